@@ -1,0 +1,24 @@
+---
+namespace: quorate
+name: etcd
+version: 1.0.0
+readme: README.md
+authors:
+  - The quorate.etcd maintainers
+description: Change who is in an etcd cluster without its clients noticing
+license:
+  - GPL-3.0-or-later
+tags: [database, infrastructure, linux, etcd, kubernetes]
+dependencies: {}
+repository: https://git.example.org/quorate/etcd
+build_ignore:
+  - "*.tar.gz"
+  - .*
+  - "*/.*"
+  - Makefile
+  - collections
+  - molecule
+  - pyproject.toml
+  - requirements*.txt
+  - tests
+  - tools

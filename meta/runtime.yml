@@ -1,0 +1,9 @@
+---
+requires_ansible: ">=2.15.0"
+action_groups:
+  etcd:
+    - etcd_defrag
+    - etcd_info
+    - etcd_member
+    - etcd_node_info
+    - etcd_snapshot

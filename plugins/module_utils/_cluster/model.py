@@ -1,0 +1,78 @@
+"""A cluster as one host sees it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Member:
+    """An entry of the member list and, after a survey, what the member said of itself."""
+
+    id: str
+    name: str = ""
+    peer_urls: tuple[str, ...] = ()
+    client_urls: tuple[str, ...] = ()
+    is_learner: bool = False
+    # It answered a status call, under its own member ID and this cluster's ID.
+    reachable: bool = False
+    # A voter: it served a linearizable read. A learner: it is reachable and knows the leader.
+    healthy: bool = False
+    error: str = ""
+    version: str = ""
+    db_size: int = 0
+    db_size_in_use: int = 0
+    raft_term: int = 0
+    raft_index: int = 0
+    raft_applied_index: int = 0
+    revision: int = 0
+
+    @property
+    def started(self) -> bool:
+        return bool(self.name)
+
+    @property
+    def label(self) -> str:
+        return self.name or f"{self.id} ({', '.join(self.peer_urls)})"
+
+
+@dataclass(frozen=True)
+class Alarm:
+    member_id: str
+    kind: str
+
+
+@dataclass(frozen=True)
+class Cluster:
+    id: str
+    members: tuple[Member, ...]
+    leader: str = ""
+    alarms: tuple[Alarm, ...] = ()
+
+    @property
+    def voters(self) -> tuple[Member, ...]:
+        return tuple(member for member in self.members if not member.is_learner)
+
+    @property
+    def healthy_voters(self) -> tuple[Member, ...]:
+        return tuple(member for member in self.voters if member.healthy)
+
+    @property
+    def has_quorum(self) -> bool:
+        """One linearizable read proves it, even where this host cannot reach the other voters."""
+        return bool(self.healthy_voters)
+
+    @property
+    def spare_failures(self) -> int:
+        return max(len(self.healthy_voters) - quorum(len(self.voters)), 0)
+
+    @property
+    def endpoints(self) -> tuple[str, ...]:
+        return tuple(url for member in self.voters for url in member.client_urls)
+
+    def member(self, member_id: str) -> Member | None:
+        return next((member for member in self.members if member.id == member_id), None)
+
+
+def quorum(voters: int) -> int:
+    return voters // 2 + 1
