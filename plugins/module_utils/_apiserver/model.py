@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from .._outcome import Problem
 
@@ -20,7 +20,7 @@ class ApiServer:
     cert_file: str = ""
     key_file: str = ""
     running: bool = False
-    # The process was started with other etcd flags than the file has now.
+    # The process has other etcd flags than the file, is older than its CA file, or was never seen ready after an edit.
     restart_owed: bool = False
     # `stop` has stopped it and `start` has not yet been called.
     held: bool = False
@@ -29,3 +29,14 @@ class ApiServer:
     # kubeadm's file or ConfigMap lists other endpoints than the server has.
     kubeadm_stale: bool = False
     problems: tuple[Problem, ...] = ()
+    # The cluster that answers for each of `overrides`. Empty where none does.
+    override_cluster_ids: tuple[str, ...] = ()
+    # Endpoints, also of overrides, that do not serve clients: silent, a peer port or a learner.
+    dead: tuple[str, ...] = ()
+    # Endpoints that reach one member under another name, each with the client URL that the member advertises.
+    aliases: dict[str, str] = field(default_factory=dict)
+    # The certificates in `ca_file` and `cert_file`. Never a key.
+    ca_pem: str = ""
+    cert_pem: str = ""
+    # `key_file` holds the key of the certificate in `cert_file`.
+    key_matches: bool = False

@@ -1,0 +1,120 @@
+"""One small gRPC call over HTTP/2, as kube-apiserver would make it.
+
+etcd's JSON gateway fails in ordinary set-ups and a control-plane host seldom has etcdctl. gRPC is what the server
+itself needs, so an answer here proves the address, the certificates and the cluster's identity at once.
+"""
+
+from __future__ import annotations
+
+import socket
+import struct
+
+_PREFACE = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"
+_DATA, _HEADERS, _RESET, _SETTINGS, _GO_AWAY = 0, 1, 3, 4, 7
+_END_STREAM = _ACK = 1
+_END_HEADERS = 4
+# HTTP/2 lets a server send this much without being asked for more. A status or a member list is far smaller.
+_WINDOW = 65535
+
+
+class Channel:
+    """Unary calls on a connected socket, one after another. Raises OSError when the peer does not speak gRPC."""
+
+    def __init__(self, connection: socket.socket, scheme: str, authority: str) -> None:
+        self._connection, self._scheme, self._authority = connection, scheme, authority
+        self._stream = -1
+        connection.sendall(_PREFACE + _frame(_SETTINGS, 0, 0, b""))
+        # A multiplexing listener reads the request before it answers, so nothing is awaited here.
+
+    def call(self, method: str, request: bytes = b"") -> Message | None:
+        """The reply, or None when the server refuses the call."""
+        self._stream += 2
+        headers = {
+            ":method": "POST",
+            ":scheme": self._scheme,
+            ":path": method,
+            ":authority": self._authority[:126],
+            "content-type": "application/grpc",
+            "te": "trailers",
+        }
+        block = b"".join(b"\0" + _short(name) + _short(value) for name, value in headers.items())
+        self._connection.sendall(
+            _frame(_HEADERS, _END_HEADERS, self._stream, block)
+            + _frame(_DATA, _END_STREAM, self._stream, struct.pack(">BI", 0, len(request)) + request)
+        )
+        body = self._reply()
+        if body and (body[:1] != b"\0" or int.from_bytes(body[1:5], "big") != len(body) - 5):
+            raise OSError("the answer is not gRPC")
+        return Message(body[5:]) if body else None
+
+    def _reply(self) -> bytes:
+        body = b""
+        for _ in range(100):
+            size, kind, flags, stream = struct.unpack(">3sBBI", self._read(9))
+            if int.from_bytes(size, "big") > _WINDOW or kind == _GO_AWAY:
+                break
+            payload = self._read(int.from_bytes(size, "big"))
+            if kind == _SETTINGS and not flags & _ACK:
+                self._connection.sendall(_frame(_SETTINGS, _ACK, 0, b""))
+            if stream == self._stream and kind == _DATA:
+                body += payload
+            if stream == self._stream and (kind == _RESET or (kind in (_DATA, _HEADERS) and flags & _END_STREAM)):
+                return body
+        raise OSError("the answer is not gRPC")
+
+    def _read(self, size: int) -> bytes:
+        data = b""
+        while len(data) < size:
+            more = self._connection.recv(size - len(data))
+            if not more:
+                raise OSError("the connection was closed")
+            data += more
+        return data
+
+
+class Message:
+    """A protobuf message, read by field number."""
+
+    def __init__(self, data: bytes) -> None:
+        self._fields: list[tuple[int, int | bytes]] = []
+        at = 0
+        while at < len(data):
+            tag, at = _varint(data, at)
+            value, at = _varint(data, at)
+            if tag & 7 == 0:
+                self._fields.append((tag >> 3, value))
+            elif tag & 7 == 2:
+                self._fields.append((tag >> 3, data[at : at + value]))
+                at += value
+            else:
+                raise OSError("the answer is not etcd's")
+
+    def number(self, field: int) -> int:
+        return next((value for key, value in self._fields if key == field and isinstance(value, int)), 0)
+
+    def texts(self, field: int) -> tuple[str, ...]:
+        return tuple(value.decode(errors="replace") for value in self._bytes(field))
+
+    def messages(self, field: int) -> tuple[Message, ...]:
+        return tuple(map(Message, self._bytes(field)))
+
+    def _bytes(self, field: int) -> list[bytes]:
+        return [value for key, value in self._fields if key == field and isinstance(value, bytes)]
+
+
+def _varint(data: bytes, start: int) -> tuple[int, int]:
+    value = 0
+    for index, byte in enumerate(data[start : start + 10]):
+        value |= (byte & 0x7F) << 7 * index
+        if byte < 0x80:
+            return value, start + index + 1
+    raise OSError("the answer is not etcd's")
+
+
+def _frame(kind: int, flags: int, stream: int, payload: bytes) -> bytes:
+    return len(payload).to_bytes(3, "big") + struct.pack(">BBI", kind, flags, stream) + payload
+
+
+def _short(text: str) -> bytes:
+    """An HPACK string of under 127 bytes."""
+    return bytes([len(text)]) + text.encode()
