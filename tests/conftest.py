@@ -1,0 +1,27 @@
+"""Makes the checkout importable as a collection, and provides the lab."""
+
+import os
+
+import pytest
+from lab import Lab, checkout
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: left out of `make test`")
+    # Left to itself, pytest-ansible builds a collections/ folder in the checkout, on which concurrent runs race.
+    config.option.ansible_unit_inject_only = True
+    os.environ["ANSIBLE_COLLECTIONS_PATH"] = str(checkout.collections_path())
+
+
+@pytest.fixture(scope="session")
+def lab():
+    with Lab() as opened:
+        yield opened
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _lab_first(request):
+    """Enter the lab before any other fixture listens on a loopback that entering would leave behind."""
+    if os.geteuid() == 0 and any("lab" in item.fixturenames for item in request.session.items):
+        request.getfixturevalue("lab")

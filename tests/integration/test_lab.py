@@ -1,0 +1,169 @@
+"""The lab does what other tests rely on."""
+
+import hashlib
+import os
+import socket
+import subprocess
+import sys
+import tarfile
+
+import pytest
+from lab import LabError, PlaybookFailed, checkout, programs, wait_until, workspace
+
+
+def reaches(host, address, port=22):
+    probe = f"import socket; socket.create_connection(({address!r}, {port}), 1).recv(1)"
+    return host.run(["python3", "-c", probe], check=False).returncode == 0
+
+
+def play(tmp_path, tasks):
+    path = tmp_path / "play.yml"
+    path.write_text(f"- {{hosts: etcd, gather_facts: false, tasks: [{tasks}]}}")
+    return path
+
+
+@pytest.mark.parametrize("version", programs.ETCD_VERSIONS)
+def test_each_etcd_is_the_version_asked_for(version):
+    assert f"{programs.etcd_version(version)}.".startswith(f"{version}.")
+
+
+def test_the_archive_is_laid_out_as_a_release():
+    path, checksum = programs.etcd_archive("3.5")
+    top = f"etcd-v{programs.etcd_version('3.5')}-linux-amd64"
+    with tarfile.open(path) as archive:
+        assert archive.getnames() == [top, f"{top}/etcd", f"{top}/etcdctl", f"{top}/etcdutl"]
+    assert hashlib.sha256(path.read_bytes()).hexdigest() == checksum
+
+
+def test_programs_can_come_from_the_users_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("QUORATE_CACHE", str(tmp_path / "cache"))
+    with pytest.raises(LabError, match="QUORATE_PROGRAMS"):
+        programs.etcd("3.6")
+    (tmp_path / "etcd-3.6").mkdir()
+    (tmp_path / "etcd-3.6/etcd").write_text("mine")
+    monkeypatch.setenv("QUORATE_PROGRAMS", str(tmp_path))
+    assert (programs.etcd("3.6") / "etcd").read_text() == "mine"
+
+
+class TestHosts:
+    @pytest.fixture(scope="class")
+    @staticmethod
+    def pair(lab):
+        return lab.hosts("one", "two")
+
+    def test_hosts_boot_cleanly_and_find_each_other(self, pair):
+        one, two = pair
+        assert one.run("systemctl is-system-running --wait; hostname").stdout == "running\none\n"
+        assert all(reaches(one, address) for address in (two.address, two.address6, two.fqdn))
+        assert socket.gethostbyname(two.fqdn) == two.address
+
+    def test_the_controller_has_no_route_out(self, pair):
+        routes = subprocess.check_output(["ip", "route"], text=True)
+        assert [line.split()[0] for line in routes.splitlines()] == ["10.77.0.0/24"]
+
+    def test_files_keep_every_byte_and_links_stay_inside(self, pair):
+        one, _ = pair
+        one.write("/srv/a b/data", bytes(range(256)), mode=0o600)
+        one.run(["ln", "-s", "/srv/a b/data", "/srv/link"])
+        assert one.read_bytes("/srv/link") == bytes(range(256))
+        assert one.run("stat -Lc %a /srv/link").stdout == "600\n"
+        assert one.exists("/srv/link")
+        assert not one.exists("/srv/other")
+
+    def test_the_fingerprint_names_what_changed(self, pair):
+        one, _ = pair
+        one.write("/var/lib/etcd9/member/wal/1", "")
+        before = one.fingerprint()
+        one.write("/var/lib/etcd9/member/wal/2", "")
+        assert one.fingerprint() == before
+        one.run("echo >>/etc/issue; chmod 600 /etc/motd; mkdir /var/lib/etcd9/aside")
+        changed = {name for name, _ in one.fingerprint().items() - before.items()}
+        assert changed == {"/etc/issue", "/etc/motd", "/var/lib/etcd9/aside"}
+
+    def test_network_faults_come_and_go(self, pair):
+        one, two = pair
+        two.cut_off()
+        assert not reaches(one, two.address)
+        assert not reaches(two, one.address6)
+        socket.create_connection((two.address, 22), 10).close()
+        two.reconnect()
+        two.block_port(22, reject=True)
+        assert not reaches(one, two.address)
+        assert reaches(two, one.address)
+        two.unblock_port(22)
+        assert reaches(one, two.address)
+
+    def test_playbooks_log_in_as_an_ordinary_user(self, lab, pair, tmp_path):
+        path = play(tmp_path, "{command: id -un, register: me}, {assert: {that: me.stdout == wanted}}")
+        with pytest.raises(PlaybookFailed, match="Assertion failed") as failure:
+            lab.playbook(path, group_vars={"etcd": {"wanted": "deploy"}}, host_vars={"two": {"wanted": "root"}})
+        run = failure.value.run
+        assert (run.changed, run.recap["one"]["failed"], run.recap["two"]["failed"]) == (2, 0, 1)
+
+    def test_a_module_runs_as_root_with_literal_arguments(self, lab, pair):
+        one, _ = pair
+        result = lab.module(one, "copy", check_mode=True, diff=True, dest="/etc/new", content="{{ 값 }}")
+        assert (result["changed"], result["diff"][0]["after"], one.exists("/etc/new")) == (True, "{{ 값 }}", False)
+        result = lab.module(one, "command", argv=["sh", "-c", "id -un; false"])
+        assert (result["failed"], result["stdout"]) == (True, "root")
+
+    def test_pytest_ansible_reaches_hosts(self, lab, pair, ansible_adhoc):
+        results = ansible_adhoc(inventory=str(lab.inventory()), become=True).etcd.command("id -un")
+        assert {name: result["stdout"] for name, result in results.items()} == {"one": "root", "two": "root"}
+
+    def test_a_killed_playbook_goes_no_further(self, lab, pair, tmp_path):
+        one, _ = pair
+        path = play(tmp_path, "{name: Hold, wait_for: {path: /tmp/never, timeout: 60}}, {name: Later, ping: {}}")
+        running = lab.start_playbook(path, {"etcd": [one]})
+        running.wait_for("TASK [Hold]")
+        run = running.kill()
+        assert run.rc == -9
+        assert "Later" not in run.output
+
+    def test_dead_and_unplugged_hosts_are_unreachable(self, lab, pair, tmp_path):
+        one, two = pair
+        one.power_off()
+        two.cut_off(controller=True)
+        run = lab.playbook(play(tmp_path, "{ping: {}}"), check=False)
+        assert [run.recap[name]["unreachable"] for name in ("one", "two")] == [1, 1]
+        one.power_on()
+        two.reconnect()
+        assert lab.playbook(play(tmp_path, "{ping: {}}")).recap["one"]["ok"] == 1
+
+    def test_only_a_reinstall_empties_the_disk(self, lab, pair):
+        one, _ = pair
+        (three,) = lab.add("three", etcd=None, disk=True)
+        three.write("/etc/mark", "kept")
+        old = three.address
+        three.readdress()
+        assert (three.read("/etc/mark"), three.address != old) == ("kept", True)
+        assert reaches(one, three.fqdn)
+        three.reinstall()
+        assert not three.exists("/etc/mark")
+        assert three.run("apt-cache policy etcd-server").stdout == ""
+
+
+def test_packages_install_start_and_upgrade(lab):
+    old, new = lab.hosts("old", etcd="3.4") + lab.add("new", etcd="3.5")
+    install = "apt-get install --yes etcd-server etcd-client && etcdctl endpoint status"
+    assert programs.etcd_version("3.4") in old.run(install).stdout
+    assert programs.etcd_version("3.5") in new.run(install).stdout
+    old.offer("3.5.16")
+    assert "3.5.16" in old.run(install).stdout
+
+
+def test_cleaning_takes_a_dead_lab_and_leaves_live_ones(lab):
+    (mine,) = lab.hosts("mine", etcd=None)
+    script = "from lab import Lab\nwith Lab() as lab: lab.hosts('mine', etcd=None); input(lab.workspace.name + '\\n')"
+    environment = {**os.environ, "PYTHONPATH": str(checkout.ROOT / "tests")}
+    pipe = subprocess.PIPE
+    with subprocess.Popen([sys.executable, "-c", script], stdin=pipe, stdout=pipe, text=True, env=environment) as other:
+        name = other.stdout.readline().strip()
+        cgroup = lab.workspace.cgroup.of_lab(name).path
+        workspace.clean()
+        assert "populated 1" in (cgroup / "cgroup.events").read_text()
+        other.kill()
+    workspace.clean()
+    assert not cgroup.exists()
+    assert not (workspace.ROOT / name).exists()
+    assert wait_until(lambda: reaches(mine, mine.address), "the surviving host")

@@ -1,0 +1,40 @@
+"""Command line of the lab: ``python -m lab --help``, with tests/ on PYTHONPATH."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from functools import partial
+
+from . import checkout, image, programs, workspace
+from .shell import LabError, in_parallel
+
+
+def prepare() -> None:
+    """Build everything that tests would otherwise build on first use."""
+    builds = [image.base, programs.kubernetes, programs.container_runtime]
+    builds += [partial(programs.etcd, version) for version in programs.ETCD_VERSIONS]
+    in_parallel(lambda build: build(), builds)
+
+
+def clean() -> None:
+    for name in workspace.clean():
+        print(f"Removed the abandoned lab {name}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m lab")
+    commands = parser.add_subparsers(required=True)
+    commands.add_parser("prepare", help="build the host image and fetch the programs").set_defaults(action=prepare)
+    commands.add_parser("clean", help="remove labs whose owner has died").set_defaults(action=clean)
+    commands.add_parser("collections-path", help="print a collections path that holds this checkout").set_defaults(
+        action=lambda: print(checkout.collections_path())
+    )
+    try:
+        parser.parse_args().action()
+    except LabError as error:
+        sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,151 @@
+"""Real etcd and Kubernetes programs. They need no lab and no root, and hosts see them under /opt/lab."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import shutil
+import tarfile
+import tempfile
+import urllib.request
+from functools import cache as remembered
+from pathlib import Path
+
+from . import cache, debian
+from .shell import LabError, run
+
+MOUNT_POINT = "/opt/lab"
+ETCD_VERSIONS = ("3.3", "3.4", "3.5.16", "3.5")
+# Suites move on, so the first one that still has the version serves.
+DEBIAN_SUITES = {"3.4": ("bookworm",), "3.5.16": ("trixie",), "3.5": ("sid", "forky", "trixie")}
+ETCD_3_3 = "3.3.15"
+KUBERNETES = "1.34.3"
+_KUBERNETES_PROGRAMS = ("kube-apiserver", "kubelet", "kubeadm", "kubectl")
+
+
+def root() -> Path:
+    return cache.root() / "programs"
+
+
+def on_host(path: Path) -> str:
+    """Where hosts see a path that a function of this module returned."""
+    return f"{MOUNT_POINT}/{path.relative_to(root())}"
+
+
+def etcd(version: str = "3.5") -> Path:
+    """A folder with etcd, etcdctl and, from 3.5, etcdutl."""
+
+    def build(folder: Path) -> None:
+        if _copy_from_user(f"etcd-{version}", folder):
+            return
+        if version in DEBIAN_SUITES:
+            debian.extract_programs(sorted(etcd_packages(version).glob("*.deb")), folder)
+        elif version != "3.3":
+            raise LabError(f"The lab has etcd {', '.join(ETCD_VERSIONS)}. For {version}, set QUORATE_PROGRAMS.")
+        elif shutil.which("micromamba"):
+            _copy_from_conda([f"etcd={ETCD_3_3}"], ("etcd", "etcdctl"), folder)
+        else:
+            _download_etcd(ETCD_3_3, folder)
+
+    return cache.folder(f"programs/etcd-{version}", build)
+
+
+@remembered
+def etcd_version(version: str = "3.5") -> str:
+    """The full version, such as 3.5.30, as the program itself gives it."""
+    return run(etcd(version) / "etcd", "--version").stdout.splitlines()[0].split()[-1]
+
+
+def etcd_packages(version: str = "3.5") -> Path:
+    """An apt repository with Debian's etcd-server and etcd-client."""
+    if version not in DEBIAN_SUITES:
+        raise LabError(f"Debian has no etcd {version}, only {', '.join(DEBIAN_SUITES)}")
+
+    def build(folder: Path) -> None:
+        for suite in DEBIAN_SUITES[version]:
+            server, client = debian.download(suite, ["etcd-server", "etcd-client"], folder)
+            if debian.version(server).startswith((f"{version}.", f"{version}-", f"{version}+")):
+                debian.backport(server)
+                debian.write_index(folder)
+                return
+            server.unlink()
+            client.unlink()
+        raise LabError(f"etcd {version} is no longer in Debian {' or '.join(DEBIAN_SUITES[version])}")
+
+    return cache.folder(f"programs/apt-{version}", build)
+
+
+def etcd_archive(version: str = "3.5") -> tuple[Path, str]:
+    """An archive laid out as the official release, and its SHA-256."""
+    name = f"etcd-v{etcd_version(version)}-linux-amd64"
+
+    def build(folder: Path) -> None:
+        with tarfile.open(folder / f"{name}.tar.gz", "w:gz", compresslevel=1) as archive:
+            archive.add(etcd(version), name)
+
+    path = cache.folder(f"programs/archive-{version}", build) / f"{name}.tar.gz"
+    return path, hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def kubernetes() -> Path:
+    """A folder with kube-apiserver, kubelet, kubeadm and kubectl."""
+
+    def build(folder: Path) -> None:
+        if _copy_from_user("kubernetes", folder):
+            return
+        if shutil.which("micromamba"):
+            packages = [f"kubernetes-{part}={KUBERNETES}" for part in ("server", "node", "client")]
+            _copy_from_conda(packages, _KUBERNETES_PROGRAMS, folder)
+            return
+        for name in _KUBERNETES_PROGRAMS:
+            _download(f"https://dl.k8s.io/release/v{KUBERNETES}/bin/linux/amd64/{name}", folder / name)
+            (folder / name).chmod(0o755)
+
+    return cache.folder("programs/kubernetes", build)
+
+
+def container_runtime() -> Path:
+    """A folder with containerd, ctr, runc and a static busybox."""
+
+    def build(folder: Path) -> None:
+        with tempfile.TemporaryDirectory() as scratch:
+            packages = debian.download("bookworm", ["containerd", "runc", "busybox-static"], Path(scratch))
+            debian.extract_programs(packages, folder)
+
+    return cache.folder("programs/containers", build)
+
+
+def _copy_from_user(name: str, folder: Path) -> bool:
+    supplied = os.environ.get("QUORATE_PROGRAMS")
+    if not supplied or not Path(supplied, name).is_dir():
+        return False
+    shutil.copytree(Path(supplied, name), folder, dirs_exist_ok=True)
+    run("chmod", "-R", "a+rX", folder)
+    return True
+
+
+def _copy_from_conda(packages: list[str], names: tuple[str, ...], folder: Path) -> None:
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        places = ["--root-prefix", f"{scratch}/root", "--prefix", f"{scratch}/env"]
+        run(
+            "micromamba", "create", "--yes", "--no-deps", "--override-channels", "-c", "conda-forge", *places, *packages
+        )
+        for name in names:
+            shutil.copyfile(f"{scratch}/env/bin/{name}", folder / name)
+            (folder / name).chmod(0o755)
+
+
+def _download_etcd(version: str, folder: Path) -> None:
+    name = f"etcd-v{version}-linux-amd64"
+    archive = folder / "release.tar.gz"
+    _download(f"https://github.com/etcd-io/etcd/releases/download/v{version}/{name}.tar.gz", archive)
+    run("tar", "-xf", archive, "-C", folder, "--strip-components=1", f"{name}/etcd", f"{name}/etcdctl")
+    archive.unlink()
+
+
+def _download(url: str, path: Path) -> None:
+    try:
+        with urllib.request.urlopen(url, timeout=60) as response, path.open("wb") as file:
+            shutil.copyfileobj(response, file)
+    except OSError as error:
+        raise LabError(f"Cannot download {url}: {error}. Install micromamba, or set QUORATE_PROGRAMS.") from error
