@@ -6,9 +6,10 @@ import socket
 import subprocess
 import sys
 import tarfile
+import time
 
 import pytest
-from lab import LabError, PlaybookFailed, checkout, programs, wait_until, workspace
+from lab import LabError, PlaybookFailed, checkout, kubeadm, programs, wait_until, workspace
 
 
 def reaches(host, address, port=22):
@@ -167,3 +168,101 @@ def test_cleaning_takes_a_dead_lab_and_leaves_live_ones(lab):
     assert not cgroup.exists()
     assert not (workspace.ROOT / name).exists()
     assert wait_until(lambda: reaches(mine, mine.address), "the surviving host")
+
+
+def let_writes_pass(lab, host, count=5):
+    goal = lab.etcd.status(host).revision + count
+    wait_until(lambda: lab.etcd.status(host).revision >= goal, "the witness's writes")
+
+
+class TestWitness:
+    @pytest.fixture(scope="class")
+    @staticmethod
+    def trio(lab):
+        hosts = lab.hosts("etcd1", "etcd2", "etcd3")
+        lab.handbuilt.cluster(hosts, settings={"ETCD_INITIAL_CLUSTER_TOKEN": "other"})
+        return hosts
+
+    def test_the_debian_shape_is_one_cluster(self, lab, trio):
+        lab.etcd.put(trio[0], "key", "-value")
+        assert (lab.etcd.get(trio[2], "key"), lab.etcd.get(trio[2], "none")) == ("-value", None)
+        assert [member.name for member in lab.etcd.members(trio[1])] == ["etcd1", "etcd2", "etcd3"]
+        assert trio[0].read("/etc/default/etcd").endswith('"new"\nETCD_INITIAL_CLUSTER_TOKEN="other"\n')
+
+    def test_it_finds_a_lost_write(self, lab, trio):
+        trio[0].etcdctl("del", "--prefix", "/witness/")
+        with lab.witness(trio) as witness:
+            lost = trio[0].etcdctl("get", "--prefix", "/witness/", "--keys-only").stdout.split()[0]
+            trio[0].etcdctl("del", lost)
+            let_writes_pass(lab, trio[0])
+        assert witness.result.missing == [lost]
+        assert witness.result.acknowledged >= 4
+
+    def test_it_sees_a_pause(self, lab, trio):
+        with lab.witness(trio) as witness:
+            for host in trio[1:]:
+                host.run("systemctl kill --signal=STOP etcd")
+            start = time.monotonic()
+            assert trio[0].etcdctl("put", "a", "b", "--command-timeout=2s", check=False).returncode
+            outage = time.monotonic() - start
+            for host in trio[1:]:
+                host.run("systemctl kill --signal=CONT etcd")
+            let_writes_pass(lab, trio[0])
+        assert witness.result.longest_pause > outage / 2
+        assert witness.result.missing == []
+
+    def test_it_fails_over_and_shuns_another_cluster(self, lab, trio):
+        (stranger,) = lab.add("stranger")
+        lab.handbuilt.cluster([stranger])
+        with lab.witness([*trio, stranger, f"http://{trio[1].fqdn}:1"]) as witness:
+            trio[0].power_off()
+            let_writes_pass(lab, trio[1])
+        assert (witness.result.missing, witness.result.foreign) == ([], [f"{stranger.address}:2379"])
+        assert lab.etcd.status(stranger).revision == 1
+
+    def test_it_misses_everything_when_the_cluster_is_swapped(self, lab):
+        (host,) = lab.hosts("etcd1")
+        lab.handbuilt.cluster([host])
+        with lab.witness([host]) as witness:
+            host.run("systemctl stop etcd && rm -r /var/lib/etcd/member")
+            lab.handbuilt.cluster([host], settings={"ETCD_INITIAL_CLUSTER_TOKEN": "other"})
+        assert len(witness.result.missing) == witness.result.acknowledged > 0
+
+
+def test_the_rpm_shape_on_etcd_3_3_can_get_stuck_and_finish(lab):
+    first, second = hosts = lab.hosts("node1", "node2", etcd="3.3")
+    names = {"node1": "etcd0"}
+    lab.handbuilt.cluster([first], "rpm", names=names)
+    lab.handbuilt.lay_out(second, "rpm", members=hosts, state="existing", names=names)
+    lab.handbuilt.register(second, first)
+    assert [member.name for member in lab.etcd.members(first)] == ["", "etcd0"]
+    assert second.main_pid("etcd") == 0
+    lab.handbuilt.start(second)
+    lab.etcd.wait_healthy(*hosts)
+    assert lab.etcd.status(lab.etcd.leader(hosts)).version == "3.3.15"
+
+
+def test_api_servers_share_a_cluster_with_kubeadms_certificates(lab):
+    first, second = hosts = lab.hosts("cp1", "cp2")
+    endpoints = lab.handbuilt.cluster(hosts, "kubeadm")
+    unit = lab.kube.unit(first, endpoints, first.tls, wait=False)
+    pod = lab.kube.static_pod(second, endpoints[::-1], second.tls)
+    unit.wait_ready()
+    unit.create_configmap("made")
+    pod.apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: applied, namespace: kube-system}, data: {a: b}}")
+    assert (pod.get_configmap("made"), unit.get_configmap("applied")) == ({"name": "made"}, {"a": "b"})
+    assert pod.get_configmap("absent") is None
+    assert (unit.etcd_servers(), pod.etcd_servers()) == (endpoints, endpoints[::-1])
+
+
+def test_the_witness_changes_its_certificate(lab):
+    (host,) = lab.hosts("etcd1")
+    lab.handbuilt.cluster([host], "kubeadm")
+    trusted = kubeadm.ETCD_CLIENT.read_from(host)
+    host.run("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=x -keyout /k -out /c")
+    with lab.witness([host], trusted) as witness:
+        witness.use_tls((trusted.ca, host.read("/c"), host.read("/k")))
+        wait_until(lambda: "rejected connection" in host.journal(), "etcd to refuse the new certificate")
+        witness.use_tls(trusted)
+        let_writes_pass(lab, host)
+    assert witness.result.missing == []

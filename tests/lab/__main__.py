@@ -6,13 +6,13 @@ import argparse
 import sys
 from functools import partial
 
-from . import checkout, image, programs, workspace
+from . import checkout, image, kubelet, programs, workspace
 from .shell import LabError, in_parallel
 
 
 def prepare() -> None:
     """Build everything that tests would otherwise build on first use."""
-    builds = [image.base, programs.kubernetes, programs.container_runtime]
+    builds = [image.base, programs.kubernetes, programs.container_runtime, kubelet.images]
     builds += [partial(programs.etcd, version) for version in programs.ETCD_VERSIONS]
     in_parallel(lambda build: build(), builds)
 

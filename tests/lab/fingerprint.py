@@ -18,7 +18,7 @@ _NOISE = {programs.MOUNT_POINT, "/etc/hosts", "/etc/.pwd.lock", "/etc/.updated",
 
 def take(root: Path) -> dict[str, str]:
     """One entry for each path and package, so that a failed comparison names what differs."""
-    entries = {}
+    entries: dict[str, str] = {}
     for patterns, with_contents in ((_CONTENTS, True), (_NAMES_ONLY, False)):
         for top in (top for pattern in patterns for top in root.glob(pattern)):
             entries.update(_walk(root, top, with_contents))

@@ -8,10 +8,11 @@ import uuid
 from collections.abc import Sequence
 from pathlib import Path
 from subprocess import CompletedProcess
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from . import fingerprint, image, network, programs
 from .container import Blueprint, Container
+from .etcd import etcdctl
 from .shell import LabError, run
 
 if TYPE_CHECKING:
@@ -31,6 +32,8 @@ class Host:
         self.name = name
         self.fqdn = f"{name}.{network.DOMAIN}"
         self.etcd = etcd
+        # The files on this host with which etcdctl() connects when it is given none.
+        self.tls: tuple[str, str, str] | None = None
         self._lab = lab
         folder = lab.workspace.scratch("host")
         self._link = network.Link(lab.next_number(), folder / "network")
@@ -95,6 +98,9 @@ class Host:
     def journal(self, unit: str = "etcd", lines: int = 50) -> str:
         return self.run(["journalctl", "--no-pager", "--output=cat", f"--lines={lines}", f"--unit={unit}"]).stdout
 
+    def etcdctl(self, *args: object, **options: Any) -> CompletedProcess[str]:
+        return etcdctl(self, *args, **options)
+
     def fingerprint(self) -> dict[str, str]:
         return fingerprint.take(Path(f"/proc/{self._pid}/root"))
 
@@ -129,6 +135,7 @@ class Host:
     def reinstall(self) -> None:
         """Come back with an empty disk at the same address."""
         self.destroy()
+        self.tls = None
         self.power_on()
 
     def readdress(self) -> None:

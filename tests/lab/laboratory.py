@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import itertools
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Self
 
-from . import image, inventory, module, namespaces, network, playbook, programs, workspace
+from . import etcd, handbuilt, image, inventory, kube, module, namespaces, network, playbook, programs, workspace
 from .host import Host
 from .inventory import Groups, Variables
 from .playbook import Run, RunningPlaybook
 from .shell import LabError, in_parallel, run
 from .ssh import Ssh
+from .witness import Credentials, Witness
 
 _FIRST_NUMBER = 11
 
@@ -22,6 +23,9 @@ _FIRST_NUMBER = 11
 class Lab:
     """Inside ``with Lab() as lab``, the calling thread and all that it starts are on the lab's network."""
 
+    etcd = etcd
+    handbuilt = handbuilt
+    kube = kube
     programs = programs
     controller_address = network.CONTROLLER
 
@@ -81,6 +85,12 @@ class Lab:
 
     def publish_names(self) -> None:
         self.names.publish({name: host.address for name, host in self._hosts.items()})
+
+    def witness(
+        self, endpoints: Iterable[Host | str], tls: Credentials | None = None, *, user: str = "", password: str = ""
+    ) -> Witness:
+        """A client that writes throughout a ``with`` block, to the cluster of the first endpoint that answers."""
+        return Witness(self.workspace, endpoints, tls, {"user": user, "password": password} if user else {})
 
     def environment(self) -> dict[str, str]:
         """The environment in which an Ansible command finds this checkout."""
