@@ -1,0 +1,76 @@
+"""k3s and rke2, which give their API server what their own `datastore-*` settings say."""
+
+from __future__ import annotations
+
+import glob
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+
+from .. import _launch
+from .._systemd import Unit
+from .._text.envfile import EnvFile
+from .._text.flags import Flag
+from .._text.traced import Source
+from .._text.words import Word
+from .._text.yaml_scan import scan
+from .flags import K3S_NAMES, last, spelled
+from .site import Reader, Site, site_of
+from .yaml_text import word_of
+
+PROGRAMS = {"k3s.service": "k3s", "rke2-server.service": "rke2"}
+_MEANINGS = {**{own: name for name, own in K3S_NAMES.items()}, "https-listen-port": "secure-port"}
+
+
+def load(unit: Unit) -> Site | None:
+    program = "rke2" if "rke2" in unit.name else "k3s"
+
+    def parse(read: Reader) -> tuple[Flag, ...]:
+        launch = _launch.load(unit, read)
+        command = launch.command(program)
+        given = command.flags if command else ()
+        config = last(spelled(given), "config", last(spelled(given), "c", f"/etc/rancher/{program}/config.yaml"))
+        variables = [flag for file in launch.env_files for flag in _in_variables(file)]
+        inline = [
+            Flag(_setting(name), word.text.after(len(name) + 1), (word,)) for name, word in launch.service.environment
+        ]
+        return _effective(*inline, *variables, *_in_config(config, read), *given)
+
+    site = site_of("k3s", parse)
+    return site and replace(site, unit=unit.name)
+
+
+def load_file(path: str) -> Site | None:
+    """A configuration or env file that no known service reads."""
+
+    def parse(read: Reader) -> tuple[Flag, ...]:
+        variables = _effective(*_in_variables(_launch.parse_env_file(path, read(path) or "")))
+        return variables or _effective(*_in_config(path, read))
+
+    return site_of("k3s", parse)
+
+
+def _effective(*flags: Flag) -> tuple[Flag, ...]:
+    """Unlike kube-apiserver's, a later setting replaces an earlier one."""
+    found = {_MEANINGS[flag.name]: flag for flag in flags if flag.name in _MEANINGS}
+    return tuple(replace(flag, name=name) for name, flag in found.items() if flag.value and flag.value.value)
+
+
+def _setting(variable: str) -> str:
+    prefix, _, name = variable.partition("_")
+    return name.lower().replace("_", "-") if prefix in ("K3S", "RKE2") else ""
+
+
+def _in_variables(file: EnvFile) -> Iterator[Flag]:
+    for item in file.assignments:
+        yield Flag(_setting(item.key), item.text, (Word(item.text, file.source.text(item.start, item.end).chars),))
+
+
+def _in_config(config: str, read: Reader) -> Iterator[Flag]:
+    more = sorted(glob.glob(os.path.join(glob.escape(config) + ".d", "*.y*ml")))
+    for path in (config, *more):
+        source = Source(path, read(path) or "")
+        for root in scan(source.content, path):
+            for key, node in root.entries:
+                if key.value in _MEANINGS:
+                    yield Flag(key.value, word_of(node, source).text, (word_of(key, source), word_of(node, source)))

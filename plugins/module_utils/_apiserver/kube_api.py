@@ -1,0 +1,121 @@
+"""Requests to the API server on this host."""
+
+from __future__ import annotations
+
+import base64
+import http.client
+import json
+import os
+import ssl
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from .._errors import QuorateError
+from .._text.files import read_text
+from .._text.yaml_scan import Node, scan
+from .flags import last
+from .site import Site
+
+ADMIN_KUBECONFIGS = ("/etc/kubernetes/admin.conf", "/etc/kubernetes/super-admin.conf")
+_OTHER_KUBECONFIGS = (
+    "/etc/rancher/k3s/k3s.yaml",
+    "/etc/rancher/rke2/rke2.yaml",
+    "/var/snap/microk8s/current/credentials/client.config",
+    "/etc/kubernetes/scheduler.conf",
+    "/var/lib/kubernetes/kube-scheduler.kubeconfig",
+)
+
+
+@dataclass(frozen=True)
+class Login:
+    ca_pem: str = ""
+    # A certificate and its key.
+    client_pem: str = field(default="", repr=False)
+    token: str = field(default="", repr=False)
+
+
+def request(site: Site, login: Login, path: str, body: Any = None, timeout: float = 3) -> tuple[int, str]:
+    """GET, or PUT with a body. The status is 0 when there is no answer, and the text then says why."""
+    bound = last(site.args, "bind-address")
+    host = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}.get(bound, bound)
+    headers = {
+        "Content-Type": "application/json",
+        **({"Authorization": f"Bearer {login.token}"} if login.token else {}),
+    }
+    try:
+        connection = http.client.HTTPSConnection(host, int(site.port), timeout=timeout, context=_context(login))
+        try:
+            connection.request("PUT" if body else "GET", path, json.dumps(body) if body else None, headers)
+            response = connection.getresponse()
+            return response.status, response.read(2 << 20).decode(errors="replace")
+        finally:
+            connection.close()
+    except (OSError, http.client.HTTPException) as error:
+        return 0, str(error)
+    except (ValueError, OverflowError):
+        return 0, "the server's port or the login is malformed"
+
+
+def admin_logins() -> Iterator[Login]:
+    return _from_kubeconfigs(ADMIN_KUBECONFIGS)
+
+
+def any_logins(site: Site) -> Iterator[Login]:
+    """Whoever is authenticated may read /readyz, so the files that the server's own flags name will do."""
+    yield from _from_kubeconfigs((*ADMIN_KUBECONFIGS, *_OTHER_KUBECONFIGS))
+    pair = [_optional(site.on_host(last(site.args, f"kubelet-client-{part}"))) for part in ("certificate", "key")]
+    if all(pair):
+        yield Login(client_pem="\n".join(pair))
+    tokens = _optional(site.on_host(last(site.args, "token-auth-file"))).strip()
+    if tokens:
+        yield Login(token=tokens.partition(",")[0].strip('"'))
+
+
+def _from_kubeconfigs(paths: tuple[str, ...]) -> Iterator[Login]:
+    for path in paths:
+        try:
+            logins = [_login(root, os.path.dirname(path)) for root in scan(_optional(path), path)]
+        except (QuorateError, ValueError):
+            continue
+        yield from (login for login in logins if login.ca_pem)
+
+
+def _login(root: Node, folder: str) -> Login:
+    def named(kind: str, name: str) -> Node:
+        return next((item for item in root.elements(kind + "s") if item.text("name") == name), root).get(kind) or root
+
+    def pem(owner: Node, key: str) -> str:
+        inline = base64.b64decode(owner.text(f"{key}-data")).decode()
+        return inline or (owner.text(key) and _optional(os.path.join(folder, owner.text(key))))
+
+    context = named("context", root.text("current-context"))
+    cluster, user = named("cluster", context.text("cluster")), named("user", context.text("user"))
+    client_pem = f"{pem(user, 'client-certificate')}\n{pem(user, 'client-key')}".strip()
+    return Login(pem(cluster, "certificate-authority"), client_pem, user.text("token"))
+
+
+def _optional(path: str) -> str:
+    try:
+        return read_text(path) if os.path.isfile(path) else ""
+    except (QuorateError, OSError):
+        return ""
+
+
+def _context(login: Login) -> ssl.SSLContext:
+    """The address is this host's own, which the server's certificate need not name."""
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.check_hostname = False
+    if login.ca_pem:
+        context.load_verify_locations(cadata=login.ca_pem)
+    else:
+        context.verify_mode = ssl.CERT_NONE
+    if login.client_pem:
+        # OpenSSL reads keys from files only. This one has no name, and lives in memory where Python can do that.
+        in_memory = hasattr(os, "memfd_create")
+        with open(os.memfd_create("login"), "w") if in_memory else tempfile.TemporaryFile("w") as file:
+            file.write(login.client_pem + "\n")
+            file.flush()
+            context.load_cert_chain(f"/proc/self/fd/{file.fileno()}", password="")
+    return context

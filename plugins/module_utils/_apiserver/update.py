@@ -1,0 +1,177 @@
+"""Pointing this host's API server at a cluster's endpoints."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass, replace
+
+from .._errors import QuorateError
+from .._outcome import Diff, Outcome, did
+from . import discover, kubeadm, pending, pod
+from .checks import answering_cluster, check_tls_paths, checked_endpoints
+from .flags import EtcdFlags
+from .model import ApiServer
+from .observe import described, shown
+from .probe import identified, probe
+from .rewrite import rewrite
+from .rollout import check_restartable, is_owed, is_running, roll_out
+from .site import Site
+from .tls import Tls
+from .wanted import Wanted, address, shares_address, uses_cluster, wanted
+
+_PROBE_SECONDS = 5
+_SWITCH = "If it is meant to move, set switch_cluster (kube_apiserver_switch_cluster in the role)."
+
+
+@dataclass(frozen=True)
+class _Cluster:
+    """The cluster that the server is to use."""
+
+    endpoints: tuple[str, ...]
+    id: str
+    member_urls: tuple[str, ...]
+
+
+def update(
+    *,
+    endpoints: Sequence[str],
+    path: str = "",
+    cluster_id: str = "",
+    member_urls: Sequence[str] = (),
+    ca_file: str = "",
+    cert_file: str = "",
+    key_file: str = "",
+    switch_cluster: bool = False,
+    rollout: bool = True,
+    restart: bool = False,
+    wait: float = 180,
+    kubeadm_config: str = "",
+    check_mode: bool = False,
+) -> Outcome:
+    cluster = _Cluster(checked_endpoints(endpoints), cluster_id.lower().lstrip("0"), tuple(member_urls))
+    given = Tls(ca_file, cert_file, key_file)
+    check_tls_paths(given)
+    if restart and not rollout:
+        raise QuorateError("`restart` asks for a restart and `rollout: false` forbids one. Leave one of them out.")
+    site = discover.require(path)
+    server, outcome = described(site), Outcome()
+    if rollout and (
+        switch_cluster or any(map(address, sum(server.overrides, server.endpoints))) or not server.endpoints
+    ):
+        server, cluster, outcome = _examine(site, server, cluster, given)
+    goal, verdict = _decide(server, cluster, switch=switch_cluster, dialled=rollout)
+    ours = goal.follows or uses_cluster(
+        server, cluster_id=cluster.id, member_urls=cluster.member_urls + cluster.endpoints
+    )
+    given = given if ours else Tls()
+    flags = _flags(site, goal, given)
+    copy = replace(kubeadm.Copy.of(flags, server.aliases), tls=given)
+    copy = copy if goal.follows else replace(copy, endpoints=())
+    if kubeadm_config:
+        kubeadm.check_named_file(kubeadm_config, copy)
+
+    live = rollout and not site.held and (is_running(site) or pending.exists(site))
+    owed = live and (restart or (ours and is_owed(site)))
+    outcome += verdict + _apply(site, flags, given, live=live, owed=owed, force=restart, wait=wait, check=check_mode)
+    if rollout and not live and flags != site.flags:
+        outcome += Outcome(notes=("The API server is not running, and gets the change when it starts.",))
+    if ours:
+        known = (*server.endpoints, *cluster.endpoints, *cluster.member_urls)
+        for file in [kubeadm_config] if kubeadm_config else kubeadm.usual_files(site, known):
+            outcome += kubeadm.update_file(file, copy, check_mode)
+        if rollout and not site.held and kubeadm.made_by_kubeadm(site):
+            outcome += kubeadm.update_config_map(site, copy, check_mode)
+    return outcome + Outcome(values={"endpoints": list(shown(goal.endpoints)), "path": site.path})
+
+
+def _examine(site: Site, server: ApiServer, cluster: _Cluster, given: Tls) -> tuple[ApiServer, _Cluster, Outcome]:
+    """Dial the new endpoints and the old ones, with the certificates that the server will have."""
+    tls = Tls(*(new or old for new, old in zip(astuple(given), astuple(site.tls))))
+    old_urls = sum(server.overrides, server.endpoints)
+    answers = probe((*cluster.endpoints, *old_urls), tls, _PROBE_SECONDS)
+    before = dict(answers)
+    if tls != site.tls:
+        # Another cluster may answer to the old certificates only.
+        again = probe([url for url in old_urls if url in answers and not answers[url].serves], site.tls, _PROBE_SECONDS)
+        before.update(again)
+    server = identified(server, before)
+    try:
+        found, warnings = answering_cluster({url: answers[url] for url in cluster.endpoints}, cluster.id)
+    except QuorateError:
+        if _is_behind_proxy(server, cluster) and not any(answers[url].cluster_id for url in cluster.endpoints):
+            return server, cluster, Outcome()
+        raise
+    members = [member for url in cluster.endpoints for member in answers[url].members]
+    listed = tuple(url for member in members for url in (*member.client_urls, *member.peer_urls))
+    return server, _Cluster(cluster.endpoints, found, cluster.member_urls + listed), Outcome(warnings=warnings)
+
+
+def _is_behind_proxy(server: ApiServer, cluster: _Cluster) -> bool:
+    """A server that reaches the cluster through a balancer needs no path to the members themselves."""
+    goal = wanted(server, endpoints=cluster.endpoints, cluster_id=cluster.id, member_urls=cluster.member_urls)
+    return (
+        bool(cluster.id) and server.cluster_id == cluster.id and not goal.follows and goal.overrides == server.overrides
+    )
+
+
+def _decide(server: ApiServer, cluster: _Cluster, *, switch: bool, dialled: bool) -> tuple[Wanted, Outcome]:
+    goal = wanted(
+        server, endpoints=cluster.endpoints, cluster_id=cluster.id, member_urls=cluster.member_urls, switch=switch
+    )
+    old = ", ".join(shown(server.endpoints))
+    if goal.switches and not switch and server.endpoints:
+        if server.cluster_id:
+            raise QuorateError(
+                f"The API server uses cluster {server.cluster_id} at {old}, but the endpoints belong to cluster "
+                f"{cluster.id}. It would lose sight of all its objects. {_SWITCH}"
+            )
+        if not dialled and not cluster.member_urls:
+            warning = f"Nothing was dialled, so it is not known that {old} and the new endpoints are the same cluster."
+            return goal, Outcome(warnings=(warning,))
+        if dialled or not all(url and url.is_loopback for url in map(address, server.endpoints)):
+            raise QuorateError(
+                f"The API server's endpoints ({old}) {'do not answer and ' if dialled else ''}are not this cluster's "
+                f"members, so it may use another cluster. If they were members, give them in member_urls. {_SWITCH}"
+            )
+        goal = replace(goal, endpoints=server.endpoints, follows=False)
+    if goal.follows or any(shares_address(urls, cluster.endpoints) for urls in goal.overrides):
+        return goal, Outcome()
+    return goal, Outcome(
+        notes=(f"The API server reaches its data through {old}, which is no member list and is kept.",)
+    )
+
+
+def _flags(site: Site, goal: Wanted, given: Tls) -> EtcdFlags:
+    old = site.flags
+    files = tuple(
+        flag if not path or path == site.on_host(flag) else pod.inside(site, path) or path
+        for path, flag in zip(astuple(given), old.tls_files)
+    )
+    if bool(files[1]) != bool(files[2]) and files != old.tls_files:
+        raise QuorateError("The API server would have a client certificate or a key, but not both. Give both files.")
+    return EtcdFlags(goal.endpoints, tuple(zip((key for key, _ in old.overrides), goal.overrides)), files)
+
+
+def _apply(
+    site: Site, flags: EtcdFlags, given: Tls, *, live: bool, owed: bool, force: bool, wait: float, check: bool
+) -> Outcome:
+    edits = rewrite(site, flags)
+    if site.manifest:
+        edits = pod.with_volumes(site, edits, [path for path in astuple(given) if path])
+    shadows = tuple(f"{problem.cause} {problem.remedy}" for problem in site.problems)
+    restarts = live and bool(edits or owed)
+    if shadows and (edits or restarts):
+        raise QuorateError(" ".join(shadows))
+    outcome = Outcome(warnings=shadows, values={"restarted": restarts})
+    if edits:
+        files = ", ".join(edit.path for edit in edits)
+        outcome += Outcome(True, (f"Updated {files}.",), diffs=(Diff(files, str(site.flags), str(flags)),))
+    if restarts:
+        check_restartable(site)
+        outcome += did("Restarted kube-apiserver.")
+    if restarts and not check:
+        outcome += roll_out(site, edits, force=force, wait=wait)
+    elif not check:
+        for edit in edits:
+            edit.apply()
+    return outcome
