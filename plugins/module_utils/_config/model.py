@@ -48,4 +48,13 @@ class Setup:
     # What that process was started with.
     running: dict[str, str] = field(default_factory=dict)
     # Keys on which `running` and `settings` differ, less those that etcd reads at its first start only.
+    # ETCD_CONFIG_FILE stands for a YAML file that changed in an unknown way after the process started.
     restart_keys: tuple[str, ...] = ()
+    drop_ins: tuple[str, ...] = ()
+    masked: bool = False
+    # The unit's files have changed since systemd read them: reload it before a start or a restart.
+    reload_owed: bool = False
+    # `script` or `container` where the unit does not call etcd itself. A container's paths are its own.
+    wrapper: str = ""
+    # Keys given as both flag and variable. etcd 3.3 starts with them, and later versions do not.
+    doubled_keys: tuple[str, ...] = ()

@@ -1,0 +1,81 @@
+"""Changing etcd's settings: planning edits, writing them, and taking them back."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from .._errors import QuorateError
+from .._outcome import Outcome
+from .._systemd import booted, show, systemctl
+from .._text.files import FileEdit
+from .discover import STATIC_POD, checked_path, describe, find_unit, is_static_pod
+from .model import Setup
+from .plan import DROP_IN, Plan
+from .running import keep_note
+from .survey import Survey, survey
+from .values import spell_settings
+
+
+def configure(
+    *, service: str = "", config_file: str = "", settings: Mapping[str, Any], check_mode: bool = False
+) -> Outcome:
+    """Give etcd these settings, without restarting it. None removes a key."""
+    plan = Plan(survey_for_edit(service, config_file), spell_settings(settings))
+    if not check_mode:
+        apply_edits(describe(plan.survey), plan.edits)
+    return plan.outcome()
+
+
+def plan_edits(setup: Setup, settings: Mapping[str, str | None]) -> tuple[FileEdit, ...]:
+    """The edits that give etcd these settings, from the files as they are now. Nothing is written."""
+    if setup.static_pod:
+        raise _kubeadm_owns(setup.static_pod)
+    return Plan(survey(show(setup.service), setup.config_file), spell_settings(settings)).edits
+
+
+def apply_edits(setup: Setup, edits: Sequence[FileEdit]) -> None:
+    """Write all the edits or none, and let systemd read what changed in the unit."""
+    _note_running_settings(setup, edits)
+    with contextlib.ExitStack() as undo:
+        for edit in edits:
+            edit.apply()
+            undo.callback(edit.revert)
+        undo.pop_all()
+    _reload(setup, edits)
+
+
+def revert_edits(setup: Setup, edits: Sequence[FileEdit]) -> None:
+    _note_running_settings(setup, edits)
+    for edit in reversed(edits):
+        edit.revert()
+    _reload(setup, edits)
+
+
+def survey_for_edit(service: str, config_file: str) -> Survey:
+    unit = find_unit(service)
+    if is_static_pod(service, unit):
+        raise _kubeadm_owns(STATIC_POD)
+    return survey(unit, checked_path(config_file))
+
+
+def _kubeadm_owns(path: str) -> QuorateError:
+    return QuorateError(f"etcd runs here as kubeadm's static pod ({path}), which is never changed. Use kubeadm.")
+
+
+def _note_running_settings(setup: Setup, edits: Sequence[FileEdit]) -> None:
+    """Without the note, file times still show that a restart is owed, so a failure here stops nothing."""
+    if edits and setup.unit_file and (setup.config_is_yaml or setup.wrapper):
+        with contextlib.suppress(QuorateError):
+            found = survey(show(setup.service), setup.config_file)
+            if found.process and found.at_start is not None:
+                keep_note(found.unit, found.process, found.at_start)
+
+
+def _reload(setup: Setup, edits: Sequence[FileEdit]) -> None:
+    unit_files = (setup.unit_file, *setup.drop_ins)
+    touched = any(edit.path in unit_files or os.path.basename(edit.path) == DROP_IN for edit in edits)
+    if (touched or setup.reload_owed) and booted():
+        systemctl("daemon-reload")

@@ -1,0 +1,71 @@
+"""The work of the module etcd_config: choosing the file, and the options that every file module has."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import os
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from .._errors import QuorateError
+from .._outcome import Outcome
+from .._systemd import Unit, show
+from .discover import checked_path, describe, etcd_units
+from .edit import apply_edits, survey_for_edit
+from .plan import Plan
+from .survey import Survey, survey
+from .values import spell_settings
+
+
+def edit_config(
+    *,
+    settings: Mapping[str, Any],
+    path: str = "",
+    service: str = "",
+    create: bool = False,
+    check_mode: bool = False,
+    back_up: Callable[[str], str] | None = None,
+    set_attributes: Callable[[str], bool] | None = None,
+    private: bool = False,
+) -> Outcome:
+    """Apply `settings`. `back_up` copies a file and names the copy, and `set_attributes` says if it changed one.
+
+    With `private`, a new file is closed to others until `set_attributes` has given it its mode.
+    """
+    spelled = spell_settings(settings)
+    plan = Plan(_reader_of(checked_path(path), service) if path else survey_for_edit(service, ""), spelled)
+    wants_values = any(value is not None for value in spelled.values())
+    if path and not create and wants_values and not os.path.exists(path):
+        raise QuorateError(f"{path} does not exist. Check the path, or set `create: true`.")
+    outcome = plan.outcome()
+    if not check_mode:
+        backups = [back_up(edit.path) for edit in plan.edits if back_up and edit.before is not None]
+        edits = [
+            dataclasses.replace(edit, mode=0o600) if private and edit.path == plan.path else edit for edit in plan.edits
+        ]
+        apply_edits(describe(plan.survey), edits)
+        if backups:
+            outcome += Outcome(values={"backup_file": backups[0], "backup_files": backups})
+    if set_attributes and os.path.exists(outcome.values["path"]):
+        outcome += Outcome(changed=set_attributes(os.path.realpath(outcome.values["path"])))
+    return outcome
+
+
+def _reader_of(path: str, service: str) -> Survey:
+    """The service that reads the file, or failing one, the file alone."""
+    usual = show(service or "etcd")
+    found = _if_reads(usual, path)
+    if found is None and not service:
+        # Trouble with a service that may have nothing to do with the file must not stop its edit.
+        with contextlib.suppress(QuorateError):
+            found = next(filter(None, (_if_reads(unit, path) for unit in etcd_units() if unit != usual)), None)
+    return found or survey(Unit(usual.name), path)
+
+
+def _if_reads(unit: Unit, path: str) -> Survey | None:
+    with contextlib.suppress(QuorateError):
+        found = survey(unit)
+        if found.reading.reads(path):
+            return dataclasses.replace(found, named_file=path)
+    return None
