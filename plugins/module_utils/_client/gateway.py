@@ -1,0 +1,102 @@
+"""etcd's JSON gateway, through the standard library."""
+
+from __future__ import annotations
+
+import base64
+import json
+from http.client import HTTPResponse
+
+from .connection import Connection
+from .errors import EtcdError, UnusableTransportError, is_etcds
+from .transport import Message, Transport
+from .web import MAX_BODY, Web
+
+_PATHS = {
+    "Auth/Authenticate": "auth/authenticate",
+    "Auth/RoleList": "auth/role/list",
+    "Auth/UserList": "auth/user/list",
+    "Cluster/MemberAdd": "cluster/member/add",
+    "Cluster/MemberList": "cluster/member/list",
+    "Cluster/MemberPromote": "cluster/member/promote",
+    "Cluster/MemberRemove": "cluster/member/remove",
+    "Cluster/MemberUpdate": "cluster/member/update",
+    "KV/Compact": "kv/compaction",
+    "KV/Range": "kv/range",
+    "Lease/LeaseLeases": "kv/lease/leases",
+    "Maintenance/Alarm": "maintenance/alarm",
+    "Maintenance/Defragment": "maintenance/defragment",
+    "Maintenance/MoveLeader": "maintenance/transfer-leadership",
+    "Maintenance/Snapshot": "maintenance/snapshot",
+    "Maintenance/Status": "maintenance/status",
+}
+
+
+class Gateway(Transport):
+    name = "gateway"
+
+    def __init__(self, connection: Connection, endpoint: str) -> None:
+        self._web = Web(connection, endpoint)
+        self._endpoint = endpoint
+        # etcd 3.3 has only the second.
+        self._prefixes = ["/v3/", "/v3beta/"]
+
+    def call(self, method: str, request: Message, timeout: float) -> Message:
+        reply = _decoded(self._web.read(self._post(method, request, timeout)))
+        if reply is None:
+            raise EtcdError(self._endpoint, "the answer is not etcd's; check the port", unanswered=True)
+        return reply
+
+    def snapshot(self, path: str, timeout: float) -> None:
+        response = self._post("Maintenance/Snapshot", {}, timeout)
+        with open(path, "wb") as file:
+            while True:
+                with self._web.guard():
+                    line = response.readline(MAX_BODY)
+                if not line:
+                    return
+                piece = _decoded(line) or {}
+                if "result" not in piece:
+                    self._web.close()
+                    raise EtcdError(self._endpoint, _message(piece) or "the snapshot broke off", unanswered=True)
+                file.write(base64.b64decode(piece["result"].get("blob", "")))
+
+    def close(self) -> None:
+        self._web.close()
+
+    def _post(self, method: str, request: Message, timeout: float) -> HTTPResponse:
+        headers = {"Content-Type": "application/json", **({"Authorization": self.token} if self.token else {})}
+        response = self._web.request(self._prefixes[0] + _PATHS[method], json.dumps(request).encode(), headers, timeout)
+        if response.status == 200:
+            return response
+        body = self._web.read(response)
+        message = _message(_decoded(body) or {}) or " ".join(body[:300].decode(errors="replace").split())
+        if is_etcds(message):
+            raise EtcdError(self._endpoint, message)
+        if response.status == 404:
+            if len(self._prefixes) > 1:
+                del self._prefixes[0]
+                return self._post(method, request, timeout)
+            raise UnusableTransportError(self._endpoint, "it serves no JSON gateway, or this is not a client port")
+        if message.startswith("CommonName of client"):
+            raise UnusableTransportError(self._endpoint, message)
+        if response.status == 503:
+            raise UnusableTransportError(
+                self._endpoint,
+                f"the JSON gateway cannot reach its own server, whose certificate may lack clientAuth ({message})",
+                unanswered=True,
+            )
+        raise EtcdError(self._endpoint, message or f"HTTP {response.status}", unanswered=response.status in (502, 504))
+
+
+def _decoded(body: bytes) -> Message | None:
+    try:
+        value = json.loads(body)
+    except ValueError:
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def _message(reply: Message) -> str:
+    """An error's text. etcd 3.3 has it under `error` alone, and a stream wraps it once more."""
+    error = reply.get("message") or reply.get("error") or ""
+    return _message(error) if isinstance(error, dict) else str(error)
