@@ -26,6 +26,8 @@ class Member:
     raft_index: int = 0
     raft_applied_index: int = 0
     revision: int = 0
+    # The URL at which the surveying host reached it.
+    endpoint: str = ""
 
     @property
     def started(self) -> bool:
@@ -48,6 +50,8 @@ class Cluster:
     members: tuple[Member, ...]
     leader: str = ""
     alarms: tuple[Alarm, ...] = ()
+    # Why etcd's authentication turned the survey away, if it did. Health is still true, but no change will work.
+    denied: str = ""
 
     @property
     def voters(self) -> tuple[Member, ...]:

@@ -1,0 +1,100 @@
+"""Getting a first member list out of a cluster in any state."""
+
+from __future__ import annotations
+
+import functools
+import json
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, wait
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from .._client.connect import EtcdError, connect
+from .._client.connection import Connection
+from .._client.replies import Listing, member_from
+from .._client.web import fetch
+from .._errors import QuorateError
+
+T = TypeVar("T")
+
+# How long the first URL has to itself before the others are asked too.
+_HEAD_START = 0.1
+
+
+@dataclass(frozen=True)
+class Answer:
+    url: str
+    listing: Listing | None = None
+    error: str = ""
+    silent: bool = False
+
+
+@dataclass(frozen=True)
+class Found:
+    listing: Listing
+    # The endpoints that gave no answer at all, with the cause.
+    silent: dict[str, str] = field(default_factory=dict)
+
+
+def in_background(work: Callable[[], T]) -> Future[T]:
+    """Unlike an executor's, this thread does not keep the process waiting for an answer that nobody needs."""
+    future: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future
+
+
+def find_listing(connection: Connection, peer_urls: Sequence[str], peer_connection: Connection) -> Found:
+    answers = _until_listed(functools.partial(_ask_client_port, connection), connection.endpoints)
+    silent = {answer.url: answer.error for answer in answers if answer.silent}
+    if not any(answer.listing for answer in answers):
+        answers += _until_listed(functools.partial(_ask_peer_port, peer_connection), peer_urls)
+    if answers and answers[-1].listing:
+        return Found(answers[-1].listing, silent)
+    causes = " ".join(dict.fromkeys(answer.error for answer in answers)) or "There is no endpoint to ask."
+    raise QuorateError(f"No member gave the member list. {causes} Check that a voter runs at one of the endpoints.")
+
+
+def _until_listed(ask: Callable[[str], Answer], urls: Sequence[str]) -> list[Answer]:
+    """The answers in the order of `urls`, up to the first list. All the dead URLs together cost one time-out."""
+    futures = [in_background(functools.partial(ask, url)) for url in urls[:1]]
+    done, _ = wait(futures, _HEAD_START)
+    if not any(future.result().listing for future in done):
+        futures += [in_background(functools.partial(ask, url)) for url in urls[1:]]
+    answers = []
+    for future in futures:
+        answers.append(future.result())
+        if answers[-1].listing:
+            break
+    return answers
+
+
+def _ask_client_port(connection: Connection, url: str) -> Answer:
+    with connect(connection, url) as client:
+        try:
+            listing = client.members()
+        except QuorateError as error:
+            return Answer(url, error=str(error), silent=not client.has_answered)
+    return Answer(url, listing) if listing.members else Answer(url, error=f"{url}: it lists no members.")
+
+
+def _ask_peer_port(connection: Connection, url: str) -> Answer:
+    try:
+        page = fetch(connection, url, "/members")
+        try:
+            cluster_id = format(int(page.headers.get("X-Etcd-Cluster-ID", ""), 16), "x")
+            members = tuple(member_from(entry) for entry in json.loads(page.body))
+        except (ValueError, TypeError, LookupError, AttributeError):
+            raise EtcdError(url, "this is not the peer port of an etcd member") from None
+    except QuorateError as error:
+        return Answer(url, error=str(error))
+    return (
+        Answer(url, Listing(cluster_id, "", members)) if members else Answer(url, error=f"{url}: it lists no members.")
+    )
