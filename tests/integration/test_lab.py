@@ -112,6 +112,13 @@ class TestHosts:
         results = ansible_adhoc(inventory=str(lab.inventory()), become=True).etcd.command("id -un")
         assert {name: result["stdout"] for name, result in results.items()} == {"one": "root", "two": "root"}
 
+    def test_both_ways_find_the_collection(self, lab, pair, ansible_adhoc):
+        arguments = {"path": "/etc/etcd.env", "settings": {"ETCD_NAME": "a"}, "create": True}
+        assert lab.module(pair[0], "quorate.etcd.etcd_config", **arguments)["changed"]
+        hosts = ansible_adhoc(inventory=str(lab.inventory()), become=True).etcd
+        results = getattr(hosts, "quorate.etcd.etcd_config")(**arguments)
+        assert {name: result["changed"] for name, result in results.items()} == {"one": False, "two": True}
+
     def test_a_killed_playbook_goes_no_further(self, lab, pair, tmp_path):
         one, _ = pair
         path = play(tmp_path, "{name: Hold, wait_for: {path: /tmp/never, timeout: 60}}, {name: Later, ping: {}}")
@@ -219,6 +226,16 @@ class TestWitness:
             let_writes_pass(lab, trio[1])
         assert (witness.result.missing, witness.result.foreign) == ([], [f"{stranger.address}:2379"])
         assert lab.etcd.status(stranger).revision == 1
+
+    def test_it_logs_in(self, lab):
+        (host,) = lab.hosts("etcd1")
+        lab.handbuilt.cluster([host], settings={"ETCD_BCRYPT_COST": 4})
+        for command in ("user add root:secret", "user grant-role root root", "auth enable"):
+            host.etcdctl(*command.split())
+        with lab.witness([host], user="root", password="secret") as witness:
+            pass
+        keys = host.etcdctl("--user=root:secret", "get", "--prefix", "/witness/", "--keys-only").stdout.split()
+        assert len(keys) >= witness.result.acknowledged > 0
 
     def test_it_misses_everything_when_the_cluster_is_swapped(self, lab):
         (host,) = lab.hosts("etcd1")

@@ -52,6 +52,8 @@ class Endpoint:
             client = etcd3.client(
                 host, port, timeout=timeout, grpc_options=_CHANNEL.items(), **self._writer.credentials
             )
+            # grpc refuses these without TLS, and the library sends the same token as metadata anyway.
+            client.call_credentials = None
             return client, client.get_prefix_response(prefix)
         except _FAILURES as error:
             self.last_error = repr(error.__context__ or error)
