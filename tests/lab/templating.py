@@ -4,15 +4,11 @@ from __future__ import annotations
 
 from pathlib import Path
 
-import jinja2
-
-_ENVIRONMENT = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
-    undefined=jinja2.StrictUndefined,
-    keep_trailing_newline=True,
-    trim_blocks=True,
-)
-
 
 def render(template: str, /, **values: object) -> str:
-    return _ENVIRONMENT.get_template(f"{template}.j2").render(values)
+    # Imported here, so that set-up can fill the cache while pip is still at work.
+    import jinja2
+
+    text = (Path(__file__).with_name("templates") / f"{template}.j2").read_text(encoding="utf-8")
+    environment = jinja2.Environment(undefined=jinja2.StrictUndefined, keep_trailing_newline=True, trim_blocks=True)
+    return environment.from_string(text).render(values)
