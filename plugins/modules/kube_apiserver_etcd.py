@@ -72,7 +72,7 @@ options:
     type: bool
     default: false
   wait:
-    description: How many seconds the new process has to become ready. After a rollback, the old one has as many.
+    description: How many seconds the new process has to become ready. After a rollback, the old one has at least 180.
     type: float
     default: 180
   kubeadm_config:

@@ -7,11 +7,9 @@ from dataclasses import replace
 from .._errors import QuorateError
 from .._outcome import Problem
 from .._text.masking import printable
-from . import discover, kubeadm
+from . import discover
 from .flags import public
 from .model import ApiServer
-from .probe import identified, probe
-from .rollout import is_owed, is_running
 from .site import Site
 from .tls import certificates
 
@@ -41,6 +39,11 @@ def shown(urls: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def _observed(site: Site) -> ApiServer:
+    # Most hosts that are asked have no API server, and need not load these.
+    from . import kubeadm
+    from .probe import identified, probe
+    from .rollout import is_owed, is_running
+
     server = described(site)
     server = identified(server, probe(sum(server.overrides, server.endpoints), site.tls, _PROBE_SECONDS))
     running = is_running(site)

@@ -31,11 +31,11 @@ from .flags import (
 )
 from .site import Site
 
-# What goes with a flag that is taken out, before and after it: its line, or one separator.
+# What goes with a flag that is taken out, before and after it: one separator, or nothing.
 _SURROUNDINGS = (
-    (r"(?m)^[ \t]*(- +)?", r"[ \t]*[,\\]*[ \t]*\r?\n"),
-    (r"(,|[ \t]*\\+)?\s*(- +)?", ""),
-    ("", r",?[ \t]*"),
+    (r"(,\s*|([ \t]*\\+)?\s+)(- +)?", ""),
+    ("", r",?[ \t]*(\\?\r?\n)?"),
+    ("", ""),
 )
 
 
@@ -91,7 +91,7 @@ class _Editor:
         if self.site.form == "k3s":
             key = K3S_NAMES[name]
             spellings = [f"--{key}={value}", f"{key}: {value}", f"K3S_{key.upper().replace('-', '_')}={value}"]
-        neighbours = sorted(self.flags, key=lambda flag: flag.name != SERVERS)
+        neighbours = sorted((flag for flag in self.flags if flag.name), key=lambda flag: flag.name != SERVERS)
         additions = ((patch,) for flag in neighbours for patch in _additions(flag, spellings))
         self.settle(name, neighbours[0], additions, lambda found: sorted(found) == sorted((*before, new)))
 

@@ -21,6 +21,9 @@ from .ready import readiness, wait_ready
 from .running import has_flags, is_current, processes
 from .site import Site
 
+# However short `wait` is, a server that was serving is seen back.
+_ROLLBACK_SECONDS = 180
+
 
 def is_running(site: Site) -> bool:
     """A service between two of systemd's own attempts counts: it is meant to run."""
@@ -55,7 +58,8 @@ def roll_out(site: Site, edits: Sequence[FileEdit], *, force: bool, wait: float)
     except QuorateError as error:
         if not way_back:
             raise QuorateError(f"{error} No file was changed. Mend the cause and run again.") from None
-        raise QuorateError(f"{error} {_roll_back(site, way_back, wait if was_serving or not edits else 0)}") from None
+        patience = max(wait, _ROLLBACK_SECONDS) if was_serving or not edits else 0
+        raise QuorateError(f"{error} {_roll_back(site, way_back, patience)}") from None
     pending.end(site)
     return outcome
 
@@ -63,12 +67,12 @@ def roll_out(site: Site, edits: Sequence[FileEdit], *, force: bool, wait: float)
 def _roll_back(site: Site, edits: Sequence[FileEdit], wait: float) -> str:
     files = ", ".join(edit.path for edit in edits)
     try:
-        for edit in edits:
-            edit.revert()
+        reverted = [edit for edit in edits if edit.revert()]
     except QuorateError as error:
         return f"The old {files} could not be put back. {error}"
     try:
-        _restart(_reread(site), force=False, wait=wait)
+        # systemd may still be stopping the old process, with the new command line already loaded.
+        _restart(_reread(site), force=bool(site.unit and reverted), wait=wait)
         ending = "and the server is ready again"
     except QuorateError as error:
         ending = f"but the server is not ready on it either: {error}" if wait else "on which it was not ready either"

@@ -30,7 +30,11 @@ def load(unit: Unit) -> Site | None:
                 f"{command.program.text.place}: a shell sets variables before it starts kube-apiserver, so its flags "
                 "cannot be told. Load them with EnvironmentFile=, or give the file with the endpoints as `path`."
             )
-        return command.flags if command else parse_flags(launch.argv())
+        words = command.arguments if command else launch.argv()
+        flags = parse_flags(words)
+        # Other words count as nameless flags, so that an edit is caught if it pulls the next line into the command.
+        taken = {id(word) for flag in flags for word in flag.words}
+        return (*flags, *(Flag("", word.text, (word,)) for word in words if id(word) not in taken))
 
     if not _launch.load(unit).service.texts("ExecStart"):
         return None

@@ -26,10 +26,12 @@ def wanted(
     known = (*member_urls, *endpoints)
     main, *others = _lists(server)
     switches = not uses_cluster(server, cluster_id=cluster_id, member_urls=known) and (switch or not main.is_opaque)
-    follows = switches or main.follows(cluster_id, known)
+    follows = switches or main.follows(cluster_id, known, endpoints)
     return Wanted(
         tuple(endpoints) if switches else main.updated(endpoints) if follows else main.urls,
-        tuple(other.updated(endpoints) if other.follows(cluster_id, known) else other.urls for other in others),
+        tuple(
+            other.updated(endpoints) if other.follows(cluster_id, known, endpoints) else other.urls for other in others
+        ),
         follows,
         switches,
     )
@@ -54,8 +56,7 @@ def is_deliberate(server: ApiServer, *, cluster_id: str, member_urls: Sequence[s
     """Whether the server does without a member list: it has a working loopback address or balancer, or a socket."""
     lists = _lists(server)
     ours = [item for item in lists if item.names(cluster_id, member_urls)]
-    listed = [url for url in member_urls if not _is_loopback(url)]
-    return not any(item.follows(cluster_id, listed) for item in ours) if ours else lists[0].is_opaque
+    return not any(item.follows(cluster_id, member_urls) for item in ours) if ours else lists[0].is_opaque
 
 
 def address(endpoint: str) -> Url | None:
@@ -88,8 +89,10 @@ class _List:
             return self.cluster_id == cluster_id
         return shares_address(self.urls, member_urls)
 
-    def follows(self, cluster_id: str, member_urls: Sequence[str]) -> bool:
-        direct = shares_address(map(self.resolved, self.urls), member_urls)
+    def follows(self, cluster_id: str, member_urls: Sequence[str], endpoints: Sequence[str] = ()) -> bool:
+        """A loopback address that a member also advertises is still a choice, unless it is among the `endpoints`."""
+        remote = [self.resolved(url) for url in self.urls if not _is_loopback(url)]
+        direct = shares_address(remote, member_urls) or shares_address(self.urls, endpoints)
         return self.names(cluster_id, member_urls) and (direct or set(self.urls) <= set(self.server.dead))
 
     def resolved(self, url: str) -> str:

@@ -98,6 +98,9 @@ def _lines(value: Any) -> list[str]:
 def _checked(text: str, edited: str, node: Node, change: Callable[[Any], Any]) -> str:
     def data(part: Node, changing: bool) -> Any:
         value: Any = [data(item, changing) for item in part.items] if part.kind == "sequence" else part.value
+        if part.style in ("literal", "folded"):
+            # One that ended the file gains a line break.
+            value = part.value.rstrip("\n")
         if part.kind == "mapping":
             value = {key.value: data(item, changing) for key, item in part.entries}
         return _as_text(change(value)) if changing and (part.start, part.kind) == (node.start, node.kind) else value
