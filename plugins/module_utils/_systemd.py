@@ -9,10 +9,12 @@ import functools
 import glob
 import os
 import re
+import time
 from dataclasses import dataclass
 
 from ._command import run, which
 from ._errors import QuorateError
+from ._process import read_process
 
 # In falling order of precedence.
 UNIT_FOLDERS = (
@@ -86,12 +88,15 @@ def show(service: str) -> Unit:
     lines = systemctl("show", f"--property={_PROPERTIES}", "--", name).splitlines()
     shown = {key: value for key, _, value in (line.partition("=") for line in lines)}
     name = shown.get("Id") or name
-    masked, stale = shown.get("LoadState") == "masked", shown.get("NeedDaemonReload") == "yes"
-    path = shown.get("FragmentPath", "")
-    drop_ins = re.findall(r"/.*?\.conf(?=\"? |\"?$)", shown.get("DropInPaths", "").replace("\\\\", "\\"))
-    if masked or stale or not os.path.isfile(path):
-        path = unit_file(name) or (path if os.path.isfile(path) else "")
-        drop_ins = drop_ins_of(name, *drop_ins)
+    loaded = shown.get("FragmentPath", "")
+    loaded_drop_ins = re.findall(r"/.*?\.conf(?=\"? |\"?$)", shown.get("DropInPaths", "").replace("\\\\", "\\"))
+    masked = shown.get("LoadState") == "masked"
+    path = loaded if os.path.isfile(loaded) else ""
+    if not path or path.startswith(UNIT_FOLDERS):
+        path = unit_file(name) or path
+    drop_ins = drop_ins_of(name, *loaded_drop_ins) if path else []
+    # NeedDaemonReload misses a file in a folder that did not exist at the last reload.
+    unseen = bool(path) and not masked and _real_files(path, *drop_ins) != _real_files(loaded, *loaded_drop_ins)
     return Unit(
         name=name,
         path=path,
@@ -104,7 +109,7 @@ def show(service: str) -> Unit:
         main_pid=int(shown.get("MainPID") or 0),
         invocation=shown.get("InvocationID", ""),
         restarts=int(shown.get("NRestarts") or 0),
-        reload_owed=stale or (bool(path) and shown.get("LoadState") == "not-found"),
+        reload_owed=unseen or shown.get("NeedDaemonReload") == "yes",
     )
 
 
@@ -130,11 +135,21 @@ def journal(service: str, since_epoch: float, lines: int = 200) -> list[str]:
     return run(["journalctl", "--no-pager", "--quiet", "--all", *options], check=False).stdout.splitlines()
 
 
+def process_started(pid: int) -> float:
+    """When the process started, in seconds since the epoch. One that has ended will start again no sooner than now."""
+    process = read_process(pid)
+    return process.started if process else time.time()
+
+
 @functools.lru_cache(maxsize=None)
 def version() -> int:
     """systemd's version, or 0 where it is not installed."""
     found = re.search(r"\d+", systemctl("--version", check=False)) if which("systemctl") else None
     return int(found.group()) if found else 0
+
+
+def _real_files(*paths: str) -> set[str]:
+    return {os.path.realpath(path) for path in paths if os.path.isfile(path)}
 
 
 def _with_template(name: str) -> tuple[str, ...]:

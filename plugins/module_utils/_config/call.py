@@ -16,6 +16,7 @@ from .._text.shell import split_script
 from .._text.traced import Source, Text
 from .._text.words import Word
 from .container import ENGINES, Container, parse_run
+from .keys import is_option
 
 _PROGRAMS = ("etcd", *ENGINES)
 # etcd under a name with its version in it
@@ -53,7 +54,8 @@ def find_call(launch: Launch, overrides: Mapping[str, Text] | None = None) -> Ca
     call = _call(command) if command else None
     if call is None or command is None:
         return Call(script=place)
-    computed = any(word.computed for word in call.arguments)
+    options = (word for name, word in call.assignments.items() if is_option(name))
+    computed = any(word.computed for word in (*call.arguments, *options))
     return dataclasses.replace(call, script=place) if command.uncertain or computed else call
 
 

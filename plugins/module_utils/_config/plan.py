@@ -128,6 +128,8 @@ class Plan:
         found, before, after = self.survey, self.survey.reading, self._reading
         if before.yaml and found.named_file and not before.reads(found.named_file):
             raise QuorateError(f"etcd reads {before.yaml.path} alone, and not {found.named_file}. Name that file.")
+        if self.edits and any(file.fatal_at is not None for file in before.env_files):
+            raise self._refusal("An env file cannot be read, so the effect of an edit is unknown")
         for key, value in settings.items():
             if key not in found.imposed and after.values.get(key, "") != self._normal(key, value or ""):
                 raise self._refusal(f"{key} would not have the wanted value after the edit{_where(after, key)}")

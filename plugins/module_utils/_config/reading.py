@@ -199,6 +199,7 @@ def _environment(launch: Launch, call: Call, read: Callable[[str], str | None]) 
 
 
 def _is_yaml(path: str, content: str) -> bool:
+    content = content.replace("\r", "\n")
     assignments = len(re.findall(r"(?m)^[\ufeff \t]*(?:export )?[A-Za-z_]\w*[ \t]*=", content))
     entries = len(re.findall(r"""(?m)^[\ufeff \t{]*["']?[a-z][\w-]*["']?[ \t]*:(?!//)""", content))
     if assignments or entries:

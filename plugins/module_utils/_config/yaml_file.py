@@ -49,10 +49,14 @@ def without(source: Source, key: str) -> str:
     while True:
         root = _root(source)
         parent = root.get(*sections) if root else None
-        entry = _entry(parent, name) if parent else None
-        if parent is None or entry is None:
+        entries = [entry for entry in reversed(parent.entries) if entry[0].value == name] if parent else []
+        if parent is None or not entries:
             return source.content
-        source = Source(source.path, _remove(source.content, parent, entry))
+        content = source.content
+        # In brackets, an entry's extent depends on its neighbours, so the file is read again after each.
+        for entry in entries if parent.style == "block" else entries[:1]:
+            content = _remove(content, parent, entry)
+        source = Source(source.path, content)
 
 
 def _root(source: Source) -> Node | None:
