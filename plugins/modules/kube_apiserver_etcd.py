@@ -68,7 +68,7 @@ options:
     type: bool
     default: true
   restart:
-    description: Restart a running server even if no flag changes.
+    description: Restart a running server even if no flag changes. It has no effect with O(rollout=false).
     type: bool
     default: false
   wait:

@@ -270,6 +270,18 @@ def test_a_second_file_for_the_pod_stops_the_edit(tmp_path):
     assert (tmp_path / "a.yaml").read_text() == text
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        UNIT + "User=1001\nExecStart=kube-apiserver --etcd-servers=unix:///kine.sock\n",
+        POD + "    args: ['--etcd-servers=unix:///kine.sock']\n  securityContext: {runAsUser: 1001}\n",
+    ],
+)
+def test_the_user_who_reads_the_certificates_is_reported(tmp_path, text):
+    (tmp_path / "file").write_text(text)
+    assert observe(str(tmp_path / "file")).user == "1001"
+
+
 def test_mode_and_symlink_stay(tmp_path):
     (tmp_path / "link").symlink_to(tmp_path / "real")
     (tmp_path / "real").touch(0o640)

@@ -40,3 +40,5 @@ class ApiServer:
     cert_pem: str = ""
     # `key_file` holds the key of the certificate in `cert_file`.
     key_matches: bool = False
+    # Who has to read those files: the unit's User= or the pod's runAsUser. Empty for root.
+    user: str = ""

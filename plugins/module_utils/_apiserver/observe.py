@@ -55,6 +55,7 @@ def _observed(site: Site) -> ApiServer:
         running=running,
         restart_owed=is_owed(site),
         held=site.held,
+        user=site.user,
         # A server whose etcd is silent would keep the question for the ConfigMap waiting.
         kubeadm_stale=kubeadm.is_stale(site, copy, running and bool(server.cluster_id)),
         problems=site.problems,

@@ -85,7 +85,9 @@ def load(path: str) -> Site | None:
     root, container, _ = _server(Source(path, read_text(path)))
     manifest = home_path(path)
     problems = tuple(_shadow(other, manifest) for other in _twins(path, os.path.dirname(manifest), root))
-    return replace(site, manifest=manifest, held=manifest != path, mounts=_mounts(root, container), problems=problems)
+    user = container.text("securityContext", "runAsUser") or root.text("spec", "securityContext", "runAsUser")
+    mounts = _mounts(root, container)
+    return replace(site, manifest=manifest, held=manifest != path, mounts=mounts, user=user, problems=problems)
 
 
 def _server(source: Source) -> tuple[Node, Node, tuple[Flag, ...]]:

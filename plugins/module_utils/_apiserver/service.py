@@ -47,7 +47,7 @@ def load(unit: Unit) -> Site | None:
     if site and site.path not in unit.files:
         site = replace(site, form="env_file")
     site = site or _named_by(unit)
-    return site and replace(site, unit=unit.name)
+    return site and replace(site, unit=unit.name, user=_launch.load(unit).service.last("User"))
 
 
 def _named_by(unit: Unit) -> Site | None:

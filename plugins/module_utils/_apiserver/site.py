@@ -31,6 +31,7 @@ class Site:
     manifest: str = ""
     # Paths as the server sees them, each with the path on the host.
     mounts: tuple[tuple[str, str], ...] = ()
+    user: str = ""
     held: bool = False
     problems: tuple[Problem, ...] = ()
 

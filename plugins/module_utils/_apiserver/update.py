@@ -51,8 +51,6 @@ def update(
     cluster = _Cluster(checked_endpoints(endpoints), cluster_id.lower().lstrip("0"), tuple(member_urls))
     given = Tls(ca_file, cert_file, key_file)
     check_tls_paths(given)
-    if restart and not rollout:
-        raise QuorateError("`restart` asks for a restart and `rollout: false` forbids one. Leave one of them out.")
     site = discover.require(path)
     server, outcome = described(site), Outcome()
     if rollout and (
