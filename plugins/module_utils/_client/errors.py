@@ -51,3 +51,8 @@ class UnusableTransportError(EtcdError):
 def is_etcds(message: str) -> bool:
     """Whether the text comes from etcd's server, and not from something on the way to it."""
     return bool(_PREFIX.match(message))
+
+
+def unframed(text: str) -> str:
+    """The text without the frame that Go's gRPC library puts round an error."""
+    return re.sub(r"rpc error: code = \w+ desc = ", "", text)

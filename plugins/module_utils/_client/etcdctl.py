@@ -13,7 +13,7 @@ from .._errors import QuorateError
 from .._urls import parse_url
 from .._version import minor
 from .connection import Connection
-from .errors import EtcdError, UnusableTransportError
+from .errors import EtcdError, UnusableTransportError, unframed
 from .transport import Message, Transport
 from .web import knock, tls_context
 
@@ -29,7 +29,6 @@ _PLAIN_COMMANDS = {
 # Some versions print no JSON for these, or crash when asked for it. Their replies hold nothing that we need.
 _WITHOUT_JSON = ("Cluster/MemberPromote", "KV/Compact", "Maintenance/Defragment", "Maintenance/MoveLeader")
 _FAILURE = re.compile(r"^(?:Error: +(.+)|Failed to .*? \((.+)\))$", re.MULTILINE)
-_GRPC_FRAME = re.compile(r"rpc error: code = (\w+) desc = ")
 _LEARNER = "etcdserver: rpc not supported for learner"
 _SNAPSHOT_SECONDS = 6 * 3600
 
@@ -55,6 +54,8 @@ class Etcdctl(Transport):
         if request.get("action") == "DEACTIVATE":
             self._refuse_to_disarm_others(request["alarm"], timeout)
         arguments = _arguments(method, request)
+        if method == "Cluster/MemberList" and _version(self._program) >= (3, 6):
+            arguments.append("--consistency=s")  # etcdctl 3.5 lacks this, and lists members only with quorum.
         if method in _WITHOUT_JSON:
             self._run(arguments, timeout)
             return {}
@@ -84,15 +85,13 @@ class Etcdctl(Transport):
         if self._checked:
             return
         knock(self._endpoint, timeout)  # etcdctl would wait out its time-out on a closed port.
-        self._checked = True
         if _version(self._program) < (3, 4):
-            self._checked = False
             found = re.search(r'"version":"([^"]+)"', self._run(["--write-out=json", "endpoint", "status"], timeout))
             if found and minor(found.group(1)) >= (3, 4):
                 raise UnusableTransportError(
                     self._endpoint, f"{self._program} is too old for etcd {found.group(1)}: it knows no learners"
                 )
-            self._checked = True
+        self._checked = True
 
     def _refuse_to_disarm_others(self, kind: str, timeout: float) -> None:
         raised = self.call("Maintenance/Alarm", {"action": "GET"}, timeout).get("alarms") or ()
@@ -127,7 +126,7 @@ class Etcdctl(Transport):
         if not found:
             return EtcdError(self._endpoint, f"etcdctl failed: {stderr.strip()[-300:]}", unanswered=True)
         text = found.group(1) or found.group(2)
-        message = _GRPC_FRAME.sub("", text)
+        message = unframed(text)
         handshake = re.search(r"(?:x509|tls): [^\\\"]+", stderr)
         if handshake and handshake.group() not in message:
             message += f" ({handshake.group()})"

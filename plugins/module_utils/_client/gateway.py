@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import base64
+import contextlib
 import json
+from collections.abc import Iterator
 from http.client import HTTPResponse
 
 from .connection import Connection
-from .errors import EtcdError, UnusableTransportError, is_etcds
+from .errors import EtcdError, UnusableTransportError, is_etcds, unframed
 from .transport import Message, Transport
 from .web import MAX_BODY, Web
 
@@ -37,6 +39,7 @@ class Gateway(Transport):
     def __init__(self, connection: Connection, endpoint: str) -> None:
         self._web = Web(connection, endpoint)
         self._endpoint = endpoint
+        self._by_certificate = bool(connection.client_cert) and not connection.user
         # etcd 3.3 has only the second.
         self._prefixes = ["/v3/", "/v3beta/"]
 
@@ -49,19 +52,39 @@ class Gateway(Transport):
     def snapshot(self, path: str, timeout: float) -> None:
         response = self._post("Maintenance/Snapshot", {}, timeout)
         with open(path, "wb") as file:
-            while True:
-                with self._web.guard():
-                    line = response.readline(MAX_BODY)
-                if not line:
-                    return
-                piece = _decoded(line) or {}
+            for piece in self._stream(response):
                 if "result" not in piece:
                     self._web.close()
-                    raise EtcdError(self._endpoint, _message(piece) or "the snapshot broke off", unanswered=True)
+                    raise self._refusal(_message(piece) or "the snapshot broke off", unanswered=True)
                 file.write(base64.b64decode(piece["result"].get("blob", "")))
 
     def close(self) -> None:
         self._web.close()
+
+    def _stream(self, response: HTTPResponse) -> Iterator[Message]:
+        """The objects of a streamed reply. etcd 3.3 puts no line break between them."""
+        decoder, pending = json.JSONDecoder(), ""
+        while len(pending) < MAX_BODY:
+            with self._web.guard():
+                data = response.read(2**16)
+            if not data:
+                break
+            pending += data.decode(errors="replace")
+            with contextlib.suppress(ValueError):  # The rest of the object is yet to come.
+                while True:
+                    pending = pending.lstrip()
+                    piece, end = decoder.raw_decode(pending)
+                    pending = pending[end:]
+                    yield piece if isinstance(piece, dict) else {}
+        if pending:
+            yield {}
+
+    def _refusal(self, message: str, *, unanswered: bool = False) -> EtcdError:
+        error = EtcdError(self._endpoint, message, unanswered=unanswered)
+        if error.denied and self._by_certificate and self._prefixes == ["/v3beta/"]:
+            # Later versions say so themselves.
+            return UnusableTransportError(self._endpoint, f"the JSON gateway ignores a CommonName ({error.message})")
+        return error
 
     def _post(self, method: str, request: Message, timeout: float) -> HTTPResponse:
         headers = {"Content-Type": "application/json", **({"Authorization": self.token} if self.token else {})}
@@ -71,7 +94,7 @@ class Gateway(Transport):
         body = self._web.read(response)
         message = _message(_decoded(body) or {}) or " ".join(body[:300].decode(errors="replace").split())
         if is_etcds(message):
-            raise EtcdError(self._endpoint, message)
+            raise self._refusal(message)
         if response.status == 404:
             if len(self._prefixes) > 1:
                 del self._prefixes[0]
@@ -99,4 +122,4 @@ def _decoded(body: bytes) -> Message | None:
 def _message(reply: Message) -> str:
     """An error's text. etcd 3.3 has it under `error` alone, and a stream wraps it once more."""
     error = reply.get("message") or reply.get("error") or ""
-    return _message(error) if isinstance(error, dict) else str(error)
+    return _message(error) if isinstance(error, dict) else unframed(str(error))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import os
 import threading
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -120,7 +121,9 @@ def _messages() -> dict[str, Any]:
     """The message classes by name."""
     # Current protobuf loads the library's stubs only in its Python implementation.
     os.environ.setdefault("PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION", "python")
-    from etcd3 import etcdrpc
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DeprecationWarning)
+        from etcd3 import etcdrpc
     from google.protobuf import descriptor_pb2, message_factory
 
     field = descriptor_pb2.FieldDescriptorProto

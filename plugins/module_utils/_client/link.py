@@ -24,7 +24,9 @@ class Link:
         self._connection = connection
         self._makers = list(makers)
         self._transport: Transport | None = None
-        self._failures: list[str] = []
+        self._failures: list[EtcdError] = []
+        # The token for each method that etcd has denied without one.
+        self._tokens: dict[str, str] = {}
 
     @property
     def transport_name(self) -> str:
@@ -34,35 +36,33 @@ class Link:
         if self._transport:
             self._transport.close()
         self._transport = None
+        self._tokens.clear()
 
     def read(self, method: str, request: Message) -> Message:
         """A call that is safe to repeat over the next transport."""
         send = functools.partial(_call, method, request, self._connection.timeout)
-        return self._over_any(lambda transport: self._logged_in(transport, send))
+        return self._over_any(functools.partial(self._logged_in, method, send))
 
     def change(self, method: str, request: Message, timeout: float | None = None) -> Message:
-        """A call that goes out over one transport only, which a read has shown to work."""
-        return self._logged_in(
-            self._proven(), functools.partial(_call, method, request, timeout or self._connection.timeout)
-        )
+        """A call that is never repeated if it may have been applied."""
+        if not (self._transport and self.has_answered):
+            self.read("Maintenance/Status", {})  # Finds a transport that works.
+        send = functools.partial(_call, method, request, timeout or self._connection.timeout)
+        return self._over_any(functools.partial(self._logged_in, method, send), repeatable=False)
 
     def snapshot(self, path: str) -> None:
         silence = max(self._connection.timeout, _SNAPSHOT_SILENCE)
-        self._logged_in(self._proven(), lambda transport: transport.snapshot(path, silence))
+        self._over_any(functools.partial(self._logged_in, "Snapshot", lambda way: way.snapshot(path, silence)))
 
     def demands_login(self, method: str, request: Message) -> bool:
         """Whether authentication is on, judged by a read without credentials. etcd 3.3 and 3.4 have no call for it."""
         timeout = self._connection.timeout
 
         def attempt(transport: Transport) -> None:
-            token, transport.token = transport.token, ""
-            try:
-                transport.call(method, request, timeout)
-                if self._connection.client_cert and transport.name != "gateway":
-                    # Over gRPC the certificate's name may have served as the user.
-                    transport.login("quorate-probe", "none", timeout)
-            finally:
-                transport.token = token
+            transport.token = ""
+            transport.call(method, request, timeout)
+            if self._connection.client_cert:  # Its CommonName may have served as the user.
+                transport.login("quorate-probe", "none", timeout)
 
         try:
             self._over_any(attempt)
@@ -72,19 +72,15 @@ class Link:
             raise
         return False
 
-    def _proven(self) -> Transport:
-        if not (self._transport and self.has_answered):
-            self.read("Maintenance/Status", {})
-        assert self._transport
-        return self._transport
-
-    def _over_any(self, send: Callable[[Transport], T]) -> T:
+    def _over_any(self, send: Callable[[Transport], T], *, repeatable: bool = True) -> T:
         while self._makers:
             try:
                 self._transport = self._transport or self._makers[0]()
                 result = send(self._transport)
             except UnusableTransportError as error:
-                self._failures.append(error.message)
+                if error.unanswered and not repeatable:
+                    raise
+                self._failures.append(error)
                 self.close()
                 del self._makers[0]
             except EtcdError as error:
@@ -94,28 +90,25 @@ class Link:
                 self.has_answered = True
                 return result
         advice = "Install etcdctl on this host" if self._connection.transport == "auto" else "Use transport auto"
-        raise UnusableTransportError(self.endpoint, f"{'; '.join(self._failures)}. {advice}")
+        causes = "; ".join(failure.message for failure in self._failures)
+        unanswered = any(failure.unanswered for failure in self._failures)
+        raise UnusableTransportError(self.endpoint, f"{causes}. {advice}", unanswered=unanswered)
 
-    def _logged_in(self, transport: Transport, send: Callable[[Transport], T]) -> T:
+    def _logged_in(self, method: str, send: Callable[[Transport], T], transport: Transport) -> T:
         """Log in only once etcd has denied a call: a login needs quorum, and many calls need no login."""
         user, password = self._connection.user, self._connection.password
         key = (transport.name, user, password, *sorted(self._connection.endpoints))
-        try:
-            return send(transport)
-        except EtcdError as error:
-            if not (error.denied and user):
-                raise
-        self.has_answered = True
-        if _TOKENS.get(key, transport.token) != transport.token:
-            transport.token = _TOKENS[key]
+        for token in dict.fromkeys((self._tokens.get(method, ""), _TOKENS.get(key, self._tokens.get(method, "")))):
+            transport.token = self._tokens[method] = token
             try:
                 return send(transport)
             except EtcdError as error:
-                if not error.denied:
-                    _TOKENS.pop(key, None)  # Another cluster's token can make a member wait instead of refuse.
+                if not (error.denied and user):
                     raise
+            self.has_answered = True
         transport.token = ""
-        transport.token = _TOKENS[key] = transport.login(user, password, self._connection.timeout)
+        token = transport.login(user, password, self._connection.timeout)
+        transport.token = self._tokens[method] = _TOKENS[key] = token
         return send(transport)
 
 

@@ -26,6 +26,14 @@ class Page:
     body: bytes
 
 
+class _Response(http.client.HTTPResponse):
+    def begin(self) -> None:
+        # A port that serves gRPC alone greets with an HTTP/2 frame, and resets the connection before any line ends.
+        if self.fp.peek(1).startswith(b"\0"):
+            raise http.client.BadStatusLine("HTTP/2")
+        super().begin()
+
+
 class Web:
     def __init__(self, connection: Connection, endpoint: str) -> None:
         url = parse_url(endpoint)
@@ -35,6 +43,7 @@ class Web:
             if url.scheme == "https"
             else http.client.HTTPConnection(url.host, url.port)
         )
+        self._http.response_class = _Response
 
     def request(
         self, path: str, body: bytes | None, headers: Mapping[str, str], timeout: float
@@ -66,7 +75,6 @@ class Web:
             yield
         except (OSError, http.client.HTTPException) as error:
             self.close()
-            # A port that serves gRPC alone greets with an HTTP/2 frame.
             not_http = type(error) is http.client.BadStatusLine
             kind = UnusableTransportError if not_http else EtcdError
             cause = "the port does not speak HTTP/1.1" if not_http else _cause(error)

@@ -81,7 +81,8 @@ def _ask_client_port(connection: Connection, url: str) -> Answer:
         try:
             listing = client.members()
         except QuorateError as error:
-            return Answer(url, error=str(error), silent=not client.has_answered)
+            # etcdctl 3.5 gets no list without quorum, from a member that would still tell its status.
+            return Answer(url, error=str(error), silent=not client.has_answered and client.transport != "etcdctl")
     return Answer(url, listing) if listing.members else Answer(url, error=f"{url}: it lists no members.")
 
 

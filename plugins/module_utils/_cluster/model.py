@@ -50,7 +50,7 @@ class Cluster:
     members: tuple[Member, ...]
     leader: str = ""
     alarms: tuple[Alarm, ...] = ()
-    # Why etcd's authentication turned the survey away, if it did. Health is still true, but no change will work.
+    # Why etcd's authentication turned the survey away, if it did. No change will work then.
     denied: str = ""
 
     @property

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from .._client.connect import Client, EtcdError, connect
 from .._client.connection import Connection
+from .._client.errors import UnusableTransportError
 from .._client.metrics import read_metrics
 from .._client.replies import Listing, Status
 from .._errors import QuorateError
@@ -53,6 +54,8 @@ def _probe(connection: Connection, client: Client, cluster_id: str) -> Probe:
         found = dataclasses.replace(found, status=_status(connection, client))
         if found.status and found.status.has_leader and found.status.raft_term != status.raft_term:
             error = _read(client)
+    if isinstance(error, UnusableTransportError) and not error.unanswered:
+        return dataclasses.replace(found, error=str(error), denied=str(error))
     # etcd checks credentials and the CORRUPT alarm only after a quorum has confirmed the read.
     if error and not (error.denied or error.reason == "corrupt cluster"):
         return dataclasses.replace(found, error=f"it serves no linearizable read: {error.message}")
