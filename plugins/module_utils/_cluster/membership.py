@@ -17,7 +17,7 @@ from .joining import checked_name, checked_peer_urls, join_refusal, joiner_setti
 from .match import normal_id, share_url
 from .model import Cluster, Member
 from .promotion import commit_index, promote
-from .quorum import no_quorum, removal_refusal, restart_refusal, voter_add_refusal
+from .quorum import no_quorum, refuse, removal_refusal, restart_refusal, voter_add_refusal
 from .watch import Watch, existing
 
 __all__ = ["hand_over", "joiner_settings", "promote", "register", "remove", "set_peer_urls", "wait_caught_up"]
@@ -44,7 +44,7 @@ def register(
     def decide(cluster: Cluster) -> Request | None:
         if registered(cluster, name, urls):
             return None
-        _refuse(join_refusal(cluster, name, urls, learner=learner, allow_downtime=allow_downtime))
+        refuse(join_refusal(cluster, name, urls, learner=learner, allow_downtime=allow_downtime))
         return Request(add, cluster.healthy_voters)
 
     cluster, ours = change(watch, f"add {name}", decide, wait)
@@ -71,11 +71,11 @@ def remove(connection: Connection, *, member_id: str, cluster_id: str = "", wait
         if member is None:
             return None
         label = member.label
-        _refuse(removal_refusal(cluster, member))
+        refuse(removal_refusal(cluster, member))
         if cluster.leader == member_id and member.reachable:
             handed = hand_over(watch.connection, member_id=member_id, cluster_id=cluster.id, wait=wait)
             cluster = watch.look()
-            _refuse(removal_refusal(cluster, member))
+            refuse(removal_refusal(cluster, member))
         others = [voter for voter in cluster.healthy_voters if voter.id != member_id]
         return Request(lambda client: client.remove(member_id), others)
 
@@ -121,7 +121,7 @@ def set_peer_urls(
         member = existing(cluster, member_id)
         if same_urls(member.peer_urls, urls):
             return None
-        _refuse(readdress_refusal(connection, cluster, member, urls))
+        refuse(readdress_refusal(connection, cluster, member, urls))
         return Request(lambda client: client.update_member(member.id, urls), cluster.healthy_voters)
 
     cluster, ours = change(Watch(connection, cluster_id), f"change the peer URLs of {member_id}", decide, wait)
@@ -167,8 +167,3 @@ def wait_caught_up(
         return ""
 
     return Watch(connection, cluster_id).wait_for(lack, wait, alive)
-
-
-def _refuse(refusal: str) -> None:
-    if refusal:
-        raise QuorateError(refusal)

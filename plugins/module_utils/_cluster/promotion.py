@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from .._client.connect import EtcdError, connect
 from .._client.connection import Connection
@@ -45,34 +45,23 @@ def promote(
     changing value of `progress` is such a sign. `alive` is called on each poll, and may raise.
     """
     watch = Watch(connection, cluster_id)
-    cluster = watch.look()
     patience, chase = _Patience(), _Chase()
-    ours, refusal, lost_sight = False, "", ""
-    for _ in attempts(math.inf):
+    ours = False
+    for cluster, lost_sight in _surveys(watch):
         member = existing(cluster, member_id)
         if not member.is_learner and member.healthy:
             break
         if alive:
             alive()
-        ready = member.is_learner and not lost_sight and chase.keeps_up(cluster, member)
-        if ready:
+        error = None
+        if member.is_learner and not lost_sight and chase.keeps_up(cluster, member):
             error = _send(watch, cluster, member)
             ours = ours or error is None or error.unanswered
-            refusal = str(error or "")
-        # Once it keeps up, the cluster's own writes must not pass for progress.
-        if not (refusal and member.healthy):
-            patience.note(
-                member.started, member.is_learner, member.raft_applied_index, progress() if progress else None
-            )
+        if not error:  # While etcd refuses a learner that keeps up, the clients' writes must not pass for progress.
+            patience.note(member, progress() if progress else None)
         limit = stall_wait if member.started else start_wait
         if patience.idle() > limit and not patience.receives_snapshot(watch, cluster, member):
-            raise QuorateError(lost_sight or _diagnosis(cluster, member, limit, refusal))
-        try:
-            cluster, lost_sight = watch.look(), ""
-        except NoAccessError:
-            raise
-        except QuorateError as error:
-            lost_sight = str(error)
+            raise QuorateError(lost_sight or _diagnosis(cluster, member, limit, str(error or "")))
     if not ours:
         return Outcome()
     return Outcome(True, (f"Promoted {member.label} to a voter.",), promotion_warnings(cluster))
@@ -86,6 +75,21 @@ def promotion_warnings(cluster: Cluster) -> tuple[str, ...]:
         f"etcd {', '.join(versions)} does not save a promotion in its v3 store. That is harmless on 3.5, but can break "
         "the upgrade to 3.6. Upgrade every member to 3.5.32 or later first, which repairs the store.",
     )
+
+
+def _surveys(watch: Watch) -> Iterator[tuple[Cluster, str]]:
+    """One survey after another. While none can be had, the last one comes again with the cause."""
+    cluster = watch.look()
+    yield cluster, ""
+    for _ in attempts(math.inf):
+        lost_sight = ""
+        try:
+            cluster = watch.look()
+        except NoAccessError:
+            raise
+        except QuorateError as error:
+            lost_sight = str(error)
+        yield cluster, lost_sight
 
 
 class _Chase:
@@ -112,9 +116,9 @@ class _Patience:
         self._since = time.monotonic()
         self._failed_sends: int | None = None
 
-    def note(self, started: bool, is_learner: bool, index: int, own_measure: object) -> None:
-        self._highest_index = max(self._highest_index, index)  # A missed probe reads as 0.
-        seen = (started, is_learner, self._highest_index, own_measure)
+    def note(self, member: Member, own_measure: object) -> None:
+        self._highest_index = max(self._highest_index, member.raft_applied_index)  # A missed probe reads as 0.
+        seen = (member.started, member.is_learner, self._highest_index, own_measure)
         if seen != self._seen:
             self._seen, self._since = seen, time.monotonic()
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from .._errors import QuorateError
 from .model import Cluster, Member, quorum
 
 ALLOW_DOWNTIME = "allow_downtime (etcd_allow_downtime in the playbooks)"
@@ -50,6 +51,12 @@ def voter_add_refusal(cluster: Cluster) -> str:
     if sick_voters(cluster):
         return f"{cause} First bring back or remove {sick_voters(cluster)}."
     return f"{cause} Upgrade to etcd 3.4 or later, which has learners, or accept the pause with {ALLOW_DOWNTIME}."
+
+
+def refuse(refusal: str) -> None:
+    """Raise a rule's refusal, if it gave one."""
+    if refusal:
+        raise QuorateError(refusal)
 
 
 def no_quorum(cluster: Cluster) -> str:
