@@ -18,7 +18,7 @@ def respond(module: AnsibleModule, work: Callable[[], Outcome]) -> None:
     try:
         outcome = work()
     except (QuorateError, OSError) as error:
-        module.fail_json(msg=f"{socket.gethostname()}: {error}")
+        module.fail_json(msg=f"{socket.gethostname()}: {error}", cause=str(error))
     # Ansible blanks a password wherever it occurs in a result. The password "etcd" would ruin every path, and
     # the blanks would give it away. No outcome holds a password, so hiding the echoed option is enough.
     if module.params.get("password"):

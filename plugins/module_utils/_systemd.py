@@ -9,12 +9,10 @@ import functools
 import glob
 import os
 import re
-import time
 from dataclasses import dataclass
 
 from ._command import run, which
 from ._errors import QuorateError
-from ._process import read_process
 
 # In falling order of precedence.
 UNIT_FOLDERS = (
@@ -133,12 +131,6 @@ def journal(service: str, since_epoch: float, lines: int = 200) -> list[str]:
         return []
     options = [f"--unit={unit_name(service)}", f"--since=@{since_epoch:.6f}", f"--lines={lines}", "--output=cat"]
     return run(["journalctl", "--no-pager", "--quiet", "--all", *options], check=False).stdout.splitlines()
-
-
-def process_started(pid: int) -> float:
-    """When the process started, in seconds since the epoch. One that has ended will start again no sooner than now."""
-    process = read_process(pid)
-    return process.started if process else time.time()
 
 
 @functools.lru_cache(maxsize=None)

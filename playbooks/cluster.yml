@@ -1,0 +1,14 @@
+---
+- name: Found, adopt or grow the etcd cluster
+  hosts: "{{ etcd_group | default('etcd', true) }}"
+  gather_facts: false
+  tasks:
+    - name: Run the role etcd
+      ansible.builtin.import_role:
+        name: quorate.etcd.etcd
+
+- name: Point the API servers at the cluster
+  hosts: "{{ [kube_apiserver_group | default('kube_apiserver', true)] | select('in', groups) | first | default('!all') }}"
+  gather_facts: false
+  roles:
+    - quorate.etcd.kube_apiserver

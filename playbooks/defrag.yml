@@ -1,0 +1,9 @@
+---
+- name: Defragment the etcd members in turn
+  hosts: "{{ etcd_group | default('etcd', true) }}"
+  gather_facts: false
+  tasks:
+    - name: Run the role etcd
+      ansible.builtin.import_role:
+        name: quorate.etcd.etcd
+        tasks_from: defrag

@@ -1,0 +1,9 @@
+---
+- name: Export etcd's endpoints and a client certificate
+  hosts: "{{ etcd_group | default('etcd', true) }}"
+  gather_facts: false
+  tasks:
+    - name: Run the role etcd
+      ansible.builtin.import_role:
+        name: quorate.etcd.etcd
+        tasks_from: export

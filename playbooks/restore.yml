@@ -1,0 +1,9 @@
+---
+- name: Rebuild the etcd cluster from a snapshot or a survivor
+  hosts: "{{ etcd_group | default('etcd', true) }}"
+  gather_facts: false
+  tasks:
+    - name: Run the role etcd
+      ansible.builtin.import_role:
+        name: quorate.etcd.etcd
+        tasks_from: restore

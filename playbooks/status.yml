@@ -1,0 +1,9 @@
+---
+- name: Report on the etcd cluster
+  hosts: "{{ etcd_group | default('etcd', true) }}"
+  gather_facts: false
+  tasks:
+    - name: Run the role etcd
+      ansible.builtin.import_role:
+        name: quorate.etcd.etcd
+        tasks_from: status

@@ -1,0 +1,33 @@
+"""The gate between turns: no host goes on, and each lets go of the lock, once a step has failed anywhere."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from ...module_utils._errors import QuorateError
+from .._planner.steps import Operation, listed, op
+from .._planner.wishes import Wishes
+from .run import LEAVE, Run, Turn
+from .task import TURN, Task
+
+
+def require_done(task: Task, run: Run, turn: Turn) -> None:
+    """A host that is ahead has passed this gate itself, so a higher number counts as done too."""
+    marks = {host: task.registered(TURN, host) for host in turn.workers}
+    failed = [
+        host for host, mark in marks.items() if mark.get("token") != run.claim.token or mark["number"] < turn.number
+    ]
+    if failed:
+        raise QuorateError(f"Stopped, as the run failed on {turn.delegate or listed(failed)}.")
+
+
+def releasing(task: Task, run: Run) -> list[Operation]:
+    name = run.lock_names.get(task.target)
+    return [op("look.release_lock", name=name, claim=run.claim)] if name else []
+
+
+def let_go(task: Task, run: Run) -> None:
+    """A lock that cannot be released lapses by itself."""
+    if run.lock != LEAVE and task.target == task.host and releasing(task, run):
+        with suppress(QuorateError):
+            task.call(releasing(task, run), Wishes())

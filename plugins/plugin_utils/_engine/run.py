@@ -1,0 +1,83 @@
+"""What one run of a role carries from task to task. It lives in registered variables, and ends with the run."""
+
+from __future__ import annotations
+
+import getpass
+import json
+import os
+import secrets
+import socket
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from ...module_utils._cluster.model import Cluster
+from ...module_utils._node.lock import Claim
+from ...module_utils._plain import from_plain, to_plain
+from .._planner.steps import Step
+from .._planner.world import SnapshotFile
+
+T = TypeVar("T")
+
+APISERVER_LOCK = "kube-apiserver"
+# What the next observation does about the lock.
+LEAVE, TAKE, RELEASE = "leave", "take", "release"
+
+
+@dataclass(frozen=True)
+class Turn:
+    """A step, and who carries it out."""
+
+    step: Step
+    # Counted through the whole run, so that a later turn can tell that this one is done.
+    number: int
+    # The hosts of the play that do the work. For a delegated step, the one that stands in.
+    workers: tuple[str, ...]
+    delegate: str = ""
+    # The host that keeps the lock fresh while the work goes on elsewhere.
+    keeper: str = ""
+    # The lock is checked before each of its operations.
+    guarded: bool = False
+
+
+@dataclass(frozen=True)
+class Run:
+    job: str
+    claim: Claim
+    # Encrypts the CA keys that this run sets down on the controller.
+    safe_key: str
+    lock: str = LEAVE
+    # The lock's name on each host that takes part in it.
+    lock_names: dict[str, str] = field(default_factory=dict)
+    waiting_since: float = 0
+    # Hosts that did not answer, and are not dialled again.
+    silent: tuple[str, ...] = ()
+    # Settings whose certificate files each host is to read as well.
+    tls_settings: dict[str, dict[str, str]] = field(default_factory=dict)
+    turns: tuple[Turn, ...] = ()
+    turns_taken: int = 0
+    done: tuple[str, ...] = ()
+    # The job is done, and the next round only reports.
+    final: bool = False
+    snapshot: SnapshotFile = field(default_factory=SnapshotFile)
+    # In check mode, the cluster as the plan would leave it.
+    forecast: Cluster | None = None
+
+
+def new_run(job: str, ttl: int, awx_job: str = "") -> Run:
+    user = f"uid {os.getuid()}"
+    with suppress(KeyError, OSError):
+        user = getpass.getuser()
+    origin = f"AWX job {awx_job}" if awx_job else f"{user}@{socket.gethostname()}, process {os.getppid()}"
+    holder = f"the `{job}` run of {origin}, started {time.strftime('%Y-%m-%d %H:%M:%S UTC', time.gmtime())}"
+    return Run(job, Claim(secrets.token_hex(16), holder, ttl), secrets.token_hex(32))
+
+
+def packed(value: Any) -> str:
+    """One string costs Ansible far less to copy and to mark than a tree, and nothing in it is ever templated."""
+    return json.dumps(to_plain(value), separators=(",", ":"))
+
+
+def unpacked(kind: type[T], text: str) -> T:
+    return from_plain(kind, json.loads(str(text)))

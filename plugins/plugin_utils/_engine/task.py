@@ -1,0 +1,130 @@
+"""One task of a role, on one host: its variables, the run's state, and the way to the host."""
+
+from __future__ import annotations
+
+import base64
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ansible.errors import AnsibleConnectionFailure
+
+from ...module_utils._errors import QuorateError
+from ...module_utils._plain import to_plain
+from .._planner.steps import Operation
+from .._planner.wishes import Wishes
+from .run import Run, packed, unpacked
+from .variables import Variables
+
+# The variables in which the roles register each phase's result.
+SEEN, OTHERS, PLAN, TURN = "__etcd_seen", "__etcd_others", "__etcd_plan", "__etcd_turn"
+
+
+class Unreachable(QuorateError):
+    pass
+
+
+class Task:
+    """The only code that touches Ansible's action plugin interface, apart from the plugin itself."""
+
+    def __init__(self, action: Any, task_vars: dict[str, Any]) -> None:
+        self._action = action
+        self.vars = task_vars
+        self.arguments: Mapping[str, Any] = action._task.args
+        self.check_mode = bool(action._task.check_mode)
+        self.host = str(task_vars["inventory_hostname"])
+        self.target = str(action._task.delegate_to or self.host)
+        self.own = Variables(task_vars, action._templar)
+        self.of_target = self.own
+        if self.target != self.host:
+            delegated = task_vars["ansible_delegated_vars"][self.target]
+            self.of_target = Variables(delegated, action._templar.copy_with_new_env(available_variables=delegated))
+        # What the module's replies add to the task's result.
+        self.result: dict[str, Any] = {"changed": False}
+        self.notes: list[str] = []
+
+    @property
+    def batch(self) -> list[str]:
+        return [str(name) for name in self.vars["ansible_play_batch"]]
+
+    @property
+    def strategy(self) -> str:
+        return str(self._action._task.get_play().strategy)
+
+    def group(self, name: str) -> list[str]:
+        return [str(host) for host in self.vars["groups"].get(name, ())]
+
+    def within_limit(self) -> set[str]:
+        inventory = self._action._task.get_variable_manager()._inventory
+        return {host.name for host in inventory.get_hosts("all", ignore_restrictions=True)}
+
+    def of(self, host: str) -> Variables:
+        return Variables(self.vars["hostvars"][host])
+
+    def registered(self, variable: str, host: str = "") -> Mapping[str, Any]:
+        found = (self.vars if host in ("", self.host) else self.vars["hostvars"][host]).get(variable)
+        return found if isinstance(found, Mapping) else {}
+
+    def run(self) -> Run:
+        return unpacked(Run, self.registered(PLAN)["run"])
+
+    def find_file(self, path: str) -> str:
+        """A file in the `files` folder of the caller's role or playbook, as `copy` would find it."""
+        return str(self._action._loader.path_dwim_relative_stack(self._action._task.get_search_path(), "files", path))
+
+    def call(
+        self,
+        operations: Sequence[Operation],
+        wishes: Wishes,
+        *,
+        secrets: Mapping[str, str] | None = None,
+        **context: Any,
+    ) -> dict[str, Any]:
+        """Run operations on the target in one module call, and return their values."""
+        request = {
+            "operations": to_plain(operations),
+            "site": {"service": wishes.service, "config_file": wishes.config_file, "data_dir": wishes.data_dir},
+            "connection": {
+                "client_cert": wishes.client_cert_file,
+                "client_key": wishes.client_key_file,
+                "user": wishes.auth_user,
+                "transport": wishes.transport,
+            },
+            "wait": wishes.start_timeout,
+            **context,
+        }
+        hidden = json.dumps({"password": self.of_target.text("etcd_auth_password"), **(secrets or {})})
+        arguments = {"request": packed(request), "secrets": base64.b64encode(hidden.encode()).decode()}
+        try:
+            reply = self._action._execute_module("quorate.etcd._step", arguments, task_vars=self.vars)
+        except AnsibleConnectionFailure as error:
+            raise Unreachable(_last_line(error)) from None
+        self.result["changed"] |= bool(reply.get("changed"))
+        for key in ("warnings", "diff"):
+            if reply.get(key):
+                self.result[key] = [*self.result.get(key, ()), *reply[key]]
+        if reply.get("ansible_facts"):
+            self.result["ansible_facts"] = reply["ansible_facts"]
+        if reply.get("failed"):
+            crash = reply.get("module_stderr") or reply.get("module_stdout")
+            raise QuorateError(reply.get("cause") or f"{reply.get('msg')} {_last_line(crash or '')}".strip())
+        self.notes += [reply["msg"]] if reply.get("msg") else []
+        return dict(json.loads(str(reply["packed"])))
+
+    def remote_path(self, name: str) -> str:
+        """A path in the login user's temporary folder on the target, which Ansible removes after the task."""
+        shell = self._action._connection._shell
+        return str(shell.join_path(shell.tmpdir or self._action._make_tmp_path(), name))
+
+    def upload(self, path: str) -> str:
+        try:
+            return str(self._action._transfer_file(path, self.remote_path("upload")))
+        except AnsibleConnectionFailure as error:
+            raise Unreachable(_last_line(error)) from None
+
+    def download(self, remote: str, local: str) -> None:
+        self._action._connection.fetch_file(remote, local)
+
+
+def _last_line(error: object) -> str:
+    return (str(error).strip().splitlines() or [""])[-1].strip()

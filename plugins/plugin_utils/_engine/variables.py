@@ -1,0 +1,47 @@
+"""Reading one host's variables."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ansible.errors import AnsibleError
+
+from ...module_utils._errors import QuorateError
+from .._planner.wishes import Wishes, wishes_from
+
+
+class Variables:
+    """Give a templar with task variables, which are raw. An entry of `hostvars` templates itself."""
+
+    def __init__(self, values: Mapping[str, Any], templar: Any = None) -> None:
+        self._values = values
+        self._templar = templar
+
+    def get(self, name: str) -> Any:
+        try:
+            value = self._values.get(name)
+            return _bare(self._templar.template(value) if self._templar and value is not None else value)
+        except AnsibleError as error:
+            raise QuorateError(f"{name} cannot be worked out: {str(error).splitlines()[0]}") from None
+
+    def text(self, name: str) -> str:
+        value = self.get(name)
+        return "" if value is None else str(value)
+
+    def wishes(self) -> Wishes:
+        return wishes_from(self.get)
+
+
+def _bare(value: Any) -> Any:
+    """The value in Python's own types, with Vault's strings decrypted and Ansible's lazy containers filled."""
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, Mapping):
+        return {_bare(key): _bare(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [_bare(item) for item in value]
+    for kind in (int, float):
+        if isinstance(value, kind):
+            return kind(value)
+    return "".join(map(chr, map(ord, str(value))))

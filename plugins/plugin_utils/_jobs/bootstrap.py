@@ -1,0 +1,86 @@
+"""Founding a cluster where there is none."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ...module_utils._apiserver.wanted import address, shares_address
+from ...module_utils._cluster.model import Cluster
+from ...module_utils._urls import valid_urls
+from ...module_utils._version import parse_version
+from .._planner.findings import find
+from .._planner.identity import PEER_URLS, answers_to, founder_ids
+from .._planner.newcomer import CLIENT_URLS, Newcomer, Template, fresh_template, inherited, newcomer
+from .._planner.seating import Seating
+from .._planner.steps import Draft, Plan, command, op, with_member
+from .._planner.world import Refusal, World
+from . import growth, upkeep
+
+
+def bootstrap(world: World, seating: Seating) -> Plan:
+    _require_permission(world, seating)
+    first = world.hosts[0]
+    template = fresh_template(first.wishes, world.fresh_token)
+    present = [host.node.software.version for host in world.hosts if host.node.software.version]
+    template = replace(template, version=first.wishes.version or min(present, key=parse_version, default=""))
+    founder = newcomer(first, template)
+    template = Template({**template.settings, **inherited(founder.values)}, version=template.version)
+    newcomers = [founder, *(newcomer(host, template) for host in world.hosts[1:])]
+    _require_no_clients(world, newcomers)
+    member_id, cluster_id = founder_ids(founder.urls(PEER_URLS), founder.values["ETCD_INITIAL_CLUSTER_TOKEN"])
+
+    draft = Draft(world, Cluster(cluster_id, ()), clientless=True)
+    growth.check(draft, newcomers, (), ())
+    growth.prepare(draft, seating, newcomers, template, ())
+    founded = replace(with_member(draft.cluster, founder.as_member(member_id, template.version)), leader=member_id)
+    draft.add("Found the cluster on {hosts}", [(first, [op("join.found", member_id=member_id)])], then=founded)
+    growth.join_all(draft, newcomers[1:], template.version)
+    upkeep.follow(draft, (), newcomers)
+    return draft.plan()
+
+
+def _require_permission(world: World, seating: Seating) -> None:
+    size, given, group = len(world.hosts), world.wishes.bootstrap_size, world.wishes.group
+    absent = [
+        f"{host.name}: This host {host.absence}, and may hold a cluster. No other host has one, and founding one needs "
+        "every host of the group. Run again with it included."
+        for host in world.hosts
+        if not host.seen
+    ]
+    reasons = absent + growth.blockers(find(world, seating), seating.seats)
+    if given != size and not absent:
+        cause = (
+            f"etcd_bootstrap_size is {given}, and the group has {size} hosts"
+            if given
+            else "founding one needs permission"
+        )
+        reasons.append(
+            f"{group}: No host holds a cluster, and {cause}. For a new, empty cluster set etcd_bootstrap_size={size}. "
+            f"If there was one, bring it back with {command('restore', world)}."
+        )
+    if reasons:
+        raise Refusal(*reasons)
+
+
+def _require_no_clients(world: World, newcomers: list[Newcomer]) -> None:
+    urls = [url for joiner in newcomers for url in joiner.urls(CLIENT_URLS, PEER_URLS)]
+    ports = {url.port for url in valid_urls(urls)}
+    for server in world.servers:
+        if not server.seen:
+            raise Refusal(
+                f"{server.name}: This API server {server.absence}, so it is not known whether it had a cluster on "
+                f"these hosts. Bring it back, or take it out of the group {world.wishes.apiserver_group}."
+            )
+        endpoints = sum(server.apiserver.overrides, server.apiserver.endpoints)
+        points = any(
+            answers_to(host, url.host) or (url.is_loopback and host.name == server.name)
+            for url in filter(None, map(address, endpoints))
+            for host in world.hosts
+            if url.port in ports
+        )
+        if points or shares_address(endpoints, urls):
+            raise Refusal(
+                f"{server.name}: This API server already points at these hosts ({', '.join(endpoints)}), and they are "
+                f"empty. That is lost data: bring it back with {command('restore', world)}. If the API server has "
+                "never run, found the cluster with kube_apiserver_group=none."
+            )

@@ -1,0 +1,130 @@
+"""Steps that give newcomers certificates, and renew those of members."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ...module_utils._cluster.model import Member
+from ...module_utils._node.certificates import TLS_FILE_KEYS
+from .. import _pki
+from .._planner import trust
+from .._planner.identity import PEER_URLS
+from .._planner.newcomer import Newcomer, Template
+from .._planner.seating import Seating
+from .._planner.steps import Draft, Operation, listed, op
+from .._planner.trust import Leaf, Signer
+from .._planner.world import Host, NeedCertificates, Refusal, World
+
+
+def equip(
+    draft: Draft, seating: Seating, newcomers: Sequence[Newcomer], template: Template, members: Sequence[Member]
+) -> dict[str, list[Operation]]:
+    """Each newcomer's operations. It keeps certificates that are valid, and gets others where a CA key can be had."""
+    _require_read(newcomers)
+    world, reasons = draft.world, []
+    peers = [url for member in members for url in member.peer_urls]
+    peers += [url for joiner in newcomers for url in joiner.urls(PEER_URLS)]
+    work: dict[str, list[Operation]] = {}
+    for joiner in newcomers:
+        host, pems = joiner.host, joiner.host.node.certificates.pems
+        others = [url for url in peers if url not in joiner.urls(PEER_URLS)]
+        operations, issued, bundles = [], [], {}
+        leaves = trust.leaves(joiner.values, host.wishes.tls_names)
+        for leaf in leaves:
+            bundle = (
+                template.bundles.get(leaf.ca_setting) or _new_bundle(world, newcomers, leaf) if leaf.ca_file else ""
+            )
+            signer = trust.find_signer(bundle, world, seating)
+            wrong = trust.leaf_faults(host, leaf, bundle, world.now)
+            if signer and (wrong or trust.is_due(pems[leaf.cert_file], signer, world)):
+                issued.append((leaf, signer))
+            elif wrong or (leaf.ca_file and not bundle):
+                reasons.append(_unusable(world, host, leaf, wrong))
+            elif leaf.is_peer and leaf.ca_file:
+                operations.append(_source_check(pems[leaf.cert_file], leaf, others))
+            if leaf.ca_file and not set(_pki.read_all(bundle)) <= set(_pki.read_all(pems.get(leaf.ca_file, ""))):
+                bundles[leaf.ca_file] = bundle
+            copies = trust.missing_ca_keys(host, leaf.ca_file, bundle, world)
+            trust.borrow(draft, (signer for signer, _ in copies))
+            operations += [copy for _, copy in copies if copy not in operations]
+        trust.borrow(draft, (signer for _, signer in issued))
+        kept = [leaf.key_file for leaf in leaves if leaf not in dict(issued)]
+        work[host.name] = [
+            *trust.issuing(host, issued, others),
+            *([op("tls.write", files=bundles)] if bundles else []),
+            *operations,
+            *([op("tls.share", paths=kept)] if kept else []),
+        ]
+    if reasons:
+        raise Refusal(*reasons)
+    return work
+
+
+def renew(draft: Draft, seating: Seating, only_from: _pki.Certificate | None = None) -> None:
+    """Reissue members' certificates that are due or have the wrong names. etcd reads them at each handshake."""
+    world, work = draft.world, []
+    for seated in seating.members:
+        host, pems = seated.host, seated.host.node.certificates.pems
+        wanted: list[tuple[Leaf, Signer]] = []
+        for leaf in trust.member_leaves(host, seated.member.peer_urls) if not host.node.setup.static_pod else ():
+            chain, bundle = pems.get(leaf.cert_file, ""), pems.get(leaf.ca_file, "")
+            issuer = _pki.issuer_of(chain, bundle)
+            # A certificate from elsewhere, such as a public CA, is its owner's to renew.
+            signer = trust.find_signer(bundle, world, seating) if issuer or not chain else None
+            outdated = only_from is not None and issuer != only_from
+            if signer and (
+                outdated or trust.leaf_faults(host, leaf, bundle, world.now) or trust.is_due(chain, signer, world)
+            ):
+                wanted.append((leaf, signer))
+        trust.borrow(draft, (signer for _, signer in wanted))
+        peers = [url for member in seating.cluster.members if member != seated.member for url in member.peer_urls]
+        work.append((host, trust.issuing(host, wanted, peers)))
+    draft.add("Renew the certificates of {hosts}, with no restart", work)
+
+
+def spread_ca_keys(draft: Draft, seating: Seating) -> None:
+    work = []
+    for seated in seating.members:
+        files = trust.trusted_files(seated.host).items()
+        copies = [copy for file in files for copy in trust.missing_ca_keys(seated.host, *file, draft.world)]
+        trust.borrow(draft, (signer for signer, _ in copies))
+        work.append((seated.host, [operation for _, operation in copies]))
+    draft.add("Give {hosts} the CA key", work)
+
+
+def _require_read(newcomers: Sequence[Newcomer]) -> None:
+    unread = {}
+    for joiner in newcomers:
+        files = {key: value for key, value in joiner.values.items() if key in TLS_FILE_KEYS}
+        if not set(files.values()) <= set(joiner.host.node.certificates.sought):
+            unread[joiner.host.name] = files
+    if unread:
+        raise NeedCertificates(unread)
+
+
+def _new_bundle(world: World, newcomers: Sequence[Newcomer], leaf: Leaf) -> str:
+    """A new cluster's CA: the user's, one on the hosts (from an interrupted run, say) whose key is there, or a new one."""
+    if world.wishes.ca_cert:
+        return _pki.bundle_of(_pki.read_all(world.wishes.ca_cert))
+    present = [
+        joiner.host.node.certificates.pems.get(joiner.values.get(leaf.ca_setting, ""), "") for joiner in newcomers
+    ]
+    for bundle in filter(None, present):
+        if world.wishes.tls == "provided" or any(trust.signer_for(ca, world) for ca in _pki.read_all(bundle)):
+            return bundle
+    return "" if world.wishes.tls == "provided" else world.fresh_ca
+
+
+def _source_check(chain: str, leaf: Leaf, peers: Sequence[str]) -> Operation:
+    certificate = trust.first_of(chain)
+    return op("checks.source", cert_file=leaf.cert_file, names=certificate.names if certificate else (), peers=peers)
+
+
+def _unusable(world: World, host: Host, leaf: Leaf, wrong: Sequence[str]) -> str:
+    cause = f"The certificate {leaf.cert_file} {listed(wrong)}." if wrong else f"The CA file {leaf.ca_file} is missing."
+    if world.wishes.tls == "provided":
+        return f"{host.name}: {cause} etcd_tls is `provided`, so put valid files there and run again."
+    return (
+        f"{host.name}: {cause} No member has the CA's key to issue one. Put a valid certificate and {leaf.key_file} "
+        "there, or give the cluster's CA in etcd_ca_cert and etcd_ca_key."
+    )

@@ -1,0 +1,257 @@
+"""Steps that check, prepare and join newcomers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ...module_utils._cluster.model import Member
+from ...module_utils._cluster.quorum import sick_voters, voter_add_refusal
+from ...module_utils._node.software import matches
+from ...module_utils._urls import split_list, valid_urls
+from ...module_utils._version import minor, parse_version
+from .._planner.findings import Finding
+from .._planner.identity import PEER_URLS
+from .._planner.newcomer import CLIENT_URLS, Newcomer, Template, initial_cluster, newcomer, template_of
+from .._planner.seating import Clutter, Seat, Seating, State
+from .._planner.steps import Draft, Operation, client_endpoints, command, listed, op, with_member, without_member
+from .._planner.world import Host, Refusal, World
+from .certificates import equip
+
+_LEARNERS = (3, 4)
+# From here on etcd adds a member while another is down.
+_ADDS_WHEN_DEGRADED = (3, 5, 30)
+
+
+def grow(draft: Draft, seating: Seating, seats: Sequence[Seat]) -> list[Newcomer]:
+    """Join these hosts to a cluster that has quorum. Learners that exist go first, as etcd allows only one."""
+    learners = [seated for seated in seating.members if seated.member.is_learner]
+    for seated in learners:
+        _join(draft, seated.host, seated.member)
+    if not seats:
+        return []
+    seats = sorted(seats, key=lambda seat: seat.member is None)
+    _check_room(draft, seating, seats)
+    template = live_template(seating)
+    newcomers = [newcomer(seat.host, template, seat.member) for seat in seats]
+    staying = [member for member in draft.cluster.members if all(seat.member != member for seat in seats)]
+    check(draft, newcomers, staying, [seated.host for seated in seating.members if seated.member.healthy])
+    prepare(draft, seating, newcomers, template, staying)
+    for seat, joiner in zip(seats, newcomers):
+        if seat.member and seat.member.started:
+            # A learner that has lost its data holds nothing, and cannot start again under its old ID.
+            work = [(seat.host, [op("member.remove", member_id=seat.member.id)])]
+            draft.add("Remove the dead learner of {hosts}", work, then=without_member(draft.cluster, seat.member))
+        member_id = seat.member.id if seat.member and not seat.member.started else f"new:{joiner.name}"
+        _join(draft, seat.host, joiner.as_member(member_id, template.version))
+    return newcomers
+
+
+def join_all(draft: Draft, newcomers: Sequence[Newcomer], version: str) -> None:
+    for joiner in newcomers:
+        _join(draft, joiner.host, joiner.as_member(f"new:{joiner.name}", version))
+
+
+def live_template(seating: Seating) -> Template:
+    models = sorted(seating.members, key=lambda seated: (not seated.member.healthy, not seated.member.started))
+    if not models:
+        raise Refusal(
+            f"{listed(member.label for member in seating.cluster.members)}: No host of a member was observed, so a "
+            "joiner has none to take after. Put the members' hosts in the group, and in the play."
+        )
+    versions = [member.version for member in seating.cluster.members if member.version]
+    version = min(versions or [models[0].host.node.software.version], key=parse_version)
+    return template_of(models[0].host, models[0].member, version)
+
+
+def check(draft: Draft, newcomers: Sequence[Newcomer], members: Sequence[Member], peers: Sequence[Host]) -> None:
+    """Refuse what can be seen from here, and add the step that tries ports and paths on the hosts."""
+    _check_identities(newcomers, members)
+    live = [member for member in members if member.reachable]
+    urls = valid_urls(url for member in live for url in (*member.peer_urls, *member.client_urls))
+    serving = [str(url) for url in urls if not url.is_loopback and not url.is_wildcard]
+    work = []
+    for joiner in newcomers:
+        others = [url for other in newcomers if other is not joiner for url in other.urls(PEER_URLS, CLIENT_URLS)]
+        listening = joiner.urls("ETCD_LISTEN_PEER_URLS", "ETCD_LISTEN_CLIENT_URLS")
+        ports = op("checks.ports", listen_urls=listening, pid=joiner.host.node.setup.pid)
+        work.append((joiner.host, [ports, op("checks.reach", serving=serving, planned=others)]))
+    back = op("checks.reach", planned=[url for joiner in newcomers for url in joiner.urls(PEER_URLS)])
+    names = listed(joiner.host.name for joiner in newcomers)
+    draft.add(f"Check the ports and network paths of {names}", [*work, *((peer, [back]) for peer in peers)])
+
+
+def prepare(
+    draft: Draft, seating: Seating, newcomers: Sequence[Newcomer], template: Template, members: Sequence[Member]
+) -> None:
+    certificates = equip(draft, seating, newcomers, template, members)
+    work, so_far = [], list(members)
+    for joiner in newcomers:
+        host = joiner.host
+        so_far.append(joiner.as_member("", ""))
+        installing = [providing(draft, joiner, template.version), *certificates[host.name]]
+        work.append((host, [*_clearing(host), *installing, configuring(draft, joiner, so_far), *draft.recording(host)]))
+    draft.add("Install and configure etcd on {hosts}", work)
+
+
+def configuring(draft: Draft, joiner: Newcomer, members: Sequence[Member]) -> Operation:
+    return op(
+        "join.prepare",
+        settings={**joiner.settings, "ETCD_INITIAL_CLUSTER": initial_cluster(members)},
+        config_file=joiner.config_file,
+        database_size=max((member.db_size for member in draft.cluster.members), default=0),
+    )
+
+
+def providing(draft: Draft, joiner: Newcomer, live_version: str) -> Operation:
+    host, wishes = joiner.host, joiner.host.wishes
+    present = host.node.software.version
+    coming = present if present and (not wishes.version or matches(present, wishes.version)) else wishes.version
+    if host.node.setup.static_pod:
+        raise Refusal(f"{host.name}: kubeadm runs etcd here as a static pod, which is never changed. Use kubeadm.")
+    if wishes.install == "none" and (not present or coming != present):
+        raise Refusal(f"{host.name}: etcd {wishes.version} is not installed, and etcd_install is `none`. Install it.")
+    if coming and live_version and not 0 <= minor(coming)[1] - minor(live_version)[1] <= 1:
+        raise Refusal(
+            f"{host.name}: etcd {coming} cannot join a cluster that runs {live_version}. "
+            f"Set etcd_version={live_version} to have that installed."
+        )
+    if coming and live_version and minor(coming) != minor(live_version):
+        draft.warn(f"{host.name}: It joins with etcd {coming}, and the cluster runs {live_version}.")
+    return op(
+        "install.provide",
+        method=wishes.install,
+        version=wishes.version,
+        live_version=live_version,
+        source="" if present and coming == present else wishes.archive,
+        checksum=wishes.archive_checksum,
+        config_file=joiner.config_file,
+    )
+
+
+def blockers(findings: Sequence[Finding], seats: Sequence[Seat]) -> list[str]:
+    """Data that may be somebody's stops a join, unless the operator has given it up."""
+    kept = {
+        seat.host.name for seat in seats if seat.clutter is Clutter.FOREIGN and not seat.host.wishes.reset_stale_data
+    }
+    # systemd drops a file that it cannot read, and then nobody knows where that host keeps its data.
+    stops = {"foreign-data": kept, "unreadable-line": {seat.host.name for seat in seats}}
+    return [str(finding) for finding in findings if finding.host in stops.get(finding.code, ())]
+
+
+def newcomer_seats(seating: Seating) -> list[Seat]:
+    outside = (seat for seat in seating.seats if seat.state is State.OUTSIDE and not seating.removal_of(seat.host))
+    return [*(seat for seat in seating.seats if seat.state is State.REGISTERED), *outside]
+
+
+def _clearing(host: Host) -> list[Operation]:
+    data = host.node.data
+    if not data.exists and host.node.setup.state == "inactive":
+        return []
+    return [op("join.clear", path=data.path, cluster_id=data.cluster_id, disposable=data.disposable)]
+
+
+def _join(draft: Draft, host: Host, member: Member) -> None:
+    cluster = draft.cluster
+    learner = not member.version or minor(member.version) >= _LEARNERS
+    cost = "" if learner or cluster.member(member.id) else voter_add_refusal(cluster)
+    allowed = draft.world.wishes.allow_downtime or draft.clientless
+    if cost and not allowed:
+        raise Refusal(f"{host.name}: {cost}")
+    if learner and (3, 5, 1) <= parse_version(member.version) <= (3, 5, 19):
+        draft.warn(
+            f"{host.name}: etcd {member.version} does not save a learner's promotion in its v3 store, which can break "
+            f"the upgrade to 3.6. Before that, run {command('upgrade', draft.world, etcd_version='3.5.32')}."
+        )
+    way = (
+        "as a learner, then promote it" if learner else "as a voter" + ("; writes pause until it runs" if cost else "")
+    )
+    work = op("join.join", name=member.name, peer_urls=member.peer_urls, learner=learner, allow_downtime=allowed)
+    draft.add(f"Join {{hosts}} {way}", [(host, [work])], then=with_member(cluster, replace(member, is_learner=False)))
+
+
+def _check_room(draft: Draft, seating: Seating, seats: Sequence[Seat]) -> None:
+    cluster, world, names = draft.cluster, draft.world, listed(seat.host.name for seat in seats)
+    for member in cluster.members:
+        seat = seating.seat_of(member)
+        if member.is_learner and seat not in seats:
+            raise Refusal(
+                f"{seating.where(member)}: The learner {member.label} blocks the join of {names}, as etcd allows only "
+                f"one. Bring its host back, or run {command('remove', world, etcd_remove=member.id)}."
+            )
+        if seat and seat.state is State.MEMBER and seat.host.node.setup.static_pod:
+            raise Refusal(f"{seat.host.name}: kubeadm owns this etcd. Add members with `kubeadm join --control-plane`.")
+    modern = all(parse_version(voter.version) >= _ADDS_WHEN_DEGRADED for voter in cluster.healthy_voters)
+    sick = [voter for voter in cluster.voters if not voter.healthy]
+    if sick and not modern:
+        raise Refusal(
+            f"{names}: This etcd adds no member while a voter is down: {sick_voters(cluster)}. Bring it back, or first "
+            f"run {command('remove', world, etcd_remove=','.join(voter.id for voter in sick))}."
+        )
+    if not client_endpoints(cluster):
+        raise Refusal(
+            f"{names}: The members advertise client URLs on loopback only, where a joiner cannot reach them. Set "
+            f"{CLIENT_URLS} and ETCD_LISTEN_CLIENT_URLS in etcd_settings, and apply that before adding hosts."
+        )
+
+
+def _check_identities(newcomers: Sequence[Newcomer], members: Sequence[Member]) -> None:
+    names = {member.name: f"the member {member.id}" for member in members}
+    places = {
+        (url.host, url.port): f"the member {member.label}"
+        for member in members
+        for url in valid_urls((*member.peer_urls, *member.client_urls))
+    }
+    reasons = []
+    for joiner in newcomers:
+        where, texts = joiner.host.name, joiner.urls(PEER_URLS, CLIENT_URLS)
+        peers, clients = valid_urls(joiner.urls(PEER_URLS)), valid_urls(joiner.urls(CLIENT_URLS))
+        own = {(url.host, url.port) for url in (*peers, *clients) if not url.is_loopback}
+        if not peers or not clients or len(valid_urls(texts)) < len(texts):
+            reasons.append(
+                f"{where}: Its URLs ({', '.join(texts)}) are not all of the form SCHEME://HOST:PORT. Mend them."
+            )
+        elif any(url.is_loopback or url.is_wildcard for url in peers) and len(newcomers) + len(members) > 1:
+            reasons.append(
+                f"{where}: Other hosts cannot reach the peer URL {peers[0]}. Set etcd_address to a real address."
+            )
+        elif {url.port for url in peers} & {url.port for url in clients}:
+            reasons.append(
+                f"{where}: The peer URL {peers[0]} is on the client port. Set etcd_peer_port to another port."
+            )
+        elif joiner.name in names:
+            reasons.append(
+                f"{where}: The name {joiner.name} is a duplicate: {names[joiner.name]} has it. Set etcd_name."
+            )
+        elif own & set(places):
+            host, port = min(own & set(places))
+            reasons.append(
+                f"{where}: The address {host} with port {port} is a duplicate: {places[host, port]} has it. Set "
+                "etcd_address, or list each machine once."
+            )
+        reasons += _scheme_faults(joiner)
+        names.setdefault(joiner.name, where)
+        places = {**dict.fromkeys(own, where), **places}
+    if reasons:
+        raise Refusal(*reasons)
+
+
+def _scheme_faults(joiner: Newcomer) -> list[str]:
+    values = joiner.values
+    for side, key in (("PEER_", PEER_URLS), ("", CLIENT_URLS)):
+        schemes = {url.scheme for url in valid_urls(split_list(values.get(key, "")))}
+        if key in joiner.host.wishes.settings and schemes == {"http"} and values.get(f"ETCD_{side}CERT_FILE"):
+            return [
+                f"{joiner.host.name}: {key} has http URLs, and the cluster uses TLS. Use https, or etcd_tls=disabled."
+            ]
+    return []
+
+
+def tls_mismatch(world: World, seating: Seating) -> list[str]:
+    secure = any(url.scheme == "https" for url in valid_urls(seating.urls))
+    if world.wishes.tls == "auto" or secure == (world.wishes.tls != "disabled"):
+        return []
+    return [
+        f"{world.wishes.group}: etcd_tls is `{world.wishes.tls}`, and the live cluster {'uses' if secure else 'has no'} "
+        "TLS. A live cluster is not converted: set etcd_tls=auto, or restore a backup onto new hosts."
+    ]

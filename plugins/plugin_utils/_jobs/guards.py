@@ -1,0 +1,27 @@
+"""What must hold before a job changes a live cluster."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from .._planner.findings import Finding, find
+from .._planner.seating import Seating
+from .._planner.world import FAILED, Refusal, World
+
+_ALWAYS = ("no-cluster", "two-clusters", "duplicate-host", "restore-unfinished", "access-denied")
+
+
+def require_sound(world: World, seating: Seating, *codes: str) -> Sequence[Finding]:
+    """Refuse for the findings that stop every job, and for those with these codes."""
+    findings = find(world, seating)
+    blocking = [str(finding) for finding in findings if finding.code in (*_ALWAYS, *codes)]
+    if blocking:
+        raise Refusal(*blocking)
+    return findings
+
+
+def require_observable(world: World) -> None:
+    """A host that is up and cannot be read is no dead host: somebody must look at it."""
+    reasons = [f"{host.name}: {host.error}" for host in world.hosts if host.presence == FAILED]
+    if reasons:
+        raise Refusal(*reasons)

@@ -1,0 +1,103 @@
+"""The one roll that all maintenance shares: sick members first, the leader last, one at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from ...module_utils._cluster.quorum import no_quorum, restart_refusal
+from ...module_utils._node.site import in_force
+from ...module_utils._urls import valid_urls
+from .._planner.findings import forces_new_cluster
+from .._planner.seating import Seated, Seating
+from .._planner.steps import Draft, Operation, command, listed, op, with_member
+from .._planner.world import Host, Refusal
+
+# Changing one of these would give a live member another identity, or other data.
+_IDENTITY = ("ETCD_NAME", "ETCD_DATA_DIR", "ETCD_WAL_DIR", "ETCD_INITIAL_ADVERTISE_PEER_URLS")
+
+
+def roll(draft: Draft, members: Sequence[Seated], title: str, work: Callable[[Seated, bool], Operation]) -> None:
+    """`work` is told whether the step may pause writes."""
+    leader = draft.cluster.leader
+    for seated in sorted(members, key=lambda seated: (seated.member.healthy, seated.member.id == leader)):
+        cluster, host = draft.cluster, seated.host
+        if not cluster.has_quorum:
+            starter = command("cluster", draft.world)
+            raise Refusal(f"{host.name}: {no_quorum(cluster)} {starter} starts the members that can be started.")
+        if host.node.setup.static_pod:
+            raise Refusal(f"{host.name}: kubeadm runs etcd here as a static pod, which is never changed. Use kubeadm.")
+        cost = restart_refusal(cluster, cluster.member(seated.member.id) or seated.member)
+        # Among three or more, quorum is only ever at stake because others are down. No permission covers that.
+        may_pause = (draft.world.wishes.allow_downtime or draft.clientless) and len(cluster.voters) <= 2
+        if cost and not may_pause:
+            raise Refusal(f"{host.name}: {cost}")
+        told = title + ("; writes pause meanwhile" if cost else "")
+        draft.add(told, [(host, [work(seated, may_pause)])], then=with_member(cluster, seated.member))
+
+
+def restart(draft: Draft, members: Sequence[Seated], why: str = "") -> None:
+    """Restart these members, with etcd_settings applied."""
+    for seated in members:
+        check_restartable(seated.host)
+
+    def work(seated: Seated, may_pause: bool) -> Operation:
+        settings = changed_settings(seated.host)
+        return op("member.restart", member_id=seated.member.id, settings=settings, allow_downtime=may_pause)
+
+    roll(draft, members, f"Restart {{hosts}}{why}", work)
+
+
+def check_restartable(host: Host) -> None:
+    setup = host.node.setup
+    moved = [key for key in setup.restart_keys if key in ("ETCD_DATA_DIR", "ETCD_WAL_DIR")]
+    if moved:
+        raise Refusal(
+            f"{host.name}: {listed(moved)} has changed since etcd started, so it would restart without its data. "
+            "Put the old value back."
+        )
+    if forces_new_cluster(host) and host.wishes.settings.get("ETCD_FORCE_NEW_CLUSTER", "") is not None:
+        raise Refusal(
+            f"{host.name}: ETCD_FORCE_NEW_CLUSTER is on, so a start would drop all other members. Take it out."
+        )
+
+
+def changed_settings(host: Host) -> dict[str, str | None]:
+    """The part of etcd_settings that a member's files lack. The token is used up once the member has data."""
+    return {
+        key: value
+        for key, value in host.wishes.settings.items()
+        if key not in (*_IDENTITY, "ETCD_INITIAL_CLUSTER_TOKEN") and host.node.setup.settings.get(key) != value
+    }
+
+
+def needs_restart(host: Host) -> bool:
+    """Whether the process lacks etcd_settings. That also finds a restart which an interrupted run still owes."""
+    owed = set(host.node.setup.restart_keys) & set(host.wishes.settings)
+    running = in_force(host.node.setup)
+    return bool(owed) or any(running.get(key) != value for key, value in changed_settings(host).items())
+
+
+def identity_conflicts(seating: Seating) -> list[str]:
+    reasons = []
+    for seated in seating.members:
+        host, member = seated.host, seated.member
+        wishes, data = host.wishes, host.node.data
+        live: dict[str, tuple[object, Sequence[object]]] = {
+            "etcd_name": (wishes.name or wishes.settings.get("ETCD_NAME"), [member.name] if member.started else []),
+            "etcd_data_dir": (_bare(wishes.data_dir or wishes.settings.get("ETCD_DATA_DIR")), [data.path]),
+            "ETCD_WAL_DIR": (_bare(wishes.settings.get("ETCD_WAL_DIR")), [_bare(data.wal_path)]),
+            "etcd_peer_port": (wishes.peer_port, [url.port for url in valid_urls(member.peer_urls)]),
+            "etcd_client_port": (wishes.client_port, [url.port for url in valid_urls(member.client_urls)]),
+            _IDENTITY[3]: (wishes.settings.get(_IDENTITY[3]), [",".join(member.peer_urls)]),
+        }
+        reasons += [
+            f"{host.name}: {name} is {wished}, and the live member has {actual[0] or 'none'}. That would change its "
+            "identity or its data: take the variable out or, for a second cluster on this host, set etcd_service too."
+            for name, (wished, actual) in live.items()
+            if wished and actual and wished not in actual
+        ]
+    return reasons
+
+
+def _bare(path: str | None) -> str:
+    return (path or "").rstrip("/")

@@ -1,0 +1,165 @@
+"""The job `rotate_ca`: a first run after which both CAs are trusted, and a second that drops the old one."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ...module_utils._node.certificates import ca_key_files
+from ...module_utils._node.record import Rotation
+from .. import _pki
+from .._pki import Certificate
+from .._planner import trust
+from .._planner.seating import Seating
+from .._planner.steps import Draft, Operation, Plan, command, listed, op, require
+from .._planner.world import Host, Refusal, World
+from . import apiservers, certificates, rolling
+from .guards import require_observable, require_sound
+
+
+def plan(world: World, seating: Seating) -> Plan:
+    require_observable(world)
+    require_sound(world, seating, "no-quorum", "learner", "unstarted-voter", "lost-data", "moved", "not-in-inventory")
+    group, rotation = world.wishes.group, seating.record.rotation
+    # A member that missed a phase would be locked out.
+    for seat in seating.seats:
+        if seat.member:
+            require(seat.host)
+    if not all(trust.trusted_files(seated.host) for seated in seating.members):
+        raise Refusal(f"{group}: The members trust no CA, so there is none to rotate.")
+    draft = Draft(world, seating.cluster, seating.record)
+    under_way = rotation if rotation and rotation.phase != "finished" else None
+    if world.wishes.rotate_ca_finish:
+        if not rotation or rotation.phase == "spreading":
+            raise Refusal(
+                f"{group}: The members do not all trust a new CA yet. First run {command('rotate_ca', world)}."
+            )
+        return _finish(draft, seating, under_way) if under_way else draft.plan()
+    if under_way and under_way.phase == "finishing":
+        raise Refusal(
+            f"{group}: The old CA is being dropped. Run {command('rotate_ca', world, etcd_rotate_ca_finish='true')}."
+        )
+    if under_way and under_way.phase == "trusted":
+        apiservers.follow(draft, seating, apiservers.using(draft, seating), with_tls=True)
+        draft.warn(
+            f"{group}: Both CAs are trusted. Give every other client the files of {command('export', world)}, then run "
+            f"{command('rotate_ca', world, etcd_rotate_ca_finish='true')}."
+        )
+        return draft.plan()
+    begun = under_way or _begin(draft, seating)
+    return _spread(draft, seating, begun) if begun else draft.plan()
+
+
+def _begin(draft: Draft, seating: Seating) -> Rotation | None:
+    world, old = draft.world, set()
+    for seated in seating.members:
+        pems = seated.host.node.certificates.pems
+        for leaf in trust.member_leaves(seated.host, seated.member.peer_urls):
+            old.add(_pki.issuer_of(pems.get(leaf.cert_file, ""), pems.get(leaf.ca_file, "")))
+    issuers = [ca for ca in old if ca]
+    given = trust.first_of(world.wishes.ca_cert)
+    if given and issuers == [given]:
+        draft.warn(f"{world.wishes.group}: The cluster uses etcd_ca_cert already. To rotate, give the new CA there.")
+        return None
+    on_hosts = any(
+        ca.public_key in host.node.certificates.public_keys.values() for ca in issuers for host in world.seen
+    )
+    if world.wishes.tls == "provided" or not (given or on_hosts or world.wishes.tls == "generate"):
+        raise Refusal(
+            f"{world.wishes.group}: This cluster's CA is kept elsewhere. Give the new one in etcd_ca_cert and "
+            "etcd_ca_key, or set etcd_tls=generate for one that is kept on the members."
+        )
+    return Rotation(
+        tuple(sorted(ca.fingerprint for ca in issuers if ca != given)), given.pem if given else world.fresh_ca
+    )
+
+
+def _spread(draft: Draft, seating: Seating, rotation: Rotation) -> Plan:
+    new, signer = _new_ca(draft, rotation)
+    draft.note_down(rotation=rotation)
+    work, changed = [], []
+    for seated in seating.members:
+        host, files = seated.host, trust.trusted_files(seated.host)
+        bundles = {
+            path: _pki.bundle_of([*_pki.read_all(text), new])
+            for path, text in files.items()
+            if new not in _pki.read_all(text)
+        }
+        lacks_key = not signer.is_users and new.public_key not in host.node.certificates.public_keys.values()
+        keys = [op("controller.copy_ca_key", ca=new.pem, path=ca_key_files(path)[2]) for path in files if lacks_key]
+        trust.borrow(draft, [signer] if keys else [])
+        # The key goes first and the record next, so that whichever host an interrupted run reached can lead the next.
+        work.append((host, [*keys, *draft.recording(host), *_writing(bundles)]))
+        changed += [seated] if bundles or host.node.certificates.trust_changed or not host.node.setup.pid else []
+    draft.add("Add the new CA to the files of {hosts}", work)
+    rolling.restart(draft, changed, " to trust both CAs")
+    _note_phase(draft, seating, rotation, "trusted")
+    return draft.plan(more=True)
+
+
+def _finish(draft: Draft, seating: Seating, rotation: Rotation) -> Plan:
+    world = draft.world
+    new, signer = _new_ca(draft, rotation)
+    for server in world.servers:
+        require(server)
+    servers = apiservers.using(draft, seating)
+    if rotation.phase == "trusted":
+        late = [
+            s.name
+            for s in servers
+            if apiservers.lacks_trust(world, seating, s)
+            or apiservers.client_faults(world, seating, s)
+            or s.apiserver.restart_owed
+        ]
+        if late:
+            raise Refusal(
+                f"{listed(late)}: This API server is not on the new CA yet. First run {command('rotate_ca', world)}."
+            )
+    rotation = _note_phase(draft, seating, rotation, "finishing")
+    certificates.renew(draft, seating, only_from=new)
+    work, changed = [], []
+    for seated in seating.members:
+        host = seated.host
+        kept = {
+            path: _pki.bundle_of([new, *(ca for ca in _pki.read_all(text) if ca.fingerprint not in rotation.old)])
+            for path, text in trust.trusted_files(host).items()
+        }
+        bundles = {path: text for path, text in kept.items() if text != host.node.certificates.pems.get(path)}
+        keys = _key_moves(host, new)
+        trust.borrow(draft, [signer] if keys else [])
+        work.append((host, [*_writing(bundles), *keys]))
+        changed += [seated] if bundles or host.node.certificates.trust_changed or not host.node.setup.pid else []
+    draft.add("Drop the old CA from the files of {hosts}", work)
+    rolling.restart(draft, changed, " to trust the new CA alone")
+    apiservers.follow(draft, replace(seating, record=draft.record), servers, with_tls=True)
+    _note_phase(draft, seating, rotation, "finished")
+    return draft.plan()
+
+
+def _new_ca(draft: Draft, rotation: Rotation) -> tuple[Certificate, trust.Signer]:
+    new = _pki.read_all(rotation.new)[0]
+    signer = trust.signer_for(new, draft.world)
+    if not signer:
+        raise Refusal(
+            f"{draft.world.wishes.group}: The rotation under way is to the CA {new.common_name}, whose key no member "
+            "has. Give that CA in etcd_ca_cert and etcd_ca_key."
+        )
+    return new, signer
+
+
+def _note_phase(draft: Draft, seating: Seating, rotation: Rotation, phase: str) -> Rotation:
+    rotation = replace(rotation, phase=phase)
+    draft.note_down(rotation=rotation)
+    draft.add(
+        f"Note on {{hosts}} that the rotation is {phase}", [(s.host, draft.recording(s.host)) for s in seating.members]
+    )
+    return rotation
+
+
+def _key_moves(host: Host, new: Certificate) -> list[Operation]:
+    places = (ca_key_files(path) for path in trust.trusted_files(host))
+    waiting = [files for files in places if host.node.certificates.public_keys.get(files[2]) == new.public_key]
+    return [op("controller.copy_ca_key", ca=new.pem, path=files[0], drop=files[2]) for files in waiting]
+
+
+def _writing(bundles: dict[str, str]) -> list[Operation]:
+    return [op("tls.write", files=bundles)] if bundles else []

@@ -1,0 +1,100 @@
+"""The job `upgrade`: one minor at a time, one member at a time."""
+
+from __future__ import annotations
+
+import re
+
+from ...module_utils._node.software import matches
+from ...module_utils._version import dotted, minor, parse_version
+from .._planner.seating import Seated, Seating
+from .._planner.steps import Draft, Operation, Plan, command, listed, op, require
+from .._planner.world import Refusal, World
+from . import maintenance, rolling
+from .guards import require_observable, require_sound
+
+# The settings that each minor no longer knows.
+_DROPPED: dict[tuple[int, ...], str] = {
+    (3, 4): r"ETCD_(PEER_)?CA_FILE",
+    (3, 5): r"ETCD_(DEBUG|LOG_PACKAGE_LEVELS|LOG_OUTPUT)",
+    (3, 6): r"ETCD_(PROXY.*|ENABLE_V2|EXPERIMENTAL_ENABLE_V2V3)",
+    (3, 7): r"ETCD_EXPERIMENTAL_.*",
+}
+# The release that a cluster must have reached before it enters a minor.
+_STEPPING_STONES: dict[tuple[int, ...], tuple[int, ...]] = {(3, 6): (3, 5, 32), (3, 7): (3, 6, 11)}
+
+
+def plan(world: World, seating: Seating) -> Plan:
+    require_observable(world)
+    require_sound(world, seating, "no-quorum", "alarm", "learner", "unstarted-voter", "lost-data", "not-in-inventory")
+    target = _target(world)
+    for seat in seating.seats:
+        if seat.member:
+            require(seat.host)
+    due = [seated for seated in seating.members if not matches(seated.member.version, target)]
+    reasons = [reason for seated in due for reason in _objections(world, seated, target)]
+    if reasons:
+        raise Refusal(*reasons)
+    draft = Draft(world, seating.cluster, seating.record)
+    if not due:
+        return draft.plan()
+
+    def work(seated: Seated, may_pause: bool) -> Operation:
+        return op("install.upgrade", member_id=seated.member.id, version=target, allow_downtime=may_pause)
+
+    lacking = [seated.host for seated in due if not matches(seated.host.node.software.version, target)]
+    fetching = [
+        op("install.fetch", version=target, source=h.wishes.archive, checksum=h.wishes.archive_checksum)
+        for h in lacking
+    ]
+    draft.add(f"Fetch etcd {target} onto {{hosts}}", [(host, [fetch]) for host, fetch in zip(lacking, fetching)])
+    maintenance.snapshot(draft, seating)
+    rolling.roll(draft, due, f"Upgrade {{hosts}} to etcd {target}", work)
+    return draft.plan()
+
+
+def _target(world: World) -> str:
+    named = re.search(r"etcd-v(\d+\.\d+\.\d+)", world.wishes.archive.rpartition("/")[2])
+    if not world.wishes.version and not named:
+        raise Refusal(f"{world.wishes.group}: No version is named. Set etcd_version, for example to 3.5 or 3.5.30.")
+    return world.wishes.version or (named.group(1) if named else "")
+
+
+def _objections(world: World, seated: Seated, target: str) -> list[str]:
+    host, setup, software = seated.host, seated.host.node.setup, seated.host.node.software
+    rolling.check_restartable(host)
+    if not seated.member.healthy:
+        # A member that an interrupted upgrade left stopped is taken up where it was.
+        if matches(software.version, target):
+            return []
+        return [
+            f"{host.name}: The member is not healthy ({seated.member.error}). First run {command('cluster', world)}."
+        ]
+    now, goal = parse_version(seated.member.version), minor(target)
+    if parse_version(target) < now[: len(parse_version(target))]:
+        return [
+            f"{host.name}: {target} is older than the {dotted(now)} that it runs, and etcd is never downgraded. To go back, restore a snapshot."
+        ]
+    if setup.wrapper == "container" or not software.binary:
+        return [
+            f"{host.name}: etcd runs from a container or a script here. Change its version there, and run {command('restart', world)}."
+        ]
+    if goal == now[:2]:
+        return []
+    stone = _STEPPING_STONES.get(goal, ())
+    if goal[1] > now[1] + 1 or now < stone:
+        step = dotted(stone) if goal[1] == now[1] + 1 else f"3.{now[1] + 1}"
+        return [
+            f"{host.name}: etcd cannot go from {dotted(now)} to {target} in one step. First run {command('upgrade', world, etcd_version=step)}."
+        ]
+    dropped = [key for key in setup.settings if re.fullmatch(_DROPPED.get(goal, ""), key)]
+    if goal == (3, 5) and setup.settings.get("ETCD_LOGGER") == "capnslog":
+        dropped.append("ETCD_LOGGER")
+    reasons = [
+        f"{host.name}: etcd {target} has dropped {key}. Take it out of {setup.origins[key].path}." for key in dropped
+    ]
+    if setup.doubled_keys:
+        reasons.append(
+            f"{host.name}: {listed(setup.doubled_keys)} are given as both flag and variable, which etcd {target} "
+            f"refuses. Take the flags out of {setup.unit_file}."
+        )
+    return reasons

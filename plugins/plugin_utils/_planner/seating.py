@@ -1,0 +1,165 @@
+"""Which host is which member, and what state each host is in."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from ...module_utils._cluster.model import Cluster, Member
+from ...module_utils._node.record import Record, Removal
+from ...module_utils._urls import Url, valid_urls
+from .claims import Claim, find_claims
+from .identity import address_of, answers_to, wished_name
+from .world import Host, World
+
+
+class State(Enum):
+    # It holds its member's data, whether etcd runs or not.
+    MEMBER = auto()
+    # A member is registered for it that has never started, or is only a learner, and it has no data of that member.
+    REGISTERED = auto()
+    # It is a voter that has run, and the data is gone.
+    LOST = auto()
+    # It holds its member's data, and no longer has the member's address.
+    MOVED = auto()
+    OUTSIDE = auto()
+    # It was not observed.
+    AWAY = auto()
+
+
+class Clutter(Enum):
+    """Data on a host that is not that of its member."""
+
+    NONE = auto()
+    DISPOSABLE = auto()
+    # Of a member that this cluster has removed.
+    FORMER = auto()
+    FOREIGN = auto()
+
+
+@dataclass(frozen=True)
+class Seat:
+    host: Host
+    state: State
+    member: Member | None = None
+    clutter: Clutter = Clutter.NONE
+
+
+@dataclass(frozen=True)
+class Seated:
+    """A host that holds its member's data."""
+
+    host: Host
+    member: Member
+
+
+@dataclass(frozen=True)
+class Seating:
+    # It has no ID where the hosts know of no cluster.
+    cluster: Cluster
+    seats: tuple[Seat, ...]
+    record: Record
+    rivals: tuple[Claim, ...] = ()
+
+    @property
+    def members(self) -> tuple[Seated, ...]:
+        return tuple(
+            Seated(seat.host, seat.member) for seat in self.seats if seat.member and seat.state is State.MEMBER
+        )
+
+    @property
+    def urls(self) -> tuple[str, ...]:
+        """Every URL that is or was this cluster's."""
+        entries: list[Member | Removal] = [*self.cluster.members, *self.record.removals]
+        return tuple(dict.fromkeys(url for entry in entries for url in (*entry.client_urls, *entry.peer_urls)))
+
+    def seat_of(self, member: Member) -> Seat | None:
+        return next((seat for seat in self.seats if seat.member and seat.member.id == member.id), None)
+
+    def where(self, member: Member) -> str:
+        seat = self.seat_of(member)
+        return seat.host.name if seat else member.label
+
+    def removal_of(self, host: Host) -> Removal | None:
+        """The removal that keeps `cluster` from bringing this host back."""
+
+        def names_host(removal: Removal) -> bool:
+            if removal.host:
+                return removal.host == host.name
+            return any(_is_at(host, url, ()) for url in valid_urls(removal.peer_urls))
+
+        return next((removal for removal in reversed(self.record.removals) if names_host(removal)), None)
+
+
+def seat_hosts(world: World) -> Seating:
+    claim, rivals = find_claims(world)
+    cluster = claim.cluster if claim else Cluster("", ())
+    holders = {host.name for host in claim.hosts} if claim else set()
+    members = _match(world, cluster, holders)
+    seats = tuple(_seat(world, host, members.get(host.name), cluster, holders) for host in world.hosts)
+    records = [host.node.record for host in world.seen if host.node.record.cluster_id == cluster.id]
+    return Seating(cluster, seats, max(records, key=lambda record: record.serial, default=Record(cluster.id)), rivals)
+
+
+def _match(world: World, cluster: Cluster, holders: set[str]) -> dict[str, Member]:
+    """By the ID on the host's disk, then by peer URL, then by whole name."""
+    matched = {}
+    for host in world.seen:
+        member = cluster.member(host.node.data.member_id)
+        if member and host.node.data.cluster_id == cluster.id and (host.name in holders or not member.started):
+            matched[host.name] = member
+
+    def by_url(host: Host, member: Member) -> bool:
+        return any(_is_at(host, url, _resolved(world, url)) for url in valid_urls(member.peer_urls))
+
+    def by_name(host: Host, member: Member) -> bool:
+        # A healthy member at another address is somebody else, with the same name.
+        return member.name == (wished_name(host) or host.name) and not (member.healthy and host.seen)
+
+    tests: tuple[Callable[[Host, Member], bool], ...] = (by_url, by_name)
+    for test in tests:
+        for host in (host for host in world.hosts if host.name not in matched):
+            found = [member for member in cluster.members if member not in matched.values() and test(host, member)]
+            if len(found) == 1:
+                matched[host.name] = found[0]
+    return matched
+
+
+def _seat(world: World, host: Host, member: Member | None, cluster: Cluster, holders: set[str]) -> Seat:
+    data = host.node.data
+    if not host.seen:
+        return Seat(host, State.AWAY, member)
+    ours = data.cluster_id == cluster.id and (host.name in holders or data.disposable)
+    if member and ours and data.member_id == member.id and not (data.disposable and member.started):
+        return Seat(host, State.MOVED if _has_moved(world, host, member) else State.MEMBER, member)
+    clutter = Clutter.NONE
+    if data.exists:
+        clutter = Clutter.DISPOSABLE if data.disposable else Clutter.FORMER if ours else Clutter.FOREIGN
+    if not member:
+        return Seat(host, State.OUTSIDE, None, clutter)
+    return Seat(host, State.LOST if member.started and not member.is_learner else State.REGISTERED, member, clutter)
+
+
+def _has_moved(world: World, host: Host, member: Member) -> bool:
+    urls = [url for url in valid_urls(member.peer_urls) if not url.is_loopback and not url.is_wildcard]
+    if not urls or any(url.host == host.wishes.address for url in urls):
+        return False
+    network = host.node.network
+    if host.wishes.address:
+        wished = network.own_address(host.wishes.address)
+        return not wished or all(network.own_address(url.host) != wished for url in urls)
+    if any(answers_to(host, url.host, _resolved(world, url)) for url in urls) or not address_of(host):
+        return False
+    # Behind NAT a host never owns its address. It has moved only if the other hosts cannot reach it there.
+    views = [other.node.cluster for other in world.seen if other is not host and other.node.cluster]
+    sightings = [seen for seen in (view.member(member.id) for view in views) if seen]
+    return not any(seen.reachable for seen in sightings or [member])
+
+
+def _is_at(host: Host, url: Url, resolved: tuple[str, ...]) -> bool:
+    return answers_to(host, url.host, resolved) and host.wishes.peer_port in (0, url.port)
+
+
+def _resolved(world: World, url: Url) -> tuple[str, ...]:
+    return tuple(address for host in world.seen for address in host.node.network.resolved.get(url.host, ()))

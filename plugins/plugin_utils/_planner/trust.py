@@ -1,0 +1,209 @@
+"""Decisions about certificates: what is wrong with one, who can sign, and what a host must be given."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from ...module_utils._node.certificates import ca_key_files
+from ...module_utils._node.site import in_force
+from ...module_utils._urls import split_list, valid_urls
+from .. import _pki
+from .._pki import Certificate
+from .identity import PEER_URLS
+from .seating import Seating
+from .steps import Draft, Operation, op
+from .world import Host, World
+
+BOTH_USAGES = ("serverAuth", "clientAuth")
+
+
+@dataclass(frozen=True)
+class Leaf:
+    """A certificate that a member's settings call for."""
+
+    cert_file: str
+    key_file: str
+    # The setting that names the trusted CAs, and its value. Empty where etcd is given none.
+    ca_setting: str
+    ca_file: str
+    names: tuple[str, ...]
+    usages: tuple[str, ...]
+    is_peer: bool
+    # etcd accepts no other in a peer's certificate.
+    common_name: str = ""
+
+
+@dataclass(frozen=True)
+class Signer:
+    ca: Certificate
+    # The host and file that hold its key. None for the user's CA, and for one that this run has made.
+    holder: Host | None = None
+    key_file: str = ""
+    is_users: bool = False
+
+
+def leaves(settings: Mapping[str, str], more_names: Sequence[str] = ()) -> list[Leaf]:
+    """One file that serves clients and peers is one leaf."""
+    found: dict[str, Leaf] = {}
+    for side, urls in (("", "ETCD_ADVERTISE_CLIENT_URLS"), ("PEER_", PEER_URLS)):
+        cert_file = settings.get(f"ETCD_{side}CERT_FILE")
+        if not cert_file:
+            continue
+        ca_keys = (f"ETCD_{side}TRUSTED_CA_FILE", f"ETCD_{side}CA_FILE")
+        ca_setting = next((key for key in ca_keys if settings.get(key)), "")
+        hosts = [url.host for url in valid_urls(split_list(settings.get(urls, ""))) if url.scheme == "https"]
+        names = [*(found[cert_file].names if cert_file in found else ()), *hosts, *(() if side else more_names)]
+        found[cert_file] = Leaf(
+            cert_file,
+            settings.get(f"ETCD_{side}KEY_FILE", ""),
+            ca_setting,
+            settings.get(ca_setting, ""),
+            tuple(name for name in dict.fromkeys(names) if name not in ("0.0.0.0", "::")),
+            BOTH_USAGES if side and ca_setting else ("serverAuth",),
+            bool(side),
+            next(iter(split_list(settings.get("ETCD_PEER_CERT_ALLOWED_CN", ""))), "") if side else "",
+        )
+    return list(found.values())
+
+
+def member_leaves(host: Host, peer_urls: Sequence[str]) -> list[Leaf]:
+    return leaves({**in_force(host.node.setup), PEER_URLS: ",".join(peer_urls)}, host.wishes.tls_names)
+
+
+def faults(
+    chain: str, bundle: str, now: float, *, key_matches: bool, names: Iterable[str] = (), usages: Iterable[str] = ()
+) -> list[str]:
+    """Why a certificate does not work today. Each completes "The certificate ..."."""
+    certificate = first_of(chain)
+    if not certificate:
+        return ["is missing or unreadable"]
+    missing = [name for name in names if not certificate.covers(name)]
+    unfit = [usage for usage in usages if usage not in certificate.usages]
+    checks = (
+        (certificate.not_after <= now, f"expired on {_pki.day_of(certificate.not_after)}"),
+        (certificate.not_before > now, f"is not valid before {_pki.day_of(certificate.not_before)}"),
+        (not key_matches, "does not match its key file"),
+        (bool(bundle) and not _pki.issuer_of(chain, bundle), "is from a CA that the cluster does not trust"),
+        (bool(missing), f"does not cover the name {', '.join(missing)}"),
+        (bool(unfit), f"lacks the usage {', '.join(unfit)}"),
+    )
+    return [text for failed, text in checks if failed]
+
+
+def leaf_faults(host: Host, leaf: Leaf, bundle: str, now: float) -> list[str]:
+    files = host.node.certificates
+    chain, half = files.pems.get(leaf.cert_file, ""), files.public_keys.get(leaf.key_file)
+    certificate = first_of(chain)
+    # Without openssl the key's public half is unknown. etcd itself then judges the pair.
+    matching = half == "" or (certificate is not None and half == certificate.public_key)
+    found = faults(chain, bundle, now, key_matches=matching, names=leaf.names, usages=leaf.usages)
+    if certificate and leaf.common_name and certificate.common_name != leaf.common_name:
+        found.append(f"lacks the common name {leaf.common_name}")
+    return found
+
+
+def is_due(chain: str, signer: Signer | None, world: World) -> bool:
+    """Whether it is near expiry, and a new one would last longer."""
+    certificate = first_of(chain)
+    if not certificate or certificate.not_after - world.now > world.wishes.cert_renew_days * _pki.DAY:
+        return False
+    return not signer or signer.ca.not_after > certificate.not_after + _pki.DAY
+
+
+def first_of(chain: str) -> Certificate | None:
+    return next(iter(_pki.read_all(chain)), None)
+
+
+def signer_for(ca: Certificate, world: World) -> Signer | None:
+    if world.wishes.tls == "provided" or ca.not_after <= world.now:
+        return None
+    if ca == first_of(world.wishes.ca_cert):
+        return Signer(ca, is_users=True)
+    if ca == first_of(world.fresh_ca):
+        return Signer(ca)
+    for host in world.seen:
+        for path, half in host.node.certificates.public_keys.items():
+            if half == ca.public_key:
+                return Signer(ca, host, path)
+    return None
+
+
+def find_signer(bundle: str, world: World, seating: Seating) -> Signer | None:
+    """A CA of the bundle whose key can be had. In a rotation that is the new CA, once every member trusts it."""
+    choices = list(_pki.read_all(bundle))
+    rotation = seating.record.rotation
+    new = first_of(rotation.new) if rotation and rotation.phase != "finished" else None
+    if new in choices and new:
+        choices.remove(new)
+        trusted = rotation and rotation.phase != "spreading"
+        choices = [new] if trusted else choices
+    return next(filter(None, (signer_for(ca, world) for ca in choices)), None)
+
+
+def borrow(draft: Draft, signers: Iterable[Signer]) -> None:
+    """Have the keys that lie on members at hand for the steps that follow."""
+    taken = [operation for step in draft.steps for work in step.work.values() for operation in work]
+    for signer in signers:
+        operation = op("controller.borrow_ca_key", ca=signer.ca.pem, path=signer.key_file)
+        if signer.holder and operation not in taken:
+            taken.append(operation)
+            draft.add("Read the CA key from {hosts}", [(replace(signer.holder, off_limits=False), [operation])])
+
+
+def issuing(host: Host, wanted: Sequence[tuple[Leaf, Signer]], peers: Sequence[str]) -> list[Operation]:
+    """A member's certificates serve as client certificates too: etcd's gateway needs that, and so do we.
+
+    They get no common name unless they had one, because with authentication on the gateway refuses those that do.
+    """
+    requests = []
+    for leaf, signer in wanted:
+        old = first_of(host.node.certificates.pems.get(leaf.cert_file, ""))
+        old = old if old and host.node.data.exists else None
+        owned = filter(None, map(host.node.network.own_address, leaf.names))
+        requests.append(
+            {
+                "cert_file": leaf.cert_file,
+                "key_file": leaf.key_file,
+                "ca": signer.ca.pem,
+                "common_name": leaf.common_name or (old.common_name if old else ""),
+                "unit": host.name,
+                "names": [*leaf.names, *(old.names if old else ()), *owned, "localhost", "127.0.0.1", "::1"],
+                "usages": BOTH_USAGES,
+            }
+        )
+    issue = op("controller.issue", requests=requests, days=host.wishes.cert_days, peers=peers)
+    return [issue, op("tls.share", paths=[leaf.key_file for leaf, _ in wanted])] if requests else []
+
+
+def missing_ca_keys(host: Host, ca_file: str, bundle: str, world: World) -> list[tuple[Signer, Operation]]:
+    """A CA that this collection made keeps its key on every member, so that losing any host loses nothing."""
+    copies = []
+    for position, ca in enumerate(_pki.read_all(bundle)):
+        signer = signer_for(ca, world) if ca.ours else None
+        if signer and not signer.is_users and ca.public_key not in host.node.certificates.public_keys.values():
+            path = ca_key_files(ca_file)[2 if position else 0]
+            copies.append((signer, op("controller.copy_ca_key", ca=ca.pem, path=path)))
+    return copies
+
+
+def trusted_files(host: Host) -> dict[str, str]:
+    """A member's CA files, each with its content."""
+    paths = (leaf.ca_file for leaf in leaves(in_force(host.node.setup)) if leaf.ca_file)
+    return {path: host.node.certificates.pems.get(path, "") for path in paths}
+
+
+def client_bundle(seating: Seating) -> str:
+    """The CAs by which the members know their clients."""
+    for seated in seating.members:
+        settings = in_force(seated.host.node.setup)
+        path = settings.get("ETCD_TRUSTED_CA_FILE") or settings.get("ETCD_CA_FILE", "")
+        if path in seated.host.node.certificates.pems:
+            return seated.host.node.certificates.pems[path]
+    return ""
+
+
+def server_chains(seating: Seating) -> list[str]:
+    nodes = [seated.host.node for seated in seating.members]
+    chains = (node.certificates.pems.get(in_force(node.setup).get("ETCD_CERT_FILE", "")) for node in nodes)
+    return [chain for chain in chains if chain]

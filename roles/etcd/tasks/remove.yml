@@ -1,0 +1,5 @@
+---
+- name: Take members out of the etcd cluster
+  ansible.builtin.import_tasks: _run.yml
+  vars:
+    __etcd_job: remove

@@ -1,0 +1,5 @@
+---
+- name: Restart the etcd members in turn
+  ansible.builtin.import_tasks: _run.yml
+  vars:
+    __etcd_job: restart
