@@ -1,0 +1,344 @@
+---
+# Booleans, numbers, lists and dictionaries are `raw`, because Ansible's own types refuse what a survey gives, such as
+# a blank. plugins/plugin_utils/_planner/wishes.py converts and checks them, and holds the defaults.
+argument_specs:
+  main: &cluster
+    short_description: Found, adopt or grow the cluster
+    description:
+      - Founds a cluster where that is allowed, joins the hosts that are no members, applies settings and renews
+        certificates. It never removes a member.
+    options:
+      <<:
+        - &hosts
+          etcd_group:
+            description:
+              - The inventory group of etcd's hosts. For the playbooks give it as an extra variable, because a play's
+                C(hosts) sees no inventory variable.
+            type: str
+            default: etcd
+          etcd_name:
+            description:
+              - This host's member name. By default, the live member's name, else the one in a prepared configuration,
+                else the inventory name. A live member is never renamed.
+            type: str
+          etcd_address:
+            description:
+              - The IPv4 address, IPv6 address or DNS name at which others reach this host. By default, the live
+                member's, else C(ansible_host) if the host owns that address, else that of its default route.
+            type: str
+          etcd_client_port:
+            description: The port for clients. By default, what the host or the live members use, else 2379.
+            type: raw
+          etcd_peer_port:
+            description: The port for peers. By default, what the host or the live members use, else 2380.
+            type: raw
+          etcd_service:
+            description:
+              - The systemd unit. By default, the one that runs etcd on the host, else C(etcd). Set it, the ports and
+                O(etcd_data_dir) for a second cluster on the same hosts.
+            type: str
+          etcd_config_file:
+            description:
+              - The absolute path of the file that gets etcd's settings. By default, the one that the unit reads, else
+                the one that the live members use, else C(/etc/default/SERVICE).
+            type: str
+          etcd_data_dir:
+            description:
+              - The absolute path of the data directory. By default, what the host has, else what the live members
+                use, else the platform's usual. A live member's data is never moved.
+            type: str
+          etcd_client_cert_file:
+            description:
+              - The client certificate on the host with which it talks to etcd. It needs O(etcd_client_key_file). By
+                default, the first that etcd accepts of the member's own and those beside the CA file.
+            type: str
+          etcd_client_key_file:
+            description: The file on the host with the private key of O(etcd_client_cert_file).
+            type: str
+          etcd_auth_user:
+            description:
+              - A user with the C(root) role, for a cluster with etcd's own authentication on. It needs
+                O(etcd_auth_password).
+            type: str
+          etcd_auth_password:
+            description:
+              - The password of O(etcd_auth_user). Encrypt it with Vault or mark it C(!unsafe) if it has braces,
+                because Ansible quotes a value that fails as a template.
+            type: str
+            no_log: true
+          etcd_transport:
+            description:
+              - How hosts talk to etcd. V(auto) takes the first that works of etcd's JSON C(gateway), the program
+                C(etcdctl) and the Python library C(etcd3).
+            type: str
+            default: auto
+            choices: [auto, gateway, etcdctl, etcd3, ""]
+          kube_apiserver_group:
+            description:
+              - The inventory group of the API servers that use this cluster. It need not exist. For the playbooks
+                give it as an extra variable.
+            type: str
+            default: kube_apiserver
+          kube_apiserver_config_file:
+            description:
+              - The absolute path of the manifest, unit or other file that holds an API server's etcd endpoints. By
+                default it is discovered.
+            type: str
+        - &turns
+          etcd_start_timeout:
+            description: Seconds that a member gets to start, or to show progress while it catches up.
+            type: raw
+            default: 60
+          etcd_lock_wait:
+            description: Seconds to wait for another run's lock on the hosts. With V(0) a locked host stops the run.
+            type: raw
+            default: 300
+          etcd_lock_ttl:
+            description: Seconds, from 2 to 60, after which the lock of a run that has died frees itself.
+            type: raw
+            default: 45
+          etcd_allow_downtime:
+            description:
+              - Permission for a step that must pause writes, such as restarting one of one or two members, or a join
+                that costs quorum on etcd 3.3.
+            type: raw
+            default: false
+        - &settings
+          etcd_settings:
+            description:
+              - More C(ETCD_*) settings, as a dictionary, as its JSON or YAML text, or as one C(KEY=value) a line. A
+                null value removes the key. Live members get a change one at a time.
+              - A joiner inherits cluster-wide settings, such as the timers and the quota, from the live members.
+              - Keys that decide the membership, force a new cluster, or would change a live member's identity or
+                data are refused.
+            type: raw
+        - &software
+          etcd_version:
+            description:
+              - The version to install, such as V(3.5) or V(3.5.30). By default, one of the live cluster's minor.
+                Only the job C(upgrade) applies it to live members.
+            type: str
+          etcd_archive:
+            description:
+              - An archive laid out as etcd's official release, to install in place of a package or the official
+                download. Give an C(http) or C(https) URL that the hosts reach, or a file on the controller.
+            type: str
+          etcd_archive_checksum:
+            description:
+              - The archive's SHA-256 in hexadecimal, with or without C(sha256:). Without it, a URL is checked against
+                the C(SHA256SUMS) beside it. A file on the controller needs none.
+            type: str
+        - &joiners
+          etcd_install:
+            description:
+              - How a joiner gets etcd if it has none, or not O(etcd_version). V(auto) takes the distribution's
+                package if its version fits and O(etcd_archive) is not set, else an archive. V(none) installs nothing.
+            type: str
+            default: auto
+            choices: [auto, package, archive, none, ""]
+          etcd_tls_dir:
+            description:
+              - The absolute path of the folder for a new cluster's certificates. By default, C(/etc/SERVICE/pki).
+                Later joiners use the paths of the live members.
+            type: str
+          etcd_reset_stale_data:
+            description: Permission to set aside data on a joiner that may be somebody's. Nothing is deleted.
+            type: raw
+            default: false
+        - &signing
+          etcd_tls:
+            description:
+              - V(auto) follows the live cluster, and is V(generate) for a new one. V(generate) issues certificates
+                for mutual TLS. V(provided) checks the files that you put on the hosts, and issues none.
+                V(disabled) is plain HTTP. TLS is never turned on or off in a live cluster.
+            type: str
+            default: auto
+            choices: [auto, generate, provided, disabled, ""]
+          etcd_ca_cert:
+            description:
+              - The certificate of your own CA as PEM text, not a path. It needs O(etcd_ca_key). Without it, a new
+                cluster gets a CA whose key every member keeps. For the job C(rotate_ca) it is the new CA.
+            type: str
+          etcd_ca_key:
+            description:
+              - The private key of O(etcd_ca_cert) as PEM text, with no passphrase. It stays on the controller.
+            type: str
+            no_log: true
+          etcd_cert_days:
+            description: Days for which a new certificate is valid, but never past its CA's end.
+            type: raw
+            default: 730
+          etcd_cert_renew_days:
+            description: A certificate is due this many days before its end. It must be below O(etcd_cert_days).
+            type: raw
+            default: 60
+          etcd_tls_names:
+            description:
+              - A list of more DNS names and addresses that the server certificate must cover, such as a load
+                balancer's.
+            type: raw
+        - &apiservers
+          kube_apiserver_switch_cluster:
+            description: Permission to point an API server at another etcd cluster than the one it uses now.
+            type: raw
+            default: false
+          kube_apiserver_timeout:
+            description: Seconds that an API server gets to become ready after a change, before that is rolled back.
+            type: raw
+            default: 180
+      etcd_bootstrap_size:
+        description:
+          - Permission to create a cluster where none exists. It must equal the number of hosts in the group, which
+            also stops a sliced AWX job. It has no effect once there is a cluster.
+        type: raw
+        default: 0
+
+  cluster: *cluster
+
+  status:
+    short_description: Report health and drift
+    description:
+      - Changes nothing on the hosts, and fails when it finds an error.
+    options:
+      <<: [*hosts, *settings, *signing]
+      etcd_report_file:
+        description: A file on the controller that gets the report as JSON. Check mode does not write it.
+        type: str
+
+  remove:
+    short_description: Take members out
+    description:
+      - Takes the named members' endpoints from the API servers, removes the members, and sets their data aside.
+    options:
+      <<: [*hosts, *turns, *apiservers]
+      etcd_remove:
+        description:
+          - A list of the hosts, member names or hexadecimal member IDs to remove. The job needs it.
+          - Quote IDs. YAML reads some, such as C(0123456701234567), as numbers, which then match nothing.
+        type: raw
+
+  replace:
+    short_description: Give hosts a fresh membership
+    description:
+      - Removes a broken member, sets its data aside and joins its host again. A healthy member is left alone.
+    options:
+      <<: [*hosts, *turns, *settings, *software, *joiners, *signing, *apiservers]
+      etcd_replace:
+        description: A list of the hosts that are to join afresh. The job needs it.
+        type: raw
+
+  restart:
+    short_description: Restart the members one at a time
+    description:
+      - Each member is healthy again before the next one stops.
+    options:
+      <<: [*hosts, *turns]
+
+  backup:
+    short_description: Take a verified snapshot
+    description:
+      - Takes a snapshot on one member's host, verifies it, and prunes older ones.
+    options:
+      <<:
+        - *hosts
+        - &snapshots
+          etcd_backup_dir:
+            description: The absolute path of the folder for snapshots, on the host that takes one.
+            type: str
+            default: /var/backups/etcd
+          etcd_backup_keep:
+            description: How many snapshots of this cluster to keep in that folder, counting the new one.
+            type: raw
+            default: 7
+          etcd_backup_fetch:
+            description: A folder on the controller that gets a verified copy of the snapshot. It is never pruned.
+            type: str
+        - &v2
+          etcd_allow_v2_loss:
+            description: Permission to go on although the cluster holds keys of the v2 API, which no snapshot includes.
+            type: raw
+            default: false
+
+  restore:
+    short_description: Rebuild the cluster from a snapshot or a survivor
+    description:
+      - Stops the API servers, sets the old data aside, starts a new cluster on one host and joins the others.
+        Launching a finished restore again changes nothing.
+    options:
+      <<: [*hosts, *turns, *settings, *software, *joiners, *signing, *apiservers, *v2]
+      etcd_restore_from:
+        description: A snapshot file on the controller. Give this or O(etcd_restore_survivor).
+        type: str
+      etcd_restore_survivor:
+        description:
+          - The host or member whose data to rebuild from when quorum is lost, or V(auto) for the most advanced one.
+            One that is behind another is refused.
+        type: str
+      etcd_restore_confirm:
+        description:
+          - The ID of the cluster that is replaced, a list if the hosts hold several, or V(empty) if they hold none.
+            Without it the job stops and prints the value.
+          - Quote IDs. YAML reads some, such as C(0123456701234567), as numbers, which then match nothing.
+        type: raw
+
+  upgrade:
+    short_description: Upgrade etcd one member at a time
+    description:
+      - Fetches the version in O(etcd_version), or in the file name of O(etcd_archive), onto every host. Then it takes
+        a snapshot and upgrades each member in the way it was installed, by package or by archive.
+    options:
+      <<: [*hosts, *turns, *software, *snapshots, *v2]
+
+  defrag:
+    short_description: Defragment the members one at a time
+    description:
+      - Defragments each member whose wasted space reaches both limits. With the alarm C(NOSPACE) it takes them all.
+    options:
+      <<: [*hosts, *turns]
+      etcd_defrag_compact:
+        description: Whether to compact first, which discards the history of every key.
+        type: raw
+        default: false
+      etcd_defrag_min_percent:
+        description: The least share of a database, in percent, that must be waste.
+        type: raw
+        default: 30
+      etcd_defrag_min_mib:
+        description: The least waste in MiB.
+        type: raw
+        default: 16
+
+  rotate_ca:
+    short_description: Move the cluster to a new CA
+    description:
+      - Makes the members trust a new CA and gives them certificates from it. The old CA stays trusted until a run with
+        O(etcd_rotate_ca_finish).
+    options:
+      <<: [*hosts, *turns, *signing, *apiservers]
+      etcd_rotate_ca_finish:
+        description: Permission to stop trusting the old CA. Give it once every client has a certificate from the new.
+        type: raw
+        default: false
+
+  export:
+    short_description: Export what a new Kubernetes cluster needs
+    description:
+      - Writes a client certificate, the endpoints and Secrets on the controller, after proving the certificate against
+        every endpoint.
+    options:
+      <<: [*hosts, *signing]
+      etcd_export_dir:
+        description: The folder on the controller. The job needs it.
+        type: str
+      etcd_export_cluster:
+        description: The Kubernetes cluster's name, which goes into the certificate and the Secrets' names.
+        type: str
+        default: kubernetes
+      etcd_export_namespace:
+        description: The Secrets' namespace.
+        type: str
+        default: default
+      etcd_export_allow_used:
+        description: Permission to export although etcd holds a Kubernetes cluster's keys under C(/registry/).
+        type: raw
+        default: false

@@ -1,0 +1,44 @@
+---
+# The role etcd explains the `raw` types. A test keeps these options equal to its own.
+argument_specs:
+  main:
+    short_description: Point the API servers at the etcd cluster
+    description:
+      - Gives each API server the voters' client URLs, one server at a time, and rolls back one that does not become
+        ready.
+      - It observes etcd's hosts from the API servers' play. Put what describes those hosts, such as C(etcd_service),
+        in the inventory.
+    options:
+      kube_apiserver_group:
+        description:
+          - The inventory group of the API servers that use this cluster. It need not exist. For the playbooks
+            give it as an extra variable.
+        type: str
+        default: kube_apiserver
+      kube_apiserver_config_file:
+        description:
+          - The absolute path of the manifest, unit or other file that holds an API server's etcd endpoints. By
+            default it is discovered.
+        type: str
+      kube_apiserver_switch_cluster:
+        description: Permission to point an API server at another etcd cluster than the one it uses now.
+        type: raw
+        default: false
+      kube_apiserver_timeout:
+        description: Seconds that an API server gets to become ready after a change, before that is rolled back.
+        type: raw
+        default: 180
+      etcd_group:
+        description:
+          - The inventory group of etcd's hosts. For the playbooks give it as an extra variable, because a play's
+            C(hosts) sees no inventory variable.
+        type: str
+        default: etcd
+      etcd_lock_wait:
+        description: Seconds to wait for another run's lock on the hosts. With V(0) a locked host stops the run.
+        type: raw
+        default: 300
+      etcd_lock_ttl:
+        description: Seconds, from 2 to 60, after which the lock of a run that has died frees itself.
+        type: raw
+        default: 45
