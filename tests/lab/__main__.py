@@ -6,7 +6,8 @@ import argparse
 import sys
 from functools import partial
 
-from . import checkout, image, kubelet, programs, workspace
+from . import checkout, image, kubelet, programs, scenario, workspace
+from .laboratory import Lab
 from .shell import LabError, in_parallel
 
 
@@ -22,6 +23,13 @@ def clean() -> None:
         print(f"Removed the abandoned lab {name}")
 
 
+def molecule(name: str, etcd: str | None, variables: list[str]) -> None:
+    given = {key: value for key, _, value in (variable.partition("=") for variable in variables)}
+    with Lab() as lab, scenario.started(lab, name, etcd, given) as running:
+        running.follow()
+        sys.exit(running.wait(check=False).rc)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m lab")
     commands = parser.add_subparsers(required=True)
@@ -30,8 +38,14 @@ def main() -> None:
     commands.add_parser("collections-path", help="print a collections path that holds this checkout").set_defaults(
         action=lambda: print(checkout.collections_path())
     )
+    testing = commands.add_parser("molecule", help="run one molecule scenario on fresh hosts")
+    testing.add_argument("name", choices=scenario.names())
+    testing.add_argument("--etcd", choices=programs.ETCD_VERSIONS, help="in place of the scenario's version")
+    testing.add_argument("-e", dest="variables", action="append", default=[], metavar="KEY=VALUE")
+    testing.set_defaults(action=molecule)
+    arguments = vars(parser.parse_args())
     try:
-        parser.parse_args().action()
+        arguments.pop("action")(**arguments)
     except LabError as error:
         sys.exit(str(error))
 

@@ -17,10 +17,14 @@ SLOW_TIMERS = {"ETCD_HEARTBEAT_INTERVAL": 1000, "ETCD_ELECTION_TIMEOUT": 5000}
 
 
 def _install_debian(host: Host) -> None:
-    packages = programs.on_host(programs.etcd_packages(host.etcd or "3.5"))
+    version = host.etcd or "3.5"
+    packaged = version in programs.DEBIAN_SUITES
+    packages = programs.on_host(programs.etcd_packages(version if packaged else "3.4"))
     # Without the policy, the package would start a cluster of its own.
     host.write("/usr/sbin/policy-rc.d", "#!/bin/sh\nexit 101\n", mode=0o755)
     host.run(f"dpkg --install {packages}/*.deb && rm /usr/sbin/policy-rc.d")
+    if not packaged:
+        _copy_programs(host, "/usr/bin")
 
 
 def _install_rpm(host: Host) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Self
@@ -60,6 +60,9 @@ class Lab:
 
     def __getitem__(self, name: str) -> Host:
         return self._hosts[name]
+
+    def __iter__(self) -> Iterator[Host]:
+        return iter(self._hosts.values())
 
     def hosts(self, *names: str, etcd: str | None = "3.5", disk: bool = False) -> list[Host]:
         """Destroy all earlier hosts and boot fresh ones."""

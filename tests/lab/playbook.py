@@ -66,14 +66,24 @@ def environment(folder: Path) -> dict[str, str]:
 
 
 class RunningPlaybook:
-    def __init__(self, arguments: Sequence[object], env: Mapping[str, str], folder: Path, cgroup: Cgroup) -> None:
+    def __init__(
+        self,
+        arguments: Sequence[object],
+        env: Mapping[str, str],
+        folder: Path,
+        cgroup: Cgroup,
+        *,
+        program: Path | None = None,
+        cwd: Path | None = None,
+    ) -> None:
         self._log = folder / "output"
         self._cgroup = cgroup
         self._started = time.monotonic()
         self._seen = 0
         with self._log.open("w") as log:
             self._process = subprocess.Popen(
-                cgroup.wrap(ansible_bin() / "ansible-playbook", *arguments),
+                cgroup.wrap(program or ansible_bin() / "ansible-playbook", *arguments),
+                cwd=cwd,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
@@ -100,6 +110,17 @@ class RunningPlaybook:
             self._seen = self.output.index(text, self._seen) + len(text)
         except (LabError, ValueError):
             raise LabError(f"The playbook did not print {text!r}:\n{self.kill().output}") from None
+
+    def follow(self) -> None:
+        """Print the output as it comes, until the run ends."""
+        with self._log.open(encoding="utf-8", errors="replace") as log:
+
+            def ended() -> bool:
+                running = self.running
+                print(log.read(), end="", flush=True)
+                return not running
+
+            wait_until(ended, "the playbook", timeout=900)
 
     def wait(self, check: bool = True, timeout: float = 900) -> Run:
         try:

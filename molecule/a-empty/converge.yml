@@ -1,0 +1,5 @@
+---
+- name: Create the cluster
+  ansible.builtin.import_playbook: quorate.etcd.cluster
+  vars:
+    etcd_bootstrap_size: 3

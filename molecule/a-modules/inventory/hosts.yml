@@ -1,0 +1,6 @@
+---
+etcd:
+  hosts:
+    etcd1:
+    etcd2:
+    etcd3:

@@ -1,0 +1,3 @@
+---
+- name: Finish the join, and join the third host
+  ansible.builtin.import_playbook: quorate.etcd.cluster

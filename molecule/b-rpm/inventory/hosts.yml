@@ -1,0 +1,9 @@
+---
+etcd:
+  hosts:
+    master1:
+    master2:
+      etcd_name: etcd1
+kube_apiserver:
+  hosts:
+    master1:

@@ -1,0 +1,11 @@
+---
+etcd:
+  hosts:
+    control1:
+    control2:
+    control3:
+    control4:
+    control5:
+kube_apiserver:
+  hosts:
+    control1:

@@ -1,0 +1,8 @@
+---
+stores:
+  hosts:
+    store1:
+    store2:
+masters:
+  hosts:
+    master1:
