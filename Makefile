@@ -4,9 +4,13 @@ export PATH := $(BIN):$(PATH)
 
 AS_ROOT := tools/setup-as-root
 LAB := env PYTHONPATH=tests python3 -m lab
+PYTHON := env PYTHONPATH=tests $(BIN)/python
+# Each worker has a lab of its own. Tests spend much of their time waiting for etcd, so two cores feed three.
+WORKERS ?= 3
 PYTEST_ARGS ?=
+PYTEST = $(AS_ROOT) $(BIN)/pytest --numprocesses=$(WORKERS) $(PYTEST_ARGS)
 
-.PHONY: help setup lint test clean
+.PHONY: help setup lint test test-slow test-compat test-faults demo bench bench-size clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile
@@ -21,8 +25,27 @@ lint: setup ## Run ruff, mypy and ansible-lint
 	MYPYPATH=tests $(BIN)/mypy --package lab
 	ANSIBLE_COLLECTIONS_PATH="$$($(LAB) collections-path)" $(BIN)/ansible-lint --offline --profile production
 
-test: lint ## Lint, then run the unit and integration tests
-	$(AS_ROOT) $(BIN)/pytest -m "not slow" tests/unit tests/integration $(PYTEST_ARGS)
+test: lint ## Lint, then run the tests, with a seeded sample of the fault suite
+	$(PYTEST) --dist=loadscope -m "not slow" --fault-sample=4 tests
+
+test-slow: setup ## Run the longer variants of the tests
+	$(PYTEST) --dist=loadscope -m "slow and not compat" tests/unit tests/integration
+
+test-compat: setup ## Run the main job on the oldest and the newest ansible-core and Python
+	$(PYTEST) -m compat tests/integration
+
+test-faults: setup ## Run the whole fault suite
+	$(PYTEST) tests/faults
+
+demo: setup ## Grow a cluster under a real kube-apiserver, on throw-away hosts
+	$(AS_ROOT) $(PYTHON) -m demo
+
+bench: setup ## Time the everyday jobs against their baselines, and reruns at scale
+	$(AS_ROOT) $(PYTHON) -m bench jobs scale
+
+bench-size: setup ## Time join, backup and restore with 100 MB and 1 GB, and watch their memory
+	$(AS_ROOT) $(PYTHON) -m bench size
 
 clean: ## Remove labs that a killed run left behind
 	$(AS_ROOT) $(LAB) clean
+

@@ -6,9 +6,15 @@ import pytest
 from lab import Lab, checkout
 
 
+def pytest_addoption(parser):
+    parser.addoption("--fault-sample", type=int, default=0, help="run only so many cases of tests/faults")
+    parser.addoption("--fault-seed", type=int, default=1, help="the seed that picks them")
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_configure(config):
     config.addinivalue_line("markers", "slow: left out of `make test`")
+    config.addinivalue_line("markers", "compat: needs other versions of ansible-core and Python")
     # Left to itself, pytest-ansible builds a collections/ folder in the checkout, on which concurrent runs race.
     config.option.ansible_unit_inject_only = True
     os.environ["ANSIBLE_COLLECTIONS_PATH"] = str(checkout.collections_path())

@@ -1,4 +1,4 @@
-"""A TCP relay on loopback that can lose a reply or slow a stream down."""
+"""A TCP relay that can lose a reply or slow a stream down."""
 
 from __future__ import annotations
 
@@ -11,20 +11,22 @@ from .scratch_etcd import eventually, free_port
 
 
 class Relay:
-    def __init__(self, target_port: int, bytes_per_second: int = 0) -> None:
+    def __init__(
+        self, target_port: int, bytes_per_second: int = 0, *, target: str = "127.0.0.1", address: str = "127.0.0.1"
+    ) -> None:
         self.port = free_port()
-        self.url = f"http://127.0.0.1:{self.port}"
+        self.url = f"http://{address}:{self.port}"
         self.connections = 0
         self.lost_replies = 0
         # Everything that clients have sent, unless the relay is a slow one.
         self.heard = bytearray()
         # Hang up on a connection that has carried this many bytes back.
         self.reply_limit = float("inf")
-        self._target_port = target_port
+        self._target = (target, target_port)
         self._rate = bytes_per_second
         self._trap: tuple[bytes, Callable[[], object]] | None = None
         self._closed = threading.Event()
-        self._listener = socket.create_server(("127.0.0.1", self.port))
+        self._listener = socket.create_server((address, self.port))
         threading.Thread(target=self._accept, daemon=True).start()
 
     def __enter__(self) -> Relay:
@@ -49,7 +51,7 @@ class Relay:
             threading.Thread(target=self._serve, args=(client,), daemon=True).start()
 
     def _serve(self, client: socket.socket) -> None:
-        with contextlib.suppress(OSError), client, socket.create_connection(("127.0.0.1", self._target_port)) as server:
+        with contextlib.suppress(OSError), client, socket.create_connection(self._target) as server:
             muted = threading.Event()
             threading.Thread(target=self._carry_replies, args=(server, client, muted), daemon=True).start()
             try:

@@ -11,7 +11,7 @@ from .._outcome import Outcome
 from .context import Context
 
 
-def snapshot(context: Context, *, member_id: str, folder: str, keep: int, allow_v2_loss: bool) -> Outcome:
+def snapshot(context: Context, *, host: str, member_id: str, folder: str, keep: int, allow_v2_loss: bool) -> Outcome:
     taken = take_snapshot(
         context.connection(),
         folder=folder,
@@ -20,7 +20,7 @@ def snapshot(context: Context, *, member_id: str, folder: str, keep: int, allow_
         member_id=member_id,
         allow_v2_loss=allow_v2_loss,
     )
-    return Outcome(taken.changed, taken.notes, taken.warnings, values={"snapshot": taken.values})
+    return Outcome(taken.changed, taken.notes, taken.warnings, values={"snapshot": {**taken.values, "host": host}})
 
 
 def lend(context: Context, *, path: str, target: str) -> Outcome:

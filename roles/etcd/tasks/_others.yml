@@ -18,4 +18,4 @@
   register: __etcd_plan
 
 - name: Follow the plan
-  ansible.builtin.include_tasks: "{{ __etcd_plan.next }}"
+  ansible.builtin.include_tasks: "{{ __etcd_plan.next | default('_refuse.yml') }}"

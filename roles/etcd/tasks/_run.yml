@@ -20,5 +20,6 @@
       run_once: true  # noqa: run-once[task]
       register: __etcd_plan
 
+    # The default is for ansible-core 2.15, which also reads this path without host variables.
     - name: Follow the plan
-      ansible.builtin.include_tasks: "{{ __etcd_plan.next }}"
+      ansible.builtin.include_tasks: "{{ __etcd_plan.next | default('_refuse.yml') }}"

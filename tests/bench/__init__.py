@@ -1,0 +1,1 @@
+"""Benchmarks on lab hosts. Every figure is a ratio to a baseline of the same run."""

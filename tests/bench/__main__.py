@@ -1,0 +1,25 @@
+"""`python -m bench [jobs] [scale] [size]`"""
+
+import argparse
+import os
+import sys
+
+from lab import Lab, programs
+
+from . import jobs, scale, size
+
+PARTS = {"jobs": jobs.measure, "scale": scale.measure, "size": size.measure}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="+", choices=PARTS)
+    parser.add_argument("--runs", type=int, default=3, help="the runs that each median is taken from")
+    arguments = parser.parse_args()
+    print(f"etcd {programs.etcd_version('3.5')}, {os.cpu_count()} cores, medians of {arguments.runs} runs")
+    with Lab() as lab:
+        held = [PARTS[part](lab, arguments.runs) for part in arguments.parts]
+    return 0 if all(held) else 1
+
+
+sys.exit(main())

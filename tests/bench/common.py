@@ -1,0 +1,24 @@
+"""What the benchmarks share."""
+
+from collections.abc import Sequence
+
+from lab import Host, Lab, handbuilt
+from lab.shell import in_parallel, run
+
+
+def ready_hosts(lab: Lab, count: int, disk: bool = False) -> list[Host]:
+    """Hosts with etcd in place and an open SSH connection, as every timed job and baseline starts from."""
+    hosts = lab.hosts(*(f"etcd{number}" for number in range(1, count + 1)), disk=disk)
+    in_parallel(handbuilt.install, hosts)
+    in_parallel(lambda host: ssh(lab, host, "true"), hosts)
+    return hosts
+
+
+def ssh(lab: Lab, host: Host, command: str) -> str:
+    return run("ssh", "-F", lab.ssh.config, host.address, command).stdout
+
+
+def table(rows: Sequence[Sequence[object]]) -> None:
+    """Print the rows, of which the first is the heading, as Markdown."""
+    lines = [" | ".join(map(str, row)) for row in (rows[0], ["---"] * len(rows[0]), *rows[1:])]
+    print("\n" + "".join(f"| {line} |\n" for line in lines), flush=True)

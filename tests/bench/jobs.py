@@ -1,0 +1,87 @@
+"""The everyday jobs against two baselines: S, a bare shell script, and P, eleven pings on three hosts."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from lab import Host, Lab, Tls, handbuilt
+from lab.shell import run
+
+from .common import ready_hosts, table
+
+HERE = Path(__file__).parent
+TLS = Tls("/etc/etcd/pki/ca.crt", "/etc/etcd/pki/server.crt", "/etc/etcd/pki/server.key")
+# Each job's limit, in units of S and of P.
+TARGETS = {
+    "New cluster of 3": (1, 2.5),
+    "Rerun on 3": (0, 1),
+    "status on 3": (0, 1),
+    "1 to 3": (1, 2),
+    "3 to 5": (1, 2.5),
+}
+LONGEST_PAUSE = 0.5
+
+
+def measure(lab: Lab, runs: int) -> bool:
+    seconds: dict[str, list[float]] = defaultdict(list)
+    pauses: dict[str, float] = defaultdict(float)
+    tasks: dict[str, int] = {}
+
+    def timed(job: str, playbook: str, hosts: Sequence[Host], writers: Sequence[Host] = (), **variables: Any) -> None:
+        before = [_remote_tasks(host) for host in hosts]
+        play: Callable[[], float] = lambda: lab.playbook(playbook, {"etcd": hosts}, vars=variables).seconds  # noqa: E731
+        if writers:
+            with lab.witness(hosts, tls=TLS.read_from(writers[0])) as witness:
+                seconds[job].append(play())
+            assert not witness.result.missing
+            pauses[job] = max(pauses[job], witness.result.longest_pause)
+        else:
+            seconds[job].append(play())
+        tasks[job] = max(_remote_tasks(host) - earlier for host, earlier in zip(hosts, before, strict=True))
+
+    for _ in range(runs):
+        hosts = ready_hosts(lab, 3)
+        seconds["P"].append(lab.playbook(HERE / "ping.yml").seconds)
+        seconds["S"].append(_script(lab, hosts))
+
+        hosts = ready_hosts(lab, 5)
+        timed("New cluster of 3", "cluster", hosts[:3], etcd_bootstrap_size=3)
+        timed("Rerun on 3", "cluster", hosts[:3])
+        timed("status on 3", "status", hosts[:3])
+        timed("3 to 5", "cluster", hosts, hosts[:3])
+
+        hosts = ready_hosts(lab, 3)
+        lab.playbook("cluster", {"etcd": hosts[:1]}, vars={"etcd_bootstrap_size": 1})
+        timed("1 to 3", "cluster", hosts, hosts[:1])
+
+    script, pings = median(seconds["S"]), median(seconds["P"])
+    rows: list[Sequence[object]] = [
+        ("Job", "Seconds", "Measured", "Target", "Longest pause", "Remote tasks per host", "Holds")
+    ]
+    held = []
+    for job, (scripts, limit) in TARGETS.items():
+        share = (median(seconds[job]) - scripts * script) / pings
+        held.append(share <= limit and pauses.get(job, 0) < LONGEST_PAUSE)
+        plus, pause = "S + " * scripts, f"{pauses[job]:.2f} s" if job in pauses else "-"
+        measured = (f"{median(seconds[job]):.1f}", f"{plus}{share:.2f} P", f"{plus}{limit:.1f} P")
+        rows.append((job, *measured, pause, tasks[job], "yes" if held[-1] else "NO"))
+    print(f"\nS = {script:.1f} s, P = {pings:.1f} s")
+    table(rows)
+    return all(held)
+
+
+def _script(lab: Lab, hosts: Sequence[Host]) -> float:
+    for size, host in enumerate(hosts, 1):
+        handbuilt.lay_out(host, members=hosts[:size], state="existing" if size > 1 else "new")
+    handbuilt.start(hosts[0])
+    started = time.monotonic()
+    run(HERE / "grow.sh", lab.ssh.config, *(host.address for host in hosts))
+    return time.monotonic() - started
+
+
+def _remote_tasks(host: Host) -> int:
+    """sudo logs each one."""
+    return host.run("journalctl --sync; journalctl --quiet --output=cat --identifier=sudo").stdout.count("COMMAND=")

@@ -1,0 +1,86 @@
+"""Time and memory of join, backup and restore with a database of 100 MB and of 1 GB. One run each."""
+
+import os
+import tempfile
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from lab import Host, Lab, etcd
+
+from .common import ready_hosts, table
+
+SIZES = (100, 1000)
+MEMORY_LIMIT = 100
+
+# Runs on a host. It goes through the gateway, as a process for each value would take minutes.
+_FILL = """
+import base64, http.client, json, os, sys
+gateway = http.client.HTTPConnection("127.0.0.1", 2379)
+for number in range(int(sys.argv[1])):
+    pair = {"key": str(number).encode(), "value": os.urandom(1_000_000)}
+    gateway.request("POST", "/v3/kv/put", json.dumps({k: base64.b64encode(v).decode() for k, v in pair.items()}))
+    reply = gateway.getresponse()
+    assert reply.status == 200, reply.read()
+    reply.read()
+"""
+
+
+def measure(lab: Lab, runs: int) -> bool:
+    results = {size: _at_size(lab, size) for size in SIZES}
+    small, large = (results[size] for size in SIZES)
+    rows: list[Sequence[object]] = [
+        ("Job", "100 MB", "1 GB", "Ratio", "Peak memory of a module", "Of a controller process")
+    ]
+    for job in small:
+        (less, *_), (more, module, controller) = small[job], large[job]
+        rows.append(
+            (job, f"{less:.1f} s", f"{more:.1f} s", f"{more / less:.1f}", f"{module:.0f} MB", f"{controller:.0f} MB")
+        )
+    table(rows)
+    growth = SIZES[1] / SIZES[0]
+    return all(large[job][0] <= growth * small[job][0] and 0 < large[job][1] < MEMORY_LIMIT for job in small)
+
+
+def _at_size(lab: Lab, megabytes: int) -> dict[str, tuple[float, float, float]]:
+    hosts = ready_hosts(lab, 2, disk=True)
+    lab.playbook("cluster", {"etcd": hosts[:1]}, vars={"etcd_bootstrap_size": 1, "etcd_tls": "disabled"})
+    hosts[0].run(["python3", "-c", _FILL, str(megabytes)])
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
+        results = {
+            "join": _watched(lab, "cluster", hosts),
+            "backup, fetched": _watched(lab, "backup", hosts, etcd_backup_fetch=folder),
+        }
+        snapshot, cluster_id = str(next(Path(folder).iterdir())), etcd.status(hosts[0]).cluster_id
+        results["restore"] = _watched(
+            lab, "restore", hosts, etcd_restore_from=snapshot, etcd_restore_confirm=cluster_id
+        )
+    assert etcd.status(hosts[1]).db_size > megabytes * 1_000_000
+    return results
+
+
+def _watched(lab: Lab, playbook: str, hosts: Sequence[Host], **variables: Any) -> tuple[float, float, float]:
+    """The run's seconds, and the peak resident megabytes of a Python process on a host and of one on the controller."""
+    peaks, done, own = {True: 0.0, False: 0.0}, threading.Event(), os.readlink("/proc/self/ns/pid")
+
+    def watch() -> None:
+        while not done.wait(0.1):
+            for process in Path("/proc").glob("[0-9]*"):
+                try:
+                    on_host = os.readlink(process / "ns/pid") != own
+                    name = (process / "comm").read_text()
+                    if name.startswith("python" if on_host else "ansible-playboo"):
+                        peak = (process / "status").read_text().partition("VmHWM:")[2].split()[0]
+                        peaks[on_host] = max(peaks[on_host], int(peak) * 1024 / 1e6)
+                except (OSError, IndexError):
+                    continue
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        seconds = lab.playbook(playbook, {"etcd": hosts}, vars=variables).seconds
+    finally:
+        done.set()
+        watcher.join()
+    return seconds, peaks[True], peaks[False]

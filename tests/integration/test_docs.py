@@ -1,0 +1,60 @@
+"""The README and the how-to pages, followed as a new user would, on lab hosts in place of the example addresses."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+from lab import etcd
+from support.clusters import assert_voters, boot, use_own_tls
+
+ROOT = Path(__file__).parents[2]
+PAGES = ("cluster", "status", "remove-and-replace", "maintenance", "certificates", "backup-and-restore")
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.DOTALL | re.MULTILINE)
+
+
+def test_every_link_leads_somewhere():
+    for page in (ROOT / "README.md", *ROOT.glob("docs/**/*.md")):
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            assert target.exists(), (page, path)
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else ()
+            assert not anchor or anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
+
+
+@pytest.mark.slow
+def test_every_example_runs(lab, tmp_path):
+    assert set(PAGES) == {page.stem for page in ROOT.glob("docs/how-to/*.md")}
+    hosts, clone = boot(lab, 3), tmp_path / "clone"
+    subprocess.run(["git", "clone", "--quiet", ROOT, clone], check=True)
+    (inventory,) = blocks("README.md", "ini")
+    for number, host in enumerate(hosts, 11):
+        inventory = inventory.replace(f"192.0.2.{number}", host.address)
+    assert "192.0.2." not in inventory
+    (clone / "inventory.ini").write_text(inventory)
+    # A user's own SSH configuration stands in ~/.ssh. The collection comes from the README's command alone.
+    environment = {**lab.environment(), "ANSIBLE_HOME": str(tmp_path), "ANSIBLE_SSH_ARGS": f"-F {lab.ssh.config}"}
+    del environment["ANSIBLE_COLLECTIONS_PATH"]
+
+    def follow(script):
+        done = subprocess.run(
+            ["sh", "-ec", script], cwd=clone, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True
+        )
+        assert done.returncode == 0, script + done.stdout + done.stderr
+
+    for script in blocks("README.md", "sh"):
+        follow(script)
+    use_own_tls(hosts)
+    assert_voters(hosts)
+    (clone / "site.yml").write_text(*blocks("docs/roles.md", "yaml"))
+    follow("ansible-playbook -i inventory.ini site.yml")
+    for page in PAGES:
+        for script in blocks(f"docs/how-to/{page}.md", "sh"):
+            if "CLUSTER_ID" in script:
+                script = script.replace("CLUSTER_ID", etcd.status(hosts[0]).cluster_id)
+                script = script.replace("SNAPSHOT", next((clone / "snapshots").iterdir()).name)
+            follow(script)
+    assert_voters(hosts)
