@@ -1,0 +1,115 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The controller's share of etcd_certificate: judge what the host has, and sign."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from ansible.plugins.action import ActionBase
+
+from ..module_utils._errors import QuorateError
+from ..module_utils._urls import normal_host
+from ..modules.etcd_certificate import ARGUMENTS
+from ..plugin_utils import _pki
+from ..plugin_utils._engine.task import Task
+from ..plugin_utils._planner.steps import op
+from ..plugin_utils._planner.trust import faults, first_of
+from ..plugin_utils._planner.wishes import Wishes
+
+
+class ActionModule(ActionBase):
+    def run(self, tmp: Any = None, task_vars: Any = None) -> dict[str, Any]:
+        super().run(tmp, task_vars)
+        _, params = self.validate_argument_spec(ARGUMENTS)
+        task = Task(self, task_vars)
+        try:
+            ca = _checked_ca(params)
+            params["names"] = [normal_host(name) for name in params["names"]]
+            paths = {name: str(self._task.args[name]) for name in ("path", "key_path")}
+            found = self._execute_module("quorate.etcd.etcd_certificate", paths, task_vars=task_vars)
+            if found.get("failed"):
+                return dict(found)
+            task.result.update({key: found[key] for key in ("ansible_facts", "warnings") if key in found})
+            result = _ensure(task, params, ca, found)
+        except QuorateError as error:
+            return {**task.result, "failed": True, "msg": f"{task.target}: {error}"}
+        finally:
+            self._remove_tmp_path(self._connection._shell.tmpdir)
+        if result["reasons"] and self._task.diff:
+            after = _summary(result["certificate"]) if not task.check_mode else "A new certificate\n"
+            headers = dict.fromkeys(("before_header", "after_header"), found["path"])
+            result["diff"] = {**headers, "before": _summary(found["certificate"]), "after": after}
+        return result
+
+
+def _checked_ca(params: Mapping[str, Any]) -> _pki.Certificate:
+    if not 0 <= params["renew_days"] < params["days"]:
+        raise QuorateError("Give renew_days of 0 or more and days above it, or every run would renew.")
+    if not params["usages"] or len(params["common_name"].encode()) > 64:
+        raise QuorateError("Give at least one usage, and a common_name of 64 bytes at most.")
+    ca = first_of(params["signer_cert"])
+    if not ca or not ca.is_ca:
+        raise QuorateError("signer_cert does not begin with a CA's certificate. Give its PEM text, not a path.")
+    if ca.public_key != _pki.public_half(params["signer_key"]):
+        raise QuorateError("signer_key is not the key of signer_cert. Give the pair that belongs together.")
+    if ca.not_after <= time.time():
+        raise QuorateError(f"signer_cert expired on {_pki.day_of(ca.not_after)}. Give a CA that is valid.")
+    return ca
+
+
+def _ensure(task: Task, params: Mapping[str, Any], ca: _pki.Certificate, found: Mapping[str, Any]) -> dict[str, Any]:
+    pem, key_path = str(found["certificate"]), str(found["key_path"])
+    reasons = _reasons(params, ca, pem, str(found["public_key"]))
+    if not task.check_mode:
+        work = [op("tls.share", paths=[key_path], user=params["owner"])] if params["owner"] else []
+        if reasons:
+            made = task.call([op("tls.keys", paths=[key_path], peers=[])], Wishes())
+            pem = _pki.issue(
+                ca,
+                params["signer_key"],
+                made["public_keys"][key_path],
+                common_name=params["common_name"],
+                unit="",
+                names=params["names"],
+                usages=dict.fromkeys(params["usages"]),
+                days=params["days"],
+                now=time.time(),
+            )
+            work.append(op("tls.write", files={str(found["path"]): pem}))
+        if work:
+            task.call(work, Wishes())
+    certificate = first_of(pem)
+    return {
+        **task.result,
+        "changed": task.result["changed"] or bool(reasons),
+        "certificate": pem,
+        "expires": _pki.day_of(certificate.not_after) if certificate else "",
+        "reasons": reasons,
+    }
+
+
+def _reasons(params: Mapping[str, Any], ca: _pki.Certificate, pem: str, public_key: str) -> list[str]:
+    old, now = first_of(pem), time.time()
+    matching = old is not None and old.public_key == public_key
+    reasons = faults(pem, "", now, key_matches=matching, names=params["names"], usages=params["usages"])
+    if not old:
+        return reasons
+    due = now < old.not_after <= now + params["renew_days"] * _pki.DAY and ca.not_after > old.not_after + _pki.DAY
+    checks = (
+        (not old.signed_by(ca), "is from another CA"),
+        (old.common_name != params["common_name"], "has another common name"),
+        (due, f"expires on {_pki.day_of(old.not_after)}"),
+    )
+    return reasons + [text for failed, text in checks if failed]
+
+
+def _summary(pem: str) -> str:
+    found = first_of(pem)
+    if not found:
+        return ""
+    return (
+        f"common name: {found.common_name}\nnames: {', '.join(found.names)}\nusages: {', '.join(found.usages)}\n"
+        f"expires: {_pki.day_of(found.not_after)}\nfingerprint: {found.fingerprint}\n"
+    )

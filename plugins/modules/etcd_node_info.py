@@ -1,0 +1,161 @@
+#!/usr/bin/python
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: etcd_node_info
+short_description: Read how etcd is set up on one host
+version_added: 1.0.0
+author: The quorate.etcd maintainers
+description:
+  - Returns the host's unit, effective settings, version, data directory and certificates, and its own view of the
+    cluster. This is what the roles plan from.
+  - A host with no etcd, or whose etcd does not answer, is a result and not a failure.
+  - Connection options that are not set are worked out from etcd's settings, so a cluster with TLS needs none.
+  - Private keys never leave the host, and secrets among the settings are masked.
+extends_documentation_fragment:
+  - quorate.etcd.attributes
+  - quorate.etcd.connection
+attributes:
+  check_mode:
+    support: full
+  diff_mode:
+    support: N/A
+options:
+  service:
+    description: The systemd unit. By default, the host's one unit that runs etcd.
+    type: str
+  config_file:
+    description: The file in which new settings would go. By default, the one that the unit reads.
+    type: path
+  data_dir:
+    description: Where to look for data. By default, where etcd's settings say.
+    type: path
+  details:
+    description: The slower parts to read as well.
+    type: list
+    elements: str
+    default: []
+    choices:
+      commit: The last committed raft index on disk, in RV(data).
+      journal: Why etcd stopped, in RV(last_error).
+      peers: Whether the members' peer ports can be reached, in RV(unreachable_peers).
+      v2: The keys of the v2 API, in RV(v2_keys).
+  endpoints:
+    description: Client URLs to ask for the cluster. By default, those on which this host's etcd listens.
+    default: []
+  ca_cert:
+    description: The file with the CAs that sign the members' server certificates. By default, etcd's trusted CA file.
+"""
+
+EXAMPLES = r"""
+- name: Look at this host's etcd
+  quorate.etcd.etcd_node_info:
+  become: true
+  register: node
+
+- name: Say which settings wait for a restart
+  ansible.builtin.debug:
+    var: node.setup.restart_keys
+"""
+
+RETURN = r"""
+setup:
+  description:
+    - The service, with C(service), C(unit_file), C(state), C(enabled), C(pid), C(user), C(config_file) and C(files).
+    - C(settings) is what etcd would get if it started now, keyed by variable name, and C(origins) says where each is
+      written. C(running) is what the process got, and C(restart_keys) are the keys on which they differ.
+    - C(problems) lists what is wrong, each with C(code), C(cause) and C(remedy).
+  returned: success
+  type: dict
+software:
+  description: The C(binary), its C(version) and the C(running_version). Each is empty where there is none.
+  returned: success
+  type: dict
+data:
+  description:
+    - The data directory's C(path) and C(wal_path), whether it C(exists), and the C(member_id) and C(cluster_id) in its
+      log, which are known while etcd is down. It is C(disposable) if it is shown to hold nothing.
+  returned: success
+  type: dict
+network:
+  description: The C(hostname), the C(addresses), the C(default_address), and what the members' names C(resolved) to.
+  returned: success
+  type: dict
+certificates:
+  description: The certificates (C(pems)) and the keys' public halves (C(public_keys)), by the path of their file.
+  returned: success
+  type: dict
+access:
+  description: The C(ca_file), C(cert_file) and C(key_file) with which this host talks to the cluster.
+  returned: success
+  type: dict
+cluster:
+  description: The cluster's C(id), C(leader), C(members) and C(alarms) as this host sees them, or null.
+  returned: success
+  type: dict
+cluster_error:
+  description: Why RV(cluster) is null.
+  returned: success
+  type: str
+record:
+  description: What the roles have noted on this host about removals, restores and CA rotations.
+  returned: success
+  type: dict
+lock:
+  description: The C(holder) of the roles' lock on this host, and its C(seconds_left).
+  returned: success
+  type: dict
+v2_keys:
+  description: With the detail V(v2), how many keys the v2 API holds. Null where that is not known.
+  returned: success
+  type: int
+unreachable_peers:
+  description: With the detail V(peers), the members' peer URLs to which this host cannot connect.
+  returned: success
+  type: list
+  elements: str
+last_error:
+  description: With the detail V(journal), why etcd last stopped, if it is not running.
+  returned: success
+  type: str
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._client.connection import CONNECTION_ARGUMENTS, connection_from
+from ..module_utils._module import respond
+from ..module_utils._node.observe import DETAILS, observe
+from ..module_utils._node.site import Site
+from ..module_utils._outcome import Outcome
+from ..module_utils._plain import to_plain
+
+ARGUMENTS: dict[str, dict[str, Any]] = {
+    **CONNECTION_ARGUMENTS,
+    "endpoints": {"type": "list", "elements": "str", "default": []},
+    "service": {"type": "str"},
+    "config_file": {"type": "path"},
+    "data_dir": {"type": "path"},
+    "details": {"type": "list", "elements": "str", "default": [], "choices": list(DETAILS)},
+}
+
+
+def node_info(params: Mapping[str, Any]) -> Outcome:
+    given = connection_from({**params, "endpoints": params["endpoints"] or None})
+    given = given if params["endpoints"] else replace(given, endpoints=())
+    site = Site(params["service"] or "", params["config_file"] or "", params["data_dir"] or "", given)
+    return Outcome(values=to_plain(observe(site, site.setup(), details=params["details"])))
+
+
+def main() -> None:
+    module = AnsibleModule(ARGUMENTS, supports_check_mode=True)
+    respond(module, lambda: node_info(module.params))
+
+
+if __name__ == "__main__":
+    main()
