@@ -10,6 +10,7 @@ license:
   - GPL-3.0-or-later
 tags: [database, infrastructure, linux, etcd, kubernetes]
 dependencies: {}
+# A placeholder: the project has no public home yet.
 repository: https://git.example.org/quorate/etcd
 build_ignore:
   - "*.tar.gz"
@@ -17,6 +18,7 @@ build_ignore:
   - "*/.*"
   - Makefile
   - collections
+  - importer_result.json
   - molecule
   - pyproject.toml
   - requirements*.txt

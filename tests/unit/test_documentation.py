@@ -1,0 +1,109 @@
+"""What is documented is what the code takes."""
+
+import dataclasses
+import importlib
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from ansible.module_utils.basic import FILE_COMMON_ARGUMENTS
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+from ansible.module_utils.common.parameters import DEFAULT_TYPE_VALIDATORS
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planner.wishes import CHOICES, Wishes, variable_of
+from lab.checkout import ROOT
+
+MODULES = sorted(path.stem for path in ROOT.glob("plugins/modules/[!_]*.py"))
+SECRETS = {"etcd_ca_key", "etcd_auth_password"}
+
+
+def specs(role):
+    return yaml.safe_load((ROOT / f"roles/{role}/meta/argument_specs.yml").read_text())["argument_specs"]
+
+
+VARIABLES = {name: option for spec in specs("etcd").values() for name, option in spec["options"].items()}
+
+
+@pytest.fixture(scope="module")
+def documented():
+    command = [Path(sys.executable).with_name("ansible-doc"), "--json", *(f"quorate.etcd.{name}" for name in MODULES)]
+    environment = {**os.environ, "LC_ALL": "C.UTF-8"}
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=True, env=environment)
+    return {name.rpartition(".")[2]: entry["doc"] for name, entry in json.loads(done.stdout).items()}
+
+
+def essentials(option):
+    kind, default = option.get("type", "str"), option.get("default")
+    return {
+        "type": kind,
+        "elements": option.get("elements"),
+        "required": option.get("required", False),
+        "default": None if default is None else DEFAULT_TYPE_VALIDATORS[kind](default),
+        "choices": sorted(option.get("choices", ())),
+        "aliases": sorted(option.get("aliases", ())),
+    }
+
+
+@pytest.mark.parametrize("name", MODULES)
+def test_a_modules_documented_options_are_its_arguments(name, documented):
+    arguments = importlib.import_module(f"ansible_collections.quorate.etcd.plugins.modules.{name}").ARGUMENTS
+    options = documented[name]["options"]
+    if "add_file_common_args=True" in (ROOT / f"plugins/modules/{name}.py").read_text():
+        arguments = {**FILE_COMMON_ARGUMENTS, **arguments}
+    assert {key: essentials(one) for key, one in options.items()} == {
+        key: essentials(one) for key, one in arguments.items()
+    }
+
+
+def test_the_action_group_is_the_modules_that_take_the_connection_options(documented):
+    group = yaml.safe_load((ROOT / "meta/runtime.yml").read_text())["action_groups"]["etcd"]
+    assert sorted(group) == [name for name in MODULES if "transport" in documented[name]["options"]]
+
+
+def test_each_playbook_is_an_entry_point():
+    playbooks = {path.stem for path in ROOT.glob("playbooks/*.yml")}
+    assert set(specs("etcd")) == {"main", *playbooks} == {path.stem for path in ROOT.glob("roles/etcd/tasks/[!_]*")}
+
+
+def test_the_argument_specs_are_the_wishes():
+    wishes = {variable_of(item.name): getattr(Wishes(), item.name) for item in dataclasses.fields(Wishes)}
+    assert set(VARIABLES) == set(wishes) | SECRETS
+    assert {name for name, option in VARIABLES.items() if option.get("no_log")} == SECRETS
+    for name, default in wishes.items():
+        unset = default in ("", (), {}) or name.endswith("_port")
+        assert VARIABLES[name].get("default") == (None if unset else default), name
+        assert VARIABLES[name]["type"] == ("str" if isinstance(default, str) else "raw"), name
+    choices = {name: option["choices"] for name, option in VARIABLES.items() if "choices" in option}
+    assert choices == {variable_of(name): [*values, ""] for name, values in CHOICES.items()}
+
+
+def test_a_variable_reads_the_same_everywhere():
+    for spec in (*specs("etcd").values(), *specs("kube_apiserver").values()):
+        assert spec["options"] == {name: VARIABLES[name] for name in spec["options"]}
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        dict.fromkeys(VARIABLES, ""),
+        {"etcd_allow_downtime": "true", "etcd_remove": "a, b", "etcd_bootstrap_size": "3", "etcd_version": 3.5},
+        {"etcd_settings": "ETCD_LOG_LEVEL: debug", "etcd_restore_confirm": 1234, "etcd_auth_password": 1234},
+    ],
+    ids=["blank", "text", "other-types"],
+)
+def test_validation_takes_what_a_survey_gives(given):
+    assert ArgumentSpecValidator(VARIABLES).validate(given).error_messages == []
+
+
+def test_the_reference_is_fresh():
+    done = subprocess.run([sys.executable, ROOT / "tools/reference.py", "--check"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def test_the_changelog_has_this_version():
+    version = yaml.safe_load((ROOT / "galaxy.yml").read_text())["version"]
+    assert version in yaml.safe_load((ROOT / "changelogs/changelog.yaml").read_text())["releases"]
+    assert f"## v{version}\n" in (ROOT / "CHANGELOG.md").read_text().replace("\\", "")

@@ -1,0 +1,170 @@
+#!/usr/bin/env python3
+"""Write docs/reference from the modules' documentation and the roles' argument specs."""
+
+from __future__ import annotations
+
+import argparse
+import ast
+import json
+import re
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+ROOT = Path(__file__).resolve().parents[1]
+FOLDER = ROOT / "docs" / "reference"
+_NOTICE = "<!-- Written by tools/reference.py. Change the source and run it again. -->"
+
+
+def pages() -> dict[str, str]:
+    found, index = {}, []
+    for path in sorted(ROOT.glob("roles/*/meta/argument_specs.yml")):
+        role, specs = path.parents[1].name, yaml.safe_load(path.read_text())["argument_specs"]
+        found[f"role-{role}.md"] = _role_page(role, specs)
+        summary = yaml.safe_load(path.with_name("main.yml").read_text())["galaxy_info"]["description"]
+        index.append([f"[{role}](role-{role}.md)", "role", summary])
+    for path in sorted(ROOT.glob("plugins/modules/[!_]*.py")):
+        texts = _constants(path)
+        documentation = _with_fragments(yaml.safe_load(texts["DOCUMENTATION"]))
+        found[f"{path.stem}.md"] = _module_page(documentation, texts["EXAMPLES"], yaml.safe_load(texts["RETURN"]))
+        index.append([f"[{path.stem}]({path.stem}.md)", "module", documentation["short_description"]])
+    found["README.md"] = ["# Reference", _table(["Name", "Kind", "Job"], index)]
+    return {name: "\n\n".join([_NOTICE, *blocks]) + "\n" for name, blocks in found.items()}
+
+
+def _constants(path: Path) -> dict[str, str]:
+    return {
+        node.targets[0].id: node.value.value
+        for node in ast.walk(ast.parse(path.read_text()))
+        if isinstance(node, ast.Assign)
+        and isinstance(node.targets[0], ast.Name)
+        and isinstance(node.value, ast.Constant)
+        and isinstance(node.value.value, str)
+    }
+
+
+def _with_fragments(documentation: dict[str, Any]) -> dict[str, Any]:
+    for name in documentation.get("extends_documentation_fragment", ()):
+        if name.startswith("quorate.etcd."):
+            path = ROOT / "plugins" / "doc_fragments" / f"{name.rpartition('.')[2]}.py"
+            fragment = yaml.safe_load(_constants(path)["DOCUMENTATION"])
+            documentation["notes"] = [*documentation.get("notes", ()), *fragment.get("notes", ())]
+            for key, option in fragment["options"].items():
+                own = documentation.setdefault("options", {})
+                own[key] = {**option, **own.get(key, {})}
+        else:
+            note = f"It also takes the options of C({name}), which C(ansible-doc) lists."
+            documentation["notes"] = [*documentation.get("notes", ()), note]
+    return documentation
+
+
+def _module_page(documentation: Mapping[str, Any], examples: str, returned: Mapping[str, Any]) -> list[str]:
+    modes = [
+        f"{name.replace('_', ' ').capitalize()}: {mode['support']}. {_text(mode.get('details', ''))}".strip()
+        for name, mode in documentation["attributes"].items()
+    ]
+    needs = [f"Needs {_text(need)}." for need in documentation.get("requirements", ())]
+    options = [
+        [f"`{name}`", _type(option), _default(option), _meaning(option)]
+        for name, option in documentation["options"].items()
+    ]
+    return [
+        f"# quorate.etcd.{documentation['module']}",
+        f"{documentation['short_description']}.",
+        *map(_text, [*_listed(documentation["description"]), *documentation.get("notes", ())]),
+        " ".join(modes + needs),
+        "## Options",
+        _table(["Option", "Type", "Default", "Meaning"], options),
+        "## Examples",
+        f"```yaml\n{examples.strip()}\n```",
+        "## Return values",
+        _table(["Key", "Type", "Returned", "Meaning"], _return_rows(returned)),
+    ]
+
+
+def _return_rows(values: Mapping[str, Any], prefix: str = "") -> list[list[str]]:
+    rows = []
+    for name, value in values.items():
+        rows.append([f"`{prefix}{name}`", _type(value), _text(value.get("returned", "")), _meaning(value)])
+        rows += _return_rows(value.get("contains", {}), f"{prefix}{name}.")
+    return rows
+
+
+def _role_page(role: str, specs: Mapping[str, Any]) -> list[str]:
+    """Each variable appears once, under the set of entry points that use it."""
+    jobs = {name: spec for name, spec in specs.items() if name != "main"} or specs
+    sections: dict[tuple[str, ...], dict[str, Any]] = {}
+    for spec in jobs.values():
+        for name, option in spec["options"].items():
+            users = tuple(job for job in jobs if name in jobs[job]["options"])
+            sections.setdefault(users, {})[name] = option
+    entries = [[f"`{job}`", f"{spec['short_description']}. {_text(spec['description'])}"] for job, spec in jobs.items()]
+    blocks = [
+        f"# Role quorate.etcd.{role}",
+        _table(["Entry point", "Job"], entries),
+        'Values may be text, as a survey or `-e` gives them: `"true"`, `"3"`, or `"a, b"` for a list. '
+        "A blank counts as not set.",
+    ]
+    for users, options in sorted(sections.items(), key=lambda section: -len(section[0])):
+        rows = [[f"`{name}`", _default(option), _meaning(option)] for name, option in options.items()]
+        title = "every entry point" if len(users) == len(jobs) else ", ".join(users)
+        blocks += [f"## For {title}", _table(["Variable", "Default", "Meaning"], rows)]
+    return blocks
+
+
+def _type(option: Mapping[str, Any]) -> str:
+    return " of ".join(option[key] for key in ("type", "elements") if key in option)
+
+
+def _default(option: Mapping[str, Any]) -> str:
+    value = option.get("default")
+    if value in (None, "", []):
+        return "required" if option.get("required") else ""
+    return f"`{value if isinstance(value, str) else json.dumps(value)}`"
+
+
+def _meaning(option: Mapping[str, Any]) -> str:
+    parts, choices = [_text(option["description"])], option.get("choices", ())
+    if isinstance(choices, Mapping):
+        parts += [f"`{choice}`: {_text(text)}" for choice, text in choices.items()]
+    elif choices:
+        parts.append(f"Choices: {', '.join(f'`{choice}`' for choice in choices if choice)}.")
+    return " ".join(parts)
+
+
+def _listed(text: str | list[str]) -> list[str]:
+    return [text] if isinstance(text, str) else text
+
+
+def _text(text: str | list[str]) -> str:
+    """Ansible's markup as Markdown."""
+    joined = re.sub(r"\bM\(quorate\.etcd\.(\w+)\)", r"[\1](\1.md)", " ".join(_listed(text)))
+    return re.sub(r"\b(?:RV|[CEMOV])\(((?:\\.|[^)\\])*)\)", lambda m: "`" + re.sub(r"\\(.)", r"\1", m[1]) + "`", joined)
+
+
+def _table(head: list[str], rows: list[list[str]]) -> str:
+    lines = ["| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |" for row in (head, *rows)]
+    return "\n".join([lines[0], "|---" * len(head) + "|", *lines[1:]])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--check", action="store_true", help="write nothing, and fail if a page is stale")
+    checking, wanted = parser.parse_args().check, pages()
+    present = {path.name: path.read_text() for path in FOLDER.glob("*.md")}
+    stale = sorted(name for name in {*wanted, *present} if wanted.get(name) != present.get(name))
+    if checking and stale:
+        sys.exit(f"Stale in docs/reference: {', '.join(stale)}. Run tools/reference.py.")
+    FOLDER.mkdir(exist_ok=True)
+    for name in stale:
+        if name in wanted:
+            (FOLDER / name).write_text(wanted[name])
+        else:
+            (FOLDER / name).unlink()
+
+
+if __name__ == "__main__":
+    main()
