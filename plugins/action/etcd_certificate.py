@@ -22,6 +22,9 @@ from ..plugin_utils._planner.wishes import Wishes
 class ActionModule(ActionBase):
     def run(self, tmp: Any = None, task_vars: Any = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
+        if self._task.args.get("signer_key") is not None:
+            # ansible-core 2.15 cannot validate a no_log option that is still Vault's object.
+            self._task.args["signer_key"] = str(self._task.args["signer_key"])
         _, params = self.validate_argument_spec(ARGUMENTS)
         task = Task(self, task_vars)
         try:

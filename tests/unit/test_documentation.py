@@ -71,7 +71,8 @@ def test_each_playbook_is_an_entry_point():
 def test_the_argument_specs_are_the_wishes():
     wishes = {variable_of(item.name): getattr(Wishes(), item.name) for item in dataclasses.fields(Wishes)}
     assert set(VARIABLES) == set(wishes) | SECRETS
-    assert {name for name, option in VARIABLES.items() if option.get("no_log")} == SECRETS
+    for name in SECRETS:
+        assert (set(VARIABLES[name]), VARIABLES[name]["type"]) == ({"description", "type"}, "str")
     for name, default in wishes.items():
         unset = default in ("", (), {}) or name.endswith("_port")
         assert VARIABLES[name].get("default") == (None if unset else default), name

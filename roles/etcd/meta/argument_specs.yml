@@ -1,6 +1,8 @@
 ---
 # Booleans, numbers, lists and dictionaries are `raw`, because Ansible's own types refuse what a survey gives, such as
 # a blank. plugins/plugin_utils/_planner/wishes.py converts and checks them, and holds the defaults.
+# The two secrets lack `no_log`, with which ansible-core 2.15 refuses a Vault-encrypted value. Validation quotes only
+# a value that fails, and a `str` with no choices cannot.
 argument_specs:
   main: &cluster
     short_description: Found, adopt or grow the cluster
@@ -65,7 +67,6 @@ argument_specs:
               - The password of O(etcd_auth_user). Encrypt it with Vault or mark it C(!unsafe) if it has braces,
                 because Ansible quotes a value that fails as a template.
             type: str
-            no_log: true
           etcd_transport:
             description:
               - How hosts talk to etcd. V(auto) takes the first that works of etcd's JSON C(gateway), the program
@@ -163,7 +164,6 @@ argument_specs:
             description:
               - The private key of O(etcd_ca_cert) as PEM text, with no passphrase. It stays on the controller.
             type: str
-            no_log: true
           etcd_cert_days:
             description: Days for which a new certificate is valid, but never past its CA's end.
             type: raw

@@ -1,0 +1,156 @@
+"""The oldest and the newest ansible-core, each with the oldest or the newest Python on the hosts."""
+
+import re
+import sys
+import textwrap
+import time
+
+import pytest
+from ansible_collections.quorate.etcd.plugins.plugin_utils import _pki
+from lab import Tls, checkout, kubeadm, namespaces, playbook
+from lab.shell import run
+
+pytestmark = [pytest.mark.compat, pytest.mark.slow]
+
+PKI = "/etc/etcd/pki"
+
+
+@pytest.fixture(params=[("core-oldest", "2.15", "3.8"), ("core-newest", "2.22", "3.13")], ids=["oldest", "newest"])
+def python(request, monkeypatch):
+    """Switches the lab to that ansible-core, and gives the variables that choose the hosts' Python."""
+    name, core, version = request.param
+    with namespaces.machine_network():
+        built = run(sys.executable, checkout.ROOT / "tools/environment.py", name, f"python-{version}")
+    folder, interpreter = built.stdout.splitlines()
+    assert f"[core {core}." in run(f"{folder}/ansible", "--version").stdout
+    monkeypatch.setenv("QUORATE_ANSIBLE_BIN", folder)
+    return {"ansible_python_interpreter": interpreter}
+
+
+def assert_quiet(done):
+    assert not re.findall(r".*(?:deprecat|\[WARNING\]).*", done.output, re.IGNORECASE)
+
+
+def test_main_job(lab, python):
+    *members, api = lab.hosts("etcd1", "etcd2", "etcd3", "api")
+    groups = {"etcd": members, "kube_apiserver": [api]}
+
+    def play(name, groups, **variables):
+        done = lab.playbook(name, groups, vars={**python, **variables})
+        assert_quiet(done)
+        return done
+
+    play("cluster", {"etcd": members}, etcd_bootstrap_size="3", etcd_version=3.5, etcd_tls="")
+    files = Tls(f"{PKI}/ca.crt", f"{PKI}/server.crt", f"{PKI}/server.key")
+    for host in members:
+        host.tls = files
+    for path in files:
+        api.write(path, members[0].read(path))
+    urls = [f"https://{host.address}:2379" for host in members]
+    server = lab.kube.unit(api, urls[:1], files)
+    server.create_configmap("before")
+
+    play("cluster", groups)
+    assert sorted(server.etcd_servers()) == urls
+    assert play("cluster", groups).changed == 0
+
+    members[2].power_off()
+    assert "etcd3" in lab.playbook("cluster", groups, vars=python).output.rpartition("The cluster]")[2]
+    play("remove", groups, etcd_remove="etcd3")
+    assert [member.name for member in lab.etcd.members(members[0])] == ["etcd1", "etcd2"]
+    assert sorted(server.etcd_servers()) == urls[:2]
+    assert server.get_configmap("before") == {"name": "before"}
+
+
+MODULES = """
+- hosts: all
+  gather_facts: false
+  become: true
+  module_defaults:
+    group/quorate.etcd.etcd:
+      endpoints: ["{{ url }}"]
+      ca_cert: "{{ tls[0] }}"
+      client_cert: "{{ tls[1] }}"
+      client_key: "{{ tls[2] }}"
+      transport: gateway
+  tasks:
+    - quorate.etcd.etcd_info:
+      register: info
+      failed_when: not info.healthy
+    - quorate.etcd.etcd_node_info: {details: [commit, journal, peers, v2]}
+      register: node
+      failed_when: node.cluster.id != info.cluster_id
+    - quorate.etcd.etcd_config: {settings: {ETCD_SNAPSHOT_COUNT: 5000}}
+    - quorate.etcd.etcd_member: {name: next, peer_urls: ["https://127.0.0.1:12380"], state: learner}
+    - quorate.etcd.etcd_member: {peer_urls: ["https://127.0.0.1:12380"], state: absent}
+    - quorate.etcd.etcd_defrag: {min_percent: 0, min_bytes: 0, allow_downtime: true}
+    - quorate.etcd.etcd_snapshot: {folder: /var/backups/etcd}
+      register: snapshot
+    - quorate.etcd.etcd_restore:
+        snapshot: "{{ snapshot.path }}"
+        data_dir: /var/lib/restored
+        name: restored
+        peer_urls: ["https://127.0.0.1:12380"]
+    - quorate.etcd.etcd_certificate:
+        path: /root/client.crt
+        key_path: /root/client.key
+        signer_cert: "{{ ca_cert }}"
+        signer_key: "{{ ca_key }}"
+    - quorate.etcd.kube_apiserver_etcd: {endpoints: ["{{ url }}", "https://127.0.0.1:2379"]}
+"""
+
+
+def test_every_module_with_kubeadm_certificates(lab, python, tmp_path):
+    """Python 3.13 checks X.509 strictly by default, and kubeadm's certificates need not pass that."""
+    shipped = {path.stem for path in (checkout.ROOT / "plugins/modules").glob("[!_]*.py")}
+    assert set(re.findall(r"- quorate\.etcd\.(\w+)", MODULES)) == shipped
+    (host,) = lab.hosts("etcd1")
+    (url,) = lab.handbuilt.cluster([host], "kubeadm")
+    server = lab.kube.unit(host, [url], kubeadm.ETCD_CLIENT)
+    (tmp_path / "modules.yml").write_text(MODULES)
+    ca = {"ca_cert": host.read(host.tls.ca), "ca_key": host.read(f"{kubeadm.PKI}/etcd/ca.key")}
+
+    done = lab.playbook(tmp_path / "modules.yml", vars={**python, **ca, "url": url, "tls": kubeadm.ETCD_CLIENT})
+
+    assert "deprecat" not in done.output.lower()
+    assert done.changed == 8
+    assert server.etcd_servers() == [url, "https://127.0.0.1:2379"]
+    assert host.exists("/var/lib/restored/member/snap/db")
+    host.etcdctl("endpoint", "health", tls=Tls(host.tls.ca, "/root/client.crt", "/root/client.key"))
+
+
+VAULTED = """
+- hosts: localhost
+  gather_facts: false
+  tasks:
+    - import_role: {{name: quorate.etcd.etcd}}
+      vars:
+        etcd_ca_key: {key}
+        etcd_auth_password: {key}
+    - tags: [always]
+      quorate.etcd.etcd_certificate:
+        path: {folder}/client.crt
+        key_path: {folder}/client.key
+        signer_cert: "{{{{ lookup('file', 'ca.crt') }}}}"
+        signer_key: {key}
+"""
+
+
+def test_secrets_may_be_vault_encrypted(python, tmp_path):
+    """Of the role, the tag `always` selects the validation alone."""
+    key, environment, folder = _pki.new_key(), playbook.environment(tmp_path), playbook.ansible_bin()
+    ca = _pki.new_ca(key, time.time())
+    (tmp_path / "ca.crt").write_text(ca)
+    (tmp_path / "password").write_text("for the vault")
+    vault = f"--vault-password-file={tmp_path}/password"
+    encrypted = run(folder / "ansible-vault", "encrypt", vault, input=key, env=environment).stdout
+    value = "!vault |\n" + textwrap.indent(encrypted, " " * 10)
+    (tmp_path / "play.yml").write_text(VAULTED.format(key=value, folder=tmp_path))
+
+    options = [vault, "--inventory=localhost,", "--connection=local", "--tags=always", "-vvv"]
+    interpreter = f"--extra-vars=ansible_python_interpreter={sys.executable}"
+    done = run(folder / "ansible-playbook", tmp_path / "play.yml", *options, interpreter, env=environment)
+
+    assert "validation passed" in done.stdout
+    assert _pki.issuer_of((tmp_path / "client.crt").read_text(), ca)
+    assert key.splitlines()[2] not in done.stdout + done.stderr
