@@ -1,0 +1,3 @@
+---
+- name: Take a verified snapshot
+  ansible.builtin.import_playbook: quorate.etcd.backup

@@ -1,0 +1,3 @@
+---
+- name: Take members out
+  ansible.builtin.import_playbook: quorate.etcd.remove

@@ -1,0 +1,3 @@
+---
+- name: Give hosts a fresh membership
+  ansible.builtin.import_playbook: quorate.etcd.replace

@@ -1,0 +1,3 @@
+---
+- name: Move the cluster to a new CA
+  ansible.builtin.import_playbook: quorate.etcd.rotate_ca

@@ -1,0 +1,3 @@
+---
+- name: Report health and drift
+  ansible.builtin.import_playbook: quorate.etcd.status
