@@ -42,11 +42,14 @@
           - etcd_result.findings | map(attribute='code') == ['even-size']
           - etcd_result.findings[0].severity == 'warning'
 
-    - name: Only the old member's membership lines have changed
+    - name: Only the old member's membership lines have changed, and the comment has a line of its own
       ansible.builtin.assert:
         that:
           - not since.restarted
-          - since.changed_keys == ['ETCD_INITIAL_CLUSTER', 'ETCD_INITIAL_CLUSTER_STATE']
-          - since.added[0].split('"')[1].split(',') | sort == member.initial_cluster
-          - since.added[1:] == ['ETCD_INITIAL_CLUSTER_STATE="existing"']
+          - since.changed_keys == [comment, 'ETCD_INITIAL_CLUSTER', 'ETCD_INITIAL_CLUSTER_STATE']
+          - since.added[0] == comment
+          - since.added[1].split('"')[1].split(',') | sort == member.initial_cluster
+          - since.added[2:] == ['ETCD_INITIAL_CLUSTER_STATE="existing"']
         fail_msg: "{{ since | to_json }}"
+      vars:
+        comment: "#add etcd1 here"

@@ -82,7 +82,4 @@
   tasks:
     - name: The role leaves etcd_result and private names only
       ansible.builtin.import_tasks: tasks/leaks.yml
-      vars:
-        # Ansible shows the `vars` of an entry in `roles` to the whole play.
-        site_given: [etcd_group, kube_apiserver_group]
       tags: [datastore]

@@ -84,7 +84,7 @@ def test_grows_to_three_and_loses_nothing(tmp_path):
     with started(log) as process:
         assert process.wait(900) == 0, log.read_text()
     output = log.read_text()
-    assert sorted(re.findall(r"\| started \| (etcd\d) \|.*false \|", output)) == ["etcd1", "etcd2", "etcd3"]
+    assert sorted(re.findall(r" started . (etcd\d) .* false ", output)) == ["etcd1", "etcd2", "etcd3"]
     assert len(re.search(r"kube-apiserver uses: +(.*)", output)[1].split(", ")) == 3
     assert re.search(r"Writes acknowledged: +[1-9]\d+\nWrites missing: +0\n", output)
     assert leftovers(process) == []

@@ -127,11 +127,11 @@ class Stagehand:
         """What differs since ``remember``: the process, paths, and lines of the file with the keys that they set."""
         before = self._before[host.name]
         now = _state(host, before["file"])
-        diff = [line for line in difflib.ndiff(before["lines"], now["lines"]) if line[0] in "+-"]
+        diff = [line.rstrip("\n") for line in difflib.ndiff(before["lines"], now["lines"]) if line[0] in "+-"]
         return {
             "restarted": now["pid"] != before["pid"],
             "paths": sorted({path for path, _ in before["fingerprint"].items() ^ now["fingerprint"].items()}),
-            "added": [line[2:].rstrip("\n") for line in diff if line[0] == "+"],
+            "added": [line[2:] for line in diff if line[0] == "+"],
             "changed_keys": sorted({line[2:].partition("=")[0] for line in diff}),
         }
 
