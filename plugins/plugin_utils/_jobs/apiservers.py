@@ -7,10 +7,11 @@ from dataclasses import replace
 from typing import Any
 
 from ...module_utils._apiserver import wanted
-from ...module_utils._urls import valid_urls
+from ...module_utils._node.site import in_force
+from ...module_utils._urls import split_list, valid_urls
 from .. import _pki
 from .._planner import trust
-from .._planner.seating import Seating
+from .._planner.seating import Seated, Seating
 from .._planner.steps import Draft, Operation, Plan, client_endpoints, listed, op
 from .._planner.world import LEFT_OUT, Host, Refusal, World
 from .guards import require_sound
@@ -36,10 +37,32 @@ def plan(world: World, seating: Seating) -> Plan:
 
 def using(draft: Draft, seating: Seating) -> list[Host]:
     """The API servers that use this cluster."""
-    servers = (server for server in draft.world.servers if is_there(draft, server))
-    return [
-        s for s in servers if wanted.uses_cluster(s.apiserver, cluster_id=seating.cluster.id, member_urls=seating.urls)
-    ]
+    return [server for server in draft.world.servers if is_there(draft, server) and uses(server, seating)]
+
+
+def uses(server: Host, seating: Seating) -> bool:
+    return wanted.uses_cluster(server.apiserver, cluster_id=seating.cluster.id, member_urls=seating.urls)
+
+
+def widen(draft: Draft, seating: Seating, resting: Sequence[Seated]) -> None:
+    """Before members rest in turn, give all the voters to a server that has one working endpoint only."""
+    # With fewer voters a rest pauses the whole cluster, and another endpoint would not help.
+    if len(draft.cluster.voters) < 3 or not any(seated.member.reachable for seated in resting):
+        return
+    live = [server for server in draft.world.servers if server.apiserver.running and uses(server, seating)]
+    follow(draft, seating, [server for server in live if _hangs_on_one(server)])
+    for server in live:
+        if any(is_tied(server, seated) for seated in resting):
+            draft.warn(f"{server.name}: This API server uses the etcd on its own host alone, and pauses with it.")
+
+
+def is_tied(server: Host, seated: Seated) -> bool:
+    """Whether it has only this member's loopback address, which counts as a choice and so is never replaced."""
+    listening = in_force(seated.host.node.setup).get("ETCD_LISTEN_CLIENT_URLS", "http://localhost:2379")
+    ports = {url.port for url in valid_urls(split_list(listening)) if url.is_loopback or url.is_wildcard}
+    urls = [wanted.address(endpoint) for endpoint in server.apiserver.endpoints]
+    local = bool(urls) and all(url and url.is_loopback and url.port in ports for url in urls)
+    return local and server.name == seated.host.name and server.apiserver.running and seated.member.reachable
 
 
 def is_there(draft: Draft, server: Host) -> bool:
@@ -66,18 +89,18 @@ def follow(
     endpoints = endpoints or client_endpoints(draft.cluster) or draft.cluster.endpoints
     for host in sorted(servers, key=lambda host: host.apiserver.running):
         server = host.apiserver
-        known = {"endpoints": endpoints, "cluster_id": draft.cluster.id, "member_urls": seating.urls}
-        goal = wanted.wanted(server, **known)  # type: ignore[arg-type]
+        known: dict[str, Any] = {"endpoints": endpoints, "cluster_id": draft.cluster.id, "member_urls": seating.urls}
+        goal = wanted.wanted(server, **known)
         secure = any(url.scheme == "https" for url in valid_urls(endpoints))
         main = goal.follows or server.cluster_id == draft.cluster.id
         files, operations = _credentials(draft, seating, host) if with_tls and secure and main else ({}, [])
-        if not operations and not wanted.needs_update(server, **known):  # type: ignore[arg-type]
+        if not operations and not wanted.needs_update(server, **known):
             continue
         shadows = [f"{host.name}: {problem.cause} {problem.remedy}" for problem in server.problems]
         if shadows:
             raise Refusal(*shadows)
         restarts = server.running and options.get("rollout", True)
-        if restarts and sum(other.apiserver.running for other in draft.world.servers) == 1 and _all_known(draft.world):
+        if restarts and _only_one_runs(draft.world):
             draft.warn(f"{host.name}: This is the only API server that runs, so the API is away while it restarts.")
         # A balancer or loopback address that is meant as such stays, also where nothing is dialled to show that.
         balanced = server.cluster_id == draft.cluster.id and not goal.follows and goal.overrides == server.overrides
@@ -161,11 +184,18 @@ def _check_switch(draft: Draft, seating: Seating, host: Host) -> None:
     if wanted.wanted(server, endpoints=endpoints, cluster_id=draft.cluster.id, member_urls=seating.urls).switches:
         now = f"the cluster {server.cluster_id}" if server.cluster_id else "another cluster, which does not answer,"
         raise Refusal(
-            f"{host.name}: The API server uses {now} at {listed(server.endpoints)}, and would lose sight of its objects "
-            f"on the cluster {draft.cluster.id}. If it is meant to move, set kube_apiserver_switch_cluster=true. If it "
-            "has nothing to do with this cluster, set kube_apiserver_group to another group."
+            f"{host.name}: The API server uses {now} at {listed(server.endpoints)}, and would lose sight of its "
+            f"objects on the cluster {draft.cluster.id}. If it is meant to move, set "
+            "kube_apiserver_switch_cluster=true. If it has nothing to do with this cluster, set "
+            "kube_apiserver_group to another group."
         )
 
 
-def _all_known(world: World) -> bool:
-    return all(server.presence != LEFT_OUT for server in world.servers)
+def _hangs_on_one(host: Host) -> bool:
+    server = host.apiserver
+    return any(len(set(urls) - set(server.dead)) <= 1 for urls in (server.endpoints, *server.overrides))
+
+
+def _only_one_runs(world: World) -> bool:
+    all_known = all(server.presence != LEFT_OUT for server in world.servers)
+    return all_known and sum(server.apiserver.running for server in world.servers) == 1

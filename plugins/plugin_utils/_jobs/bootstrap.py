@@ -7,7 +7,6 @@ from dataclasses import replace
 from ...module_utils._apiserver.wanted import address, shares_address
 from ...module_utils._cluster.model import Cluster
 from ...module_utils._urls import valid_urls
-from ...module_utils._version import parse_version
 from .._planner.findings import find
 from .._planner.identity import PEER_URLS, answers_to, founder_ids
 from .._planner.newcomer import CLIENT_URLS, Newcomer, Template, fresh_template, inherited, newcomer
@@ -19,13 +18,11 @@ from . import growth, upkeep
 
 def bootstrap(world: World, seating: Seating) -> Plan:
     _require_permission(world, seating)
-    first = world.hosts[0]
-    template = fresh_template(first.wishes, world.fresh_token)
-    present = [host.node.software.version for host in world.hosts if host.node.software.version]
-    template = replace(template, version=first.wishes.version or min(present, key=parse_version, default=""))
+    first = growth.founder_among(world.hosts)
+    template = replace(fresh_template(first.wishes, world.fresh_token), version=growth.oldest_version(world.hosts))
     founder = newcomer(first, template)
     template = Template({**template.settings, **inherited(founder.values)}, version=template.version)
-    newcomers = [founder, *(newcomer(host, template) for host in world.hosts[1:])]
+    newcomers = [founder, *(newcomer(host, template) for host in world.hosts if host is not first)]
     _require_no_clients(world, newcomers)
     member_id, cluster_id = founder_ids(founder.urls(PEER_URLS), founder.values["ETCD_INITIAL_CLUSTER_TOKEN"])
 
@@ -47,13 +44,14 @@ def _require_permission(world: World, seating: Seating) -> None:
         for host in world.hosts
         if not host.seen
     ]
-    reasons = absent + growth.blockers(find(world, seating), seating.seats)
-    if given != size and not absent:
-        cause = (
-            f"etcd_bootstrap_size is {given}, and the group has {size} hosts"
-            if given
-            else "founding one needs permission"
-        )
+    findings = find(world, seating)
+    # Midway through a restore the hosts are empty too.
+    restoring = [str(finding) for finding in findings if finding.code == "restore-unfinished"]
+    reasons = restoring + absent + growth.blockers(findings, seating.seats)
+    if given != size and not absent and not restoring:
+        cause = "founding one needs permission"
+        if given:
+            cause = f"etcd_bootstrap_size is {given}, and the group has {size} hosts"
         reasons.append(
             f"{group}: No host holds a cluster, and {cause}. For a new, empty cluster set etcd_bootstrap_size={size}. "
             f"If there was one, bring it back with {command('restore', world)}."

@@ -31,9 +31,10 @@ def equip(
         operations, issued, bundles = [], [], {}
         leaves = trust.leaves(joiner.values, host.wishes.tls_names)
         for leaf in leaves:
-            bundle = (
-                template.bundles.get(leaf.ca_setting) or _new_bundle(world, newcomers, leaf) if leaf.ca_file else ""
-            )
+            bundle = template.bundles.get(leaf.ca_setting, "")
+            if leaf.ca_file and not bundle:
+                # A live cluster would not trust a CA that is made now.
+                bundle = _given_bundle(world, newcomers, leaf) or ("" if members else _fresh_bundle(world))
             signer = trust.find_signer(bundle, world, seating)
             wrong = trust.leaf_faults(host, leaf, bundle, world.now)
             if signer and (wrong or trust.is_due(pems[leaf.cert_file], signer, world)):
@@ -102,8 +103,8 @@ def _require_read(newcomers: Sequence[Newcomer]) -> None:
         raise NeedCertificates(unread)
 
 
-def _new_bundle(world: World, newcomers: Sequence[Newcomer], leaf: Leaf) -> str:
-    """A new cluster's CA: the user's, one on the hosts (from an interrupted run, say) whose key is there, or a new one."""
+def _given_bundle(world: World, newcomers: Sequence[Newcomer], leaf: Leaf) -> str:
+    """The user's CA, or one on the hosts whose key is there too, as an interrupted run leaves it."""
     if world.wishes.ca_cert:
         return _pki.bundle_of(_pki.read_all(world.wishes.ca_cert))
     present = [
@@ -112,6 +113,10 @@ def _new_bundle(world: World, newcomers: Sequence[Newcomer], leaf: Leaf) -> str:
     for bundle in filter(None, present):
         if world.wishes.tls == "provided" or any(trust.signer_for(ca, world) for ca in _pki.read_all(bundle)):
             return bundle
+    return ""
+
+
+def _fresh_bundle(world: World) -> str:
     return "" if world.wishes.tls == "provided" else world.fresh_ca
 
 

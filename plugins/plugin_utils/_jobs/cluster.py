@@ -17,23 +17,31 @@ def plan(world: World, seating: Seating) -> Plan:
     require_observable(world)
     if not seating.cluster.id:
         return bootstrap(world, seating)
-    findings = require_sound(world, seating, "lost-data", "moved")
-    # The data of a member that somebody removed by hand is still there: bringing it back is `replace`'s job.
+    # These two are for `replace`, which needs quorum. So they wait while starting the others would bring it back.
+    for_replace = () if repair.can_regain_quorum(seating) else ("lost-data", "moved")
+    findings = require_sound(world, seating, *for_replace)
     seats = growth.newcomer_seats(seating)
-    reasons = [str(f) for f in findings if f.code == "removed-member" and any(f.host == s.host.name for s in seats)]
-    reasons += (
-        growth.blockers(findings, seats) + rolling.identity_conflicts(seating) + growth.tls_mismatch(world, seating)
-    )
+    joining = {seat.host.name for seat in seats}
+    reasons = [
+        # The data of a member that somebody removed by hand is still there: bringing it back is `replace`'s job.
+        *(str(finding) for finding in findings if finding.code == "removed-member" and finding.host in joining),
+        *growth.blockers(findings, seats),
+        *rolling.identity_conflicts(seating),
+        *growth.tls_mismatch(world, seating),
+    ]
     if reasons:
         raise Refusal(*reasons)
 
+    # Each repair is a round of its own, as what follows needs a new look at the hosts.
     draft = Draft(world, seating.cluster, seating.record)
-    for mend in (certificates.renew, repair.revive, repair.readdress):
-        mend(draft, seating)
-        if draft.steps:
-            return draft.plan(more=True)
-        if mend is repair.revive:
-            require_sound(world, seating, "no-quorum")
+    certificates.renew(draft, seating)
+    if not draft.steps:
+        repair.revive(draft, seating)
+    if not draft.steps:
+        require_sound(world, seating, "no-quorum")
+        repair.readdress(draft, seating)
+    if draft.steps:
+        return draft.plan(more=True)
     return converge(draft, seating, seats).plan()
 
 
@@ -43,16 +51,11 @@ def converge(draft: Draft, seating: Seating, seats: Sequence[Seat]) -> Draft:
     newcomers = growth.grow(draft, seating, seats)
     if world.job == "cluster":
         changed = [seated for seated in seating.members if rolling.needs_restart(seated.host)]
-        rolling.restart(draft, changed, " with the new settings")
+        rolling.restart(draft, seating, changed, " with the new settings")
     certificates.spread_ca_keys(draft, seating)
     upkeep.follow(draft, seating.members, newcomers)
-    behind = [
-        seated.host.name
-        for seated in seating.members
-        if not matches(seated.member.version or world.wishes.version, world.wishes.version)
-    ]
+    wished, upgrade = world.wishes.version, command("upgrade", world)
+    behind = [seated.host.name for seated in seating.members if not matches(seated.member.version or wished, wished)]
     if behind:
-        draft.warn(
-            f"{listed(behind)}: etcd_version is {world.wishes.version}, which only {command('upgrade', world)} applies to members."
-        )
+        draft.warn(f"{listed(behind)}: etcd_version is {wished}, which only {upgrade} applies to members.")
     return draft

@@ -17,6 +17,8 @@ def plan(world: World, seating: Seating) -> Plan:
     if not wishes.export_dir:
         raise Refusal(f"{wishes.group}: No folder is named. Set etcd_export_dir to a folder on the controller.")
     require_sound(world, seating, "no-quorum", "member-down", "unstarted-voter")
+    if not seating.members:
+        raise Refusal(f"{wishes.group}: No host of a member is in the play. Run again with them included.")
     bundle, endpoints = trust.client_bundle(seating), client_endpoints(seating.cluster)
     if not bundle or not endpoints or any(url.scheme != "https" for url in valid_urls(endpoints)):
         raise Refusal(

@@ -8,7 +8,7 @@ from dataclasses import replace
 from ...module_utils._cluster.model import Member
 from ...module_utils._cluster.quorum import sick_voters, voter_add_refusal
 from ...module_utils._node.software import matches
-from ...module_utils._urls import split_list, valid_urls
+from ...module_utils._urls import valid_urls
 from ...module_utils._version import minor, parse_version
 from .._planner.findings import Finding
 from .._planner.identity import PEER_URLS
@@ -17,6 +17,7 @@ from .._planner.seating import Clutter, Seat, Seating, State
 from .._planner.steps import Draft, Operation, client_endpoints, command, listed, op, with_member, without_member
 from .._planner.world import Host, Refusal, World
 from .certificates import equip
+from .rolling import check_restartable
 
 _LEARNERS = (3, 4)
 # From here on etcd adds a member while another is down.
@@ -27,7 +28,11 @@ def grow(draft: Draft, seating: Seating, seats: Sequence[Seat]) -> list[Newcomer
     """Join these hosts to a cluster that has quorum. Learners that exist go first, as etcd allows only one."""
     learners = [seated for seated in seating.members if seated.member.is_learner]
     for seated in learners:
-        _join(draft, seated.host, seated.member)
+        if not seated.host.node.setup.pid:
+            check_restartable(seated.host)
+        # The member list has no name for one that was stopped right after its first start.
+        name = seated.member.name or seated.host.node.setup.settings.get("ETCD_NAME", "default")
+        _join(draft, seated.host, replace(seated.member, name=name))
     if not seats:
         return []
     seats = sorted(seats, key=lambda seat: seat.member is None)
@@ -105,8 +110,7 @@ def configuring(draft: Draft, joiner: Newcomer, members: Sequence[Member]) -> Op
 
 def providing(draft: Draft, joiner: Newcomer, live_version: str) -> Operation:
     host, wishes = joiner.host, joiner.host.wishes
-    present = host.node.software.version
-    coming = present if present and (not wishes.version or matches(present, wishes.version)) else wishes.version
+    present, coming = host.node.software.version, coming_version(host)
     if host.node.setup.static_pod:
         raise Refusal(f"{host.name}: kubeadm runs etcd here as a static pod, which is never changed. Use kubeadm.")
     if wishes.install == "none" and (not present or coming != present):
@@ -129,6 +133,21 @@ def providing(draft: Draft, joiner: Newcomer, live_version: str) -> Operation:
     )
 
 
+def coming_version(host: Host) -> str:
+    """The etcd that a newcomer will run. Empty where it is to get one that fits the cluster."""
+    present, wished = host.node.software.version, host.wishes.version
+    return present if present and matches(present, wished) else wished
+
+
+def oldest_version(hosts: Sequence[Host]) -> str:
+    return min(filter(None, map(coming_version, hosts)), key=parse_version, default="")
+
+
+def founder_among(hosts: Sequence[Host]) -> Host:
+    """The first host that the others can join: an older minor cannot join a newer one."""
+    return next(host for host in hosts if minor(coming_version(host)) in ((), minor(oldest_version(hosts))))
+
+
 def blockers(findings: Sequence[Finding], seats: Sequence[Seat]) -> list[str]:
     """Data that may be somebody's stops a join, unless the operator has given it up."""
     kept = {
@@ -142,6 +161,17 @@ def blockers(findings: Sequence[Finding], seats: Sequence[Seat]) -> list[str]:
 def newcomer_seats(seating: Seating) -> list[Seat]:
     outside = (seat for seat in seating.seats if seat.state is State.OUTSIDE and not seating.removal_of(seat.host))
     return [*(seat for seat in seating.seats if seat.state is State.REGISTERED), *outside]
+
+
+def require_addable(draft: Draft, seats: Sequence[Seat]) -> None:
+    cluster, names = draft.cluster, listed(seat.host.name for seat in seats)
+    modern = all(parse_version(voter.version) >= _ADDS_WHEN_DEGRADED for voter in cluster.healthy_voters)
+    sick = [voter for voter in cluster.voters if not voter.healthy]
+    if sick and not modern:
+        raise Refusal(
+            f"{names}: This etcd adds no member while a voter is down: {sick_voters(cluster)}. Bring it back, or first "
+            f"run {command('remove', draft.world, etcd_remove=','.join(voter.id for voter in sick))}."
+        )
 
 
 def _clearing(host: Host) -> list[Operation]:
@@ -163,9 +193,8 @@ def _join(draft: Draft, host: Host, member: Member) -> None:
             f"{host.name}: etcd {member.version} does not save a learner's promotion in its v3 store, which can break "
             f"the upgrade to 3.6. Before that, run {command('upgrade', draft.world, etcd_version='3.5.32')}."
         )
-    way = (
-        "as a learner, then promote it" if learner else "as a voter" + ("; writes pause until it runs" if cost else "")
-    )
+    way = "as a learner, then promote it" if learner else "as a voter"
+    way += "; writes pause until it runs" if cost else ""
     work = op("join.join", name=member.name, peer_urls=member.peer_urls, learner=learner, allow_downtime=allowed)
     draft.add(f"Join {{hosts}} {way}", [(host, [work])], then=with_member(cluster, replace(member, is_learner=False)))
 
@@ -181,13 +210,7 @@ def _check_room(draft: Draft, seating: Seating, seats: Sequence[Seat]) -> None:
             )
         if seat and seat.state is State.MEMBER and seat.host.node.setup.static_pod:
             raise Refusal(f"{seat.host.name}: kubeadm owns this etcd. Add members with `kubeadm join --control-plane`.")
-    modern = all(parse_version(voter.version) >= _ADDS_WHEN_DEGRADED for voter in cluster.healthy_voters)
-    sick = [voter for voter in cluster.voters if not voter.healthy]
-    if sick and not modern:
-        raise Refusal(
-            f"{names}: This etcd adds no member while a voter is down: {sick_voters(cluster)}. Bring it back, or first "
-            f"run {command('remove', world, etcd_remove=','.join(voter.id for voter in sick))}."
-        )
+    require_addable(draft, seats)
     if not client_endpoints(cluster):
         raise Refusal(
             f"{names}: The members advertise client URLs on loopback only, where a joiner cannot reach them. Set "
@@ -204,54 +227,49 @@ def _check_identities(newcomers: Sequence[Newcomer], members: Sequence[Member]) 
     }
     reasons = []
     for joiner in newcomers:
-        where, texts = joiner.host.name, joiner.urls(PEER_URLS, CLIENT_URLS)
-        peers, clients = valid_urls(joiner.urls(PEER_URLS)), valid_urls(joiner.urls(CLIENT_URLS))
-        own = {(url.host, url.port) for url in (*peers, *clients) if not url.is_loopback}
-        if not peers or not clients or len(valid_urls(texts)) < len(texts):
-            reasons.append(
-                f"{where}: Its URLs ({', '.join(texts)}) are not all of the form SCHEME://HOST:PORT. Mend them."
-            )
-        elif any(url.is_loopback or url.is_wildcard for url in peers) and len(newcomers) + len(members) > 1:
-            reasons.append(
-                f"{where}: Other hosts cannot reach the peer URL {peers[0]}. Set etcd_address to a real address."
-            )
-        elif {url.port for url in peers} & {url.port for url in clients}:
-            reasons.append(
-                f"{where}: The peer URL {peers[0]} is on the client port. Set etcd_peer_port to another port."
-            )
-        elif joiner.name in names:
-            reasons.append(
-                f"{where}: The name {joiner.name} is a duplicate: {names[joiner.name]} has it. Set etcd_name."
-            )
-        elif own & set(places):
+        own = {(url.host, url.port) for url in valid_urls(joiner.urls(PEER_URLS, CLIENT_URLS)) if not url.is_loopback}
+        fault = _url_fault(joiner, alone=len(newcomers) + len(members) == 1)
+        if not fault and joiner.name in names:
+            fault = f"The name {joiner.name} is a duplicate: {names[joiner.name]} has it. Set etcd_name."
+        if not fault and own & set(places):
             host, port = min(own & set(places))
-            reasons.append(
-                f"{where}: The address {host} with port {port} is a duplicate: {places[host, port]} has it. Set "
-                "etcd_address, or list each machine once."
+            fault = (
+                f"The address {host} with port {port} is a duplicate: {places[host, port]} has it. Set etcd_address, "
+                "or list each machine once."
             )
-        reasons += _scheme_faults(joiner)
-        names.setdefault(joiner.name, where)
-        places = {**dict.fromkeys(own, where), **places}
+        reasons += [f"{joiner.host.name}: {text}" for text in (fault, _scheme_fault(joiner)) if text]
+        names.setdefault(joiner.name, joiner.host.name)
+        places = {**dict.fromkeys(own, joiner.host.name), **places}
     if reasons:
         raise Refusal(*reasons)
 
 
-def _scheme_faults(joiner: Newcomer) -> list[str]:
-    values = joiner.values
+def _url_fault(joiner: Newcomer, alone: bool) -> str:
+    texts = joiner.urls(PEER_URLS, CLIENT_URLS)
+    peers, clients = valid_urls(joiner.urls(PEER_URLS)), valid_urls(joiner.urls(CLIENT_URLS))
+    if not peers or not clients or len(valid_urls(texts)) < len(texts):
+        return f"Its URLs ({', '.join(texts)}) are not all of the form SCHEME://HOST:PORT. Mend them."
+    if not alone and any(url.is_loopback or url.is_wildcard for url in peers):
+        return f"Other hosts cannot reach the peer URL {peers[0]}. Set etcd_address to a real address."
+    if {url.port for url in peers} & {url.port for url in clients}:
+        return f"The peer URL {peers[0]} is on the client port. Set etcd_peer_port to another port."
+    return ""
+
+
+def _scheme_fault(joiner: Newcomer) -> str:
     for side, key in (("PEER_", PEER_URLS), ("", CLIENT_URLS)):
-        schemes = {url.scheme for url in valid_urls(split_list(values.get(key, "")))}
-        if key in joiner.host.wishes.settings and schemes == {"http"} and values.get(f"ETCD_{side}CERT_FILE"):
-            return [
-                f"{joiner.host.name}: {key} has http URLs, and the cluster uses TLS. Use https, or etcd_tls=disabled."
-            ]
-    return []
+        schemes = {url.scheme for url in valid_urls(joiner.urls(key))}
+        if key in joiner.host.wishes.settings and schemes == {"http"} and joiner.values.get(f"ETCD_{side}CERT_FILE"):
+            return f"{key} has http URLs, and the cluster uses TLS. Use https, or etcd_tls=disabled."
+    return ""
 
 
 def tls_mismatch(world: World, seating: Seating) -> list[str]:
     secure = any(url.scheme == "https" for url in valid_urls(seating.urls))
     if world.wishes.tls == "auto" or secure == (world.wishes.tls != "disabled"):
         return []
+    has = "uses" if secure else "has no"
     return [
-        f"{world.wishes.group}: etcd_tls is `{world.wishes.tls}`, and the live cluster {'uses' if secure else 'has no'} "
-        "TLS. A live cluster is not converted: set etcd_tls=auto, or restore a backup onto new hosts."
+        f"{world.wishes.group}: etcd_tls is `{world.wishes.tls}`, and the live cluster {has} TLS. "
+        "A live cluster is not converted: set etcd_tls=auto, or restore a backup onto new hosts."
     ]

@@ -6,9 +6,12 @@ from collections.abc import Sequence
 
 from .._planner.findings import Finding, find
 from .._planner.seating import Seating
+from .._planner.steps import require
 from .._planner.world import FAILED, Refusal, World
 
 _ALWAYS = ("no-cluster", "two-clusters", "duplicate-host", "restore-unfinished", "access-denied")
+# These stop a job that must reach every member.
+INCOMPLETE = ("no-quorum", "learner", "unstarted-voter", "lost-data", "moved", "not-in-inventory")
 
 
 def require_sound(world: World, seating: Seating, *codes: str) -> Sequence[Finding]:
@@ -25,3 +28,9 @@ def require_observable(world: World) -> None:
     reasons = [f"{host.name}: {host.error}" for host in world.hosts if host.presence == FAILED]
     if reasons:
         raise Refusal(*reasons)
+
+
+def require_every_member(seating: Seating) -> None:
+    for seat in seating.seats:
+        if seat.member:
+            require(seat.host)

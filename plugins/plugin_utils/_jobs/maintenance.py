@@ -19,7 +19,7 @@ def restart(world: World, seating: Seating) -> Plan:
     if reasons:
         raise Refusal(*reasons)
     draft = Draft(world, seating.cluster, seating.record)
-    rolling.restart(draft, seating.members)
+    rolling.restart(draft, seating, seating.members)
     return draft.plan()
 
 
@@ -43,6 +43,7 @@ def snapshot(draft: Draft, seating: Seating) -> None:
     work = [
         op(
             "maintenance.snapshot",
+            host=source.host.name,
             member_id=source.member.id,
             folder=wishes.backup_dir,
             keep=wishes.backup_keep,
@@ -79,12 +80,12 @@ def defrag(world: World, seating: Seating) -> Plan:
         draft.clientless = True
     if wishes.defrag_compact and _COMPACT not in world.done:
         # Refuse now what the next round would refuse.
-        rolling.roll(Draft(world, seating.cluster, clientless=full), healthy, "", work)
+        rolling.roll(Draft(world, seating.cluster, clientless=full), seating, healthy, "", work)
         draft.add(_COMPACT, [(healthy[0].host, [op("maintenance.compact")])])
         return draft.plan(more=True)
     limits = {"min_percent": wishes.defrag_min_percent, "min_bytes": wishes.defrag_min_mib << 20}
     wasteful = [seated for seated in healthy if full or worth_defragmenting(seated.member, **limits)]
-    rolling.roll(draft, wasteful, "Defragment {hosts}", work)
+    rolling.roll(draft, seating, wasteful, "Defragment {hosts}", work)
     if full:
         draft.add("Disarm the NOSPACE alarm", [(healthy[0].host, [op("maintenance.disarm")])])
     return draft.plan()

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-from ...module_utils._apiserver.wanted import uses_cluster
 from ...module_utils._cluster.model import Cluster
+from ...module_utils._cluster.quorum import no_quorum, quorum
 from ...module_utils._node.record import Record, Restore
 from .._planner.identity import PEER_URLS, founder_ids
 from .._planner.newcomer import Newcomer, Template, fresh_template, is_prepared, newcomer, template_of
@@ -28,26 +29,52 @@ def plan(world: World, seating: Seating) -> Plan:
         )
     require_observable(world)
     source, confirmed = world.snapshot.sha256 or _SURVIVOR, ",".join(sorted(wishes.restore_confirm))
-    records = sorted((host.node.record for host in world.seen), key=lambda record: -record.serial)
-    record = next(
-        (r for r in records if r.restore and (r.restore.source, r.restore.replaces) == (source, confirmed)), None
-    )
-    if record and record.restore:
-        born = any(host.node.data.cluster_id == record.cluster_id for host in world.seen)
-        if born and record.restore.finished:
-            note = (
-                f"{wishes.group}: This restore is finished, and the cluster {record.cluster_id} keeps its newer writes."
-            )
-            return Plan(warnings=() if world.done else (note,))
-        if born and seating.cluster.id == record.cluster_id and _has_run(seating):
-            return _complete(world, seating, record.restore)
-        if not record.restore.finished and any(host.name == record.restore.founder for host in world.seen):
-            return _rebuild(world, seating, record.restore)
+    for record in sorted((host.node.record for host in world.seen), key=lambda record: -record.serial):
+        if record.restore and (record.restore.source, record.restore.replaces) == (source, confirmed):
+            resumed = _resume(world, seating, record.cluster_id, record.restore)
+            if resumed:
+                return resumed
+            break
     return _rebuild(world, seating, _begin(world, seating, source, confirmed))
 
 
-def _has_run(seating: Seating) -> bool:
-    return len(seating.cluster.members) > 1 or seating.cluster.has_quorum
+def _resume(world: World, seating: Seating, cluster_id: str, restore: Restore) -> Plan | None:
+    """Go on with the restore that was to found this cluster. None where nothing is left of it to go on with."""
+    born = any(host.node.data.cluster_id == cluster_id for host in world.seen)
+    if restore.finished:
+        return _after_the_end(world, seating, cluster_id, restore) if born else None
+    if born and seating.cluster.id == cluster_id and (len(seating.cluster.members) > 1 or seating.cluster.has_quorum):
+        return _complete(world, seating, restore)
+    founder = next((host for host in world.seen if host.name == restore.founder), None)
+    if restore.source == _SURVIVOR and not born and seating.cluster.id in restore.replaces.split(","):
+        if seating.cluster.has_quorum:
+            return _call_off(world, seating, restore)
+        if founder and founder.node.data.exists:
+            # The old cluster may have taken writes since the copy was made. A new token has it made again.
+            restore = replace(restore, token=world.fresh_token, founder=_survivor(world, seating).name)
+    return _rebuild(world, seating, restore) if founder else None
+
+
+def _after_the_end(world: World, seating: Seating, cluster_id: str, restore: Restore) -> Plan:
+    """An API server that the restore stopped, and could not reach at its end, is still waiting."""
+    draft = Draft(world, seating.cluster, seating.record)
+    if restore.apiservers and seating.cluster.id == cluster_id and seating.cluster.has_quorum:
+        held = [server for server in world.servers if server.name in restore.apiservers and server.apiserver.held]
+        _start_servers(draft, seating, held)
+    if not world.done:
+        draft.warn(
+            f"{world.wishes.group}: This restore is finished, and the cluster {cluster_id} keeps its newer writes."
+        )
+    return draft.plan()
+
+
+def _call_off(world: World, seating: Seating, restore: Restore) -> Plan:
+    """The old cluster has quorum again, and takes writes that no survivor's copy would have."""
+    draft = Draft(world, seating.cluster, replace(seating.record, serial=_next_serial(world), restore=None))
+    draft.warn(f"{world.wishes.group}: The cluster has its quorum back, so the interrupted restore is called off.")
+    _start_servers(draft, seating, [server for server in _servers(draft, restore) if server.apiserver.held])
+    draft.add("Note on {hosts} that the restore is called off", [(host, draft.recording(host)) for host in world.seen])
+    return draft.plan()
 
 
 def _begin(world: World, seating: Seating, source: str, confirmed: str) -> Restore:
@@ -59,15 +86,15 @@ def _begin(world: World, seating: Seating, source: str, confirmed: str) -> Resto
         if host.presence == LEFT_OUT or not ids:
             require(host)
     if confirmed != expected:
-        what = (
-            f"replaces the cluster {expected}, whose data is set aside" if ids else "fills hosts that hold no cluster"
-        )
+        what = "fills hosts that hold no cluster"
+        if ids:
+            what = f"replaces the cluster {expected}, whose data is set aside"
         raise Refusal(
             f"{listed(host.name for host in world.seen)}: This restore {what}, and stops the API servers meanwhile. "
             f"To go on, set etcd_restore_confirm={expected}."
         )
     maintenance.require_no_v2_keys(world, seating)
-    founder = _survivor(world, seating) if source == _SURVIVOR else world.seen[0]
+    founder = _survivor(world, seating) if source == _SURVIVOR else growth.founder_among(world.seen)
     servers = [server.name for server in world.servers if _concerns(server, seating)]
     return Restore(source, confirmed, world.fresh_token, founder.name, tuple(servers))
 
@@ -76,8 +103,7 @@ def _concerns(server: Host, seating: Seating) -> bool:
     """It uses the cluster that is replaced, or one that is gone. One that works with another is left alone."""
     if not server.seen or not server.apiserver.path:
         return False
-    ours = uses_cluster(server.apiserver, cluster_id=seating.cluster.id, member_urls=seating.urls)
-    return ours or not server.apiserver.cluster_id or server.wishes.apiserver_switch_cluster
+    return apiservers.uses(server, seating) or not server.apiserver.cluster_id or server.wishes.apiserver_switch_cluster
 
 
 def _survivor(world: World, seating: Seating) -> Host:
@@ -87,15 +113,12 @@ def _survivor(world: World, seating: Seating) -> Host:
             f"{world.wishes.group}: The cluster has quorum, so it needs no restore from a survivor. Use "
             f"{command('remove', world)} or {command('replace', world)}."
         )
-    seats = [seat for seat in seating.seats if seat.member and seat.state in (State.MEMBER, State.MOVED)]
-    progress = {
-        seat.host.name: max(seat.host.node.data.commit, seat.member.raft_index if seat.member else 0) for seat in seats
-    }
-    chosen = [
-        seat.host
-        for seat in seats
-        if named.lower() in ("auto", "true") or named in (seat.host.name, seat.member and seat.member.name)
-    ]
+    progress, chosen = {}, []
+    for seat in seating.seats:
+        if seat.member and seat.state in (State.MEMBER, State.MOVED):
+            progress[seat.host.name] = max(seat.host.node.data.commit, seat.member.raft_index)
+            if named.lower() in ("auto", "true") or named in (seat.host.name, seat.member.name):
+                chosen.append(seat.host)
     if not chosen:
         survivors = f"The survivors are {listed(progress)}." if progress else "No host does: restore from a snapshot."
         raise Refusal(f"{named}: This is no reachable host that holds a member's data. {survivors}")
@@ -109,58 +132,32 @@ def _survivor(world: World, seating: Seating) -> Host:
 
 
 def _rebuild(world: World, seating: Seating, restore: Restore) -> Plan:
+    """The first round: all that may fail comes before anything is stopped, and then the founder starts alone."""
+    _require_stoppable(seating)
     host = next(host for host in world.seen if host.name == restore.founder)
     template = _template(world, host, restore)
-    newcomers = [newcomer(other, template) for other in world.seen]
-    founder = newcomers[world.seen.index(host)]
+    founder = newcomer(host, template)
     member_id, cluster_id = founder_ids(founder.urls(PEER_URLS), restore.token)
-    serial = 1 + max(other.node.record.serial for other in world.seen)
-    record = next(
-        (
-            h.node.record
-            for h in world.seen
-            if h.node.record.restore == restore and h.node.record.cluster_id == cluster_id
-        ),
-        None,
-    )
-    draft = Draft(
-        world, Cluster(cluster_id, ()), record or Record(cluster_id, serial, restore=restore), clientless=True
-    )
-    for away in (other for other in world.hosts if not other.seen):
-        draft.warn(
-            f"{away.name}: This host {away.absence}. Its old member cannot mix with the new cluster, but stop it if it comes back."
-        )
+    draft = Draft(world, Cluster(cluster_id, ()), _record(world, cluster_id, restore), clientless=True)
+    hosts = _confirmed_hosts(draft, restore)
+    newcomers = [newcomer(other, template) for other in hosts]
 
     growth.check(draft, newcomers, (), ())
     equipping = certificates.equip(draft, seating, newcomers, template, ())[host.name]
-    size = world.snapshot.size or max((member.db_size for member in seating.cluster.members), default=0)
-    draft.add(
-        "Check the free space and see that etcd is installed on {hosts}",
-        [
-            (
-                joiner.host,
-                [
-                    _room(joiner, size, joiner is founder and restore.source == _SURVIVOR),
-                    growth.providing(draft, joiner, template.version),
-                ],
-            )
-            for joiner in newcomers
-        ],
-    )
+    _provide(draft, seating, restore, newcomers, template.version)
     if restore.source != _SURVIVOR:
-        draft.add(
-            "Verify and unpack the snapshot on {hosts}", [(host, [_staging(founder, restore, world.snapshot.path)])]
-        )
-    draft.add("Note the restore on {hosts}", [(other, draft.recording(other)) for other in world.seen])
+        staging = _staging(founder, restore, world.snapshot.path)
+        draft.add("Verify and unpack the snapshot on {hosts}", [(host, [staging])])
+    draft.add("Note the restore on {hosts}", [(other, draft.recording(other)) for other in hosts])
+
     for server in _servers(draft, restore):
         stopping = op("apiserver.stop", path=server.wishes.apiserver_config_file)
         draft.add("Stop the API server on {hosts}", [(server, [stopping])], on_apiserver=True)
     if restore.source == _SURVIVOR:
-        draft.add("Stop etcd on {hosts}", [(other, [op("restore.halt")]) for other in world.seen])
+        draft.add("Stop etcd on {hosts}", [(other, [op("restore.halt")]) for other in hosts])
         draft.add("Rebuild the data from a copy on {hosts}", [(host, [_staging(founder, restore, "")])])
-    draft.add(
-        "Stop etcd on {hosts} and set the old data aside", [(other, [op("restore.shelve")]) for other in world.seen]
-    )
+    draft.add("Stop etcd on {hosts} and set the old data aside", [(other, [op("restore.shelve")]) for other in hosts])
+
     member = founder.as_member(member_id, template.version)
     starting = [growth.configuring(draft, founder, [member]), op("restore.activate"), op("member.start")]
     work = [*equipping, *starting, op("member.settle", member_id=member_id)]
@@ -168,50 +165,106 @@ def _rebuild(world: World, seating: Seating, restore: Restore) -> Plan:
     return draft.plan(more=True)
 
 
+def _require_stoppable(seating: Seating) -> None:
+    """Old members that run on hosts which are away must not be enough to go on taking writes."""
+    voters = [voter for voter in seating.cluster.voters if voter.reachable]
+    away = [seat.host for seat in seating.seats if seat.state is State.AWAY and seat.member in voters]
+    if len(away) >= quorum(len(seating.cluster.voters)):
+        raise Refusal(
+            f"{listed(host.name for host in away)}: etcd runs here, out of this run's reach, and would keep the old "
+            "cluster going beside the new one. Stop it there, or run again when the hosts can be reached."
+        )
+
+
+def _record(world: World, cluster_id: str, restore: Restore) -> Record:
+    """The one that an interrupted run has written, or a new one."""
+    for host in world.seen:
+        if (host.node.record.cluster_id, host.node.record.restore) == (cluster_id, restore):
+            return host.node.record
+    return Record(cluster_id, _next_serial(world), restore=restore)
+
+
+def _next_serial(world: World) -> int:
+    return 1 + max(host.node.record.serial for host in world.seen)
+
+
+def _confirmed_hosts(draft: Draft, restore: Restore) -> list[Host]:
+    """A host that was away when the restore began may hold a cluster that etcd_restore_confirm does not name."""
+    hosts, given_up = [], ("", draft.cluster.id, *restore.replaces.split(","))
+    for host in draft.world.hosts:
+        data, noted = host.node.data, host.node.record.restore
+        # One with the record has been through this check. A package's empty cluster cannot be told once it is stopped.
+        included = host.name == restore.founder or (noted and not noted.finished)
+        if not host.seen:
+            draft.warn(
+                f"{host.name}: This host {host.absence}. Its old member cannot mix with the new cluster, but stop it "
+                "if it comes back."
+            )
+        elif included or data.disposable or data.cluster_id in given_up:
+            hosts.append(host)
+        else:
+            draft.warn(f"{host.name}: This host holds the cluster {data.cluster_id}, and is left out of the restore.")
+    return hosts
+
+
+def _provide(draft: Draft, seating: Seating, restore: Restore, newcomers: Sequence[Newcomer], version: str) -> None:
+    """The founder's etcd must fit the data, and the others' must fit the founder's."""
+    size = draft.world.snapshot.size or max((member.db_size for member in seating.cluster.members), default=0)
+    founder = next(joiner for joiner in newcomers if joiner.host.name == restore.founder)
+    work = []
+    for joiner in newcomers:
+        copies = joiner is founder and restore.source == _SURVIVOR
+        room = op("restore.room", data_dir=joiner.values.get("ETCD_DATA_DIR", ""), size=size, copies=copies)
+        live_version = version if joiner is founder else growth.coming_version(founder.host) or version
+        work.append((joiner.host, [room, growth.providing(draft, joiner, live_version)]))
+    draft.add("Check the free space and see that etcd is installed on {hosts}", work)
+
+
 def _complete(world: World, seating: Seating, restore: Restore) -> Plan:
+    """The later rounds: the others join, and then the API servers start."""
     draft = Draft(world, seating.cluster, seating.record, clientless=True)
     repair.revive(draft, seating)
     if draft.steps:
         return draft.plan(more=True)
+    if not seating.cluster.has_quorum:
+        raise Refusal(f"{world.wishes.group}: {no_quorum(seating.cluster)}")
     # A host that was away when the restore began keeps its data until somebody gives that up.
     seats = [seat for seat in growth.newcomer_seats(seating) if seat.clutter is not Clutter.FOREIGN]
     if converge(draft, seating, seats).steps:
         return draft.plan(more=True)
-    for server in _servers(draft, restore):
-        apiservers.follow(draft, seating, [server], with_tls=True, rollout=False, switch_cluster=True)
-        starting = op("apiserver.start", path=server.wishes.apiserver_config_file, wait=server.wishes.apiserver_timeout)
-        draft.add("Start the API server on {hosts}", [(server, [starting])], on_apiserver=True)
+    _start_servers(draft, seating, _servers(draft, restore))
     draft.note_down(restore=replace(restore, finished=True))
-    draft.add(
-        "Note on {hosts} that the restore is finished", [(s.host, draft.recording(s.host)) for s in seating.members]
-    )
+    work = [(seated.host, draft.recording(seated.host)) for seated in seating.members]
+    draft.add("Note on {hosts} that the restore is finished", work)
     return draft.plan()
 
 
+def _start_servers(draft: Draft, seating: Seating, servers: Sequence[Host]) -> None:
+    for server in servers:
+        apiservers.follow(draft, seating, [server], with_tls=True, rollout=False, switch_cluster=True)
+        starting = op("apiserver.start", path=server.wishes.apiserver_config_file, wait=server.wishes.apiserver_timeout)
+        draft.add("Start the API server on {hosts}", [(server, [starting])], on_apiserver=True)
+
+
 def _servers(draft: Draft, restore: Restore) -> list[Host]:
-    return [
-        s for s in draft.world.servers if (s.name in restore.apiservers or not s.seen) and apiservers.is_there(draft, s)
-    ]
+    """Those that the restore stops and starts. Any that cannot be seen gets a warning."""
+    concerned = (server for server in draft.world.servers if server.name in restore.apiservers or not server.seen)
+    return [server for server in concerned if apiservers.is_there(draft, server)]
 
 
 def _template(world: World, founder: Host, restore: Restore) -> Template:
-    """The old members' configuration where one is left, with the new token."""
+    """The old members' configuration where one is left and etcd_tls agrees with it, with the new token."""
+    template, tls = fresh_template(founder.wishes, ""), world.wishes.tls
     model = next((host for host in (founder, *world.seen) if is_prepared(host)), None)
-    version = founder.node.software.version if restore.source == _SURVIVOR else world.snapshot.version
-    template = template_of(model, None, version) if model else fresh_template(founder.wishes, "")
-    if (
-        model
-        and ("https://" in template.settings[PEER_URLS]) != (world.wishes.tls != "disabled")
-        and world.wishes.tls != "auto"
-    ):
-        template = fresh_template(founder.wishes, "")
-    return replace(
-        template, settings={**template.settings, "ETCD_INITIAL_CLUSTER_TOKEN": restore.token}, version=version
-    )
-
-
-def _room(joiner: Newcomer, size: int, copies: bool) -> Operation:
-    return op("restore.room", data_dir=joiner.values.get("ETCD_DATA_DIR", ""), size=size, copies=copies)
+    if model:
+        old = template_of(model, None, "")
+        if tls == "auto" or ("https://" in old.settings[PEER_URLS]) == (tls != "disabled"):
+            template = old
+    version = world.snapshot.version or growth.oldest_version(world.seen)
+    if restore.source == _SURVIVOR:
+        version = founder.node.software.version
+    settings = {**template.settings, "ETCD_INITIAL_CLUSTER_TOKEN": restore.token}
+    return replace(template, settings=settings, version=version)
 
 
 def _staging(founder: Newcomer, restore: Restore, source: str) -> Operation:

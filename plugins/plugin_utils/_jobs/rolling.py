@@ -8,16 +8,21 @@ from ...module_utils._cluster.quorum import no_quorum, restart_refusal
 from ...module_utils._node.site import in_force
 from ...module_utils._urls import valid_urls
 from .._planner.findings import forces_new_cluster
+from .._planner.identity import PEER_URLS
 from .._planner.seating import Seated, Seating
 from .._planner.steps import Draft, Operation, command, listed, op, with_member
 from .._planner.world import Host, Refusal
+from . import apiservers
 
 # Changing one of these would give a live member another identity, or other data.
-_IDENTITY = ("ETCD_NAME", "ETCD_DATA_DIR", "ETCD_WAL_DIR", "ETCD_INITIAL_ADVERTISE_PEER_URLS")
+_IDENTITY = ("ETCD_NAME", "ETCD_DATA_DIR", "ETCD_WAL_DIR", PEER_URLS)
 
 
-def roll(draft: Draft, members: Sequence[Seated], title: str, work: Callable[[Seated, bool], Operation]) -> None:
+def roll(
+    draft: Draft, seating: Seating, members: Sequence[Seated], title: str, work: Callable[[Seated, bool], Operation]
+) -> None:
     """`work` is told whether the step may pause writes."""
+    apiservers.widen(draft, seating, members)
     leader = draft.cluster.leader
     for seated in sorted(members, key=lambda seated: (seated.member.healthy, seated.member.id == leader)):
         cluster, host = draft.cluster, seated.host
@@ -26,16 +31,18 @@ def roll(draft: Draft, members: Sequence[Seated], title: str, work: Callable[[Se
             raise Refusal(f"{host.name}: {no_quorum(cluster)} {starter} starts the members that can be started.")
         if host.node.setup.static_pod:
             raise Refusal(f"{host.name}: kubeadm runs etcd here as a static pod, which is never changed. Use kubeadm.")
-        cost = restart_refusal(cluster, cluster.member(seated.member.id) or seated.member)
+        # An earlier step may have promoted it.
+        member = cluster.member(seated.member.id) or seated.member
+        cost = restart_refusal(cluster, member)
         # Among three or more, quorum is only ever at stake because others are down. No permission covers that.
         may_pause = (draft.world.wishes.allow_downtime or draft.clientless) and len(cluster.voters) <= 2
         if cost and not may_pause:
             raise Refusal(f"{host.name}: {cost}")
         told = title + ("; writes pause meanwhile" if cost else "")
-        draft.add(told, [(host, [work(seated, may_pause)])], then=with_member(cluster, seated.member))
+        draft.add(told, [(host, [work(seated, may_pause)])], then=with_member(cluster, member))
 
 
-def restart(draft: Draft, members: Sequence[Seated], why: str = "") -> None:
+def restart(draft: Draft, seating: Seating, members: Sequence[Seated], why: str = "") -> None:
     """Restart these members, with etcd_settings applied."""
     for seated in members:
         check_restartable(seated.host)
@@ -44,7 +51,7 @@ def restart(draft: Draft, members: Sequence[Seated], why: str = "") -> None:
         settings = changed_settings(seated.host)
         return op("member.restart", member_id=seated.member.id, settings=settings, allow_downtime=may_pause)
 
-    roll(draft, members, f"Restart {{hosts}}{why}", work)
+    roll(draft, seating, members, f"Restart {{hosts}}{why}", work)
 
 
 def check_restartable(host: Host) -> None:
@@ -88,7 +95,7 @@ def identity_conflicts(seating: Seating) -> list[str]:
             "ETCD_WAL_DIR": (_bare(wishes.settings.get("ETCD_WAL_DIR")), [_bare(data.wal_path)]),
             "etcd_peer_port": (wishes.peer_port, [url.port for url in valid_urls(member.peer_urls)]),
             "etcd_client_port": (wishes.client_port, [url.port for url in valid_urls(member.client_urls)]),
-            _IDENTITY[3]: (wishes.settings.get(_IDENTITY[3]), [",".join(member.peer_urls)]),
+            PEER_URLS: (wishes.settings.get(PEER_URLS), [",".join(member.peer_urls)]),
         }
         reasons += [
             f"{host.name}: {name} is {wished}, and the live member has {actual[0] or 'none'}. That would change its "

@@ -13,17 +13,15 @@ from .._planner.seating import Seating
 from .._planner.steps import Draft, Operation, Plan, command, listed, op, require
 from .._planner.world import Host, Refusal, World
 from . import apiservers, certificates, rolling
-from .guards import require_observable, require_sound
+from .guards import INCOMPLETE, require_every_member, require_observable, require_sound
 
 
 def plan(world: World, seating: Seating) -> Plan:
     require_observable(world)
-    require_sound(world, seating, "no-quorum", "learner", "unstarted-voter", "lost-data", "moved", "not-in-inventory")
+    require_sound(world, seating, *INCOMPLETE)
     group, rotation = world.wishes.group, seating.record.rotation
     # A member that missed a phase would be locked out.
-    for seat in seating.seats:
-        if seat.member:
-            require(seat.host)
+    require_every_member(seating)
     if not all(trust.trusted_files(seated.host) for seated in seating.members):
         raise Refusal(f"{group}: The members trust no CA, so there is none to rotate.")
     draft = Draft(world, seating.cluster, seating.record)
@@ -89,9 +87,9 @@ def _spread(draft: Draft, seating: Seating, rotation: Rotation) -> Plan:
         trust.borrow(draft, [signer] if keys else [])
         # The key goes first and the record next, so that whichever host an interrupted run reached can lead the next.
         work.append((host, [*keys, *draft.recording(host), *_writing(bundles)]))
-        changed += [seated] if bundles or host.node.certificates.trust_changed or not host.node.setup.pid else []
+        changed += [seated] if bundles or _owes_restart(host) else []
     draft.add("Add the new CA to the files of {hosts}", work)
-    rolling.restart(draft, changed, " to trust both CAs")
+    rolling.restart(draft, seating, changed, " to trust both CAs")
     _note_phase(draft, seating, rotation, "trusted")
     return draft.plan(more=True)
 
@@ -103,13 +101,7 @@ def _finish(draft: Draft, seating: Seating, rotation: Rotation) -> Plan:
         require(server)
     servers = apiservers.using(draft, seating)
     if rotation.phase == "trusted":
-        late = [
-            s.name
-            for s in servers
-            if apiservers.lacks_trust(world, seating, s)
-            or apiservers.client_faults(world, seating, s)
-            or s.apiserver.restart_owed
-        ]
+        late = [server.name for server in servers if _is_on_old_ca(world, seating, server)]
         if late:
             raise Refusal(
                 f"{listed(late)}: This API server is not on the new CA yet. First run {command('rotate_ca', world)}."
@@ -127,12 +119,21 @@ def _finish(draft: Draft, seating: Seating, rotation: Rotation) -> Plan:
         keys = _key_moves(host, new)
         trust.borrow(draft, [signer] if keys else [])
         work.append((host, [*_writing(bundles), *keys]))
-        changed += [seated] if bundles or host.node.certificates.trust_changed or not host.node.setup.pid else []
+        changed += [seated] if bundles or _owes_restart(host) else []
     draft.add("Drop the old CA from the files of {hosts}", work)
-    rolling.restart(draft, changed, " to trust the new CA alone")
+    rolling.restart(draft, seating, changed, " to trust the new CA alone")
     apiservers.follow(draft, replace(seating, record=draft.record), servers, with_tls=True)
     _note_phase(draft, seating, rotation, "finished")
     return draft.plan()
+
+
+def _owes_restart(host: Host) -> bool:
+    return host.node.certificates.trust_changed or not host.node.setup.pid
+
+
+def _is_on_old_ca(world: World, seating: Seating, server: Host) -> bool:
+    faulty = apiservers.lacks_trust(world, seating, server) or apiservers.client_faults(world, seating, server)
+    return bool(faulty) or server.apiserver.restart_owed
 
 
 def _new_ca(draft: Draft, rotation: Rotation) -> tuple[Certificate, trust.Signer]:
@@ -149,9 +150,8 @@ def _new_ca(draft: Draft, rotation: Rotation) -> tuple[Certificate, trust.Signer
 def _note_phase(draft: Draft, seating: Seating, rotation: Rotation, phase: str) -> Rotation:
     rotation = replace(rotation, phase=phase)
     draft.note_down(rotation=rotation)
-    draft.add(
-        f"Note on {{hosts}} that the rotation is {phase}", [(s.host, draft.recording(s.host)) for s in seating.members]
-    )
+    work = [(seated.host, draft.recording(seated.host)) for seated in seating.members]
+    draft.add(f"Note on {{hosts}} that the rotation is {phase}", work)
     return rotation
 
 

@@ -7,10 +7,10 @@ import re
 from ...module_utils._node.software import matches
 from ...module_utils._version import dotted, minor, parse_version
 from .._planner.seating import Seated, Seating
-from .._planner.steps import Draft, Operation, Plan, command, listed, op, require
-from .._planner.world import Refusal, World
+from .._planner.steps import Draft, Operation, Plan, command, listed, op
+from .._planner.world import Host, Refusal, World
 from . import maintenance, rolling
-from .guards import require_observable, require_sound
+from .guards import INCOMPLETE, require_every_member, require_observable, require_sound
 
 # The settings that each minor no longer knows.
 _DROPPED: dict[tuple[int, ...], str] = {
@@ -25,13 +25,13 @@ _STEPPING_STONES: dict[tuple[int, ...], tuple[int, ...]] = {(3, 6): (3, 5, 32), 
 
 def plan(world: World, seating: Seating) -> Plan:
     require_observable(world)
-    require_sound(world, seating, "no-quorum", "alarm", "learner", "unstarted-voter", "lost-data", "not-in-inventory")
+    require_sound(world, seating, "alarm", *INCOMPLETE)
     target = _target(world)
-    for seat in seating.seats:
-        if seat.member:
-            require(seat.host)
+    require_every_member(seating)
     due = [seated for seated in seating.members if not matches(seated.member.version, target)]
     reasons = [reason for seated in due for reason in _objections(world, seated, target)]
+    sick = [seated for seated in seating.members if seated not in due and not seated.member.healthy]
+    reasons += [_unhealthy(world, seated) for seated in sick if due]
     if reasons:
         raise Refusal(*reasons)
     draft = Draft(world, seating.cluster, seating.record)
@@ -42,13 +42,9 @@ def plan(world: World, seating: Seating) -> Plan:
         return op("install.upgrade", member_id=seated.member.id, version=target, allow_downtime=may_pause)
 
     lacking = [seated.host for seated in due if not matches(seated.host.node.software.version, target)]
-    fetching = [
-        op("install.fetch", version=target, source=h.wishes.archive, checksum=h.wishes.archive_checksum)
-        for h in lacking
-    ]
-    draft.add(f"Fetch etcd {target} onto {{hosts}}", [(host, [fetch]) for host, fetch in zip(lacking, fetching)])
+    draft.add(f"Fetch etcd {target} onto {{hosts}}", [(host, [_fetching(host, target)]) for host in lacking])
     maintenance.snapshot(draft, seating)
-    rolling.roll(draft, due, f"Upgrade {{hosts}} to etcd {target}", work)
+    rolling.roll(draft, seating, due, f"Upgrade {{hosts}} to etcd {target}", work)
     return draft.plan()
 
 
@@ -59,33 +55,44 @@ def _target(world: World) -> str:
     return world.wishes.version or (named.group(1) if named else "")
 
 
+def _fetching(host: Host, target: str) -> Operation:
+    return op("install.fetch", version=target, source=host.wishes.archive, checksum=host.wishes.archive_checksum)
+
+
 def _objections(world: World, seated: Seated, target: str) -> list[str]:
-    host, setup, software = seated.host, seated.host.node.setup, seated.host.node.software
+    host, software = seated.host, seated.host.node.software
     rolling.check_restartable(host)
     if not seated.member.healthy:
         # A member that an interrupted upgrade left stopped is taken up where it was.
-        if matches(software.version, target):
-            return []
-        return [
-            f"{host.name}: The member is not healthy ({seated.member.error}). First run {command('cluster', world)}."
-        ]
+        return [] if matches(software.version, target) else [_unhealthy(world, seated)]
     now, goal = parse_version(seated.member.version), minor(target)
     if parse_version(target) < now[: len(parse_version(target))]:
         return [
-            f"{host.name}: {target} is older than the {dotted(now)} that it runs, and etcd is never downgraded. To go back, restore a snapshot."
+            f"{host.name}: {target} is older than the {dotted(now)} that it runs, and etcd is never downgraded. "
+            "To go back, restore a snapshot."
         ]
-    if setup.wrapper == "container" or not software.binary:
+    if host.node.setup.wrapper == "container" or not software.binary:
         return [
-            f"{host.name}: etcd runs from a container or a script here. Change its version there, and run {command('restart', world)}."
+            f"{host.name}: etcd runs from a container or a script here. Change its version there, and run "
+            f"{command('restart', world)}."
         ]
     if goal == now[:2]:
         return []
-    stone = _STEPPING_STONES.get(goal, ())
-    if goal[1] > now[1] + 1 or now < stone:
-        step = dotted(stone) if goal[1] == now[1] + 1 else f"3.{now[1] + 1}"
-        return [
-            f"{host.name}: etcd cannot go from {dotted(now)} to {target} in one step. First run {command('upgrade', world, etcd_version=step)}."
-        ]
+    following = (now[0], now[1] + 1)
+    stone = _STEPPING_STONES.get(following, ())
+    if goal > following or now < stone:
+        first = command("upgrade", world, etcd_version=dotted(stone if now < stone else following))
+        return [f"{host.name}: etcd cannot go from {dotted(now)} to {target} in one step. First run {first}."]
+    return _outdated_settings(host, target)
+
+
+def _unhealthy(world: World, seated: Seated) -> str:
+    cause = f"The member is not healthy ({seated.member.error})."
+    return f"{seated.host.name}: {cause} First run {command('cluster', world)}."
+
+
+def _outdated_settings(host: Host, target: str) -> list[str]:
+    setup, goal = host.node.setup, minor(target)
     dropped = [key for key in setup.settings if re.fullmatch(_DROPPED.get(goal, ""), key)]
     if goal == (3, 5) and setup.settings.get("ETCD_LOGGER") == "capnslog":
         dropped.append("ETCD_LOGGER")

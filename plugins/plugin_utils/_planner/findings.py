@@ -40,6 +40,7 @@ def find(world: World, seating: Seating, with_servers: bool = False) -> list[Fin
         found += _of_member(world, seating, member)
     for seat in seating.seats:
         found += _of_seat(world, seating, seat)
+        found += _of_data(world, seating, seat)
         found += _of_files(world, seating, seat) if seat.host.seen else ()
     for seated in seating.members:
         found += _of_certificates(world, seating, seated)
@@ -65,6 +66,9 @@ def keeps_member_list(host: Host) -> bool:
 
 def _of_cluster(world: World, seating: Seating) -> Iterator[Finding]:
     cluster, group = seating.cluster, world.wishes.group
+    if _is_restoring(world, seating):
+        remedy = f"Run {command('restore', world)} again with the same variables."
+        yield Finding(ERROR, "restore-unfinished", group, "A restore was interrupted.", remedy)
     if not cluster.id:
         create = command("cluster", world, etcd_bootstrap_size=str(len(world.hosts)))
         remedy = f"Create one with {create}, or bring one back with {command('restore', world)}."
@@ -81,13 +85,25 @@ def _of_cluster(world: World, seating: Seating) -> Iterator[Finding]:
     elif not cluster.has_quorum:
         remedy = f"{command('cluster', world)} starts the members that can be started."
         yield Finding(ERROR, "no-quorum", group, no_quorum(cluster), remedy)
-    if seating.record.restore and not seating.record.restore.finished:
-        remedy = f"Run {command('restore', world)} again with the same variables."
-        yield Finding(ERROR, "restore-unfinished", group, "A restore was interrupted.", remedy)
     if seating.record.rotation and seating.record.rotation.phase != "finished":
         finish = {} if seating.record.rotation.phase == "spreading" else {"etcd_rotate_ca_finish": "true"}
         remedy = f"Go on with {command('rotate_ca', world, **finish)}."
         yield Finding(WARNING, "rotation-unfinished", group, "A CA rotation is under way.", remedy)
+    yield from _of_membership(world, seating)
+    yield from _of_alarms(world, seating)
+
+
+def _is_restoring(world: World, seating: Seating) -> bool:
+    """The record is the new cluster's, and is written while the hosts still hold the old one, or hold none."""
+    for record in sorted((host.node.record for host in world.seen), key=lambda record: -record.serial):
+        concerned = ("", record.cluster_id, *(record.restore.replaces.split(",") if record.restore else ()))
+        if record.serial and seating.cluster.id in concerned:
+            return bool(record.restore and not record.restore.finished)
+    return False
+
+
+def _of_membership(world: World, seating: Seating) -> Iterator[Finding]:
+    cluster, group = seating.cluster, world.wishes.group
     if len(cluster.voters) % 2 == 0 and cluster.voters:
         cause = f"{len(cluster.voters)} voters tolerate no more failures than {len(cluster.voters) - 1} do."
         yield Finding(WARNING, "even-size", group, cause, f"Add a host and run {command('cluster', world)}.")
@@ -101,15 +117,16 @@ def _of_cluster(world: World, seating: Seating) -> Iterator[Finding]:
             remedy = f"Give one another ETCD_NAME in its file, and run {command('restart', world)}."
             where = listed(map(seating.where, twins))
             yield Finding(ERROR, "duplicate-name", where, f"{count} members are named {name}.", remedy)
-    for alarm in cluster.alarms:
-        where = seating.where(cluster.member(alarm.member_id) or Member(alarm.member_id))
-        job = (
-            ("defrag", {"etcd_defrag_compact": "true"})
-            if alarm.kind == "NOSPACE"
-            else ("replace", {"etcd_replace": where})
-        )
+
+
+def _of_alarms(world: World, seating: Seating) -> Iterator[Finding]:
+    for alarm in seating.cluster.alarms:
+        where = seating.where(seating.cluster.member(alarm.member_id) or Member(alarm.member_id))
+        cure = command("replace", world, etcd_replace=where)
+        if alarm.kind == "NOSPACE":
+            cure = command("defrag", world, etcd_defrag_compact="true")
         cause = f"The alarm {alarm.kind} is raised, and etcd refuses writes."
-        yield Finding(ERROR, "alarm", where, cause, f"Run {command(job[0], world, **job[1])}.")
+        yield Finding(ERROR, "alarm", where, cause, f"Run {cure}.")
 
 
 def _of_member(world: World, seating: Seating, member: Member) -> Iterator[Finding]:
@@ -134,11 +151,8 @@ def _of_member(world: World, seating: Seating, member: Member) -> Iterator[Findi
         yield Finding(severity, "localhost-peer-url", where, cause, f"Run {command('cluster', world)}.")
     if any(removal.id == member.id for removal in seating.record.removals):
         yield Finding(WARNING, "removal-unfinished", where, "Its removal was interrupted.", f"Run {remove}.")
-    blind = [
-        host.name
-        for host in world.seen
-        if set(host.node.unreachable_peers) & set(map(str, valid_urls(member.peer_urls)))
-    ]
+    peer_urls = set(map(str, valid_urls(member.peer_urls)))
+    blind = [host.name for host in world.seen if peer_urls & set(host.node.unreachable_peers)]
     if blind and seat and seat.state is State.MEMBER and seat.host.node.setup.pid:
         cause = f"etcd runs, but {listed(blind)} cannot connect to its peer URL {', '.join(member.peer_urls)}."
         remedy = "Open the port in the firewall, and check ETCD_LISTEN_PEER_URLS."
@@ -155,9 +169,8 @@ def _of_seat(world: World, seating: Seating, seat: Seat) -> Iterator[Finding]:
     replace = f"Run {command('replace', world, etcd_replace=host.name)}."
     removed = not seat.member and seating.removal_of(host)
     if seat.state is State.AWAY and not removed:
-        yield Finding(
-            WARNING, "pending", host.name, f"This host {host.absence}, so its work is pending.", "Run again with it."
-        )
+        cause = f"This host {host.absence}, so its work is pending."
+        yield Finding(WARNING, "pending", host.name, cause, "Run again with it.")
     elif seat.state is State.LOST and seat.member:
         cause = f"The member {seat.member.name} is registered, but this host no longer has its data."
         yield Finding(ERROR, "lost-data", host.name, cause, replace)
@@ -170,11 +183,14 @@ def _of_seat(world: World, seating: Seating, seat: Seat) -> Iterator[Finding]:
         yield Finding(ERROR, "removed-member", host.name, cause, remedy)
     elif removed:
         cause = "This host was removed from the cluster, and stays out."
-        yield Finding(
-            WARNING, "removed-host", host.name, cause, f"Take it out of the inventory, or bring it back: {replace}"
-        )
+        remedy = f"Take it out of the inventory, or bring it back: {replace}"
+        yield Finding(WARNING, "removed-host", host.name, cause, remedy)
     elif seat.state is State.OUTSIDE and seating.cluster.id and seat.clutter is not Clutter.FOREIGN:
         yield Finding(WARNING, "not-joined", host.name, "This host is no member.", f"Run {command('cluster', world)}.")
+
+
+def _of_data(world: World, seating: Seating, seat: Seat) -> Iterator[Finding]:
+    host, data = seat.host, seat.host.node.data
     if seat.clutter is Clutter.FOREIGN and not any(host in rival.hosts for rival in seating.rivals):
         whose = f"another cluster's data (cluster {data.cluster_id})" if data.cluster_id else "data that cannot be read"
         remedy = f"If nobody needs it, set it aside with {command('cluster', world, etcd_reset_stale_data='true')}."
@@ -205,13 +221,8 @@ def _of_files(world: World, seating: Seating, seat: Seat) -> Iterator[Finding]:
         yield Finding(ERROR, "duplicate-name", host.name, f"Its ETCD_NAME {name} is another member's.", mend)
     if forces_new_cluster(host):
         cause = "ETCD_FORCE_NEW_CLUSTER is on: at its next start this member would drop all the others."
-        yield Finding(
-            ERROR,
-            "force-new-cluster",
-            host.name,
-            cause,
-            f"Take it out of {setup.origins['ETCD_FORCE_NEW_CLUSTER'].path}.",
-        )
+        remedy = f"Take it out of {setup.origins['ETCD_FORCE_NEW_CLUSTER'].path}."
+        yield Finding(ERROR, "force-new-cluster", host.name, cause, remedy)
     changed = [*setup.restart_keys, *(["the trusted CAs"] if host.node.certificates.trust_changed else [])]
     if changed:
         cause = f"The files have changed since etcd started: {listed(changed)}."
@@ -260,11 +271,8 @@ def _of_server(world: World, seating: Seating, host: Host) -> Iterator[Finding]:
     if not server.path:
         return
     endpoints = client_endpoints(cluster) or cluster.endpoints
-    peers = [
-        url
-        for url in server.endpoints
-        if wanted.shares_address([url], (u for m in cluster.members for u in m.peer_urls))
-    ]
+    peer_urls = [url for member in cluster.members for url in member.peer_urls]
+    peers = [url for url in server.endpoints if wanted.shares_address([url], peer_urls)]
     if peers:
         cause = f"kube-apiserver is given {listed(peers)}, a peer port, where it needs the client port."
         yield Finding(ERROR, "apiserver-peer-port", host.name, cause, mend)
@@ -273,9 +281,8 @@ def _of_server(world: World, seating: Seating, host: Host) -> Iterator[Finding]:
         remedy = f"If it should use this one, run {command('cluster', world, kube_apiserver_switch_cluster='true')}."
         yield Finding(WARNING, "apiserver-other-cluster", host.name, cause, remedy)
     elif wanted.needs_update(server, endpoints=endpoints, cluster_id=cluster.id, member_urls=seating.urls):
-        cause = (
-            f"kube-apiserver has stale endpoints: {listed(server.endpoints)}, and the voters are {listed(endpoints)}."
-        )
+        stale = listed(server.endpoints)
+        cause = f"kube-apiserver has stale endpoints: {stale}, and the voters are {listed(endpoints)}."
         if same_urls(server.endpoints, endpoints):
             cause = "kube-apiserver's process, its overrides or kubeadm's configuration have stale endpoints."
         stranded = set(server.endpoints) <= set(server.dead)

@@ -23,6 +23,8 @@ _CLUSTER_WIDE = re.compile(
 )
 # With any of these a joiner would go its own way.
 _UNWANTED = ("ETCD_FORCE_NEW_CLUSTER", "ETCD_DISCOVERY", "ETCD_DISCOVERY_SRV")
+# etcd_settings has its say in these only where no variable and no live member has one.
+_SETTLED = ("ETCD_NAME", "ETCD_DATA_DIR", "ETCD_INITIAL_CLUSTER_TOKEN")
 _VENDOR = ("/lib/", "/usr/lib/")
 _NEW_CLUSTER_URLS = {
     PEER_URLS: "{0}://member:2380",
@@ -121,21 +123,22 @@ def newcomer(host: Host, template: Template, registered: Member | None = None) -
 
     settings: dict[str, str | None] = {key: None for key in setup.settings if key in _UNWANTED}
     settings["ETCD_NAME"] = name
-    data_dir = wishes.data_dir or _own_data_dir(host) or _renamed(template.settings.get("ETCD_DATA_DIR", ""), words)
+    data_dir = wishes.data_dir or wishes.settings.get("ETCD_DATA_DIR") or _own_data_dir(host)
+    data_dir = data_dir or _renamed(template.settings.get("ETCD_DATA_DIR", ""), words)
     if data_dir:
         settings["ETCD_DATA_DIR"] = data_dir
     for key in URL_KEYS:
         usable = key in own and _serves_others(own[key], template.settings[key])
         settings[key] = own[key] if usable else _mirrored(host, key, template.settings[key], address)
-    if registered:
-        settings[PEER_URLS] = ",".join(registered.peer_urls)
     settings.update(inherited(template.settings))
     for key in TLS_FILE_KEYS:
         if template.settings.get(key):
             settings[key] = own.get(key) or _renamed(template.settings[key], words)
         elif setup.settings.get(key):
             settings[key] = None
-    settings.update({key: value for key, value in wishes.settings.items() if key != "ETCD_INITIAL_CLUSTER_TOKEN"})
+    settings.update({key: value for key, value in wishes.settings.items() if key not in _SETTLED})
+    if registered:
+        settings[PEER_URLS] = ",".join(registered.peer_urls)
     settings["ETCD_INITIAL_CLUSTER_STATE"] = "existing"
     config_file = wishes.config_file or template.config_file or f"/etc/default/{setup.service}"
     return Newcomer(host, settings, config_file)

@@ -44,10 +44,10 @@ def table_lines(result: dict[str, Any]) -> list[str]:
         rows = [["MEMBER", "HOST", "ID", "ROLE", "HEALTH", "VERSION", "DB SIZE", "RAFT LAG", "CERT EXPIRES"]]
         rows += [_row(member) for member in result["members"]]
         columns = [column for column in zip(*rows) if column[0] != "CERT EXPIRES" or set(column[1:]) != {"-"}]
-        lines = ["  ".join(c[row].ljust(max(map(len, c))) for c in columns).rstrip() for row in range(len(rows))]
-        state = (
-            f"can take {_count(result['spare_failures'], 'more failure')}" if result["has_quorum"] else "has NO QUORUM"
-        )
+        padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in columns]
+        lines = ["  ".join(row).rstrip() for row in zip(*padded)]
+        spare = _count(result["spare_failures"], "more failure")
+        state = f"can take {spare}" if result["has_quorum"] else "has NO QUORUM"
         lines.append(f"The cluster {result['cluster_id']} {state}.")
     findings = (Finding(**finding) for finding in result["findings"])
     return lines + [f"{finding.severity.upper()} {finding}" for finding in findings]
@@ -64,13 +64,7 @@ def _member(seating: Seating, member: Member) -> dict[str, Any]:
         "host": seat.host.name if seat else "",
         "id": member.id,
         "role": "learner" if member.is_learner else "leader" if member.id == cluster.leader else "follower",
-        "health": "healthy"
-        if member.healthy
-        else "unhealthy"
-        if member.reachable
-        else "down"
-        if member.started
-        else "unstarted",
+        "health": _health(member),
         "version": member.version,
         "db_size": member.db_size,
         "raft_lag": max(newest - member.raft_index, 0) if member.reachable else None,
@@ -78,6 +72,12 @@ def _member(seating: Seating, member: Member) -> dict[str, Any]:
         "client_urls": list(member.client_urls),
         "certificate_expires": _pki.day_of(expiry) if expiry else "",
     }
+
+
+def _health(member: Member) -> str:
+    if member.reachable or member.healthy:
+        return "healthy" if member.healthy else "unhealthy"
+    return "down" if member.started else "unstarted"
 
 
 def _row(member: dict[str, Any]) -> list[str]:

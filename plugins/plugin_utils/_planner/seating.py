@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from ...module_utils._cluster.model import Cluster, Member
@@ -12,6 +12,8 @@ from ...module_utils._urls import Url, valid_urls
 from .claims import Claim, find_claims
 from .identity import address_of, answers_to, wished_name
 from .world import Host, World
+
+_KEPT_REMOVALS = 200
 
 
 class State(Enum):
@@ -96,10 +98,45 @@ def seat_hosts(world: World) -> Seating:
     claim, rivals = find_claims(world)
     cluster = claim.cluster if claim else Cluster("", ())
     holders = {host.name for host in claim.hosts} if claim else set()
+    cluster = _without_impostors(world, cluster, holders)
     members = _match(world, cluster, holders)
     seats = tuple(_seat(world, host, members.get(host.name), cluster, holders) for host in world.hosts)
-    records = [host.node.record for host in world.seen if host.node.record.cluster_id == cluster.id]
-    return Seating(cluster, seats, max(records, key=lambda record: record.serial, default=Record(cluster.id)), rivals)
+    return Seating(cluster, seats, _record(world, cluster.id), rivals)
+
+
+def joined_removals(earlier: Iterable[Removal], later: Iterable[Removal]) -> tuple[Removal, ...]:
+    """One entry for each member, or for each host where there was no member."""
+    entries = {removal.id or removal.host: removal for removal in (*earlier, *later)}
+    return tuple(entries.values())[-_KEPT_REMOVALS:]
+
+
+def _record(world: World, cluster_id: str) -> Record:
+    """The newest copy. Another may know of a removal that it lacks, if the two hosts were away in turn."""
+    copies = [host.node.record for host in world.seen if host.node.record.cluster_id == cluster_id]
+    newest = max(copies, key=lambda record: record.serial, default=Record(cluster_id))
+    known = {removal.id or removal.host for removal in newest.removals}
+    missed = [removal for copy in copies for removal in copy.removals if (removal.id or removal.host) not in known]
+    removals = joined_removals(missed, newest.removals)
+    return newest if removals == newest.removals else replace(newest, serial=newest.serial + 1, removals=removals)
+
+
+def _without_impostors(world: World, cluster: Cluster, holders: set[str]) -> Cluster:
+    """A wiped founder that starts again as `new` gets its old IDs, and answers for a member that is in fact down."""
+
+    def ids_on(hosts: Iterable[Host]) -> set[str]:
+        return {host.node.data.member_id for host in hosts if host.node.data.cluster_id == cluster.id}
+
+    strangers = [host for host in world.seen if host.name not in holders and not host.node.data.disposable]
+    taken = ids_on(strangers) - ids_on(host for host in world.seen if host.name in holders)
+    # One that is registered as localhost shares its IDs with any stray, and a survey tells those apart itself.
+    down = [m for m in cluster.members if m.id in taken and not any(u.is_loopback for u in valid_urls(m.peer_urls))]
+    members = (
+        replace(member, healthy=False, reachable=False, error="another cluster answers in its place")
+        if member in down
+        else member
+        for member in cluster.members
+    )
+    return replace(cluster, members=tuple(members))
 
 
 def _match(world: World, cluster: Cluster, holders: set[str]) -> dict[str, Member]:

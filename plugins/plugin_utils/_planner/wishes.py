@@ -141,11 +141,17 @@ def _converted(name: str, kind: str, given: Any) -> Any:
     if kind.startswith("dict"):
         return _settings(given)
     if kind.startswith("tuple"):
-        items = given if isinstance(given, (list, tuple)) else re.split(r"[,\s]+", str(given))
-        texts = (str(item).strip().strip("[]\"'") for item in items)
-        tidy = normal_host if name == "tls_names" else str
-        return tuple(dict.fromkeys(tidy(text) for text in texts if text))
+        return _words(name, given)
     return _text(name, given)
+
+
+def _words(name: str, given: Any) -> tuple[str, ...]:
+    items = given if isinstance(given, (list, tuple)) else [given]
+    if any(item is None or isinstance(item, (Mapping, list, tuple)) for item in items):
+        raise QuorateError("Give a list of texts, or one text with commas.")
+    words = (word.strip("[]\"'") for item in items for word in re.split(r"[,\s]+", str(item)))
+    tidy = normal_host if name == "tls_names" else str
+    return tuple(dict.fromkeys(tidy(word) for word in words if word))
 
 
 def _text(name: str, given: Any) -> str:
