@@ -77,11 +77,11 @@ EXAMPLES = r"""
     name: etcd2
     peer_urls: [http://192.0.2.2:2380]
     state: learner
-  register: joiner
+  register: newcomer
 
 - name: Write the settings that it must start with
   quorate.etcd.etcd_config:
-    settings: "{{ joiner.settings }}"
+    settings: "{{ newcomer.settings }}"
 
 - name: Start etcd
   ansible.builtin.systemd_service:

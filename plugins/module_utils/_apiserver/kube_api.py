@@ -15,6 +15,7 @@ from typing import Any
 from .._errors import QuorateError
 from .._text.files import read_text
 from .._text.yaml_scan import Node, scan
+from .._tls import client_context
 from .flags import last
 from .site import Site
 
@@ -105,7 +106,7 @@ def _optional(path: str) -> str:
 
 def _context(login: Login) -> ssl.SSLContext:
     """The address is this host's own, which the server's certificate need not name."""
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context = client_context()
     context.check_hostname = False
     if login.ca_pem:
         context.load_verify_locations(cadata=login.ca_pem)

@@ -6,6 +6,8 @@ import re
 import ssl
 from dataclasses import dataclass
 
+from .._tls import client_context
+
 _CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----[A-Za-z0-9+/=\s]+-----END CERTIFICATE-----")
 
 
@@ -16,7 +18,7 @@ class Tls:
     key_file: str = ""
 
     def context(self) -> ssl.SSLContext:
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        context = client_context()
         try:
             if self.ca_file:
                 context.load_verify_locations(cadata=certificates(self.ca_file))

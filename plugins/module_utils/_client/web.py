@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from email.message import Message
 
 from .._errors import QuorateError
+from .._tls import client_context
 from .._urls import parse_url
 from .connection import Connection
 from .errors import EtcdError, UnusableTransportError
@@ -101,8 +102,7 @@ def knock(endpoint: str, timeout: float) -> None:
 
 
 def tls_context(connection: Connection) -> ssl.SSLContext:
-    # Not create_default_context(): from Python 3.13 it refuses certificates that etcd and its clients accept.
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context = client_context()
     try:
         if connection.ca_cert:
             context.load_verify_locations(connection.ca_cert)

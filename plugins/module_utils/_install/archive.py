@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import platform
 import re
@@ -13,6 +12,7 @@ import zlib
 from contextlib import suppress
 from typing import IO
 
+from .._digest import sha256_of
 from .._errors import QuorateError
 from .._node.software import version_of
 
@@ -32,12 +32,10 @@ def stage(source: str, checksum: str, folder: str) -> str:
     """Unpack a verified archive (a URL or a file) beside the programs in `folder`, and return its etcd's version."""
     with _open(source) as archive:
         wanted = checksum or _published_checksum(source)
-        digest = hashlib.sha256()
-        for block in iter(lambda: archive.read(1 << 20), b""):
-            digest.update(block)
-        if digest.hexdigest() != wanted:
+        digest = sha256_of(archive)
+        if digest != wanted:
             raise QuorateError(
-                f"The archive has the SHA-256 {digest.hexdigest()}, and {wanted} was expected. Nothing was installed. "
+                f"The archive has the SHA-256 {digest}, and {wanted} was expected. Nothing was installed. "
                 "Check etcd_archive and etcd_archive_checksum."
             )
         archive.seek(0)

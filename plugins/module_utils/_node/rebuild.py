@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import shutil
 import socket
@@ -14,6 +13,7 @@ from .._client.connection import Connection
 from .._cluster.snapshot_file import verify_snapshot
 from .._cluster.survey import survey
 from .._command import run, which
+from .._digest import sha256_of
 from .._errors import QuorateError
 from .._outcome import Outcome, did
 from .._poll import attempts
@@ -79,10 +79,7 @@ def snapshot_from_data(data: Data, binary: str, scratch: str, wait: float) -> st
     os.replace(f"{copy}/member/snap/db", snapshot)
     shutil.rmtree(copy)
     with open(snapshot, "r+b") as file:
-        digest = hashlib.sha256()
-        for block in iter(lambda: file.read(1 << 20), b""):
-            digest.update(block)
-        file.write(digest.digest())
+        file.write(bytes.fromhex(sha256_of(file)))
     return snapshot
 
 

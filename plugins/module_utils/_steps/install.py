@@ -14,6 +14,7 @@ from .._install import archive, packages, unit
 from .._node import service
 from .._node.software import matches, read_software, version_of
 from .._outcome import Outcome, did
+from .._systemd import show
 from .._text.files import write_file
 from .._version import minor, parse_version
 from .context import Context
@@ -91,11 +92,13 @@ def _install(
     elif method == "auto" and not source:
         offered = packages.offered(fits)
     if offered:
+        had_unit = show("etcd").exists
         packages.install(offered)
-        if not setup.unit_file and setup.service != "etcd":
-            # The package enables its own unit, which would found a cluster at the next boot.
+        if had_unit:
+            unit.reload()
+        else:
+            # The package enables its unit, which would found a cluster at the next boot. This reloads systemd too.
             service.set_enabled("etcd", False)
-        unit.reload()
         return which("etcd", "/usr/bin"), did(f"Installed the etcd package {offered}.")
     replaceable = setup.unit_file and setup.binary and not packages.owns(setup.binary)
     binary = os.path.realpath(setup.binary) if replaceable else f"{_FOLDER}/etcd"

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import hashlib
 from typing import Any
 
+from ...module_utils._digest import sha256_of
 from .._planner.steps import Operation
 from .inputs import existing_file
 from .run import APISERVER_LOCK, Run, Turn
@@ -30,7 +30,8 @@ class Errand:
             path = existing_file(self.task, upload_of(operation), "etcd_archive")
             arguments = {**operation.arguments, "source": self.task.upload(path)}
             if arguments.get("checksum") == "":
-                arguments["checksum"] = _sha256(path)
+                with open(path, "rb") as file:
+                    arguments["checksum"] = sha256_of(file)
             operation = Operation(operation.name, arguments)
         self._queued.append(operation)
         self._secrets.update(secrets)
@@ -51,11 +52,3 @@ class Errand:
             return {"name": APISERVER_LOCK, "claim": run.claim, "briefly": True} if turn.step.on_apiserver else None
         name = run.lock_names.get(self.task.host)
         return {"name": name, "claim": run.claim, "briefly": False} if turn.guarded and name else None
-
-
-def _sha256(path: str) -> str:
-    digest = hashlib.sha256()
-    with open(path, "rb") as file:
-        for block in iter(lambda: file.read(1 << 20), b""):
-            digest.update(block)
-    return digest.hexdigest()

@@ -4,6 +4,7 @@ import base64
 import socket
 import ssl
 import stat
+import subprocess
 import time
 
 import pytest
@@ -38,6 +39,15 @@ class Authority:
         usages = ["serverAuth", "clientAuth"]
         details = {"common_name": "", "unit": "test", "names": names, "usages": usages, "days": days, "now": now}
         return _pki.issue(ca, self.key, _pki.public_half(key), **details), key
+
+
+def intermediate_authority(folder):
+    """As Vault's PKI gives it: an RSA CA below a root that is not handed out."""
+    request = "openssl req -x509 -newkey rsa:2048 -noenc -days 900 -addext basicConstraints=critical,CA:true"
+    script = f"{request} -subj /CN=root -keyout r.key -out r.crt && "
+    script += f"{request} -subj /CN=issuing -keyout i.key -out i.crt -CA r.crt -CAkey r.key"
+    subprocess.run(script, shell=True, cwd=folder, check=True, capture_output=True)
+    return Authority((folder / "i.crt").read_text(), (folder / "i.key").read_text())
 
 
 def served(host, port, folder, pair=None):
@@ -101,7 +111,7 @@ def test_a_new_cluster_has_mutual_tls_and_keeps_its_secrets(lab, tmp_path):
 
 
 def test_the_users_ca_signs_renews_without_a_restart_and_never_reaches_a_host(lab, tmp_path):
-    hosts, ca = boot(lab, 2), Authority()
+    hosts, ca = boot(lab, 2), intermediate_authority(tmp_path)
     assert_no_secrets(found(lab, hosts, ca.variables, args=["-vvv", "--diff"]), hosts, ca.key)
     body = ca.key.splitlines()[1]
     for host in hosts:

@@ -1,0 +1,14 @@
+"""Checksums of files of any size."""
+
+from __future__ import annotations
+
+import hashlib
+from typing import IO
+
+
+def sha256_of(file: IO[bytes]) -> str:
+    """Of what is left to read, in hexadecimal."""
+    digest = hashlib.sha256()
+    for block in iter(lambda: file.read(1 << 20), b""):
+        digest.update(block)
+    return digest.hexdigest()
