@@ -1,0 +1,127 @@
+"""Generated cases: a cluster, what has happened to it, and the job that an operator then runs."""
+
+import random
+from dataclasses import dataclass
+
+from . import building as b
+from .estate import CLIENT_URLS, PEER_URLS, Estate
+from .observation import SNAPSHOT
+from .playbook import play
+
+JOBS = ("cluster", "remove", "replace", "restart", "upgrade", "defrag", "restore", "rotate_ca")
+_UPGRADES = {"3.3.27": "3.4", "3.4.23": "3.5", "3.5.16": "3.5.32", "3.5.30": "3.5.32"}
+_MEMBER_FAULTS = (
+    *(b.stop, b.stop, b.power_off, b.power_off, b.cut_ssh, b.leave_out, b.unlist),
+    *(b.wipe, b.reinstall, b.damage, b.remove_by_hand, b.demote),
+)
+_NEWCOMER_FAULTS = (b.add_voter, b.add_learner, b.install_package, b.found_alone, b.power_off, b.leave_out)
+_DISASTERS = (b.power_off, b.wipe, b.reinstall, b.damage)
+
+
+@dataclass
+class Case:
+    estate: Estate
+    job: str
+    variables: dict
+    named: tuple
+    story: str
+
+    def play(self, estate, kill_at=None):
+        return play(estate, self.job, named=self.named, kill_at=kill_at, **self.variables)
+
+
+def generate(job, seed):
+    dice = random.Random(f"{job} {seed}")
+    size = dice.choice((1, 2, 3, 3, 3, 4, 5, 5, 6, 7, *((0, 0) if job in ("cluster", "restore") else ())))
+    version, tls = dice.choice(list(_UPGRADES)), job == "rotate_ca" or dice.random() < 0.2
+    empty = dice.choice((1, 2, 3) if not size else (0, 1, 2) if job in ("cluster", "replace", "restore") else (0, 0, 1))
+    estate = b.build(size, empty=empty, servers=dice.choice((0, 1, 2)), version=version, tls=tls)
+    _vary_servers(dice, estate, size)
+    faults = _afflict(dice, estate, job, size)
+    variables = {"etcd_allow_downtime": dice.random() < 0.4, "etcd_reset_stale_data": dice.random() < 0.2}
+    named = _choose_names(dice, estate, job, faults)
+    variables.update(_inputs(dice, estate, job, named, version))
+    if job == "rotate_ca" and dice.random() < 0.5 and play(estate, job, **variables).end == "done":
+        variables["etcd_rotate_ca_finish"] = True
+    servers = {server.name: server.endpoints for server in estate.servers}
+    story = f"{job} {seed}: {size}+{empty} on {version}, tls={tls}, {faults}, {variables}, {servers}"
+    return Case(estate, job, variables, named, story)
+
+
+def _vary_servers(dice, estate, size):
+    for server in estate.servers:
+        roll = dice.random()
+        if roll < 0.3:
+            server.endpoints = (dice.choice(server.endpoints),)
+        elif roll < 0.4 and server is estate.servers[0]:
+            server.name = f"node{dice.randint(1, size)}"
+            server.endpoints = (estate[server.name].settings[CLIENT_URLS].split("//")[0] + "//127.0.0.1:2379",)
+        elif roll < 0.5:
+            server.ssh = False
+
+
+def _afflict(dice, estate, job, size):
+    members, newcomers = estate.machines[:size], estate.machines[size:]
+    count = dice.choice((0, 0, 1) if job in ("upgrade", "rotate_ca") else (0, 1, 1, 1, 2, 2, 3))
+    # One member stays in sight. With none, nothing tells the planner which cluster is meant.
+    struck = dice.sample(members, max(min(count, size - 1), 0))
+    faults = {machine.name: dice.choice(_MEMBER_FAULTS) for machine in struck}
+    if job == "restore" and dice.random() < 0.6:
+        faults = {machine.name: dice.choice(_DISASTERS) for machine in dice.sample(members, (size + 1) // 2)}
+    if job == "replace" and size > 2 and dice.random() < 0.6:
+        faults = {dice.choice(members).name: dice.choice((b.stop, b.wipe, b.reinstall, b.damage, b.remove_by_hand))}
+    spared = [machine for machine in members if machine.name not in faults]
+    if dice.random() < 0.15:
+        faults.update({machine.name: b.stop for machine in spared})
+    for machine in newcomers:
+        if dice.random() < 0.4:
+            choices = _NEWCOMER_FAULTS if spared else (b.install_package, b.power_off)
+            faults[machine.name] = dice.choice(choices)
+    b.befall(estate, **faults)
+    return {name: fault.__name__ for name, fault in faults.items()}
+
+
+def _choose_names(dice, estate, job, faults):
+    if job not in ("remove", "replace"):
+        return ()
+    names = [machine.name for machine in estate.machines]
+    likely = [*names, *list(faults) * 4]
+    return tuple(dict.fromkeys(dice.choice(likely) for _ in range(dice.choice((1, 1, 2, 3)))))
+
+
+def _inputs(dice, estate, job, named, version):
+    settings = {"etcd_settings": {"ETCD_SNAPSHOT_COUNT": "5000"}} if dice.random() < 0.4 else {}
+    if job == "cluster" and not estate.raft:
+        for machine in estate.machines:
+            machine.binary = machine.binary or dice.choice(("", "", "3.4.23", "3.5.30"))
+        return {"etcd_bootstrap_size": len(estate.machines), "etcd_tls": dice.choice(("auto", "disabled"))}
+    if job == "cluster":
+        return {"etcd_bootstrap_size": dice.choice((0, len(estate.machines))), **settings}
+    if job in ("remove", "replace"):
+        return {f"etcd_{job}": [_word_for(dice, estate[name]) for name in named]}
+    if job == "upgrade":
+        return {"etcd_version": _UPGRADES[version]}
+    if job == "defrag":
+        estate.raft.full = dice.random() < 0.3
+        for machine in estate.machines:
+            if machine.disk:
+                machine.disk.wasteful = dice.random() < 0.7
+        return {}
+    if job == "restore":
+        return _restore_inputs(dice, estate)
+    return settings if job == "restart" else {}
+
+
+def _word_for(dice, machine):
+    words = [machine.name]
+    if machine.disk and machine.raft.keys == "precious" and machine.disk.member_id in machine.raft.entries:
+        words += [machine.address, machine.disk.member_id, machine.settings[PEER_URLS]]
+    return dice.choice(words)
+
+
+def _restore_inputs(dice, estate):
+    seen = [m for m in estate.machines if m.in_inventory and m.in_play and m.powered and m.ssh]
+    ids = {m.raft.id for m in seen if m.disk and m.disk.readable and m.raft.keys}
+    survivor = estate.raft and not estate.has_quorum(estate.raft) and dice.random() < 0.7
+    source = {"etcd_restore_survivor": "auto"} if survivor else {"etcd_restore_from": SNAPSHOT.path}
+    return {"etcd_restore_confirm": sorted(ids) or "empty", **source}

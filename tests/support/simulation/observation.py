@@ -1,0 +1,155 @@
+"""What the hosts of a simulated world report of themselves."""
+
+import functools
+from dataclasses import replace
+
+from ansible_collections.quorate.etcd.plugins.module_utils._apiserver.model import ApiServer
+from ansible_collections.quorate.etcd.plugins.module_utils._cluster.model import Alarm, Cluster, Member
+from ansible_collections.quorate.etcd.plugins.module_utils._config.model import Origin, Setup
+from ansible_collections.quorate.etcd.plugins.module_utils._node.certificates import TLS_FILE_KEYS
+from ansible_collections.quorate.etcd.plugins.module_utils._node.model import (
+    Certificates,
+    Data,
+    Network,
+    Node,
+    Software,
+)
+from ansible_collections.quorate.etcd.plugins.plugin_utils import _pki
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planner.newcomer import tls_layout
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planner.wishes import wishes_from
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planner.world import (
+    LEFT_OUT,
+    UNREACHABLE,
+    Host,
+    SnapshotFile,
+    World,
+)
+
+from .estate import NOW, PEER_URLS, public_half
+
+ENV_FILE = "/etc/default/etcd"
+SNAPSHOT = SnapshotFile("/backups/etcd.db", "5" * 64, 1 << 20)
+
+
+def observe(estate, job, variables, **more):
+    """The World that the planner is given. `variables` are extra vars, which beat a machine's own."""
+    common = wishes_from(variables.get)
+    view_of = functools.cache(lambda raft: _view(estate, raft))
+    hosts = []
+    for machine in (machine for machine in estate.machines if machine.in_inventory):
+        wishes = wishes_from({**machine.variables, **variables}.get) if machine.variables else common
+        host = Host(machine.name, wishes=wishes, address=machine.address)
+        if not machine.in_play:
+            hosts.append(replace(host, presence=LEFT_OUT))
+        elif not (machine.powered and machine.ssh):
+            hosts.append(replace(host, presence=UNREACHABLE, error="no route to host"))
+        else:
+            hosts.append(replace(host, node=_node(estate, machine, wishes, view_of)))
+    servers = tuple(_server(estate, server, common) for server in estate.servers)
+    snapshot = SNAPSHOT if common.restore_from else SnapshotFile()
+    return World(job, common, tuple(hosts), servers, NOW, f"token-{estate.draw()}", snapshot=snapshot, **more)
+
+
+def _node(estate, machine, wishes, view_of):
+    setup, raft = _setup(machine), _raft_seen_from(estate, machine)
+    sought = {*tls_layout(wishes).values(), *(machine.settings.get(key) for key in TLS_FILE_KEYS)} - {None}
+    on_disk = machine.pems.get(machine.settings.get("ETCD_TRUSTED_CA_FILE"), "")
+    return Node(
+        Network(machine.name, (machine.address,), machine.address),
+        setup,
+        Software(setup.binary, machine.binary, machine.running_version if machine.up else ""),
+        _data(machine),
+        Certificates(
+            dict(machine.pems),
+            {path: public_half(key) for path, key in machine.keys.items()},
+            tuple(sought),
+            machine.up and on_disk != machine.trusted,
+        ),
+        record=machine.record,
+        cluster=view_of(raft) if raft else None,
+        cluster_error="" if raft else "etcd is not running",
+        v2_keys=machine.v2_keys if machine.up else None,
+    )
+
+
+def _setup(machine):
+    if not machine.binary:
+        return Setup()
+    settings, running = dict(machine.settings), machine.running or {}
+    differing = (key for key in {**settings, **running} if settings.get(key) != running.get(key))
+    return Setup(
+        unit_file="/etc/systemd/system/etcd.service",
+        binary="/usr/local/bin/etcd",
+        config_file=ENV_FILE,
+        settings=settings,
+        origins=dict.fromkeys(settings, Origin("env_file", ENV_FILE, 1)),
+        enabled=machine.enabled,
+        state="active" if machine.up else "inactive",
+        pid=100 * machine.up,
+        running=running,
+        restart_keys=tuple(key for key in differing if machine.up and not key.startswith("ETCD_INITIAL_")),
+    )
+
+
+def _data(machine):
+    disk, path = machine.disk, machine.settings.get("ETCD_DATA_DIR", "/var/lib/etcd")
+    if not disk:
+        return Data()
+    if not disk.readable:
+        return Data(path, exists=True)
+    untouched = machine.up and not disk.raft.keys
+    return Data(path, "", True, disk.member_id, disk.raft.id, untouched, disk.commit)
+
+
+def _raft_seen_from(estate, machine):
+    """Its own etcd's or, where that does not run, that of a peer which its file lists."""
+    if machine.up:
+        return machine.raft
+    listed = (entry.partition("=")[2] for entry in machine.settings.get("ETCD_INITIAL_CLUSTER", "").split(","))
+    peers = (estate.listening_at(url, PEER_URLS) for url in listed if "localhost" not in url)
+    return next((peer.raft for peer in peers if peer), None)
+
+
+def _view(estate, raft):
+    quorate, members = estate.has_quorum(raft), []
+    for member_id, entry in raft.entries.items():
+        clients = (entry.client_url,) if entry.client_url else ()
+        member = Member(member_id, entry.name, (entry.peer_url,), clients, entry.learner, error="it does not answer")
+        machine = estate.process_of(raft, member_id)
+        if machine and machine.ready:
+            member = replace(
+                member,
+                reachable=True,
+                healthy=quorate,
+                error="" if quorate else "no leader",
+                version=machine.running_version,
+                db_size=(100 if machine.disk.wasteful else 10) << 20,
+                db_size_in_use=10 << 20,
+                raft_index=machine.disk.commit,
+            )
+        members.append(member)
+    alarms = (Alarm(raft.voters[0], "NOSPACE"),) if raft.full else ()
+    return Cluster(raft.id, tuple(members), raft.leader if quorate else "", alarms)
+
+
+def _server(estate, server, wishes):
+    if not server.ssh:
+        return Host(server.name, UNREACHABLE, "no route to host", wishes)
+    return Host(server.name, wishes=wishes, apiserver=describe(estate, server))
+
+
+def describe(estate, server):
+    answers = {url: estate.answering(server, url) for url in server.endpoints}
+    chain, key = server.pems.get(server.cert_file, ""), server.keys.get(server.key_file)
+    return ApiServer(
+        "/etc/systemd/system/kube-apiserver.service",
+        "unit",
+        server.endpoints,
+        running=server.running,
+        held=server.held,
+        cluster_id=next((machine.raft.id for machine in answers.values() if machine), ""),
+        dead=tuple(url for url, machine in answers.items() if not machine),
+        ca_pem=server.pems.get(server.ca_file, ""),
+        cert_pem=chain,
+        key_matches=bool(chain and key) and _pki.read_all(chain)[0].public_key == public_half(key),
+    )

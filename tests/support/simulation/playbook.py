@@ -1,0 +1,81 @@
+"""Running a playbook on a simulated world: observe, plan and act, round after round, as the roles do."""
+
+import random
+from dataclasses import dataclass, field
+
+from ansible_collections.quorate.etcd.plugins.plugin_utils import _pki
+from ansible_collections.quorate.etcd.plugins.plugin_utils._jobs.catalog import make_plan
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planner.world import Refusal
+
+from .estate import NOW
+from .judge import Judge
+from .observation import observe
+from .operations import Failure, Operations
+
+_MOST_ROUNDS = 8
+
+
+@dataclass
+class Result:
+    # done, refused, failed or killed
+    end: str = "done"
+    message: str = ""
+    titles: list = field(default_factory=list)
+    warnings: list = field(default_factory=list)
+    # How many moments there were at which the run could have been killed.
+    moments: int = 0
+
+
+def play(estate, job, *, named=(), kill_at=None, kill_before=None, **variables):
+    """The run is killed at the moment numbered `kill_at`, or before the step whose title begins with `kill_before`."""
+    judge, result = Judge(estate, job, variables, named), Result()
+    order = random.Random(kill_at or 0)
+    try:
+        for part in ("cluster", "apiservers") if job == "cluster" and estate.servers else (job,):
+            for step, safe in _steps(estate, part, variables, result):
+                if kill_before and step.title.startswith(kill_before):
+                    result.end = "killed"
+                    return result
+                result.titles.append(step.title)
+                work = [Operations(estate, judge, safe, step, host).perform(part) for host, part in step.work.items()]
+                for _ in _interleaved(work, order):
+                    estate.let_time_pass()
+                    judge.look()
+                    result.moments += 1
+                    if result.moments == kill_at:
+                        result.end = "killed"
+                        return result
+    except Refusal as refusal:
+        result.end, result.message = "refused", str(refusal)
+    except Failure as failure:
+        result.end, result.message = "failed", str(failure)
+    return result
+
+
+def _steps(estate, job, variables, result):
+    """Each step, with the CA keys that the controller holds for this run."""
+    done, safe = (), {}
+    if variables.get("etcd_ca_cert"):
+        safe[variables["etcd_ca_cert"]] = variables["etcd_ca_key"]
+    for _ in range(_MOST_ROUNDS):
+        key = _pki.new_key()
+        fresh_ca = _pki.new_ca(key, NOW)
+        safe[fresh_ca] = key
+        plan = make_plan(observe(estate, job, variables, done=done, fresh_ca=fresh_ca))
+        result.warnings += plan.warnings
+        for step in plan.steps:
+            done += (step.title,)
+            yield step, safe
+        if not plan.more:
+            return
+    raise AssertionError(f"the job goes round in circles: {done}")
+
+
+def _interleaved(work, order):
+    """The hosts of a step work at once, each at its own pace."""
+    while work:
+        host = order.choice(work)
+        try:
+            yield next(host)
+        except StopIteration:
+            work.remove(host)
