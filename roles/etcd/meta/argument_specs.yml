@@ -200,7 +200,7 @@ argument_specs:
     description:
       - Changes nothing on the hosts, and fails when it finds an error.
     options:
-      <<: [*hosts, *settings, *signing]
+      <<: [*hosts, *signing]
       etcd_report_file:
         description: A file on the controller that gets the report as JSON. Check mode does not write it.
         type: str
@@ -232,7 +232,7 @@ argument_specs:
     description:
       - Each member is healthy again before the next one stops.
     options:
-      <<: [*hosts, *turns]
+      <<: [*hosts, *turns, *settings]
 
   backup:
     short_description: Take a verified snapshot
@@ -314,7 +314,7 @@ argument_specs:
       - Makes the members trust a new CA and gives them certificates from it. The old CA stays trusted until a run with
         O(etcd_rotate_ca_finish).
     options:
-      <<: [*hosts, *turns, *signing, *apiservers]
+      <<: [*hosts, *turns, *settings, *signing, *apiservers]
       etcd_rotate_ca_finish:
         description: Permission to stop trusting the old CA. Give it once every client has a certificate from the new.
         type: raw

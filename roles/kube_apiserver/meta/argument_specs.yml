@@ -5,7 +5,7 @@ argument_specs:
     short_description: Point the API servers at the etcd cluster
     description:
       - Gives each API server the voters' client URLs, one server at a time, and rolls back one that does not become
-        ready.
+        ready. Where the cluster's CA key is at hand, it also issues a client certificate that is missing, wrong or due.
       - It observes etcd's hosts from the API servers' play. Put what describes those hosts, such as C(etcd_service),
         in the inventory.
     options:
