@@ -3,14 +3,14 @@ BIN := $(QUORATE_CACHE)/venv/bin
 export PATH := $(BIN):$(PATH)
 
 AS_ROOT := tools/setup-as-root
-LAB := env PYTHONPATH=tests python3 -m lab
 PYTHON := env PYTHONPATH=tests $(BIN)/python
+LAB := $(PYTHON) -m lab
 # Each worker has a lab of its own. Tests spend much of their time waiting for etcd, so two cores feed three.
 WORKERS ?= 3
 PYTEST_ARGS ?=
 PYTEST = $(AS_ROOT) $(BIN)/pytest --numprocesses=$(WORKERS) $(PYTEST_ARGS)
 
-.PHONY: help setup lint test test-slow test-compat test-faults demo bench bench-size clean
+.PHONY: help setup lint test test-slow test-compat test-faults demo molecule docs bench bench-size clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile
@@ -22,7 +22,7 @@ lint: setup ## Run ruff, mypy and ansible-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	MYPYPATH=tests $(BIN)/mypy --package lab
+	MYPYPATH=tests $(BIN)/mypy --package lab --package bench --module demo
 	ANSIBLE_COLLECTIONS_PATH="$$($(LAB) collections-path)" $(BIN)/ansible-lint --offline --profile production
 
 test: lint ## Lint, then run the tests, with a seeded sample of the fault suite
@@ -39,6 +39,12 @@ test-faults: setup ## Run the whole fault suite
 
 demo: setup ## Grow a cluster under a real kube-apiserver, on throw-away hosts
 	$(AS_ROOT) $(PYTHON) -m demo
+
+molecule: setup ## Run one scenario of molecule/, named in SCENARIO
+	$(AS_ROOT) $(LAB) molecule $(SCENARIO)
+
+docs: setup ## Write docs/reference from the modules and the argument specs
+	$(BIN)/python tools/reference.py
 
 bench: setup ## Time the everyday jobs against their baselines, and reruns at scale
 	$(AS_ROOT) $(PYTHON) -m bench jobs scale

@@ -13,8 +13,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from . import checkout
 from .laboratory import Lab
 from .playbook import RunningPlaybook
@@ -35,6 +33,8 @@ def started(
     """Boot the hosts of the scenario's inventory and start ``molecule test``, on a copy that it may write to."""
     project = lab.workspace.scratch("molecule")
     folder = shutil.copytree(FOLDER, project / "molecule") / name
+    import yaml  # Not at the top: `make setup` runs this package before any library is installed.
+
     config = yaml.safe_load((folder / "molecule.yml").read_text())
     groups = yaml.safe_load((folder / "inventory/hosts.yml").read_text())
     listed = dict.fromkeys(host for group in groups.values() for host in group.get("hosts", ()))

@@ -13,7 +13,7 @@ from ...module_utils._urls import split_list, valid_urls
 from .._planner.identity import PEER_URLS, configured_urls
 from .._planner.newcomer import CLIENT_URLS, URL_KEYS, Newcomer, initial_cluster, newcomer, template_of
 from .._planner.seating import Seated, Seating, State
-from .._planner.steps import Draft, Operation, listed, op, with_member
+from .._planner.steps import Draft, Operation, listed, op, require, with_member
 from .._planner.world import Refusal
 from . import growth, rolling
 
@@ -58,6 +58,9 @@ def readdress(draft: Draft, seating: Seating) -> None:
 
 def _move(draft: Draft, seating: Seating, seated: Seated, real: Newcomer) -> None:
     host, member = seated.host, seated.member
+    # A package starts such a cluster by itself, so the real one may well be on a host that was not observed.
+    for other in draft.world.hosts if len(draft.cluster.members) == 1 else ():
+        require(other)
     running = in_force(host.node.setup)
     deaf = [key for key in URL_KEYS[1:] if all(url.is_loopback for url in valid_urls(split_list(running.get(key, ""))))]
     settings = {key: real.settings[key] for key in (PEER_URLS, *deaf)}

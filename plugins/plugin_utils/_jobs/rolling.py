@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from ...module_utils._cluster.quorum import no_quorum, restart_refusal
 from ...module_utils._node.site import in_force
+from ...module_utils._text.masking import masked_value
 from ...module_utils._urls import valid_urls
 from .._planner.findings import forces_new_cluster
 from .._planner.identity import PEER_URLS
@@ -73,7 +74,7 @@ def changed_settings(host: Host) -> dict[str, str | None]:
     return {
         key: value
         for key, value in host.wishes.settings.items()
-        if key not in (*_IDENTITY, "ETCD_INITIAL_CLUSTER_TOKEN") and host.node.setup.settings.get(key) != value
+        if key not in (*_IDENTITY, "ETCD_INITIAL_CLUSTER_TOKEN") and not _has(host.node.setup.settings, key, value)
     }
 
 
@@ -81,7 +82,7 @@ def needs_restart(host: Host) -> bool:
     """Whether the process lacks etcd_settings. That also finds a restart which an interrupted run still owes."""
     owed = set(host.node.setup.restart_keys) & set(host.wishes.settings)
     running = in_force(host.node.setup)
-    return bool(owed) or any(running.get(key) != value for key, value in changed_settings(host).items())
+    return bool(owed) or any(not _has(running, key, value) for key, value in changed_settings(host).items())
 
 
 def identity_conflicts(seating: Seating) -> list[str]:
@@ -104,6 +105,11 @@ def identity_conflicts(seating: Seating) -> list[str]:
             if wished and actual and wished not in actual
         ]
     return reasons
+
+
+def _has(observed: Mapping[str, str], key: str, value: str | None) -> bool:
+    """An observation leaves out empty values, as etcd does, and masks passwords."""
+    return observed.get(key) == (masked_value(key, value) if value else None)
 
 
 def _bare(path: str | None) -> str:

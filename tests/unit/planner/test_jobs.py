@@ -32,6 +32,19 @@ def test_a_founder_on_localhost_gets_its_address_before_others_join():
     assert [entry.peer_url for entry in estate.raft.entries.values()] == [f"http://192.0.2.{n}:2380" for n in (1, 2)]
 
 
+def test_a_stray_on_localhost_is_not_adopted_while_the_real_members_are_away():
+    estate = befall(build(1, empty=1), node1=b.power_off)
+    b.found_alone(estate, estate["node2"], keys="somebody's", address="localhost")
+    estate.let_time_pass()
+    result = play(estate, "cluster", etcd_allow_downtime=True)
+    assert not result.titles
+    assert "node1: This host is unreachable" in result.message
+
+
+def test_an_empty_setting_is_as_good_as_none():
+    assert not play(build(3), "cluster", etcd_settings={"ETCD_CIPHER_SUITES": ""}).titles
+
+
 def test_a_join_that_cost_quorum_is_finished():
     estate = befall(build(1, empty=1), node2=b.add_voter)
     assert not estate.has_quorum(estate.raft)
