@@ -20,7 +20,7 @@ os.environ["PROTOCOL_BUFFERS_PYTHON_IMPLEMENTATION"] = "python"
 import etcd3
 import grpc
 
-WRITE_INTERVAL = 0.03
+WRITE_INTERVAL = 0.1
 # A write in flight during an election can hang for 7 s, which is no measure of the cluster.
 REQUEST_TIMEOUT = 0.4
 RECONNECT_INTERVAL = 0.1

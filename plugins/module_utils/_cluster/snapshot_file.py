@@ -39,8 +39,12 @@ def verified_sha256(path: str | os.PathLike[str]) -> str:
     return digest.hexdigest()
 
 
+def is_database(start: bytes) -> bool:
+    return start[16:20] in _MAGIC
+
+
 def _check_shape(path: str | os.PathLike[str], start: bytes, size: int) -> None:
-    if start[16:] not in _MAGIC:
+    if not is_database(start):
         raise QuorateError(f"{path} is not an etcd snapshot. If it is compressed or encrypted, unpack it first.")
     if size % 512 != _DIGEST_SIZE:
         raise QuorateError(

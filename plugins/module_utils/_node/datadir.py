@@ -10,6 +10,7 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 
+from .._cluster.snapshot_file import is_database
 from .._config.model import Setup
 from .._errors import QuorateError
 from .._outcome import Outcome, did
@@ -18,6 +19,8 @@ from .model import Data
 from .ownership import hand_to
 
 USUAL_PLACES = ("/var/lib/etcd", "/var/lib/etcd/default", "/var/lib/etcd/default.etcd")
+# bbolt grows its file in steps of 16 MiB.
+_LARGEST_UNUSED = 17 << 20
 
 
 def find_data(setup: Setup, wished: str = "") -> Data:
@@ -54,8 +57,20 @@ def read_data(path: str, wal_path: str = "") -> Data:
         return Data(path, wal_path)
     member_id, cluster_id = wal.identity(log)
     snapshots = glob.glob(f"{glob.escape(path)}/member/snap/*.snap*")
-    blank = bool(member_id) and not snapshots and wal.never_led(log)
-    return Data(path, wal_path, True, member_id, cluster_id, disposable=blank)
+    blank = bool(member_id) and wal.never_led(log) if wal.segments(log) else _is_unused(f"{path}/member/snap/db")
+    return Data(path, wal_path, True, member_id, cluster_id, disposable=blank and not snapshots)
+
+
+def _is_unused(database: str) -> bool:
+    """etcd makes its database before it asks to join, so a start that fails leaves one with no log beside it.
+
+    A cluster writes its version there before it takes any key.
+    """
+    if os.path.getsize(database) > _LARGEST_UNUSED:
+        return False
+    with open(database, "rb") as file:
+        content = file.read()
+    return not content or (is_database(content) and b"clusterVersion" not in content)
 
 
 def log_folder(data: Data) -> str:

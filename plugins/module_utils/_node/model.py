@@ -39,7 +39,7 @@ class Data:
     # Both come from the write-ahead log, so they are known while etcd is down. Empty where it cannot be read.
     member_id: str = ""
     cluster_id: str = ""
-    # It is shown to hold nothing: a cluster that never elected a leader, or the one that a package starts.
+    # It is shown to hold nothing: what a failed start leaves, or the unused cluster that a package starts.
     disposable: bool = False
     # The last committed raft index on disk. Read on request only.
     commit: int = 0

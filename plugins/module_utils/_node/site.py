@@ -7,7 +7,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from .._client.connection import Connection
-from .._config.discover import discover
 from .._config.model import Setup
 from .._urls import Url, split_list, valid_urls
 from .model import Access
@@ -26,6 +25,9 @@ class Site:
     check_mode: bool = False
 
     def setup(self) -> Setup:
+        # Many steps never ask, and a host compiles what it imports at every call.
+        from .._config.discover import discover
+
         return discover(self.service, self.config_file)
 
     def connection(self, setup: Setup, endpoints: Iterable[str] = (), *, starting: bool = False) -> Connection:

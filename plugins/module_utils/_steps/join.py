@@ -35,14 +35,18 @@ def clear(context: Context, *, path: str, cluster_id: str, disposable: bool) -> 
     """Stop etcd and set aside the data that the plan saw, if it is still that data and still as the plan saw it."""
     setup = context.site.setup()
     data = find_data(setup, context.site.data_dir)
-    if data.exists and (data.path, data.cluster_id) != (path, cluster_id):
+    precious = data.exists and not data.disposable
+    if precious and (data.path, data.cluster_id) != (path, cluster_id):
         raise QuorateError(f"The data in {data.path} has changed since this run looked at it. Run again.")
-    if data.exists and disposable and not data.disposable:
+    if precious and disposable:
         own = context.site.connection(setup)
         if not (setup.pid and is_package_cluster(setup, survey(own), own)):
             raise QuorateError(f"The etcd in {data.path} has been used since this run looked at it. Run again.")
     if setup.unit_file:
         service.stop(setup.service)
+    # A service that fails over and over may have made its empty database only now.
+    late = data if data.exists else find_data(setup, context.site.data_dir)
+    data = late if late.disposable else data
     return set_aside(data) if data.exists else Outcome(changed=bool(setup.pid))
 
 

@@ -46,6 +46,19 @@ def test_founds_a_cluster_on_hosts_where_the_package_started_its_own(lab):
     assert_voters(hosts)
 
 
+@pytest.mark.parametrize("version", [pytest.param("3.4", marks=slow), "3.5"])
+def test_the_leavings_of_a_failed_start_count_as_empty_and_a_database_without_its_log_does_not(lab, version):
+    first, joiner = hosts = by_hand(lab, 1, 1, etcd=version)
+    first.etcdctl("defrag")  # This writes the database out.
+    joiner.write("/var/lib/etcd/member/snap/db", first.read_bytes("/var/lib/etcd/member/snap/db"))
+    handbuilt.lay_out(joiner, members=hosts, state="existing")
+    refusal(lab, "cluster", {"etcd": hosts}, "etcd2: /var/lib/etcd holds data that cannot be read")
+    joiner.run("rm -r /var/lib/etcd/member && ! systemctl start etcd")
+    assert joiner.exists("/var/lib/etcd/member/snap/db")
+    lab.playbook("cluster")
+    assert_voters(hosts)
+
+
 def test_gives_a_localhost_founder_its_real_address(lab):
     hosts = boot(lab, 2)
     install_and_let_it_start(hosts[0])
