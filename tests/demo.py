@@ -53,7 +53,7 @@ def show(lab: Lab) -> list[str]:
     server = lab.kube.unit(hosts[0], [f"http://{hosts[0].address}:2379"])
     server.create_configmap(_OBJECT)
 
-    say("Adding two hosts to the inventory, while a witness writes a key every 30 ms")
+    say("Adding two hosts to the inventory, while a witness writes a key every 100 ms")
     with lab.witness(hosts) as witness:
         run_cluster(lab, {"etcd": hosts, "kube_apiserver": first})
 

@@ -22,6 +22,8 @@ UNIT_FOLDERS = (
     "/lib/systemd/system",
     "/usr/lib/systemd/system",
 )
+# Where packages put their units.
+VENDOR_FOLDERS = ("/lib/", "/usr/lib/")
 _PROPERTIES = (
     "Id,LoadState,ActiveState,SubState,UnitFileState,FragmentPath,DropInPaths,MainPID,InvocationID,NeedDaemonReload,"
     "NRestarts,Result"

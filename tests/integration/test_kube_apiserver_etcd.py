@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from ansible_collections.quorate.etcd.plugins.module_utils._apiserver.model import ApiServer
-from ansible_collections.quorate.etcd.plugins.module_utils._apiserver.wanted import is_deliberate, needs_update
+from ansible_collections.quorate.etcd.plugins.module_utils._apiserver.wanted import needs_update
 from ansible_collections.quorate.etcd.plugins.module_utils._plain import from_plain
 from lab import kube, kubeadm
 from lab.shell import wait_until
@@ -155,7 +155,8 @@ class TestUnit:
 
         node.rewrite(kube.UNIT, r"--etcd-servers=\S+", "--etcd-servers=http://127.0.0.1:2379")
         seen, result = node.observe(), node.update(node.urls, check_mode=True)
-        assert is_deliberate(seen, cluster_id=lab.etcd.status(lab["etcd1"]).cluster_id, member_urls=node.urls)
+        assert not needs_update(seen, endpoints=node.urls, cluster_id=seen.cluster_id, member_urls=node.urls)
+        assert seen.cluster_id == lab.etcd.status(lab["etcd1"]).cluster_id
         assert not result["diffs"] and "is kept" in result["notes"][0]
 
         node.host.run("systemctl stop proxy.socket proxy.service")

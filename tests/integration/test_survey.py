@@ -2,6 +2,7 @@
 
 import pytest
 from ansible_collections.quorate.etcd.plugins.module_utils._client.connection import Connection
+from ansible_collections.quorate.etcd.plugins.module_utils._client.web import fetch
 from ansible_collections.quorate.etcd.plugins.module_utils._cluster.membership import (
     joiner_settings,
     promote,
@@ -9,7 +10,6 @@ from ansible_collections.quorate.etcd.plugins.module_utils._cluster.membership i
     set_peer_urls,
 )
 from ansible_collections.quorate.etcd.plugins.module_utils._cluster.survey import (
-    cluster_version,
     survey,
     untouched,
     v2_keys,
@@ -34,7 +34,8 @@ def test_a_cluster_from_healthy_to_without_quorum(scratch, version):
     nodes = scratch.cluster(3, version)
     leader = leader_of(nodes)
     one, two = (node for node in nodes if node is not leader)
-    eventually(lambda: cluster_version(Connection(), leader.url) == f"{version}.0", "the version to be agreed")
+    agreed = f'"etcdcluster":"{version}.0"'.encode()
+    eventually(lambda: agreed in fetch(Connection(), leader.url, "/version").body, "the version to be agreed")
     index = leader.status()["raftIndex"]
     cluster = survey(connection_to(one), alarms=version != "3.3")
     assert leader.status()["raftIndex"] == index
@@ -150,7 +151,7 @@ def test_anything_stored_makes_a_node_touched(scratch, version):
     node.ctl("del", "key")
     assert verdict() is False
     node.kill()
-    assert (verdict(), v2_keys(connection, node.url), cluster_version(connection, node.url)) == (None, None, "")
+    assert (verdict(), v2_keys(connection, node.url)) == (None, None)
 
 
 def test_etcd_info(scratch, ansible_adhoc):

@@ -5,7 +5,6 @@ from dataclasses import replace
 import pytest
 from ansible_collections.quorate.etcd.plugins.module_utils._apiserver.model import ApiServer
 from ansible_collections.quorate.etcd.plugins.module_utils._apiserver.wanted import (
-    is_deliberate,
     needs_update,
     uses_cluster,
     wanted,
@@ -23,29 +22,29 @@ def server(*endpoints, cluster_id="c1", **more):
 
 
 @pytest.mark.parametrize(
-    ("seen", "after", "uses", "deliberate"),
+    ("seen", "after", "uses"),
     [
-        (server(A), (A, B), True, False),
-        (server(B, A + "/"), (B, A + "/"), True, False),
-        (server(C, cluster_id=""), (A, B), True, False),
-        (server(PEER, cluster_id=""), (A, B), True, False),
-        (server(PEER, dead=(PEER,)), (A, B), True, False),
-        (server("192.0.2.1:2379", cluster_id=""), (A, B), True, False),
-        (server(LOCAL), (LOCAL,), True, True),
-        (server(BALANCER), (BALANCER,), True, True),
-        (server("unix:///kine.sock", cluster_id=""), ("unix:///kine.sock",), False, True),
-        (server(LOCAL, C), (LOCAL, A, B), True, False),
-        (server(LOCAL, C, dead=(LOCAL,)), (A, B), True, False),
-        (server(NAME, aliases={NAME: A}), (NAME, B), True, False),
-        (server(A, cluster_id="c2"), (A, B), False, False),
-        (server(BALANCER, cluster_id=""), (A, B), False, False),
-        (server("http://192.0.2.1:2381", cluster_id=""), (A, B), False, False),
+        (server(A), (A, B), True),
+        (server(B, A + "/"), (B, A + "/"), True),
+        (server(C, cluster_id=""), (A, B), True),
+        (server(PEER, cluster_id=""), (A, B), True),
+        (server(PEER, dead=(PEER,)), (A, B), True),
+        (server("192.0.2.1:2379", cluster_id=""), (A, B), True),
+        (server(LOCAL), (LOCAL,), True),
+        (server(BALANCER), (BALANCER,), True),
+        (server("unix:///kine.sock", cluster_id=""), ("unix:///kine.sock",), False),
+        (server(LOCAL, C), (LOCAL, A, B), True),
+        (server(LOCAL, C, dead=(LOCAL,)), (A, B), True),
+        (server(NAME, aliases={NAME: A}), (NAME, B), True),
+        (server(A, cluster_id="c2"), (A, B), False),
+        (server(BALANCER, cluster_id=""), (A, B), False),
+        (server("http://192.0.2.1:2381", cluster_id=""), (A, B), False),
     ],
 )
-def test_main_list(seen, after, uses, deliberate):
+def test_main_list(seen, after, uses):
     assert wanted(seen, endpoints=[A, B], **CLUSTER).endpoints == after
     assert needs_update(seen, endpoints=[A, B], **CLUSTER) == (after != seen.endpoints)
-    assert (uses_cluster(seen, **CLUSTER), is_deliberate(seen, **CLUSTER)) == (uses, deliberate)
+    assert uses_cluster(seen, **CLUSTER) == uses
 
 
 def test_the_events_cluster_owns_only_its_override():

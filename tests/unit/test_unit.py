@@ -5,7 +5,7 @@ from ansible_collections.quorate.etcd.plugins.module_utils._errors import Quorat
 from ansible_collections.quorate.etcd.plugins.module_utils._launch import load
 from ansible_collections.quorate.etcd.plugins.module_utils._systemd import Unit, unit_name
 from ansible_collections.quorate.etcd.plugins.module_utils._text.traced import edits_of, replace
-from ansible_collections.quorate.etcd.plugins.module_utils._text.words import add_after, remove
+from ansible_collections.quorate.etcd.plugins.module_utils._text.words import remove
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -57,10 +57,9 @@ def test_any_value_stays_one_argument(start, value):
 
 
 @pytest.mark.parametrize("start", FORMS)
-def test_adds_and_removes_flags(start):
+def test_removes_flags(start):
     files = files_for(start)
-    other, urls = command(files).flags
-    assert flags(edited(files, add_after(urls.words[-1], "--new=x y"))) == {"other": "1", "urls": "a,b", "new": "x y"}
+    other, _ = command(files).flags
     assert flags(edited(files, [patch for word in other.words for patch in remove(word)])) == {"urls": "a,b"}
 
 

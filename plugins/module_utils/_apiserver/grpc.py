@@ -9,6 +9,8 @@ from __future__ import annotations
 import socket
 import struct
 
+from .. import _protobuf
+
 _PREFACE = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"
 _DATA, _HEADERS, _RESET, _SETTINGS, _GO_AWAY = 0, 1, 3, 4, 7
 _END_STREAM = _ACK = 1
@@ -76,18 +78,10 @@ class Message:
     """A protobuf message, read by field number."""
 
     def __init__(self, data: bytes) -> None:
-        self._fields: list[tuple[int, int | bytes]] = []
-        at = 0
-        while at < len(data):
-            tag, at = _varint(data, at)
-            value, at = _varint(data, at)
-            if tag & 7 == 0:
-                self._fields.append((tag >> 3, value))
-            elif tag & 7 == 2:
-                self._fields.append((tag >> 3, data[at : at + value]))
-                at += value
-            else:
-                raise OSError("the answer is not etcd's")
+        try:
+            self._fields = list(_protobuf.fields(data))
+        except ValueError:
+            raise OSError("the answer is not etcd's") from None
 
     def number(self, field: int) -> int:
         return next((value for key, value in self._fields if key == field and isinstance(value, int)), 0)
@@ -100,15 +94,6 @@ class Message:
 
     def _bytes(self, field: int) -> list[bytes]:
         return [value for key, value in self._fields if key == field and isinstance(value, bytes)]
-
-
-def _varint(data: bytes, start: int) -> tuple[int, int]:
-    value = 0
-    for index, byte in enumerate(data[start : start + 10]):
-        value |= (byte & 0x7F) << 7 * index
-        if byte < 0x80:
-            return value, start + index + 1
-    raise OSError("the answer is not etcd's")
 
 
 def _frame(kind: int, flags: int, stream: int, payload: bytes) -> bytes:

@@ -52,13 +52,6 @@ def uses_cluster(server: ApiServer, *, cluster_id: str, member_urls: Sequence[st
     return any(item.names(cluster_id, member_urls) for item in _lists(server))
 
 
-def is_deliberate(server: ApiServer, *, cluster_id: str, member_urls: Sequence[str]) -> bool:
-    """Whether the server does without a member list: it has a working loopback address or balancer, or a socket."""
-    lists = _lists(server)
-    ours = [item for item in lists if item.names(cluster_id, member_urls)]
-    return not any(item.follows(cluster_id, member_urls) for item in ours) if ours else lists[0].is_opaque
-
-
 def address(endpoint: str) -> Url | None:
     """The TCP address of an endpoint. etcd's client also takes one with no scheme."""
     return next(iter(valid_urls([endpoint if "://" in endpoint else f"http://{endpoint}"])), None)

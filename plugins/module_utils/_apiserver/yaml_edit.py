@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from .._errors import QuorateError
+from .._text.traced import line_end, line_ending
 from .._text.yaml_scan import Node, replace_scalar, scan, spell
 
 
@@ -56,22 +57,13 @@ def _remove(text: str, sequence: Node, index: int) -> str:
     if sequence.style == "flow":
         start, end = (sequence.items[index - 1].end, item.end) if index else (item.start, sequence.items[1].start)
     else:
-        start, end = _line_end(text, text.rfind("\n", 0, item.start) - 1), _line_end(text, item.end)
+        start, end = line_end(text, text.rfind("\n", 0, item.start) - 1), line_end(text, item.end)
     return _checked(text, text[:start] + text[end:], sequence, lambda old: old[:index] + old[index + 1 :])
 
 
-def _line_end(text: str, at: int) -> int:
-    end = text.find("\n", at)
-    return len(text) if end < 0 else end - (text[end - 1] == "\r")
-
-
-def _newline(text: str) -> str:
-    return "\r\n" if "\r\n" in text else "\n"
-
-
 def _join_block(text: str, collection: Node, lines: Sequence[str]) -> str:
-    at = _line_end(text, collection.end)
-    return text[:at] + "".join(_newline(text) + " " * collection.column + line for line in lines) + text[at:]
+    at = line_end(text, collection.end)
+    return text[:at] + "".join(line_ending(text) + " " * collection.column + line for line in lines) + text[at:]
 
 
 def _join_flow(text: str, collection: Node, new: str) -> str:
@@ -79,7 +71,7 @@ def _join_flow(text: str, collection: Node, new: str) -> str:
     if not parts:
         return text[: collection.start + 1] + new + text[collection.start + 1 :]
     first, final = parts[-1]
-    gap = " " if first.line == collection.line else _newline(text) + " " * first.column
+    gap = " " if first.line == collection.line else line_ending(text) + " " * first.column
     return text[: final.end] + "," + gap + new + text[final.end :]
 
 

@@ -53,15 +53,6 @@ def survey(
     return _cluster(connection, listing, probes, alarms)
 
 
-def cluster_version(connection: Connection, endpoint: str) -> str:
-    """The version that the members have agreed to speak, such as "3.5.0", or "" if the endpoint does not tell."""
-    try:
-        version = str(json.loads(fetch(_brisk(connection), endpoint, "/version").body)["etcdcluster"])
-    except (QuorateError, ValueError, LookupError, TypeError):
-        return ""
-    return version if minor(version) else ""
-
-
 def v2_keys(connection: Connection, endpoint: str) -> int | None:
     """How many keys and empty directories the v2 API lists: 0 if it is off, None if that cannot be found out."""
     try:

@@ -10,6 +10,7 @@ import json
 import os
 from collections.abc import Iterable, Mapping
 
+from .._node.lock import FOLDER as RUN_FOLDER
 from .._process import Process, find_processes, read_process
 from .._systemd import Unit
 from .._text.files import read_optional, write_file
@@ -17,7 +18,6 @@ from .._text.words import Word
 from .keys import is_option
 from .reading import Reading, flag_value, flags_by_key
 
-_NOTES = "/run/quorate-etcd"
 _NOTE_VERSION = 1
 # The kernel gives a process's start in ticks of 10 ms, and etcd needs longer than this to reach its file.
 _CLOCK_SLACK = 0.03
@@ -78,7 +78,7 @@ def keep_note(unit: Unit, process: Process, settings: Mapping[str, str]) -> None
 
 
 def _note_path(unit: Unit) -> str:
-    return f"{_NOTES}/{unit.name}.started.json"
+    return f"{RUN_FOLDER}/{unit.name}.started.json"
 
 
 def _invocation(unit: Unit, process: Process) -> str:

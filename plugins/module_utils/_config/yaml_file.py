@@ -6,7 +6,7 @@ import json
 import re
 
 from .._errors import QuorateError
-from .._text.traced import Source, line_ending
+from .._text.traced import Source, line_end, line_ending
 from .._text.yaml_scan import Node, replace_scalar, scan, spell
 from .yaml_options import key_at, path_of, read_value, typed_value
 
@@ -85,12 +85,8 @@ def _json(path: tuple[str, ...], value: str | int | list[str]) -> str:
     return f'"{path[0]}": {inner}'
 
 
-def _line_end(content: str, at: int) -> int:
-    return at + len(re.split(r"\r?\n", content[at:], maxsplit=1)[0])
-
-
 def _insert_lines(content: str, after: int, indent: int, lines: list[str]) -> str:
-    at = _line_end(content, after)
+    at = line_end(content, after)
     return content[:at] + "".join(line_ending(content) + " " * indent + line for line in lines) + content[at:]
 
 

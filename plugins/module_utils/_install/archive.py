@@ -15,6 +15,7 @@ from typing import IO
 from .._digest import sha256_of
 from .._errors import QuorateError
 from .._node.software import version_of
+from .._text.files import make_open_folder
 
 KNOWN_GOOD = "3.5.30"
 _RELEASES = "https://github.com/etcd-io/etcd/releases/download"
@@ -78,7 +79,7 @@ def _previous_path(binary: str) -> str:
 
 
 def _unpack(archive: IO[bytes], folder: str) -> None:
-    os.makedirs(folder, 0o755, exist_ok=True)
+    make_open_folder(folder)
     discard(folder)
     try:
         with tarfile.open(fileobj=archive, mode="r|*") as tar:

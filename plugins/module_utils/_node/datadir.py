@@ -14,6 +14,7 @@ from .._cluster.snapshot_file import is_database
 from .._config.model import Setup
 from .._errors import QuorateError
 from .._outcome import Outcome, did
+from .._text.files import make_open_folder
 from . import wal
 from .model import Data
 from .ownership import hand_to
@@ -21,6 +22,8 @@ from .ownership import hand_to
 USUAL_PLACES = ("/var/lib/etcd", "/var/lib/etcd/default", "/var/lib/etcd/default.etcd")
 # bbolt grows its file in steps of 16 MiB.
 _LARGEST_UNUSED = 17 << 20
+# etcd allocates two log segments of 64 MB in advance.
+_LOG_SPACE = 130 << 20
 
 
 def find_data(setup: Setup, wished: str = "") -> Data:
@@ -117,7 +120,7 @@ def _move_to(target: str, folder: str, names: list[str]) -> str:
 def make_folder(path: str, user: str) -> None:
     """An empty data directory that the service can write. One that exists keeps its mode."""
     if not os.path.isdir(path):
-        os.makedirs(os.path.dirname(path), 0o755, exist_ok=True)
+        make_open_folder(os.path.dirname(path))
         os.mkdir(path, 0o700)
     if user and os.stat(path).st_uid == 0:
         hand_to(path, user)
@@ -132,8 +135,8 @@ def size_of(path: str) -> int:
     return total
 
 
-def require_space(path: str, needed: int, purpose: str) -> None:
-    existing = path
+def require_space(path: str, database_size: int, purpose: str) -> None:
+    existing, needed = os.path.abspath(path), database_size + _LOG_SPACE
     while not os.path.exists(existing):
         existing = os.path.dirname(existing)
     free = shutil.disk_usage(existing).free

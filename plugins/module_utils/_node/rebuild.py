@@ -31,7 +31,7 @@ def restore_snapshot(
 ) -> Outcome:
     """Create the data directory `target`. It appears whole or not at all."""
     verify_snapshot(snapshot)
-    require_space(target, os.path.getsize(snapshot) + (130 << 20), "the restored database")
+    require_space(target, os.path.getsize(snapshot), "the restored database")
     tool = which("etcdutl", tools) or which("etcdctl", tools)
     if not tool:
         raise QuorateError("Restoring needs etcdutl or etcdctl, and neither is installed. Install one and run again.")

@@ -9,7 +9,10 @@ from __future__ import annotations
 import glob
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
+
+from .. import _protobuf
 
 _METADATA, _ENTRY, _STATE = 1, 2, 3
 _LARGEST_RECORD = 64 << 20
@@ -60,31 +63,8 @@ def _records(path: str) -> Iterator[tuple[int, bytes]]:
 
 
 def _fields(message: bytes) -> dict[int, Any]:
-    """A protobuf message's numbers and byte strings. A torn message gives what precedes the tear."""
-    fields: dict[int, Any] = {}
-    position = 0
-    try:
-        while position < len(message):
-            tag, position = _varint(message, position)
-            value, position = _varint(message, position)
-            if tag & 7 == 2:
-                fields[tag >> 3] = message[position : position + value]
-                position += value
-            elif tag & 7 == 0:
-                fields[tag >> 3] = value
-            else:
-                break
-    except IndexError:
-        pass
-    return fields
-
-
-def _varint(message: bytes, position: int) -> tuple[int, int]:
-    value = 0
-    for shift in range(0, 70, 7):
-        byte = message[position]
-        position += 1
-        value |= (byte & 0x7F) << shift
-        if byte < 0x80:
-            break
-    return value, position
+    """A torn message gives what precedes the tear."""
+    found: dict[int, Any] = {}
+    with suppress(ValueError):
+        found.update(_protobuf.fields(message))
+    return found

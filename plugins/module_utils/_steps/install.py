@@ -14,14 +14,13 @@ from .._install import archive, packages, unit
 from .._node import service
 from .._node.software import matches, read_software, version_of
 from .._outcome import Outcome, did
-from .._systemd import show
+from .._systemd import VENDOR_FOLDERS, show
 from .._text.files import write_file
 from .._version import minor, parse_version
 from .context import Context
 from .member import cycle
 
 _FOLDER = "/usr/local/bin"
-_VENDOR_UNITS = ("/lib/", "/usr/lib/")
 
 
 def provide(
@@ -39,7 +38,7 @@ def provide(
         setup = context.site.setup()
     _check_fit(version_of(binary) if outcome.changed else software.version, live_version)
     if not setup.unit_file or os.path.realpath(setup.binary) != os.path.realpath(binary):
-        if setup.unit_file and not setup.unit_file.startswith(_VENDOR_UNITS):
+        if setup.unit_file and not setup.unit_file.startswith(VENDOR_FOLDERS):
             raise QuorateError(f"{setup.unit_file} runs {setup.binary}. Change it to run {binary}, and run again.")
         config_file = setup.config_file if setup.unit_file and not setup.config_is_yaml else config_file
         _create(config_file)

@@ -58,8 +58,7 @@ def prepare(context: Context, *, settings: Mapping[str, str | None], config_file
     setup = site.setup()
     settings = {"ETCD_DATA_DIR": default_place(setup), **settings}
     path, wal_path = place_of(setup, {key: value for key, value in {**setup.settings, **settings}.items() if value})
-    # The database arrives as a snapshot beside the one in use, and etcd preallocates two 64 MiB log segments.
-    require_space(path, database_size + (130 << 20), "etcd's data")
+    require_space(path, database_size, "etcd's data")
     edits = plan_edits(setup, settings)
     apply_edits(setup, edits)
     for folder in filter(None, (path, wal_path)):
@@ -120,8 +119,8 @@ def _start(setup: Setup, cluster: Cluster, member: Member, name: str, data: Data
     if data.exists and data.member_id != member.id:
         raise QuorateError(f"{data.path} holds the data of the former member {data.member_id}.")
     _set(setup, membership.joiner_settings(cluster, member, name))
-    if not setup.pid:
-        service.start(setup.service)
+    # For one that runs already this only clears the count of its earlier failures.
+    service.start(setup.service)
 
 
 def _become_voter(

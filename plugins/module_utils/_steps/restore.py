@@ -6,6 +6,7 @@ import os
 import shutil
 from collections.abc import Sequence
 
+from .._config.model import Setup
 from .._errors import QuorateError
 from .._node import service, wal
 from .._node.datadir import (
@@ -26,16 +27,16 @@ from .context import Context
 
 def room(context: Context, *, data_dir: str, size: int, copies: bool) -> Outcome:
     """Old data is kept, so the restored database needs space of its own. A survivor's is copied first."""
-    data_dir = data_dir or default_place(context.site.setup())
+    data_dir = _place(context.site.setup(), data_dir)
     size = 2 * size_of(f"{data_dir}/member") if copies else size
-    require_space(data_dir, size + (130 << 20), "the restored database")
+    require_space(data_dir, size, "the restored database")
     return Outcome()
 
 
 def stage(context: Context, *, source: str, data_dir: str, name: str, peer_urls: Sequence[str], token: str) -> Outcome:
     """Build the new data beside the old: from the snapshot `source`, or with none from this host's own data."""
     setup = context.site.setup()
-    data_dir = data_dir or default_place(setup)
+    data_dir = _place(setup, data_dir)
     if context.cluster_id in (read_data(_staged(data_dir)).cluster_id, find_data(setup, data_dir).cluster_id):
         return Outcome()
     scratch = os.path.dirname(_staged(data_dir))
@@ -66,9 +67,14 @@ def halt(context: Context) -> Outcome:
 
 def shelve(context: Context) -> Outcome:
     """Set aside whatever is not the new cluster's data."""
-    outcome = halt(context)
-    data = find_data(context.site.setup(), context.site.data_dir)
-    return outcome + set_aside(data) if data.exists and data.cluster_id != context.cluster_id else outcome
+    outcome, setup = halt(context), context.site.setup()
+    data = find_data(setup, context.site.data_dir)
+    if data.cluster_id == context.cluster_id:
+        return outcome
+    if setup.enabled:
+        # Its files may still say `new`, and after a reboot it would found an empty cluster under the old ID.
+        service.set_enabled(setup.service, False)
+    return outcome + set_aside(data) if data.exists else outcome
 
 
 def activate(context: Context) -> Outcome:
@@ -85,6 +91,10 @@ def activate(context: Context) -> Outcome:
     os.rename(f"{staged}/member", f"{data_dir}/member")
     shutil.rmtree(os.path.dirname(staged))
     return did(f"The restored data is in {data_dir}.")
+
+
+def _place(setup: Setup, data_dir: str) -> str:
+    return place_of(setup, {"ETCD_DATA_DIR": data_dir or default_place(setup)})[0]
 
 
 def _staged(data_dir: str) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import tempfile
 import time
@@ -17,9 +18,11 @@ from .._node.lock import FOLDER as RUN_FOLDER
 from .._node.network import source_addresses
 from .._node.ownership import let_read
 from .._outcome import Outcome
-from .._text.files import read_text, write_file
+from .._text.files import read_optional, read_text, write_file
 from .._urls import valid_urls
 from .context import Context
+
+_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----.+?-----END [A-Z ]*PRIVATE KEY-----", re.DOTALL)
 
 
 def keys(context: Context, *, paths: Sequence[str], peers: Sequence[str]) -> Outcome:
@@ -38,14 +41,18 @@ def keys(context: Context, *, paths: Sequence[str], peers: Sequence[str]) -> Out
 
 
 def share(context: Context, *, paths: Sequence[str], user: str | None = None) -> Outcome:
-    """Let a service read its keys: etcd, unless another's user is named."""
+    """Let a service read its certificates and keys: etcd, unless another's user is named."""
     user = context.site.setup().user if user is None else user
     return Outcome(any([let_read(path, user) for path in paths]))  # noqa: C419
 
 
 def write(context: Context, *, files: Mapping[str, str]) -> Outcome:
-    """Write certificates, which are public."""
-    return Outcome(any([_put(path, text, 0o644) for path, text in files.items()]))  # noqa: C419
+    """Write certificates, which are public. A key that somebody keeps in the same file stays there."""
+    changed = False
+    for path, text in files.items():
+        keys_there = "".join(f"{block}\n" for block in _PRIVATE_KEY.findall(read_optional(path) or ""))
+        changed |= _put(path, text + keys_there, 0o644)
+    return Outcome(changed)
 
 
 def write_ca_key(context: Context, *, path: str, secret: str, drop: str = "") -> Outcome:
@@ -81,7 +88,8 @@ def prove(context: Context, *, ca: str, certificate: str, allow_used: bool) -> O
         )
         for endpoint in context.endpoints:
             try:
-                used = connect(connection, endpoint).count("/registry/")
+                with connect(connection, endpoint) as client:
+                    used = client.count("/registry/")
             except QuorateError as error:
                 raise QuorateError(
                     f"The client certificate does not work on {endpoint}: {error} Nothing was exported. "

@@ -58,7 +58,7 @@ def write_file(path: str, content: str | bytes, *, mode: int | None = None, owne
         exists = os.path.exists(target)
         if exists and _holds(target, data):
             return False
-        _make_folder(folder)
+        make_open_folder(folder)
         with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as stream:
             stream.write(data)
             stream.flush()
@@ -123,10 +123,10 @@ def _holds(path: str, data: bytes) -> bool:
         return stream.read() == data
 
 
-def _make_folder(folder: str) -> None:
+def make_open_folder(folder: str) -> None:
     """New folders can be entered by the service's user, whatever the umask."""
     if not os.path.isdir(folder):
-        _make_folder(os.path.dirname(folder))
+        make_open_folder(os.path.dirname(folder))
         os.makedirs(folder, exist_ok=True)
         os.chmod(folder, 0o755)
 

@@ -161,6 +161,12 @@ def edits_of(patches: Iterable[Patch]) -> tuple[FileEdit, ...]:
     return tuple(FileEdit(file.path, file.content, patched(file.content, own)) for file, own in by_source.items())
 
 
+def line_end(content: str, at: int) -> int:
+    """Where the line that holds `at` ends, before its line break."""
+    end = content.find("\n", at)
+    return len(content) if end < 0 else end - (content[end - 1] == "\r")
+
+
 def line_ending(content: str) -> str:
     """The line ending that most of the file has."""
     both = content.count("\r\n")

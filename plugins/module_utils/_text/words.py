@@ -76,17 +76,6 @@ def lookup(name: str, environment: Mapping[str, Text]) -> Text:
     return Text(tuple(char._replace(variable=name) for char in environment.get(name, Text()).chars))
 
 
-def add_after(word: Word, *arguments: str) -> tuple[Patch, ...]:
-    """Write more arguments after `word`: on lines of their own if that word has a continued line to itself."""
-    last = word.written[-1] if word.written else Char("")
-    if last.source is None:
-        raise QuorateError("the command line is not written out in a file")
-    own_line = re.search(r"[ \t]*\\\r?\n[ \t]*\Z", last.source.content[: word.written[0].start][-200:])
-    gap = own_line.group() if own_line and " " in own_line.group() else last.spell(" ")
-    speller = last._replace(quoting=(*last.quoting, *word.quoting))
-    return (Patch(last.source, last.end, last.end, "".join(gap + speller.spell(one) for one in arguments)),)
-
-
 def remove(word: Word) -> tuple[Patch, ...]:
     """Take a word out, with the blanks or the continued line before it."""
     first, last = (word.written[0], word.written[-1]) if word.written else (Char(""), Char(""))

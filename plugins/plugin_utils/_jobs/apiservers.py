@@ -120,7 +120,7 @@ def follow(
         draft.add(title, [(host, [*operations, op("apiserver.update", **arguments)])], on_apiserver=True)
 
 
-def lacks_trust(world: World, seating: Seating, host: Host) -> bool:
+def lacks_trust(seating: Seating, host: Host) -> bool:
     """Whether its CA file fails a member's certificate, or does not suit the phase of a rotation."""
     bundle, rotation = host.apiserver.ca_pem, seating.record.rotation
     has = {ca.fingerprint for ca in _pki.read_all(bundle)}
@@ -170,7 +170,7 @@ def _credentials(draft: Draft, seating: Seating, host: Host) -> tuple[dict[str, 
     gone = rotation.old if rotation and rotation.phase == "finishing" else ()
     cas = _pki.bundle_of(ca for ca in _pki.read_all(bundle) if ca.fingerprint not in gone)
     helps = gone or all(_pki.issuer_of(chain, cas) for chain in trust.server_chains(seating))
-    if helps and lacks_trust(world, seating, host):
+    if helps and lacks_trust(seating, host):
         files["ca_file"] = f"{FOLDER}/ca.crt"
         operations.append(op("tls.write", files={files["ca_file"]: cas}))
     return files, operations

@@ -44,7 +44,7 @@ def make_plan(world: World) -> Plan:
     job, seating = JOBS[world.job], seat_hosts(world)
     plan = job.plan(world, seating)
     if plan.steps and job.locks and world.job != "apiservers":
-        _require_members(world, seating)
+        _require_members(seating)
     fragile = [step for step in plan.steps if step.voters == 2]
     if fragile and len(seating.cluster.voters) != 2:
         stay = "stays at" if plan.steps[-1].voters == 2 else "passes through"
@@ -53,7 +53,7 @@ def make_plan(world: World) -> Plan:
     return plan
 
 
-def _require_members(world: World, seating: Seating) -> None:
+def _require_members(seating: Seating) -> None:
     """A change needs every live member's host, for the lock and for its files."""
     left_out = [seat for seat in seating.seats if seat.host.presence == LEFT_OUT]
     for seat in left_out:

@@ -49,12 +49,12 @@ def equip(
             trust.borrow(draft, (signer for signer, _ in copies))
             operations += [copy for _, copy in copies if copy not in operations]
         trust.borrow(draft, (signer for _, signer in issued))
-        kept = [leaf.key_file for leaf in leaves if leaf not in dict(issued)]
+        files = [path for leaf in leaves for path in (leaf.key_file, leaf.cert_file, leaf.ca_file) if path]
         work[host.name] = [
             *trust.issuing(host, issued, others),
             *([op("tls.write", files=bundles)] if bundles else []),
             *operations,
-            *([op("tls.share", paths=kept)] if kept else []),
+            *([op("tls.share", paths=files)] if files else []),
         ]
     if reasons:
         raise Refusal(*reasons)
@@ -96,7 +96,7 @@ def spread_ca_keys(draft: Draft, seating: Seating) -> None:
 def _require_read(newcomers: Sequence[Newcomer]) -> None:
     unread = {}
     for joiner in newcomers:
-        files = {key: value for key, value in joiner.values.items() if key in TLS_FILE_KEYS}
+        files = {key: value for key, value in joiner.values.items() if key in TLS_FILE_KEYS and value}
         if not set(files.values()) <= set(joiner.host.node.certificates.sought):
             unread[joiner.host.name] = files
     if unread:

@@ -17,6 +17,7 @@ from .._planner.seating import Clutter, Seat, Seating, State
 from .._planner.steps import Draft, Operation, client_endpoints, command, listed, op, with_member, without_member
 from .._planner.world import Host, Refusal, World
 from .certificates import equip
+from .guards import require_no_static_pod
 from .rolling import check_restartable
 
 _LEARNERS = (3, 4)
@@ -111,8 +112,12 @@ def configuring(draft: Draft, joiner: Newcomer, members: Sequence[Member]) -> Op
 def providing(draft: Draft, joiner: Newcomer, live_version: str) -> Operation:
     host, wishes = joiner.host, joiner.host.wishes
     present, coming = host.node.software.version, coming_version(host)
-    if host.node.setup.static_pod:
-        raise Refusal(f"{host.name}: kubeadm runs etcd here as a static pod, which is never changed. Use kubeadm.")
+    require_no_static_pod(host)
+    if host.node.setup.wrapper and not host.node.setup.binary:
+        raise Refusal(
+            f"{host.name}: {host.node.setup.unit_file} runs etcd through a {host.node.setup.wrapper}, where its "
+            "version cannot be checked. Move that unit away, and the host gets an etcd and a unit of its own."
+        )
     if wishes.install == "none" and (not present or coming != present):
         raise Refusal(f"{host.name}: etcd {wishes.version} is not installed, and etcd_install is `none`. Install it.")
     if coming and live_version and not 0 <= minor(coming)[1] - minor(live_version)[1] <= 1:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from .._planner.findings import Finding, find
 from .._planner.seating import Seating
 from .._planner.steps import require
-from .._planner.world import FAILED, Refusal, World
+from .._planner.world import FAILED, Host, Refusal, World
 
 _ALWAYS = ("no-cluster", "two-clusters", "duplicate-host", "restore-unfinished", "access-denied")
 # These stop a job that must reach every member.
@@ -34,3 +34,8 @@ def require_every_member(seating: Seating) -> None:
     for seat in seating.seats:
         if seat.member:
             require(seat.host)
+
+
+def require_no_static_pod(host: Host) -> None:
+    if host.node.setup.static_pod:
+        raise Refusal(f"{host.name}: kubeadm runs etcd here as a static pod, which is never changed. Use kubeadm.")

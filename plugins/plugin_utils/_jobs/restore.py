@@ -166,13 +166,14 @@ def _rebuild(world: World, seating: Seating, restore: Restore) -> Plan:
 
 
 def _require_stoppable(seating: Seating) -> None:
-    """Old members that run on hosts which are away must not be enough to go on taking writes."""
+    """Old members that run on hosts which are away, or not in the group, must not be enough to go on taking writes."""
     voters = [voter for voter in seating.cluster.voters if voter.reachable]
-    away = [seat.host for seat in seating.seats if seat.state is State.AWAY and seat.member in voters]
+    in_reach = [seat.member for seat in seating.seats if seat.state is not State.AWAY]
+    away = [seating.where(voter) for voter in voters if voter not in in_reach]
     if len(away) >= quorum(len(seating.cluster.voters)):
         raise Refusal(
-            f"{listed(host.name for host in away)}: etcd runs here, out of this run's reach, and would keep the old "
-            "cluster going beside the new one. Stop it there, or run again when the hosts can be reached."
+            f"{listed(away)}: etcd runs here, out of this run's reach, and would keep the old "
+            "cluster going beside the new one. Stop it there, or run again with those hosts in reach."
         )
 
 

@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping, Sequence
 
 from ...module_utils._cluster.quorum import no_quorum, restart_refusal
 from ...module_utils._node.site import in_force
-from ...module_utils._text.masking import masked_value
 from ...module_utils._urls import valid_urls
 from .._planner.findings import forces_new_cluster
 from .._planner.identity import PEER_URLS
@@ -14,6 +13,7 @@ from .._planner.seating import Seated, Seating
 from .._planner.steps import Draft, Operation, command, listed, op, with_member
 from .._planner.world import Host, Refusal
 from . import apiservers
+from .guards import require_no_static_pod
 
 # Changing one of these would give a live member another identity, or other data.
 _IDENTITY = ("ETCD_NAME", "ETCD_DATA_DIR", "ETCD_WAL_DIR", PEER_URLS)
@@ -30,8 +30,7 @@ def roll(
         if not cluster.has_quorum:
             starter = command("cluster", draft.world)
             raise Refusal(f"{host.name}: {no_quorum(cluster)} {starter} starts the members that can be started.")
-        if host.node.setup.static_pod:
-            raise Refusal(f"{host.name}: kubeadm runs etcd here as a static pod, which is never changed. Use kubeadm.")
+        require_no_static_pod(host)
         # An earlier step may have promoted it.
         member = cluster.member(seated.member.id) or seated.member
         cost = restart_refusal(cluster, member)
@@ -108,8 +107,8 @@ def identity_conflicts(seating: Seating) -> list[str]:
 
 
 def _has(observed: Mapping[str, str], key: str, value: str | None) -> bool:
-    """An observation leaves out empty values, as etcd does, and masks passwords."""
-    return observed.get(key) == (masked_value(key, value) if value else None)
+    """An observation leaves out empty values, as etcd does."""
+    return observed.get(key) == (value or None)
 
 
 def _bare(path: str | None) -> str:

@@ -132,7 +132,7 @@ def _owes_restart(host: Host) -> bool:
 
 
 def _is_on_old_ca(world: World, seating: Seating, server: Host) -> bool:
-    faulty = apiservers.lacks_trust(world, seating, server) or apiservers.client_faults(world, seating, server)
+    faulty = apiservers.lacks_trust(seating, server) or apiservers.client_faults(world, seating, server)
     return bool(faulty) or server.apiserver.restart_owed
 
 

@@ -49,10 +49,9 @@ def plan(world: World, seating: Seating) -> Plan:
 
 
 def _target(world: World) -> str:
-    named = re.search(r"etcd-v(\d+\.\d+\.\d+)", world.wishes.archive.rpartition("/")[2])
-    if not world.wishes.version and not named:
+    if not world.wishes.version:
         raise Refusal(f"{world.wishes.group}: No version is named. Set etcd_version, for example to 3.5 or 3.5.30.")
-    return world.wishes.version or (named.group(1) if named else "")
+    return world.wishes.version
 
 
 def _fetching(host: Host, target: str) -> Operation:

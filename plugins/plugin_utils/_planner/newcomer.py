@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from ...module_utils._cluster.model import Member
 from ...module_utils._node.certificates import CA_KEYS, TLS_FILE_KEYS
 from ...module_utils._node.site import in_force
+from ...module_utils._systemd import VENDOR_FOLDERS
 from ...module_utils._urls import Url, is_ip, split_list, valid_urls
 from .identity import PEER_URLS, address_of, answers_to, configured_urls, wished_name
 from .wishes import Wishes
@@ -25,7 +26,6 @@ _CLUSTER_WIDE = re.compile(
 _UNWANTED = ("ETCD_FORCE_NEW_CLUSTER", "ETCD_DISCOVERY", "ETCD_DISCOVERY_SRV")
 # etcd_settings has its say in these only where no variable and no live member has one.
 _SETTLED = ("ETCD_NAME", "ETCD_DATA_DIR", "ETCD_INITIAL_CLUSTER_TOKEN")
-_VENDOR = ("/lib/", "/usr/lib/")
 _NEW_CLUSTER_URLS = {
     PEER_URLS: "{0}://member:2380",
     "ETCD_LISTEN_PEER_URLS": "{0}://member:2380",
@@ -171,7 +171,7 @@ def initial_cluster(members: Iterable[Member]) -> str:
 def _own_choice(host: Host, key: str) -> str:
     """A value that the operator wrote, unlike a package's default."""
     setup = host.node.setup
-    chosen = key in setup.origins and not setup.origins[key].path.startswith(_VENDOR)
+    chosen = key in setup.origins and not setup.origins[key].path.startswith(VENDOR_FOLDERS)
     return setup.settings.get(key, "") if chosen and setup.settings.get(key) != "default" else ""
 
 

@@ -14,6 +14,7 @@ from ansible.module_utils.parsing.convert_bool import boolean
 from ...module_utils._config.values import spell_settings
 from ...module_utils._errors import QuorateError
 from ...module_utils._systemd import short_name, unit_name
+from ...module_utils._text.masking import masked_value
 from ...module_utils._urls import normal_host
 from .. import _pki
 
@@ -122,7 +123,8 @@ def wishes_from(lookup: Callable[[str], Any]) -> Wishes:
             values[item.name] = _converted(item.name, str(item.type), given)
         except QuorateError as error:
             raise QuorateError(f"{variable_of(item.name)}: {error}") from None
-    wishes = Wishes(**values)
+    named = re.search(r"etcd-v(3\.\d+\.\d+)[^/]*$", str(values.get("archive", "")))
+    wishes = Wishes(**{"version": named.group(1), **values} if named else values)
     _check_together(wishes, str(lookup("etcd_ca_key") or ""), bool(lookup("etcd_auth_password")))
     return wishes
 
@@ -177,6 +179,8 @@ def _settings(given: Any) -> dict[str, str | None]:
         raise QuorateError("Give a dictionary, its JSON or YAML text, or one KEY=value a line.")
     settings = spell_settings(given)
     for key, value in settings.items():
+        if value and masked_value(key, value) != value:
+            raise QuorateError(f"{key} holds a password, which a verbose run would print. Set it with etcd_config.")
         unwanted = _MANAGED.fullmatch(key) or (key == "ETCD_PROXY" and value != "off")
         if unwanted and (value is not None or key.startswith("ETCD_INITIAL")):
             raise QuorateError(f"{key} decides the membership, which this collection manages. Take it out.")

@@ -2,6 +2,7 @@
 # Every entry point goes round this loop until its job is done: observe, plan, act.
 - name: Run the job
   become: true
+  become_user: root
   ignore_errors: false
   ignore_unreachable: false
   block:

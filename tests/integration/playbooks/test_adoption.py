@@ -59,6 +59,20 @@ def test_the_leavings_of_a_failed_start_count_as_empty_and_a_database_without_it
     assert_voters(hosts)
 
 
+@slow
+def test_promotes_a_learner_that_failed_before_it_was_registered(lab):
+    first, joiner = hosts = by_hand(lab, 1, 1)
+    joiner.write("/etc/systemd/system/etcd.service.d/again.conf", "[Service]\nRestart=always\nRestartSec=3\n")
+    handbuilt.lay_out(joiner, members=hosts, state="existing")
+    assert joiner.run("systemctl start etcd", check=False).returncode
+    handbuilt.register(joiner, first, learner=True)
+    wait_until(lambda: all(member.name for member in etcd.members(first)), "the learner to start")
+    pid = joiner.main_pid()
+    lab.playbook("cluster")
+    assert_voters(hosts)
+    assert joiner.main_pid() == pid
+
+
 def test_gives_a_localhost_founder_its_real_address(lab):
     hosts = boot(lab, 2)
     install_and_let_it_start(hosts[0])

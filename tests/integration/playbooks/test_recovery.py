@@ -5,7 +5,7 @@ import stat
 import subprocess
 
 import pytest
-from lab import etcd, programs
+from lab import etcd, handbuilt, programs
 from support.clusters import assert_voters, boot, by_hand, fill, found, refusal, set_aside, use_own_tls
 
 slow = pytest.mark.slow
@@ -164,3 +164,27 @@ def test_v2_keys_stop_backup_restore_and_upgrade(lab, tmp_path):
     hosts = by_hand(lab, 1, etcd="3.4", settings={"ETCD_ENABLE_V2": True})
     hosts[0].run("ETCDCTL_API=2 etcdctl set /service/leader patroni")
     refusal(lab, "upgrade", {"etcd": hosts}, "etcd_allow_v2_loss", vars={"etcd_version": "3.5"})
+
+
+@slow
+def test_a_relative_data_directory_and_a_reboot_in_mid_restore(lab, tmp_path):
+    hosts = boot(lab, 3)
+    for host in hosts:
+        host.write("/etc/systemd/system/etcd.service.d/here.conf", "[Service]\nWorkingDirectory=/var/lib/etcd\n")
+    handbuilt.cluster(hosts, settings={"ETCD_DATA_DIR": "infra.etcd"})
+    etcd.put(hosts[0], "precious", "data")
+    variables = {
+        "etcd_restore_from": str(back_up(lab, tmp_path)),
+        "etcd_restore_confirm": etcd.status(hosts[0]).cluster_id,
+    }
+    run = lab.start_playbook("restore", vars={**variables, "etcd_lock_ttl": 3})
+    run.wait_for("TASK [quorate.etcd.etcd : Start the restored")
+    run.kill()
+    for host in hosts[1:]:
+        host.power_off()
+        host.power_on()
+        assert host.run("systemctl is-enabled etcd", check=False).stdout == "disabled\n"
+    lab.playbook("restore", vars=variables)
+    assert_voters(hosts)
+    assert etcd.get(hosts[2], "precious") == "data"
+    assert all(host.exists("/var/lib/etcd/infra.etcd/member") for host in hosts)

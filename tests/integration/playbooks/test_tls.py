@@ -168,15 +168,17 @@ def test_a_bad_certificate_stops_a_join_and_a_good_one_is_kept(lab):
 
 
 @slow
-def test_provided_certificates_found_a_cluster(lab):
+def test_provided_certificates_found_a_cluster_under_a_strict_umask(lab):
     hosts, ca = boot(lab, 2), Authority()
     variables = {"etcd_tls": "provided", "etcd_bootstrap_size": 2}
     refusal(lab, "cluster", {"etcd": hosts}, "etcd_tls is `provided`", vars=variables)
+    variables["etcd_data_dir"] = "/srv/new/etcd"
     for host in hosts:
+        host.write("/etc/sudoers.d/strict", "Defaults umask=0077\n", mode=0o440)
         host.write(f"{PKI}/ca.crt", ca.certificate)
         for name in ("server", "peer"):
             certificate, key = ca.issue([host.address])
-            host.write(f"{PKI}/{name}.crt", certificate)
+            host.write(f"{PKI}/{name}.crt", certificate, mode=0o600)
             host.write(f"{PKI}/{name}.key", key, mode=0o600)
     found(lab, hosts, variables)
     assert_voters(hosts)
@@ -259,3 +261,15 @@ def test_an_interrupted_rotation_from_kubeadms_ca_to_the_users_resumes(lab, tmp_
     for host in hosts:
         assert _pki.read_all(host.read(kubeadm.ETCD_CLIENT.ca)) == _pki.read_all(ca.certificate)
         assert not served(host, 2379, tmp_path, old[1:])
+
+
+@slow
+def test_a_renewal_keeps_a_key_that_shares_the_certificates_file(lab, tmp_path):
+    (host,) = by_hand(lab, 1, shape="kubeadm")
+    folder = f"{kubeadm.PKI}/etcd"
+    key = host.read(f"{folder}/server.key")
+    host.write(f"{folder}/server.crt", host.read(f"{folder}/server.crt") + key, mode=0o600)
+    host.run("sed -i s/server.key/server.crt/ /etc/etcd/etcd.conf && systemctl restart etcd")
+    lab.playbook("cluster", vars={"etcd_tls_names": "db.example.org"})
+    assert host.read(f"{folder}/server.crt").endswith(key)
+    assert _pki.read_all(served(host, 2379, tmp_path, host.tls.read_from(host)[1:]))[0].covers("db.example.org")

@@ -45,6 +45,18 @@ def test_an_empty_setting_is_as_good_as_none():
     assert not play(build(3), "cluster", etcd_settings={"ETCD_CIPHER_SUITES": ""}).titles
 
 
+def test_an_empty_path_of_a_certificate_is_not_looked_for():
+    estate = build(1, empty=1, tls=True)
+    play(estate, "cluster", etcd_settings={"ETCD_PEER_CA_FILE": ""})
+    assert len(estate.raft.voters) == 2
+
+
+def test_a_restore_waits_while_members_outside_the_inventory_keep_quorum():
+    result = play(befall(build(3), node2=b.unlist, node3=b.unlist), "restore", **FILE)
+    assert not result.titles
+    assert "would keep the old cluster going" in result.message
+
+
 def test_a_join_that_cost_quorum_is_finished():
     estate = befall(build(1, empty=1), node2=b.add_voter)
     assert not estate.has_quorum(estate.raft)

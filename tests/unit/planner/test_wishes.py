@@ -33,6 +33,12 @@ def test_input_gets_its_type(name, given, meant):
     assert getattr(wishes_from({f"etcd_{name}": given}.get), name) == meant
 
 
+def test_an_archives_name_gives_the_version_unless_one_is_given():
+    archive = {"etcd_archive": "files/etcd-v3.5.30-linux-amd64.tar.gz"}
+    assert wishes_from(archive.get).version == "3.5.30"
+    assert wishes_from({**archive, "etcd_version": "3.5"}.get).version == "3.5"
+
+
 def test_a_blank_answer_is_no_answer():
     assert wishes_from(lambda name: " " if name != "etcd_auth_password" else "") == Wishes()
 
@@ -58,6 +64,7 @@ def test_a_blank_answer_is_no_answer():
         ("etcd_settings", {"ETCD_FORCE_NEW_CLUSTER": True}),
         ("etcd_settings", {"ETCD_INITIAL_CLUSTER": None}),
         ("etcd_archive", "https://user:secret@example.com/etcd.tar.gz"),
+        ("etcd_settings", {"ETCD_METRICS": "http://user:secret@example.com"}),
         ("etcd_auth_user", "root"),
         ("etcd_cert_days", 30),
         ("etcd_ca_cert", CA),
