@@ -8,7 +8,7 @@ LAB := $(PYTHON) -m lab
 # Each worker has a lab of its own. Tests spend much of their time waiting for etcd, so two cores feed three.
 WORKERS ?= 3
 PYTEST_ARGS ?=
-PYTEST = $(AS_ROOT) $(BIN)/pytest --numprocesses=$(WORKERS) $(PYTEST_ARGS)
+PYTEST = $(AS_ROOT) $(BIN)/pytest --numprocesses=$(WORKERS) --dist=loadgroup $(PYTEST_ARGS)
 
 .PHONY: help setup lint test test-slow test-compat test-faults demo molecule docs bench bench-size clean
 
@@ -26,10 +26,10 @@ lint: setup ## Run ruff, mypy and ansible-lint
 	ANSIBLE_COLLECTIONS_PATH="$$($(LAB) collections-path)" $(BIN)/ansible-lint --offline --profile production
 
 test: lint ## Lint, then run the tests, with a seeded sample of the fault suite
-	$(PYTEST) --dist=loadscope -m "not slow" --fault-sample=4 tests
+	$(PYTEST) -m "not slow" --fault-sample=4 tests
 
 test-slow: setup ## Run the longer variants of the tests
-	$(PYTEST) --dist=loadscope -m "slow and not compat" tests/unit tests/integration
+	$(PYTEST) -m "slow and not compat" tests/unit tests/integration
 
 test-compat: setup ## Run the main job on the oldest and the newest ansible-core and Python
 	$(PYTEST) -m compat tests/integration

@@ -20,6 +20,14 @@ def pytest_configure(config):
     os.environ["ANSIBLE_COLLECTIONS_PATH"] = str(checkout.collections_path())
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A file's tests share fixtures, and so a worker. Those that boot hosts for each test go to any."""
+    for item in items:
+        if item.path.parent.name not in ("playbooks", "faults") and item.path.name != "test_molecule.py":
+            item.add_marker(pytest.mark.xdist_group(item.path.stem))
+
+
 @pytest.fixture(scope="session")
 def lab():
     with Lab() as opened:

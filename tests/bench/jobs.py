@@ -2,7 +2,8 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -31,16 +32,14 @@ def measure(lab: Lab, runs: int) -> bool:
     tasks: dict[str, int] = {}
 
     def timed(job: str, playbook: str, hosts: Sequence[Host], writers: Sequence[Host] = (), **variables: Any) -> None:
-        before = [_remote_tasks(host) for host in hosts]
-        play: Callable[[], float] = lambda: lab.playbook(playbook, {"etcd": hosts}, vars=variables).seconds  # noqa: E731
-        if writers:
-            with lab.witness(hosts, tls=TLS.read_from(writers[0])) as witness:
-                seconds[job].append(play())
+        log = lab.workspace.scratch("calls") / "log"
+        counting = {"ANSIBLE_SSH_EXECUTABLE": str(HERE / "counting-ssh.sh"), "CALL_LOG": str(log)}
+        with lab.witness(hosts, tls=TLS.read_from(writers[0])) if writers else nullcontext() as witness:
+            seconds[job].append(lab.playbook(playbook, {"etcd": hosts}, vars=variables, env=counting).seconds)
+        if witness:
             assert not witness.result.missing
             pauses[job] = max(pauses[job], witness.result.longest_pause)
-        else:
-            seconds[job].append(play())
-        tasks[job] = max(_remote_tasks(host) - earlier for host, earlier in zip(hosts, before, strict=True))
+        tasks[job] = max(log.read_text().split().count(host.address) for host in hosts)
 
     for _ in range(runs):
         hosts = ready_hosts(lab, 3)
@@ -80,8 +79,3 @@ def _script(lab: Lab, hosts: Sequence[Host]) -> float:
     started = time.monotonic()
     run(HERE / "grow.sh", lab.ssh.config, *(host.address for host in hosts))
     return time.monotonic() - started
-
-
-def _remote_tasks(host: Host) -> int:
-    """sudo logs each one."""
-    return host.run("journalctl --sync; journalctl --quiet --output=cat --identifier=sudo").stdout.count("COMMAND=")

@@ -123,6 +123,7 @@ argument_specs:
             description:
               - An archive laid out as etcd's official release, to install in place of a package or the official
                 download. Give an C(http) or C(https) URL that the hosts reach, or a file on the controller.
+              - A name such as C(etcd-v3.5.30-linux-amd64.tar.gz) sets O(etcd_version), unless that is given.
             type: str
           etcd_archive_checksum:
             description:
