@@ -99,7 +99,7 @@ def _reasons(params: Mapping[str, Any], ca: _pki.Certificate, pem: str, public_k
     reasons = faults(pem, "", now, key_matches=matching, names=params["names"], usages=params["usages"])
     if not old:
         return reasons
-    due = now < old.not_after <= now + params["renew_days"] * _pki.DAY and ca.not_after > old.not_after + _pki.DAY
+    due = now < old.not_after and old.is_due(now, params["renew_days"], ca)
     checks = (
         (not old.signed_by(ca), "is from another CA"),
         (old.common_name != params["common_name"], "has another common name"),

@@ -82,24 +82,12 @@ revision_bumped:
   type: bool
 """
 
-import json
-import os
-import re
-import shutil
-from collections.abc import Sequence
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._cluster.snapshot_file import verified_sha256
-from ..module_utils._errors import QuorateError
 from ..module_utils._module import respond
-from ..module_utils._node.datadir import read_data
-from ..module_utils._node.ownership import hand_to
-from ..module_utils._node.rebuild import restore_snapshot
-from ..module_utils._outcome import Diff, Outcome
-from ..module_utils._text.files import read_optional, write_file
-from ..module_utils._urls import parse_url
+from ..module_utils._node.unpack import restore
 
 ARGUMENTS: dict[str, dict[str, Any]] = {
     "snapshot": {"type": "path", "required": True},
@@ -109,48 +97,6 @@ ARGUMENTS: dict[str, dict[str, Any]] = {
     "token": {"type": "str", "no_log": False},
     "owner": {"type": "str"},
 }
-# The note lies inside `member`, so one rename brings both, and setting the data aside takes it along.
-_NOTE = "member/quorate-restored.json"
-_SCRATCH = "quorate-unpacking"
-
-
-def restore(
-    *, snapshot: str, data_dir: str, name: str, peer_urls: Sequence[str], token: str, owner: str, check_mode: bool
-) -> Outcome:
-    urls = sorted({str(parse_url(url.strip())) for url in peer_urls})
-    if not urls or not re.fullmatch(r"[^\s,=]+", name) or not os.path.isabs(data_dir):
-        raise QuorateError("Give a peer URL, a name with no blank, comma or equals sign, and an absolute data_dir.")
-    sha256 = verified_sha256(snapshot)
-    note = json.dumps({"snapshot_sha256": sha256, "name": name, "peer_urls": urls, "token": token}, indent=2) + "\n"
-    outcome = Outcome()
-    if read_optional(f"{data_dir}/{_NOTE}") != note:
-        if os.path.lexists(data_dir) and set(os.listdir(data_dir)) - {"lost+found", _SCRATCH}:
-            raise QuorateError(
-                f"{data_dir} is not empty, and does not come from this restore. Move it aside, or choose another."
-            )
-        outcome = Outcome(True, diffs=(Diff(f"{data_dir}/{_NOTE}", "", note),))
-        if not check_mode:
-            outcome += _unpack(snapshot, data_dir, name, urls, token or os.urandom(16).hex(), owner, note)
-    data = read_data(data_dir)
-    return outcome + Outcome(values={"cluster_id": data.cluster_id, "member_id": data.member_id, "sha256": sha256})
-
-
-def _unpack(snapshot: str, data_dir: str, name: str, urls: list[str], token: str, owner: str, note: str) -> Outcome:
-    """The scratch folder is inside the data directory, which may be a file system of its own."""
-    scratch, is_new = f"{data_dir}/{_SCRATCH}", not os.path.isdir(data_dir)
-    os.makedirs(data_dir, 0o700, exist_ok=True)
-    shutil.rmtree(scratch, ignore_errors=True)
-    try:
-        outcome = restore_snapshot(snapshot, f"{scratch}/data", name=name, peer_urls=urls, token=token, owner=owner)
-        write_file(f"{scratch}/data/{_NOTE}", note, owner=owner)
-        if owner:
-            hand_to(data_dir, owner)
-        os.rename(f"{scratch}/data/member", f"{data_dir}/member")
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
-        if is_new and not os.listdir(data_dir):
-            os.rmdir(data_dir)
-    return outcome
 
 
 def main() -> None:

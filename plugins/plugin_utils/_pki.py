@@ -47,6 +47,11 @@ class Certificate:
     def covers(self, host: str) -> bool:
         return host in self.names or (not is_ip(host) and f"*.{host.partition('.')[2]}" in self.names)
 
+    def is_due(self, now: float, renew_days: int, signer: Certificate | None = None) -> bool:
+        """Whether it is near expiry, and one from `signer` would last longer."""
+        near = self.not_after - now <= renew_days * DAY
+        return near and (not signer or signer.not_after > self.not_after + DAY)
+
     def signed_by(self, issuer: Certificate) -> bool:
         if self.parsed.issuer != issuer.parsed.subject:
             return False

@@ -17,7 +17,7 @@ from ansible_collections.quorate.etcd.plugins.module_utils._cluster.defrag impor
     reclaim_space,
 )
 from ansible_collections.quorate.etcd.plugins.module_utils._cluster.snapshot import take_snapshot
-from ansible_collections.quorate.etcd.plugins.module_utils._cluster.snapshot_file import verify_snapshot
+from ansible_collections.quorate.etcd.plugins.module_utils._cluster.snapshot_file import verified_sha256
 from ansible_collections.quorate.etcd.plugins.module_utils._cluster.survey import survey
 from ansible_collections.quorate.etcd.plugins.module_utils._errors import QuorateError
 from lab import programs
@@ -140,16 +140,16 @@ class TestSnapshot:
     def test_verification_refuses_what_is_not_whole(self, node, folder):
         path = Path(take(connection_to(node), folder).values["path"])
         whole = path.read_bytes()
-        verify_snapshot(path)
+        verified_sha256(path)
         flipped = whole[:MIB] + bytes([whole[MIB] ^ 1]) + whole[MIB + 1 :]
         damage = [(flipped, "damaged"), (whole[:-512], "damaged"), (whole[:-32], "truncated"), (b"", "not an etcd")]
         for content, cause in damage:
             path.write_bytes(content)
             with pytest.raises(QuorateError, match=cause):
-                verify_snapshot(path)
+                verified_sha256(path)
         for wrong, cause in ((folder, "not a file"), (folder / "none", "cannot be read")):
             with pytest.raises(QuorateError, match=cause):
-                verify_snapshot(wrong)
+                verified_sha256(wrong)
 
 
 class TestDefrag:

@@ -13,7 +13,7 @@ from ansible_collections.quorate.etcd.plugins.module_utils._client.connection im
 from ansible_collections.quorate.etcd.plugins.module_utils._cluster.joining import joiner_settings
 from ansible_collections.quorate.etcd.plugins.module_utils._cluster.membership import promote, register, remove
 from ansible_collections.quorate.etcd.plugins.module_utils._cluster.model import Alarm, Cluster
-from ansible_collections.quorate.etcd.plugins.module_utils._cluster.snapshot_file import verify_snapshot
+from ansible_collections.quorate.etcd.plugins.module_utils._cluster.snapshot_file import verified_sha256
 from ansible_collections.quorate.etcd.plugins.module_utils._cluster.survey import survey
 from ansible_collections.quorate.etcd.plugins.module_utils._errors import QuorateError
 from lab import programs
@@ -127,7 +127,7 @@ class TestContract:
     def test_snapshot(self, node, transport, tmp_path):
         with client_of(node, transport) as client:
             client.snapshot(str(tmp_path / "snapshot"))
-        verify_snapshot(tmp_path / "snapshot")
+        verified_sha256(tmp_path / "snapshot")
         assert "/é/1".encode() in (tmp_path / "snapshot").read_bytes()
 
     def test_a_members_life(self, scratch, version, transport):
@@ -196,7 +196,7 @@ class TestContract:
             assert client.get("key") == b"value"
             assert client.auth_enabled()
             assert client.holds_accounts_or_leases()
-        verify_snapshot(tmp_path / "snapshot")
+        verified_sha256(tmp_path / "snapshot")
         with client_of(guarded, transport) as client:
             assert client.auth_enabled()
             error = failure(client.count)
@@ -257,7 +257,7 @@ class TestAnyVersion:
             opened = relay.connections
             tracemalloc.start()
             client.snapshot(str(tmp_path / "snapshot"))
-            verify_snapshot(tmp_path / "snapshot")
+            verified_sha256(tmp_path / "snapshot")
             peak = tracemalloc.get_traced_memory()[1]
             tracemalloc.stop()
             client.members()

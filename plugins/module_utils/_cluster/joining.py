@@ -7,14 +7,14 @@ from collections.abc import Sequence
 
 from .._errors import QuorateError
 from .._urls import parse_url, same_urls, valid_urls
-from .._version import minor
+from .._version import knows_learners
 from .match import find_member, share_url
-from .model import Cluster, Member
+from .model import NAME_PATTERN, Cluster, Member
 from .quorum import no_quorum, voter_add_refusal
 
 
 def checked_name(name: str) -> str:
-    if not re.fullmatch(r"[^\s,=\x00-\x1f\x7f]+", name):
+    if not re.fullmatch(NAME_PATTERN, name):
         raise QuorateError(f"{name!r} cannot be a member's name. Give one without spaces, commas or equals signs.")
     return name
 
@@ -30,7 +30,7 @@ def checked_peer_urls(texts: Sequence[str]) -> tuple[str, ...]:
 
 
 def has_learners(cluster: Cluster) -> bool:
-    return all(minor(member.version) >= (3, 4) for member in cluster.members if member.version)
+    return all(knows_learners(member.version) for member in cluster.members)
 
 
 def registered(cluster: Cluster, name: str, peer_urls: Sequence[str]) -> Member | None:
@@ -83,7 +83,7 @@ def joiner_settings(cluster: Cluster, member: Member, name: str) -> dict[str, st
     names = {member.id: name}
     for other in others:
         # etcd would merge entries that share a name.
-        usable = re.fullmatch(r"[^\s,=]+", other.name) and other.name not in names.values()
+        usable = re.fullmatch(NAME_PATTERN, other.name) and other.name not in names.values()
         names[other.id] = other.name if usable else f"member-{other.id}"
     entries = sorted(f"{names[entry.id]}={url}" for entry in (*others, member) for url in entry.peer_urls)
     return {

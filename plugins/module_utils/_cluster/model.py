@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+# What can stand for a member in ETCD_INITIAL_CLUSTER.
+NAME_PATTERN = r"[^\s,=\x00-\x1f\x7f]+"
+
 
 @dataclass(frozen=True)
 class Member:

@@ -12,7 +12,7 @@ from .._client.metrics import read_metrics
 from .._errors import QuorateError
 from .._outcome import Outcome
 from .._poll import attempts
-from .._version import parse_version
+from .._version import forgets_promotions
 from .model import Cluster, Member
 from .quorum import no_quorum
 from .watch import NoAccessError, Watch, existing
@@ -68,7 +68,7 @@ def promote(
 
 
 def promotion_warnings(cluster: Cluster) -> tuple[str, ...]:
-    versions = sorted({m.version for m in cluster.members if (3, 5, 1) <= parse_version(m.version) <= (3, 5, 19)})
+    versions = sorted({member.version for member in cluster.members if forgets_promotions(member.version)})
     if not versions:
         return ()
     return (

@@ -13,13 +13,8 @@ _DIGEST_SIZE = 32
 _MAGIC = (bytes.fromhex("edda0ced"), bytes.fromhex("ed0cdaed"))
 
 
-def verify_snapshot(path: str | os.PathLike[str]) -> None:
-    """Raise unless the file is a whole, unaltered etcd snapshot."""
-    verified_sha256(path)
-
-
 def verified_sha256(path: str | os.PathLike[str]) -> str:
-    """Verify the snapshot, and return what sha256sum prints for it."""
+    """What sha256sum prints for the file. Raises unless it is a whole, unaltered etcd snapshot."""
     digest = hashlib.sha256()
     try:
         details = os.stat(path)

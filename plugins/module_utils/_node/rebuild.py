@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 
 from .._client.connection import Connection
-from .._cluster.snapshot_file import verify_snapshot
+from .._cluster.snapshot_file import verified_sha256
 from .._cluster.survey import survey
 from .._command import run, which
 from .._digest import sha256_of
@@ -30,7 +30,7 @@ def restore_snapshot(
     snapshot: str, target: str, *, name: str, peer_urls: Sequence[str], token: str, tools: str = "", owner: str = ""
 ) -> Outcome:
     """Create the data directory `target`. It appears whole or not at all."""
-    verify_snapshot(snapshot)
+    verified_sha256(snapshot)
     require_space(target, os.path.getsize(snapshot), "the restored database")
     tool = which("etcdutl", tools) or which("etcdctl", tools)
     if not tool:

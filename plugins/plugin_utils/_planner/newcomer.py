@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from ...module_utils._cluster.model import Member
+from ...module_utils._cluster.model import NAME_PATTERN, Member
 from ...module_utils._node.certificates import CA_KEYS, TLS_FILE_KEYS
 from ...module_utils._node.site import in_force
 from ...module_utils._systemd import VENDOR_FOLDERS
@@ -115,7 +115,7 @@ def newcomer(host: Host, template: Template, registered: Member | None = None) -
     if not address:
         raise Refusal(f"{host.name}: This host has no default route and does not own ansible_host. Set etcd_address.")
     name = wished_name(host) or (_own_choice(host, "ETCD_NAME") if prepared else "") or host.name
-    if not re.fullmatch(r"[^\s,=]+", name):
+    if not re.fullmatch(NAME_PATTERN, name):
         raise Refusal(
             f"{host.name}: {name!r} cannot be a member's name. Set etcd_name to one with no blank, `,` or `=`."
         )

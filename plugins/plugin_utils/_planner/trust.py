@@ -104,11 +104,8 @@ def leaf_faults(host: Host, leaf: Leaf, bundle: str, now: float) -> list[str]:
 
 
 def is_due(chain: str, signer: Signer | None, world: World) -> bool:
-    """Whether it is near expiry, and a new one would last longer."""
-    certificate = first_of(chain)
-    if not certificate or certificate.not_after - world.now > world.wishes.cert_renew_days * _pki.DAY:
-        return False
-    return not signer or signer.ca.not_after > certificate.not_after + _pki.DAY
+    certificate, ca = first_of(chain), signer.ca if signer else None
+    return bool(certificate and certificate.is_due(world.now, world.wishes.cert_renew_days, ca))
 
 
 def first_of(chain: str) -> Certificate | None:

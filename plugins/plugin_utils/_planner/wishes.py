@@ -11,6 +11,7 @@ from typing import Any
 import yaml
 from ansible.module_utils.parsing.convert_bool import boolean
 
+from ...module_utils._cluster.model import NAME_PATTERN
 from ...module_utils._config.values import spell_settings
 from ...module_utils._errors import QuorateError
 from ...module_utils._systemd import short_name, unit_name
@@ -84,7 +85,7 @@ CHOICES = {
 _HOST_PATH = (r"/[^\0\n]*", "an absolute path")
 _LABEL = (r"[a-z0-9]([a-z0-9.-]{0,61}[a-z0-9])?", "a Kubernetes name: lower-case letters, digits and dashes")
 _FORMS = {
-    "name": (r"[^\s,=]+", "a name with no blank, comma or equals sign"),
+    "name": (NAME_PATTERN, "a name with no blank, comma or equals sign"),
     "version": (r"3\.\d+(\.\d+)?", "a version such as 3.5 or 3.5.30"),
     "archive_checksum": (r"[0-9a-f]{64}", "a SHA-256 in hexadecimal"),
     "export_cluster": _LABEL,
