@@ -41,16 +41,14 @@ class Watch:
         return f"{error} Its journal says: {words}" if words else str(error)
 
 
-def start(service: str) -> Watch:
+def start(service: str) -> None:
     """Never blocks: without quorum etcd does not signal that it is ready."""
-    watch = Watch(service)
     unit = show(service)
     if unit.reload_owed:
         systemctl("daemon-reload")
     if unit.state == "failed" or unit.restarts:
         systemctl("reset-failed", "--", service)
     systemctl("start", "--no-block", "--", service)
-    return watch
 
 
 def stop(service: str) -> None:

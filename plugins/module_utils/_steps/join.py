@@ -73,8 +73,9 @@ def found(context: Context, *, member_id: str) -> Outcome:
     setup = context.site.setup()
     _require_own_or_no_data(setup, "")
     _set(setup, {"ETCD_INITIAL_CLUSTER_STATE": "new"})
-    watch = service.start(setup.service)
+    watch = service.Watch(setup.service)
     try:
+        service.start(setup.service)
         membership.wait_caught_up(
             context.connection(setup, starting=True),
             member_id=member_id,

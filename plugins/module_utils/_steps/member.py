@@ -75,8 +75,9 @@ def cycle(
             undo()
         raise
     service.stop(setup.service)
-    watch = service.start(setup.service)
+    watch = service.Watch(setup.service)
     try:
+        service.start(setup.service)
         _await(context, member_id, watch)
     except QuorateError as error:
         cause = watch.explain(error)
@@ -110,6 +111,8 @@ def readdress(context: Context, *, member_id: str, peer_urls: Sequence[str]) -> 
 
 def _step_down(context: Context, setup: Setup, member_id: str, allow_downtime: bool) -> None:
     """Check the quorum rule once more, and pass on leadership. A member that does not run has nothing to lose."""
+    if setup.masked:
+        raise QuorateError(f"The service {setup.service} has been masked, so it would not start. Unmask it.")
     if not setup.pid:
         return
     connection = context.connection(setup)
@@ -140,6 +143,7 @@ def _recover(context: Context, setup: Setup, member_id: str, undo: Callable[[], 
     service.stop(setup.service)
     undo()
     with suppress(QuorateError):
-        _await(context, member_id, service.start(setup.service))
+        service.start(setup.service)
+        _await(context, member_id, service.Watch(setup.service))
         return "The change was rolled back, and the member is healthy again. "
     return "The change was rolled back, but the member is still down. "

@@ -9,7 +9,7 @@ from ...module_utils._cluster.model import Member
 from ...module_utils._cluster.quorum import sick_voters, voter_add_refusal
 from ...module_utils._node.software import matches
 from ...module_utils._urls import valid_urls
-from ...module_utils._version import minor, parse_version
+from ...module_utils._version import forgets_promotions, knows_learners, minor, parse_version
 from .._planner.findings import Finding
 from .._planner.identity import PEER_URLS
 from .._planner.newcomer import CLIENT_URLS, Newcomer, Template, initial_cluster, newcomer, template_of
@@ -17,10 +17,9 @@ from .._planner.seating import Clutter, Seat, Seating, State
 from .._planner.steps import Draft, Operation, client_endpoints, command, listed, op, with_member, without_member
 from .._planner.world import Host, Refusal, World
 from .certificates import equip
-from .guards import require_no_static_pod
+from .guards import require_no_static_pod, require_startable
 from .rolling import check_restartable
 
-_LEARNERS = (3, 4)
 # From here on etcd adds a member while another is down.
 _ADDS_WHEN_DEGRADED = (3, 5, 30)
 
@@ -113,6 +112,9 @@ def providing(draft: Draft, joiner: Newcomer, live_version: str) -> Operation:
     host, wishes = joiner.host, joiner.host.wishes
     present, coming = host.node.software.version, coming_version(host)
     require_no_static_pod(host)
+    if host.node.setup.masked:
+        # A missing unit or program is installed. A mask is somebody's decision.
+        require_startable(host)
     if host.node.setup.wrapper and not host.node.setup.binary:
         raise Refusal(
             f"{host.name}: {host.node.setup.unit_file} runs etcd through a {host.node.setup.wrapper}, where its "
@@ -188,12 +190,12 @@ def _clearing(host: Host) -> list[Operation]:
 
 def _join(draft: Draft, host: Host, member: Member) -> None:
     cluster = draft.cluster
-    learner = not member.version or minor(member.version) >= _LEARNERS
+    learner = knows_learners(member.version)
     cost = "" if learner or cluster.member(member.id) else voter_add_refusal(cluster)
     allowed = draft.world.wishes.allow_downtime or draft.clientless
     if cost and not allowed:
         raise Refusal(f"{host.name}: {cost}")
-    if learner and (3, 5, 1) <= parse_version(member.version) <= (3, 5, 19):
+    if learner and forgets_promotions(member.version):
         draft.warn(
             f"{host.name}: etcd {member.version} does not save a learner's promotion in its v3 store, which can break "
             f"the upgrade to 3.6. Before that, run {command('upgrade', draft.world, etcd_version='3.5.32')}."

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from .._planner.findings import Finding, find
 from .._planner.seating import Seating
+from .._planner.setups import start_obstacle
 from .._planner.steps import require
 from .._planner.world import FAILED, Host, Refusal, World
 
@@ -39,3 +40,10 @@ def require_every_member(seating: Seating) -> None:
 def require_no_static_pod(host: Host) -> None:
     if host.node.setup.static_pod:
         raise Refusal(f"{host.name}: kubeadm runs etcd here as a static pod, which is never changed. Use kubeadm.")
+
+
+def require_startable(host: Host) -> None:
+    obstacle = start_obstacle(host)
+    if obstacle:
+        cause, remedy = obstacle
+        raise Refusal(f"{host.name}: {cause} So etcd would not start. {remedy}")

@@ -13,6 +13,7 @@ from ...module_utils._urls import split_list, valid_urls
 from .._planner.identity import PEER_URLS, configured_urls
 from .._planner.newcomer import CLIENT_URLS, URL_KEYS, Newcomer, initial_cluster, newcomer, template_of
 from .._planner.seating import Seated, Seating, State
+from .._planner.setups import start_obstacle
 from .._planner.steps import Draft, Operation, listed, op, require, with_member
 from .._planner.world import Refusal
 from . import growth, rolling
@@ -22,7 +23,8 @@ def revive(draft: Draft, seating: Seating) -> None:
     """Start the voters that are stopped, and those that somebody added and never got running."""
     if not draft.cluster.has_quorum and not can_regain_quorum(seating):
         raise Refusal(f"{listed(map(seating.where, _beyond_help(seating)))}: {no_quorum(draft.cluster)}")
-    stopped = _stopped(seating)
+    # While the others have quorum, a member that cannot be started blocks no more than a dead one does.
+    stopped = [seated for seated in _stopped(seating) if not (draft.cluster.has_quorum and start_obstacle(seated.host))]
     joiners, first_starts = _prepare_unstarted(draft, seating)
     starts = []
     for seated in stopped:

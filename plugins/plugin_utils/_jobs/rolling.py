@@ -7,13 +7,13 @@ from collections.abc import Callable, Mapping, Sequence
 from ...module_utils._cluster.quorum import no_quorum, restart_refusal
 from ...module_utils._node.site import in_force
 from ...module_utils._urls import valid_urls
-from .._planner.findings import forces_new_cluster
 from .._planner.identity import PEER_URLS
 from .._planner.seating import Seated, Seating
+from .._planner.setups import forces_new_cluster
 from .._planner.steps import Draft, Operation, command, listed, op, with_member
 from .._planner.world import Host, Refusal
 from . import apiservers
-from .guards import require_no_static_pod
+from .guards import require_no_static_pod, require_startable
 
 # Changing one of these would give a live member another identity, or other data.
 _IDENTITY = ("ETCD_NAME", "ETCD_DATA_DIR", "ETCD_WAL_DIR", PEER_URLS)
@@ -55,6 +55,7 @@ def restart(draft: Draft, seating: Seating, members: Sequence[Seated], why: str 
 
 
 def check_restartable(host: Host) -> None:
+    require_startable(host)
     setup = host.node.setup
     moved = [key for key in setup.restart_keys if key in ("ETCD_DATA_DIR", "ETCD_WAL_DIR")]
     if moved:

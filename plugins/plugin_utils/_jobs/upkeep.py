@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .._planner.findings import keeps_member_list, lists_members
 from .._planner.newcomer import Newcomer, initial_cluster
 from .._planner.seating import Seated
+from .._planner.setups import keeps_member_list, lists_members
 from .._planner.steps import Draft, op
 from .rolling import changed_settings, needs_restart
 

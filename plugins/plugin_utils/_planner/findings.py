@@ -9,17 +9,16 @@ from dataclasses import dataclass
 from ...module_utils._apiserver import wanted
 from ...module_utils._cluster.model import Member
 from ...module_utils._cluster.quorum import no_quorum
-from ...module_utils._node.site import in_force
-from ...module_utils._urls import same_urls, split_list, valid_urls
+from ...module_utils._urls import same_urls, valid_urls
 from ...module_utils._version import minor, parse_version
 from .. import _pki
 from . import trust
 from .seating import Clutter, Seat, Seated, Seating, State
+from .setups import forces_new_cluster, keeps_member_list, lists_members, quota_of, start_obstacle
 from .steps import client_endpoints, command, listed
 from .world import Host, World
 
 ERROR, WARNING = "error", "warning"
-_DEFAULT_QUOTA = 2 << 30
 
 
 @dataclass(frozen=True)
@@ -47,21 +46,6 @@ def find(world: World, seating: Seating, with_servers: bool = False) -> list[Fin
     for server in world.servers if with_servers and seating.cluster.id else ():
         found += _of_server(world, seating, server)
     return sorted(dict.fromkeys(found), key=lambda finding: finding.severity)
-
-
-def lists_members(host: Host, members: tuple[Member, ...]) -> bool:
-    """Whether ETCD_INITIAL_CLUSTER is the live list, in any order. An unstarted member may have any name."""
-    entries = [entry.partition("=") for entry in split_list(host.node.setup.settings.get("ETCD_INITIAL_CLUSTER", ""))]
-    live = [(member.name, url) for member in members for url in member.peer_urls]
-    return len(entries) == len(live) and all(
-        any(name in ("", entry[0]) and same_urls([url], [entry[2]]) for entry in entries) for name, url in live
-    )
-
-
-def keeps_member_list(host: Host) -> bool:
-    """etcd refuses a member list beside discovery, and kubeadm owns its own."""
-    setup = host.node.setup
-    return not (setup.static_pod or setup.settings.get("ETCD_DISCOVERY") or setup.settings.get("ETCD_DISCOVERY_SRV"))
 
 
 def _of_cluster(world: World, seating: Seating) -> Iterator[Finding]:
@@ -207,6 +191,9 @@ def _of_files(world: World, seating: Seating, seat: Seat) -> Iterator[Finding]:
     for problem in setup.problems:
         harmless = problem.code == "flag-and-variable" and minor(host.node.software.version) == (3, 3)
         yield Finding(WARNING if harmless else ERROR, problem.code, host.name, problem.cause, problem.remedy)
+    obstacle = start_obstacle(host) if seat.state is State.MEMBER else None
+    if obstacle:
+        yield Finding(WARNING, "cannot-start", host.name, *obstacle)
     if not member or not setup.unit_file:
         return
     joining = seat.state is State.REGISTERED or not member.started
@@ -227,19 +214,9 @@ def _of_files(world: World, seating: Seating, seat: Seat) -> Iterator[Finding]:
     if changed:
         cause = f"The files have changed since etcd started: {listed(changed)}."
         yield Finding(WARNING, "restart-owed", host.name, cause, f"Run {command('restart', world)}.")
-    if seat.state is State.MEMBER and not setup.enabled:
+    if seat.state is State.MEMBER and not setup.enabled and not setup.masked:
         cause = "The service is not enabled, so the member stays down after a reboot."
         yield Finding(WARNING, "not-enabled", host.name, cause, f"Run `systemctl enable {setup.service}` there.")
-
-
-def quota_of(host: Host) -> int:
-    """In bytes, or 0 where the quota is turned off."""
-    quota = in_force(host.node.setup).get("ETCD_QUOTA_BACKEND_BYTES") or "0"
-    return (int(quota) or _DEFAULT_QUOTA) if quota.isdigit() else 0
-
-
-def forces_new_cluster(host: Host) -> bool:
-    return host.node.setup.settings.get("ETCD_FORCE_NEW_CLUSTER", "").lower() in ("1", "t", "true")
 
 
 def _of_certificates(world: World, seating: Seating, seated: Seated) -> Iterator[Finding]:

@@ -37,6 +37,13 @@ def test_a_joiner_with_somebodys_keys_is_refused_until_they_are_given_up(lab):
 
 
 @slow
+def test_a_mask_that_was_set_before_the_installation_is_left_to_its_owner(lab):
+    hosts = boot(lab, 1)
+    hosts[0].run("systemctl mask etcd")
+    refusal(lab, "cluster", {"etcd": hosts}, "systemctl unmask etcd", vars={"etcd_bootstrap_size": 1})
+
+
+@slow
 def test_founds_a_cluster_on_hosts_where_the_package_started_its_own(lab):
     hosts = boot(lab, 2)
     for host in hosts:

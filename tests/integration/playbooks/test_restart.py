@@ -4,7 +4,7 @@ import re
 
 import pytest
 from lab import etcd
-from support.clusters import assert_unharmed, assert_voters, by_hand, refusal
+from support.clusters import assert_unharmed, assert_voters, by_hand, findings, refusal
 
 slow = pytest.mark.slow
 
@@ -53,6 +53,34 @@ def test_restart_takes_the_sick_member_first(lab):
     assert restarted(run) == [sick.name, healthy.name, leader.name]
     assert_unharmed(witness, pause=2)
     assert_voters(hosts)
+
+
+@slow
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        ("systemctl mask etcd", "The service etcd is masked"),
+        ("mv /usr/bin/etcd /usr/bin/etcd.gone", "runs /usr/bin/etcd, which is missing"),
+    ],
+)
+def test_a_member_that_would_not_start_again_is_not_stopped(lab, tmp_path, fault, cause):
+    hosts = by_hand(lab, 3)
+    hosts[1].run(fault)
+    refusal(lab, "restart", {"etcd": hosts}, "etcd2: ", cause)
+    assert ("cannot-start", "etcd2") in findings(lab, tmp_path)
+    assert_voters(hosts)
+
+
+@slow
+def test_a_start_that_systemd_turns_down_puts_the_old_file_back(lab):
+    (host,) = by_hand(lab, 1)
+    host.write("/etc/systemd/system/etcd.service.d/refuse.conf", "[Unit]\nRefuseManualStart=yes\n")
+    host.run("systemctl daemon-reload")
+    before = host.read("/etc/default/etcd")
+    variables = {"etcd_settings": {"ETCD_SNAPSHOT_COUNT": 5000}, "etcd_allow_downtime": True}
+    run = lab.playbook("cluster", vars=variables, check=False)
+    assert "The change was rolled back, but the member is still down" in run.output, run.output
+    assert host.read("/etc/default/etcd") == before
 
 
 def test_one_member_restarts_only_with_permission_and_under_the_lock(lab):

@@ -49,6 +49,15 @@ def stop(estate, machine):
     machine.running = None
 
 
+def mask(estate, machine):
+    machine.masked = True
+
+
+def stop_and_mask(estate, machine):
+    stop(estate, machine)
+    mask(estate, machine)
+
+
 def power_off(estate, machine):
     machine.powered = False
 

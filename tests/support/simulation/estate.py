@@ -60,6 +60,7 @@ class Machine:
     binary: str = ""
     settings: dict = field(default_factory=dict)
     enabled: bool = False
+    masked: bool = False
     # What the process was started with: its settings, its version and its trusted CAs.
     running: dict | None = None
     running_version: str = ""

@@ -74,7 +74,7 @@ def _node(estate, machine, wishes, view_of):
 
 def _setup(machine):
     if not machine.binary:
-        return Setup()
+        return Setup(masked=machine.masked)
     settings, running = dict(machine.settings), machine.running or {}
     differing = (key for key in {**settings, **running} if settings.get(key) != running.get(key))
     return Setup(
@@ -84,6 +84,7 @@ def _setup(machine):
         settings=settings,
         origins=dict.fromkeys(settings, Origin("env_file", ENV_FILE, 1)),
         enabled=machine.enabled,
+        masked=machine.masked,
         state="active" if machine.up else "inactive",
         pid=100 * machine.up,
         running=running,

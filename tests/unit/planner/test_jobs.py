@@ -64,6 +64,12 @@ def test_a_join_that_cost_quorum_is_finished():
     assert estate.has_quorum(estate.raft)
 
 
+def test_a_masked_member_stays_down_and_blocks_no_join():
+    estate = befall(build(3, empty=1), node3=b.stop_and_mask)
+    assert play(estate, "cluster").end == "done"
+    assert estate["node4"].up and not estate["node3"].up
+
+
 def test_a_roll_takes_the_sick_first_and_the_leader_last():
     titles = play(befall(build(3), node3=b.stop), "restart").titles
     assert hosts_of(titles, "Restart") == ["node3", "node2", "node1"]
