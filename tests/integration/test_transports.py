@@ -326,6 +326,9 @@ class TestFallback:
         node = scratch.node().start({"ETCD_LISTEN_CLIENT_HTTP_URLS": f"http://127.0.0.1:{free_port()}"})
         node.ctl("put", "key", "value")
         self.assert_falls_back(node, "HTTP/1.1")
+        # The port hangs up while a request of this size is still being sent. With a small one that is a race.
+        with client_of(node, "gateway") as client:
+            assert "HTTP/1.1" in failure(client.get, "k" * 20_000_000).message
 
     def test_the_library_comes_last_and_is_not_imported_before(self, scratch, monkeypatch):
         node = scratch.node().start({"ETCD_ENABLE_GRPC_GATEWAY": "false"})

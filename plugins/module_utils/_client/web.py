@@ -54,9 +54,12 @@ class Web:
             if self._http.sock and _readable(self._http.sock):  # The member has hung up since the last request.
                 self.close()
             self._http.timeout = timeout
-            if self._http.sock:
-                self._http.sock.settimeout(timeout)
-            self._http.request("GET" if body is None else "POST", path, body, dict(headers))
+            if not self._http.sock:
+                self._http.connect()
+            self._http.sock.settimeout(timeout)
+            # A port that hangs up in the middle of the request may have said why.
+            with contextlib.suppress(BrokenPipeError, ConnectionResetError):
+                self._http.request("GET" if body is None else "POST", path, body, dict(headers))
             return self._http.getresponse()
 
     def read(self, response: http.client.HTTPResponse) -> bytes:
