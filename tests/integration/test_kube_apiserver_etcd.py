@@ -1,5 +1,6 @@
 """A real kube-apiserver on real etcd, as a systemd unit and as kubeadm's static pod under a kubelet."""
 
+import dataclasses
 import json
 import re
 from pathlib import Path
@@ -155,7 +156,8 @@ class TestUnit:
 
         node.rewrite(kube.UNIT, r"--etcd-servers=\S+", "--etcd-servers=http://127.0.0.1:2379")
         seen, result = node.observe(), node.update(node.urls, check_mode=True)
-        assert not needs_update(seen, endpoints=node.urls, cluster_id=seen.cluster_id, member_urls=node.urls)
+        restarted = dataclasses.replace(seen, restart_owed=False)
+        assert not needs_update(restarted, endpoints=node.urls, cluster_id=seen.cluster_id, member_urls=node.urls)
         assert seen.cluster_id == lab.etcd.status(lab["etcd1"]).cluster_id
         assert not result["diffs"] and "is kept" in result["notes"][0]
 

@@ -30,14 +30,8 @@ def test_scenario(lab, name):
     run(lab, name)
 
 
-@pytest.mark.parametrize(
-    ("etcd", "restarted"),
-    [
-        ("3.3", True),
-        pytest.param("3.3", False, marks=pytest.mark.slow),
-        pytest.param("3.5", True, marks=pytest.mark.slow),
-    ],
-)
+@pytest.mark.slow
+@pytest.mark.parametrize(("etcd", "restarted"), [("3.3", True), ("3.3", False), ("3.5", True)])
 def test_stuck_join(lab, etcd, restarted):
     run(lab, "a-stuck", etcd, restarted=restarted)
 

@@ -53,7 +53,8 @@ def test_founds_a_cluster_on_hosts_where_the_package_started_its_own(lab):
     assert_voters(hosts)
 
 
-@pytest.mark.parametrize("version", [pytest.param("3.4", marks=slow), "3.5"])
+@slow
+@pytest.mark.parametrize("version", ["3.4", "3.5"])
 def test_the_leavings_of_a_failed_start_count_as_empty_and_a_database_without_its_log_does_not(lab, version):
     first, joiner = hosts = by_hand(lab, 1, 1, etcd=version)
     first.etcdctl("defrag")  # This writes the database out.
@@ -91,6 +92,7 @@ def test_gives_a_localhost_founder_its_real_address(lab):
     assert etcd.get(hosts[1], "precious") == "data"
 
 
+@slow
 def test_finishes_the_join_of_a_learner_and_starts_a_stopped_member(lab):
     hosts = by_hand(lab, 3, 1)
     handbuilt.register(hosts[3], hosts[0], learner=True)

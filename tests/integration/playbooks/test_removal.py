@@ -13,6 +13,7 @@ def urls(hosts):
     return [f"http://{host.address}:2379" for host in hosts]
 
 
+@slow
 def test_a_dead_first_host_with_its_api_server_is_swapped_for_a_new_one(lab):
     hosts = by_hand(lab, 3, 1)
     lab.kube.unit(hosts[0], urls(hosts[:3]), wait=False)

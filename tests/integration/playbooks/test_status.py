@@ -77,7 +77,8 @@ def test_two_clusters_and_a_localhost_founder(lab, tmp_path):
     handbuilt.cluster(hosts[:2])
     handbuilt.cluster(hosts[2:4])
     assert ("two-clusters", "etcd3 and etcd4") in findings(lab, tmp_path, {"etcd": hosts[:4]})
-    local = {"ETCD_INITIAL_ADVERTISE_PEER_URLS": "http://localhost:2380", "ETCD_INITIAL_CLUSTER": None}
+    # With a listener on 0.0.0.0, etcd would put the default route's address in place of localhost.
+    local = dict.fromkeys(("ETCD_INITIAL_ADVERTISE_PEER_URLS", "ETCD_LISTEN_PEER_URLS", "ETCD_INITIAL_CLUSTER"))
     handbuilt.cluster(hosts[4:], settings=local)
     etcd.put(hosts[4], "precious", "data")
     assert ("localhost-peer-url", "etcd5") in findings(lab, tmp_path, {"etcd": hosts[4:]})

@@ -110,6 +110,7 @@ def test_a_new_cluster_has_mutual_tls_and_keeps_its_secrets(lab, tmp_path):
         assert not served(hosts[0], port, tmp_path, Authority().issue(names))
 
 
+@slow
 def test_the_users_ca_signs_renews_without_a_restart_and_never_reaches_a_host(lab, tmp_path):
     hosts, ca = boot(lab, 2), intermediate_authority(tmp_path)
     assert_no_secrets(found(lab, hosts, ca.variables, args=["-vvv", "--diff"]), hosts, ca.key)
@@ -185,7 +186,8 @@ def test_provided_certificates_found_a_cluster_under_a_strict_umask(lab):
     assert hosts[1].read(f"{PKI}/peer.crt") == certificate
 
 
-@pytest.mark.parametrize("kind", ["address6", pytest.param("fqdn", marks=slow)])
+@slow
+@pytest.mark.parametrize("kind", ["address6", "fqdn"])
 def test_ipv6_addresses_and_dns_names(lab, kind):
     hosts = boot(lab, 3)
     addresses = {host.name: {"etcd_address": getattr(host, kind)} for host in hosts}
