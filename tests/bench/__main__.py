@@ -14,9 +14,9 @@ PARTS = {"jobs": jobs.measure, "scale": scale.measure, "size": size.measure}
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=PARTS)
-    parser.add_argument("--runs", type=int, default=3, help="the runs that each median is taken from")
+    parser.add_argument("--runs", type=int, default=3, help="the runs behind each median of jobs and scale")
     arguments = parser.parse_args()
-    print(f"etcd {programs.etcd_version('3.5')}, {os.cpu_count()} cores, medians of {arguments.runs} runs")
+    print(f"etcd {programs.etcd_version('3.5')}, {os.cpu_count()} cores")
     with Lab() as lab:
         held = [PARTS[part](lab, arguments.runs) for part in arguments.parts]
     return 0 if all(held) else 1

@@ -67,7 +67,7 @@ def measure(lab: Lab, runs: int) -> bool:
         plus, pause = "S + " * scripts, f"{pauses[job]:.2f} s" if job in pauses else "-"
         measured = (f"{median(seconds[job]):.1f}", f"{plus}{share:.2f} P", f"{plus}{limit:.1f} P")
         rows.append((job, *measured, pause, tasks[job], "yes" if held[-1] else "NO"))
-    print(f"\nS = {script:.1f} s, P = {pings:.1f} s")
+    print(f"\nS = {script:.1f} s, P = {pings:.1f} s, medians of {runs} runs")
     table(rows)
     return all(held)
 
