@@ -137,6 +137,7 @@ def test_the_users_ca_signs_renews_without_a_restart_and_never_reaches_a_host(la
     assert ([host.main_pid() for host in hosts], hosts[0].read(f"{PKI}/peer.crt")) == (pids, kept)
 
 
+@slow
 def test_a_bad_certificate_stops_a_join_and_a_good_one_is_kept(lab):
     first, joiner = hosts = boot(lab, 2)
     handbuilt.cluster([first], "kubeadm")
@@ -204,6 +205,7 @@ def exported(folder):
     return Tls(*((folder / name).read_text() for name in ("ca.crt", "client.crt", "client.key")))
 
 
+@slow
 def test_export_and_rotation_of_the_ca(lab, tmp_path):
     hosts, folder = boot(lab, 3), tmp_path / "hand over: #1"
     found(lab, hosts)
