@@ -1,5 +1,5 @@
 ---
-- name: Found, adopt or grow the etcd cluster
+- name: Create, adopt or grow the etcd cluster
   hosts: "{{ etcd_group | default('etcd', true) }}"
   gather_facts: false
   tasks:

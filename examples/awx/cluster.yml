@@ -1,3 +1,3 @@
 ---
-- name: Found, adopt or grow the cluster
+- name: Create, adopt or grow the cluster
   ansible.builtin.import_playbook: quorate.etcd.cluster

@@ -22,7 +22,7 @@
           ETCD_ELECTION_TIMEOUT: 5000
           ETCD_INITIAL_CLUSTER_TOKEN: our-own-token
 
-    # With no member list in its file, etcd founds a cluster of one. The last play writes the list.
+    # With no member list in its file, etcd creates a cluster of one. The last play writes the list.
     - name: Start the first member
       ansible.builtin.systemd_service:
         name: etcd

@@ -1,4 +1,4 @@
-"""The task `lab`: has the lab that started molecule run a method of tests/lab/stagehand.py."""
+"""The task `lab`: has the lab that started molecule run a method of tests/lab/molecule_actions.py."""
 
 from __future__ import annotations
 

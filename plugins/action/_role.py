@@ -7,7 +7,7 @@ from typing import Any
 
 from ansible.plugins.action import ActionBase
 
-from ..module_utils._errors import QuorateError
+from ..module_utils._base.errors import QuorateError
 from ..plugin_utils._engine.decide import decide
 from ..plugin_utils._engine.observe import observe, observe_other
 from ..plugin_utils._engine.task import Task

@@ -9,14 +9,15 @@ from typing import Any
 
 from ansible.plugins.action import ActionBase
 
-from ..module_utils._errors import QuorateError
-from ..module_utils._urls import normal_host
+from ..module_utils._base.errors import QuorateError
+from ..module_utils._base.urls import normal_host
+from ..module_utils._model.operations.base import Operation
+from ..module_utils._model.operations.tls import LetServiceRead, MakeKeys, WriteCertificates
 from ..modules.etcd_certificate import ARGUMENTS
-from ..plugin_utils import _pki
+from ..plugin_utils._analysis import pki
+from ..plugin_utils._analysis.options import Options
+from ..plugin_utils._analysis.trust import faults, first_of
 from ..plugin_utils._engine.task import Task
-from ..plugin_utils._planner.steps import op
-from ..plugin_utils._planner.trust import faults, first_of
-from ..plugin_utils._planner.wishes import Wishes
 
 
 class ActionModule(ActionBase):
@@ -47,7 +48,7 @@ class ActionModule(ActionBase):
         return result
 
 
-def _checked_ca(params: Mapping[str, Any]) -> _pki.Certificate:
+def _checked_ca(params: Mapping[str, Any]) -> pki.Certificate:
     if not 0 <= params["renew_days"] < params["days"]:
         raise QuorateError("Give renew_days of 0 or more and days above it, or every run would renew.")
     if not params["usages"] or len(params["common_name"].encode()) > 64:
@@ -55,21 +56,21 @@ def _checked_ca(params: Mapping[str, Any]) -> _pki.Certificate:
     ca = first_of(params["signer_cert"])
     if not ca or not ca.is_ca:
         raise QuorateError("signer_cert does not begin with a CA's certificate. Give its PEM text, not a path.")
-    if ca.public_key != _pki.public_half(params["signer_key"]):
+    if ca.public_key != pki.public_half(params["signer_key"]):
         raise QuorateError("signer_key is not the key of signer_cert. Give the pair that belongs together.")
     if ca.not_after <= time.time():
-        raise QuorateError(f"signer_cert expired on {_pki.day_of(ca.not_after)}. Give a CA that is valid.")
+        raise QuorateError(f"signer_cert expired on {pki.day_of(ca.not_after)}. Give a CA that is valid.")
     return ca
 
 
-def _ensure(task: Task, params: Mapping[str, Any], ca: _pki.Certificate, found: Mapping[str, Any]) -> dict[str, Any]:
+def _ensure(task: Task, params: Mapping[str, Any], ca: pki.Certificate, found: Mapping[str, Any]) -> dict[str, Any]:
     pem, key_path = str(found["certificate"]), str(found["key_path"])
     reasons = _reasons(params, ca, pem, str(found["public_key"]))
     if not task.check_mode:
-        work = [op("tls.share", paths=[key_path], user=params["owner"])] if params["owner"] else []
+        work: list[Operation] = [LetServiceRead(paths=(key_path,), user=params["owner"])] if params["owner"] else []
         if reasons:
-            made = task.call([op("tls.keys", paths=[key_path], peers=[])], Wishes())
-            pem = _pki.issue(
+            made = task.call([MakeKeys((key_path,))], Options())
+            pem = pki.issue(
                 ca,
                 params["signer_key"],
                 made["public_keys"][key_path],
@@ -80,20 +81,20 @@ def _ensure(task: Task, params: Mapping[str, Any], ca: _pki.Certificate, found: 
                 days=params["days"],
                 now=time.time(),
             )
-            work.append(op("tls.write", files={str(found["path"]): pem}))
+            work.append(WriteCertificates(files={str(found["path"]): pem}))
         if work:
-            task.call(work, Wishes())
+            task.call(work, Options())
     certificate = first_of(pem)
     return {
         **task.result,
         "changed": task.result["changed"] or bool(reasons),
         "certificate": pem,
-        "expires": _pki.day_of(certificate.not_after) if certificate else "",
+        "expires": pki.day_of(certificate.not_after) if certificate else "",
         "reasons": reasons,
     }
 
 
-def _reasons(params: Mapping[str, Any], ca: _pki.Certificate, pem: str, public_key: str) -> list[str]:
+def _reasons(params: Mapping[str, Any], ca: pki.Certificate, pem: str, public_key: str) -> list[str]:
     old, now = first_of(pem), time.time()
     matching = old is not None and old.public_key == public_key
     reasons = faults(pem, "", now, key_matches=matching, names=params["names"], usages=params["usages"])
@@ -103,7 +104,7 @@ def _reasons(params: Mapping[str, Any], ca: _pki.Certificate, pem: str, public_k
     checks = (
         (not old.signed_by(ca), "is from another CA"),
         (old.common_name != params["common_name"], "has another common name"),
-        (due, f"expires on {_pki.day_of(old.not_after)}"),
+        (due, f"expires on {pki.day_of(old.not_after)}"),
     )
     return reasons + [text for failed, text in checks if failed]
 
@@ -114,5 +115,5 @@ def _summary(pem: str) -> str:
         return ""
     return (
         f"common name: {found.common_name}\nnames: {', '.join(found.names)}\nusages: {', '.join(found.usages)}\n"
-        f"expires: {_pki.day_of(found.not_after)}\nfingerprint: {found.fingerprint}\n"
+        f"expires: {pki.day_of(found.not_after)}\nfingerprint: {found.fingerprint}\n"
     )

@@ -31,8 +31,8 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._module import respond
-from ..module_utils._steps.runner import perform
+from ..module_utils._base.module import respond
+from ..module_utils._operations.runner import perform
 
 ARGUMENTS: dict[str, dict[str, Any]] = {
     "request": {"type": "str", "required": True},

@@ -102,15 +102,14 @@ reasons:
   sample: [does not cover the name 192.0.2.11]
 """
 
-import os
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._errors import QuorateError
-from ..module_utils._module import respond
-from ..module_utils._node.certificates import certificates_in, public_key
-from ..module_utils._outcome import Outcome
+from ..module_utils._base.module import respond
+from ..module_utils._model.operations.tls import ReadKeyPair
+from ..module_utils._operations.context import Context
+from ..module_utils._operations.tls import read_key_pair
 
 _USAGES = ["serverAuth", "clientAuth"]
 ARGUMENTS: dict[str, dict[str, Any]] = {
@@ -127,25 +126,10 @@ ARGUMENTS: dict[str, dict[str, Any]] = {
 }
 
 
-def read_pair(path: str, key_path: str) -> Outcome:
-    """What is on the host now. The action plugin of the same name decides and signs."""
-    if not (os.path.isabs(path) and os.path.isabs(key_path)) or os.path.realpath(path) == os.path.realpath(key_path):
-        raise QuorateError("Give the absolute paths of two different files in path and key_path.")
-    if os.path.exists(key_path) and not os.access(key_path, os.R_OK):
-        raise QuorateError(f"{key_path} cannot be read. Run with become: true.")
-    return Outcome(
-        values={
-            "path": path,
-            "key_path": key_path,
-            "certificate": certificates_in(path) if os.path.exists(path) else "",
-            "public_key": public_key(key_path) if os.path.exists(key_path) else "",
-        }
-    )
-
-
 def main() -> None:
+    """Tell what is on the host now. The action plugin of the same name decides and signs."""
     module = AnsibleModule({name: ARGUMENTS[name] for name in ("path", "key_path")}, supports_check_mode=True)
-    respond(module, lambda: read_pair(module.params["path"], module.params["key_path"]))
+    respond(module, lambda: read_key_pair(Context(), ReadKeyPair(module.params["path"], module.params["key_path"])))
 
 
 if __name__ == "__main__":

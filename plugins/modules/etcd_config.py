@@ -120,8 +120,11 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._config.task import edit_config
-from ..module_utils._module import respond
+from ..module_utils._base.module import respond
+from ..module_utils._member.local_member import LocalMember
+from ..module_utils._model.operations.member import Configure
+from ..module_utils._operations.context import Context
+from ..module_utils._operations.member import configure
 
 ARGUMENTS: dict[str, dict[str, Any]] = {
     "settings": {"type": "dict", "required": True},
@@ -134,24 +137,21 @@ ARGUMENTS: dict[str, dict[str, Any]] = {
 
 def main() -> None:
     module = AnsibleModule(argument_spec=ARGUMENTS, add_file_common_args=True, supports_check_mode=True)
-    options = module.params
+    params = module.params
 
     def set_attributes(path: str) -> bool:
-        return bool(module.set_fs_attributes_if_different(module.load_file_common_arguments(options, path), False))
+        return bool(module.set_fs_attributes_if_different(module.load_file_common_arguments(params, path), False))
 
-    respond(
-        module,
-        lambda: edit_config(
-            settings=options["settings"],
-            path=options["path"] or "",
-            service=options["service"] or "",
-            create=options["create"],
-            check_mode=module.check_mode,
-            back_up=module.backup_local if options["backup"] else None,
-            set_attributes=set_attributes,
-            private=options["mode"] is not None,
-        ),
+    context = Context(
+        LocalMember(params["service"] or ""),
+        module.check_mode,
+        back_up=module.backup_local if params["backup"] else None,
+        set_attributes=set_attributes,
     )
+    operation = Configure(
+        params["settings"], path=params["path"] or "", create=params["create"], private=params["mode"] is not None
+    )
+    respond(module, lambda: configure(context, operation))
 
 
 if __name__ == "__main__":

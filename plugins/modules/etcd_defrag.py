@@ -79,9 +79,11 @@ defragmented:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._client.connection import CONNECTION_ARGUMENTS, connection_from
-from ..module_utils._cluster.defrag import reclaim_space
-from ..module_utils._module import respond
+from ..module_utils._base.module import respond
+from ..module_utils._etcd_api.connection import CONNECTION_ARGUMENTS
+from ..module_utils._model.operations.maintenance import ReclaimSpace
+from ..module_utils._operations.context import module_context
+from ..module_utils._operations.maintenance import reclaim_space
 
 ARGUMENTS = {
     **CONNECTION_ARGUMENTS,
@@ -98,20 +100,15 @@ ARGUMENTS = {
 def main() -> None:
     module = AnsibleModule(ARGUMENTS, supports_check_mode=True)
     params = module.params
-    respond(
-        module,
-        lambda: reclaim_space(
-            connection_from(params),
-            name=params["name"] or "",
-            member_id=params["id"] or "",
-            cluster_id=params["cluster_id"] or "",
-            min_percent=params["min_percent"],
-            min_bytes=params["min_bytes"],
-            compact_first=params["compact"],
-            allow_downtime=params["allow_downtime"],
-            check_mode=module.check_mode,
-        ),
+    operation = ReclaimSpace(
+        name=params["name"] or "",
+        member_id=params["id"] or "",
+        min_percent=params["min_percent"],
+        min_bytes=params["min_bytes"],
+        compact_first=params["compact"],
+        allow_downtime=params["allow_downtime"],
     )
+    respond(module, lambda: reclaim_space(module_context(params, module.check_mode), operation))
 
 
 if __name__ == "__main__":

@@ -150,9 +150,11 @@ members:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._client.connection import CONNECTION_ARGUMENTS, connection_from
-from ..module_utils._cluster.report import cluster_info
-from ..module_utils._module import respond
+from ..module_utils._base.module import respond
+from ..module_utils._etcd_api.connection import CONNECTION_ARGUMENTS
+from ..module_utils._model.operations.observe import SurveyCluster
+from ..module_utils._operations.context import module_context
+from ..module_utils._operations.observe import survey_cluster
 
 ARGUMENTS = {
     **CONNECTION_ARGUMENTS,
@@ -162,7 +164,8 @@ ARGUMENTS = {
 
 def main() -> None:
     module = AnsibleModule(ARGUMENTS, supports_check_mode=True)
-    respond(module, lambda: cluster_info(connection_from(module.params), peer_urls=module.params["peer_urls"] or ()))
+    operation = SurveyCluster(tuple(module.params["peer_urls"] or ()))
+    respond(module, lambda: survey_cluster(module_context(module.params, module.check_mode), operation))
 
 
 if __name__ == "__main__":

@@ -134,9 +134,11 @@ settings:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._client.connection import CONNECTION_ARGUMENTS, connection_from
-from ..module_utils._cluster.member_state import ensure_member
-from ..module_utils._module import respond
+from ..module_utils._base.module import respond
+from ..module_utils._etcd_api.connection import CONNECTION_ARGUMENTS
+from ..module_utils._model.operations.membership import EnsureMember
+from ..module_utils._operations.context import module_context
+from ..module_utils._operations.membership import ensure_member
 
 ARGUMENTS = {
     **CONNECTION_ARGUMENTS,
@@ -153,20 +155,14 @@ ARGUMENTS = {
 def main() -> None:
     module = AnsibleModule(ARGUMENTS, supports_check_mode=True)
     params = module.params
-    respond(
-        module,
-        lambda: ensure_member(
-            connection_from(params),
-            state=params["state"],
-            name=params["name"] or "",
-            peer_urls=params["peer_urls"] or (),
-            member_id=params["id"] or "",
-            cluster_id=params["cluster_id"] or "",
-            allow_downtime=params["allow_downtime"],
-            wait=params["wait"],
-            check_mode=module.check_mode,
-        ),
+    operation = EnsureMember(
+        state=params["state"],
+        name=params["name"] or "",
+        peer_urls=tuple(params["peer_urls"] or ()),
+        member_id=params["id"] or "",
+        allow_downtime=params["allow_downtime"],
     )
+    respond(module, lambda: ensure_member(module_context(params, module.check_mode), operation))
 
 
 if __name__ == "__main__":

@@ -124,16 +124,19 @@ last_error:
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_args
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._client.connection import CONNECTION_ARGUMENTS, connection_from
-from ..module_utils._module import respond
-from ..module_utils._node.observe import DETAILS, observe
-from ..module_utils._node.site import Site
-from ..module_utils._outcome import Outcome
-from ..module_utils._plain import to_plain
+from ..module_utils._base.module import respond
+from ..module_utils._base.outcome import Outcome
+from ..module_utils._base.plain import to_plain
+from ..module_utils._etcd_api.connection import CONNECTION_ARGUMENTS, connection_from
+from ..module_utils._member.local_member import LocalMember
+from ..module_utils._model.node import Detail
+from ..module_utils._model.operations.observe import ObserveHost
+from ..module_utils._operations.context import Context
+from ..module_utils._operations.observe import observe_host
 
 ARGUMENTS: dict[str, dict[str, Any]] = {
     **CONNECTION_ARGUMENTS,
@@ -141,15 +144,16 @@ ARGUMENTS: dict[str, dict[str, Any]] = {
     "service": {"type": "str"},
     "config_file": {"type": "path"},
     "data_dir": {"type": "path"},
-    "details": {"type": "list", "elements": "str", "default": [], "choices": list(DETAILS)},
+    "details": {"type": "list", "elements": "str", "default": [], "choices": list(get_args(Detail))},
 }
 
 
 def node_info(params: Mapping[str, Any]) -> Outcome:
     given = connection_from({**params, "endpoints": params["endpoints"] or None})
     given = given if params["endpoints"] else replace(given, endpoints=())
-    site = Site(params["service"] or "", params["config_file"] or "", params["data_dir"] or "", given)
-    return Outcome(values=to_plain(observe(site, site.setup(), details=params["details"])))
+    local = LocalMember(params["service"] or "", params["config_file"] or "", params["data_dir"] or "", given)
+    observed = observe_host(Context(local), ObserveHost(details=tuple(params["details"] or ())))
+    return Outcome(values=to_plain(observed.values["node"]))
 
 
 def main() -> None:

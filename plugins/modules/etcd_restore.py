@@ -86,8 +86,10 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._module import respond
-from ..module_utils._node.unpack import restore
+from ..module_utils._base.module import respond
+from ..module_utils._model.operations.restore import UnpackSnapshot
+from ..module_utils._operations.context import Context
+from ..module_utils._operations.restore import unpack_snapshot
 
 ARGUMENTS: dict[str, dict[str, Any]] = {
     "snapshot": {"type": "path", "required": True},
@@ -101,8 +103,16 @@ ARGUMENTS: dict[str, dict[str, Any]] = {
 
 def main() -> None:
     module = AnsibleModule(ARGUMENTS, supports_check_mode=True)
-    given: dict[str, Any] = {name: module.params[name] or "" for name in ARGUMENTS}
-    respond(module, lambda: restore(**given, check_mode=module.check_mode))
+    params = module.params
+    operation = UnpackSnapshot(
+        snapshot=params["snapshot"] or "",
+        data_dir=params["data_dir"] or "",
+        name=params["name"] or "",
+        peer_urls=tuple(params["peer_urls"] or ()),
+        token=params["token"] or "",
+        owner=params["owner"] or "",
+    )
+    respond(module, lambda: unpack_snapshot(Context(check_mode=module.check_mode), operation))
 
 
 if __name__ == "__main__":

@@ -90,11 +90,18 @@ pruned:
   elements: str
 """
 
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._client.connection import CONNECTION_ARGUMENTS, connection_from
-from ..module_utils._cluster.snapshot import take_snapshot
-from ..module_utils._module import respond
+from ..module_utils._base.module import respond
+from ..module_utils._base.outcome import Outcome
+from ..module_utils._etcd_api.connection import CONNECTION_ARGUMENTS
+from ..module_utils._model.operations.maintenance import TakeSnapshot
+from ..module_utils._operations.context import module_context
+from ..module_utils._operations.maintenance import take_snapshot
 
 ARGUMENTS = {
     **CONNECTION_ARGUMENTS,
@@ -106,21 +113,15 @@ ARGUMENTS = {
 }
 
 
+def snapshot(params: Mapping[str, Any], check_mode: bool) -> Outcome:
+    operation = TakeSnapshot(params["folder"], params["keep"], params["member_id"] or "", params["allow_v2_loss"])
+    taken = take_snapshot(module_context(params, check_mode), operation)
+    return replace(taken, values=taken.values["snapshot"])
+
+
 def main() -> None:
     module = AnsibleModule(ARGUMENTS, supports_check_mode=True)
-    params = module.params
-    respond(
-        module,
-        lambda: take_snapshot(
-            connection_from(params),
-            folder=params["folder"],
-            keep=params["keep"],
-            cluster_id=params["cluster_id"] or "",
-            member_id=params["member_id"] or "",
-            allow_v2_loss=params["allow_v2_loss"],
-            check_mode=module.check_mode,
-        ),
-    )
+    respond(module, lambda: snapshot(module.params, module.check_mode))
 
 
 if __name__ == "__main__":

@@ -121,8 +121,11 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._apiserver.update import update
-from ..module_utils._module import respond
+from ..module_utils._base.module import respond
+from ..module_utils._model.operations.apiserver import UpdateApiServer
+from ..module_utils._model.tls_files import TlsFiles
+from ..module_utils._operations.apiserver import update_apiserver
+from ..module_utils._operations.context import Context
 
 ARGUMENTS: dict[str, dict[str, Any]] = {
     "endpoints": {"type": "list", "elements": "str", "required": True},
@@ -141,9 +144,21 @@ ARGUMENTS: dict[str, dict[str, Any]] = {
 
 
 def main() -> None:
-    module = AnsibleModule(argument_spec=ARGUMENTS, supports_check_mode=True)
-    options = {name: value for name, value in module.params.items() if value is not None}
-    respond(module, lambda: update(**options, check_mode=module.check_mode))
+    module = AnsibleModule(ARGUMENTS, supports_check_mode=True)
+    params = module.params
+    operation = UpdateApiServer(
+        endpoints=tuple(params["endpoints"]),
+        path=params["path"] or "",
+        member_urls=tuple(params["member_urls"] or ()),
+        tls=TlsFiles(params["ca_file"] or "", params["cert_file"] or "", params["key_file"] or ""),
+        switch_cluster=params["switch_cluster"],
+        rollout=params["rollout"],
+        restart=params["restart"],
+        wait=params["wait"],
+        kubeadm_config=params["kubeadm_config"] or "",
+    )
+    context = Context(check_mode=module.check_mode, cluster_id=params["cluster_id"] or "")
+    respond(module, lambda: update_apiserver(context, operation))
 
 
 if __name__ == "__main__":

@@ -215,5 +215,5 @@ def test_two_bootstraps_at_once(lab):
     hosts = lab.hosts("etcd1", "etcd2", "etcd3")
     variables = {"etcd_bootstrap_size": 3, "etcd_tls": "disabled"}
     runs = [lab.start_playbook("cluster", {"etcd": order}, vars=variables) for order in (hosts, hosts[::-1])]
-    assert sum("Found the cluster" in run.wait().output for run in runs) == 1
+    assert sum("Create the cluster" in run.wait().output for run in runs) == 1
     assert_voters(hosts)

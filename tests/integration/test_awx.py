@@ -11,7 +11,7 @@ from pathlib import Path
 import jinja2
 import pytest
 import yaml
-from ansible_collections.quorate.etcd.plugins.plugin_utils import _pki
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
 from lab import playbook
 from lab.checkout import ROOT
 from lab.shell import run
@@ -77,8 +77,8 @@ def test_the_templates_cover_the_playbooks_and_ask_for_their_variables():
 def test_jobs_share_nothing_but_the_inventory(lab, tmp_path):
     hosts = boot(lab, 3)
     use_own_tls(hosts)
-    key = _pki.new_key()
-    credential = {"certificate": _pki.new_ca(key, time.time()), "key": key}
+    key = pki.new_key()
+    credential = {"certificate": pki.new_ca(key, time.time()), "key": key}
     one, three = lab.inventory({"etcd": hosts[:1]}), lab.inventory()
     answers = {"etcd_settings": "ETCD_SNAPSHOT_COUNT=5000\n", "etcd_tls_names": "a.lab.test, b.lab.test"}
 
@@ -91,7 +91,7 @@ def test_jobs_share_nothing_but_the_inventory(lab, tmp_path):
     assert_voters(hosts)
     assert lab.etcd.get(hosts[2], "precious") == "data"
     assert hosts[2].read(OWN_TLS.ca) == credential["certificate"]
-    assert _pki.read_all(hosts[2].read(OWN_TLS.cert))[0].covers("b.lab.test")
+    assert pki.read_all(hosts[2].read(OWN_TLS.cert))[0].covers("b.lab.test")
     assert "ETCD_SNAPSHOT_COUNT=5000" in hosts[2].read(f"/proc/{hosts[2].main_pid('etcd')}/environ")
     assert not any(host.exists("/etc/etcd/pki/ca.key") for host in hosts)
 

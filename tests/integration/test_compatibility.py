@@ -6,7 +6,7 @@ import textwrap
 import time
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.plugin_utils import _pki
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
 from lab import Tls, checkout, kubeadm, namespaces, playbook
 from lab.shell import run
 
@@ -138,8 +138,8 @@ VAULTED = """
 
 def test_secrets_may_be_vault_encrypted(python, tmp_path):
     """Of the role, the tag `always` selects the validation alone."""
-    key, environment, folder = _pki.new_key(), playbook.environment(tmp_path), playbook.ansible_bin()
-    ca = _pki.new_ca(key, time.time())
+    key, environment, folder = pki.new_key(), playbook.environment(tmp_path), playbook.ansible_bin()
+    ca = pki.new_ca(key, time.time())
     (tmp_path / "ca.crt").write_text(ca)
     (tmp_path / "password").write_text("for the vault")
     vault = f"--vault-password-file={tmp_path}/password"
@@ -152,5 +152,5 @@ def test_secrets_may_be_vault_encrypted(python, tmp_path):
     done = run(folder / "ansible-playbook", tmp_path / "play.yml", *options, interpreter, env=environment)
 
     assert "validation passed" in done.stdout
-    assert _pki.issuer_of((tmp_path / "client.crt").read_text(), ca)
+    assert pki.issuer_of((tmp_path / "client.crt").read_text(), ca)
     assert key.splitlines()[2] not in done.stdout + done.stderr

@@ -22,11 +22,11 @@ QUICK = "ETCD_HEARTBEAT_INTERVAL=10\nETCD_ELECTION_TIMEOUT=50\n"
 # Calls the module's functions on the host, at a tenth of the cost of a playbook.
 DRIVER = """
 import json, sys
-from module_utils._config.discover import discover
-from module_utils._config.edit import apply_edits, configure, plan_edits, revert_edits
-from module_utils._config.task import edit_config
-from module_utils._errors import QuorateError
-from module_utils._plain import to_plain
+from module_utils._member.config.discover import discover
+from module_utils._member.config.edit import apply_edits, plan_edits, revert_edits
+from module_utils._member.config.task import edit_config
+from module_utils._base.errors import QuorateError
+from module_utils._base.plain import to_plain
 
 def apply_and_revert(settings):
     setup = discover()
@@ -130,7 +130,7 @@ def generated_case(seed):
 def test_systemd_sees_the_wanted_values_and_no_other_change(host):
     cases = {f"/etc/etcd/{seed}.env": generated_case(seed) for seed in range(80)}
     put(host, {path: content for path, (content, _) in cases.items()})
-    batch = [("configure", {"service": "none", "config_file": path, "settings": cases[path][1]}) for path in cases]
+    batch = [("edit_config", {"service": "none", "config_file": path, "settings": cases[path][1]}) for path in cases]
     before = seen_by_systemd(host, cases)
     read = calls(host, [("discover", {"service": "none", "config_file": path}) for path in cases])
     first, second = calls(host, batch), calls(host, batch)
@@ -204,7 +204,9 @@ def test_a_setting_changes_where_it_is_in_force(host, form):
     files, kind, path = FORMS[form]
     install(host, files)
     name = 'two "$HOME" 100%'
-    setup, outcome, owed, again = calls(host, [("discover", {}), ("configure", {"settings": {"ETCD_NAME": name}})] * 2)
+    setup, outcome, owed, again = calls(
+        host, [("discover", {}), ("edit_config", {"settings": {"ETCD_NAME": name}})] * 2
+    )
     assert (setup["settings"]["ETCD_NAME"], setup["binary"]) == ("one", "/usr/bin/etcd")
     assert (setup["origins"]["ETCD_NAME"]["kind"], setup["origins"]["ETCD_NAME"]["path"]) == (kind, path)
     assert (setup["running"], setup["restart_keys"], setup["problems"]) == (setup["settings"], [], [])
@@ -216,7 +218,7 @@ def test_a_setting_changes_where_it_is_in_force(host, form):
     host.run("systemctl restart etcd")
     assert member_name(host) == name
     restarted, _, removed = calls(
-        host, [("discover", {}), ("configure", {"settings": {"ETCD_NAME": None}}), ("discover", {})]
+        host, [("discover", {}), ("edit_config", {"settings": {"ETCD_NAME": None}}), ("discover", {})]
     )
     assert restarted["restart_keys"] == []
     assert setup["settings"].items() - removed["settings"].items() == {("ETCD_NAME", "one")}
@@ -251,7 +253,7 @@ def test_the_module_on_debians_package(lab, host):
         ["/etc/default/etcd"],
         True,
     )
-    assert "Set it to an empty value" in call(host, "configure", settings={"ETCD_DATA_DIR": None})["error"]
+    assert "Set it to an empty value" in call(host, "edit_config", settings={"ETCD_DATA_DIR": None})["error"]
 
 
 def test_the_module_on_a_file_of_its_own(lab, host):
@@ -270,13 +272,13 @@ def test_the_rpms_wrapper_takes_its_variables(host):
         '/bin/bash -c "GOMAXPROCS=$(nproc) /usr/bin/etcd --name=\\"${ETCD_NAME}\\" --data-dir=\\"${ETCD_DATA_DIR}\\""'
     )
     install(host, {VENDOR_UNIT: service(BASE[0], f"ExecStart={start}"), ENV: DATA}, version="3.3", start="")
-    call(host, "configure", settings={"ETCD_NAME": "etcd0"})
+    call(host, "edit_config", settings={"ETCD_NAME": "etcd0"})
     host.run("systemctl start etcd")
     setup = call(host, "discover")
     assert (host.read(ENV), member_name(host)) == (DATA + "ETCD_NAME=etcd0\n", "etcd0")
     assert (setup["origins"]["ETCD_NAME"]["kind"], setup["problems"], setup["restart_keys"]) == ("env_file", [], [])
     assert setup["doubled_keys"] == ["ETCD_DATA_DIR", "ETCD_NAME"]
-    assert "would not have the wanted value" in call(host, "configure", settings={"ETCD_NAME": 'a"; id; "'})["error"]
+    assert "would not have the wanted value" in call(host, "edit_config", settings={"ETCD_NAME": 'a"; id; "'})["error"]
 
     install(host, {}, version="3.4", start="")
     assert host.run("systemctl restart etcd", check=False).returncode
@@ -298,11 +300,11 @@ def test_yaml_gets_the_types_that_etcd_accepts(host):
         "ETCD_PEER_AUTO_TLS": "false",
         "ETCD_SOCKET_REUSE_PORT": "true",
     }
-    call(host, "configure", settings=settings)
+    call(host, "edit_config", settings=settings)
     host.run("systemctl start etcd")
     assert (member_name(host), call(host, "discover")["running"]) == ("7", settings)
 
-    assert not call(host, "configure", settings={"ETCD_INITIAL_CLUSTER_STATE": "existing"})["values"][
+    assert not call(host, "edit_config", settings={"ETCD_INITIAL_CLUSTER_STATE": "existing"})["values"][
         "restart_required"
     ]
     assert call(host, "apply_and_revert", settings={"ETCD_MAX_WALS": "9"})["restart_keys"] == ["ETCD_MAX_WALS"]
@@ -317,7 +319,7 @@ def test_a_unit_that_reads_no_file_gets_a_drop_in(host):
     before = host.fingerprint()
     assert call(host, "apply_and_revert", settings={"ETCD_NAME": "one"})["config_file"] == "/etc/etcd/etcd.env"
     assert {path for path in host.fingerprint() if path.endswith((".env", ".conf"))} <= set(before)
-    call(host, "configure", settings={"ETCD_NAME": "one", "ETCD_ENABLE_PPROF": False})
+    call(host, "edit_config", settings={"ETCD_NAME": "one", "ETCD_ENABLE_PPROF": False})
     host.run("systemctl start etcd")
     assert (member_name(host), host.read("/etc/etcd/etcd.env")) == ("one", "ETCD_NAME=one\n")
     assert call(host, "discover")["running"]["ETCD_ENABLE_PPROF"] == "false"
@@ -336,7 +338,7 @@ def test_a_unit_that_reads_no_file_gets_a_drop_in(host):
 )
 def test_refuses_what_cannot_be_edited_safely(host, files, cause):
     install(host, files, start="")
-    assert cause in call(host, "configure", settings={"ETCD_NAME": "two"})["error"]
+    assert cause in call(host, "edit_config", settings={"ETCD_NAME": "two"})["error"]
     assert {path: host.read(path) for path in files} == files
 
 
@@ -346,9 +348,9 @@ def test_what_a_script_decides_is_read_from_the_process(host):
     setup = call(host, "discover")
     assert (setup["settings"]["ETCD_NAME"], setup["settings"]["ETCD_MAX_WALS"]) == ("etcd1", "7")
     assert {key for key, origin in setup["origins"].items() if origin["locked"]} == {"ETCD_NAME", "ETCD_MAX_WALS"}
-    assert call(host, "configure", settings={"ETCD_SNAPSHOT_COUNT": 5, "ETCD_MAX_WALS": 7})["changed"]
+    assert call(host, "edit_config", settings={"ETCD_SNAPSHOT_COUNT": 5, "ETCD_MAX_WALS": 7})["changed"]
     assert call(host, "discover")["restart_keys"] == ["ETCD_SNAPSHOT_COUNT"]
-    assert SCRIPT in call(host, "configure", settings={"ETCD_NAME": "two"})["error"]
+    assert SCRIPT in call(host, "edit_config", settings={"ETCD_NAME": "two"})["error"]
 
 
 @pytest.mark.parametrize("through_script", [False, True])
@@ -359,14 +361,14 @@ def test_dockers_env_file_gets_no_quotes(host, through_script):
     setup = call(host, "discover")
     assert setup["settings"] == {"ETCD_NAME": "one", "ETCD_PROXY": "off", "ETCD_MAX_WALS": "7"}
     assert (setup["wrapper"], setup["binary"]) == ("container", "")
-    call(host, "configure", settings={"ETCD_CORS": "*", "ETCD_NAME": "a b"})
+    call(host, "edit_config", settings={"ETCD_CORS": "*", "ETCD_NAME": "a b"})
     assert host.read(ENV) == "ETCD_NAME=a b\nETCD_CORS=*\n"
 
 
 def test_finds_the_unit_under_another_name(host):
     empty = call(host, "discover")
     assert (empty["unit_file"], empty["settings"]) == ("", {})
-    preview = call(host, "configure", config_file=ENV, settings={"ETCD_NAME": "a"}, check_mode=True)
+    preview = call(host, "edit_config", config_file=ENV, settings={"ETCD_NAME": "a"}, check_mode=True)
     assert (preview["diffs"][0]["after"], host.exists(ENV)) == ("ETCD_NAME=a\n", False)
 
     folder = "/etc/systemd/system"
@@ -414,7 +416,7 @@ def test_kubeadms_static_pod_is_only_read(host):
     assert setup["static_pod"] == "/etc/kubernetes/manifests/etcd.yaml"
     assert setup["settings"]["ETCD_INITIAL_CLUSTER"] == f"etcd1=https://{host.address}:2380"
     assert "--name=etcd1" in host.read(setup["static_pod"]).splitlines()[setup["origins"]["ETCD_NAME"]["line"] - 1]
-    assert "static pod" in call(host, "configure", settings={"ETCD_NAME": "a"})["error"]
+    assert "static pod" in call(host, "edit_config", settings={"ETCD_NAME": "a"})["error"]
     assert "error" in call(host, "edit_config", path=setup["static_pod"], settings={"ETCD_NAME": "a"})
 
 
@@ -422,6 +424,6 @@ def test_a_full_disk_leaves_every_file_as_it_was(host):
     files = {UNIT: service("EnvironmentFile=/mnt/env", "ExecStart=/usr/bin/etcd --name=one"), "/mnt/env": DATA}
     host.run("mount -t tmpfs -o size=4k tmpfs /mnt")
     install(host, files, start="")
-    error = call(host, "configure", settings={"ETCD_NAME": "two", "ETCD_MAX_WALS": 9})["error"]
+    error = call(host, "edit_config", settings={"ETCD_NAME": "two", "ETCD_MAX_WALS": 9})["error"]
     assert "/mnt/env cannot be written and is unchanged: No space left on device" in error
     assert ({path: host.read(path) for path in files}, host.run("ls -A /mnt").stdout) == (files, "env\n")

@@ -5,20 +5,21 @@ import itertools
 import json
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.module_utils._client.connect import EtcdError, connect
-from ansible_collections.quorate.etcd.plugins.module_utils._cluster.member_state import ensure_member
-from ansible_collections.quorate.etcd.plugins.module_utils._cluster.membership import (
+from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.connect import connect
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.errors import EtcdError
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.member_state import ensure_member
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.membership import (
     hand_over,
-    joiner_settings,
-    promote,
     register,
     remove,
     set_peer_urls,
     wait_caught_up,
 )
-from ansible_collections.quorate.etcd.plugins.module_utils._cluster.model import Alarm
-from ansible_collections.quorate.etcd.plugins.module_utils._cluster.survey import survey
-from ansible_collections.quorate.etcd.plugins.module_utils._errors import QuorateError
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.promotion import promote
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.survey import survey
+from ansible_collections.quorate.etcd.plugins.module_utils._model.cluster import Alarm
+from ansible_collections.quorate.etcd.plugins.module_utils._model.joining import joiner_settings
 from support.local_module import module_runner
 from support.scratch_etcd import Scratch, connection_to, free_port, leader_of
 from support.tcp_relay import Relay

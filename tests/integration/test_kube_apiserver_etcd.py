@@ -6,9 +6,9 @@ import re
 from pathlib import Path
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.module_utils._apiserver.model import ApiServer
-from ansible_collections.quorate.etcd.plugins.module_utils._apiserver.wanted import needs_update
-from ansible_collections.quorate.etcd.plugins.module_utils._plain import from_plain
+from ansible_collections.quorate.etcd.plugins.module_utils._base.packing import unpack
+from ansible_collections.quorate.etcd.plugins.module_utils._model.apiserver import ApiServer
+from ansible_collections.quorate.etcd.plugins.module_utils._model.desired_endpoints import needs_update
 from lab import kube, kubeadm
 from lab.shell import wait_until
 
@@ -17,12 +17,14 @@ UTILS = Path(__file__).parents[2] / "plugins" / "module_utils"
 CALL = """
 import importlib, json, sys
 sys.path.insert(0, "/run/code")
-from utils._errors import QuorateError
-from utils._plain import to_plain
+from plugins.module_utils._base.errors import QuorateError
+from plugins.module_utils._base.packing import pack
+from plugins.module_utils._base.plain import to_plain
 file, name = sys.argv[1].split(".")
 try:
-    result = getattr(importlib.import_module("utils._apiserver." + file), name)(**json.loads(sys.argv[2]))
-    print(json.dumps(to_plain(result)))
+    module = importlib.import_module("plugins.module_utils._apiserver." + file)
+    result = getattr(module, name)(**json.loads(sys.argv[2]))
+    print(json.dumps({**to_plain(result), "packed": pack(result)}))
 except QuorateError as error:
     print(json.dumps({"error": str(error)}))
 """
@@ -35,7 +37,7 @@ class Node:
         self.host, self.server, self.urls = host, server, list(urls)
         host.write("/run/call.py", CALL)
         for source in UTILS.rglob("*.py"):
-            host.write(f"/run/code/utils/{source.relative_to(UTILS)}", source.read_text())
+            host.write(f"/run/code/plugins/module_utils/{source.relative_to(UTILS)}", source.read_text())
 
     def call(self, function, **options):
         return json.loads(self.host.run(["python3", "/run/call.py", function, json.dumps(options)]).stdout)
@@ -56,7 +58,7 @@ class Node:
         return result["error"]
 
     def observe(self):
-        return from_plain(ApiServer, self.call("observe.observe"))
+        return unpack(ApiServer, self.call("observe.observe")["packed"])
 
     def rewrite(self, path, pattern, new):
         self.host.write(path, re.sub(pattern, new, self.host.read(path)))
@@ -135,16 +137,16 @@ class TestUnit:
         assert node.server.ready() and node.server.etcd_servers() == wanted
 
     def test_a_held_server_stays_down_until_it_is_started(self, node):
-        assert node.succeed("hold.stop")["changed"] and not node.server.pid()
-        assert not node.succeed("hold.stop")["changed"]
+        assert node.succeed("stop_start.stop")["changed"] and not node.server.pid()
+        assert not node.succeed("stop_start.stop")["changed"]
         node.host.run("systemctl start kube-apiserver")
         seen = node.observe()
-        assert (seen.held, seen.running, node.server.pid()) == (True, False, 0)
+        assert (seen.kept_stopped, seen.running, node.server.pid()) == (True, False, 0)
 
         node.rewrite(kube.UNIT, r"--etcd-servers=\S+", "--etcd-servers=" + node.urls[0].replace("2379", "2380"))
         assert node.update(node.urls)["values"] == {"endpoints": node.urls, "path": kube.UNIT, "restarted": False}
-        assert node.succeed("hold.start")["changed"] and node.server.ready()
-        assert not node.succeed("hold.start")["changed"]
+        assert node.succeed("stop_start.start")["changed"] and node.server.ready()
+        assert not node.succeed("stop_start.start")["changed"]
 
     def test_other_names_for_the_cluster(self, lab, node):
         proxy = ["/lib/systemd/systemd-socket-proxyd", node.urls[0].partition("//")[2]]
@@ -223,7 +225,7 @@ class TestStaticPod:
         seen = node.observe()
         assert (seen.path, [problem.code for problem in seen.problems]) == (kube.MANIFEST, ["shadowed-manifest"])
         assert f"Move {kube.MANIFEST}~" in node.failure(node.urls)
-        assert "Move" in node.call("hold.stop")["error"]
+        assert "Move" in node.call("stop_start.stop")["error"]
         node.host.run(["rm", kube.MANIFEST + "~"])
 
     def test_certificates_that_do_not_work_are_refused(self, node):
@@ -253,13 +255,13 @@ class TestStaticPod:
 
     def test_a_held_manifest_is_edited_where_it_is_parked(self, node):
         wanted = node.flip()
-        assert node.succeed("hold.stop")["changed"] and not node.server.pid()
-        assert not node.succeed("hold.stop")["changed"]
-        assert node.observe().held and not node.host.exists(kube.MANIFEST)
+        assert node.succeed("stop_start.stop")["changed"] and not node.server.pid()
+        assert not node.succeed("stop_start.stop")["changed"]
+        assert node.observe().kept_stopped and not node.host.exists(kube.MANIFEST)
         assert node.update(wanted, rollout=False, member_urls=node.urls)["changed"]
-        assert not node.succeed("hold.start")["warnings"]
+        assert not node.succeed("stop_start.start")["warnings"]
         assert node.server.ready() and node.server.etcd_servers() == wanted
-        assert self.kubeadm_lists(node) == [wanted] * 2 and not node.observe().held
+        assert self.kubeadm_lists(node) == [wanted] * 2 and not node.observe().kept_stopped
 
     @pytest.mark.slow
     def test_a_new_ca_file_is_owed_a_restart(self, node):

@@ -9,17 +9,17 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.module_utils._cluster import snapshot_folder
-from ansible_collections.quorate.etcd.plugins.module_utils._cluster.defrag import (
+from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api import snapshot_folder
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.defrag import (
     compact,
     defragment,
     disarm_nospace,
     reclaim_space,
 )
-from ansible_collections.quorate.etcd.plugins.module_utils._cluster.snapshot import take_snapshot
-from ansible_collections.quorate.etcd.plugins.module_utils._cluster.snapshot_file import verified_sha256
-from ansible_collections.quorate.etcd.plugins.module_utils._cluster.survey import survey
-from ansible_collections.quorate.etcd.plugins.module_utils._errors import QuorateError
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.snapshot import take_snapshot
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.snapshot_file import verified_sha256
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.survey import survey
 from lab import programs
 from support.local_module import module_runner
 from support.scratch_etcd import Scratch, connection_to, eventually, leader_of

@@ -1,20 +1,13 @@
 """Surveys of real clusters: healthy, broken, locked, and with a stranger on localhost."""
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.module_utils._client.connection import Connection
-from ansible_collections.quorate.etcd.plugins.module_utils._client.web import fetch
-from ansible_collections.quorate.etcd.plugins.module_utils._cluster.membership import (
-    joiner_settings,
-    promote,
-    register,
-    set_peer_urls,
-)
-from ansible_collections.quorate.etcd.plugins.module_utils._cluster.survey import (
-    survey,
-    untouched,
-    v2_keys,
-)
-from ansible_collections.quorate.etcd.plugins.module_utils._errors import QuorateError
+from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.membership import register, set_peer_urls
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.promotion import promote
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.survey import survey, untouched, v2_keys
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.web import fetch
+from ansible_collections.quorate.etcd.plugins.module_utils._model.connection import Connection
+from ansible_collections.quorate.etcd.plugins.module_utils._model.joining import joiner_settings
 from support.local_module import module_runner
 from support.scratch_etcd import Scratch, connection_to, eventually, free_port, leader_of
 

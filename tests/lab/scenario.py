@@ -15,9 +15,9 @@ from typing import Any
 
 from . import checkout
 from .laboratory import Lab
+from .molecule_actions import MoleculeActions
 from .playbook import RunningPlaybook
 from .shell import LabError
-from .stagehand import Stagehand
 
 FOLDER = checkout.ROOT / "molecule"
 
@@ -47,7 +47,7 @@ def started(
         "MOLECULE_EPHEMERAL_DIRECTORY": str(project / "ephemeral"),
         "NO_COLOR": "1",
     }
-    with Stagehand(lab, folder / "inventory") as stagehand, _serving(stagehand, environment["LAB_SOCKET"]):
+    with MoleculeActions(lab, folder / "inventory") as actions, _serving(actions, environment["LAB_SOCKET"]):
         running = RunningPlaybook(
             ["--base-config", project / "molecule/base.yml", "test", "--scenario-name", name, "--destroy=never"],
             environment,
@@ -63,13 +63,13 @@ def started(
 
 
 @contextmanager
-def _serving(stagehand: Stagehand, path: str) -> Iterator[None]:
+def _serving(actions: MoleculeActions, path: str) -> Iterator[None]:
     """Each connection brings one task's arguments as a line of JSON, and takes its result away."""
 
     class Handler(socketserver.StreamRequestHandler):
         def handle(self) -> None:
             try:
-                result = stagehand.perform(**json.loads(self.rfile.readline()))
+                result = actions.perform(**json.loads(self.rfile.readline()))
             except LabError as error:
                 result = {"failed": True, "msg": str(error)}
             except Exception:

@@ -15,7 +15,7 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ansible_collections.quorate.etcd.plugins.module_utils._client.connection import Connection
+from ansible_collections.quorate.etcd.plugins.module_utils._model.connection import Connection
 from lab import programs
 
 _TAKEN: set[int] = set()

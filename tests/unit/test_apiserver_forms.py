@@ -8,7 +8,7 @@ import yaml
 from ansible_collections.quorate.etcd.plugins.module_utils._apiserver import discover
 from ansible_collections.quorate.etcd.plugins.module_utils._apiserver.observe import observe
 from ansible_collections.quorate.etcd.plugins.module_utils._apiserver.update import update
-from ansible_collections.quorate.etcd.plugins.module_utils._errors import QuorateError
+from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -132,10 +132,10 @@ def test_certificate_flags_are_added_and_changed(tmp_path, name, ending):
     path = lay_out(files_of(name, tmp_path, [A], ending))
     for files in TLS, {**TLS, "ca_file": "/etc/pki/etcd/both.crt"}:
         assert update(endpoints=[A], path=path, rollout=False, **files).changed
-        site = discover.find(path)
-        assert (site.flags.endpoints, site.flags.tls_files) == ((A,), tuple(files.values()))
+        source = discover.find(path)
+        assert (source.flags.endpoints, source.flags.tls_files) == ((A,), tuple(files.values()))
         assert not update(endpoints=[A], path=path, rollout=False, **files).changed
-    if site.form == "static_pod":
+    if source.form == "static_pod":
         spec = yaml.safe_load((tmp_path / "a.yaml").read_bytes())["spec"]
         assert spec["volumes"] == [
             {"name": "etcd-client-1", "hostPath": {"path": "/etc/pki/etcd", "type": "Directory"}}

@@ -4,9 +4,9 @@ import json
 
 import pytest
 import yaml
-from ansible_collections.quorate.etcd.plugins.module_utils._apiserver.kubeadm import Copy, edited
-from ansible_collections.quorate.etcd.plugins.module_utils._apiserver.tls import Tls
+from ansible_collections.quorate.etcd.plugins.module_utils._apiserver.kubeadm import KubeadmEndpoints, edited
 from ansible_collections.quorate.etcd.plugins.module_utils._apiserver.update import update
+from ansible_collections.quorate.etcd.plugins.module_utils._model.tls_files import TlsFiles
 
 A, B, C = (f"https://192.0.2.{number}:2379" for number in (1, 2, 3))
 HEAD = "kind: InitConfiguration\nbootstrapTokens: [{token: hunter2}]\n---\nkind: ClusterConfiguration\n"
@@ -27,25 +27,25 @@ SHAPES = {
     ("wanted", "written"), [((B, A), [A, B]), ((A, B, C), [A, B, C]), ((A,), [A]), ((B,), [B]), ((B, C), [C, B])]
 )
 def test_only_the_items_change(shape, wanted, written):
-    assert edited(shape([A, B]), "file", Copy(wanted)) == shape(written)
+    assert edited(shape([A, B]), "file", KubeadmEndpoints(wanted)) == shape(written)
 
 
 @pytest.mark.parametrize("shape", SHAPES.values(), ids=SHAPES)
 def test_certificates_are_set(shape):
-    *_, config = yaml.safe_load_all(edited(shape([A]), "file", Copy(tls=Tls("/a", "/b", "/c"))))
+    *_, config = yaml.safe_load_all(edited(shape([A]), "file", KubeadmEndpoints(tls=TlsFiles("/a", "/b", "/c"))))
     assert config["etcd"]["external"] == {"endpoints": [A], "caFile": "/a", "certFile": "/b", "keyFile": "/c"}
 
 
 @pytest.mark.parametrize("arg", ["etcd-servers-overrides: {}", "- name: etcd-servers-overrides\n      value: {}"])
 def test_overrides_among_the_extra_arguments_follow(arg):
     text = SHAPES["block"]([A]) + "apiServer:\n  extraArgs:\n    " + arg
-    copy = Copy(overrides=(("/events", (B, C)),))
+    copy = KubeadmEndpoints(overrides=(("/events", (B, C)),))
     assert edited(text.replace("{}", f"/events#{B}"), "file", copy) == text.replace("{}", f"/events#{B};{C}")
 
 
 def test_a_stacked_etcd_is_left_alone():
     text = HEAD + "etcd:\n  local:\n    dataDir: /var/lib/etcd\n"
-    assert edited(text, "file", Copy((A,), tls=Tls("/a"))) == text
+    assert edited(text, "file", KubeadmEndpoints((A,), tls=TlsFiles("/a"))) == text
 
 
 def test_the_named_file_is_updated_and_its_token_not_shown(tmp_path):

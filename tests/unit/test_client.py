@@ -1,11 +1,12 @@
 """The connection options, and what an error says about a call's outcome."""
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.module_utils._client.connection import Connection, connection_from
-from ansible_collections.quorate.etcd.plugins.module_utils._client.errors import EtcdError
-from ansible_collections.quorate.etcd.plugins.module_utils._client.replies import status_from
-from ansible_collections.quorate.etcd.plugins.module_utils._cluster.model import Alarm
-from ansible_collections.quorate.etcd.plugins.module_utils._errors import QuorateError
+from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.connection import connection_from
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.errors import EtcdError
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.replies import status_from
+from ansible_collections.quorate.etcd.plugins.module_utils._model.cluster import Alarm
+from ansible_collections.quorate.etcd.plugins.module_utils._model.connection import Connection
 
 
 def test_unset_options_get_their_defaults():

@@ -2,11 +2,11 @@
 
 import pytest
 import yaml
-from ansible_collections.quorate.etcd.plugins.module_utils._config.plan import Plan
-from ansible_collections.quorate.etcd.plugins.module_utils._config.survey import survey
-from ansible_collections.quorate.etcd.plugins.module_utils._config.values import spell_settings
-from ansible_collections.quorate.etcd.plugins.module_utils._errors import QuorateError
-from ansible_collections.quorate.etcd.plugins.module_utils._systemd import Unit
+from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
+from ansible_collections.quorate.etcd.plugins.module_utils._member.config.service_state import read_service
+from ansible_collections.quorate.etcd.plugins.module_utils._member.config.settings_edit import SettingsEdit
+from ansible_collections.quorate.etcd.plugins.module_utils._model.setting_values import spell_settings
+from ansible_collections.quorate.etcd.plugins.module_utils._runtime.systemd import Unit
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -18,15 +18,15 @@ def path(tmp_path_factory):
 
 def look(path, content):
     path.write_bytes(content.encode("utf-8", "surrogateescape"))
-    return survey(Unit("etcd.service"), str(path))
+    return read_service(Unit("etcd.service"), str(path))
 
 
 def edit(path, content, **wanted):
     """The edited text, after checking that the same call again changes nothing."""
     spelled = spell_settings({f"ETCD_{key}": value for key, value in wanted.items()})
-    after = next((edit.after for edit in Plan(look(path, content), spelled).edits), content)
+    after = next((edit.after for edit in SettingsEdit(look(path, content), spelled).edits), content)
     try:
-        assert Plan(look(path, after), spelled).edits == ()
+        assert SettingsEdit(look(path, after), spelled).edits == ()
     except QuorateError as error:
         pytest.fail(f"The second call was refused: {error}")
     return after

@@ -3,9 +3,9 @@
 import os
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.module_utils._errors import QuorateError
-from ansible_collections.quorate.etcd.plugins.module_utils._text.files import FileEdit, read_text, write_file
-from ansible_collections.quorate.etcd.plugins.module_utils._text.masking import masked
+from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
+from ansible_collections.quorate.etcd.plugins.module_utils._base.files import FileEdit, read_text, write_file
+from ansible_collections.quorate.etcd.plugins.module_utils._base.masking import masked
 
 
 def test_keeps_every_byte(tmp_path):

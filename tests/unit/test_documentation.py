@@ -13,7 +13,7 @@ import yaml
 from ansible.module_utils.basic import FILE_COMMON_ARGUMENTS
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.module_utils.common.parameters import DEFAULT_TYPE_VALIDATORS
-from ansible_collections.quorate.etcd.plugins.plugin_utils._planner.wishes import CHOICES, Wishes, variable_of
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.options import CHOICES, Options, variable_of
 from lab.checkout import ROOT
 
 MODULES = sorted(path.stem for path in ROOT.glob("plugins/modules/[!_]*.py"))
@@ -68,12 +68,12 @@ def test_each_playbook_is_an_entry_point():
     assert set(specs("etcd")) == {"main", *playbooks} == {path.stem for path in ROOT.glob("roles/etcd/tasks/[!_]*")}
 
 
-def test_the_argument_specs_are_the_wishes():
-    wishes = {variable_of(item.name): getattr(Wishes(), item.name) for item in dataclasses.fields(Wishes)}
-    assert set(VARIABLES) == set(wishes) | SECRETS
+def test_the_argument_specs_are_the_options():
+    options = {variable_of(item.name): getattr(Options(), item.name) for item in dataclasses.fields(Options)}
+    assert set(VARIABLES) == set(options) | SECRETS
     for name in SECRETS:
         assert (set(VARIABLES[name]), VARIABLES[name]["type"]) == ({"description", "type"}, "str")
-    for name, default in wishes.items():
+    for name, default in options.items():
         unset = default in ("", (), {}) or name.endswith("_port")
         assert VARIABLES[name].get("default") == (None if unset else default), name
         assert VARIABLES[name]["type"] == ("str" if isinstance(default, str) else "raw"), name

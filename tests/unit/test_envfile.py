@@ -1,9 +1,9 @@
 """Env files, read as systemd reads them. test_etcd_config.py holds the same parser against real systemd."""
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.module_utils._config.problems import file_problems
-from ansible_collections.quorate.etcd.plugins.module_utils._text import envfile
-from ansible_collections.quorate.etcd.plugins.module_utils._text.traced import patched, replace
+from ansible_collections.quorate.etcd.plugins.module_utils._formats import envfile
+from ansible_collections.quorate.etcd.plugins.module_utils._formats.traced import patched, replace
+from ansible_collections.quorate.etcd.plugins.module_utils._member.config.problems import file_problems
 from hypothesis import given, settings
 from hypothesis import strategies as st
 

@@ -3,19 +3,19 @@
 import itertools
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.module_utils._cluster.defrag import worth_defragmenting
-from ansible_collections.quorate.etcd.plugins.module_utils._cluster.joining import (
+from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.promotion import promotion_warnings
+from ansible_collections.quorate.etcd.plugins.module_utils._model.cluster import Cluster, Member
+from ansible_collections.quorate.etcd.plugins.module_utils._model.defrag import worth_defragmenting
+from ansible_collections.quorate.etcd.plugins.module_utils._model.joining import (
     checked_name,
     checked_peer_urls,
     join_refusal,
     joiner_settings,
     registered,
 )
-from ansible_collections.quorate.etcd.plugins.module_utils._cluster.match import find_member
-from ansible_collections.quorate.etcd.plugins.module_utils._cluster.model import Cluster, Member
-from ansible_collections.quorate.etcd.plugins.module_utils._cluster.promotion import promotion_warnings
-from ansible_collections.quorate.etcd.plugins.module_utils._cluster.quorum import removal_refusal, restart_refusal
-from ansible_collections.quorate.etcd.plugins.module_utils._errors import QuorateError
+from ansible_collections.quorate.etcd.plugins.module_utils._model.match import find_member
+from ansible_collections.quorate.etcd.plugins.module_utils._model.quorum import removal_refusal, restart_refusal
 
 
 def peer(number):

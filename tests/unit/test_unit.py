@@ -1,11 +1,12 @@
 """Units and command lines: what the program gets, and changing one flag where it is written."""
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.module_utils._errors import QuorateError
-from ansible_collections.quorate.etcd.plugins.module_utils._launch import load
-from ansible_collections.quorate.etcd.plugins.module_utils._systemd import Unit, unit_name
-from ansible_collections.quorate.etcd.plugins.module_utils._text.traced import edits_of, replace
-from ansible_collections.quorate.etcd.plugins.module_utils._text.words import remove
+from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
+from ansible_collections.quorate.etcd.plugins.module_utils._formats.traced import edits_of, replace
+from ansible_collections.quorate.etcd.plugins.module_utils._formats.words import remove
+from ansible_collections.quorate.etcd.plugins.module_utils._model.services import unit_name
+from ansible_collections.quorate.etcd.plugins.module_utils._runtime.launch import load_launch
+from ansible_collections.quorate.etcd.plugins.module_utils._runtime.systemd import Unit
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -29,7 +30,7 @@ def files_for(start):
 
 
 def command(files):
-    return load(UNIT, files.get).command("app")
+    return load_launch(UNIT, files.get).command("app")
 
 
 def flags(files):
@@ -74,7 +75,7 @@ def test_drop_ins_reset_and_files_win():
         "UnsetEnvironment=B\r\nExecStart=\r\nExecStart=@/bin/app name \\\r\n --a=${A} --host=${HOST} --c=$$%%$A --on"
     }
     assert flags(files) == {"a": "blue app", "host": "h", "c": "$%$A", "on": None}
-    assert set(load(UNIT, files.get).environment) == {"A", "HOST", "URLS", "OPTS"}
+    assert set(load_launch(UNIT, files.get).environment) == {"A", "HOST", "URLS", "OPTS"}
 
 
 def test_says_when_a_shell_decides():

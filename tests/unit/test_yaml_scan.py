@@ -4,8 +4,8 @@ import json
 
 import pytest
 import yaml
-from ansible_collections.quorate.etcd.plugins.module_utils._errors import QuorateError
-from ansible_collections.quorate.etcd.plugins.module_utils._text.yaml_scan import replace_scalar, scan, spell
+from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
+from ansible_collections.quorate.etcd.plugins.module_utils._formats.yaml_scan import replace_scalar, scan, spell
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 

@@ -1,7 +1,7 @@
 ---
 # Each entry holds arguments of the module awx.awx.job_template. Add your project, inventory and credentials.
 - name: etcd cluster
-  description: Found, adopt or grow the cluster
+  description: Create, adopt or grow the cluster
   playbook: cluster.yml
   job_slice_count: 1
   ask_job_type_on_launch: true

@@ -6,11 +6,11 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 
-from .._errors import QuorateError
-from .._urls import parse_url, split_list
+from .._base.errors import QuorateError
+from .._base.urls import parse_url, split_list
+from .._model.tls_files import TlsFiles
 from .flags import public
-from .probe import Answer
-from .tls import Tls
+from .probe import EndpointAnswer
 
 
 def checked_endpoints(endpoints: Sequence[str]) -> tuple[str, ...]:
@@ -27,7 +27,7 @@ def checked_endpoints(endpoints: Sequence[str]) -> tuple[str, ...]:
     return tuple(map(str, urls))
 
 
-def check_tls_paths(tls: Tls) -> None:
+def check_tls_paths(tls: TlsFiles) -> None:
     """These go into manifests, units and shell strings, where only plain paths mean the same in all."""
     for path in filter(None, (tls.ca_file, tls.cert_file, tls.key_file)):
         if not re.fullmatch(r"/[\w./@+-]+", path, re.ASCII) or os.path.normpath(path) != path:
@@ -36,7 +36,7 @@ def check_tls_paths(tls: Tls) -> None:
             )
 
 
-def answering_cluster(answers: Mapping[str, Answer], cluster_id: str) -> tuple[str, tuple[str, ...]]:
+def answering_cluster(answers: Mapping[str, EndpointAnswer], cluster_id: str) -> tuple[str, tuple[str, ...]]:
     """The one cluster behind the endpoints, and a warning for each endpoint that is down."""
     for url, answer in answers.items():
         if answer.is_peer_port:

@@ -3,29 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .._text.flags import Flag
-from .._urls import same_urls, split_list
+from .._base.urls import same_urls, split_list
+from .._formats.flags import flag_values, last_flag_value
 
 SERVERS = "etcd-servers"
 OVERRIDES = "etcd-servers-overrides"
 TLS_FLAGS = ("etcd-cafile", "etcd-certfile", "etcd-keyfile")
 K3S_NAMES = {SERVERS: "datastore-endpoint", **{name: name.replace("etcd", "datastore") for name in TLS_FLAGS}}
-
-
-def spelled(flags: Iterable[Flag]) -> tuple[str, ...]:
-    """Each flag as one word, however it was written."""
-    return tuple(f"--{flag.name}={flag.value.value if flag.value else ''}" for flag in flags)
-
-
-def values(args: Sequence[str], name: str) -> list[str]:
-    return [arg.partition("=")[2] for arg in args if arg.startswith(f"--{name}=")]
-
-
-def last(args: Sequence[str], name: str, default: str = "") -> str:
-    return [default, *values(args, name)][-1]
 
 
 def endpoints_in(value: str) -> tuple[str, ...]:
@@ -59,9 +46,9 @@ class EtcdFlags:
     def of(cls, args: Sequence[str]) -> EtcdFlags:
         """A repeated list flag adds up. Of any other, the last wins."""
         return cls(
-            tuple(url for value in values(args, SERVERS) for url in endpoints_in(value)),
-            tuple(pair for value in values(args, OVERRIDES) for pair in overrides_in(value)),
-            tuple(last(args, name) for name in TLS_FLAGS),
+            tuple(url for value in flag_values(args, SERVERS) for url in endpoints_in(value)),
+            tuple(pair for value in flag_values(args, OVERRIDES) for pair in overrides_in(value)),
+            tuple(last_flag_value(args, name) for name in TLS_FLAGS),
         )
 
     def same_as(self, other: EtcdFlags) -> bool:

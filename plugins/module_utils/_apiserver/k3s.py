@@ -7,47 +7,51 @@ import os
 from collections.abc import Iterator
 from dataclasses import replace
 
-from .. import _launch
-from .._systemd import Unit
-from .._text.envfile import EnvFile
-from .._text.flags import Flag
-from .._text.traced import Source
-from .._text.words import Word
-from .._text.yaml_scan import scan
-from .flags import K3S_NAMES, last, spelled
-from .site import Reader, Site, site_of
-from .yaml_text import word_of
+from .._base.files import Reader
+from .._formats.envfile import EnvFile
+from .._formats.flags import Flag, last_flag_value, spelled
+from .._formats.traced import Source
+from .._formats.words import Word
+from .._formats.yaml_scan import scan
+from .._formats.yaml_text import word_of
+from .._runtime.launch import load_launch, parse_env_file
+from .._runtime.systemd import Unit
+from .._runtime.systemd_unit import SystemdUnit
+from .flag_source import FlagSource, flag_source_of
+from .flags import K3S_NAMES
+from .running import KUBE_APISERVER
 
 PROGRAMS = {"k3s.service": "k3s", "rke2-server.service": "rke2"}
 _MEANINGS = {**{own: name for name, own in K3S_NAMES.items()}, "https-listen-port": "secure-port"}
 
 
-def load(unit: Unit) -> Site | None:
+def load(unit: Unit) -> FlagSource | None:
     program = "rke2" if "rke2" in unit.name else "k3s"
 
     def parse(read: Reader) -> tuple[Flag, ...]:
-        launch = _launch.load(unit, read)
+        launch = load_launch(unit, read)
         command = launch.command(program)
         given = command.flags if command else ()
-        config = last(spelled(given), "config", last(spelled(given), "c", f"/etc/rancher/{program}/config.yaml"))
+        config = last_flag_value(
+            spelled(given), "config", last_flag_value(spelled(given), "c", f"/etc/rancher/{program}/config.yaml")
+        )
         variables = [flag for file in launch.env_files for flag in _in_variables(file)]
         inline = [
             Flag(_setting(name), word.text.after(len(name) + 1), (word,)) for name, word in launch.service.environment
         ]
         return _effective(*inline, *variables, *_in_config(config, read), *given)
 
-    site = site_of("k3s", parse)
-    return site and replace(site, unit=unit.name)
+    return flag_source_of("k3s", parse, SystemdUnit(unit.name, KUBE_APISERVER, unit))
 
 
-def load_file(path: str) -> Site | None:
+def load_file(path: str) -> FlagSource | None:
     """A configuration or env file that no known service reads."""
 
     def parse(read: Reader) -> tuple[Flag, ...]:
-        variables = _effective(*_in_variables(_launch.parse_env_file(path, read(path) or "")))
+        variables = _effective(*_in_variables(parse_env_file(path, read(path) or "")))
         return variables or _effective(*_in_config(path, read))
 
-    return site_of("k3s", parse)
+    return flag_source_of("k3s", parse)
 
 
 def _effective(*flags: Flag) -> tuple[Flag, ...]:
@@ -69,8 +73,14 @@ def _in_variables(file: EnvFile) -> Iterator[Flag]:
 def _in_config(config: str, read: Reader) -> Iterator[Flag]:
     more = sorted(glob.glob(os.path.join(glob.escape(config) + ".d", "*.y*ml")))
     for path in (config, *more):
-        source = Source(path, read(path) or "")
-        for root in scan(source.content, path):
+        file = Source(path, read(path) or "")
+        for root in scan(file.content, path):
             for key, node in root.entries:
                 if key.value in _MEANINGS:
-                    yield Flag(key.value, word_of(node, source).text, (word_of(key, source), word_of(node, source)))
+                    yield Flag(key.value, word_of(node, file).text, (word_of(key, file), word_of(node, file)))
+
+
+def spellings(flag: str, value: str) -> list[str]:
+    """The ways to give one of kube-apiserver's flags: on the command line, in the YAML file, or as a variable."""
+    key = K3S_NAMES[flag]
+    return [f"--{key}={value}", f"{key}: {value}", f"K3S_{key.upper().replace('-', '_')}={value}"]

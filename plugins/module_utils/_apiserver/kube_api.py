@@ -12,12 +12,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from .._errors import QuorateError
-from .._text.files import read_text
-from .._text.yaml_scan import Node, scan
-from .._tls import client_context
-from .flags import last
-from .site import Site
+from .._base.errors import QuorateError
+from .._base.files import read_text
+from .._etcd_api.tls import tls_context
+from .._formats.flags import last_flag_value
+from .._formats.yaml_scan import YamlNode, scan
+from .._model.tls_files import TlsFiles
+from .flag_source import FlagSource
 
 ADMIN_KUBECONFIGS = ("/etc/kubernetes/admin.conf", "/etc/kubernetes/super-admin.conf")
 _OTHER_KUBECONFIGS = (
@@ -37,16 +38,16 @@ class Login:
     token: str = field(default="", repr=False)
 
 
-def request(site: Site, login: Login, path: str, body: Any = None, timeout: float = 3) -> tuple[int, str]:
+def request(source: FlagSource, login: Login, path: str, body: Any = None, timeout: float = 3) -> tuple[int, str]:
     """GET, or PUT with a body. The status is 0 when there is no answer, and the text then says why."""
-    bound = last(site.args, "bind-address")
+    bound = last_flag_value(source.args, "bind-address")
     host = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}.get(bound, bound)
     headers = {
         "Content-Type": "application/json",
         **({"Authorization": f"Bearer {login.token}"} if login.token else {}),
     }
     try:
-        connection = http.client.HTTPSConnection(host, int(site.port), timeout=timeout, context=_context(login))
+        connection = http.client.HTTPSConnection(host, int(source.port), timeout=timeout, context=_context(login))
         try:
             connection.request("PUT" if body else "GET", path, json.dumps(body) if body else None, headers)
             response = connection.getresponse()
@@ -55,6 +56,8 @@ def request(site: Site, login: Login, path: str, body: Any = None, timeout: floa
             connection.close()
     except (OSError, http.client.HTTPException) as error:
         return 0, str(error)
+    except QuorateError:
+        return 0, "the login's certificate cannot be used with its key"
     except (ValueError, OverflowError):
         return 0, "the server's port or the login is malformed"
 
@@ -63,13 +66,16 @@ def admin_logins() -> Iterator[Login]:
     return _from_kubeconfigs(ADMIN_KUBECONFIGS)
 
 
-def any_logins(site: Site) -> Iterator[Login]:
+def any_logins(source: FlagSource) -> Iterator[Login]:
     """Whoever is authenticated may read /readyz, so the files that the server's own flags name will do."""
     yield from _from_kubeconfigs((*ADMIN_KUBECONFIGS, *_OTHER_KUBECONFIGS))
-    pair = [_optional(site.on_host(last(site.args, f"kubelet-client-{part}"))) for part in ("certificate", "key")]
+    pair = [
+        _optional(source.on_host(last_flag_value(source.args, f"kubelet-client-{part}")))
+        for part in ("certificate", "key")
+    ]
     if all(pair):
         yield Login(client_pem="\n".join(pair))
-    tokens = _optional(site.on_host(last(site.args, "token-auth-file"))).strip()
+    tokens = _optional(source.on_host(last_flag_value(source.args, "token-auth-file"))).strip()
     if tokens:
         yield Login(token=tokens.partition(",")[0].strip('"'))
 
@@ -83,11 +89,11 @@ def _from_kubeconfigs(paths: tuple[str, ...]) -> Iterator[Login]:
         yield from (login for login in logins if login.ca_pem)
 
 
-def _login(root: Node, folder: str) -> Login:
-    def named(kind: str, name: str) -> Node:
+def _login(root: YamlNode, folder: str) -> Login:
+    def named(kind: str, name: str) -> YamlNode:
         return next((item for item in root.elements(kind + "s") if item.text("name") == name), root).get(kind) or root
 
-    def pem(owner: Node, key: str) -> str:
+    def pem(owner: YamlNode, key: str) -> str:
         inline = base64.b64decode(owner.text(f"{key}-data")).decode()
         return inline or (owner.text(key) and _optional(os.path.join(folder, owner.text(key))))
 
@@ -106,17 +112,10 @@ def _optional(path: str) -> str:
 
 def _context(login: Login) -> ssl.SSLContext:
     """The address is this host's own, which the server's certificate need not name."""
-    context = client_context()
-    context.check_hostname = False
-    if login.ca_pem:
-        context.load_verify_locations(cadata=login.ca_pem)
-    else:
-        context.verify_mode = ssl.CERT_NONE
-    if login.client_pem:
-        # OpenSSL reads keys from files only. This one has no name, and lives in memory where Python can do that.
-        in_memory = hasattr(os, "memfd_create")
-        with open(os.memfd_create("login"), "w") if in_memory else tempfile.TemporaryFile("w") as file:
-            file.write(login.client_pem + "\n")
-            file.flush()
-            context.load_cert_chain(f"/proc/self/fd/{file.fileno()}", password="")
-    return context
+    # OpenSSL reads keys from files only. This one has no name, and lives in memory where Python can do that.
+    in_memory = hasattr(os, "memfd_create")
+    with open(os.memfd_create("login"), "w") if in_memory else tempfile.TemporaryFile("w") as file:
+        file.write(login.client_pem + "\n")
+        file.flush()
+        files = TlsFiles(cert_file=f"/proc/self/fd/{file.fileno()}" if login.client_pem else "")
+        return tls_context(files, ca_pem=login.ca_pem, check_name=False, verify=bool(login.ca_pem))

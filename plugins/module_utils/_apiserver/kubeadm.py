@@ -8,17 +8,19 @@ import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from .._errors import QuorateError
-from .._outcome import Diff, Outcome
-from .._text.files import read_text, write_file
-from .._text.yaml_scan import Node, replace_scalar, scan
-from .._urls import same_urls, split_list, valid_urls
-from . import kube_api, pod
+from .._base.errors import QuorateError
+from .._base.files import read_text, write_file
+from .._base.outcome import Diff, Outcome
+from .._base.urls import same_urls, split_list, valid_urls
+from .._formats.yaml_edit import set_list, set_path
+from .._formats.yaml_scan import YamlNode, replace_scalar, scan
+from .._model.desired_endpoints import shares_address
+from .._model.tls_files import TlsFiles
+from .._runtime.manifest import manifest_folders
+from .._runtime.static_pod import StaticPod
+from . import kube_api
+from .flag_source import FlagSource
 from .flags import OVERRIDES, SERVERS, EtcdFlags, overrides_in, overrides_text
-from .site import Site
-from .tls import Tls
-from .wanted import shares_address
-from .yaml_edit import set_entry, set_list
 
 _OWN_FILES = ("/etc/kubernetes/kubeadm*", "/etc/kubeadm/*", "/run/kubeadm/*")
 # A file here may describe any cluster, so it counts only if it names a known endpoint.
@@ -29,16 +31,16 @@ _BY_HAND = "Set etcd.external.endpoints there by hand, or the next `kubeadm upgr
 
 
 @dataclass(frozen=True)
-class Copy:
+class KubeadmEndpoints:
     """What kubeadm's configuration should say. Empty parts are left as they are."""
 
     endpoints: tuple[str, ...] = ()
     overrides: tuple[tuple[str, tuple[str, ...]], ...] = ()
-    tls: Tls = field(default_factory=Tls)
+    tls: TlsFiles = field(default_factory=TlsFiles)
     aliases: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, flags: EtcdFlags, aliases: Mapping[str, str] | None = None) -> Copy:
+    def of(cls, flags: EtcdFlags, aliases: Mapping[str, str] | None = None) -> KubeadmEndpoints:
         """A server that only has a loopback address or a socket does not know the members."""
         remote = any(not url.is_loopback for url in valid_urls(flags.endpoints))
         return cls(flags.endpoints if remote else (), flags.overrides, aliases=aliases or {})
@@ -52,30 +54,30 @@ def _shared(urls: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(url for url in urls if not any(item.is_loopback for item in valid_urls([url])))
 
 
-def edited(text: str, source: str, copy: Copy) -> str:
+def edited(text: str, label: str, copy: KubeadmEndpoints) -> str:
     """A stacked etcd (etcd.local) is left as it is."""
 
-    def external(now: str) -> Node | None:
-        return next(filter(None, (root.get("etcd", "external") for root in _configurations(now, source))), None)
+    def external(now: str) -> YamlNode | None:
+        return next(filter(None, (root.get("etcd", "external") for root in _configurations(now, label))), None)
 
-    def part(now: str, *keys: str) -> Node:
+    def part(now: str, *keys: str) -> YamlNode:
         found = external(now)
         found = found and found.get(*keys)
         if not found:
-            raise QuorateError(f"{source} has no etcd.external.endpoints.")
+            raise QuorateError(f"{label} has no etcd.external.endpoints.")
         return found
 
     if not external(text):
         return text
-    if copy.endpoints and not copy.matches(_listed(text, source)):
+    if copy.endpoints and not copy.matches(_listed(text, label)):
         text = set_list(text, lambda now: part(now, "endpoints"), _shared(copy.endpoints))
     for key, path in ("caFile", copy.tls.ca_file), ("certFile", copy.tls.cert_file), ("keyFile", copy.tls.key_file):
-        if path:
-            text = set_entry(text, part(text), key, path)
-    node = _extra_arg(text, source, SERVERS)
+        if path and part(text).text(key) != path:
+            text = set_path(text, part(text), [key], path)
+    node = _extra_arg(text, label, SERVERS)
     if node and copy.endpoints and not copy.matches(split_list(node.value)):
         text = replace_scalar(text, node, ",".join(_shared(copy.endpoints)))
-    node = _extra_arg(text, source, OVERRIDES)
+    node = _extra_arg(text, label, OVERRIDES)
     if node:
         old = EtcdFlags((), tuple(overrides_in(node.value)), ())
         new = EtcdFlags((), tuple((key, dict(copy.overrides).get(key, urls)) for key, urls in old.overrides), ())
@@ -83,41 +85,41 @@ def edited(text: str, source: str, copy: Copy) -> str:
     return text
 
 
-def _configurations(text: str, source: str) -> list[Node]:
-    return [root for root in scan(text, source) if root.text("kind") == _KEY]
+def _configurations(text: str, label: str) -> list[YamlNode]:
+    return [root for root in scan(text, label) if root.text("kind") == _KEY]
 
 
-def _listed(text: str, source: str) -> tuple[str, ...]:
-    roots = _configurations(text, source)
+def _listed(text: str, label: str) -> tuple[str, ...]:
+    roots = _configurations(text, label)
     return tuple(item.value for root in roots for item in root.elements("etcd", "external", "endpoints"))
 
 
-def _extra_arg(text: str, source: str, name: str) -> Node | None:
+def _extra_arg(text: str, label: str, name: str) -> YamlNode | None:
     """extraArgs is a mapping up to v1beta3, and a list of names and values from v1beta4."""
-    for root in _configurations(text, source):
+    for root in _configurations(text, label):
         items = [item.get("value") for item in root.elements("apiServer", "extraArgs") if item.text("name") == name]
         return items[-1] if items else root.get("apiServer", "extraArgs", name)
     return None
 
 
-def _summary(text: str, source: str) -> str:
+def _summary(text: str, label: str) -> str:
     """For the diff. The whole file may hold a bootstrap token."""
-    lines = [f"- {url}\n" for url in _listed(text, source)]
-    for root in _configurations(text, source):
+    lines = [f"- {url}\n" for url in _listed(text, label)]
+    for root in _configurations(text, label):
         files = {key: root.text("etcd", "external", key) for key in ("caFile", "certFile", "keyFile")}
         lines += [f"{key}: {path}\n" for key, path in files.items() if path]
-    extra = {name: _extra_arg(text, source, name) for name in (SERVERS, OVERRIDES)}
+    extra = {name: _extra_arg(text, label, name) for name in (SERVERS, OVERRIDES)}
     return "".join(["endpoints:\n", *lines, *(f"{name}: {node.value}\n" for name, node in extra.items() if node)])
 
 
-def _change(source: str, before: str, after: str) -> Outcome:
-    diff = Diff(source, _summary(before, source), _summary(after, source))
-    return Outcome(True, (f"Brought {source} up to date.",), diffs=(diff,))
+def _change(label: str, before: str, after: str) -> Outcome:
+    diff = Diff(label, _summary(before, label), _summary(after, label))
+    return Outcome(True, (f"Brought {label} up to date.",), diffs=(diff,))
 
 
-def usual_files(site: Site, known: tuple[str, ...]) -> Iterator[str]:
+def usual_files(source: FlagSource, known: tuple[str, ...]) -> Iterator[str]:
     """None for a manifest that kubelet does not load, which says nothing about this host's kubeadm."""
-    if not site.manifest or os.path.dirname(site.manifest) not in pod.folders():
+    if not _manifest_of(source) or os.path.dirname(_manifest_of(source)) not in manifest_folders():
         return
     for pattern in (*_OWN_FILES, *_LOOSE_FILES):
         for path in sorted(glob.glob(pattern)):
@@ -131,14 +133,14 @@ def usual_files(site: Site, known: tuple[str, ...]) -> Iterator[str]:
                 continue
 
 
-def check_named_file(path: str, copy: Copy) -> None:
+def check_named_file(path: str, copy: KubeadmEndpoints) -> None:
     """A file that the user names must be editable before anything is changed."""
     if not os.path.isfile(path) or not _configurations(read_text(path), path):
         raise QuorateError(f"{path} is not a file with kubeadm's {_KEY}. Correct kubeadm_config, or leave it out.")
     edited(read_text(path), path, copy)
 
 
-def update_file(path: str, copy: Copy, check_mode: bool) -> Outcome:
+def update_file(path: str, copy: KubeadmEndpoints, check_mode: bool) -> Outcome:
     try:
         before = read_text(path)
         after = edited(before, path, copy)
@@ -151,28 +153,28 @@ def update_file(path: str, copy: Copy, check_mode: bool) -> Outcome:
     return _change(path, before, after)
 
 
-def update_config_map(site: Site, copy: Copy, check_mode: bool, timeout: float = 10) -> Outcome:
-    source, cause = "the kubeadm-config ConfigMap", "this host has no admin kubeconfig"
+def update_config_map(source: FlagSource, copy: KubeadmEndpoints, check_mode: bool, timeout: float = 10) -> Outcome:
+    label, cause = "the kubeadm-config ConfigMap", "this host has no admin kubeconfig"
     # Another control-plane host may write between the read and the write, so each login gets a second try.
     for login in [login for login in kube_api.admin_logins() for _ in range(2)]:
-        status, body = kube_api.request(site, login, _CONFIG_MAP, timeout=timeout)
+        status, body = kube_api.request(source, login, _CONFIG_MAP, timeout=timeout)
         if status == 404:
             return Outcome()
         if status == 200:
             try:
                 config_map = json.loads(body)
                 before = config_map.get("data", {}).get(_KEY, "")
-                after = edited(before, source, copy)
+                after = edited(before, label, copy)
             except (QuorateError, ValueError) as error:
                 cause = str(error).rstrip(".")
                 break
             if after == before:
-                return _stacked_warning(before, source, copy)
+                return _stacked_warning(before, label, copy)
             config_map["data"][_KEY] = after
             if not check_mode:
-                status, body = kube_api.request(site, login, _CONFIG_MAP, config_map, timeout=timeout)
+                status, body = kube_api.request(source, login, _CONFIG_MAP, config_map, timeout=timeout)
             if status == 200:
-                return _change(source, before, after)
+                return _change(label, before, after)
         if not status and "certificate" not in body:
             cause = f"the API server is silent ({body})"
             break
@@ -180,20 +182,25 @@ def update_config_map(site: Site, copy: Copy, check_mode: bool, timeout: float =
     return Outcome(warnings=(f"The kubeadm-config ConfigMap was not brought up to date: {cause}. {_BY_HAND}",))
 
 
-def _stacked_warning(text: str, source: str, copy: Copy) -> Outcome:
-    if copy.endpoints and any(root.get("etcd", "local") for root in _configurations(text, source)):
+def _stacked_warning(text: str, label: str, copy: KubeadmEndpoints) -> Outcome:
+    if copy.endpoints and any(root.get("etcd", "local") for root in _configurations(text, label)):
         return Outcome(
             warnings=(f"The kubeadm-config ConfigMap describes a stacked etcd and is left alone. {_BY_HAND}",)
         )
     return Outcome()
 
 
-def made_by_kubeadm(site: Site) -> bool:
-    return site.form == "static_pod" and "kubeadm.kubernetes.io/" in read_text(site.path)
+def made_by_kubeadm(source: FlagSource) -> bool:
+    return bool(_manifest_of(source)) and "kubeadm.kubernetes.io/" in read_text(source.path)
 
 
-def is_stale(site: Site, copy: Copy, running: bool) -> bool:
+def is_stale(source: FlagSource, copy: KubeadmEndpoints, running: bool) -> bool:
     """Only a copy that can be read and edited counts, so that an update can always end the staleness."""
-    if any(update_file(path, copy, check_mode=True).changed for path in usual_files(site, copy.endpoints)):
+    if any(update_file(path, copy, check_mode=True).changed for path in usual_files(source, copy.endpoints)):
         return True
-    return running and made_by_kubeadm(site) and update_config_map(site, copy, check_mode=True, timeout=1).changed
+    return running and made_by_kubeadm(source) and update_config_map(source, copy, check_mode=True, timeout=1).changed
+
+
+def _manifest_of(source: FlagSource) -> str:
+    """kubeadm makes nothing but static pods."""
+    return source.runtime.name if isinstance(source.runtime, StaticPod) else ""

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from .._errors import QuorateError
-from .._outcome import Problem
-from .._text.masking import printable
+from .._base.errors import QuorateError
+from .._base.masking import printable
+from .._base.pem import certificates_in
+from .._model.apiserver import ApiServer
+from .._model.findings import Problem
 from . import discover
+from .flag_source import FlagSource
 from .flags import public
-from .model import ApiServer
-from .site import Site
-from .tls import certificates
 
 # Endpoints are asked all at once, and only a silent one takes this long.
 _PROBE_SECONDS = 2
@@ -20,46 +20,56 @@ _PROBE_SECONDS = 2
 def observe(path: str = "") -> ApiServer:
     """An empty ApiServer on a host that has none. What cannot be read is reported in `problems`."""
     try:
-        site = discover.find(path)
-        return _observed(site) if site else ApiServer()
+        source = discover.find(path)
+        return _observed(source) if source else ApiServer()
     except (QuorateError, OSError) as error:
         remedy = "Correct that, or name the file that holds --etcd-servers."
         return ApiServer(problems=(Problem("unreadable-apiserver", printable(str(error)), remedy),))
 
 
-def described(site: Site) -> ApiServer:
+def described(source: FlagSource) -> ApiServer:
     """What the files alone say. Endpoints are as written, so they may hold a password."""
-    overrides = tuple(urls for _, urls in site.flags.overrides)
-    tls = site.tls
-    return ApiServer(site.path, site.form, site.flags.endpoints, overrides, tls.ca_file, tls.cert_file, tls.key_file)
+    overrides = tuple(urls for _, urls in source.flags.overrides)
+    tls = source.tls
+    return ApiServer(
+        source.path, source.form, source.flags.endpoints, overrides, tls.ca_file, tls.cert_file, tls.key_file
+    )
 
 
 def shown(urls: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(printable(public(url)) for url in urls)
 
 
-def _observed(site: Site) -> ApiServer:
+def _observed(source: FlagSource) -> ApiServer:
     # Most hosts that are asked have no API server, and need not load these.
+    from .._etcd_api.tls import key_matches
     from . import kubeadm
     from .probe import identified, probe
     from .rollout import is_owed, is_running
 
-    server = described(site)
-    server = identified(server, probe(sum(server.overrides, server.endpoints), site.tls, _PROBE_SECONDS))
-    running = is_running(site)
-    copy = kubeadm.Copy.of(site.flags, server.aliases)
+    server = described(source)
+    server = identified(server, probe(sum(server.overrides, server.endpoints), source.tls, _PROBE_SECONDS))
+    running = is_running(source)
+    copy = kubeadm.KubeadmEndpoints.of(source.flags, server.aliases)
     return replace(
         server,
         endpoints=shown(server.endpoints),
         overrides=tuple(map(shown, server.overrides)),
         running=running,
-        restart_owed=is_owed(site),
-        held=site.held,
-        user=site.user,
+        restart_owed=is_owed(source),
+        kept_stopped=source.kept_stopped,
+        user=source.user,
         # A server whose etcd is silent would keep the question for the ConfigMap waiting.
-        kubeadm_stale=kubeadm.is_stale(site, copy, running and bool(server.cluster_id)),
-        problems=site.problems,
-        ca_pem=certificates(server.ca_file),
-        cert_pem=certificates(server.cert_file),
-        key_matches=site.tls.key_matches,
+        kubeadm_stale=kubeadm.is_stale(source, copy, running and bool(server.cluster_id)),
+        problems=source.problems,
+        ca_pem=_certificates(server.ca_file),
+        cert_pem=_certificates(server.cert_file),
+        key_matches=key_matches(source.tls),
     )
+
+
+def _certificates(path: str) -> str:
+    try:
+        return certificates_in(path)
+    except (OSError, ValueError):
+        return ""

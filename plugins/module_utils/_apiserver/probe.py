@@ -3,26 +3,31 @@
 from __future__ import annotations
 
 import socket
-import ssl
-import threading
-import time
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import Future, wait
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
-from .._cluster.model import Member
-from .._urls import Url, is_ip, valid_urls
-from .grpc import Channel
-from .model import ApiServer
-from .tls import Tls
-from .wanted import address, shares_address
+from .._base.background import in_background
+from .._base.errors import QuorateError
+from .._base.urls import Url, is_ip, valid_urls
+from .._etcd_api.connect import connect_as_grpc_client
+from .._etcd_api.errors import EtcdError
+from .._model.apiserver import ApiServer
+from .._model.cluster import Member
+from .._model.connection import Connection
+from .._model.desired_endpoints import address, shares_address
+from .._model.tls_files import TlsFiles
 
-# A serializable count of the key that kube-apiserver's own health check reads.
-_HEALTH_READ = b"\x0a\x10/registry/health\x38\x01\x48\x01"
+T = TypeVar("T")
+
+# The key that kube-apiserver's own health check reads.
+_HEALTH_KEY = "/registry/health"
 
 
 @dataclass(frozen=True)
-class Answer:
+class EndpointAnswer:
     cluster_id: str = ""
     is_learner: bool = False
     is_peer_port: bool = False
@@ -36,31 +41,25 @@ class Answer:
         return bool(self.cluster_id) and not self.is_learner and not self.is_peer_port
 
 
-def probe(endpoints: Iterable[str], tls: Tls, timeout: float) -> dict[str, Answer]:
+def probe(endpoints: Iterable[str], tls: TlsFiles, timeout: float) -> dict[str, EndpointAnswer]:
     """Ask all endpoints at once. Sockets and SQL addresses are left out."""
     urls = {endpoint: url for endpoint in endpoints for url in [address(endpoint)] if url}
-    answers = dict.fromkeys(urls, Answer(error=f"no answer within {timeout:g} s"))
+    connection = Connection(timeout=timeout).with_tls_files(tls)
 
-    def ask(endpoint: str, url: Url) -> None:
-        scheme = url.scheme if "://" in endpoint or tls == Tls() else "https"
-        try:
-            answers[endpoint] = _ask(replace(url, scheme=scheme), tls, timeout)
-        except (OSError, ValueError) as error:
-            answers[endpoint] = Answer(error=str(error))
+    def ask(endpoint: str, url: Url) -> Future[EndpointAnswer]:
+        scheme = url.scheme if "://" in endpoint or tls == TlsFiles() else "https"
+        return in_background(lambda: _ask(connection, replace(url, scheme=scheme)))
 
-    # A name look-up has no time-out of its own, so the threads are ones that can be left behind.
-    threads = [threading.Thread(target=ask, args=item, daemon=True) for item in urls.items()]
-    for thread in threads:
-        thread.start()
-    deadline = time.monotonic() + timeout
-    for thread in threads:
-        thread.join(max(deadline - time.monotonic(), 0))
-    settled = dict(answers)
+    asked = {endpoint: ask(endpoint, url) for endpoint, url in urls.items()}
+    # A name look-up has no time-out of its own.
+    done, _ = wait(asked.values(), timeout)
+    silent = EndpointAnswer(error=f"no answer within {timeout:g} s")
+    settled = {endpoint: answer.result() if answer in done else silent for endpoint, answer in asked.items()}
     members = [member for answer in settled.values() for member in answer.members]
     return {name: replace(answer, is_peer_port=_is_peer_port(urls[name], members)) for name, answer in settled.items()}
 
 
-def identified(server: ApiServer, answers: Mapping[str, Answer]) -> ApiServer:
+def identified(server: ApiServer, answers: Mapping[str, EndpointAnswer]) -> ApiServer:
     """`server` with what the answers say of its endpoints."""
 
     def cluster(urls: tuple[str, ...]) -> str:
@@ -77,36 +76,28 @@ def identified(server: ApiServer, answers: Mapping[str, Answer]) -> ApiServer:
     )
 
 
-def _ask(url: Url, tls: Tls, timeout: float) -> Answer:
-    with socket.create_connection((url.host, url.port), timeout) as plain:
-        plain.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        if url.scheme == "http":
-            return _question(plain, url)
-        context = tls.context()
-        context.set_alpn_protocols(["h2"])
-        try:
-            with context.wrap_socket(plain, server_hostname=url.host) as secure:
-                return _question(secure, url)
-        except ssl.SSLCertVerificationError as error:
-            raise OSError(f"its certificate is not trusted: {error.verify_message}") from None
+def _ask(connection: Connection, url: Url) -> EndpointAnswer:
+    try:
+        with connect_as_grpc_client(connection, str(url)) as client:
+            # With authentication on, some versions keep the status from all but root.
+            status = _unless_refused(client.status) or client.identity(_HEALTH_KEY)
+            listing = _unless_refused(client.members)
+    except QuorateError as error:
+        return EndpointAnswer(error=error.message if isinstance(error, EtcdError) else str(error).rstrip("."))
+    if not status.cluster_id:
+        return EndpointAnswer(error="it is not etcd")
+    members = listing.members if listing else ()
+    advertised = [text for member in members if member.id == status.member_id for text in member.client_urls]
+    return EndpointAnswer(status.cluster_id, status.is_learner, members=members, alias=_alias(url, advertised))
 
 
-def _question(connection: socket.socket, url: Url) -> Answer:
-    channel = Channel(connection, url.scheme, str(url).partition("://")[2])
-    status = channel.call("/etcdserverpb.Maintenance/Status")
-    # With authentication on, some versions keep the status from all but root.
-    reply = status or channel.call("/etcdserverpb.KV/Range", _HEALTH_READ)
-    header = next(iter(reply.messages(1)), None) if reply else None
-    if not header or not header.number(1):
-        return Answer(error="it refuses this client, or is not etcd")
-    listing = channel.call("/etcdserverpb.Cluster/MemberList")
-    members = tuple(
-        Member(f"{item.number(1):x}", "".join(item.texts(2)), item.texts(3), item.texts(4), bool(item.number(5)))
-        for item in (listing.messages(2) if listing else ())
-    )
-    advertised = [text for member in members if member.id == f"{header.number(2):x}" for text in member.client_urls]
-    is_learner = bool(status and status.number(10))
-    return Answer(f"{header.number(1):x}", is_learner, members=members, alias=_alias(url, advertised))
+def _unless_refused(call: Callable[[], T]) -> T | None:
+    try:
+        return call()
+    except EtcdError as error:
+        if error.unanswered:
+            raise
+        return None
 
 
 def _alias(url: Url, advertised: list[str]) -> str:

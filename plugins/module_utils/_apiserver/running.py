@@ -5,12 +5,11 @@ from __future__ import annotations
 import os
 import time
 
-from .. import _systemd
-from .._process import Process, find_processes, read_process
-from .._text.flags import parse_flags
-from .._text.words import Word
-from .flags import SERVERS, EtcdFlags, last, spelled, values
-from .site import Site
+from .._base.process import Process, find_processes
+from .._formats.flags import flag_values, last_flag_value, spelled_argv
+from .._runtime.interface import Program
+from .flag_source import FlagSource
+from .flags import SERVERS, EtcdFlags
 
 # A process's start is known to a clock tick only.
 _TICK = 0.02
@@ -29,38 +28,36 @@ def _network(pid: int | str) -> str:
 
 
 def _args(process: Process) -> tuple[str, ...]:
-    return spelled(parse_flags([Word.of(word) for word in process.argv]))
+    return spelled_argv(process.argv)
 
 
-def listeners(site: Site) -> list[Process]:
-    """The kube-apiserver processes that were told to listen where this one is."""
+def listeners(args: tuple[str, ...]) -> list[Process]:
+    """The kube-apiserver processes that were told to listen where these flags say."""
 
-    def place(args: tuple[str, ...]) -> tuple[str, str]:
-        return last(args, "secure-port", "6443"), last(args, "bind-address")
+    def place(flags: tuple[str, ...]) -> tuple[str, str]:
+        return last_flag_value(flags, "secure-port", "6443"), last_flag_value(flags, "bind-address")
 
-    same_port = [process for process in servers() if place(_args(process))[0] == site.port]
-    return [process for process in same_port if place(_args(process)) == place(site.args)] or same_port
-
-
-def processes(site: Site) -> list[Process]:
-    """Where the server is built into another program, as in k3s and microk8s, that program's process."""
-    if not site.unit:
-        return listeners(site)
-    own = [process for process in find_processes("kube-apiserver") if process.unit == site.unit]
-    main = None if own else read_process(_systemd.show(site.unit).main_pid)
-    return own or ([main] if main else [])
+    same_port = [process for process in servers() if place(_args(process))[0] == place(args)[0]]
+    return [process for process in same_port if place(_args(process)) == place(args)] or same_port
 
 
-def has_flags(site: Site, process: Process) -> bool:
+KUBE_APISERVER = Program("kube-apiserver", listeners, SERVERS)
+
+
+def processes(source: FlagSource) -> list[Process]:
+    return source.runtime.processes() if source.runtime else listeners(source.args)
+
+
+def has_flags(source: FlagSource, process: Process) -> bool:
     """A program that reads the file itself shows no flags. It has them if it is younger than the file."""
-    if values(_args(process), SERVERS):
-        return EtcdFlags.of(_args(process)).same_as(site.flags)
-    return not _is_newer(site.path, process)
+    if flag_values(_args(process), SERVERS):
+        return EtcdFlags.of(_args(process)).same_as(source.flags)
+    return not _is_newer(source.path, process)
 
 
-def is_current(site: Site, process: Process) -> bool:
+def is_current(source: FlagSource, process: Process) -> bool:
     """The CA file is read at the start only."""
-    return has_flags(site, process) and not _is_newer(site.tls.ca_file, process)
+    return has_flags(source, process) and not _is_newer(source.tls.ca_file, process)
 
 
 def _is_newer(path: str, process: Process) -> bool:

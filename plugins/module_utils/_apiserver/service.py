@@ -6,72 +6,61 @@ import os
 import re
 from dataclasses import replace
 
-from .. import _launch
-from .._errors import QuorateError
-from .._systemd import Unit
-from .._text.files import read_text
-from .._text.flags import Flag, parse_flags
-from .._text.shell import is_assignment, split_script
-from .._text.traced import Source, Text
-from .._text.words import Word, split_variable
-from .site import Reader, Site, site_of
+from .._base.errors import QuorateError
+from .._base.files import Reader, read_text
+from .._formats.flags import Flag, parse_flags
+from .._formats.shell import is_assignment, split_script
+from .._formats.traced import Source, Text
+from .._formats.words import Word, split_variable
+from .._runtime.launch import load_launch, parse_env_file
+from .._runtime.systemd import Unit
+from .._runtime.systemd_unit import SystemdUnit
+from .flag_source import FlagSource, flag_source_of
+from .running import KUBE_APISERVER
 
 MICROK8S_ARGS = "/var/snap/microk8s/current/args/kube-apiserver"
 MICROK8S_UNIT = "snap.microk8s.daemon-kubelite.service"
 _SNAP = {"SNAP_DATA": "/var/snap/microk8s/current", "SNAP_COMMON": "/var/snap/microk8s/common"}
 
 
-def load(unit: Unit) -> Site | None:
-    def parse(read: Reader) -> tuple[Flag, ...]:
-        launch = _launch.load(unit, read)
-        command = launch.command("kube-apiserver")
-        if command and command.uncertain:
-            raise QuorateError(
-                f"{command.program.text.place}: a shell sets variables before it starts kube-apiserver, so its flags "
-                "cannot be told. Load them with EnvironmentFile=, or give the file with the endpoints as `path`."
-            )
-        words = command.arguments if command else launch.argv()
-        flags = parse_flags(words)
-        # Other words count as nameless flags, so that an edit is caught if it pulls the next line into the command.
-        taken = {id(word) for flag in flags for word in flag.words}
-        return (*flags, *(Flag("", word.text, (word,)) for word in words if id(word) not in taken))
-
-    if not _launch.load(unit).service.texts("ExecStart"):
+def load(unit: Unit) -> FlagSource | None:
+    runtime = SystemdUnit(unit.name, KUBE_APISERVER, unit)
+    if not load_launch(unit).service.texts("ExecStart"):
         return None
     try:
-        site = site_of("unit", parse)
+        source = flag_source_of("unit", runtime.flags)
     except QuorateError:
         if not _named_by(unit):
             raise
-        site = None
-    if site and site.path not in unit.files:
-        site = replace(site, form="env_file")
-    site = site or _named_by(unit)
-    return site and replace(site, unit=unit.name, user=_launch.load(unit).service.last("User"))
+        source = None
+    if source and source.path not in unit.files:
+        source = replace(source, form="env_file")
+    source = source or _named_by(unit)
+    return source and replace(source, runtime=runtime, user=load_launch(unit).service.last("User"))
 
 
-def _named_by(unit: Unit) -> Site | None:
+def _named_by(unit: Unit) -> FlagSource | None:
     """The flags in a file that ExecStart= names: a wrapper script, or what a shell sources or pastes in."""
-    for text in _launch.load(unit).service.texts("ExecStart"):
+    for text in load_launch(unit).service.texts("ExecStart"):
         for path in re.findall(r"/[\w./@+-]+", text.value):
             try:
-                site = load_arguments(path)
+                source = load_arguments(path)
             except QuorateError:
                 continue
-            if site:
-                return site
+            if source:
+                return source
     return None
 
 
-def load_env_file(path: str) -> Site | None:
+def load_env_file(path: str) -> FlagSource | None:
     def parse(read: Reader) -> tuple[Flag, ...]:
-        variables = _launch.parse_env_file(path, read(path) or "").variables
+        variables = parse_env_file(path, read(path) or "").variables
         return tuple(flag for text in variables.values() for flag in parse_flags(split_variable(text)))
 
-    return site_of("env_file", parse)
+    return flag_source_of("env_file", parse)
 
 
-def load_arguments(path: str) -> Site | None:
+def load_arguments(path: str) -> FlagSource | None:
     """A flag a line, or a shell script."""
 
     def parse(read: Reader) -> tuple[Flag, ...]:
@@ -90,10 +79,9 @@ def load_arguments(path: str) -> Site | None:
 
     if not re.search("etcd[-_]servers", read_text(path)):
         return None
-    site = site_of("args_file", parse)
-    return site and replace(
-        site, unit=MICROK8S_UNIT if os.path.realpath(path) == os.path.realpath(MICROK8S_ARGS) else ""
-    )
+    source = flag_source_of("args_file", parse)
+    is_microk8s = os.path.realpath(path) == os.path.realpath(MICROK8S_ARGS)
+    return replace(source, runtime=SystemdUnit(MICROK8S_UNIT, KUBE_APISERVER)) if source and is_microk8s else source
 
 
 def _assignments(commands: tuple[tuple[Word, ...], ...]) -> list[Word]:

@@ -5,26 +5,27 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass, replace
 
-from .._errors import QuorateError
-from .._outcome import Diff, Outcome, did
-from . import discover, kubeadm, pending, pod
+from .._base.errors import QuorateError
+from .._base.outcome import Diff, Outcome, did
+from .._model.apiserver import ApiServer
+from .._model.desired_endpoints import DesiredEndpoints, address, desired_endpoints, shares_address, uses_cluster
+from .._model.match import spelled_id
+from .._model.tls_files import TlsFiles
+from . import discover, kubeadm, rollback_journal
 from .checks import answering_cluster, check_tls_paths, checked_endpoints
+from .flag_source import FlagSource
 from .flags import EtcdFlags
-from .model import ApiServer
 from .observe import described, shown
 from .probe import identified, probe
 from .rewrite import rewrite
-from .rollout import check_restartable, is_owed, is_running, roll_out
-from .site import Site
-from .tls import Tls
-from .wanted import Wanted, address, shares_address, uses_cluster, wanted
+from .rollout import is_owed, is_running, roll_out, working_runtime
 
 _PROBE_SECONDS = 5
 _SWITCH = "If it is meant to move, set switch_cluster (kube_apiserver_switch_cluster in the role)."
 
 
 @dataclass(frozen=True)
-class _Cluster:
+class _TargetCluster:
     """The cluster that the server is to use."""
 
     endpoints: tuple[str, ...]
@@ -48,49 +49,53 @@ def update(
     kubeadm_config: str = "",
     check_mode: bool = False,
 ) -> Outcome:
-    cluster = _Cluster(checked_endpoints(endpoints), cluster_id.lower().lstrip("0"), tuple(member_urls))
-    given = Tls(ca_file, cert_file, key_file)
+    cluster = _TargetCluster(checked_endpoints(endpoints), spelled_id(cluster_id) or cluster_id, tuple(member_urls))
+    given = TlsFiles(ca_file, cert_file, key_file)
     check_tls_paths(given)
-    site = discover.require(path)
-    server, outcome = described(site), Outcome()
+    source = discover.require(path)
+    server, outcome = described(source), Outcome()
     if rollout and (
         switch_cluster or any(map(address, sum(server.overrides, server.endpoints))) or not server.endpoints
     ):
-        server, cluster, outcome = _examine(site, server, cluster, given)
+        server, cluster, outcome = _examine(source, server, cluster, given)
     goal, verdict = _decide(server, cluster, switch=switch_cluster, dialled=rollout)
     ours = goal.follows or uses_cluster(
         server, cluster_id=cluster.id, member_urls=cluster.member_urls + cluster.endpoints
     )
-    given = given if ours else Tls()
-    flags = _flags(site, goal, given)
-    copy = replace(kubeadm.Copy.of(flags, server.aliases), tls=given)
+    given = given if ours else TlsFiles()
+    flags = _flags(source, goal, given)
+    copy = replace(kubeadm.KubeadmEndpoints.of(flags, server.aliases), tls=given)
     copy = copy if goal.follows else replace(copy, endpoints=())
     if kubeadm_config:
         kubeadm.check_named_file(kubeadm_config, copy)
 
-    live = rollout and not site.held and (is_running(site) or pending.exists(site))
-    owed = live and (restart or (ours and is_owed(site)))
-    outcome += verdict + _apply(site, flags, given, live=live, owed=owed, force=restart, wait=wait, check=check_mode)
-    if rollout and not live and flags != site.flags:
+    live = rollout and not source.kept_stopped and (is_running(source) or rollback_journal.exists(source))
+    owed = live and (restart or (ours and is_owed(source)))
+    outcome += verdict + _apply(source, flags, given, live=live, owed=owed, force=restart, wait=wait, check=check_mode)
+    if rollout and not live and flags != source.flags:
         outcome += Outcome(notes=("The API server is not running, and gets the change when it starts.",))
     if ours:
         known = (*server.endpoints, *cluster.endpoints, *cluster.member_urls)
-        for file in [kubeadm_config] if kubeadm_config else kubeadm.usual_files(site, known):
+        for file in [kubeadm_config] if kubeadm_config else kubeadm.usual_files(source, known):
             outcome += kubeadm.update_file(file, copy, check_mode)
-        if rollout and not site.held and kubeadm.made_by_kubeadm(site):
-            outcome += kubeadm.update_config_map(site, copy, check_mode)
-    return outcome + Outcome(values={"endpoints": list(shown(goal.endpoints)), "path": site.path})
+        if rollout and not source.kept_stopped and kubeadm.made_by_kubeadm(source):
+            outcome += kubeadm.update_config_map(source, copy, check_mode)
+    return outcome + Outcome(values={"endpoints": list(shown(goal.endpoints)), "path": source.path})
 
 
-def _examine(site: Site, server: ApiServer, cluster: _Cluster, given: Tls) -> tuple[ApiServer, _Cluster, Outcome]:
+def _examine(
+    source: FlagSource, server: ApiServer, cluster: _TargetCluster, given: TlsFiles
+) -> tuple[ApiServer, _TargetCluster, Outcome]:
     """Dial the new endpoints and the old ones, with the certificates that the server will have."""
-    tls = Tls(*(new or old for new, old in zip(astuple(given), astuple(site.tls))))
+    tls = TlsFiles(*(new or old for new, old in zip(astuple(given), astuple(source.tls))))
     old_urls = sum(server.overrides, server.endpoints)
     answers = probe((*cluster.endpoints, *old_urls), tls, _PROBE_SECONDS)
     before = dict(answers)
-    if tls != site.tls:
+    if tls != source.tls:
         # Another cluster may answer to the old certificates only.
-        again = probe([url for url in old_urls if url in answers and not answers[url].serves], site.tls, _PROBE_SECONDS)
+        again = probe(
+            [url for url in old_urls if url in answers and not answers[url].serves], source.tls, _PROBE_SECONDS
+        )
         before.update(again)
     server = identified(server, before)
     try:
@@ -101,19 +106,23 @@ def _examine(site: Site, server: ApiServer, cluster: _Cluster, given: Tls) -> tu
         raise
     members = [member for url in cluster.endpoints for member in answers[url].members]
     listed = tuple(url for member in members for url in (*member.client_urls, *member.peer_urls))
-    return server, _Cluster(cluster.endpoints, found, cluster.member_urls + listed), Outcome(warnings=warnings)
+    return server, _TargetCluster(cluster.endpoints, found, cluster.member_urls + listed), Outcome(warnings=warnings)
 
 
-def _is_behind_proxy(server: ApiServer, cluster: _Cluster) -> bool:
+def _is_behind_proxy(server: ApiServer, cluster: _TargetCluster) -> bool:
     """A server that reaches the cluster through a balancer needs no path to the members themselves."""
-    goal = wanted(server, endpoints=cluster.endpoints, cluster_id=cluster.id, member_urls=cluster.member_urls)
+    goal = desired_endpoints(
+        server, endpoints=cluster.endpoints, cluster_id=cluster.id, member_urls=cluster.member_urls
+    )
     return (
         bool(cluster.id) and server.cluster_id == cluster.id and not goal.follows and goal.overrides == server.overrides
     )
 
 
-def _decide(server: ApiServer, cluster: _Cluster, *, switch: bool, dialled: bool) -> tuple[Wanted, Outcome]:
-    goal = wanted(
+def _decide(
+    server: ApiServer, cluster: _TargetCluster, *, switch: bool, dialled: bool
+) -> tuple[DesiredEndpoints, Outcome]:
+    goal = desired_endpoints(
         server, endpoints=cluster.endpoints, cluster_id=cluster.id, member_urls=cluster.member_urls, switch=switch
     )
     old = ", ".join(shown(server.endpoints))
@@ -139,10 +148,10 @@ def _decide(server: ApiServer, cluster: _Cluster, *, switch: bool, dialled: bool
     )
 
 
-def _flags(site: Site, goal: Wanted, given: Tls) -> EtcdFlags:
-    old = site.flags
+def _flags(source: FlagSource, goal: DesiredEndpoints, given: TlsFiles) -> EtcdFlags:
+    old = source.flags
     files = tuple(
-        flag if not path or path == site.on_host(flag) else pod.inside(site, path) or path
+        flag if not path or path == source.on_host(flag) else source.inside(path)
         for path, flag in zip(astuple(given), old.tls_files)
     )
     if bool(files[1]) != bool(files[2]) and files != old.tls_files:
@@ -151,24 +160,32 @@ def _flags(site: Site, goal: Wanted, given: Tls) -> EtcdFlags:
 
 
 def _apply(
-    site: Site, flags: EtcdFlags, given: Tls, *, live: bool, owed: bool, force: bool, wait: float, check: bool
+    source: FlagSource,
+    flags: EtcdFlags,
+    given: TlsFiles,
+    *,
+    live: bool,
+    owed: bool,
+    force: bool,
+    wait: float,
+    check: bool,
 ) -> Outcome:
-    edits = rewrite(site, flags)
-    if site.manifest:
-        edits = pod.with_volumes(site, edits, [path for path in astuple(given) if path])
-    shadows = tuple(f"{problem.cause} {problem.remedy}" for problem in site.problems)
+    edits = rewrite(source, flags)
+    if source.runtime:
+        edits = source.runtime.with_access_to([path for path in astuple(given) if path], edits)
+    shadows = tuple(f"{problem.cause} {problem.remedy}" for problem in source.problems)
     restarts = live and bool(edits or owed)
     if shadows and (edits or restarts):
         raise QuorateError(" ".join(shadows))
     outcome = Outcome(warnings=shadows, values={"restarted": restarts})
     if edits:
         files = ", ".join(edit.path for edit in edits)
-        outcome += Outcome(True, (f"Updated {files}.",), diffs=(Diff(files, str(site.flags), str(flags)),))
+        outcome += Outcome(True, (f"Updated {files}.",), diffs=(Diff(files, str(source.flags), str(flags)),))
     if restarts:
-        check_restartable(site)
+        working_runtime(source)
         outcome += did("Restarted kube-apiserver.")
     if restarts and not check:
-        outcome += roll_out(site, edits, force=force, wait=wait)
+        outcome += roll_out(source, edits, force=force, wait=wait)
     elif not check:
         for edit in edits:
             edit.apply()

@@ -6,42 +6,43 @@ import secrets
 import time
 from dataclasses import replace
 
-from .._planner.wishes import Wishes
-from .._planner.world import INVALID, LEFT_OUT, Host, Refusal, World
+from .._analysis.options import Options
+from .._analysis.world import INVALID, LEFT_OUT, Host, Refusal, World
+from .._planning.job import Job
 from . import inputs
 from .observe import seen_in, unobserved
 from .run import Run
 from .task import OTHERS, SEEN, Task
 
 
-def groups_of(job: str, wishes: Wishes) -> tuple[str, str]:
+def groups_of(job: Job, options: Options) -> tuple[str, str]:
     """The group that the play is on, and the one that is reached by delegation."""
-    return (wishes.apiserver_group, wishes.group) if job == "apiservers" else (wishes.group, wishes.apiserver_group)
+    return (options.apiserver_group, options.group) if job.on_apiservers else (options.group, options.apiserver_group)
 
 
-def play_hosts(task: Task, run: Run, wishes: Wishes) -> tuple[Host, ...]:
-    group, batch = groups_of(run.job, wishes)[0], task.batch
-    variable = "kube_apiserver_group" if run.job == "apiservers" else "etcd_group"
+def play_hosts(task: Task, run: Run, options: Options) -> tuple[Host, ...]:
+    group, hosts_in_play = groups_of(run.job, options)[0], task.hosts_in_play
+    variable = "kube_apiserver_group" if run.job.on_apiservers else "etcd_group"
     if task.strategy.rpartition(".")[2] in ("free", "host_pinned"):
         raise Refusal(
             f"{task.host}: With the strategy {task.strategy} hosts cannot take turns. Use the strategy linear."
         )
     names = task.group(group)
-    if not set(names) & set(batch):
+    if not set(names) & set(hosts_in_play):
         raise Refusal(f"{task.host}: No host of this play is in the group {group}. Set {variable} to their group.")
     return _valid(
         tuple(
-            seen_in(task.registered(SEEN, name)) if name in batch else unobserved(task, name, LEFT_OUT)
+            seen_in(task.registered(SEEN, name)) if name in hosts_in_play else unobserved(task, name, LEFT_OUT)
             for name in names
         )
     )
 
 
-def other_hosts(task: Task, run: Run, wishes: Wishes) -> tuple[Host, ...] | None:
+def other_hosts(task: Task, run: Run, options: Options) -> tuple[Host, ...] | None:
     """None until they have been observed in this round."""
-    names = task.group(groups_of(run.job, wishes)[1])
-    if not names and run.job == "apiservers":
-        raise Refusal(f"{task.host}: The inventory has no host in the group {wishes.group}. Set etcd_group.")
+    names = task.group(groups_of(run.job, options)[1])
+    if not names and run.job.on_apiservers:
+        raise Refusal(f"{task.host}: The inventory has no host in the group {options.group}. Set etcd_group.")
     if not names:
         return ()
     if not task.arguments.get("with_others"):
@@ -51,17 +52,19 @@ def other_hosts(task: Task, run: Run, wishes: Wishes) -> tuple[Host, ...] | None
     return _valid(tuple(replace(host, off_limits=host.name not in allowed) for host in hosts))
 
 
-def world_of(run: Run, wishes: Wishes, own: tuple[Host, ...], others: tuple[Host, ...] | None, fresh_ca: str) -> World:
-    hosts, servers = (others or (), own) if run.job == "apiservers" else (own, others)
+def world_of(
+    run: Run, options: Options, own: tuple[Host, ...], others: tuple[Host, ...] | None, fresh_ca: str
+) -> World:
+    hosts, servers = (others or (), own) if run.job.on_apiservers else (own, others)
     # The cluster's own variables may be set for its group alone, which the host that plans need not be in.
-    wishes = replace(
-        next(host for host in hosts if host.presence != LEFT_OUT).wishes,
-        group=wishes.group,
-        apiserver_group=wishes.apiserver_group,
+    options = replace(
+        next(host for host in hosts if host.presence != LEFT_OUT).options,
+        group=options.group,
+        apiserver_group=options.apiserver_group,
     )
     world = World(
-        run.job,
-        wishes,
+        run.job_name,
+        options,
         hosts,
         servers,
         time.time(),
@@ -71,8 +74,8 @@ def world_of(run: Run, wishes: Wishes, own: tuple[Host, ...], others: tuple[Host
         done=run.done,
         forecast=run.forecast,
     )
-    if run.job == "export" and wishes.export_dir:
-        world = replace(world, exported=inputs.read_exported(wishes.export_dir))
+    if run.job.reads_export and options.export_dir:
+        world = replace(world, exported=inputs.read_exported(options.export_dir))
     return world
 
 

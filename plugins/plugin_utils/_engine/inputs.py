@@ -8,12 +8,12 @@ from contextlib import suppress
 
 from ansible.errors import AnsibleError
 
-from ...module_utils._cluster.snapshot_file import verified_sha256
-from ...module_utils._errors import QuorateError
-from ...module_utils._text.files import read_optional
-from ...module_utils._version import dotted, parse_version
-from .. import _pki
-from .._planner.world import Exported, SnapshotFile
+from ...module_utils._base.errors import QuorateError
+from ...module_utils._base.files import read_optional
+from ...module_utils._etcd_api.snapshot_file import verified_sha256
+from ...module_utils._model.versions import dotted, parse_version
+from .._analysis import pki
+from .._analysis.world import Exported, SnapshotFile
 from .task import Task
 
 
@@ -38,7 +38,7 @@ def read_snapshot(path: str) -> SnapshotFile:
 def read_exported(folder: str) -> Exported:
     certificate, key = (read_optional(f"{on_controller(folder)}/client.{kind}") or "" for kind in ("crt", "key"))
     with suppress(QuorateError):
-        return Exported(certificate, _pki.public_half(key))
+        return Exported(certificate, pki.public_half(key))
     return Exported(certificate)
 
 

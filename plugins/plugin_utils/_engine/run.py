@@ -3,22 +3,19 @@
 from __future__ import annotations
 
 import getpass
-import json
 import os
 import secrets
 import socket
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
 
-from ...module_utils._cluster.model import Cluster
-from ...module_utils._node.lock import Claim
-from ...module_utils._plain import from_plain, to_plain
-from .._planner.steps import Step
-from .._planner.world import SnapshotFile
-
-T = TypeVar("T")
+from ...module_utils._model.cluster import Cluster
+from ...module_utils._model.lock import LockClaim
+from .._analysis.world import SnapshotFile
+from .._planning.catalog import JOBS
+from .._planning.job import Job
+from .._planning.steps import Step
 
 APISERVER_LOCK = "kube-apiserver"
 # What the next observation does about the lock.
@@ -43,16 +40,16 @@ class Turn:
 
 @dataclass(frozen=True)
 class Run:
-    job: str
-    claim: Claim
+    job_name: str
+    claim: LockClaim
     # Encrypts the CA keys that this run sets down on the controller.
-    safe_key: str
+    store_key: str
     lock: str = LEAVE
     # The lock's name on each host that takes part in it.
     lock_names: dict[str, str] = field(default_factory=dict)
     waiting_since: float = 0
     # Hosts that did not answer, and are not dialled again.
-    silent: tuple[str, ...] = ()
+    unreachable: tuple[str, ...] = ()
     # Settings whose certificate files each host is to read as well.
     tls_settings: dict[str, dict[str, str]] = field(default_factory=dict)
     turns: tuple[Turn, ...] = ()
@@ -64,6 +61,10 @@ class Run:
     # In check mode, the cluster as the plan would leave it.
     forecast: Cluster | None = None
 
+    @property
+    def job(self) -> Job:
+        return JOBS[self.job_name]
+
 
 def new_run(job: str, ttl: int, awx_job: str = "") -> Run:
     user = f"uid {os.getuid()}"
@@ -71,13 +72,4 @@ def new_run(job: str, ttl: int, awx_job: str = "") -> Run:
         user = getpass.getuser()
     origin = f"AWX job {awx_job}" if awx_job else f"{user}@{socket.gethostname()}, process {os.getppid()}"
     holder = f"the `{job}` run of {origin}, started {time.strftime('%Y-%m-%d %H:%M:%S UTC', time.gmtime())}"
-    return Run(job, Claim(secrets.token_hex(16), holder, ttl), secrets.token_hex(32))
-
-
-def packed(value: Any) -> str:
-    """One string costs Ansible far less to copy and to mark than a tree, and nothing in it is ever templated."""
-    return json.dumps(to_plain(value), separators=(",", ":"))
-
-
-def unpacked(kind: type[T], text: str) -> T:
-    return from_plain(kind, json.loads(str(text)))
+    return Run(job, LockClaim(secrets.token_hex(16), holder, ttl), secrets.token_hex(32))

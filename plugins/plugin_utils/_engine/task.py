@@ -9,11 +9,14 @@ from typing import Any
 
 from ansible.errors import AnsibleConnectionFailure
 
-from ...module_utils._errors import QuorateError
-from ...module_utils._plain import to_plain
-from .._planner.steps import Operation
-from .._planner.wishes import Wishes
-from .run import Run, packed, unpacked
+from ...module_utils._base.errors import QuorateError
+from ...module_utils._base.packing import pack, unpack
+from ...module_utils._model.connection import Connection
+from ...module_utils._model.lock import LockGuard
+from ...module_utils._model.operations.base import Operation
+from ...module_utils._model.request import Request
+from .._analysis.options import Options
+from .run import Run
 from .variables import Variables
 
 # The variables in which the roles register each phase's result.
@@ -44,7 +47,7 @@ class Task:
         self.notes: list[str] = []
 
     @property
-    def batch(self) -> list[str]:
+    def hosts_in_play(self) -> list[str]:
         return [str(name) for name in self.vars["ansible_play_batch"]]
 
     @property
@@ -66,7 +69,7 @@ class Task:
         return found if isinstance(found, Mapping) else {}
 
     def run(self) -> Run:
-        return unpacked(Run, self.registered(PLAN)["run"])
+        return unpack(Run, self.registered(PLAN)["run"])
 
     def find_file(self, path: str) -> str:
         """A file in the `files` folder of the caller's role or playbook, as `copy` would find it."""
@@ -75,26 +78,34 @@ class Task:
     def call(
         self,
         operations: Sequence[Operation],
-        wishes: Wishes,
+        options: Options,
         *,
         secrets: Mapping[str, str] | None = None,
-        **context: Any,
+        cluster_id: str = "",
+        endpoints: tuple[str, ...] = (),
+        guard: LockGuard | None = None,
     ) -> dict[str, Any]:
         """Run operations on the target in one module call, and return their values."""
-        request = {
-            "operations": to_plain(operations),
-            "site": {"service": wishes.service, "config_file": wishes.config_file, "data_dir": wishes.data_dir},
-            "connection": {
-                "client_cert": wishes.client_cert_file,
-                "client_key": wishes.client_key_file,
-                "user": wishes.auth_user,
-                "transport": wishes.transport,
-            },
-            "wait": wishes.start_timeout,
-            **context,
-        }
+        connection = Connection(
+            endpoints=(),
+            client_cert=options.client_cert_file,
+            client_key=options.client_key_file,
+            user=options.auth_user,
+            transport=options.transport,
+        )
+        request = Request(
+            operations=tuple(operations),
+            service=options.service,
+            config_file=options.config_file,
+            data_dir=options.data_dir,
+            connection=connection,
+            wait=options.start_timeout,
+            cluster_id=cluster_id,
+            endpoints=endpoints,
+            guard=guard,
+        )
         hidden = json.dumps({"password": self.of_target.text("etcd_auth_password"), **(secrets or {})})
-        arguments = {"request": packed(request), "secrets": base64.b64encode(hidden.encode()).decode()}
+        arguments = {"request": pack(request), "secrets": base64.b64encode(hidden.encode()).decode()}
         try:
             reply = self._action._execute_module("quorate.etcd._step", arguments, task_vars=self.vars)
         except AnsibleConnectionFailure as error:
@@ -109,7 +120,7 @@ class Task:
             crash = reply.get("module_stderr") or reply.get("module_stdout")
             raise QuorateError(reply.get("cause") or f"{reply.get('msg')} {_last_line(crash or '')}".strip())
         self.notes += [reply["msg"]] if reply.get("msg") else []
-        return dict(json.loads(str(reply["packed"])))
+        return unpack(dict, reply["packed"])
 
     def remote_path(self, name: str) -> str:
         """A path in the login user's temporary folder on the target, which Ansible removes after the task."""

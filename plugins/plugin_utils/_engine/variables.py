@@ -7,8 +7,8 @@ from typing import Any
 
 from ansible.errors import AnsibleError
 
-from ...module_utils._errors import QuorateError
-from .._planner.wishes import Wishes, wishes_from
+from ...module_utils._base.errors import QuorateError
+from .._analysis.options import Options, options_from
 
 
 class Variables:
@@ -29,8 +29,8 @@ class Variables:
         value = self.get(name)
         return "" if value is None else str(value)
 
-    def wishes(self) -> Wishes:
-        return wishes_from(self.get)
+    def options(self) -> Options:
+        return options_from(self.get)
 
 
 def _bare(value: Any) -> Any:

@@ -1,13 +1,13 @@
 ---
 # Booleans, numbers, lists and dictionaries are `raw`, because Ansible's own types refuse what a survey gives, such as
-# a blank. plugins/plugin_utils/_planner/wishes.py converts and checks them, and holds the defaults.
+# a blank. plugins/plugin_utils/_analysis/options.py converts and checks them, and holds the defaults.
 # The two secrets lack `no_log`, with which ansible-core 2.15 refuses a Vault-encrypted value. Validation quotes only
 # a value that fails, and a `str` with no choices cannot.
 argument_specs:
   main: &cluster
-    short_description: Found, adopt or grow the cluster
+    short_description: Create, adopt or grow the cluster
     description:
-      - Founds a cluster where that is allowed, joins the hosts that are no members, applies settings and renews
+      - Creates a cluster where that is allowed, joins the hosts that are no members, applies settings and renews
         certificates. It never removes a member.
     options:
       <<:

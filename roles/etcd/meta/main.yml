@@ -1,7 +1,7 @@
 ---
 galaxy_info:
   author: The quorate.etcd maintainers
-  description: Found, grow, repair and maintain an etcd cluster
+  description: Create, grow, repair and maintain an etcd cluster
   license: GPL-3.0-or-later
   min_ansible_version: "2.15"
   platforms:

@@ -1,4 +1,4 @@
-"""Founding a cluster and growing it."""
+"""Creating a cluster and growing it."""
 
 import pytest
 from lab import etcd, programs
@@ -12,7 +12,7 @@ def test_previews_founds_and_then_changes_nothing(lab, version):
     hosts = boot(lab, 3, etcd=version)
     before = [host.fingerprint() for host in hosts]
     preview = lab.playbook("cluster", vars={"etcd_bootstrap_size": "3", **PLAIN}, args=["--check", "--diff"])
-    assert "Found the cluster on etcd1  [1 voter, 0 spare failures]" in preview.output
+    assert "Create the cluster on etcd1  [1 voter, 0 spare failures]" in preview.output
     assert "Join etcd3 as a learner, then promote it  [3 voters, 1 spare failure]" in preview.output
     assert f"+ETCD_ADVERTISE_CLIENT_URLS=http://{hosts[1].address}:2379" in preview.output
     assert [host.fingerprint() for host in hosts] == before
@@ -77,7 +77,7 @@ def test_the_api_server_outlives_the_first_member(lab, form):
 def test_refuses_to_found_a_cluster_that_is_not_clearly_wanted(lab):
     hosts = boot(lab, 3)
     groups, allowed = {"etcd": hosts}, {"etcd_bootstrap_size": 3, **PLAIN}
-    refusal(lab, "cluster", groups, "founding one needs permission", "etcd_bootstrap_size=3")
+    refusal(lab, "cluster", groups, "creating one needs permission", "etcd_bootstrap_size=3")
     refusal(lab, "cluster", groups, "etcd_bootstrap_size is 1, and the group has 3", vars={"etcd_bootstrap_size": 1})
     refusal(lab, "cluster", groups, "etcd3: This host is not in this play", vars=allowed, args=["--limit=etcd1,etcd2"])
     twins = {"etcd3": {"etcd_name": "etcd2"}}

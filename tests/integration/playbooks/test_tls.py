@@ -9,7 +9,7 @@ import time
 
 import pytest
 import yaml
-from ansible_collections.quorate.etcd.plugins.plugin_utils import _pki
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
 from lab import Tls, etcd, handbuilt, kubeadm
 from support.clusters import (
     OWN_TLS,
@@ -29,16 +29,16 @@ PKI = "/etc/etcd/pki"
 
 class Authority:
     def __init__(self, certificate="", key=""):
-        self.key = key or _pki.new_key()
-        self.certificate = certificate or _pki.new_ca(self.key, time.time())
+        self.key = key or pki.new_key()
+        self.certificate = certificate or pki.new_ca(self.key, time.time())
         self.variables = {"etcd_ca_cert": self.certificate, "etcd_ca_key": self.key}
 
     def issue(self, names=(), key=None, days=365, age=0):
-        key = key or _pki.new_key()
-        ca, now = _pki.read_all(self.certificate)[0], time.time() - age * _pki.DAY
+        key = key or pki.new_key()
+        ca, now = pki.read_all(self.certificate)[0], time.time() - age * pki.DAY
         usages = ["serverAuth", "clientAuth"]
         details = {"common_name": "", "unit": "test", "names": names, "usages": usages, "days": days, "now": now}
-        return _pki.issue(ca, self.key, _pki.public_half(key), **details), key
+        return pki.issue(ca, self.key, pki.public_half(key), **details), key
 
 
 def intermediate_authority(folder):
@@ -127,13 +127,13 @@ def test_the_users_ca_signs_renews_without_a_restart_and_never_reaches_a_host(la
     expired, _ = ca.issue([hosts[1].address], hosts[1].read(f"{PKI}/peer.key"), days=10, age=20)
     hosts[1].write(f"{PKI}/peer.crt", expired)
     run = lab.playbook("status", check=False)
-    assert f"server.crt expires on {_pki.day_of(time.time() + 10 * _pki.DAY)}" in run.output
+    assert f"server.crt expires on {pki.day_of(time.time() + 10 * pki.DAY)}" in run.output
     assert "peer.crt expired on" in run.output
     lab.playbook("cluster", vars=ca.variables, host_vars={"etcd2": {"etcd_tls_names": "db.example.org"}})
     client = ca.issue([controller_address(hosts[0])])
     assert soon != served(hosts[0], 2379, tmp_path, client) == hosts[0].read(f"{PKI}/server.crt")
     assert expired != served(hosts[1], 2380, tmp_path, client) == hosts[1].read(f"{PKI}/peer.crt")
-    assert _pki.read_all(served(hosts[1], 2379, tmp_path, client))[0].covers("db.example.org")
+    assert pki.read_all(served(hosts[1], 2379, tmp_path, client))[0].covers("db.example.org")
     assert ([host.main_pid() for host in hosts], hosts[0].read(f"{PKI}/peer.crt")) == (pids, kept)
 
 
@@ -155,7 +155,7 @@ def test_a_bad_certificate_stops_a_join_and_a_good_one_is_kept(lab):
     for cause, pair in {
         "expired on": ca.issue(names, days=10, age=20),
         f"does not cover the name {joiner.address}": ca.issue([first.address]),
-        "does not match its key file": (ca.issue(names)[0], _pki.new_key()),
+        "does not match its key file": (ca.issue(names)[0], pki.new_key()),
         "is from a CA that the cluster does not trust": Authority().issue(names),
     }.items():
         give("peer", pair)
@@ -234,7 +234,7 @@ def test_export_and_rotation_of_the_ca(lab, tmp_path):
         assert lab.playbook("rotate_ca", groups).changed == 0
         lab.playbook("export", vars=export)
         new = exported(folder)
-        assert (len(_pki.read_all(new.ca)), new.cert == old.cert) == (2, False)
+        assert (len(pki.read_all(new.ca)), new.cert == old.cert) == (2, False)
         witness.use_tls(new)
         lab.playbook("rotate_ca", groups, vars=finish)
     assert_unharmed(witness, pause=2)
@@ -243,7 +243,7 @@ def test_export_and_rotation_of_the_ca(lab, tmp_path):
     for host in hosts:
         assert served(host, 2379, tmp_path, new[1:])
         assert not served(host, 2379, tmp_path, old[1:])
-        assert _pki.public_half(host.read(f"{PKI}/ca.key")) == _pki.read_all(host.read(f"{PKI}/ca.crt"))[0].public_key
+        assert pki.public_half(host.read(f"{PKI}/ca.key")) == pki.read_all(host.read(f"{PKI}/ca.crt"))[0].public_key
     assert lab.playbook("rotate_ca", groups, vars=finish).changed == 0
 
 
@@ -263,7 +263,7 @@ def test_an_interrupted_rotation_from_kubeadms_ca_to_the_users_resumes(lab, tmp_
             witness.use_tls(client)
     assert_unharmed(witness, pause=2)
     for host in hosts:
-        assert _pki.read_all(host.read(kubeadm.ETCD_CLIENT.ca)) == _pki.read_all(ca.certificate)
+        assert pki.read_all(host.read(kubeadm.ETCD_CLIENT.ca)) == pki.read_all(ca.certificate)
         assert not served(host, 2379, tmp_path, old[1:])
 
 
@@ -276,4 +276,4 @@ def test_a_renewal_keeps_a_key_that_shares_the_certificates_file(lab, tmp_path):
     host.run("sed -i s/server.key/server.crt/ /etc/etcd/etcd.conf && systemctl restart etcd")
     lab.playbook("cluster", vars={"etcd_tls_names": "db.example.org"})
     assert host.read(f"{folder}/server.crt").endswith(key)
-    assert _pki.read_all(served(host, 2379, tmp_path, host.tls.read_from(host)[1:]))[0].covers("db.example.org")
+    assert pki.read_all(served(host, 2379, tmp_path, host.tls.read_from(host)[1:]))[0].covers("db.example.org")

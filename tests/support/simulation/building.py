@@ -1,141 +1,141 @@
 """Simulated clusters as people build them by hand, and the things that happen to them."""
 
-from ansible_collections.quorate.etcd.plugins.module_utils._node.record import Record
-from ansible_collections.quorate.etcd.plugins.plugin_utils import _pki
-from ansible_collections.quorate.etcd.plugins.plugin_utils._planner.identity import founder_ids
-from ansible_collections.quorate.etcd.plugins.plugin_utils._planner.newcomer import tls_layout
-from ansible_collections.quorate.etcd.plugins.plugin_utils._planner.wishes import Wishes
+from ansible_collections.quorate.etcd.plugins.module_utils._model.record import Record
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.identity import founder_ids
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.options import Options
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.newcomer import tls_layout
 
-from .estate import CLIENT_URLS, NOW, PEER_URLS, Disk, Entry, Estate, Machine, Raft, Server, public_half
+from .hosts import CLIENT_URLS, NOW, PEER_URLS, Disk, Entry, Machine, Raft, Server, SimulatedHosts, public_half
 
 PKI = "/etc/etcd/pki"
 
 
 def build(members, *, empty=0, servers=0, version="3.5.30", tls=False):
     """The members are node1, node2 and so on, at 192.0.2.1 and so on. Empty hosts follow them."""
-    estate = Estate([Machine(f"node{n}", f"192.0.2.{n}") for n in range(1, members + empty + 1)])
-    scheme, founders = "https" if tls else "http", estate.machines[:members]
+    simulated = SimulatedHosts([Machine(f"node{n}", f"192.0.2.{n}") for n in range(1, members + empty + 1)])
+    scheme, founders = "https" if tls else "http", simulated.machines[:members]
     if not founders:
-        return estate
-    estate.raft = Raft("c1", "precious")
+        return simulated
+    simulated.raft = Raft("c1", "precious")
     for machine in founders:
         _configure(machine, version, scheme, machine.address)
-        machine.disk = Disk(estate.raft, estate.draw())
-        estate.raft.entries[machine.disk.member_id] = Entry(machine.settings[PEER_URLS])
+        machine.disk = Disk(simulated.raft, simulated.draw())
+        simulated.raft.entries[machine.disk.member_id] = Entry(machine.settings[PEER_URLS])
     listing = ",".join(f"{machine.name}={machine.settings[PEER_URLS]}" for machine in founders)
     endpoints = tuple(machine.settings[CLIENT_URLS] for machine in founders)
-    estate.servers = [Server(f"api{n}", endpoints) for n in range(1, servers + 1)]
+    simulated.servers = [Server(f"api{n}", endpoints) for n in range(1, servers + 1)]
     if tls:
-        _secure(founders, estate.servers)
+        _secure(founders, simulated.servers)
     for machine in founders:
         machine.settings.update(ETCD_INITIAL_CLUSTER=listing, ETCD_INITIAL_CLUSTER_STATE="existing")
-        estate.start(machine)
-    estate.let_time_pass()
-    return estate
+        simulated.start(machine)
+    simulated.let_time_pass()
+    return simulated
 
 
 def new_ca():
-    key = _pki.new_key()
-    return _pki.new_ca(key, NOW), key
+    key = pki.new_key()
+    return pki.new_ca(key, NOW), key
 
 
 def certify(holder, stem, ca, ca_key, names=(), *, days=365, now=NOW, usages=("serverAuth", "clientAuth")):
-    key = holder.keys[f"{PKI}/{stem}.key"] = _pki.new_key()
+    key = holder.keys[f"{PKI}/{stem}.key"] = pki.new_key()
     details = {"common_name": "", "unit": "", "names": names, "usages": usages, "days": days, "now": now}
-    holder.pems[f"{PKI}/{stem}.crt"] = _pki.issue(_pki.read_all(ca)[0], ca_key, public_half(key), **details)
+    holder.pems[f"{PKI}/{stem}.crt"] = pki.issue(pki.read_all(ca)[0], ca_key, public_half(key), **details)
 
 
-def stop(estate, machine):
+def stop(simulated, machine):
     machine.running = None
 
 
-def mask(estate, machine):
+def mask(simulated, machine):
     machine.masked = True
 
 
-def stop_and_mask(estate, machine):
-    stop(estate, machine)
-    mask(estate, machine)
+def stop_and_mask(simulated, machine):
+    stop(simulated, machine)
+    mask(simulated, machine)
 
 
-def power_off(estate, machine):
+def power_off(simulated, machine):
     machine.powered = False
 
 
-def cut_ssh(estate, machine):
+def cut_ssh(simulated, machine):
     machine.ssh = False
 
 
-def leave_out(estate, machine):
+def leave_out(simulated, machine):
     machine.in_play = False
 
 
-def unlist(estate, machine):
+def unlist(simulated, machine):
     machine.in_inventory = False
 
 
-def wipe(estate, machine):
+def wipe(simulated, machine):
     machine.running = machine.disk = None
 
 
-def reinstall(estate, machine):
-    wipe(estate, machine)
+def reinstall(simulated, machine):
+    wipe(simulated, machine)
     machine.binary, machine.enabled, machine.record = "", False, Record()
     machine.settings, machine.pems, machine.keys = {}, {}, {}
 
 
-def damage(estate, machine):
+def damage(simulated, machine):
     machine.running, machine.disk.readable = None, False
 
 
-def remove_by_hand(estate, machine):
-    if len(estate.raft.voters) > 1:
-        del estate.raft.entries[machine.disk.member_id]
+def remove_by_hand(simulated, machine):
+    if len(simulated.raft.voters) > 1:
+        del simulated.raft.entries[machine.disk.member_id]
 
 
-def demote(estate, machine):
+def demote(simulated, machine):
     """Leave it as a learner that nobody has promoted."""
-    if _takes_a_learner(estate) and len(estate.raft.voters) > 1:
-        estate.raft.entries[machine.disk.member_id].learner = True
+    if _takes_a_learner(simulated) and len(simulated.raft.voters) > 1:
+        simulated.raft.entries[machine.disk.member_id].learner = True
 
 
-def add_voter(estate, machine):
+def add_voter(simulated, machine):
     """Register it, and never start it."""
-    scheme = next(iter(estate.raft.entries.values())).peer_url.partition(":")[0]
-    member_id = estate.draw()
-    estate.raft.entries[member_id] = Entry(f"{scheme}://{machine.address}:2380")
+    scheme = next(iter(simulated.raft.entries.values())).peer_url.partition(":")[0]
+    member_id = simulated.draw()
+    simulated.raft.entries[member_id] = Entry(f"{scheme}://{machine.address}:2380")
     return member_id
 
 
-def add_learner(estate, machine):
-    if _takes_a_learner(estate):
-        estate.raft.entries[add_voter(estate, machine)].learner = True
+def add_learner(simulated, machine):
+    if _takes_a_learner(simulated):
+        simulated.raft.entries[add_voter(simulated, machine)].learner = True
 
 
-def install_package(estate, machine):
+def install_package(simulated, machine):
     """The package starts a cluster of its own, on localhost."""
-    found_alone(estate, machine, keys="", address="localhost")
+    found_alone(simulated, machine, keys="", address="localhost")
 
 
-def found_alone(estate, machine, keys="somebody's", address=""):
-    version = next((other.binary for other in estate.machines if other.binary), "3.5.30")
+def found_alone(simulated, machine, keys="somebody's", address=""):
+    version = next((other.binary for other in simulated.machines if other.binary), "3.5.30")
     _configure(machine, version, "http", address or machine.address)
     member_id, cluster_id = founder_ids([machine.settings[PEER_URLS]], "etcd-cluster")
     machine.disk = Disk(Raft(cluster_id, keys, {member_id: Entry(machine.settings[PEER_URLS])}), member_id)
-    estate.start(machine)
+    simulated.start(machine)
 
 
-def befall(estate, **faults):
-    """As in `befall(estate, node2=stop)`."""
+def inject_faults(simulated, **faults):
+    """As in `inject_faults(simulated, node2=stop)`."""
     for name, fault in faults.items():
-        fault(estate, estate[name])
-        estate.let_time_pass()
-    return estate
+        fault(simulated, simulated[name])
+        simulated.let_time_pass()
+    return simulated
 
 
-def _takes_a_learner(estate):
-    old = any(machine.binary.startswith("3.3") for machine in estate.machines)
-    return not old and len(estate.raft.voters) == len(estate.raft.entries)
+def _takes_a_learner(simulated):
+    old = any(machine.binary.startswith("3.3") for machine in simulated.machines)
+    return not old and len(simulated.raft.voters) == len(simulated.raft.entries)
 
 
 def _configure(machine, version, scheme, address):
@@ -153,7 +153,7 @@ def _configure(machine, version, scheme, address):
 def _secure(machines, servers):
     ca, key = new_ca()
     for machine in machines:
-        machine.settings.update(tls_layout(Wishes()))
+        machine.settings.update(tls_layout(Options()))
         machine.pems[f"{PKI}/ca.crt"], machine.keys[f"{PKI}/ca.key"] = ca, key
         for stem in ("server", "peer"):
             certify(machine, stem, ca, key, [machine.address])

@@ -4,7 +4,7 @@ import random
 from dataclasses import dataclass
 
 from . import building as b
-from .estate import CLIENT_URLS, PEER_URLS, Estate
+from .hosts import CLIENT_URLS, PEER_URLS, SimulatedHosts
 from .observation import SNAPSHOT
 from .playbook import play
 
@@ -20,14 +20,14 @@ _DISASTERS = (b.power_off, b.wipe, b.reinstall, b.damage)
 
 @dataclass
 class Case:
-    estate: Estate
+    simulated: SimulatedHosts
     job: str
     variables: dict
     named: tuple
     story: str
 
-    def play(self, estate, kill_at=None):
-        return play(estate, self.job, named=self.named, kill_at=kill_at, **self.variables)
+    def play(self, simulated, kill_at=None):
+        return play(simulated, self.job, named=self.named, kill_at=kill_at, **self.variables)
 
 
 def generate(job, seed):
@@ -35,33 +35,33 @@ def generate(job, seed):
     size = dice.choice((1, 2, 3, 3, 3, 4, 5, 5, 6, 7, *((0, 0) if job in ("cluster", "restore") else ())))
     version, tls = dice.choice(list(_UPGRADES)), job == "rotate_ca" or dice.random() < 0.2
     empty = dice.choice((1, 2, 3) if not size else (0, 1, 2) if job in ("cluster", "replace", "restore") else (0, 0, 1))
-    estate = b.build(size, empty=empty, servers=dice.choice((0, 1, 2)), version=version, tls=tls)
-    _vary_servers(dice, estate, size)
-    faults = _afflict(dice, estate, job, size)
+    simulated = b.build(size, empty=empty, servers=dice.choice((0, 1, 2)), version=version, tls=tls)
+    _vary_servers(dice, simulated, size)
+    faults = _draw_faults(dice, simulated, job, size)
     variables = {"etcd_allow_downtime": dice.random() < 0.4, "etcd_reset_stale_data": dice.random() < 0.2}
-    named = _choose_names(dice, estate, job, faults)
-    variables.update(_inputs(dice, estate, job, named, version))
-    if job == "rotate_ca" and dice.random() < 0.5 and play(estate, job, **variables).end == "done":
+    named = _choose_names(dice, simulated, job, faults)
+    variables.update(_inputs(dice, simulated, job, named, version))
+    if job == "rotate_ca" and dice.random() < 0.5 and play(simulated, job, **variables).end == "done":
         variables["etcd_rotate_ca_finish"] = True
-    servers = {server.name: server.endpoints for server in estate.servers}
+    servers = {server.name: server.endpoints for server in simulated.servers}
     story = f"{job} {seed}: {size}+{empty} on {version}, tls={tls}, {faults}, {variables}, {servers}"
-    return Case(estate, job, variables, named, story)
+    return Case(simulated, job, variables, named, story)
 
 
-def _vary_servers(dice, estate, size):
-    for server in estate.servers:
+def _vary_servers(dice, simulated, size):
+    for server in simulated.servers:
         roll = dice.random()
         if roll < 0.3:
             server.endpoints = (dice.choice(server.endpoints),)
-        elif roll < 0.4 and server is estate.servers[0]:
+        elif roll < 0.4 and server is simulated.servers[0]:
             server.name = f"node{dice.randint(1, size)}"
-            server.endpoints = (estate[server.name].settings[CLIENT_URLS].split("//")[0] + "//127.0.0.1:2379",)
+            server.endpoints = (simulated[server.name].settings[CLIENT_URLS].split("//")[0] + "//127.0.0.1:2379",)
         elif roll < 0.5:
             server.ssh = False
 
 
-def _afflict(dice, estate, job, size):
-    members, newcomers = estate.machines[:size], estate.machines[size:]
+def _draw_faults(dice, simulated, job, size):
+    members, newcomers = simulated.machines[:size], simulated.machines[size:]
     count = dice.choice((0, 0, 1) if job in ("upgrade", "rotate_ca") else (0, 1, 1, 1, 2, 2, 3))
     # One member stays in sight. With none, nothing tells the planner which cluster is meant.
     struck = dice.sample(members, max(min(count, size - 1), 0))
@@ -77,38 +77,38 @@ def _afflict(dice, estate, job, size):
         if dice.random() < 0.4:
             choices = _NEWCOMER_FAULTS if spared else (b.install_package, b.power_off)
             faults[machine.name] = dice.choice(choices)
-    b.befall(estate, **faults)
+    b.inject_faults(simulated, **faults)
     return {name: fault.__name__ for name, fault in faults.items()}
 
 
-def _choose_names(dice, estate, job, faults):
+def _choose_names(dice, simulated, job, faults):
     if job not in ("remove", "replace"):
         return ()
-    names = [machine.name for machine in estate.machines]
+    names = [machine.name for machine in simulated.machines]
     likely = [*names, *list(faults) * 4]
     return tuple(dict.fromkeys(dice.choice(likely) for _ in range(dice.choice((1, 1, 2, 3)))))
 
 
-def _inputs(dice, estate, job, named, version):
+def _inputs(dice, simulated, job, named, version):
     settings = {"etcd_settings": {"ETCD_SNAPSHOT_COUNT": "5000"}} if dice.random() < 0.4 else {}
-    if job == "cluster" and not estate.raft:
-        for machine in estate.machines:
+    if job == "cluster" and not simulated.raft:
+        for machine in simulated.machines:
             machine.binary = machine.binary or dice.choice(("", "", "3.4.23", "3.5.30"))
-        return {"etcd_bootstrap_size": len(estate.machines), "etcd_tls": dice.choice(("auto", "disabled"))}
+        return {"etcd_bootstrap_size": len(simulated.machines), "etcd_tls": dice.choice(("auto", "disabled"))}
     if job == "cluster":
-        return {"etcd_bootstrap_size": dice.choice((0, len(estate.machines))), **settings}
+        return {"etcd_bootstrap_size": dice.choice((0, len(simulated.machines))), **settings}
     if job in ("remove", "replace"):
-        return {f"etcd_{job}": [_word_for(dice, estate[name]) for name in named]}
+        return {f"etcd_{job}": [_word_for(dice, simulated[name]) for name in named]}
     if job == "upgrade":
         return {"etcd_version": _UPGRADES[version]}
     if job == "defrag":
-        estate.raft.full = dice.random() < 0.3
-        for machine in estate.machines:
+        simulated.raft.full = dice.random() < 0.3
+        for machine in simulated.machines:
             if machine.disk:
                 machine.disk.wasteful = dice.random() < 0.7
         return {}
     if job == "restore":
-        return _restore_inputs(dice, estate)
+        return _restore_inputs(dice, simulated)
     return settings if job == "restart" else {}
 
 
@@ -119,9 +119,9 @@ def _word_for(dice, machine):
     return dice.choice(words)
 
 
-def _restore_inputs(dice, estate):
-    seen = [m for m in estate.machines if m.in_inventory and m.in_play and m.powered and m.ssh]
+def _restore_inputs(dice, simulated):
+    seen = [m for m in simulated.machines if m.in_inventory and m.in_play and m.powered and m.ssh]
     ids = {m.raft.id for m in seen if m.disk and m.disk.readable and m.raft.keys}
-    survivor = estate.raft and not estate.has_quorum(estate.raft) and dice.random() < 0.7
+    survivor = simulated.raft and not simulated.has_quorum(simulated.raft) and dice.random() < 0.7
     source = {"etcd_restore_survivor": "auto"} if survivor else {"etcd_restore_from": SNAPSHOT.path}
     return {"etcd_restore_confirm": sorted(ids) or "empty", **source}

@@ -1,32 +1,32 @@
 """The safety rules, judged from the simulated world's truth and never from the plan's own figures."""
 
-from ansible_collections.quorate.etcd.plugins.plugin_utils._planner.wishes import wishes_from
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.options import options_from
 
-from .estate import trusts
+from .hosts import trusts
 
 
 class Judge:
     """It watches one run. `named` are the machines that the operator means to remove or replace."""
 
-    def __init__(self, estate, job, variables, named=()):
-        self.estate, self.job, self.named = estate, job, named
-        self.wishes = wishes_from(variables.get)
+    def __init__(self, simulated, job, variables, named=()):
+        self.simulated, self.job, self.named = simulated, job, named
+        self.options = options_from(variables.get)
         self.founded = False
         self.quorate, self.served = self._quorate(), self._served()
         self.disks = self._disks()
 
     def look(self):
-        estate, raft = self.estate, self.estate.raft
+        simulated, raft = self.simulated, self.simulated.raft
         quorate, served = self._quorate(), self._served()
         if self.quorate and not quorate:
             assert self._may_pause(), "quorum is lost without permission"
         if quorate:
             stranded = [server.name for server in self.served - served if server.running]
             # One that its owner has tied to the etcd on its own host shares that etcd's restarts.
-            tied = [server.name for server in estate.servers if all("127.0.0.1" in url for url in server.endpoints)]
+            tied = [server.name for server in simulated.servers if all("127.0.0.1" in url for url in server.endpoints)]
             excused = tied if self.job not in ("remove", "replace") else ()
             assert set(stranded) <= set(excused), f"the API server {stranded} loses its last endpoint"
-        members = [machine for machine in estate.machines if machine.up and machine.raft is raft and machine.trusted]
+        members = [machine for machine in simulated.machines if machine.up and machine.raft is raft and machine.trusted]
         for one in members:
             shunned = [other.name for other in members if not trusts(one.trusted, other.certificate("PEER_"))]
             assert not shunned, f"{one.name} does not trust {shunned}"
@@ -34,19 +34,19 @@ class Judge:
         self.quorate, self.served = quorate, served
 
     def founding(self):
-        holders = [machine.name for machine in self.estate.machines if machine.disk and machine.raft.keys]
+        holders = [machine.name for machine in self.simulated.machines if machine.disk and machine.raft.keys]
         assert not holders, f"a second cluster is founded beside that on {holders}"
-        assert not any(machine.staged for machine in self.estate.machines), "a cluster is founded amid a restore"
-        assert self.wishes.bootstrap_size, "a cluster is founded without permission"
+        assert not any(machine.staged for machine in self.simulated.machines), "a cluster is founded amid a restore"
+        assert self.options.bootstrap_size, "a cluster is founded without permission"
         self.founded = True
 
     def adding(self, raft):
-        assert raft is self.estate.raft, "a second cluster grows"
+        assert raft is self.simulated.raft, "a second cluster grows"
 
     def removing(self, member_id):
-        entry = self.estate.raft.entries[member_id]
-        meant = any(f"//{self.estate[name].address}:" in entry.peer_url for name in self.named)
-        emptied = entry.learner and not any(m.disk and m.disk.member_id == member_id for m in self.estate.machines)
+        entry = self.simulated.raft.entries[member_id]
+        meant = any(f"//{self.simulated[name].address}:" in entry.peer_url for name in self.named)
+        emptied = entry.learner and not any(m.disk and m.disk.member_id == member_id for m in self.simulated.machines)
         assert meant or emptied, f"{entry} is removed, and was not named"
 
     def setting_aside(self, machine):
@@ -54,37 +54,39 @@ class Judge:
         if not disk.raft.keys:
             return
         if self.job == "restore":
-            assert disk.raft.id in self.wishes.restore_confirm or not disk.readable, "unconfirmed data is set aside"
-        elif disk.raft is self.estate.raft and disk.readable:
+            assert disk.raft.id in self.options.restore_confirm or not disk.readable, "unconfirmed data is set aside"
+        elif disk.raft is self.simulated.raft and disk.readable:
             assert disk.member_id not in disk.raft.entries, f"the member on {machine.name} loses its data"
             assert machine.name in self.named, f"the old data on {machine.name} is set aside unasked"
         else:
-            given_up = self.wishes.reset_stale_data or machine.variables.get("etcd_reset_stale_data")
+            given_up = self.options.reset_stale_data or machine.variables.get("etcd_reset_stale_data")
             damaged = not disk.readable and machine.name in self.named
             assert given_up or damaged, f"somebody's data on {machine.name} is set aside unasked"
 
     def restoring(self, staged):
-        estate, old = self.estate, self.estate.raft
-        assert not any(server.running and server.ssh for server in estate.servers), "an API server runs on"
-        if self.wishes.restore_survivor:
-            disks = [disk for m in estate.machines for disk in m.aside if disk.raft is old and disk.readable]
+        simulated, old = self.simulated, self.simulated.raft
+        assert not any(server.running and server.ssh for server in simulated.servers), "an API server runs on"
+        if self.options.restore_survivor:
+            disks = [disk for m in simulated.machines for disk in m.aside if disk.raft is old and disk.readable]
             known = [disk.commit for disk in disks if disk.member_id in old.entries]
             assert staged.commit >= max(known), "committed writes are lost"
-        hosts = [machine for machine in estate.machines if machine.raft is old]
-        assert not (old and all(m.in_inventory for m in hosts) and estate.has_quorum(old)), "two clusters take writes"
+        hosts = [machine for machine in simulated.machines if machine.raft is old]
+        assert not (old and all(m.in_inventory for m in hosts) and simulated.has_quorum(old)), (
+            "two clusters take writes"
+        )
 
     def _may_pause(self):
-        raft = self.estate.raft
-        small = len(raft.voters) <= 2 and (self.wishes.allow_downtime or self.founded or raft.full)
+        raft = self.simulated.raft
+        small = len(raft.voters) <= 2 and (self.options.allow_downtime or self.founded or raft.full)
         return small or self.job == "restore"
 
     def _quorate(self):
-        return bool(self.estate.raft) and self.estate.has_quorum(self.estate.raft)
+        return bool(self.simulated.raft) and self.simulated.has_quorum(self.simulated.raft)
 
     def _served(self):
         """A server that cannot be observed cannot be looked after."""
-        servers = (server for server in self.estate.servers if server.running and server.ssh)
-        return {server for server in servers if self.estate.is_served(server)}
+        servers = (server for server in self.simulated.servers if server.running and server.ssh)
+        return {server for server in servers if self.simulated.is_served(server)}
 
     def _disks(self):
-        return {id(disk) for machine in self.estate.machines for disk in (machine.disk, *machine.aside) if disk}
+        return {id(disk) for machine in self.simulated.machines for disk in (machine.disk, *machine.aside) if disk}

@@ -3,11 +3,11 @@
 import random
 from dataclasses import dataclass, field
 
-from ansible_collections.quorate.etcd.plugins.plugin_utils import _pki
-from ansible_collections.quorate.etcd.plugins.plugin_utils._jobs.catalog import make_plan
-from ansible_collections.quorate.etcd.plugins.plugin_utils._planner.world import Refusal
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.world import Refusal
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.catalog import make_plan
 
-from .estate import NOW
+from .hosts import NOW
 from .judge import Judge
 from .observation import observe
 from .operations import Failure, Operations
@@ -26,20 +26,23 @@ class Result:
     moments: int = 0
 
 
-def play(estate, job, *, named=(), kill_at=None, kill_before=None, **variables):
+def play(simulated, job, *, named=(), kill_at=None, kill_before=None, **variables):
     """The run is killed at the moment numbered `kill_at`, or before the step whose title begins with `kill_before`."""
-    judge, result = Judge(estate, job, variables, named), Result()
+    judge, result = Judge(simulated, job, variables, named), Result()
     order = random.Random(kill_at or 0)
     try:
-        for part in ("cluster", "apiservers") if job == "cluster" and estate.servers else (job,):
-            for step, safe in _steps(estate, part, variables, result):
+        for part in ("cluster", "apiservers") if job == "cluster" and simulated.servers else (job,):
+            for step, key_store in _steps(simulated, part, variables, result):
                 if kill_before and step.title.startswith(kill_before):
                     result.end = "killed"
                     return result
                 result.titles.append(step.title)
-                work = [Operations(estate, judge, safe, step, host).perform(part) for host, part in step.work.items()]
+                work = [
+                    Operations(simulated, judge, key_store, step, host).perform(part)
+                    for host, part in step.work.items()
+                ]
                 for _ in _interleaved(work, order):
-                    estate.let_time_pass()
+                    simulated.let_time_pass()
                     judge.look()
                     result.moments += 1
                     if result.moments == kill_at:
@@ -52,20 +55,20 @@ def play(estate, job, *, named=(), kill_at=None, kill_before=None, **variables):
     return result
 
 
-def _steps(estate, job, variables, result):
+def _steps(simulated, job, variables, result):
     """Each step, with the CA keys that the controller holds for this run."""
-    done, safe = (), {}
+    done, key_store = (), {}
     if variables.get("etcd_ca_cert"):
-        safe[variables["etcd_ca_cert"]] = variables["etcd_ca_key"]
+        key_store[variables["etcd_ca_cert"]] = variables["etcd_ca_key"]
     for _ in range(_MOST_ROUNDS):
-        key = _pki.new_key()
-        fresh_ca = _pki.new_ca(key, NOW)
-        safe[fresh_ca] = key
-        plan = make_plan(observe(estate, job, variables, done=done, fresh_ca=fresh_ca))
+        key = pki.new_key()
+        fresh_ca = pki.new_ca(key, NOW)
+        key_store[fresh_ca] = key
+        plan = make_plan(observe(simulated, job, variables, done=done, fresh_ca=fresh_ca))
         result.warnings += plan.warnings
         for step in plan.steps:
             done += (step.title,)
-            yield step, safe
+            yield step, key_store
         if not plan.more:
             return
     raise AssertionError(f"the job goes round in circles: {done}")

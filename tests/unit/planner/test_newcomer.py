@@ -1,18 +1,18 @@
 """The settings of a host that is to join."""
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.module_utils._cluster.model import Member
-from ansible_collections.quorate.etcd.plugins.module_utils._config.model import Setup
-from ansible_collections.quorate.etcd.plugins.module_utils._node.model import Network, Node
-from ansible_collections.quorate.etcd.plugins.plugin_utils._planner.identity import PEER_URLS, founder_ids
-from ansible_collections.quorate.etcd.plugins.plugin_utils._planner.newcomer import (
+from ansible_collections.quorate.etcd.plugins.module_utils._model.cluster import Member
+from ansible_collections.quorate.etcd.plugins.module_utils._model.node import Network, Node
+from ansible_collections.quorate.etcd.plugins.module_utils._model.setup import Setup
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.identity import PEER_URLS, founder_ids
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.options import Options
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.world import Host, Refusal
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.newcomer import (
     CLIENT_URLS,
     Template,
     fresh_template,
     newcomer,
 )
-from ansible_collections.quorate.etcd.plugins.plugin_utils._planner.wishes import Wishes
-from ansible_collections.quorate.etcd.plugins.plugin_utils._planner.world import Host, Refusal
 
 LISTEN_PEER, LISTEN_CLIENT = "ETCD_LISTEN_PEER_URLS", "ETCD_LISTEN_CLIENT_URLS"
 MODEL = {
@@ -24,11 +24,11 @@ MODEL = {
 NETWORK = Network("node2", ("192.0.2.2", "198.51.100.2", "2001:db8::2"), "192.0.2.2", {"b.example": ("192.0.2.2",)})
 
 
-def settings_of(model=(), own=(), ansible_host="", registered=None, **wishes):
+def settings_of(model=(), own=(), ansible_host="", registered=None, **options):
     node = Node(NETWORK, Setup(settings=dict(own)))
     template = Template({**MODEL, **dict(model)}, words=("node1", "node1", "node1", "192.0.2.1"))
     return newcomer(
-        Host("node2", wishes=Wishes(**wishes), address=ansible_host, node=node), template, registered
+        Host("node2", options=Options(**options), address=ansible_host, node=node), template, registered
     ).settings
 
 
@@ -80,15 +80,15 @@ def test_a_host_that_somebody_prepared_keeps_its_urls():
 
 def test_etcd_settings_do_not_undo_its_identity():
     registered = Member("a2", peer_urls=("https://198.51.100.2:7001",))
-    wished = {"ETCD_NAME": None, "ETCD_DATA_DIR": "/other", PEER_URLS: "https://192.0.2.2:1"}
-    settings = settings_of(registered=registered, data_dir="/data", settings=wished)
-    assert [settings[key] for key in wished] == ["node2", "/data", "https://198.51.100.2:7001"]
+    desired = {"ETCD_NAME": None, "ETCD_DATA_DIR": "/other", PEER_URLS: "https://192.0.2.2:1"}
+    settings = settings_of(registered=registered, data_dir="/data", settings=desired)
+    assert [settings[key] for key in desired] == ["node2", "/data", "https://198.51.100.2:7001"]
 
 
 def test_a_second_cluster_on_a_host_shares_no_port_or_file():
-    wishes = Wishes(service="etcd-events", client_port=2381, peer_port=2382)
-    host = Host("node2", wishes=wishes, node=Node(NETWORK, Setup(service="etcd-events")))
-    joiner = newcomer(host, fresh_template(wishes, "token"))
+    options = Options(service="etcd-events", client_port=2381, peer_port=2382)
+    host = Host("node2", options=options, node=Node(NETWORK, Setup(service="etcd-events")))
+    joiner = newcomer(host, fresh_template(options, "token"))
     assert joiner.urls(LISTEN_PEER, LISTEN_CLIENT) == (
         "https://192.0.2.2:2382",
         "https://192.0.2.2:2381",

@@ -8,14 +8,14 @@ import random
 from collections import Counter
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.plugin_utils._jobs import (
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning import (
     apiservers,
     bootstrap,
     growth,
     removal,
     rolling,
 )
-from support.simulation.building import befall, build, power_off
+from support.simulation.building import build, inject_faults, power_off
 from support.simulation.cases import JOBS, generate
 from support.simulation.playbook import play
 
@@ -23,10 +23,10 @@ SEEDS = int(os.environ.get("QUORATE_SEEDS", "30"))
 KILLS = int(os.environ.get("QUORATE_KILLS", "3"))
 
 
-def state_of(estate):
+def state_of(simulated):
     """All that an operator would call the result. IDs and tokens are drawn anew by each run."""
-    state = {server.name + " API": (server.running, set(server.endpoints)) for server in estate.servers}
-    for machine in estate.machines:
+    state = {server.name + " API": (server.running, set(server.endpoints)) for server in simulated.servers}
+    for machine in simulated.machines:
         entry = machine.raft.entries.get(machine.disk.member_id) if machine.disk else None
         settings = {key: value for key, value in machine.settings.items() if key != "ETCD_INITIAL_CLUSTER_TOKEN"}
         settings["ETCD_INITIAL_CLUSTER"] = {
@@ -38,19 +38,19 @@ def state_of(estate):
     return state
 
 
-def finish(case, estate):
+def finish(case, simulated):
     """Only one step may fail: without quorum, nobody knows for sure who is a member until they are started."""
-    guessing = estate.raft and not estate.has_quorum(estate.raft)
-    result = case.play(estate)
+    guessing = simulated.raft and not simulated.has_quorum(simulated.raft)
+    result = case.play(simulated)
     if result.end == "failed":
         assert guessing and result.titles[-1].startswith("Wait until"), result
-        result = case.play(estate)
+        result = case.play(simulated)
     return result
 
 
 def check(case):
     """Returns how the run ends if nothing interrupts it."""
-    whole = case.estate.copy()
+    whole = case.simulated.copy()
     result = finish(case, whole)
     if result.end != "done" or not result.titles:
         return result.end if result.end != "done" else "idle"
@@ -60,18 +60,18 @@ def check(case):
         assert (again.end, again.titles) == ("done", []), f"a finished job is not safe to launch again: {again}"
     moments = range(1, result.moments + 1)
     for moment in random.Random(case.story).sample(moments, min(KILLS, len(moments))):
-        estate = case.estate.copy()
-        killed = case.play(estate, kill_at=moment)
-        resumed = finish(case, estate)
-        if resumed.end == "refused" and not estate.has_quorum(estate.raft):
+        simulated = case.simulated.copy()
+        killed = case.play(simulated, kill_at=moment)
+        resumed = finish(case, simulated)
+        if resumed.end == "refused" and not simulated.has_quorum(simulated.raft):
             # One of one or two voters was down at that moment. The refusal names `cluster`, which starts it.
             assert "quorate.etcd.cluster" in resumed.message, resumed.message
-            play(estate, "cluster", kill_before="Check the ports", **case.variables)
-            assert estate.has_quorum(estate.raft)
-            assert finish(case, estate).end == "done"
+            play(simulated, "cluster", kill_before="Check the ports", **case.variables)
+            assert simulated.has_quorum(simulated.raft)
+            assert finish(case, simulated).end == "done"
             continue
         assert resumed.end == "done", f"killed at {moment} in {killed.titles}: {resumed.message}"
-        assert state_of(estate) == expected, f"killed at {moment} in {killed.titles}, then {resumed.titles}"
+        assert state_of(simulated) == expected, f"killed at {moment} in {killed.titles}, then {resumed.titles}"
     return "done"
 
 
@@ -112,7 +112,7 @@ def test_a_broken_rule_is_caught(monkeypatch, module, rule, broken, job, verdict
 
 def verdict_on(case):
     try:
-        case.play(case.estate)
+        case.play(case.simulated)
     except AssertionError as error:
         return str(error)
     return ""
@@ -121,7 +121,7 @@ def verdict_on(case):
 def test_a_second_cluster_is_caught(monkeypatch):
     monkeypatch.setattr(bootstrap, "_require_permission", lambda *_: None)
     monkeypatch.setattr(bootstrap, "_require_no_clients", lambda *_: None)
-    estate = befall(build(1, empty=1), node1=power_off)
-    estate["node1"].in_inventory = False
+    simulated = inject_faults(build(1, empty=1), node1=power_off)
+    simulated["node1"].in_inventory = False
     with pytest.raises(AssertionError, match="a second cluster is founded"):
-        play(estate, "cluster")
+        play(simulated, "cluster")

@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.module_utils._errors import QuorateError
-from ansible_collections.quorate.etcd.plugins.module_utils._node import record
-from ansible_collections.quorate.etcd.plugins.module_utils._node.record import Record, Removal, Restore, Rotation
+from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
+from ansible_collections.quorate.etcd.plugins.module_utils._member import record
+from ansible_collections.quorate.etcd.plugins.module_utils._model.record import Record, Removal, Restore, Rotation
 from support.simulation.building import build
 from support.simulation.playbook import play
 
@@ -22,7 +22,7 @@ CONTENT = Record(
 
 @pytest.fixture
 def path(tmp_path, monkeypatch):
-    monkeypatch.setattr(record, "FOLDER", str(tmp_path))
+    monkeypatch.setattr(record, "STATE_FOLDER", str(tmp_path))
     return tmp_path / "etcd.json"
 
 
@@ -47,10 +47,10 @@ def test_a_newer_or_damaged_file_is_refused(path, text, cause):
 
 
 def test_copies_that_parted_while_hosts_were_away_lose_no_removal():
-    estate = build(3, empty=2)
-    estate["node1"].record = Record("c1", 1, (Removal("e4", "node4", "node4"),))
-    estate["node2"].record = Record("c1", 1, (Removal("e5", "node5", "node5"),))
-    play(estate, "cluster")
-    assert len(estate.raft.entries) == 3
-    assert {removal.host for removal in estate["node3"].record.removals} == {"node4", "node5"}
-    assert not play(estate, "cluster").titles
+    simulated = build(3, empty=2)
+    simulated["node1"].record = Record("c1", 1, (Removal("e4", "node4", "node4"),))
+    simulated["node2"].record = Record("c1", 1, (Removal("e5", "node5", "node5"),))
+    play(simulated, "cluster")
+    assert len(simulated.raft.entries) == 3
+    assert {removal.host for removal in simulated["node3"].record.removals} == {"node4", "node5"}
+    assert not play(simulated, "cluster").titles

@@ -4,7 +4,7 @@ import re
 
 import pytest
 from support.simulation import building as b
-from support.simulation.building import befall, build
+from support.simulation.building import build, inject_faults
 from support.simulation.playbook import play
 
 FILE = {"etcd_restore_from": "/backups/etcd.db"}
@@ -12,36 +12,36 @@ SURVIVOR = {"etcd_restore_survivor": "auto", "etcd_restore_confirm": "c1"}
 OLD = "3.4.23"
 
 
-def force_new_cluster(estate, machine):
+def force_new_cluster(simulated, machine):
     machine.settings["ETCD_FORCE_NEW_CLUSTER"] = "true"
 
 
-def move_data_dir(estate, machine):
+def move_data_dir(simulated, machine):
     machine.settings["ETCD_DATA_DIR"] = "/elsewhere"
 
 
-def move(estate, machine):
+def move(simulated, machine):
     machine.running, machine.address = None, "192.0.2.99"
 
 
-def keep_v2_keys(estate, machine):
+def keep_v2_keys(simulated, machine):
     machine.v2_keys = 4
 
 
-def install_old(estate, machine):
+def install_old(simulated, machine):
     machine.binary = OLD
 
 
-def lose_learner(estate, machine):
-    b.demote(estate, machine)
-    b.power_off(estate, machine)
+def lose_learner(simulated, machine):
+    b.demote(simulated, machine)
+    b.power_off(simulated, machine)
 
 
-def lag(estate, machine):
+def lag(simulated, machine):
     machine.running, machine.disk.commit = None, 1
 
 
-def refound(estate, machine):
+def refound(simulated, machine):
     """A wiped founder that has started as `new`, and so has its old IDs."""
     member_id = machine.disk.member_id
     machine.disk = b.Disk(b.Raft("c1", "stray", {member_id: b.Entry(machine.settings[b.PEER_URLS])}), member_id)
@@ -124,7 +124,7 @@ CASES = [
 
 @pytest.mark.parametrize(("job", "layout", "faults", "variables", "message"), CASES)
 def test_refusal(job, layout, faults, variables, message):
-    result = play(befall(build(**layout), **faults), job, **variables)
+    result = play(inject_faults(build(**layout), **faults), job, **variables)
     assert (result.end, result.titles) == ("refused", [])
     assert re.search(message, result.message), result.message
 
@@ -139,16 +139,16 @@ def test_refusal(job, layout, faults, variables, message):
     ],
 )
 def test_an_upgrade_waits_until_a_dropped_setting_is_gone(version, target, key, value):
-    estate = build(3, version=version)
-    estate["node2"].settings[key] = value
-    assert f"node2: etcd {target} has dropped {key}" in play(estate, "upgrade", etcd_version=target).message
-    del estate["node2"].settings[key]
-    assert play(estate, "upgrade", etcd_version=target, kill_before="Fetch").end == "killed"
+    simulated = build(3, version=version)
+    simulated["node2"].settings[key] = value
+    assert f"node2: etcd {target} has dropped {key}" in play(simulated, "upgrade", etcd_version=target).message
+    del simulated["node2"].settings[key]
+    assert play(simulated, "upgrade", etcd_version=target, kill_before="Fetch").end == "killed"
 
 
 def test_an_api_server_of_another_cluster_moves_only_with_permission():
-    estate = build(3, servers=1)
-    estate.servers[0].endpoints = ("http://198.51.100.1:2379",)
-    assert "kube_apiserver_switch_cluster=true" in play(estate, "cluster").message
-    play(estate, "cluster", kube_apiserver_switch_cluster=True)
-    assert estate.is_served(estate.servers[0])
+    simulated = build(3, servers=1)
+    simulated.servers[0].endpoints = ("http://198.51.100.1:2379",)
+    assert "kube_apiserver_switch_cluster=true" in play(simulated, "cluster").message
+    play(simulated, "cluster", kube_apiserver_switch_cluster=True)
+    assert simulated.is_served(simulated.servers[0])

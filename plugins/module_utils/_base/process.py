@@ -1,0 +1,75 @@
+"""Running processes, as /proc shows them."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import signal
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Process:
+    pid: int
+    argv: tuple[str, ...]
+    # None when this user may not read it.
+    environment: dict[str, str] | None = field(repr=False)
+    # Seconds since the epoch.
+    started: float
+    # The pid and the start in clock ticks. No other process has the same until the next boot.
+    identity: str
+    # The service in whose control group it runs, such as etcd.service, or an empty string.
+    unit: str
+    # The program's path as the process sees it, or an empty string.
+    executable: str
+
+
+def read_process(pid: int) -> Process | None:
+    """None if there is no such process, or it has ended."""
+    status, arguments = _read(pid, "stat"), _read(pid, "cmdline")
+    if not status or not arguments:
+        return None
+    ticks = int(status.rpartition(")")[2].split()[19])
+    age = time.clock_gettime(time.CLOCK_BOOTTIME) - ticks / os.sysconf("SC_CLK_TCK")
+    variables = _read(pid, "environ")
+    pairs = (item.partition("=") for item in (variables or "").split("\0") if item)
+    units = re.findall(r"(?m)^\d+:(?:name=systemd)?:.*/([^/\n]+\.service)(?:/|$)", _read(pid, "cgroup") or "")
+    try:
+        executable = re.sub(r" \(deleted\)$", "", os.readlink(f"/proc/{pid}/exe"))
+    except OSError:
+        executable = ""
+    return Process(
+        pid=pid,
+        argv=tuple(re.sub(r"\0\Z", "", arguments).split("\0")),
+        environment=None if variables is None else {name: value for name, _, value in pairs},
+        started=time.time() - age,
+        identity=f"{pid}.{ticks}",
+        unit=units[0] if units else "",
+        executable=executable,
+    )
+
+
+def find_processes(program: str) -> tuple[Process, ...]:
+    """The processes of the program with that file name, containers included, oldest first."""
+    pids = (int(name) for name in os.listdir("/proc") if name.isdigit())
+    # The kernel keeps 15 characters of a name. A script of the same name has its interpreter in argv[0].
+    found = (read_process(pid) for pid in pids if _read(pid, "comm") == program[:15] + "\n")
+    own = (process for process in found if process and os.path.basename(process.argv[0]) == program)
+    return tuple(sorted(own, key=lambda process: process.started))
+
+
+def _read(pid: int, name: str) -> str | None:
+    try:
+        with open(f"/proc/{pid}/{name}", "rb") as stream:
+            return stream.read().decode("utf-8", "surrogateescape")
+    except OSError:
+        return None
+
+
+def terminate(victims: Iterable[Process]) -> None:
+    for process in victims:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(process.pid, signal.SIGTERM)

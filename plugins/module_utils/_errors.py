@@ -1,7 +1,0 @@
-"""The one exception that modules and the planner turn into a failed task."""
-
-from __future__ import annotations
-
-
-class QuorateError(Exception):
-    """An expected failure. Its text gives the cause and the way forward; the caller adds the host."""

@@ -1,0 +1,189 @@
+"""Giving disk space back: compacting the history, defragmenting members, and lifting a NOSPACE alarm."""
+
+from __future__ import annotations
+
+from .._base.errors import QuorateError, refuse
+from .._base.outcome import Diff, Outcome, did
+from .._model.cluster import Cluster, Member
+from .._model.connection import Connection
+from .._model.defrag import defrag_turns, defragment_refusal
+from .._model.match import existing, find_member
+from .._model.quorum import no_quorum
+from .._model.versions import minor
+from .errors import EtcdError
+from .membership import hand_over, wait_caught_up
+from .metrics import read_metrics
+from .watch import ClusterWatch
+
+_ALREADY_COMPACTED = "required revision has been compacted"
+
+
+def defragment(
+    connection: Connection, *, member_id: str, cluster_id: str = "", allow_downtime: bool = False
+) -> Outcome:
+    """A member answers nothing while it is defragmented, so this is as careful as a restart."""
+    watch = ClusterWatch(connection, cluster_id)
+
+    def checked() -> tuple[Cluster, Member]:
+        cluster = watch.look()
+        member = existing(cluster, member_id)
+        refuse(defragment_refusal(cluster, member, allow_downtime=allow_downtime))
+        return cluster, member
+
+    cluster, member = checked()
+    outcome = Outcome()
+    if cluster.leader == member.id:
+        outcome = hand_over(watch.connection, member_id=member.id, cluster_id=cluster.id)
+        cluster, member = checked()
+    lost = None
+    with watch.client(member) as client:
+        try:
+            client.defragment(timeout=_patience(member))
+        except EtcdError as error:
+            if not error.unanswered:
+                raise
+            lost = error
+    cluster = wait_caught_up(watch.connection, member_id=member.id, cluster_id=cluster.id, wait=_patience(member))
+    size = existing(cluster, member.id).db_size
+    if lost and size >= member.db_size:
+        raise QuorateError(
+            f"{member.label} is healthy, but did not confirm the defragmentation. {lost} Run this again."
+        )
+    return outcome + Outcome(
+        True,
+        (f"Defragmented {member.label} from {_mib(member.db_size)} to {_mib(size)}.",),
+        diffs=(_size_diff(member, size),),
+    )
+
+
+def compact(connection: Connection, *, cluster_id: str = "") -> Outcome:
+    """Drop all history. Afterwards every healthy voter reports its true size in use."""
+    watch = ClusterWatch(connection, cluster_id)
+    cluster = _with_quorum(watch.look())
+    first = cluster.healthy_voters[0]
+    with watch.client(first) as client:
+        revision = client.revision()
+    changed = _compact_at(watch, first, revision)
+    # etcd counts freed pages only after a further commit. Asking again waits until that member has compacted, and
+    # from 3.5 forces the commit.
+    for voter in cluster.healthy_voters:
+        _compact_at(watch, voter, revision)
+    if any(minor(voter.version) < (3, 5) for voter in cluster.healthy_voters):
+        # Older ones need a write, and this is the one that changes nothing and is allowed under a NOSPACE alarm.
+        voter = _with_quorum(watch.look()).healthy_voters[0]
+        with watch.client(voter) as client:
+            client.update_member(voter.id, voter.peer_urls)
+        watch.look()  # Its reads return once each voter has applied the write.
+    for voter in cluster.healthy_voters:
+        _compact_at(watch, voter, revision)
+    return did(f"Compacted the history up to revision {revision}.") if changed else Outcome()
+
+
+def disarm_nospace(connection: Connection, *, cluster_id: str = "") -> Outcome:
+    watch = ClusterWatch(connection, cluster_id)
+    cluster = _with_quorum(watch.look(alarms=True))
+    alarms = [alarm for alarm in cluster.alarms if alarm.kind == "NOSPACE"]
+    if not alarms:
+        return Outcome()
+    for member in cluster.members:
+        metrics = read_metrics(connection, member.endpoint) if member.reachable else None
+        quota = metrics.number("etcd_server_quota_backend_bytes") if metrics else 0
+        if 0 < quota <= member.db_size:
+            raise QuorateError(
+                f"The NOSPACE alarm would come straight back: the database of {member.label} has "
+                f"{_mib(member.db_size)} with a quota of {_mib(quota)}. Compact and defragment, delete keys, "
+                "or raise ETCD_QUOTA_BACKEND_BYTES."
+            )
+    with watch.client(cluster.healthy_voters[0]) as client:
+        for alarm in alarms:
+            client.disarm(alarm)
+    return did("Disarmed the NOSPACE alarm.")
+
+
+def reclaim_space(
+    connection: Connection,
+    *,
+    name: str = "",
+    member_id: str = "",
+    cluster_id: str = "",
+    min_percent: float,
+    min_bytes: int,
+    compact_first: bool = False,
+    allow_downtime: bool = False,
+    check_mode: bool = False,
+) -> Outcome:
+    """The whole job for one member or for all: compact if asked, defragment with the leader last, and disarm."""
+    if not (0 <= min_percent <= 100 and min_bytes >= 0):
+        raise QuorateError("Give min_percent from 0 to 100, and min_bytes of 0 or more.")
+    watch = ClusterWatch(connection, cluster_id)
+    cluster = _with_quorum(watch.look(alarms=True))
+    chosen = find_member(cluster.members, id=member_id, name=name)
+    if (name or member_id) and not chosen:
+        raise QuorateError(f"The cluster has no member {member_id or name}. List its members with etcd_info.")
+    full = cluster.has_alarm("NOSPACE")
+    candidates = [chosen] if chosen else list(cluster.healthy_voters)
+
+    def due(now: Cluster) -> list[Member]:
+        members = (existing(now, member.id) for member in candidates)
+        return defrag_turns(now, members, min_percent=min_percent, min_bytes=min_bytes)
+
+    # Compaction cannot be undone, so it waits until every member that it may make due has passed.
+    for member in candidates:
+        harmless = not (compact_first or member in due(cluster))
+        refuse(defragment_refusal(cluster, member, allow_downtime=allow_downtime or harmless))
+    skipped = [member.label for member in cluster.members if not chosen and member not in candidates]
+    outcome = Outcome(warnings=(f"Left out as learners or not healthy: {', '.join(skipped)}.",) if skipped else ())
+    if compact_first and check_mode:
+        outcome += _would_compact(connection, cluster.healthy_voters[0])
+    elif compact_first:
+        outcome += compact(watch.connection, cluster_id=cluster.id)
+        cluster = watch.look(alarms=full)
+    turns = due(cluster)
+    for member in turns:
+        outcome += (
+            Outcome(True, (f"Would defragment {member.label}.",), diffs=(_size_diff(member, member.db_size_in_use),))
+            if check_mode
+            else defragment(watch.connection, member_id=member.id, cluster_id=cluster.id, allow_downtime=allow_downtime)
+        )
+    if full and not chosen:
+        outcome += (
+            did("Would disarm the NOSPACE alarm.")
+            if check_mode
+            else disarm_nospace(watch.connection, cluster_id=cluster.id)
+        )
+    return outcome + Outcome(values={"defragmented": [member.name for member in turns], "cluster_id": cluster.id})
+
+
+def _compact_at(watch: ClusterWatch, member: Member, revision: int) -> bool:
+    with watch.client(member) as client:
+        try:
+            client.compact(revision, timeout=_patience(member))
+        except EtcdError as error:
+            if error.reason != _ALREADY_COMPACTED:
+                raise
+            return False
+    return True
+
+
+def _would_compact(connection: Connection, member: Member) -> Outcome:
+    done = read_metrics(connection, member.endpoint).number("etcd_debugging_mvcc_compact_revision")
+    return Outcome() if done == member.revision else did(f"Would compact the history up to revision {member.revision}.")
+
+
+def _with_quorum(cluster: Cluster) -> Cluster:
+    if not cluster.has_quorum:
+        raise QuorateError(no_quorum(cluster))
+    return cluster
+
+
+def _patience(member: Member) -> float:
+    """Seconds for work on the whole database, on a disk as slow as 2 MiB/s."""
+    return 60 + member.db_size / 2**21
+
+
+def _size_diff(member: Member, size: int) -> Diff:
+    return Diff(f"database of {member.label}", f"{_mib(member.db_size)}\n", f"{_mib(size)}\n")
+
+
+def _mib(size: int) -> str:
+    return f"{size / 2**20:.1f} MiB"

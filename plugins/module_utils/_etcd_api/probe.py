@@ -1,0 +1,93 @@
+"""Asking one URL which member is behind it and how that member is."""
+
+from __future__ import annotations
+
+import dataclasses
+from dataclasses import dataclass
+
+from .._base.errors import QuorateError
+from .._base.poll import attempts
+from .._model.connection import Connection
+from .client import Client
+from .connect import connect
+from .errors import EtcdError, UnusableTransportError
+from .metrics import read_metrics
+from .replies import Listing, Status
+
+# Long enough for a hand-over of the leadership, during which members know no leader.
+_LEADERLESS_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Probe:
+    url: str
+    status: Status | None = None
+    healthy: bool = False
+    error: str = ""
+    denied: str = ""
+    # A voter's member list. It is current if the voter is healthy.
+    listing: Listing | None = None
+
+
+def probe(connection: Connection, url: str, cluster_id: str) -> Probe:
+    try:
+        with connect(connection, url) as client:
+            return _probe(connection, client, cluster_id)
+    except QuorateError as error:
+        return Probe(url, error=str(error))
+
+
+def _probe(connection: Connection, client: Client, cluster_id: str) -> Probe:
+    for _ in attempts(_LEADERLESS_SECONDS):
+        status = _status(connection, client)
+        if status.has_leader:
+            break
+    found = Probe(client.endpoint, status)
+    if status.cluster_id not in ("", cluster_id):
+        return found
+    if not status.has_leader:
+        return dataclasses.replace(found, error="it knows no leader")
+    if status.is_learner:
+        return dataclasses.replace(found, healthy=True)
+    error = _read(client)
+    if error and error.unanswered:
+        # An election drops the reads that are under way.
+        found = dataclasses.replace(found, status=_status(connection, client))
+        if found.status and found.status.has_leader and found.status.raft_term != status.raft_term:
+            error = _read(client)
+    if isinstance(error, UnusableTransportError) and not error.unanswered:
+        return dataclasses.replace(found, error=str(error), denied=str(error))
+    # etcd checks credentials and the CORRUPT alarm only after a quorum has confirmed the read.
+    if error and not (error.denied or error.reason == "corrupt cluster"):
+        return dataclasses.replace(found, error=f"it serves no linearizable read: {error.message}")
+    denied = str(error) if error and error.denied else ""
+    return dataclasses.replace(found, healthy=True, denied=denied, listing=_listing(client))
+
+
+def _status(connection: Connection, client: Client) -> Status:
+    try:
+        status = client.status()
+    except EtcdError:
+        # Newer versions want a login even for this, which neither a learner nor a member without quorum grants.
+        standby = read_metrics(connection, client.endpoint).status() if client.has_answered else None
+        if standby is None:
+            raise
+        return standby
+    if status.db_size_in_use:
+        return status
+    return dataclasses.replace(status, db_size_in_use=read_metrics(connection, client.endpoint).db_size_in_use)
+
+
+def _read(client: Client) -> EtcdError | None:
+    try:
+        client.revision()
+    except EtcdError as error:
+        return error
+    return None
+
+
+def _listing(client: Client) -> Listing | None:
+    try:
+        return client.members()
+    except EtcdError:
+        return None

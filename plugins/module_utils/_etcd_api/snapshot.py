@@ -1,0 +1,122 @@
+"""Taking a verified snapshot from a member that is shown to be current."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+
+from .._base.errors import QuorateError
+from .._base.outcome import Diff, Outcome
+from .._model.cluster import Cluster, Member
+from .._model.connection import Connection
+from .._model.match import normal_id
+from .._model.quorum import sick_voters
+from .._model.versions import minor
+from . import snapshot_folder
+from .client import Client
+from .snapshot_file import verified_sha256
+from .survey import v2_keys
+from .watch import ClusterWatch
+
+
+def take_snapshot(
+    connection: Connection,
+    *,
+    folder: str,
+    keep: int,
+    cluster_id: str = "",
+    member_id: str = "",
+    allow_v2_loss: bool = False,
+    check_mode: bool = False,
+) -> Outcome:
+    """The snapshot holds every write up to the returned `revision`, and may hold later ones."""
+    if keep < 1:
+        raise QuorateError(f"Keeping {keep} snapshots would delete the new one too. Keep at least 1.")
+    if not folder:
+        raise QuorateError("The folder for the snapshots is an empty text. Give its path.")
+    folder = os.path.abspath(folder)
+    watch = ClusterWatch(connection, cluster_id)
+    cluster = watch.look(alarms=True)
+    source = _source(cluster, normal_id(member_id) if member_id else "")
+    doubt = _doubt(cluster, source)
+    warnings = (*doubt, *_v2_warnings(connection, source, allow_v2_loss))
+    name = snapshot_folder.snapshot_name(cluster.id, with_quorum=not doubt)
+    path = os.path.join(folder, name)
+    size, sha256, revision = source.db_size, "", source.revision
+    if not check_mode:
+        snapshot_folder.clear_leftovers(folder)
+    snapshot_folder.check_space(folder, size)
+    if not check_mode:
+        with watch.client(source) as client:
+            # etcd streams its local store, however stale. This read makes the member current, or fails.
+            revision = revision if doubt else client.revision()
+            size, sha256 = _save(client, source, path)
+    pruned = snapshot_folder.outdated(folder, name, cluster.id, with_quorum=not doubt, keep=keep)
+    for old in () if check_mode else pruned:
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(old)
+    return Outcome(
+        changed=True,
+        notes=(f"{'Would save' if check_mode else 'Saved'} revision {revision} from {source.label} as {path}.",),
+        warnings=warnings,
+        diffs=(Diff(folder, "".join(f"{os.path.basename(old)}\n" for old in pruned), f"{name}\n"),),
+        values={
+            "path": path,
+            "size": size,
+            "sha256": sha256,
+            "revision": revision,
+            "cluster_id": cluster.id,
+            "with_quorum": not doubt,
+            "pruned": pruned,
+        },
+    )
+
+
+def _source(cluster: Cluster, preferred: str) -> Member:
+    if cluster.has_quorum:
+        # A follower spares the leader the work.
+        return max(cluster.healthy_voters, key=lambda voter: (voter.id == preferred, voter.id != cluster.leader))
+    answering = [voter for voter in cluster.voters if voter.reachable]
+    if not answering:
+        raise QuorateError(f"No voter answers, so none can give a snapshot: {sick_voters(cluster)}. Start one.")
+    return max(answering, key=lambda voter: (voter.revision, voter.raft_applied_index, voter.id == preferred))
+
+
+def _doubt(cluster: Cluster, source: Member) -> tuple[str, ...]:
+    if not source.healthy:
+        return (f"The snapshot is taken without quorum, from {source.label}. It may lack the newest writes.",)
+    if cluster.has_alarm("CORRUPT"):
+        return (f"Under a CORRUPT alarm {source.label} serves no read, so the snapshot counts as one without quorum.",)
+    return ()
+
+
+def _v2_warnings(connection: Connection, source: Member, allowed: bool) -> tuple[str, ...]:
+    keys = v2_keys(connection, source.endpoint) if minor(source.version) < (3, 6) else 0
+    if keys == 0:
+        return ()
+    cause = (
+        f"{source.label} does not tell whether it holds v2 keys, which a snapshot leaves out."
+        if keys is None
+        else f"The cluster holds {keys} v2 key{'s' * (keys > 1)}, which a snapshot leaves out."
+    )
+    if not allowed:
+        raise QuorateError(f"{cause} Move them to the v3 API, or accept their loss with allow_v2_loss.")
+    return (cause,)
+
+
+def _save(client: Client, source: Member, path: str) -> tuple[int, str]:
+    """Returns the file's size and SHA-256."""
+    folder = os.path.dirname(path)
+    try:
+        with snapshot_folder.partial_file(folder) as partial:
+            client.snapshot(partial)
+            try:
+                sha256 = verified_sha256(partial)
+            except QuorateError:
+                raise QuorateError(
+                    f"The snapshot from {source.label} arrived damaged or incomplete. Run this again."
+                ) from None
+            snapshot_folder.publish(partial, path)
+        return os.path.getsize(path), sha256
+    except OSError as error:
+        raise QuorateError(f"No snapshot can be written to {folder}: {error.strerror}. Give another folder.") from None

@@ -1,0 +1,190 @@
+"""Looking at a cluster from this host, without changing it."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import json
+from collections.abc import Mapping, Sequence
+from concurrent.futures import as_completed
+from typing import Any
+
+from .._base.background import in_background
+from .._base.errors import QuorateError
+from .._base.urls import valid_urls
+from .._model.cluster import Alarm, Cluster, Member
+from .._model.connection import Connection
+from .._model.versions import minor
+from .connect import connect
+from .errors import EtcdError
+from .listing import find_listing
+from .probe import Probe, probe
+from .replies import Listing
+from .web import MAX_BODY, fetch
+
+PROBE_SECONDS = 2
+# Every etcd that was founded with default settings has this member ID, and the same cluster ID too.
+_DEFAULT_MEMBER_ID = "8e9e05c52164694d"
+
+
+def survey(
+    connection: Connection,
+    *,
+    peer_urls: Sequence[str] = (),
+    peer_connection: Connection | None = None,
+    alarms: bool = True,
+) -> Cluster:
+    """The members and how each one is.
+
+    `peer_urls` are asked, with the certificates of `peer_connection`, if no endpoint gives the member list. That is
+    the only place where a member answers that was started without quorum.
+
+    etcd 3.3 tells its alarms only through an entry in the raft log, which changes no key. `alarms=False` spares it.
+    """
+    connection = _brisk(connection)
+    found = find_listing(connection, peer_urls, _brisk(peer_connection or connection))
+    listing = found.listing
+    probes = {url: Probe(url, error=error) for url, error in found.silent.items()}
+    _probe_members(connection, listing, probes, skip=listing.member_id)
+    # The first list may come from a member that lags, or that was removed. A healthy voter's is current.
+    seen = (sighting for member in listing.members for sighting in _sightings(listing, member, probes))
+    current = [sighting.listing.members for sighting in seen if sighting.listing]
+    if current and listing.members not in current:
+        listing = dataclasses.replace(listing, members=current[0])
+    _probe_members(connection, listing, probes)
+    return _cluster(connection, listing, probes, alarms)
+
+
+def v2_keys(connection: Connection, endpoint: str) -> int | None:
+    """How many keys and empty directories the v2 API lists: 0 if it is off, None if that cannot be found out."""
+    try:
+        page = fetch(connection, endpoint, "/v2/keys/?recursive=true")
+        if len(page.body) == MAX_BODY:  # The top level is enough to show that there are some.
+            page = fetch(connection, endpoint, "/v2/keys/")
+        if page.status == 404:
+            return 0
+        return sum(_leaves(node) for node in json.loads(page.body)["node"].get("nodes", ()))
+    except (QuorateError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return None
+
+
+def untouched(connection: Connection, endpoint: str) -> bool | None:
+    """Whether this is a one-node cluster that nobody has ever stored anything in. None if that cannot be shown."""
+    try:
+        with connect(connection, endpoint) as client:
+            if client.auth_enabled() or len(client.members().members) != 1:
+                return False
+            if client.revision() != 1 or client.holds_accounts_or_leases():
+                return False
+    except QuorateError:
+        return None
+    keys = v2_keys(connection, endpoint)
+    return None if keys is None else keys == 0
+
+
+def _brisk(connection: Connection) -> Connection:
+    return dataclasses.replace(connection, timeout=min(connection.timeout, PROBE_SECONDS))
+
+
+def _leaves(node: Mapping[str, Any]) -> int:
+    return sum(_leaves(child) for child in node.get("nodes", ())) or 1
+
+
+def _probe_members(connection: Connection, listing: Listing, probes: dict[str, Probe], skip: str = "") -> None:
+    """Fill `probes` until every member has been seen or every URL has had its say.
+
+    `skip` is a member that one of the endpoints is known to reach.
+    """
+
+    def unseen() -> list[Member]:
+        return [member for member in listing.members if member.started and not _sightings(listing, member, probes)]
+
+    if probes and not unseen():
+        return
+    advertised = [str(url) for member in unseen() if member.id != skip for url in valid_urls(member.client_urls)]
+    futures = [
+        in_background(functools.partial(probe, connection, url, listing.cluster_id))
+        for url in dict.fromkeys((*connection.endpoints, *advertised))
+        if url not in probes
+    ]
+    for future in as_completed(futures):
+        probes[future.result().url] = future.result()
+        if not unseen():
+            return
+
+
+def _sightings(listing: Listing, member: Member, probes: Mapping[str, Probe]) -> list[Probe]:
+    """The probes that reached this very member, the healthy ones first."""
+    seen = [found for found in probes.values() if _is_member(listing, member, found)]
+    return sorted(seen, key=lambda found: not found.healthy)
+
+
+def _is_member(listing: Listing, member: Member, found: Probe) -> bool:
+    if not found.status or found.status.member_id != member.id:
+        return False
+    if found.status.cluster_id not in ("", listing.cluster_id):
+        return False
+    # The IDs do not tell such a founder from a stray etcd on this host, but the member list does.
+    alone = found.listing is not None and len(found.listing.members) == 1 and len(listing.members) > 1
+    on_this_host = any(url.is_loopback or url.is_wildcard for url in valid_urls([found.url]))
+    return not (alone and on_this_host and member.id == _DEFAULT_MEMBER_ID)
+
+
+def _cluster(connection: Connection, listing: Listing, probes: Mapping[str, Probe], ask_alarms: bool) -> Cluster:
+    best = {member.id: next(iter(_sightings(listing, member, probes)), None) for member in listing.members}
+    seen = [found for found in best.values() if found]
+    statuses = [found.status for found in seen if found.healthy and found.status]
+    leader = max(statuses, key=lambda status: (bool(status.leader), status.raft_term)).leader if statuses else ""
+    alarms = _alarms(connection, seen, ask_alarms)
+    members = tuple(_member(member, best[member.id], probes, alarms) for member in listing.members)
+    cluster = Cluster(listing.cluster_id, members, leader, alarms, next((f.denied for f in seen if f.denied), ""))
+    return cluster if cluster.has_quorum else dataclasses.replace(cluster, leader="")
+
+
+def _alarms(connection: Connection, seen: Sequence[Probe], ask: bool) -> tuple[Alarm, ...]:
+    witnesses = [found for found in seen if found.healthy] or seen
+    telling = [found.status for found in witnesses if found.status and minor(found.status.version) >= (3, 4)]
+    alarms: Sequence[Alarm] = ()
+    if telling:
+        alarms = max(telling, key=lambda status: (bool(status.cluster_id), status.raft_applied_index)).alarms
+    elif ask and witnesses and witnesses[0].healthy:
+        try:
+            with connect(connection, witnesses[0].url) as client:
+                alarms = client.alarms()
+        except EtcdError:
+            alarms = ()
+    return tuple(sorted(alarms, key=lambda alarm: (alarm.kind, alarm.member_id)))
+
+
+def _member(member: Member, found: Probe | None, probes: Mapping[str, Probe], alarms: Sequence[Alarm]) -> Member:
+    if not (found and found.status):
+        return dataclasses.replace(member, error=_why_unseen(member, probes))
+    status, corrupt = found.status, Alarm(member.id, "CORRUPT") in alarms
+    return dataclasses.replace(
+        member,
+        reachable=True,
+        healthy=found.healthy and not corrupt,
+        error="its data is corrupt" if corrupt else found.error,
+        version=status.version,
+        db_size=status.db_size,
+        db_size_in_use=status.db_size_in_use,
+        raft_term=status.raft_term,
+        raft_index=status.raft_index,
+        raft_applied_index=status.raft_applied_index,
+        revision=status.revision,
+        endpoint=found.url,
+    )
+
+
+def _why_unseen(member: Member, probes: Mapping[str, Probe]) -> str:
+    if not member.started:
+        return "it has never started"
+    causes = []
+    for found in (probes[url] for url in map(str, valid_urls(member.client_urls)) if url in probes):
+        other = found.status
+        causes.append(
+            f"{found.url}: another etcd answers there (member {other.member_id}, cluster {other.cluster_id or '?'})."
+            if other
+            else found.error
+        )
+    return " ".join(causes) or "it does not answer at any client URL that this host can use"

@@ -1,0 +1,77 @@
+"""As much of HTTP/2 as a few small gRPC calls take."""
+
+from __future__ import annotations
+
+import socket
+import struct
+
+_PREFACE = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"
+_DATA, _HEADERS, _RESET, _SETTINGS, _GO_AWAY = 0, 1, 3, 4, 7
+_END_STREAM = _ACK = 1
+_END_HEADERS = 4
+# HTTP/2 lets a server send this much without being asked for more. A status or a member list is far smaller.
+_WINDOW = 65535
+
+
+class Http2Channel:
+    """Unary calls on a connected socket, one after another. Raises OSError when the peer does not speak gRPC."""
+
+    def __init__(self, connection: socket.socket, scheme: str, authority: str) -> None:
+        self._connection, self._scheme, self._authority = connection, scheme, authority
+        self._stream = -1
+        connection.sendall(_PREFACE + _frame(_SETTINGS, 0, 0, b""))
+        # A multiplexing listener reads the request before it answers, so nothing is awaited here.
+
+    def call(self, method: str, request: bytes) -> bytes | None:
+        """The reply, or None when the server refuses the call."""
+        self._stream += 2
+        headers = {
+            ":method": "POST",
+            ":scheme": self._scheme,
+            ":path": method,
+            ":authority": self._authority[:126],
+            "content-type": "application/grpc",
+            "te": "trailers",
+        }
+        block = b"".join(b"\0" + _short(name) + _short(value) for name, value in headers.items())
+        self._connection.sendall(
+            _frame(_HEADERS, _END_HEADERS, self._stream, block)
+            + _frame(_DATA, _END_STREAM, self._stream, struct.pack(">BI", 0, len(request)) + request)
+        )
+        body = self._reply()
+        if body and (body[:1] != b"\0" or int.from_bytes(body[1:5], "big") != len(body) - 5):
+            raise OSError("the answer is not gRPC")
+        return body[5:] if body else None
+
+    def _reply(self) -> bytes:
+        body = b""
+        for _ in range(100):
+            size, kind, flags, stream = struct.unpack(">3sBBI", self._read(9))
+            if int.from_bytes(size, "big") > _WINDOW or kind == _GO_AWAY:
+                break
+            payload = self._read(int.from_bytes(size, "big"))
+            if kind == _SETTINGS and not flags & _ACK:
+                self._connection.sendall(_frame(_SETTINGS, _ACK, 0, b""))
+            if stream == self._stream and kind == _DATA:
+                body += payload
+            if stream == self._stream and (kind == _RESET or (kind in (_DATA, _HEADERS) and flags & _END_STREAM)):
+                return body
+        raise OSError("the answer is not gRPC")
+
+    def _read(self, size: int) -> bytes:
+        data = b""
+        while len(data) < size:
+            more = self._connection.recv(size - len(data))
+            if not more:
+                raise OSError("the connection was closed")
+            data += more
+        return data
+
+
+def _frame(kind: int, flags: int, stream: int, payload: bytes) -> bytes:
+    return len(payload).to_bytes(3, "big") + struct.pack(">BBI", kind, flags, stream) + payload
+
+
+def _short(text: str) -> bytes:
+    """An HPACK string of under 127 bytes."""
+    return bytes([len(text)]) + text.encode()

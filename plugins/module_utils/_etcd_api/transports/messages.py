@@ -1,0 +1,43 @@
+"""The fields of those messages of etcd's gRPC API that the collection has to know itself."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+# A field is "number type name", and * marks a list.
+_MESSAGES = {
+    "Header": ("1 uint64 cluster_id", "2 uint64 member_id", "3 int64 revision"),
+    "Member": ("1 uint64 ID", "2 string name", "3 *string peerURLs", "4 *string clientURLs", "5 bool isLearner"),
+    "MemberAddRequest": ("1 *string peerURLs", "2 bool isLearner"),
+    "MemberAddResponse": ("1 Header header", "2 Member member"),
+    "MemberListRequest": (),
+    "MemberListResponse": ("1 Header header", "2 *Member members"),
+    "MemberPromoteRequest": ("1 uint64 ID",),
+    "MemberPromoteResponse": ("1 Header header",),
+    "KeyValue": ("1 bytes key", "5 bytes value"),
+    "RangeRequest": ("1 bytes key", "2 bytes range_end", "7 bool serializable", "9 bool count_only"),
+    "RangeResponse": ("1 Header header", "2 *KeyValue kvs", "4 int64 count"),
+    "StatusRequest": (),
+    "StatusResponse": (
+        *("1 Header header", "2 string version", "3 int64 dbSize", "4 uint64 leader", "5 uint64 raftIndex"),
+        *("6 uint64 raftTerm", "7 uint64 raftAppliedIndex", "8 *string errors", "9 int64 dbSizeInUse"),
+        "10 bool isLearner",
+    ),
+}
+
+
+class MessageField(NamedTuple):
+    number: int
+    # One of protobuf's own types, or another message.
+    kind: str
+    name: str
+    is_list: bool
+
+
+MESSAGES = {
+    message: tuple(
+        MessageField(int(number), kind.lstrip("*"), name, kind.startswith("*"))
+        for number, kind, name in map(str.split, lines)
+    )
+    for message, lines in _MESSAGES.items()
+}

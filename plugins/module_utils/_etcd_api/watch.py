@@ -1,0 +1,75 @@
+"""Following one cluster through a change: fresh surveys, and clients that reach the very member meant."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+from collections.abc import Callable, Iterator
+
+from .._base.errors import QuorateError
+from .._base.poll import attempts
+from .._model.cluster import Cluster, Member
+from .._model.connection import Connection
+from .._model.match import normal_id
+from .client import Client
+from .connect import connect
+from .errors import EtcdError
+from .survey import survey
+
+
+class NoAccessError(QuorateError):
+    """Another cluster answers, or ours does not let us in. Waiting does not fix that."""
+
+
+class ClusterWatch:
+    def __init__(self, connection: Connection, cluster_id: str = "") -> None:
+        self.connection = connection
+        self._given = connection.endpoints
+        self._cluster_id = normal_id(cluster_id) if cluster_id else ""
+
+    def look(self, *, alarms: bool = False) -> Cluster:
+        """Survey the cluster. From the first answer on, no other cluster will do, and any healthy voter serves."""
+        cluster = survey(self.connection, alarms=alarms)
+        if self._cluster_id not in ("", cluster.id):
+            raise NoAccessError(
+                f"The cluster at {', '.join(self.connection.endpoints)} has the ID {cluster.id}, not "
+                f"{self._cluster_id}. Check that the endpoints are members of the cluster that you mean."
+            )
+        if cluster.denied:
+            raise NoAccessError(cluster.denied)
+        self._cluster_id = cluster.id
+        endpoints = (*(voter.endpoint for voter in cluster.healthy_voters), *self._given)
+        self.connection = dataclasses.replace(self.connection, endpoints=tuple(dict.fromkeys(endpoints)))
+        return cluster
+
+    def wait_for(
+        self, lack: Callable[[Cluster], str], seconds: float, alive: Callable[[], None] | None = None
+    ) -> Cluster:
+        """Survey until `lack` finds nothing missing. When the time is up, what it last said is the error."""
+        for _ in attempts(seconds):
+            if alive:
+                alive()
+            try:
+                cluster = self.look()
+            except NoAccessError:
+                raise
+            except QuorateError as error:
+                missing = str(error)
+                continue
+            missing = lack(cluster)
+            if not missing:
+                return cluster
+        raise QuorateError(f"Gave up after {seconds:g} s. {missing}")
+
+    @contextlib.contextmanager
+    def client(self, member: Member) -> Iterator[Client]:
+        """A client for a surveyed member, for calls where it matters who takes them."""
+        with connect(self.connection, member.endpoint) as client:
+            status = client.status()
+            if (status.member_id, status.cluster_id) != (member.id, self._cluster_id):
+                raise EtcdError(
+                    member.endpoint,
+                    f"member {status.member_id} answers in place of {member.label}. "
+                    "Give the members' own client URLs as endpoints, not a load balancer's",
+                )
+            yield client

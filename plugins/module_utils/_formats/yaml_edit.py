@@ -1,0 +1,190 @@
+"""Changing YAML and JSON in place, in the file's own style and with its comments kept."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from .._base.errors import QuorateError
+from .traced import line_end, line_ending
+from .yaml_scan import YamlNode, replace_scalar, scan, spell
+
+
+def set_path(text: str, root: YamlNode | None, path: Sequence[str], value: Any) -> str:
+    """`text` with `value` under these mapping keys, which are added as needed. `root` is None for an empty file."""
+    if root is None:
+        newline = line_ending(text)
+        ended = text if text.endswith("\n") or not text.lstrip("\ufeff") else text + newline
+        return ended + "".join(line + newline for line in _lines(_nested(path, value)))
+    entry = entry_of(root, path[0])
+    if entry is None:
+        return add_entry(text, root, path[0], _nested(path[1:], value))
+    if len(path) == 1:
+        return _replace(text, *entry, value)
+    if entry[1].kind != "mapping":
+        return _fill(text, *entry, _nested(path[1:], value))
+    return set_path(text, entry[1], path[1:], value)
+
+
+def entry_of(mapping: YamlNode, key: str) -> tuple[YamlNode, YamlNode] | None:
+    """The last of a repeated key counts."""
+    return next((entry for entry in reversed(mapping.entries) if entry[0].value == key), None)
+
+
+def add_entry(text: str, mapping: YamlNode, key: str, value: Any) -> str:
+    """In a block, the entry goes after a comment that shows its key, or else at the end."""
+    if mapping.style == "flow":
+        edited = _join_flow(text, mapping, f"{_json(key)}: {_json(value)}")
+    else:
+        after = mapping.end if isinstance(value, dict) else _last_mention(text, mapping, key)
+        edited = _insert_lines(text, after, mapping.column, _lines({key: value}))
+    return _checked(text, edited, mapping, lambda old: {**old, key: value})
+
+
+def remove_key(text: str, mapping: YamlNode, key: str) -> str:
+    """Take out the key's entries. In brackets only the last goes, as each one's extent depends on its neighbours."""
+    positions = [at for at, entry in reversed(list(enumerate(mapping.entries))) if entry[0].value == key]
+    for position in positions if mapping.style == "block" else positions[:1]:
+        text = _without(text, mapping, position)
+    return text
+
+
+def append(text: str, sequence: YamlNode, item: str | Mapping[str, Any]) -> str:
+    style = sequence.items[-1].style if sequence.items else "double"
+    if sequence.style == "flow":
+        edited = _join_flow(text, sequence, spell(item, style, in_flow=True) if isinstance(item, str) else _json(item))
+    else:
+        lines = [f"- {spell(item, style)}"] if isinstance(item, str) else _lines([item])
+        edited = _insert_lines(text, sequence.end, sequence.column, lines)
+    return _checked(text, edited, sequence, lambda old: [*old, item])
+
+
+def set_list(text: str, find: Callable[[str], YamlNode], wanted: Sequence[str]) -> str:
+    """Make the sequence that `find` locates hold `wanted`. Items that stay keep their lines and comments."""
+    if find(text).kind != "sequence":
+        raise find(text).error("a list is expected here. Write one item for each endpoint.")
+    for value in wanted:
+        items = find(text).elements()
+        if value not in [item.value for item in items]:
+            spare = next((item for item in items if item.value not in wanted), None)
+            text = replace_scalar(text, spare, value) if spare else append(text, find(text), value)
+    for index, item in reversed(list(enumerate(find(text).elements()))):
+        if item.value not in wanted:
+            text = _remove_item(text, find(text), index)
+    return text
+
+
+def _remove_item(text: str, sequence: YamlNode, index: int) -> str:
+    return _checked(text, _without(text, sequence, index), sequence, lambda old: old[:index] + old[index + 1 :])
+
+
+def _parts(collection: YamlNode) -> list[tuple[YamlNode, YamlNode]]:
+    """The first and the last node of each item or entry."""
+    return [(item, item) for item in collection.items] or list(collection.entries)
+
+
+def _without(text: str, collection: YamlNode, index: int) -> str:
+    parts = _parts(collection)
+    first, final = parts[index]
+    if collection.style == "flow" and index:
+        return text[: parts[index - 1][1].end] + text[final.end :]
+    if collection.style == "flow":
+        return text[: first.start] + text[parts[1][0].start if len(parts) > 1 else collection.end - 1 :]
+    above, end = text[: first.start - first.column], text.find("\n", final.end)
+    # A file that had no line break at its end gets none.
+    return above + text[end + 1 :] if end >= 0 else re.sub(r"\r?\n\Z", "", above)
+
+
+def _replace(text: str, key: YamlNode, node: YamlNode, value: str | int | list[str]) -> str:
+    if node.kind == "scalar" and not isinstance(value, list):
+        return replace_scalar(text, node, value)
+    if node.kind == "sequence" and node.style == "block" and isinstance(value, list) and value:
+        items = (line_ending(text) + " " * node.column).join(f"- {spell(item)}" for item in value)
+        return text[: node.start] + items + text[node.end :]
+    return f"{text[: text.index(':', key.end) + 1]} {_inline(value)}{text[node.end :]}"
+
+
+def _fill(text: str, key: YamlNode, empty: YamlNode, entries: Mapping[str, Any]) -> str:
+    """Give a section that has no entries its first."""
+    if not empty.is_null:
+        raise empty.error(f"{key.value} must hold options, one a line. Correct it.")
+    if empty.in_flow:
+        return f"{text[: empty.start]} {_json(entries)}{text[empty.end :]}"
+    return _insert_lines(text[: empty.start] + text[empty.end :], key.end, key.column + 2, _lines(entries))
+
+
+def _last_mention(text: str, mapping: YamlNode, key: str) -> int:
+    """Where the mapping's last comment of the form `# key:` stands, or else where the mapping ends."""
+    after = mapping.end
+    for found in re.finditer(rf"(?m)^ {{{mapping.column}}}# ?{re.escape(key)}:", text):
+        at = found.start()
+        within = mapping.start < at < mapping.end or (not mapping.column and at > mapping.start)
+        if within and not any(name.start < at < node.end for name, node in mapping.entries):
+            after = at
+    return after
+
+
+def _nested(path: Sequence[str], value: Any) -> Any:
+    return {path[0]: _nested(path[1:], value)} if path else value
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _inline(value: str | int | list[str]) -> str:
+    return _json(value) if isinstance(value, list) else spell(value)
+
+
+def _insert_lines(text: str, after: int, indent: int, lines: Sequence[str]) -> str:
+    at = line_end(text, after)
+    return text[:at] + "".join(line_ending(text) + " " * indent + line for line in lines) + text[at:]
+
+
+def _join_flow(text: str, collection: YamlNode, new: str) -> str:
+    parts = _parts(collection)
+    if not parts:
+        return text[: collection.start + 1] + new + text[collection.start + 1 :]
+    first, final = parts[-1]
+    gap = " " if first.line == collection.line else line_ending(text) + " " * first.column
+    return text[: final.end] + "," + gap + new + text[final.end :]
+
+
+def _lines(value: Any) -> list[str]:
+    if isinstance(value, list):
+        return [("  " if at else "- ") + line for item in value for at, line in enumerate(_lines(item))]
+    lines = []
+    for key, item in value.items():
+        if isinstance(item, dict) or (isinstance(item, list) and any(isinstance(one, dict) for one in item)):
+            lines += [f"{key}:", *("  " * isinstance(item, dict) + line for line in _lines(item))]
+        else:
+            lines.append(f"{key}: {_inline(item)}")
+    return lines
+
+
+def _checked(text: str, edited: str, node: YamlNode, change: Callable[[Any], Any]) -> str:
+    def data(part: YamlNode, changing: bool) -> Any:
+        value: Any = [data(item, changing) for item in part.items] if part.kind == "sequence" else part.value
+        if part.style in ("literal", "folded"):
+            # One that ended the file gains a line break.
+            value = part.value.rstrip("\n")
+        if part.kind == "mapping":
+            value = {key.value: data(item, changing) for key, item in part.entries}
+        return _as_text(change(value)) if changing and (part.start, part.kind) == (node.start, node.kind) else value
+
+    try:
+        if [data(root, False) for root in scan(edited)] == [data(root, True) for root in scan(text)]:
+            return edited
+    except QuorateError:
+        pass
+    raise node.error("this cannot be edited without changing what stands round it. Write one item a line.")
+
+
+def _as_text(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _as_text(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_as_text(item) for item in value]
+    return spell(value) if isinstance(value, int) else value

@@ -1,0 +1,371 @@
+"""The YAML and JSON that people write, as a tree that remembers where each value stands. Hosts have no PyYAML."""
+
+from __future__ import annotations
+
+import bisect
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+
+from .._base.errors import QuorateError
+
+_FIRST = r"""(?:[^\s\-?:,\[\]{}#&*!|>'"%@`]|[-?:](?=\S))"""
+_WORDS = r"(?:[^\s:]|:(?=\S)|[ \t]+(?=[^\s#:]|:\S))*"
+_FLOW_WORDS = r"(?:[^\s:,\[\]{}]|:(?=[^\s,\[\]{}])|[ \t]+(?=[^\s#:,\[\]{}]|:[^\s,\[\]{}]))*"
+_PROPERTY = r"[&!][^\s,\[\]{}]*"
+_KEY = rf"""(?:{_PROPERTY}[ \t]+)*(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\n]|'')*'|{_FIRST}{_WORDS})[ \t]*:(?!\S)"""
+_FOLD = r"[ \t]*(?:\r?\n[ \t]*)+"
+_FORBIDDEN = "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029]|\r(?!\n)"
+_ESCAPES = dict(zip('0abt\tnvfre "/\\N_LP', '\0\a\b\t\t\n\v\f\r\x1b "/\\\x85\xa0\u2028\u2029'))
+# Bare text that a YAML 1.1 or 1.2 reader may take for something other than a string.
+_NOT_TEXT = r"(?i)|~|=|<<|null|y|n|yes|no|on|off|true|false|[-+]?\.(inf|nan)|[-+]?[\d.][-+\d_.:a-fxotz ]*"
+_DEEPEST = 64
+
+
+@dataclass(frozen=True)
+class YamlNode:
+    """`text[start:end]` is its source. A missing value is a plain scalar with no width."""
+
+    # mapping, sequence or scalar
+    kind: str
+    # A collection: block or flow. A scalar: plain, single, double, literal or folded.
+    style: str
+    start: int
+    end: int
+    source: str
+    line: int
+    column: int
+    # A scalar's text, with quotes and escapes undone. Numbers and booleans stay as written.
+    value: str = ""
+    items: tuple[YamlNode, ...] = ()
+    entries: tuple[tuple[YamlNode, YamlNode], ...] = ()
+    in_flow: bool = False
+    # The anchor, alias or tag on this node.
+    mark: str = ""
+    # Where each character of `value` stands in the text, and where the last one ends.
+    spots: tuple[int, ...] = field(default=(), repr=False)
+
+    @property
+    def is_null(self) -> bool:
+        return self.style == "plain" and self.value in ("", "~", "null", "Null", "NULL")
+
+    def error(self, cause: str) -> QuorateError:
+        return QuorateError(f"{self.source}, line {self.line}: {cause}")
+
+    def plainly(self) -> YamlNode:
+        """This node, unless its meaning depends on another place in the file."""
+        if self.mark:
+            raise self.error(f"YAML anchors, aliases and tags ({self.mark}) are not handled. Write the value out.")
+        return self
+
+    def get(self, *keys: str) -> YamlNode | None:
+        """The value under a path of mapping keys. The last of a repeated key wins."""
+        if not keys:
+            return self.plainly()
+        found = {key.value: value for key, value in self.plainly().entries}
+        if keys[0] not in found and "<<" in found:
+            raise found["<<"].error("YAML merge keys (<<) are not handled. Write the values out.")
+        return found[keys[0]].get(*keys[1:]) if keys[0] in found else None
+
+    def text(self, *keys: str) -> str:
+        """The scalar under a path of keys. Empty when there is none."""
+        node = self.get(*keys)
+        return "" if node is None or node.is_null else node.value
+
+    def elements(self, *keys: str) -> tuple[YamlNode, ...]:
+        """The items of the sequence under a path of keys."""
+        node = self.get(*keys)
+        return () if node is None else tuple(item.plainly() for item in node.items)
+
+    def walk(self) -> Iterator[YamlNode]:
+        yield self
+        for child in (*self.items, *(part for entry in self.entries for part in entry)):
+            yield from child.walk()
+
+
+def scan(text: str, source: str = "The file") -> tuple[YamlNode, ...]:
+    """The root of each document that is not empty. `source` names the file in errors."""
+    return tuple(_Scanner(text, source).documents())
+
+
+def spell(value: str | int, style: str = "plain", *, in_flow: bool = False) -> str:
+    """One line that reads back as `value`: in `style` where that is safe, else in double quotes."""
+    if not isinstance(value, str):
+        return str(value).lower()
+    if value.isprintable() and style == "single":
+        return "'" + value.replace("'", "''") + "'"
+    if style == "plain" and _may_be_bare(value) and not (in_flow and re.search(r"[,\[\]{}?:]", value)):
+        return value
+    return f'"{_escaped(value)}"'
+
+
+def replace_scalar(text: str, node: YamlNode, value: str | int) -> str:
+    """`text` with a new value for `node`, in its own style where that is safe. Numbers and booleans go bare."""
+    if node.plainly().kind != "scalar":
+        raise node.error(f"this is a {node.kind} where a single value belongs. Write one value.")
+    wanted = value if isinstance(value, str) else spell(value)
+    before = [part for root in scan(text, node.source) for part in root.walk()]
+    expected = [(part.kind, wanted if part == node else part.value) for part in before]
+    for edited in _rewrites(text, node, value):
+        try:
+            if [(part.kind, part.value) for root in scan(edited) for part in root.walk()] == expected:
+                return edited
+        except QuorateError:
+            continue
+    raise node.error("this value cannot be replaced without changing others. Put it on one line, in quotes.")
+
+
+def _rewrites(text: str, node: YamlNode, value: str | int) -> Iterator[str]:
+    """Ways to write the value, the smallest change first."""
+    if isinstance(value, str) and node.value and (node.style != "plain" or _may_stay_bare(node, value)):
+        head = _shared(node.value, value)
+        tail = _shared(node.value[head:][::-1], value[head:][::-1])
+        new = value[head : len(value) - tail]
+        if node.style == "double":
+            new = _escaped(new)
+        elif node.style == "single":
+            new = new.replace("'", "''")
+        if new.replace("\n", "").isprintable():
+            margin = node.spots[0] - text.rfind("\n", 0, node.spots[0]) - 1
+            new = new.replace("\n", ("\r\n" if "\r\n" in text else "\n") + " " * margin)
+            yield text[: node.spots[head]] + new + text[node.spots[len(node.value) - tail] :]
+    gap = " " if node.start == node.end else ""
+    for style in (node.style, "double"):
+        yield text[: node.start] + gap + spell(value, style, in_flow=node.in_flow) + text[node.end :]
+
+
+def _shared(one: str, other: str) -> int:
+    return next((at for at, pair in enumerate(zip(one, other)) if pair[0] != pair[1]), min(len(one), len(other)))
+
+
+def _may_be_bare(value: str) -> bool:
+    typed = re.fullmatch(_NOT_TEXT, value) and not re.fullmatch(r"\d+(\.\d+){3}(:\d+)?", value)
+    return value.isprintable() and bool(re.fullmatch(_FIRST + _WORDS, value, re.ASCII)) and not typed
+
+
+def _may_stay_bare(node: YamlNode, value: str) -> bool:
+    """Readers differ on ? and : inside brackets, so neither is brought into a value that had none."""
+    return _may_be_bare(value) and not (node.in_flow and set(value) & (set("?:") - set(node.value)))
+
+
+def _escaped(value: str) -> str:
+    def escape(char: str) -> str:
+        if char in '"\\':
+            return "\\" + char
+        if char.isprintable():
+            return char
+        return "\\n" if char == "\n" else f"\\u{ord(char):04x}" if ord(char) <= 0xFFFF else f"\\U{ord(char):08x}"
+
+    return "".join(map(escape, value))
+
+
+def _folded(gap: str) -> str:
+    return "\n" * (gap.count("\n") - 1) or " "
+
+
+class _Scanner:
+    def __init__(self, text: str, source: str) -> None:
+        self.text, self.source = text, source
+        self.at = int(text.startswith("\ufeff"))
+        self.line_starts = [self.at, *(found.end() for found in re.finditer("\n", text))]
+        self.patterns: dict[str, re.Pattern[str]] = {}
+
+    def documents(self) -> Iterator[YamlNode]:
+        forbidden = re.search(_FORBIDDEN, self.text)
+        if forbidden:
+            self.at = forbidden.start()
+            raise self.error("it holds a control character")
+        while self.skip() < len(self.text):
+            if self.column() == 0 and self.take(r"%[^\n]*|(---|\.\.\.)(?!\S)"):
+                continue
+            yield self.block(-1, 0)
+            self.skip()
+            if not self.at_end():
+                raise self.error("this text belongs to nothing above it")
+
+    def sees(self, pattern: str) -> re.Match[str] | None:
+        if pattern not in self.patterns:
+            self.patterns[pattern] = re.compile(pattern, re.ASCII)
+        return self.patterns[pattern].match(self.text, self.at)
+
+    def take(self, pattern: str) -> str:
+        found = self.sees(pattern)
+        self.at = found.end() if found else self.at
+        return found.group() if found else ""
+
+    def skip(self) -> int:
+        self.take(r"(?:\s+|#[^\n]*)*")
+        return self.at
+
+    def column(self) -> int:
+        return self.at - self.line_starts[bisect.bisect(self.line_starts, self.at) - 1]
+
+    def at_end(self) -> bool:
+        return self.at >= len(self.text) or (self.column() == 0 and bool(self.sees(r"(---|\.\.\.)(?!\S)")))
+
+    def node(self, kind: str, style: str, start: int, end: int) -> YamlNode:
+        line = bisect.bisect(self.line_starts, start)
+        return YamlNode(kind, style, start, end, self.source, line, start - self.line_starts[line - 1])
+
+    def error(self, cause: str) -> QuorateError:
+        here = self.node("scalar", "plain", self.at, self.at)
+        return here.error(f"cannot be read as YAML: {cause}. Correct it, or write it more simply.")
+
+    def block(self, indent: int, depth: int, *, after_key: bool = False) -> YamlNode:
+        """The node that starts here or on a later line, further in than `indent`."""
+        if depth > _DEEPEST:
+            raise self.error("it is nested too deeply")
+        origin = self.at
+        new_line = "\n" in self.text[origin : self.skip()]
+        dash = bool(self.sees(r"-(?!\S)"))
+        if self.at_end() or (new_line and self.column() + (dash and after_key) <= indent):
+            self.at = origin
+            return self.node("scalar", "plain", origin, origin)
+        if (new_line or not after_key) and (dash or self.sees(_KEY)):
+            return self.collection(dash, depth + 1)
+        mark = self.take(_PROPERTY)
+        if mark:
+            return replace(self.block(indent, depth + 1, after_key=after_key), mark=mark)
+        return self.block_scalar(indent) if self.sees("[|>]") else self.inline(indent, depth, flow=False)
+
+    def collection(self, dashes: bool, depth: int) -> YamlNode:
+        start, indent = self.at, self.column()
+        items, entries = [], []
+        while True:
+            if "\t" in self.text[self.at - indent : self.at]:
+                raise self.error("it is indented with a tab")
+            if dashes:
+                self.at += 1
+                items.append(self.block(indent, depth))
+            elif self.sees(_KEY):
+                key = self.inline(len(self.text), depth, flow=False)
+                self.take(r"[ \t]*:")
+                entries.append((key, self.block(indent, depth, after_key=True)))
+            else:
+                raise self.error("a key and a colon are expected")
+            end = self.at
+            new_line = "\n" in self.text[end : self.skip()]
+            if not self.at_end() and (not new_line or self.column() > indent):
+                raise self.error("this text belongs to nothing above it")
+            if self.at_end() or self.column() < indent or (dashes and not self.sees(r"-(?!\S)")):
+                self.at = end
+                node = self.node("sequence" if dashes else "mapping", "block", start, end)
+                return replace(node, items=tuple(items), entries=tuple(entries))
+
+    def inline(self, indent: int, depth: int, *, flow: bool) -> YamlNode:
+        if depth > _DEEPEST:
+            raise self.error("it is nested too deeply")
+        start = self.at
+        mark = self.take(_PROPERTY)
+        if mark:
+            self.skip()
+            return replace(self.inline(indent, depth + 1, flow=flow), mark=mark)
+        mark = self.take(r"\*[^\s,\[\]{}]+")
+        if mark:
+            return replace(self.node("scalar", "plain", start, self.at), mark=mark)
+        if self.sees(r"[\[{]"):
+            return self.brackets(depth + 1)
+        return replace(self.quoted() if self.sees("['\"]") else self.plain(indent, flow), in_flow=flow)
+
+    def brackets(self, depth: int) -> YamlNode:
+        start, is_mapping = self.at, self.take(".") == "{"
+        close = "}" if is_mapping else r"\]"
+        items, entries = [], []
+        while self.skip() and not self.take(close):
+            key = self.inline(-1, depth, flow=True)
+            self.skip()
+            colon = self.take(":")
+            value = replace(self.node("scalar", "plain", self.at, self.at), in_flow=True)
+            if colon and self.skip() and not self.sees(r"[,\]}]"):
+                value = self.inline(-1, depth, flow=True)
+            if is_mapping:
+                entries.append((key, value))
+            elif colon:
+                items.append(replace(self.node("mapping", "flow", key.start, value.end), entries=((key, value),)))
+            else:
+                items.append(key)
+            self.skip()
+            if not self.take(",") and not self.sees(close):
+                raise self.error("a comma or a closing bracket is missing")
+        node = self.node("mapping" if is_mapping else "sequence", "flow", start, self.at)
+        return replace(node, items=tuple(items), entries=tuple(entries))
+
+    def scalar(self, style: str, start: int, pieces: Iterable[tuple[int, str]], last: int) -> YamlNode:
+        value, spots = [], []
+        for origin, piece in pieces:
+            value.append(piece)
+            spots += [min(spot, last) for spot in range(origin, origin + len(piece))]
+        return replace(self.node("scalar", style, start, self.at), value="".join(value), spots=(*spots, last))
+
+    def plain(self, indent: int, flow: bool) -> YamlNode:
+        words = _FLOW_WORDS if flow else _WORDS
+        start = self.at
+        pieces = [(start, self.take(_FIRST + words))]
+        if self.at == start:
+            raise self.error("a value is expected")
+        while True:
+            end, gap = self.at, self.take(_FOLD)
+            goes_on = gap and not self.at_end() and self.column() > indent and not self.sees("#")
+            piece = (self.at, self.take(words) if goes_on else "")
+            if not piece[1]:
+                self.at = end
+                return self.scalar("plain", start, pieces, end)
+            pieces += [(end, _folded(gap)), piece]
+
+    def quoted(self) -> YamlNode:
+        start, quote = self.at, self.take(".")
+        double = quote == '"'
+        pieces = []
+        while not self.take('"' if double else "'(?!')"):
+            origin = self.at
+            if self.at_end():
+                self.at = start
+                raise self.error("a quote is not closed")
+            if self.take(_FOLD):
+                piece = _folded(self.text[origin : self.at])
+            elif double and self.take(r"\\"):
+                piece = self.escape()
+            elif not double and self.take("''"):
+                piece = "'"
+            else:
+                piece = self.take(r'[^\s"\\]+|[ \t]+' if double else r"[^\s']+|[ \t]+")
+            pieces.append((origin, piece))
+        return self.scalar("double" if double else "single", start, pieces, self.at - 1)
+
+    def escape(self) -> str:
+        if self.sees(r"\r?\n"):
+            return "\n" * (self.take(_FOLD).count("\n") - 1)
+        code = self.take(r"x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U00(0[0-9a-fA-F]|10)[0-9a-fA-F]{4}")
+        if code:
+            return chr(int(code[1:], 16))
+        char = self.take(".")
+        if char not in _ESCAPES:
+            raise self.error("a backslash starts no known escape")
+        return _ESCAPES[char]
+
+    def block_scalar(self, indent: int) -> YamlNode:
+        start, header = self.at, self.take(r"[|>](?:[-+][1-9]?|[1-9][-+]?)?")
+        end = self.at
+        self.take(r"[ \t]+(#[^\r\n]*)?")
+        digit, first = header.strip("|>+-"), self.sees(r"(?: *\r?\n)*( *)")
+        margin = max(indent + 1, 1) + int(digit or 1) - 1
+        if first and not digit:
+            margin = max(margin, len(first.group(1)))
+        pieces: list[tuple[int, str]] = []
+        breaks: list[tuple[int, str]] = []
+        while self.sees(r"\r?\n"):
+            breaks.append((self.at, self.take(r"\r?\n")[-1]))
+            if len(self.take(f" {{0,{margin}}}")) < margin or not self.sees(r"[^\r\n]"):
+                continue
+            line = (self.at, self.take(r"[^\r\n]+"))
+            if not pieces:
+                breaks = breaks[1:]
+            elif header[0] == ">" and line[1][0] not in " \t" and pieces[-1][1][0] not in " \t":
+                breaks = breaks[1:] or [(breaks[0][0], " ")]
+            pieces += [*breaks, line]
+            breaks, end = [], self.at
+        ending = breaks[: bool(pieces)] if "+" not in header else breaks[not pieces :]
+        self.at = end
+        return self.scalar(
+            "literal" if header[0] == "|" else "folded", start, pieces + ending * ("-" not in header), end
+        )

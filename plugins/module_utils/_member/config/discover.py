@@ -1,0 +1,128 @@
+"""Finding how etcd is set up on this host. Nothing here writes."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Iterator, Mapping
+
+from ..._base.command import run
+from ..._base.errors import QuorateError
+from ..._base.masking import masked_value, printable
+from ..._model.findings import Problem
+from ..._model.services import short_name
+from ..._model.setup import Setup
+from ..._model.versions import parse_version
+from ..._runtime.launch import Launch, load_launch, units_running
+from ..._runtime.systemd import Unit, show
+from .call import find_call
+from .problems import file_problems
+from .reading import Reading, working_directory
+from .service_state import ServiceState, read_service
+
+STATIC_POD = "/etc/kubernetes/manifests/etcd.yaml"
+
+
+def discover(service: str = "", config_file: str = "") -> Setup:
+    """The set-up of that service or, with none named, of the host's one etcd. Secrets in it are masked."""
+    unit = find_unit(service)
+    if is_static_pod(service, unit):
+        from .static_pod import read_static_pod
+
+        return read_static_pod(STATIC_POD)
+    return describe(read_service(unit, checked_path(config_file)))
+
+
+def find_unit(service: str) -> Unit:
+    unit = show(service or "etcd")
+    if service or unit.exists:
+        return unit
+    units = etcd_units()
+    if len(units) > 1:
+        names = ", ".join(short_name(one.name) for one in units)
+        raise QuorateError(
+            f"Several services run etcd here: {names}. Name one in `etcd_service` (for a module, in `service`)."
+        )
+    return units[0] if units else unit
+
+
+def etcd_units() -> list[Unit]:
+    units = (show(name) for name in units_running("etcd", _calls_etcd))
+    return [unit for unit in units if unit.exists and find_call(load_launch(unit)).is_server]
+
+
+def is_static_pod(service: str, unit: Unit) -> bool:
+    """Whether this host's etcd is kubeadm's. A unit beside it counts if it was named, runs, or starts at boot."""
+    in_use = unit.enabled or unit.state not in ("inactive", "failed")
+    return not service and not in_use and os.path.isfile(STATIC_POD)
+
+
+def checked_path(path: str) -> str:
+    if path and (not path.startswith("/") or not path.isprintable() or path != path.strip()):
+        raise QuorateError(f"{path!r} is not an absolute path. Give one such as /etc/etcd/etcd.conf.")
+    return path
+
+
+def describe(found: ServiceState) -> Setup:
+    unit, reading, settings = found.unit, found.reading, found.settings
+    call = reading.call
+    seen_binary = found.process.executable if found.process and found.process.unit == unit.name else ""
+    return Setup(
+        service=short_name(unit.name),
+        unit_file=unit.path,
+        binary="" if call.container else call.binary or seen_binary,
+        user=reading.launch.service.last("User") if reading.launch else "",
+        working_directory=working_directory(reading.launch),
+        config_file=found.named_file or reading.config_file,
+        config_is_yaml=reading.yaml is not None,
+        files=found.files,
+        settings=_shown(settings),
+        origins={key: found.origin(key) for key in settings},
+        problems=problems_of(reading),
+        enabled=unit.enabled,
+        state=unit.state,
+        pid=found.process.pid if found.process else 0,
+        running=_shown(found.running),
+        restart_keys=found.restart_keys,
+        drop_ins=unit.drop_ins,
+        masked=unit.masked,
+        reload_owed=unit.reload_owed,
+        wrapper="container" if call.container else "script" if call.script else "",
+        doubled_keys=reading.doubled_keys,
+    )
+
+
+def problems_of(reading: Reading) -> tuple[Problem, ...]:
+    own = reading.launch.env_files if reading.launch else ()
+    # What a script reads, it reads as a shell does.
+    files = own if reading.call.script and not reading.call.container else reading.env_files
+    return (*(problem for file in files for problem in file_problems(file)), *_doubled(reading))
+
+
+def _calls_etcd(launch: Launch) -> bool:
+    call = find_call(launch)
+    return call.found and all(word.value not in ("--version", "--help") for word in call.arguments)
+
+
+def _shown(settings: Mapping[str, str]) -> dict[str, str]:
+    return {printable(key): masked_value(key, value) for key, value in settings.items()}
+
+
+def _doubled(reading: Reading) -> Iterator[Problem]:
+    """The RPM's unit gives three options both ways, which is no fault while its etcd is 3.3."""
+    tolerated = reading.handed_on if reading.handed_on and _version(reading.call.binary) < (3, 4) else ()
+    for key in reading.doubled_keys:
+        if key not in tolerated:
+            flag = reading.flags[key][-1]
+            yield Problem(
+                "flag-and-variable",
+                f"{key} is set in {reading.variables[key].place}, and as --{flag.name} in {flag.words[0].text.place}. "
+                "etcd 3.4 and later refuse to start with both.",
+                "Remove the flag." if key in reading.handed_on else "Remove one of the two. The flag is what counts.",
+            )
+
+
+def _version(binary: str) -> tuple[int, ...]:
+    with contextlib.suppress(QuorateError):
+        return parse_version(run([binary, "--version"], timeout=10).stdout) if binary else ()
+    return ()

@@ -1,0 +1,95 @@
+"""What the live etcd process was started with.
+
+A process shows its flags and variables, but not the YAML that it read, nor which of its variables came from a
+script. So just before an edit, a note under /run keeps what the files said while they were still the process's own.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable, Mapping
+
+from ..._base.files import read_optional, write_file
+from ..._base.folders import RUN_FOLDER
+from ..._base.process import Process, find_processes, read_process
+from ..._formats.words import Word
+from ..._model.setting_keys import is_option, key_of
+from ..._runtime.interface import Program
+from ..._runtime.systemd import Unit
+from .reading import Reading, flag_value, flags_by_key
+
+_NOTE_VERSION = 1
+# The kernel gives a process's start in ticks of 10 ms, and etcd needs longer than this to reach its file.
+_CLOCK_SLACK = 0.03
+_CONTAINER_RUNTIMES = ("", "docker.service", "containerd.service", "crio.service")
+
+
+def find_process(unit: Unit, reading: Reading) -> Process | None:
+    """The unit's etcd: its main process, a child of that, or the one in the container that it started."""
+    if unit.state in ("inactive", "failed"):
+        return None
+    main = read_process(unit.main_pid) if unit.main_pid else None
+    if main and not reading.call.script and reading.call.binary:
+        binary = reading.call.binary
+        if main.executable == os.path.realpath(binary) or main.argv[0] == binary:
+            return main
+    own = [process for process in find_processes("etcd") if process.unit == unit.name]
+    if own or not (reading.call.script or reading.call.container):
+        return next(iter(own), None)
+    return find_in_container(reading.settings)
+
+
+def find_in_container(settings: Mapping[str, str]) -> Process | None:
+    """The etcd outside any unit of its own that has this name and peer address, or else the only one."""
+    found = [process for process in find_processes("etcd") if process.unit in _CONTAINER_RUNTIMES]
+    identity = {key: settings[key] for key in ("ETCD_NAME", "ETCD_LISTEN_PEER_URLS") if key in settings}
+    matching = [process for process in found if identity.items() <= shown_by(process).items()] or found
+    return matching[0] if len(matching) == 1 else None
+
+
+def _with_flags(args: tuple[str, ...]) -> list[Process]:
+    found = find_in_container({key_of(arg[2:].partition("=")[0]): arg.partition("=")[2] for arg in args})
+    return [found] if found else []
+
+
+ETCD = Program("etcd", _with_flags)
+
+
+def flags_of(process: Process) -> dict[str, str]:
+    flags = flags_by_key(tuple(map(Word.of, process.argv[1:])))
+    return {key: flag_value(own[-1]) for key, own in flags.items()}
+
+
+def shown_by(process: Process) -> dict[str, str]:
+    """The options in the process's variables and flags."""
+    given = {**(process.environment or {}), **flags_of(process)}
+    return {key: value for key, value in given.items() if is_option(key) and value}
+
+
+def files_at_start(
+    unit: Unit, process: Process, settings: dict[str, str], paths: Iterable[str]
+) -> dict[str, str] | None:
+    """What the files gave when the process started, `settings` being what they give now. None if that is unknown."""
+    try:
+        note = json.loads((read_optional(_note_path(unit)) if os.access(_note_path(unit), os.R_OK) else "") or "{}")
+        if (note["version"], note["invocation"]) == (_NOTE_VERSION, _invocation(unit, process)):
+            return {str(key): str(value) for key, value in note["settings"].items()}
+    except (ValueError, KeyError, TypeError, AttributeError):
+        pass
+    changed = (os.stat(path).st_mtime > process.started + _CLOCK_SLACK for path in paths if os.path.exists(path))
+    return None if any(changed) else settings
+
+
+def keep_note(unit: Unit, process: Process, settings: Mapping[str, str]) -> None:
+    note = {"version": _NOTE_VERSION, "invocation": _invocation(unit, process), "settings": settings}
+    write_file(_note_path(unit), json.dumps(note), mode=0o600)
+
+
+def _note_path(unit: Unit) -> str:
+    return f"{RUN_FOLDER}/{unit.name}.started.json"
+
+
+def _invocation(unit: Unit, process: Process) -> str:
+    # A script or a container engine may start etcd again within one invocation of the unit.
+    return f"{unit.invocation}/{process.identity}"

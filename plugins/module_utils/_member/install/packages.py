@@ -1,0 +1,60 @@
+"""The distribution's etcd package, through apt or dnf."""
+
+from __future__ import annotations
+
+import glob
+import os
+import re
+from collections.abc import Callable
+
+from ..._base.command import run, which
+from ..._base.errors import QuorateError
+from ..._model.versions import parse_version
+
+# With SYSTEMD_OFFLINE, systemctl ignores a package script's start or restart. So an installation cannot start a
+# cluster of its own, an upgrade cannot restart a member out of turn, and nothing is left behind if the run dies.
+_QUIET = {"SYSTEMD_OFFLINE": "1", "NEEDRESTART_SUSPEND": "1", "DEBIAN_FRONTEND": "noninteractive"}
+_APT = ["apt-get", "--quiet", "--yes", "-o", "DPkg::Lock::Timeout=300", "-o", "Dpkg::Options::=--force-confold"]
+_SECONDS = 1800
+
+
+def offered(fits: Callable[[str], bool]) -> str:
+    """The package version that fits: the package manager's own choice if it does, else the newest. Or nothing."""
+    return next((version for version in versions() if fits(upstream(version))), "")
+
+
+def versions() -> list[str]:
+    if which("apt-get"):
+        run([*_APT, "update"], check=False, timeout=_SECONDS)
+        policy = run(["apt-cache", "policy", "etcd-server"]).stdout
+        candidate = re.findall(r"Candidate: (\d\S*)", policy)
+        return candidate + re.findall(r"^ (?:\*\*\*|   ) (\d\S*) \d+$", policy, re.MULTILINE)
+    if which("dnf"):
+        query = ["dnf", "--quiet", "repoquery", "--queryformat=%{version}-%{release}\n", "etcd"]
+        return sorted(run(query, check=False, timeout=_SECONDS).stdout.split(), key=parse_version, reverse=True)
+    return []
+
+
+def upstream(version: str) -> str:
+    return version.rpartition(":")[2]
+
+
+def install(version: str, *, download_only: bool = False) -> None:
+    if which("apt-get"):
+        if glob.glob("/var/lib/dpkg/updates/*"):
+            run(["dpkg", "--force-confold", "--configure", "--pending"], env=_QUIET, timeout=_SECONDS)
+        options = ["--no-install-recommends", "--allow-downgrades", *(["--download-only"] * download_only)]
+        command = [*_APT, "install", *options, f"etcd-server={version}", f"etcd-client={version}"]
+    else:
+        command = ["dnf", "--assumeyes", "install", *(["--downloadonly"] * download_only), f"etcd-{version}"]
+    try:
+        run(command, env=_QUIET, timeout=_SECONDS)
+    except QuorateError as error:
+        raise QuorateError(f"The etcd package did not install. Fix this and run again: {error}") from None
+
+
+def owns(binary: str) -> bool:
+    """Whether a package brought this file."""
+    path = os.path.realpath(binary)
+    queries = (["dpkg-query", "--search", path], ["rpm", "--query", "--file", path])
+    return any(which(query[0]) and not run(query, check=False).returncode for query in queries)

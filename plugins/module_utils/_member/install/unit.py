@@ -1,0 +1,64 @@
+"""The user and the systemd unit of an etcd that no package manages."""
+
+from __future__ import annotations
+
+import pwd
+import re
+
+from ..._base.command import run
+from ..._base.errors import QuorateError
+from ..._base.files import write_file
+from ..._runtime.systemd import reload_units, systemctl
+
+USER = "etcd"
+
+_UNIT = """\
+[Unit]
+Description=etcd member ({service})
+Documentation=https://etcd.io/docs/
+After=network-online.target
+Wants=network-online.target
+
+[Service]
+Type=notify
+User={user}
+EnvironmentFile={config_file}
+ExecStart={binary}
+Restart=on-failure
+RestartSec=5
+# A member is not ready until it has quorum and the data, however long that takes.
+TimeoutStartSec=infinity
+LimitNOFILE=65536
+
+[Install]
+WantedBy=multi-user.target
+"""
+
+
+def create_user() -> None:
+    try:
+        pwd.getpwnam(USER)
+    except KeyError:
+        options = ["--system", "--user-group", "--no-create-home", "--home-dir=/var/lib/etcd", "--shell=/bin/false"]
+        run(["useradd", *options, USER])
+
+
+def write_unit(service: str, binary: str, config_file: str) -> None:
+    text = _UNIT.format(service=service, user=USER, binary=_path(binary), config_file=_path(config_file))
+    write_file(f"/etc/systemd/system/{service}.service", text, mode=0o644)
+    reload_units()
+
+
+def allow_slow_start(service: str) -> None:
+    """Until the next boot, keep systemd from killing a joiner that is still receiving a large database."""
+    timeout = systemctl("show", "--property=TimeoutStartUSec", "--value", "--", service).strip()
+    if timeout not in ("infinity", "0"):
+        text = "[Service]\nTimeoutStartSec=infinity\n"
+        write_file(f"/run/systemd/system/{service}.service.d/quorate-join.conf", text, mode=0o644)
+        reload_units()
+
+
+def _path(path: str) -> str:
+    if not re.fullmatch(r"/[\w@+=,./:-]+", path):
+        raise QuorateError(f"{path!r} cannot go into a unit file. Choose a path of letters, digits and `/._-`.")
+    return path

@@ -1,0 +1,52 @@
+"""Reading and writing the members' record on this host."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from .._base.errors import QuorateError
+from .._base.files import read_text, write_file
+from .._base.folders import STATE_FOLDER
+from .._base.plain import to_plain
+from .._model.record import Record, Removal, Restore, Rotation
+
+FORMAT = 1
+
+
+def record_path(service: str) -> str:
+    return f"{STATE_FOLDER}/{service}.json"
+
+
+def read_record(service: str) -> Record:
+    path = record_path(service)
+    try:
+        with open(path, "rb"):
+            stored = json.loads(read_text(path))
+        if stored["format"] > FORMAT:
+            raise QuorateError(f"{path} was written by a newer quorate.etcd. Upgrade the collection.")
+        return _record_from(stored)
+    except (FileNotFoundError, PermissionError):
+        return Record()
+    except (ValueError, KeyError, TypeError) as error:
+        raise QuorateError(
+            f"{path} is damaged ({error!r}). Move it away: the next run copies it from another member."
+        ) from None
+
+
+def _record_from(stored: dict[str, Any]) -> Record:
+    def build(kind: Any, fields: dict[str, Any] | None) -> Any:
+        return fields and kind(**{key: tuple(item) if isinstance(item, list) else item for key, item in fields.items()})
+
+    return Record(
+        stored["cluster_id"],
+        stored["serial"],
+        tuple(build(Removal, removal) for removal in stored["removals"]),
+        build(Restore, stored["restore"]),
+        build(Rotation, stored["rotation"]),
+    )
+
+
+def write_record(service: str, record: Record) -> bool:
+    text = json.dumps({"format": FORMAT, **to_plain(record)}, indent=2) + "\n"
+    return write_file(record_path(service), text, mode=0o644)

@@ -1,0 +1,60 @@
+"""What the module etcd_restore does: fill an empty data directory from a snapshot, once."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+from collections.abc import Sequence
+
+from .._base.errors import QuorateError
+from .._base.files import read_optional, write_file
+from .._base.outcome import Diff, Outcome
+from .._etcd_api.snapshot_file import verified_sha256
+from .._model.joining import checked_name, checked_peer_urls
+from .datadir import read_data
+from .ownership import hand_to
+from .rebuild import restore_snapshot
+
+# The note lies inside `member`, so one rename brings both, and setting the data aside takes it along.
+_NOTE = "member/quorate-restored.json"
+_SCRATCH = "quorate-unpacking"
+
+
+def unpack_once(
+    *, snapshot: str, data_dir: str, name: str, peer_urls: Sequence[str], token: str, owner: str, check_mode: bool
+) -> Outcome:
+    name, urls = checked_name(name), sorted(checked_peer_urls([url.strip() for url in peer_urls]))
+    if not os.path.isabs(data_dir):
+        raise QuorateError(f"{data_dir!r} is not an absolute path. Give a data_dir such as /var/lib/etcd.")
+    sha256 = verified_sha256(snapshot)
+    note = json.dumps({"snapshot_sha256": sha256, "name": name, "peer_urls": urls, "token": token}, indent=2) + "\n"
+    outcome = Outcome()
+    if read_optional(f"{data_dir}/{_NOTE}") != note:
+        if os.path.lexists(data_dir) and set(os.listdir(data_dir)) - {"lost+found", _SCRATCH}:
+            raise QuorateError(
+                f"{data_dir} is not empty, and does not come from this restore. Move it aside, or choose another."
+            )
+        outcome = Outcome(True, diffs=(Diff(f"{data_dir}/{_NOTE}", "", note),))
+        if not check_mode:
+            outcome += _unpack(snapshot, data_dir, name, urls, token or os.urandom(16).hex(), owner, note)
+    data = read_data(data_dir)
+    return outcome + Outcome(values={"cluster_id": data.cluster_id, "member_id": data.member_id, "sha256": sha256})
+
+
+def _unpack(snapshot: str, data_dir: str, name: str, urls: list[str], token: str, owner: str, note: str) -> Outcome:
+    """The scratch folder is inside the data directory, which may be a file system of its own."""
+    scratch, is_new = f"{data_dir}/{_SCRATCH}", not os.path.isdir(data_dir)
+    os.makedirs(data_dir, 0o700, exist_ok=True)
+    shutil.rmtree(scratch, ignore_errors=True)
+    try:
+        outcome = restore_snapshot(snapshot, f"{scratch}/data", name=name, peer_urls=urls, token=token, owner=owner)
+        write_file(f"{scratch}/data/{_NOTE}", note, owner=owner)
+        if owner:
+            hand_to(data_dir, owner)
+        os.rename(f"{scratch}/data/member", f"{data_dir}/member")
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+        if is_new and not os.listdir(data_dir):
+            os.rmdir(data_dir)
+    return outcome

@@ -1,0 +1,29 @@
+"""Where etcd is, and how to be let in."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+from .tls_files import TlsFiles
+
+
+@dataclass(frozen=True)
+class Connection:
+    endpoints: tuple[str, ...] = ("http://127.0.0.1:2379",)
+    # Paths of PEM files.
+    ca_cert: str = ""
+    client_cert: str = ""
+    client_key: str = ""
+    user: str = ""
+    password: str = field(default="", repr=False)
+    timeout: float = 5
+    transport: str = "auto"
+    # A folder to look in first for etcdctl.
+    tools: str = ""
+
+    @property
+    def tls_files(self) -> TlsFiles:
+        return TlsFiles(self.ca_cert, self.client_cert, self.client_key)
+
+    def with_tls_files(self, files: TlsFiles) -> Connection:
+        return replace(self, ca_cert=files.ca_file, client_cert=files.cert_file, client_key=files.key_file)

@@ -1,0 +1,33 @@
+"""The lock that keeps two runs from changing one cluster at once."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Lock:
+    """Who took the lock last. It is free once `seconds_left` is 0."""
+
+    token: str = ""
+    holder: str = ""
+    seconds_left: float = 0
+
+
+@dataclass(frozen=True)
+class LockClaim:
+    """One run's identity."""
+
+    token: str
+    holder: str
+    ttl: float
+
+
+@dataclass(frozen=True)
+class LockGuard:
+    """The lock that a host checks before each operation, and keeps fresh during it."""
+
+    name: str
+    claim: LockClaim
+    # The run does not hold it. It is taken for each operation, and released again.
+    briefly: bool = False

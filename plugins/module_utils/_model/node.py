@@ -1,0 +1,85 @@
+"""The observation of one host."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from .cluster import Cluster
+from .lock import Lock
+from .record import Record
+from .setup import Setup
+from .tls_files import TlsFiles
+
+# The parts of an observation that are read on request only.
+Detail = Literal["commit", "journal", "peers", "v2"]
+
+
+@dataclass(frozen=True)
+class Network:
+    hostname: str = ""
+    addresses: tuple[str, ...] = ()
+    default_address: str = ""
+    # What this host's resolver gives for each DNS name that the observation met.
+    resolved: dict[str, tuple[str, ...]] = field(default_factory=dict)
+
+    def own_address(self, host: str) -> str:
+        """The address of this host that `host` stands for, or an empty string."""
+        return next((found for found in self.resolved.get(host, (host,)) if found in self.addresses), "")
+
+
+@dataclass(frozen=True)
+class Software:
+    binary: str = ""
+    version: str = ""
+    # Differs from `version` between the installation of a new binary and the restart.
+    running_version: str = ""
+
+
+@dataclass(frozen=True)
+class Data:
+    path: str = ""
+    wal_path: str = ""
+    exists: bool = False
+    # Both come from the write-ahead log, so they are known while etcd is down. Empty where it cannot be read.
+    member_id: str = ""
+    cluster_id: str = ""
+    # It is shown to hold nothing: what a failed start leaves, or the unused cluster that a package starts.
+    disposable: bool = False
+    # The last committed raft index on disk. Read on request only.
+    commit: int = 0
+
+
+@dataclass(frozen=True)
+class Certificates:
+    """Public material only, by the path of its file."""
+
+    pems: dict[str, str] = field(default_factory=dict)
+    # The public half of each private key. Empty where the file exists and openssl cannot read it.
+    public_keys: dict[str, str] = field(default_factory=dict)
+    # Every file that was looked for, also those that are missing.
+    sought: tuple[str, ...] = ()
+    # The trusted CAs on disk are not the ones that the running etcd loaded.
+    trust_changed: bool = False
+
+
+@dataclass(frozen=True)
+class Node:
+    network: Network = field(default_factory=Network)
+    setup: Setup = field(default_factory=Setup)
+    software: Software = field(default_factory=Software)
+    data: Data = field(default_factory=Data)
+    certificates: Certificates = field(default_factory=Certificates)
+    # The files with which this host talks to the cluster.
+    access: TlsFiles = field(default_factory=TlsFiles)
+    record: Record = field(default_factory=Record)
+    lock: Lock = field(default_factory=Lock)
+    # The cluster as this host sees it, or None with the reason in `cluster_error`.
+    cluster: Cluster | None = None
+    cluster_error: str = ""
+    # The rest is read on request only.
+    v2_keys: int | None = None
+    # Members' peer URLs to which this host cannot connect.
+    unreachable_peers: tuple[str, ...] = ()
+    # Why etcd last stopped, where it holds data or has failed and is not running.
+    last_error: str = ""

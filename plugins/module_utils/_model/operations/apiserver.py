@@ -1,0 +1,43 @@
+"""Operations on an API server's host. `path` is the file with its endpoints, or empty to have that found."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from ..tls_files import TlsFiles
+from .base import Operation
+
+
+@dataclass(frozen=True)
+class UpdateApiServer(Operation):
+    """Point the server at these endpoints, and see it ready on them."""
+
+    runs_in_check_mode = True
+
+    endpoints: tuple[str, ...]
+    path: str = ""
+    # Every URL that is or was the cluster's.
+    member_urls: tuple[str, ...] = ()
+    # A file that is not given stays as it is.
+    tls: TlsFiles = field(default_factory=TlsFiles)
+    switch_cluster: bool = False
+    # Without it the files are edited, and nothing is dialled or restarted.
+    rollout: bool = True
+    restart: bool = False
+    wait: float = 180
+    kubeadm_config: str = ""
+
+
+@dataclass(frozen=True)
+class StopApiServer(Operation):
+    """It stays stopped, also across a reboot."""
+
+    path: str
+
+
+@dataclass(frozen=True)
+class StartApiServer(Operation):
+    """Returns when the server is ready."""
+
+    path: str
+    wait: float

@@ -1,0 +1,40 @@
+"""Checks that change nothing and come before a join."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from .base import Operation
+
+
+@dataclass(frozen=True)
+class CheckPorts(Operation):
+    """Fails unless etcd could listen on these URLs."""
+
+    runs_in_check_mode = True
+
+    listen_urls: tuple[str, ...]
+    # An etcd that the plan stops, so that its ports count as free.
+    pid: int
+
+
+@dataclass(frozen=True)
+class CheckSourceAddress(Operation):
+    """Peers check the address that a connection comes from against the certificate's names."""
+
+    runs_in_check_mode = True
+
+    cert_file: str
+    names: tuple[str, ...]
+    peers: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class CheckReach(Operation):
+    """Fails unless this host reaches these URLs."""
+
+    runs_in_check_mode = True
+
+    serving: tuple[str, ...] = ()
+    # Nothing listens there yet, so a refused connection shows that the way is open.
+    planned: tuple[str, ...] = ()

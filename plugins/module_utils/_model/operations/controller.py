@@ -1,0 +1,74 @@
+"""Operations that need the controller: signing, moving CA keys, and writing files there. A `ca` is PEM text."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from .base import ControllerOperation
+
+
+@dataclass(frozen=True)
+class BorrowCaKey(ControllerOperation):
+    """Have the key that lies on this host at hand for the steps that follow."""
+
+    ca: str
+    path: str
+
+    @property
+    def would_change(self) -> bool:
+        return False
+
+
+@dataclass(frozen=True)
+class CopyCaKey(ControllerOperation):
+    """Give this host the key."""
+
+    ca: str
+    path: str
+    # The file in which the key waited until now.
+    drop: str = ""
+
+
+@dataclass(frozen=True)
+class CertificateRequest:
+    """One certificate to issue. Its key is made on the host, unless it is there."""
+
+    cert_file: str
+    key_file: str
+    ca: str
+    common_name: str
+    unit: str
+    names: tuple[str, ...]
+    usages: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class IssueCertificates(ControllerOperation):
+    """The certificates also get the addresses at which `peers` will see this host."""
+
+    requests: tuple[CertificateRequest, ...]
+    days: int
+    peers: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class FetchSnapshot(ControllerOperation):
+    """Copy the snapshot that this step has taken to a folder of the controller."""
+
+    folder: str
+
+
+@dataclass(frozen=True)
+class ExportClientFiles(ControllerOperation):
+    """Prove a client certificate from this host, and write it to etcd_export_dir."""
+
+    bundle: str
+    # The CA that issues it. With none, the folder's certificate is still good and is kept.
+    ca: str
+    common_name: str
+    endpoints: tuple[str, ...]
+    allow_used: bool
+
+    @property
+    def would_change(self) -> bool:
+        return bool(self.ca)

@@ -1,0 +1,58 @@
+"""Operations for backups and defragmentation."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from .base import Operation
+
+
+@dataclass(frozen=True)
+class TakeSnapshot(Operation):
+    """Gives `snapshot`, which says where the file is and what it holds."""
+
+    folder: str
+    keep: int
+    # The member to prefer.
+    member_id: str
+    allow_v2_loss: bool
+
+
+@dataclass(frozen=True)
+class StageDownload(Operation):
+    """Copy a file into the login user's temporary folder, from where it can be fetched as a stream."""
+
+    path: str
+    target: str
+
+
+@dataclass(frozen=True)
+class CompactHistory(Operation):
+    """Drop all history."""
+
+
+@dataclass(frozen=True)
+class DefragmentMember(Operation):
+    """A member answers nothing while it is defragmented, so this is as careful as a restart."""
+
+    member_id: str
+    allow_downtime: bool
+
+
+@dataclass(frozen=True)
+class DisarmNoSpace(Operation):
+    """Fails if the alarm would come straight back."""
+
+
+@dataclass(frozen=True)
+class ReclaimSpace(Operation):
+    """For one member or for all, in one call: compact if asked, defragment those that are due, and disarm."""
+
+    runs_in_check_mode = True
+
+    min_percent: float
+    min_bytes: int
+    name: str = ""
+    member_id: str = ""
+    compact_first: bool = False
+    allow_downtime: bool = False

@@ -1,0 +1,64 @@
+"""Operations on a host that is, or was, a member."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ..record import Record
+from .base import Operation
+
+
+@dataclass(frozen=True)
+class Configure(Operation):
+    """Give etcd these settings, without restarting it. None removes a key."""
+
+    runs_in_check_mode = True
+
+    settings: Mapping[str, Any]
+    # What a newcomer's unit will read. Check mode needs it, as there is no unit yet.
+    config_file: str = ""
+    # The one file to edit, whichever service reads it.
+    path: str = ""
+    create: bool = False
+    # A new file is closed to others until it has been given its mode.
+    private: bool = False
+
+
+@dataclass(frozen=True)
+class WriteRecord(Operation):
+    """Keep the members' record on this host."""
+
+    service: str
+    record: Record
+
+
+@dataclass(frozen=True)
+class StartMember(Operation):
+    """Start etcd on the data that it has. The wait comes apart, as members that start together need each other."""
+
+
+@dataclass(frozen=True)
+class WaitUntilHealthy(Operation):
+    """Wait until a member that has been started serves, and has caught up."""
+
+    member_id: str
+
+
+@dataclass(frozen=True)
+class RestartMember(Operation):
+    """Apply the settings and restart. If the member does not come back, the settings are taken back."""
+
+    runs_in_check_mode = True
+
+    member_id: str
+    settings: Mapping[str, str | None]
+    allow_downtime: bool
+
+
+@dataclass(frozen=True)
+class RetireMember(Operation):
+    """Stop and disable the service of a member that has been removed, and set its data aside."""
+
+    member_id: str

@@ -1,0 +1,36 @@
+"""Operations on the member list. Any host that reaches the cluster can carry them out."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from .base import Operation
+
+
+@dataclass(frozen=True)
+class RemoveMember(Operation):
+    """A leader hands over first."""
+
+    member_id: str
+
+
+@dataclass(frozen=True)
+class SetPeerUrls(Operation):
+    """Register a voter at other peer URLs."""
+
+    member_id: str
+    peer_urls: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class EnsureMember(Operation):
+    """Add, promote, readdress or remove one member, as far as that is needed."""
+
+    runs_in_check_mode = True
+
+    # present, learner, voter or absent
+    state: str
+    name: str
+    peer_urls: tuple[str, ...]
+    member_id: str
+    allow_downtime: bool

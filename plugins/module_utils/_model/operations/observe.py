@@ -1,0 +1,43 @@
+"""Operations that read a host or a cluster."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ..node import Detail
+from .base import Operation
+
+
+@dataclass(frozen=True)
+class ObserveHost(Operation):
+    """Gives `node`."""
+
+    runs_in_check_mode = True
+
+    # DNS names to resolve.
+    names: tuple[str, ...] = ()
+    # Settings whose certificate files are read as well.
+    tls_settings: tuple[Mapping[str, str], ...] = ()
+    # The slower parts that are wanted.
+    details: tuple[Detail, ...] = ()
+
+
+@dataclass(frozen=True)
+class ObserveApiServer(Operation):
+    """Gives `apiserver` and `lock`."""
+
+    runs_in_check_mode = True
+
+    path: str
+    lock_name: str
+
+
+@dataclass(frozen=True)
+class SurveyCluster(Operation):
+    """Gives the members and how each one is."""
+
+    runs_in_check_mode = True
+
+    # They are asked if no endpoint gives the member list.
+    peer_urls: tuple[str, ...] = ()

@@ -1,0 +1,56 @@
+"""Operations that rebuild a cluster. Each can be repeated, so a restore resumes wherever it was stopped."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from .base import Operation, WithSource
+
+
+@dataclass(frozen=True)
+class CheckSpace(Operation):
+    """Old data is kept, so the restored database needs space of its own."""
+
+    data_dir: str
+    size: int
+    # The host is a survivor, whose data is copied first.
+    copies: bool
+
+
+@dataclass(frozen=True)
+class StageRestore(WithSource):
+    """Build the new data beside the old: from the snapshot `source`, or with none from this host's own data."""
+
+    data_dir: str
+    name: str
+    peer_urls: tuple[str, ...]
+    token: str
+
+
+@dataclass(frozen=True)
+class StopOldMember(Operation):
+    """Stop etcd, unless it is the new cluster's."""
+
+
+@dataclass(frozen=True)
+class SetOldDataAside(Operation):
+    """Stop etcd, and set aside whatever is not the new cluster's data."""
+
+
+@dataclass(frozen=True)
+class ActivateRestore(Operation):
+    """Move the staged data to where etcd reads it."""
+
+
+@dataclass(frozen=True)
+class UnpackSnapshot(Operation):
+    """Fill an empty data directory from a snapshot on this host, once."""
+
+    runs_in_check_mode = True
+
+    snapshot: str
+    data_dir: str
+    name: str
+    peer_urls: tuple[str, ...]
+    token: str
+    owner: str

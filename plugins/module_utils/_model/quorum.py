@@ -1,0 +1,70 @@
+"""The quorum rules: whether a cluster keeps taking writes through a step. Each gives "" or the refusal."""
+
+from __future__ import annotations
+
+from .cluster import Cluster, Member, quorum
+
+ALLOW_DOWNTIME = "allow_downtime (etcd_allow_downtime in the playbooks)"
+
+
+def removal_refusal(cluster: Cluster, member: Member) -> str:
+    if not member.is_learner and len(cluster.voters) == 1:
+        return f"{member.label} is the last voter, and the data would go with it. Add another member first."
+    if not cluster.has_quorum:
+        return f"{member.label} cannot be removed. {no_quorum(cluster)}"
+    left, needed = _healthy_without(cluster, member), quorum(len(cluster.voters) - 1)
+    if member.is_learner or left >= needed:
+        return ""
+    return (
+        f"Removing {member.label} would leave {left} healthy of {len(cluster.voters) - 1} voters, and quorum needs "
+        f"{needed}. First bring back or remove {sick_voters(cluster, but=member)}."
+    )
+
+
+def restart_refusal(cluster: Cluster, member: Member) -> str:
+    """Also for whatever else takes a member out of service for a while."""
+    left, needed = _healthy_without(cluster, member), quorum(len(cluster.voters))
+    if member.is_learner or left >= needed:
+        return ""
+    if not cluster.has_quorum:
+        # Nothing is left to lose with a member that is silent too, and its restart may be the cure.
+        return f"{member.label} must stay up. {no_quorum(cluster)}" if member.reachable else ""
+    cause = (
+        f"Writes would stop while {member.label} is away: that leaves {left} healthy of {len(cluster.voters)} voters, "
+        f"and quorum needs {needed}."
+    )
+    if len(cluster.voters) > 2:
+        return f"{cause} First bring back or replace {sick_voters(cluster, but=member)}."
+    return f"{cause} Grow the cluster to three, or accept the pause with {ALLOW_DOWNTIME}."
+
+
+def voter_add_refusal(cluster: Cluster) -> str:
+    """A voter counts from the moment it is added, long before it can vote."""
+    healthy, needed = len(cluster.healthy_voters), quorum(len(cluster.voters) + 1)
+    if healthy >= needed:
+        return ""
+    cause = (
+        f"Writes would stop until the new voter has started: quorum will need {needed} voters, "
+        f"and the cluster has {healthy} healthy."
+    )
+    if sick_voters(cluster):
+        return f"{cause} First bring back or remove {sick_voters(cluster)}."
+    return f"{cause} Upgrade to etcd 3.4 or later, which has learners, or accept the pause with {ALLOW_DOWNTIME}."
+
+
+def no_quorum(cluster: Cluster) -> str:
+    return (
+        f"The cluster has no quorum, which needs {quorum(len(cluster.voters))} of its {len(cluster.voters)} voters. "
+        f"Not healthy: {sick_voters(cluster)}. Start the missing members or, if they are lost for good, "
+        "run the playbook quorate.etcd.restore."
+    )
+
+
+def sick_voters(cluster: Cluster, but: Member | None = None) -> str:
+    """The voters that are not healthy, each with what is wrong, for a message."""
+    sick = [voter for voter in cluster.voters if not voter.healthy and not (but and voter.id == but.id)]
+    return ", ".join(f"{voter.label} ({voter.error.rstrip('.')})" if voter.error else voter.label for voter in sick)
+
+
+def _healthy_without(cluster: Cluster, member: Member) -> int:
+    return sum(voter.id != member.id for voter in cluster.healthy_voters)

@@ -1,0 +1,75 @@
+"""How etcd is set up on one host."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from .._base.errors import QuorateError
+from .findings import Problem
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a setting's value comes from."""
+
+    # env_file, environment (a unit's Environment= line), flag or yaml
+    kind: str
+    path: str
+    line: int
+    # Why the value cannot be edited safely, naming the form and the line to change. Empty when it can.
+    locked: str = ""
+
+
+@dataclass(frozen=True)
+class Setup:
+    """Settings are keyed by variable name (ETCD_NAME), whether a flag, a variable or YAML gives them."""
+
+    service: str = "etcd"
+    # Empty when systemd knows no such unit.
+    unit_file: str = ""
+    # The path of the static pod's manifest where kubeadm runs etcd. Such a host is never changed.
+    static_pod: str = ""
+    binary: str = ""
+    user: str = ""
+    working_directory: str = "/"
+    # Where a new key goes. It need not exist yet. Empty when the unit reads no file.
+    config_file: str = ""
+    config_is_yaml: bool = False
+    # Every existing file that contributes: unit, drop-ins, env files, YAML.
+    files: tuple[str, ...] = ()
+    # What etcd would get if it started now. etcd's own defaults are not filled in.
+    settings: dict[str, str] = field(default_factory=dict)
+    origins: dict[str, Origin] = field(default_factory=dict)
+    problems: tuple[Problem, ...] = ()
+    enabled: bool = False
+    # systemd's ActiveState
+    state: str = "inactive"
+    # The etcd process, also while the unit is still "activating". 0 when there is none.
+    pid: int = 0
+    # What that process was started with.
+    running: dict[str, str] = field(default_factory=dict)
+    # Keys on which `running` and `settings` differ, less those that etcd reads at its first start only.
+    # ETCD_CONFIG_FILE stands for a YAML file that changed in an unknown way after the process started.
+    restart_keys: tuple[str, ...] = ()
+    drop_ins: tuple[str, ...] = ()
+    masked: bool = False
+    # The unit's files have changed since systemd read them: reload it before a start or a restart.
+    reload_owed: bool = False
+    # `script` or `container` where the unit does not call etcd itself. A container's paths are its own.
+    wrapper: str = ""
+    # Keys given as both flag and variable. etcd 3.3 starts with them, and later versions do not.
+    doubled_keys: tuple[str, ...] = ()
+
+    @property
+    def exists(self) -> bool:
+        """Whether anything is set up to run etcd."""
+        return bool(self.unit_file or self.static_pod)
+
+
+def in_force(setup: Setup) -> Mapping[str, str]:
+    return setup.running if setup.pid and setup.running else setup.settings
+
+
+def kubeadm_owns(path: str) -> QuorateError:
+    return QuorateError(f"etcd runs here as kubeadm's static pod ({path}), which is never changed. Use kubeadm.")

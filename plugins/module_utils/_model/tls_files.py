@@ -1,0 +1,32 @@
+"""The files that TLS needs, and the settings of etcd that name them."""
+
+from __future__ import annotations
+
+import posixpath
+from dataclasses import dataclass
+
+CA_KEYS = ("ETCD_TRUSTED_CA_FILE", "ETCD_PEER_TRUSTED_CA_FILE", "ETCD_CA_FILE", "ETCD_PEER_CA_FILE")
+
+
+CERT_KEYS = ("ETCD_CERT_FILE", "ETCD_PEER_CERT_FILE")
+
+
+KEY_KEYS = ("ETCD_KEY_FILE", "ETCD_PEER_KEY_FILE")
+
+
+TLS_FILE_KEYS = CA_KEYS + CERT_KEYS + KEY_KEYS
+
+
+def ca_key_files(ca_file: str) -> tuple[str, ...]:
+    """Where a CA's key may lie: as kubeadm and we name it, as cfssl does, and the next one during a rotation."""
+    stem = posixpath.splitext(ca_file)[0]
+    return f"{stem}.key", f"{stem}-key.pem", f"{stem}-next.key"
+
+
+@dataclass(frozen=True)
+class TlsFiles:
+    """The PEM files with which a client knows etcd, and proves itself to it."""
+
+    ca_file: str = ""
+    cert_file: str = ""
+    key_file: str = ""

@@ -1,0 +1,59 @@
+"""Checks that change nothing and come before a join."""
+
+from __future__ import annotations
+
+from .._base.errors import QuorateError
+from .._base.outcome import Outcome
+from .._base.urls import valid_urls
+from .._member.network import cannot_listen, ports_of, read_network, source_addresses, unreachable
+from .._model.operations.checks import CheckPorts, CheckReach, CheckSourceAddress
+from .context import Context
+from .table import handles
+
+
+@handles(CheckPorts)
+def check_ports(context: Context, operation: CheckPorts) -> Outcome:
+    freed = ports_of(operation.pid) if operation.pid else set()
+    for url in valid_urls(operation.listen_urls):
+        cause = "" if url.port in freed else cannot_listen(url)
+        if cause:
+            raise QuorateError(
+                f"etcd cannot listen on {url}: {cause}. Free the port, or choose another with etcd_client_port or "
+                "etcd_peer_port."
+            )
+    return Outcome()
+
+
+@handles(CheckSourceAddress)
+def check_source_address(context: Context, operation: CheckSourceAddress) -> Outcome:
+    # A wildcard is matched through reverse DNS, which only the peers can try.
+    if not operation.names or any(name.startswith("*") for name in operation.names):
+        return Outcome()
+    covered = {
+        *operation.names,
+        *(address for found in read_network(operation.names).resolved.values() for address in found),
+    }
+    # Debian maps a host's own name to 127.0.1.1, and then what the peers resolve cannot be told from here.
+    unresolved = "127.0.1.1" in covered - set(operation.names)
+    missing = [address for address in source_addresses(valid_urls(operation.peers)) if address not in covered]
+    if missing and not unresolved:
+        raise QuorateError(
+            f"Its peers will see this host as {', '.join(missing)}, which {operation.cert_file} does not cover. Put a "
+            "certificate with that name there or, to have one issued, move this one away."
+        )
+    return Outcome()
+
+
+@handles(CheckReach)
+def check_reach(context: Context, operation: CheckReach) -> Outcome:
+    causes = {
+        **unreachable(valid_urls(operation.serving)),
+        **unreachable(valid_urls(operation.planned), closed_is_fine=True),
+    }
+    if causes:
+        listed = ", ".join(sorted(f"{url} ({cause})" for url, cause in causes.items()))
+        raise QuorateError(
+            f"This host cannot reach {listed}. Every member must reach the others' peer and client ports: check the "
+            "firewall, the routes and etcd_address, then run again."
+        )
+    return Outcome()

@@ -1,0 +1,167 @@
+"""Giving a host its etcd program and unit, and changing the program for an upgrade."""
+
+from __future__ import annotations
+
+import glob
+import os
+from collections.abc import Callable
+from contextlib import suppress
+
+from .._base.command import which
+from .._base.errors import QuorateError
+from .._base.files import write_file
+from .._base.outcome import Outcome, did
+from .._member.install import archive, packages, unit
+from .._member.software import read_software, version_of
+from .._model.operations.install import FetchEtcd, InstallEtcd, UpgradeMember
+from .._model.services import VENDOR_FOLDERS
+from .._model.setup import Setup
+from .._model.versions import matches, minor, parse_version
+from .._runtime.systemd import reload_units, set_enabled, show
+from .context import Context
+from .member import cycle
+from .table import handles
+
+_FOLDER = "/usr/local/bin"
+
+
+@handles(InstallEtcd)
+def install_etcd(context: Context, operation: InstallEtcd) -> Outcome:
+    setup = context.local.setup()
+    software = read_software(setup)
+    binary, outcome = software.binary, Outcome()
+    if not software.version or (operation.version and not matches(software.version, operation.version)):
+        if operation.method == "none":
+            raise QuorateError(
+                f"etcd {operation.version} is not installed, and etcd_install is `none`. Install it first."
+            )
+        _refuse_if_in_use(binary, setup)
+        binary, outcome = _install(
+            setup, operation.method, operation.version, operation.live_version, operation.source, operation.checksum
+        )
+        setup = context.local.setup()
+    _check_fit(version_of(binary) if outcome.changed else software.version, operation.live_version)
+    if not setup.unit_file or os.path.realpath(setup.binary) != os.path.realpath(binary):
+        if setup.unit_file and not setup.unit_file.startswith(VENDOR_FOLDERS):
+            raise QuorateError(f"{setup.unit_file} runs {setup.binary}. Change it to run {binary}, and run again.")
+        config_file = setup.config_file if setup.unit_file and not setup.config_is_yaml else operation.config_file
+        _create(config_file)
+        unit.create_user()
+        unit.write_unit(setup.service, binary, config_file)
+        outcome += did(f"Wrote the unit {setup.service}.")
+    return outcome
+
+
+@handles(FetchEtcd)
+def fetch_etcd(context: Context, operation: FetchEtcd) -> Outcome:
+    binary = os.path.realpath(context.local.setup().binary)
+    if packages.owns(binary):
+        if operation.source:
+            raise QuorateError(
+                f"{binary} belongs to a package, which an archive must not overwrite. Unset etcd_archive."
+            )
+        packages.install(
+            _package(lambda offered: matches(offered, operation.version), operation.version), download_only=True
+        )
+    else:
+        _stage(operation.source, operation.checksum, operation.version, os.path.dirname(binary))
+    return did(f"Fetched etcd {operation.version}.")
+
+
+@handles(UpgradeMember)
+def upgrade_member(context: Context, operation: UpgradeMember) -> Outcome:
+    setup = context.local.setup()
+    binary = os.path.realpath(setup.binary)
+    undo = None
+    if not matches(version_of(binary), operation.version):
+        if packages.owns(binary):
+            packages.install(_package(lambda offered: matches(offered, operation.version), operation.version))
+            reload_units()
+        else:
+            archive.swap_in(binary)
+            undo = lambda: archive.swap_back(binary)  # noqa: E731
+    cycle(context, setup, operation.member_id, operation.allow_downtime, undo=undo)
+    return did(f"It runs etcd {version_of(binary)}.")
+
+
+def _install(
+    setup: Setup, method: str, version: str, live_version: str, source: str, checksum: str
+) -> tuple[str, Outcome]:
+    def fits(offered: str) -> bool:
+        if version:
+            return matches(offered, version)
+        return minor(offered) == minor(live_version) if live_version else minor(offered) >= (3, 4)
+
+    offered = ""
+    if method == "package":
+        offered = _package(fits, version or live_version or "3.4 or later")
+    elif method == "auto" and not source:
+        offered = packages.offered(fits)
+    if offered:
+        had_unit = show("etcd").exists
+        packages.install(offered)
+        if had_unit:
+            reload_units()
+        else:
+            # The package enables its unit, which would create a cluster at the next boot. This reloads systemd too.
+            set_enabled("etcd", False)
+        return which("etcd", "/usr/bin"), did(f"Installed the etcd package {offered}.")
+    replaceable = setup.unit_file and setup.binary and not packages.owns(setup.binary)
+    binary = os.path.realpath(setup.binary) if replaceable else f"{_FOLDER}/etcd"
+    _refuse_if_in_use(binary, setup)
+    releases = (version, live_version, archive.KNOWN_GOOD)
+    release = next((known for known in releases if len(parse_version(known)) == 3 and fits(known)), "")
+    staged = _stage(
+        source, checksum, version if source else release or version or live_version, os.path.dirname(binary)
+    )
+    try:
+        _check_fit(staged, live_version)
+        archive.swap_in(binary)
+    finally:
+        archive.discard(os.path.dirname(binary))
+    return binary, did(f"Installed etcd {staged} as {binary}.")
+
+
+def _stage(source: str, checksum: str, version: str, folder: str) -> str:
+    if not source and len(parse_version(version)) < 3:
+        raise QuorateError(
+            f"No package offers etcd {version}. Name a whole release in etcd_version, or an etcd_archive."
+        )
+    staged = archive.stage(source or archive.official_url(version), checksum, folder)
+    if version and not matches(staged, version):
+        archive.discard(folder)
+        raise QuorateError(f"The archive holds etcd {staged}, not {version}. Make etcd_archive and etcd_version agree.")
+    return staged
+
+
+def _package(fits: Callable[[str], bool], wanted: str) -> str:
+    offered = packages.offered(fits)
+    if not offered:
+        listed = ", ".join(dict.fromkeys(packages.versions())) or "none"
+        raise QuorateError(
+            f"No package offers etcd {wanted} (offered: {listed}). Add a package source that has it, choose another "
+            "etcd_version or, for a new member, set etcd_install=archive."
+        )
+    return offered
+
+
+def _check_fit(version: str, live_version: str) -> None:
+    if live_version and minor(version) < minor(live_version):
+        raise QuorateError(
+            f"etcd {version} cannot join a cluster that runs {live_version}. Set etcd_version={live_version}."
+        )
+
+
+def _refuse_if_in_use(binary: str, setup: Setup) -> None:
+    for process in glob.glob("/proc/[0-9]*/exe"):
+        with suppress(OSError):
+            if process != f"/proc/{setup.pid}/exe" and os.path.samefile(process, binary):
+                raise QuorateError(
+                    f"Another etcd on this host runs {binary}, and a new version would upgrade it by surprise. "
+                    "Upgrade that cluster first, or leave etcd_version unset."
+                )
+
+
+def _create(config_file: str) -> None:
+    if not os.path.exists(config_file):
+        write_file(config_file, "", mode=0o644)

@@ -1,0 +1,177 @@
+"""Making a host a member: preparing it, creating a cluster, and joining one."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from .._base.errors import QuorateError
+from .._base.outcome import Outcome, did
+from .._etcd_api import membership
+from .._etcd_api.promotion import promote
+from .._etcd_api.survey import survey
+from .._member.config.edit import apply_edits, plan_edits
+from .._member.datadir import (
+    default_place,
+    find_data,
+    folders_of,
+    make_folder,
+    read_data,
+    require_space,
+    set_aside,
+    size_of,
+)
+from .._member.install import unit
+from .._member.observe import is_package_cluster
+from .._member.service import StartWatch, runtime_of
+from .._model.cluster import Cluster, Member
+from .._model.connection import Connection
+from .._model.joining import joiner_settings
+from .._model.node import Data
+from .._model.operations.join import CreateCluster, JoinCluster, PrepareNewcomer, SetStaleDataAside
+from .._model.operations.member import Configure
+from .._model.setup import Setup
+from .._runtime.systemd import set_enabled
+from .context import Context
+from .member import configure
+from .table import handles
+
+
+@handles(SetStaleDataAside)
+def set_stale_data_aside(context: Context, operation: SetStaleDataAside) -> Outcome:
+    setup = context.local.setup()
+    data = find_data(setup, context.local.data_dir)
+    precious = data.exists and not data.disposable
+    if precious and (data.path, data.cluster_id) != (operation.path, operation.cluster_id):
+        raise QuorateError(f"The data in {data.path} has changed since this run looked at it. Run again.")
+    if precious and operation.disposable:
+        own = context.local.connection(setup)
+        if not (setup.pid and is_package_cluster(setup, survey(own), own)):
+            raise QuorateError(f"The etcd in {data.path} has been used since this run looked at it. Run again.")
+    if setup.unit_file:
+        runtime_of(setup).stop()
+    # A service that fails over and over may have made its empty database only now.
+    late = data if data.exists else find_data(setup, context.local.data_dir)
+    data = late if late.disposable else data
+    return set_aside(data) if data.exists else Outcome(changed=bool(setup.pid))
+
+
+@handles(PrepareNewcomer)
+def prepare_newcomer(context: Context, operation: PrepareNewcomer) -> Outcome:
+    local = context.local
+    if context.check_mode:
+        return configure(context, Configure(operation.settings, operation.config_file))
+    setup = local.setup()
+    settings = {"ETCD_DATA_DIR": default_place(setup), **operation.settings}
+    path, wal_path = folders_of(setup, {key: value for key, value in {**setup.settings, **settings}.items() if value})
+    require_space(path, operation.database_size, "etcd's data")
+    edits = plan_edits(setup, settings)
+    apply_edits(setup, edits)
+    for folder in filter(None, (path, wal_path)):
+        make_folder(folder, setup.user)
+    unit.allow_slow_start(setup.service)
+    if not setup.enabled:
+        set_enabled(setup.service, True)
+    return Outcome(bool(edits) or not setup.enabled, diffs=tuple(edit.diff() for edit in edits))
+
+
+@handles(CreateCluster)
+def create_cluster(context: Context, operation: CreateCluster) -> Outcome:
+    setup = context.local.setup()
+    _require_own_or_no_data(setup, "")
+    _set(setup, {"ETCD_INITIAL_CLUSTER_STATE": "new"})
+    watch = StartWatch(setup)
+    try:
+        runtime_of(setup).start()
+        membership.wait_caught_up(
+            context.connection(setup, starting=True),
+            member_id=operation.member_id,
+            cluster_id=context.cluster_id,
+            wait=context.wait,
+            alive=watch,
+        )
+    except QuorateError as error:
+        cause = watch.explain(error)
+        runtime_of(setup).stop()
+        raise QuorateError(f"The first member did not start. {cause} Fix this and run again.") from None
+    finally:
+        _set(context.local.setup(), {"ETCD_INITIAL_CLUSTER_STATE": "existing"})
+    return did(f"Created the cluster {context.cluster_id}.")
+
+
+@handles(JoinCluster)
+def join_cluster(context: Context, operation: JoinCluster) -> Outcome:
+    setup = context.local.setup()
+    connection = replace(context.connection(setup), endpoints=context.endpoints)
+    data = _require_own_or_no_data(setup, context.cluster_id)
+    cluster, member, _ = membership.register(
+        connection,
+        name=operation.name,
+        peer_urls=operation.peer_urls,
+        learner=operation.learner,
+        cluster_id=context.cluster_id,
+        wait=context.wait,
+        allow_downtime=operation.allow_downtime,
+    )
+    watch = StartWatch(setup)
+    try:
+        _start(setup, cluster, member, operation.name, data)
+        outcome = _become_voter(context, connection, member, watch, data)
+    except (QuorateError, OSError) as error:
+        cause = watch.explain(error)
+        raise QuorateError(
+            f"{operation.name} did not join. {cause} {_withdraw(context, setup, connection, member)}"
+        ) from None
+    return did(f"{operation.name} is a voter, with the ID {member.id}.") + Outcome(warnings=outcome.warnings)
+
+
+def _start(setup: Setup, cluster: Cluster, member: Member, name: str, data: Data) -> None:
+    if data.exists and data.member_id != member.id:
+        raise QuorateError(f"{data.path} holds the data of the former member {data.member_id}.")
+    _set(setup, joiner_settings(cluster, member, name))
+    # For one that runs already this only clears the count of its earlier failures.
+    runtime_of(setup).start()
+
+
+def _become_voter(context: Context, connection: Connection, member: Member, watch: StartWatch, data: Data) -> Outcome:
+    if not member.is_learner:
+        membership.wait_caught_up(
+            connection, member_id=member.id, cluster_id=context.cluster_id, wait=context.wait, alive=watch
+        )
+        return Outcome()
+    return promote(
+        connection,
+        member_id=member.id,
+        cluster_id=context.cluster_id,
+        start_wait=context.wait,
+        stall_wait=context.wait,
+        alive=watch,
+        progress=lambda: size_of(f"{data.path}/member/snap"),
+    )
+
+
+def _withdraw(context: Context, setup: Setup, connection: Connection, member: Member) -> str:
+    """Take back a failed join, unless the promotion went through after all. Returns what the operator must know."""
+    try:
+        now = survey(connection).member(member.id)
+        if now and now.started and not now.is_learner:
+            return "It is a voter, so it was left running. Fix the cause and run again."
+        membership.remove(connection, member_id=member.id, cluster_id=context.cluster_id)
+    except QuorateError as error:
+        return f"It is still registered, as it could not be removed: {error} Fix the cause and run again."
+    runtime_of(setup).stop()
+    set_enabled(setup.service, False)
+    data = read_data(*folders_of(setup, setup.settings))
+    notes = set_aside(data).notes if data.exists and data.member_id in ("", member.id) else ()
+    return " ".join(("It was removed from the cluster again.", *notes, "Fix the cause and run again."))
+
+
+def _require_own_or_no_data(setup: Setup, cluster_id: str) -> Data:
+    data = read_data(*folders_of(setup, setup.settings))
+    if data.exists and not (cluster_id and data.cluster_id == cluster_id):
+        raise QuorateError(f"{data.path} holds other data than the plan expected. Run again, to have it looked at.")
+    return data
+
+
+def _set(setup: Setup, settings: Mapping[str, str]) -> None:
+    apply_edits(setup, plan_edits(setup, settings))

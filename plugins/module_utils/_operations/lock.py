@@ -1,0 +1,35 @@
+"""Taking, releasing and waiting for this host's lock."""
+
+from __future__ import annotations
+
+from .._base.outcome import Outcome
+from .._base.poll import attempts
+from .._member import lock
+from .._model.operations.lock import AwaitLock, ReleaseLock, RenewLock, TakeLock
+from .context import Context
+from .table import handles
+
+
+@handles(TakeLock)
+def take_lock(context: Context, operation: TakeLock) -> Outcome:
+    return Outcome(values={"locked": lock.take(operation.name, operation.claim)})
+
+
+@handles(ReleaseLock)
+def release_lock(context: Context, operation: ReleaseLock) -> Outcome:
+    lock.release(operation.name, operation.claim)
+    return Outcome()
+
+
+@handles(RenewLock)
+def renew_lock(context: Context, operation: RenewLock) -> Outcome:
+    """The request's guard has done it."""
+    return Outcome()
+
+
+@handles(AwaitLock)
+def await_lock(context: Context, operation: AwaitLock) -> Outcome:
+    for _ in attempts(operation.seconds, 0.1):
+        if not lock.read_lock(operation.name).seconds_left:
+            break
+    return Outcome()

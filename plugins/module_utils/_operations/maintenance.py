@@ -1,0 +1,79 @@
+"""Taking snapshots, and giving disk space back."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from dataclasses import replace
+
+from .._base.outcome import Outcome
+from .._etcd_api import defrag, snapshot
+from .._model.operations.maintenance import (
+    CompactHistory,
+    DefragmentMember,
+    DisarmNoSpace,
+    ReclaimSpace,
+    StageDownload,
+    TakeSnapshot,
+)
+from .context import Context
+from .table import handles
+
+
+@handles(TakeSnapshot)
+def take_snapshot(context: Context, operation: TakeSnapshot) -> Outcome:
+    taken = snapshot.take_snapshot(
+        context.connection(),
+        folder=operation.folder,
+        keep=operation.keep,
+        cluster_id=context.cluster_id,
+        member_id=operation.member_id,
+        allow_v2_loss=operation.allow_v2_loss,
+        check_mode=context.check_mode,
+    )
+    return replace(taken, values={"snapshot": taken.values})
+
+
+@handles(StageDownload)
+def stage_download(context: Context, operation: StageDownload) -> Outcome:
+    folder = os.stat(os.path.dirname(operation.target))
+    descriptor = os.open(operation.target, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+    with open(descriptor, "wb") as copy, open(operation.path, "rb") as original:
+        os.fchown(descriptor, folder.st_uid, folder.st_gid)
+        shutil.copyfileobj(original, copy, 1 << 20)
+    return Outcome()
+
+
+@handles(CompactHistory)
+def compact_history(context: Context, operation: CompactHistory) -> Outcome:
+    return defrag.compact(context.connection(), cluster_id=context.cluster_id)
+
+
+@handles(DefragmentMember)
+def defragment_member(context: Context, operation: DefragmentMember) -> Outcome:
+    return defrag.defragment(
+        context.connection(),
+        member_id=operation.member_id,
+        cluster_id=context.cluster_id,
+        allow_downtime=operation.allow_downtime,
+    )
+
+
+@handles(DisarmNoSpace)
+def disarm_nospace(context: Context, operation: DisarmNoSpace) -> Outcome:
+    return defrag.disarm_nospace(context.connection(), cluster_id=context.cluster_id)
+
+
+@handles(ReclaimSpace)
+def reclaim_space(context: Context, operation: ReclaimSpace) -> Outcome:
+    return defrag.reclaim_space(
+        context.connection(),
+        name=operation.name,
+        member_id=operation.member_id,
+        cluster_id=context.cluster_id,
+        min_percent=operation.min_percent,
+        min_bytes=operation.min_bytes,
+        compact_first=operation.compact_first,
+        allow_downtime=operation.allow_downtime,
+        check_mode=context.check_mode,
+    )

@@ -1,0 +1,164 @@
+"""Configuring, starting, restarting and retiring this host's member."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+from .._base.errors import QuorateError
+from .._base.outcome import Outcome, did
+from .._etcd_api import membership
+from .._etcd_api.survey import survey
+from .._member.config import edit
+from .._member.config.task import edit_config
+from .._member.datadir import find_data, set_aside
+from .._member.record import write_record
+from .._member.service import StartWatch, runtime_of
+from .._model.operations.member import (
+    Configure,
+    RestartMember,
+    RetireMember,
+    StartMember,
+    WaitUntilHealthy,
+    WriteRecord,
+)
+from .._model.quorum import restart_refusal
+from .._model.setup import Setup
+from .._runtime.systemd import set_enabled
+from .context import Context
+from .table import handles
+
+
+@handles(Configure)
+def configure(context: Context, operation: Configure) -> Outcome:
+    local = context.local
+    if context.check_mode and operation.config_file and not local.setup().unit_file:
+        local = replace(local, config_file=operation.config_file)
+    return edit_config(
+        settings=operation.settings,
+        path=operation.path,
+        service=local.service,
+        config_file=local.config_file,
+        create=operation.create,
+        check_mode=context.check_mode,
+        back_up=context.back_up,
+        set_attributes=context.set_attributes,
+        private=operation.private,
+    )
+
+
+@handles(WriteRecord)
+def keep_record(context: Context, operation: WriteRecord) -> Outcome:
+    return Outcome(changed=write_record(operation.service, operation.record))
+
+
+@handles(StartMember)
+def start_member(context: Context, operation: StartMember) -> Outcome:
+    setup = context.local.setup()
+    runtime_of(setup).start()
+    return Outcome(changed=not setup.pid)
+
+
+@handles(WaitUntilHealthy)
+def wait_until_healthy(context: Context, operation: WaitUntilHealthy) -> Outcome:
+    watch = StartWatch(context.local.setup(), lookback=context.wait)
+    try:
+        _await(context, operation.member_id, watch)
+    except QuorateError as error:
+        raise QuorateError(
+            f"The member did not start. {watch.explain(error)} Fix this and run again or, if its data is damaged, "
+            "use quorate.etcd.replace."
+        ) from None
+    return Outcome()
+
+
+@handles(RestartMember)
+def restart_member(context: Context, operation: RestartMember) -> Outcome:
+    setup = context.local.setup()
+    edits = edit.plan_edits(setup, operation.settings)
+    if not context.check_mode:
+        edit.apply_edits(setup, edits)
+        cycle(
+            context,
+            setup,
+            operation.member_id,
+            operation.allow_downtime,
+            undo=(lambda: edit.revert_edits(setup, edits)) if edits else None,
+        )
+    return Outcome(True, diffs=tuple(change.diff() for change in edits))
+
+
+def cycle(
+    context: Context, setup: Setup, member_id: str, allow_downtime: bool, undo: Callable[[], None] | None
+) -> None:
+    """The one restart that all maintenance shares. `undo` takes back what the restart was meant to bring in."""
+    try:
+        _step_down(context, setup, member_id, allow_downtime)
+    except QuorateError:
+        if undo:
+            undo()
+        raise
+    runtime_of(setup).stop()
+    watch = StartWatch(setup)
+    try:
+        runtime_of(setup).start()
+        _await(context, member_id, watch)
+    except QuorateError as error:
+        cause = watch.explain(error)
+        raise QuorateError(
+            f"The member did not come back. {cause} {_recover(context, setup, member_id, undo)}The roll stopped "
+            "here. Fix the cause and run again."
+        ) from None
+
+
+@handles(RetireMember)
+def retire_member(context: Context, operation: RetireMember) -> Outcome:
+    setup = context.local.setup()
+    data = find_data(setup, context.local.data_dir)
+    if data.member_id not in ("", operation.member_id):
+        raise QuorateError(f"{data.path} now holds the member {data.member_id}, not {operation.member_id}. Run again.")
+    if setup.unit_file:
+        runtime_of(setup).stop()
+        set_enabled(setup.service, False)
+    return did(f"Stopped and disabled {setup.service}.") + (set_aside(data) if data.exists else Outcome())
+
+
+def _step_down(context: Context, setup: Setup, member_id: str, allow_downtime: bool) -> None:
+    """Check the quorum rule once more, and pass on leadership. A member that does not run has nothing to lose."""
+    if setup.masked:
+        raise QuorateError(f"The service {setup.service} has been masked, so it would not start. Unmask it.")
+    if not setup.pid:
+        return
+    connection = context.connection(setup)
+    cluster = survey(connection)
+    member = cluster.member(member_id)
+    if cluster.id != context.cluster_id or not member:
+        raise QuorateError(f"The member {member_id} is no longer in the cluster {context.cluster_id}. Run again.")
+    refusal = restart_refusal(cluster, member)
+    if refusal and not allow_downtime:
+        raise QuorateError(refusal)
+    if cluster.leader == member_id and len(cluster.healthy_voters) > 1:
+        membership.hand_over(connection, member_id=member_id)
+
+
+def _await(context: Context, member_id: str, watch: StartWatch) -> None:
+    membership.wait_caught_up(
+        context.connection(starting=True),
+        member_id=member_id,
+        cluster_id=context.cluster_id,
+        wait=context.wait,
+        alive=watch,
+    )
+
+
+def _recover(context: Context, setup: Setup, member_id: str, undo: Callable[[], None] | None) -> str:
+    if not undo:
+        return ""
+    runtime_of(setup).stop()
+    undo()
+    with suppress(QuorateError):
+        runtime_of(setup).start()
+        _await(context, member_id, StartWatch(setup))
+        return "The change was rolled back, and the member is healthy again. "
+    return "The change was rolled back, but the member is still down. "

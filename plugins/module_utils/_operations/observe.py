@@ -1,0 +1,34 @@
+"""Observing a host or a cluster."""
+
+from __future__ import annotations
+
+from .._base.outcome import Outcome
+from .._member.lock import read_lock
+from .._model.operations.observe import ObserveApiServer, ObserveHost, SurveyCluster
+from .context import Context
+from .table import handles
+
+
+@handles(ObserveHost)
+def observe_host(context: Context, operation: ObserveHost) -> Outcome:
+    from .._member.observe import observe
+
+    local = context.local
+    node = observe(
+        local, local.setup(), names=operation.names, tls_settings=operation.tls_settings, details=operation.details
+    )
+    return Outcome(values={"node": node})
+
+
+@handles(ObserveApiServer)
+def observe_apiserver(context: Context, operation: ObserveApiServer) -> Outcome:
+    from .._apiserver.observe import observe
+
+    return Outcome(values={"apiserver": observe(operation.path), "lock": read_lock(operation.lock_name)})
+
+
+@handles(SurveyCluster)
+def survey_cluster(context: Context, operation: SurveyCluster) -> Outcome:
+    from .._etcd_api.report import cluster_info
+
+    return cluster_info(context.connection(), peer_urls=operation.peer_urls)

@@ -1,0 +1,133 @@
+"""Rebuilding a cluster on this host."""
+
+from __future__ import annotations
+
+import os
+import shutil
+
+from .._base.errors import QuorateError
+from .._base.outcome import Outcome, did
+from .._member import wal
+from .._member.datadir import (
+    default_place,
+    find_data,
+    folders_of,
+    make_folder,
+    read_data,
+    require_space,
+    set_aside,
+    size_of,
+)
+from .._member.ownership import hand_to
+from .._member.rebuild import restore_snapshot, snapshot_from_data
+from .._member.service import runtime_of
+from .._member.unpack import unpack_once
+from .._model.operations.restore import (
+    ActivateRestore,
+    CheckSpace,
+    SetOldDataAside,
+    StageRestore,
+    StopOldMember,
+    UnpackSnapshot,
+)
+from .._model.setup import Setup
+from .._runtime.systemd import set_enabled
+from .context import Context
+from .table import handles
+
+
+@handles(CheckSpace)
+def check_space(context: Context, operation: CheckSpace) -> Outcome:
+    data_dir = _place(context.local.setup(), operation.data_dir)
+    size = 2 * size_of(f"{data_dir}/member") if operation.copies else operation.size
+    require_space(data_dir, size, "the restored database")
+    return Outcome()
+
+
+@handles(StageRestore)
+def stage_restore(context: Context, operation: StageRestore) -> Outcome:
+    setup = context.local.setup()
+    source, data_dir = operation.source, _place(setup, operation.data_dir)
+    if context.cluster_id in (read_data(_staged(data_dir)).cluster_id, find_data(setup, data_dir).cluster_id):
+        return Outcome()
+    scratch = os.path.dirname(_staged(data_dir))
+    make_folder(data_dir, setup.user)
+    shutil.rmtree(scratch, ignore_errors=True)
+    os.mkdir(scratch, 0o700)
+    try:
+        if not source:
+            old = find_data(setup, context.local.data_dir)
+            if setup.pid or not old.exists:
+                raise QuorateError("The survivor is running again, or has no data. Run again, to have it looked at.")
+            source = snapshot_from_data(old, setup.binary, scratch, max(context.wait, 600))
+        tools = os.path.dirname(setup.binary)
+        return restore_snapshot(
+            source,
+            _staged(data_dir),
+            name=operation.name,
+            peer_urls=operation.peer_urls,
+            token=operation.token,
+            tools=tools,
+            owner=setup.user,
+        )
+    except (QuorateError, OSError):
+        shutil.rmtree(scratch, ignore_errors=True)
+        raise
+
+
+@handles(StopOldMember)
+def stop_old_member(context: Context, operation: StopOldMember) -> Outcome:
+    setup = context.local.setup()
+    if setup.unit_file and find_data(setup, context.local.data_dir).cluster_id != context.cluster_id:
+        runtime_of(setup).stop()
+    return Outcome(changed=bool(setup.pid))
+
+
+@handles(SetOldDataAside)
+def set_old_data_aside(context: Context, operation: SetOldDataAside) -> Outcome:
+    outcome, setup = stop_old_member(context, StopOldMember()), context.local.setup()
+    data = find_data(setup, context.local.data_dir)
+    if data.cluster_id == context.cluster_id:
+        return outcome
+    if setup.enabled:
+        # Its files may still say `new`, and after a reboot it would create an empty cluster under the old ID.
+        set_enabled(setup.service, False)
+    return outcome + set_aside(data) if data.exists else outcome
+
+
+@handles(ActivateRestore)
+def activate_restore(context: Context, operation: ActivateRestore) -> Outcome:
+    setup = context.local.setup()
+    data_dir, wal_dir = folders_of(setup, setup.settings)
+    staged = _staged(data_dir)
+    if not os.path.isdir(f"{staged}/member"):
+        if read_data(data_dir, wal_dir).cluster_id != context.cluster_id:
+            raise QuorateError(f"The restored data is missing from {staged}. Run again, to have it rebuilt.")
+        return Outcome()
+    for segment in wal.segments(f"{staged}/member/wal") if wal_dir else ():
+        hand_to(shutil.copy(segment, wal_dir), setup.user)
+    os.rename(f"{staged}/member", f"{data_dir}/member")
+    shutil.rmtree(os.path.dirname(staged))
+    return did(f"The restored data is in {data_dir}.")
+
+
+def _place(setup: Setup, data_dir: str) -> str:
+    return folders_of(setup, {"ETCD_DATA_DIR": data_dir or default_place(setup)})[0]
+
+
+def _staged(data_dir: str) -> str:
+    """Inside the data directory, which may be a file system of its own."""
+    return f"{data_dir}/quorate-restore/data"
+
+
+@handles(UnpackSnapshot)
+def unpack_snapshot(context: Context, operation: UnpackSnapshot) -> Outcome:
+    return unpack_once(
+        snapshot=operation.snapshot,
+        data_dir=operation.data_dir,
+        name=operation.name,
+        peer_urls=operation.peer_urls,
+        token=operation.token,
+        owner=operation.owner,
+        check_mode=context.check_mode,
+    )

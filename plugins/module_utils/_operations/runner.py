@@ -1,0 +1,55 @@
+"""Running a request's operations on this host, in order and under the run's lock."""
+
+from __future__ import annotations
+
+import base64
+import contextlib
+import json
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from .._base.errors import QuorateError
+from .._base.outcome import Outcome
+from .._base.packing import pack, unpack
+from .._member import lock
+from .._member.local_member import LocalMember
+from .._model.lock import LockGuard
+from .._model.request import Request
+from .context import Context
+from .table import handler_of
+
+if TYPE_CHECKING:
+    # Ansible ships the files that it sees imported. Each is compiled on the host only if a step uses it.
+    from . import apiserver, checks, install, join, maintenance, member, membership, observe, restore, tls  # noqa: F401
+    from . import lock as _lock  # noqa: F401
+
+
+def perform(request_text: str, secrets_text: str, check_mode: bool) -> Outcome:
+    request, secrets = unpack(Request, request_text), json.loads(base64.b64decode(secrets_text))
+    given = replace(request.connection, password=secrets["password"])
+    local = LocalMember(request.service, request.config_file, request.data_dir, given)
+    context = Context(local, check_mode, request.cluster_id, request.endpoints, secrets, request.wait)
+    outcome = Outcome()
+    for operation in request.operations:
+        try:
+            with _guarded(request.guard):
+                outcome += handler_of(type(operation))(context, operation)
+        except (QuorateError, OSError) as error:
+            advice = ". Fix this and run again." if isinstance(error, OSError) else ""
+            raise QuorateError(" ".join((*outcome.notes, f"{error}{advice}"))) from None
+    return replace(outcome, values={"packed": pack(outcome.values)})
+
+
+@contextlib.contextmanager
+def _guarded(guard: LockGuard | None) -> Iterator[None]:
+    with ExitStack() as stack:
+        if guard and guard.briefly:
+            if not lock.take(guard.name, guard.claim):
+                holder = lock.read_lock(guard.name).holder
+                raise QuorateError(f"This host is locked by {holder}. Run again when that has ended.")
+            stack.callback(lock.release, guard.name, guard.claim)
+        if guard:
+            stack.enter_context(lock.held(guard.name, guard.claim))
+        yield

@@ -1,0 +1,142 @@
+"""The host's share of certificate work. The controller signs; keys are made here and stay here."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import tempfile
+import time
+from dataclasses import replace
+
+from .._base.command import run
+from .._base.errors import QuorateError
+from .._base.files import read_optional, read_text, write_file
+from .._base.folders import RUN_FOLDER
+from .._base.outcome import Outcome
+from .._base.pem import certificates_in
+from .._base.urls import valid_urls
+from .._etcd_api.connect import connect
+from .._member.certificates import public_key
+from .._member.network import source_addresses
+from .._member.ownership import let_read
+from .._model.operations.tls import (
+    LetServiceRead,
+    MakeKeys,
+    ProveClientCertificate,
+    ReadCaKey,
+    ReadKeyPair,
+    WriteCaKey,
+    WriteCertificates,
+)
+from .context import Context
+from .table import handles
+
+_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----.+?-----END [A-Z ]*PRIVATE KEY-----", re.DOTALL)
+
+
+@handles(MakeKeys)
+def make_keys(context: Context, operation: MakeKeys) -> Outcome:
+    """A renewal keeps the key, as etcd reads certificate and key at each handshake: one file changes atomically."""
+    halves, changed = {}, False
+    for path in operation.paths:
+        halves[path] = public_key(path) if os.path.exists(path) else ""
+        if not halves[path]:
+            made = run(["openssl", "genpkey", "-algorithm", "EC", "-pkeyopt", "ec_paramgen_curve:P-256"]).stdout
+            changed |= _put(path, made, 0o600)
+            halves[path] = public_key(path)
+    return Outcome(changed, values={"public_keys": halves, "sources": source_addresses(valid_urls(operation.peers))})
+
+
+@handles(LetServiceRead)
+def let_service_read(context: Context, operation: LetServiceRead) -> Outcome:
+    user = context.local.setup().user if operation.user is None else operation.user
+    return Outcome(any([let_read(path, user) for path in operation.paths]))  # noqa: C419
+
+
+@handles(WriteCertificates)
+def write_certificates(context: Context, operation: WriteCertificates) -> Outcome:
+    changed = False
+    for path, text in operation.files.items():
+        keys_there = "".join(f"{block}\n" for block in _PRIVATE_KEY.findall(read_optional(path) or ""))
+        changed |= _put(path, text + keys_there, 0o644)
+    return Outcome(changed)
+
+
+@handles(WriteCaKey)
+def write_ca_key(context: Context, operation: WriteCaKey) -> Outcome:
+    changed = _put(operation.path, context.secrets[operation.path], 0o600)
+    if operation.drop and os.path.exists(operation.drop):
+        os.unlink(operation.drop)
+        changed = True
+    return Outcome(changed)
+
+
+@handles(ReadCaKey)
+def read_ca_key(context: Context, operation: ReadCaKey) -> Outcome:
+    key, pad = read_text(operation.path).encode(), bytes.fromhex(context.secrets["pad"])
+    if len(key) > len(pad):
+        raise QuorateError(
+            f"{operation.path} is too large for a private key. Give the CA in etcd_ca_cert and etcd_ca_key."
+        )
+    return Outcome(values={"padded": bytes(one ^ other for one, other in zip(key, pad)).hex()})
+
+
+@handles(ProveClientCertificate)
+def prove_client_certificate(context: Context, operation: ProveClientCertificate) -> Outcome:
+    os.makedirs(RUN_FOLDER, 0o700, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=RUN_FOLDER) as folder:
+        paths = {name: f"{folder}/{name}" for name in ("ca_cert", "client_cert", "client_key")}
+        for path, text in zip(paths.values(), (operation.ca, operation.certificate, context.secrets["client_key"])):
+            write_file(path, text, mode=0o600)
+        connection = replace(
+            context.connection(),
+            user="",
+            password="",
+            ca_cert=paths["ca_cert"],
+            client_cert=paths["client_cert"],
+            client_key=paths["client_key"],
+        )
+        for endpoint in context.endpoints:
+            try:
+                with connect(connection, endpoint) as client:
+                    used = client.count("/registry/")
+            except QuorateError as error:
+                raise QuorateError(
+                    f"The client certificate does not work on {endpoint}: {error} Nothing was exported. "
+                    "quorate.etcd.status shows what is wrong with the members."
+                ) from None
+            if used and not operation.allow_used:
+                raise QuorateError(
+                    f"This etcd already holds {used} keys of a Kubernetes cluster under /registry/, and two clusters "
+                    "must not share them. If the export is for that same cluster, set etcd_export_allow_used=true."
+                )
+    return Outcome()
+
+
+def _put(path: str, text: str, mode: int) -> bool:
+    """Write a file, and keep the one that it replaces."""
+    if os.path.exists(path):
+        if read_text(path) == text:
+            return False
+        kept = time.strftime(f"{path}.replaced-%Y%m%dT%H%M%SZ", time.gmtime())
+        write_file(kept, read_text(path), mode=0o600)
+        shutil.copymode(path, kept)
+    return write_file(path, text, mode=mode)
+
+
+@handles(ReadKeyPair)
+def read_key_pair(context: Context, operation: ReadKeyPair) -> Outcome:
+    path, key_path = operation.path, operation.key_path
+    if not (os.path.isabs(path) and os.path.isabs(key_path)) or os.path.realpath(path) == os.path.realpath(key_path):
+        raise QuorateError("Give the absolute paths of two different files in path and key_path.")
+    if os.path.exists(key_path) and not os.access(key_path, os.R_OK):
+        raise QuorateError(f"{key_path} cannot be read. Run with become: true.")
+    return Outcome(
+        values={
+            "path": path,
+            "key_path": key_path,
+            "certificate": certificates_in(path) if os.path.exists(path) else "",
+            "public_key": public_key(key_path) if os.path.exists(key_path) else "",
+        }
+    )

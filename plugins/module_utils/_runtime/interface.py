@@ -1,0 +1,88 @@
+"""How a program runs on this host, whatever runs it. The implementations are `SystemdUnit` and `StaticPod`."""
+
+from __future__ import annotations
+
+import abc
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from .._base.files import FileEdit, Reader
+from .._base.process import Process
+from .._formats.flags import Flag
+
+
+@dataclass(frozen=True)
+class Program:
+    """What a runtime must know of etcd or of kube-apiserver."""
+
+    # The file name of the program.
+    name: str
+    # Its processes that belong to these flags. A pod's process shows no other sign of its manifest.
+    find: Callable[[tuple[str, ...]], list[Process]]
+    # A flag by which its container is known, whatever command that has.
+    marker: str = ""
+
+
+class Runtime(abc.ABC):
+    # The unit's name or the manifest's path. It is the same whether the program runs or not.
+    name: str
+    # It replaces the process by itself when the files change.
+    follows_files: ClassVar[bool]
+
+    @property
+    @abc.abstractmethod
+    def files(self) -> tuple[str, ...]:
+        """The files that define the program."""
+
+    @abc.abstractmethod
+    def flags(self, read: Reader) -> tuple[Flag, ...]:
+        """The flags that the program would get now, each traced to where it is written."""
+
+    @abc.abstractmethod
+    def processes(self) -> list[Process]:
+        """The running process. There are two while one replaces the other."""
+
+    @abc.abstractmethod
+    def start(self) -> None:
+        """Start it, also if it is kept stopped. This does not wait: without quorum etcd never says that it is ready."""
+
+    @abc.abstractmethod
+    def stop(self, *, keep_stopped: bool = False) -> None:
+        """With `keep_stopped`, not even a reboot starts it before the next `start`."""
+
+    @abc.abstractmethod
+    def restart(self, unchanged: Iterable[Process]) -> None:
+        """Have the process replaced, without waiting. `unchanged` are those whose flags the files still give."""
+
+    @property
+    @abc.abstractmethod
+    def kept_stopped(self) -> bool:
+        """Whether `stop` has been told to keep it stopped, and `start` has not been called since."""
+
+    @abc.abstractmethod
+    def count_exits(self) -> Callable[[], float]:
+        """A counter of the program's exits since it was last started. It gives infinity once nobody tries again."""
+
+    @abc.abstractmethod
+    def log(self, since: float) -> list[str]:
+        """The last lines that it has written since that time, in seconds of the epoch."""
+
+    def is_running(self) -> bool:
+        return bool(self.processes())
+
+    def obstacle(self) -> str:
+        """Why it cannot be started or stopped now, and the way forward. Empty when it can."""
+        return ""
+
+    def on_host(self, path: str) -> str:
+        """The host's name for a file that the program sees."""
+        return path
+
+    def inside(self, path: str) -> str:
+        """The program's name for a file of the host. Empty when it cannot see the file."""
+        return path
+
+    def with_access_to(self, paths: Sequence[str], edits: tuple[FileEdit, ...]) -> tuple[FileEdit, ...]:
+        """`edits`, and those that let the program see these files of the host."""
+        return edits

@@ -1,0 +1,175 @@
+"""A program that kubelet runs from a manifest. No copy of the manifest ever lies in kubelet's folder."""
+
+from __future__ import annotations
+
+import contextlib
+import glob
+import os
+import shutil
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+
+from .._base.errors import QuorateError
+from .._base.files import FileEdit, Reader, read_text, reader
+from .._base.process import Process, find_processes, terminate
+from .._formats.flags import Flag, spelled
+from .._formats.yaml_edit import add_entry, append
+from .._formats.yaml_scan import YamlNode, scan
+from .._model.findings import Problem
+from .interface import Program, Runtime
+from .manifest import Manifest, home_path, parked_path, pod_name, read_manifest, twins_of
+from .systemd import journal
+
+# How much of a container's log is read.
+_LOG_BYTES = 20000
+
+
+class StaticPod(Runtime):
+    follows_files = True
+
+    def __init__(self, path: str, program: Program) -> None:
+        """`path` is the manifest, in kubelet's folder or parked beside it."""
+        self.name = home_path(path)
+        self._program = program
+
+    @property
+    def path(self) -> str:
+        """Where the manifest is now."""
+        return parked_path(self.name) if self.kept_stopped else self.name
+
+    @property
+    def manifest(self) -> Manifest:
+        return read_manifest(self.path, read_text(self.path), self._program)
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return (self.path,)
+
+    def flags(self, read: Reader) -> tuple[Flag, ...]:
+        return read_manifest(self.path, read(self.path) or "", self._program).flags
+
+    def processes(self) -> list[Process]:
+        return self._program.find(spelled(self.manifest.flags))
+
+    def start(self) -> None:
+        """kubelet starts a pod by itself for as long as its manifest is there."""
+        if self.kept_stopped:
+            _move(parked_path(self.name), self.name)
+            with suppress(OSError):
+                os.rmdir(os.path.dirname(parked_path(self.name)))
+
+    def stop(self, *, keep_stopped: bool = False) -> None:
+        """A pod stops only without its manifest, so it is always kept stopped. Its process ends a little later."""
+        if not self.kept_stopped:
+            _move(self.name, parked_path(self.name))
+
+    def restart(self, unchanged: Iterable[Process]) -> None:
+        """kubelet replaces a pod whose manifest has changed, and starts one again whose process has ended."""
+        terminate(unchanged)
+
+    @property
+    def kept_stopped(self) -> bool:
+        return not os.path.exists(self.name) and os.path.exists(parked_path(self.name))
+
+    def count_exits(self) -> Callable[[], float]:
+        earlier = self._starts()
+
+        def exits() -> float:
+            starts = max((count - earlier.get(folder, 0) for folder, count in self._starts().items()), default=0)
+            return max(starts - bool(self.processes()), 0)
+
+        return exits
+
+    def log(self, since: float) -> list[str]:
+        """kubelet's words about the pod stand in where no container has written any."""
+        lines = []
+        for path in self._log_files(since):
+            with suppress(OSError), open(path, "rb") as file:
+                file.seek(max(os.path.getsize(path) - _LOG_BYTES, 0))
+                lines += [line.split(" ", 3)[-1] for line in file.read().decode(errors="replace").splitlines()]
+        return lines or [line for line in journal("kubelet", since) if self._program.name in line]
+
+    def obstacle(self) -> str:
+        if find_processes("kubelet"):
+            return ""
+        return "kubelet is not running, so the static pod cannot be started or stopped. Start kubelet."
+
+    def on_host(self, path: str) -> str:
+        return _translated(path, self.manifest.mounts) or path
+
+    def inside(self, path: str) -> str:
+        seen = _translated(path, tuple((host, own) for own, host in self.manifest.mounts))
+        return seen if seen and self.on_host(seen) == path else ""
+
+    def with_access_to(self, paths: Sequence[str], edits: tuple[FileEdit, ...]) -> tuple[FileEdit, ...]:
+        """Each folder that the pod cannot see becomes a read-only volume at the same path."""
+        text = reader(edits)(self.path) or ""
+        unseen = sorted({os.path.dirname(path) for path in paths if not self.inside(path)})
+        for folder in unseen:
+            text = self._with_volume(text, folder)
+        return (FileEdit(self.path, read_text(self.path), text),) if unseen else edits
+
+    def problems(self) -> tuple[Problem, ...]:
+        return tuple(
+            Problem(
+                "shadowed-manifest",
+                f"{twin} defines the same pod as {self.name}, and kubelet loads both, so an edit may have no effect.",
+                f"Move {twin} out of {os.path.dirname(twin)}.",
+            )
+            for twin in twins_of(self.path, os.path.dirname(self.name), self.manifest.pod)
+        )
+
+    def _with_volume(self, text: str, folder: str) -> str:
+        manifest = read_manifest(self.path, text, self._program)
+        mounted = [item.text("mountPath") for item in manifest.container.elements("volumeMounts")]
+        if folder.count("/") < 2 or folder in mounted:
+            raise QuorateError(
+                f"The pod in {self.path} cannot see {folder}, and mounting it would hide the container's own folder. "
+                "Put the certificates in a folder of their own, such as /etc/kubernetes/pki."
+            )
+        taken = {item.text("name") for item in manifest.pod.elements("spec", "volumes")}
+        name = next(name for name in (f"etcd-client-{at}" for at in range(1, len(taken) + 2)) if name not in taken)
+        text = _with_item(
+            text, manifest.container, "volumeMounts", {"mountPath": folder, "name": name, "readOnly": True}
+        )
+        spec = scan(text, self.path)[0].get("spec") or manifest.pod
+        return _with_item(text, spec, "volumes", {"hostPath": {"path": folder, "type": "Directory"}, "name": name})
+
+    def _starts(self) -> dict[str, int]:
+        """How often each container has been started. kubelet numbers their logs from 0."""
+        logs = (os.path.split(path) for path in self._log_files(0))
+        return {folder: int(name[:-4]) + 1 for folder, name in logs if name[:-4].isdigit()}
+
+    def _log_files(self, since: float) -> list[str]:
+        """The logs that the pod's containers have written to since then, oldest first."""
+        try:
+            namespace, name = pod_name(self.manifest.pod)
+            paths = glob.glob(f"/var/log/pods/{glob.escape(namespace)}_{glob.escape(name)}-*/*/*.log")
+            return sorted((path for path in paths if os.path.getmtime(path) >= since), key=os.path.getmtime)
+        except (QuorateError, OSError):
+            return []
+
+
+def _with_item(text: str, mapping: YamlNode, key: str, item: Mapping[str, object]) -> str:
+    sequence = mapping.get(key)
+    return append(text, sequence, item) if sequence else add_entry(text, mapping, key, [item])
+
+
+def _move(source: str, target: str) -> None:
+    """kubelet must never see half a manifest, so one that crosses file systems arrives under a hidden name."""
+    os.makedirs(os.path.dirname(target), mode=0o700, exist_ok=True)
+    if os.stat(os.path.dirname(source)).st_dev == os.stat(os.path.dirname(target)).st_dev:
+        with contextlib.suppress(OSError):
+            return os.replace(source, target)
+    hidden = os.path.join(os.path.dirname(target), "." + os.path.basename(target))
+    shutil.copy2(source, hidden, follow_symlinks=False)
+    os.replace(hidden, target)
+    return os.unlink(source)
+
+
+def _translated(path: str, prefixes: tuple[tuple[str, str], ...]) -> str:
+    """`path` with the longest matching prefix exchanged. Empty when none matches."""
+    for old, new in sorted(prefixes, key=lambda pair: -len(pair[0])):
+        if path == old or path.startswith(old.rstrip("/") + "/"):
+            return new.rstrip("/") + path[len(old.rstrip("/")) :]
+    return ""

@@ -1,0 +1,105 @@
+"""A program that a systemd service runs."""
+
+from __future__ import annotations
+
+import glob
+import math
+import os
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+
+from .._base.errors import QuorateError
+from .._base.files import Reader, write_file
+from .._base.process import Process, find_processes, read_process
+from .._formats.flags import Flag, parse_flags
+from .._model.services import unit_name
+from .interface import Program, Runtime
+from .launch import load_launch
+from .systemd import Unit, journal, reload_units, show, systemctl
+
+_KEEP_STOPPED = "/etc/systemd/system/{unit}.d/zz-quorate-held.conf"
+_STOP_SECONDS = 600
+
+
+class SystemdUnit(Runtime):
+    follows_files = False
+
+    def __init__(self, service: str, program: Program, shown: Unit | None = None) -> None:
+        """`shown` names the unit's files, where the caller has them already or systemd does not know them."""
+        self.name = shown.name if shown else unit_name(service)
+        self._program, self._shown = program, shown
+        self._drop_in = _KEEP_STOPPED.format(unit=self.name)
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return (self._shown or show(self.name)).files
+
+    def flags(self, read: Reader) -> tuple[Flag, ...]:
+        launch = load_launch(self._shown or show(self.name), read)
+        command = launch.command(self._program.name)
+        if command and command.uncertain:
+            raise QuorateError(
+                f"{command.program.text.place}: a shell sets variables before it starts {self._program.name}, so its "
+                "flags cannot be told. Load them with EnvironmentFile=, or give the file with the endpoints as `path`."
+            )
+        words = command.arguments if command else launch.argv()
+        flags = parse_flags(words)
+        # Other words count as nameless flags, so that an edit is caught if it pulls the next line into the command.
+        taken = {id(word) for flag in flags for word in flag.words}
+        return (*flags, *(Flag("", word.text, (word,)) for word in words if id(word) not in taken))
+
+    def processes(self) -> list[Process]:
+        """Where the program is built into another, as in k3s and microk8s, that other's process."""
+        own = [process for process in find_processes(self._program.name) if process.unit == self.name]
+        main = None if own else read_process(show(self.name).main_pid)
+        return own or ([main] if main else [])
+
+    def is_running(self) -> bool:
+        """A service between two of systemd's own attempts counts: it is meant to run."""
+        return bool(self.processes()) or show(self.name).state == "activating"
+
+    def start(self) -> None:
+        if self.kept_stopped:
+            os.unlink(self._drop_in)
+            with suppress(OSError):
+                os.rmdir(os.path.dirname(self._drop_in))
+            reload_units()
+        self._order("start")
+
+    def stop(self, *, keep_stopped: bool = False) -> None:
+        if keep_stopped:
+            note = "# quorate.etcd keeps this service stopped until a restore of etcd is finished."
+            write_file(self._drop_in, f"{note}\n[Unit]\nConditionPathExists=!{self._drop_in}\n")
+            reload_units()
+        systemctl("stop", "--", self.name, timeout=_STOP_SECONDS)
+
+    def restart(self, unchanged: Iterable[Process]) -> None:
+        self._order("restart")
+
+    @property
+    def kept_stopped(self) -> bool:
+        return os.path.exists(self._drop_in)
+
+    def count_exits(self) -> Callable[[], float]:
+        def exits() -> float:
+            shown = systemctl("show", "--property=ActiveState,SubState,Job,NRestarts", "--", self.name)
+            unit = dict(line.partition("=")[::2] for line in shown.splitlines())
+            if unit["ActiveState"] in ("failed", "inactive") and unit.get("Job", "") in ("", "0"):
+                return math.inf
+            return int(unit.get("NRestarts") or 0) + unit["SubState"].startswith("auto-restart")
+
+        return exits
+
+    def log(self, since: float) -> list[str]:
+        return journal(self.name, since)
+
+    def _order(self, verb: str) -> None:
+        if show(self.name).reload_owed:
+            reload_units()
+        # This also sets the count of restarts to 0.
+        systemctl("reset-failed", "--", self.name, check=False)
+        systemctl(verb, "--no-block", "--", self.name)
+
+
+def units_kept_stopped() -> set[str]:
+    return {path.split("/")[-2][: -len(".d")] for path in glob.glob(_KEEP_STOPPED.format(unit="*"))}

@@ -1,0 +1,129 @@
+"""Which cluster the hosts are about, where their data and their views disagree."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from ...module_utils._base.urls import split_list, valid_urls
+from ...module_utils._model.cluster import Cluster, Member
+from ...module_utils._model.desired_endpoints import uses_cluster
+from .identity import PEER_URLS
+from .world import Host, World
+
+
+@dataclass(frozen=True)
+class CandidateCluster:
+    """One cluster, and the hosts that hold its data."""
+
+    cluster: Cluster
+    hosts: tuple[Host, ...]
+
+    @property
+    def is_lone(self) -> bool:
+        return len(self.hosts) <= 1 and len(self.cluster.members) <= 1
+
+    @property
+    def urls(self) -> tuple[str, ...]:
+        return tuple(url for member in self.cluster.members for url in (*member.client_urls, *member.peer_urls))
+
+
+def find_candidates(world: World) -> tuple[CandidateCluster | None, tuple[CandidateCluster, ...]]:
+    """The group's cluster, and the other clusters that are no mere lone joiners and so must stop a run."""
+    candidates = _candidates(world.seen)
+    if len(candidates) <= 1:
+        return next(iter(candidates), None), ()
+    restores = [host.node.record.restore for host in world.seen if host.node.record.restore]
+    replaced = {old for restore in restores for old in restore.replaces.split(",")}
+
+    def used(candidate: CandidateCluster) -> bool:
+        servers = (server.apiserver for server in world.servers)
+        return any(
+            uses_cluster(server, cluster_id=candidate.cluster.id, member_urls=candidate.urls) for server in servers
+        )
+
+    tests: tuple[Callable[[CandidateCluster], bool], ...] = (
+        lambda candidate: candidate.cluster.id not in replaced,
+        lambda candidate: not candidate.is_lone,
+        used,
+        lambda candidate: not all(url.is_loopback for url in valid_urls(candidate.urls)),
+        lambda candidate: not all(host.options.reset_stale_data for host in candidate.hosts),
+    )
+    best = candidates
+    for test in tests:
+        best = [candidate for candidate in best if test(candidate)] or best
+    others = [
+        candidate for candidate in candidates if candidate is not best[0] and candidate.cluster.id not in replaced
+    ]
+    return best[0], tuple(
+        candidate for candidate in others if candidate in best or not candidate.is_lone or used(candidate)
+    )
+
+
+def _candidates(hosts: Sequence[Host]) -> list[CandidateCluster]:
+    holders: dict[tuple[str, str], list[Host]] = {}
+    for host in hosts:
+        data = host.node.data
+        if data.cluster_id and not data.disposable:
+            holders.setdefault((data.cluster_id, host.name if _stands_alone(host, hosts) else ""), []).append(host)
+    candidates = [
+        CandidateCluster(_merged(key[0], group, hosts if not key[1] else group), tuple(group))
+        for key, group in holders.items()
+    ]
+    # A host with no data may still see the cluster that its configuration names.
+    for host in hosts:
+        view = host.node.cluster
+        known = {candidate.cluster.id for candidate in candidates}
+        if view and view.id not in known and not host.node.data.exists and any(m.client_urls for m in view.members):
+            candidates.append(CandidateCluster(view, ()))
+    return candidates
+
+
+def _stands_alone(host: Host, hosts: Sequence[Host]) -> bool:
+    """IDs are hashes of URL and token, so two clusters may share them: localhost ones, and a founder's wiped twin."""
+    view, data = host.node.cluster, host.node.data
+    twins = [other for other in hosts if other is not host and other.node.data.cluster_id == data.cluster_id]
+    twins = [other for other in twins if not other.node.data.disposable]
+    if view and view.id == data.cluster_id and len(view.members) > 1:
+        return False
+    if all(url.is_loopback for url in valid_urls(_placeholder(host).peer_urls)) and any(
+        other.node.data.member_id == data.member_id for other in twins
+    ):
+        return True
+    views = [other.node.cluster for other in twins if other.node.cluster]
+    return bool(view and view.has_quorum and any(len(other.voters) > 1 and other.has_quorum for other in views))
+
+
+def _merged(cluster_id: str, holders: Sequence[Host], hosts: Sequence[Host]) -> Cluster:
+    """The most advanced view's member list. A member is healthy if any host finds it so."""
+    viewers = [host for host in hosts if host in holders or not host.node.data.exists]
+    views = [host.node.cluster for host in viewers if host.node.cluster and host.node.cluster.id == cluster_id]
+    best = max(views, key=_progress, default=Cluster(cluster_id, ()))
+
+    def clearest(member: Member) -> Member:
+        sightings = [seen for seen in (view.member(member.id) for view in (best, *views)) if seen]
+        seen = max(sightings, key=lambda seen: (seen.healthy, seen.reachable))
+        return replace(seen, is_learner=member.is_learner, peer_urls=member.peer_urls)
+
+    members = [clearest(member) for member in best.members]
+    if not best.has_quorum:
+        # Without quorum the list may be old or missing, so data of this cluster counts as a member.
+        gone = {removal.id for host in holders for removal in host.node.record.removals}
+        members += [_placeholder(host) for host in holders if not best.member(host.node.data.member_id)]
+        members = [member for member in members if best.member(member.id) or member.id not in gone]
+    return replace(best, members=tuple(members))
+
+
+def _progress(view: Cluster) -> tuple[bool, int, int]:
+    return view.has_quorum, max((member.raft_index for member in view.members), default=0), len(view.healthy_voters)
+
+
+def _placeholder(host: Host) -> Member:
+    settings = host.node.setup.settings
+    return Member(
+        host.node.data.member_id,
+        settings.get("ETCD_NAME", "default"),
+        split_list(settings.get(PEER_URLS, "")),
+        split_list(settings.get("ETCD_ADVERTISE_CLIENT_URLS", "")),
+        error=host.node.cluster_error,
+    )

@@ -1,0 +1,213 @@
+"""What the user asks for: the roles' variables, checked and given their types."""
+
+from __future__ import annotations
+
+import dataclasses
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import yaml
+from ansible.module_utils.parsing.convert_bool import boolean
+
+from ...module_utils._base.errors import QuorateError
+from ...module_utils._base.masking import masked_value
+from ...module_utils._base.urls import normal_host
+from ...module_utils._model.cluster import NAME_PATTERN
+from ...module_utils._model.services import short_name, unit_name
+from ...module_utils._model.setting_values import spell_settings
+from . import pki
+
+
+@dataclass(frozen=True)
+class Options:
+    """A field `x` is the variable `etcd_x`, and `apiserver_x` is `kube_apiserver_x`. No field holds a secret."""
+
+    group: str = "etcd"
+    bootstrap_size: int = 0
+    name: str = ""
+    address: str = ""
+    client_port: int = 0
+    peer_port: int = 0
+    service: str = ""
+    config_file: str = ""
+    data_dir: str = ""
+    settings: dict[str, str | None] = field(default_factory=dict)
+    install: str = "auto"
+    version: str = ""
+    archive: str = ""
+    archive_checksum: str = ""
+    tls: str = "auto"
+    tls_dir: str = ""
+    tls_names: tuple[str, ...] = ()
+    ca_cert: str = ""
+    cert_days: int = 730
+    cert_renew_days: int = 60
+    client_cert_file: str = ""
+    client_key_file: str = ""
+    auth_user: str = ""
+    transport: str = "auto"
+    reset_stale_data: bool = False
+    allow_downtime: bool = False
+    allow_v2_loss: bool = False
+    start_timeout: int = 60
+    lock_wait: int = 300
+    lock_ttl: int = 45
+    report_file: str = ""
+    remove: tuple[str, ...] = ()
+    replace: tuple[str, ...] = ()
+    backup_dir: str = "/var/backups/etcd"
+    backup_keep: int = 7
+    backup_fetch: str = ""
+    restore_from: str = ""
+    restore_survivor: str = ""
+    restore_confirm: tuple[str, ...] = ()
+    defrag_compact: bool = False
+    defrag_min_percent: int = 30
+    defrag_min_mib: int = 16
+    rotate_ca_finish: bool = False
+    export_dir: str = ""
+    export_cluster: str = "kubernetes"
+    export_namespace: str = "default"
+    export_allow_used: bool = False
+    apiserver_group: str = "kube_apiserver"
+    apiserver_config_file: str = ""
+    apiserver_switch_cluster: bool = False
+    apiserver_timeout: int = 180
+
+
+CHOICES = {
+    "install": ("auto", "package", "archive", "none"),
+    "tls": ("auto", "generate", "provided", "disabled"),
+    "transport": ("auto", "gateway", "etcdctl", "etcd3"),
+}
+_HOST_PATH = (r"/[^\0\n]*", "an absolute path")
+_LABEL = (r"[a-z0-9]([a-z0-9.-]{0,61}[a-z0-9])?", "a Kubernetes name: lower-case letters, digits and dashes")
+_FORMS = {
+    "name": (NAME_PATTERN, "a name with no blank, comma or equals sign"),
+    "version": (r"3\.\d+(\.\d+)?", "a version such as 3.5 or 3.5.30"),
+    "archive_checksum": (r"[0-9a-f]{64}", "a SHA-256 in hexadecimal"),
+    "export_cluster": _LABEL,
+    "export_namespace": _LABEL,
+    **dict.fromkeys(("config_file", "data_dir", "tls_dir", "backup_dir", "apiserver_config_file"), _HOST_PATH),
+    **dict.fromkeys(("client_cert_file", "client_key_file"), _HOST_PATH),
+}
+_RANGES = {
+    "client_port": (0, 65535),
+    "peer_port": (0, 65535),
+    "lock_ttl": (2, 60),
+    "defrag_min_percent": (0, 100),
+    **dict.fromkeys(("backup_keep", "cert_days", "start_timeout", "apiserver_timeout"), (1, 1_000_000)),
+}
+_TIDY: dict[str, Callable[[str], str]] = {
+    "address": normal_host,
+    "service": lambda text: short_name(unit_name(text)),
+    "version": lambda text: text.lstrip("v"),
+    "archive_checksum": lambda text: text.lower().rpartition("sha256:")[2],
+}
+_MANAGED = re.compile(r"ETCD_(FORCE_NEW_CLUSTER|INITIAL_CLUSTER|INITIAL_CLUSTER_STATE|DISCOVERY.*)")
+
+
+def variable_of(name: str) -> str:
+    return f"kube_{name}" if name.startswith("apiserver_") else f"etcd_{name}"
+
+
+def options_from(lookup: Callable[[str], Any]) -> Options:
+    """An empty text counts as unset, as that is what a survey's blank answer gives."""
+    values = {}
+    for item in dataclasses.fields(Options):
+        given = lookup(variable_of(item.name))
+        if given is None or (isinstance(given, str) and not given.strip()):
+            continue
+        try:
+            values[item.name] = _converted(item.name, str(item.type), given)
+        except QuorateError as error:
+            raise QuorateError(f"{variable_of(item.name)}: {error}") from None
+    named = re.search(r"etcd-v(3\.\d+\.\d+)[^/]*$", str(values.get("archive", "")))
+    options = Options(**{"version": named.group(1), **values} if named else values)
+    _check_together(options, str(lookup("etcd_ca_key") or ""), bool(lookup("etcd_auth_password")))
+    return options
+
+
+def _converted(name: str, kind: str, given: Any) -> Any:
+    if kind == "bool":
+        try:
+            return boolean(given)
+        except TypeError:
+            raise QuorateError(f"{given!r} is not a boolean. Give true or false.") from None
+    if kind == "int":
+        low, high = _RANGES.get(name, (0, 1_000_000))
+        if not re.fullmatch(r"[0-9]+", str(given).strip()) or not low <= int(given) <= high:
+            raise QuorateError(f"{given!r} will not do. Give a whole number from {low} to {high}.")
+        return int(given)
+    if kind.startswith("dict"):
+        return _settings(given)
+    if kind.startswith("tuple"):
+        return _words(name, given)
+    return _text(name, given)
+
+
+def _words(name: str, given: Any) -> tuple[str, ...]:
+    items = given if isinstance(given, (list, tuple)) else [given]
+    if any(item is None or isinstance(item, (Mapping, list, tuple)) for item in items):
+        raise QuorateError("Give a list of texts, or one text with commas.")
+    words = (word.strip("[]\"'") for item in items for word in re.split(r"[,\s]+", str(item)))
+    tidy = normal_host if name == "tls_names" else str
+    return tuple(dict.fromkeys(tidy(word) for word in words if word))
+
+
+def _text(name: str, given: Any) -> str:
+    if isinstance(given, (Mapping, list, tuple)):
+        raise QuorateError("Give one text, not a list or a dictionary.")
+    text = _TIDY.get(name, str)(str(given).strip())
+    if name in CHOICES and text not in CHOICES[name]:
+        raise QuorateError(f"{text!r} is not a choice. Give one of {', '.join(CHOICES[name])}.")
+    if name in _FORMS and not re.fullmatch(_FORMS[name][0], text):
+        raise QuorateError(f"{text!r} will not do. Give {_FORMS[name][1]}.")
+    return text
+
+
+def _settings(given: Any) -> dict[str, str | None]:
+    if isinstance(given, str):
+        lines = [line.strip() for line in given.splitlines() if line.strip()]
+        try:
+            as_lines = all(re.match(r"\w+=", line) for line in lines)
+            given = dict(line.split("=", 1) for line in lines) if as_lines else yaml.safe_load(given)
+        except yaml.YAMLError:
+            given = None
+    if not isinstance(given, Mapping):
+        raise QuorateError("Give a dictionary, its JSON or YAML text, or one KEY=value a line.")
+    settings = spell_settings(given)
+    for key, value in settings.items():
+        if value and masked_value(key, value) != value:
+            raise QuorateError(f"{key} holds a password, which a verbose run would print. Set it with etcd_config.")
+        unwanted = _MANAGED.fullmatch(key) or (key == "ETCD_PROXY" and value != "off")
+        if unwanted and (value is not None or key.startswith("ETCD_INITIAL")):
+            raise QuorateError(f"{key} decides the membership, which this collection manages. Take it out.")
+    return settings
+
+
+def _check_together(options: Options, ca_key: str, has_password: bool) -> None:
+    pairs = (
+        ("etcd_ca_cert", options.ca_cert, "etcd_ca_key", ca_key.strip()),
+        ("etcd_auth_user", options.auth_user, "etcd_auth_password", has_password),
+        ("etcd_client_cert_file", options.client_cert_file, "etcd_client_key_file", options.client_key_file),
+    )
+    for one, has_one, other, has_other in pairs:
+        if bool(has_one) != bool(has_other):
+            raise QuorateError(f"Only one of {one} and {other} is set. Give both or neither.")
+    if options.cert_days <= options.cert_renew_days:
+        raise QuorateError("etcd_cert_days must exceed etcd_cert_renew_days, or every run would renew.")
+    if "://" in options.archive and not re.match(r"https?://[^/@]+/", options.archive):
+        raise QuorateError("etcd_archive: Give an http or https URL with no password in it, or a controller file.")
+    if options.ca_cert:
+        first = next(iter(pki.read_all(options.ca_cert)), None)
+        if not first or not first.is_ca:
+            raise QuorateError("etcd_ca_cert does not begin with a CA's certificate. Give its PEM text, not a path.")
+        try:
+            matching = first.public_key == pki.public_half(ca_key)
+        except QuorateError as error:
+            raise QuorateError(f"etcd_ca_key: {error}") from None
+        if not matching:
+            raise QuorateError("etcd_ca_key is not the key of etcd_ca_cert. Give the pair that belongs together.")

@@ -1,0 +1,222 @@
+"""Reading and signing certificates, on the controller."""
+
+from __future__ import annotations
+
+import datetime
+import functools
+import ipaddress
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from cryptography import x509
+from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec, padding, rsa
+from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
+
+from ...module_utils._base.errors import QuorateError
+from ...module_utils._base.urls import is_ip
+
+ORGANIZATION = "quorate.etcd"
+DAY = 86400
+_CA_DAYS = 3650
+# Hosts' clocks may run behind the controller's.
+_BACKDATE = 3600
+_USAGES = {"serverAuth": ExtendedKeyUsageOID.SERVER_AUTH, "clientAuth": ExtendedKeyUsageOID.CLIENT_AUTH}
+_BLOCK = re.compile(r"-----BEGIN CERTIFICATE-----.+?-----END CERTIFICATE-----", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Certificate:
+    fingerprint: str
+    pem: str
+    public_key: str
+    common_name: str
+    unit: str
+    # This collection made it.
+    ours: bool
+    is_ca: bool
+    names: tuple[str, ...]
+    usages: tuple[str, ...]
+    not_before: float
+    not_after: float
+    parsed: Any = field(compare=False, repr=False)
+
+    def covers(self, host: str) -> bool:
+        return host in self.names or (not is_ip(host) and f"*.{host.partition('.')[2]}" in self.names)
+
+    def is_due(self, now: float, renew_days: int, signer: Certificate | None = None) -> bool:
+        """Whether it is near expiry, and one from `signer` would last longer."""
+        near = self.not_after - now <= renew_days * DAY
+        return near and (not signer or signer.not_after > self.not_after + DAY)
+
+    def signed_by(self, issuer: Certificate) -> bool:
+        if self.parsed.issuer != issuer.parsed.subject:
+            return False
+        key, digest = issuer.parsed.public_key(), self.parsed.signature_hash_algorithm
+        scheme: tuple[Any, ...] = ()
+        if isinstance(key, rsa.RSAPublicKey):
+            scheme = (getattr(self.parsed, "signature_algorithm_parameters", None) or padding.PKCS1v15(), digest)
+        elif isinstance(key, ec.EllipticCurvePublicKey):
+            scheme = (ec.ECDSA(digest),)
+        try:
+            key.verify(self.parsed.signature, self.parsed.tbs_certificate_bytes, *scheme)
+        except (InvalidSignature, TypeError):
+            return False
+        return True
+
+
+@functools.lru_cache(maxsize=256)
+def read_all(text: str) -> tuple[Certificate, ...]:
+    """The certificates in PEM text. One that is damaged is left out."""
+    found = []
+    for block in _BLOCK.findall(text):
+        try:
+            found.append(_certificate(x509.load_pem_x509_certificate(block.encode())))
+        except (ValueError, UnsupportedAlgorithm):
+            continue
+    return tuple(found)
+
+
+def issuer_of(chain: str, bundle: str) -> Certificate | None:
+    """The CA in `bundle` that the first certificate of `chain` leads to."""
+    links = read_all(chain)
+    for position, link in enumerate(links):
+        if position and not links[position - 1].signed_by(link):
+            break
+        for ca in read_all(bundle):
+            if link == ca or link.signed_by(ca):
+                return ca
+    return None
+
+
+def bundle_of(certificates: Iterable[Certificate]) -> str:
+    return "".join(dict.fromkeys(certificate.pem for certificate in certificates))
+
+
+def day_of(moment: float) -> str:
+    return _time(moment).strftime("%Y-%m-%d")
+
+
+def new_key() -> str:
+    encoding, form = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8
+    return ec.generate_private_key(ec.SECP256R1()).private_bytes(encoding, form, serialization.NoEncryption()).decode()
+
+
+def public_half(key: str) -> str:
+    return _public_pem(_private(key).public_key())
+
+
+def new_ca(key: str, now: float) -> str:
+    """Each CA has a name of its own, so that two can share a bundle."""
+    private = _private(key)
+    name = _name(f"etcd CA {x509.random_serial_number():x}"[:20], "")
+    builder = _builder(name, name, private.public_key(), now, now + _CA_DAYS * DAY, ca=True)
+    return _signed(builder, private)
+
+
+def issue(
+    ca: Certificate,
+    ca_key: str,
+    public_key: str,
+    *,
+    common_name: str,
+    unit: str,
+    names: Iterable[str],
+    usages: Iterable[str],
+    days: int,
+    now: float,
+) -> str:
+    subject = serialization.load_pem_public_key(public_key.encode())
+    builder = _builder(_name(common_name, unit), ca.parsed.subject, subject, now, min(now + days * DAY, ca.not_after))
+    builder = builder.add_extension(x509.ExtendedKeyUsage([_USAGES[usage] for usage in usages]), critical=False)
+    ca_id = _extension(ca.parsed, x509.SubjectKeyIdentifier)
+    if ca_id:
+        builder = builder.add_extension(x509.AuthorityKeyIdentifier(ca_id.digest, None, None), critical=False)
+    alternatives = [
+        x509.IPAddress(ipaddress.ip_address(name)) if is_ip(name) else x509.DNSName(name)
+        for name in dict.fromkeys(names)
+    ]
+    if alternatives:
+        builder = builder.add_extension(x509.SubjectAlternativeName(alternatives), critical=False)
+    return _signed(builder, _private(ca_key))
+
+
+def _builder(
+    subject: x509.Name, issuer: x509.Name, key: Any, now: float, until: float, ca: bool = False
+) -> x509.CertificateBuilder:
+    enciphers = isinstance(key, rsa.RSAPublicKey)
+    return (
+        x509.CertificateBuilder(issuer, subject, key, x509.random_serial_number())
+        .not_valid_before(_time(now - _BACKDATE))
+        .not_valid_after(_time(until))
+        .add_extension(x509.BasicConstraints(ca, None), critical=True)
+        .add_extension(x509.KeyUsage(True, False, enciphers, False, False, ca, ca, False, False), critical=True)
+        .add_extension(x509.SubjectKeyIdentifier.from_public_key(key), critical=False)
+    )
+
+
+def _signed(builder: x509.CertificateBuilder, key: Any) -> str:
+    digest = hashes.SHA256() if isinstance(key, (rsa.RSAPrivateKey, ec.EllipticCurvePrivateKey)) else None
+    return builder.sign(key, digest).public_bytes(serialization.Encoding.PEM).decode()
+
+
+def _name(common_name: str, unit: str) -> x509.Name:
+    parts = (
+        (NameOID.ORGANIZATION_NAME, ORGANIZATION),
+        (NameOID.ORGANIZATIONAL_UNIT_NAME, unit),
+        (NameOID.COMMON_NAME, common_name),
+    )
+    return x509.Name([x509.NameAttribute(kind, text[:64]) for kind, text in parts if text])
+
+
+def _certificate(parsed: x509.Certificate) -> Certificate:
+    def subject(kind: x509.ObjectIdentifier) -> str:
+        return next((str(part.value) for part in parsed.subject.get_attributes_for_oid(kind)), "")
+
+    def moment(name: str) -> float:
+        value = getattr(parsed, f"{name}_utc", None) or getattr(parsed, name)
+        return float(value.replace(tzinfo=datetime.timezone.utc).timestamp())
+
+    alternatives = _extension(parsed, x509.SubjectAlternativeName) or ()
+    usages = _extension(parsed, x509.ExtendedKeyUsage)
+    constraints = _extension(parsed, x509.BasicConstraints)
+    any_usage = not usages or x509.ObjectIdentifier("2.5.29.37.0") in usages
+    return Certificate(
+        parsed.fingerprint(hashes.SHA256()).hex(),
+        parsed.public_bytes(serialization.Encoding.PEM).decode(),
+        _public_pem(parsed.public_key()),
+        subject(NameOID.COMMON_NAME),
+        subject(NameOID.ORGANIZATIONAL_UNIT_NAME),
+        subject(NameOID.ORGANIZATION_NAME) == ORGANIZATION,
+        bool(constraints and constraints.ca),
+        tuple(str(name.value).lower() for name in alternatives if isinstance(name, (x509.DNSName, x509.IPAddress))),
+        tuple(name for name, usage in _USAGES.items() if any_usage or usage in usages),
+        moment("not_valid_before"),
+        moment("not_valid_after"),
+        parsed,
+    )
+
+
+def _extension(parsed: x509.Certificate, kind: Any) -> Any:
+    try:
+        return parsed.extensions.get_extension_for_class(kind).value
+    except x509.ExtensionNotFound:
+        return None
+
+
+def _private(key: str) -> Any:
+    try:
+        return serialization.load_pem_private_key(key.encode(), None)
+    except (ValueError, TypeError, UnsupportedAlgorithm):
+        raise QuorateError("The private key cannot be read. Give it as PEM text with no passphrase.") from None
+
+
+def _public_pem(key: Any) -> str:
+    return str(key.public_bytes(serialization.Encoding.PEM, serialization.PublicFormat.SubjectPublicKeyInfo).decode())
+
+
+def _time(moment: float) -> datetime.datetime:
+    return datetime.datetime.fromtimestamp(moment, datetime.timezone.utc)

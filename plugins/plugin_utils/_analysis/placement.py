@@ -1,0 +1,207 @@
+"""Which host is which member, and what state each host is in."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+from ...module_utils._base.urls import Url, valid_urls
+from ...module_utils._model.cluster import Cluster, Member
+from ...module_utils._model.match import fits
+from ...module_utils._model.record import Record, Removal
+from .candidates import CandidateCluster, find_candidates
+from .identity import address_of, answers_to, desired_name
+from .world import Host, World
+
+_KEPT_REMOVALS = 200
+
+
+class State(Enum):
+    # It holds its member's data, whether etcd runs or not.
+    MEMBER = auto()
+    # A member is registered for it that has never started, or is only a learner, and it has no data of that member.
+    REGISTERED = auto()
+    # It is a voter that has run, and the data is gone.
+    LOST = auto()
+    # It holds its member's data, and no longer has the member's address.
+    MOVED = auto()
+    OUTSIDE = auto()
+    # It was not observed.
+    AWAY = auto()
+
+
+class StaleData(Enum):
+    """Data on a host that is not that of its member."""
+
+    NONE = auto()
+    DISPOSABLE = auto()
+    # Of a member that this cluster has removed.
+    FORMER = auto()
+    FOREIGN = auto()
+
+
+@dataclass(frozen=True)
+class HostPlace:
+    host: Host
+    state: State
+    member: Member | None = None
+    stale_data: StaleData = StaleData.NONE
+
+
+@dataclass(frozen=True)
+class PlacedMember:
+    """A host that holds its member's data."""
+
+    host: Host
+    member: Member
+
+
+@dataclass(frozen=True)
+class Placement:
+    # It has no ID where the hosts know of no cluster.
+    cluster: Cluster
+    places: tuple[HostPlace, ...]
+    record: Record
+    rivals: tuple[CandidateCluster, ...] = ()
+
+    @property
+    def members(self) -> tuple[PlacedMember, ...]:
+        return tuple(
+            PlacedMember(place.host, place.member)
+            for place in self.places
+            if place.member and place.state is State.MEMBER
+        )
+
+    @property
+    def urls(self) -> tuple[str, ...]:
+        """Every URL that is or was this cluster's."""
+        entries: list[Member | Removal] = [*self.cluster.members, *self.record.removals]
+        return tuple(dict.fromkeys(url for entry in entries for url in (*entry.client_urls, *entry.peer_urls)))
+
+    def place_of(self, member: Member) -> HostPlace | None:
+        return next((place for place in self.places if place.member and place.member.id == member.id), None)
+
+    def where(self, member: Member) -> str:
+        place = self.place_of(member)
+        return place.host.name if place else member.label
+
+    def removal_of(self, host: Host) -> Removal | None:
+        """The removal that keeps `cluster` from bringing this host back."""
+
+        def names_host(removal: Removal) -> bool:
+            if removal.host:
+                return removal.host == host.name
+            return any(_is_at(host, url, ()) for url in valid_urls(removal.peer_urls))
+
+        return next((removal for removal in reversed(self.record.removals) if names_host(removal)), None)
+
+
+def place_hosts(world: World) -> Placement:
+    candidate, rivals = find_candidates(world)
+    cluster = candidate.cluster if candidate else Cluster("", ())
+    holders = {host.name for host in candidate.hosts} if candidate else set()
+    cluster = _without_impostors(world, cluster, holders)
+    members = _match(world, cluster, holders)
+    places = tuple(_place(world, host, members.get(host.name), cluster, holders) for host in world.hosts)
+    return Placement(cluster, places, _record(world, cluster.id), rivals)
+
+
+def joined_removals(earlier: Iterable[Removal], later: Iterable[Removal]) -> tuple[Removal, ...]:
+    """One entry for each member, or for each host where there was no member."""
+    entries = {removal.id or removal.host: removal for removal in (*earlier, *later)}
+    return tuple(entries.values())[-_KEPT_REMOVALS:]
+
+
+def _record(world: World, cluster_id: str) -> Record:
+    """The newest copy. Another may know of a removal that it lacks, if the two hosts were away in turn."""
+    copies = [host.node.record for host in world.seen if host.node.record.cluster_id == cluster_id]
+    newest = max(copies, key=lambda record: record.serial, default=Record(cluster_id))
+    known = {removal.id or removal.host for removal in newest.removals}
+    missed = [removal for copy in copies for removal in copy.removals if (removal.id or removal.host) not in known]
+    removals = joined_removals(missed, newest.removals)
+    return newest if removals == newest.removals else replace(newest, serial=newest.serial + 1, removals=removals)
+
+
+def _without_impostors(world: World, cluster: Cluster, holders: set[str]) -> Cluster:
+    """A wiped founder that starts again as `new` gets its old IDs, and answers for a member that is in fact down."""
+
+    def ids_on(hosts: Iterable[Host]) -> set[str]:
+        return {host.node.data.member_id for host in hosts if host.node.data.cluster_id == cluster.id}
+
+    strangers = [host for host in world.seen if host.name not in holders and not host.node.data.disposable]
+    taken = ids_on(strangers) - ids_on(host for host in world.seen if host.name in holders)
+    # One that is registered as localhost shares its IDs with any stray, and a survey tells those apart itself.
+    down = [m for m in cluster.members if m.id in taken and not any(u.is_loopback for u in valid_urls(m.peer_urls))]
+    members = (
+        replace(member, healthy=False, reachable=False, error="another cluster answers in its place")
+        if member in down
+        else member
+        for member in cluster.members
+    )
+    return replace(cluster, members=tuple(members))
+
+
+def _match(world: World, cluster: Cluster, holders: set[str]) -> dict[str, Member]:
+    """By the ID on the host's disk, then by peer URL, then by whole name."""
+    matched = {}
+    for host in world.seen:
+        member = cluster.member(host.node.data.member_id)
+        if member and host.node.data.cluster_id == cluster.id and (host.name in holders or not member.started):
+            matched[host.name] = member
+
+    def by_url(host: Host, member: Member) -> bool:
+        return any(_is_at(host, url, _resolved(world, url)) for url in valid_urls(member.peer_urls))
+
+    def by_name(host: Host, member: Member) -> bool:
+        # A healthy member at another address is somebody else, with the same name.
+        return fits(member, name=desired_name(host) or host.name) and not (member.healthy and host.seen)
+
+    tests: tuple[Callable[[Host, Member], bool], ...] = (by_url, by_name)
+    for test in tests:
+        for host in (host for host in world.hosts if host.name not in matched):
+            found = [member for member in cluster.members if member not in matched.values() and test(host, member)]
+            if len(found) == 1:
+                matched[host.name] = found[0]
+    return matched
+
+
+def _place(world: World, host: Host, member: Member | None, cluster: Cluster, holders: set[str]) -> HostPlace:
+    data = host.node.data
+    if not host.seen:
+        return HostPlace(host, State.AWAY, member)
+    ours = data.cluster_id == cluster.id and (host.name in holders or data.disposable)
+    if member and ours and data.member_id == member.id and not (data.disposable and member.started):
+        return HostPlace(host, State.MOVED if _has_moved(world, host, member) else State.MEMBER, member)
+    stale_data = StaleData.NONE
+    if data.exists:
+        stale_data = StaleData.DISPOSABLE if data.disposable else StaleData.FORMER if ours else StaleData.FOREIGN
+    if not member:
+        return HostPlace(host, State.OUTSIDE, None, stale_data)
+    return HostPlace(
+        host, State.LOST if member.started and not member.is_learner else State.REGISTERED, member, stale_data
+    )
+
+
+def _has_moved(world: World, host: Host, member: Member) -> bool:
+    urls = [url for url in valid_urls(member.peer_urls) if not url.is_loopback and not url.is_wildcard]
+    if not urls or any(url.host == host.options.address for url in urls):
+        return False
+    network = host.node.network
+    if host.options.address:
+        desired = network.own_address(host.options.address)
+        return not desired or all(network.own_address(url.host) != desired for url in urls)
+    if any(answers_to(host, url.host, _resolved(world, url)) for url in urls) or not address_of(host):
+        return False
+    # Behind NAT a host never owns its address. It has moved only if the other hosts cannot reach it there.
+    views = [other.node.cluster for other in world.seen if other is not host and other.node.cluster]
+    sightings = [seen for seen in (view.member(member.id) for view in views) if seen]
+    return not any(seen.reachable for seen in sightings or [member])
+
+
+def _is_at(host: Host, url: Url, resolved: tuple[str, ...]) -> bool:
+    return answers_to(host, url.host, resolved) and host.options.peer_port in (0, url.port)
+
+
+def _resolved(world: World, url: Url) -> tuple[str, ...]:
+    return tuple(address for host in world.seen for address in host.node.network.resolved.get(url.host, ()))

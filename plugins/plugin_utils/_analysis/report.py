@@ -1,0 +1,81 @@
+"""The result of a run: as data, and as the table that the operator reads."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from ...module_utils._base.plain import to_plain
+from ...module_utils._model.cluster import Member, client_endpoints
+from ...module_utils._model.findings import Finding
+from . import pki, trust
+from .placement import Placement
+from .wording import counted
+
+REPORT_FORMAT = 1
+
+
+def summary(placement: Placement, findings: Sequence[Finding]) -> dict[str, Any]:
+    """The result that later tasks, AWX and etcd_report_file get."""
+    cluster = placement.cluster
+    return {
+        "cluster_id": cluster.id,
+        "has_quorum": cluster.has_quorum,
+        "spare_failures": cluster.spare_failures,
+        "endpoints": list(client_endpoints(cluster) or cluster.endpoints),
+        "members": [_member(placement, member) for member in sorted(cluster.members, key=lambda member: member.name)],
+        "findings": to_plain(findings),
+    }
+
+
+def table_lines(result: dict[str, Any]) -> list[str]:
+    lines = []
+    if result["members"]:
+        rows = [["MEMBER", "HOST", "ID", "ROLE", "HEALTH", "VERSION", "DB SIZE", "RAFT LAG", "CERT EXPIRES"]]
+        rows += [_row(member) for member in result["members"]]
+        columns = [column for column in zip(*rows) if column[0] != "CERT EXPIRES" or set(column[1:]) != {"-"}]
+        padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in columns]
+        lines = ["  ".join(row).rstrip() for row in zip(*padded)]
+        spare = counted(result["spare_failures"], "more failure")
+        state = f"can take {spare}" if result["has_quorum"] else "has NO QUORUM"
+        lines.append(f"The cluster {result['cluster_id']} {state}.")
+    findings = (Finding(**finding) for finding in result["findings"])
+    return lines + [f"{finding.severity.upper()} {finding}" for finding in findings]
+
+
+def _member(placement: Placement, member: Member) -> dict[str, Any]:
+    cluster, place = placement.cluster, placement.place_of(member)
+    newest = max(other.raft_index for other in cluster.members)
+    leaves = trust.member_leaves(place.host, member.peer_urls) if place else []
+    chains = [trust.first_of(place.host.node.certificates.pems.get(leaf.cert_file, "")) for leaf in leaves if place]
+    expiry = min((certificate.not_after for certificate in chains if certificate), default=0)
+    return {
+        "name": member.name,
+        "host": place.host.name if place else "",
+        "id": member.id,
+        "role": "learner" if member.is_learner else "leader" if member.id == cluster.leader else "follower",
+        "health": _health(member),
+        "version": member.version,
+        "db_size": member.db_size,
+        "raft_lag": max(newest - member.raft_index, 0) if member.reachable else None,
+        "peer_urls": list(member.peer_urls),
+        "client_urls": list(member.client_urls),
+        "certificate_expires": pki.day_of(expiry) if expiry else "",
+    }
+
+
+def _health(member: Member) -> str:
+    if member.reachable or member.healthy:
+        return "healthy" if member.healthy else "unhealthy"
+    return "down" if member.started else "unstarted"
+
+
+def _row(member: dict[str, Any]) -> list[str]:
+    size = member["db_size"]
+    cells = [
+        *(member[key] for key in ("name", "host", "id", "role", "health", "version")),
+        f"{size / 1e6:.1f} MB" if size >= 1e6 else f"{size / 1e3:.0f} kB" if size else "",
+        "" if member["raft_lag"] is None else str(member["raft_lag"]),
+        member["certificate_expires"],
+    ]
+    return [cell or "-" for cell in cells]

@@ -1,0 +1,43 @@
+"""What a host's unit and settings mean for its member."""
+
+from __future__ import annotations
+
+from ...module_utils._model.setup import in_force
+from .world import Host
+
+_DEFAULT_QUOTA = 2 << 30
+
+
+def is_stacked(host: Host) -> bool:
+    """Whether kubeadm runs this host's etcd, as a static pod. Such a member is read and never changed."""
+    return bool(host.node.setup.static_pod)
+
+
+def keeps_member_list(host: Host) -> bool:
+    """etcd refuses a member list beside discovery, and kubeadm owns its own."""
+    setup = host.node.setup
+    return not (is_stacked(host) or setup.settings.get("ETCD_DISCOVERY") or setup.settings.get("ETCD_DISCOVERY_SRV"))
+
+
+def quota_of(host: Host) -> int:
+    """In bytes, or 0 where the quota is turned off."""
+    quota = in_force(host.node.setup).get("ETCD_QUOTA_BACKEND_BYTES") or "0"
+    return (int(quota) or _DEFAULT_QUOTA) if quota.isdigit() else 0
+
+
+def forces_new_cluster(host: Host) -> bool:
+    return host.node.setup.settings.get("ETCD_FORCE_NEW_CLUSTER", "").lower() in ("1", "t", "true")
+
+
+def start_obstacle(host: Host) -> tuple[str, str] | None:
+    """Why systemd could not start etcd now, and the way forward. A member may well be running all the same."""
+    setup = host.node.setup
+    if is_stacked(host):
+        return None
+    if setup.masked:
+        return f"The service {setup.service} is masked.", f"Run `systemctl unmask {setup.service}` there."
+    if not setup.unit_file:
+        return "No systemd unit runs etcd here.", "Give it one, or name the one that it has in etcd_service."
+    if setup.binary and not setup.wrapper and not host.node.software.binary:
+        return f"{setup.unit_file} runs {setup.binary}, which is missing.", "Install it again."
+    return None

@@ -1,0 +1,158 @@
+"""Decisions about certificates: which a member needs, what is wrong with one, and who can sign."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from ...module_utils._base.urls import split_list, valid_urls
+from ...module_utils._model.setup import in_force
+from . import pki
+from .identity import PEER_URLS
+from .pki import Certificate
+from .placement import Placement
+from .world import Host, World
+
+BOTH_USAGES = ("serverAuth", "clientAuth")
+
+
+@dataclass(frozen=True)
+class Leaf:
+    """A certificate that a member's settings call for."""
+
+    cert_file: str
+    key_file: str
+    # The setting that names the trusted CAs, and its value. Empty where etcd is given none.
+    ca_setting: str
+    ca_file: str
+    names: tuple[str, ...]
+    usages: tuple[str, ...]
+    is_peer: bool
+    # etcd accepts no other in a peer's certificate.
+    common_name: str = ""
+
+
+@dataclass(frozen=True)
+class Signer:
+    ca: Certificate
+    # The host and file that hold its key. None for the user's CA, and for one that this run has made.
+    holder: Host | None = None
+    key_file: str = ""
+    is_users: bool = False
+
+
+def leaves(settings: Mapping[str, str], more_names: Sequence[str] = ()) -> list[Leaf]:
+    """One file that serves clients and peers is one leaf."""
+    found: dict[str, Leaf] = {}
+    for side, urls in (("", "ETCD_ADVERTISE_CLIENT_URLS"), ("PEER_", PEER_URLS)):
+        cert_file = settings.get(f"ETCD_{side}CERT_FILE")
+        if not cert_file:
+            continue
+        ca_keys = (f"ETCD_{side}TRUSTED_CA_FILE", f"ETCD_{side}CA_FILE")
+        ca_setting = next((key for key in ca_keys if settings.get(key)), "")
+        hosts = [url.host for url in valid_urls(split_list(settings.get(urls, ""))) if url.scheme == "https"]
+        names = [*(found[cert_file].names if cert_file in found else ()), *hosts, *(() if side else more_names)]
+        found[cert_file] = Leaf(
+            cert_file,
+            settings.get(f"ETCD_{side}KEY_FILE", ""),
+            ca_setting,
+            settings.get(ca_setting, ""),
+            tuple(name for name in dict.fromkeys(names) if name not in ("0.0.0.0", "::")),
+            BOTH_USAGES if side and ca_setting else ("serverAuth",),
+            bool(side),
+            next(iter(split_list(settings.get("ETCD_PEER_CERT_ALLOWED_CN", ""))), "") if side else "",
+        )
+    return list(found.values())
+
+
+def member_leaves(host: Host, peer_urls: Sequence[str]) -> list[Leaf]:
+    return leaves({**in_force(host.node.setup), PEER_URLS: ",".join(peer_urls)}, host.options.tls_names)
+
+
+def faults(
+    chain: str, bundle: str, now: float, *, key_matches: bool, names: Iterable[str] = (), usages: Iterable[str] = ()
+) -> list[str]:
+    """Why a certificate does not work today. Each completes "The certificate ..."."""
+    certificate = first_of(chain)
+    if not certificate:
+        return ["is missing or unreadable"]
+    missing = [name for name in names if not certificate.covers(name)]
+    unfit = [usage for usage in usages if usage not in certificate.usages]
+    checks = (
+        (certificate.not_after <= now, f"expired on {pki.day_of(certificate.not_after)}"),
+        (certificate.not_before > now, f"is not valid before {pki.day_of(certificate.not_before)}"),
+        (not key_matches, "does not match its key file"),
+        (bool(bundle) and not pki.issuer_of(chain, bundle), "is from a CA that the cluster does not trust"),
+        (bool(missing), f"does not cover the name {', '.join(missing)}"),
+        (bool(unfit), f"lacks the usage {', '.join(unfit)}"),
+    )
+    return [text for failed, text in checks if failed]
+
+
+def leaf_faults(host: Host, leaf: Leaf, bundle: str, now: float) -> list[str]:
+    files = host.node.certificates
+    chain, half = files.pems.get(leaf.cert_file, ""), files.public_keys.get(leaf.key_file)
+    certificate = first_of(chain)
+    # Without openssl the key's public half is unknown. etcd itself then judges the pair.
+    matching = half == "" or (certificate is not None and half == certificate.public_key)
+    found = faults(chain, bundle, now, key_matches=matching, names=leaf.names, usages=leaf.usages)
+    if certificate and leaf.common_name and certificate.common_name != leaf.common_name:
+        found.append(f"lacks the common name {leaf.common_name}")
+    return found
+
+
+def is_due(chain: str, signer: Signer | None, world: World) -> bool:
+    certificate, ca = first_of(chain), signer.ca if signer else None
+    return bool(certificate and certificate.is_due(world.now, world.options.cert_renew_days, ca))
+
+
+def first_of(chain: str) -> Certificate | None:
+    return next(iter(pki.read_all(chain)), None)
+
+
+def signer_for(ca: Certificate, world: World) -> Signer | None:
+    if world.options.tls == "provided" or ca.not_after <= world.now:
+        return None
+    if ca == first_of(world.options.ca_cert):
+        return Signer(ca, is_users=True)
+    if ca == first_of(world.fresh_ca):
+        return Signer(ca)
+    for host in world.seen:
+        for path, half in host.node.certificates.public_keys.items():
+            if half == ca.public_key:
+                return Signer(ca, host, path)
+    return None
+
+
+def find_signer(bundle: str, world: World, placement: Placement) -> Signer | None:
+    """A CA of the bundle whose key can be had. In a rotation that is the new CA, once every member trusts it."""
+    choices = list(pki.read_all(bundle))
+    rotation = placement.record.rotation
+    new = first_of(rotation.new) if rotation and rotation.phase != "finished" else None
+    if new in choices and new:
+        choices.remove(new)
+        trusted = rotation and rotation.phase != "spreading"
+        choices = [new] if trusted else choices
+    return next(filter(None, (signer_for(ca, world) for ca in choices)), None)
+
+
+def trusted_files(host: Host) -> dict[str, str]:
+    """A member's CA files, each with its content."""
+    paths = (leaf.ca_file for leaf in leaves(in_force(host.node.setup)) if leaf.ca_file)
+    return {path: host.node.certificates.pems.get(path, "") for path in paths}
+
+
+def client_bundle(placement: Placement) -> str:
+    """The CAs by which the members know their clients."""
+    for placed in placement.members:
+        settings = in_force(placed.host.node.setup)
+        path = settings.get("ETCD_TRUSTED_CA_FILE") or settings.get("ETCD_CA_FILE", "")
+        if path in placed.host.node.certificates.pems:
+            return placed.host.node.certificates.pems[path]
+    return ""
+
+
+def server_chains(placement: Placement) -> list[str]:
+    nodes = [placed.host.node for placed in placement.members]
+    chains = (node.certificates.pems.get(in_force(node.setup).get("ETCD_CERT_FILE", "")) for node in nodes)
+    return [chain for chain in chains if chain]

@@ -1,0 +1,110 @@
+"""Everything that the planner is told: observations, options, and what this run has done so far."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from ...module_utils._base.errors import QuorateError
+from ...module_utils._model.apiserver import ApiServer
+from ...module_utils._model.cluster import Cluster
+from ...module_utils._model.lock import Lock
+from ...module_utils._model.node import Node
+from .options import Options
+
+SEEN, UNREACHABLE, LEFT_OUT = "seen", "unreachable", "left out"
+# The host answers and cannot be read, or its variables are wrong.
+FAILED, INVALID = "failed", "invalid"
+
+
+@dataclass(frozen=True)
+class Host:
+    """A host of the etcd group, with `node`, or of the API servers' group, with `apiserver`."""
+
+    name: str
+    presence: str = SEEN
+    error: str = ""
+    options: Options = field(default_factory=Options)
+    # ansible_host
+    address: str = ""
+    node: Node = field(default_factory=Node)
+    apiserver: ApiServer = field(default_factory=ApiServer)
+    lock: Lock = field(default_factory=Lock)
+    # --limit excludes it, so it may be looked at through delegation but not changed.
+    off_limits: bool = False
+
+    @property
+    def seen(self) -> bool:
+        return self.presence == SEEN
+
+    @property
+    def absence(self) -> str:
+        if self.presence == LEFT_OUT:
+            return "is not in this play (--limit, serial, or an earlier failure)"
+        return f"{'is unreachable' if self.presence == UNREACHABLE else 'cannot be observed'} ({self.error})"
+
+
+@dataclass(frozen=True)
+class SnapshotFile:
+    path: str = ""
+    sha256: str = ""
+    size: int = 0
+    version: str = ""
+
+
+@dataclass(frozen=True)
+class Exported:
+    """What etcd_export_dir holds already."""
+
+    certificate: str = ""
+    public_key: str = ""
+
+
+@dataclass(frozen=True)
+class World:
+    job: str
+    # Those of the first host. They decide what concerns the whole run.
+    options: Options
+    hosts: tuple[Host, ...]
+    # None until they have been observed, which happens only for plans that ask.
+    observed_servers: tuple[Host, ...] | None = ()
+    now: float = 0
+    # Drawn for this round, in case the plan creates a cluster or needs a new CA.
+    fresh_token: str = ""
+    fresh_ca: str = ""
+    snapshot: SnapshotFile = field(default_factory=SnapshotFile)
+    exported: Exported = field(default_factory=Exported)
+    # The titles of the steps that this run has taken.
+    done: tuple[str, ...] = ()
+    check_mode: bool = False
+    # In check mode, the cluster as an earlier role's plan would leave it.
+    forecast: Cluster | None = None
+
+    @property
+    def servers(self) -> tuple[Host, ...]:
+        if self.observed_servers is None:
+            raise NeedServers
+        return self.observed_servers
+
+    @property
+    def seen(self) -> tuple[Host, ...]:
+        return tuple(host for host in self.hosts if host.seen)
+
+
+class Refusal(QuorateError):
+    """The plan is to change nothing. Each reason names the host, the cause and the way forward."""
+
+    def __init__(self, *reasons: str) -> None:
+        super().__init__(" ".join(reasons))
+        self.reasons = reasons
+
+
+class NeedServers(Exception):
+    """Observe the API servers, and plan again."""
+
+
+class NeedCertificates(Exception):
+    """Read the files that these settings name on each of these hosts, and plan again."""
+
+    def __init__(self, settings: dict[str, dict[str, str]]) -> None:
+        super().__init__()
+        self.settings = settings

@@ -1,0 +1,35 @@
+"""The barrier between turns: no host goes on, and each lets go of the lock, once a step has failed anywhere."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from ...module_utils._base.errors import QuorateError
+from ...module_utils._model.operations.base import Operation
+from ...module_utils._model.operations.lock import ReleaseLock
+from .._analysis.options import Options
+from .._analysis.wording import listed
+from .run import LEAVE, Run, Turn
+from .task import TURN, Task
+
+
+def require_done(task: Task, run: Run, turn: Turn) -> None:
+    """A host that is ahead has passed this barrier itself, so a higher number counts as done too."""
+    marks = {host: task.registered(TURN, host) for host in turn.workers}
+    failed = [
+        host for host, mark in marks.items() if mark.get("token") != run.claim.token or mark["number"] < turn.number
+    ]
+    if failed:
+        raise QuorateError(f"Stopped, as the run failed on {turn.delegate or listed(failed)}.")
+
+
+def releasing(task: Task, run: Run) -> list[Operation]:
+    name = run.lock_names.get(task.target)
+    return [ReleaseLock(name=name, claim=run.claim)] if name else []
+
+
+def let_go(task: Task, run: Run) -> None:
+    """A lock that cannot be released lapses by itself."""
+    if run.lock != LEAVE and task.target == task.host and releasing(task, run):
+        with suppress(QuorateError):
+            task.call(releasing(task, run), Options())

@@ -1,0 +1,60 @@
+"""One host's work in one step. Operations in a row travel in one module call."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from ...module_utils._base.digest import sha256_of
+from ...module_utils._model.lock import LockGuard
+from ...module_utils._model.operations.base import Operation, WithArchive, WithSource
+from .inputs import existing_file
+from .run import APISERVER_LOCK, Run, Turn
+from .task import Task
+
+
+class OperationBatch:
+    def __init__(self, task: Task, run: Run, turn: Turn) -> None:
+        self.task, self.run, self.turn = task, run, turn
+        self.options = task.of_target.options()
+        self.values: dict[str, Any] = {}
+        self._queued: list[Operation] = []
+        self._secrets: dict[str, str] = {}
+
+    def queue(self, operation: Operation, **secrets: str) -> None:
+        if isinstance(operation, WithSource) and operation.upload:
+            operation = self._uploaded(operation)
+        self._queued.append(operation)
+        self._secrets.update(secrets)
+
+    def flush(self) -> dict[str, Any]:
+        """Run what is queued, and return the values of all operations so far."""
+        step, queued, secrets = self.turn.step, self._queued, self._secrets
+        self._queued, self._secrets = [], {}
+        if queued:
+            self.values.update(
+                self.task.call(
+                    queued,
+                    self.options,
+                    secrets=secrets,
+                    cluster_id=step.cluster_id,
+                    endpoints=step.endpoints,
+                    guard=self._guard(),
+                )
+            )
+        return self.values
+
+    def _uploaded(self, operation: WithSource) -> WithSource:
+        path = existing_file(self.task, operation.upload, "etcd_archive")
+        if isinstance(operation, WithArchive) and not operation.checksum:
+            with open(path, "rb") as file:
+                operation = replace(operation, checksum=sha256_of(file))
+        return replace(operation, source=self.task.upload(path))
+
+    def _guard(self) -> LockGuard | None:
+        turn, run = self.turn, self.run
+        if turn.guarded and turn.delegate and self.task.host in turn.workers:
+            # An API server outside the play is locked for this step alone.
+            return LockGuard(APISERVER_LOCK, run.claim, briefly=True) if turn.step.on_apiserver else None
+        name = run.lock_names.get(self.task.host)
+        return LockGuard(name, run.claim) if turn.guarded and name else None

@@ -1,0 +1,178 @@
+"""Steps that keep the API servers' endpoints and certificates right, one server at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ...module_utils._base.urls import split_list, valid_urls
+from ...module_utils._model.cluster import client_endpoints
+from ...module_utils._model.desired_endpoints import address, desired_endpoints, needs_update, uses_cluster
+from ...module_utils._model.operations.apiserver import UpdateApiServer
+from ...module_utils._model.operations.base import Operation
+from ...module_utils._model.operations.controller import CertificateRequest, IssueCertificates
+from ...module_utils._model.operations.tls import LetServiceRead, WriteCertificates
+from ...module_utils._model.setup import in_force
+from ...module_utils._model.tls_files import TlsFiles
+from .._analysis import pki, trust
+from .._analysis.placement import PlacedMember, Placement
+from .._analysis.wording import counted, listed
+from .._analysis.world import LEFT_OUT, Host, Refusal, World
+from . import signing
+from .steps import Draft
+
+# Files of our own, as a server's present CA file may be Kubernetes' own too. kubeadm's pod mounts this folder's parent.
+FOLDER = "/etc/kubernetes/pki/quorate-etcd"
+CLIENT_NAME = "kube-apiserver-etcd-client"
+
+
+def using(draft: Draft, placement: Placement) -> list[Host]:
+    """The API servers that use this cluster."""
+    return [server for server in draft.world.servers if is_there(draft, server) and uses(server, placement)]
+
+
+def uses(server: Host, placement: Placement) -> bool:
+    return uses_cluster(server.apiserver, cluster_id=placement.cluster.id, member_urls=placement.urls)
+
+
+def give_all_endpoints(draft: Draft, placement: Placement, resting: Sequence[PlacedMember]) -> None:
+    """Before members rest in turn, give all the voters to a server that has one working endpoint only."""
+    # With fewer voters a rest pauses the whole cluster, and another endpoint would not help.
+    if len(draft.cluster.voters) < 3 or not any(placed.member.reachable for placed in resting):
+        return
+    live = [server for server in draft.world.servers if server.apiserver.running and uses(server, placement)]
+    follow(draft, placement, [server for server in live if _hangs_on_one(server)])
+    for server in live:
+        if any(is_tied(server, placed) for placed in resting):
+            draft.warn(f"{server.name}: This API server uses the etcd on its own host alone, and pauses with it.")
+
+
+def is_tied(server: Host, placed: PlacedMember) -> bool:
+    """Whether it has only this member's loopback address, which counts as a choice and so is never replaced."""
+    listening = in_force(placed.host.node.setup).get("ETCD_LISTEN_CLIENT_URLS", "http://localhost:2379")
+    ports = {url.port for url in valid_urls(split_list(listening)) if url.is_loopback or url.is_wildcard}
+    urls = [address(endpoint) for endpoint in server.apiserver.endpoints]
+    local = bool(urls) and all(url and url.is_loopback and url.port in ports for url in urls)
+    return local and server.name == placed.host.name and server.apiserver.running and placed.member.reachable
+
+
+def is_there(draft: Draft, server: Host) -> bool:
+    if not server.seen:
+        draft.warn(f"{server.name}: This API server {server.absence}, so its update is pending. Run again with it.")
+    elif not server.apiserver.path:
+        causes = " ".join(f"{problem.cause} {problem.remedy}" for problem in server.apiserver.problems)
+        if causes:
+            raise Refusal(f"{server.name}: {causes}")
+        draft.warn(f"{server.name}: No kube-apiserver was found. If there is one, set kube_apiserver_config_file.")
+    return server.seen and bool(server.apiserver.path)
+
+
+def follow(
+    draft: Draft,
+    placement: Placement,
+    servers: Sequence[Host],
+    *,
+    endpoints: Sequence[str] = (),
+    with_tls: bool = False,
+    stopped: bool = False,
+) -> None:
+    """Point these servers at the voters. Those that are down go first: restarting them costs nothing.
+
+    Servers that a restore has `stopped` get their files edited alone, whichever cluster they used before.
+    """
+    endpoints = tuple(endpoints or client_endpoints(draft.cluster) or draft.cluster.endpoints)
+    cluster_id, member_urls = draft.cluster.id, placement.urls
+    for host in sorted(servers, key=lambda host: host.apiserver.running):
+        server = host.apiserver
+        goal = desired_endpoints(server, endpoints=endpoints, cluster_id=cluster_id, member_urls=member_urls)
+        secure = any(url.scheme == "https" for url in valid_urls(endpoints))
+        main = goal.follows or server.cluster_id == cluster_id
+        files, operations = _credentials(draft, placement, host) if with_tls and secure and main else (TlsFiles(), [])
+        if not operations and not needs_update(
+            server, endpoints=endpoints, cluster_id=cluster_id, member_urls=member_urls
+        ):
+            continue
+        shadows = [f"{host.name}: {problem.cause} {problem.remedy}" for problem in server.problems]
+        if shadows:
+            raise Refusal(*shadows)
+        restarts = server.running and not stopped
+        if restarts and _only_one_runs(draft.world):
+            draft.warn(f"{host.name}: This is the only API server that runs, so the API is away while it restarts.")
+        # A balancer or loopback address that is meant as such stays, also where nothing is dialled to show that.
+        balanced = server.cluster_id == cluster_id and not goal.follows and goal.overrides == server.overrides
+        # In check mode the endpoints may be those of members that the same plan has yet to add.
+        rollout = not (draft.world.check_mode or stopped)
+        update = UpdateApiServer(
+            endpoints=server.endpoints if balanced and not rollout else endpoints,
+            path=host.options.apiserver_config_file,
+            member_urls=member_urls,
+            tls=files,
+            switch_cluster=stopped or host.options.apiserver_switch_cluster,
+            rollout=rollout,
+            restart=bool(operations and restarts),
+            wait=host.options.apiserver_timeout,
+        )
+        title = f"Point the API server on {{hosts}} at {counted(len(endpoints), 'endpoint')}"
+        title += ", with new certificates" if operations else ""
+        draft.add(title, [(host, [*operations, update])], on_apiserver=True)
+
+
+def lacks_trust(placement: Placement, host: Host) -> bool:
+    """Whether its CA file fails a member's certificate, or does not suit the phase of a rotation."""
+    bundle, rotation = host.apiserver.ca_pem, placement.record.rotation
+    has = {ca.fingerprint for ca in pki.read_all(bundle)}
+    if rotation and rotation.phase in ("trusted", "finishing"):
+        new = {ca.fingerprint for ca in pki.read_all(rotation.new)}
+        if not new <= has or (rotation.phase == "finishing" and has & set(rotation.old)):
+            return True
+    return any(not pki.issuer_of(chain, bundle) for chain in trust.server_chains(placement))
+
+
+def client_faults(world: World, placement: Placement, host: Host) -> list[str]:
+    server, rotation = host.apiserver, placement.record.rotation
+    bundle = rotation.new if rotation and rotation.phase in ("trusted", "finishing") else trust.client_bundle(placement)
+    return trust.faults(server.cert_pem, bundle, world.now, key_matches=server.key_matches, usages=["clientAuth"])
+
+
+def _credentials(draft: Draft, placement: Placement, host: Host) -> tuple[TlsFiles, list[Operation]]:
+    world, server, bundle = draft.world, host.apiserver, trust.client_bundle(placement)
+    files = TlsFiles()
+    operations: list[Operation] = []
+    if not bundle:
+        return files, []
+    signer = trust.find_signer(bundle, world, placement)
+    wrong = client_faults(world, placement, host)
+    if signer and (wrong or trust.is_due(server.cert_pem, signer, world)):
+        old = trust.first_of(server.cert_pem)
+        files = TlsFiles(cert_file=f"{FOLDER}/client.crt", key_file=f"{FOLDER}/client.key")
+        # With authentication on, the common name is the user.
+        name = old.common_name if old and old.common_name else CLIENT_NAME
+        request = CertificateRequest(
+            files.cert_file, files.key_file, signer.ca.pem, name, host.name, (), ("clientAuth",)
+        )
+        signing.borrow(draft, [signer])
+        operations.append(IssueCertificates((request,), world.options.cert_days))
+        operations.append(LetServiceRead((files.key_file,), server.user))
+    elif wrong and server.cluster_id != placement.cluster.id:
+        raise Refusal(
+            f"{host.name}: The API server's etcd client certificate {listed(wrong)}, and no member has the CA's key to "
+            "issue one. Give it a valid one, or give the cluster's CA in etcd_ca_cert and etcd_ca_key."
+        )
+    rotation = placement.record.rotation
+    gone = rotation.old if rotation and rotation.phase == "finishing" else ()
+    cas = pki.bundle_of(ca for ca in pki.read_all(bundle) if ca.fingerprint not in gone)
+    helps = gone or all(pki.issuer_of(chain, cas) for chain in trust.server_chains(placement))
+    if helps and lacks_trust(placement, host):
+        files = replace(files, ca_file=f"{FOLDER}/ca.crt")
+        operations.append(WriteCertificates({files.ca_file: cas}))
+    return files, operations
+
+
+def _hangs_on_one(host: Host) -> bool:
+    server = host.apiserver
+    return any(len(set(urls) - set(server.dead)) <= 1 for urls in (server.endpoints, *server.overrides))
+
+
+def _only_one_runs(world: World) -> bool:
+    all_known = all(server.presence != LEFT_OUT for server in world.servers)
+    return all_known and sum(server.apiserver.running for server in world.servers) == 1

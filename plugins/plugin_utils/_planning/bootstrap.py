@@ -1,0 +1,87 @@
+"""Creating a cluster where there is none."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ...module_utils._base.urls import valid_urls
+from ...module_utils._model.cluster import Cluster, with_member
+from ...module_utils._model.desired_endpoints import address, shares_address
+from ...module_utils._model.operations.join import CreateCluster
+from .._analysis.findings import find
+from .._analysis.identity import PEER_URLS, answers_to, founder_ids
+from .._analysis.placement import Placement
+from .._analysis.wording import command
+from .._analysis.world import Refusal, World
+from . import growth
+from .member_list import sync_member_list
+from .newcomer import CLIENT_URLS, Newcomer, Template, fresh_template, inherited, newcomer
+from .steps import Draft, Plan
+
+
+def bootstrap(world: World, placement: Placement) -> Plan:
+    _require_permission(world, placement)
+    first = growth.founder_among(world.hosts)
+    template = replace(fresh_template(first.options, world.fresh_token), version=growth.oldest_version(world.hosts))
+    founder = newcomer(first, template)
+    template = Template({**template.settings, **inherited(founder.values)}, version=template.version)
+    newcomers = [founder, *(newcomer(host, template) for host in world.hosts if host is not first)]
+    _require_no_clients(world, newcomers)
+    member_id, cluster_id = founder_ids(founder.urls(PEER_URLS), founder.values["ETCD_INITIAL_CLUSTER_TOKEN"])
+
+    draft = Draft(world, Cluster(cluster_id, ()), clientless=True)
+    growth.check(draft, newcomers, (), ())
+    growth.prepare(draft, placement, newcomers, template, ())
+    founded = replace(with_member(draft.cluster, founder.as_member(member_id, template.version)), leader=member_id)
+    draft.add("Create the cluster on {hosts}", [(first, [CreateCluster(member_id=member_id)])], then=founded)
+    growth.join_all(draft, newcomers[1:], template.version)
+    sync_member_list(draft, (), newcomers)
+    return draft.plan()
+
+
+def _require_permission(world: World, placement: Placement) -> None:
+    size, given, group = len(world.hosts), world.options.bootstrap_size, world.options.group
+    absent = [
+        f"{host.name}: This host {host.absence}, and may hold a cluster. No other host has one, and creating one needs "
+        "every host of the group. Run again with it included."
+        for host in world.hosts
+        if not host.seen
+    ]
+    findings = find(world, placement)
+    # Midway through a restore the hosts are empty too.
+    restoring = [str(finding) for finding in findings if finding.code == "restore-unfinished"]
+    reasons = restoring + absent + growth.blockers(findings, placement.places)
+    if given != size and not absent and not restoring:
+        cause = "creating one needs permission"
+        if given:
+            cause = f"etcd_bootstrap_size is {given}, and the group has {size} hosts"
+        reasons.append(
+            f"{group}: No host holds a cluster, and {cause}. For a new, empty cluster set etcd_bootstrap_size={size}. "
+            f"If there was one, bring it back with {command('restore', world)}."
+        )
+    if reasons:
+        raise Refusal(*reasons)
+
+
+def _require_no_clients(world: World, newcomers: list[Newcomer]) -> None:
+    urls = [url for joiner in newcomers for url in joiner.urls(CLIENT_URLS, PEER_URLS)]
+    ports = {url.port for url in valid_urls(urls)}
+    for server in world.servers:
+        if not server.seen:
+            raise Refusal(
+                f"{server.name}: This API server {server.absence}, so it is not known whether it had a cluster on "
+                f"these hosts. Bring it back, or take it out of the group {world.options.apiserver_group}."
+            )
+        endpoints = sum(server.apiserver.overrides, server.apiserver.endpoints)
+        points = any(
+            answers_to(host, url.host) or (url.is_loopback and host.name == server.name)
+            for url in filter(None, map(address, endpoints))
+            for host in world.hosts
+            if url.port in ports
+        )
+        if points or shares_address(endpoints, urls):
+            raise Refusal(
+                f"{server.name}: This API server already points at these hosts ({', '.join(endpoints)}), and they are "
+                f"empty. That is lost data: bring it back with {command('restore', world)}. If the API server has "
+                "never run, create the cluster with kube_apiserver_group=none."
+            )

@@ -1,0 +1,71 @@
+"""The jobs, and the planner's one entry: observations and options in, a plan or a refusal out. No I/O."""
+
+from __future__ import annotations
+
+import dataclasses
+
+from .._analysis.placement import Placement, place_hosts
+from .._analysis.wording import listed
+from .._analysis.world import LEFT_OUT, Refusal, World
+from .jobs import (
+    apiservers,
+    backup,
+    cluster,
+    defrag,
+    export,
+    remove,
+    replace,
+    restart,
+    restore,
+    rotate_ca,
+    status,
+    upgrade,
+)
+from .steps import Plan, require
+
+JOBS = {
+    "apiservers": apiservers.JOB,
+    "backup": backup.JOB,
+    "cluster": cluster.JOB,
+    "defrag": defrag.JOB,
+    "export": export.JOB,
+    "remove": remove.JOB,
+    "replace": replace.JOB,
+    "restart": restart.JOB,
+    "restore": restore.JOB,
+    "rotate_ca": rotate_ca.JOB,
+    "status": status.JOB,
+    "upgrade": upgrade.JOB,
+}
+
+
+def make_plan(world: World) -> Plan:
+    if not world.seen:
+        raise Refusal(
+            *(f"{host.name}: This host {host.absence}. No host of the group was observed." for host in world.hosts)
+        )
+    job, placement = JOBS[world.job], place_hosts(world)
+    plan = job.plan(world, placement)
+    if plan.steps and job.locks and not job.on_apiservers:
+        _require_members(placement)
+    fragile = [step for step in plan.steps if step.voters == 2]
+    if fragile and len(placement.cluster.voters) != 2:
+        stay = "stays at" if plan.steps[-1].voters == 2 else "passes through"
+        warning = f"{world.options.group}: The cluster {stay} two voters, which tolerate no failure."
+        plan = dataclasses.replace(plan, warnings=(*plan.warnings, warning))
+    return plan
+
+
+def _require_members(placement: Placement) -> None:
+    """A change needs every live member's host, for the lock and for its files."""
+    left_out = [place for place in placement.places if place.host.presence == LEFT_OUT]
+    for place in left_out:
+        if place.member and place.member.reachable:
+            require(place.host)
+    unplaced = [member for member in placement.cluster.members if member.reachable and not placement.place_of(member)]
+    unknown = [place.host.name for place in left_out if not place.member]
+    if unplaced and unknown:
+        raise Refusal(
+            f"{listed(unknown)}: Not in this play (--limit or serial), and may be the host of the member "
+            f"{listed(member.label for member in unplaced)}, which the plan needs. Run again with the whole group."
+        )

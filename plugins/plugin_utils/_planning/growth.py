@@ -1,0 +1,290 @@
+"""Steps that check, prepare and join newcomers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ...module_utils._base.urls import valid_urls
+from ...module_utils._model.cluster import Member, client_endpoints, with_member, without_member
+from ...module_utils._model.findings import Finding
+from ...module_utils._model.initial_cluster import initial_cluster
+from ...module_utils._model.operations.base import Operation
+from ...module_utils._model.operations.checks import CheckPorts, CheckReach
+from ...module_utils._model.operations.install import InstallEtcd
+from ...module_utils._model.operations.join import JoinCluster, PrepareNewcomer, SetStaleDataAside
+from ...module_utils._model.operations.membership import RemoveMember
+from ...module_utils._model.quorum import sick_voters, voter_add_refusal
+from ...module_utils._model.versions import forgets_promotions, knows_learners, matches, minor, parse_version
+from .._analysis.identity import PEER_URLS
+from .._analysis.placement import HostPlace, Placement, StaleData, State
+from .._analysis.wording import command, listed
+from .._analysis.world import Host, Refusal, World
+from .certificates import plan_certificates
+from .guards import require_startable
+from .kubeadm import require_changeable, require_growable
+from .newcomer import CLIENT_URLS, Newcomer, Template, newcomer, template_of
+from .rolling import check_restartable
+from .steps import Draft
+
+# From here on etcd adds a member while another is down.
+_ADDS_WHEN_DEGRADED = (3, 5, 30)
+
+
+def grow(draft: Draft, placement: Placement, places: Sequence[HostPlace]) -> list[Newcomer]:
+    """Join these hosts to a cluster that has quorum. Learners that exist go first, as etcd allows only one."""
+    learners = [placed for placed in placement.members if placed.member.is_learner]
+    for placed in learners:
+        if not placed.host.node.setup.pid:
+            check_restartable(placed.host)
+        # The member list has no name for one that was stopped right after its first start.
+        name = placed.member.name or placed.host.node.setup.settings.get("ETCD_NAME", "default")
+        _join(draft, placed.host, replace(placed.member, name=name))
+    if not places:
+        return []
+    places = sorted(places, key=lambda place: place.member is None)
+    _check_joinable(draft, placement, places)
+    template = live_template(placement)
+    newcomers = [newcomer(place.host, template, place.member) for place in places]
+    staying = [member for member in draft.cluster.members if all(place.member != member for place in places)]
+    check(draft, newcomers, staying, [placed.host for placed in placement.members if placed.member.healthy])
+    prepare(draft, placement, newcomers, template, staying)
+    for place, joiner in zip(places, newcomers):
+        if place.member and place.member.started:
+            # A learner that has lost its data holds nothing, and cannot start again under its old ID.
+            work = [(place.host, [RemoveMember(member_id=place.member.id)])]
+            draft.add("Remove the dead learner of {hosts}", work, then=without_member(draft.cluster, place.member))
+        member_id = place.member.id if place.member and not place.member.started else f"new:{joiner.name}"
+        _join(draft, place.host, joiner.as_member(member_id, template.version))
+    return newcomers
+
+
+def join_all(draft: Draft, newcomers: Sequence[Newcomer], version: str) -> None:
+    for joiner in newcomers:
+        _join(draft, joiner.host, joiner.as_member(f"new:{joiner.name}", version))
+
+
+def live_template(placement: Placement) -> Template:
+    models = sorted(placement.members, key=lambda placed: (not placed.member.healthy, not placed.member.started))
+    if not models:
+        raise Refusal(
+            f"{listed(member.label for member in placement.cluster.members)}: No host of a member was observed, so a "
+            "joiner has no settings to copy. Put the members' hosts in the group, and in the play."
+        )
+    versions = [member.version for member in placement.cluster.members if member.version]
+    version = min(versions or [models[0].host.node.software.version], key=parse_version)
+    return template_of(models[0].host, models[0].member, version)
+
+
+def check(draft: Draft, newcomers: Sequence[Newcomer], members: Sequence[Member], peers: Sequence[Host]) -> None:
+    """Refuse what can be seen from here, and add the step that tries ports and paths on the hosts."""
+    _check_identities(newcomers, members)
+    live = [member for member in members if member.reachable]
+    urls = valid_urls(url for member in live for url in (*member.peer_urls, *member.client_urls))
+    serving = tuple(str(url) for url in urls if not url.is_loopback and not url.is_wildcard)
+    work = []
+    for joiner in newcomers:
+        others = [url for other in newcomers if other is not joiner for url in other.urls(PEER_URLS, CLIENT_URLS)]
+        listening = joiner.urls("ETCD_LISTEN_PEER_URLS", "ETCD_LISTEN_CLIENT_URLS")
+        ports = CheckPorts(listen_urls=listening, pid=joiner.host.node.setup.pid)
+        work.append((joiner.host, [ports, CheckReach(serving=serving, planned=tuple(others))]))
+    back = CheckReach(planned=tuple(url for joiner in newcomers for url in joiner.urls(PEER_URLS)))
+    names = listed(joiner.host.name for joiner in newcomers)
+    draft.add(f"Check the ports and network paths of {names}", [*work, *((peer, [back]) for peer in peers)])
+
+
+def prepare(
+    draft: Draft, placement: Placement, newcomers: Sequence[Newcomer], template: Template, members: Sequence[Member]
+) -> None:
+    certificates = plan_certificates(draft, placement, newcomers, template, members)
+    work, so_far = [], list(members)
+    for joiner in newcomers:
+        host = joiner.host
+        so_far.append(joiner.as_member("", ""))
+        installing = [providing(draft, joiner, template.version), *certificates[host.name]]
+        work.append((host, [*_clearing(host), *installing, configuring(draft, joiner, so_far), *draft.recording(host)]))
+    draft.add("Install and configure etcd on {hosts}", work)
+
+
+def configuring(draft: Draft, joiner: Newcomer, members: Sequence[Member]) -> Operation:
+    return PrepareNewcomer(
+        settings={**joiner.settings, "ETCD_INITIAL_CLUSTER": initial_cluster(members)},
+        config_file=joiner.config_file,
+        database_size=max((member.db_size for member in draft.cluster.members), default=0),
+    )
+
+
+def providing(draft: Draft, joiner: Newcomer, live_version: str) -> Operation:
+    host, options = joiner.host, joiner.host.options
+    present, coming = host.node.software.version, coming_version(host)
+    require_changeable(host)
+    if host.node.setup.masked:
+        # A missing unit or program is installed. A mask is somebody's decision.
+        require_startable(host)
+    if host.node.setup.wrapper and not host.node.setup.binary:
+        raise Refusal(
+            f"{host.name}: {host.node.setup.unit_file} runs etcd through a {host.node.setup.wrapper}, where its "
+            "version cannot be checked. Move that unit away, and the host gets an etcd and a unit of its own."
+        )
+    if options.install == "none" and (not present or coming != present):
+        raise Refusal(f"{host.name}: etcd {options.version} is not installed, and etcd_install is `none`. Install it.")
+    if coming and live_version and not 0 <= minor(coming)[1] - minor(live_version)[1] <= 1:
+        raise Refusal(
+            f"{host.name}: etcd {coming} cannot join a cluster that runs {live_version}. "
+            f"Set etcd_version={live_version} to have that installed."
+        )
+    if coming and live_version and minor(coming) != minor(live_version):
+        draft.warn(f"{host.name}: It joins with etcd {coming}, and the cluster runs {live_version}.")
+    return InstallEtcd(
+        method=options.install,
+        version=options.version,
+        live_version=live_version,
+        source="" if present and coming == present else options.archive,
+        checksum=options.archive_checksum,
+        config_file=joiner.config_file,
+    )
+
+
+def coming_version(host: Host) -> str:
+    """The etcd that a newcomer will run. Empty where it is to get one that fits the cluster."""
+    present, desired = host.node.software.version, host.options.version
+    return present if present and matches(present, desired) else desired
+
+
+def oldest_version(hosts: Sequence[Host]) -> str:
+    return min(filter(None, map(coming_version, hosts)), key=parse_version, default="")
+
+
+def founder_among(hosts: Sequence[Host]) -> Host:
+    """The first host that the others can join: an older minor cannot join a newer one."""
+    return next(host for host in hosts if minor(coming_version(host)) in ((), minor(oldest_version(hosts))))
+
+
+def blockers(findings: Sequence[Finding], places: Sequence[HostPlace]) -> list[str]:
+    """Data that may be somebody's stops a join, unless the operator has given it up."""
+    kept = {
+        place.host.name
+        for place in places
+        if place.stale_data is StaleData.FOREIGN and not place.host.options.reset_stale_data
+    }
+    # systemd drops a file that it cannot read, and then nobody knows where that host keeps its data.
+    stops = {"foreign-data": kept, "unreadable-line": {place.host.name for place in places}}
+    return [str(finding) for finding in findings if finding.host in stops.get(finding.code, ())]
+
+
+def newcomer_places(placement: Placement) -> list[HostPlace]:
+    outside = (
+        place for place in placement.places if place.state is State.OUTSIDE and not placement.removal_of(place.host)
+    )
+    return [*(place for place in placement.places if place.state is State.REGISTERED), *outside]
+
+
+def require_addable(draft: Draft, places: Sequence[HostPlace]) -> None:
+    cluster, names = draft.cluster, listed(place.host.name for place in places)
+    modern = all(parse_version(voter.version) >= _ADDS_WHEN_DEGRADED for voter in cluster.healthy_voters)
+    sick = [voter for voter in cluster.voters if not voter.healthy]
+    if sick and not modern:
+        raise Refusal(
+            f"{names}: This etcd adds no member while a voter is down: {sick_voters(cluster)}. Bring it back, or first "
+            f"run {command('remove', draft.world, etcd_remove=','.join(voter.id for voter in sick))}."
+        )
+
+
+def _clearing(host: Host) -> list[Operation]:
+    data = host.node.data
+    if not data.exists and host.node.setup.state == "inactive":
+        return []
+    return [SetStaleDataAside(path=data.path, cluster_id=data.cluster_id, disposable=data.disposable)]
+
+
+def _join(draft: Draft, host: Host, member: Member) -> None:
+    cluster = draft.cluster
+    learner = knows_learners(member.version)
+    cost = "" if learner or cluster.member(member.id) else voter_add_refusal(cluster)
+    allowed = draft.world.options.allow_downtime or draft.clientless
+    if cost and not allowed:
+        raise Refusal(f"{host.name}: {cost}")
+    if learner and forgets_promotions(member.version):
+        draft.warn(
+            f"{host.name}: etcd {member.version} does not save a learner's promotion in its v3 store, which can break "
+            f"the upgrade to 3.6. Before that, run {command('upgrade', draft.world, etcd_version='3.5.32')}."
+        )
+    way = "as a learner, then promote it" if learner else "as a voter"
+    way += "; writes pause until it runs" if cost else ""
+    work = JoinCluster(name=member.name, peer_urls=member.peer_urls, learner=learner, allow_downtime=allowed)
+    draft.add(f"Join {{hosts}} {way}", [(host, [work])], then=with_member(cluster, replace(member, is_learner=False)))
+
+
+def _check_joinable(draft: Draft, placement: Placement, places: Sequence[HostPlace]) -> None:
+    cluster, world, names = draft.cluster, draft.world, listed(place.host.name for place in places)
+    for member in cluster.members:
+        place = placement.place_of(member)
+        if member.is_learner and place not in places:
+            raise Refusal(
+                f"{placement.where(member)}: The learner {member.label} blocks the join of {names}, as etcd allows "
+                f"only one. Bring its host back, or run {command('remove', world, etcd_remove=member.id)}."
+            )
+    require_growable(placement)
+    require_addable(draft, places)
+    if not client_endpoints(cluster):
+        raise Refusal(
+            f"{names}: The members advertise client URLs on loopback only, where a joiner cannot reach them. Set "
+            f"{CLIENT_URLS} and ETCD_LISTEN_CLIENT_URLS in etcd_settings, and apply that before adding hosts."
+        )
+
+
+def _check_identities(newcomers: Sequence[Newcomer], members: Sequence[Member]) -> None:
+    names = {member.name: f"the member {member.id}" for member in members}
+    places = {
+        (url.host, url.port): f"the member {member.label}"
+        for member in members
+        for url in valid_urls((*member.peer_urls, *member.client_urls))
+    }
+    reasons = []
+    for joiner in newcomers:
+        own = {(url.host, url.port) for url in valid_urls(joiner.urls(PEER_URLS, CLIENT_URLS)) if not url.is_loopback}
+        fault = _url_fault(joiner, alone=len(newcomers) + len(members) == 1)
+        if not fault and joiner.name in names:
+            fault = f"The name {joiner.name} is a duplicate: {names[joiner.name]} has it. Set etcd_name."
+        if not fault and own & set(places):
+            host, port = min(own & set(places))
+            fault = (
+                f"The address {host} with port {port} is a duplicate: {places[host, port]} has it. Set etcd_address, "
+                "or list each machine once."
+            )
+        reasons += [f"{joiner.host.name}: {text}" for text in (fault, _scheme_fault(joiner)) if text]
+        names.setdefault(joiner.name, joiner.host.name)
+        places = {**dict.fromkeys(own, joiner.host.name), **places}
+    if reasons:
+        raise Refusal(*reasons)
+
+
+def _url_fault(joiner: Newcomer, alone: bool) -> str:
+    texts = joiner.urls(PEER_URLS, CLIENT_URLS)
+    peers, clients = valid_urls(joiner.urls(PEER_URLS)), valid_urls(joiner.urls(CLIENT_URLS))
+    if not peers or not clients or len(valid_urls(texts)) < len(texts):
+        return f"Its URLs ({', '.join(texts)}) are not all of the form SCHEME://HOST:PORT. Fix them."
+    if not alone and any(url.is_loopback or url.is_wildcard for url in peers):
+        return f"Other hosts cannot reach the peer URL {peers[0]}. Set etcd_address to a real address."
+    if {url.port for url in peers} & {url.port for url in clients}:
+        return f"The peer URL {peers[0]} is on the client port. Set etcd_peer_port to another port."
+    return ""
+
+
+def _scheme_fault(joiner: Newcomer) -> str:
+    for side, key in (("PEER_", PEER_URLS), ("", CLIENT_URLS)):
+        schemes = {url.scheme for url in valid_urls(joiner.urls(key))}
+        if key in joiner.host.options.settings and schemes == {"http"} and joiner.values.get(f"ETCD_{side}CERT_FILE"):
+            return f"{key} has http URLs, and the cluster uses TLS. Use https, or etcd_tls=disabled."
+    return ""
+
+
+def tls_mismatch(world: World, placement: Placement) -> list[str]:
+    secure = any(url.scheme == "https" for url in valid_urls(placement.urls))
+    if world.options.tls == "auto" or secure == (world.options.tls != "disabled"):
+        return []
+    has = "uses" if secure else "has no"
+    return [
+        f"{world.options.group}: etcd_tls is `{world.options.tls}`, and the live cluster {has} TLS. "
+        "A live cluster is not converted: set etcd_tls=auto, or restore a backup onto new hosts."
+    ]

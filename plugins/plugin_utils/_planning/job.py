@@ -1,0 +1,30 @@
+"""What the engine is told about a job."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ...module_utils._model.node import Detail
+from .._analysis.placement import Placement
+from .._analysis.world import World
+from .steps import Plan
+
+
+@dataclass(frozen=True)
+class Job:
+    # A pure function. It raises a Refusal where the job must change nothing.
+    plan: Callable[[World, Placement], Plan]
+    # It changes the cluster, and so takes the lock.
+    locks: bool = True
+    # The slower parts of the observation that it needs.
+    details: tuple[Detail, ...] = ()
+    # The play is on the API servers' group, and etcd's hosts are reached by delegation.
+    on_apiservers: bool = False
+    # Its findings cover the API servers too.
+    checks_apiservers: bool = False
+    # Its result is the point: that goes into etcd_report_file, and an error in it fails the run.
+    is_report: bool = False
+    # It is told of the snapshot in etcd_restore_from, or of what etcd_export_dir holds.
+    reads_snapshot: bool = False
+    reads_export: bool = False

@@ -1,0 +1,20 @@
+"""The job `backup`: take a verified snapshot."""
+
+from __future__ import annotations
+
+from ..._analysis.placement import Placement
+from ..._analysis.world import World
+from ..guards import require_sound
+from ..job import Job
+from ..snapshot import plan_snapshot
+from ..steps import Draft, Plan
+
+
+def plan(world: World, placement: Placement) -> Plan:
+    require_sound(world, placement)
+    draft = Draft(world, placement.cluster, placement.record)
+    plan_snapshot(draft, placement)
+    return draft.plan()
+
+
+JOB = Job(plan, locks=False, details=("v2",))

@@ -1,0 +1,48 @@
+"""The job `cluster`: create or adopt, repair, grow, apply settings, and keep the files current."""
+
+from __future__ import annotations
+
+from ....module_utils._model.findings import FindingCode
+from ..._analysis.placement import Placement
+from ..._analysis.world import Refusal, World
+from .. import certificates, growth, repair, rolling
+from ..bootstrap import bootstrap
+from ..converge import converge
+from ..guards import require_observable, require_sound
+from ..job import Job
+from ..steps import Draft, Plan
+
+
+def plan(world: World, placement: Placement) -> Plan:
+    require_observable(world)
+    if not placement.cluster.id:
+        return bootstrap(world, placement)
+    # These two are for `replace`, which needs quorum. So they wait while starting the others would bring it back.
+    for_replace: tuple[FindingCode, ...] = () if repair.can_regain_quorum(placement) else ("lost-data", "moved")
+    findings = require_sound(world, placement, *for_replace)
+    places = growth.newcomer_places(placement)
+    joining = {place.host.name for place in places}
+    reasons = [
+        # The data of a member that somebody removed by hand is still there: bringing it back is `replace`'s job.
+        *(str(finding) for finding in findings if finding.code == "removed-member" and finding.host in joining),
+        *growth.blockers(findings, places),
+        *rolling.identity_conflicts(placement),
+        *growth.tls_mismatch(world, placement),
+    ]
+    if reasons:
+        raise Refusal(*reasons)
+
+    # Each repair is a round of its own, as what follows needs a new look at the hosts.
+    draft = Draft(world, placement.cluster, placement.record)
+    certificates.renew(draft, placement)
+    if not draft.steps:
+        repair.revive(draft, placement)
+    if not draft.steps:
+        require_sound(world, placement, "no-quorum")
+        repair.readdress(draft, placement)
+    if draft.steps:
+        return draft.plan(more=True)
+    return converge(draft, placement, places, apply_settings=True).plan()
+
+
+JOB = Job(plan)

@@ -1,0 +1,58 @@
+"""The job `export`: a client certificate and the endpoints, for a new Kubernetes cluster."""
+
+from __future__ import annotations
+
+from ....module_utils._base.urls import valid_urls
+from ....module_utils._model.cluster import client_endpoints
+from ....module_utils._model.operations.controller import ExportClientFiles
+from ..._analysis import pki, trust
+from ..._analysis.placement import Placement
+from ..._analysis.world import Refusal, World
+from .. import signing
+from ..apiservers import CLIENT_NAME
+from ..guards import require_sound
+from ..job import Job
+from ..steps import Draft, Plan
+
+
+def plan(world: World, placement: Placement) -> Plan:
+    options, earlier = world.options, world.exported
+    if not options.export_dir:
+        raise Refusal(f"{options.group}: No folder is named. Set etcd_export_dir to a folder on the controller.")
+    require_sound(world, placement, "no-quorum", "member-down", "unstarted-voter")
+    if not placement.members:
+        raise Refusal(f"{options.group}: No host of a member is in the play. Run again with them included.")
+    bundle, endpoints = trust.client_bundle(placement), client_endpoints(placement.cluster)
+    if not bundle or not endpoints or any(url.scheme != "https" for url in valid_urls(endpoints)):
+        raise Refusal(
+            f"{options.group}: Kubernetes installers need https endpoints and a client certificate, and this cluster "
+            "has no mutual TLS. Restore a backup of it onto new hosts, which get TLS by default."
+        )
+    signer, old = trust.find_signer(bundle, world, placement), trust.first_of(earlier.certificate)
+    issuer = pki.issuer_of(earlier.certificate, bundle)
+    # The folder shows that the keys in etcd are those of the cluster that it was made for.
+    repeated = bool(old and issuer and old.unit == options.export_cluster)
+    matching = bool(old and old.public_key == earlier.public_key)
+    good = repeated and not trust.faults(earlier.certificate, bundle, world.now, key_matches=matching)
+    if signer and (issuer != signer.ca or trust.is_due(earlier.certificate, signer, world)):
+        good = False
+    if not good and not signer:
+        raise Refusal(
+            f"{options.group}: No member has the CA's key to issue a client certificate. Give the cluster's CA in "
+            "etcd_ca_cert and etcd_ca_key."
+        )
+    draft = Draft(world, placement.cluster, placement.record)
+    signing.borrow(draft, [signer] if signer and not good else [])
+    work = ExportClientFiles(
+        bundle=bundle,
+        ca=signer.ca.pem if signer and not good else "",
+        common_name=CLIENT_NAME,
+        endpoints=endpoints,
+        allow_used=repeated or options.export_allow_used,
+    )
+    title = f"Prove the client certificate from {{hosts}}, and write it to {options.export_dir}"
+    draft.add(title, [(placement.members[0].host, [work])])
+    return draft.plan()
+
+
+JOB = Job(plan, locks=False, reads_export=True)

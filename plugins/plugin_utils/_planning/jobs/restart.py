@@ -1,0 +1,24 @@
+"""The job `restart`: restart the members in turn."""
+
+from __future__ import annotations
+
+from ..._analysis.placement import Placement
+from ..._analysis.world import Refusal, World
+from .. import rolling
+from ..guards import require_observable, require_sound
+from ..job import Job
+from ..steps import Draft, Plan
+
+
+def plan(world: World, placement: Placement) -> Plan:
+    require_observable(world)
+    require_sound(world, placement)
+    reasons = rolling.identity_conflicts(placement)
+    if reasons:
+        raise Refusal(*reasons)
+    draft = Draft(world, placement.cluster, placement.record)
+    rolling.restart(draft, placement, placement.members)
+    return draft.plan()
+
+
+JOB = Job(plan)

@@ -1,0 +1,15 @@
+"""The job `status`: report what is wrong, and change nothing."""
+
+from __future__ import annotations
+
+from ..._analysis.placement import Placement
+from ..._analysis.world import World
+from ..job import Job
+from ..steps import Plan
+
+
+def plan(world: World, placement: Placement) -> Plan:
+    return Plan()
+
+
+JOB = Job(plan, locks=False, details=("journal", "peers"), checks_apiservers=True, is_report=True)

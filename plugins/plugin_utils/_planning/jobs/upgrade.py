@@ -1,0 +1,113 @@
+"""The job `upgrade`: one minor at a time, one member at a time."""
+
+from __future__ import annotations
+
+import re
+
+from ....module_utils._model.operations.base import Operation
+from ....module_utils._model.operations.install import FetchEtcd, UpgradeMember
+from ....module_utils._model.versions import dotted, matches, minor, parse_version
+from ..._analysis.placement import PlacedMember, Placement
+from ..._analysis.wording import command, listed
+from ..._analysis.world import Host, Refusal, World
+from .. import rolling
+from ..guards import INCOMPLETE, require_every_member, require_observable, require_sound
+from ..job import Job
+from ..snapshot import plan_snapshot
+from ..steps import Draft, Plan
+
+# The settings that each minor no longer knows.
+_DROPPED: dict[tuple[int, ...], str] = {
+    (3, 4): r"ETCD_(PEER_)?CA_FILE",
+    (3, 5): r"ETCD_(DEBUG|LOG_PACKAGE_LEVELS|LOG_OUTPUT)",
+    (3, 6): r"ETCD_(PROXY.*|ENABLE_V2|EXPERIMENTAL_ENABLE_V2V3)",
+    (3, 7): r"ETCD_EXPERIMENTAL_.*",
+}
+# The release that a cluster must have reached before it enters a minor.
+_STEPPING_STONES: dict[tuple[int, ...], tuple[int, ...]] = {(3, 6): (3, 5, 32), (3, 7): (3, 6, 11)}
+
+
+def plan(world: World, placement: Placement) -> Plan:
+    require_observable(world)
+    require_sound(world, placement, "alarm", *INCOMPLETE)
+    target = _target(world)
+    require_every_member(placement)
+    due = [placed for placed in placement.members if not matches(placed.member.version, target)]
+    reasons = [reason for placed in due for reason in _objections(world, placed, target)]
+    sick = [placed for placed in placement.members if placed not in due and not placed.member.healthy]
+    reasons += [_unhealthy(world, placed) for placed in sick if due]
+    if reasons:
+        raise Refusal(*reasons)
+    draft = Draft(world, placement.cluster, placement.record)
+    if not due:
+        return draft.plan()
+
+    def work(placed: PlacedMember, may_pause: bool) -> Operation:
+        return UpgradeMember(member_id=placed.member.id, version=target, allow_downtime=may_pause)
+
+    lacking = [placed.host for placed in due if not matches(placed.host.node.software.version, target)]
+    draft.add(f"Fetch etcd {target} onto {{hosts}}", [(host, [_fetching(host, target)]) for host in lacking])
+    plan_snapshot(draft, placement)
+    rolling.roll(draft, placement, due, f"Upgrade {{hosts}} to etcd {target}", work)
+    return draft.plan()
+
+
+def _target(world: World) -> str:
+    if not world.options.version:
+        raise Refusal(f"{world.options.group}: No version is named. Set etcd_version, for example to 3.5 or 3.5.30.")
+    return world.options.version
+
+
+def _fetching(host: Host, target: str) -> Operation:
+    return FetchEtcd(version=target, source=host.options.archive, checksum=host.options.archive_checksum)
+
+
+def _objections(world: World, placed: PlacedMember, target: str) -> list[str]:
+    host, software = placed.host, placed.host.node.software
+    rolling.check_restartable(host)
+    if not placed.member.healthy:
+        # A member that an interrupted upgrade left stopped is taken up where it was.
+        return [] if matches(software.version, target) else [_unhealthy(world, placed)]
+    now, goal = parse_version(placed.member.version), minor(target)
+    if parse_version(target) < now[: len(parse_version(target))]:
+        return [
+            f"{host.name}: {target} is older than the {dotted(now)} that it runs, and etcd is never downgraded. "
+            "To go back, restore a snapshot."
+        ]
+    if host.node.setup.wrapper == "container" or not software.binary:
+        return [
+            f"{host.name}: etcd runs from a container or a script here. Change its version there, and run "
+            f"{command('restart', world)}."
+        ]
+    if goal == now[:2]:
+        return []
+    following = (now[0], now[1] + 1)
+    stone = _STEPPING_STONES.get(following, ())
+    if goal > following or now < stone:
+        first = command("upgrade", world, etcd_version=dotted(stone if now < stone else following))
+        return [f"{host.name}: etcd cannot go from {dotted(now)} to {target} in one step. First run {first}."]
+    return _outdated_settings(host, target)
+
+
+def _unhealthy(world: World, placed: PlacedMember) -> str:
+    cause = f"The member is not healthy ({placed.member.error})."
+    return f"{placed.host.name}: {cause} First run {command('cluster', world)}."
+
+
+def _outdated_settings(host: Host, target: str) -> list[str]:
+    setup, goal = host.node.setup, minor(target)
+    dropped = [key for key in setup.settings if re.fullmatch(_DROPPED.get(goal, ""), key)]
+    if goal == (3, 5) and setup.settings.get("ETCD_LOGGER") == "capnslog":
+        dropped.append("ETCD_LOGGER")
+    reasons = [
+        f"{host.name}: etcd {target} has dropped {key}. Take it out of {setup.origins[key].path}." for key in dropped
+    ]
+    if setup.doubled_keys:
+        reasons.append(
+            f"{host.name}: {listed(setup.doubled_keys)} are given as both flag and variable, which etcd {target} "
+            f"refuses. Take the flags out of {setup.unit_file}."
+        )
+    return reasons
+
+
+JOB = Job(plan, details=("v2",))

@@ -1,0 +1,120 @@
+"""Steps that take members out, and retire their hosts."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import reduce
+
+from ...module_utils._model.cluster import Member, client_endpoints, rolling_order, without_member
+from ...module_utils._model.operations.member import RetireMember
+from ...module_utils._model.operations.membership import RemoveMember
+from ...module_utils._model.quorum import removal_refusal
+from ...module_utils._model.record import Removal
+from .._analysis.placement import HostPlace, PlacedMember, Placement, StaleData, State, joined_removals
+from .._analysis.wording import command, listed
+from .._analysis.world import LEFT_OUT, Host, Refusal, World
+from . import apiservers
+from .guards import require_sound
+from .kubeadm import require_removable
+from .steps import Draft, require
+from .targets import Target
+
+
+def take_out(draft: Draft, placement: Placement, targets: Sequence[Target]) -> None:
+    members = [target.member for target in targets if target.member]
+    going = sorted(members, key=lambda member: rolling_order(placement.cluster, member))
+    staying = [placed for placed in placement.members if placed.member not in going]
+    workers = [placed.host for placed in staying if placed.member.healthy and not placed.member.is_learner]
+    _check_removals(draft.world, placement, going, workers)
+    servers = apiservers.using(draft, placement)
+    _check_servers(placement, going, servers)
+
+    gone = [target.place for target in targets if target.place and not target.member]
+    removals = [_removal(placement, member) for member in going]
+    removals += [former_member(place) for place in gone if not placement.removal_of(place.host)]
+    record_removals(draft, "Note the removal on {hosts}", staying, removals)
+    after = reduce(without_member, going, draft.cluster)
+    apiservers.follow(draft, placement, servers, endpoints=client_endpoints(after) or after.endpoints)
+    for member in going:
+        title, work = f"Remove {placement.where(member)} from the cluster", [RemoveMember(member_id=member.id)]
+        draft.add(title, [(workers[0], work)], then=without_member(draft.cluster, member))
+        _retire(draft, placement, Target(member, placement.place_of(member)))
+    for place in gone:
+        _retire(draft, placement, Target(None, place))
+
+
+def _check_removals(world: World, placement: Placement, going: Sequence[Member], workers: Sequence[Host]) -> None:
+    cluster = placement.cluster
+    for member in going:
+        refusal = removal_refusal(cluster, member)
+        if refusal:
+            raise Refusal(f"{placement.where(member)}: {refusal}")
+        cluster = without_member(cluster, member)
+    # Only a quorum can say that a member is gone. Its data may otherwise be what the cluster needs to get one back.
+    require_sound(world, placement, "no-quorum")
+    if going:
+        require_removable(placement)
+    if going and not workers:
+        raise Refusal(
+            f"{listed(map(placement.where, going))}: No host of a healthy member that stays is in the play, and the "
+            "removal needs one. Put one in the group, and do not leave it out with --limit or serial."
+        )
+
+
+def _check_servers(placement: Placement, going: Sequence[Member], servers: Sequence[Host]) -> None:
+    leaving = [placed for placed in placement.members if placed.member in going]
+    for server in servers:
+        if any(apiservers.is_tied(server, placed) for placed in leaving):
+            raise Refusal(
+                f"{server.name}: This API server reaches etcd only at {listed(server.apiserver.endpoints)}, which goes "
+                "with the member. First add another member's client URL to its --etcd-servers, or stop it."
+            )
+
+
+def record_removals(draft: Draft, title: str, members: Sequence[PlacedMember], removals: Sequence[Removal]) -> None:
+    draft.change_record(removals=joined_removals(draft.record.removals, removals))
+    draft.add(title, [(placed.host, draft.recording(placed.host)) for placed in members])
+
+
+def _retire(draft: Draft, placement: Placement, target: Target) -> None:
+    place = target.place
+    if not place:
+        return
+    if place.host.presence == LEFT_OUT and target.member and target.member.reachable:
+        require(place.host)
+    if not place.host.seen and target.member:
+        again = command("remove", draft.world, etcd_remove=place.host.name)
+        draft.warn(
+            f"{place.host.name}: This host {place.host.absence}. If it comes back, retire its etcd with {again}."
+        )
+    elif needs_retiring(placement, target):
+        work = RetireMember(member_id=place.host.node.data.member_id)
+        draft.add("Stop etcd on {hosts} and set its data aside", [(place.host, [work])])
+
+
+def needs_retiring(placement: Placement, target: Target) -> bool:
+    """Another cluster's etcd on the host is none of this job's business."""
+    place = target.place
+    if not place or not place.host.seen or (place.stale_data is StaleData.FOREIGN and not is_damaged(placement, place)):
+        return False
+    node = place.host.node
+    involved = target.member or place.stale_data is StaleData.FORMER or placement.removal_of(place.host)
+    return bool(involved) and (node.data.exists or node.setup.enabled or bool(node.setup.pid))
+
+
+def is_damaged(placement: Placement, place: HostPlace) -> bool:
+    """The host of a member, or of one that an interrupted run has removed, with data whose log cannot be read."""
+    data, removal = place.host.node.data, placement.removal_of(place.host)
+    return data.exists and not data.cluster_id and (place.state is State.LOST or bool(removal and removal.peer_urls))
+
+
+def _removal(placement: Placement, member: Member) -> Removal:
+    place = placement.place_of(member)
+    return Removal(member.id, member.name, place.host.name if place else "", member.peer_urls, member.client_urls)
+
+
+def former_member(place: HostPlace) -> Removal:
+    """The entry for a host that has no member to remove."""
+    if place.stale_data is not StaleData.FORMER:
+        return Removal("", "", place.host.name)
+    return Removal(place.host.node.data.member_id, place.host.node.setup.settings.get("ETCD_NAME", ""), place.host.name)

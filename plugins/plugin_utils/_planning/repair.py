@@ -1,0 +1,130 @@
+"""Steps that bring a half-broken cluster back to where it can be changed."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
+
+from ...module_utils._base.urls import split_list, valid_urls
+from ...module_utils._model.cluster import Member, quorum, with_member
+from ...module_utils._model.initial_cluster import initial_cluster
+from ...module_utils._model.operations.base import Operation
+from ...module_utils._model.operations.member import Configure, RestartMember, StartMember, WaitUntilHealthy
+from ...module_utils._model.operations.membership import SetPeerUrls
+from ...module_utils._model.quorum import no_quorum
+from ...module_utils._model.setup import in_force
+from .._analysis.identity import PEER_URLS, configured_urls
+from .._analysis.placement import PlacedMember, Placement, State
+from .._analysis.setups import start_obstacle
+from .._analysis.wording import listed
+from .._analysis.world import Refusal
+from . import growth, rolling
+from .newcomer import CLIENT_URLS, URL_KEYS, Newcomer, newcomer, template_of
+from .steps import Draft, require
+
+
+def revive(draft: Draft, placement: Placement) -> None:
+    """Start the voters that are stopped, and those that somebody added and never got running."""
+    if not draft.cluster.has_quorum and not can_regain_quorum(placement):
+        raise Refusal(f"{listed(map(placement.where, _beyond_help(placement)))}: {no_quorum(draft.cluster)}")
+    # While the others have quorum, a member that cannot be started blocks no more than a dead one does.
+    stopped = [
+        placed for placed in _stopped(placement) if not (draft.cluster.has_quorum and start_obstacle(placed.host))
+    ]
+    joiners, first_starts = _prepare_unstarted(draft, placement)
+    starts = []
+    for placed in stopped:
+        rolling.check_restartable(placed.host)
+        configuring = Configure(settings=rolling.changed_settings(placed.host))
+        starts.append((placed.host, [configuring, StartMember()]))
+    draft.add("Start etcd on {hosts}", starts)
+    draft.add("Finish the join of {hosts}", [(joiner.host, first_starts) for joiner in joiners])
+
+    started = [*stopped, *joiners]
+    # Members that run without quorum get well along with those that are started.
+    waiting = [placed for placed in placement.members if placed.host.node.setup.pid and not draft.cluster.has_quorum]
+    then = reduce(with_member, (placed.member for placed in (*started, *waiting)), draft.cluster)
+    work = [(placed.host, [WaitUntilHealthy(member_id=placed.member.id)]) for placed in started]
+    draft.add("Wait until {hosts} can serve", work, then=then)
+
+
+def can_regain_quorum(placement: Placement) -> bool:
+    voters = len(placement.cluster.voters)
+    return not placement.cluster.has_quorum and voters - len(_beyond_help(placement)) >= quorum(voters)
+
+
+def readdress(draft: Draft, placement: Placement) -> None:
+    """Give a founder that is registered as localhost its real address, where somebody has a use for it."""
+    for placed in placement.members:
+        host, member = placed.host, placed.member
+        meant = host.options.address or any(not url.is_loopback for url in configured_urls(host, PEER_URLS))
+        if _has_loopback(member.peer_urls) and (meant or len(draft.world.hosts) > 1):
+            real = newcomer(host, template_of(host, member, member.version))
+            if not _has_loopback(real.urls(PEER_URLS)):
+                _move(draft, placement, placed, real)
+
+
+def _move(draft: Draft, placement: Placement, placed: PlacedMember, real: Newcomer) -> None:
+    host, member = placed.host, placed.member
+    # A package starts such a cluster by itself, so the real one may well be on a host that was not observed.
+    for other in draft.world.hosts if len(draft.cluster.members) == 1 else ():
+        require(other)
+    running = in_force(host.node.setup)
+    deaf = [key for key in URL_KEYS[1:] if all(url.is_loopback for url in valid_urls(split_list(running.get(key, ""))))]
+    settings = {key: real.settings[key] for key in (PEER_URLS, *deaf)}
+
+    def restarting(_: PlacedMember, may_pause: bool) -> Operation:
+        return RestartMember(member_id=member.id, settings=settings, allow_downtime=may_pause)
+
+    if deaf:
+        rolling.check_restartable(host)
+        rolling.roll(draft, placement, [placed], "Restart {hosts} to listen on its real address", restarting)
+    moved = replace(member, peer_urls=real.urls(PEER_URLS), client_urls=real.urls(CLIENT_URLS))
+    work = [
+        Configure(settings=settings),
+        SetPeerUrls(member_id=member.id, peer_urls=moved.peer_urls),
+    ]
+    title = f"Register {{hosts}} as {listed(moved.peer_urls)}"
+    draft.add(title, [(host, work)], then=with_member(draft.cluster, moved))
+
+
+def _prepare_unstarted(draft: Draft, placement: Placement) -> tuple[list[PlacedMember], list[Operation]]:
+    """Returns the voters that have never started, as they will be named, and the operations that start each."""
+    unstarted = _unstarted(placement)
+    if not unstarted:
+        return [], []
+    template = growth.live_template(placement)
+    newcomers = [newcomer(placed.host, template, placed.member) for placed in unstarted]
+    others = [member for member in draft.cluster.members if all(member != placed.member for placed in unstarted)]
+    growth.check(draft, newcomers, others, ())
+    growth.prepare(draft, placement, newcomers, template, others)
+    named = [
+        PlacedMember(joiner.host, joiner.as_member(placed.member.id, template.version))
+        for joiner, placed in zip(newcomers, unstarted)
+    ]
+    settings = {"ETCD_INITIAL_CLUSTER": initial_cluster([*others, *(placed.member for placed in named)])}
+    return named, [Configure(settings=settings, config_file=newcomers[0].config_file), StartMember()]
+
+
+def _beyond_help(placement: Placement) -> list[Member]:
+    """The voters that neither run nor can be started from here."""
+    running = [placed for placed in placement.members if placed.host.node.setup.pid]
+    coming = {placed.member.id for placed in (*running, *_stopped(placement), *_unstarted(placement))}
+    return [voter for voter in placement.cluster.voters if not voter.reachable and voter.id not in coming]
+
+
+def _unstarted(placement: Placement) -> list[PlacedMember]:
+    registered = (place for place in placement.places if place.state is State.REGISTERED)
+    return [
+        PlacedMember(place.host, place.member) for place in registered if place.member and not place.member.is_learner
+    ]
+
+
+def _stopped(placement: Placement) -> list[PlacedMember]:
+    silent = (placed for placed in placement.members if not placed.member.reachable and not placed.member.is_learner)
+    return [placed for placed in silent if placed.host.node.setup.unit_file and not placed.host.node.setup.pid]
+
+
+def _has_loopback(urls: Sequence[str]) -> bool:
+    return any(url.is_loopback for url in valid_urls(urls))

@@ -1,0 +1,41 @@
+"""The step that takes a snapshot."""
+
+from __future__ import annotations
+
+from ...module_utils._model.operations.controller import FetchSnapshot
+from ...module_utils._model.operations.maintenance import TakeSnapshot
+from .._analysis.placement import Placement
+from .._analysis.wording import listed
+from .._analysis.world import Refusal, World
+from .steps import Draft
+
+
+def plan_snapshot(draft: Draft, placement: Placement) -> None:
+    """On the first healthy voter's host, so that the files gather in one place. Else on the most advanced one."""
+    require_no_v2_keys(draft.world, placement)
+    voters = [placed for placed in placement.members if placed.member.reachable and not placed.member.is_learner]
+    if not voters:
+        raise Refusal(
+            f"{draft.world.options.group}: No voter in the play answers, so none can give a snapshot. Start one."
+        )
+    source = next((s for s in voters if s.member.healthy), max(voters, key=lambda placed: placed.member.raft_index))
+    options = source.host.options
+    work = [
+        TakeSnapshot(
+            member_id=source.member.id,
+            folder=options.backup_dir,
+            keep=options.backup_keep,
+            allow_v2_loss=options.allow_v2_loss,
+        ),
+        *([FetchSnapshot(folder=options.backup_fetch)] if options.backup_fetch else []),
+    ]
+    draft.add("Take a snapshot on {hosts}", [(source.host, work)])
+
+
+def require_no_v2_keys(world: World, placement: Placement) -> None:
+    holders = [placed.host for placed in placement.members if placed.host.node.v2_keys]
+    if holders and not world.options.allow_v2_loss:
+        raise Refusal(
+            f"{listed(host.name for host in holders)}: The cluster holds {holders[0].node.v2_keys} keys in etcd's v2 "
+            "store, which a snapshot omits and newer versions drop. Migrate them, or set etcd_allow_v2_loss=true."
+        )

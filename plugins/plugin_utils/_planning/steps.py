@@ -1,0 +1,112 @@
+"""Steps and plans, and the draft that keeps a forecast of the cluster while steps are added to it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ...module_utils._model.cluster import Cluster, client_endpoints
+from ...module_utils._model.operations.base import Operation
+from ...module_utils._model.operations.member import WriteRecord
+from ...module_utils._model.record import Record
+from .._analysis.wording import counted, listed
+from .._analysis.world import Host, Refusal, World
+
+
+@dataclass(frozen=True)
+class Step:
+    """Its hosts work at once. A step that touches quorum has one host."""
+
+    title: str
+    work: dict[str, tuple[Operation, ...]]
+    on_apiserver: bool = False
+    cluster_id: str = ""
+    endpoints: tuple[str, ...] = ()
+    # After the step.
+    voters: int = 0
+    spare_failures: int = 0
+
+
+@dataclass(frozen=True)
+class Plan:
+    steps: tuple[Step, ...] = ()
+    warnings: tuple[str, ...] = ()
+    # The job goes on after these steps, from a new observation.
+    more: bool = False
+    # The cluster as the steps leave it.
+    forecast: Cluster | None = None
+
+
+class Draft:
+    def __init__(self, world: World, cluster: Cluster, record: Record | None = None, clientless: bool = False) -> None:
+        self.world = world
+        # The plan creates or restores the cluster, so a pause harms no client.
+        self.clientless = clientless
+        self.cluster = cluster
+        self.record = record or Record(cluster.id)
+        self.steps: list[Step] = []
+        self.warnings: list[str] = []
+        self._recorded: dict[str, Record] = {}
+
+    def add(
+        self,
+        title: str,
+        work: Iterable[tuple[Host, Sequence[Operation]]],
+        *,
+        then: Cluster | None = None,
+        on_apiserver: bool = False,
+    ) -> None:
+        """Add a step unless it has no work. `{hosts}` in the title stands for those that have some."""
+        busy = [(host, tuple(operations)) for host, operations in work if operations]
+        if not busy:
+            return
+        for host, _ in busy:
+            require(host)
+        before, self.cluster = self.cluster, then or self.cluster
+        self.steps.append(
+            Step(
+                title.replace("{hosts}", listed(host.name for host, _ in busy)),
+                {host.name: operations for host, operations in busy},
+                on_apiserver,
+                before.id,
+                client_endpoints(before, healthy_first=True),
+                len(self.cluster.voters),
+                self.cluster.spare_failures,
+            )
+        )
+
+    def warn(self, warning: str) -> None:
+        if warning not in self.warnings:
+            self.warnings.append(warning)
+
+    def change_record(self, **changes: Any) -> None:
+        """Change the record. `recording` gives the operation that takes it to a host."""
+        changed = replace(self.record, **changes)
+        if changed != self.record:
+            self.record = replace(changed, serial=self.record.serial + 1)
+
+    def recording(self, host: Host) -> list[Operation]:
+        if not self.record.serial or self._recorded.get(host.name, host.node.record) == self.record:
+            return []
+        self._recorded[host.name] = self.record
+        return [WriteRecord(host.node.setup.service, self.record)]
+
+    def plan(self, more: bool = False) -> Plan:
+        return Plan(tuple(self.steps), tuple(self.warnings), more and bool(self.steps), self.cluster)
+
+
+def require(host: Host) -> None:
+    if host.off_limits:
+        raise Refusal(f"{host.name}: --limit leaves this host out, and the plan needs it. Run again with it included.")
+    if not host.seen:
+        raise Refusal(f"{host.name}: This host {host.absence}, and the plan needs it. Run again with it included.")
+
+
+def plan_lines(plan: Plan) -> list[str]:
+    lines = [
+        f"{number}. {step.title}  [{counted(step.voters, 'voter')}, {counted(step.spare_failures, 'spare failure')}]"
+        for number, step in enumerate(plan.steps, 1)
+    ]
+    more = ["Then observe again, and plan the rest."] if plan.more else []
+    return [*lines, *more, *(f"WARNING {warning}" for warning in plan.warnings)]

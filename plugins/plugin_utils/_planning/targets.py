@@ -1,0 +1,47 @@
+"""What a word in etcd_remove or etcd_replace means: a member, a host, or both."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ...module_utils._model.cluster import Member
+from ...module_utils._model.match import means
+from ...module_utils._model.record import Removal
+from .._analysis.placement import HostPlace, Placement
+from .._analysis.wording import listed
+from .._analysis.world import Refusal
+
+
+@dataclass(frozen=True)
+class Target:
+    member: Member | None
+    place: HostPlace | None
+
+
+def find_target(placement: Placement, word: str) -> Target:
+    """A host, member name, ID, peer URL or address. It must match whole, and mean one member only."""
+    place = next((place for place in placement.places if place.host.name == word), None)
+    members = [
+        member for member in placement.cluster.members if means(word, member) or (place and place.member == member)
+    ]
+    if len(members) > 1:
+        which = listed(f"{member.id} on {placement.where(member)}" for member in members)
+        raise Refusal(f"{word}: This could mean the members {which}. Name the one you mean by its ID.")
+    if members and place and place.member != members[0] and placement.place_of(members[0]):
+        raise Refusal(
+            f"{word}: This is a host that is no member, and also the name of the member {members[0].id} on "
+            f"{placement.where(members[0])}. If you mean that member, name it by its ID."
+        )
+    if members:
+        return Target(members[0], placement.place_of(members[0]))
+    return Target(None, place or next((place for place in earlier_places(placement, word) if not place.member), None))
+
+
+def removals_of(placement: Placement, word: str) -> list[Removal]:
+    return [removal for removal in placement.record.removals if word == removal.host or means(word, removal)]
+
+
+def earlier_places(placement: Placement, word: str) -> list[HostPlace]:
+    """The hosts of the removed members that this word means, the latest first."""
+    removals = reversed(removals_of(placement, word))
+    return [place for removal in removals for place in placement.places if place.host.name == removal.host]

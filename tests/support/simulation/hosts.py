@@ -1,0 +1,181 @@
+"""The truth of a simulated world: machines, their disks, the clusters that run on them, and API servers."""
+
+import copy
+import functools
+import time
+from dataclasses import dataclass, field
+
+from ansible_collections.quorate.etcd.plugins.module_utils._model.record import Record
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
+
+NOW = time.time()
+PEER_URLS, CLIENT_URLS = "ETCD_INITIAL_ADVERTISE_PEER_URLS", "ETCD_ADVERTISE_CLIENT_URLS"
+
+
+@dataclass
+class Entry:
+    """A line of the member list. It has no name until the member has started."""
+
+    peer_url: str
+    name: str = ""
+    client_url: str = ""
+    learner: bool = False
+
+
+@dataclass(eq=False)
+class Raft:
+    """One cluster. Two of them may share an ID."""
+
+    id: str
+    # Whose keys it holds, which a restore carries over.
+    keys: str
+    entries: dict[str, Entry] = field(default_factory=dict)
+    leader: str = ""
+    index: int = 10
+    full: bool = False
+
+    @property
+    def voters(self):
+        return [member_id for member_id, entry in self.entries.items() if not entry.learner]
+
+
+@dataclass
+class Disk:
+    raft: Raft
+    member_id: str
+    commit: int = 0
+    readable: bool = True
+    wasteful: bool = False
+
+
+@dataclass(eq=False)
+class Machine:
+    name: str
+    address: str
+    powered: bool = True
+    ssh: bool = True
+    in_inventory: bool = True
+    in_play: bool = True
+    variables: dict = field(default_factory=dict)
+    binary: str = ""
+    settings: dict = field(default_factory=dict)
+    enabled: bool = False
+    masked: bool = False
+    # What the process was started with: its settings, its version and its trusted CAs.
+    running: dict | None = None
+    running_version: str = ""
+    trusted: str = ""
+    # False for a process that has never seen a quorum, which answers on its peer port only.
+    ready: bool = False
+    disk: Disk | None = None
+    staged: Disk | None = None
+    aside: list = field(default_factory=list)
+    record: Record = field(default_factory=Record)
+    pems: dict = field(default_factory=dict)
+    keys: dict = field(default_factory=dict)
+    v2_keys: int = 0
+
+    @property
+    def up(self):
+        return self.powered and self.running is not None
+
+    @property
+    def raft(self):
+        return self.disk.raft if self.disk else None
+
+    def certificate(self, side=""):
+        return self.pems.get(self.settings.get(f"ETCD_{side}CERT_FILE"), "")
+
+
+@dataclass(eq=False)
+class Server:
+    """A kube-apiserver. It shares a host with the machine of the same name."""
+
+    name: str
+    endpoints: tuple
+    running: bool = True
+    kept_stopped: bool = False
+    ca_file: str = ""
+    cert_file: str = ""
+    key_file: str = ""
+    pems: dict = field(default_factory=dict)
+    keys: dict = field(default_factory=dict)
+    ssh: bool = True
+
+
+@dataclass
+class SimulatedHosts:
+    machines: list = field(default_factory=list)
+    servers: list = field(default_factory=list)
+    # The cluster that the operator means.
+    raft: Raft | None = None
+    drawn: int = 0
+
+    def __getitem__(self, name):
+        return next(machine for machine in self.machines if machine.name == name)
+
+    def copy(self):
+        return copy.deepcopy(self)
+
+    def draw(self):
+        """An ID or a token that nothing else has."""
+        self.drawn += 1
+        return f"{0xA000 + self.drawn:x}"
+
+    def process_of(self, raft, member_id):
+        holders = (machine for machine in self.machines if machine.raft is raft and machine.up)
+        return next((machine for machine in holders if machine.disk.member_id == member_id), None)
+
+    def has_quorum(self, raft):
+        return 2 * sum(bool(self.process_of(raft, voter)) for voter in raft.voters) > len(raft.voters)
+
+    def listening_at(self, url, key=CLIENT_URLS):
+        return next((machine for machine in self.machines if machine.up and machine.running.get(key) == url), None)
+
+    def answering(self, server, url):
+        """The voter that answers this API server at this endpoint."""
+        if "//127.0.0.1:" in url:
+            machine = next((machine for machine in self.machines if machine.name == server.name and machine.up), None)
+        else:
+            machine = self.listening_at(url)
+        if not machine or not machine.ready or machine.disk.member_id not in machine.raft.voters:
+            return None
+        mutual = trusts(machine.trusted, server.pems.get(server.cert_file, "")) and trusts(
+            server.pems.get(server.ca_file, ""), machine.certificate()
+        )
+        return machine if mutual or url.startswith("http:") else None
+
+    def is_served(self, server):
+        return any(self.answering(server, url) for url in server.endpoints)
+
+    def start(self, machine):
+        machine.running, machine.running_version, machine.ready = dict(machine.settings), machine.binary, False
+        machine.trusted = machine.pems.get(machine.settings.get("ETCD_TRUSTED_CA_FILE"), "")
+
+    def let_time_pass(self):
+        """Removed members exit, clusters with quorum have a leader, and their clients write."""
+        for machine in self.machines:
+            disk = machine.disk
+            if machine.up and not (disk and disk.readable and disk.member_id in disk.raft.entries):
+                machine.running = None
+        for raft in dict.fromkeys(machine.raft for machine in self.machines if machine.up):
+            if self.has_quorum(raft):
+                self._commit(raft)
+
+    def _commit(self, raft):
+        raft.index += 1
+        if raft.leader not in raft.voters or not self.process_of(raft, raft.leader):
+            raft.leader = next(voter for voter in raft.voters if self.process_of(raft, voter))
+        for member_id, entry in raft.entries.items():
+            machine = self.process_of(raft, member_id)
+            if machine:
+                machine.ready, machine.disk.commit = True, raft.index
+                entry.name, entry.client_url = machine.running["ETCD_NAME"], machine.running[CLIENT_URLS]
+
+
+@functools.cache
+def trusts(bundle, chain):
+    return bool(pki.issuer_of(chain, bundle))
+
+
+public_half = functools.cache(pki.public_half)

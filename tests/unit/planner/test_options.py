@@ -1,0 +1,94 @@
+"""The roles' variables, as playbooks, `-e` and surveys give them."""
+
+import pytest
+from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.options import Options, options_from
+from support.simulation.building import new_ca
+
+CA, CA_KEY = new_ca()
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "meant"),
+    [
+        ("allow_downtime", "true", True),
+        ("allow_downtime", "no", False),
+        ("bootstrap_size", " 3 ", 3),
+        ("remove", "a, b  c,a", ("a", "b", "c")),
+        ("remove", "['a', 'b']", ("a", "b")),
+        ("remove", ["a, b", 1234], ("a", "b", "1234")),
+        ("remove", "https://[2001:db8::1]:2380", ("https://[2001:db8::1]:2380",)),
+        ("tls_names", "Etcd.Example.com, [2001:DB8:0::1]", ("etcd.example.com", "2001:db8::1")),
+        ("address", "[2001:DB8::1]", "2001:db8::1"),
+        ("service", "etcd-events.service", "etcd-events"),
+        ("version", "v3.5.30", "3.5.30"),
+        ("version", 3.5, "3.5"),
+        ("archive_checksum", "SHA256:" + "A" * 64, "a" * 64),
+        ("settings", "ETCD_A=b=c\n\nETCD_D=1", {"ETCD_A": "b=c", "ETCD_D": "1"}),
+        ("settings", '{"ETCD_A": true, "ETCD_B": null}', {"ETCD_A": "true", "ETCD_B": None}),
+        ("settings", {"ETCD_FORCE_NEW_CLUSTER": None}, {"ETCD_FORCE_NEW_CLUSTER": None}),
+    ],
+)
+def test_input_gets_its_type(name, given, meant):
+    assert getattr(options_from({f"etcd_{name}": given}.get), name) == meant
+
+
+def test_an_archives_name_gives_the_version_unless_one_is_given():
+    archive = {"etcd_archive": "files/etcd-v3.5.30-linux-amd64.tar.gz"}
+    assert options_from(archive.get).version == "3.5.30"
+    assert options_from({**archive, "etcd_version": "3.5"}.get).version == "3.5"
+
+
+def test_a_blank_answer_is_no_answer():
+    assert options_from(lambda name: " " if name != "etcd_auth_password" else "") == Options()
+
+
+@pytest.mark.parametrize(
+    ("name", "given"),
+    [
+        ("etcd_allow_downtime", "perhaps"),
+        ("etcd_bootstrap_size", True),
+        ("etcd_bootstrap_size", "-1"),
+        ("etcd_peer_port", 65536),
+        ("etcd_backup_keep", 0),
+        ("etcd_name", "a=b"),
+        ("etcd_name", ["a"]),
+        ("etcd_address", "http://192.0.2.1"),
+        ("etcd_data_dir", "data"),
+        ("etcd_tls", False),
+        ("etcd_version", "latest"),
+        ("etcd_remove", {"node1": False}),
+        ("etcd_remove", [None]),
+        ("etcd_settings", "{"),
+        ("etcd_settings", ["ETCD_A"]),
+        ("etcd_settings", {"ETCD_FORCE_NEW_CLUSTER": True}),
+        ("etcd_settings", {"ETCD_INITIAL_CLUSTER": None}),
+        ("etcd_archive", "https://user:secret@example.com/etcd.tar.gz"),
+        ("etcd_settings", {"ETCD_METRICS": "http://user:secret@example.com"}),
+        ("etcd_auth_user", "root"),
+        ("etcd_cert_days", 30),
+        ("etcd_ca_cert", CA),
+        ("kube_apiserver_switch_cluster", "sure"),
+    ],
+    ids=lambda value: str(value)[:26],
+)
+def test_bad_input_names_its_variable(name, given):
+    with pytest.raises(QuorateError, match=name) as error:
+        options_from({name: given}.get)
+    assert "secret" not in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("certificate", "key", "cause"),
+    [("/etc/ca.crt", CA_KEY, "not a path"), (CA, "ca.key", "cannot be read"), (CA, new_ca()[1], "is not the key")],
+    ids=["path", "no key", "another key"],
+)
+def test_a_ca_comes_with_its_own_key(certificate, key, cause):
+    with pytest.raises(QuorateError, match=cause):
+        options_from({"etcd_ca_cert": certificate, "etcd_ca_key": key}.get)
+
+
+def test_no_secret_is_kept():
+    given = {"etcd_ca_cert": CA, "etcd_ca_key": CA_KEY, "etcd_auth_user": "root", "etcd_auth_password": "hunter2"}
+    kept = repr(options_from(given.get))
+    assert "hunter2" not in kept and "PRIVATE" not in kept
