@@ -57,6 +57,6 @@ def _identify(context: ssl.SSLContext, files: TlsFiles) -> None:
         context.load_cert_chain(files.cert_file, files.key_file or None, password="")
     except (OSError, ValueError) as error:
         raise QuorateError(
-            f"The certificate {files.cert_file} cannot be used with the key {files.key_file}: "
+            f"The certificate {files.cert_file} cannot be used with its key {files.key_file}: "
             f"{getattr(error, 'strerror', error)}. Give readable PEM files that belong together, without a passphrase."
         ) from None
