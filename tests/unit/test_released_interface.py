@@ -1,0 +1,88 @@
+"""Whatever a release offered, the checkout still offers."""
+
+import shutil
+
+import pytest
+from lab import checkout
+from support import interface
+from support.releases import RELEASES
+
+OPTION = "module m option o"
+
+
+@pytest.mark.parametrize("version", RELEASES)
+def test_nothing_that_was_released_is_gone_or_changed(version):
+    released = interface.released(version)
+    assert {name.split()[0] for name in released} == {
+        "action_group",
+        "etcd_result",
+        "module",
+        "playbook",
+        "report",
+        "role",
+    }
+    assert interface.breaks(released, interface.describe(checkout.collections_path())) == []
+
+
+def test_damage_to_a_copy_of_the_collection_is_found(tmp_path):
+    root = tmp_path / "ansible_collections" / "quorate" / "etcd"
+    for folder in ("docs", "meta", "playbooks", "plugins", "roles"):
+        shutil.copytree(checkout.ROOT / folder, root / folder, ignore=shutil.ignore_patterns("__pycache__"))
+    for path in ("playbooks/defrag.yml", "plugins/modules/etcd_restore.py", "roles/etcd/tasks/replace.yml"):
+        (root / path).unlink()
+    for path, old, new in (
+        ("meta/runtime.yml", "- etcd_info", "- another"),
+        ("roles/etcd/meta/argument_specs.yml", "default: etcd\n", "default: members\n"),
+        ("plugins/modules/etcd_info.py", " raft_term:", " term:"),
+        ("docs/roles.md", "`raft_lag`", "`lag`"),
+    ):
+        (root / path).write_text((root / path).read_text().replace(old, new))
+    assert set(interface.breaks(interface.released("1.0.0"), interface.describe(tmp_path))) >= {
+        "playbook defrag is gone.",
+        "module etcd_restore is gone.",
+        "role etcd replace is gone.",
+        "action_group etcd etcd_info is gone.",
+        'role etcd main option etcd_group changed its default from "etcd" to "members".',
+        "module etcd_info return members raft_term is gone.",
+        "etcd_result members raft_lag is gone.",
+        "report members raft_lag is gone.",
+    }
+
+
+@pytest.mark.parametrize(
+    ("was", "now", "change"),
+    [
+        ({"type": "str"}, {"type": "int"}, 'changed its type from "str" to "int"'),
+        ({"elements": "str"}, {"elements": "dict"}, 'changed its elements from "str" to "dict"'),
+        ({"default": 5}, {"default": 6}, "changed its default from 5 to 6"),
+        ({"default": 0}, {"default": False}, "changed its default from 0 to false"),
+        ({"default": False}, {}, "changed its default from false to null"),
+        ({}, {"default": "a"}, 'changed its default from null to "a"'),
+        ({}, {"required": True}, "became required"),
+        ({"aliases": ["a", "b"]}, {"aliases": ["b"]}, "lost the alias a"),
+        ({"choices": ["a", "b"]}, {"choices": ["b", "c"]}, "lost the choice 'a'"),
+        ({}, {"choices": ["a"]}, "takes only some values now"),
+    ],
+)
+def test_an_incompatible_change_is_named(was, now, change):
+    assert interface.breaks({OPTION: was}, {OPTION: now}) == [f"{OPTION} {change}."]
+
+
+@pytest.mark.parametrize(
+    ("was", "now"),
+    [
+        ({"required": True}, {}),
+        ({"aliases": ["a"]}, {"aliases": ["b", "a"]}),
+        ({"choices": ["a"]}, {"choices": ["b", "a"]}),
+        ({"choices": ["a"]}, {}),
+    ],
+)
+def test_an_option_may_take_more(was, now):
+    assert interface.breaks({OPTION: was}, {OPTION: now}) == []
+
+
+def test_an_addition_is_allowed_unless_old_calls_have_to_give_it():
+    old, required = {"module m": {}}, {"required": True}
+    assert interface.breaks(old, {**old, OPTION: {}, f"{OPTION} inner": required}) == []
+    assert interface.breaks(old, {**old, "module n": {}, "module n option o": required}) == []
+    assert interface.breaks(old, {**old, OPTION: required}) == [f"{OPTION} is new and required."]
