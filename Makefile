@@ -10,7 +10,7 @@ WORKERS ?= 3
 PYTEST_ARGS ?=
 PYTEST = $(AS_ROOT) $(BIN)/pytest --numprocesses=$(WORKERS) --dist=loadgroup $(PYTEST_ARGS)
 
-.PHONY: help setup lint test test-slow test-compat test-faults demo molecule docs bench bench-size clean
+.PHONY: help setup lint test test-unit test-slow test-compat test-faults demo molecule docs bench bench-size clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile
@@ -28,6 +28,11 @@ lint: setup ## Run ruff, mypy, import-linter and ansible-lint
 
 test: lint ## Lint, then run the tests, with a seeded sample of the fault suite
 	$(PYTEST) -m "not slow" --fault-sample=4 tests
+
+test-unit: BIN := $(QUORATE_CACHE)/venv-unit/bin
+test-unit: ## Run the unit tests alone, with no root, no lab and no etcd
+	@tools/setup-unit
+	PATH="$(BIN):$$PATH" $(BIN)/pytest --numprocesses=auto --maxprocesses=4 $(PYTEST_ARGS) tests/unit
 
 test-slow: setup ## Run the longer variants of the tests
 	$(PYTEST) -m "slow and not compat" tests/unit tests/integration
