@@ -40,11 +40,14 @@
       ansible.builtin.assert:
         that:
           - status.exit_code == 2
-          - "'etcd no-quorum' in errors"
-          - "'etcd2 unstarted-voter' in errors"
-          - "'etcd2 state-new' in errors"
+          - errors == ['etcd2 unstarted-voter']
+          - "'etcd no-quorum' in listed"
+          - "'etcd2 state-new' in listed"
+          - "'has NO QUORUM' in status.output"
           - "'was added and has never started' in status.output"
         fail_msg: "{{ status.output }}"
       vars:
+        places: "{{ status.findings | map(attribute='host') }}"
+        listed: "{{ places | zip(status.findings | map(attribute='code')) | map('join', ' ') }}"
         found: "{{ status.findings | selectattr('severity', '==', 'error') }}"
         errors: "{{ found | map(attribute='host') | zip(found | map(attribute='code')) | map('join', ' ') }}"

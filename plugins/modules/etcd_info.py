@@ -52,9 +52,15 @@ cluster_id:
   type: str
   sample: cdf818194e3a8c32
 has_quorum:
-  description: Whether a voter served a linearizable read.
+  description: Whether RV(quorum) is V(yes).
   returned: success
   type: bool
+quorum:
+  description:
+    - V(yes) if a voter served a linearizable read, or shows on its C(/health) page that it has quorum.
+    - V(unknown) if voters that run and cannot be judged may have a majority. Otherwise V(no).
+  returned: success
+  type: str
 healthy:
   description: Whether every member is healthy and no alarm is raised.
   returned: success
@@ -121,6 +127,9 @@ members:
       type: str
     healthy:
       description: For a voter, whether it served a linearizable read. For a learner, whether it knows the leader.
+      type: bool
+    unknown:
+      description: Whether it runs and could not be judged, for example because of a TLS error. It is then not healthy.
       type: bool
     error:
       description: Why it is not healthy.

@@ -117,7 +117,7 @@ unreachable_peers:
   type: list
   elements: str
 last_error:
-  description: With the detail V(journal), why etcd last stopped, if it is not running.
+  description: With the detail V(journal), what etcd has said since it last served, if it does not serve.
   returned: success
   type: str
 """

@@ -50,6 +50,8 @@ def _at_size(lab: Lab, megabytes: int) -> dict[str, tuple[float, float, float]]:
     with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
         results = {
             "join": _watched(lab, "cluster", hosts),
+            "status, with the hashes": _watched(lab, "status", hosts),
+            "status, without them": _watched(lab, "status", hosts, etcd_verify_data=False),
             "backup, fetched": _watched(lab, "backup", hosts, etcd_backup_fetch=folder),
         }
         snapshot, cluster_id = str(next(Path(folder).iterdir())), etcd.status(hosts[0]).cluster_id

@@ -13,9 +13,7 @@ from ansible_collections.quorate.etcd.plugins.module_utils._base.outcome import 
 from ansible_collections.quorate.etcd.plugins.module_utils._member import lock
 from ansible_collections.quorate.etcd.plugins.module_utils._model.node import Node
 from ansible_collections.quorate.etcd.plugins.module_utils._model.operations.member import Configure
-from ansible_collections.quorate.etcd.plugins.module_utils._model.operations.observe import (
-    ObserveHost,
-)
+from ansible_collections.quorate.etcd.plugins.module_utils._model.operations.observe import ObserveHost
 from ansible_collections.quorate.etcd.plugins.module_utils._operations import table
 from ansible_collections.quorate.etcd.plugins.module_utils._operations.runner import perform
 from ansible_collections.quorate.etcd.plugins.plugin_utils._engine.decide import decide

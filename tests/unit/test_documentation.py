@@ -74,7 +74,7 @@ def test_the_argument_specs_are_the_options():
     for name in SECRETS:
         assert (set(VARIABLES[name]), VARIABLES[name]["type"]) == ({"description", "type"}, "str")
     for name, default in options.items():
-        unset = default in ("", (), {}) or name.endswith("_port")
+        unset = default in ("", (), {}) or name.endswith("_port") or name == "etcd_timeout"
         assert VARIABLES[name].get("default") == (None if unset else default), name
         assert VARIABLES[name]["type"] == ("str" if isinstance(default, str) else "raw"), name
     choices = {name: option["choices"] for name, option in VARIABLES.items() if "choices" in option}

@@ -45,11 +45,15 @@ def _observed(source: FlagSource) -> ApiServer:
     from .._etcd_api.tls import key_matches
     from . import kubeadm
     from .probe import identified, probe
+    from .ready import readiness
     from .rollout import is_owed, is_running
 
     server = described(source)
     server = identified(server, probe(sum(server.overrides, server.endpoints), source.tls, _PROBE_SECONDS))
     running = is_running(source)
+    # The server may get through where this probe does not. Its own readiness includes a read from etcd.
+    if running and not server.sees_quorum and readiness(source)[0] == 200:
+        server = replace(server, sees_quorum=(server.cluster_id,))
     copy = kubeadm.KubeadmEndpoints.of(source.flags, server.aliases)
     return replace(
         server,

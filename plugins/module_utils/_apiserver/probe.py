@@ -31,6 +31,7 @@ class EndpointAnswer:
     cluster_id: str = ""
     is_learner: bool = False
     is_peer_port: bool = False
+    has_leader: bool = False
     members: tuple[Member, ...] = ()
     # The client URL of the member that answered, when the endpoint is only another name for it.
     alias: str = ""
@@ -71,6 +72,7 @@ def identified(server: ApiServer, answers: Mapping[str, EndpointAnswer]) -> ApiS
         server,
         cluster_id=cluster(server.endpoints),
         override_cluster_ids=tuple(map(cluster, server.overrides)),
+        sees_quorum=tuple(sorted({answer.cluster_id for answer in own.values() if answer.has_leader})),
         dead=tuple(url for url, answer in own.items() if not answer.serves),
         aliases={url: answer.alias for url, answer in own.items() if answer.alias},
     )
@@ -88,7 +90,13 @@ def _ask(connection: Connection, url: Url) -> EndpointAnswer:
         return EndpointAnswer(error="it is not etcd")
     members = listing.members if listing else ()
     advertised = [text for member in members if member.id == status.member_id for text in member.client_urls]
-    return EndpointAnswer(status.cluster_id, status.is_learner, members=members, alias=_alias(url, advertised))
+    return EndpointAnswer(
+        status.cluster_id,
+        status.is_learner,
+        has_leader=status.has_leader,
+        members=members,
+        alias=_alias(url, advertised),
+    )
 
 
 def _unless_refused(call: Callable[[], T]) -> T | None:

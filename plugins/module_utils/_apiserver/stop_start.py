@@ -37,7 +37,7 @@ def stop(*, path: str = "") -> Outcome:
 
 
 def start(*, path: str = "", wait: float = 180) -> Outcome:
-    """Returns when the server is ready."""
+    """Returns when the server is ready or, with a `wait` of 0, at once."""
     source = discover.require(path)
     since, idle = time.time(), not processes(source)
     changed = source.kept_stopped or idle or rollback_journal.exists(source)
@@ -47,8 +47,8 @@ def start(*, path: str = "", wait: float = 180) -> Outcome:
     if source.kept_stopped or idle:
         runtime.start()
         source = source.reread()
-    outcome = wait_ready(source, runtime, wait, since)
-    if changed and kubeadm.made_by_kubeadm(source):
+    outcome = wait_ready(source, runtime, wait, since) if wait else Outcome()
+    if wait and changed and kubeadm.made_by_kubeadm(source):
         # The restored data holds the ConfigMap as it was when the snapshot was taken.
         outcome += kubeadm.update_config_map(source, kubeadm.KubeadmEndpoints.of(source.flags), check_mode=False)
     rollback_journal.end(source)

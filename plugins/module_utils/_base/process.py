@@ -25,6 +25,8 @@ class Process:
     unit: str
     # The program's path as the process sees it, or an empty string.
     executable: str
+    # A signal or a debugger has stopped it.
+    stopped: bool = False
 
 
 def read_process(pid: int) -> Process | None:
@@ -49,6 +51,7 @@ def read_process(pid: int) -> Process | None:
         identity=f"{pid}.{ticks}",
         unit=units[0] if units else "",
         executable=executable,
+        stopped=status.rpartition(")")[2].split()[0] in "Tt",
     )
 
 

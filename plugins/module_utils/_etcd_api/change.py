@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from .._base.errors import QuorateError
 from .._base.poll import attempts
 from .._model.cluster import Cluster, Member
-from .._model.quorum import no_quorum, sick_voters
+from .._model.quorum import first_see_to, no_quorum, sick_voters
 from .client import Client
 from .connect import connect
 from .errors import EtcdError
@@ -65,7 +65,7 @@ def change(
         maybe_applied = maybe_applied or refusal.unanswered
         cause = str(refusal)
         if refusal.reason in _NOT_YET and sick_voters(cluster):
-            cause += f" First bring back or remove {sick_voters(cluster)}."
+            cause += f" {first_see_to(cluster)}"
             if time.monotonic() - started > _HEALTH_WINDOW + 1:
                 break
     doubt = " It may still take effect." if maybe_applied else ""

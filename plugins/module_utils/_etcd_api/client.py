@@ -9,7 +9,7 @@ from .._model.cluster import Alarm, Member
 from .._model.versions import minor
 from .errors import EtcdError
 from .link import Link
-from .replies import Listing, Status, alarm_from, listing_from, member_from, status_from
+from .replies import KvHash, Listing, Status, alarm_from, listing_from, member_from, status_from
 from .transports.transport import Message
 
 
@@ -97,6 +97,12 @@ class Client:
     def revision(self) -> int:
         """The cluster's revision by a linearizable read, which shows that this member is current and in a quorum."""
         return int(self._link.read("KV/Range", _ANY_KEY)["header"]["revision"])
+
+    def hash_kv(self, revision: int, *, timeout: float) -> KvHash:
+        """The hash of all keys up to `revision`, or with 0 up to the newest. The member scans its whole database."""
+        reply = self._link.read("Maintenance/HashKV", {"revision": str(revision)}, timeout)
+        newest = int((reply.get("header") or {}).get("revision", 0))
+        return KvHash(int(reply.get("hash", 0)), revision or newest, max(int(reply.get("compact_revision", 0)), 0))
 
     def compact(self, revision: int, *, timeout: float | None = None) -> None:
         """Drop the history before `revision`, and wait until this member has done so."""

@@ -27,7 +27,7 @@ def connection_from(params: Mapping[str, Any]) -> Connection:
     if "endpoints" in given:
         texts = [text for item in given["endpoints"] for text in split_list(str(item))]
         given["endpoints"] = tuple(dict.fromkeys(str(parse_url(text)) for text in texts))
-    connection = Connection(**given)
+    connection = Connection(**given, patient=given.get("timeout", 0) > Connection.timeout)
     if not connection.endpoints:
         raise QuorateError("The list of endpoints is empty. Give the client URL of at least one member.")
     if not 0 < connection.timeout < float("inf"):

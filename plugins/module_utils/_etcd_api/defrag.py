@@ -4,18 +4,16 @@ from __future__ import annotations
 
 from .._base.errors import QuorateError, refuse
 from .._base.outcome import Diff, Outcome, did
-from .._model.cluster import Cluster, Member
+from .._model.cluster import Cluster, Member, patience_for
 from .._model.connection import Connection
 from .._model.defrag import defrag_turns, defragment_refusal
 from .._model.match import existing, find_member
 from .._model.quorum import no_quorum
 from .._model.versions import minor
-from .errors import EtcdError
+from .errors import ALREADY_COMPACTED, EtcdError
 from .membership import hand_over, wait_caught_up
 from .metrics import read_metrics
 from .watch import ClusterWatch
-
-_ALREADY_COMPACTED = "required revision has been compacted"
 
 
 def defragment(
@@ -38,12 +36,12 @@ def defragment(
     lost = None
     with watch.client(member) as client:
         try:
-            client.defragment(timeout=_patience(member))
+            client.defragment(timeout=patience_for(member))
         except EtcdError as error:
             if not error.unanswered:
                 raise
             lost = error
-    cluster = wait_caught_up(watch.connection, member_id=member.id, cluster_id=cluster.id, wait=_patience(member))
+    cluster = wait_caught_up(watch.connection, member_id=member.id, cluster_id=cluster.id, wait=patience_for(member))
     size = existing(cluster, member.id).db_size
     if lost and size >= member.db_size:
         raise QuorateError(
@@ -157,9 +155,9 @@ def reclaim_space(
 def _compact_at(watch: ClusterWatch, member: Member, revision: int) -> bool:
     with watch.client(member) as client:
         try:
-            client.compact(revision, timeout=_patience(member))
+            client.compact(revision, timeout=patience_for(member))
         except EtcdError as error:
-            if error.reason != _ALREADY_COMPACTED:
+            if error.reason != ALREADY_COMPACTED:
                 raise
             return False
     return True
@@ -174,11 +172,6 @@ def _with_quorum(cluster: Cluster) -> Cluster:
     if not cluster.has_quorum:
         raise QuorateError(no_quorum(cluster))
     return cluster
-
-
-def _patience(member: Member) -> float:
-    """Seconds for work on the whole database, on a disk as slow as 2 MiB/s."""
-    return 60 + member.db_size / 2**21
 
 
 def _size_diff(member: Member, size: int) -> Diff:

@@ -3,12 +3,18 @@
 from __future__ import annotations
 
 import re
+from typing import Literal
 
 from .._base.errors import QuorateError
+
+# How far a request got. refused: nothing listens. silent: not even a refusal came. mute: the connection was taken, and
+# then nothing was said. answered: something spoke, if only to break off the TLS handshake.
+Contact = Literal["refused", "silent", "mute", "answered"]
 
 _PREFIX = re.compile(r"((etcdserver|auth|mvcc|membership): )+")
 # etcd gave up waiting for its own proposal, which may still be applied.
 _UNDECIDED = ("request timed out", "request cancelled", "leader changed", "server stopped", "context ")
+ALREADY_COMPACTED = "required revision has been compacted"
 _NO_USER = "user name is empty"
 _DENIALS = (
     _NO_USER,
@@ -26,10 +32,11 @@ _DENIALS = (
 class EtcdError(QuorateError):
     """A failed call. `message` is etcd's whole text, or else what kept an answer from arriving."""
 
-    def __init__(self, endpoint: str, message: str, *, unanswered: bool = False) -> None:
+    def __init__(self, endpoint: str, message: str, *, unanswered: bool = False, contact: Contact = "answered") -> None:
         prefix = _PREFIX.match(message)
         self.endpoint = endpoint
         self.message = message
+        self.contact = contact
         # The message without the name of the part of etcd that speaks, which varies with call and version.
         self.reason = message[prefix.end() :] if prefix else message
         # No answer came, or none that decides: a change may have been applied, or may be yet.
@@ -46,6 +53,10 @@ class EtcdError(QuorateError):
 
 class UnusableTransportError(EtcdError):
     """This way of talking to the member does not work, where another one may."""
+
+
+class SlowLoginError(EtcdError):
+    """The member answers, and the login does not end in time. That says nothing of its health."""
 
 
 def is_etcds(message: str) -> bool:

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import functools
+import threading
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from .._model.connection import Connection
-from .errors import EtcdError, UnusableTransportError, is_etcds
-from .transports.transport import Message, Transport
+from .errors import EtcdError, SlowLoginError, UnusableTransportError, is_etcds
+from .metrics import read_metrics
+from .transports.transport import LOGIN_SECONDS, Message, Transport
 
 T = TypeVar("T")
 
 # A login costs a bcrypt hash and a raft entry, and a learner grants none, so a process shares its tokens.
 _TOKENS: dict[tuple[str, ...], str] = {}
+_LOGGING_IN = threading.Lock()
 _SNAPSHOT_SILENCE = 30
 
 
@@ -38,9 +41,9 @@ class Link:
         self._transport = None
         self._tokens.clear()
 
-    def read(self, method: str, request: Message) -> Message:
+    def read(self, method: str, request: Message, timeout: float | None = None) -> Message:
         """A call that is safe to repeat over the next transport."""
-        send = functools.partial(_call, method, request, self._connection.timeout)
+        send = functools.partial(_call, method, request, timeout or self._connection.timeout)
         return self._over_any(functools.partial(self._logged_in, method, send))
 
     def change(self, method: str, request: Message, timeout: float | None = None) -> Message:
@@ -85,20 +88,27 @@ class Link:
                 del self._makers[0]
             except EtcdError as error:
                 self.has_answered = self.has_answered or is_etcds(error.message)
+                if self._failures and error.unanswered and not self.has_answered:
+                    raise EtcdError(
+                        self.endpoint, self._causes(error), unanswered=True, contact=error.contact
+                    ) from None
                 raise
             else:
                 self.has_answered = True
                 return result
         advice = "Install etcdctl on this host" if self._connection.transport == "auto" else "Use transport auto"
-        causes = "; ".join(failure.message for failure in self._failures)
         unanswered = any(failure.unanswered for failure in self._failures)
-        raise UnusableTransportError(self.endpoint, f"{causes}. {advice}", unanswered=unanswered)
+        raise UnusableTransportError(self.endpoint, f"{self._causes()}. {advice}", unanswered=unanswered)
+
+    def _causes(self, *more: EtcdError) -> str:
+        return "; ".join(failure.message for failure in (*self._failures, *more))
 
     def _logged_in(self, method: str, send: Callable[[Transport], T], transport: Transport) -> T:
         """Log in only once etcd has denied a call: a login needs quorum, and many calls need no login."""
         user, password = self._connection.user, self._connection.password
-        key = (transport.name, user, password, *sorted(self._connection.endpoints))
-        for token in dict.fromkeys((self._tokens.get(method, ""), _TOKENS.get(key, self._tokens.get(method, "")))):
+        key, own = (transport.name, user, password), self._tokens.get(method, "")
+        tried = tuple(dict.fromkeys((own, _TOKENS.get(key, own))))
+        for token in tried:
             transport.token = self._tokens[method] = token
             try:
                 return send(transport)
@@ -106,10 +116,32 @@ class Link:
                 if not (error.denied and user):
                     raise
             self.has_answered = True
-        transport.token = ""
-        token = transport.login(user, password, self._connection.timeout)
-        transport.token = self._tokens[method] = _TOKENS[key] = token
+        if read_metrics(self._connection, self.endpoint).lacks_leader:
+            # etcd would say so only after a long wait, during which no other thread could log in.
+            raise EtcdError(self.endpoint, "etcdserver: no leader")
+        with _LOGGING_IN:
+            if _TOKENS.get(key, own) in tried:
+                _TOKENS[key] = self._login(transport)
+            transport.token = self._tokens[method] = _TOKENS[key]
+        try:
+            return send(transport)
+        except EtcdError as error:
+            # The token that another thread got may be one that only its own member takes.
+            if error.reason != "invalid auth token":
+                raise
+        transport.token = self._tokens[method] = self._login(transport)
         return send(transport)
+
+    def _login(self, transport: Transport) -> str:
+        transport.token, seconds = "", max(self._connection.timeout, LOGIN_SECONDS)
+        try:
+            return transport.login(self._connection.user, self._connection.password, seconds)
+        except EtcdError as error:
+            if error.contact != "mute":
+                raise
+            raise SlowLoginError(
+                self.endpoint, f"the login took over {seconds:g} s; raise etcd_timeout", unanswered=True
+            ) from None
 
 
 def _call(method: str, request: Message, timeout: float, transport: Transport) -> Message:

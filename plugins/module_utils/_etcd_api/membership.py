@@ -58,9 +58,11 @@ def register(
     return cluster, member, ours
 
 
-def remove(connection: Connection, *, member_id: str, cluster_id: str = "", wait: float = 30) -> Outcome:
+def remove(
+    connection: Connection, *, member_id: str, cluster_id: str = "", wait: float = 30, blame: bool = True
+) -> Outcome:
     member_id = normal_id(member_id)
-    watch = ClusterWatch(connection, cluster_id)
+    watch = ClusterWatch(connection, cluster_id, blame=blame)
     handed, label = Outcome(), member_id
 
     def decide(cluster: Cluster) -> ChangeRequest | None:
@@ -71,7 +73,7 @@ def remove(connection: Connection, *, member_id: str, cluster_id: str = "", wait
         label = member.label
         refuse(removal_refusal(cluster, member))
         if cluster.leader == member_id and member.reachable:
-            handed = hand_over(watch.connection, member_id=member_id, cluster_id=cluster.id, wait=wait)
+            handed = hand_over(watch.connection, member_id=member_id, cluster_id=cluster.id, wait=wait, blame=blame)
             cluster = watch.look()
             refuse(removal_refusal(cluster, member))
         others = [voter for voter in cluster.healthy_voters if voter.id != member_id]
@@ -81,10 +83,12 @@ def remove(connection: Connection, *, member_id: str, cluster_id: str = "", wait
     return handed + (did(f"Removed {label} from the cluster.") if ours else Outcome())
 
 
-def hand_over(connection: Connection, *, member_id: str, cluster_id: str = "", wait: float = 30) -> Outcome:
+def hand_over(
+    connection: Connection, *, member_id: str, cluster_id: str = "", wait: float = 30, blame: bool = True
+) -> Outcome:
     """If the member leads, make the most caught-up of the other healthy voters the leader."""
     member_id = normal_id(member_id)
-    watch = ClusterWatch(connection, cluster_id)
+    watch = ClusterWatch(connection, cluster_id, blame=blame)
     asked, cause = False, "The leadership keeps coming back to it."
     for _ in attempts(wait):
         cluster = watch.look()

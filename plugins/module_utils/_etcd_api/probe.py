@@ -10,7 +10,7 @@ from .._base.poll import attempts
 from .._model.connection import Connection
 from .client import Client
 from .connect import connect
-from .errors import EtcdError, UnusableTransportError
+from .errors import EtcdError, SlowLoginError, UnusableTransportError
 from .metrics import read_metrics
 from .replies import Listing, Status
 
@@ -25,6 +25,8 @@ class Probe:
     healthy: bool = False
     error: str = ""
     denied: str = ""
+    # It gave a status, and something other than its health kept it from serving a read.
+    unknown: bool = False
     # A voter's member list. It is current if the voter is healthy.
     listing: Listing | None = None
 
@@ -56,7 +58,10 @@ def _probe(connection: Connection, client: Client, cluster_id: str) -> Probe:
         if found.status and found.status.has_leader and found.status.raft_term != status.raft_term:
             error = _read(client)
     if isinstance(error, UnusableTransportError) and not error.unanswered:
-        return dataclasses.replace(found, error=str(error), denied=str(error))
+        return dataclasses.replace(found, error=str(error), denied=str(error), unknown=True)
+    if isinstance(error, SlowLoginError) or (error and not status.cluster_id and not error.denied and error.unanswered):
+        # Only its metrics have answered, and they say that it has a leader.
+        return dataclasses.replace(found, error=str(error), unknown=True)
     # etcd checks credentials and the CORRUPT alarm only after a quorum has confirmed the read.
     if error and not (error.denied or error.reason == "corrupt cluster"):
         return dataclasses.replace(found, error=f"it serves no linearizable read: {error.message}")

@@ -43,6 +43,15 @@ class Listing:
     members: tuple[Member, ...]
 
 
+@dataclass(frozen=True)
+class KvHash:
+    """It covers the revisions after `compact_revision`, up to `revision`."""
+
+    value: int
+    revision: int
+    compact_revision: int
+
+
 def hex_id(number: int | str | None) -> str:
     return format(int(number), "x") if number and int(number) else ""
 

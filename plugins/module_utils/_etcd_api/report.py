@@ -23,7 +23,8 @@ def cluster_info(connection: Connection, *, peer_urls: Sequence[str] = ()) -> Ou
         values={
             "cluster_id": cluster.id,
             "leader": member_values(cluster, leader) if leader else None,
-            "has_quorum": cluster.has_quorum,
+            "has_quorum": cluster.quorum == "yes",
+            "quorum": cluster.quorum,
             "healthy": all(member.healthy for member in cluster.members) and not cluster.alarms,
             "spare_failures": cluster.spare_failures,
             "endpoints": sorted(cluster.endpoints),

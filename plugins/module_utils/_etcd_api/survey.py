@@ -6,25 +6,26 @@ import dataclasses
 import functools
 import json
 from collections.abc import Mapping, Sequence
-from concurrent.futures import as_completed
+from concurrent.futures import Future, as_completed, wait
 from typing import Any
 
 from .._base.background import in_background
 from .._base.errors import QuorateError
 from .._base.urls import valid_urls
-from .._model.cluster import Alarm, Cluster, Member
+from .._model.cluster import CORRUPT, DEFAULT_MEMBER_ID, Alarm, Cluster, Member
 from .._model.connection import Connection
 from .._model.versions import minor
 from .connect import connect
 from .errors import EtcdError
+from .evidence import Evidence, gather_evidence
 from .listing import find_listing
 from .probe import Probe, probe
 from .replies import Listing
 from .web import MAX_BODY, fetch
 
 PROBE_SECONDS = 2
-# Every etcd that was founded with default settings has this member ID, and the same cluster ID too.
-_DEFAULT_MEMBER_ID = "8e9e05c52164694d"
+# A healthy cluster's probes are done by then.
+_HEAD_START = 0.5
 
 
 def survey(
@@ -33,6 +34,8 @@ def survey(
     peer_urls: Sequence[str] = (),
     peer_connection: Connection | None = None,
     alarms: bool = True,
+    thorough: bool = True,
+    blame: bool = True,
 ) -> Cluster:
     """The members and how each one is.
 
@@ -40,19 +43,42 @@ def survey(
     the only place where a member answers that was started without quorum.
 
     etcd 3.3 tells its alarms only through an entry in the raft log, which changes no key. `alarms=False` spares it.
+    `blame=False` leaves a member healthy that a CORRUPT alarm names: a corrupt leader accuses the others.
+    `thorough=False` is for polling. It leaves open why a member gives no status, as long as the others have quorum.
     """
     connection = _brisk(connection)
-    found = find_listing(connection, peer_urls, _brisk(peer_connection or connection))
+    peer_connection = _brisk(peer_connection or connection)
+    found = find_listing(connection, peer_urls, peer_connection)
     listing = found.listing
     probes = {url: Probe(url, error=error) for url, error in found.silent.items()}
-    _probe_members(connection, listing, probes, skip=listing.member_id)
+    probing = in_background(functools.partial(_probe_members, connection, listing, probes, skip=listing.member_id))
+    evidence: dict[str, Future[Evidence]] = {}
+
+    def look_closer() -> None:
+        for member in listing.members:
+            if member.started and member.id not in evidence and not _sightings(listing, member, dict(probes)):
+                evidence[member.id] = in_background(
+                    functools.partial(gather_evidence, member, connection, peer_connection)
+                )
+
+    # A member that keeps its probe waiting costs one time-out, not two.
+    if not wait([probing], _HEAD_START).done and thorough:
+        look_closer()
+    probing.result()
     # The first list may come from a member that lags, or that was removed. A healthy voter's is current.
     seen = (sighting for member in listing.members for sighting in _sightings(listing, member, probes))
     current = [sighting.listing.members for sighting in seen if sighting.listing]
     if current and listing.members not in current:
         listing = dataclasses.replace(listing, members=current[0])
     _probe_members(connection, listing, probes)
-    return _cluster(connection, listing, probes, alarms)
+    cluster = _cluster(connection, listing, probes, alarms, blame)
+    if cluster.has_quorum and not thorough:
+        return cluster
+    look_closer()
+    unseen = [member.id for member in cluster.members if member.started and not member.reachable]
+    return _with_evidence(
+        cluster, {one: evidence[one].result() for one in unseen if not _is_displaced(listing, one, probes)}
+    )
 
 
 def v2_keys(connection: Connection, endpoint: str) -> int | None:
@@ -83,7 +109,11 @@ def untouched(connection: Connection, endpoint: str) -> bool | None:
 
 
 def _brisk(connection: Connection) -> Connection:
-    return dataclasses.replace(connection, timeout=min(connection.timeout, PROBE_SECONDS))
+    return (
+        connection
+        if connection.patient
+        else dataclasses.replace(connection, timeout=min(connection.timeout, PROBE_SECONDS))
+    )
 
 
 def _leaves(node: Mapping[str, Any]) -> int:
@@ -127,16 +157,18 @@ def _is_member(listing: Listing, member: Member, found: Probe) -> bool:
     # The IDs do not tell such a founder from a stray etcd on this host, but the member list does.
     alone = found.listing is not None and len(found.listing.members) == 1 and len(listing.members) > 1
     on_this_host = any(url.is_loopback or url.is_wildcard for url in valid_urls([found.url]))
-    return not (alone and on_this_host and member.id == _DEFAULT_MEMBER_ID)
+    return not (alone and on_this_host and member.id == DEFAULT_MEMBER_ID)
 
 
-def _cluster(connection: Connection, listing: Listing, probes: Mapping[str, Probe], ask_alarms: bool) -> Cluster:
+def _cluster(
+    connection: Connection, listing: Listing, probes: Mapping[str, Probe], ask_alarms: bool, blame: bool
+) -> Cluster:
     best = {member.id: next(iter(_sightings(listing, member, probes)), None) for member in listing.members}
     seen = [found for found in best.values() if found]
     statuses = [found.status for found in seen if found.healthy and found.status]
     leader = max(statuses, key=lambda status: (bool(status.leader), status.raft_term)).leader if statuses else ""
     alarms = _alarms(connection, seen, ask_alarms)
-    members = tuple(_member(member, best[member.id], probes, alarms) for member in listing.members)
+    members = tuple(_member(member, best[member.id], probes, alarms if blame else ()) for member in listing.members)
     cluster = Cluster(listing.cluster_id, members, leader, alarms, next((f.denied for f in seen if f.denied), ""))
     return cluster if cluster.has_quorum else dataclasses.replace(cluster, leader="")
 
@@ -164,7 +196,7 @@ def _member(member: Member, found: Probe | None, probes: Mapping[str, Probe], al
         member,
         reachable=True,
         healthy=found.healthy and not corrupt,
-        error="its data is corrupt" if corrupt else found.error,
+        error=CORRUPT if corrupt else found.error,
         version=status.version,
         db_size=status.db_size,
         db_size_in_use=status.db_size_in_use,
@@ -173,6 +205,27 @@ def _member(member: Member, found: Probe | None, probes: Mapping[str, Probe], al
         raft_applied_index=status.raft_applied_index,
         revision=status.revision,
         endpoint=found.url,
+        unknown=found.unknown,
+    )
+
+
+def _is_displaced(listing: Listing, member_id: str, probes: Mapping[str, Probe]) -> bool:
+    """Whether another etcd answers at the member's URL, whose health says nothing of the member's."""
+    urls = [str(url) for member in listing.members if member.id == member_id for url in valid_urls(member.client_urls)]
+    return any(probes[url].status for url in urls if url in probes)
+
+
+def _with_evidence(cluster: Cluster, evidence: Mapping[str, Evidence]) -> Cluster:
+    def judged(member: Member) -> Member:
+        found = evidence.get(member.id, Evidence())
+        error = f"{member.error.rstrip('.')}. {found.remark}" if found.remark else member.error
+        return dataclasses.replace(member, unknown=member.unknown or found.unknown, silent=found.silent, error=error)
+
+    shown = [found.quorum for found in evidence.values() if found.quorum]
+    shown += [f"{voter.name} has a leader" for voter in cluster.voters if voter.reachable and voter.unknown]
+    members = tuple(map(judged, cluster.members))
+    return dataclasses.replace(
+        cluster, members=members, quorum_evidence=shown[0] if shown and not cluster.has_quorum else ""
     )
 
 

@@ -10,6 +10,8 @@ from .._model.tls_files import TlsFiles
 
 # ssl.VERIFY_X509_PARTIAL_CHAIN, which has no name before Python 3.10.
 _PARTIAL_CHAIN = 0x80000
+# X509_V_ERR_DEPTH_ZERO_SELF_SIGNED_CERT
+_SELF_SIGNED = 18
 
 
 def tls_context(files: TlsFiles, *, ca_pem: str = "", check_name: bool = True, verify: bool = True) -> ssl.SSLContext:
@@ -41,6 +43,15 @@ def key_matches(files: TlsFiles) -> bool:
     except QuorateError:
         return False
     return bool(files.cert_file and files.key_file)
+
+
+def rejection_cause(error: ssl.SSLCertVerificationError) -> str:
+    if error.verify_code != _SELF_SIGNED:
+        return error.verify_message
+    return (
+        f"{error.verify_message}; OpenSSL also says so of one that has its CA's subject and no authority key ID, which "
+        "etcd and etcdctl accept: issue it again with a subject of its own"
+    )
 
 
 def _trust(context: ssl.SSLContext, ca_file: str) -> None:

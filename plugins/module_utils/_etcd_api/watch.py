@@ -22,14 +22,14 @@ class NoAccessError(QuorateError):
 
 
 class ClusterWatch:
-    def __init__(self, connection: Connection, cluster_id: str = "") -> None:
-        self.connection = connection
+    def __init__(self, connection: Connection, cluster_id: str = "", *, blame: bool = True) -> None:
+        self.connection, self._blame = connection, blame
         self._given = connection.endpoints
         self._cluster_id = normal_id(cluster_id) if cluster_id else ""
 
     def look(self, *, alarms: bool = False) -> Cluster:
         """Survey the cluster. From the first answer on, no other cluster will do, and any healthy voter serves."""
-        cluster = survey(self.connection, alarms=alarms)
+        cluster = survey(self.connection, alarms=alarms, thorough=False, blame=self._blame)
         if self._cluster_id not in ("", cluster.id):
             raise NoAccessError(
                 f"The cluster at {', '.join(self.connection.endpoints)} has the ID {cluster.id}, not "

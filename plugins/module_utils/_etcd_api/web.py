@@ -13,8 +13,8 @@ from email.message import Message
 
 from .._base.urls import parse_url
 from .._model.connection import Connection
-from .errors import EtcdError, UnusableTransportError
-from .tls import tls_context
+from .errors import Contact, EtcdError, UnusableTransportError
+from .tls import rejection_cause, tls_context
 
 MAX_BODY = 16 * 2**20
 
@@ -35,11 +35,12 @@ class _Response(http.client.HTTPResponse):
 
 
 class Web:
-    def __init__(self, connection: Connection, endpoint: str) -> None:
+    def __init__(self, connection: Connection, endpoint: str, *, verify: bool = True) -> None:
         url = parse_url(endpoint)
         self.endpoint = endpoint
+        self._has_served = False
         self._http = (
-            http.client.HTTPSConnection(url.host, url.port, context=tls_context(connection.tls_files))
+            http.client.HTTPSConnection(url.host, url.port, context=tls_context(connection.tls_files, verify=verify))
             if url.scheme == "https"
             else http.client.HTTPConnection(url.host, url.port)
         )
@@ -59,7 +60,9 @@ class Web:
             # A port that hangs up in the middle of the request may have said why.
             with contextlib.suppress(BrokenPipeError, ConnectionResetError):
                 self._http.request("GET" if body is None else "POST", path, body, dict(headers))
-            return self._http.getresponse()
+            response = self._http.getresponse()
+            self._has_served = True
+            return response
 
     def read(self, response: http.client.HTTPResponse) -> bytes:
         """The body, cut at MAX_BODY."""
@@ -77,19 +80,21 @@ class Web:
         try:
             yield
         except (OSError, http.client.HTTPException) as error:
+            contact = _contact(error, connected=bool(self._http.sock))
             self.close()
             not_http = type(error) is http.client.BadStatusLine
-            kind = UnusableTransportError if not_http else EtcdError
+            # A port that serves gRPC alone hangs up, and OpenSSL refuses certificates that Go accepts.
+            kind = UnusableTransportError if not_http or (contact == "answered" and not self._has_served) else EtcdError
             cause = "the port does not speak HTTP/1.1" if not_http else _cause(error)
-            raise kind(self.endpoint, cause, unanswered=True) from None
+            raise kind(self.endpoint, cause, unanswered=True, contact=contact) from None
 
     def close(self) -> None:
         self._http.close()
 
 
-def fetch(connection: Connection, endpoint: str, path: str) -> Page:
+def fetch(connection: Connection, endpoint: str, path: str, *, verify: bool = True) -> Page:
     """GET one of the pages that etcd serves beside its API."""
-    with contextlib.closing(Web(connection, endpoint)) as web:
+    with contextlib.closing(Web(connection, endpoint, verify=verify)) as web:
         response = web.request(path, None, {}, connection.timeout)
         return Page(response.status, response.headers, web.read(response))
 
@@ -100,7 +105,7 @@ def knock(endpoint: str, timeout: float) -> None:
     try:
         socket.create_connection((url.host, url.port), timeout).close()
     except OSError as error:
-        raise EtcdError(endpoint, _cause(error), unanswered=True) from None
+        raise EtcdError(endpoint, _cause(error), unanswered=True, contact=_contact(error, connected=False)) from None
 
 
 def _readable(sock: socket.socket) -> bool:
@@ -109,11 +114,17 @@ def _readable(sock: socket.socket) -> bool:
     return bool(poller.poll(0))
 
 
+def _contact(error: Exception, *, connected: bool) -> Contact:
+    if connected:
+        return "mute" if isinstance(error, socket.timeout) else "answered"
+    return "refused" if isinstance(error, ConnectionError) else "silent"
+
+
 def _cause(error: Exception) -> str:
     if isinstance(error, socket.timeout):
         return "no answer in time"
     if isinstance(error, ssl.SSLCertVerificationError):
-        return f"its certificate is not accepted ({error.verify_message}); check the CA file and the host name"
+        return f"its certificate is not accepted ({rejection_cause(error)}); check the CA file and the host name"
     if isinstance(error, ssl.SSLError):
         return f"TLS failed ({error.reason or error}); check the scheme and the client certificate"
     if isinstance(error, (ConnectionResetError, BrokenPipeError, http.client.HTTPException)):

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import errno
 import glob
+import itertools
 import os
 import shutil
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from .._base.errors import QuorateError
@@ -145,3 +146,17 @@ def require_space(path: str, database_size: int, purpose: str) -> None:
             f"There is no space for {purpose} in {path}: it needs {needed >> 20} MiB and {free >> 20} MiB are free. "
             "Free some space and run again."
         )
+
+
+def find_set_aside(path: str, wal_path: str, cluster_ids: Sequence[str]) -> Data:
+    """The data of one of these clusters that `set_aside` has moved out of these folders last."""
+
+    def places(folder: str) -> list[str]:
+        found = glob.glob(f"{glob.escape(os.path.realpath(folder))}.aside-*") + glob.glob(
+            f"{glob.escape(folder)}/aside-*"
+        )
+        return sorted(found, key=lambda place: place.rpartition("aside-")[2], reverse=True)
+
+    logs = places(wal_path) if wal_path else itertools.repeat("")
+    found = (read_data(place, log) for place, log in zip(places(path), logs))
+    return next((data for data in found if data.cluster_id in cluster_ids), Data())

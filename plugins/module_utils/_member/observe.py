@@ -30,6 +30,7 @@ def observe(
     names: Iterable[str] = (),
     tls_settings: Sequence[Mapping[str, str]] = (),
     details: Sequence[Detail] = (),
+    compare_data: str = "no",
 ) -> Node:
     """`names` are resolved, `tls_settings` name more certificates to read, and `details` asks for the slower parts."""
     data = find_data(setup, local.data_dir)
@@ -39,6 +40,14 @@ def observe(
     serving = bool(own and own.reachable and setup.pid)
     if serving and is_package_cluster(setup, cluster, connection):
         data = replace(data, disposable=True)
+    if "journal" in details and cluster and len(cluster.members) == 1 and data.exists:
+        data = replace(data, written=wal.has_client_writes(log_folder(data)))
+    if cluster and (
+        compare_data == "yes" or (compare_data == "if leading" and serving and cluster.leader == data.member_id)
+    ):
+        from .._etcd_api.compare import with_data_hashes
+
+        cluster = with_data_hashes(connection, cluster)
     peer_urls = [url for member in cluster.members for url in member.peer_urls] if cluster else []
     node = Node(
         read_network([*names, *(url.host for url in valid_urls(peer_urls))]),
@@ -58,10 +67,11 @@ def observe(
         node = replace(node, unreachable_peers=tuple(sorted(map(str, unreachable(valid_urls(peer_urls))))))
     if "commit" in details and data.exists:
         node = replace(node, data=_with_commit(data))
-    if "journal" in details and setup.unit_file and not setup.pid and (data.exists or setup.state != "inactive"):
-        from .service import last_words
+    if "journal" in details and setup.unit_file and not serving and (data.exists or setup.state != "inactive"):
+        from .service import diagnose
 
-        node = replace(node, last_error=last_words(setup))
+        failure, words = diagnose(setup, data)
+        node = replace(node, failure=failure, last_error=words)
     return node
 
 
@@ -75,11 +85,12 @@ def is_package_cluster(setup: Setup, cluster: Cluster | None, connection: Connec
 
 def _view(local: LocalMember, setup: Setup, connection: Connection) -> tuple[Cluster | None, str]:
     """Ask the local etcd. Where there is none, ask the peers that its configuration names."""
-    if setup.pid:
-        peers = own_peer_urls(in_force(setup))
-    else:
-        listed = (url for _, url in listed_peers(setup.settings.get("ETCD_INITIAL_CLUSTER", "")))
-        peers = tuple(str(url) for url in valid_urls(listed) if not url.is_loopback)
+    listed = (url for _, url in listed_peers(setup.settings.get("ETCD_INITIAL_CLUSTER", "")))
+    peers = (
+        own_peer_urls(in_force(setup))
+        if setup.pid
+        else tuple(str(url) for url in valid_urls(listed) if not url.is_loopback)
+    )
     if not peers and not connection.endpoints:
         return None, "etcd is not running"
     try:

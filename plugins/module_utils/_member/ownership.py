@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import pwd
 import stat
+from collections.abc import Iterable
 
 from .._base.errors import QuorateError
 
@@ -22,6 +23,18 @@ def let_read(path: str, user: str) -> bool:
         return False
     hand_to(path, user)
     return True
+
+
+def closed_to(user: str, paths: Iterable[str]) -> str:
+    """The first of these files and folders that the user cannot both read and write, or an empty string."""
+    account = _account(user)
+    groups = os.getgrouplist(account.pw_name, account.pw_gid)
+    for path in filter(os.path.exists, paths if account.pw_uid else ()):
+        found = os.stat(path)
+        bits = found.st_mode >> (6 if found.st_uid == account.pw_uid else 3 if found.st_gid in groups else 0)
+        if bits & 0o6 != 0o6:
+            return path
+    return ""
 
 
 def _account(user: str) -> pwd.struct_passwd:

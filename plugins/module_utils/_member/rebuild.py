@@ -111,10 +111,7 @@ def _replay(binary: str, copy: str, wait: float) -> None:
             process.terminate()
             process.wait()
         log.seek(0)
-        raise QuorateError(
-            f"A copy of this member's data does not start: {telling_lines(log.read().splitlines())} "
-            "Restore from another survivor or from a snapshot."
-        )
+        raise QuorateError(f"A copy of this member's data does not start: {telling_lines(log.read().splitlines())}")
 
 
 def _free_urls() -> list[str]:

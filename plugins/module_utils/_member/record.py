@@ -44,9 +44,11 @@ def _record_from(stored: dict[str, Any]) -> Record:
         tuple(build(Removal, removal) for removal in stored["removals"]),
         build(Restore, stored["restore"]),
         build(Rotation, stored["rotation"]),
+        _record_from(stored["replaced"]) if stored.get("replaced") else None,
     )
 
 
 def write_record(service: str, record: Record) -> bool:
-    text = json.dumps({"format": FORMAT, **to_plain(record)}, indent=2) + "\n"
+    content = {key: value for key, value in to_plain(record).items() if value or key != "replaced"}
+    text = json.dumps({"format": FORMAT, **content}, indent=2) + "\n"
     return write_file(record_path(service), text, mode=0o644)

@@ -5,19 +5,39 @@ from __future__ import annotations
 import json
 import re
 import time
+from contextlib import suppress
 
 from .._base.errors import QuorateError
+from .._base.process import read_process
+from .._model.node import Data, Failure
 from .._model.setup import Setup, kubeadm_owns
 from .._runtime.interface import Runtime
 from .._runtime.systemd_unit import SystemdUnit
+from . import wal
 from .config.running import ETCD
+from .datadir import log_folder
+from .ownership import closed_to
 
 _FATAL = re.compile(
-    r'"level":"(fatal|panic)"| C \| |^panic:|^invalid (boolean )?value|flag provided but|Failed at step'
+    r'"level":"(fatal|panic)"| C \| |^panic:|^fatal error:|^invalid (boolean )?value|flag provided but|Failed at step'
 )
 _TROUBLE = re.compile(r'"level":"(error|warn)"| [EW] \| |error verifying flags')
 _NOISE = re.compile(r"not recommended for production|simple token|found invalid file|file permission|without a token")
+_SERVING = re.compile(r"ready to serve client requests")
+_CLEAN_END = re.compile(r"\.service: (Deactivated successfully|Succeeded)\.")
+_REMOVED = re.compile(r"permanently removed")
+# The host is at fault, and new data would fare no better.
+_HOST_FAULT = re.compile(
+    r"(?i)permission denied|no space left|read-only file system|address already in use|too many open"
+)
+_DAMAGE = re.compile(
+    r"(?i)crc mismatch|checksum|\bwal(pb)?: |read ?WAL|open WAL|snapshot (file )?(doesn't exist|not found|mismatch)"
+    r"|failed to (recover|open database|find database)|invalid (database|freelist|page)|freepages|bbolt|boltdb"
+    r"|unexpected (EOF|fault address)|SIGBUS|proto: |tocommit|out of range"
+    r"|already been bootstrapped|file size too small|fatal error: fault"
+)
 _CHECK_SECONDS = 0.3
+_STARTING_SECONDS = 10
 
 
 def runtime_of(setup: Setup) -> Runtime:
@@ -50,6 +70,42 @@ class StartWatch:
 def last_words(setup: Setup, since: float = 1) -> str:
     """The lines of etcd's log that best explain a failure."""
     return telling_lines(runtime_of(setup).log(since))
+
+
+def diagnose(setup: Setup, data: Data) -> tuple[Failure, str]:
+    """Why this etcd does not serve, and the journal's words for it. Only what it said since it last served counts."""
+    process = read_process(setup.pid) if setup.pid else None
+    if process and process.stopped:
+        return "frozen", ""
+    lines = _after_last(_SERVING, runtime_of(setup).log(1))
+    fatal = [line for line in _after_last(_CLEAN_END, lines) if _FATAL.search(line)]
+    if any(_REMOVED.search(line) for line in lines):
+        return "removed", telling_lines([line for line in lines if _REMOVED.search(line)])
+    # One that has been running for a while has got past whatever made it exit before.
+    if not fatal or (process and time.time() - process.started > _STARTING_SECONDS):
+        return "", "" if process else telling_lines(lines)
+    last = " ".join(map(_shortened, fatal[-2:]))
+    if _HOST_FAULT.search(last) or not _DAMAGE.search(last):
+        return "failed", telling_lines(fatal)
+    # etcd takes a log that it may not read for a missing one, and then complains of something else.
+    closed = _closed_data(setup, data)
+    if closed:
+        return "failed", f"{telling_lines(fatal)} | permission denied: the user {setup.user} cannot use {closed}"
+    return "damaged", telling_lines(fatal)
+
+
+def _after_last(pattern: re.Pattern[str], lines: list[str]) -> list[str]:
+    return lines[max((at + 1 for at, line in enumerate(lines) if pattern.search(line)), default=0) :]
+
+
+def _closed_data(setup: Setup, data: Data) -> str:
+    log, snap = log_folder(data), f"{data.path}/member/snap"
+    with suppress(QuorateError):
+        return closed_to(
+            setup.user,
+            [data.path, f"{data.path}/member", log, *wal.segments(log), snap, f"{snap}/db"] if data.exists else [],
+        )
+    return ""
 
 
 def telling_lines(lines: list[str]) -> str:

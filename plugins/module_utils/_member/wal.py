@@ -15,6 +15,9 @@ from typing import Any
 from .._base import protobuf
 
 _METADATA, _ENTRY, _STATE = 1, 2, 3
+_FIRST_SEGMENT = "0000000000000000-0000000000000000.wal"
+# The fields of a v3 request in an entry: its header, and a put, a delete or a transaction.
+_REQUEST_HEADER, _WRITES = 100, {4, 5, 6}
 _LARGEST_RECORD = 64 << 20
 
 
@@ -36,9 +39,18 @@ def identity(folder: str) -> tuple[str, str]:
 def never_led(folder: str) -> bool:
     """Whether the log holds the initial member list and nothing else. A leader's first act is a normal entry."""
     paths = segments(folder)
-    if [os.path.basename(path) for path in paths] != ["0000000000000000-0000000000000000.wal"]:
+    if [os.path.basename(path) for path in paths] != [_FIRST_SEGMENT]:
         return False
     return not any(kind == _ENTRY and not _fields(data).get(1) for kind, data in _records(paths[0]))
+
+
+def has_client_writes(folder: str) -> bool:
+    """Whether a put, a delete or a transaction follows the cluster's creation or restore, or may have."""
+    paths = segments(folder)
+    if [os.path.basename(path) for path in paths] != [_FIRST_SEGMENT]:
+        return True
+    requests = (_fields(_fields(data).get(4, b"")) for kind, data in _records(paths[0]) if kind == _ENTRY)
+    return any(_REQUEST_HEADER in request and _WRITES & set(request) for request in requests)
 
 
 def commit_index(folder: str) -> int:

@@ -26,6 +26,8 @@ class ApiServer:
     kept_stopped: bool = False
     # The cluster that answers on `endpoints`, with this server's certificate. Empty when none does.
     cluster_id: str = ""
+    # The clusters in which it sees a quorum. An empty ID stands for its own word that its etcd works.
+    sees_quorum: tuple[str, ...] = ()
     # kubeadm's file or ConfigMap lists other endpoints than the server has.
     kubeadm_stale: bool = False
     problems: tuple[Problem, ...] = ()

@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from .._base.urls import valid_urls
 
 # What can stand for a member in ETCD_INITIAL_CLUSTER.
 NAME_PATTERN = r"[^\s,=\x00-\x1f\x7f]+"
+# Every etcd that was created or restored with default settings has this member ID, and the same cluster ID too.
+DEFAULT_MEMBER_ID = "8e9e05c52164694d"
+# The error of a member that has no fault but that a CORRUPT alarm names it.
+CORRUPT = "its data is corrupt"
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,12 @@ class Member:
     revision: int = 0
     # The URL at which the surveying host reached it.
     endpoint: str = ""
+    # It runs, and what `error` names keeps it from being judged. It is neither healthy nor shown to be sick.
+    unknown: bool = False
+    # Not even a refusal comes from its host, which is off or cut off.
+    silent: bool = False
+    # What it gave when the members' data was compared, as `basis/hash`. Only hashes on one basis can be compared.
+    data_hash: str = ""
 
     @property
     def started(self) -> bool:
@@ -57,6 +68,8 @@ class Cluster:
     alarms: tuple[Alarm, ...] = ()
     # Why etcd's authentication turned the survey away, if it did. No change will work then.
     denied: str = ""
+    # What shows a quorum where no voter could be judged healthy, such as a member's /health or an API server.
+    quorum_evidence: str = ""
 
     @property
     def voters(self) -> tuple[Member, ...]:
@@ -68,8 +81,16 @@ class Cluster:
 
     @property
     def has_quorum(self) -> bool:
-        """One linearizable read proves it, even where this host cannot reach the other voters."""
+        """Whether a voter has served a linearizable read, and so can take a change. For a report, see `quorum`."""
         return bool(self.healthy_voters)
+
+    @property
+    def quorum(self) -> Literal["yes", "no", "unknown"]:
+        """Voters that run unseen may well have a majority, also with the help of those that are cut off from here."""
+        if self.has_quorum or self.quorum_evidence:
+            return "yes"
+        unseen = sum(voter.unknown or voter.silent for voter in self.voters)
+        return "unknown" if any(voter.unknown for voter in self.voters) and unseen >= quorum(len(self.voters)) else "no"
 
     @property
     def spare_failures(self) -> int:
@@ -99,7 +120,7 @@ def client_endpoints(cluster: Cluster, healthy_first: bool = False) -> tuple[str
 
 def with_member(cluster: Cluster, member: Member) -> Cluster:
     """The cluster with this member in it, healthy."""
-    well = replace(member, healthy=True, reachable=True, error="")
+    well = replace(member, healthy=True, reachable=True, error="", unknown=False, silent=False)
     members = {**{other.id: other for other in cluster.members}, member.id: well}
     return replace(cluster, members=tuple(members.values()))
 
@@ -116,3 +137,8 @@ def commit_index(cluster: Cluster) -> int:
 def rolling_order(cluster: Cluster, member: Member) -> tuple[bool, bool]:
     """The sort key for members that stop in turn: sick ones first, as that costs no quorum, and the leader last."""
     return member.healthy, member.id == cluster.leader
+
+
+def patience_for(member: Member) -> float:
+    """Seconds for work on the whole database, on a disk as slow as 2 MiB/s."""
+    return 60 + member.db_size / 2**21

@@ -17,6 +17,8 @@ class Connection:
     user: str = ""
     password: str = field(default="", repr=False)
     timeout: float = 5
+    # The user has asked for this time-out, so a survey does not shorten it.
+    patient: bool = False
     transport: str = "auto"
     # A folder to look in first for etcdctl.
     tools: str = ""

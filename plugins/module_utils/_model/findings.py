@@ -3,35 +3,49 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Union
 
-FindingCode = Literal[
+# The codes that can be errors, causes before their effects.
+ErrorCode = Literal[
+    "restore-unfinished",
+    "two-clusters",
+    "duplicate-host",
+    "no-cluster",
+    "ca-expired",
     "access-denied",
+    "unreadable-line",
+    "flag-and-variable",
+    "glued-comment",
+    "force-new-cluster",
+    "certificate",
+    "blocked-peer-port",
+    "health-unknown",
+    "unstarted-voter",
+    "no-quorum",
+    "data-differs",
+    "lost-data",
+    "moved",
+    "removed-member",
+    "foreign-data",
+    "member-down",
     "alarm",
-    "apiserver-other-cluster",
+    "duplicate-name",
+    "localhost-peer-url",
+    "state-new",
+    "initial-cluster",
+    "unreadable-apiserver",
+    "shadowed-manifest",
     "apiserver-peer-port",
     "apiserver-stale",
-    "blocked-peer-port",
+]
+WarningCode = Literal[
+    "apiserver-other-cluster",
     "ca-expiry",
     "cannot-start",
-    "certificate",
     "certificate-expiry",
-    "duplicate-host",
-    "duplicate-name",
     "even-size",
-    "flag-and-variable",
-    "force-new-cluster",
-    "foreign-data",
-    "glued-comment",
-    "initial-cluster",
     "learner",
-    "localhost-peer-url",
-    "lost-data",
-    "member-down",
     "mixed-versions",
-    "moved",
-    "no-cluster",
-    "no-quorum",
     "not-enabled",
     "not-in-inventory",
     "not-joined",
@@ -39,19 +53,24 @@ FindingCode = Literal[
     "quota",
     "removal-unfinished",
     "removed-host",
-    "removed-member",
     "restart-owed",
-    "restore-unfinished",
     "rotation-unfinished",
-    "shadowed-manifest",
-    "state-new",
-    "two-clusters",
-    "unreadable-apiserver",
-    "unreadable-line",
-    "unstarted-voter",
 ]
+FindingCode = Union[ErrorCode, WarningCode]
 
 ERROR, WARNING = "error", "warning"
+
+
+@dataclass(frozen=True)
+class Fix:
+    """A run of a playbook, as data. The command that a message prints is made from it."""
+
+    job: str
+    variables: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def playbook(self) -> str:
+        return f"quorate.etcd.{self.job}"
 
 
 @dataclass(frozen=True)
@@ -61,6 +80,10 @@ class Finding:
     host: str
     cause: str
     remedy: str
+    # None where a person must act or decide first.
+    fix: Fix | None = None
+    # It is no error of its own, as it follows from another.
+    is_effect: bool = False
 
     def __str__(self) -> str:
         return f"{self.host}: {self.cause} {self.remedy}"

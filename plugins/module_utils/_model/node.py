@@ -13,6 +13,11 @@ from .tls_files import TlsFiles
 
 # The parts of an observation that are read on request only.
 Detail = Literal["commit", "journal", "peers", "v2"]
+# Why etcd does not serve, as its process and its journal show:
+# frozen: the process is stopped by a signal, or answers on no port. A restart helps.
+# damaged: it cannot read its data. removed: the cluster has told it that it is no member.
+# failed: it exits for another cause, which somebody has to fix on the host.
+Failure = Literal["", "frozen", "damaged", "removed", "failed"]
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,8 @@ class Data:
     disposable: bool = False
     # The last committed raft index on disk. Read on request only.
     commit: int = 0
+    # False where the log shows that no client has written since the cluster was created or restored.
+    written: bool = True
 
 
 @dataclass(frozen=True)
@@ -81,5 +88,6 @@ class Node:
     v2_keys: int | None = None
     # Members' peer URLs to which this host cannot connect.
     unreachable_peers: tuple[str, ...] = ()
-    # Why etcd last stopped, where it holds data or has failed and is not running.
+    # What the journal says, where etcd holds data or has failed, and does not serve.
     last_error: str = ""
+    failure: Failure = ""

@@ -17,7 +17,7 @@ def removal_refusal(cluster: Cluster, member: Member) -> str:
         return ""
     return (
         f"Removing {member.label} would leave {left} healthy of {len(cluster.voters) - 1} voters, and quorum needs "
-        f"{needed}. First bring back or remove {sick_voters(cluster, but=member)}."
+        f"{needed}. {first_see_to(cluster, but=member)}"
     )
 
 
@@ -28,13 +28,13 @@ def restart_refusal(cluster: Cluster, member: Member) -> str:
         return ""
     if not cluster.has_quorum:
         # Nothing is left to lose with a member that is silent too, and its restart may be the cure.
-        return f"{member.label} must stay up. {no_quorum(cluster)}" if member.reachable else ""
+        return f"{member.label} must stay up. {no_quorum(cluster)}" if member.reachable or member.unknown else ""
     cause = (
         f"Writes would stop while {member.label} is away: that leaves {left} healthy of {len(cluster.voters)} voters, "
         f"and quorum needs {needed}."
     )
     if len(cluster.voters) > 2:
-        return f"{cause} First bring back or replace {sick_voters(cluster, but=member)}."
+        return f"{cause} {first_see_to(cluster, 'replace', but=member)}"
     return f"{cause} Grow the cluster to three, or accept the pause with {ALLOW_DOWNTIME}."
 
 
@@ -48,16 +48,39 @@ def voter_add_refusal(cluster: Cluster) -> str:
         f"and the cluster has {healthy} healthy."
     )
     if sick_voters(cluster):
-        return f"{cause} First bring back or remove {sick_voters(cluster)}."
+        return f"{cause} {first_see_to(cluster)}"
     return f"{cause} Upgrade to etcd 3.4 or later, which has learners, or accept the pause with {ALLOW_DOWNTIME}."
 
 
 def no_quorum(cluster: Cluster) -> str:
+    """Why no change can be made, for a cluster in which no voter is seen to be healthy."""
+    if cluster.quorum == "yes":
+        return (
+            f"The cluster has quorum, as {cluster.quorum_evidence}, but no voter can be used from here: "
+            f"{sick_voters(cluster)}."
+        )
+    if cluster.quorum == "unknown":
+        return (
+            f"It is not known whether the cluster has quorum. No voter is seen to be healthy: {sick_voters(cluster)}."
+        )
+    return (
+        f"{lost_quorum(cluster)} Start the missing members or, if they are lost for good, run the playbook "
+        "quorate.etcd.restore."
+    )
+
+
+def lost_quorum(cluster: Cluster) -> str:
     return (
         f"The cluster has no quorum, which needs {quorum(len(cluster.voters))} of its {len(cluster.voters)} voters. "
-        f"Not healthy: {sick_voters(cluster)}. Start the missing members or, if they are lost for good, "
-        "run the playbook quorate.etcd.restore."
+        f"Not healthy: {sick_voters(cluster)}."
     )
+
+
+def first_see_to(cluster: Cluster, cure: str = "remove", but: Member | None = None) -> str:
+    """The advice for the voters that are not healthy. One that could not be judged is never given up."""
+    if any(voter.unknown for voter in cluster.voters if not (but and voter.id == but.id)):
+        return f"First find out the health of {sick_voters(cluster, but)}."
+    return f"First bring back or {cure} {sick_voters(cluster, but)}."
 
 
 def sick_voters(cluster: Cluster, but: Member | None = None) -> str:

@@ -35,7 +35,7 @@ class Rotation:
     old: tuple[str, ...]
     # The CA that comes, as PEM text.
     new: str
-    # spreading, trusted (by every member), finishing or finished
+    # spreading, trusted (by every member), finishing or finished; abandoning; or replacing, for an expired CA
     phase: str = "spreading"
 
 
@@ -47,3 +47,5 @@ class Record:
     removals: tuple[Removal, ...] = ()
     restore: Restore | None = None
     rotation: Rotation | None = None
+    # While a restore is unfinished, the old cluster's record, which comes back if the restore is called off.
+    replaced: Record | None = None

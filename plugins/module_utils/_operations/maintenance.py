@@ -7,10 +7,11 @@ import shutil
 from dataclasses import replace
 
 from .._base.outcome import Outcome
-from .._etcd_api import defrag, snapshot
+from .._etcd_api import compare, defrag, snapshot
 from .._model.operations.maintenance import (
     CompactHistory,
     DefragmentMember,
+    DisarmCorrupt,
     DisarmNoSpace,
     ReclaimSpace,
     StageDownload,
@@ -62,6 +63,11 @@ def defragment_member(context: Context, operation: DefragmentMember) -> Outcome:
 @handles(DisarmNoSpace)
 def disarm_nospace(context: Context, operation: DisarmNoSpace) -> Outcome:
     return defrag.disarm_nospace(context.connection(), cluster_id=context.cluster_id)
+
+
+@handles(DisarmCorrupt)
+def disarm_corrupt(context: Context, operation: DisarmCorrupt) -> Outcome:
+    return compare.disarm_corrupt(context.connection(), cluster_id=context.cluster_id)
 
 
 @handles(ReclaimSpace)

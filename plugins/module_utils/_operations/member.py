@@ -12,7 +12,7 @@ from .._etcd_api import membership
 from .._etcd_api.survey import survey
 from .._member.config import edit
 from .._member.config.task import edit_config
-from .._member.datadir import find_data, set_aside
+from .._member.datadir import find_data, read_data, set_aside
 from .._member.record import write_record
 from .._member.service import StartWatch, runtime_of
 from .._model.operations.member import (
@@ -20,6 +20,7 @@ from .._model.operations.member import (
     RestartMember,
     RetireMember,
     StartMember,
+    StopMember,
     WaitUntilHealthy,
     WriteRecord,
 )
@@ -58,6 +59,13 @@ def start_member(context: Context, operation: StartMember) -> Outcome:
     setup = context.local.setup()
     runtime_of(setup).start()
     return Outcome(changed=not setup.pid)
+
+
+@handles(StopMember)
+def stop_member(context: Context, operation: StopMember) -> Outcome:
+    setup = context.local.setup()
+    runtime_of(setup).stop()
+    return Outcome(changed=bool(setup.pid))
 
 
 @handles(WaitUntilHealthy)
@@ -116,11 +124,13 @@ def cycle(
 def retire_member(context: Context, operation: RetireMember) -> Outcome:
     setup = context.local.setup()
     data = find_data(setup, context.local.data_dir)
-    if data.member_id not in ("", operation.member_id):
-        raise QuorateError(f"{data.path} now holds the member {data.member_id}, not {operation.member_id}. Run again.")
+    if data.member_id not in ("", *operation.member_ids):
+        raise QuorateError(f"{data.path} now holds the member {data.member_id}, which was not removed. Run again.")
     if setup.unit_file:
         runtime_of(setup).stop()
         set_enabled(setup.service, False)
+    # Until it was stopped, a service that fails over and over may have made files.
+    data = read_data(data.path, data.wal_path) if data.exists else find_data(setup, context.local.data_dir)
     return did(f"Stopped and disabled {setup.service}.") + (set_aside(data) if data.exists else Outcome())
 
 

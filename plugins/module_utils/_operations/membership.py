@@ -11,7 +11,12 @@ from .table import handles
 
 @handles(RemoveMember)
 def remove_member(context: Context, operation: RemoveMember) -> Outcome:
-    return membership.remove(context.connection(), member_id=operation.member_id, cluster_id=context.cluster_id)
+    return membership.remove(
+        context.connection(),
+        member_id=operation.member_id,
+        cluster_id=context.cluster_id,
+        blame=not operation.shown_corrupt,
+    )
 
 
 @handles(SetPeerUrls)

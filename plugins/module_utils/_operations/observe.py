@@ -15,7 +15,12 @@ def observe_host(context: Context, operation: ObserveHost) -> Outcome:
 
     local = context.local
     node = observe(
-        local, local.setup(), names=operation.names, tls_settings=operation.tls_settings, details=operation.details
+        local,
+        local.setup(),
+        names=operation.names,
+        tls_settings=operation.tls_settings,
+        details=operation.details,
+        compare_data=operation.compare_data,
     )
     return Outcome(values={"node": node})
 

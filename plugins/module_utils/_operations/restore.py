@@ -11,6 +11,7 @@ from .._member import wal
 from .._member.datadir import (
     default_place,
     find_data,
+    find_set_aside,
     folders_of,
     make_folder,
     read_data,
@@ -22,12 +23,15 @@ from .._member.ownership import hand_to
 from .._member.rebuild import restore_snapshot, snapshot_from_data
 from .._member.service import runtime_of
 from .._member.unpack import unpack_once
+from .._model.node import Data
 from .._model.operations.restore import (
     ActivateRestore,
     CheckSpace,
+    DiscardStagedRestore,
     SetOldDataAside,
     StageRestore,
     StopOldMember,
+    TrySurvivorCopy,
     UnpackSnapshot,
 )
 from .._model.setup import Setup
@@ -50,13 +54,10 @@ def stage_restore(context: Context, operation: StageRestore) -> Outcome:
     source, data_dir = operation.source, _place(setup, operation.data_dir)
     if context.cluster_id in (read_data(_staged(data_dir)).cluster_id, find_data(setup, data_dir).cluster_id):
         return Outcome()
-    scratch = os.path.dirname(_staged(data_dir))
-    make_folder(data_dir, setup.user)
-    shutil.rmtree(scratch, ignore_errors=True)
-    os.mkdir(scratch, 0o700)
+    scratch = _empty_scratch(setup, data_dir)
     try:
         if not source:
-            old = find_data(setup, context.local.data_dir)
+            old = _old_data(context, setup, operation.set_aside_of)
             if setup.pid or not old.exists:
                 raise QuorateError("The survivor is running again, or has no data. Run again, to have it looked at.")
             source = snapshot_from_data(old, setup.binary, scratch, max(context.wait, 600))
@@ -73,6 +74,34 @@ def stage_restore(context: Context, operation: StageRestore) -> Outcome:
     except (QuorateError, OSError):
         shutil.rmtree(scratch, ignore_errors=True)
         raise
+
+
+@handles(TrySurvivorCopy)
+def try_survivor_copy(context: Context, operation: TrySurvivorCopy) -> Outcome:
+    """Without quorum nothing is committed, so the files of a member that runs can be copied too."""
+    setup = context.local.setup()
+    data_dir, old = _place(setup, operation.data_dir), _old_data(context, setup, operation.set_aside_of)
+    if context.cluster_id in (read_data(_staged(data_dir)).cluster_id, old.cluster_id):
+        return Outcome()
+    if not old.exists:
+        raise QuorateError(f"This host has no data of the old cluster. Nothing was stopped. {operation.otherwise}")
+    scratch = _empty_scratch(setup, data_dir)
+    try:
+        snapshot_from_data(old, setup.binary, scratch, max(context.wait, 600))
+    except (QuorateError, OSError) as error:
+        raise QuorateError(f"{str(error).rstrip('.')}. Nothing was stopped. {operation.otherwise}") from None
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+    return Outcome()
+
+
+@handles(DiscardStagedRestore)
+def discard_staged_restore(context: Context, operation: DiscardStagedRestore) -> Outcome:
+    scratch = os.path.dirname(_staged(_place(context.local.setup(), context.local.data_dir)))
+    if not os.path.isdir(scratch):
+        return Outcome()
+    shutil.rmtree(scratch)
+    return Outcome(changed=True)
 
 
 @handles(StopOldMember)
@@ -109,6 +138,21 @@ def activate_restore(context: Context, operation: ActivateRestore) -> Outcome:
     os.rename(f"{staged}/member", f"{data_dir}/member")
     shutil.rmtree(os.path.dirname(staged))
     return did(f"The restored data is in {data_dir}.")
+
+
+def _old_data(context: Context, setup: Setup, set_aside_of: tuple[str, ...]) -> Data:
+    data = find_data(setup, context.local.data_dir)
+    if not set_aside_of or data.cluster_id in (context.cluster_id, *set_aside_of):
+        return data
+    return find_set_aside(*folders_of(setup, setup.settings), set_aside_of)
+
+
+def _empty_scratch(setup: Setup, data_dir: str) -> str:
+    scratch = os.path.dirname(_staged(data_dir))
+    make_folder(data_dir, setup.user)
+    shutil.rmtree(scratch, ignore_errors=True)
+    os.mkdir(scratch, 0o700)
+    return scratch
 
 
 def _place(setup: Setup, data_dir: str) -> str:

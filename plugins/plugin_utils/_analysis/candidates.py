@@ -6,9 +6,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from ...module_utils._base.urls import split_list, valid_urls
-from ...module_utils._model.cluster import Cluster, Member
+from ...module_utils._model.cluster import DEFAULT_MEMBER_ID, Cluster, Member, quorum
 from ...module_utils._model.desired_endpoints import uses_cluster
-from .identity import PEER_URLS
+from ...module_utils._model.match import fits
+from .identity import PEER_URLS, answers_to
 from .world import Host, World
 
 
@@ -42,22 +43,38 @@ def find_candidates(world: World) -> tuple[CandidateCluster | None, tuple[Candid
             uses_cluster(server, cluster_id=candidate.cluster.id, member_urls=candidate.urls) for server in servers
         )
 
+    def given_up(candidate: CandidateCluster) -> bool:
+        named = all(host.name in world.options.replace and host.options.reset_stale_data for host in candidate.hosts)
+        return candidate.cluster.id in replaced or (named and candidate.is_lone and bool(candidate.hosts))
+
     tests: tuple[Callable[[CandidateCluster], bool], ...] = (
-        lambda candidate: candidate.cluster.id not in replaced,
+        lambda candidate: not given_up(candidate),
         lambda candidate: not candidate.is_lone,
         used,
         lambda candidate: not all(url.is_loopback for url in valid_urls(candidate.urls)),
         lambda candidate: not all(host.options.reset_stale_data for host in candidate.hosts),
     )
-    best = candidates
+    best = sorted(candidates, key=lambda one: -max((member.revision for member in one.cluster.members), default=0))
     for test in tests:
         best = [candidate for candidate in best if test(candidate)] or best
-    others = [
-        candidate for candidate in candidates if candidate is not best[0] and candidate.cluster.id not in replaced
-    ]
+    others = [candidate for candidate in candidates if candidate is not best[0] and not given_up(candidate)]
     return best[0], tuple(
-        candidate for candidate in others if candidate in best or not candidate.is_lone or used(candidate)
+        other
+        for other in others
+        if other in best or not other.is_lone or used(other) or _is_as_likely(world, other, best[0])
     )
+
+
+def _is_as_likely(world: World, lone: CandidateCluster, chosen: CandidateCluster) -> bool:
+    """Whether a live cluster of one may as well be the group's, as most of the chosen cluster's hosts are not in it."""
+    if not any(host.node.setup.pid for host in lone.hosts):
+        return False
+    urls = valid_urls(url for member in chosen.cluster.members for url in member.peer_urls)
+    in_its_place = any(answers_to(host, url.host) for host in lone.hosts for url in urls)
+    singled_out = all(host.options.reset_stale_data for host in lone.hosts) and not any(
+        host.options.reset_stale_data for host in chosen.hosts
+    )
+    return not (in_its_place or singled_out) and len(world.hosts) - len(lone.hosts) < quorum(len(chosen.cluster.voters))
 
 
 def _candidates(hosts: Sequence[Host]) -> list[CandidateCluster]:
@@ -86,7 +103,8 @@ def _stands_alone(host: Host, hosts: Sequence[Host]) -> bool:
     twins = [other for other in twins if not other.node.data.disposable]
     if view and view.id == data.cluster_id and len(view.members) > 1:
         return False
-    if all(url.is_loopback for url in valid_urls(_placeholder(host).peer_urls)) and any(
+    local = all(url.is_loopback for url in valid_urls(_placeholder(host).peer_urls))
+    if (local or data.member_id == DEFAULT_MEMBER_ID) and any(
         other.node.data.member_id == data.member_id for other in twins
     ):
         return True
@@ -99,19 +117,39 @@ def _merged(cluster_id: str, holders: Sequence[Host], hosts: Sequence[Host]) -> 
     viewers = [host for host in hosts if host in holders or not host.node.data.exists]
     views = [host.node.cluster for host in viewers if host.node.cluster and host.node.cluster.id == cluster_id]
     best = max(views, key=_progress, default=Cluster(cluster_id, ()))
+    compared = max(views, key=lambda view: sum(bool(member.data_hash) for member in view.members), default=best)
 
     def clearest(member: Member) -> Member:
         sightings = [seen for seen in (view.member(member.id) for view in (best, *views)) if seen]
-        seen = max(sightings, key=lambda seen: (seen.healthy, seen.reachable))
-        return replace(seen, is_learner=member.is_learner, peer_urls=member.peer_urls)
+        seen = max(sightings, key=_clarity)
+        data_hash = (compared.member(member.id) or member).data_hash
+        return replace(seen, is_learner=member.is_learner, peer_urls=member.peer_urls, data_hash=data_hash)
 
     members = [clearest(member) for member in best.members]
     if not best.has_quorum:
         # Without quorum the list may be old or missing, so data of this cluster counts as a member.
         gone = {removal.id for host in holders for removal in host.node.record.removals}
-        members += [_placeholder(host) for host in holders if not best.member(host.node.data.member_id)]
-        members = [member for member in members if best.member(member.id) or member.id not in gone]
-    return replace(best, members=tuple(members))
+        unlisted = (host for host in holders if not best.member(host.node.data.member_id))
+        members += [
+            _placeholder(host)
+            for host in unlisted
+            if host.node.data.member_id not in gone and not _is_removed(host, best)
+        ]
+    evidence = next((view.quorum_evidence for view in views if view.quorum_evidence), "")
+    return replace(best, members=tuple(members), quorum_evidence=evidence)
+
+
+def _clarity(seen: Member) -> tuple[bool, ...]:
+    """Its own word counts most. Then comes any sign of life, as a firewall may turn away one host alone."""
+    return seen.healthy, seen.reachable and not seen.unknown, seen.reachable, seen.unknown, not seen.silent
+
+
+def _is_removed(host: Host, view: Cluster) -> bool:
+    """Whether the cluster has told it so, or has registered a new member at its address."""
+    waiting = (member for member in view.members if not member.started)
+    return host.node.failure == "removed" or any(
+        fits(member, peer_urls=_placeholder(host).peer_urls) for member in waiting
+    )
 
 
 def _progress(view: Cluster) -> tuple[bool, int, int]:
@@ -126,4 +164,5 @@ def _placeholder(host: Host) -> Member:
         split_list(settings.get(PEER_URLS, "")),
         split_list(settings.get("ETCD_ADVERTISE_CLIENT_URLS", "")),
         error=host.node.cluster_error,
+        unknown=bool(host.node.setup.pid) and not host.node.cluster,
     )

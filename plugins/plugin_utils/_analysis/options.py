@@ -46,8 +46,12 @@ class Options:
     cert_renew_days: int = 60
     client_cert_file: str = ""
     client_key_file: str = ""
+    server_ca_file: str = ""
     auth_user: str = ""
     transport: str = "auto"
+    timeout: int = 0
+    verify_data: bool = True
+    abandon: bool = False
     reset_stale_data: bool = False
     allow_downtime: bool = False
     allow_v2_loss: bool = False
@@ -63,6 +67,7 @@ class Options:
     restore_from: str = ""
     restore_survivor: str = ""
     restore_confirm: tuple[str, ...] = ()
+    restore_allow_loss: bool = False
     defrag_compact: bool = False
     defrag_min_percent: int = 30
     defrag_min_mib: int = 16
@@ -91,12 +96,13 @@ _FORMS = {
     "export_cluster": _LABEL,
     "export_namespace": _LABEL,
     **dict.fromkeys(("config_file", "data_dir", "tls_dir", "backup_dir", "apiserver_config_file"), _HOST_PATH),
-    **dict.fromkeys(("client_cert_file", "client_key_file"), _HOST_PATH),
+    **dict.fromkeys(("client_cert_file", "client_key_file", "server_ca_file"), _HOST_PATH),
 }
 _RANGES = {
     "client_port": (0, 65535),
     "peer_port": (0, 65535),
     "lock_ttl": (2, 60),
+    "timeout": (1, 3600),
     "defrag_min_percent": (0, 100),
     **dict.fromkeys(("backup_keep", "cert_days", "start_timeout", "apiserver_timeout"), (1, 1_000_000)),
 }
@@ -128,6 +134,13 @@ def options_from(lookup: Callable[[str], Any]) -> Options:
     options = Options(**{"version": named.group(1), **values} if named else values)
     _check_together(options, str(lookup("etcd_ca_key") or ""), bool(lookup("etcd_auth_password")))
     return options
+
+
+def with_variables(options: Options, variables: Mapping[str, str]) -> Options:
+    """The options as they would be with these extra variables."""
+    fields = (item for item in dataclasses.fields(Options) if variable_of(item.name) in variables)
+    given = {item.name: _converted(item.name, str(item.type), variables[variable_of(item.name)]) for item in fields}
+    return dataclasses.replace(options, **given)
 
 
 def _converted(name: str, kind: str, given: Any) -> Any:

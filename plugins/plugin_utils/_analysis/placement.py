@@ -11,6 +11,7 @@ from ...module_utils._model.cluster import Cluster, Member
 from ...module_utils._model.match import fits
 from ...module_utils._model.record import Record, Removal
 from .candidates import CandidateCluster, find_candidates
+from .health import judged
 from .identity import address_of, answers_to, desired_name
 from .world import Host, World
 
@@ -101,7 +102,7 @@ def place_hosts(world: World) -> Placement:
     candidate, rivals = find_candidates(world)
     cluster = candidate.cluster if candidate else Cluster("", ())
     holders = {host.name for host in candidate.hosts} if candidate else set()
-    cluster = _without_impostors(world, cluster, holders)
+    cluster = judged(world, _without_impostors(world, cluster, holders))
     members = _match(world, cluster, holders)
     places = tuple(_place(world, host, members.get(host.name), cluster, holders) for host in world.hosts)
     return Placement(cluster, places, _record(world, cluster.id), rivals)
@@ -134,7 +135,7 @@ def _without_impostors(world: World, cluster: Cluster, holders: set[str]) -> Clu
     # One that is registered as localhost shares its IDs with any stray, and a survey tells those apart itself.
     down = [m for m in cluster.members if m.id in taken and not any(u.is_loopback for u in valid_urls(m.peer_urls))]
     members = (
-        replace(member, healthy=False, reachable=False, error="another cluster answers in its place")
+        replace(member, healthy=False, reachable=False, unknown=False, error="another cluster answers in its place")
         if member in down
         else member
         for member in cluster.members

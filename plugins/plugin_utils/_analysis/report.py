@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from ...module_utils._base.plain import to_plain
-from ...module_utils._model.cluster import Member, client_endpoints
+from ...module_utils._model.cluster import Cluster, Member, client_endpoints
+from ...module_utils._model.data_hashes import all_agree, differing, disputed
 from ...module_utils._model.findings import Finding
 from . import pki, trust
 from .placement import Placement
@@ -20,11 +20,13 @@ def summary(placement: Placement, findings: Sequence[Finding]) -> dict[str, Any]
     cluster = placement.cluster
     return {
         "cluster_id": cluster.id,
-        "has_quorum": cluster.has_quorum,
+        "has_quorum": cluster.quorum == "yes",
+        "quorum": cluster.quorum,
+        "data_agrees": _data_agrees(cluster),
         "spare_failures": cluster.spare_failures,
         "endpoints": list(client_endpoints(cluster) or cluster.endpoints),
         "members": [_member(placement, member) for member in sorted(cluster.members, key=lambda member: member.name)],
-        "findings": to_plain(findings),
+        "findings": [_finding(finding) for finding in findings],
     }
 
 
@@ -37,10 +39,29 @@ def table_lines(result: dict[str, Any]) -> list[str]:
         padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in columns]
         lines = ["  ".join(row).rstrip() for row in zip(*padded)]
         spare = counted(result["spare_failures"], "more failure")
-        state = f"can take {spare}" if result["has_quorum"] else "has NO QUORUM"
+        state = {"yes": f"can take {spare}", "no": "has NO QUORUM", "unknown": "may or may not have quorum"}[
+            result["quorum"]
+        ]
+        if result["quorum"] == "yes" and any(member["health"] == "unknown" for member in result["members"]):
+            state = "has quorum"
         lines.append(f"The cluster {result['cluster_id']} {state}.")
-    findings = (Finding(**finding) for finding in result["findings"])
-    return lines + [f"{finding.severity.upper()} {finding}" for finding in findings]
+        lines += ["All voters have the same data."] if result["data_agrees"] and len(result["members"]) > 1 else []
+    return lines + [
+        f"{one['severity'].upper()} {one['host']}: {one['cause']} {one['remedy']}" for one in result["findings"]
+    ]
+
+
+def _data_agrees(cluster: Cluster) -> bool | None:
+    """None where not all voters could be compared, and those that were agree."""
+    return False if differing(cluster) or disputed(cluster) else all_agree(cluster) or None
+
+
+def _finding(finding: Finding) -> dict[str, Any]:
+    fix = finding.fix
+    return {
+        **{key: getattr(finding, key) for key in ("severity", "code", "host", "cause", "remedy")},
+        "fix": fix and {"playbook": fix.playbook, "variables": dict(fix.variables)},
+    }
 
 
 def _member(placement: Placement, member: Member) -> dict[str, Any]:
@@ -65,6 +86,8 @@ def _member(placement: Placement, member: Member) -> dict[str, Any]:
 
 
 def _health(member: Member) -> str:
+    if member.unknown:
+        return "unknown"
     if member.reachable or member.healthy:
         return "healthy" if member.healthy else "unhealthy"
     return "down" if member.started else "unstarted"

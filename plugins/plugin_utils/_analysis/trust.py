@@ -6,11 +6,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ...module_utils._base.urls import split_list, valid_urls
+from ...module_utils._model.record import Rotation
 from ...module_utils._model.setup import in_force
 from . import pki
 from .identity import PEER_URLS
 from .pki import Certificate
-from .placement import Placement
+from .placement import PlacedMember, Placement
 from .world import Host, World
 
 BOTH_USAGES = ("serverAuth", "clientAuth")
@@ -101,6 +102,31 @@ def leaf_faults(host: Host, leaf: Leaf, bundle: str, now: float) -> list[str]:
     return found
 
 
+def own_chains(placed: PlacedMember) -> list[str]:
+    pems = placed.host.node.certificates.pems
+    return [pems.get(leaf.cert_file, "") for leaf in member_leaves(placed.host, placed.member.peer_urls)]
+
+
+def expired_cas(world: World, placed: PlacedMember) -> list[Certificate]:
+    """The CAs of the member's certificates that are no longer valid."""
+    pems = placed.host.node.certificates.pems
+    leaves = member_leaves(placed.host, placed.member.peer_urls)
+    bundles = ((pems.get(leaf.cert_file, ""), pems.get(leaf.ca_file, "")) for leaf in leaves)
+    expired = []
+    for chain, bundle in bundles:
+        # A CA may have been issued again for its old key, and lie in the file twice.
+        issuers = [ca for ca in pki.read_all(bundle) if pki.issuer_of(chain, ca.pem)]
+        expired += issuers if all(ca.not_after <= world.now for ca in issuers) else []
+    return list(dict.fromkeys(expired))
+
+
+def dropped_cas(rotation: Rotation | None) -> tuple[str, ...]:
+    """The fingerprints of the CAs that clients and members are to stop using now."""
+    if rotation and rotation.phase == "abandoning":
+        return tuple(ca.fingerprint for ca in pki.read_all(rotation.new))
+    return rotation.old if rotation and rotation.phase in ("finishing", "replacing") else ()
+
+
 def is_due(chain: str, signer: Signer | None, world: World) -> bool:
     certificate, ca = first_of(chain), signer.ca if signer else None
     return bool(certificate and certificate.is_due(world.now, world.options.cert_renew_days, ca))
@@ -131,7 +157,7 @@ def find_signer(bundle: str, world: World, placement: Placement) -> Signer | Non
     new = first_of(rotation.new) if rotation and rotation.phase != "finished" else None
     if new in choices and new:
         choices.remove(new)
-        trusted = rotation and rotation.phase != "spreading"
+        trusted = rotation and rotation.phase not in ("spreading", "abandoning")
         choices = [new] if trusted else choices
     return next(filter(None, (signer_for(ca, world) for ca in choices)), None)
 

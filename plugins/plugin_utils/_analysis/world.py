@@ -78,6 +78,10 @@ class World:
     check_mode: bool = False
     # In check mode, the cluster as an earlier role's plan would leave it.
     forecast: Cluster | None = None
+    # The inventory's files, for the commands that are printed.
+    inventory: tuple[str, ...] = ()
+    # The job wants the members' hashes, and no host has been told yet to get them in the leader's place.
+    may_ask_for_hashes: bool = False
 
     @property
     def servers(self) -> tuple[Host, ...]:
@@ -108,3 +112,11 @@ class NeedCertificates(Exception):
     def __init__(self, settings: dict[str, dict[str, str]]) -> None:
         super().__init__()
         self.settings = settings
+
+
+class NeedHashes(Exception):
+    """Have this host compare the members' data, and plan again."""
+
+    def __init__(self, host: str) -> None:
+        super().__init__()
+        self.host = host

@@ -19,8 +19,9 @@ from .._analysis import pki, report
 from .._analysis.findings import find
 from .._analysis.options import Options
 from .._analysis.placement import place_hosts
-from .._analysis.world import UNREACHABLE, Host, NeedCertificates, NeedServers, Refusal, World
+from .._analysis.world import UNREACHABLE, Host, NeedCertificates, NeedHashes, NeedServers, Refusal, World
 from .._planning.catalog import make_plan
+from .._planning.consent import with_consents
 from .._planning.steps import Plan, Step, plan_lines
 from . import gather, inputs, key_store
 from .run import APISERVER_LOCK, LEAVE, RELEASE, TAKE, Run, Turn, new_run
@@ -73,10 +74,13 @@ class _Decision:
                 raise NeedServers
             fresh_ca = pki.new_ca(self.ca_key, time.time())
             world = gather.world_of(self.run, self.options, self.own, self.others, fresh_ca)
-            world = replace(world, check_mode=self.task.check_mode)
+            world = replace(world, check_mode=self.task.check_mode, inventory=self.task.inventory)
             return self._report(world, Plan()) if self.run.final else self._plan(world)
         except NeedServers:
             return self._next("_others.yml", others=self.task.group(gather.groups_of(self.run.job, self.options)[1]))
+        except NeedHashes as need:
+            self.run = replace(self.run, comparer=need.host)
+            return self._next("_again.yml")
         except NeedCertificates as need:
             self.run = replace(self.run, tls_settings={**self.run.tls_settings, **need.settings})
             return self._next("_again.yml")
@@ -165,7 +169,7 @@ class _Decision:
             unattended = (elsewhere and step.on_apiserver) or (len(workers) == 1 and _uploads(step))
             keeper = later[-1] if guarded and unattended and later else ""
             turns.append(Turn(step, number, workers, first if elsewhere else "", keeper, guarded))
-        self.run = replace(self.run, turns=tuple(turns), turns_taken=self.run.turns_taken + len(turns))
+        self.run = replace(self.run, turns=tuple(turns), turns_taken=self.run.turns_taken + len(turns), comparer="")
         agenda = [
             {
                 "title": turn.step.title,
@@ -184,7 +188,7 @@ class _Decision:
 
     def _report(self, world: World, plan: Plan) -> dict[str, Any]:
         placement = place_hosts(world)
-        findings = find(world, placement, with_servers=self.run.job.checks_apiservers)
+        findings = with_consents(world, find(world, placement, with_servers=self.run.job.checks_apiservers))
         previewed = self.task.check_mode and bool(self.run.done or self.run.forecast)
         result = report.summary(placement, [] if previewed else findings)
         for host in self.task.hosts_in_play if self.run.turns_taken else ():

@@ -73,6 +73,7 @@ def world_of(
         run.snapshot,
         done=run.done,
         forecast=run.forecast,
+        may_ask_for_hashes=run.job.compares_data and options.verify_data and not run.comparer,
     )
     if run.job.reads_export and options.export_dir:
         world = replace(world, exported=inputs.read_exported(options.export_dir))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 from ...module_utils._base.errors import QuorateError
 from ...module_utils._base.packing import pack, unpack
@@ -71,7 +71,12 @@ def _observed(task: Task, job: Job, run: Run | None, locking: list[Operation], a
     else:
         asked = [run.tls_settings[host.name]] if run and host.name in run.tls_settings else []
         names = (options.address, inventory_address(host))
-        observing = ObserveHost(names=names, tls_settings=(tls_layout(options), *asked), details=job.details)
+        observing = ObserveHost(
+            names=names,
+            tls_settings=(tls_layout(options), *asked),
+            details=("journal", *job.details),
+            compare_data=_comparing(host, job, run),
+        )
     try:
         values = task.call([*locking, observing], options)
     except Unreachable as error:
@@ -81,6 +86,12 @@ def _observed(task: Task, job: Job, run: Run | None, locking: list[Operation], a
     if as_apiserver:
         return replace(host, apiserver=values["apiserver"], lock=values["lock"])
     return replace(host, node=values["node"], lock=values["node"].lock)
+
+
+def _comparing(host: Host, job: Job, run: Run | None) -> Literal["no", "if leading", "yes"]:
+    if run and run.comparer:
+        return "yes" if run.comparer == host.name else "no"
+    return "if leading" if job.compares_data and host.options.verify_data else "no"
 
 
 def unobserved(task: Task, name: str, presence: str) -> Host:

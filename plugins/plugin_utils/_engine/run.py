@@ -52,6 +52,8 @@ class Run:
     unreachable: tuple[str, ...] = ()
     # Settings whose certificate files each host is to read as well.
     tls_settings: dict[str, dict[str, str]] = field(default_factory=dict)
+    # The host that compares the members' data in the next observation, where the leader's has not.
+    comparer: str = ""
     turns: tuple[Turn, ...] = ()
     turns_taken: int = 0
     done: tuple[str, ...] = ()

@@ -54,6 +54,10 @@ class Task:
     def strategy(self) -> str:
         return str(self._action._task.get_play().strategy)
 
+    @property
+    def inventory(self) -> tuple[str, ...]:
+        return tuple(str(source) for source in self.vars.get("ansible_inventory_sources", ()))
+
     def group(self, name: str) -> list[str]:
         return [str(host) for host in self.vars["groups"].get(name, ())]
 
@@ -88,9 +92,12 @@ class Task:
         """Run operations on the target in one module call, and return their values."""
         connection = Connection(
             endpoints=(),
+            ca_cert=options.server_ca_file,
             client_cert=options.client_cert_file,
             client_key=options.client_key_file,
             user=options.auth_user,
+            timeout=options.timeout or Connection.timeout,
+            patient=bool(options.timeout),
             transport=options.transport,
         )
         request = Request(

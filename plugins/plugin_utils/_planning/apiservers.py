@@ -24,6 +24,8 @@ from .steps import Draft
 # Files of our own, as a server's present CA file may be Kubernetes' own too. kubeadm's pod mounts this folder's parent.
 FOLDER = "/etc/kubernetes/pki/quorate-etcd"
 CLIENT_NAME = "kube-apiserver-etcd-client"
+# The phases of a rotation in which clients are to use the new CA.
+_ON_NEW_CA = ("trusted", "finishing", "replacing")
 
 
 def using(draft: Draft, placement: Placement) -> list[Host]:
@@ -121,16 +123,17 @@ def lacks_trust(placement: Placement, host: Host) -> bool:
     """Whether its CA file fails a member's certificate, or does not suit the phase of a rotation."""
     bundle, rotation = host.apiserver.ca_pem, placement.record.rotation
     has = {ca.fingerprint for ca in pki.read_all(bundle)}
-    if rotation and rotation.phase in ("trusted", "finishing"):
-        new = {ca.fingerprint for ca in pki.read_all(rotation.new)}
-        if not new <= has or (rotation.phase == "finishing" and has & set(rotation.old)):
-            return True
+    coming = (
+        {ca.fingerprint for ca in pki.read_all(rotation.new)} if rotation and rotation.phase in _ON_NEW_CA else set()
+    )
+    if not coming <= has or has & set(trust.dropped_cas(rotation)):
+        return True
     return any(not pki.issuer_of(chain, bundle) for chain in trust.server_chains(placement))
 
 
 def client_faults(world: World, placement: Placement, host: Host) -> list[str]:
     server, rotation = host.apiserver, placement.record.rotation
-    bundle = rotation.new if rotation and rotation.phase in ("trusted", "finishing") else trust.client_bundle(placement)
+    bundle = rotation.new if rotation and rotation.phase in _ON_NEW_CA else _staying_cas(placement)
     return trust.faults(server.cert_pem, bundle, world.now, key_matches=server.key_matches, usages=["clientAuth"])
 
 
@@ -158,14 +161,17 @@ def _credentials(draft: Draft, placement: Placement, host: Host) -> tuple[TlsFil
             f"{host.name}: The API server's etcd client certificate {listed(wrong)}, and no member has the CA's key to "
             "issue one. Give it a valid one, or give the cluster's CA in etcd_ca_cert and etcd_ca_key."
         )
-    rotation = placement.record.rotation
-    gone = rotation.old if rotation and rotation.phase == "finishing" else ()
-    cas = pki.bundle_of(ca for ca in pki.read_all(bundle) if ca.fingerprint not in gone)
+    gone, cas = trust.dropped_cas(placement.record.rotation), _staying_cas(placement)
     helps = gone or all(pki.issuer_of(chain, cas) for chain in trust.server_chains(placement))
     if helps and lacks_trust(placement, host):
         files = replace(files, ca_file=f"{FOLDER}/ca.crt")
         operations.append(WriteCertificates({files.ca_file: cas}))
     return files, operations
+
+
+def _staying_cas(placement: Placement) -> str:
+    gone = trust.dropped_cas(placement.record.rotation)
+    return pki.bundle_of(ca for ca in pki.read_all(trust.client_bundle(placement)) if ca.fingerprint not in gone)
 
 
 def _hangs_on_one(host: Host) -> bool:

@@ -8,10 +8,10 @@ from ...module_utils._base.urls import valid_urls
 from ...module_utils._model.cluster import Cluster, with_member
 from ...module_utils._model.desired_endpoints import address, shares_address
 from ...module_utils._model.operations.join import CreateCluster
+from .._analysis.advice import command
 from .._analysis.findings import find
 from .._analysis.identity import PEER_URLS, answers_to, founder_ids
 from .._analysis.placement import Placement
-from .._analysis.wording import command
 from .._analysis.world import Refusal, World
 from . import growth
 from .member_list import sync_member_list

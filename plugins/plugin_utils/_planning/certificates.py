@@ -67,7 +67,12 @@ def plan_certificates(
     return work
 
 
-def renew(draft: Draft, placement: Placement, only_from: pki.Certificate | None = None) -> None:
+def renew(
+    draft: Draft,
+    placement: Placement,
+    only_from: pki.Certificate | None = None,
+    never_from: pki.Certificate | None = None,
+) -> None:
     """Reissue members' certificates that are due or have the wrong names. etcd reads them at each handshake."""
     world, work = draft.world, []
     for placed in placement.members:
@@ -78,7 +83,9 @@ def renew(draft: Draft, placement: Placement, only_from: pki.Certificate | None 
             issuer = pki.issuer_of(chain, bundle)
             # A certificate from elsewhere, such as a public CA, is its owner's to renew.
             signer = trust.find_signer(bundle, world, placement) if issuer or not chain else None
-            outdated = only_from is not None and issuer != only_from
+            outdated = (only_from is not None and issuer != only_from) or (
+                never_from is not None and issuer == never_from
+            )
             if signer and (
                 outdated or trust.leaf_faults(host, leaf, bundle, world.now) or trust.is_due(chain, signer, world)
             ):

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...module_utils._model.versions import matches
+from .._analysis.advice import command
 from .._analysis.placement import HostPlace, Placement
-from .._analysis.wording import command, listed
+from .._analysis.wording import listed
 from . import certificates, growth, rolling
 from .member_list import sync_member_list
 from .steps import Draft

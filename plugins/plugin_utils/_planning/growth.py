@@ -14,14 +14,15 @@ from ...module_utils._model.operations.checks import CheckPorts, CheckReach
 from ...module_utils._model.operations.install import InstallEtcd
 from ...module_utils._model.operations.join import JoinCluster, PrepareNewcomer, SetStaleDataAside
 from ...module_utils._model.operations.membership import RemoveMember
-from ...module_utils._model.quorum import sick_voters, voter_add_refusal
+from ...module_utils._model.quorum import first_see_to, sick_voters, voter_add_refusal
 from ...module_utils._model.versions import forgets_promotions, knows_learners, matches, minor, parse_version
+from .._analysis.advice import command
 from .._analysis.identity import PEER_URLS
 from .._analysis.placement import HostPlace, Placement, StaleData, State
-from .._analysis.wording import command, listed
+from .._analysis.wording import listed
 from .._analysis.world import Host, Refusal, World
 from .certificates import plan_certificates
-from .guards import require_startable
+from .guards import require_startable, with_causes
 from .kubeadm import require_changeable, require_growable
 from .newcomer import CLIENT_URLS, Newcomer, Template, newcomer, template_of
 from .rolling import check_restartable
@@ -169,7 +170,7 @@ def blockers(findings: Sequence[Finding], places: Sequence[HostPlace]) -> list[s
     }
     # systemd drops a file that it cannot read, and then nobody knows where that host keeps its data.
     stops = {"foreign-data": kept, "unreadable-line": {place.host.name for place in places}}
-    return [str(finding) for finding in findings if finding.host in stops.get(finding.code, ())]
+    return with_causes([finding for finding in findings if finding.host in stops.get(finding.code, ())], findings)
 
 
 def newcomer_places(placement: Placement) -> list[HostPlace]:
@@ -183,6 +184,8 @@ def require_addable(draft: Draft, places: Sequence[HostPlace]) -> None:
     cluster, names = draft.cluster, listed(place.host.name for place in places)
     modern = all(parse_version(voter.version) >= _ADDS_WHEN_DEGRADED for voter in cluster.healthy_voters)
     sick = [voter for voter in cluster.voters if not voter.healthy]
+    if any(voter.unknown for voter in sick) and not modern:
+        raise Refusal(f"{names}: This etcd adds no member while a voter is down. {first_see_to(cluster)}")
     if sick and not modern:
         raise Refusal(
             f"{names}: This etcd adds no member while a voter is down: {sick_voters(cluster)}. Bring it back, or first "

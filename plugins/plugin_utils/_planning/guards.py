@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...module_utils._model.findings import Finding, FindingCode
+from ...module_utils._model.findings import ERROR, Finding, FindingCode
 from .._analysis.findings import find
 from .._analysis.placement import Placement
 from .._analysis.setups import start_obstacle
@@ -21,6 +21,7 @@ _ALWAYS: tuple[FindingCode, ...] = (
 # These stop a job that must reach every member.
 INCOMPLETE: tuple[FindingCode, ...] = (
     "no-quorum",
+    "health-unknown",
     "learner",
     "unstarted-voter",
     "lost-data",
@@ -32,10 +33,23 @@ INCOMPLETE: tuple[FindingCode, ...] = (
 def require_sound(world: World, placement: Placement, *codes: FindingCode) -> Sequence[Finding]:
     """Refuse for the findings that stop every job, and for those with these codes."""
     findings = find(world, placement)
-    blocking = [str(finding) for finding in findings if finding.code in (*_ALWAYS, *codes)]
+    blocking = [finding for finding in findings if finding.code in (*_ALWAYS, *codes)]
+    if "no-quorum" in codes and not placement.cluster.has_quorum and not blocking:
+        # It may well have one, and no voter can be used.
+        blocking = [finding for finding in findings if finding.severity == ERROR]
     if blocking:
-        raise Refusal(*blocking)
+        raise Refusal(*with_causes(blocking, findings))
     return findings
+
+
+def require_quorum(world: World, placement: Placement) -> None:
+    require_sound(world, placement, "no-quorum")
+
+
+def with_causes(blocking: Sequence[Finding], findings: Sequence[Finding]) -> list[str]:
+    """The reasons for a refusal. A finding that follows from an error has no cure of its own, so the errors lead."""
+    causes = [finding for finding in findings if finding.severity == ERROR and any(one.is_effect for one in blocking)]
+    return [str(finding) for finding in dict.fromkeys((*causes, *blocking))]
 
 
 def require_observable(world: World) -> None:

@@ -19,6 +19,8 @@ class Job:
     locks: bool = True
     # The slower parts of the observation that it needs.
     details: tuple[Detail, ...] = ()
+    # The members' data is compared first, unless etcd_verify_data is false.
+    compares_data: bool = False
     # The play is on the API servers' group, and etcd's hosts are reached by delegation.
     on_apiservers: bool = False
     # Its findings cover the API servers too.

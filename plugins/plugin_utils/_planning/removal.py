@@ -6,15 +6,17 @@ from collections.abc import Sequence
 from functools import reduce
 
 from ...module_utils._model.cluster import Member, client_endpoints, rolling_order, without_member
+from ...module_utils._model.data_hashes import differing
 from ...module_utils._model.operations.member import RetireMember
 from ...module_utils._model.operations.membership import RemoveMember
 from ...module_utils._model.quorum import removal_refusal
 from ...module_utils._model.record import Removal
+from .._analysis.advice import command
 from .._analysis.placement import HostPlace, PlacedMember, Placement, StaleData, State, joined_removals
-from .._analysis.wording import command, listed
+from .._analysis.wording import listed
 from .._analysis.world import LEFT_OUT, Host, Refusal, World
 from . import apiservers
-from .guards import require_sound
+from .guards import require_quorum
 from .kubeadm import require_removable
 from .steps import Draft, require
 from .targets import Target
@@ -36,7 +38,10 @@ def take_out(draft: Draft, placement: Placement, targets: Sequence[Target]) -> N
     after = reduce(without_member, going, draft.cluster)
     apiservers.follow(draft, placement, servers, endpoints=client_endpoints(after) or after.endpoints)
     for member in going:
-        title, work = f"Remove {placement.where(member)} from the cluster", [RemoveMember(member_id=member.id)]
+        title, work = (
+            f"Remove {placement.where(member)} from the cluster",
+            [RemoveMember(member.id, shown_corrupt=member in differing(placement.cluster))],
+        )
         draft.add(title, [(workers[0], work)], then=without_member(draft.cluster, member))
         _retire(draft, placement, Target(member, placement.place_of(member)))
     for place in gone:
@@ -51,7 +56,7 @@ def _check_removals(world: World, placement: Placement, going: Sequence[Member],
             raise Refusal(f"{placement.where(member)}: {refusal}")
         cluster = without_member(cluster, member)
     # Only a quorum can say that a member is gone. Its data may otherwise be what the cluster needs to get one back.
-    require_sound(world, placement, "no-quorum")
+    require_quorum(world, placement)
     if going:
         require_removable(placement)
     if going and not workers:
@@ -88,7 +93,7 @@ def _retire(draft: Draft, placement: Placement, target: Target) -> None:
             f"{place.host.name}: This host {place.host.absence}. If it comes back, retire its etcd with {again}."
         )
     elif needs_retiring(placement, target):
-        work = RetireMember(member_id=place.host.node.data.member_id)
+        work = RetireMember((place.host.node.data.member_id, *([target.member.id] if target.member else [])))
         draft.add("Stop etcd on {hosts} and set its data aside", [(place.host, [work])])
 
 

@@ -7,30 +7,34 @@ from dataclasses import replace
 from functools import reduce
 
 from ...module_utils._base.urls import split_list, valid_urls
-from ...module_utils._model.cluster import Member, quorum, with_member
+from ...module_utils._model.cluster import with_member
 from ...module_utils._model.initial_cluster import initial_cluster
 from ...module_utils._model.operations.base import Operation
-from ...module_utils._model.operations.member import Configure, RestartMember, StartMember, WaitUntilHealthy
+from ...module_utils._model.operations.member import Configure, RestartMember, StartMember, StopMember, WaitUntilHealthy
 from ...module_utils._model.operations.membership import SetPeerUrls
-from ...module_utils._model.quorum import no_quorum
 from ...module_utils._model.setup import in_force
 from .._analysis.identity import PEER_URLS, configured_urls
-from .._analysis.placement import PlacedMember, Placement, State
+from .._analysis.placement import PlacedMember, Placement
+from .._analysis.recovery import can_regain_quorum, stopped_voters, unstarted_voters
 from .._analysis.setups import start_obstacle
 from .._analysis.wording import listed
-from .._analysis.world import Refusal
 from . import growth, rolling
+from .guards import require_quorum
 from .newcomer import CLIENT_URLS, URL_KEYS, Newcomer, newcomer, template_of
 from .steps import Draft, require
 
 
 def revive(draft: Draft, placement: Placement) -> None:
     """Start the voters that are stopped, and those that somebody added and never got running."""
-    if not draft.cluster.has_quorum and not can_regain_quorum(placement):
-        raise Refusal(f"{listed(map(placement.where, _beyond_help(placement)))}: {no_quorum(draft.cluster)}")
+    # Where nothing else brings quorum back, a damaged member is tried too: somebody may have repaired its data.
+    hopeless_too = not draft.cluster.has_quorum and not can_regain_quorum(placement)
+    if hopeless_too and not can_regain_quorum(placement, hopeless_too=True):
+        require_quorum(draft.world, placement)
     # While the others have quorum, a member that cannot be started blocks no more than a dead one does.
     stopped = [
-        placed for placed in _stopped(placement) if not (draft.cluster.has_quorum and start_obstacle(placed.host))
+        placed
+        for placed in stopped_voters(placement, hopeless_too=hopeless_too)
+        if not (draft.cluster.has_quorum and start_obstacle(placed.host))
     ]
     joiners, first_starts = _prepare_unstarted(draft, placement)
     starts = []
@@ -38,20 +42,22 @@ def revive(draft: Draft, placement: Placement) -> None:
         rolling.check_restartable(placed.host)
         configuring = Configure(settings=rolling.changed_settings(placed.host))
         starts.append((placed.host, [configuring, StartMember()]))
+    # Without quorum there is no restart in turn, which is otherwise the cure for a frozen process.
+    frozen = [
+        placed for placed in placement.members if placed.host.node.failure == "frozen" and not draft.cluster.has_quorum
+    ]
+    for placed in frozen:
+        rolling.check_restartable(placed.host)
+        starts.append((placed.host, [StopMember(), StartMember()]))
     draft.add("Start etcd on {hosts}", starts)
     draft.add("Finish the join of {hosts}", [(joiner.host, first_starts) for joiner in joiners])
 
-    started = [*stopped, *joiners]
+    started = [*stopped, *frozen, *joiners]
     # Members that run without quorum get well along with those that are started.
     waiting = [placed for placed in placement.members if placed.host.node.setup.pid and not draft.cluster.has_quorum]
     then = reduce(with_member, (placed.member for placed in (*started, *waiting)), draft.cluster)
     work = [(placed.host, [WaitUntilHealthy(member_id=placed.member.id)]) for placed in started]
     draft.add("Wait until {hosts} can serve", work, then=then)
-
-
-def can_regain_quorum(placement: Placement) -> bool:
-    voters = len(placement.cluster.voters)
-    return not placement.cluster.has_quorum and voters - len(_beyond_help(placement)) >= quorum(voters)
 
 
 def readdress(draft: Draft, placement: Placement) -> None:
@@ -91,7 +97,7 @@ def _move(draft: Draft, placement: Placement, placed: PlacedMember, real: Newcom
 
 def _prepare_unstarted(draft: Draft, placement: Placement) -> tuple[list[PlacedMember], list[Operation]]:
     """Returns the voters that have never started, as they will be named, and the operations that start each."""
-    unstarted = _unstarted(placement)
+    unstarted = unstarted_voters(placement)
     if not unstarted:
         return [], []
     template = growth.live_template(placement)
@@ -105,25 +111,6 @@ def _prepare_unstarted(draft: Draft, placement: Placement) -> tuple[list[PlacedM
     ]
     settings = {"ETCD_INITIAL_CLUSTER": initial_cluster([*others, *(placed.member for placed in named)])}
     return named, [Configure(settings=settings, config_file=newcomers[0].config_file), StartMember()]
-
-
-def _beyond_help(placement: Placement) -> list[Member]:
-    """The voters that neither run nor can be started from here."""
-    running = [placed for placed in placement.members if placed.host.node.setup.pid]
-    coming = {placed.member.id for placed in (*running, *_stopped(placement), *_unstarted(placement))}
-    return [voter for voter in placement.cluster.voters if not voter.reachable and voter.id not in coming]
-
-
-def _unstarted(placement: Placement) -> list[PlacedMember]:
-    registered = (place for place in placement.places if place.state is State.REGISTERED)
-    return [
-        PlacedMember(place.host, place.member) for place in registered if place.member and not place.member.is_learner
-    ]
-
-
-def _stopped(placement: Placement) -> list[PlacedMember]:
-    silent = (placed for placed in placement.members if not placed.member.reachable and not placed.member.is_learner)
-    return [placed for placed in silent if placed.host.node.setup.unit_file and not placed.host.node.setup.pid]
 
 
 def _has_loopback(urls: Sequence[str]) -> bool:

@@ -8,15 +8,15 @@ from ...module_utils._base.urls import valid_urls
 from ...module_utils._model.cluster import rolling_order, with_member
 from ...module_utils._model.operations.base import Operation
 from ...module_utils._model.operations.member import RestartMember
-from ...module_utils._model.quorum import no_quorum, restart_refusal
+from ...module_utils._model.quorum import restart_refusal
 from ...module_utils._model.setup import in_force
 from .._analysis.identity import PEER_URLS
 from .._analysis.placement import PlacedMember, Placement
 from .._analysis.setups import forces_new_cluster
-from .._analysis.wording import command, listed
+from .._analysis.wording import listed
 from .._analysis.world import Host, Refusal
 from . import apiservers
-from .guards import require_startable
+from .guards import require_quorum, require_startable
 from .kubeadm import require_changeable
 from .steps import Draft
 
@@ -36,8 +36,7 @@ def roll(
     for placed in sorted(members, key=lambda placed: rolling_order(draft.cluster, placed.member)):
         cluster, host = draft.cluster, placed.host
         if not cluster.has_quorum:
-            starter = command("cluster", draft.world)
-            raise Refusal(f"{host.name}: {no_quorum(cluster)} {starter} starts the members that can be started.")
+            require_quorum(draft.world, placement)
         require_changeable(host)
         # An earlier step may have promoted it.
         member = cluster.member(placed.member.id) or placed.member

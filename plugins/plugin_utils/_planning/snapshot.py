@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ...module_utils._model.data_hashes import agreeing, disputed
 from ...module_utils._model.operations.controller import FetchSnapshot
 from ...module_utils._model.operations.maintenance import TakeSnapshot
 from .._analysis.placement import Placement
@@ -18,11 +19,22 @@ def plan_snapshot(draft: Draft, placement: Placement) -> None:
         raise Refusal(
             f"{draft.world.options.group}: No voter in the play answers, so none can give a snapshot. Start one."
         )
+    if disputed(placement.cluster):
+        raise Refusal(
+            f"{listed(map(placement.where, disputed(placement.cluster)))}: Their data differs, and no majority shows "
+            "which is right. A wrong snapshot would displace a good one. To take one all the same, set "
+            "etcd_verify_data=false and another etcd_backup_dir."
+        )
     source = next((s for s in voters if s.member.healthy), max(voters, key=lambda placed: placed.member.raft_index))
+    # Any host can take the snapshot from any member.
+    member = next(
+        (one for one in (source.member, *agreeing(placement.cluster)) if one in agreeing(placement.cluster)),
+        source.member,
+    )
     options = source.host.options
     work = [
         TakeSnapshot(
-            member_id=source.member.id,
+            member_id=member.id,
             folder=options.backup_dir,
             keep=options.backup_keep,
             allow_v2_loss=options.allow_v2_loss,

@@ -57,6 +57,16 @@ argument_specs:
           etcd_client_key_file:
             description: The file on the host with the private key of O(etcd_client_cert_file).
             type: str
+          etcd_server_ca_file:
+            description:
+              - The file on the host with the CA that verifies the members' server certificates. By default, whichever
+                of the host's CA files does.
+            type: str
+          etcd_timeout:
+            description:
+              - Seconds for one request to etcd. By default, 2 for a health check and 5 for any other request. A login
+                gets at least 60.
+            type: raw
           etcd_auth_user:
             description:
               - A user with the C(root) role, for a cluster with etcd's own authentication on. It needs
@@ -201,7 +211,14 @@ argument_specs:
     description:
       - Changes nothing on the hosts, and fails when it finds an error.
     options:
-      <<: [*hosts, *signing]
+      <<:
+        - *hosts
+        - *signing
+        - &verify
+          etcd_verify_data:
+            description: Whether to compare the members' data by hash. Each voter reads its whole database for that.
+            type: raw
+            default: true
       etcd_report_file:
         description: A file on the controller that gets the report as JSON. Check mode does not write it.
         type: str
@@ -223,9 +240,10 @@ argument_specs:
     description:
       - Removes a broken member, sets its data aside and joins its host again. A healthy member is left alone.
     options:
-      <<: [*hosts, *turns, *settings, *software, *joiners, *signing, *apiservers]
+      <<: [*hosts, *turns, *settings, *software, *joiners, *signing, *apiservers, *verify]
       etcd_replace:
-        description: A list of the hosts that are to join afresh. The job needs it.
+        description:
+          - A list of the hosts that are to join afresh. The job needs it, except to disarm the alarm C(CORRUPT).
         type: raw
 
   restart:
@@ -242,6 +260,7 @@ argument_specs:
     options:
       <<:
         - *hosts
+        - *verify
         - &snapshots
           etcd_backup_dir:
             description: The absolute path of the folder for snapshots, on the host that takes one.
@@ -273,8 +292,16 @@ argument_specs:
       etcd_restore_survivor:
         description:
           - The host or member whose data to rebuild from when quorum is lost, or V(auto) for the most advanced one.
-            One that is behind another is refused.
+            One that is behind another needs O(etcd_restore_allow_loss).
         type: str
+      etcd_restore_allow_loss:
+        description: Permission to restore from a survivor that is behind another, and so to lose the newest writes.
+        type: raw
+        default: false
+      etcd_abandon: &abandon
+        description: Call off the unfinished restore or CA rotation. The job refuses if it is too late for that.
+        type: raw
+        default: false
       etcd_restore_confirm:
         description:
           - The ID of the cluster that is replaced, a list if the hosts hold several, or V(empty) if they hold none.
@@ -316,6 +343,7 @@ argument_specs:
         O(etcd_rotate_ca_finish).
     options:
       <<: [*hosts, *turns, *settings, *signing, *apiservers]
+      etcd_abandon: *abandon
       etcd_rotate_ca_finish:
         description: Permission to stop trusting the old CA. Give it once every client has a certificate from the new.
         type: raw

@@ -21,7 +21,8 @@ def test_packages_go_from_34_to_35_and_a_killed_upgrade_resumes(lab):
         host.offer("3.5")
     refusal(lab, "upgrade", groups, "never downgraded", vars={"etcd_version": "3.3"})
     refusal(lab, "upgrade", groups, "in one step", vars={"etcd_version": "3.6"})
-    assert "only `ansible-playbook quorate.etcd.upgrade`" in lab.playbook("cluster", groups, vars=variables).output
+    advice = r"only `ansible-playbook -i \S+ quorate.etcd.upgrade`"
+    assert re.search(advice, lab.playbook("cluster", groups, vars=variables).output)
     assert versions(members) == [old] * 3
 
     leader = etcd.leader(members)

@@ -43,7 +43,7 @@ class Operations:
         pass
 
     check_ports = check_reach = check_source_address = let_service_read = check_space = fetch_etcd = _changes_nothing
-    take_snapshot = compact_history = _changes_nothing
+    take_snapshot = compact_history = try_survivor_copy = _changes_nothing
 
     def install_etcd(self, version, live_version, **_):
         if not self.host.binary or not matches(self.host.binary, version):
@@ -102,6 +102,12 @@ class Operations:
             self.host.disk = self.host.disk or self._first_start()
             self.simulated.start(self.host)
 
+    def stop_member(self):
+        self.host.running = None
+
+    def discard_staged_restore(self):
+        self.host.staged = None
+
     def wait_until_healthy(self, member_id):
         self.simulated.let_time_pass()
         need(self.host.up and self.host.disk.member_id == member_id, "The member does not run.")
@@ -112,7 +118,7 @@ class Operations:
         yield
         yield from self._cycle()
 
-    def remove_member(self, member_id):
+    def remove_member(self, member_id, **_):
         self.judge.removing(member_id)
         self._cluster().entries.pop(member_id, None)
 

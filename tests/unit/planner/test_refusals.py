@@ -64,7 +64,7 @@ CASES = [
     case("cluster", 3, {"node1": refound}, "node1: .*no longer has its data"),
     case("cluster", 3, {"node2": move}, "node2: .*another address.*etcd_replace=node2"),
     case("cluster", 3, {"node2": b.remove_by_hand}, "node2: .*which the cluster has removed.*etcd_replace=node2"),
-    case("cluster", 3, {"node2": b.power_off, "node3": b.power_off}, "node2 and node3: .*no quorum.*restore"),
+    case("cluster", 3, {"node2": b.power_off, "node3": b.power_off}, "no quorum.*Bring back node2 and node3.*restore"),
     case("cluster", 3, {"node2": b.leave_out}, "node2: .*--limit", empty=1),
     case("cluster", 3, {"node2": b.power_off}, "adds no member while a voter is down", empty=1, version=OLD),
     case("cluster", 4, {"node4": lose_learner}, "blocks the join of node5", empty=1),

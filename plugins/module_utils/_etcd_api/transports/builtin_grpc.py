@@ -17,7 +17,7 @@ from ..._base import protobuf
 from ..._base.urls import parse_url
 from ..._model.connection import Connection
 from ..errors import EtcdError, UnusableTransportError
-from ..tls import tls_context
+from ..tls import rejection_cause, tls_context
 from .http2 import Http2Channel
 from .messages import MESSAGES
 from .transport import Message, Transport
@@ -63,7 +63,7 @@ class BuiltinGrpc(Transport):
 
 def _cause(error: Exception) -> str:
     if isinstance(error, ssl.SSLCertVerificationError):
-        return f"its certificate is not trusted: {error.verify_message}"
+        return f"its certificate is not trusted: {rejection_cause(error)}"
     return str(error) if isinstance(error, OSError) else "the answer is not etcd's"
 
 

@@ -16,7 +16,7 @@ from ..._model.versions import minor
 from ..errors import EtcdError, UnusableTransportError, unframed
 from ..tls import tls_context
 from ..web import knock
-from .transport import Message, Transport
+from .transport import LOGIN_SECONDS, Message, Transport
 
 _ENVIRONMENT = {"ETCDCTL_API": "3", "NO_PROXY": "*", "no_proxy": "*", "HTTPS_PROXY": "", "https_proxy": ""}
 _PLAIN_COMMANDS = {
@@ -64,7 +64,8 @@ class Etcdctl(Transport):
         try:
             # A prompt for the password may come first.
             reply = json.loads(re.sub(r"^[^[{]*", "", output))
-            return dict(reply[0]["Status"] if method == "Maintenance/Status" else reply)
+            # The commands under `endpoint` answer with a list, and name each reply after its method.
+            return dict(reply[0][method.split("/")[1]] if arguments[0] == "endpoint" else reply)
         except (ValueError, LookupError, TypeError):
             raise EtcdError(self._endpoint, f"{self._program} printed no JSON", unanswered=True) from None
 
@@ -100,7 +101,9 @@ class Etcdctl(Transport):
             raise EtcdError(self._endpoint, f"etcdctl can only disarm all alarms at once, and not all are {kind}")
 
     def _run(self, arguments: list[str], timeout: float, login: tuple[str, str] | None = None) -> str:
-        flags = [*self._flags, f"--dial-timeout={min(timeout, self._connection.timeout):f}s"]
+        # etcdctl logs in while it dials.
+        allowance = LOGIN_SECONDS if login or self.token else 0
+        flags = [*self._flags, f"--dial-timeout={min(timeout, self._connection.timeout) + allowance:f}s"]
         flags.append(f"--command-timeout={timeout:f}s")
         answers = ""
         if login or self.token:
@@ -112,7 +115,11 @@ class Etcdctl(Transport):
             answers = f"{password}\n" * 3
         try:
             done = run(
-                [self._program, *flags, *arguments], check=False, env=_ENVIRONMENT, stdin=answers, timeout=timeout + 2
+                [self._program, *flags, *arguments],
+                check=False,
+                env=_ENVIRONMENT,
+                stdin=answers,
+                timeout=timeout + allowance + 2,
             )
         except QuorateError as error:
             raise EtcdError(self._endpoint, str(error), unanswered=True) from None
@@ -154,6 +161,7 @@ def _arguments(method: str, request: Message) -> list[str]:
         "Cluster/MemberUpdate": ["member", "update", member, peer_urls],
         "KV/Compact": ["compaction", "--physical", str(request.get("revision"))],
         "Maintenance/Alarm": ["alarm", "disarm" if request.get("action") == "DEACTIVATE" else "list"],
+        "Maintenance/HashKV": ["endpoint", "hashkv", f"--rev={request.get('revision', 0)}"],
         "Maintenance/MoveLeader": ["move-leader", member],
     }
     return commands[method]

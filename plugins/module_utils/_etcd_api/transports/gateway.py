@@ -27,6 +27,7 @@ _PATHS = {
     "Lease/LeaseLeases": "kv/lease/leases",
     "Maintenance/Alarm": "maintenance/alarm",
     "Maintenance/Defragment": "maintenance/defragment",
+    "Maintenance/HashKV": "maintenance/hashkv",
     "Maintenance/MoveLeader": "maintenance/transfer-leadership",
     "Maintenance/Snapshot": "maintenance/snapshot",
     "Maintenance/Status": "maintenance/status",

@@ -8,6 +8,8 @@ from typing import Any, Dict
 # A request or a reply, with the field names of etcd's gRPC API. Bytes are base64, a number may be a decimal
 # string, and a field that is zero may be missing.
 Message = Dict[str, Any]
+# etcd checks a password with bcrypt, which is slow by design, and slower on a busy host.
+LOGIN_SECONDS = 60
 
 
 class Transport(abc.ABC):

@@ -33,6 +33,8 @@ class Call:
     # The script or command that stands between the unit and etcd, so that only the process tells the whole truth.
     script: str = ""
     found: bool = False
+    # The unit calls a container engine, in a way that does not show what the container gets.
+    opaque_container: bool = False
 
     @property
     def is_server(self) -> bool:
@@ -52,6 +54,8 @@ def find_call(launch: Launch, overrides: Mapping[str, Text] | None = None) -> Ca
             environment = {**launch.environment, **(overrides or {})}
             return _in_script(word.value, command.arguments if command else argv[argv.index(word) + 1 :], environment)
     call = _call(command) if command else None
+    if command and call is None:
+        return Call(script=f"a container, by {place}", opaque_container=True)
     if call is None or command is None:
         return Call(script=place)
     options = (word for name, word in call.assignments.items() if is_option(name))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 from collections.abc import Iterator, Mapping
 
 from ..._base.command import run
@@ -37,7 +38,7 @@ def find_unit(service: str) -> Unit:
     unit = show(service or "etcd")
     if service or unit.exists:
         return unit
-    units = etcd_units()
+    units = etcd_units() or _container_units()
     if len(units) > 1:
         names = ", ".join(short_name(one.name) for one in units)
         raise QuorateError(
@@ -49,6 +50,21 @@ def find_unit(service: str) -> Unit:
 def etcd_units() -> list[Unit]:
     units = (show(name) for name in units_running("etcd", _calls_etcd))
     return [unit for unit in units if unit.exists and find_call(load_launch(unit)).is_server]
+
+
+def _container_units() -> list[Unit]:
+    """Services in use that are named for etcd and keep some container running. Their process tells the settings."""
+
+    def accept(launch: Launch) -> bool:
+        return find_call(launch).opaque_container and launch.service.last("Type") != "oneshot"
+
+    units = (show(name) for name in units_running("etcd", accept) if "etcd" in name)
+    in_use = (unit for unit in units if unit.exists and (unit.enabled or unit.state == "active"))
+    return [
+        unit
+        for unit in in_use
+        if not re.search(r"backup|export|proxy|gateway|defrag", unit.name) and accept(load_launch(unit))
+    ]
 
 
 def is_static_pod(service: str, unit: Unit) -> bool:
@@ -87,7 +103,7 @@ def describe(found: ServiceState) -> Setup:
         drop_ins=unit.drop_ins,
         masked=unit.masked,
         reload_owed=unit.reload_owed,
-        wrapper="container" if call.container else "script" if call.script else "",
+        wrapper="container" if call.container or call.opaque_container else "script" if call.script else "",
         doubled_keys=reading.doubled_keys,
     )
 

@@ -37,7 +37,7 @@ class StopApiServer(Operation):
 
 @dataclass(frozen=True)
 class StartApiServer(Operation):
-    """Returns when the server is ready."""
+    """Returns when the server is ready or, with a `wait` of 0, at once."""
 
     path: str
     wait: float

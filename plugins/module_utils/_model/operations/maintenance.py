@@ -45,6 +45,11 @@ class DisarmNoSpace(Operation):
 
 
 @dataclass(frozen=True)
+class DisarmCorrupt(Operation):
+    """Fails unless all voters have the same data."""
+
+
+@dataclass(frozen=True)
 class ReclaimSpace(Operation):
     """For one member or for all, in one call: compact if asked, defragment those that are due, and disarm."""
 

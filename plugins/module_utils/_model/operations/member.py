@@ -40,6 +40,11 @@ class StartMember(Operation):
 
 
 @dataclass(frozen=True)
+class StopMember(Operation):
+    """Stop etcd whatever becomes of quorum, for a member that serves nobody as it is."""
+
+
+@dataclass(frozen=True)
 class WaitUntilHealthy(Operation):
     """Wait until a member that has been started serves, and has caught up."""
 
@@ -61,4 +66,5 @@ class RestartMember(Operation):
 class RetireMember(Operation):
     """Stop and disable the service of a member that has been removed, and set its data aside."""
 
-    member_id: str
+    # The members whose data may lie there. A service that fails over and over may have made its log only just now.
+    member_ids: tuple[str, ...]

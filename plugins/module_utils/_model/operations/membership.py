@@ -12,6 +12,8 @@ class RemoveMember(Operation):
     """A leader hands over first."""
 
     member_id: str
+    # The hashes show that this is the member with bad data, whomever a CORRUPT alarm names.
+    shown_corrupt: bool = False
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Literal
 
 from ..node import Detail
 from .base import Operation
@@ -21,6 +22,8 @@ class ObserveHost(Operation):
     tls_settings: tuple[Mapping[str, str], ...] = ()
     # The slower parts that are wanted.
     details: tuple[Detail, ...] = ()
+    # Whether this host compares the members' data. One host is enough, so at first only the leader's does.
+    compare_data: Literal["no", "if leading", "yes"] = "no"
 
 
 @dataclass(frozen=True)

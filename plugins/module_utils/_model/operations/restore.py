@@ -25,6 +25,23 @@ class StageRestore(WithSource):
     name: str
     peer_urls: tuple[str, ...]
     token: str
+    # The old cluster's IDs, where this host may have set its data aside already.
+    set_aside_of: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class TrySurvivorCopy(Operation):
+    """Show that a copy of this host's data starts, before anything is stopped. The copy is deleted again."""
+
+    data_dir: str
+    # The way forward if it does not.
+    otherwise: str
+    set_aside_of: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class DiscardStagedRestore(Operation):
+    """Delete the new data of a restore that is called off. The snapshot or the survivor still has all of it."""
 
 
 @dataclass(frozen=True)

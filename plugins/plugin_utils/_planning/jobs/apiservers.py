@@ -10,7 +10,7 @@ from ..._analysis.placement import Placement
 from ..._analysis.wording import listed
 from ..._analysis.world import LEFT_OUT, Host, Refusal, World
 from ..apiservers import follow, is_there
-from ..guards import require_sound
+from ..guards import require_quorum
 from ..job import Job
 from ..steps import Draft, Plan
 
@@ -19,7 +19,7 @@ def plan(world: World, placement: Placement) -> Plan:
     if world.forecast:
         placement = replace(placement, cluster=world.forecast)
     else:
-        require_sound(world, placement, "no-quorum")
+        require_quorum(world, placement)
     draft = Draft(world, placement.cluster, placement.record)
     present = [server for server in world.servers if server.presence != LEFT_OUT]
     for server in present:

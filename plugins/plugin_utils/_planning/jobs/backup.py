@@ -17,4 +17,4 @@ def plan(world: World, placement: Placement) -> Plan:
     return draft.plan()
 
 
-JOB = Job(plan, locks=False, details=("v2",))
+JOB = Job(plan, locks=False, details=("v2",), compares_data=True)

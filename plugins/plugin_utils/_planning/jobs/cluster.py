@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from ....module_utils._model.findings import FindingCode
 from ..._analysis.placement import Placement
+from ..._analysis.recovery import can_regain_quorum
 from ..._analysis.world import Refusal, World
 from .. import certificates, growth, repair, rolling
 from ..bootstrap import bootstrap
 from ..converge import converge
-from ..guards import require_observable, require_sound
+from ..guards import require_observable, require_quorum, require_sound, with_causes
 from ..job import Job
 from ..steps import Draft, Plan
 
@@ -18,19 +19,21 @@ def plan(world: World, placement: Placement) -> Plan:
     if not placement.cluster.id:
         return bootstrap(world, placement)
     # These two are for `replace`, which needs quorum. So they wait while starting the others would bring it back.
-    for_replace: tuple[FindingCode, ...] = () if repair.can_regain_quorum(placement) else ("lost-data", "moved")
-    findings = require_sound(world, placement, *for_replace)
+    for_replace: tuple[FindingCode, ...] = () if can_regain_quorum(placement) else ("lost-data", "moved")
+    findings = require_sound(world, placement, "ca-expired", *for_replace)
     places = growth.newcomer_places(placement)
-    joining = {place.host.name for place in places}
+    # A host that somebody has added again by hand is meant to join, once its old data has been given up.
+    joining = {place.host.name for place in places if not (place.member and place.host.options.reset_stale_data)}
+    removed = [finding for finding in findings if finding.code == "removed-member" and finding.host in joining]
     reasons = [
         # The data of a member that somebody removed by hand is still there: bringing it back is `replace`'s job.
-        *(str(finding) for finding in findings if finding.code == "removed-member" and finding.host in joining),
+        *with_causes(removed, findings),
         *growth.blockers(findings, places),
         *rolling.identity_conflicts(placement),
         *growth.tls_mismatch(world, placement),
     ]
     if reasons:
-        raise Refusal(*reasons)
+        raise Refusal(*dict.fromkeys(reasons))
 
     # Each repair is a round of its own, as what follows needs a new look at the hosts.
     draft = Draft(world, placement.cluster, placement.record)
@@ -38,7 +41,7 @@ def plan(world: World, placement: Placement) -> Plan:
     if not draft.steps:
         repair.revive(draft, placement)
     if not draft.steps:
-        require_sound(world, placement, "no-quorum")
+        require_quorum(world, placement)
         repair.readdress(draft, placement)
     if draft.steps:
         return draft.plan(more=True)

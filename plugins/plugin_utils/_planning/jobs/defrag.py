@@ -8,7 +8,7 @@ from ....module_utils._model.operations.maintenance import CompactHistory, Defra
 from ..._analysis.placement import PlacedMember, Placement
 from ..._analysis.world import Refusal, World
 from .. import rolling
-from ..guards import require_observable, require_sound
+from ..guards import require_observable, require_quorum
 from ..job import Job
 from ..steps import Draft, Plan
 
@@ -17,7 +17,7 @@ _COMPACT = "Compact the key history"
 
 def plan(world: World, placement: Placement) -> Plan:
     require_observable(world)
-    require_sound(world, placement, "no-quorum")
+    require_quorum(world, placement)
     draft, options = Draft(world, placement.cluster, placement.record), world.options
     healthy = [placed for placed in placement.members if placed.member.healthy]
     if not healthy:

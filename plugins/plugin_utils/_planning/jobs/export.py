@@ -19,7 +19,7 @@ def plan(world: World, placement: Placement) -> Plan:
     options, earlier = world.options, world.exported
     if not options.export_dir:
         raise Refusal(f"{options.group}: No folder is named. Set etcd_export_dir to a folder on the controller.")
-    require_sound(world, placement, "no-quorum", "member-down", "unstarted-voter")
+    require_sound(world, placement, "no-quorum", "member-down", "health-unknown", "unstarted-voter")
     if not placement.members:
         raise Refusal(f"{options.group}: No host of a member is in the play. Run again with them included.")
     bundle, endpoints = trust.client_bundle(placement), client_endpoints(placement.cluster)

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from ....module_utils._model.cluster import Member
+from ....module_utils._model.data_hashes import all_agree, differing, disputed
+from ....module_utils._model.findings import Finding
+from ....module_utils._model.operations.maintenance import DisarmCorrupt
+from ..._analysis.advice import command
 from ..._analysis.placement import HostPlace, Placement, State
-from ..._analysis.wording import command
 from ..._analysis.world import Refusal, World
-from .. import apiservers, growth
+from .. import apiservers, growth, repair
 from ..converge import converge
-from ..guards import require_observable, require_sound
+from ..guards import require_observable, require_sound, with_causes
 from ..job import Job
 from ..removal import former_member, is_damaged, record_removals, take_out
 from ..steps import Draft, Plan, require
@@ -17,7 +22,8 @@ from ..targets import Target, earlier_places, find_target
 
 def plan(world: World, placement: Placement) -> Plan:
     """In three rounds: the old membership goes, the host joins, and the API servers get its endpoint."""
-    if not world.options.replace:
+    alarmed = placement.cluster.has_alarm("CORRUPT")
+    if not world.options.replace and not alarmed and not world.done:
         raise Refusal(
             f"{world.options.group}: Nothing is named. Set etcd_replace to the hosts that are to join afresh."
         )
@@ -30,11 +36,18 @@ def plan(world: World, placement: Placement) -> Plan:
     if reasons:
         raise Refusal(*reasons)
 
-    broken = [place for place in places if place.member and _is_broken(place, place.member)]
+    _require_judged(placement, places, findings)
+    broken = [place for place in places if place.member and _is_broken(placement, place, place.member)]
     if broken:
         take_out(draft, placement, [Target(place.member, place) for place in broken])
         # Refuse now what the next round would refuse.
         growth.require_addable(draft, broken)
+        return draft.plan(more=True)
+    if alarmed:
+        _disarm(draft, placement)
+    if any(not place.member for place in places):
+        repair.readdress(draft, placement)
+    if draft.steps:
         return draft.plan(more=True)
     unfinished = [place for place in places if not place.member or place.member.is_learner]
     for place in places:
@@ -52,10 +65,32 @@ def plan(world: World, placement: Placement) -> Plan:
     return draft.plan()
 
 
-def _is_broken(place: HostPlace, member: Member) -> bool:
+def _require_judged(placement: Placement, places: Sequence[HostPlace], findings: Sequence[Finding]) -> None:
+    """A member that could not be judged is not rebuilt, and none is while another could hand it bad data."""
+    unknown = {place.host.name for place in places if place.member and place.member.unknown}
+    named = [place.member for place in places]
+    unnamed = {placement.where(member) for member in differing(placement.cluster) if member not in named}
+    stops = {"health-unknown": unknown, "data-differs": unnamed}
+    blocking = [finding for finding in findings if finding.host in stops.get(finding.code, ())]
+    if blocking:
+        raise Refusal(*with_causes(blocking, findings))
+
+
+def _disarm(draft: Draft, placement: Placement) -> None:
+    healthy = [placed.host for placed in placement.members if placed.member.healthy]
+    if not all_agree(placement.cluster) or not healthy:
+        draft.warn(
+            f"{draft.world.options.group}: The CORRUPT alarm stays, as not all voters could be compared. That needs "
+            "etcd_verify_data, every voter running and, before etcd 3.5.10, etcdctl."
+        )
+        return
+    draft.add("Disarm the CORRUPT alarm, as the members' data agree", [(healthy[0], [DisarmCorrupt()])])
+
+
+def _is_broken(placement: Placement, place: HostPlace, member: Member) -> bool:
     if place.state is State.REGISTERED:
         return not member.is_learner
-    return place.state is not State.MEMBER or not member.healthy
+    return place.state is not State.MEMBER or not member.healthy or member in disputed(placement.cluster)
 
 
 def _host_of(world: World, placement: Placement, word: str) -> HostPlace:
@@ -71,4 +106,4 @@ def _host_of(world: World, placement: Placement, word: str) -> HostPlace:
     return place
 
 
-JOB = Job(plan)
+JOB = Job(plan, compares_data=True)

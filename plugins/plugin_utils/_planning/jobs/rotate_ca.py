@@ -4,32 +4,41 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ....module_utils._model.operations.base import Operation
-from ....module_utils._model.operations.controller import CopyCaKey
-from ....module_utils._model.operations.tls import WriteCertificates
+from ....module_utils._model.operations.member import StartMember, StopMember, WaitUntilHealthy
 from ....module_utils._model.record import Rotation
-from ....module_utils._model.tls_files import ca_key_files
 from ..._analysis import pki, trust
-from ..._analysis.pki import Certificate
+from ..._analysis.advice import command
 from ..._analysis.placement import Placement
-from ..._analysis.wording import command, listed
+from ..._analysis.wording import listed
 from ..._analysis.world import Host, Refusal, World
-from .. import apiservers, certificates, rolling, signing
-from ..guards import INCOMPLETE, require_every_member, require_observable, require_sound
+from .. import apiservers, certificates, rolling
+from ..ca_files import add_new_ca, drop_new_ca, drop_old_cas, new_ca_of
+from ..guards import INCOMPLETE, require_every_member, require_observable, require_quorum, require_sound
 from ..job import Job
 from ..steps import Draft, Plan, require
 
 
 def plan(world: World, placement: Placement) -> Plan:
     require_observable(world)
-    require_sound(world, placement, *INCOMPLETE)
     group, rotation = world.options.group, placement.record.rotation
+    replacing = rotation if rotation and rotation.phase == "replacing" else None
+    if not world.options.abandon and (
+        replacing or any(trust.expired_cas(world, placed) for placed in placement.members)
+    ):
+        return _replace_expired(world, placement, replacing)
+    if world.options.abandon and (not rotation or rotation.phase == "finished"):
+        return Plan(
+            warnings=() if world.done else (f"{group}: No rotation is under way, so there is none to call off.",)
+        )
+    require_sound(world, placement, *INCOMPLETE)
     # A member that missed a phase would be locked out.
     require_every_member(placement)
     if not all(trust.trusted_files(placed.host) for placed in placement.members):
         raise Refusal(f"{group}: The members trust no CA, so there is none to rotate.")
     draft = Draft(world, placement.cluster, placement.record)
     under_way = rotation if rotation and rotation.phase != "finished" else None
+    if under_way and (world.options.abandon or under_way.phase == "abandoning"):
+        return _abandon(draft, placement, under_way)
     if world.options.rotate_ca_finish:
         if not rotation or rotation.phase == "spreading":
             raise Refusal(
@@ -76,31 +85,14 @@ def _begin(draft: Draft, placement: Placement) -> Rotation | None:
 
 
 def _spread(draft: Draft, placement: Placement, rotation: Rotation) -> Plan:
-    new, signer = _new_ca(draft, rotation)
-    draft.change_record(rotation=rotation)
-    work, changed = [], []
-    for placed in placement.members:
-        host, files = placed.host, trust.trusted_files(placed.host)
-        bundles = {
-            path: pki.bundle_of([*pki.read_all(text), new])
-            for path, text in files.items()
-            if new not in pki.read_all(text)
-        }
-        lacks_key = not signer.is_users and new.public_key not in host.node.certificates.public_keys.values()
-        keys = [CopyCaKey(ca=new.pem, path=ca_key_files(path)[2]) for path in files if lacks_key]
-        signing.borrow(draft, [signer] if keys else [])
-        # The key goes first and the record next, so that whichever host an interrupted run reached can lead the next.
-        work.append((host, [*keys, *draft.recording(host), *_writing(bundles)]))
-        changed += [placed] if bundles or _owes_restart(host) else []
-    draft.add("Add the new CA to the files of {hosts}", work)
-    rolling.restart(draft, placement, changed, " to trust both CAs")
+    rolling.restart(draft, placement, add_new_ca(draft, placement, rotation), " to trust both CAs")
     _note_phase(draft, placement, rotation, "trusted")
     return draft.plan(more=True)
 
 
 def _finish(draft: Draft, placement: Placement, rotation: Rotation) -> Plan:
     world = draft.world
-    new, signer = _new_ca(draft, rotation)
+    new, _ = new_ca_of(draft, rotation)
     for server in world.servers:
         require(server)
     servers = apiservers.using(draft, placement)
@@ -112,43 +104,99 @@ def _finish(draft: Draft, placement: Placement, rotation: Rotation) -> Plan:
             )
     rotation = _note_phase(draft, placement, rotation, "finishing")
     certificates.renew(draft, placement, only_from=new)
-    work, changed = [], []
-    for placed in placement.members:
-        host = placed.host
-        kept = {
-            path: pki.bundle_of([new, *(ca for ca in pki.read_all(text) if ca.fingerprint not in rotation.old)])
-            for path, text in trust.trusted_files(host).items()
-        }
-        bundles = {path: text for path, text in kept.items() if text != host.node.certificates.pems.get(path)}
-        keys = _key_moves(host, new)
-        signing.borrow(draft, [signer] if keys else [])
-        work.append((host, [*_writing(bundles), *keys]))
-        changed += [placed] if bundles or _owes_restart(host) else []
-    draft.add("Drop the old CA from the files of {hosts}", work)
+    changed = drop_old_cas(draft, placement, rotation, "Drop the old CA from the files of {hosts}")
     rolling.restart(draft, placement, changed, " to trust the new CA alone")
     apiservers.follow(draft, replace(placement, record=draft.record), servers, with_tls=True)
     _note_phase(draft, placement, rotation, "finished")
     return draft.plan()
 
 
-def _owes_restart(host: Host) -> bool:
-    return host.node.certificates.trust_changed or not host.node.setup.pid
+def _abandon(draft: Draft, placement: Placement, rotation: Rotation) -> Plan:
+    """Members and API servers go back to certificates from the old CA, and then the new one is no longer trusted."""
+    world, group, new = draft.world, draft.world.options.group, pki.read_all(rotation.new)[0]
+    if rotation.phase in ("finishing", "replacing"):
+        finish = command("rotate_ca", world, etcd_rotate_ca_finish="true")
+        raise Refusal(
+            f"{group}: The rotation can no longer be called off, as the old CA is being dropped. Run {finish}."
+        )
+    for server in world.servers:
+        require(server)
+    servers = apiservers.using(draft, placement)
+    moved = [server.name for server in servers if pki.issuer_of(server.apiserver.cert_pem, new.pem)]
+    moved += [
+        placed.host.name
+        for placed in placement.members
+        if any(pki.issuer_of(chain, new.pem) for chain in trust.own_chains(placed))
+    ]
+    rotation = _note_phase(draft, placement, rotation, "abandoning")
+    placement = replace(placement, record=draft.record)
+    if moved and not trust.find_signer(trust.client_bundle(placement), world, placement):
+        raise Refusal(
+            f"{listed(dict.fromkeys(moved))}: A certificate here is from the new CA already, and no member has the old "
+            "CA's key to issue another. Give the old CA in etcd_ca_cert and etcd_ca_key, or finish the rotation."
+        )
+    certificates.renew(draft, placement, never_from=new)
+    apiservers.follow(draft, placement, servers, with_tls=True)
+    changed = drop_new_ca(draft, placement, new)
+    rolling.restart(draft, placement, changed, " to trust the old CA alone")
+    draft.change_record(rotation=None)
+    draft.add(
+        "Note on {hosts} that the rotation is called off",
+        [(one.host, draft.recording(one.host)) for one in placement.members],
+    )
+    draft.warn(
+        f"{group}: The rotation is called off. A client that was given a certificate from the new CA needs its old one."
+    )
+    return draft.plan()
+
+
+def _replace_expired(world: World, placement: Placement, rotation: Rotation | None) -> Plan:
+    """No member trusts another once it has restarted, so all get the new CA and restart at once."""
+    require_sound(world, placement)
+    group, draft = world.options.group, Draft(world, placement.cluster, placement.record, clientless=True)
+    for host in world.hosts:
+        if not placement.removal_of(host):
+            require(host)
+    if not rotation and not world.options.allow_downtime:
+        rotate = command("rotate_ca", world, etcd_allow_downtime="true")
+        raise Refusal(
+            f"{group}: The CA has expired, so all members must restart at once. Accept that pause with {rotate}."
+        )
+    for placed in placement.members:
+        rolling.check_restartable(placed.host)
+    if not rotation:
+        begun = _begin(draft, placement)
+        if not begun:
+            raise Refusal(f"{group}: etcd_ca_cert has expired. Give a CA that is valid.")
+        add_new_ca(draft, placement, replace(begun, phase="replacing"))
+        return draft.plan(more=True)
+    new, _ = new_ca_of(draft, rotation)
+    if any(
+        new not in pki.read_all(text)
+        for placed in placement.members
+        for text in trust.trusted_files(placed.host).values()
+    ):
+        add_new_ca(draft, placement, rotation)
+        return draft.plan(more=True)
+    certificates.renew(draft, placement, only_from=new)
+    changed = drop_old_cas(draft, placement, rotation, "Drop the expired CA from the files of {hosts}")
+    if changed:
+        draft.add(
+            "Restart {hosts} at once, with the new CA", [(one.host, [StopMember(), StartMember()]) for one in changed]
+        )
+        draft.add("Wait until {hosts} can serve", [(one.host, [WaitUntilHealthy(one.member.id)]) for one in changed])
+    if draft.steps:
+        return draft.plan(more=True)
+    require_quorum(world, placement)
+    apiservers.follow(draft, placement, apiservers.using(draft, placement), with_tls=True)
+    _note_phase(draft, placement, rotation, "finished")
+    draft.warn(f"{group}: The cluster has a new CA. Give every other client the files of {command('export', world)}.")
+    return draft.plan()
 
 
 def _is_on_old_ca(world: World, placement: Placement, server: Host) -> bool:
     faulty = apiservers.lacks_trust(placement, server) or apiservers.client_faults(world, placement, server)
     return bool(faulty) or server.apiserver.restart_owed
-
-
-def _new_ca(draft: Draft, rotation: Rotation) -> tuple[Certificate, trust.Signer]:
-    new = pki.read_all(rotation.new)[0]
-    signer = trust.signer_for(new, draft.world)
-    if not signer:
-        raise Refusal(
-            f"{draft.world.options.group}: The rotation under way is to the CA {new.common_name}, whose key no member "
-            "has. Give that CA in etcd_ca_cert and etcd_ca_key."
-        )
-    return new, signer
 
 
 def _note_phase(draft: Draft, placement: Placement, rotation: Rotation, phase: str) -> Rotation:
@@ -157,16 +205,6 @@ def _note_phase(draft: Draft, placement: Placement, rotation: Rotation, phase: s
     work = [(placed.host, draft.recording(placed.host)) for placed in placement.members]
     draft.add(f"Note on {{hosts}} that the rotation is {phase}", work)
     return rotation
-
-
-def _key_moves(host: Host, new: Certificate) -> list[Operation]:
-    places = (ca_key_files(path) for path in trust.trusted_files(host))
-    waiting = [files for files in places if host.node.certificates.public_keys.get(files[2]) == new.public_key]
-    return [CopyCaKey(ca=new.pem, path=files[0], drop=files[2]) for files in waiting]
-
-
-def _writing(bundles: dict[str, str]) -> list[Operation]:
-    return [WriteCertificates(files=bundles)] if bundles else []
 
 
 JOB = Job(plan)

@@ -7,8 +7,9 @@ import re
 from ....module_utils._model.operations.base import Operation
 from ....module_utils._model.operations.install import FetchEtcd, UpgradeMember
 from ....module_utils._model.versions import dotted, matches, minor, parse_version
+from ..._analysis.advice import command
 from ..._analysis.placement import PlacedMember, Placement
-from ..._analysis.wording import command, listed
+from ..._analysis.wording import listed
 from ..._analysis.world import Host, Refusal, World
 from .. import rolling
 from ..guards import INCOMPLETE, require_every_member, require_observable, require_sound

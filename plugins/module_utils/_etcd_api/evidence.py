@@ -1,0 +1,77 @@
+"""What can be told of a member that gives no status through any transport.
+
+A refused connection is evidence that it is down. A TLS error or a missing transport is none: something runs there.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from functools import partial
+
+from .._base.background import in_background
+from .._base.urls import valid_urls
+from .._model.cluster import Member
+from .._model.connection import Connection
+from .._model.tls_files import TlsFiles
+from .errors import Contact, EtcdError
+from .metrics import Metrics
+from .tls import key_matches
+from .web import fetch
+
+
+@dataclass(frozen=True)
+class Evidence:
+    # It runs, and could not be judged.
+    unknown: bool = False
+    # Its host does not even refuse a connection.
+    silent: bool = False
+    # What shows that it is part of a quorum.
+    quorum: str = ""
+    # What was seen, where that adds to the transports' own errors.
+    remark: str = ""
+
+
+def gather_evidence(member: Member, connection: Connection, peer_connection: Connection) -> Evidence:
+    """Ask the member's /health page and its peer port, both at once."""
+    peers = [
+        in_background(partial(_get, peer_connection, str(url), "/version")) for url in valid_urls(member.peer_urls)
+    ]
+    clients = [in_background(partial(_health, connection, str(url))) for url in valid_urls(member.client_urls)]
+    answers = [answer.result() for answer in clients]
+    if any(in_quorum for _, in_quorum in answers):
+        return Evidence(unknown=True, quorum="" if member.is_learner else f"the /health page of {member.name} shows")
+    if any(in_quorum is False for _, in_quorum in answers):
+        return Evidence(remark="Its /metrics page says that it knows no leader.")
+    contacts = {contact for contact, _ in answers}
+    if "answered" in contacts:
+        return Evidence(unknown=True)
+    peer_contacts = {answer.result()[0] for answer in peers}
+    if "answered" not in peer_contacts:
+        return Evidence(silent={*contacts, *peer_contacts} == {"silent"})
+    if "mute" in contacts:
+        # etcd opens its client port at once, and serves there only when it has been part of a quorum.
+        return Evidence(remark="It runs, and has found no quorum since it started.")
+    return Evidence(unknown=True, remark="It runs, as its peer port answers. Check the firewall and its client URLs.")
+
+
+def _health(connection: Connection, url: str) -> tuple[Contact, bool | None]:
+    """How far the request got, and whether the member is part of a quorum, if it tells."""
+    contact, text = _get(connection, url, "/metrics")
+    metrics = Metrics(text)
+    if metrics.lacks_leader:
+        return contact, False
+    if contact != "answered":
+        return contact, None
+    # An alarm makes /health say false, in a cluster that has quorum all the same.
+    healthy = re.search(r'"health":\s*"true"|"ALARM', _get(connection, url, "/health")[1])
+    return contact, True if healthy or metrics.number("etcd_server_has_leader") else None
+
+
+def _get(connection: Connection, url: str, path: str) -> tuple[Contact, str]:
+    """The server's certificate is not checked: nothing secret is sent, and no answer makes a member healthy."""
+    usable = connection if key_matches(connection.tls_files) else connection.with_tls_files(TlsFiles())
+    try:
+        return "answered", fetch(usable, url, path, verify=False).body.decode(errors="replace")
+    except EtcdError as error:
+        return error.contact, ""

@@ -1,0 +1,33 @@
+"""What the members' hashes say of their data. A minority against a quorum is wrong, and may be the leader."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from .cluster import Cluster, Member, quorum
+
+
+def agreeing(cluster: Cluster) -> tuple[Member, ...]:
+    """The voters whose data a majority shares. Empty where there is no such majority."""
+    counts = Counter(voter.data_hash for voter in cluster.voters if voter.data_hash)
+    return tuple(voter for voter in cluster.voters if counts[voter.data_hash] >= quorum(len(cluster.voters)))
+
+
+def differing(cluster: Cluster) -> tuple[Member, ...]:
+    """The voters whose data is not the majority's. With no majority nobody is blamed."""
+    return tuple(voter for voter in cluster.voters if any(_disagree(voter, other) for other in agreeing(cluster)))
+
+
+def disputed(cluster: Cluster) -> tuple[Member, ...]:
+    """The voters that disagree where no majority decides between them."""
+    voters = () if agreeing(cluster) else cluster.voters
+    return tuple(voter for voter in voters if any(_disagree(voter, other) for other in voters))
+
+
+def all_agree(cluster: Cluster) -> bool:
+    return bool(cluster.voters) and len(agreeing(cluster)) == len(cluster.voters)
+
+
+def _disagree(one: Member, other: Member) -> bool:
+    same_basis = one.data_hash.partition("/")[0] == other.data_hash.partition("/")[0]
+    return bool(one.data_hash and other.data_hash) and same_basis and one.data_hash != other.data_hash

@@ -1,0 +1,62 @@
+"""Cures as data, and the commands that are printed for them."""
+
+from __future__ import annotations
+
+import json
+import re
+import shlex
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from ...module_utils._model.findings import Fix
+from .options import Options, variable_of
+from .world import LEFT_OUT, World
+
+# The options that say which cluster is meant, and how it is reached.
+_SELECTORS = (
+    *("service", "config_file", "data_dir", "client_port", "peer_port", "tls_dir", "apiserver_config_file"),
+    *("client_cert_file", "client_key_file", "server_ca_file", "transport", "timeout"),
+)
+
+
+class Advice(NamedTuple):
+    remedy: str
+    fix: Fix | None = None
+
+
+def run(job: str, world: World, text: str = "Run {command}.", **variables: str) -> Advice:
+    """Advice that needs no decision."""
+    fix = _fix(job, world, variables)
+    return Advice(text.replace("{command}", command_of(fix, world)), fix)
+
+
+def command(job: str, world: World, **variables: str) -> str:
+    """The command line that runs a playbook on this cluster."""
+    return command_of(_fix(job, world, variables), world)
+
+
+def command_of(fix: Fix, world: World) -> str:
+    inventory = [word for source in world.inventory for word in ("-i", source)]
+    variables = [word for name, value in fix.variables for word in ("-e", _assignment(name, value))]
+    return f"`{shlex.join(['ansible-playbook', *inventory, fix.playbook, *variables])}`"
+
+
+def _fix(job: str, world: World, variables: Mapping[str, str]) -> Fix:
+    return Fix(job, tuple({**variables, **_selection(world)}.items()))
+
+
+def _selection(world: World) -> dict[str, str]:
+    """A value that differs between hosts comes from the inventory, and an extra variable would override it."""
+    usual, chosen = Options(), {"group": world.options.group, "apiserver_group": world.options.apiserver_group}
+    for name in _SELECTORS:
+        values = {getattr(host.options, name) for host in world.hosts if host.presence != LEFT_OUT}
+        left_out = {getattr(host.options, name) for host in world.hosts if host.presence == LEFT_OUT}
+        # Hosts outside the play lack its variables. Without the service, the command would mean another cluster.
+        if len(values | (left_out - {""} if name == "service" else left_out)) == 1 and values:
+            chosen[name] = values.pop()
+    return {variable_of(name): str(value) for name, value in chosen.items() if value != getattr(usual, name)}
+
+
+def _assignment(name: str, value: str) -> str:
+    """Ansible splits `name=value` at blanks, and takes quotes and backslashes out of it."""
+    return f"{name}={value}" if re.fullmatch(r"[\w@%+:,./-]+", value) else json.dumps({name: value})

@@ -1,0 +1,69 @@
+"""Which members can be started, whether that brings quorum back, and which survivor holds the most."""
+
+from __future__ import annotations
+
+from ...module_utils._model.cluster import Member, quorum
+from ...module_utils._model.record import Record
+from .placement import PlacedMember, Placement, State
+from .world import World
+
+
+def can_regain_quorum(placement: Placement, *, hopeless_too: bool = False) -> bool:
+    voters = len(placement.cluster.voters)
+    return not placement.cluster.has_quorum and voters - len(
+        beyond_help(placement, hopeless_too=hopeless_too)
+    ) >= quorum(voters)
+
+
+def beyond_help(placement: Placement, *, hopeless_too: bool = False) -> list[Member]:
+    """The voters that neither run nor can be started from here."""
+    running = [placed for placed in placement.members if placed.host.node.setup.pid and not _is_hopeless(placed)]
+    coming = {
+        placed.member.id
+        for placed in (*running, *stopped_voters(placement, hopeless_too=hopeless_too), *unstarted_voters(placement))
+    }
+    return [voter for voter in placement.cluster.voters if not voter.reachable and voter.id not in coming]
+
+
+def unstarted_voters(placement: Placement) -> list[PlacedMember]:
+    registered = (place for place in placement.places if place.state is State.REGISTERED)
+    return [
+        PlacedMember(place.host, place.member) for place in registered if place.member and not place.member.is_learner
+    ]
+
+
+def stopped_voters(placement: Placement, *, hopeless_too: bool = False) -> list[PlacedMember]:
+    """Those that a start may bring back, also where systemd is trying that over and over."""
+    silent = (placed for placed in placement.members if not placed.member.reachable and not placed.member.is_learner)
+    down = (placed for placed in silent if not placed.host.node.setup.pid or placed.host.node.failure == "failed")
+    return [
+        placed for placed in down if placed.host.node.setup.unit_file and (hopeless_too or not _is_hopeless(placed))
+    ]
+
+
+def survivors(placement: Placement) -> dict[str, int]:
+    """The hosts that hold a member's data, each with the last index that it has committed."""
+    holding = (place for place in placement.places if place.state in (State.MEMBER, State.MOVED))
+    return {
+        place.host.name: max(place.host.node.data.commit, place.member.raft_index) for place in holding if place.member
+    }
+
+
+def held_clusters(world: World, placement: Placement) -> str:
+    """What etcd_restore_confirm has to say. Empty where the hosts hold no cluster."""
+    holders = [host for host in world.seen if host.node.data.exists and not host.node.data.disposable]
+    return ",".join(sorted({placement.cluster.id, *(host.node.data.cluster_id for host in holders)} - {""}))
+
+
+def unfinished_restore(world: World, placement: Placement) -> Record | None:
+    """The record is the new cluster's, and is written while the hosts still hold the old one, or hold none."""
+    for record in sorted((host.node.record for host in world.seen), key=lambda record: -record.serial):
+        concerned = ("", record.cluster_id, *(record.restore.replaces.split(",") if record.restore else ()))
+        if record.serial and placement.cluster.id in concerned:
+            return record if record.restore and not record.restore.finished else None
+    return None
+
+
+def _is_hopeless(placed: PlacedMember) -> bool:
+    """Its journal says that no start helps it."""
+    return placed.host.node.failure in ("damaged", "removed")

@@ -1,0 +1,169 @@
+"""What is wrong with the cluster as a whole."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+
+from ....module_utils._base.urls import valid_urls
+from ....module_utils._model.data_hashes import differing, disputed
+from ....module_utils._model.findings import ERROR, WARNING, Finding
+from ....module_utils._model.initial_cluster import listed_peers
+from ....module_utils._model.quorum import lost_quorum
+from ....module_utils._model.record import Record
+from ....module_utils._model.versions import parse_version
+from ..advice import Advice, command, run
+from ..candidates import CandidateCluster
+from ..identity import answers_to
+from ..placement import Placement
+from ..recovery import (
+    beyond_help,
+    can_regain_quorum,
+    held_clusters,
+    stopped_voters,
+    survivors,
+    unfinished_restore,
+    unstarted_voters,
+)
+from ..setups import start_obstacle
+from ..wording import listed
+from ..world import World
+
+
+def of_cluster(world: World, placement: Placement) -> Iterator[Finding]:
+    cluster, group = placement.cluster, world.options.group
+    restoring = unfinished_restore(world, placement)
+    if restoring:
+        yield Finding(
+            ERROR, "restore-unfinished", group, "A restore was interrupted.", *_to_end_restore(world, restoring)
+        )
+    if not cluster.id:
+        create = command("cluster", world, etcd_bootstrap_size=str(len(world.hosts)))
+        remedy = f"Create one with {create}, or bring one back with {command('restore', world)}."
+        yield Finding(ERROR, "no-cluster", group, "No host of the group holds a cluster.", remedy)
+        return
+    for rival in placement.rivals:
+        ours = listed(placed.host.name for placed in placement.members) or "other hosts"
+        cause = f"The group holds two clusters: {rival.cluster.id} here, and {cluster.id} on {ours}."
+        where = listed(host.name for host in rival.hosts) or group
+        yield Finding(ERROR, "two-clusters", where, cause, _to_one_cluster(world, placement, rival))
+    if cluster.denied:
+        remedy = "Set etcd_auth_user and etcd_auth_password to an account with the root role."
+        yield Finding(ERROR, "access-denied", group, f"etcd turns this run away: {cluster.denied}", remedy)
+    elif cluster.quorum == "no":
+        yield Finding(
+            ERROR, "no-quorum", group, lost_quorum(cluster) + _journals(placement), *_to_quorum(world, placement)
+        )
+    rotation = placement.record.rotation
+    if rotation and rotation.phase != "finished":
+        advice = run("rotate_ca", world, "Go on with {command}.")
+        if rotation.phase == "trusted":
+            finish = command("rotate_ca", world, etcd_rotate_ca_finish="true")
+            advice = Advice(f"Once every client has a certificate from the new CA, go on with {finish}.")
+        elif rotation.phase == "finishing":
+            advice = run("rotate_ca", world, "Go on with {command}.", etcd_rotate_ca_finish="true")
+        yield Finding(WARNING, "rotation-unfinished", group, "A CA rotation is under way.", *advice)
+    yield from _of_membership(world, placement)
+    yield from _of_data(world, placement)
+
+
+def _to_end_restore(world: World, record: Record) -> Advice:
+    if any(host.node.data.cluster_id == record.cluster_id for host in world.seen):
+        return run("restore", world, "The new cluster exists. Finish it with {command}.")
+    abandon = command("restore", world, etcd_abandon="true")
+    return Advice(f"Call it off with {abandon}, or run quorate.etcd.restore again with the same variables.")
+
+
+def _to_one_cluster(world: World, placement: Placement, rival: CandidateCluster) -> str:
+    """Only a cluster of one whose own file lists the others' hosts is offered up: it was once part of theirs."""
+    listing = (
+        rival.hosts[0].node.setup.settings.get("ETCD_INITIAL_CLUSTER", "") if rival.is_lone and rival.hosts else ""
+    )
+    peers = valid_urls(url for _, url in listed_peers(listing))
+    if not any(answers_to(placed.host, url.host) for placed in placement.members for url in peers):
+        return "Give each a group of its own or, if one is a lone stray, set etcd_reset_stale_data=true on it alone."
+    name = rival.hosts[0].name
+    rejoin = command("replace", world, etcd_replace=name, etcd_reset_stale_data="true")
+    return (
+        f"To make them one again, run {rejoin}. That sets the data on {name} aside, with any write that it alone has."
+    )
+
+
+def _journals(placement: Placement) -> str:
+    failing = (placed.host for placed in placement.members if placed.host.node.failure and placed.host.node.last_error)
+    return "".join(f" The journal of {host.name} says: {host.node.last_error.rstrip('.')}." for host in failing)
+
+
+def _to_quorum(world: World, placement: Placement) -> Advice:
+    stuck = [
+        placed.host for placed in stopped_voters(placement) if placed.host.node.failure or start_obstacle(placed.host)
+    ]
+    if can_regain_quorum(placement) and stuck:
+        causes = " ".join(
+            f"{host.name}: {' '.join(start_obstacle(host) or ())}" for host in stuck if start_obstacle(host)
+        )
+        names = listed(host.name for host in stuck)
+        return Advice(
+            f"Fix what keeps etcd from starting on {names}, and run {command('cluster', world)}. {causes}".strip()
+        )
+    frozen = any(placed.host.node.failure == "frozen" for placed in placement.members)
+    if can_regain_quorum(placement) and (frozen or stopped_voters(placement) or unstarted_voters(placement)):
+        return run("cluster", world, "{command} starts the members that can be started.")
+    if can_regain_quorum(placement):
+        return Advice("Enough members run, and they elect no leader. Check the network between their peer ports.")
+    missing = listed(map(placement.where, beyond_help(placement)))
+    damaged = {placed.host.name for placed in placement.members if placed.host.node.failure == "damaged"}
+    if not survivors(placement).keys() - damaged:
+        return Advice(f"Bring back {missing}. If they are lost for good, run quorate.etcd.restore with a snapshot.")
+    variables = {"etcd_restore_survivor": "auto", "etcd_restore_confirm": held_clusters(world, placement)}
+    restore = command("restore", world, **variables, **({"etcd_restore_allow_loss": "true"} if damaged else {}))
+    return Advice(
+        f"Bring back {missing}. If they are lost for good, make sure that they stay off, and run {restore}. That loses "
+        "the writes which only they have, and stops the API servers meanwhile."
+    )
+
+
+def _of_membership(world: World, placement: Placement) -> Iterator[Finding]:
+    cluster, group = placement.cluster, world.options.group
+    if len(cluster.voters) % 2 == 0 and cluster.voters:
+        cause = f"{len(cluster.voters)} voters survive no more failures than {len(cluster.voters) - 1}."
+        yield Finding(WARNING, "even-size", group, cause, f"Add a host and run {command('cluster', world)}.")
+    versions = sorted({member.version for member in cluster.members if member.version}, key=parse_version)
+    if len(versions) > 1:
+        advice = run("upgrade", world, etcd_version=versions[-1])
+        yield Finding(WARNING, "mixed-versions", group, f"The members run etcd {listed(versions)}.", *advice)
+    for name, count in Counter(member.name for member in cluster.members if member.name).items():
+        twins = [member for member in cluster.members if member.name == name]
+        if count > 1:
+            remedy = f"Give one another ETCD_NAME in its file, and run {command('restart', world)}."
+            where = listed(map(placement.where, twins))
+            yield Finding(ERROR, "duplicate-name", where, f"{count} members are named {name}.", remedy)
+
+
+def _of_data(world: World, placement: Placement) -> Iterator[Finding]:
+    cluster, group = placement.cluster, world.options.group
+    wrong = differing(cluster)
+    places = [placement.place_of(member) for member in wrong]
+    advice = run("replace", world, etcd_replace=",".join(map(placement.where, wrong)))
+    if not all(place and place.host.seen for place in places):
+        advice = run("remove", world, etcd_remove=",".join(member.id for member in wrong))
+    for member in wrong:
+        cause = f"The data of {member.name} differs from the majority's, so it gives clients wrong answers."
+        yield Finding(ERROR, "data-differs", placement.where(member), cause, *advice)
+    if disputed(cluster):
+        names = listed(map(placement.where, disputed(cluster)))
+        cause = f"The data of {names} differs, and no majority shows which is right."
+        remedy = (
+            "Compare the keys that matter on each member. Then run quorate.etcd.replace with the wrong one in "
+            "etcd_replace, or restore a snapshot."
+        )
+        yield Finding(ERROR, "data-differs", group, cause, remedy)
+    for alarm in cluster.alarms:
+        named = cluster.member(alarm.member_id)
+        where = placement.where(named) if named else group
+        advice = run("defrag", world, etcd_defrag_compact="true")
+        if alarm.kind != "NOSPACE":
+            place = placement.place_of(named) if named else None
+            text = "Run {command}, which disarms it once the members' data agree."
+            advice = run("replace", world, text, **({"etcd_replace": where} if place else {}))
+        yield Finding(ERROR, "alarm", where, f"The alarm {alarm.kind} is raised, and etcd refuses writes.", *advice)

@@ -1,0 +1,54 @@
+"""What is wrong in a host's unit and settings."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ....module_utils._model.findings import ERROR, WARNING, Finding
+from ....module_utils._model.initial_cluster import lists_members
+from ....module_utils._model.versions import minor
+from ..advice import run
+from ..placement import HostPlace, Placement, State
+from ..setups import forces_new_cluster, keeps_member_list, start_obstacle
+from ..wording import listed
+from ..world import World
+
+
+def of_files(world: World, placement: Placement, place: HostPlace) -> Iterator[Finding]:
+    host, setup, member = place.host, place.host.node.setup, place.member
+    run_cluster = run("cluster", world)
+    for problem in setup.problems:
+        harmless = problem.code == "flag-and-variable" and minor(host.node.software.version) == (3, 3)
+        yield Finding(WARNING if harmless else ERROR, problem.code, host.name, problem.cause, problem.remedy)
+    obstacle = start_obstacle(host) if place.state is State.MEMBER else None
+    if obstacle:
+        yield Finding(WARNING, "cannot-start", host.name, *obstacle)
+    if not member or not setup.unit_file:
+        return
+    joining = place.state is State.REGISTERED or not member.started
+    severity = ERROR if joining else WARNING
+    if setup.settings.get("ETCD_INITIAL_CLUSTER_STATE", "new") == "new" and keeps_member_list(host):
+        effect = (
+            "so it creates a cluster instead of joining" if joining else "so after a wipe it would create a cluster"
+        )
+        yield Finding(severity, "state-new", host.name, f"ETCD_INITIAL_CLUSTER_STATE is `new`, {effect}.", *run_cluster)
+    if keeps_member_list(host) and not lists_members(
+        setup.settings.get("ETCD_INITIAL_CLUSTER", ""), placement.cluster.members
+    ):
+        yield Finding(
+            severity, "initial-cluster", host.name, "ETCD_INITIAL_CLUSTER is not the live member list.", *run_cluster
+        )
+    name = setup.settings.get("ETCD_NAME")
+    if joining and name and any(other.name == name and other.id != member.id for other in placement.cluster.members):
+        yield Finding(ERROR, "duplicate-name", host.name, f"Its ETCD_NAME {name} is another member's.", *run_cluster)
+    if forces_new_cluster(host):
+        cause = "ETCD_FORCE_NEW_CLUSTER is on: at its next start this member would drop all the others."
+        remedy = f"Take it out of {setup.origins['ETCD_FORCE_NEW_CLUSTER'].path}."
+        yield Finding(ERROR, "force-new-cluster", host.name, cause, remedy)
+    changed = [*setup.restart_keys, *(["the trusted CAs"] if host.node.certificates.trust_changed else [])]
+    if changed:
+        cause = f"The files have changed since etcd started: {listed(changed)}."
+        yield Finding(WARNING, "restart-owed", host.name, cause, *run("restart", world))
+    if place.state is State.MEMBER and not setup.enabled and not setup.masked:
+        cause = "The service is not enabled, so the member stays down after a reboot."
+        yield Finding(WARNING, "not-enabled", host.name, cause, f"Run `systemctl enable {setup.service}` there.")

@@ -1,0 +1,63 @@
+"""What is wrong with a host's place in the cluster, and with the data on it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ....module_utils._model.findings import ERROR, WARNING, Finding
+from ..advice import Advice, command, run
+from ..placement import HostPlace, Placement, StaleData, State
+from ..wording import listed
+from ..world import World
+
+
+def of_place(world: World, placement: Placement, place: HostPlace) -> Iterator[Finding]:
+    host, data = place.host, place.host.node.data
+    rebuild = run("replace", world, etcd_replace=host.name)
+    removed = not place.member and placement.removal_of(host)
+    if place.state is State.AWAY and not removed:
+        cause = f"This host {host.absence}, so its work is pending."
+        yield Finding(WARNING, "pending", host.name, cause, "Run again with it.")
+    elif place.state is State.LOST and place.member:
+        cause = f"The member {place.member.name} is registered, but this host no longer has its data."
+        if place.stale_data is StaleData.FOREIGN and data.cluster_id:
+            cause += f" It holds the cluster {data.cluster_id} instead, as after a restore of this member alone."
+            rebuild = setting_aside("replace", world, place, "Run {command}.", etcd_replace=host.name)
+        yield Finding(ERROR, "lost-data", host.name, cause, *rebuild)
+    elif place.state is State.MOVED and place.member:
+        cause = f"The member is registered at {', '.join(place.member.peer_urls)}, and this host has another address."
+        yield Finding(ERROR, "moved", host.name, cause, *rebuild)
+    elif place.stale_data is StaleData.FORMER:
+        cause = f"{data.path} holds the data of the member {data.member_id}, which the cluster has removed."
+        text = f"Run {{command}} to join afresh, or {command('remove', world, etcd_remove=host.name)} to retire it."
+        yield Finding(ERROR, "removed-member", host.name, cause, *run("replace", world, text, etcd_replace=host.name))
+    elif removed:
+        cause = "This host was removed from the cluster, and stays out."
+        remedy = f"Take it out of the inventory, or bring it back: {rebuild.remedy}"
+        yield Finding(WARNING, "removed-host", host.name, cause, remedy)
+    elif place.state is State.OUTSIDE and placement.cluster.id and place.stale_data is not StaleData.FOREIGN:
+        yield Finding(WARNING, "not-joined", host.name, "This host is no member.", *run("cluster", world))
+
+
+def of_data(world: World, placement: Placement, place: HostPlace) -> Iterator[Finding]:
+    host, data = place.host, place.host.node.data
+    if place.stale_data is StaleData.FOREIGN and not any(host in rival.hosts for rival in placement.rivals):
+        whose = f"another cluster's data (cluster {data.cluster_id})" if data.cluster_id else "data that cannot be read"
+        # `cluster` leaves out a host that is a member already, or that has been removed.
+        afresh = place.state is State.LOST or placement.removal_of(host)
+        text = "If nobody needs it, set it aside with {command}."
+        variables = {"etcd_replace": host.name} if afresh else {}
+        advice = setting_aside("replace" if afresh else "cluster", world, place, text, **variables)
+        yield Finding(ERROR, "foreign-data", host.name, f"{data.path} holds {whose}.", *advice)
+    twins = [other.host.name for other in placement.members if place.member and other.member.id == place.member.id]
+    if len(twins) > 1:
+        remedy = "List each machine once. If one is a clone, stop its etcd and move its data away."
+        yield Finding(ERROR, "duplicate-host", listed(twins), "These hosts hold the same member's data.", remedy)
+
+
+def setting_aside(job: str, world: World, place: HostPlace, text: str, **variables: str) -> Advice:
+    """To stop another cluster that runs and has taken writes is a person's decision."""
+    advice, node = run(job, world, text, **variables, etcd_reset_stale_data="true"), place.host.node
+    if place.stale_data is StaleData.FOREIGN and node.setup.pid and node.data.written:
+        return Advice(f"{advice.remedy} That stops an etcd which has taken writes, and its clients lose them.")
+    return advice

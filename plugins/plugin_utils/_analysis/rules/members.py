@@ -1,0 +1,96 @@
+"""What is wrong with one member."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ....module_utils._base.urls import valid_urls
+from ....module_utils._model.cluster import CORRUPT, Member
+from ....module_utils._model.data_hashes import differing
+from ....module_utils._model.findings import ERROR, WARNING, Finding
+from ..advice import Advice, command, run
+from ..placement import HostPlace, Placement, StaleData, State
+from ..setups import quota_of, start_obstacle
+from ..wording import listed
+from ..world import World
+from .hosts import setting_aside
+
+
+def of_member(world: World, placement: Placement, member: Member) -> Iterator[Finding]:
+    place, where = placement.place_of(member), placement.where(member)
+    remove = command("remove", world, etcd_remove=member.id)
+    yield from _of_health(world, placement, member, place)
+    if not place:
+        cause = f"The member {member.label} has no host in the group {world.options.group}."
+        yield Finding(WARNING, "not-in-inventory", where, cause, f"Add its host, or run {remove}.")
+    if any(url.is_loopback for url in valid_urls(member.peer_urls)):
+        severity = ERROR if len(world.hosts) > 1 else WARNING
+        cause = f"It is registered as {', '.join(member.peer_urls)}, where no other host can reach it."
+        yield Finding(severity, "localhost-peer-url", where, cause, *run("cluster", world))
+    if any(removal.id == member.id for removal in placement.record.removals):
+        advice = run("remove", world, etcd_remove=member.id)
+        yield Finding(WARNING, "removal-unfinished", where, "Its removal was interrupted.", *advice)
+    peer_urls = set(map(str, valid_urls(member.peer_urls)))
+    blind = [host.name for host in world.seen if peer_urls & set(host.node.unreachable_peers)]
+    if blind and place and place.state is State.MEMBER and place.host.node.setup.pid and not place.host.node.failure:
+        cause = f"etcd runs, but {listed(blind)} cannot connect to its peer URL {', '.join(member.peer_urls)}."
+        remedy = "Open the port in the firewall, and check ETCD_LISTEN_PEER_URLS."
+        yield Finding(ERROR, "blocked-peer-port", where, cause, remedy)
+    limit = quota_of(place.host) if place and place.host.seen else 0
+    if limit and member.db_size >= 0.8 * limit:
+        cause = f"The database fills {100 * member.db_size // limit}% of its quota."
+        advice = run("defrag", world, "Run {command}, or raise ETCD_QUOTA_BACKEND_BYTES.", etcd_defrag_compact="true")
+        yield Finding(WARNING, "quota", where, cause, *advice)
+
+
+def _of_health(world: World, placement: Placement, member: Member, place: HostPlace | None) -> Iterator[Finding]:
+    where, cluster = placement.where(member), placement.cluster
+    journal = f" Its journal says: {place.host.node.last_error}" if place and place.host.node.last_error else ""
+    if member.is_learner:
+        cause = f"{member.label} is still a learner, and blocks other joins."
+        yield Finding(WARNING, "learner", where, cause, *_to_finish_join(world, member, place))
+    elif not member.started:
+        cause = f"The voter {member.label} was added and has never started, yet it counts towards quorum."
+        yield Finding(ERROR, "unstarted-voter", where, cause + journal, *_to_finish_join(world, member, place))
+    elif member.healthy or cluster.denied or member in differing(cluster):
+        return
+    elif place and place.state in (State.LOST, State.MOVED):
+        # The rules for its host name the cause.
+        return
+    elif member.unknown:
+        cause = f"It is not known how the member {member.name} is: {member.error.rstrip('.')}."
+        remedy = (
+            f"The member may well be healthy. Clear what stands in the way, and run {command('status', world)} again."
+        )
+        yield Finding(ERROR, "health-unknown", where, cause, remedy)
+    else:
+        cause = f"The member {member.name} is not healthy: {member.error.rstrip('.') or 'it does not answer'}."
+        yield Finding(ERROR, "member-down", where, cause + journal, *_to_health(world, member, place))
+
+
+def _to_finish_join(world: World, member: Member, place: HostPlace | None) -> Advice:
+    if not place or not place.host.seen:
+        return Advice(f"Add its host, or run {command('remove', world, etcd_remove=member.id)}.")
+    if place.stale_data in (StaleData.FORMER, StaleData.FOREIGN):
+        text = f"Finish the join with {{command}}, which sets the old data in {place.host.node.data.path} aside."
+        return setting_aside("cluster", world, place, text)
+    return run("cluster", world, "Finish the join with {command}.")
+
+
+def _to_health(world: World, member: Member, place: HostPlace | None) -> Advice:
+    if not place or not place.host.seen:
+        return Advice(
+            f"Bring its host back or, if it is lost for good, run {command('remove', world, etcd_remove=member.id)}."
+        )
+    node, obstacle = place.host.node, start_obstacle(place.host)
+    if node.failure in ("damaged", "removed") or member.error == CORRUPT:
+        return run("replace", world, "Its data is of no use. Rebuild it with {command}.", etcd_replace=place.host.name)
+    if obstacle:
+        return Advice(f"{' '.join(obstacle)} Then run {command('cluster', world)}.")
+    if node.failure == "failed":
+        return Advice(f"Fix that on the host, and start it with {command('cluster', world)}.")
+    if not node.setup.pid:
+        return run("cluster", world, "Start it with {command}.")
+    if node.failure == "frozen" or not (member.reachable or node.cluster):
+        return run("restart", world, "Its process answers nobody. Restart it with {command}.")
+    return Advice("It runs, and has no leader. Check the network between its peer port and the other members'.")

@@ -1,0 +1,150 @@
+"""The first round of a restore: one host gets the data, and starts as a new cluster of one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ...module_utils._model.cluster import Cluster, with_member
+from ...module_utils._model.operations.apiserver import StopApiServer
+from ...module_utils._model.operations.base import Operation
+from ...module_utils._model.operations.member import StartMember, WaitUntilHealthy
+from ...module_utils._model.operations.restore import (
+    ActivateRestore,
+    CheckSpace,
+    SetOldDataAside,
+    StageRestore,
+    StopOldMember,
+    TrySurvivorCopy,
+)
+from ...module_utils._model.record import Record, Restore
+from .._analysis.identity import PEER_URLS, founder_ids
+from .._analysis.placement import Placement
+from .._analysis.recovery import unfinished_restore
+from .._analysis.world import Host, World
+from . import apiservers, certificates, growth
+from .newcomer import Newcomer, Template, fresh_template, is_prepared, newcomer, template_of
+from .steps import Draft, Plan
+from .survivor import SURVIVOR, next_best, require_stoppable
+
+
+def rebuild(world: World, placement: Placement, restore: Restore) -> Plan:
+    """The first round: all that may fail comes before anything is stopped, and then the founder starts alone."""
+    require_stoppable(placement)
+    host = next(host for host in world.seen if host.name == restore.founder)
+    template = _template(world, host, restore)
+    founder = newcomer(host, template)
+    member_id, cluster_id = founder_ids(founder.urls(PEER_URLS), restore.token)
+    draft = Draft(world, Cluster(cluster_id, ()), _record(world, placement, cluster_id, restore), clientless=True)
+    hosts = _confirmed_hosts(draft, restore)
+    newcomers = [newcomer(other, template) for other in hosts]
+
+    growth.check(draft, newcomers, (), ())
+    certifying = certificates.plan_certificates(draft, placement, newcomers, template, ())[host.name]
+    _provide(draft, placement, restore, newcomers, template.version)
+    if restore.source != SURVIVOR:
+        staging = _staging(founder, restore, world.snapshot.path)
+        draft.add("Verify and unpack the snapshot on {hosts}", [(host, [staging])])
+    else:
+        data_dir, otherwise = founder.values.get("ETCD_DATA_DIR", ""), next_best(world, placement, host)
+        trying = TrySurvivorCopy(data_dir, otherwise, _set_aside_of(host, restore))
+        draft.add("Try a copy of the data on {hosts}", [(host, [trying])])
+    draft.add("Note the restore on {hosts}", [(other, draft.recording(other)) for other in hosts])
+
+    for server in servers_of(draft, restore):
+        stopping = StopApiServer(path=server.options.apiserver_config_file)
+        draft.add("Stop the API server on {hosts}", [(server, [stopping])], on_apiserver=True)
+    if restore.source == SURVIVOR:
+        draft.add("Stop etcd on {hosts}", [(other, [StopOldMember()]) for other in hosts])
+        draft.add("Rebuild the data from a copy on {hosts}", [(host, [_staging(founder, restore, "")])])
+    draft.add("Stop etcd on {hosts} and set the old data aside", [(other, [SetOldDataAside()]) for other in hosts])
+
+    member = founder.as_member(member_id, template.version)
+    starting = [growth.configuring(draft, founder, [member]), ActivateRestore(), StartMember()]
+    work = [*certifying, *starting, WaitUntilHealthy(member_id=member_id)]
+    draft.add("Start the restored cluster on {hosts}", [(host, work)], then=with_member(draft.cluster, member))
+    return draft.plan(more=True)
+
+
+def _record(world: World, placement: Placement, cluster_id: str, restore: Restore) -> Record:
+    """The one that an interrupted run has written, or a new one."""
+    for host in world.seen:
+        if (host.node.record.cluster_id, host.node.record.restore) == (cluster_id, restore):
+            return host.node.record
+    earlier = unfinished_restore(world, placement)
+    replaced = earlier.replaced if earlier else placement.record if placement.record.serial else None
+    return Record(cluster_id, next_serial(world), restore=restore, replaced=replaced)
+
+
+def next_serial(world: World) -> int:
+    return 1 + max(host.node.record.serial for host in world.seen)
+
+
+def _confirmed_hosts(draft: Draft, restore: Restore) -> list[Host]:
+    """A host that was away when the restore began may hold a cluster that etcd_restore_confirm does not name."""
+    hosts, given_up = [], ("", draft.cluster.id, *restore.replaces.split(","))
+    for host in draft.world.hosts:
+        data, noted = host.node.data, host.node.record.restore
+        # One with the record has been through this check. A package's empty cluster cannot be told once it is stopped.
+        included = host.name == restore.founder or (noted and not noted.finished)
+        if not host.seen:
+            draft.warn(
+                f"{host.name}: This host {host.absence}. Its old member cannot mix with the new cluster, but stop it "
+                "if it comes back."
+            )
+        elif included or data.disposable or data.cluster_id in given_up:
+            hosts.append(host)
+        else:
+            draft.warn(f"{host.name}: This host holds the cluster {data.cluster_id}, and is left out of the restore.")
+    return hosts
+
+
+def _provide(draft: Draft, placement: Placement, restore: Restore, newcomers: Sequence[Newcomer], version: str) -> None:
+    """The founder's etcd must fit the data, and the others' must fit the founder's."""
+    size = draft.world.snapshot.size or max((member.db_size for member in placement.cluster.members), default=0)
+    founder = next(joiner for joiner in newcomers if joiner.host.name == restore.founder)
+    work = []
+    for joiner in newcomers:
+        copies = joiner is founder and restore.source == SURVIVOR
+        room = CheckSpace(data_dir=joiner.values.get("ETCD_DATA_DIR", ""), size=size, copies=copies)
+        live_version = version if joiner is founder else growth.coming_version(founder.host) or version
+        work.append((joiner.host, [room, growth.providing(draft, joiner, live_version)]))
+    draft.add("Check the free space and see that etcd is installed on {hosts}", work)
+
+
+def servers_of(draft: Draft, restore: Restore) -> list[Host]:
+    """Those that the restore stops and starts. Any that cannot be seen gets a warning."""
+    concerned = (server for server in draft.world.servers if server.name in restore.apiservers or not server.seen)
+    return [server for server in concerned if apiservers.is_there(draft, server)]
+
+
+def _template(world: World, founder: Host, restore: Restore) -> Template:
+    """The old members' configuration where one is left and etcd_tls agrees with it, with the new token."""
+    template, tls = fresh_template(founder.options, ""), world.options.tls
+    model = next((host for host in (founder, *world.seen) if is_prepared(host)), None)
+    if model:
+        old = template_of(model, None, "")
+        if tls == "auto" or ("https://" in old.settings[PEER_URLS]) == (tls != "disabled"):
+            template = old
+    version = world.snapshot.version or growth.oldest_version(world.seen)
+    if restore.source == SURVIVOR:
+        version = founder.node.software.version
+    settings = {**template.settings, "ETCD_INITIAL_CLUSTER_TOKEN": restore.token}
+    return replace(template, settings=settings, version=version)
+
+
+def _staging(founder: Newcomer, restore: Restore, source: str) -> Operation:
+    return StageRestore(
+        source=source,
+        data_dir=founder.values.get("ETCD_DATA_DIR", ""),
+        name=founder.name,
+        peer_urls=founder.urls(PEER_URLS),
+        token=restore.token,
+        set_aside_of=() if source else _set_aside_of(founder.host, restore),
+    )
+
+
+def _set_aside_of(host: Host, restore: Restore) -> tuple[str, ...]:
+    """A host that takes over from a dead founder may have had its data set aside by this same restore."""
+    noted = host.node.record.restore
+    return tuple(restore.replaces.split(",")) if noted and not noted.finished else ()
