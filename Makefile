@@ -10,7 +10,7 @@ WORKERS ?= 3
 PYTEST_ARGS ?=
 PYTEST = $(AS_ROOT) $(BIN)/pytest --numprocesses=$(WORKERS) --dist=loadgroup $(PYTEST_ARGS)
 
-.PHONY: help setup lint test test-unit test-slow test-compat test-faults demo molecule docs bench bench-size clean
+.PHONY: help setup lint test test-unit test-slow test-compat test-faults test-advice demo molecule docs bench bench-size clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile
@@ -42,6 +42,9 @@ test-compat: setup ## Run the main job on the oldest and the newest ansible-core
 
 test-faults: setup ## Run the whole fault suite
 	$(PYTEST) tests/faults
+
+test-advice: setup ## Break a cluster in many ways, and follow the advice of status
+	$(PYTEST) tests/advice
 
 demo: setup ## Grow a cluster under a real kube-apiserver, on throw-away hosts
 	$(AS_ROOT) $(PYTHON) -m demo

@@ -3,13 +3,10 @@
 from dataclasses import dataclass, field
 
 import pytest
-from lab import etcd, wait_until
+from lab import etcd
 from support.clusters import assert_unharmed, assert_voters, by_hand, controller_address, set_aside
+from support.striking import BRISK, TASK, assert_converges_or_names, kill_at, strike
 from support.tcp_relay import Relay
-
-TASK = "TASK [quorate.etcd.etcd : "
-# A dead run's lock, and a member that will never come, are waited for less long than by default.
-BRISK = {"etcd_lock_ttl": 4, "etcd_start_timeout": 20}
 
 
 @dataclass(frozen=True)
@@ -81,31 +78,10 @@ def test_controller_killed(lab, name, task):
     job = JOBS[name]
     hosts = job.set_up(lab)
     with lab.witness(hosts) as witness:
-        doomed = job.start(lab)
-        for _ in range(task + 1):
-            doomed.wait_for(TASK)
-        doomed.kill()
+        kill_at(job.start(lab), task)
         job.run(lab)
     assert_unharmed(witness)
     job.assert_done(hosts)
-
-
-def strike(lab, job, step, hosts, harm):
-    """Run the job, and do harm once the step is at work on a host."""
-    run = job.start(lab)
-    run.wait_for(TASK + step)
-    wait_until(
-        lambda: not run.running or any(host.run("pgrep -u root python3", check=False).stdout for host in hosts),
-        "the step to reach its host",
-        interval=0.01,
-    )
-    harm()
-    return run.wait(check=False)
-
-
-def assert_converges_or_names(run, host):
-    assert "Traceback" not in run.output
-    assert host.name in run.output.rpartition(TASK)[2] or host.name in run.output.partition("fatal:")[2], run.output
 
 
 @pytest.mark.parametrize("fault", ["power", "partition"])
@@ -121,7 +97,7 @@ def test_host_lost_midway(lab, name, victim, fault):
     host = {"joiner": hosts[-1], "follower": members[0], "leader": members[1]}[victim]
     harm, heal = (host.power_off, host.power_on) if fault == "power" else (host.cut_off, host.reconnect)
     with lab.witness(hosts) as witness:
-        strike(lab, job, step, hosts, harm)
+        strike(job.start(lab), step, hosts, harm)
         assert_converges_or_names(job.run(lab, check=False), host)
         heal()
         job.run(lab)

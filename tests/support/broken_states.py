@@ -1,0 +1,317 @@
+"""The broken states from which the advice of `status` must lead back to a healthy cluster."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from lab import Lab, etcd, handbuilt, wait_until
+from support.breakages import disks, hands, tls, units
+from support.clusters import boot, by_hand
+
+PASSWORD = "a-long-password"
+
+
+@dataclass
+class Scene:
+    """A cluster, and how `status` is called for it. Causes and persons may change any of this."""
+
+    lab: Lab
+    hosts: list
+    servers: list = field(default_factory=list)
+    variables: dict = field(default_factory=dict)
+    etcdctl_options: tuple = ()
+    authority: tls.Authority | None = None
+
+    @property
+    def first(self):
+        return self.hosts[0]
+
+    @property
+    def last(self):
+        return self.hosts[-1]
+
+    @property
+    def groups(self):
+        return {"etcd": self.hosts, **({"kube_apiserver": self.servers} if self.servers else {})}
+
+
+def plain(members, spares=0, settings=None):
+    return lambda lab: Scene(lab, by_hand(lab, members, spares, settings=settings))
+
+
+def secured(lab):
+    authority = tls.Authority()
+    return Scene(lab, tls.cluster(lab, 3, authority), authority=authority)
+
+
+@dataclass(frozen=True)
+class State:
+    name: str
+    # The first report must have a finding of this code: an error, or the effect of one.
+    code: str
+    cause: Callable
+    build: Callable = field(default=plain(3))
+    # What a person does to the scene when a finding has no fix.
+    by_hand: Callable | None = None
+    # Whether a person, failing that, accepts the cost and runs the command that the finding prints.
+    consents: bool = False
+    # The hosts to which a client writes throughout. It is None where one client cannot last from start to end.
+    witnessed: slice | None = field(default_factory=lambda: slice(None))
+    holds_data: bool = True
+
+
+def on_last(breakage, *args):
+    return lambda scene: breakage(scene.last, *args)
+
+
+def on_all(breakage):
+    return lambda scene: breakage(scene.hosts)
+
+
+def bad_line(name, code, line):
+    def delete(scene):
+        scene.last.write(units.ENV, scene.last.read(units.ENV).replace(f"{line}\n", ""))
+
+    return State(name, code, on_last(units.append, line), by_hand=delete)
+
+
+def _stop_the_majority(scene):
+    for host in scene.hosts[1:]:
+        units.stop(host)
+    units.wait_leaderless(scene.first)
+
+
+def _lose_the_majority(scene):
+    units.make_leader(scene.first, scene.hosts)
+    units.lose_quorum(scene.hosts[:1], scene.hosts[1:])
+    del scene.hosts[1:]
+
+
+def _lose_a_host(scene):
+    units.make_leader(scene.first, scene.hosts)
+    scene.hosts.pop().power_off()
+
+
+def _reinstall(scene):
+    units.make_leader(scene.first, scene.hosts)
+    scene.last.reinstall()
+
+
+def _alter_the_leader(scene):
+    disks.alter_a_value(scene.last)
+    units.make_leader(scene.last, scene.hosts)
+
+
+def _raise_corrupt(scene):
+    disks.alter_a_value(scene.last)
+    disks.wait_for_corrupt_alarm(scene.first)
+
+
+def _add_a_voter(scene):
+    handbuilt.register(scene.last, scene.first)
+
+
+def _add_a_voter_with(**options):
+    def cause(scene):
+        _add_a_voter(scene)
+        handbuilt.lay_out(scene.last, **{"members": scene.hosts, "state": "existing", **options})
+
+    return cause
+
+
+def _add_a_voter_that_lists_too_few(scene):
+    _add_a_voter_with(members=scene.hosts[1:])(scene)
+    units.start_in_vain(scene.last)
+
+
+def _block_the_peer_port(scene):
+    units.make_leader(scene.first, scene.hosts)
+    scene.last.block_port(2380)
+
+
+def _found_on_localhost(lab):
+    hosts = boot(lab, 2)
+    unset = ("ETCD_INITIAL_ADVERTISE_PEER_URLS", "ETCD_LISTEN_PEER_URLS", "ETCD_INITIAL_CLUSTER")
+    handbuilt.cluster(hosts[:1], settings=dict.fromkeys(unset))
+    etcd.put(hosts[0], "precious", "data")
+    return Scene(lab, hosts[:1])
+
+
+def _leave_foreign_data(scene):
+    units.found_alone(scene.last)
+    units.stop(scene.last)
+
+
+def _list_another_cluster(scene):
+    handbuilt.cluster(scene.lab.add("other1", "other2"))
+    scene.hosts += [scene.lab["other1"], scene.lab["other2"]]
+
+
+def _keep_three(scene):
+    del scene.hosts[3:]
+
+
+def _interrupt_a_restore(scene):
+    folder = scene.lab.workspace.scratch("snapshots")
+    hands.kill_restore_after_its_note(scene.lab, hands.restore_variables(scene.lab, folder, scene.first))
+
+
+def _abandon_the_restore(scene):
+    scene.lab.playbook("restore", vars={"etcd_abandon": True})
+
+
+def _enable_authentication(scene):
+    units.enable_authentication(scene.first, PASSWORD)
+    scene.etcdctl_options = (f"--user=root:{PASSWORD}",)
+    scene.variables |= {"etcd_auth_user": "root", "etcd_auth_password": "a-wrong-password"}
+
+
+def _give_the_password(scene):
+    scene.variables["etcd_auth_password"] = PASSWORD
+
+
+def _start_api_server(scene, port):
+    scene.servers = [scene.first]
+    scene.lab.kube.unit(scene.first, [f"http://{host.address}:{port}" for host in scene.hosts], wait=port == 2379)
+
+
+def _strand_the_api_server(scene):
+    scene.servers = [scene.first]
+    scene.lab.kube.unit(scene.first, [f"http://{scene.last.address}:2379"])
+    scene.lab.playbook("remove", vars={"etcd_remove": scene.last.name})
+    scene.hosts.pop()
+
+
+def _shadow_the_manifest(scene):
+    scene.servers = [scene.first]
+    pod = scene.lab.kube.static_pod(scene.first, [f"http://{host.address}:2379" for host in scene.hosts], wait=False)
+    scene.first.run(["cp", pod.path, f"{pod.path}.bak"])
+
+
+def _name_a_wrong_api_server_file(scene):
+    _start_api_server(scene, 2379)
+    scene.variables["kube_apiserver_config_file"] = "/etc/hostname"
+
+
+def _rename_to_the_first(scene):
+    units.set_to(scene.last, "ETCD_NAME", scene.first.name)
+    units.restart(scene.last)
+    wait_until(lambda: len({member.name for member in etcd.members(scene.first)}) == 2, "the new name")
+
+
+def _rename_back(scene):
+    units.set_to(scene.last, "ETCD_NAME", scene.last.name)
+    units.restart(scene.last)
+
+
+def _in_shell(host, command):
+    return lambda scene: getattr(scene, host).run(command)
+
+
+_FIRST_TWO = slice(2)
+
+STATES = (
+    # The process and its unit.
+    State("stopped", "member-down", on_last(units.stop)),
+    State("masked", "member-down", on_last(units.mask), by_hand=_in_shell("last", "systemctl unmask etcd")),
+    State("frozen", "member-down", on_last(units.freeze)),
+    State("majority-stopped", "no-quorum", _stop_the_majority),
+    State("unseen", "health-unknown", on_all(units.hide_from_the_collection), by_hand=on_all(units.install_etcdctl)),
+    # Hosts and the network.
+    State("host-lost", "member-down", _lose_a_host, consents=True, witnessed=_FIRST_TWO),
+    State("majority-lost", "no-quorum", _lose_the_majority, consents=True, witnessed=slice(1)),
+    State("reinstalled", "lost-data", _reinstall),
+    State("readdressed", "moved", lambda scene: scene.last.readdress()),
+    State("firewalled", "blocked-peer-port", _block_the_peer_port, by_hand=lambda scene: scene.last.unblock_port(2380)),
+    # The disk and the data directory.
+    State("wiped", "lost-data", on_last(disks.wipe)),
+    State("log-deleted", "lost-data", on_last(disks.delete_the_log)),
+    State("log-damaged", "member-down", on_last(disks.damage_the_log)),
+    State("database-deleted", "member-down", on_last(disks.delete_the_database)),
+    State("database-truncated", "member-down", on_last(disks.truncate_the_database)),
+    State("database-overwritten", "member-down", on_last(disks.overwrite_the_database)),
+    State("wrong-owner", "member-down", on_last(disks.give_the_log_to_root), by_hand=on_last(disks.give_the_data_back)),
+    State(
+        "wrong-owner-in-the-state-new",
+        "member-down",
+        on_last(disks.give_the_log_to_root, "new"),
+        by_hand=on_last(disks.give_the_data_back),
+    ),
+    State("disk-full", "member-down", on_last(disks.fill_the_disk), by_hand=on_last(disks.free_the_disk)),
+    State("quota-exceeded", "alarm", on_last(disks.exceed_the_quota), plain(3, settings=disks.SMALL_QUOTA)),
+    State("value-altered", "data-differs", on_last(disks.alter_a_value)),
+    State("value-altered-on-the-leader", "data-differs", _alter_the_leader),
+    State("corrupt-alarm", "data-differs", _raise_corrupt, plain(3, settings=disks.CHECKS_ITSELF)),
+    # Membership that was changed by hand.
+    State("removed", "removed-member", lambda scene: hands.remove(scene.last, scene.first), consents=True),
+    State(
+        "removed-and-added-again",
+        "unstarted-voter",
+        lambda scene: hands.remove_and_add_again(scene.last, scene.first),
+        plain(2),
+    ),
+    State("added-and-never-started", "unstarted-voter", _add_a_voter, plain(2, 1)),
+    State("added-at-the-cost-of-quorum", "unstarted-voter", _add_a_voter, plain(1, 1)),
+    State("added-as-new", "state-new", _add_a_voter_with(state="new"), plain(2, 1)),
+    State("added-with-a-short-list", "initial-cluster", _add_a_voter_that_lists_too_few, plain(2, 1)),
+    State("added-with-a-taken-name", "duplicate-name", _add_a_voter_with(names={"etcd3": "etcd1"}), plain(2, 1)),
+    State("renamed-to-a-taken-name", "duplicate-name", _rename_to_the_first, by_hand=_rename_back),
+    State("restored-alone", "lost-data", on_last(hands.restore_alone), consents=True, witnessed=_FIRST_TWO),
+    State(
+        "cloned",
+        "duplicate-host",
+        lambda scene: hands.clone(scene.hosts[2], scene.last),
+        plain(3, 1),
+        by_hand=_keep_three,
+        witnessed=_FIRST_TWO,
+    ),
+    State("founded-on-localhost", "localhost-peer-url", lambda s: s.hosts.append(s.lab["etcd2"]), _found_on_localhost),
+    # The inventory and the collection's own jobs.
+    State(
+        "never-founded",
+        "no-cluster",
+        lambda scene: None,
+        lambda lab: Scene(lab, boot(lab, 1)),
+        by_hand=lambda scene: scene.lab.playbook("cluster", vars={"etcd_bootstrap_size": 1, "etcd_tls": "disabled"}),
+        witnessed=None,
+        holds_data=False,
+    ),
+    State("stale-data", "foreign-data", _leave_foreign_data, plain(2, 1), consents=True, witnessed=_FIRST_TWO),
+    State("another-cluster-listed", "two-clusters", _list_another_cluster, by_hand=_keep_three),
+    State("restore-interrupted", "restore-unfinished", _interrupt_a_restore, by_hand=_abandon_the_restore),
+    State("wrong-password", "access-denied", _enable_authentication, by_hand=_give_the_password, witnessed=None),
+    # The settings.
+    bad_line("comment-after-a-value", "glued-comment", 'ETCD_SNAPSHOT_COUNT="5000"  #tuned'),
+    bad_line("line-for-a-shell", "unreadable-line", "export ETCD_SNAPSHOT_COUNT=5000"),
+    bad_line("flag-beside-its-variable", "flag-and-variable", 'DAEMON_ARGS="--name etcd3"'),
+    bad_line("new-cluster-forced", "force-new-cluster", "ETCD_FORCE_NEW_CLUSTER=true"),
+    # Certificates.
+    State(
+        "certificates-expired", "certificate", lambda s: tls.let_the_certificates_expire(s.last, s.authority), secured
+    ),
+    State("certificate-deleted", "certificate", on_last(tls.delete_the_server_certificate), secured),
+    State(
+        "ca-expired",
+        "ca-expired",
+        lambda scene: tls.let_the_ca_expire(scene.hosts, scene.authority),
+        secured,
+        consents=True,
+        witnessed=None,
+    ),
+    # API servers.
+    State("api-server-on-the-peer-port", "apiserver-peer-port", lambda scene: _start_api_server(scene, 2380)),
+    State("api-server-on-a-removed-member", "apiserver-stale", _strand_the_api_server, witnessed=_FIRST_TWO),
+    State(
+        "manifest-beside-its-copy",
+        "shadowed-manifest",
+        _shadow_the_manifest,
+        by_hand=_in_shell("first", "mv /etc/kubernetes/manifests/*.bak /root"),
+    ),
+    State(
+        "wrong-api-server-file",
+        "unreadable-apiserver",
+        _name_a_wrong_api_server_file,
+        by_hand=lambda scene: scene.variables.clear(),
+    ),
+)
+
+CODES = frozenset(state.code for state in STATES)
