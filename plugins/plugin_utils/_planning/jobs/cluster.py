@@ -21,7 +21,8 @@ def plan(world: World, placement: Placement) -> Plan:
     # These two are for `replace`, which needs quorum. So they wait while starting the others would bring it back.
     for_replace: tuple[FindingCode, ...] = () if can_regain_quorum(placement) else ("lost-data", "moved")
     findings = require_sound(world, placement, "ca-expired", *for_replace)
-    places = growth.newcomer_places(placement)
+    # So does old data on a host that is no member, as nothing joins without quorum.
+    places = [place for place in growth.newcomer_places(placement) if place.member or not can_regain_quorum(placement)]
     # A host that somebody has added again by hand is meant to join, once its old data has been given up.
     joining = {place.host.name for place in places if not (place.member and place.host.options.reset_stale_data)}
     removed = [finding for finding in findings if finding.code == "removed-member" and finding.host in joining]
