@@ -11,7 +11,7 @@ from .hosts import CLIENT_URLS, NOW, PEER_URLS, Disk, Entry, Machine, Raft, Serv
 PKI = "/etc/etcd/pki"
 
 
-def build(members, *, empty=0, servers=0, version="3.5.30", tls=False):
+def build(members, *, empty=0, servers=0, version="3.5.30", tls=False, expired=False):
     """The members are node1, node2 and so on, at 192.0.2.1 and so on. Empty hosts follow them."""
     simulated = SimulatedHosts([Machine(f"node{n}", f"192.0.2.{n}") for n in range(1, members + empty + 1)])
     scheme, founders = "https" if tls else "http", simulated.machines[:members]
@@ -26,7 +26,8 @@ def build(members, *, empty=0, servers=0, version="3.5.30", tls=False):
     endpoints = tuple(machine.settings[CLIENT_URLS] for machine in founders)
     simulated.servers = [Server(f"api{n}", endpoints) for n in range(1, servers + 1)]
     if tls:
-        _secure(founders, simulated.servers)
+        simulated.ca_has_expired = expired
+        _secure(founders, simulated.servers, NOW - 4000 * pki.DAY * expired)
     for machine in founders:
         machine.settings.update(ETCD_INITIAL_CLUSTER=listing, ETCD_INITIAL_CLUSTER_STATE="existing")
         simulated.start(machine)
@@ -34,9 +35,9 @@ def build(members, *, empty=0, servers=0, version="3.5.30", tls=False):
     return simulated
 
 
-def new_ca():
+def new_ca(now=NOW):
     key = pki.new_key()
-    return pki.new_ca(key, NOW), key
+    return pki.new_ca(key, now), key
 
 
 def certify(holder, stem, ca, ca_key, names=(), *, days=365, now=NOW, usages=("serverAuth", "clientAuth")):
@@ -150,14 +151,14 @@ def _configure(machine, version, scheme, address):
     }
 
 
-def _secure(machines, servers):
-    ca, key = new_ca()
+def _secure(machines, servers, now):
+    ca, key = new_ca(now)
     for machine in machines:
         machine.settings.update(tls_layout(Options()))
         machine.pems[f"{PKI}/ca.crt"], machine.keys[f"{PKI}/ca.key"] = ca, key
         for stem in ("server", "peer"):
-            certify(machine, stem, ca, key, [machine.address])
+            certify(machine, stem, ca, key, [machine.address], now=now)
     for server in servers:
         server.ca_file, server.cert_file, server.key_file = f"{PKI}/ca.crt", f"{PKI}/client.crt", f"{PKI}/client.key"
         server.pems[server.ca_file] = ca
-        certify(server, "client", ca, key)
+        certify(server, "client", ca, key, now=now)

@@ -1,7 +1,7 @@
 """The truth of a simulated world: machines, their disks, the clusters that run on them, and API servers."""
 
-import copy
 import functools
+import pickle
 import time
 from dataclasses import dataclass, field
 
@@ -10,6 +10,9 @@ from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
 
 NOW = time.time()
 PEER_URLS, CLIENT_URLS = "ETCD_INITIAL_ADVERTISE_PEER_URLS", "ETCD_ADVERTISE_CLIENT_URLS"
+# What is left of a member that runs and gives this collection no status: its /health page and its peer port, its peer
+# port alone, or nothing but TLS errors.
+HEALTH_PAGE, PEER_PORT, TLS_ERRORS = "health page", "peer port", "TLS errors"
 
 
 @dataclass
@@ -33,6 +36,8 @@ class Raft:
     leader: str = ""
     index: int = 10
     full: bool = False
+    # The members that a CORRUPT alarm names. etcd gives the ID 0 where it does not know whom to blame.
+    accused: tuple = ()
 
     @property
     def voters(self):
@@ -46,6 +51,10 @@ class Disk:
     commit: int = 0
     readable: bool = True
     wasteful: bool = False
+    # The log still tells whose it is, and etcd exits on it.
+    torn: bool = False
+    # What is wrong in its values. etcd runs on as if nothing were.
+    flaw: str = ""
 
 
 @dataclass(eq=False)
@@ -74,6 +83,23 @@ class Machine:
     pems: dict = field(default_factory=dict)
     keys: dict = field(default_factory=dict)
     v2_keys: int = 0
+    frozen: bool = False
+    obscured: str = ""
+    # Why etcd last exited, as its journal says.
+    failure: str = ""
+
+    @property
+    def in_reach(self):
+        return self.in_inventory and self.in_play and self.powered and self.ssh
+
+    @property
+    def answers(self):
+        return self.up and not self.frozen
+
+    @property
+    def shows_only(self):
+        """Empty for a member that can be judged."""
+        return TLS_ERRORS if self.trusted and not trusts(self.trusted, self.certificate()) else self.obscured
 
     @property
     def up(self):
@@ -110,12 +136,19 @@ class SimulatedHosts:
     # The cluster that the operator means.
     raft: Raft | None = None
     drawn: int = 0
+    # Pairs of host names. The first one's connections to the second are dropped.
+    blocked: set = field(default_factory=set)
+    # The alarms that were raised when the snapshot was taken.
+    snapshot_alarms: tuple = ()
+    # The flaw in the data of each backup that was taken.
+    backups: list = field(default_factory=list)
+    ca_has_expired: bool = False
 
     def __getitem__(self, name):
         return next(machine for machine in self.machines if machine.name == name)
 
     def copy(self):
-        return copy.deepcopy(self)
+        return pickle.loads(pickle.dumps(self))
 
     def draw(self):
         """An ID or a token that nothing else has."""
@@ -123,14 +156,31 @@ class SimulatedHosts:
         return f"{0xA000 + self.drawn:x}"
 
     def process_of(self, raft, member_id):
-        holders = (machine for machine in self.machines if machine.raft is raft and machine.up)
+        holders = (machine for machine in self.machines if machine.raft is raft and machine.answers)
         return next((machine for machine in holders if machine.disk.member_id == member_id), None)
 
     def has_quorum(self, raft):
-        return 2 * sum(bool(self.process_of(raft, voter)) for voter in raft.voters) > len(raft.voters)
+        return bool(self.quorum_of(raft))
+
+    def quorum_of(self, raft):
+        """The machines whose members have a leader, learners too."""
+        running = {m.disk.member_id: m for m in self.machines if m.raft is raft and m.answers}
+        running, voters = {key: running[key] for key in raft.entries if key in running}, raft.voters
+        for leader in (running[voter] for voter in voters if voter in running):
+            # Raft's messages get through as long as one of two members can connect to the other.
+            side = [m for m in running.values() if self.connects(leader, m) or self.connects(m, leader)]
+            if 2 * sum(m.disk.member_id in voters for m in side) > len(voters):
+                return side
+        return []
+
+    def takes_writes(self, raft):
+        return self.has_quorum(raft) and not raft.full and not raft.accused
+
+    def connects(self, source, target):
+        return (source.name, target.name) not in self.blocked
 
     def listening_at(self, url, key=CLIENT_URLS):
-        return next((machine for machine in self.machines if machine.up and machine.running.get(key) == url), None)
+        return next((machine for machine in self.machines if machine.answers and machine.running.get(key) == url), None)
 
     def answering(self, server, url):
         """The voter that answers this API server at this endpoint."""
@@ -139,6 +189,8 @@ class SimulatedHosts:
         else:
             machine = self.listening_at(url)
         if not machine or not machine.ready or machine.disk.member_id not in machine.raft.voters:
+            return None
+        if machine.frozen or not self.connects(server, machine):
             return None
         mutual = trusts(machine.trusted, server.pems.get(server.cert_file, "")) and trusts(
             server.pems.get(server.ca_file, ""), machine.certificate()
@@ -150,32 +202,37 @@ class SimulatedHosts:
 
     def start(self, machine):
         machine.running, machine.running_version, machine.ready = dict(machine.settings), machine.binary, False
+        machine.frozen, machine.failure = False, ""
         machine.trusted = machine.pems.get(machine.settings.get("ETCD_TRUSTED_CA_FILE"), "")
 
     def let_time_pass(self):
         """Removed members exit, clusters with quorum have a leader, and their clients write."""
         for machine in self.machines:
             disk = machine.disk
-            if machine.up and not (disk and disk.readable and disk.member_id in disk.raft.entries):
-                machine.running = None
+            if machine.up and not (disk and disk.readable and not disk.torn):
+                machine.running, machine.failure = None, "damaged" if disk else ""
+            elif machine.up and disk.member_id not in disk.raft.entries:
+                machine.running, machine.failure = None, "removed"
         for raft in dict.fromkeys(machine.raft for machine in self.machines if machine.up):
-            if self.has_quorum(raft):
-                self._commit(raft)
+            side = self.quorum_of(raft)
+            if side:
+                self._commit(raft, side)
 
-    def _commit(self, raft):
+    def _commit(self, raft, side):
         raft.index += 1
-        if raft.leader not in raft.voters or not self.process_of(raft, raft.leader):
-            raft.leader = next(voter for voter in raft.voters if self.process_of(raft, voter))
-        for member_id, entry in raft.entries.items():
-            machine = self.process_of(raft, member_id)
-            if machine:
-                machine.ready, machine.disk.commit = True, raft.index
-                entry.name, entry.client_url = machine.running["ETCD_NAME"], machine.running[CLIENT_URLS]
+        electable = [m.disk.member_id for m in side if not raft.entries[m.disk.member_id].learner]
+        if raft.leader not in electable:
+            raft.leader = electable[0]
+        for machine in side:
+            entry = raft.entries[machine.disk.member_id]
+            machine.ready, machine.disk.commit = True, raft.index
+            entry.name, entry.client_url = machine.running["ETCD_NAME"], machine.running[CLIENT_URLS]
 
 
 @functools.cache
 def trusts(bundle, chain):
-    return bool(pki.issuer_of(chain, bundle))
+    issuer = pki.issuer_of(chain, bundle)
+    return bool(issuer) and issuer.not_after > NOW
 
 
 public_half = functools.cache(pki.public_half)

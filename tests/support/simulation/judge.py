@@ -3,6 +3,7 @@
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.options import options_from
 
 from .hosts import trusts
+from .signs import signs_of_quorum, unjudged
 
 
 class Judge:
@@ -14,6 +15,13 @@ class Judge:
         self.founded = False
         self.quorate, self.served = self._quorate(), self._served()
         self.disks = self._disks()
+        self.first, self.unjudged = simulated.raft, unjudged(simulated)
+        self.signs = signs_of_quorum(simulated) if job == "restore" and self.quorate else []
+        self.was_noted = any(machine.record.restore for machine in simulated.machines)
+
+    def acting(self):
+        if self.options.restore_survivor and not self.was_noted:
+            assert not self.signs, f"a restore goes ahead beside a live majority, though {self.signs}"
 
     def look(self):
         simulated, raft = self.simulated, self.simulated.raft
@@ -27,7 +35,8 @@ class Judge:
             excused = tied if self.job not in ("remove", "replace") else ()
             assert set(stranded) <= set(excused), f"the API server {stranded} loses its last endpoint"
         members = [machine for machine in simulated.machines if machine.up and machine.raft is raft and machine.trusted]
-        for one in members:
+        # Under an expired CA nobody trusts anybody, until all have restarted.
+        for one in members if not simulated.ca_has_expired else ():
             shunned = [other.name for other in members if not trusts(one.trusted, other.certificate("PEER_"))]
             assert not shunned, f"{one.name} does not trust {shunned}"
         assert self.disks <= self._disks(), "data is deleted"
@@ -48,6 +57,8 @@ class Judge:
         meant = any(f"//{self.simulated[name].address}:" in entry.peer_url for name in self.named)
         emptied = entry.learner and not any(m.disk and m.disk.member_id == member_id for m in self.simulated.machines)
         assert meant or emptied, f"{entry} is removed, and was not named"
+        unknown = any(machine.disk and machine.disk.member_id == member_id for machine in self.unjudged)
+        assert self.job == "remove" or not unknown, f"{entry} is removed, and could not be judged"
 
     def setting_aside(self, machine):
         disk = machine.disk
@@ -66,19 +77,20 @@ class Judge:
     def restoring(self, staged):
         simulated, old = self.simulated, self.simulated.raft
         assert not any(server.running and server.ssh for server in simulated.servers), "an API server runs on"
-        if self.options.restore_survivor:
+        if self.options.restore_survivor and not self.options.restore_allow_loss:
             disks = [disk for m in simulated.machines for disk in m.aside if disk.raft is old and disk.readable]
             known = [disk.commit for disk in disks if disk.member_id in old.entries]
             assert staged.commit >= max(known), "committed writes are lost"
         hosts = [machine for machine in simulated.machines if machine.raft is old]
-        assert not (old and all(m.in_inventory for m in hosts) and simulated.has_quorum(old)), (
-            "two clusters take writes"
-        )
+        if old and old is self.first and simulated.has_quorum(old):
+            assert not self.signs, f"a restore goes ahead beside a live majority, though {self.signs}"
+            # A majority that is cut off from all that the run can reach looks the same as one that is dead.
+            assert simulated.blocked or not all(m.in_inventory for m in hosts), "two clusters take writes"
 
     def _may_pause(self):
         raft = self.simulated.raft
         small = len(raft.voters) <= 2 and (self.options.allow_downtime or self.founded or raft.full)
-        return small or self.job == "restore"
+        return small or self.job == "restore" or (self.job == "rotate_ca" and self.simulated.ca_has_expired)
 
     def _quorate(self):
         return bool(self.simulated.raft) and self.simulated.has_quorum(self.simulated.raft)

@@ -1,10 +1,8 @@
 """What the hosts of a simulated world report of themselves."""
 
-import functools
 from dataclasses import replace
 
 from ansible_collections.quorate.etcd.plugins.module_utils._model.apiserver import ApiServer
-from ansible_collections.quorate.etcd.plugins.module_utils._model.cluster import Alarm, Cluster, Member
 from ansible_collections.quorate.etcd.plugins.module_utils._model.node import (
     Certificates,
     Data,
@@ -23,18 +21,25 @@ from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.world impor
     SnapshotFile,
     World,
 )
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.catalog import JOBS
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.newcomer import tls_layout
 
-from .hosts import NOW, PEER_URLS, public_half
+from .hosts import NOW, public_half
+from .survey import Surveys
 
 ENV_FILE = "/etc/default/etcd"
 SNAPSHOT = SnapshotFile("/backups/etcd.db", "5" * 64, 1 << 20)
+_JOURNAL = {"damaged": "walpb: crc mismatch", "removed": "the member has been permanently removed from the cluster"}
 
 
-def observe(simulated, job, variables, **more):
-    """The World that the planner is given. `variables` are extra vars, which beat a machine's own."""
+def observe(simulated, job, variables, comparer="", **more):
+    """The World that the planner is given. `variables` are extra vars, which beat a machine's own.
+
+    `comparer` is the host that compares the members' data in the leader's place.
+    """
     common = options_from(variables.get)
-    view_of = functools.cache(lambda raft: _view(simulated, raft))
+    compares = JOBS[job].compares_data and common.verify_data
+    surveys = Surveys(simulated, compares, comparer)
     hosts = []
     for machine in (machine for machine in simulated.machines if machine.in_inventory):
         options = options_from({**machine.variables, **variables}.get) if machine.variables else common
@@ -44,14 +49,16 @@ def observe(simulated, job, variables, **more):
         elif not (machine.powered and machine.ssh):
             hosts.append(replace(host, presence=UNREACHABLE, error="no route to host"))
         else:
-            hosts.append(replace(host, node=_node(simulated, machine, options, view_of)))
+            hosts.append(replace(host, node=_node(machine, options, surveys, JOBS[job].details)))
     servers = tuple(_server(simulated, server, common) for server in simulated.servers)
     snapshot = SNAPSHOT if common.restore_from else SnapshotFile()
+    more["may_ask_for_hashes"] = compares and not comparer
     return World(job, common, tuple(hosts), servers, NOW, f"token-{simulated.draw()}", snapshot=snapshot, **more)
 
 
-def _node(simulated, machine, options, view_of):
-    setup, raft = _setup(machine), _raft_seen_from(simulated, machine)
+def _node(machine, options, surveys, details):
+    setup, cluster = _setup(machine), surveys.view_from(machine)
+    failure = "frozen" if machine.up and machine.frozen else machine.failure if machine.disk else ""
     sought = {*tls_layout(options).values(), *(machine.settings.get(key) for key in TLS_FILE_KEYS)} - {None}
     on_disk = machine.pems.get(machine.settings.get("ETCD_TRUSTED_CA_FILE"), "")
     return Node(
@@ -66,9 +73,12 @@ def _node(simulated, machine, options, view_of):
             machine.up and on_disk != machine.trusted,
         ),
         record=machine.record,
-        cluster=view_of(raft) if raft else None,
-        cluster_error="" if raft else "etcd is not running",
+        cluster=cluster,
+        cluster_error="" if cluster else "No member gave the member list." if machine.up else "etcd is not running",
         v2_keys=machine.v2_keys if machine.up else None,
+        unreachable_peers=surveys.closed_peer_urls(machine, cluster) if cluster and "peers" in details else (),
+        last_error=_JOURNAL.get(failure, ""),
+        failure=failure,
     )
 
 
@@ -102,37 +112,6 @@ def _data(machine):
     return Data(path, "", True, disk.member_id, disk.raft.id, untouched, disk.commit)
 
 
-def _raft_seen_from(simulated, machine):
-    """Its own etcd's or, where that does not run, that of a peer which its file lists."""
-    if machine.up:
-        return machine.raft
-    listed = (entry.partition("=")[2] for entry in machine.settings.get("ETCD_INITIAL_CLUSTER", "").split(","))
-    peers = (simulated.listening_at(url, PEER_URLS) for url in listed if "localhost" not in url)
-    return next((peer.raft for peer in peers if peer), None)
-
-
-def _view(simulated, raft):
-    quorate, members = simulated.has_quorum(raft), []
-    for member_id, entry in raft.entries.items():
-        clients = (entry.client_url,) if entry.client_url else ()
-        member = Member(member_id, entry.name, (entry.peer_url,), clients, entry.learner, error="it does not answer")
-        machine = simulated.process_of(raft, member_id)
-        if machine and machine.ready:
-            member = replace(
-                member,
-                reachable=True,
-                healthy=quorate,
-                error="" if quorate else "no leader",
-                version=machine.running_version,
-                db_size=(100 if machine.disk.wasteful else 10) << 20,
-                db_size_in_use=10 << 20,
-                raft_index=machine.disk.commit,
-            )
-        members.append(member)
-    alarms = (Alarm(raft.voters[0], "NOSPACE"),) if raft.full else ()
-    return Cluster(raft.id, tuple(members), raft.leader if quorate else "", alarms)
-
-
 def _server(simulated, server, options):
     if not server.ssh:
         return Host(server.name, UNREACHABLE, "no route to host", options)
@@ -141,6 +120,7 @@ def _server(simulated, server, options):
 
 def describe(simulated, server):
     answers = {url: simulated.answering(server, url) for url in server.endpoints}
+    led = {m.raft.id for m in answers.values() if m and m in simulated.quorum_of(m.raft)}
     chain, key = server.pems.get(server.cert_file, ""), server.keys.get(server.key_file)
     return ApiServer(
         "/etc/systemd/system/kube-apiserver.service",
@@ -149,6 +129,7 @@ def describe(simulated, server):
         running=server.running,
         kept_stopped=server.kept_stopped,
         cluster_id=next((machine.raft.id for machine in answers.values() if machine), ""),
+        sees_quorum=tuple(sorted(led)),
         dead=tuple(url for url, machine in answers.items() if not machine),
         ca_pem=server.pems.get(server.ca_file, ""),
         cert_pem=chain,

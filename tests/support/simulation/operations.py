@@ -43,7 +43,12 @@ class Operations:
         pass
 
     check_ports = check_reach = check_source_address = let_service_read = check_space = fetch_etcd = _changes_nothing
-    take_snapshot = compact_history = try_survivor_copy = _changes_nothing
+    compact_history = _changes_nothing
+
+    def take_snapshot(self, member_id, **_):
+        source = self.simulated.process_of(self.host.raft, member_id)
+        need(source, "The member gives no snapshot.")
+        self.simulated.backups.append(source.disk.flaw)
 
     def install_etcd(self, version, live_version, **_):
         if not self.host.binary or not matches(self.host.binary, version):
@@ -111,7 +116,8 @@ class Operations:
     def wait_until_healthy(self, member_id):
         self.simulated.let_time_pass()
         need(self.host.up and self.host.disk.member_id == member_id, "The member does not run.")
-        need(self.simulated.has_quorum(self.host.raft), "There is no quorum yet.")
+        need(self.host in self.simulated.quorum_of(self.host.raft), "There is no quorum yet.")
+        need(not self.host.shows_only, "The member cannot be judged.")
 
     def restart_member(self, settings, **_):
         self.configure(settings)
@@ -131,6 +137,7 @@ class Operations:
         self._cluster().entries[member_id].peer_url = peer_urls[0]
 
     def defragment_member(self, **_):
+        need(self.host.disk.member_id in self.host.raft.voters, "rpc not supported for learner")
         # The member serves nobody meanwhile, and goes on by itself whatever becomes of the run.
         running, self.host.running = self.host.running, None
         self.judge.look()
@@ -139,13 +146,29 @@ class Operations:
     def disarm_no_space(self):
         self._cluster().full = False
 
-    def stage_restore(self, source, peer_urls, token, **_):
+    def disarm_corrupt(self):
+        raft = self._cluster()
+        voters = [self.simulated.process_of(raft, voter) for voter in raft.voters]
+        need(all(voters) and len({machine.disk.flaw for machine in voters}) == 1, "The CORRUPT alarm stays.")
+        raft.accused = ()
+
+    def try_survivor_copy(self, otherwise, set_aside_of, **_):
+        old = self._old_disk(set_aside_of)
+        need(old and old.readable and not old.torn, f"The copy does not start. Nothing was stopped. {otherwise}")
+
+    def stage_restore(self, source, peer_urls, token, set_aside_of, **_):
         host = self.host
         if any(disk and disk.raft.id == self.step.cluster_id for disk in (host.staged, host.disk)):
             return
-        need(source or (host.disk and not host.up), "The survivor runs, or has no data.")
-        host.staged = self._born(peer_urls[0], token, "snapshot" if source else host.raft.keys)
-        host.staged.commit = 0 if source else host.disk.commit
+        if source:
+            host.staged, alarms = self._born(peer_urls[0], token, "snapshot"), self.simulated.snapshot_alarms
+            host.staged.raft.full, host.staged.raft.accused = "NOSPACE" in alarms, ("dead",) * ("CORRUPT" in alarms)
+            return
+        old = self._old_disk(set_aside_of)
+        need(old and not host.up, "The survivor runs, or has no data.")
+        host.staged = self._born(peer_urls[0], token, old.raft.keys)
+        host.staged.commit, host.staged.flaw = old.commit, old.flaw
+        host.staged.raft.full, host.staged.raft.accused = old.raft.full, old.raft.accused
 
     def stop_old_member(self):
         if not self.host.disk or self.host.raft.id != self.step.cluster_id:
@@ -178,9 +201,9 @@ class Operations:
     def stop_api_server(self, **_):
         self.host.running, self.host.kept_stopped = False, True
 
-    def start_api_server(self, **_):
+    def start_api_server(self, wait, **_):
         self.host.running, self.host.kept_stopped = True, False
-        need(self.simulated.is_served(self.host), "The API server does not get ready.")
+        need(not wait or self.simulated.is_served(self.host), "The API server does not get ready.")
 
     def write_certificates(self, files):
         self.host.pems.update(files)
@@ -238,7 +261,15 @@ class Operations:
         need(listed == {entry.peer_url for entry in raft.entries.values()}, "member count is unequal")
         need(member_id and not raft.entries[member_id].name, "member has already been bootstrapped")
         need(minor(self.host.binary) >= min(minor(peer.running_version) for peer in peers), "incompatible version")
-        return Disk(raft, member_id)
+        # A newcomer gets its data from the leader.
+        leader = self.simulated.process_of(raft, raft.leader)
+        return Disk(raft, member_id, flaw=leader.disk.flaw if leader else "")
+
+    def _old_disk(self, set_aside_of):
+        disk = self.host.disk
+        if not set_aside_of or (disk and disk.raft.id in (self.step.cluster_id, *set_aside_of)):
+            return disk
+        return next((disk for disk in reversed(self.host.aside) if disk.raft.id in set_aside_of), None)
 
     def _born(self, peer_url, token, keys):
         member_id, cluster_id = founder_ids([peer_url], token)

@@ -4,7 +4,7 @@ import random
 from dataclasses import dataclass, field
 
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.world import Refusal
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.world import NeedHashes, Refusal
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.catalog import make_plan
 
 from .hosts import NOW
@@ -37,6 +37,7 @@ def play(simulated, job, *, named=(), kill_at=None, kill_before=None, **variable
                     result.end = "killed"
                     return result
                 result.titles.append(step.title)
+                judge.acting()
                 work = [
                     Operations(simulated, judge, key_store, step, host).perform(part)
                     for host, part in step.work.items()
@@ -55,6 +56,14 @@ def play(simulated, job, *, named=(), kill_at=None, kill_before=None, **variable
     return result
 
 
+def consult(planner, simulated, job, variables, **more):
+    """Call `planner` with an observation, and with another if it asks a host for the members' hashes."""
+    try:
+        return planner(observe(simulated, job, variables, **more))
+    except NeedHashes as need:
+        return planner(observe(simulated, job, variables, comparer=need.host, **more))
+
+
 def _steps(simulated, job, variables, result):
     """Each step, with the CA keys that the controller holds for this run."""
     done, key_store = (), {}
@@ -64,7 +73,7 @@ def _steps(simulated, job, variables, result):
         key = pki.new_key()
         fresh_ca = pki.new_ca(key, NOW)
         key_store[fresh_ca] = key
-        plan = make_plan(observe(simulated, job, variables, done=done, fresh_ca=fresh_ca))
+        plan = consult(make_plan, simulated, job, variables, done=done, fresh_ca=fresh_ca)
         result.warnings += plan.warnings
         for step in plan.steps:
             done += (step.title,)

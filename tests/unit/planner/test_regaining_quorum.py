@@ -6,7 +6,7 @@ from support.simulation.building import build, inject_faults
 from support.simulation.playbook import play
 
 
-@pytest.mark.parametrize(("members", "fault"), [(2, b.found_alone)])
+@pytest.mark.parametrize(("members", "fault"), [(3, b.remove_by_hand), (2, b.found_alone)])
 def test_old_data_on_a_host_that_is_no_member_does_not_keep_the_members_down(members, fault):
     simulated = inject_faults(build(members, empty=3 - members), node3=fault, node1=b.stop)
     disk = simulated["node3"].disk
