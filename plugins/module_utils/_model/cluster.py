@@ -70,6 +70,8 @@ class Cluster:
     denied: str = ""
     # What shows a quorum where no voter could be judged healthy, such as a member's /health or an API server.
     quorum_evidence: str = ""
+    # Where no host has got the member list: how many hosts were not observed, each of which may hold a voter.
+    unlisted: int = 0
 
     @property
     def voters(self) -> tuple[Member, ...]:
@@ -89,8 +91,9 @@ class Cluster:
         """Voters that run unseen may well have a majority, also with the help of those that are cut off from here."""
         if self.has_quorum or self.quorum_evidence:
             return "yes"
-        unseen = sum(voter.unknown or voter.silent for voter in self.voters)
-        return "unknown" if any(voter.unknown for voter in self.voters) and unseen >= quorum(len(self.voters)) else "no"
+        unseen = self.unlisted + sum(voter.unknown or voter.silent for voter in self.voters)
+        needed = quorum(self.unlisted + len(self.voters))
+        return "unknown" if any(voter.unknown for voter in self.voters) and unseen >= needed else "no"
 
     @property
     def spare_failures(self) -> int:

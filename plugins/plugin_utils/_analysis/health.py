@@ -17,6 +17,8 @@ def judged(world: World, cluster: Cluster) -> Cluster:
     )
     if cluster.has_quorum or not cluster.id:
         return replace(cluster, quorum_evidence="")
+    if not any(host.node.cluster and host.node.cluster.id == cluster.id for host in world.seen):
+        cluster = replace(cluster, unlisted=len(world.hosts) - len(world.seen))
     evidence = cluster.quorum_evidence or _by_apiservers(world, cluster)
     # Where a quorum lives, voters that cannot be reached are likely to be it.
     members = (replace(member, unknown=True) if evidence and member.silent else member for member in cluster.members)

@@ -85,16 +85,20 @@ def require_stoppable(placement: Placement) -> None:
     """Old members that run on hosts which are away, or not in the group, must not be enough to go on taking writes."""
     cluster = placement.cluster
     in_reach = [place.member for place in placement.places if place.state is not State.AWAY]
+    # Where a quorum lives or may live, those that give no sign may well be it.
+    may_live = cluster.quorum != "no"
     away = [
         placement.where(voter)
         for voter in cluster.voters
-        if (voter.reachable or voter.unknown) and voter not in in_reach
+        if (voter.reachable or voter.unknown or (may_live and voter.silent)) and voter not in in_reach
     ]
+    if may_live and cluster.unlisted:
+        away += [place.host.name for place in placement.places if place.state is State.AWAY and not place.member]
     # Where no member list can be had, the members that are away are not even known.
     unlisted = cluster.quorum_evidence and not any(voter.unknown for voter in cluster.voters if voter in in_reach)
-    if len(away) >= quorum(len(cluster.voters)) or unlisted:
+    if len(away) >= quorum(len(cluster.voters) + cluster.unlisted) or unlisted:
         names = away or [place.host.name for place in placement.places if place.state is State.AWAY]
         raise Refusal(
-            f"{listed(names) or cluster.id}: etcd runs here, out of this run's reach, and would keep the old "
+            f"{listed(names) or cluster.id}: etcd may run here, out of this run's reach, and would keep the old "
             "cluster going beside the new one. Stop it there, or run again with those hosts in reach."
         )
