@@ -197,7 +197,7 @@ def _has_moved(world: World, host: Host, member: Member) -> bool:
     # Behind NAT a host never owns its address. It has moved only if the other hosts cannot reach it there.
     views = [other.node.cluster for other in world.seen if other is not host and other.node.cluster]
     sightings = [seen for seen in (view.member(member.id) for view in views) if seen]
-    return not any(seen.reachable for seen in sightings or [member])
+    return not any(seen.reachable or seen.unknown for seen in sightings or [member])
 
 
 def _is_at(host: Host, url: Url, resolved: tuple[str, ...]) -> bool:

@@ -46,7 +46,7 @@ def of_member(world: World, placement: Placement, member: Member) -> Iterator[Fi
 def _of_health(world: World, placement: Placement, member: Member, place: HostPlace | None) -> Iterator[Finding]:
     where, cluster = placement.where(member), placement.cluster
     journal = f" Its journal says: {place.host.node.last_error}" if place and place.host.node.last_error else ""
-    if member.is_learner:
+    if member.is_learner and not member.unknown:
         cause = f"{member.label} is still a learner, and blocks other joins."
         yield Finding(WARNING, "learner", where, cause, *_to_finish_join(world, member, place))
     elif not member.started:
