@@ -34,3 +34,10 @@ def test_a_job_that_compares_no_data_is_not_judged_by_the_hashes():
     """`restart` would take the members that a corrupt leader accuses for sick."""
     first = diagnose(inject_faults(build(5, version=OLD), node5=s.freeze, node1=s.raise_corrupt)).errors[0]
     assert (first.code, first.fix) == ("data-differs", None)
+
+
+def test_a_frozen_member_is_restarted_before_one_that_cannot_start():
+    simulated = inject_faults(build(5, version=OLD), node1=s.tear_the_log, node5=s.freeze)
+    assert run_fix(simulated, diagnose(simulated).errors[0]).titles[0] == "Restart node5"
+    assert run_fix(simulated, diagnose(simulated).errors[0]).end == "done"
+    assert not diagnose(simulated).errors

@@ -17,7 +17,9 @@ def plan(world: World, placement: Placement) -> Plan:
     if reasons:
         raise Refusal(*reasons)
     draft = Draft(world, placement.cluster, placement.record)
-    rolling.restart(draft, placement, placement.members)
+    # A restart cures a frozen process, so that comes before a member which may not start at all.
+    members = sorted(placement.members, key=lambda placed: placed.host.node.failure != "frozen")
+    rolling.restart(draft, placement, members)
     return draft.plan()
 
 
