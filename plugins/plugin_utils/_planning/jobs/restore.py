@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ....module_utils._model.cluster import quorum
 from ....module_utils._model.operations.apiserver import StartApiServer
 from ....module_utils._model.operations.maintenance import (
     CompactHistory,
@@ -12,13 +13,14 @@ from ....module_utils._model.operations.maintenance import (
     DisarmCorrupt,
     DisarmNoSpace,
 )
+from ....module_utils._model.operations.member import StartMember
 from ....module_utils._model.operations.restore import DiscardStagedRestore
 from ....module_utils._model.quorum import no_quorum
 from ....module_utils._model.record import Record, Restore
 from ..._analysis.advice import command
 from ..._analysis.placement import Placement, StaleData
-from ..._analysis.recovery import can_regain_quorum, held_clusters, survivors, unfinished_restore
-from ..._analysis.setups import quota_of
+from ..._analysis.recovery import can_regain_quorum, held_clusters, stopped_voters, survivors, unfinished_restore
+from ..._analysis.setups import forces_new_cluster, quota_of, start_obstacle
 from ..._analysis.wording import listed
 from ..._analysis.world import LEFT_OUT, Host, Refusal, World
 from .. import apiservers, growth, repair, rolling
@@ -116,6 +118,12 @@ def _abandon(world: World, placement: Placement, record: Record | None) -> Plan:
     require_observable(world)
     group = world.options.group
     if not record or not record.restore:
+        # An interrupted run may have called it off on some hosts only.
+        draft = Draft(world, placement.cluster, placement.record)
+        missed = [host for host in world.seen if _has_missed_the_call_off(host, placement)]
+        _note_call_off(draft, missed)
+        if missed:
+            return draft.plan()
         return Plan(
             warnings=() if world.done else (f"{group}: No restore is under way, so there is none to call off.",)
         )
@@ -154,17 +162,33 @@ def _call_off(world: World, placement: Placement, why: str) -> Plan:
     earlier = (noted and noted.replaced) or Record(placement.cluster.id)
     draft = Draft(world, placement.cluster, replace(earlier, serial=next_serial(world)))
     draft.warn(f"{world.options.group}: {why}")
-    if not draft.cluster.has_quorum and can_regain_quorum(placement):
+    voters = len(draft.cluster.voters)
+    if can_regain_quorum(placement) and voters >= quorum(voters + draft.cluster.unlisted):
         repair.revive(draft, placement)
+    elif not draft.cluster.has_quorum:
+        # They may not be enough for a quorum, so nothing waits for one.
+        hosts = (placed.host for placed in stopped_voters(placement))
+        startable = [host for host in hosts if not start_obstacle(host) and not forces_new_cluster(host)]
+        draft.add("Start etcd on {hosts}", [(host, [StartMember()]) for host in startable])
     stopped = servers_of(draft, noted.restore) if noted and noted.restore else []
     for server in (server for server in stopped if server.apiserver.kept_stopped):
         # Without quorum it cannot get ready, and is only let go.
         wait = server.options.apiserver_timeout if draft.cluster.quorum == "yes" else 0
         starting = StartApiServer(server.options.apiserver_config_file, wait)
         draft.add("Start the API server on {hosts}", [(server, [starting])], on_apiserver=True)
-    work = [(host, [DiscardStagedRestore(), *draft.recording(host)]) for host in world.seen]
-    draft.add("Note on {hosts} that the restore is called off", work)
+    _note_call_off(draft, world.seen)
     return draft.plan()
+
+
+def _note_call_off(draft: Draft, hosts: Sequence[Host]) -> None:
+    work = [(host, [DiscardStagedRestore(), *draft.recording(host)]) for host in hosts]
+    draft.add("Note on {hosts} that the restore is called off", work)
+
+
+def _has_missed_the_call_off(host: Host, placement: Placement) -> bool:
+    own, newest = host.node.record, placement.record
+    unfinished = own.restore and not own.restore.finished
+    return bool(unfinished) and own.cluster_id != newest.cluster_id and own.serial < newest.serial
 
 
 def _begin(world: World, placement: Placement, source: str, confirmed: str) -> Restore:
