@@ -26,6 +26,7 @@ from ..recovery import (
     unstarted_voters,
 )
 from ..setups import start_obstacle
+from ..trust import expired_cas
 from ..wording import listed
 from ..world import World
 
@@ -55,7 +56,12 @@ def of_cluster(world: World, placement: Placement) -> Iterator[Finding]:
             ERROR, "no-quorum", group, lost_quorum(cluster) + _journals(placement), *_to_quorum(world, placement)
         )
     rotation = placement.record.rotation
-    if rotation and rotation.phase != "finished":
+    if rotation and rotation.phase == "replacing":
+        # The members' certificates may be new already, and then no other rule names the cause.
+        if not any(expired_cas(world, placed) for placed in placement.members):
+            cause = "The replacement of the expired CA was interrupted."
+            yield Finding(ERROR, "ca-expired", group, cause, *run("rotate_ca", world, "Finish it with {command}."))
+    elif rotation and rotation.phase != "finished":
         advice = run("rotate_ca", world, "Go on with {command}.")
         if rotation.phase == "trusted":
             finish = command("rotate_ca", world, etcd_rotate_ca_finish="true")
