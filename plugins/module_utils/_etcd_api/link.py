@@ -15,6 +15,7 @@ from .transports.transport import LOGIN_SECONDS, Message, Transport
 T = TypeVar("T")
 
 # A login costs a bcrypt hash and a raft entry, and a learner grants none, so a process shares its tokens.
+# Each is kept for all endpoints of its connection. Another cluster must never get it: that keeps the call waiting.
 _TOKENS: dict[tuple[str, ...], str] = {}
 _LOGGING_IN = threading.Lock()
 _SNAPSHOT_SILENCE = 30
@@ -106,8 +107,15 @@ class Link:
     def _logged_in(self, method: str, send: Callable[[Transport], T], transport: Transport) -> T:
         """Log in only once etcd has denied a call: a login needs quorum, and many calls need no login."""
         user, password = self._connection.user, self._connection.password
-        key, own = (transport.name, user, password), self._tokens.get(method, "")
-        tried = tuple(dict.fromkeys((own, _TOKENS.get(key, own))))
+        keys = [
+            (transport.name, user, password, endpoint) for endpoint in self._connection.endpoints or [self.endpoint]
+        ]
+        own = self._tokens.get(method, "")
+
+        def shared() -> str:
+            return next((_TOKENS[key] for key in keys if key in _TOKENS), own)
+
+        tried = tuple(dict.fromkeys((own, shared())))
         for token in tried:
             transport.token = self._tokens[method] = token
             try:
@@ -120,9 +128,9 @@ class Link:
             # etcd would say so only after a long wait, during which no other thread could log in.
             raise EtcdError(self.endpoint, "etcdserver: no leader")
         with _LOGGING_IN:
-            if _TOKENS.get(key, own) in tried:
-                _TOKENS[key] = self._login(transport)
-            transport.token = self._tokens[method] = _TOKENS[key]
+            if shared() in tried:
+                _TOKENS.update(dict.fromkeys(keys, self._login(transport)))
+            transport.token = self._tokens[method] = shared()
         try:
             return send(transport)
         except EtcdError as error:
