@@ -116,6 +116,13 @@ unreachable_peers:
   returned: success
   type: list
   elements: str
+failure:
+  description:
+    - With the detail V(journal), why etcd does not serve. It is empty if nothing shows a cause.
+    - V(frozen) is a process that a signal has stopped, V(damaged) is data that etcd cannot read, V(removed) is a member
+      that the cluster has removed, and V(failed) is any other cause for which it exits.
+  returned: success
+  type: str
 last_error:
   description: With the detail V(journal), what etcd has said since it last served, if it does not serve.
   returned: success

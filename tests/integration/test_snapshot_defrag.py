@@ -127,7 +127,7 @@ class TestSnapshot:
         with pytest.raises(QuorateError, match="is not a folder"):
             take(connection_to(node), tmp_path / "file" / "below")
         with pytest.raises(QuorateError, match="Make room"):
-            snapshot_folder.check_room(str(folder), 2 * shutil.disk_usage(tmp_path).total)
+            snapshot_folder.check_space(str(folder), 2 * shutil.disk_usage(tmp_path).total)
         assert not folder.exists()
 
     def test_v2_keys_stop_it_unless_their_loss_is_accepted(self, scratch, folder):
