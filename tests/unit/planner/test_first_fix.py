@@ -4,6 +4,7 @@ from support.simulation import building as b
 from support.simulation import sickness as s
 from support.simulation.building import build, inject_faults
 from support.simulation.diagnosis import commands_in, diagnose, run_fix
+from support.simulation.playbook import play
 
 # It adds no member while a voter is down.
 OLD = "3.4.23"
@@ -41,3 +42,11 @@ def test_a_frozen_member_is_restarted_before_one_that_cannot_start():
     assert run_fix(simulated, diagnose(simulated).errors[0]).titles[0] == "Restart node5"
     assert run_fix(simulated, diagnose(simulated).errors[0]).end == "done"
     assert not diagnose(simulated).errors
+
+
+def test_cluster_starts_whom_it_can_and_then_points_to_replace_for_damaged_data():
+    simulated = inject_faults(build(5), node1=s.tear_the_log, node5=b.stop)
+    assert play(simulated, "cluster").titles[0] == "Start etcd on node5"
+    refused = play(simulated, "cluster")
+    assert refused.end == "refused"
+    assert "quorate.etcd.replace -e etcd_replace=node1" in refused.message

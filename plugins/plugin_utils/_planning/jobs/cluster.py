@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from ....module_utils._model.findings import FindingCode
+from collections.abc import Sequence
+
+from ....module_utils._model.findings import Finding, FindingCode
 from ..._analysis.placement import Placement
 from ..._analysis.recovery import can_regain_quorum
 from ..._analysis.world import Refusal, World
@@ -43,10 +45,19 @@ def plan(world: World, placement: Placement) -> Plan:
         repair.revive(draft, placement)
     if not draft.steps:
         require_quorum(world, placement)
+        _require_no_damage(world, placement, findings)
         repair.readdress(draft, placement)
     if draft.steps:
         return draft.plan(more=True)
     return converge(draft, placement, places, apply_settings=True).plan()
+
+
+def _require_no_damage(world: World, placement: Placement, findings: Sequence[Finding]) -> None:
+    """No start helps a member with damaged data. A run that has brought others back reports it, and does not fail."""
+    damaged = {placed.host.name for placed in placement.members if placed.host.node.failure == "damaged"}
+    blocking = [finding for finding in findings if finding.code == "member-down" and finding.host in damaged]
+    if blocking and not world.done:
+        raise Refusal(*with_causes(blocking, findings))
 
 
 JOB = Job(plan)
