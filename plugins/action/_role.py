@@ -8,6 +8,7 @@ from typing import Any
 from ansible.plugins.action import ActionBase
 
 from ..module_utils._base.errors import QuorateError
+from ..module_utils._base.garbage import rare_collections
 from ..plugin_utils._engine.decide import decide
 from ..plugin_utils._engine.observe import observe, observe_other
 from ..plugin_utils._engine.task import Task
@@ -21,7 +22,9 @@ class ActionModule(ActionBase):
         super().run(tmp, task_vars)
         task = Task(self, task_vars)
         try:
-            result = _PHASES[self._task.args["phase"]](task)
+            # In a forked worker, each collection also copies the pages that it shares with Ansible.
+            with rare_collections():
+                result = _PHASES[self._task.args["phase"]](task)
         except (QuorateError, OSError) as error:
             return {**task.result, "failed": True, "msg": " ".join((f"{task.target}:", *task.notes, str(error)))}
         return {**task.result, **result, **({"msg": " ".join(task.notes)} if task.notes else {})}

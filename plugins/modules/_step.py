@@ -31,6 +31,7 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
+from ..module_utils._base.garbage import rare_collections
 from ..module_utils._base.module import respond
 from ..module_utils._operations.runner import perform
 
@@ -42,7 +43,8 @@ ARGUMENTS: dict[str, dict[str, Any]] = {
 
 def main() -> None:
     module = AnsibleModule(ARGUMENTS, supports_check_mode=True, no_log=True)
-    respond(module, lambda: perform(module.params["request"], module.params["secrets"], module.check_mode))
+    with rare_collections():
+        respond(module, lambda: perform(module.params["request"], module.params["secrets"], module.check_mode))
 
 
 if __name__ == "__main__":
