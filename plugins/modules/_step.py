@@ -32,8 +32,7 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._base.garbage import rare_collections
-from ..module_utils._base.module import respond
-from ..module_utils._operations.runner import perform
+from ..module_utils._base.zip_import import compile_once
 
 ARGUMENTS: dict[str, dict[str, Any]] = {
     "request": {"type": "str", "required": True},
@@ -43,7 +42,11 @@ ARGUMENTS: dict[str, dict[str, Any]] = {
 
 def main() -> None:
     module = AnsibleModule(ARGUMENTS, supports_check_mode=True, no_log=True)
+    compile_once()
     with rare_collections():
+        from ..module_utils._base.module import respond
+        from ..module_utils._operations.runner import perform
+
         respond(module, lambda: perform(module.params["request"], module.params["secrets"], module.check_mode))
 
 
