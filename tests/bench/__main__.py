@@ -17,7 +17,7 @@ def main() -> int:
     parser.add_argument("--runs", type=int, default=3, help="the runs behind each median of jobs and scale")
     arguments = parser.parse_args()
     print(f"etcd {programs.etcd_version('3.5')}, {os.cpu_count()} cores")
-    with Lab() as lab:
+    with Lab(keep_bytecode=False) as lab:
         held = [PARTS[part](lab, arguments.runs) for part in arguments.parts]
     return 0 if all(held) else 1
 

@@ -19,7 +19,7 @@ TLS = Tls("/etc/etcd/pki/ca.crt", "/etc/etcd/pki/server.crt", "/etc/etcd/pki/ser
 TARGETS = {
     "New cluster of 3": (1, 2.5),
     "Rerun on 3": (0, 1),
-    "status on 3": (0, 1),
+    "status on 3": (0, 0.8),
     "1 to 3": (1, 2),
     "3 to 5": (1, 2.5),
 }

@@ -28,6 +28,7 @@ class Blueprint:
     disk: Path
     layers: tuple[Path, ...]
     read_only: dict[str, Path]
+    shared: dict[str, Path]
     network: Path
     cgroup: Cgroup
 
@@ -51,6 +52,7 @@ class Container:
             "--console=passive",
             "--system-call-filter=@keyring bpf",
             *(f"--bind-ro={source}:{target}" for target, source in blueprint.read_only.items()),
+            *(f"--bind={source}:{target}" for target, source in blueprint.shared.items()),
         ]
         command = blueprint.cgroup.wrap(
             "unshare", "--mount", "sh", "-ec", _BOOT, "sh", overlay, disk / "root", *options

@@ -10,7 +10,7 @@ from pathlib import Path
 from subprocess import CompletedProcess
 from typing import TYPE_CHECKING, Any
 
-from . import fingerprint, image, network, programs
+from . import bytecode, fingerprint, image, network, programs
 from .container import Blueprint, Container
 from .etcd import etcdctl
 from .shell import LabError, run
@@ -42,6 +42,7 @@ class Host:
             disk=lab.workspace.disk / folder.name if disk else folder / "disk",
             layers=(lab.settings_layer, image.base()),
             read_only={programs.MOUNT_POINT: programs.root(), "/etc/hosts": lab.names.for_hosts},
+            shared={bytecode.MOUNT_POINT: lab.bytecode},
             network=self._link.namespace,
             cgroup=lab.workspace.cgroup.child(folder.name),
         )

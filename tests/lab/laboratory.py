@@ -9,7 +9,20 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Self
 
-from . import etcd, handbuilt, image, inventory, kube, module, namespaces, network, playbook, programs, workspace
+from . import (
+    bytecode,
+    etcd,
+    handbuilt,
+    image,
+    inventory,
+    kube,
+    module,
+    namespaces,
+    network,
+    playbook,
+    programs,
+    workspace,
+)
 from .host import Host
 from .inventory import Groups, Variables
 from .playbook import Run, RunningPlaybook
@@ -29,7 +42,9 @@ class Lab:
     programs = programs
     controller_address = network.CONTROLLER
 
-    def __init__(self) -> None:
+    def __init__(self, keep_bytecode: bool = True) -> None:
+        """A benchmark turns ``keep_bytecode`` off, as real hosts compile every module at every call."""
+        self._keep_bytecode = keep_bytecode
         self._hosts: dict[str, Host] = {}
         self._numbers = itertools.count(_FIRST_NUMBER)
 
@@ -50,6 +65,9 @@ class Lab:
             self.ssh = Ssh(self.workspace.scratch("ssh"))
             self.settings_layer = self.workspace.scratch("settings")
             image.write_settings(self.settings_layer, self.ssh.public_key)
+            self.bytecode = self.workspace.scratch("bytecode")
+            if self._keep_bytecode:
+                bytecode.share(self.settings_layer, self.bytecode)
             self._ansible_home = self.workspace.scratch("ansible")
             stack.callback(self.hosts)
             self._cleanup = stack.pop_all()
