@@ -55,8 +55,8 @@ molecule: setup ## Run one scenario of molecule/, named in SCENARIO
 docs: setup ## Write docs/reference from the modules and the argument specs
 	$(BIN)/python tools/reference.py
 
-bench: setup ## Time the everyday jobs against their baselines, and reruns at scale
-	$(AS_ROOT) $(PYTHON) -m bench jobs scale
+bench: setup ## Time the everyday jobs against their baselines, reruns at scale, and the parsers
+	$(AS_ROOT) $(PYTHON) -m bench jobs scale parsers
 
 bench-size: setup ## Time join, backup and restore with 100 MB and 1 GB, and watch their memory
 	$(AS_ROOT) $(PYTHON) -m bench size

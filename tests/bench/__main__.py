@@ -1,4 +1,4 @@
-"""`python -m bench [jobs] [scale] [size]`"""
+"""`python -m bench [jobs] [scale] [size] [parsers]`"""
 
 import argparse
 import os
@@ -6,9 +6,9 @@ import sys
 
 from lab import Lab, programs
 
-from . import jobs, scale, size
+from . import jobs, parsers, scale, size
 
-PARTS = {"jobs": jobs.measure, "scale": scale.measure, "size": size.measure}
+PARTS = {"jobs": jobs.measure, "scale": scale.measure, "size": size.measure, "parsers": parsers.measure}
 
 
 def main() -> int:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ NEWEST = ONE_LINE_COMMENTS
 _BLANKS = re.compile(r"[ \t\r\n]*")
 _KEY = re.compile(r".[^=\r\n]*")
 _COMMENT = re.compile(r"[^\r\n]*")
+_PLAIN = re.compile(r"""[^ \t\r\n'"\\]*""")
 _CONTINUED_COMMENT = re.compile(r"(?s)(?:[^\\\r\n]+|\\.?)*")
 
 
@@ -69,6 +71,7 @@ class EnvFile:
         return {one.key: one.text for one in self.assignments if one.valid}
 
 
+@functools.lru_cache(maxsize=8)
 def parse(path: str, content: str, systemd: int | None = NEWEST) -> EnvFile:
     """Read the file as that version of systemd does, or as docker does for None. Any text is accepted."""
     source = Source(path, content)
@@ -123,6 +126,11 @@ def _assignment(source: Source, start: int, equals: int, systemd: int) -> Assign
     quote, bare, kept = "", False, 0
     at = value_start = value_end = equals + 1
     while at < len(content) and (quote or content[at] not in "\r\n"):
+        plain = _skip(_PLAIN, content, at)
+        if plain > at:
+            chars += source.text(at, plain, _QUOTING[quote]).chars
+            at, value_end, kept, bare = plain, plain, len(chars), bare or not quote
+            continue
         char, value, width = content[at], content[at], 1
         blank = not quote and char in " \t"
         if blank and not bare:

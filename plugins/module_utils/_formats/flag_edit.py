@@ -22,6 +22,8 @@ _SURROUNDINGS = (
     ("", r",?[ \t]*(\\?\r?\n)?"),
     ("", ""),
 )
+# Each try reads the files anew.
+_MOST_NEIGHBOURS = 64
 
 
 class FlagEditor:
@@ -54,6 +56,7 @@ class FlagEditor:
         """
         goal = sorted((*spelled(self.flags), f"--{name}={value}"))
         neighbours = sorted((flag for flag in self.flags if flag.name), key=lambda flag: flag.name != beside)
+        del neighbours[_MOST_NEIGHBOURS:]
         tries = ((patch,) for flag in neighbours for patch in _additions(flag, spellings or [f"--{name}={value}"]))
         self._take_first(name, neighbours[0], tries, lambda found: sorted(found) == goal)
 

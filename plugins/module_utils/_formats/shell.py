@@ -12,6 +12,7 @@ _VARIABLE = re.compile(r"\$(?:\{([A-Za-z_]\w*)(?:(:?-)([^}$`\"'\\]*))?\}|([A-Za-
 _COMPUTED = re.compile(r"\$\((?:[^()]|\([^()]*\))*\)?|`[^`]*`?|\$\{[^}]*\}?|\$[0-9@*#?$!-]")
 _REDIRECTION = re.compile(r"(?:&|\d?)[<>]{1,3}(?:&[\d-]|[ \t]*[^\s;&|()]*)")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=", re.ASCII)
+_LONGEST_NAME = 256
 
 
 def split_script(script: Text, environment: Mapping[str, Text]) -> tuple[tuple[Word, ...], ...]:
@@ -101,8 +102,7 @@ class _Splitter:
         chars = lookup(name, self._environment).chars
         if operator and not chars and (operator == ":-" or name not in self._environment):
             chars = self._chars[reference.start(3) : reference.end(3)]
-        assigning = _ASSIGNMENT.match("".join(char.value for char in self._value))
-        if self._quote or assigning or not any(char.value in " \t\n" for char in chars):
+        if self._quote or not any(char.value in " \t\n" for char in chars) or self._is_assigning():
             self._value += chars
             return False
         for char in chars:
@@ -112,6 +112,9 @@ class _Splitter:
                 self._value.append(char)
                 self._written.append(char)
         return True
+
+    def _is_assigning(self) -> bool:
+        return bool(_ASSIGNMENT.match("".join(char.value for char in self._value[:_LONGEST_NAME])))
 
     def _end_word(self) -> None:
         if self._value or self._quoted or self._computed:

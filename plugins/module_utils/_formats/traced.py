@@ -12,6 +12,8 @@ Parse the result again before applying it (`launch.reader(edits)`): a variable m
 
 from __future__ import annotations
 
+import bisect
+import functools
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -29,7 +31,11 @@ class Source:
     content: str = field(repr=False)
 
     def line(self, offset: int) -> int:
-        return self.content.count("\n", 0, offset) + 1
+        return bisect.bisect_left(self._line_breaks, offset) + 1
+
+    @functools.cached_property
+    def _line_breaks(self) -> list[int]:
+        return [found.start() for found in re.finditer("\n", self.content)]
 
     def text(self, start: int, end: int, *quoting: Callable[[str], str]) -> Text:
         """A stretch that has no escapes in it. `quoting` spells new text for that place."""
@@ -49,7 +55,7 @@ class Char(NamedTuple):
     variable: str = ""
 
     def within(self, quote: Callable[[str], str]) -> Char:
-        return self._replace(quoting=(*self.quoting, quote))
+        return Char(self.value, self.source, self.start, self.end, (*self.quoting, quote), self.variable)
 
     def standing_for(self, value: str, last: Char) -> list[Char]:
         """The characters that an escape or a specifier, written from here to `last`, stands for."""
@@ -72,7 +78,7 @@ class Text:
         """Text that comes from no file, and so cannot be replaced."""
         return cls(tuple(Char(one) for one in value))
 
-    @property
+    @functools.cached_property
     def value(self) -> str:
         return "".join(char.value for char in self.chars)
 

@@ -25,8 +25,10 @@ class Service:
         """The values of a setting, from the last empty one, which resets it."""
         found: list[Text] = []
         for name, text in self.lines:
-            if name == key:
-                found = [*found, text] if text.chars else []
+            if name == key and text.chars:
+                found.append(text)
+            elif name == key:
+                found.clear()
         return tuple(found)
 
     def values(self, key: str) -> tuple[str, ...]:

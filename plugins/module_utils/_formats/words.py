@@ -81,7 +81,7 @@ def remove(word: Word) -> tuple[Patch, ...]:
     first, last = (word.written[0], word.written[-1]) if word.written else (Char(""), Char(""))
     if first.source is None or (first.source, first.quoting) != (last.source, last.quoting):
         raise QuorateError("the word is not written out in one place")
-    before = first.source.content[: first.start][-200:]
+    before = first.source.content[max(first.start - 200, 0) : first.start]
     gap = re.search(r"(?:[ \t]*\\\r?\n)?[ \t]*\Z", before)
     return (Patch(first.source, first.start - len(gap.group() if gap else ""), last.end, ""),)
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import bisect
 import json
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 from .._base.errors import QuorateError
@@ -44,11 +45,8 @@ def add_entry(text: str, mapping: YamlNode, key: str, value: Any) -> str:
 
 
 def remove_key(text: str, mapping: YamlNode, key: str) -> str:
-    """Take out the key's entries. In brackets only the last goes, as each one's extent depends on its neighbours."""
-    positions = [at for at, entry in reversed(list(enumerate(mapping.entries))) if entry[0].value == key]
-    for position in positions if mapping.style == "block" else positions[:1]:
-        text = _without(text, mapping, position)
-    return text
+    """Take out all of the key's entries."""
+    return _without(text, mapping, {at for at, entry in enumerate(mapping.entries) if entry[0].value == key})
 
 
 def append(text: str, sequence: YamlNode, item: str | Mapping[str, Any]) -> str:
@@ -70,14 +68,13 @@ def set_list(text: str, find: Callable[[str], YamlNode], wanted: Sequence[str]) 
         if value not in [item.value for item in items]:
             spare = next((item for item in items if item.value not in wanted), None)
             text = replace_scalar(text, spare, value) if spare else append(text, find(text), value)
-    for index, item in reversed(list(enumerate(find(text).elements()))):
-        if item.value not in wanted:
-            text = _remove_item(text, find(text), index)
-    return text
+    sequence = find(text)
+    going = {at for at, item in enumerate(sequence.elements()) if item.value not in wanted}
 
+    def staying(old: list[Any]) -> list[Any]:
+        return [item for at, item in enumerate(old) if at not in going]
 
-def _remove_item(text: str, sequence: YamlNode, index: int) -> str:
-    return _checked(text, _without(text, sequence, index), sequence, lambda old: old[:index] + old[index + 1 :])
+    return _checked(text, _without(text, sequence, going), sequence, staying) if going else text
 
 
 def _parts(collection: YamlNode) -> list[tuple[YamlNode, YamlNode]]:
@@ -85,16 +82,22 @@ def _parts(collection: YamlNode) -> list[tuple[YamlNode, YamlNode]]:
     return [(item, item) for item in collection.items] or list(collection.entries)
 
 
-def _without(text: str, collection: YamlNode, index: int) -> str:
-    parts = _parts(collection)
-    first, final = parts[index]
-    if collection.style == "flow" and index:
-        return text[: parts[index - 1][1].end] + text[final.end :]
-    if collection.style == "flow":
-        return text[: first.start] + text[parts[1][0].start if len(parts) > 1 else collection.end - 1 :]
-    above, end = text[: first.start - first.column], text.find("\n", final.end)
+def _without(text: str, collection: YamlNode, going: Collection[int]) -> str:
+    parts, kept, done = _parts(collection), [], 0
+    leading = next((at for at in range(len(parts)) if at not in going), len(parts))
+    for at in sorted(going):
+        first, final = parts[at]
+        if collection.style == "block":
+            start, end = first.start - first.column, text.find("\n", final.end) + 1 or len(text)
+        elif at < leading:
+            start, end = first.start, parts[at + 1][0].start if at + 1 < len(parts) else collection.end - 1
+        else:
+            start, end = parts[at - 1][1].end, final.end
+        kept.append(text[done:start])
+        done = end
+    edited = "".join(kept) + text[done:]
     # A file that had no line break at its end gets none.
-    return above + text[end + 1 :] if end >= 0 else re.sub(r"\r?\n\Z", "", above)
+    return edited if text.endswith("\n") else re.sub(r"\r?\n\Z", "", edited)
 
 
 def _replace(text: str, key: YamlNode, node: YamlNode, value: str | int | list[str]) -> str:
@@ -117,11 +120,11 @@ def _fill(text: str, key: YamlNode, empty: YamlNode, entries: Mapping[str, Any])
 
 def _last_mention(text: str, mapping: YamlNode, key: str) -> int:
     """Where the mapping's last comment of the form `# key:` stands, or else where the mapping ends."""
-    after = mapping.end
+    after, starts = mapping.end, [name.start for name, _ in mapping.entries]
     for found in re.finditer(rf"(?m)^ {{{mapping.column}}}# ?{re.escape(key)}:", text):
         at = found.start()
         within = mapping.start < at < mapping.end or (not mapping.column and at > mapping.start)
-        if within and not any(name.start < at < node.end for name, node in mapping.entries):
+        if within and at >= mapping.entries[bisect.bisect(starts, at) - 1][1].end:
             after = at
     return after
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import bisect
+import functools
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -83,6 +84,7 @@ class YamlNode:
             yield from child.walk()
 
 
+@functools.lru_cache(maxsize=4)
 def scan(text: str, source: str = "The file") -> tuple[YamlNode, ...]:
     """The root of each document that is not empty. `source` names the file in errors."""
     return tuple(_Scanner(text, source).documents())

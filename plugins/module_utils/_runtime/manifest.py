@@ -112,11 +112,13 @@ def is_manifest(text: str) -> bool:
 
 def _expanded(word: Word, variables: Mapping[str, Text]) -> Word:
     """kubelet replaces $(NAME) with the container's variable."""
-    chars: list[Char] = list(word.text.chars)
-    for found in reversed(list(re.finditer(r"(?<!\$)\$\((\w+)\)", word.value))):
+    chars: list[Char] = []
+    done = 0
+    for found in re.finditer(r"(?<!\$)\$\((\w+)\)", word.value):
         if found.group(1) in variables:
-            chars[found.start() : found.end()] = lookup(found.group(1), variables).chars
-    return replace(word, text=Text(tuple(chars), word.text.anchor))
+            chars += [*word.text.chars[done : found.start()], *lookup(found.group(1), variables).chars]
+            done = found.end()
+    return replace(word, text=Text((*chars, *word.text.chars[done:]), word.text.anchor)) if done else word
 
 
 def pod_name(root: YamlNode) -> tuple[str, str]:

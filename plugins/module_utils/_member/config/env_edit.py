@@ -31,13 +31,13 @@ def with_value(file: EnvFile, key: str, value: str) -> str:
 
 def without(file: EnvFile, key: str) -> str:
     """The file's text without any assignment of `key`."""
-    content = file.source.content
-    for one in reversed(file.assignments):
+    content, kept, done = file.source.content, [], 0
+    for one in file.assignments:
         if one.key == key:
             _check_ends(file, one)
-            start = len(content[: one.start].rstrip(" \t"))
-            content = content[:start] + content[_next_line(content, one.end) :]
-    return content
+            kept.append(content[done : one.start].rstrip(" \t"))
+            done = _next_line(content, one.end)
+    return "".join(kept) + content[done:]
 
 
 def _values(file: EnvFile) -> dict[str, str]:

@@ -32,12 +32,9 @@ def with_value(source: Source, key: str, value: str) -> str:
 def without(source: Source, key: str) -> str:
     """The file's text without the option. A repeated key goes each time."""
     *sections, name = path_of(key)
-    while True:
-        root = _root(source)
-        parent = root.get(*sections) if root else None
-        if parent is None or not entry_of(parent, name):
-            return source.content
-        source = Source(source.path, yaml_edit.remove_key(source.content, parent, name))
+    root = _root(source)
+    parent = root.get(*sections) if root else None
+    return yaml_edit.remove_key(source.content, parent, name) if parent else source.content
 
 
 def _root(source: Source) -> YamlNode | None:

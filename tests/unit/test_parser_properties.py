@@ -1,0 +1,81 @@
+"""Shell words and the YAML editor on any input, and the parsers on files near the size limit."""
+
+import shlex
+
+import yaml
+from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
+from ansible_collections.quorate.etcd.plugins.module_utils._formats import shell, traced, yaml_edit
+from ansible_collections.quorate.etcd.plugins.module_utils._formats.yaml_scan import scan
+from ansible_collections.quorate.etcd.plugins.module_utils._member.config.static_pod import read_static_pod
+from ansible_collections.quorate.etcd.plugins.module_utils._member.config.task import edit_config
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+SEEDED = settings(derandomize=True, max_examples=300, deadline=None)
+WORDS = st.lists(st.text("ab '\"\\$#;`*\u00e9", min_size=1, max_size=5), min_size=1, max_size=4)
+KEYS = st.sampled_from(["a", "b", "c"])
+SCALARS = st.text("xy :#,'\"[{-", max_size=5)
+TREES = st.dictionaries(KEYS, SCALARS | st.lists(SCALARS, max_size=2) | st.dictionaries(KEYS, SCALARS), min_size=1)
+YAML_PIECES = [*"ab\n '\"#,[]{}|&*", "a: ", "b: ", "- ", "\n  ", "\r\n", "---\n", "# a: x\n"]
+
+
+def commands(script):
+    return shell.split_script(traced.Source("file", script).text(0, len(script)), {"A": traced.Text.of("x y")})
+
+
+@SEEDED
+@given(st.lists(st.sampled_from([*"a \n'\"\\$(){}`;&|<>#=", "$A", "${A:-", "2>"]) | st.text(max_size=2)).map("".join))
+def test_any_script_is_split_into_words_that_stand_in_it(script):
+    for word in (word for words in commands(script) for word in words):
+        assert all(script[char.start : char.end].endswith(char.value) for char in word.text.chars if char.source)
+
+
+@SEEDED
+@given(WORDS, WORDS, st.integers(0, 3))
+def test_a_new_word_changes_no_other(words, new, position):
+    script, position = shlex.join(words), position % len(words)
+    (found,) = commands(script)
+    assert [word.value for word in found] == words
+    edited = traced.patched(script, traced.replace(found[position].text, new[0]))
+    assert [word.value for word in commands(edited)[0]] == [*words[:position], new[0], *words[position + 1 :]]
+
+
+@SEEDED
+@given(TREES, st.sampled_from([None, True, False]), KEYS, SCALARS | st.none())
+def test_an_edit_of_yaml_changes_only_its_own_key(tree, flow, key, value):
+    text = yaml.safe_dump(tree, default_flow_style=flow)
+    (root,) = scan(text)
+    edited = yaml_edit.remove_key(text, root, key) if value is None else yaml_edit.set_path(text, root, [key], value)
+    assert (yaml.safe_load(edited) or {}) == {
+        name: item for name, item in {**tree, key: value}.items() if item is not None
+    }
+
+
+@SEEDED
+@given(st.lists(st.sampled_from(YAML_PIECES), max_size=12).map("".join), st.sampled_from([None, "new"]))
+def test_any_yaml_is_edited_or_refused(tmp_path_factory, text, value):
+    path = tmp_path_factory.getbasetemp() / "etcd.yaml"
+    before = "data-dir: /kept\n" + text.replace("a", "name")
+    path.write_bytes(before.encode())
+    try:
+        edit_config(settings={"ETCD_NAME": value}, path=str(path))
+    except QuorateError as error:
+        assert str(path) in str(error) or "ETCD_NAME" in str(error)
+        assert path.read_bytes().decode() == before
+    else:
+        root = scan(path.read_bytes().decode())[0]
+        assert (root.text("data-dir"), root.text("name")) == (scan(before)[0].text("data-dir"), value or "")
+
+
+def test_an_env_value_of_900_kb_is_read_and_kept(tmp_path):
+    path, line = tmp_path / "etcd", f"ETCD_CORS={'a' * 900_000}\n"
+    path.write_text(line)
+    edit_config(settings={"ETCD_NAME": "a"}, path=str(path))
+    assert path.read_text() == f"{line}ETCD_NAME=a\n"
+
+
+def test_each_of_70000_flags_is_found_on_its_line(tmp_path):
+    head = "kind: Pod\nspec:\n containers:\n - command:\n   - etcd\n"
+    (tmp_path / "etcd.yaml").write_text(head + "".join(f"   - --f{number}\n" for number in range(70_000)))
+    origins = read_static_pod(str(tmp_path / "etcd.yaml")).origins
+    assert (len(origins), origins["ETCD_F69999"].line) == (70_000, 70_005)
