@@ -56,3 +56,19 @@ def test_the_named_file_is_updated_and_its_token_not_shown(tmp_path):
     assert (tmp_path / "kubeadm").read_text() == SHAPES["block"]([A, B])
     assert B in outcome.diffs[0].after and "hunter2" not in repr(outcome)
     assert not update(endpoints=[A, B], **options).changed
+
+
+@pytest.mark.parametrize(
+    ("listed", "written"),
+    [
+        ([A, B], [A, C]),
+        (["http://192.0.2.1:2381", "http://192.0.2.2:2381"], ["http://192.0.2.1:2381", "http://192.0.2.3:2381"]),
+        (["https://balancer.example:2381"], ["https://balancer.example:2381"]),
+    ],
+)
+def test_the_http_endpoints_follow_at_their_own_port(listed, written):
+    def text(endpoints, for_http):
+        return SHAPES["block"](endpoints) + "    httpEndpoints:" + "".join(f"\n    - {url}" for url in for_http)
+
+    assert edited(text([A, B], listed), "file", KubeadmEndpoints((A, C))) == text([A, C], written)
+    assert edited(text([A, C], listed), "file", KubeadmEndpoints((A, C))) == text([A, C], written)

@@ -6,7 +6,7 @@ import glob
 import json
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from .._base.errors import QuorateError
 from .._base.files import read_text, write_file
@@ -27,6 +27,7 @@ _OWN_FILES = ("/etc/kubernetes/kubeadm*", "/etc/kubeadm/*", "/run/kubeadm/*")
 _LOOSE_FILES = ("/root/kubeadm*",)
 _CONFIG_MAP = "/api/v1/namespaces/kube-system/configmaps/kubeadm-config"
 _KEY = "ClusterConfiguration"
+_HTTP_ENDPOINTS = "httpEndpoints"
 _BY_HAND = "Set etcd.external.endpoints there by hand, or the next `kubeadm upgrade` brings the old list back."
 
 
@@ -69,6 +70,10 @@ def edited(text: str, label: str, copy: KubeadmEndpoints) -> str:
 
     if not external(text):
         return text
+    for_http = _listed(text, label, _HTTP_ENDPOINTS)
+    following = _http_endpoints(for_http, _listed(text, label), _shared(copy.endpoints))
+    if not same_urls(following, for_http):
+        text = set_list(text, lambda now: part(now, _HTTP_ENDPOINTS), following)
     if copy.endpoints and not copy.matches(_listed(text, label)):
         text = set_list(text, lambda now: part(now, "endpoints"), _shared(copy.endpoints))
     for key, path in ("caFile", copy.tls.ca_file), ("certFile", copy.tls.cert_file), ("keyFile", copy.tls.key_file):
@@ -89,9 +94,20 @@ def _configurations(text: str, label: str) -> list[YamlNode]:
     return [root for root in scan(text, label) if root.text("kind") == _KEY]
 
 
-def _listed(text: str, label: str) -> tuple[str, ...]:
+def _listed(text: str, label: str, key: str = "endpoints") -> tuple[str, ...]:
     roots = _configurations(text, label)
-    return tuple(item.value for root in roots for item in root.elements("etcd", "external", "endpoints"))
+    return tuple(item.value for root in roots for item in root.elements("etcd", "external", key))
+
+
+def _http_endpoints(listed: tuple[str, ...], old: tuple[str, ...], new: tuple[str, ...]) -> tuple[str, ...]:
+    """Where kubeadm asks for /health and /version: the members' hosts, often at another port. A balancer stays."""
+    urls, hosts = valid_urls(listed), [url.host for url in valid_urls(new)]
+    if not hosts or not {url.host for url in urls} & {*hosts, *(url.host for url in valid_urls(old))}:
+        return listed
+    if same_urls(listed, old):
+        return new
+    kept = {url.host: text for text in listed for url in valid_urls([text])}
+    return tuple(dict.fromkeys(kept.get(host) or str(replace(urls[0], host=host)) for host in hosts))
 
 
 def _extra_arg(text: str, label: str, name: str) -> YamlNode | None:
@@ -105,6 +121,7 @@ def _extra_arg(text: str, label: str, name: str) -> YamlNode | None:
 def _summary(text: str, label: str) -> str:
     """For the diff. The whole file may hold a bootstrap token."""
     lines = [f"- {url}\n" for url in _listed(text, label)]
+    lines += [f"{_HTTP_ENDPOINTS}: {url}\n" for url in _listed(text, label, _HTTP_ENDPOINTS)]
     for root in _configurations(text, label):
         files = {key: root.text("etcd", "external", key) for key in ("caFile", "certFile", "keyFile")}
         lines += [f"{key}: {path}\n" for key, path in files.items() if path]

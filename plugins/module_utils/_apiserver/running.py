@@ -45,7 +45,10 @@ KUBE_APISERVER = Program("kube-apiserver", listeners, SERVERS)
 
 
 def processes(source: FlagSource) -> list[Process]:
-    return source.runtime.processes() if source.runtime else listeners(source.args)
+    """rke2 runs the server in a pod, which outlives a restart of the unit and answers with its old flags."""
+    if not source.runtime:
+        return listeners(source.args)
+    return (listeners(source.args) if source.form == "k3s" else []) or source.runtime.processes()
 
 
 def has_flags(source: FlagSource, process: Process) -> bool:

@@ -9,9 +9,8 @@ from .._base.outcome import Outcome, did
 from .._base.poll import attempts
 from .._base.process import terminate
 from . import discover, kubeadm, rollback_journal
-from .flag_source import FlagSource
 from .ready import wait_ready
-from .rollout import working_runtime
+from .rollout import is_running, working_runtime
 from .running import listeners, processes
 
 # kube-apiserver drains for up to a minute, and systemd waits 90 s before it kills.
@@ -23,14 +22,14 @@ def stop(*, path: str = "") -> Outcome:
     source = discover.require(path)
     if source.problems:
         raise QuorateError(" ".join(f"{problem.cause} {problem.remedy}" for problem in source.problems))
-    alive, was_stopped = _alive(source), source.kept_stopped
+    alive, was_stopped = processes(source), source.kept_stopped
     runtime = source.runtime if source.runtime and not alive else working_runtime(source)
     runtime.stop(keep_stopped=True)
     if source.form == "k3s":
         # rke2 leaves its pods running.
         terminate(listeners(source.args))
     for _ in attempts(_STOP_SECONDS, 0.1):
-        if not _alive(source):
+        if not processes(source):
             rollback_journal.end(source)
             return did("Stopped kube-apiserver.") if alive or not was_stopped else Outcome()
     raise QuorateError(f"kube-apiserver still runs {_STOP_SECONDS} s after it was told to stop. Stop it and run again.")
@@ -39,7 +38,7 @@ def stop(*, path: str = "") -> Outcome:
 def start(*, path: str = "", wait: float = 180) -> Outcome:
     """Returns when the server is ready or, with a `wait` of 0, at once."""
     source = discover.require(path)
-    since, idle = time.time(), not processes(source)
+    since, idle = time.time(), not is_running(source)
     changed = source.kept_stopped or idle or rollback_journal.exists(source)
     runtime = source.runtime if source.runtime and not changed else working_runtime(source)
     if changed:
@@ -53,7 +52,3 @@ def start(*, path: str = "", wait: float = 180) -> Outcome:
         outcome += kubeadm.update_config_map(source, kubeadm.KubeadmEndpoints.of(source.flags), check_mode=False)
     rollback_journal.end(source)
     return did("Started kube-apiserver.") + outcome if changed else outcome
-
-
-def _alive(source: FlagSource) -> bool:
-    return bool(processes(source) or (source.form == "k3s" and listeners(source.args)))
