@@ -1,6 +1,6 @@
 ---
 - name: Create, adopt or grow the etcd cluster
-  hosts: "{{ etcd_group | default('etcd', true) }}"
+  hosts: "{{ etcd_group | default('etcd', true) | quorate.etcd._with_hosts(groups) }}"
   gather_facts: false
   tasks:
     - name: Run the role etcd

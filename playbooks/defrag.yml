@@ -1,6 +1,6 @@
 ---
 - name: Defragment the etcd members in turn
-  hosts: "{{ etcd_group | default('etcd', true) }}"
+  hosts: "{{ etcd_group | default('etcd', true) | quorate.etcd._with_hosts(groups) }}"
   gather_facts: false
   tasks:
     - name: Run the role etcd

@@ -1,6 +1,6 @@
 ---
 - name: Rebuild the etcd cluster from a snapshot or a survivor
-  hosts: "{{ etcd_group | default('etcd', true) }}"
+  hosts: "{{ etcd_group | default('etcd', true) | quorate.etcd._with_hosts(groups) }}"
   gather_facts: false
   tasks:
     - name: Run the role etcd

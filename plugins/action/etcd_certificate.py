@@ -3,14 +3,12 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Mapping
 from typing import Any
 
 from ansible.plugins.action import ActionBase
 
 from ..module_utils._base.errors import QuorateError
-from ..module_utils._base.urls import normal_host
 from ..module_utils._model.operations.base import Operation
 from ..module_utils._model.operations.tls import LetServiceRead, MakeKeys, WriteCertificates
 from ..modules.etcd_certificate import ARGUMENTS
@@ -30,7 +28,7 @@ class ActionModule(ActionBase):
         task = Task(self, task_vars)
         try:
             ca = _checked_ca(params)
-            params["names"] = [normal_host(name) for name in params["names"]]
+            params["names"] = [pki.normal_name(name) for name in params["names"]]
             paths = {name: str(self._task.args[name]) for name in ("path", "key_path")}
             found = self._execute_module("quorate.etcd.etcd_certificate", paths, task_vars=task_vars)
             if found.get("failed"):
@@ -58,14 +56,14 @@ def _checked_ca(params: Mapping[str, Any]) -> pki.Certificate:
         raise QuorateError("signer_cert does not begin with a CA's certificate. Give its PEM text, not a path.")
     if ca.public_key != pki.public_half(params["signer_key"]):
         raise QuorateError("signer_key is not the key of signer_cert. Give the pair that belongs together.")
-    if ca.not_after <= time.time():
-        raise QuorateError(f"signer_cert expired on {pki.day_of(ca.not_after)}. Give a CA that is valid.")
     return ca
 
 
 def _ensure(task: Task, params: Mapping[str, Any], ca: pki.Certificate, found: Mapping[str, Any]) -> dict[str, Any]:
-    pem, key_path = str(found["certificate"]), str(found["key_path"])
-    reasons = _reasons(params, ca, pem, str(found["public_key"]))
+    pem, key_path, now = str(found["certificate"]), str(found["key_path"]), float(found["clock"])
+    if ca.out_of_date(now):
+        raise QuorateError(f"signer_cert {ca.out_of_date(now)}. Give a CA that is valid, and check this host's clock.")
+    reasons = _reasons(params, ca, pem, str(found["public_key"]), now)
     if not task.check_mode:
         work: list[Operation] = [LetServiceRead(paths=(key_path,), user=params["owner"])] if params["owner"] else []
         if reasons:
@@ -79,7 +77,7 @@ def _ensure(task: Task, params: Mapping[str, Any], ca: pki.Certificate, found: M
                 names=params["names"],
                 usages=dict.fromkeys(params["usages"]),
                 days=params["days"],
-                now=time.time(),
+                now=now,
             )
             work.append(WriteCertificates(files={str(found["path"]): pem}))
         if work:
@@ -94,8 +92,8 @@ def _ensure(task: Task, params: Mapping[str, Any], ca: pki.Certificate, found: M
     }
 
 
-def _reasons(params: Mapping[str, Any], ca: pki.Certificate, pem: str, public_key: str) -> list[str]:
-    old, now = first_of(pem), time.time()
+def _reasons(params: Mapping[str, Any], ca: pki.Certificate, pem: str, public_key: str, now: float) -> list[str]:
+    old = first_of(pem)
     matching = old is not None and old.public_key == public_key
     reasons = faults(pem, "", now, key_matches=matching, names=params["names"], usages=params["usages"])
     if not old:

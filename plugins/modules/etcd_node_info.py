@@ -38,9 +38,11 @@ options:
     elements: str
     default: []
     choices:
+      certificates: The other certificates in the same folders, in RV(certificates).
       commit: The last committed raft index on disk, in RV(data).
       journal: Why etcd stopped, in RV(last_error).
-      peers: Whether the members' peer ports can be reached, in RV(unreachable_peers).
+      peers: Whether the members' ports can be reached, in RV(unreachable_peers) and RV(unreachable_clients).
+      settings: The settings that this etcd does not know, in RV(unknown_settings).
       v2: The keys of the v2 API, in RV(v2_keys).
   endpoints:
     description: Client URLs to ask for the cluster. By default, those on which this host's etcd listens.
@@ -66,6 +68,8 @@ setup:
     - The service, with C(service), C(unit_file), C(state), C(enabled), C(pid), C(user), C(config_file) and C(files).
     - C(settings) is what etcd would get if it started now, keyed by variable name, and C(origins) says where each is
       written. C(running) is what the process got, and C(restart_keys) are the keys on which they differ.
+    - C(variables) are those beside etcd's options that etcd or etcdctl reads, and C(unit_directives) names what unit
+      files under /etc set.
     - C(problems) lists what is wrong, each with C(code), C(cause) and C(remedy).
   returned: success
   type: dict
@@ -84,7 +88,10 @@ network:
   returned: success
   type: dict
 certificates:
-  description: The certificates (C(pems)) and the keys' public halves (C(public_keys)), by the path of their file.
+  description:
+    - The certificates (C(pems)) and the keys' public halves (C(public_keys)), by the path of their file. C(digests) has
+      a short digest of each other file that a setting names.
+    - With the detail V(certificates), C(beside) has the certificates in the same folders that no setting names.
   returned: success
   type: dict
 access:
@@ -107,6 +114,21 @@ lock:
   description: The C(holder) of the roles' lock on this host, and its C(seconds_left).
   returned: success
   type: dict
+trial:
+  description:
+    - The C(change) that an interrupted run was trying on this member, and whether it is C(in_force). Null if there is
+      none.
+  returned: success
+  type: dict
+unknown_settings:
+  description: With the detail V(settings), those that this etcd does not know, each with the nearest one that it does.
+  returned: success
+  type: dict
+unreachable_clients:
+  description: With the detail V(peers), the members' client URLs to which this host cannot connect.
+  returned: success
+  type: list
+  elements: str
 v2_keys:
   description: With the detail V(v2), how many keys the v2 API holds. Null where that is not known.
   returned: success

@@ -27,7 +27,7 @@ def test_the_advice_leads_to_a_healthy_cluster(lab, state):
         assert state.by_hand or state.consents, f"Nothing here needs a person, yet there is no fix: {finding}"
         if state.by_hand:
             state.by_hand(scene)
-        else:
+        if state.consents:
             consent(lab, finding)
 
     with witness_of(scene, state) as witness:

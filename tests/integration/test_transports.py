@@ -351,3 +351,14 @@ class TestFallback:
         with connect(connection, f"http://127.0.0.1:{free_port()}") as client:
             assert failure(client.status).message == "connection refused"
             assert client.transport == "gateway"
+
+
+def test_a_write_that_is_tried_goes_through_raft_and_stores_nothing(node, guarded, transport):
+    for member, login in ((node, {}), (guarded, {"user": "root", "password": PASSWORD})):
+        with client_of(member, transport, **login) as client:
+            revision, index = client.revision(), client.status().raft_index
+            client.try_write("health")
+            assert (client.revision(), client.get("health")) == (revision, None)
+            assert client.status().raft_index > index
+    with client_of(guarded, transport) as client, pytest.raises(EtcdError):
+        client.try_write("health")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import timedelta
 
 from lab import Lab, etcd, handbuilt, wait_until
 from support.breakages import disks, hands, tls, units
@@ -52,7 +53,7 @@ class State:
     build: Callable = field(default=plain(3))
     # What a person does to the scene when a finding has no fix.
     by_hand: Callable | None = None
-    # Whether a person, failing that, accepts the cost and runs the command that the finding prints.
+    # Whether that person then runs the command that the finding prints, and so accepts its cost.
     consents: bool = False
     # The hosts to which a client writes throughout. It is None where one client cannot last from start to end.
     witnessed: slice | None = field(default_factory=lambda: slice(None))
@@ -181,6 +182,11 @@ def _strand_the_api_server(scene):
     scene.hosts.pop()
 
 
+def _expire_the_api_servers_certificate(scene):
+    scene.servers = [scene.first]
+    tls.add_api_server(scene.lab, scene.hosts, scene.authority, lasts=timedelta(days=-1), wait=False)
+
+
 def _shadow_the_manifest(scene):
     scene.servers = [scene.first]
     pod = scene.lab.kube.static_pod(scene.first, [f"http://{host.address}:2379" for host in scene.hosts], wait=False)
@@ -222,6 +228,12 @@ STATES = (
     State("reinstalled", "lost-data", _reinstall),
     State("readdressed", "moved", lambda scene: scene.last.readdress()),
     State("firewalled", "blocked-peer-port", _block_the_peer_port, by_hand=lambda scene: scene.last.unblock_port(2380)),
+    State(
+        "client-port-firewalled",
+        "blocked-client-port",
+        lambda scene: scene.last.block_port(2379, reject=True),
+        by_hand=lambda scene: scene.last.unblock_port(2379),
+    ),
     # The disk and the data directory.
     State("wiped", "lost-data", on_last(disks.wipe)),
     State("log-deleted", "lost-data", on_last(disks.delete_the_log)),
@@ -236,7 +248,9 @@ STATES = (
         on_last(disks.give_the_log_to_root, "new"),
         by_hand=on_last(disks.give_the_data_back),
     ),
-    State("disk-full", "member-down", on_last(disks.fill_the_disk), by_hand=on_last(disks.free_the_disk)),
+    State(
+        "disk-full", "member-down", on_last(disks.fill_the_disk), by_hand=on_last(disks.free_the_disk), consents=True
+    ),
     State("quota-exceeded", "alarm", on_last(disks.exceed_the_quota), plain(3, settings=disks.SMALL_QUOTA)),
     State("value-altered", "data-differs", on_last(disks.alter_a_value)),
     State("value-altered-on-the-leader", "data-differs", _alter_the_leader),
@@ -264,7 +278,13 @@ STATES = (
         by_hand=_keep_three,
         witnessed=_FIRST_TWO,
     ),
-    State("founded-on-localhost", "localhost-peer-url", lambda s: s.hosts.append(s.lab["etcd2"]), _found_on_localhost),
+    State(
+        "founded-on-localhost",
+        "localhost-peer-url",
+        lambda s: s.hosts.append(s.lab["etcd2"]),
+        _found_on_localhost,
+        consents=True,
+    ),
     # The inventory and the collection's own jobs.
     State(
         "never-founded",
@@ -300,6 +320,7 @@ STATES = (
     # API servers.
     State("api-server-on-the-peer-port", "apiserver-peer-port", lambda scene: _start_api_server(scene, 2380)),
     State("api-server-on-a-removed-member", "apiserver-stale", _strand_the_api_server, witnessed=_FIRST_TWO),
+    State("api-server-certificate-expired", "apiserver-locked-out", _expire_the_api_servers_certificate, secured),
     State(
         "manifest-beside-its-copy",
         "shadowed-manifest",

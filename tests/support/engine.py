@@ -4,6 +4,7 @@ A run is a generator that stops after each task, so that a test can interleave t
 """
 
 import json
+import time
 from dataclasses import dataclass, field
 from types import SimpleNamespace
 
@@ -68,7 +69,9 @@ class Hosts:
 
     def _observe(self, context, operation):
         done = self._current in self.changed and self._current not in self.forgetful
-        return Outcome(values={"node": Node(lock=lock.read_lock("etcd"), last_error="changed" * done)})
+        return Outcome(
+            values={"node": Node(lock=lock.read_lock("etcd"), last_error="changed" * done), "clock": time.time()}
+        )
 
     def _work(self, context, operation):
         if self._current in self.failing:
@@ -82,6 +85,7 @@ class Play:
     hosts: Hosts
     variables: dict = field(default_factory=dict)
     check_mode: bool = False
+    strategy: str = "linear"
     titles: list = field(default_factory=list)
     # Each failed host's message.
     failures: dict = field(default_factory=dict)
@@ -92,6 +96,11 @@ class Play:
     def __post_init__(self):
         self._registered = {name: {} for name in self.hosts.names}
         self._tasks = self._loop()
+
+    @property
+    def registered(self):
+        """Each host's latest results, which a verbose run prints."""
+        return json.dumps(self._registered)
 
     def until(self, title):
         """Run up to the task with this title, and stop before it."""
@@ -151,7 +160,7 @@ class Play:
             args=arguments,
             check_mode=self.check_mode,
             delegate_to=None,
-            get_play=lambda: SimpleNamespace(strategy="linear"),
+            get_play=lambda: SimpleNamespace(strategy=self.strategy),
         )
         return SimpleNamespace(
             _task=task,

@@ -1,10 +1,16 @@
 """Doing harm at a chosen moment of a run."""
 
+import re
+
 from lab import wait_until
 
 TASK = "TASK [quorate.etcd.etcd : "
 # A dead run's lock, and a member that will never come, are waited for less long than by default.
 BRISK = {"etcd_lock_ttl": 4, "etcd_start_timeout": 20}
+_ON_THE_CONTROLLER = re.compile(
+    r"Validating arguments .*|Plan|Plan with both groups|Follow the plan|The plan|Take the turns"
+    r"|Leave the result in etcd_result|Publish the result|The cluster"
+)
 
 
 def kill_at(run, task):
@@ -12,6 +18,24 @@ def kill_at(run, task):
     for _ in range(task + 1):
         run.wait_for(TASK)
     run.kill()
+
+
+def host_tasks(output):
+    """The titles of the tasks that reach a host. A kill at any other leaves the hosts as one at the next of these."""
+    return [title for title in _titles(output) if not _ON_THE_CONTROLLER.fullmatch(title)]
+
+
+def kill_at_host_task(run, task):
+    """Kill the controller as soon as it prints the one of `host_tasks` with this number, counted from 0."""
+    printed = 0
+    while sum(not _ON_THE_CONTROLLER.fullmatch(title) for title in _titles(run.output)[:printed]) <= task:
+        run.wait_for(TASK)
+        printed += 1
+    run.kill()
+
+
+def _titles(output):
+    return re.findall(rf"{re.escape(TASK)}(.*)\]", output)
 
 
 def strike(run, step, hosts, harm):

@@ -5,7 +5,8 @@ import yaml
 from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
 from ansible_collections.quorate.etcd.plugins.module_utils._member.config.service_state import read_service
 from ansible_collections.quorate.etcd.plugins.module_utils._member.config.settings_edit import SettingsEdit
-from ansible_collections.quorate.etcd.plugins.module_utils._model.setting_values import spell_settings
+from ansible_collections.quorate.etcd.plugins.module_utils._member.config.task import edit_config
+from ansible_collections.quorate.etcd.plugins.module_utils._model.setting_values import spell_settings, without_secrets
 from ansible_collections.quorate.etcd.plugins.module_utils._runtime.systemd import Unit
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -170,3 +171,23 @@ def test_spells_values_as_etcd_wants_them():
 def test_refuses_what_cannot_stay_one_value(given, cause):
     with pytest.raises(QuorateError, match=cause):
         spell_settings(given)
+
+
+@pytest.mark.parametrize("before", ["", "ETCD_CORS=a\n", "ETCD_CORS='a'\n", 'ETCD_CORS="a"\n'])
+def test_a_dollar_that_was_asked_for_is_no_fault(path, before):
+    path.write_text(before)
+    assert not edit_config(settings={"ETCD_CORS": "${X}"}, path=str(path)).warnings
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "seen"),
+    [
+        ("ETCD_INITIAL_CLUSTER", "secrets-1=http://token-1:2380,b=http://b:2380", None),
+        ("ETCD_AUTH_TOKEN", "jwt,priv-key=/etc/secret=1.key", None),
+        ("ETCD_DISCOVERY_PASSWORD", "hunter2", "********"),
+        ("ETCD_DISCOVERY_PROXY", "http://me:hunter2@proxy:1", "http://********@proxy:1"),
+        ("ETCD_OPTS", "--discovery-password=hunter2", "--discovery-password=********"),
+    ],
+)
+def test_the_planner_reads_all_but_real_secrets(key, value, seen):
+    assert without_secrets(key, value) == (seen or value)

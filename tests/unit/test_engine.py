@@ -1,11 +1,15 @@
 """The barrier between turns, and the lock's protocol."""
 
+import re
 import time
+from pathlib import Path
 
 import pytest
+from ansible import constants
 from ansible_collections.quorate.etcd.plugins.module_utils._base.poll import attempts
 from ansible_collections.quorate.etcd.plugins.module_utils._model.lock import LockClaim
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.world import Refusal
+from ansible_collections.quorate.etcd.plugins.plugin_utils._engine import key_store
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.job import Job
 from support.engine import Hosts, Play
 
@@ -170,3 +174,20 @@ def test_a_step_that_is_undone_each_time_is_not_repeated_for_ever(hosts):
     hosts.forgetful.add("c")
     assert "Something undoes them" in Play(hosts).end().lines[0]
     assert (hosts.changed, hosts.locked()) == (["a", "b", "c"], [])
+
+
+@pytest.mark.parametrize("strategy", ["free", "ansible.builtin.host_pinned", "mitogen_free", "mitogen_host_pinned"])
+def test_a_strategy_in_which_hosts_take_no_turns_is_refused(hosts, strategy):
+    play = Play(hosts, strategy=strategy).end()
+    assert "hosts cannot take turns" in play.lines[0]
+    assert hosts.changed == []
+
+
+def test_no_result_opens_the_keys_that_a_killed_run_has_left(hosts):
+    play = Play(hosts).until("Change b")
+    (token,) = set(re.findall(r'"token": "(\w+)"', play.registered))
+    (stored,) = Path(constants.DEFAULT_LOCAL_TMP).glob(f"quorate-{token}-*")
+    assert b"PRIVATE KEY" in key_store._CIPHER.decrypt(stored.read_bytes())
+    assert "PRIVATE KEY" not in play.registered
+    # A key of 32 bytes, in hexadecimal or in base64.
+    assert not re.findall(r"[0-9a-f]{64}|[\w+/-]{43}=", play.registered)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import replace
 
 from .._base.errors import QuorateError
@@ -69,6 +70,8 @@ def _observed(source: FlagSource) -> ApiServer:
         ca_pem=_certificates(server.ca_file),
         cert_pem=_certificates(server.cert_file),
         key_matches=key_matches(source.tls),
+        cert_is_own=_cert_is_own(source),
+        refusals={shown((url,))[0]: printable(cause) for url, cause in server.refusals.items()},
     )
 
 
@@ -77,3 +80,10 @@ def _certificates(path: str) -> str:
         return certificates_in(path)
     except (OSError, ValueError):
         return ""
+
+
+def _cert_is_own(source: FlagSource) -> bool:
+    """A file that is mounted into a pod on its own keeps its old content there when it is replaced."""
+    named = source.flags.tls_files[1]
+    uses = sum(arg.partition("=")[2] == named for arg in source.args if not arg.startswith("--etcd-keyfile="))
+    return uses == 1 and (not source.runtime or bool(source.runtime.inside(os.path.dirname(source.tls.cert_file))))

@@ -48,8 +48,7 @@ def probe(endpoints: Iterable[str], tls: TlsFiles, timeout: float) -> dict[str, 
     connection = Connection(timeout=timeout).with_tls_files(tls)
 
     def ask(endpoint: str, url: Url) -> Future[EndpointAnswer]:
-        scheme = url.scheme if "://" in endpoint or tls == TlsFiles() else "https"
-        return in_background(lambda: _ask(connection, replace(url, scheme=scheme)))
+        return in_background(lambda: _ask(connection, as_dialled(endpoint, url, tls)))
 
     asked = {endpoint: ask(endpoint, url) for endpoint, url in urls.items()}
     # A name look-up has no time-out of its own.
@@ -58,6 +57,11 @@ def probe(endpoints: Iterable[str], tls: TlsFiles, timeout: float) -> dict[str, 
     settled = {endpoint: answer.result() if answer in done else silent for endpoint, answer in asked.items()}
     members = [member for answer in settled.values() for member in answer.members]
     return {name: replace(answer, is_peer_port=_is_peer_port(urls[name], members)) for name, answer in settled.items()}
+
+
+def as_dialled(endpoint: str, url: Url, tls: TlsFiles) -> Url:
+    """An endpoint with no scheme uses TLS if the server has files for it."""
+    return url if "://" in endpoint or tls == TlsFiles() else replace(url, scheme="https")
 
 
 def identified(server: ApiServer, answers: Mapping[str, EndpointAnswer]) -> ApiServer:
@@ -74,6 +78,7 @@ def identified(server: ApiServer, answers: Mapping[str, EndpointAnswer]) -> ApiS
         override_cluster_ids=tuple(map(cluster, server.overrides)),
         sees_quorum=tuple(sorted({answer.cluster_id for answer in own.values() if answer.has_leader})),
         dead=tuple(url for url, answer in own.items() if not answer.serves),
+        refusals={url: answer.error for url, answer in own.items() if answer.error},
         aliases={url: answer.alias for url, answer in own.items() if answer.alias},
     )
 

@@ -34,7 +34,11 @@ def masked(text: str) -> str:
             if value:
                 parts += [text[done : value.end(1)], MASK]
                 done = value.end()
-    return printable(_URL_USER.sub(MASK + "@", "".join(parts) + text[done:]))
+    return without_url_logins("".join(parts) + text[done:])
+
+
+def without_url_logins(text: str) -> str:
+    return printable(_URL_USER.sub(MASK + "@", text))
 
 
 def masked_value(key: str, value: str) -> str:

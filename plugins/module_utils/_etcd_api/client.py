@@ -98,6 +98,12 @@ class Client:
         """The cluster's revision by a linearizable read, which shows that this member is current and in a quorum."""
         return int(self._link.read("KV/Range", _ANY_KEY)["header"]["revision"])
 
+    def try_write(self, key: str) -> None:
+        """A write that passes every check and the raft log, and stores nothing: its condition is never true."""
+        version_below_zero = {"key": _base64(key.encode()), "result": _LESS}
+        put = {"request_put": {"key": _base64(key.encode()), "value": _base64(b"unused")}}
+        self._link.read("KV/Txn", {"compare": [version_below_zero], "success": [put]})
+
     def hash_kv(self, revision: int, *, timeout: float) -> KvHash:
         """The hash of all keys up to `revision`, or with 0 up to the newest. The member scans its whole database."""
         reply = self._link.read("Maintenance/HashKV", {"revision": str(revision)}, timeout)
@@ -133,3 +139,4 @@ def _base64(data: bytes) -> str:
 
 
 _ANY_KEY = {"key": _base64(b"health"), "count_only": True}
+_LESS = 2

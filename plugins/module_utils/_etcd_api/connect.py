@@ -35,7 +35,7 @@ def _make(name: str, connection: Connection, endpoint: str) -> Transport:
 
 
 def connect_as_grpc_client(connection: Connection, endpoint: str) -> Client:
-    """A client that sees the member as kube-apiserver does. It can read the status, the members and keys."""
+    """A client that sees the member as kube-apiserver does. It reads, and can try a write."""
     from .transports.builtin_grpc import BuiltinGrpc
 
     return Client(Link(connection, endpoint, [functools.partial(BuiltinGrpc, connection, endpoint)]))

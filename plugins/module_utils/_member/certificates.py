@@ -2,23 +2,29 @@
 
 from __future__ import annotations
 
+import glob
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from .._base.command import run, which
+from .._base.digest import sha256_of
 from .._base.pem import certificates_in
 from .._base.process import read_process
 from .._model.node import Certificates
-from .._model.setup import Setup, in_force
-from .._model.tls_files import CA_KEYS, CERT_KEYS, KEY_KEYS, TLS_FILE_KEYS, ca_key_files
+from .._model.own_settings import named_files
+from .._model.setup import Setup, in_force, with_variables_in_force
+from .._model.tls_files import CA_KEYS, CERT_KEYS, ETCDCTL_CA_KEYS, KEY_KEYS, REPLACED, TLS_FILE_KEYS, ca_key_files
 
 # The kernel counts a process's start in hundredths of a second.
 _TICK = 0.02
+_DIGEST_DIGITS = 6
+_MOST_BESIDE = 400
+_SYSTEM_FOLDERS = ("/etc/ssl/certs", "/etc/pki/tls/certs")
 
 
-def read_certificates(setup: Setup, more: Iterable[Mapping[str, str]] = ()) -> Certificates:
+def read_certificates(setup: Setup, more: Iterable[Mapping[str, str]] = (), *, beside: bool = False) -> Certificates:
     """The files that etcd's settings name, and those that `more` settings would."""
-    sources = [setup.settings, in_force(setup), *more]
+    sources = [setup.settings, with_variables_in_force(setup), *more]
 
     def files(keys: tuple[str, ...]) -> list[str]:
         return [source[key] for source in sources for key in keys if source.get(key)]
@@ -26,12 +32,38 @@ def read_certificates(setup: Setup, more: Iterable[Mapping[str, str]] = ()) -> C
     key_files = files(KEY_KEYS) + [path for ca_file in files(CA_KEYS) for path in ca_key_files(ca_file)]
     loaded = [in_force(setup)[key] for key in CA_KEYS if os.path.isfile(in_force(setup).get(key, ""))]
     process = read_process(setup.pid) if setup.pid and loaded else None
-    return Certificates(
-        {path: certificates_in(path) for path in set(files(CA_KEYS + CERT_KEYS)) if os.path.isfile(path)},
-        {path: public_key(path) for path in set(key_files) if os.path.isfile(path)},
-        tuple(sorted(set(files(TLS_FILE_KEYS)))),
-        process is not None and any(os.path.getmtime(path) > process.started + _TICK for path in loaded),
+    public, others = (
+        set(files(CA_KEYS + ETCDCTL_CA_KEYS + CERT_KEYS)),
+        {path for one in sources for path in named_files(one)},
     )
+    return Certificates(
+        {path: certificates_in(path) for path in public if os.path.isfile(path)},
+        {path: public_key(path) for path in set(key_files) if os.path.isfile(path)},
+        tuple(sorted({*files(TLS_FILE_KEYS), *others})),
+        process is not None and any(os.path.getmtime(path) > process.started + _TICK for path in loaded),
+        {path: _digest(path) for path in others if os.access(path, os.R_OK)},
+        _beside(loaded, public) if beside else {},
+    )
+
+
+def _digest(path: str) -> str:
+    """It is long enough to tell two files apart, and too short to check a guess at a secret against."""
+    if not os.path.isfile(path):
+        return ""
+    with open(path, "rb") as file:
+        return sha256_of(file)[:_DIGEST_DIGITS]
+
+
+def _beside(ca_files: Iterable[str], named: Collection[str]) -> dict[str, str]:
+    """The system's own store of CAs is no place for a client's certificate."""
+    folders = {os.path.dirname(path) for path in named} - set(_SYSTEM_FOLDERS)
+    found = [
+        path for folder in folders for end in ("crt", "pem") for path in glob.glob(f"{glob.escape(folder)}/*.{end}")
+    ]
+    former = [path for ca_file in ca_files for path in glob.glob(f"{glob.escape(ca_file)}{REPLACED}*")]
+    paths = [*sorted(former), *sorted(set(found) - set(named))][:_MOST_BESIDE]
+    texts = {path: certificates_in(path) for path in paths if os.path.isfile(path) and os.access(path, os.R_OK)}
+    return {path: text for path, text in texts.items() if text}
 
 
 def public_key(path: str) -> str:

@@ -41,7 +41,8 @@ class LocalMember:
 
     def peer_connection(self, setup: Setup) -> Connection:
         settings = in_force(setup)
-        files = (settings.get(f"ETCD_PEER_{key}_FILE", "") for key in ("TRUSTED_CA", "CERT", "KEY"))
+        pair = ("CLIENT_CERT", "CLIENT_KEY") if settings.get("ETCD_PEER_CLIENT_CERT_FILE") else ("CERT", "KEY")
+        files = (settings.get(f"ETCD_PEER_{key}_FILE", "") for key in ("TRUSTED_CA", *pair))
         return Connection(timeout=self.given.timeout, patient=self.given.patient).with_tls_files(TlsFiles(*files))
 
 

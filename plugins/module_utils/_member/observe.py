@@ -8,10 +8,11 @@ from dataclasses import replace
 from .._base.errors import QuorateError
 from .._base.urls import split_list, valid_urls
 from .._etcd_api.survey import survey, untouched, v2_keys
-from .._model.cluster import Cluster
+from .._model.cluster import Cluster, Member
 from .._model.connection import Connection
 from .._model.initial_cluster import listed_peers
 from .._model.node import Data, Detail, Node
+from .._model.own_settings import is_read_by_etcd
 from .._model.setup import Setup, in_force
 from . import wal
 from .certificates import read_certificates
@@ -21,6 +22,7 @@ from .lock import read_lock
 from .network import read_network, unreachable
 from .record import read_record
 from .software import read_software
+from .trial_journal import read_trial
 
 
 def observe(
@@ -29,6 +31,7 @@ def observe(
     *,
     names: Iterable[str] = (),
     tls_settings: Sequence[Mapping[str, str]] = (),
+    desired_keys: Sequence[str] = (),
     details: Sequence[Detail] = (),
     compare_data: str = "no",
 ) -> Node:
@@ -49,22 +52,32 @@ def observe(
 
         cluster = with_data_hashes(connection, cluster)
     peer_urls = [url for member in cluster.members for url in member.peer_urls] if cluster else []
+    # Any other variable may be another program's secret.
+    variables = {key: value for key, value in setup.variables.items() if is_read_by_etcd(key) or key in desired_keys}
+    shown = replace(setup, variables=variables)
     node = Node(
         read_network([*names, *(url.host for url in valid_urls(peer_urls))]),
-        setup,
+        shown,
         read_software(setup, own.version if own and serving else ""),
         data,
-        read_certificates(setup, tls_settings),
+        read_certificates(shown, tls_settings, beside="certificates" in details),
         connection.tls_files,
         read_record(setup.service),
         read_lock(setup.service),
+        read_trial(setup, data.member_id),
         cluster,
         error,
     )
     if "v2" in details and serving:
         node = replace(node, v2_keys=v2_keys(connection, connection.endpoints[0]))
     if "peers" in details:
-        node = replace(node, unreachable_peers=tuple(sorted(map(str, unreachable(valid_urls(peer_urls))))))
+        node = _with_unreachable(node, cluster.members if cluster else ())
+    keys = {*desired_keys, *((*setup.settings, *setup.running) if "settings" in details else ())} - set(setup.variables)
+    # A script or a container may have a use of its own for a variable.
+    if keys and node.software.binary and not setup.wrapper:
+        from .known_settings import unknown_settings
+
+        node = replace(node, unknown_settings=unknown_settings(node.software.binary, keys))
     if "commit" in details and data.exists:
         node = replace(node, data=_with_commit(data))
     if "journal" in details and setup.unit_file and not serving and (data.exists or setup.state != "inactive"):
@@ -101,3 +114,14 @@ def _view(local: LocalMember, setup: Setup, connection: Connection) -> tuple[Clu
 
 def _with_commit(data: Data) -> Data:
     return replace(data, commit=wal.commit_index(log_folder(data)))
+
+
+def _with_unreachable(node: Node, members: Sequence[Member]) -> Node:
+    peers = valid_urls(url for member in members for url in member.peer_urls)
+    clients = valid_urls(url for member in members if not member.reachable for url in member.client_urls)
+    closed = unreachable((*peers, *(url for url in clients if not url.is_loopback and not url.is_wildcard)))
+    return replace(
+        node,
+        unreachable_peers=tuple(sorted(str(url) for url in closed if url in peers)),
+        unreachable_clients=tuple(sorted(str(url) for url in closed if url in clients)),
+    )

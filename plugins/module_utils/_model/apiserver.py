@@ -35,6 +35,8 @@ class ApiServer:
     override_cluster_ids: tuple[str, ...] = ()
     # Endpoints, also of overrides, that do not serve clients: silent, a peer port or a learner.
     dead: tuple[str, ...] = ()
+    # What each of those that did not answer said instead.
+    refusals: dict[str, str] = field(default_factory=dict)
     # Endpoints that reach one member under another name, each with the client URL that the member advertises.
     aliases: dict[str, str] = field(default_factory=dict)
     # The certificates in `ca_file` and `cert_file`. Never a key.
@@ -42,5 +44,7 @@ class ApiServer:
     cert_pem: str = ""
     # `key_file` holds the key of the certificate in `cert_file`.
     key_matches: bool = False
+    # No other flag names that certificate, and the server sees it when the file is replaced.
+    cert_is_own: bool = False
     # Who has to read those files: the unit's User= or the pod's runAsUser. Empty for root.
     user: str = ""

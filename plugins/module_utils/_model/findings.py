@@ -28,6 +28,7 @@ ErrorCode = Literal[
     "removed-member",
     "foreign-data",
     "member-down",
+    "blocked-client-port",
     "alarm",
     "duplicate-name",
     "localhost-peer-url",
@@ -37,24 +38,29 @@ ErrorCode = Literal[
     "shadowed-manifest",
     "apiserver-peer-port",
     "apiserver-stale",
+    "apiserver-locked-out",
 ]
 WarningCode = Literal[
     "apiserver-other-cluster",
     "ca-expiry",
     "cannot-start",
     "certificate-expiry",
+    "change-unfinished",
     "even-size",
     "learner",
     "mixed-versions",
     "not-enabled",
     "not-in-inventory",
     "not-joined",
+    "other-certificate",
     "pending",
     "quota",
     "removal-unfinished",
     "removed-host",
     "restart-owed",
     "rotation-unfinished",
+    "settings-differ",
+    "unknown-setting",
 ]
 FindingCode = Union[ErrorCode, WarningCode]
 

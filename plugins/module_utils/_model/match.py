@@ -39,7 +39,9 @@ def means(word: str, entry: Member | Removal) -> bool:
     with suppress(QuorateError):
         address = normal_host(word)
     at_address = any(url.host == address for url in valid_urls(entry.peer_urls))
-    return at_address or fits(entry, id=spelled_id(word), name=word, peer_urls=[word])
+    # YAML reads a bare 0xa003 as a number, and etcd's JSON prints IDs in decimal too.
+    in_decimal = bool(spelled_id(entry.id)) and word == str(int(entry.id, 16))
+    return at_address or in_decimal or fits(entry, id=spelled_id(word), name=word, peer_urls=[word])
 
 
 def find_member(

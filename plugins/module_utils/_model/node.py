@@ -10,9 +10,10 @@ from .lock import Lock
 from .record import Record
 from .setup import Setup
 from .tls_files import TlsFiles
+from .trial import Trial
 
 # The parts of an observation that are read on request only.
-Detail = Literal["commit", "journal", "peers", "v2"]
+Detail = Literal["certificates", "commit", "journal", "peers", "settings", "v2"]
 # Why etcd does not serve, as its process and its journal show:
 # frozen: the process is stopped by a signal, or answers on no port. A restart helps.
 # damaged: it cannot read its data. removed: the cluster has told it that it is no member.
@@ -68,6 +69,10 @@ class Certificates:
     sought: tuple[str, ...] = ()
     # The trusted CAs on disk are not the ones that the running etcd loaded.
     trust_changed: bool = False
+    # A short digest of each other file that a setting names. It is empty for a folder.
+    digests: dict[str, str] = field(default_factory=dict)
+    # Read on request only: the certificates in the same folders that no setting names, and the former CA files.
+    beside: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -81,6 +86,7 @@ class Node:
     access: TlsFiles = field(default_factory=TlsFiles)
     record: Record = field(default_factory=Record)
     lock: Lock = field(default_factory=Lock)
+    trial: Trial | None = None
     # The cluster as this host sees it, or None with the reason in `cluster_error`.
     cluster: Cluster | None = None
     cluster_error: str = ""
@@ -88,6 +94,10 @@ class Node:
     v2_keys: int | None = None
     # Members' peer URLs to which this host cannot connect.
     unreachable_peers: tuple[str, ...] = ()
+    # And their client URLs.
+    unreachable_clients: tuple[str, ...] = ()
+    # The settings that this host's etcd does not know, each with the nearest one that it does.
+    unknown_settings: dict[str, str] = field(default_factory=dict)
     # What the journal says, where etcd holds data or has failed, and does not serve.
     last_error: str = ""
     failure: Failure = ""

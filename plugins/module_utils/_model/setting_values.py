@@ -8,8 +8,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._base.errors import QuorateError
+from .._base.masking import is_secret, masked_value, without_url_logins
 from .._base.text import NAME, NOT_UTF8
-from .setting_keys import key_of
+from .setting_keys import is_option, key_of
 
 # The kernel passes no longer variable to a program.
 _MAX_BYTES = 128 * 1024 - 2
@@ -21,6 +22,14 @@ def spell_settings(settings: Mapping[str, Any]) -> dict[str, str | None]:
     if not isinstance(settings, Mapping):
         raise QuorateError("The settings are not a dictionary. Write them as {ETCD_NAME: value, ...}.")
     return {_checked_key(key): _spell(key, value) for key, value in settings.items()}
+
+
+def without_secrets(key: str, value: str) -> str:
+    """The value as it may leave its host. The planner reads this, so a name that only sounds secret stays.
+
+    An option of etcd holds a secret only as its whole value or in a URL. Any other variable may hold a command line.
+    """
+    return without_url_logins(value) if is_option(key) and not is_secret(key) else masked_value(key, value)
 
 
 def _checked_key(key: Any) -> str:

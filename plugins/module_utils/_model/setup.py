@@ -60,6 +60,10 @@ class Setup:
     wrapper: str = ""
     # Keys given as both flag and variable. etcd 3.3 starts with them, and later versions do not.
     doubled_keys: tuple[str, ...] = ()
+    # The service's variables that are no options of etcd, such as GOMAXPROCS and ETCDCTL_CERT.
+    variables: dict[str, str] = field(default_factory=dict)
+    # The names of what the administrator's own unit files set under [Service].
+    unit_directives: tuple[str, ...] = ()
 
     @property
     def exists(self) -> bool:
@@ -69,6 +73,10 @@ class Setup:
 
 def in_force(setup: Setup) -> Mapping[str, str]:
     return setup.running if setup.pid and setup.running else setup.settings
+
+
+def with_variables_in_force(setup: Setup) -> dict[str, str]:
+    return {**{key: value for key, value in setup.variables.items() if value}, **in_force(setup)}
 
 
 def kubeadm_owns(path: str) -> QuorateError:

@@ -8,13 +8,21 @@ from dataclasses import dataclass
 CA_KEYS = ("ETCD_TRUSTED_CA_FILE", "ETCD_PEER_TRUSTED_CA_FILE", "ETCD_CA_FILE", "ETCD_PEER_CA_FILE")
 
 
-CERT_KEYS = ("ETCD_CERT_FILE", "ETCD_PEER_CERT_FILE")
-
-
-KEY_KEYS = ("ETCD_KEY_FILE", "ETCD_PEER_KEY_FILE")
+# The certificates that are shown as a client's: by etcd, where its others are for serving alone, and by etcdctl.
+CLIENT_PAIRS = {
+    "ETCD_CLIENT_CERT_FILE": "ETCD_CLIENT_KEY_FILE",
+    "ETCD_PEER_CLIENT_CERT_FILE": "ETCD_PEER_CLIENT_KEY_FILE",
+    "ETCDCTL_CERT": "ETCDCTL_KEY",
+    "ETCDCTL_CERT_FILE": "ETCDCTL_KEY_FILE",
+}
+ETCDCTL_CA_KEYS = ("ETCDCTL_CACERT", "ETCDCTL_CA_FILE")
+CERT_KEYS = ("ETCD_CERT_FILE", "ETCD_PEER_CERT_FILE", *CLIENT_PAIRS)
+KEY_KEYS = ("ETCD_KEY_FILE", "ETCD_PEER_KEY_FILE", *CLIENT_PAIRS.values())
 
 
 TLS_FILE_KEYS = CA_KEYS + CERT_KEYS + KEY_KEYS
+# A file that has been replaced is kept under its name, this, and the time.
+REPLACED = ".replaced-"
 
 
 def ca_key_files(ca_file: str) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -30,6 +31,7 @@ from .._model.joining import joiner_settings
 from .._model.node import Data
 from .._model.operations.join import CreateCluster, JoinCluster, PrepareNewcomer, SetStaleDataAside
 from .._model.operations.member import Configure
+from .._model.own_settings import LOG_KEYS, paths_in
 from .._model.setup import Setup
 from .._runtime.systemd import set_enabled
 from .context import Context
@@ -67,12 +69,22 @@ def prepare_newcomer(context: Context, operation: PrepareNewcomer) -> Outcome:
     require_space(path, operation.database_size, "etcd's data")
     edits = plan_edits(setup, settings)
     apply_edits(setup, edits)
-    for folder in filter(None, (path, wal_path)):
+    for folder in filter(None, (path, _folder_for_the_log(wal_path), wal_path)):
         make_folder(folder, setup.user)
+    for log in (path for key in LOG_KEYS for path in paths_in(settings.get(key) or "")):
+        if not os.path.exists(os.path.dirname(log)):
+            make_folder(os.path.dirname(log), setup.user)
     unit.allow_slow_start(setup.service)
     if not setup.enabled:
         set_enabled(setup.service, True)
     return Outcome(bool(edits) or not setup.enabled, diffs=tuple(edit.diff() for edit in edits))
+
+
+def _folder_for_the_log(wal_path: str) -> str:
+    """etcd builds its log beside ETCD_WAL_DIR, so it needs the folder above. One that holds more is left as it is."""
+    above, name = os.path.split(wal_path.rstrip("/"))
+    in_use = os.path.isdir(above) and set(os.listdir(above)) - {name, "lost+found"}
+    return "" if in_use else above
 
 
 @handles(CreateCluster)

@@ -15,6 +15,7 @@ from .._member.config.task import edit_config
 from .._member.datadir import find_data, read_data, set_aside
 from .._member.record import write_record
 from .._member.service import StartWatch, runtime_of
+from .._member.trial_journal import read_journal
 from .._model.operations.member import (
     Configure,
     RestartMember,
@@ -98,9 +99,10 @@ def restart_member(context: Context, operation: RestartMember) -> Outcome:
 
 
 def cycle(
-    context: Context, setup: Setup, member_id: str, allow_downtime: bool, undo: Callable[[], None] | None
+    context: Context, setup: Setup, member_id: str, allow_downtime: bool, undo: Callable[[], object] | None
 ) -> None:
     """The one restart that all maintenance shares. `undo` takes back what the restart was meant to bring in."""
+    undo = _with_way_back(context, setup, member_id, undo)
     try:
         _step_down(context, setup, member_id, allow_downtime)
     except QuorateError:
@@ -134,6 +136,24 @@ def retire_member(context: Context, operation: RetireMember) -> Outcome:
     return did(f"Stopped and disabled {setup.service}.") + (set_aside(data) if data.exists else Outcome())
 
 
+def _with_way_back(
+    context: Context, setup: Setup, member_id: str, undo: Callable[[], object] | None
+) -> Callable[[], object] | None:
+    """A trial knows more than the restart does: CA files, a package, and edits that somebody made by hand."""
+    journal = read_journal(setup.service)
+    if not journal or journal.member_id != member_id or not journal.has_way_back:
+        return undo
+
+    def both() -> str:
+        from .._member.way_back import take_back
+
+        if undo:
+            undo()
+        return take_back(context.local.setup(), journal)
+
+    return both
+
+
 def _step_down(context: Context, setup: Setup, member_id: str, allow_downtime: bool) -> None:
     """Check the quorum rule once more, and pass on leadership. A member that does not run has nothing to lose."""
     if setup.masked:
@@ -162,13 +182,13 @@ def _await(context: Context, member_id: str, watch: StartWatch) -> None:
     )
 
 
-def _recover(context: Context, setup: Setup, member_id: str, undo: Callable[[], None] | None) -> str:
+def _recover(context: Context, setup: Setup, member_id: str, undo: Callable[[], object] | None) -> str:
     if not undo:
         return ""
     runtime_of(setup).stop()
-    undo()
+    note = undo() or ""
     with suppress(QuorateError):
         runtime_of(setup).start()
         _await(context, member_id, StartWatch(setup))
-        return "The change was rolled back, and the member is healthy again. "
-    return "The change was rolled back, but the member is still down. "
+        return f"The change was rolled back, and the member is healthy again. {note}"
+    return f"The change was rolled back, but the member is still down. {note}"

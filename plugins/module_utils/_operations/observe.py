@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import time
+
 from .._base.outcome import Outcome
 from .._member.lock import read_lock
 from .._model.operations.observe import ObserveApiServer, ObserveHost, SurveyCluster
@@ -19,17 +21,19 @@ def observe_host(context: Context, operation: ObserveHost) -> Outcome:
         local.setup(),
         names=operation.names,
         tls_settings=operation.tls_settings,
+        desired_keys=operation.desired_keys,
         details=operation.details,
         compare_data=operation.compare_data,
     )
-    return Outcome(values={"node": node})
+    return Outcome(values={"node": node, "clock": time.time()})
 
 
 @handles(ObserveApiServer)
 def observe_apiserver(context: Context, operation: ObserveApiServer) -> Outcome:
     from .._apiserver.observe import observe
 
-    return Outcome(values={"apiserver": observe(operation.path), "lock": read_lock(operation.lock_name)})
+    server = observe(operation.path)
+    return Outcome(values={"apiserver": server, "lock": read_lock(operation.lock_name), "clock": time.time()})
 
 
 @handles(SurveyCluster)

@@ -22,7 +22,19 @@ from .table import handler_of
 
 if TYPE_CHECKING:
     # Ansible ships the files that it sees imported. Each is compiled on the host only if a step uses it.
-    from . import apiserver, checks, install, join, maintenance, member, membership, observe, restore, tls  # noqa: F401
+    from . import (  # noqa: F401
+        apiserver,
+        checks,
+        install,
+        join,
+        maintenance,
+        member,
+        membership,
+        observe,
+        restore,
+        tls,
+        trial,
+    )
     from . import lock as _lock  # noqa: F401
 
 

@@ -4,30 +4,32 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
 import tempfile
 import time
 from dataclasses import replace
 
 from .._base.command import run
 from .._base.errors import QuorateError
-from .._base.files import read_optional, read_text, write_file
+from .._base.files import read_optional, write_file
 from .._base.folders import RUN_FOLDER
-from .._base.outcome import Outcome
+from .._base.outcome import Outcome, did
 from .._base.pem import certificates_in
 from .._base.urls import valid_urls
 from .._etcd_api.connect import connect
 from .._member.certificates import public_key
+from .._member.kept_files import kept_path, replace_file
 from .._member.network import source_addresses
 from .._member.ownership import let_read
 from .._model.operations.tls import (
     LetServiceRead,
     MakeKeys,
     ProveClientCertificate,
-    ReadCaKey,
     ReadKeyPair,
+    ReadPrivateFile,
+    SetCaKeyAside,
     WriteCaKey,
     WriteCertificates,
+    WritePrivateFile,
 )
 from .context import Context
 from .table import handles
@@ -72,14 +74,27 @@ def write_ca_key(context: Context, operation: WriteCaKey) -> Outcome:
     return Outcome(changed)
 
 
-@handles(ReadCaKey)
-def read_ca_key(context: Context, operation: ReadCaKey) -> Outcome:
-    key, pad = read_text(operation.path).encode(), bytes.fromhex(context.secrets["pad"])
-    if len(key) > len(pad):
-        raise QuorateError(
-            f"{operation.path} is too large for a private key. Give the CA in etcd_ca_cert and etcd_ca_key."
-        )
-    return Outcome(values={"padded": bytes(one ^ other for one, other in zip(key, pad)).hex()})
+@handles(SetCaKeyAside)
+def set_ca_key_aside(context: Context, operation: SetCaKeyAside) -> Outcome:
+    kept = kept_path(operation.path)
+    os.rename(operation.path, kept)
+    return did(f"Moved the old CA's key to {kept}.")
+
+
+@handles(ReadPrivateFile)
+def read_private_file(context: Context, operation: ReadPrivateFile) -> Outcome:
+    pad = bytes.fromhex(context.secrets["pad"])
+    with open(operation.path, "rb") as file:
+        content = file.read(len(pad) + 1)
+    if len(content) > len(pad):
+        raise QuorateError(f"{operation.path} is over {len(pad) >> 10} KiB. Copy it to the other hosts yourself.")
+    return Outcome(values={"padded": bytes(one ^ other for one, other in zip(content, pad)).hex()})
+
+
+@handles(WritePrivateFile)
+def write_private_file(context: Context, operation: WritePrivateFile) -> Outcome:
+    changed = replace_file(operation.path, bytes.fromhex(context.secrets[operation.path]), 0o600)
+    return Outcome(let_read(operation.path, context.local.setup().user) or changed)
 
 
 @handles(ProveClientCertificate)
@@ -115,14 +130,7 @@ def prove_client_certificate(context: Context, operation: ProveClientCertificate
 
 
 def _put(path: str, text: str, mode: int) -> bool:
-    """Write a file, and keep the one that it replaces."""
-    if os.path.exists(path):
-        if read_text(path) == text:
-            return False
-        kept = time.strftime(f"{path}.replaced-%Y%m%dT%H%M%SZ", time.gmtime())
-        write_file(kept, read_text(path), mode=0o600)
-        shutil.copymode(path, kept)
-    return write_file(path, text, mode=mode)
+    return replace_file(path, text.encode("utf-8", "surrogateescape"), mode)
 
 
 @handles(ReadKeyPair)
@@ -136,6 +144,7 @@ def read_key_pair(context: Context, operation: ReadKeyPair) -> Outcome:
         values={
             "path": path,
             "key_path": key_path,
+            "clock": time.time(),
             "certificate": certificates_in(path) if os.path.exists(path) else "",
             "public_key": public_key(key_path) if os.path.exists(key_path) else "",
         }

@@ -9,11 +9,12 @@ from ...module_utils._model.findings import ERROR, WARNING, ErrorCode, Finding, 
 from .placement import Placement
 from .recovery import can_regain_quorum
 from .rules.apiservers import of_server
-from .rules.certificates import of_certificates
+from .rules.certificates import of_certificates, of_other_certificates
 from .rules.cluster import of_cluster
 from .rules.files import of_files
 from .rules.hosts import of_data, of_place
 from .rules.members import of_member
+from .rules.settings import of_settings
 from .world import World
 
 _ORDER = get_args(ErrorCode)
@@ -28,7 +29,13 @@ _OF_THE_GROUP: set[FindingCode] = {
 }
 # Each is a cause of its own, wherever it is found. It explains a member's state only if that member fails to start.
 _OF_FILES: set[FindingCode] = {"unreadable-line", "flag-and-variable", "glued-comment", "force-new-cluster"}
-_OF_SERVERS: set[FindingCode] = {"unreadable-apiserver", "shadowed-manifest", "apiserver-peer-port", "apiserver-stale"}
+_OF_SERVERS: set[FindingCode] = {
+    "unreadable-apiserver",
+    "shadowed-manifest",
+    "apiserver-peer-port",
+    "apiserver-stale",
+    "apiserver-locked-out",
+}
 
 
 def find(world: World, placement: Placement, with_servers: bool = False) -> list[Finding]:
@@ -41,6 +48,8 @@ def find(world: World, placement: Placement, with_servers: bool = False) -> list
         found += of_files(world, placement, place) if place.host.seen else ()
     for placed in placement.members:
         found += of_certificates(world, placement, placed)
+        found += of_other_certificates(world, placement, placed)
+    found += of_settings(world, placement)
     for server in world.servers if with_servers and placement.cluster.id else ():
         found += of_server(world, placement, server)
     errors = [finding for finding in dict.fromkeys(found) if finding.severity == ERROR]
@@ -69,7 +78,10 @@ def _explains(cause: Finding, error: Finding, placement: Placement) -> bool:
     if error.code in _OF_FILES:
         return False
     if error.code in _OF_SERVERS:
-        return error.code == "apiserver-stale" and (cause.code in _OF_THE_GROUP or not placement.cluster.has_quorum)
+        if error.code == "apiserver-locked-out" and cause.code in ("blocked-client-port", "certificate"):
+            return True
+        of_endpoints = error.code in ("apiserver-stale", "apiserver-locked-out")
+        return of_endpoints and (cause.code in _OF_THE_GROUP or not placement.cluster.has_quorum)
     if cause.code in _OF_THE_GROUP:
         return True
     host = next((place.host for place in placement.places if place.host.name == cause.host), None)

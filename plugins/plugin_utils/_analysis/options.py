@@ -12,11 +12,10 @@ import yaml
 from ansible.module_utils.parsing.convert_bool import boolean
 
 from ...module_utils._base.errors import QuorateError
-from ...module_utils._base.masking import masked_value
 from ...module_utils._base.urls import normal_host
 from ...module_utils._model.cluster import NAME_PATTERN
 from ...module_utils._model.services import short_name, unit_name
-from ...module_utils._model.setting_values import spell_settings
+from ...module_utils._model.setting_values import spell_settings, without_secrets
 from . import pki
 
 
@@ -112,6 +111,8 @@ _TIDY: dict[str, Callable[[str], str]] = {
     "version": lambda text: text.lstrip("v"),
     "archive_checksum": lambda text: text.lower().rpartition("sha256:")[2],
 }
+_ASSIGNMENT = re.compile(r"(?:export\s+)?(\w+)\s*=\s*(.*)")
+_QUOTED = re.compile(r"""(?:'([^']*)'|"((?:[^"\\]|\\.)*)")(?:\s+#.*)?""")
 _MANAGED = re.compile(r"ETCD_(FORCE_NEW_CLUSTER|INITIAL_CLUSTER|INITIAL_CLUSTER_STATE|DISCOVERY.*)")
 
 
@@ -166,7 +167,7 @@ def _words(name: str, given: Any) -> tuple[str, ...]:
     if any(item is None or isinstance(item, (Mapping, list, tuple)) for item in items):
         raise QuorateError("Give a list of texts, or one text with commas.")
     words = (word.strip("[]\"'") for item in items for word in re.split(r"[,\s]+", str(item)))
-    tidy = normal_host if name == "tls_names" else str
+    tidy = pki.normal_name if name == "tls_names" else str
     return tuple(dict.fromkeys(tidy(word) for word in words if word))
 
 
@@ -183,22 +184,38 @@ def _text(name: str, given: Any) -> str:
 
 def _settings(given: Any) -> dict[str, str | None]:
     if isinstance(given, str):
-        lines = [line.strip() for line in given.splitlines() if line.strip()]
-        try:
-            as_lines = all(re.match(r"\w+=", line) for line in lines)
-            given = dict(line.split("=", 1) for line in lines) if as_lines else yaml.safe_load(given)
-        except yaml.YAMLError:
-            given = None
+        given = _settings_in(given.lstrip("\ufeff"))
     if not isinstance(given, Mapping):
         raise QuorateError("Give a dictionary, its JSON or YAML text, or one KEY=value a line.")
     settings = spell_settings(given)
     for key, value in settings.items():
-        if value and masked_value(key, value) != value:
+        if value and without_secrets(key, value) != value:
             raise QuorateError(f"{key} holds a password, which a verbose run would print. Set it with etcd_config.")
         unwanted = _MANAGED.fullmatch(key) or (key == "ETCD_PROXY" and value != "off")
         if unwanted and (value is not None or key.startswith("ETCD_INITIAL")):
             raise QuorateError(f"{key} decides the membership, which this collection manages. Take it out.")
     return settings
+
+
+def _settings_in(text: str) -> Any:
+    """Lines as an env file has them, or else YAML."""
+    lines = [line.strip() for line in text.splitlines() if line.strip() and line.strip()[0] not in "#;"]
+    found = [match for match in map(_ASSIGNMENT.fullmatch, lines) if match]
+    if len(found) == len(lines):
+        return {match[1]: _unquoted(match[1], match[2]) for match in found}
+    try:
+        return yaml.safe_load(text)
+    except yaml.YAMLError:
+        return None
+
+
+def _unquoted(key: str, written: str) -> str:
+    if not written.startswith(("'", '"')):
+        return re.split(r"\s#", written, maxsplit=1)[0].rstrip()
+    quoted = _QUOTED.fullmatch(written)
+    if not quoted:
+        raise QuorateError(f'The quotes round the value of {key} do not match. Write it as {key}="value".')
+    return quoted[1] if quoted[2] is None else re.sub(r'\\([\\"$`])', r"\1", quoted[2])
 
 
 def _check_together(options: Options, ca_key: str, has_password: bool) -> None:

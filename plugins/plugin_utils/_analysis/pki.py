@@ -17,12 +17,14 @@ from cryptography.hazmat.primitives.asymmetric import ec, padding, rsa
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 from ...module_utils._base.errors import QuorateError
-from ...module_utils._base.urls import is_ip
+from ...module_utils._base.urls import is_ip, normal_host
 
 ORGANIZATION = "quorate.etcd"
 DAY = 86400
 _CA_DAYS = 3650
-# Hosts' clocks may run behind the controller's.
+# In the subject of a CA that takes the place of one whose key only some hosts had.
+_KEY_STAYS = "key is not copied"
+# Clients' clocks may run behind the hosts'.
 _BACKDATE = 3600
 _USAGES = {"serverAuth": ExtendedKeyUsageOID.SERVER_AUTH, "clientAuth": ExtendedKeyUsageOID.CLIENT_AUTH}
 _BLOCK = re.compile(r"-----BEGIN CERTIFICATE-----.+?-----END CERTIFICATE-----", re.DOTALL)
@@ -35,8 +37,8 @@ class Certificate:
     public_key: str
     common_name: str
     unit: str
-    # This collection made it.
-    ours: bool
+    # This collection made it, as a CA whose key every member keeps.
+    spreads: bool
     is_ca: bool
     names: tuple[str, ...]
     usages: tuple[str, ...]
@@ -46,6 +48,12 @@ class Certificate:
 
     def covers(self, host: str) -> bool:
         return host in self.names or (not is_ip(host) and f"*.{host.partition('.')[2]}" in self.names)
+
+    def out_of_date(self, now: float) -> str:
+        """Why it is not valid at this time, or an empty string. It completes "The certificate ..."."""
+        if self.not_before > now:
+            return f"is not valid before {minute_of(self.not_before)}"
+        return f"expired on {day_of(self.not_after)}" if self.not_after <= now else ""
 
     def is_due(self, now: float, renew_days: int, signer: Certificate | None = None) -> bool:
         """Whether it is near expiry, and one from `signer` would last longer."""
@@ -92,12 +100,22 @@ def issuer_of(chain: str, bundle: str) -> Certificate | None:
     return None
 
 
+def normal_name(name: str) -> str:
+    """One spelling for a name in a certificate: an address, a DNS name, or a wildcard such as *.example.com."""
+    wildcard = name.strip().startswith("*.") and not is_ip(name.strip()[2:])
+    return f"*.{normal_host(name.strip()[2:])}" if wildcard else normal_host(name)
+
+
 def bundle_of(certificates: Iterable[Certificate]) -> str:
     return "".join(dict.fromkeys(certificate.pem for certificate in certificates))
 
 
 def day_of(moment: float) -> str:
     return _time(moment).strftime("%Y-%m-%d")
+
+
+def minute_of(moment: float) -> str:
+    return _time(moment).strftime("%Y-%m-%d %H:%M UTC")
 
 
 def new_key() -> str:
@@ -109,10 +127,10 @@ def public_half(key: str) -> str:
     return _public_pem(_private(key).public_key())
 
 
-def new_ca(key: str, now: float) -> str:
+def new_ca(key: str, now: float, *, spreads: bool = True) -> str:
     """Each CA has a name of its own, so that two can share a bundle."""
     private = _private(key)
-    name = _name(f"etcd CA {x509.random_serial_number():x}"[:20], "")
+    name = _name(f"etcd CA {x509.random_serial_number():x}"[:20], "" if spreads else _KEY_STAYS)
     builder = _builder(name, name, private.public_key(), now, now + _CA_DAYS * DAY, ca=True)
     return _signed(builder, private)
 
@@ -190,14 +208,19 @@ def _certificate(parsed: x509.Certificate) -> Certificate:
         _public_pem(parsed.public_key()),
         subject(NameOID.COMMON_NAME),
         subject(NameOID.ORGANIZATIONAL_UNIT_NAME),
-        subject(NameOID.ORGANIZATION_NAME) == ORGANIZATION,
+        subject(NameOID.ORGANIZATION_NAME) == ORGANIZATION and subject(NameOID.ORGANIZATIONAL_UNIT_NAME) != _KEY_STAYS,
         bool(constraints and constraints.ca),
-        tuple(str(name.value).lower() for name in alternatives if isinstance(name, (x509.DNSName, x509.IPAddress))),
+        tuple(str(name.value).lower() for name in alternatives if _is_usable(name)),
         tuple(name for name, usage in _USAGES.items() if any_usage or usage in usages),
         moment("not_valid_before"),
         moment("not_valid_after"),
         parsed,
     )
+
+
+def _is_usable(name: x509.GeneralName) -> bool:
+    """A client that dials an address looks among the IP names alone, so `DNS:192.0.2.2` covers nothing."""
+    return isinstance(name, x509.IPAddress) or (isinstance(name, x509.DNSName) and not is_ip(name.value))
 
 
 def _extension(parsed: x509.Certificate, kind: Any) -> Any:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from ...module_utils._model.setup import in_force
 from .world import Host
 
@@ -20,8 +22,12 @@ def keeps_member_list(host: Host) -> bool:
 
 
 def quota_of(host: Host) -> int:
+    return quota_in(in_force(host.node.setup))
+
+
+def quota_in(settings: Mapping[str, str]) -> int:
     """In bytes, or 0 where the quota is turned off."""
-    quota = in_force(host.node.setup).get("ETCD_QUOTA_BACKEND_BYTES") or "0"
+    quota = settings.get("ETCD_QUOTA_BACKEND_BYTES") or "0"
     return (int(quota) or _DEFAULT_QUOTA) if quota.isdigit() else 0
 
 

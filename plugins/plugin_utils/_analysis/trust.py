@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+import itertools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from ...module_utils._base.urls import split_list, valid_urls
 from ...module_utils._model.record import Rotation
-from ...module_utils._model.setup import in_force
+from ...module_utils._model.setup import in_force, with_variables_in_force
+from ...module_utils._model.tls_files import CERT_KEYS, CLIENT_PAIRS, ETCDCTL_CA_KEYS, KEY_KEYS
 from . import pki
 from .identity import PEER_URLS
 from .pki import Certificate
@@ -31,6 +33,13 @@ class Leaf:
     is_peer: bool
     # etcd accepts no other in a peer's certificate.
     common_name: str = ""
+    # The setting that names it.
+    setting: str = ""
+
+    @property
+    def is_etcdctls(self) -> bool:
+        """etcd itself works without it."""
+        return self.setting.startswith("ETCDCTL_")
 
 
 @dataclass(frozen=True)
@@ -40,34 +49,48 @@ class Signer:
     holder: Host | None = None
     key_file: str = ""
     is_users: bool = False
+    # For an intermediate CA that the members do not trust directly: it, and those between it and their CA.
+    chain: str = ""
 
 
 def leaves(settings: Mapping[str, str], more_names: Sequence[str] = ()) -> list[Leaf]:
     """One file that serves clients and peers is one leaf."""
     found: dict[str, Leaf] = {}
-    for side, urls in (("", "ETCD_ADVERTISE_CLIENT_URLS"), ("PEER_", PEER_URLS)):
-        cert_file = settings.get(f"ETCD_{side}CERT_FILE")
-        if not cert_file:
+    for setting, key_setting in zip(CERT_KEYS, KEY_KEYS):
+        cert_file, side = settings.get(setting), "PEER_" if "PEER" in setting else ""
+        as_client = setting in CLIENT_PAIRS
+        if not cert_file or (as_client and (cert_file in found or not settings.get(key_setting))):
             continue
         ca_keys = (f"ETCD_{side}TRUSTED_CA_FILE", f"ETCD_{side}CA_FILE")
         ca_setting = next((key for key in ca_keys if settings.get(key)), "")
-        hosts = [url.host for url in valid_urls(split_list(settings.get(urls, ""))) if url.scheme == "https"]
-        names = [*(found[cert_file].names if cert_file in found else ()), *hosts, *(() if side else more_names)]
+        urls = valid_urls(split_list(settings.get(PEER_URLS if side else "ETCD_ADVERTISE_CLIENT_URLS", "")))
+        names = [url.host for url in urls if url.scheme == "https" and not url.is_wildcard]
+        usages: tuple[str, ...] = ("serverAuth",)
+        if as_client:
+            names, usages = names if side else [], ("clientAuth",)
+        elif not side:
+            names += more_names
+        elif ca_setting and not settings.get("ETCD_PEER_CLIENT_CERT_FILE"):
+            usages = BOTH_USAGES
         found[cert_file] = Leaf(
             cert_file,
-            settings.get(f"ETCD_{side}KEY_FILE", ""),
+            settings.get(key_setting, ""),
             ca_setting,
             settings.get(ca_setting, ""),
-            tuple(name for name in dict.fromkeys(names) if name not in ("0.0.0.0", "::")),
-            BOTH_USAGES if side and ca_setting else ("serverAuth",),
+            tuple(dict.fromkeys((*(found[cert_file].names if cert_file in found else ()), *names))),
+            usages,
             bool(side),
             next(iter(split_list(settings.get("ETCD_PEER_CERT_ALLOWED_CN", ""))), "") if side else "",
+            setting,
         )
     return list(found.values())
 
 
 def member_leaves(host: Host, peer_urls: Sequence[str]) -> list[Leaf]:
-    return leaves({**in_force(host.node.setup), PEER_URLS: ",".join(peer_urls)}, host.options.tls_names)
+    """etcdctl's certificate is looked after where there is one."""
+    settings = {**with_variables_in_force(host.node.setup), PEER_URLS: ",".join(peer_urls)}
+    found = leaves(settings, host.options.tls_names)
+    return [leaf for leaf in found if not leaf.is_etcdctls or host.node.certificates.pems.get(leaf.cert_file)]
 
 
 def faults(
@@ -80,8 +103,7 @@ def faults(
     missing = [name for name in names if not certificate.covers(name)]
     unfit = [usage for usage in usages if usage not in certificate.usages]
     checks = (
-        (certificate.not_after <= now, f"expired on {pki.day_of(certificate.not_after)}"),
-        (certificate.not_before > now, f"is not valid before {pki.day_of(certificate.not_before)}"),
+        (bool(certificate.out_of_date(now)), certificate.out_of_date(now)),
         (not key_matches, "does not match its key file"),
         (bool(bundle) and not pki.issuer_of(chain, bundle), "is from a CA that the cluster does not trust"),
         (bool(missing), f"does not cover the name {', '.join(missing)}"),
@@ -96,7 +118,7 @@ def leaf_faults(host: Host, leaf: Leaf, bundle: str, now: float) -> list[str]:
     certificate = first_of(chain)
     # Without openssl the key's public half is unknown. etcd itself then judges the pair.
     matching = half == "" or (certificate is not None and half == certificate.public_key)
-    found = faults(chain, bundle, now, key_matches=matching, names=leaf.names, usages=leaf.usages)
+    found = faults(chain, bundle, now + host.clock_offset, key_matches=matching, names=leaf.names, usages=leaf.usages)
     if certificate and leaf.common_name and certificate.common_name != leaf.common_name:
         found.append(f"lacks the common name {leaf.common_name}")
     return found
@@ -141,7 +163,7 @@ def signer_for(ca: Certificate, world: World) -> Signer | None:
         return None
     if ca == first_of(world.options.ca_cert):
         return Signer(ca, is_users=True)
-    if ca == first_of(world.fresh_ca):
+    if ca in (first_of(world.fresh_ca), first_of(world.fresh_ca_kept)):
         return Signer(ca)
     for host in world.seen:
         for path, half in host.node.certificates.public_keys.items():
@@ -159,13 +181,30 @@ def find_signer(bundle: str, world: World, placement: Placement) -> Signer | Non
         choices.remove(new)
         trusted = rotation and rotation.phase not in ("spreading", "abandoning")
         choices = [new] if trusted else choices
-    return next(filter(None, (signer_for(ca, world) for ca in choices)), None)
+    return next(filter(None, _signers(choices, world, placement)), None)
+
+
+def _signers(trusted: Sequence[Certificate], world: World, placement: Placement) -> Iterator[Signer | None]:
+    """The user's intermediate CA comes first, and one that the members show in their chains last."""
+
+    def intermediate(links: Sequence[Certificate]) -> Signer | None:
+        chain = pki.bundle_of(itertools.takewhile(lambda link: link not in trusted, links))
+        signer = signer_for(links[0], world) if pki.issuer_of(chain, pki.bundle_of(trusted)) else None
+        return signer and replace(signer, chain=chain)
+
+    yield intermediate(pki.read_all(world.options.ca_cert))
+    yield from (signer_for(ca, world) for ca in trusted)
+    yield from (intermediate(pki.read_all(chain)[1:]) for placed in placement.members for chain in own_chains(placed))
 
 
 def trusted_files(host: Host) -> dict[str, str]:
-    """A member's CA files, each with its content."""
-    paths = (leaf.ca_file for leaf in leaves(in_force(host.node.setup)) if leaf.ca_file)
-    return {path: host.node.certificates.pems.get(path, "") for path in paths}
+    """A member's CA files, each with its content. So is etcdctl's, where it is a copy of one of these."""
+    settings, pems = with_variables_in_force(host.node.setup), host.node.certificates.pems
+    files = {leaf.ca_file: pems.get(leaf.ca_file, "") for leaf in leaves(settings) if leaf.ca_file}
+    for path in (settings[key] for key in ETCDCTL_CA_KEYS if settings.get(key) in pems):
+        if set(pki.read_all(pems[path])) == set(pki.read_all(next(iter(files.values()), ""))) != set():
+            files[path] = pems[path]
+    return files
 
 
 def client_bundle(placement: Placement) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from ...module_utils._base.errors import QuorateError
 from ...module_utils._model.apiserver import ApiServer
-from ...module_utils._model.cluster import Cluster
+from ...module_utils._model.cluster import Cluster, Member
 from ...module_utils._model.lock import Lock
 from ...module_utils._model.node import Node
 from .options import Options
@@ -31,6 +31,10 @@ class Host:
     lock: Lock = field(default_factory=Lock)
     # --limit excludes it, so it may be looked at through delegation but not changed.
     off_limits: bool = False
+    # Its variables that look like misspellings of ours, each with the one that was probably meant.
+    near_misses: dict[str, str] = field(default_factory=dict)
+    # Seconds by which its clock is ahead: of the controller's as observed, and of `now` in a World.
+    clock_offset: float = 0
 
     @property
     def seen(self) -> bool:
@@ -49,6 +53,10 @@ class SnapshotFile:
     sha256: str = ""
     size: int = 0
     version: str = ""
+    members: tuple[Member, ...] = ()
+    # Both are known from the name that `backup` gives. For any other file, the time is that of its last change.
+    cluster_id: str = ""
+    taken: float = 0
 
 
 @dataclass(frozen=True)
@@ -67,6 +75,7 @@ class World:
     hosts: tuple[Host, ...]
     # None until they have been observed, which happens only for plans that ask.
     observed_servers: tuple[Host, ...] | None = ()
+    # By the clocks of most of the hosts. The controller's judges no certificate.
     now: float = 0
     # Drawn for this round, in case the plan creates a cluster or needs a new CA.
     fresh_token: str = ""
@@ -82,6 +91,8 @@ class World:
     inventory: tuple[str, ...] = ()
     # The job wants the members' hashes, and no host has been told yet to get them in the leader's place.
     may_ask_for_hashes: bool = False
+    # `fresh_ca` with the same key, for a cluster in which only some hosts may have that.
+    fresh_ca_kept: str = ""
 
     @property
     def servers(self) -> tuple[Host, ...]:
@@ -92,6 +103,16 @@ class World:
     @property
     def seen(self) -> tuple[Host, ...]:
         return tuple(host for host in self.hosts if host.seen)
+
+    @property
+    def clocks(self) -> dict[str, float]:
+        """The time on each host that has been observed."""
+        hosts = (*self.hosts, *(self.observed_servers or ()))
+        return {host.name: self.now + host.clock_offset for host in hosts if host.seen}
+
+    @property
+    def earliest(self) -> float:
+        return min(self.clocks.values(), default=self.now)
 
 
 class Refusal(QuorateError):

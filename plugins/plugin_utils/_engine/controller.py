@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import os
 import secrets
-import time
 from contextlib import suppress
 
 from ansible.errors import AnsibleError
@@ -15,41 +15,69 @@ from ...module_utils._base.files import read_text, write_file
 from ...module_utils._etcd_api.snapshot_file import verified_sha256
 from ...module_utils._model.operations.controller import (
     BorrowCaKey,
+    BorrowFile,
     CopyCaKey,
+    CopyFile,
     ExportClientFiles,
     FetchSnapshot,
     IssueCertificates,
+    SettleTrial,
 )
 from ...module_utils._model.operations.maintenance import StageDownload
 from ...module_utils._model.operations.tls import (
     MakeKeys,
     ProveClientCertificate,
-    ReadCaKey,
+    ReadPrivateFile,
     WriteCaKey,
     WriteCertificates,
+    WritePrivateFile,
 )
+from ...module_utils._model.operations.trial import KeepChange, UndoChange
 from .._analysis import pki
 from . import exports, key_store
 from .batch import OperationBatch
 from .inputs import on_controller
+from .task import TURN
 
 HANDLERS: HandlerTable[OperationBatch, None] = HandlerTable()
 
-_PAD_BYTES = 16384
+_LARGEST_KEY, _LARGEST_FILE = 16 << 10, 256 << 10
 
 
 @HANDLERS.handles(BorrowCaKey)
 def borrow_ca_key(batch: OperationBatch, operation: BorrowCaKey) -> None:
-    pad = secrets.token_bytes(_PAD_BYTES)
-    batch.queue(ReadCaKey(path=operation.path), pad=pad.hex())
-    padded = bytes.fromhex(batch.flush().pop("padded"))
-    key_store.put(batch.run, operation.ca, bytes(one ^ other for one, other in zip(padded, pad)).decode())
+    key_store.put_ca_key(batch.run, operation.ca, _read_under_pad(batch, operation.path, _LARGEST_KEY).decode())
+
+
+@HANDLERS.handles(BorrowFile)
+def borrow_file(batch: OperationBatch, operation: BorrowFile) -> None:
+    key_store.put(batch.run, operation.path, _read_under_pad(batch, operation.path, _LARGEST_FILE))
+
+
+def _read_under_pad(batch: OperationBatch, path: str, size: int) -> bytes:
+    pad = secrets.token_bytes(size)
+    batch.queue(ReadPrivateFile(path), pad=pad.hex())
+    return bytes(one ^ other for one, other in zip(bytes.fromhex(batch.flush().pop("padded")), pad))
+
+
+@HANDLERS.handles(CopyFile)
+def copy_file(batch: OperationBatch, operation: CopyFile) -> None:
+    batch.queue(WritePrivateFile(operation.path), **{operation.path: key_store.get(batch.run, operation.path).hex()})
+
+
+@HANDLERS.handles(SettleTrial)
+def settle_trial(batch: OperationBatch, operation: SettleTrial) -> None:
+    marks = (batch.task.registered(TURN, host) for host in batch.task.hosts_in_play)
+    kept = (json.loads(str(mark["kept"])) for mark in marks if mark.get("token") == batch.run.claim.token)
+    objection = next((values["objection"] for values in kept if "objection" in values), "")
+    batch.queue(UndoChange(operation.member_id, operation.allow_downtime, objection) if objection else KeepChange())
 
 
 @HANDLERS.handles(CopyCaKey)
 def copy_ca_key(batch: OperationBatch, operation: CopyCaKey) -> None:
     batch.queue(
-        WriteCaKey(path=operation.path, drop=operation.drop), **{operation.path: key_store.get(batch.run, operation.ca)}
+        WriteCaKey(path=operation.path, drop=operation.drop),
+        **{operation.path: key_store.ca_key(batch.run, operation.ca)},
     )
 
 
@@ -61,15 +89,16 @@ def issue_certificates(batch: OperationBatch, operation: IssueCertificates) -> N
     for request in operation.requests:
         files[request.cert_file] = pki.issue(
             pki.read_all(request.ca)[0],
-            key_store.get(batch.run, request.ca),
+            key_store.ca_key(batch.run, request.ca),
             values["public_keys"][request.key_file],
             common_name=request.common_name,
             unit=request.unit,
             names=[*request.names, *values["sources"]],
             usages=request.usages,
             days=operation.days,
-            now=time.time(),
+            now=operation.now,
         )
+        files[request.cert_file] += request.chain
     batch.queue(WriteCertificates(files=files))
 
 
@@ -105,15 +134,16 @@ def export_client_files(batch: OperationBatch, operation: ExportClientFiles) -> 
         key = pki.new_key()
         certificate = pki.issue(
             pki.read_all(operation.ca)[0],
-            key_store.get(batch.run, operation.ca),
+            key_store.ca_key(batch.run, operation.ca),
             pki.public_half(key),
             common_name=operation.common_name,
             unit=options.export_cluster,
             names=(),
             usages=["clientAuth"],
             days=options.cert_days,
-            now=time.time(),
+            now=operation.now,
         )
+        certificate += operation.chain
     else:
         key, certificate = read_text(f"{folder}/client.key"), read_text(f"{folder}/client.crt")
     batch.queue(

@@ -17,9 +17,10 @@ from ...module_utils._model.operations.base import Operation, WithSource
 from ...module_utils._model.operations.lock import AwaitLock, ReleaseLock, TakeLock
 from .._analysis import pki, report
 from .._analysis.findings import find
+from .._analysis.input_warnings import differing_options, input_warnings
 from .._analysis.options import Options
 from .._analysis.placement import place_hosts
-from .._analysis.world import UNREACHABLE, Host, NeedCertificates, NeedHashes, NeedServers, Refusal, World
+from .._analysis.world import LEFT_OUT, UNREACHABLE, Host, NeedCertificates, NeedHashes, NeedServers, Refusal, World
 from .._planning.catalog import make_plan
 from .._planning.consent import with_consents
 from .._planning.steps import Plan, Step, plan_lines
@@ -31,14 +32,20 @@ from .task import PLAN, TURN, Task
 def decide(task: Task) -> dict[str, Any]:
     resumed = task.arguments.get("again") or task.arguments.get("with_others")
     run = task.run() if resumed else new_run(str(task.arguments["job"]), Options.lock_ttl, task.own.text("awx_job_id"))
+    warnings: list[str] = []
     try:
         options = task.own.options()
         run = run if resumed else _begun(task, run, options)
-        return _Decision(task, run, options).make()
+        decision = _Decision(task, run, options)
+        warnings = decision.input_warnings()
+        result = decision.make()
     except (QuorateError, OSError) as error:
         reasons = error.reasons if isinstance(error, Refusal) else (f"{task.host}: {error}",)
         outcome = "Stopped after the steps above." if run.done else "Refused. Nothing was changed."
-        return {"next": "_refuse.yml", "run": pack(run), "lines": [*reasons, outcome]}
+        result = {"next": "_refuse.yml", "run": pack(run), "lines": [*reasons, outcome]}
+    if "lines" in result:
+        result["lines"] = [*(f"WARNING {warning}" for warning in warnings), *result["lines"]]
+    return result
 
 
 def _begun(task: Task, run: Run, options: Options) -> Run:
@@ -68,12 +75,16 @@ class _Decision:
         self.run = replace(run, lock_names=names, unreachable=unreachable, turns=())
         self.ca_key = pki.new_key()
 
+    def input_warnings(self) -> list[str]:
+        warnings = list(input_warnings(self.own, self.options, self.task.groups))
+        in_play = [host for host in self.own if host.presence != LEFT_OUT]
+        return warnings if self.run.job.on_apiservers else [*warnings, *differing_options(in_play)]
+
     def make(self) -> dict[str, Any]:
         try:
             if self.run.job.on_apiservers and self.others is None:
                 raise NeedServers
-            fresh_ca = pki.new_ca(self.ca_key, time.time())
-            world = gather.world_of(self.run, self.options, self.own, self.others, fresh_ca)
+            world = gather.world_of(self.run, self.options, self.own, self.others, self.ca_key)
             world = replace(world, check_mode=self.task.check_mode, inventory=self.task.inventory)
             return self._report(world, Plan()) if self.run.final else self._plan(world)
         except NeedServers:
@@ -138,7 +149,7 @@ class _Decision:
                 f"{world.options.group}: These steps were taken, and are needed again: {'; '.join(titles)}. Something "
                 "undoes them. quorate.etcd.status shows the state."
             )
-        key_store.put(self.run, world.fresh_ca, self.ca_key)
+        key_store.put_ca_key(self.run, world.fresh_ca, self.ca_key)
         if world.options.ca_cert:
             keeper = next(host.name for host in world.hosts if host.options.ca_cert == world.options.ca_cert)
             key = (
@@ -146,7 +157,7 @@ class _Decision:
                 if self.options.ca_cert == world.options.ca_cert
                 else self.task.of(keeper).text("etcd_ca_key")
             )
-            key_store.put(self.run, world.options.ca_cert, key)
+            key_store.put_ca_key(self.run, world.options.ca_cert, key)
         self.run = replace(self.run, done=self.run.done + titles, final=not plan.more)
         if self.task.check_mode:
             self.run = replace(self.run, forecast=plan.forecast, final=True)

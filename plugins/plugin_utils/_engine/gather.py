@@ -5,7 +5,10 @@ from __future__ import annotations
 import secrets
 import time
 from dataclasses import replace
+from statistics import median_low
 
+from .._analysis import pki
+from .._analysis.input_warnings import no_such_group
 from .._analysis.options import Options
 from .._analysis.world import INVALID, LEFT_OUT, Host, Refusal, World
 from .._planning.job import Job
@@ -23,13 +26,14 @@ def groups_of(job: Job, options: Options) -> tuple[str, str]:
 def play_hosts(task: Task, run: Run, options: Options) -> tuple[Host, ...]:
     group, hosts_in_play = groups_of(run.job, options)[0], task.hosts_in_play
     variable = "kube_apiserver_group" if run.job.on_apiservers else "etcd_group"
-    if task.strategy.rpartition(".")[2] in ("free", "host_pinned"):
+    if task.strategy.endswith(("free", "host_pinned")):
         raise Refusal(
             f"{task.host}: With the strategy {task.strategy} hosts cannot take turns. Use the strategy linear."
         )
     names = task.group(group)
     if not set(names) & set(hosts_in_play):
-        raise Refusal(f"{task.host}: No host of this play is in the group {group}. Set {variable} to their group.")
+        cause = f"No host of this play is in the group {group}." if names else no_such_group(group, task.groups)
+        raise Refusal(f"{task.host}: {cause} Set {variable} to the group of this play's hosts.")
     return _valid(
         tuple(
             seen_in(task.registered(SEEN, name)) if name in hosts_in_play else unobserved(task, name, LEFT_OUT)
@@ -42,7 +46,7 @@ def other_hosts(task: Task, run: Run, options: Options) -> tuple[Host, ...] | No
     """None until they have been observed in this round."""
     names = task.group(groups_of(run.job, options)[1])
     if not names and run.job.on_apiservers:
-        raise Refusal(f"{task.host}: The inventory has no host in the group {options.group}. Set etcd_group.")
+        raise Refusal(f"{task.host}: {no_such_group(options.group, task.groups)} Set etcd_group.")
     if not names:
         return ()
     if not task.arguments.get("with_others"):
@@ -52,9 +56,7 @@ def other_hosts(task: Task, run: Run, options: Options) -> tuple[Host, ...] | No
     return _valid(tuple(replace(host, off_limits=host.name not in allowed) for host in hosts))
 
 
-def world_of(
-    run: Run, options: Options, own: tuple[Host, ...], others: tuple[Host, ...] | None, fresh_ca: str
-) -> World:
+def world_of(run: Run, options: Options, own: tuple[Host, ...], others: tuple[Host, ...] | None, ca_key: str) -> World:
     hosts, servers = (others or (), own) if run.job.on_apiservers else (own, others)
     # The cluster's own variables may be set for its group alone, which the host that plans need not be in.
     options = replace(
@@ -62,19 +64,25 @@ def world_of(
         group=options.group,
         apiserver_group=options.apiserver_group,
     )
+    offset = median_low([host.clock_offset for host in hosts if host.seen] or [0])
+
+    def by_that_clock(group: tuple[Host, ...]) -> tuple[Host, ...]:
+        return tuple(replace(host, clock_offset=host.clock_offset - offset) for host in group)
+
     world = World(
         run.job_name,
         options,
-        hosts,
-        servers,
-        time.time(),
+        by_that_clock(hosts),
+        servers and by_that_clock(servers),
+        time.time() + offset,
         secrets.token_hex(16),
-        fresh_ca,
-        run.snapshot,
+        snapshot=run.snapshot,
         done=run.done,
         forecast=run.forecast,
         may_ask_for_hashes=run.job.compares_data and options.verify_data and not run.comparer,
     )
+    fresh, kept = (pki.new_ca(ca_key, world.earliest, spreads=spreads) for spreads in (True, False))
+    world = replace(world, fresh_ca=fresh, fresh_ca_kept=kept)
     if run.job.reads_export and options.export_dir:
         world = replace(world, exported=inputs.read_exported(options.export_dir))
     return world

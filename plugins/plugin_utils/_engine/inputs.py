@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import calendar
 import os
 import re
+import time
 from contextlib import suppress
+from dataclasses import replace
 
 from ansible.errors import AnsibleError
 
 from ...module_utils._base.errors import QuorateError
 from ...module_utils._base.files import read_optional
+from ...module_utils._etcd_api.snapshot_facts import snapshot_facts
 from ...module_utils._etcd_api.snapshot_file import verified_sha256
-from ...module_utils._model.versions import dotted, parse_version
+from ...module_utils._model.versions import dotted, minor
 from .._analysis import pki
 from .._analysis.world import Exported, SnapshotFile
 from .task import Task
@@ -32,7 +36,15 @@ def existing_file(task: Task, path: str, variable: str) -> str:
 
 
 def read_snapshot(path: str) -> SnapshotFile:
-    return SnapshotFile(path, verified_sha256(path), os.path.getsize(path), _cluster_version(path))
+    """Its version is the minor that wrote it, as an older etcd will not start on it."""
+    digest, (version, members) = verified_sha256(path), snapshot_facts(path)
+    snapshot = SnapshotFile(path, digest, os.path.getsize(path), dotted(minor(version)), members)
+    named = re.match(r"etcd-([0-9a-f]+)-(\d{8}T\d{6})\.\d{6}Z", os.path.basename(path))
+    with suppress(ValueError):
+        if named:
+            taken = calendar.timegm(time.strptime(named[2], "%Y%m%dT%H%M%S"))
+            return replace(snapshot, cluster_id=named[1], taken=taken)
+    return replace(snapshot, taken=os.path.getmtime(path))
 
 
 def read_exported(folder: str) -> Exported:
@@ -40,18 +52,3 @@ def read_exported(folder: str) -> Exported:
     with suppress(QuorateError):
         return Exported(certificate, pki.public_half(key))
     return Exported(certificate)
-
-
-def _cluster_version(path: str) -> str:
-    """The minor that wrote the snapshot, as an older etcd will not start on it.
-
-    It is the value of the database's key `clusterVersion`. A key or value of the same shape among the users' data
-    would follow a revision number and protobuf fields, never a page's element headers, whose last bytes are zero.
-    """
-    found, shape = set(), re.compile(rb"\0\0\0clusterVersion(3\.\d\d?)\.0")
-    with open(path, "rb") as file:
-        tail = b""
-        for block in iter(lambda: file.read(1 << 22), b""):
-            found |= {parse_version(version.decode()) for version in shape.findall(tail + block)}
-            tail = block[-32:]
-    return dotted(max(found, default=()))

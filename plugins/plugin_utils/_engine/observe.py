@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Literal
@@ -61,7 +62,7 @@ def _observed(task: Task, job: Job, run: Run | None, locking: list[Operation], a
     host = Host(task.target)
     try:
         host = replace(host, address=task.of_target.text("ansible_host"))
-        host = replace(host, options=task.of_target.options())
+        host = replace(host, options=task.of_target.options(), near_misses=task.of_target.near_misses())
     except QuorateError as error:
         return replace(host, presence=INVALID, error=str(error))
     options = host.options
@@ -74,6 +75,7 @@ def _observed(task: Task, job: Job, run: Run | None, locking: list[Operation], a
         observing = ObserveHost(
             names=names,
             tls_settings=(tls_layout(options), *asked),
+            desired_keys=tuple(options.settings),
             details=("journal", *job.details),
             compare_data=_comparing(host, job, run),
         )
@@ -83,6 +85,7 @@ def _observed(task: Task, job: Job, run: Run | None, locking: list[Operation], a
         return replace(host, presence=UNREACHABLE, error=str(error))
     except QuorateError as error:
         return replace(host, presence=FAILED, error=str(error))
+    host = replace(host, clock_offset=values["clock"] - time.time())
     if as_apiserver:
         return replace(host, apiserver=values["apiserver"], lock=values["lock"])
     return replace(host, node=values["node"], lock=values["node"].lock)

@@ -42,8 +42,6 @@ class Turn:
 class Run:
     job_name: str
     claim: LockClaim
-    # Encrypts the CA keys that this run sets down on the controller.
-    store_key: str
     lock: str = LEAVE
     # The lock's name on each host that takes part in it.
     lock_names: dict[str, str] = field(default_factory=dict)
@@ -74,4 +72,4 @@ def new_run(job: str, ttl: int, awx_job: str = "") -> Run:
         user = getpass.getuser()
     origin = f"AWX job {awx_job}" if awx_job else f"{user}@{socket.gethostname()}, process {os.getppid()}"
     holder = f"the `{job}` run of {origin}, started {time.strftime('%Y-%m-%d %H:%M:%S UTC', time.gmtime())}"
-    return Run(job, LockClaim(secrets.token_hex(16), holder, ttl), secrets.token_hex(32))
+    return Run(job, LockClaim(secrets.token_hex(16), holder, ttl))

@@ -58,8 +58,12 @@ class Task:
     def inventory(self) -> tuple[str, ...]:
         return tuple(str(source) for source in self.vars.get("ansible_inventory_sources", ()))
 
+    @property
+    def groups(self) -> Mapping[str, Sequence[str]]:
+        return self.vars["groups"]
+
     def group(self, name: str) -> list[str]:
-        return [str(host) for host in self.vars["groups"].get(name, ())]
+        return [str(host) for host in self.groups.get(name, ())]
 
     def within_limit(self) -> set[str]:
         inventory = self._action._task.get_variable_manager()._inventory

@@ -46,6 +46,9 @@ def take_turn(task: Task) -> dict[str, Any]:
     kept.update({key: values[key] for key in _KEPT if key in values})
     if "snapshot" in values:
         kept["snapshot"]["host"] = task.target
+    if "objection" in values:
+        # The step that settles the trial reads this, and then the run fails.
+        kept["objection"] = f"Seen from {task.target}: {values['objection']}"
     return {
         "token": run.claim.token,
         "number": turn.number,

@@ -8,6 +8,7 @@ from typing import Any
 from ansible.errors import AnsibleError
 
 from ...module_utils._base.errors import QuorateError
+from .._analysis.input_warnings import near_misses
 from .._analysis.options import Options, options_from
 
 
@@ -28,6 +29,9 @@ class Variables:
     def text(self, name: str) -> str:
         value = self.get(name)
         return "" if value is None else str(value)
+
+    def near_misses(self) -> dict[str, str]:
+        return near_misses({str(name) for name in self._values})
 
     def options(self) -> Options:
         return options_from(self.get)

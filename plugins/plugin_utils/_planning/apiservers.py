@@ -15,6 +15,7 @@ from ...module_utils._model.operations.tls import LetServiceRead, WriteCertifica
 from ...module_utils._model.setup import in_force
 from ...module_utils._model.tls_files import TlsFiles
 from .._analysis import pki, trust
+from .._analysis.apiserver_trust import client_faults, lacks_trust, staying_cas
 from .._analysis.placement import PlacedMember, Placement
 from .._analysis.wording import counted, listed
 from .._analysis.world import LEFT_OUT, Host, Refusal, World
@@ -24,8 +25,6 @@ from .steps import Draft
 # Files of our own, as a server's present CA file may be Kubernetes' own too. kubeadm's pod mounts this folder's parent.
 FOLDER = "/etc/kubernetes/pki/quorate-etcd"
 CLIENT_NAME = "kube-apiserver-etcd-client"
-# The phases of a rotation in which clients are to use the new CA.
-_ON_NEW_CA = ("trusted", "finishing", "replacing")
 
 
 def using(draft: Draft, placement: Placement) -> list[Host]:
@@ -90,14 +89,15 @@ def follow(
         secure = any(url.scheme == "https" for url in valid_urls(endpoints))
         main = goal.follows or server.cluster_id == cluster_id
         files, operations = _credentials(draft, placement, host) if with_tls and secure and main else (TlsFiles(), [])
-        if not operations and not needs_update(
-            server, endpoints=endpoints, cluster_id=cluster_id, member_urls=member_urls
-        ):
+        stale = needs_update(server, endpoints=endpoints, cluster_id=cluster_id, member_urls=member_urls)
+        if not operations and not stale:
             continue
         shadows = [f"{host.name}: {problem.cause} {problem.remedy}" for problem in server.problems]
         if shadows:
             raise Refusal(*shadows)
-        restarts = server.running and not stopped
+        # kube-apiserver reads its client certificate at each handshake, and its CA file at the start alone.
+        rereads = files == TlsFiles() and not stale
+        restarts = server.running and not stopped and not rereads
         if restarts and _only_one_runs(draft.world):
             draft.warn(f"{host.name}: This is the only API server that runs, so the API is away while it restarts.")
         # A balancer or loopback address that is meant as such stays, also where nothing is dialled to show that.
@@ -111,30 +111,13 @@ def follow(
             tls=files,
             switch_cluster=stopped or host.options.apiserver_switch_cluster,
             rollout=rollout,
-            restart=bool(operations and restarts),
+            restart=restarts and files != TlsFiles(),
             wait=host.options.apiserver_timeout,
         )
         title = f"Point the API server on {{hosts}} at {counted(len(endpoints), 'endpoint')}"
         title += ", with new certificates" if operations else ""
+        title = "Renew the certificate of the API server on {hosts}, with no restart" if rereads else title
         draft.add(title, [(host, [*operations, update])], on_apiserver=True)
-
-
-def lacks_trust(placement: Placement, host: Host) -> bool:
-    """Whether its CA file fails a member's certificate, or does not suit the phase of a rotation."""
-    bundle, rotation = host.apiserver.ca_pem, placement.record.rotation
-    has = {ca.fingerprint for ca in pki.read_all(bundle)}
-    coming = (
-        {ca.fingerprint for ca in pki.read_all(rotation.new)} if rotation and rotation.phase in _ON_NEW_CA else set()
-    )
-    if not coming <= has or has & set(trust.dropped_cas(rotation)):
-        return True
-    return any(not pki.issuer_of(chain, bundle) for chain in trust.server_chains(placement))
-
-
-def client_faults(world: World, placement: Placement, host: Host) -> list[str]:
-    server, rotation = host.apiserver, placement.record.rotation
-    bundle = rotation.new if rotation and rotation.phase in _ON_NEW_CA else _staying_cas(placement)
-    return trust.faults(server.cert_pem, bundle, world.now, key_matches=server.key_matches, usages=["clientAuth"])
 
 
 def _credentials(draft: Draft, placement: Placement, host: Host) -> tuple[TlsFiles, list[Operation]]:
@@ -146,32 +129,54 @@ def _credentials(draft: Draft, placement: Placement, host: Host) -> tuple[TlsFil
     signer = trust.find_signer(bundle, world, placement)
     wrong = client_faults(world, placement, host)
     if signer and (wrong or trust.is_due(server.cert_pem, signer, world)):
-        old = trust.first_of(server.cert_pem)
-        files = TlsFiles(cert_file=f"{FOLDER}/client.crt", key_file=f"{FOLDER}/client.key")
-        # With authentication on, the common name is the user.
-        name = old.common_name if old and old.common_name else CLIENT_NAME
-        request = CertificateRequest(
-            files.cert_file, files.key_file, signer.ca.pem, name, host.name, (), ("clientAuth",)
-        )
+        request = _request(placement, host, signer)
+        if request.cert_file != server.cert_file:
+            files = TlsFiles(cert_file=request.cert_file, key_file=request.key_file)
         signing.borrow(draft, [signer])
-        operations.append(IssueCertificates((request,), world.options.cert_days))
-        operations.append(LetServiceRead((files.key_file,), server.user))
+        operations.append(IssueCertificates((request,), world.options.cert_days, world.earliest))
+        operations.append(LetServiceRead((request.key_file,), server.user))
     elif wrong and server.cluster_id != placement.cluster.id:
         raise Refusal(
             f"{host.name}: The API server's etcd client certificate {listed(wrong)}, and no member has the CA's key to "
             "issue one. Give it a valid one, or give the cluster's CA in etcd_ca_cert and etcd_ca_key."
         )
-    gone, cas = trust.dropped_cas(placement.record.rotation), _staying_cas(placement)
+    gone, cas = trust.dropped_cas(placement.record.rotation), staying_cas(placement)
     helps = gone or all(pki.issuer_of(chain, cas) for chain in trust.server_chains(placement))
-    if helps and lacks_trust(placement, host):
+    if helps and lacks_trust(placement, host) and not _shares_a_members_file(placement, host):
         files = replace(files, ca_file=f"{FOLDER}/ca.crt")
         operations.append(WriteCertificates({files.ca_file: cas}))
     return files, operations
 
 
-def _staying_cas(placement: Placement) -> str:
-    gone = trust.dropped_cas(placement.record.rotation)
-    return pki.bundle_of(ca for ca in pki.read_all(trust.client_bundle(placement)) if ca.fingerprint not in gone)
+def _request(placement: Placement, host: Host, signer: trust.Signer) -> CertificateRequest:
+    """A certificate that this cluster's CA issued for the server alone is renewed where it is."""
+    server, old = host.apiserver, trust.first_of(host.apiserver.cert_pem)
+    # With authentication on, the common name is the user.
+    name = old.common_name if old and old.common_name else CLIENT_NAME
+    request = CertificateRequest(
+        f"{FOLDER}/client.crt",
+        f"{FOLDER}/client.key",
+        signer.ca.pem,
+        name,
+        host.name,
+        (),
+        ("clientAuth",),
+        signer.chain,
+    )
+    members = {trust.first_of(chain) for placed in placement.members for chain in trust.own_chains(placed)}
+    is_ours = pki.issuer_of(server.cert_pem, trust.client_bundle(placement)) and server.key_matches
+    if not (old and is_ours and server.cert_is_own) or old in members:
+        return request
+    usages = tuple(dict.fromkeys((*old.usages, "clientAuth")))
+    return replace(request, cert_file=server.cert_file, key_file=server.key_file, names=old.names, usages=usages)
+
+
+def _shares_a_members_file(placement: Placement, host: Host) -> bool:
+    """A rotation changes that file when the member on this host has its turn."""
+    beside = (placed.host for placed in placement.members if placed.host.name == host.name)
+    rotation = placement.record.rotation
+    shared = any(host.apiserver.ca_file in trust.trusted_files(member) for member in beside)
+    return shared and bool(rotation and rotation.phase != "finished")
 
 
 def _hangs_on_one(host: Host) -> bool:

@@ -8,6 +8,7 @@ from ...module_utils._base.urls import valid_urls
 from ...module_utils._model.cluster import Cluster, with_member
 from ...module_utils._model.desired_endpoints import address, shares_address
 from ...module_utils._model.operations.join import CreateCluster
+from ...module_utils._model.own_settings import is_own
 from .._analysis.advice import command
 from .._analysis.findings import find
 from .._analysis.identity import PEER_URLS, answers_to, founder_ids
@@ -15,7 +16,7 @@ from .._analysis.placement import Placement
 from .._analysis.world import Refusal, World
 from . import growth
 from .member_list import sync_member_list
-from .newcomer import CLIENT_URLS, Newcomer, Template, fresh_template, inherited, newcomer
+from .newcomer import CLIENT_URLS, Newcomer, Template, fresh_template, newcomer
 from .steps import Draft, Plan
 
 
@@ -24,7 +25,8 @@ def bootstrap(world: World, placement: Placement) -> Plan:
     first = growth.founder_among(world.hosts)
     template = replace(fresh_template(first.options, world.fresh_token), version=growth.oldest_version(world.hosts))
     founder = newcomer(first, template)
-    template = Template({**template.settings, **inherited(founder.values)}, version=template.version)
+    shared = {key: value for key, value in founder.values.items() if not is_own(key)}
+    template = Template({**template.settings, **shared}, version=template.version)
     newcomers = [founder, *(newcomer(host, template) for host in world.hosts if host is not first)]
     _require_no_clients(world, newcomers)
     member_id, cluster_id = founder_ids(founder.urls(PEER_URLS), founder.values["ETCD_INITIAL_CLUSTER_TOKEN"])

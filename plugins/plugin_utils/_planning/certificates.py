@@ -3,22 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from ...module_utils._model.cluster import Member
+from ...module_utils._model.cluster import Member, rolling_order
 from ...module_utils._model.operations.base import Operation
 from ...module_utils._model.operations.checks import CheckSourceAddress
 from ...module_utils._model.operations.tls import LetServiceRead, WriteCertificates
+from ...module_utils._model.operations.trial import BeginTrial, ProvePeerCertificate
+from ...module_utils._model.own_settings import named_files
 from ...module_utils._model.tls_files import TLS_FILE_KEYS
 from .._analysis import pki, trust
 from .._analysis.identity import PEER_URLS
-from .._analysis.placement import Placement
+from .._analysis.placement import PlacedMember, Placement
 from .._analysis.setups import is_stacked
+from .._analysis.shared_settings import renamed
 from .._analysis.trust import Leaf, Signer
 from .._analysis.wording import listed
 from .._analysis.world import Host, NeedCertificates, Refusal, World
 from . import signing
 from .newcomer import Newcomer, Template
 from .steps import Draft
+from .trial import prove
 
 
 def plan_certificates(
@@ -44,7 +49,9 @@ def plan_certificates(
             signer = trust.find_signer(bundle, world, placement)
             wrong = trust.leaf_faults(host, leaf, bundle, world.now)
             if signer and (wrong or trust.is_due(pems[leaf.cert_file], signer, world)):
-                issued.append((leaf, signer))
+                issued.append((_named_like_the_models(leaf, joiner, template), signer))
+            elif wrong and leaf.is_etcdctls:
+                draft.warn(f"{host.name}: etcdctl's {leaf.cert_file} {listed(wrong)}, and none can be issued.")
             elif wrong or (leaf.ca_file and not bundle):
                 reasons.append(_unusable(world, host, leaf, wrong))
             elif leaf.is_peer and leaf.ca_file:
@@ -55,9 +62,10 @@ def plan_certificates(
             signing.borrow(draft, (signer for signer, _ in copies))
             operations += [copy for _, copy in copies if copy not in operations]
         signing.borrow(draft, (signer for _, signer in issued))
-        files = [path for leaf in leaves for path in (leaf.key_file, leaf.cert_file, leaf.ca_file) if path]
+        etcds = (leaf for leaf in leaves if not leaf.is_etcdctls)
+        files = [path for leaf in etcds for path in (leaf.key_file, leaf.cert_file, leaf.ca_file) if path]
         work[host.name] = [
-            *signing.issuing(host, issued, others),
+            *signing.issuing(world, host, issued, others),
             *([WriteCertificates(files=bundles)] if bundles else []),
             *operations,
             *([LetServiceRead(tuple(files))] if files else []),
@@ -73,27 +81,51 @@ def renew(
     only_from: pki.Certificate | None = None,
     never_from: pki.Certificate | None = None,
 ) -> None:
-    """Reissue members' certificates that are due or have the wrong names. etcd reads them at each handshake."""
-    world, work = draft.world, []
-    for placed in placement.members:
-        host, pems = placed.host, placed.host.node.certificates.pems
-        wanted: list[tuple[Leaf, Signer]] = []
-        for leaf in trust.member_leaves(host, placed.member.peer_urls) if not is_stacked(host) else ():
-            chain, bundle = pems.get(leaf.cert_file, ""), pems.get(leaf.ca_file, "")
-            issuer = pki.issuer_of(chain, bundle)
-            # A certificate from elsewhere, such as a public CA, is its owner's to renew.
-            signer = trust.find_signer(bundle, world, placement) if issuer or not chain else None
-            outdated = (only_from is not None and issuer != only_from) or (
-                never_from is not None and issuer == never_from
-            )
-            if signer and (
-                outdated or trust.leaf_faults(host, leaf, bundle, world.now) or trust.is_due(chain, signer, world)
-            ):
-                wanted.append((leaf, signer))
-        signing.borrow(draft, (signer for _, signer in wanted))
-        peers = [url for member in placement.cluster.members if member != placed.member for url in member.peer_urls]
-        work.append((host, signing.issuing(host, wanted, peers)))
-    draft.add("Renew the certificates of {hosts}, with no restart", work)
+    """Reissue members' certificates that are due or have the wrong names. etcd reads them at each handshake.
+
+    Sick members, which may well be waiting for them, get theirs at once. Of the others, one follower goes first.
+    """
+    world, cluster = draft.world, placement.cluster
+    members = sorted(placement.members, key=lambda placed: rolling_order(cluster, placed.member))
+    due = [(placed, _to_renew(world, placement, placed, only_from, never_from)) for placed in members]
+    signing.borrow(draft, (signer for _, wanted in due for _, signer in wanted))
+    waiting: list[tuple[Host, list[Operation]]] = []
+    title, is_proved = "Renew the certificates of {hosts}, with no restart", draft.clientless
+    for placed, wanted in due:
+        peers = [url for member in cluster.members if member.id != placed.member.id for url in member.peer_urls]
+        operations = signing.issuing(world, placed.host, wanted, peers)
+        shown = [leaf for leaf, _ in wanted if not leaf.is_etcdctls]
+        if is_proved or not shown or not placed.member.healthy or placed.member.is_learner:
+            waiting.append((placed.host, operations))
+            continue
+        draft.add(title, waiting)
+        trial = BeginTrial("the new certificates", files=tuple(leaf.cert_file for leaf in shown), restarts=False)
+        peering = [ProvePeerCertificate(tuple(peers))] if any(leaf.is_peer for leaf in shown) else []
+        draft.add(title, [(placed.host, [trial, *operations, *peering])])
+        prove(draft, placement, placed, trial.change)
+        waiting, is_proved = [], True
+    draft.add(title, waiting)
+
+
+def _to_renew(
+    world: World,
+    placement: Placement,
+    placed: PlacedMember,
+    only_from: pki.Certificate | None,
+    never_from: pki.Certificate | None,
+) -> list[tuple[Leaf, Signer]]:
+    host, pems, wanted = placed.host, placed.host.node.certificates.pems, []
+    for leaf in trust.member_leaves(host, placed.member.peer_urls) if not is_stacked(host) else ():
+        chain, bundle = pems.get(leaf.cert_file, ""), pems.get(leaf.ca_file, "")
+        issuer = pki.issuer_of(chain, bundle)
+        # A certificate from elsewhere, such as a public CA, is its owner's to renew.
+        signer = trust.find_signer(bundle, world, placement) if issuer or not chain else None
+        outdated = (only_from is not None and issuer != only_from) or (never_from is not None and issuer == never_from)
+        if signer and (
+            outdated or trust.leaf_faults(host, leaf, bundle, world.now) or trust.is_due(chain, signer, world)
+        ):
+            wanted.append((leaf, signer))
+    return wanted
 
 
 def spread_ca_keys(draft: Draft, placement: Placement) -> None:
@@ -109,11 +141,22 @@ def spread_ca_keys(draft: Draft, placement: Placement) -> None:
 def _require_read(newcomers: Sequence[Newcomer]) -> None:
     unread = {}
     for joiner in newcomers:
-        files = {key: value for key, value in joiner.values.items() if key in TLS_FILE_KEYS and value}
-        if not set(files.values()) <= set(joiner.host.node.certificates.sought):
-            unread[joiner.host.name] = files
+        files = [value for key, value in joiner.values.items() if key in TLS_FILE_KEYS and value]
+        others = named_files(joiner.values)
+        if not {*files, *others} <= set(joiner.host.node.certificates.sought):
+            keys = (*TLS_FILE_KEYS, *others.values())
+            unread[joiner.host.name] = {key: value for key, value in joiner.values.items() if key in keys}
     if unread:
         raise NeedCertificates(unread)
+
+
+def _named_like_the_models(leaf: Leaf, joiner: Newcomer, template: Template) -> Leaf:
+    """With authentication on, the common name of etcdctl's certificate is the user."""
+    if not (leaf.is_etcdctls and template.hosts):
+        return leaf
+    theirs = trust.first_of(template.hosts[0].node.certificates.pems.get(template.settings.get(leaf.setting, ""), ""))
+    words = (joiner.name, joiner.host.name, joiner.host.node.network.hostname)
+    return replace(leaf, common_name=renamed(theirs.common_name, template.words[:3], words) if theirs else "")
 
 
 def _given_bundle(world: World, newcomers: Sequence[Newcomer], leaf: Leaf) -> str:

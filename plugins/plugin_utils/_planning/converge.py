@@ -10,16 +10,23 @@ from .._analysis.placement import HostPlace, Placement
 from .._analysis.wording import listed
 from . import certificates, growth, rolling
 from .member_list import sync_member_list
+from .settings import needs_restart
 from .steps import Draft
 
 
 def converge(draft: Draft, placement: Placement, places: Sequence[HostPlace], *, apply_settings: bool = False) -> Draft:
-    """Growing comes before restarting: three members can restart with no pause, and one cannot."""
+    """Growing comes before restarting: three members can restart with no pause, and one cannot.
+
+    Newcomers join with the members' present settings, so new ones then need another round.
+    """
     world = draft.world
     newcomers = growth.grow(draft, placement, places)
     if apply_settings:
-        changed = [placed for placed in placement.members if rolling.needs_restart(placed.host)]
-        rolling.restart(draft, placement, changed, " with the new settings")
+        changed = [placed for placed in placement.members if needs_restart(placed.host)]
+        # What that round would refuse is refused now.
+        rolling.restart(
+            Draft(world, draft.cluster) if newcomers else draft, placement, changed, " with the new settings"
+        )
     certificates.spread_ca_keys(draft, placement)
     sync_member_list(draft, placement.members, newcomers, apply_settings=apply_settings)
     desired, upgrade = world.options.version, command("upgrade", world)

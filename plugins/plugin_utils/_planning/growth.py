@@ -14,6 +14,7 @@ from ...module_utils._model.operations.checks import CheckPorts, CheckReach
 from ...module_utils._model.operations.install import InstallEtcd
 from ...module_utils._model.operations.join import JoinCluster, PrepareNewcomer, SetStaleDataAside
 from ...module_utils._model.operations.membership import RemoveMember
+from ...module_utils._model.own_settings import is_own
 from ...module_utils._model.quorum import first_see_to, sick_voters, voter_add_refusal
 from ...module_utils._model.versions import forgets_promotions, knows_learners, matches, minor, parse_version
 from .._analysis.advice import command
@@ -21,11 +22,14 @@ from .._analysis.identity import PEER_URLS
 from .._analysis.placement import HostPlace, Placement, StaleData, State
 from .._analysis.wording import listed
 from .._analysis.world import Host, Refusal, World
+from . import twin
 from .certificates import plan_certificates
 from .guards import require_startable, with_causes
 from .kubeadm import require_changeable, require_growable
 from .newcomer import CLIENT_URLS, Newcomer, Template, newcomer, template_of
+from .newcomer_urls import EXTRA_LISTENERS
 from .rolling import check_restartable
+from .settings import changed_settings
 from .steps import Draft
 
 # From here on etcd adds a member while another is down.
@@ -74,7 +78,15 @@ def live_template(placement: Placement) -> Template:
         )
     versions = [member.version for member in placement.cluster.members if member.version]
     version = min(versions or [models[0].host.node.software.version], key=parse_version)
-    return template_of(models[0].host, models[0].member, version)
+    hosts = [placed.host for placed in models if placed.host.node.setup.exists]
+    template = template_of(
+        models[0].host, models[0].member, version, [host for host in hosts if host is not models[0].host]
+    )
+    pending = [changed_settings(placed.host) for placed in models]
+    untried = {
+        key: value for key, value in pending[0].items() if all(key in own for own in pending) and not is_own(key)
+    }
+    return replace(template, untried=untried)
 
 
 def check(draft: Draft, newcomers: Sequence[Newcomer], members: Sequence[Member], peers: Sequence[Host]) -> None:
@@ -86,7 +98,7 @@ def check(draft: Draft, newcomers: Sequence[Newcomer], members: Sequence[Member]
     work = []
     for joiner in newcomers:
         others = [url for other in newcomers if other is not joiner for url in other.urls(PEER_URLS, CLIENT_URLS)]
-        listening = joiner.urls("ETCD_LISTEN_PEER_URLS", "ETCD_LISTEN_CLIENT_URLS")
+        listening = joiner.urls("ETCD_LISTEN_PEER_URLS", "ETCD_LISTEN_CLIENT_URLS", *EXTRA_LISTENERS)
         ports = CheckPorts(listen_urls=listening, pid=joiner.host.node.setup.pid)
         work.append((joiner.host, [ports, CheckReach(serving=serving, planned=tuple(others))]))
     back = CheckReach(planned=tuple(url for joiner in newcomers for url in joiner.urls(PEER_URLS)))
@@ -98,11 +110,13 @@ def prepare(
     draft: Draft, placement: Placement, newcomers: Sequence[Newcomer], template: Template, members: Sequence[Member]
 ) -> None:
     certificates = plan_certificates(draft, placement, newcomers, template, members)
+    files = twin.plan_named_files(draft, newcomers, template)
+    twin.say_differences(draft, newcomers, template)
     work, so_far = [], list(members)
     for joiner in newcomers:
         host = joiner.host
         so_far.append(joiner.as_member("", ""))
-        installing = [providing(draft, joiner, template.version), *certificates[host.name]]
+        installing = [providing(draft, joiner, template.version), *certificates[host.name], *files[host.name]]
         work.append((host, [*_clearing(host), *installing, configuring(draft, joiner, so_far), *draft.recording(host)]))
     draft.add("Install and configure etcd on {hosts}", work)
 

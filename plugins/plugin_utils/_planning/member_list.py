@@ -10,7 +10,7 @@ from ...module_utils._model.operations.member import Configure
 from .._analysis.placement import PlacedMember
 from .._analysis.setups import is_stacked, keeps_member_list
 from .newcomer import Newcomer
-from .rolling import changed_settings, needs_restart
+from .settings import changed_settings, needs_restart
 from .steps import Draft
 
 

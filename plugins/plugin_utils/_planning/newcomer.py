@@ -1,27 +1,28 @@
-"""The configuration of a host that is to become a member: its own where it has one, else after a live member's."""
+"""The configuration of a host that is to become a member: its own where it has one, else the members'."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
-from ...module_utils._base.urls import Url, is_ip, split_list, valid_urls
+from ...module_utils._base.masking import MASK
+from ...module_utils._base.urls import split_list, valid_urls
 from ...module_utils._model.cluster import NAME_PATTERN, Member
+from ...module_utils._model.own_settings import is_own
 from ...module_utils._model.services import VENDOR_FOLDERS
-from ...module_utils._model.setup import in_force
+from ...module_utils._model.setting_keys import is_option
+from ...module_utils._model.setup import with_variables_in_force
 from ...module_utils._model.tls_files import CA_KEYS, TLS_FILE_KEYS
 from .._analysis.identity import PEER_URLS, address_of, answers_to, configured_urls, desired_name
 from .._analysis.options import Options
+from .._analysis.shared_settings import SharedSetting, is_personal, own_words, personalized, renamed, shared_settings
+from .._analysis.wording import listed
 from .._analysis.world import Host, Refusal
+from .newcomer_urls import EXTRA_LISTENERS, mirrored
 
 CLIENT_URLS = "ETCD_ADVERTISE_CLIENT_URLS"
 URL_KEYS = (PEER_URLS, "ETCD_LISTEN_PEER_URLS", CLIENT_URLS, "ETCD_LISTEN_CLIENT_URLS")
-_CLUSTER_WIDE = re.compile(
-    r"ETCD_(HEARTBEAT_INTERVAL|ELECTION_TIMEOUT|INITIAL_CLUSTER_TOKEN|QUOTA_BACKEND_BYTES|SNAPSHOT_COUNT|PRE_VOTE"
-    r"|AUTO_COMPACTION_\w+|MAX_REQUEST_BYTES|MAX_TXN_OPS|ENABLE_V2|STRICT_RECONFIG_CHECK|CIPHER_SUITES|TLS_M\w+_VERSION"
-    r"|(PEER_)?CLIENT_CERT_AUTH|PEER_AUTO_TLS|PEER_CERT_ALLOWED_CN)"
-)
 # With any of these a joiner would go its own way.
 _UNWANTED = ("ETCD_FORCE_NEW_CLUSTER", "ETCD_DISCOVERY", "ETCD_DISCOVERY_SRV")
 # etcd_settings has its say in these only where no variable and no live member has one.
@@ -45,6 +46,11 @@ class Template:
     words: tuple[str, ...] = ()
     # The trusted CAs, by the setting that names their file.
     bundles: Mapping[str, str] = field(default_factory=dict)
+    # The hosts that it is taken from, the model first, and the settings on which they disagree.
+    hosts: tuple[Host, ...] = ()
+    disputed: tuple[SharedSetting, ...] = ()
+    # The part of etcd_settings that no member has tried yet. A newcomer gets it later, with the others.
+    untried: Mapping[str, str | None] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -53,6 +59,8 @@ class Newcomer:
     settings: dict[str, str | None]
     # For a unit that has to be written.
     config_file: str
+    # What the members have, and it cannot be given. Each is a phrase that names one thing.
+    lacks: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
@@ -63,7 +71,7 @@ class Newcomer:
         return {key: value for key, value in self.settings.items() if value is not None}
 
     def urls(self, *keys: str) -> tuple[str, ...]:
-        return tuple(url for key in keys for url in split_list(self.settings[key] or ""))
+        return tuple(url for key in keys for url in split_list(self.settings.get(key) or ""))
 
     def as_member(self, member_id: str, version: str) -> Member:
         return Member(member_id, self.name, self.urls(PEER_URLS), self.urls(CLIENT_URLS), version=version)
@@ -88,9 +96,14 @@ def fresh_template(options: Options, token: str) -> Template:
     return Template({**urls, **(tls_layout(options) if secure else {}), "ETCD_INITIAL_CLUSTER_TOKEN": token})
 
 
-def template_of(host: Host, member: Member | None, version: str) -> Template:
-    node = host.node
-    settings = {**{key: form.format("http") for key, form in _NEW_CLUSTER_URLS.items()}, **in_force(node.setup)}
+def template_of(host: Host, member: Member | None, version: str, others: Sequence[Host] = ()) -> Template:
+    """A member's own settings are the model's, and the rest are those of the majority."""
+    node, shared = host.node, shared_settings((host, *others))
+    settings = {
+        **{key: form.format("http") for key, form in _NEW_CLUSTER_URLS.items()},
+        **{key: value for key, value in with_variables_in_force(node.setup).items() if is_own(key)},
+        **{setting.key: setting.value for setting in shared if setting.value},
+    }
     if member:
         settings[PEER_URLS] = ",".join(member.peer_urls)
     if node.data.exists:
@@ -100,53 +113,113 @@ def template_of(host: Host, member: Member | None, version: str) -> Template:
         settings,
         "" if node.setup.config_is_yaml else node.setup.config_file,
         version,
-        (settings.get("ETCD_NAME", ""), host.name, node.network.hostname, address),
+        (*own_words(host)[:3], address),
         {key: node.certificates.pems.get(settings[key], "") for key in CA_KEYS if settings.get(key)},
+        (host, *others),
+        tuple(setting for setting in shared if setting.disputed),
     )
 
 
 def newcomer(host: Host, template: Template, registered: Member | None = None) -> Newcomer:
     options, setup = host.options, host.node.setup
     prepared = is_prepared(host, template, registered)
-    own = setup.settings if prepared else {}
-    registered_urls = valid_urls(registered.peer_urls) if registered else ()
-    address = next((url.host for url in registered_urls or (configured_urls(host, PEER_URLS) if prepared else ())), "")
-    address = address or address_of(host)
-    if not address:
-        raise Refusal(f"{host.name}: This host has no default route and does not own ansible_host. Set etcd_address.")
-    name = desired_name(host) or (_own_choice(host, "ETCD_NAME") if prepared else "") or host.name
-    if not re.fullmatch(NAME_PATTERN, name):
-        raise Refusal(
-            f"{host.name}: {name!r} cannot be a member's name. Set etcd_name to one with no blank, `,` or `=`."
-        )
-    words = dict(zip(reversed(template.words), (address, host.node.network.hostname, host.name, name)))
-
+    own = {**setup.variables, **setup.settings} if prepared else {}
+    address, name = _address(host, prepared, registered), _name(host, template, prepared)
+    words = (name, host.name, host.node.network.hostname, address)
     settings: dict[str, str | None] = {key: None for key in setup.settings if key in _UNWANTED}
     settings["ETCD_NAME"] = name
     data_dir = options.data_dir or options.settings.get("ETCD_DATA_DIR") or _own_data_dir(host)
-    data_dir = data_dir or _renamed(template.settings.get("ETCD_DATA_DIR", ""), words)
+    data_dir = data_dir or _renamed(template.settings.get("ETCD_DATA_DIR", ""), template, words)
     if data_dir:
         settings["ETCD_DATA_DIR"] = data_dir
-    for key in URL_KEYS:
-        usable = key in own and _serves_others(own[key], template.settings[key])
-        settings[key] = own[key] if usable else _mirrored(host, key, template.settings[key], address)
-    settings.update(inherited(template.settings))
+    urls, lacking_urls = _urls(host, template, own, address)
+    shared, lacking_settings = _shared(host, template, own, words)
+    lacks = {**lacking_urls, **lacking_settings}
+    settings.update({**urls, **shared})
+    wal_dir = template.settings.get("ETCD_WAL_DIR")
+    if wal_dir and "ETCD_WAL_DIR" not in own:
+        # Data that is there already has its log where it is.
+        if prepared and host.node.data.exists:
+            lacks["ETCD_WAL_DIR"] = "ETCD_WAL_DIR"
+        else:
+            settings["ETCD_WAL_DIR"] = _renamed(wal_dir, template, words)
     for key in TLS_FILE_KEYS:
-        if template.settings.get(key):
-            settings[key] = own.get(key) or _renamed(template.settings[key], words)
+        if template.settings.get(key) and (is_option(key) or not setup.config_is_yaml):
+            settings[key] = own.get(key) or _renamed(template.settings[key], template, words)
         elif setup.settings.get(key):
             settings[key] = None
-    settings.update({key: value for key, value in options.settings.items() if key not in _SETTLED})
+    settings.update(_desired(host, template))
     if registered:
         settings[PEER_URLS] = ",".join(registered.peer_urls)
     settings["ETCD_INITIAL_CLUSTER_STATE"] = "existing"
     config_file = options.config_file or template.config_file or f"/etc/default/{setup.service}"
-    return Newcomer(host, settings, config_file)
+    return Newcomer(
+        host, settings, config_file, tuple(text for key, text in lacks.items() if key not in options.settings)
+    )
 
 
-def inherited(settings: Mapping[str, str]) -> dict[str, str]:
-    """The settings on which the members of a cluster should agree."""
-    return {key: value for key, value in settings.items() if _CLUSTER_WIDE.fullmatch(key)}
+def _address(host: Host, prepared: bool, registered: Member | None) -> str:
+    urls = valid_urls(registered.peer_urls) if registered else configured_urls(host, PEER_URLS) if prepared else ()
+    address = next((url.host for url in urls), "") or address_of(host)
+    if not address:
+        raise Refusal(f"{host.name}: This host has no default route and does not own ansible_host. Set etcd_address.")
+    return address
+
+
+def _name(host: Host, template: Template, prepared: bool) -> str:
+    """A file that was copied from a member may still have that one's name."""
+    taken = {own_words(other)[0] for other in template.hosts if other.name != host.name}
+    chosen = _own_choice(host, "ETCD_NAME") if prepared else ""
+    name = desired_name(host) or (chosen if chosen not in taken else "") or host.name
+    if not re.fullmatch(NAME_PATTERN, name):
+        raise Refusal(
+            f"{host.name}: {name!r} cannot be a member's name. Set etcd_name to one with no blank, `,` or `=`."
+        )
+    return name
+
+
+def _urls(
+    host: Host, template: Template, own: Mapping[str, str], address: str
+) -> tuple[dict[str, str], dict[str, str]]:
+    """The values, and by each key what is missing from it."""
+    values, lacks = {}, {}
+    for key in (key for key in (*URL_KEYS, *EXTRA_LISTENERS) if key in template.settings):
+        model = template.settings[key]
+        values[key], lacking = mirrored(host, key, model, "".join(template.words[3:]), address)
+        if key in own and (key in EXTRA_LISTENERS or _serves_others(own[key], model)):
+            values[key], lacking = own[key], list(split_list(model)[len(split_list(own[key])) :])
+        if lacking:
+            lacks[key] = f"a URL like {listed(lacking)} in {key}"
+    return values, lacks
+
+
+def _shared(
+    host: Host, template: Template, own: Mapping[str, str], words: Sequence[str]
+) -> tuple[dict[str, str], dict[str, str]]:
+    """The values, and by its key each one that cannot be copied."""
+    values, lacks = {}, {}
+    for key, value in template.settings.items():
+        if is_own(key) or (own.get(key) and (is_personal(value) or MASK in value)):
+            continue
+        if MASK in value:
+            lacks[key] = f"{key}, which holds a secret"
+        elif host.node.setup.config_is_yaml and not is_option(key):
+            lacks[key] = f"the variable {key}"
+        else:
+            values[key] = personalized(value, words)
+    return values, lacks
+
+
+def _desired(host: Host, template: Template) -> dict[str, str | None]:
+    """A host that has no etcd yet will get the members', which then say what it knows."""
+    judges = (host,) if host.node.software.binary else template.hosts
+    left_out = {*_SETTLED, *(key for judge in judges for key in judge.node.unknown_settings)}
+    untried = template.untried.items()
+    return {
+        key: value
+        for key, value in host.options.settings.items()
+        if key not in left_out and (key, value) not in untried
+    }
 
 
 def is_prepared(host: Host, template: Template | None = None, registered: Member | None = None) -> bool:
@@ -178,31 +251,12 @@ def _own_data_dir(host: Host) -> str:
 def _serves_others(own: str, model: str) -> bool:
     texts = split_list(own)
     urls, schemes = valid_urls(texts), {url.scheme for url in valid_urls(split_list(model))}
-    return len(urls) == len(texts) and any(not url.is_loopback and url.scheme in schemes for url in urls)
+    return len(urls) == sum(not text.startswith("unix") for text in texts) and any(
+        not url.is_loopback and url.scheme in schemes for url in urls
+    )
 
 
-def _mirrored(host: Host, key: str, model: str, address: str) -> str:
-    """The model's URLs with this host's address. etcd listens on addresses only, never on a name."""
-    listens = "LISTEN" in key
-    port = host.options.peer_port if "PEER" in key else host.options.client_port
-    bound = host.node.network.own_address(address) or ("::" if is_ip(address) and ":" in address else "0.0.0.0")
-    models = valid_urls(split_list(model))
-    urls = [
-        url if listens and (url.is_wildcard or url.is_loopback) else replace(url, host=bound if listens else address)
-        for url in models
-    ]
-    if listens and all(url.is_loopback for url in urls):
-        urls = [replace(url, host=bound) for url in urls[:1]] + (urls if "CLIENT" in key else [])
-    urls = [Url(url.scheme, url.host, port or url.port) for url in urls]
-    wild = {url.port for url in urls if url.is_wildcard}
-    return ",".join(dict.fromkeys(str(url) for url in urls if url.is_wildcard or url.port not in wild))
-
-
-def _renamed(path: str, words: Mapping[str, str]) -> str:
-    """A path such as /etc/ssl/member-node1.pem, for the newcomer. Folders that are named for etcd itself stay."""
-    personal = sorted((word for word in words if word and word not in ("etcd", "default")), key=len, reverse=True)
-    if not personal:
-        return path
+def _renamed(path: str, template: Template, words: Sequence[str]) -> str:
+    """A path such as /etc/ssl/member-node1.pem, for the newcomer. Its folders stay as they are."""
     folder, slash, last = path.rpartition("/")
-    pattern = "|".join(rf"(?<![A-Za-z0-9]){re.escape(word)}(?![A-Za-z0-9])" for word in personal)
-    return folder + slash + re.sub(pattern, lambda found: words[found.group()], last)
+    return folder + slash + renamed(last, template.words, words) if template.words else path

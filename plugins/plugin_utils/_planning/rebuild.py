@@ -22,8 +22,9 @@ from .._analysis.identity import PEER_URLS, founder_ids
 from .._analysis.placement import Placement
 from .._analysis.recovery import unfinished_restore
 from .._analysis.world import Host, World
-from . import apiservers, certificates, growth
+from . import apiservers, certificates, growth, twin
 from .newcomer import Newcomer, Template, fresh_template, is_prepared, newcomer, template_of
+from .snapshot_origin import say_what_changes
 from .steps import Draft, Plan
 from .survivor import SURVIVOR, next_best, require_stoppable
 
@@ -41,6 +42,8 @@ def rebuild(world: World, placement: Placement, restore: Restore) -> Plan:
 
     growth.check(draft, newcomers, (), ())
     certifying = certificates.plan_certificates(draft, placement, newcomers, template, ())[host.name]
+    certifying += twin.plan_named_files(draft, newcomers, template)[host.name]
+    say_what_changes(draft, placement, founder, certifying)
     _provide(draft, placement, restore, newcomers, template.version)
     if restore.source != SURVIVOR:
         staging = _staging(founder, restore, world.snapshot.path)
@@ -121,9 +124,9 @@ def servers_of(draft: Draft, restore: Restore) -> list[Host]:
 def _template(world: World, founder: Host, restore: Restore) -> Template:
     """The old members' configuration where one is left and etcd_tls agrees with it, with the new token."""
     template, tls = fresh_template(founder.options, ""), world.options.tls
-    model = next((host for host in (founder, *world.seen) if is_prepared(host)), None)
-    if model:
-        old = template_of(model, None, "")
+    models = sorted(filter(is_prepared, world.seen), key=lambda host: host is not founder)
+    if models:
+        old = template_of(models[0], None, "", models[1:])
         if tls == "auto" or ("https://" in old.settings[PEER_URLS]) == (tls != "disabled"):
             template = old
     version = world.snapshot.version or growth.oldest_version(world.seen)

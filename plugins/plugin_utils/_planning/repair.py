@@ -21,6 +21,7 @@ from .._analysis.wording import listed
 from . import growth, rolling
 from .guards import require_quorum
 from .newcomer import CLIENT_URLS, URL_KEYS, Newcomer, newcomer, template_of
+from .settings import changed_settings
 from .steps import Draft, require
 
 
@@ -40,7 +41,9 @@ def revive(draft: Draft, placement: Placement) -> None:
     starts = []
     for placed in stopped:
         rolling.check_restartable(placed.host)
-        configuring = Configure(settings=rolling.changed_settings(placed.host))
+        # New settings may be its cure. Otherwise it gets them in turn, once one member has served with them.
+        needs_them = placed.host.node.failure or not draft.cluster.has_quorum
+        configuring = Configure(settings=changed_settings(placed.host) if needs_them else {})
         starts.append((placed.host, [configuring, StartMember()]))
     # Without quorum there is no restart in turn, which is otherwise the cure for a frozen process.
     frozen = [

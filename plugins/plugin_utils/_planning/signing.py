@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 from ...module_utils._model.operations.base import Operation
 from ...module_utils._model.operations.controller import BorrowCaKey, CertificateRequest, CopyCaKey, IssueCertificates
@@ -11,21 +10,34 @@ from ...module_utils._model.operations.tls import LetServiceRead
 from ...module_utils._model.tls_files import ca_key_files
 from .._analysis import pki
 from .._analysis.trust import BOTH_USAGES, Leaf, Signer, first_of, signer_for
-from .._analysis.world import Host, World
+from .._analysis.world import Host, Refusal, World
 from .steps import Draft
 
 
 def borrow(draft: Draft, signers: Iterable[Signer]) -> None:
     """Have the keys that lie on members at hand for the steps that follow."""
-    taken = [operation for step in draft.steps for work in step.work.values() for operation in work]
     for signer in signers:
-        operation = BorrowCaKey(ca=signer.ca.pem, path=signer.key_file)
-        if signer.holder and operation not in taken:
-            taken.append(operation)
-            draft.add("Read the CA key from {hosts}", [(replace(signer.holder, off_limits=False), [operation])])
+        require_valid(draft.world, signer.ca)
+        if signer.holder:
+            draft.add_once("Read the CA key from {hosts}", signer.holder, BorrowCaKey(signer.ca.pem, signer.key_file))
 
 
-def issuing(host: Host, wanted: Sequence[tuple[Leaf, Signer]], peers: Sequence[str]) -> list[Operation]:
+def require_valid(world: World, ca: pki.Certificate) -> None:
+    """Each host judges a certificate by its own clock."""
+    for name, now in world.clocks.items():
+        if ca.out_of_date(now):
+            raise Refusal(
+                f"{name}: The CA {ca.common_name} {ca.out_of_date(now)}, and this host's clock says "
+                f"{pki.minute_of(now)}. Correct the clock, or use a CA that is valid now."
+            )
+        if now - world.earliest >= world.options.cert_days * pki.DAY:
+            raise Refusal(
+                f"{name}: This host's clock says {pki.minute_of(now)}, and another's {pki.minute_of(world.earliest)}, "
+                "so no new certificate would be valid on both. Correct the clocks."
+            )
+
+
+def issuing(world: World, host: Host, wanted: Sequence[tuple[Leaf, Signer]], peers: Sequence[str]) -> list[Operation]:
     """A member's certificates serve as client certificates too: etcd's gateway needs that, and so do we.
 
     They get no common name unless they had one, because with authentication on the gateway refuses those that do.
@@ -43,18 +55,20 @@ def issuing(host: Host, wanted: Sequence[tuple[Leaf, Signer]], peers: Sequence[s
                 common_name=leaf.common_name or (old.common_name if old else ""),
                 unit=host.name,
                 names=(*leaf.names, *(old.names if old else ()), *owned, "localhost", "127.0.0.1", "::1"),
-                usages=BOTH_USAGES,
+                usages=leaf.usages if leaf.is_etcdctls else BOTH_USAGES,
+                chain=signer.chain,
             )
         )
-    issue = IssueCertificates(tuple(requests), host.options.cert_days, tuple(peers))
-    return [issue, LetServiceRead(tuple(leaf.key_file for leaf, _ in wanted))] if requests else []
+    issue = IssueCertificates(tuple(requests), world.options.cert_days, world.earliest, tuple(peers))
+    keys = tuple(leaf.key_file for leaf, _ in wanted if not leaf.is_etcdctls)
+    return [issue, LetServiceRead(keys)] if requests else []
 
 
 def missing_ca_keys(host: Host, ca_file: str, bundle: str, world: World) -> list[tuple[Signer, Operation]]:
     """A CA that this collection made keeps its key on every member, so that losing any host loses nothing."""
     copies: list[tuple[Signer, Operation]] = []
     for position, ca in enumerate(pki.read_all(bundle)):
-        signer = signer_for(ca, world) if ca.ours else None
+        signer = signer_for(ca, world) if ca.spreads else None
         if signer and not signer.is_users and ca.public_key not in host.node.certificates.public_keys.values():
             path = ca_key_files(ca_file)[2 if position else 0]
             copies.append((signer, CopyCaKey(ca=ca.pem, path=path)))

@@ -76,6 +76,11 @@ class Draft:
             )
         )
 
+    def add_once(self, title: str, host: Host, reading: Operation) -> None:
+        """Add a step that only reads, unless an earlier one has read the same. --limit does not keep it from a host."""
+        if not any(reading in work for step in self.steps for work in step.work.values()):
+            self.add(title, [(replace(host, off_limits=False), [reading])])
+
     def warn(self, warning: str) -> None:
         if warning not in self.warnings:
             self.warnings.append(warning)

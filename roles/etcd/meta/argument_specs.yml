@@ -118,8 +118,9 @@ argument_specs:
           etcd_settings:
             description:
               - More C(ETCD_*) settings, as a dictionary, as its JSON or YAML text, or as one C(KEY=value) a line. A
-                null value removes the key. Live members get a change one at a time.
-              - A joiner inherits cluster-wide settings, such as the timers and the quota, from the live members.
+                null value removes the key. Live members get a change one at a time, and it is undone on the first if
+                that member then shuts clients out. A key that etcd does not know draws a warning, and is left out.
+              - A joiner also gets every setting that the live members share.
               - Keys that decide the membership, force a new cluster, or would change a live member's identity or
                 data are refused.
             type: raw
@@ -170,6 +171,7 @@ argument_specs:
             description:
               - The certificate of your own CA as PEM text, not a path. It needs O(etcd_ca_key). Without it, a new
                 cluster gets a CA whose key every member keeps. For the job C(rotate_ca) it is the new CA.
+              - An intermediate CA comes first, followed by any others between it and the CA that the members trust.
             type: str
           etcd_ca_key:
             description:
@@ -186,7 +188,7 @@ argument_specs:
           etcd_tls_names:
             description:
               - A list of more DNS names and addresses that the server certificate must cover, such as a load
-                balancer's.
+                balancer's. A name may be a wildcard, such as V(*.example.com).
             type: raw
         - &apiservers
           kube_apiserver_switch_cluster:

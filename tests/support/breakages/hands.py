@@ -24,6 +24,7 @@ def remove(host, via):
 
 
 def remove_and_add_again(host, via):
+    make_leader(via, [via, host])
     remove(host, via)
     handbuilt.register(host, via)
     start_in_vain(host)

@@ -16,6 +16,7 @@ from .units import restart, set_to, start_in_vain, stop
 
 PKI = "/etc/etcd/pki"
 SERVER_CA = f"{PKI}/server-ca.crt"
+APISERVER = Tls("/etc/kubernetes/etcd-ca.crt", f"{PKI}/apiserver.crt", f"{PKI}/apiserver.key")
 _YEAR = timedelta(days=365)
 _PEM = serialization.Encoding.PEM
 
@@ -36,33 +37,36 @@ class Authority:
         self._key = ec.generate_private_key(ec.SECP256R1())
         self.key = _key_text(self._key)
 
-    def certificate(self, lasts=10 * _YEAR):
+    def certificate(self, lasts=10 * _YEAR, starts=-_YEAR, parent=None):
+        """With a parent, it is an intermediate CA's."""
         usage = x509.KeyUsage(True, False, False, False, False, True, True, False, False)
-        return self._sign(self._subject, self._key, lasts, [x509.BasicConstraints(True, None), usage])
+        extensions = [x509.BasicConstraints(True, None), usage]
+        return (parent or self)._sign(self._subject, self._key, lasts, extensions, starts)
 
-    def issue(self, host, lasts=_YEAR):
+    def issue(self, host, lasts=_YEAR, client=None):
+        """A member's certificate and key or, with the common name `client`, a client's."""
         key = ec.generate_private_key(ec.SECP256R1())
-        extensions = [
-            x509.BasicConstraints(False, None),
-            x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH, ExtendedKeyUsageOID.CLIENT_AUTH]),
-            x509.SubjectAlternativeName([x509.IPAddress(ip_address(one)) for one in (host.address, "127.0.0.1")]),
-        ]
+        usages = [ExtendedKeyUsageOID.CLIENT_AUTH, *([] if client else [ExtendedKeyUsageOID.SERVER_AUTH])]
+        extensions = [x509.BasicConstraints(False, None), x509.ExtendedKeyUsage(usages)]
+        if not client:
+            addresses = (host.address, "127.0.0.1")
+            extensions.append(x509.SubjectAlternativeName([x509.IPAddress(ip_address(one)) for one in addresses]))
         if not self._like_cfssl:
             extensions.append(x509.AuthorityKeyIdentifier.from_issuer_public_key(self._key.public_key()))
-        subject = self._subject if self._like_cfssl else _name(host.name)
+        subject = self._subject if self._like_cfssl else _name(client or host.name)
         return self._sign(subject, key, lasts, extensions), _key_text(key)
 
-    def _sign(self, subject, key, lasts, extensions):
+    def _sign(self, subject, key, lasts, extensions, starts=-_YEAR):
         now = datetime.now(UTC)
         builder = x509.CertificateBuilder(
-            self._subject, subject, key.public_key(), x509.random_serial_number(), now - _YEAR, now + lasts
+            self._subject, subject, key.public_key(), x509.random_serial_number(), now + starts, now + lasts
         )
         for extension in (*extensions, x509.SubjectKeyIdentifier.from_public_key(key.public_key())):
             builder = builder.add_extension(extension, isinstance(extension, x509.BasicConstraints | x509.KeyUsage))
         return builder.sign(self._key, hashes.SHA256()).public_bytes(_PEM).decode()
 
 
-def _give(host, name, pair):
+def give(host, name, pair):
     host.write(f"{PKI}/{name}.crt", pair[0])
     host.write(f"{PKI}/{name}.key", pair[1], mode=0o600)
     host.run(f"chown etcd {PKI}/{name}.key")
@@ -90,13 +94,20 @@ def cluster(lab, count, authority=None):
         host.write(f"{PKI}/ca.crt", ca)
         host.write(f"{PKI}/ca.key", authority.key, mode=0o600)
         for name in ("server", "peer"):
-            _give(host, name, authority.issue(host))
+            give(host, name, authority.issue(host))
         host.tls = OWN_TLS
 
     in_parallel(lay_out, hosts)
     handbuilt.start(*hosts)
     etcd.put(hosts[0], "precious", "data")
     return hosts
+
+
+def add_api_server(lab, hosts, authority, lasts=_YEAR, wait=True):
+    """It runs on the first host, with a client certificate of its own."""
+    give(hosts[0], "apiserver", authority.issue(hosts[0], lasts, client="kube-apiserver"))
+    hosts[0].write(APISERVER.ca, hosts[0].read(f"{PKI}/ca.crt"))
+    return lab.kube.unit(hosts[0], [f"https://{host.address}:2379" for host in hosts], APISERVER, wait=wait)
 
 
 def serve_http_on_its_own_port(hosts):
@@ -112,7 +123,7 @@ def serve_under_another_ca(hosts):
     certificate = authority.certificate()
     for host in hosts:
         host.write(SERVER_CA, certificate)
-        _give(host, "server", authority.issue(host))
+        give(host, "server", authority.issue(host))
         host.tls = Tls(SERVER_CA, f"{PKI}/peer.crt", f"{PKI}/peer.key")
     restart(*hosts)
 
@@ -129,7 +140,7 @@ def let_the_ca_expire(hosts, authority):
 
 def let_the_certificates_expire(host, authority):
     for name in ("server", "peer"):
-        _give(host, name, authority.issue(host, lasts=timedelta(days=-1)))
+        give(host, name, authority.issue(host, lasts=timedelta(days=-1)))
 
 
 def delete_the_server_certificate(host):

@@ -76,7 +76,7 @@ def unlist(simulated, machine):
 
 
 def wipe(simulated, machine):
-    machine.running = machine.disk = None
+    machine.running = machine.disk = machine.trial = None
 
 
 def reinstall(simulated, machine):

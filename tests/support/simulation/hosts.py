@@ -63,6 +63,7 @@ class Machine:
     address: str
     powered: bool = True
     ssh: bool = True
+    clock_offset: float = 0
     in_inventory: bool = True
     in_play: bool = True
     variables: dict = field(default_factory=dict)
@@ -73,6 +74,7 @@ class Machine:
     # What the process was started with: its settings, its version and its trusted CAs.
     running: dict | None = None
     running_version: str = ""
+    starts: int = 0
     trusted: str = ""
     # False for a process that has never seen a quorum, which answers on its peer port only.
     ready: bool = False
@@ -85,6 +87,8 @@ class Machine:
     v2_keys: int = 0
     frozen: bool = False
     obscured: str = ""
+    # The change on trial: its name, the starts before it, and the settings, files and program to go back to.
+    trial: tuple | None = None
     # Why etcd last exited, as its journal says.
     failure: str = ""
 
@@ -143,6 +147,8 @@ class SimulatedHosts:
     # The flaw in the data of each backup that was taken.
     backups: list = field(default_factory=list)
     ca_has_expired: bool = False
+    # Settings under which a member starts and serves no other host, as pairs of key and value.
+    harmful: tuple = ()
 
     def __getitem__(self, name):
         return next(machine for machine in self.machines if machine.name == name)
@@ -190,19 +196,22 @@ class SimulatedHosts:
             machine = self.listening_at(url)
         if not machine or not machine.ready or machine.disk.member_id not in machine.raft.voters:
             return None
-        if machine.frozen or not self.connects(server, machine):
+        if machine.frozen or not self.connects(server, machine) or self.shuts_out(machine):
             return None
         mutual = trusts(machine.trusted, server.pems.get(server.cert_file, "")) and trusts(
             server.pems.get(server.ca_file, ""), machine.certificate()
         )
         return machine if mutual or url.startswith("http:") else None
 
+    def shuts_out(self, machine):
+        return any(machine.running.get(key) == value for key, value in self.harmful)
+
     def is_served(self, server):
         return any(self.answering(server, url) for url in server.endpoints)
 
     def start(self, machine):
         machine.running, machine.running_version, machine.ready = dict(machine.settings), machine.binary, False
-        machine.frozen, machine.failure = False, ""
+        machine.frozen, machine.failure, machine.starts = False, "", machine.starts + 1
         machine.trusted = machine.pems.get(machine.settings.get("ETCD_TRUSTED_CA_FILE"), "")
 
     def let_time_pass(self):

@@ -12,6 +12,7 @@ from ansible_collections.quorate.etcd.plugins.module_utils._model.node import (
 )
 from ansible_collections.quorate.etcd.plugins.module_utils._model.setup import Origin, Setup
 from ansible_collections.quorate.etcd.plugins.module_utils._model.tls_files import TLS_FILE_KEYS
+from ansible_collections.quorate.etcd.plugins.module_utils._model.trial import Trial
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.options import options_from
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.world import (
@@ -43,7 +44,7 @@ def observe(simulated, job, variables, comparer="", **more):
     hosts = []
     for machine in (machine for machine in simulated.machines if machine.in_inventory):
         options = options_from({**machine.variables, **variables}.get) if machine.variables else common
-        host = Host(machine.name, options=options, address=machine.address)
+        host = Host(machine.name, options=options, address=machine.address, clock_offset=machine.clock_offset)
         if not machine.in_play:
             hosts.append(replace(host, presence=LEFT_OUT))
         elif not (machine.powered and machine.ssh):
@@ -73,6 +74,7 @@ def _node(machine, options, surveys, details):
             machine.up and on_disk != machine.trusted,
         ),
         record=machine.record,
+        trial=machine.trial and Trial(machine.trial[0], machine.up and machine.trial[1] != machine.starts),
         cluster=cluster,
         cluster_error="" if cluster else "No member gave the member list." if machine.up else "etcd is not running",
         v2_keys=machine.v2_keys if machine.up else None,
@@ -131,6 +133,11 @@ def describe(simulated, server):
         cluster_id=next((machine.raft.id for machine in answers.values() if machine), ""),
         sees_quorum=tuple(sorted(led)),
         dead=tuple(url for url, machine in answers.items() if not machine),
+        ca_file=server.ca_file,
+        cert_file=server.cert_file,
+        key_file=server.key_file,
+        cert_is_own=True,
+        refusals={url: "refused" for url, machine in answers.items() if not machine},
         ca_pem=server.pems.get(server.ca_file, ""),
         cert_pem=chain,
         key_matches=bool(chain and key) and pki.read_all(chain)[0].public_key == public_half(key),

@@ -11,7 +11,7 @@ from ansible_collections.quorate.etcd.plugins.module_utils._model.versions impor
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.identity import founder_ids
 
-from .hosts import NOW, PEER_URLS, Disk, Entry, Raft, public_half
+from .hosts import PEER_URLS, Disk, Entry, Raft, public_half
 from .observation import describe
 
 RELEASES = ("3.5.32", "3.5.30", "3.5.16", "3.4.23", "3.3.27", "3.6.11")
@@ -43,7 +43,7 @@ class Operations:
         pass
 
     check_ports = check_reach = check_source_address = let_service_read = check_space = fetch_etcd = _changes_nothing
-    compact_history = _changes_nothing
+    compact_history = prove_peer_certificate = _changes_nothing
 
     def take_snapshot(self, member_id, **_):
         source = self.simulated.process_of(self.host.raft, member_id)
@@ -123,6 +123,39 @@ class Operations:
         self.configure(settings)
         yield
         yield from self._cycle()
+
+    def begin_trial(self, change, settings, files, restarts, **_):
+        host = self.host
+        old = {key: (host.running or host.settings).get(key) for key in settings}
+        pems = {path: host.pems[path] for path in files if path in host.pems}
+        host.trial = (change, host.starts if restarts else None, old, pems, host.binary)
+
+    def prove_member(self, member_id, **_):
+        machine = self.simulated.process_of(self.host.raft, member_id)
+        if not machine or self.simulated.shuts_out(machine) or not self.simulated.connects(self.host, machine):
+            self.key_store["objection"] = "It does not serve."
+
+    def prove_api_server(self, endpoints, advertised, controls, **_):
+        def served(urls):
+            return [bool(self.simulated.answering(self.host, url)) for url in urls]
+
+        own = [url for url in endpoints if url in self.host.endpoints]
+        if not all(served(own)) or (advertised and not any(served(advertised)) and any(served(controls))):
+            self.key_store["objection"] = "The API server is locked out."
+
+    def settle_trial(self, **_):
+        if "objection" in self.key_store:
+            yield from self.undo_change()
+            raise Failure(self.key_store["objection"])
+        self.host.trial = None
+
+    def undo_change(self, **_):
+        host = self.host
+        (_, starts, settings, pems, host.binary), host.trial = host.trial, None
+        self.configure(settings)
+        host.pems.update(pems)
+        if host.up and starts not in (None, host.starts):
+            yield from self._cycle()
 
     def remove_member(self, member_id, **_):
         self.judge.removing(member_id)
@@ -209,24 +242,28 @@ class Operations:
         self.host.pems.update(files)
 
     def borrow_ca_key(self, ca, path):
-        self.key_store[ca] = self.host.keys[path]
+        self.key_store[_half(ca)] = self.host.keys[path]
 
     def copy_ca_key(self, ca, path, drop=""):
-        self.host.keys[path] = self.key_store[ca]
+        self.host.keys[path] = self.key_store[_half(ca)]
         self.host.keys.pop(drop, None)
 
-    def issue_certificates(self, requests, days, **_):
+    def set_ca_key_aside(self, path):
+        del self.host.keys[path]
+
+    def issue_certificates(self, requests, days, now, **_):
         for request in requests:
             key = self.host.keys.setdefault(request.key_file, pki.new_key())
             details = {name: getattr(request, name) for name in ("common_name", "unit", "names", "usages")}
             self.host.pems[request.cert_file] = pki.issue(
                 pki.read_all(request.ca)[0],
-                self.key_store[request.ca],
+                self.key_store[_half(request.ca)],
                 public_half(key),
                 days=days,
-                now=NOW,
+                now=now,
                 **details,
             )
+            self.host.pems[request.cert_file] += request.chain
 
     def _cluster(self):
         reached = [self.host, *map(self.simulated.listening_at, self.step.endpoints)]
@@ -285,7 +322,7 @@ class Operations:
         if self.host.disk:
             self.judge.setting_aside(self.host)
             self.host.aside.append(self.host.disk)
-            self.host.disk = None
+            self.host.disk = self.host.trial = None
 
 
 def _registered(raft, peer_url):
@@ -294,3 +331,7 @@ def _registered(raft, peer_url):
 
 def _release(version):
     return next(release for release in RELEASES if matches(release, version))
+
+
+def _half(ca):
+    return pki.read_all(ca)[0].public_key

@@ -68,12 +68,13 @@ def _steps(simulated, job, variables, result):
     """Each step, with the CA keys that the controller holds for this run."""
     done, key_store = (), {}
     if variables.get("etcd_ca_cert"):
-        key_store[variables["etcd_ca_cert"]] = variables["etcd_ca_key"]
+        key_store[pki.public_half(variables["etcd_ca_key"])] = variables["etcd_ca_key"]
     for _ in range(_MOST_ROUNDS):
         key = pki.new_key()
         fresh_ca = pki.new_ca(key, NOW)
-        key_store[fresh_ca] = key
-        plan = consult(make_plan, simulated, job, variables, done=done, fresh_ca=fresh_ca)
+        key_store[pki.read_all(fresh_ca)[0].public_key] = key
+        kept = pki.new_ca(key, NOW, spreads=False) if job == "rotate_ca" else ""
+        plan = consult(make_plan, simulated, job, variables, done=done, fresh_ca=fresh_ca, fresh_ca_kept=kept)
         result.warnings += plan.warnings
         for step in plan.steps:
             done += (step.title,)

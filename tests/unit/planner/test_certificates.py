@@ -3,6 +3,7 @@
 import pytest
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki, trust
 from support.simulation.building import PKI, build, certify, new_ca
+from support.simulation.diagnosis import diagnose, run_fix
 from support.simulation.hosts import NOW, trusts
 from support.simulation.playbook import play
 
@@ -69,7 +70,7 @@ def test_a_joiner_never_gets_a_ca_of_its_own():
 def test_a_certificate_is_renewed_when_due_or_wrong_and_only_then(names, days, renewed):
     simulated = build(3, tls=True)
     certify(simulated["node2"], "server", *ca_of(simulated), names, days=days)
-    assert play(simulated, "cluster").titles[-1:] == [RENEWAL] * renewed
+    assert play(simulated, "cluster").titles[1:2] == [RENEWAL] * renewed
     assert not play(simulated, "cluster").titles
 
 
@@ -101,3 +102,14 @@ def test_a_rotation_trusts_both_cas_and_then_the_new_one_alone():
     play(simulated, "rotate_ca", etcd_rotate_ca_finish=True)
     assert not any(trusts(machine.trusted, old_client) for machine in simulated.machines)
     assert all(map(simulated.is_served, simulated.servers))
+
+
+def test_an_address_that_is_written_as_a_dns_name_covers_nothing(monkeypatch):
+    simulated = build(3, tls=True)
+    with monkeypatch.context() as patch:
+        patch.setattr(pki, "is_ip", lambda name: False)
+        certify(simulated["node2"], "server", *ca_of(simulated), ["192.0.2.2"])
+    (finding,) = diagnose(simulated).findings
+    assert (finding.code, finding.cause) == ("certificate", f"{PKI}/server.crt does not cover the name 192.0.2.2.")
+    assert RENEWAL in run_fix(simulated, finding).titles
+    assert diagnose(simulated).findings == []

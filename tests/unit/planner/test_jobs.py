@@ -78,7 +78,8 @@ def test_a_roll_takes_the_sick_first_and_the_leader_last():
 def test_a_cluster_grows_and_its_clients_follow_before_it_restarts():
     simulated = build(1, empty=2, servers=1)
     titles = play(simulated, "cluster", etcd_settings={"ETCD_SNAPSHOT_COUNT": 5000}).titles
-    assert [title.split()[0] for title in titles[2:6]] == ["Join", "Join", "Point", "Restart"]
+    assert [title.split()[0] for title in titles[2:7]] == ["Join", "Join", "Bring", "Point", "Restart"]
+    assert {machine.running["ETCD_SNAPSHOT_COUNT"] for machine in simulated.machines} == {"5000"}
 
 
 def test_a_learner_counts_as_a_voter_once_the_plan_has_promoted_it():

@@ -55,12 +55,34 @@ def test_a_wildcard_stays_and_has_its_port_alone():
     assert settings_of(address="203.0.113.9")[LISTEN_CLIENT] == "https://0.0.0.0:4001"
 
 
-def test_it_inherits_what_is_cluster_wide_and_nothing_else():
-    shared = {"ETCD_ELECTION_TIMEOUT": "5000", "ETCD_INITIAL_CLUSTER_TOKEN": "live", "ETCD_QUOTA_BACKEND_BYTES": "9"}
-    model = {**shared, "ETCD_FORCE_NEW_CLUSTER": "true", "ETCD_LOG_LEVEL": "debug"}
+def test_it_gets_every_setting_that_is_not_a_members_own():
+    shared = {"ETCD_ELECTION_TIMEOUT": "5000", "ETCD_INITIAL_CLUSTER_TOKEN": "live", "ETCD_OF_A_LATER_VERSION": "9"}
+    model = {**shared, "ETCD_FORCE_NEW_CLUSTER": "true", "ETCD_DISCOVERY_SRV": "example", "ETCD_CONFIG_FILE": "/a"}
     settings = settings_of(model, settings={"ETCD_INITIAL_CLUSTER_TOKEN": "other"})
     assert {key: settings[key] for key in model if key in settings} == shared
     assert settings["ETCD_INITIAL_CLUSTER_STATE"] == "existing"
+
+
+@pytest.mark.parametrize(
+    ("key", "model", "own"),
+    [
+        (CLIENT_URLS, "https://192.0.2.1:1,https://[2001:db8::1]:1", "https://192.0.2.2:1,https://[2001:db8::2]:1"),
+        (LISTEN_PEER, "https://198.51.100.1:1,https://192.0.2.1:1", "https://198.51.100.2:1,https://192.0.2.2:1"),
+        ("ETCD_LISTEN_METRICS_URLS", "http://127.0.0.1:2381", "http://127.0.0.1:2381"),
+        ("ETCD_LISTEN_CLIENT_HTTP_URLS", "https://192.0.2.1:2381", "https://192.0.2.2:2381"),
+        ("ETCD_WAL_DIR", "/wal/node1.wal", "/wal/node2.wal"),
+    ],
+)
+def test_it_has_each_kind_of_url_and_folder_that_the_model_has(key, model, own):
+    assert settings_of({key: model})[key] == own
+
+
+@pytest.mark.parametrize("url", ["unix://etcd.sock:0", "https://203.0.113.1:4001", "https://lb.example:4001"])
+def test_a_url_that_it_cannot_have_is_named(url):
+    template = Template({**MODEL, LISTEN_CLIENT: f"{MODEL[LISTEN_CLIENT]},{url}"}, words=("a", "a", "a", "192.0.2.1"))
+    joiner = newcomer(Host("node2", node=Node(NETWORK)), template)
+    assert joiner.urls(LISTEN_CLIENT) == ("https://192.0.2.2:4001", "https://127.0.0.1:4001")
+    assert joiner.lacks == (f"a URL like {url} in {LISTEN_CLIENT}",)
 
 
 def test_paths_named_for_the_model_are_named_for_the_newcomer():

@@ -108,3 +108,10 @@ def test_a_stopped_member_is_started_so_that_a_wiped_one_can_be_replaced():
     assert "quorate.etcd.cluster" in play(simulated, "replace", etcd_replace="node3").message
     assert "etcd_replace=node3" in play(simulated, "cluster").message
     assert play(simulated, "replace", named=["node3"], etcd_replace="node3").end == "done"
+
+
+@pytest.mark.parametrize("typed", ["0xa003", "A003", 0xA003])
+def test_an_id_is_taken_as_people_and_yaml_write_it(typed):
+    simulated = build(3)
+    assert play(simulated, "remove", named=["node3"], etcd_remove=typed).end == "done"
+    assert "a003" not in simulated.raft.entries

@@ -1,4 +1,4 @@
-"""gRPC through the standard library, for the few small reads that show whether a gRPC client is served.
+"""gRPC through the standard library, for the few small calls that show whether a gRPC client is served.
 
 kube-apiserver speaks gRPC, so an answer here proves its address, its certificates and the cluster's identity at once.
 The JSON gateway cannot stand in for that, and a control-plane host seldom has etcdctl. Users cannot choose this
@@ -69,10 +69,14 @@ def _cause(error: Exception) -> str:
 
 def _encoded(message: str, request: Message) -> bytes:
     given = ((item, request[item.name]) for item in MESSAGES[message] if request.get(item.name))
-    return b"".join(
-        protobuf.encoded(item.number, base64.b64decode(value) if item.kind == "bytes" else int(value))
-        for item, value in given
-    )
+    values = ((item, one) for item, value in given for one in (value if item.is_list else [value]))
+    return b"".join(protobuf.encoded(item.number, _raw(item.kind, value)) for item, value in values)
+
+
+def _raw(kind: str, value: Any) -> int | bytes:
+    if kind in MESSAGES:
+        return _encoded(kind, value)
+    return base64.b64decode(value) if kind == "bytes" else int(value)
 
 
 def _decoded(message: str, data: bytes) -> Message:

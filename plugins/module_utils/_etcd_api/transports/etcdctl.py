@@ -54,6 +54,9 @@ class Etcdctl(Transport):
         self._check(timeout)
         if request.get("action") == "DEACTIVATE":
             self._refuse_to_disarm_others(request["alarm"], timeout)
+        if method == "KV/Txn":
+            self._run(["txn"], timeout, script=_txn_script(request))
+            return {}
         arguments = _arguments(method, request)
         if method == "Cluster/MemberList" and _version(self._program) >= (3, 6):
             arguments.append("--consistency=s")  # etcdctl 3.5 lacks this, and lists members only with quorum.
@@ -100,7 +103,7 @@ class Etcdctl(Transport):
         if any(alarm.get("alarm") != {"NOSPACE": 1, "CORRUPT": 2}[kind] for alarm in raised):
             raise EtcdError(self._endpoint, f"etcdctl can only disarm all alarms at once, and not all are {kind}")
 
-    def _run(self, arguments: list[str], timeout: float, login: tuple[str, str] | None = None) -> str:
+    def _run(self, arguments: list[str], timeout: float, login: tuple[str, str] | None = None, script: str = "") -> str:
         # etcdctl logs in while it dials.
         allowance = LOGIN_SECONDS if login or self.token else 0
         flags = [*self._flags, f"--dial-timeout={min(timeout, self._connection.timeout) + allowance:f}s"]
@@ -112,13 +115,13 @@ class Etcdctl(Transport):
                 raise EtcdError(self._endpoint, "etcdctl takes no colon in a user and no line break in a password")
             # At the prompt, which move-leader shows twice. etcdctl logs a password that it finds in a variable.
             flags.append(f"--user={user}")
-            answers = f"{password}\n" * 3
+            answers = f"{password}\n" * (1 if script else 3)
         try:
             done = run(
                 [self._program, *flags, *arguments],
                 check=False,
                 env=_ENVIRONMENT,
-                stdin=answers,
+                stdin=answers + script,
                 timeout=timeout + allowance + 2,
             )
         except QuorateError as error:
@@ -175,3 +178,10 @@ def _get_arguments(request: Message) -> list[str]:
     if end == "\0":
         return [*arguments, "--prefix", ""]
     return [*arguments, "--", key, *([end] if end else [])]
+
+
+def _txn_script(request: Message) -> str:
+    """The one transaction that the collection sends: a put on the condition that the key's version is below zero."""
+    put = request["success"][0]["request_put"]
+    key, value = (json.dumps(base64.b64decode(put[name]).decode()) for name in ("key", "value"))
+    return f'version({key}) < "0"\n\nput {key} {value}\n\n\n'

@@ -24,6 +24,7 @@ _PATHS = {
     "Cluster/MemberUpdate": "cluster/member/update",
     "KV/Compact": "kv/compaction",
     "KV/Range": "kv/range",
+    "KV/Txn": "kv/txn",
     "Lease/LeaseLeases": "kv/lease/leases",
     "Maintenance/Alarm": "maintenance/alarm",
     "Maintenance/Defragment": "maintenance/defragment",

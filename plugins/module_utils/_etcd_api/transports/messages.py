@@ -17,6 +17,11 @@ _MESSAGES = {
     "KeyValue": ("1 bytes key", "5 bytes value"),
     "RangeRequest": ("1 bytes key", "2 bytes range_end", "7 bool serializable", "9 bool count_only"),
     "RangeResponse": ("1 Header header", "2 *KeyValue kvs", "4 int64 count"),
+    "Compare": ("1 uint64 result", "3 bytes key"),
+    "PutRequest": ("1 bytes key", "2 bytes value"),
+    "RequestOp": ("2 PutRequest request_put",),
+    "TxnRequest": ("1 *Compare compare", "2 *RequestOp success"),
+    "TxnResponse": ("1 Header header", "2 bool succeeded"),
     "StatusRequest": (),
     "StatusResponse": (
         *("1 Header header", "2 string version", "3 int64 dbSize", "4 uint64 leader", "5 uint64 raftIndex"),

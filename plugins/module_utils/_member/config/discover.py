@@ -9,9 +9,10 @@ from collections.abc import Iterator, Mapping
 
 from ..._base.command import run
 from ..._base.errors import QuorateError
-from ..._base.masking import masked_value, printable
+from ..._base.masking import printable
 from ..._model.findings import Problem
 from ..._model.services import short_name
+from ..._model.setting_values import without_secrets
 from ..._model.setup import Setup
 from ..._model.versions import parse_version
 from ..._runtime.launch import Launch, load_launch, units_running
@@ -105,6 +106,8 @@ def describe(found: ServiceState) -> Setup:
         reload_owed=unit.reload_owed,
         wrapper="container" if call.container or call.opaque_container else "script" if call.script else "",
         doubled_keys=reading.doubled_keys,
+        variables=_shown(reading.other_variables),
+        unit_directives=reading.own_directives,
     )
 
 
@@ -121,7 +124,7 @@ def _calls_etcd(launch: Launch) -> bool:
 
 
 def _shown(settings: Mapping[str, str]) -> dict[str, str]:
-    return {printable(key): masked_value(key, value) for key, value in settings.items()}
+    return {printable(key): without_secrets(key, value) for key, value in settings.items()}
 
 
 def _doubled(reading: Reading) -> Iterator[Problem]:

@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator
 
 from ..._base.masking import masked_value, printable
-from ..._formats.envfile import Assignment, EnvFile, in_bare, in_docker
+from ..._formats.envfile import Assignment, EnvFile, in_bare, in_docker, in_single
+from ..._formats.traced import Char
 from ..._model.findings import FindingCode, Problem
 from ..._model.setting_keys import is_option
 
@@ -106,6 +107,11 @@ def _value_fault(file: EnvFile, one: Assignment, in_force: bool) -> tuple[str, s
         return f"docker's --env-file keeps the quotes as part of {key}", "Remove the quotes."
     if key == "ETCD_INITIAL_CLUSTER" and re.search(r",[ \t]", value):
         return f"etcd takes the blanks after a comma in {key} for part of a name", "Remove the blanks."
-    if re.search(r"\$[{(]", value):
+    if any(_is_for_a_shell(one.text.chars[found.start()]) for found in re.finditer(r"\$[{(]", value)):
         return f"{key} uses `${{...}}` or `$(...)`, which only a shell expands", "Write the value out."
     return None
+
+
+def _is_for_a_shell(dollar: Char) -> bool:
+    """Whoever has escaped it, or put it in single quotes, means the character itself."""
+    return dollar.end - dollar.start == 1 and dollar.quoting != (in_single,)

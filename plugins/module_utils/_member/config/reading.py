@@ -58,6 +58,18 @@ class Reading:
         return {key: value for key, value in options.items() if self.yaml or key not in self.carriers}
 
     @property
+    def other_variables(self) -> dict[str, str]:
+        """Those that are no options. A carrier that is not set is empty."""
+        others = {key: text.value for key, text in self.variables.items() if not is_option(key) or key in self.carriers}
+        return {**dict.fromkeys(self.carriers, ""), **others}
+
+    @property
+    def own_directives(self) -> tuple[str, ...]:
+        lines = self.launch.service.lines if self.launch else ()
+        local = {path for path in {text.path for _, text in lines} if is_local(path)}
+        return tuple(sorted({name for name, text in lines if text.path in local}))
+
+    @property
     def doubled_keys(self) -> tuple[str, ...]:
         return () if self.yaml else tuple(sorted(set(self.flags) & set(self.variables)))
 
@@ -124,10 +136,10 @@ def flag_value(flag: Flag) -> str:
 
 
 def flags_by_key(arguments: tuple[Word, ...]) -> dict[str, tuple[Flag, ...]]:
-    flags: dict[str, tuple[Flag, ...]] = {}
+    flags: dict[str, list[Flag]] = {}
     for flag in parse_flags(arguments):
-        flags[key_of(flag.name)] = (*flags.get(key_of(flag.name), ()), flag)
-    return flags
+        flags.setdefault(key_of(flag.name), []).append(flag)
+    return {key: tuple(own) for key, own in flags.items()}
 
 
 def is_local(path: str) -> bool:

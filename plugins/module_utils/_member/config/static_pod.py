@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ..._base.masking import masked_value
 from ..._model.setting_keys import is_option, key_of, needs_restart
+from ..._model.setting_values import without_secrets
 from ..._model.setup import Origin, Setup
 from ..._runtime.static_pod import StaticPod
 from .reading import flag_value
@@ -27,12 +27,12 @@ def read_static_pod(path: str) -> Setup:
     return Setup(
         static_pod=path,
         files=(path,),
-        settings={key: masked_value(key, value) for key, value in settings.items()},
+        settings={key: without_secrets(key, value) for key, value in settings.items()},
         origins={key: origins[key] for key in settings},
         enabled=True,
         state="active" if process else "inactive",
         pid=process.pid if process else 0,
-        running={key: masked_value(key, value) for key, value in running.items()},
+        running={key: without_secrets(key, value) for key, value in running.items()},
         restart_keys=tuple(sorted(filter(needs_restart, differing))),
         wrapper="container",
     )

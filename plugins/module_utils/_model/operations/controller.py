@@ -40,6 +40,8 @@ class CertificateRequest:
     unit: str
     names: tuple[str, ...]
     usages: tuple[str, ...]
+    # The intermediate CAs that go into the file after it.
+    chain: str = ""
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,8 @@ class IssueCertificates(ControllerOperation):
 
     requests: tuple[CertificateRequest, ...]
     days: int
+    # The time on the host whose clock is furthest behind.
+    now: float
     peers: tuple[str, ...] = ()
 
 
@@ -65,6 +69,8 @@ class ExportClientFiles(ControllerOperation):
     bundle: str
     # The CA that issues it. With none, the folder's certificate is still good and is kept.
     ca: str
+    chain: str
+    now: float
     common_name: str
     endpoints: tuple[str, ...]
     allow_used: bool
@@ -72,3 +78,29 @@ class ExportClientFiles(ControllerOperation):
     @property
     def would_change(self) -> bool:
         return bool(self.ca)
+
+
+@dataclass(frozen=True)
+class BorrowFile(ControllerOperation):
+    """Have a file of this host, which may be a private key, at hand for the steps that follow."""
+
+    path: str
+
+    @property
+    def would_change(self) -> bool:
+        return False
+
+
+@dataclass(frozen=True)
+class CopyFile(ControllerOperation):
+    """Give this host the file that was borrowed from the same path."""
+
+    path: str
+
+
+@dataclass(frozen=True)
+class SettleTrial(ControllerOperation):
+    """Keep the change on this host if no proof has objected, and else undo it and fail."""
+
+    member_id: str
+    allow_downtime: bool

@@ -12,7 +12,7 @@ from .base import Operation
 
 @dataclass(frozen=True)
 class ObserveHost(Operation):
-    """Gives `node`."""
+    """Gives `node`, and the host's `clock`."""
 
     runs_in_check_mode = True
 
@@ -20,6 +20,8 @@ class ObserveHost(Operation):
     names: tuple[str, ...] = ()
     # Settings whose certificate files are read as well.
     tls_settings: tuple[Mapping[str, str], ...] = ()
+    # The keys of etcd_settings.
+    desired_keys: tuple[str, ...] = ()
     # The slower parts that are wanted.
     details: tuple[Detail, ...] = ()
     # Whether this host compares the members' data. One host is enough, so at first only the leader's does.
@@ -28,7 +30,7 @@ class ObserveHost(Operation):
 
 @dataclass(frozen=True)
 class ObserveApiServer(Operation):
-    """Gives `apiserver` and `lock`."""
+    """Gives `apiserver`, `lock` and the host's `clock`."""
 
     runs_in_check_mode = True
 

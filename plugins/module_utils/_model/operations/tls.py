@@ -10,7 +10,7 @@ from .base import Operation
 
 @dataclass(frozen=True)
 class ReadKeyPair(Operation):
-    """Gives the `certificate`, and the `public_key` of the key beside it."""
+    """Gives the `certificate`, the `public_key` of the key beside it, and the host's `clock`."""
 
     runs_in_check_mode = True
 
@@ -52,8 +52,22 @@ class WriteCaKey(Operation):
 
 
 @dataclass(frozen=True)
-class ReadCaKey(Operation):
-    """Gives the key as `padded`, under the secret `pad`, as Ansible shows a module's raw reply at -vvv."""
+class SetCaKeyAside(Operation):
+    """Rename the key of a CA that is no longer trusted, so that it is not taken for the new CA's."""
+
+    path: str
+
+
+@dataclass(frozen=True)
+class ReadPrivateFile(Operation):
+    """Gives the file as `padded`, under the secret `pad`, as Ansible shows a module's raw reply at -vvv."""
+
+    path: str
+
+
+@dataclass(frozen=True)
+class WritePrivateFile(Operation):
+    """Write a file for etcd alone. Its content is the secret that is named after `path`, in hexadecimal."""
 
     path: str
 

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ....module_utils._base.urls import same_urls
+from ....module_utils._base.urls import same_urls, valid_urls
 from ....module_utils._model.cluster import client_endpoints
 from ....module_utils._model.desired_endpoints import needs_update, shares_address, uses_cluster
 from ....module_utils._model.findings import ERROR, WARNING, Finding
-from ..advice import command, run
+from .. import pki, trust
+from ..advice import Advice, command, run
+from ..apiserver_trust import client_faults, lacks_trust
 from ..placement import Placement
 from ..wording import listed
 from ..world import Host, World
@@ -39,3 +41,33 @@ def of_server(world: World, placement: Placement, host: Host) -> Iterator[Findin
             cause = "kube-apiserver's process, its overrides or kubeadm's configuration have stale endpoints."
         stranded = set(server.endpoints) <= set(server.dead)
         yield Finding(ERROR if stranded else WARNING, "apiserver-stale", host.name, cause, *run_cluster)
+    if not peers and uses_cluster(server, cluster_id=cluster.id, member_urls=placement.urls):
+        yield from _of_access(world, placement, host)
+
+
+def _of_access(world: World, placement: Placement, host: Host) -> Iterator[Finding]:
+    """The endpoints at which a healthy voter does not let this server in."""
+    server, bundle = host.apiserver, trust.client_bundle(placement)
+    serving = [url for voter in placement.cluster.healthy_voters for url in voter.client_urls]
+    refused = {url: cause for url, cause in server.refusals.items() if shares_address([url], serving)}
+    secure = bundle and any(url.scheme == "https" for url in valid_urls(serving))
+    wrong = client_faults(world, placement, host) if secure else []
+    signer = trust.find_signer(bundle, world, placement) if secure else None
+    by_hand = f"Replace it, or run {command('cluster', world)} with etcd_ca_cert and etcd_ca_key."
+    renewal = run("cluster", world) if signer else Advice(by_hand)
+    if refused:
+        cause = f"kube-apiserver does not get through at {listed(refused)} ({next(iter(refused.values()))})."
+        advice = Advice(
+            "Check the firewall, and the members' settings that decide whom they let in, such as "
+            "ETCD_CLIENT_CERT_ALLOWED_HOSTNAME and ETCD_CIPHER_SUITES."
+        )
+        if wrong:
+            cause, advice = f"{cause} Its certificate {listed(wrong)}.", renewal
+        elif secure and lacks_trust(placement, host):
+            cause, advice = f"{cause} Its CA file does not trust the members.", run("cluster", world)
+        # A server that is ready may live on connections that it could not make again.
+        shut_out = set(server.endpoints) <= set(server.dead) and (bool(wrong) or not server.sees_quorum)
+        yield Finding(ERROR if shut_out else WARNING, "apiserver-locked-out", host.name, cause, *advice)
+    elif secure and not wrong and trust.is_due(server.cert_pem, signer, world):
+        cause = f"{server.cert_file} expires on {pki.day_of(pki.read_all(server.cert_pem)[0].not_after)}."
+        yield Finding(WARNING, "certificate-expiry", host.name, cause, *renewal)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ....module_utils._model.findings import ERROR, WARNING, Finding
+from ....module_utils._model.tls_files import REPLACED
 from .. import pki, trust
 from ..advice import Advice, command, run
 from ..placement import PlacedMember, Placement
@@ -31,7 +32,8 @@ def of_certificates(world: World, placement: Placement, placed: PlacedMember) ->
         wrong = trust.leaf_faults(host, leaf, bundle if leaf.is_peer else "", world.now)
         certificate, issuer = trust.first_of(chain), pki.issuer_of(chain, bundle)
         if wrong:
-            severity = WARNING if placed.member.healthy and certificate and certificate.not_after > world.now else ERROR
+            serves = placed.member.healthy and certificate and certificate.not_after > world.now
+            severity = WARNING if serves or leaf.is_etcdctls else ERROR
             yield Finding(severity, "certificate", host.name, f"{leaf.cert_file} {listed(wrong)}.", *advice)
         elif issuer and issuer.not_after > world.now and trust.is_due(issuer.pem, None, world):
             cause = f"The CA expires on {pki.day_of(issuer.not_after)}."
@@ -39,3 +41,28 @@ def of_certificates(world: World, placement: Placement, placed: PlacedMember) ->
         elif certificate and trust.is_due(chain, None, world):
             cause = f"{leaf.cert_file} expires on {pki.day_of(certificate.not_after)}."
             yield Finding(WARNING, "certificate-expiry", host.name, cause, *advice)
+
+
+def of_other_certificates(world: World, placement: Placement, placed: PlacedMember) -> Iterator[Finding]:
+    """Client certificates in the member's folders that no setting names, and that this collection so cannot renew."""
+    host, beside, rotation = placed.host, placed.host.node.certificates.beside, placement.record.rotation
+    trusted = [ca for text in trust.trusted_files(host).values() for ca in pki.read_all(text)] if beside else []
+    going = rotation.old if rotation and rotation.phase != "abandoning" else ()
+    staying = pki.bundle_of(ca for ca in trusted if ca.fingerprint not in going)
+    replaced = (ca for path, text in beside.items() if REPLACED in path for ca in pki.read_all(text))
+    known = pki.bundle_of((*trusted, *replaced))
+    looked_after = {trust.first_of(server.apiserver.cert_pem) for server in world.observed_servers or ()}
+    faults: dict[str, list[str]] = {}
+    for path, chain in beside.items():
+        certificate = trust.first_of(chain)
+        if not certificate or certificate.is_ca or certificate in looked_after or not pki.issuer_of(chain, known):
+            continue
+        if not pki.issuer_of(chain, staying):
+            verb = "is going" if pki.issuer_of(chain, pki.bundle_of(trusted)) else "has gone"
+            faults.setdefault(f"are from a CA that {verb} out of use", []).append(path)
+        elif trust.is_due(chain, None, world):
+            faults.setdefault(f"expire within {world.options.cert_renew_days} days, or have expired", []).append(path)
+    for fault, paths in faults.items():
+        cause = f"These certificates {fault}, and no setting names them, so they are not renewed: {listed(paths)}."
+        remedy = "Issue new ones for the clients that use them, as quorate.etcd.etcd_certificate does, or delete them."
+        yield Finding(WARNING, "other-certificate", host.name, cause, remedy)

@@ -45,7 +45,8 @@ def of_files(world: World, placement: Placement, place: HostPlace) -> Iterator[F
         cause = "ETCD_FORCE_NEW_CLUSTER is on: at its next start this member would drop all the others."
         remedy = f"Take it out of {setup.origins['ETCD_FORCE_NEW_CLUSTER'].path}."
         yield Finding(ERROR, "force-new-cluster", host.name, cause, remedy)
-    changed = [*setup.restart_keys, *(["the trusted CAs"] if host.node.certificates.trust_changed else [])]
+    changed = [key for key in setup.restart_keys if key not in host.node.unknown_settings]
+    changed += ["the trusted CAs"] if host.node.certificates.trust_changed else []
     if changed:
         cause = f"The files have changed since etcd started: {listed(changed)}."
         yield Finding(WARNING, "restart-owed", host.name, cause, *run("restart", world))

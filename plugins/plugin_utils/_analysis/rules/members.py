@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from ....module_utils._base.urls import valid_urls
 from ....module_utils._model.cluster import CORRUPT, Member
 from ....module_utils._model.data_hashes import differing
+from ....module_utils._model.desired_endpoints import shares_address
 from ....module_utils._model.findings import ERROR, WARNING, Finding
 from ..advice import Advice, command, run
 from ..placement import HostPlace, Placement, StaleData, State
@@ -36,11 +37,28 @@ def of_member(world: World, placement: Placement, member: Member) -> Iterator[Fi
         cause = f"etcd runs, but {listed(blind)} cannot connect to its peer URL {', '.join(member.peer_urls)}."
         remedy = "Open the port in the firewall, and check ETCD_LISTEN_PEER_URLS."
         yield Finding(ERROR, "blocked-peer-port", where, cause, remedy)
+    yield from _of_client_port(world, placement, member)
     limit = quota_of(place.host) if place and place.host.seen else 0
     if limit and member.db_size >= 0.8 * limit:
         cause = f"The database fills {100 * member.db_size // limit}% of its quota."
         advice = run("defrag", world, "Run {command}, or raise ETCD_QUOTA_BACKEND_BYTES.", etcd_defrag_compact="true")
         yield Finding(WARNING, "quota", where, cause, *advice)
+
+
+def _of_client_port(world: World, placement: Placement, member: Member) -> Iterator[Finding]:
+    """It serves on its own host, and another host can connect at no URL that it advertises."""
+    urls = {str(url) for url in valid_urls(member.client_urls) if not url.is_loopback and not url.is_wildcard}
+    others = [placed.host for placed in placement.members if placed.member.id != member.id and placed.host.node.cluster]
+    blind = [host.name for host in others if urls and urls <= set(host.node.unreachable_clients)]
+    if not member.healthy or not blind:
+        return
+    # A firewall may be meant to let the API servers alone in.
+    servers = (host.apiserver for host in world.observed_servers or ())
+    served = any(shares_address(set(server.endpoints) - set(server.dead), urls) for server in servers)
+    cause = f"etcd is healthy, but {listed(blind)} cannot connect to its client URL {', '.join(sorted(urls))}."
+    remedy = "Open the port in the firewall, and check ETCD_LISTEN_CLIENT_URLS and ETCD_ADVERTISE_CLIENT_URLS."
+    severity = ERROR if len(blind) == len(others) and not served else WARNING
+    yield Finding(severity, "blocked-client-port", placement.where(member), cause, remedy)
 
 
 def _of_health(world: World, placement: Placement, member: Member, place: HostPlace | None) -> Iterator[Finding]:

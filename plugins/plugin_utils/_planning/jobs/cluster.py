@@ -8,12 +8,14 @@ from ....module_utils._model.findings import Finding, FindingCode
 from ..._analysis.placement import Placement
 from ..._analysis.recovery import can_regain_quorum
 from ..._analysis.world import Refusal, World
-from .. import certificates, growth, repair, rolling
+from .. import certificates, growth, repair
 from ..bootstrap import bootstrap
 from ..converge import converge
 from ..guards import require_observable, require_quorum, require_sound, with_causes
 from ..job import Job
+from ..settings import changed_settings, identity_conflicts, needs_restart
 from ..steps import Draft, Plan
+from ..trial import settle_open_trial
 
 
 def plan(world: World, placement: Placement) -> Plan:
@@ -32,12 +34,15 @@ def plan(world: World, placement: Placement) -> Plan:
         # The data of a member that somebody removed by hand is still there: bringing it back is `replace`'s job.
         *with_causes(removed, findings),
         *growth.blockers(findings, places),
-        *rolling.identity_conflicts(placement),
+        *identity_conflicts(placement),
         *growth.tls_mismatch(world, placement),
     ]
     if reasons:
         raise Refusal(*dict.fromkeys(reasons))
 
+    settling = settle_open_trial(world, placement)
+    if settling:
+        return settling
     # Each repair is a round of its own, as what follows needs a new look at the hosts.
     draft = Draft(world, placement.cluster, placement.record)
     certificates.renew(draft, placement)
@@ -49,7 +54,10 @@ def plan(world: World, placement: Placement) -> Plan:
         repair.readdress(draft, placement)
     if draft.steps:
         return draft.plan(more=True)
-    return converge(draft, placement, places, apply_settings=True).plan()
+    untried = bool(places) and any(
+        changed_settings(placed.host) or needs_restart(placed.host) for placed in placement.members
+    )
+    return converge(draft, placement, places, apply_settings=True).plan(more=untried)
 
 
 def _require_no_damage(world: World, placement: Placement, findings: Sequence[Finding]) -> None:

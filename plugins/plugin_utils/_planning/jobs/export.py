@@ -34,7 +34,9 @@ def plan(world: World, placement: Placement) -> Plan:
     repeated = bool(old and issuer and old.unit == options.export_cluster)
     matching = bool(old and old.public_key == earlier.public_key)
     good = repeated and not trust.faults(earlier.certificate, bundle, world.now, key_matches=matching)
-    if signer and (issuer != signer.ca or trust.is_due(earlier.certificate, signer, world)):
+    if signer and (
+        not pki.issuer_of(earlier.certificate, signer.ca.pem) or trust.is_due(earlier.certificate, signer, world)
+    ):
         good = False
     if not good and not signer:
         raise Refusal(
@@ -46,6 +48,8 @@ def plan(world: World, placement: Placement) -> Plan:
     work = ExportClientFiles(
         bundle=bundle,
         ca=signer.ca.pem if signer and not good else "",
+        chain=signer.chain if signer and not good else "",
+        now=world.earliest,
         common_name=CLIENT_NAME,
         endpoints=endpoints,
         allow_used=repeated or options.export_allow_used,

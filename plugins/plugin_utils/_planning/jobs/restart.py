@@ -7,15 +7,20 @@ from ..._analysis.world import Refusal, World
 from .. import rolling
 from ..guards import require_observable, require_sound
 from ..job import Job
+from ..settings import identity_conflicts
 from ..steps import Draft, Plan
+from ..trial import settle_open_trial
 
 
 def plan(world: World, placement: Placement) -> Plan:
     require_observable(world)
     require_sound(world, placement)
-    reasons = rolling.identity_conflicts(placement)
+    reasons = identity_conflicts(placement)
     if reasons:
         raise Refusal(*reasons)
+    settling = settle_open_trial(world, placement)
+    if settling:
+        return settling
     draft = Draft(world, placement.cluster, placement.record)
     # A restart cures a frozen process, so that comes before a member which may not start at all.
     members = sorted(placement.members, key=lambda placed: placed.host.node.failure != "frozen")

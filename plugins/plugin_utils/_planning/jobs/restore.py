@@ -28,7 +28,9 @@ from ..converge import converge
 from ..guards import require_observable
 from ..job import Job
 from ..rebuild import next_serial, rebuild, servers_of
+from ..settings import needs_restart
 from ..snapshot import require_no_v2_keys
+from ..snapshot_origin import origin
 from ..steps import Draft, Plan, require
 from ..survivor import SURVIVOR, choose_survivor, is_automatic, require_no_majority
 
@@ -205,9 +207,10 @@ def _begin(world: World, placement: Placement, source: str, confirmed: str) -> R
             what = f"replaces the cluster {expected}, whose data is set aside"
         away = [host.name for host in world.hosts if not host.seen]
         doubt = f"Make sure first that etcd on {listed(away)} is off, and not just cut off. " if away else ""
+        told = f"{origin(world, placement)} {doubt}".lstrip()
         raise Refusal(
             f"{listed(host.name for host in world.seen)}: This restore {what}, and stops the API servers meanwhile. "
-            f"{doubt}To go on, set etcd_restore_confirm={expected}."
+            f"{told}To go on, set etcd_restore_confirm={expected}."
         )
     require_no_v2_keys(world, placement)
     servers = [server.name for server in world.servers if _concerns(server, placement)]
@@ -253,7 +256,7 @@ def _clear_alarms(draft: Draft, placement: Placement) -> None:
     if draft.steps or not healthy or not draft.cluster.has_alarm("NOSPACE"):
         return
     host, member = healthy[0].host, healthy[0].member
-    if rolling.needs_restart(host):
+    if needs_restart(host):
         rolling.restart(draft, placement, healthy[:1], " with the new settings")
     elif _RECLAIM not in draft.world.done:
         draft.add(_RECLAIM, [(host, [CompactHistory(), DefragmentMember(member.id, allow_downtime=True)])])

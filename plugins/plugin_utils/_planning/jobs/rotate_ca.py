@@ -8,14 +8,16 @@ from ....module_utils._model.operations.member import StartMember, StopMember, W
 from ....module_utils._model.record import Rotation
 from ..._analysis import pki, trust
 from ..._analysis.advice import command
+from ..._analysis.apiserver_trust import client_faults, lacks_trust
 from ..._analysis.placement import Placement
 from ..._analysis.wording import listed
 from ..._analysis.world import Host, Refusal, World
-from .. import apiservers, certificates, rolling
-from ..ca_files import add_new_ca, drop_new_ca, drop_old_cas, new_ca_of
+from .. import apiservers, ca_files, certificates, rolling, signing
+from ..ca_files import new_ca_of
 from ..guards import INCOMPLETE, require_every_member, require_observable, require_quorum, require_sound
 from ..job import Job
 from ..steps import Draft, Plan, require
+from ..trial import settle_open_trial
 
 
 def plan(world: World, placement: Placement) -> Plan:
@@ -35,10 +37,15 @@ def plan(world: World, placement: Placement) -> Plan:
     require_every_member(placement)
     if not all(trust.trusted_files(placed.host) for placed in placement.members):
         raise Refusal(f"{group}: The members trust no CA, so there is none to rotate.")
+    settling = settle_open_trial(world, placement)
+    if settling:
+        return settling
     draft = Draft(world, placement.cluster, placement.record)
     under_way = rotation if rotation and rotation.phase != "finished" else None
     if under_way and (world.options.abandon or under_way.phase == "abandoning"):
         return _abandon(draft, placement, under_way)
+    if under_way:
+        _require_same_ca(world, under_way)
     if world.options.rotate_ca_finish:
         if not rotation or rotation.phase == "spreading":
             raise Refusal(
@@ -60,15 +67,27 @@ def plan(world: World, placement: Placement) -> Plan:
     return _spread(draft, placement, begun) if begun else draft.plan()
 
 
+def _require_same_ca(world: World, rotation: Rotation) -> None:
+    """The inventory may well still hold the old CA."""
+    given, new = trust.first_of(world.options.ca_cert), pki.read_all(rotation.new)[0]
+    if given and given != new and given.fingerprint not in rotation.old:
+        way = f"To use the other, first call this one off with {command('rotate_ca', world, etcd_abandon='true')}."
+        raise Refusal(
+            f"{world.options.group}: A rotation to the CA {new.common_name} is under way, and etcd_ca_cert holds "
+            f"another, {given.common_name}. {'Finish it first.' if rotation.phase == 'finishing' else way}"
+        )
+
+
 def _begin(draft: Draft, placement: Placement) -> Rotation | None:
-    world, old = draft.world, set()
+    world, old, chains = draft.world, set(), []
     for placed in placement.members:
         pems = placed.host.node.certificates.pems
         for leaf in trust.member_leaves(placed.host, placed.member.peer_urls):
             old.add(pki.issuer_of(pems.get(leaf.cert_file, ""), pems.get(leaf.ca_file, "")))
+            chains += [] if leaf.is_etcdctls else [pems.get(leaf.cert_file, "")]
     issuers = [ca for ca in old if ca]
     given = trust.first_of(world.options.ca_cert)
-    if given and issuers == [given]:
+    if given and (issuers == [given] or all(pki.issuer_of(chain, given.pem) for chain in chains)):
         draft.warn(f"{world.options.group}: The cluster uses etcd_ca_cert already. To rotate, give the new CA there.")
         return None
     on_hosts = any(
@@ -79,13 +98,17 @@ def _begin(draft: Draft, placement: Placement) -> Rotation | None:
             f"{world.options.group}: This cluster's CA is kept elsewhere. Give the new one in etcd_ca_cert and "
             "etcd_ca_key, or set etcd_tls=generate for one that is kept on the members."
         )
-    return Rotation(
-        tuple(sorted(ca.fingerprint for ca in issuers if ca != given)), given.pem if given else world.fresh_ca
-    )
+    if given:
+        signing.require_valid(world, given)
+    # Where only some hosts were trusted with the old key, no other gets the new one.
+    fresh = world.fresh_ca_kept if on_hosts and not all(ca.spreads for ca in issuers) else world.fresh_ca
+    return Rotation(tuple(sorted(ca.fingerprint for ca in issuers if ca != given)), given.pem if given else fresh)
 
 
 def _spread(draft: Draft, placement: Placement, rotation: Rotation) -> Plan:
-    rolling.restart(draft, placement, add_new_ca(draft, placement, rotation), " to trust both CAs")
+    ca_files.note_new_ca(draft, placement, rotation)
+    files = ca_files.with_ca(placement, pki.read_all(rotation.new)[0])
+    ca_files.roll_trust(draft, placement, files, " to trust both CAs")
     _note_phase(draft, placement, rotation, "trusted")
     return draft.plan(more=True)
 
@@ -104,8 +127,12 @@ def _finish(draft: Draft, placement: Placement, rotation: Rotation) -> Plan:
             )
     rotation = _note_phase(draft, placement, rotation, "finishing")
     certificates.renew(draft, placement, only_from=new)
-    changed = drop_old_cas(draft, placement, rotation, "Drop the old CA from the files of {hosts}")
-    rolling.restart(draft, placement, changed, " to trust the new CA alone")
+    files = ca_files.with_ca_alone(placement, new, rotation.old)
+    ca_files.roll_trust(draft, placement, files, " to trust the new CA alone")
+    ca_files.move_keys(draft, placement, rotation)
+    if servers and any(files.values()):
+        # An API server may read one of these files too.
+        return draft.plan(more=True)
     apiservers.follow(draft, replace(placement, record=draft.record), servers, with_tls=True)
     _note_phase(draft, placement, rotation, "finished")
     return draft.plan()
@@ -137,8 +164,10 @@ def _abandon(draft: Draft, placement: Placement, rotation: Rotation) -> Plan:
         )
     certificates.renew(draft, placement, never_from=new)
     apiservers.follow(draft, placement, servers, with_tls=True)
-    changed = drop_new_ca(draft, placement, new)
-    rolling.restart(draft, placement, changed, " to trust the old CA alone")
+    files = ca_files.without_ca(placement, new)
+    ca_files.roll_trust(draft, placement, files, " to trust the old CA alone")
+    if servers and any(files.values()):
+        return draft.plan(more=True)
     draft.change_record(rotation=None)
     draft.add(
         "Note on {hosts} that the rotation is called off",
@@ -164,22 +193,20 @@ def _replace_expired(world: World, placement: Placement, rotation: Rotation | No
         )
     for placed in placement.members:
         rolling.check_restartable(placed.host)
+    rotation = rotation or _begin(draft, placement)
     if not rotation:
-        begun = _begin(draft, placement)
-        if not begun:
-            raise Refusal(f"{group}: etcd_ca_cert has expired. Give a CA that is valid.")
-        add_new_ca(draft, placement, replace(begun, phase="replacing"))
-        return draft.plan(more=True)
+        raise Refusal(f"{group}: etcd_ca_cert has expired. Give a CA that is valid.")
+    rotation = replace(rotation, phase="replacing")
     new, _ = new_ca_of(draft, rotation)
-    if any(
-        new not in pki.read_all(text)
-        for placed in placement.members
-        for text in trust.trusted_files(placed.host).values()
-    ):
-        add_new_ca(draft, placement, rotation)
+    ca_files.note_new_ca(draft, placement, rotation)
+    ca_files.write_at_once(draft, placement, ca_files.with_ca(placement, new), "Add the new CA to the files of {hosts}")
+    if draft.steps:
         return draft.plan(more=True)
     certificates.renew(draft, placement, only_from=new)
-    changed = drop_old_cas(draft, placement, rotation, "Drop the expired CA from the files of {hosts}")
+    files = ca_files.with_ca_alone(placement, new, rotation.old)
+    ca_files.write_at_once(draft, placement, files, "Drop the expired CA from the files of {hosts}")
+    ca_files.move_keys(draft, placement, rotation)
+    changed = ca_files.owing_restart(placement, files)
     if changed:
         draft.add(
             "Restart {hosts} at once, with the new CA", [(one.host, [StopMember(), StartMember()]) for one in changed]
@@ -195,7 +222,7 @@ def _replace_expired(world: World, placement: Placement, rotation: Rotation | No
 
 
 def _is_on_old_ca(world: World, placement: Placement, server: Host) -> bool:
-    faulty = apiservers.lacks_trust(placement, server) or apiservers.client_faults(world, placement, server)
+    faulty = lacks_trust(placement, server) or client_faults(world, placement, server)
     return bool(faulty) or server.apiserver.restart_owed
 
 
@@ -207,4 +234,4 @@ def _note_phase(draft: Draft, placement: Placement, rotation: Rotation, phase: s
     return rotation
 
 
-JOB = Job(plan)
+JOB = Job(plan, details=("certificates",))

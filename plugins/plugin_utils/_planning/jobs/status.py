@@ -12,4 +12,11 @@ def plan(world: World, placement: Placement) -> Plan:
     return Plan()
 
 
-JOB = Job(plan, locks=False, details=("peers",), compares_data=True, checks_apiservers=True, is_report=True)
+JOB = Job(
+    plan,
+    locks=False,
+    details=("certificates", "peers", "settings"),
+    compares_data=True,
+    checks_apiservers=True,
+    is_report=True,
+)

@@ -6,6 +6,7 @@ import re
 
 from ....module_utils._model.operations.base import Operation
 from ....module_utils._model.operations.install import FetchEtcd, UpgradeMember
+from ....module_utils._model.operations.trial import BeginTrial
 from ....module_utils._model.versions import dotted, matches, minor, parse_version
 from ..._analysis.advice import command
 from ..._analysis.placement import PlacedMember, Placement
@@ -16,6 +17,7 @@ from ..guards import INCOMPLETE, require_every_member, require_observable, requi
 from ..job import Job
 from ..snapshot import plan_snapshot
 from ..steps import Draft, Plan
+from ..trial import settle_open_trial
 
 # The settings that each minor no longer knows.
 _DROPPED: dict[tuple[int, ...], str] = {
@@ -33,6 +35,9 @@ def plan(world: World, placement: Placement) -> Plan:
     require_sound(world, placement, "alarm", *INCOMPLETE)
     target = _target(world)
     require_every_member(placement)
+    settling = settle_open_trial(world, placement)
+    if settling:
+        return settling
     due = [placed for placed in placement.members if not matches(placed.member.version, target)]
     reasons = [reason for placed in due for reason in _objections(world, placed, target)]
     sick = [placed for placed in placement.members if placed not in due and not placed.member.healthy]
@@ -49,7 +54,11 @@ def plan(world: World, placement: Placement) -> Plan:
     lacking = [placed.host for placed in due if not matches(placed.host.node.software.version, target)]
     draft.add(f"Fetch etcd {target} onto {{hosts}}", [(host, [_fetching(host, target)]) for host in lacking])
     plan_snapshot(draft, placement)
-    rolling.roll(draft, placement, due, f"Upgrade {{hosts}} to etcd {target}", work)
+    # Once the last member has a new minor, the cluster takes no older one back.
+    reversible = len(due) > 1 or minor(due[0].member.version) == minor(target)
+    trials = {placed.host.name: BeginTrial(f"etcd {target}", program=reversible) for placed in due}
+    untried = len(due) == len(placement.members)
+    rolling.roll(draft, placement, due, f"Upgrade {{hosts}} to etcd {target}", work, trials=trials if untried else None)
     return draft.plan()
 
 

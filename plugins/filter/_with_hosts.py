@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Ansible skips a play that has no hosts, and exits with 0. The playbooks' `hosts` fails instead."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+
+from ansible import context
+from ansible.errors import AnsibleFilterError
+
+from ..plugin_utils._analysis.input_warnings import no_such_group
+
+DOCUMENTATION = r"""
+name: _with_hosts
+short_description: Private to this collection's playbooks
+description:
+  - Gives back the name of an inventory group, and fails if that group has no hosts. Do not call it yourself.
+author: The quorate.etcd maintainers
+"""
+
+# These run nothing, and often have no inventory.
+_DRY_OPTIONS = ("syntax", "listhosts", "listtasks", "listtags")
+
+
+def with_hosts(group: str, groups: Mapping[str, Sequence[str]]) -> str:
+    group = str(group).strip()
+    if not groups.get(group) and not any(map(context.CLIARGS.get, _DRY_OPTIONS)):
+        raise AnsibleFilterError(f"{no_such_group(group, groups)} Name etcd's group with -e etcd_group=NAME.")
+    return group
+
+
+class FilterModule:
+    def filters(self) -> dict[str, Callable[..., str]]:
+        return {"_with_hosts": with_hosts}

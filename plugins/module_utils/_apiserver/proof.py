@@ -1,0 +1,40 @@
+"""Whether a member that has been changed still serves this host's API server."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from .._etcd_api.connect import connect_as_grpc_client
+from .._etcd_api.proof import failure_to_serve, objection
+from .._formats.flags import last_flag_value
+from .._model.connection import Connection
+from .._model.desired_endpoints import address
+from . import discover
+from .probe import as_dialled
+
+_SECONDS = 2
+
+
+def lock_out(
+    path: str, endpoints: Sequence[str], advertised: Sequence[str], controls: Sequence[str], write: bool
+) -> str:
+    """Why the server would not be served, or an empty string."""
+    source = discover.require(path)
+    connection = Connection(timeout=_SECONDS).with_tls_files(source.tls)
+    # With authentication on, the server may have no right to any key outside its prefix.
+    key = f"/{last_flag_value(source.args, 'etcd-prefix', '/registry').strip('/')}/health"
+
+    def failure(endpoint: str) -> str:
+        url = address(endpoint)
+        dialled = str(as_dialled(endpoint, url, source.tls)) if url else ""
+        return dialled and failure_to_serve(lambda: connect_as_grpc_client(connection, dialled), key, write=write)
+
+    def ask() -> str:
+        # An earlier step of this run may have taken an endpoint away.
+        own = sum((urls for _, urls in source.flags.overrides), source.flags.endpoints)
+        cause = next(filter(None, (failure(endpoint) for endpoint in endpoints if endpoint in own)), "")
+        causes = [failure(url) for url in advertised if not cause]
+        # A server that reaches no member at its advertised URL goes through a balancer, or was shut out before.
+        return cause or (causes[0] if causes and all(causes) and not all(map(failure, controls)) else "")
+
+    return objection(ask)

@@ -1,0 +1,36 @@
+"""Whether a member serves clients, asked as they would ask."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from .._base.errors import QuorateError
+from .._base.poll import attempts
+from .client import Client
+
+# An election or a busy host must not pass for a lock-out.
+_PATIENCE = 5
+
+
+def objection(ask: Callable[[], str]) -> str:
+    """What `ask` still finds wrong after a few tries, or an empty string."""
+    for _ in attempts(_PATIENCE, 0.25):
+        cause = ask()
+        if not cause:
+            break
+    return cause
+
+
+def failure_to_serve(connect: Callable[[], Client], key: str, *, write: bool, member_id: str = "") -> str:
+    """Why no linearizable read and no write of this key gets through, or an empty string."""
+    try:
+        with connect() as client:
+            client.get(key)
+            answering = client.identity(key).member_id
+            if member_id and answering != member_id:
+                return f"{client.endpoint}: another etcd answers there (member {answering})."
+            if write:
+                client.try_write(key)
+    except QuorateError as error:
+        return str(error)
+    return ""

@@ -1,0 +1,76 @@
+"""Noting what a member has before a change, and putting that back."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+
+from .._base.files import read_optional
+from .._base.masking import MASK, masked_value
+from .._model.operations.trial import BeginTrial
+from .._model.setting_keys import CONFIG_FILE
+from .._model.setup import Setup
+from .._model.versions import matches
+from .._runtime.systemd import reload_units
+from .config.edit import apply_edits, plan_edits
+from .kept_files import replace_file
+from .software import version_of
+from .trial_journal import TrialJournal, end_journal, process_of
+
+
+def note_way_back(setup: Setup, member_id: str, trial: BeginTrial) -> TrialJournal:
+    written = {**setup.variables, **setup.settings}
+    by_hand = [key for key in setup.restart_keys if key != CONFIG_FILE and not _is_locked(setup, key)]
+    return TrialJournal(
+        trial.change,
+        member_id,
+        trial.restarts,
+        process_of(setup),
+        _known((key, written.get(key)) for key in trial.settings if (written.get(key) or None) != trial.settings[key]),
+        _known((key, setup.running.get(key)) for key in by_hand if trial.restarts),
+        {path: text for path in trial.files for text in [read_optional(path)] if text is not None},
+        _version_to_go_back_to(setup) if trial.program else "",
+    )
+
+
+def take_back(setup: Setup, journal: TrialJournal) -> str:
+    """Put back what the journal has, and end it. Returns what the operator must know of edits that were theirs."""
+    by_hand = journal.running if journal.has_restarted(setup) else {}
+    for path, text in journal.files.items():
+        replace_file(path, text.encode("utf-8", "surrogateescape"), 0o644)
+    if journal.settings or by_hand:
+        apply_edits(setup, plan_edits(setup, {**journal.settings, **by_hand}))
+    if journal.version and version_of(setup.binary) != journal.version:
+        _go_back_to(os.path.realpath(setup.binary), journal.version)
+    end_journal(setup.service)
+    lost = [key for key in by_hand if key not in journal.settings]
+    edits = ", ".join(f"{key}={masked_value(key, setup.settings.get(key, ''))}" for key in lost)
+    return f"These edits were waiting in the files for a restart, and were taken back: {edits}. " if lost else ""
+
+
+def _is_locked(setup: Setup, key: str) -> bool:
+    return key in setup.origins and bool(setup.origins[key].locked)
+
+
+def _known(values: Iterable[tuple[str, str | None]]) -> dict[str, str | None]:
+    """A set-up does not hold the value of a secret."""
+    return {key: value or None for key, value in values if MASK not in (value or "")}
+
+
+def _version_to_go_back_to(setup: Setup) -> str:
+    """Empty where a package has brought the program, and no source offers that version any more."""
+    from .install import packages
+
+    version = version_of(setup.binary)
+    gone = packages.owns(setup.binary) and not packages.offered(lambda offered: matches(offered, version))
+    return "" if gone else version
+
+
+def _go_back_to(binary: str, version: str) -> None:
+    from .install import archive, packages
+
+    if packages.owns(binary):
+        packages.install(packages.offered(lambda offered: matches(offered, version)))
+        reload_units()
+    else:
+        archive.swap_back(binary)

@@ -1,0 +1,121 @@
+"""A change on trial: noting the way back, the proofs, and keeping or undoing it."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from functools import partial
+
+from .._base.errors import QuorateError
+from .._base.outcome import Outcome, did
+from .._base.urls import valid_urls
+from .._etcd_api.connect import connect
+from .._etcd_api.errors import EtcdError
+from .._etcd_api.proof import failure_to_serve, objection
+from .._etcd_api.survey import survey
+from .._etcd_api.web import fetch
+from .._member.trial_journal import end_journal, read_journal, write_journal
+from .._model.match import existing
+from .._model.operations.trial import (
+    BeginTrial,
+    KeepChange,
+    ProveApiServer,
+    ProveMember,
+    ProvePeerCertificate,
+    UndoChange,
+)
+from .context import Context
+from .table import handles
+
+# The key that etcd's own health check reads.
+_KEY = "health"
+
+
+@handles(BeginTrial)
+def begin_trial(context: Context, operation: BeginTrial) -> Outcome:
+    from .._member.datadir import find_data
+    from .._member.way_back import note_way_back
+
+    setup = context.local.setup()
+    write_journal(setup.service, note_way_back(setup, find_data(setup, context.local.data_dir).member_id, operation))
+    return Outcome()
+
+
+@handles(ProveMember)
+def prove_member(context: Context, operation: ProveMember) -> Outcome:
+    connection = context.connection()
+
+    def ask() -> str:
+        member = existing(survey(connection, alarms=False, thorough=False), operation.member_id)
+        urls = [
+            str(url)
+            for url in valid_urls(member.client_urls)
+            if not (operation.from_elsewhere and (url.is_loopback or url.is_wildcard))
+        ]
+        cause = f"It advertises {', '.join(member.client_urls) or 'no URL'}, which no other host can use."
+        for url in urls:
+            connecting = partial(connect, connection, url)
+            cause = cause and failure_to_serve(connecting, _KEY, write=operation.write, member_id=member.id)
+        return cause
+
+    return _objecting("", objection(ask))
+
+
+@handles(ProvePeerCertificate)
+def prove_peer_certificate(context: Context, operation: ProvePeerCertificate) -> Outcome:
+    connection = context.local.peer_connection(context.local.setup())
+
+    def ask() -> str:
+        # Only a peer that hears the certificate and then hangs up has refused it.
+        for url in operation.peer_urls:
+            with suppress(QuorateError):
+                try:
+                    fetch(connection, url, "/version", verify=False)
+                except EtcdError as error:
+                    if error.contact == "answered":
+                        return str(error)
+        return ""
+
+    return _objecting("A peer refuses its certificate. ", objection(ask))
+
+
+@handles(ProveApiServer)
+def prove_apiserver(context: Context, operation: ProveApiServer) -> Outcome:
+    from .._apiserver.proof import lock_out
+
+    cause = lock_out(operation.path, operation.endpoints, operation.advertised, operation.controls, operation.write)
+    return _objecting("The API server's certificates do not get through. ", cause)
+
+
+@handles(KeepChange)
+def keep_change(context: Context, operation: KeepChange) -> Outcome:
+    end_journal(context.local.setup().service)
+    return Outcome()
+
+
+@handles(UndoChange)
+def undo_change(context: Context, operation: UndoChange) -> Outcome:
+    from .._member.way_back import take_back
+    from .member import cycle
+
+    setup = context.local.setup()
+    journal = read_journal(setup.service)
+    note = "The old state is not known, so the change is still in force on this member."
+    try:
+        if journal and journal.has_way_back:
+            restart = setup.pid and journal.has_restarted(setup)
+            note = f"{take_back(setup, journal)}The change was undone."
+            if restart:
+                cycle(context, context.local.setup(), operation.member_id, operation.allow_downtime, undo=None)
+        end_journal(setup.service)
+    except QuorateError as error:
+        raise QuorateError(f"{operation.objection} Undoing the change failed: {error}".strip()) from None
+    if operation.objection:
+        raise QuorateError(
+            f"With {journal.change if journal else 'the change'}, this member does not serve clients. "
+            f"{operation.objection} {note} No other member was changed. Correct it and run again."
+        )
+    return did(note)
+
+
+def _objecting(lead: str, cause: str) -> Outcome:
+    return Outcome(values={"objection": lead + cause} if cause else {})

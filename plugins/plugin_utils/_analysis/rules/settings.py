@@ -1,0 +1,44 @@
+"""Settings on which the members disagree, that etcd does not know, or that an interrupted run was trying."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+
+from ....module_utils._base.masking import MASK
+from ....module_utils._model.findings import WARNING, Finding
+from ....module_utils._model.setting_keys import needs_restart
+from ..advice import command, run
+from ..placement import Placement
+from ..shared_settings import SharedSetting, is_personal, shared_settings
+from ..world import World
+
+
+def of_settings(world: World, placement: Placement) -> Iterator[Finding]:
+    hosts = [placed.host for placed in placement.members if placed.host.node.setup.exists]
+    unknown = {key for host in hosts for key in host.node.unknown_settings}
+    for setting in shared_settings(hosts):
+        intended = all(host.options.settings.get(setting.key) == setting.disputed.get(host.name) for host in hosts)
+        if setting.disputed and needs_restart(setting.key) and setting.key not in unknown and not intended:
+            cause = f"The members disagree on {setting.key}: {setting.dispute}."
+            yield Finding(WARNING, "settings-differ", world.options.group, cause, _to_agree(world, setting))
+    for host in world.seen:
+        for key, nearest in sorted(host.node.unknown_settings.items()):
+            origin, guess = host.node.setup.origins.get(key), f" Did you mean {nearest}?" if nearest else ""
+            if host.options.settings.get(key) or origin:
+                cause = f"etcd {host.node.software.version} does not know {key}, so it has no effect.{guess}"
+                where = "etcd_settings" if host.options.settings.get(key) or not origin else origin.path
+                yield Finding(WARNING, "unknown-setting", host.name, cause, f"Correct it in {where}, or take it out.")
+        if host.node.trial:
+            cause = f"An interrupted run was trying {host.node.trial.change} here, and has not proved the change."
+            advice = run("cluster", world, "{command} proves it, or undoes it.")
+            yield Finding(WARNING, "change-unfinished", host.name, cause, *advice)
+
+
+def _to_agree(world: World, setting: SharedSetting) -> str:
+    """Which value is right is a person's decision."""
+    remedy, value = "Put the right value in etcd_settings, for all members or for each.", setting.value or ""
+    if any(text in value for text in ("{{", "{%", "{#", MASK)) or is_personal(value):
+        return remedy
+    cluster = command("cluster", world, etcd_settings=json.dumps({setting.key: setting.value}))
+    return f"{remedy} To give all of them the most common one, run {cluster}."

@@ -1,0 +1,84 @@
+"""The settings that the members share, and those on which they disagree."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ...module_utils._base.urls import split_list, valid_urls
+from ...module_utils._model.own_settings import is_own, is_read_by_etcd
+from ...module_utils._model.setting_keys import is_option
+from ...module_utils._model.setup import in_force, with_variables_in_force
+from .identity import PEER_URLS
+from .wording import listed
+from .world import Host
+
+# What stands in a value for a member's name, inventory name, host name and address. No value holds a NUL.
+_MARKS = ("\0name\0", "\0inventory\0", "\0host\0", "\0address\0")
+# These must be the same on all members, also where they hold the name of the first.
+_NEVER_PERSONAL = re.compile(r"ALLOWED|TOKEN")
+
+
+@dataclass(frozen=True)
+class SharedSetting:
+    key: str
+    # That of most members, or None where most have none. `personalized` puts a host's own words in.
+    value: str | None
+    # Each member's own value, by its host. Empty where all agree.
+    disputed: dict[str, str | None]
+
+    @property
+    def dispute(self) -> str:
+        hosts = {
+            value: [name for name, own in self.disputed.items() if own == value] for value in self.disputed.values()
+        }
+        return "; ".join(f"{'unset' if value is None else value} on {listed(names)}" for value, names in hosts.items())
+
+
+def shared_settings(hosts: Sequence[Host]) -> list[SharedSetting]:
+    """Between values that are equally common, the earlier host's counts."""
+    values = {host.name: with_variables_in_force(host.node.setup) for host in hosts}
+    keys = {key for own in values.values() for key in own if is_option(key) or is_read_by_etcd(key)}
+    found = []
+    for key in sorted(key for key in keys if not is_own(key)):
+        literal = {name: own.get(key) for name, own in values.items()}
+        value, votes = Counter(literal.values()).most_common(1)[0]
+        if not _NEVER_PERSONAL.search(key) and (votes < len(hosts) or len(hosts) == 1):
+            forms = Counter(_impersonal(literal[host.name], own_words(host)) for host in hosts)
+            if forms.most_common(1)[0][1] > votes or len(hosts) == 1:
+                value, votes = forms.most_common(1)[0]
+        found.append(SharedSetting(key, value, literal if votes < len(hosts) else {}))
+    return found
+
+
+def own_words(host: Host) -> tuple[str, str, str, str]:
+    """The member's name, inventory name, host name and address."""
+    settings = in_force(host.node.setup)
+    address = next((url.host for url in valid_urls(split_list(settings.get(PEER_URLS, ""))) if not url.is_loopback), "")
+    return settings.get("ETCD_NAME", ""), host.name, host.node.network.hostname, address
+
+
+def is_personal(value: str) -> bool:
+    return "\0" in value
+
+
+def personalized(value: str, words: Sequence[str]) -> str:
+    for mark, word in zip(_MARKS, words):
+        value = value.replace(mark, word)
+    return value
+
+
+def renamed(text: str, old_words: Sequence[str], new_words: Sequence[str]) -> str:
+    """`text` with one host's words in place of another's. A word that would fit any host stays."""
+    words = dict(zip(reversed(old_words), reversed(new_words)))
+    personal = [word for word in words if word not in ("", "etcd", "default", "localhost") and not word.isdigit()]
+    patterns = (
+        rf"(?<![A-Za-z0-9]){re.escape(word)}(?![A-Za-z0-9])" for word in sorted(personal, key=len, reverse=True)
+    )
+    return re.sub("|".join(patterns), lambda found: words[found.group()], text) if personal else text
+
+
+def _impersonal(value: str | None, words: Sequence[str]) -> str | None:
+    return value and renamed(value, words, _MARKS)

@@ -1,0 +1,102 @@
+"""What etcd_settings changes on a member, and which of that is refused before any restart."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from ...module_utils._base.urls import valid_urls
+from ...module_utils._model import setting_keys
+from ...module_utils._model.setup import in_force
+from .._analysis import trust
+from .._analysis.identity import PEER_URLS
+from .._analysis.placement import PlacedMember, Placement
+from .._analysis.setups import quota_in
+from .._analysis.wording import listed
+from .._analysis.world import Host, Refusal, World
+
+# Changing one of these would give a live member another identity, or other data.
+_IDENTITY = ("ETCD_NAME", "ETCD_DATA_DIR", "ETCD_WAL_DIR", PEER_URLS)
+# With less room than this, the first writes would raise the alarm NOSPACE.
+_HEADROOM = 1 << 20
+
+
+def changed_settings(host: Host) -> dict[str, str | None]:
+    """The part of etcd_settings that a member's files lack. The token is used up once the member has data."""
+    written = {**host.node.setup.variables, **host.node.setup.settings}
+    return {
+        key: value
+        for key, value in host.options.settings.items()
+        if key not in (*_IDENTITY, "ETCD_INITIAL_CLUSTER_TOKEN")
+        and not _has(written, key, value)
+        and not (value and key in host.node.unknown_settings)
+    }
+
+
+def needs_restart(host: Host) -> bool:
+    """Whether the process lacks etcd_settings. That also finds a restart which an interrupted run still owes."""
+    setup = host.node.setup
+    running = {**setup.variables, **in_force(setup)}
+    keys = {key for key, value in changed_settings(host).items() if not _has(running, key, value)}
+    keys |= set(setup.restart_keys) & set(host.options.settings)
+    return any(setting_keys.needs_restart(key) and key not in host.node.unknown_settings for key in keys)
+
+
+def coming_into_force(host: Host) -> dict[str, str | None]:
+    """What a restart would change: etcd_settings, and edits that wait in the files."""
+    setup = host.node.setup
+    return {**{key: setup.settings.get(key) for key in setup.restart_keys}, **changed_settings(host)}
+
+
+def check_settings(world: World, placement: Placement, members: Sequence[PlacedMember]) -> None:
+    """Refuse what can be seen to shut clients out."""
+    largest = max((member.db_size for member in placement.cluster.members), default=0)
+    reasons = []
+    for placed in members:
+        host, running = placed.host, in_force(placed.host.node.setup)
+        coming = {key: value for key, value in {**running, **coming_into_force(host)}.items() if value}
+        quota = quota_in(coming)
+        if 0 < quota < largest + _HEADROOM and not 0 < quota_in(running) <= quota:
+            reasons.append(
+                f"{host.name}: ETCD_QUOTA_BACKEND_BYTES would be {quota}, and the database has {largest} bytes, so "
+                "every write would fail. Give a higher quota. It is in bytes: 8 GiB is 8589934592."
+            )
+        before = {(leaf.cert_file, leaf.key_file, leaf.ca_file) for leaf in trust.leaves(running)}
+        for leaf in trust.leaves({**coming, PEER_URLS: ",".join(placed.member.peer_urls)}):
+            if (leaf.cert_file, leaf.key_file, leaf.ca_file) not in before and not leaf.is_etcdctls:
+                bundle = host.node.certificates.pems.get(leaf.ca_file, "") if leaf.is_peer else ""
+                wrong = trust.leaf_faults(host, leaf, bundle, world.now)
+                cause = f"The new settings name the certificate {leaf.cert_file}, which {listed(wrong)}."
+                reasons += [f"{host.name}: {cause} Put a valid one there, and run again."] if wrong else []
+    if reasons:
+        raise Refusal(*reasons)
+
+
+def identity_conflicts(placement: Placement) -> list[str]:
+    reasons = []
+    for placed in placement.members:
+        host, member = placed.host, placed.member
+        options, data = host.options, host.node.data
+        live: dict[str, tuple[object, Sequence[object]]] = {
+            "etcd_name": (options.name or options.settings.get("ETCD_NAME"), [member.name] if member.started else []),
+            "etcd_data_dir": (_bare(options.data_dir or options.settings.get("ETCD_DATA_DIR")), [data.path]),
+            "ETCD_WAL_DIR": (_bare(options.settings.get("ETCD_WAL_DIR")), [_bare(data.wal_path)]),
+            "etcd_peer_port": (options.peer_port, [url.port for url in valid_urls(member.peer_urls)]),
+            "etcd_client_port": (options.client_port, [url.port for url in valid_urls(member.client_urls)]),
+            PEER_URLS: (options.settings.get(PEER_URLS), [",".join(member.peer_urls)]),
+        }
+        reasons += [
+            f"{host.name}: {name} is {desired}, and the live member has {actual[0] or 'none'}. That would change its "
+            "identity or its data: take the variable out or, for a second cluster on this host, set etcd_service too."
+            for name, (desired, actual) in live.items()
+            if desired and actual and desired not in actual
+        ]
+    return reasons
+
+
+def _has(observed: Mapping[str, str], key: str, value: str | None) -> bool:
+    """An observation leaves out empty values, as etcd does."""
+    return (observed.get(key) or None) == (value or None)
+
+
+def _bare(path: str | None) -> str:
+    return (path or "").rstrip("/")

@@ -1,0 +1,61 @@
+"""Telling the operator whose snapshot a restore uses, and what its clients will find changed."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ...module_utils._base.urls import valid_urls
+from ...module_utils._model.operations.base import Operation
+from ...module_utils._model.operations.controller import IssueCertificates
+from .._analysis import pki
+from .._analysis.advice import command
+from .._analysis.placement import Placement
+from .._analysis.wording import counted, listed
+from .._analysis.world import World
+from .newcomer import CLIENT_URLS, Newcomer
+from .steps import Draft
+
+
+def origin(world: World, placement: Placement) -> str:
+    """One or two sentences, or none where there is no snapshot."""
+    snapshot = world.snapshot
+    if not snapshot.path:
+        return ""
+    whose = f"the cluster {snapshot.cluster_id}" if snapshot.cluster_id else "a cluster"
+    members = f" with {listed(sorted(member.label for member in snapshot.members))}" if snapshot.members else ""
+    when = "was taken" if snapshot.cluster_id else "its file was last changed"
+    told = f"The snapshot is of {whose}{members}, and {when} {_age(world.now - snapshot.taken)} ago."
+    return f"{told} That is NOT the cluster that these hosts hold." if _is_foreign(world, placement) else told
+
+
+def say_what_changes(draft: Draft, placement: Placement, founder: Newcomer, operations: Sequence[Operation]) -> None:
+    world, group = draft.world, draft.world.options.group
+    if world.snapshot.path:
+        draft.warn(f"{group}: {origin(world, placement)}")
+    before = (url for member in placement.cluster.members or world.snapshot.members for url in member.client_urls)
+    old, new = ({url.scheme for url in valid_urls(urls)} for urls in (before, founder.urls(CLIENT_URLS)))
+    if old and old != new:
+        draft.warn(
+            f"{group}: The restored cluster serves {listed(sorted(new))}, the old one served {listed(sorted(old))}. "
+            "Its clients need new endpoints. etcd_tls decides this."
+        )
+    issuing = (operation for operation in operations if isinstance(operation, IssueCertificates))
+    if any(pki.read_all(request.ca) == pki.read_all(world.fresh_ca) for one in issuing for request in one.requests):
+        draft.warn(
+            f"{group}: The restored cluster gets a new CA, so no old client certificate works. Give the old CA in "
+            f"etcd_ca_cert and etcd_ca_key, or give the clients the files of {command('export', world)} afterwards."
+        )
+
+
+def _is_foreign(world: World, placement: Placement) -> bool:
+    snapshot, cluster = world.snapshot, placement.cluster
+    if not cluster.id or snapshot.cluster_id:
+        return bool(cluster.id) and snapshot.cluster_id != cluster.id
+    known = {entry.id for entry in cluster.members} | {removal.id for removal in placement.record.removals}
+    known |= {host.node.data.member_id for host in world.seen}
+    return bool(snapshot.members) and not known & {member.id for member in snapshot.members}
+
+
+def _age(seconds: float) -> str:
+    unit, length = next((pair for pair in (("day", pki.DAY), ("hour", 3600)) if seconds >= 2 * pair[1]), ("minute", 60))
+    return counted(max(int(seconds // length), 0), unit)

@@ -1,0 +1,75 @@
+"""What a newcomer needs beside its settings to be like the members: the files that those name. The rest is said."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from ...module_utils._model.operations.base import Operation
+from ...module_utils._model.operations.controller import BorrowFile, CopyFile
+from ...module_utils._model.own_settings import named_files, paths_in
+from ...module_utils._model.setting_keys import needs_restart
+from ...module_utils._model.setup import with_variables_in_force
+from ...module_utils._model.tls_files import TLS_FILE_KEYS
+from .._analysis.wording import listed
+from .._analysis.world import Host, Refusal
+from .newcomer import Newcomer, Template
+from .steps import Draft
+
+# Every unit that runs etcd has its own of these.
+_BASIC_DIRECTIVES = {
+    *("Type", "NotifyAccess", "User", "Group", "Environment", "EnvironmentFile", "ExecStart"),
+    *("Restart", "RestartSec", "TimeoutStartSec", "LimitNOFILE"),
+}
+
+
+def plan_named_files(draft: Draft, newcomers: Sequence[Newcomer], template: Template) -> dict[str, list[Operation]]:
+    """Each newcomer's operations. A file is copied if the members that have it all have the same."""
+    work: dict[str, list[Operation]] = {joiner.host.name: [] for joiner in newcomers}
+    reasons = []
+    for joiner in newcomers:
+        name, digests = joiner.host.name, joiner.host.node.certificates.digests
+        certificates = {joiner.values.get(key) for key in TLS_FILE_KEYS}
+        for path, key in named_files(joiner.values).items():
+            holders = [host for host in template.hosts if host.node.certificates.digests.get(path)]
+            kinds = {host.node.certificates.digests[path] for host in holders}
+            if path in certificates or (path in digests and (len(kinds) != 1 or digests[path] in kinds)):
+                continue
+            if len(kinds) == 1:
+                draft.add_once(f"Read {path} from {{hosts}}", holders[0], BorrowFile(path))
+                work[name].append(CopyFile(path))
+            elif any(_has_file_for(host, key) for host in template.hosts):
+                reasons.append(
+                    f"{name}: {key} names {path}, which this host lacks. It is not copied, as the members have no one "
+                    "file there that is the same on all. Put this host's own there, and run again."
+                )
+    if reasons:
+        raise Refusal(*reasons)
+    return work
+
+
+def say_differences(draft: Draft, newcomers: Sequence[Newcomer], template: Template) -> None:
+    for joiner in newcomers:
+        for warning in _differences(joiner, template):
+            draft.warn(f"{joiner.host.name}: {warning}")
+
+
+def _differences(joiner: Newcomer, template: Template) -> Iterator[str]:
+    for setting in template.disputed:
+        if needs_restart(setting.key) and setting.key not in joiner.host.options.settings:
+            value = joiner.values.get(setting.key) or joiner.host.node.setup.settings.get(setting.key) or "no value"
+            yield f"The members disagree on {setting.key}: {setting.dispute}. This host gets {value}."
+    for lacking in joiner.lacks:
+        yield f"The members have {lacking}, and this host does not get that. If it needs it, set it there yourself."
+    theirs = {name for host in template.hosts for name in host.node.setup.unit_directives}
+    directives = sorted(theirs - _BASIC_DIRECTIVES - set(joiner.host.node.setup.unit_directives))
+    if directives:
+        yield (
+            f"The members' unit sets {listed(f'{name}=' for name in directives)}, and this host's does not. Add them "
+            f"with `systemctl edit {joiner.host.node.setup.service}` there."
+        )
+
+
+def _has_file_for(host: Host, key: str) -> bool:
+    """A path that leads to nothing on the members is not needed."""
+    value = with_variables_in_force(host.node.setup).get(key, "")
+    return any(path in host.node.certificates.digests for path in paths_in(value))

@@ -1,0 +1,46 @@
+"""Variables that are misspelt, or differ between hosts."""
+
+import pytest
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.input_warnings import (
+    differing_options,
+    near_misses,
+)
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.options import Options
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.world import Host
+
+OF_OTHER_ROLES = """
+etcd_cert_dir etcd_config_dir etcd_events_data_dir etcd_backup_prefix etcd_backup_directory etcd_peer_url etcd_hosts
+etcd_client_url etcd_access_address etcd_cert_group etcd_member_name etcd_deployment_type etcd_heartbeat_interval
+etcd_cacert_file etcd_cert_file etcd_key_file etcd_conf_dir etcd_user etcd_interface etcd_certificates etcd_owner
+kube_apiserver_port kube_apiserver_ip kube_apiserver_request_timeout kube_version environment
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "meant"),
+    [
+        ("etcd_setings", "etcd_settings"),
+        ("etcd_backup_fetch_dir", "etcd_backup_fetch"),
+        ("etcd_nmae", "etcd_name"),
+        ("ectd_remove", "etcd_remove"),
+        ("etcd-data-dir", "etcd_data_dir"),
+        ("ETCD_VERSION", "etcd_version"),
+        ("kube_api_server_group", "kube_apiserver_group"),
+    ],
+)
+def test_a_near_miss_is_named_unless_the_real_variable_is_set_too(name, meant):
+    assert near_misses({name}) == {name: meant}
+    assert near_misses({name, meant}) == {}
+
+
+def test_other_roles_variables_draw_no_warning():
+    assert near_misses(OF_OTHER_ROLES.split()) == {}
+
+
+def test_a_variable_of_the_whole_run_that_differs_is_named_with_the_value_that_counts():
+    own = Options(allow_downtime=True, cert_days=90, name="b", data_dir="/data")
+    assert list(differing_options([Host("a"), Host("b", options=own), Host("c")])) == [
+        f"b: etcd_{name} is not the same as on a, whose value ({value}) counts for the run. "
+        "Set it once, for the whole group."
+        for name, value in (("cert_days", 730), ("allow_downtime", False))
+    ]

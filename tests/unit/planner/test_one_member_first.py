@@ -1,0 +1,120 @@
+"""A change goes to one follower, and no further unless clients are served there."""
+
+import pytest
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
+from support.simulation.building import PKI, build, certify, inject_faults, new_ca, stop
+from support.simulation.hosts import NOW
+from support.simulation.playbook import play
+
+HARM = ("ETCD_CIPHER_SUITES", "none that clients have")
+BAD = {"etcd_settings": dict([HARM])}
+
+
+def threatened(members=3, **more):
+    simulated = build(members, **more)
+    simulated.harmful = (HARM,)
+    return simulated
+
+
+def harmed(simulated):
+    return [m.name for m in simulated.machines if HARM in (*m.settings.items(), *(m.running or {}).items())]
+
+
+@pytest.mark.parametrize("job", ["cluster", "restart"])
+def test_a_bad_setting_reaches_one_follower_and_is_undone_wherever_the_run_is_killed(job):
+    whole = threatened(servers=1)
+    result = play(whole, job, **BAD)
+    assert (result.end, harmed(whole)) == ("failed", [])
+    assert [machine.starts for machine in whole.machines] == [1, 3, 1]
+    for moment in range(1, result.moments + 1):
+        simulated = threatened(servers=1)
+        play(simulated, job, kill_at=moment, **BAD)
+        assert harmed(simulated) in ([], ["node2"])
+        assert play(simulated, job, **BAD).end == "failed"
+        assert (harmed(simulated), [m.trial for m in simulated.machines]) == ([], [None] * 3)
+        assert all(machine.up for machine in simulated.machines)
+
+
+def test_a_bad_setting_reaches_no_joiner_and_no_member_that_is_only_started():
+    growing, stopped = threatened(1, empty=2), inject_faults(threatened(), node3=stop)
+    for simulated in (growing, stopped):
+        assert play(simulated, "cluster", **BAD).end == "failed"
+        assert (harmed(simulated), len(simulated.raft.voters)) == ([], 3)
+
+
+def test_each_value_is_proved_once():
+    simulated = build(5)
+    for machine, count in zip(simulated.machines, (1, 1, 2, 2, 2), strict=True):
+        machine.variables = {"etcd_settings": {"ETCD_MAX_WALS": count}}
+    titles = play(simulated, "cluster").titles
+    assert [title.split()[5] for title in titles if title.startswith("Keep")] == ["node2", "node3"]
+
+
+def test_a_restart_that_changes_nothing_needs_no_proof():
+    assert {title.split()[0] for title in play(build(3, servers=1), "restart").titles} == {"Restart"}
+
+
+def due(simulated):
+    ca = simulated["node1"].pems[f"{PKI}/ca.crt"], simulated["node1"].keys[f"{PKI}/ca.key"]
+    for machine in simulated.machines:
+        certify(machine, "server", *ca, [machine.address], days=10, now=NOW - pki.DAY)
+    return simulated
+
+
+def test_certificates_are_valid_on_the_host_whose_clock_is_furthest_behind():
+    simulated = due(build(3, tls=True))
+    simulated["node3"].clock_offset = -3000
+    assert play(simulated, "cluster").end == "done"
+    assert all(pki.read_all(m.certificate())[0].not_before <= NOW - 3000 - 3599 for m in simulated.machines)
+
+
+@pytest.mark.parametrize(("days", "cause"), [(-2, "is not valid before"), (800, "no new certificate would be valid")])
+def test_a_clock_on_which_no_certificate_would_be_valid_is_refused(days, cause):
+    simulated = due(build(3, tls=True))
+    simulated["node3"].clock_offset = days * pki.DAY
+    result = play(simulated, "cluster")
+    assert (result.end, result.titles) == ("refused", [])
+    assert result.message.startswith("node3: ") and cause in result.message
+
+
+def foreign_ca_with_its_key_on_node2():
+    """A CA that does not spread is like one that another installer has made."""
+    simulated, key = build(3, tls=True), pki.new_key()
+    ca = pki.new_ca(key, NOW, spreads=False)
+    for machine in simulated.machines:
+        machine.pems[f"{PKI}/ca.crt"] = ca
+        del machine.keys[f"{PKI}/ca.key"]
+        for stem in ("server", "peer"):
+            certify(machine, stem, ca, key, [machine.address])
+        simulated.start(machine)
+    simulated["node2"].keys[f"{PKI}/ca-key.pem"] = key
+    simulated.let_time_pass()
+    return simulated
+
+
+def ca_keys(simulated):
+    return {
+        (m.name, path): pki.public_half(key)
+        for m in simulated.machines
+        for path, key in m.keys.items()
+        if "/ca" in path
+    }
+
+
+def test_a_rotation_leaves_the_key_where_the_old_one_was_wherever_it_is_killed():
+    for moment in range(1, 60, 3):
+        simulated = foreign_ca_with_its_key_on_node2()
+        for variables in ({}, {"etcd_rotate_ca_finish": True}):
+            if play(simulated, "rotate_ca", kill_at=moment, **variables).end == "killed":
+                assert play(simulated, "rotate_ca", **variables).end == "done"
+        assert play(simulated, "cluster").end == "done"
+        (ca,) = pki.read_all(simulated["node1"].pems[f"{PKI}/ca.crt"])
+        assert ca_keys(simulated) == {("node2", f"{PKI}/ca-key.pem"): ca.public_key}
+
+
+def test_a_rotation_to_the_users_ca_leaves_no_key_that_does_not_match():
+    simulated = foreign_ca_with_its_key_on_node2()
+    given = dict(zip(("etcd_ca_cert", "etcd_ca_key"), new_ca(), strict=True))
+    for variables in (given, {**given, "etcd_rotate_ca_finish": True}):
+        assert play(simulated, "rotate_ca", **variables).end == "done"
+    assert ca_keys(simulated) == {}
