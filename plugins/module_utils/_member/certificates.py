@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 from .._base.command import run, which
 from .._base.digest import sha256_of
+from .._base.files import MAX_BYTES
 from .._base.pem import certificates_in
 from .._base.process import read_process
 from .._model.node import Certificates
@@ -48,7 +49,7 @@ def read_certificates(setup: Setup, more: Iterable[Mapping[str, str]] = (), *, b
 
 def _digest(path: str) -> str:
     """It is long enough to tell two files apart, and too short to check a guess at a secret against."""
-    if not os.path.isfile(path):
+    if not os.path.isfile(path) or os.path.getsize(path) > MAX_BYTES:
         return ""
     with open(path, "rb") as file:
         return sha256_of(file)[:_DIGEST_DIGITS]

@@ -69,7 +69,7 @@ class Certificates:
     sought: tuple[str, ...] = ()
     # The trusted CAs on disk are not the ones that the running etcd loaded.
     trust_changed: bool = False
-    # A short digest of each other file that a setting names. It is empty for a folder.
+    # A short digest of each other file that a setting names. It is empty for a folder or a large file.
     digests: dict[str, str] = field(default_factory=dict)
     # Read on request only: the certificates in the same folders that no setting names, and the former CA files.
     beside: dict[str, str] = field(default_factory=dict)

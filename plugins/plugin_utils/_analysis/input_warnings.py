@@ -12,14 +12,14 @@ from .world import Host
 
 _VARIABLES = (
     *(variable_of(item.name) for item in dataclasses.fields(Options)),
-    *("etcd_ca_key", "etcd_auth_password", "etcd_result"),
+    *("etcd_ca_key", "etcd_auth_password"),
 )
 # Other roles' variables, such as kubespray's etcd_cert_dir and etcd_client_url, are less alike than this.
 _ALIKE = 0.88
 # These say something of one host. Each of the others is read once for the whole run.
 _OF_A_HOST = {
     *("name", "address", "client_port", "peer_port", "service", "config_file", "data_dir", "settings"),
-    *("install", "archive", "archive_checksum", "tls_dir", "tls_names", "reset_stale_data", "start_timeout"),
+    *("install", "version", "archive", "archive_checksum", "tls_dir", "tls_names", "reset_stale_data", "start_timeout"),
     *("client_cert_file", "client_key_file", "server_ca_file", "auth_user", "transport", "timeout"),
     *("apiserver_config_file", "apiserver_switch_cluster", "apiserver_timeout"),
 }

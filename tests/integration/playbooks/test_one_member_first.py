@@ -17,12 +17,11 @@ from support.striking import BRISK, TASK
 slow = pytest.mark.slow
 DAY = timedelta(days=1)
 ON_LOOPBACK = {"ETCD_LISTEN_CLIENT_URLS": "http://127.0.0.1:2379"}
-# With this drop-in a member of etcd 3.5 starts and works, and no other host gets through to its client port.
-FIREWALL = """[Service]
-ExecStartPost=/bin/sh -c 'if /usr/local/bin/etcd --version | grep -q "Version: 3.5"; then nft -f /etc/shut.nft; fi'
-ExecStopPost=-/usr/sbin/nft delete table inet shut
+# With this drop-in etcd 3.5 listens on loopback alone, and other versions as before.
+DEAF_IN_3_5 = """[Service]
+EnvironmentFile=-/run/deaf.env
+ExecStartPre=/bin/sh -c 'if etcd --version | grep -q "Version: 3.5"; then cat /etc/deaf.env; fi > /run/deaf.env'
 """
-RULES = "table inet shut { chain input { type filter hook input priority 0; iifname != lo tcp dport 2379 drop; }; }\n"
 
 
 @contextmanager
@@ -129,8 +128,8 @@ def test_the_next_run_settles_a_trial_that_was_interrupted(lab):
 def test_a_version_that_shuts_clients_out_is_undone(lab):
     hosts = by_hand(lab, 3, shape="kubeadm", etcd="3.4")
     for host in hosts:
-        host.write("/etc/shut.nft", RULES)
-        host.write("/etc/systemd/system/etcd.service.d/shut.conf", FIREWALL)
+        host.write("/etc/deaf.env", "ETCD_LISTEN_CLIENT_URLS=https://127.0.0.1:2379\n")
+        host.write("/etc/systemd/system/etcd.service.d/deaf.conf", DEAF_IN_3_5)
         host.run("systemctl daemon-reload")
     with harmless(lab, hosts, restarts=1):
         undone(lab, "upgrade", None, "With etcd 3.5", etcd_archive=str(programs.etcd_archive("3.5")[0]))

@@ -70,7 +70,9 @@ def start_in_vain(host):
     """Start etcd, and return when it has exited by itself."""
 
     def exits():
-        return host.journal(lines=100_000).count("Main process exited")
+        # A removed member may exit with 0.
+        journal = host.journal(lines=100_000)
+        return journal.count("Main process exited") + journal.count("Deactivated successfully")
 
     before = exits()
     host.run("systemctl start --no-block etcd")

@@ -1,9 +1,14 @@
 """A change goes to one follower, and no further unless clients are served there."""
 
+from dataclasses import replace
+
 import pytest
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.catalog import make_plan
 from support.simulation.building import PKI, build, certify, inject_faults, new_ca, stop
+from support.simulation.diagnosis import diagnose
 from support.simulation.hosts import NOW
+from support.simulation.observation import observe
 from support.simulation.playbook import play
 
 HARM = ("ETCD_CIPHER_SUITES", "none that clients have")
@@ -118,3 +123,25 @@ def test_a_rotation_to_the_users_ca_leaves_no_key_that_does_not_match():
     for variables in (given, {**given, "etcd_rotate_ca_finish": True}):
         assert play(simulated, "rotate_ca", **variables).end == "done"
     assert ca_keys(simulated) == {}
+
+
+def test_status_names_a_member_that_advertises_loopback_alone():
+    simulated, key = build(3), "ETCD_ADVERTISE_CLIENT_URLS"
+    real, simulated["node2"].settings[key] = simulated["node2"].settings[key], "http://127.0.0.1:2379"
+    simulated.start(simulated["node2"])
+    simulated.let_time_pass()
+    assert [(finding.code, finding.host) for finding in diagnose(simulated).findings] == [
+        ("blocked-client-port", "node2")
+    ]
+    simulated["node2"].variables = {"etcd_settings": {key: real}}
+    assert play(simulated, "cluster").end == "done"
+    assert diagnose(simulated).findings == []
+
+
+def test_an_upgrade_says_whose_version_counts():
+    simulated = build(3, version="3.4.23")
+    simulated["node1"].variables = {"etcd_version": "3.5"}
+    simulated["node2"].variables = {"etcd_version": "3.5"}
+    world = observe(simulated, "upgrade", {})
+    plan = make_plan(replace(world, options=world.hosts[0].options))
+    assert "node3: etcd_version is not 3.5 here, and that is what the whole cluster gets." in plan.warnings

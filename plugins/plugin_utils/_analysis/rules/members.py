@@ -50,6 +50,10 @@ def _of_client_port(world: World, placement: Placement, member: Member) -> Itera
     urls = {str(url) for url in valid_urls(member.client_urls) if not url.is_loopback and not url.is_wildcard}
     others = [placed.host for placed in placement.members if placed.member.id != member.id and placed.host.node.cluster]
     blind = [host.name for host in others if urls and urls <= set(host.node.unreachable_clients)]
+    if member.healthy and others and not urls:
+        cause = f"It advertises {', '.join(member.client_urls)}, where no other host can reach it."
+        remedy = "Give it a real address in ETCD_ADVERTISE_CLIENT_URLS and ETCD_LISTEN_CLIENT_URLS, in etcd_settings."
+        yield Finding(WARNING, "blocked-client-port", placement.where(member), cause, remedy)
     if not member.healthy or not blind:
         return
     # A firewall may be meant to let the API servers alone in.

@@ -45,6 +45,9 @@ def plan(world: World, placement: Placement) -> Plan:
     if reasons:
         raise Refusal(*reasons)
     draft = Draft(world, placement.cluster, placement.record)
+    others = [host.name for host in world.seen if host.options.version != target]
+    if others:
+        draft.warn(f"{listed(others)}: etcd_version is not {target} here, and that is what the whole cluster gets.")
     if not due:
         return draft.plan()
 
