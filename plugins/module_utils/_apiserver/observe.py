@@ -43,7 +43,7 @@ def shown(urls: tuple[str, ...]) -> tuple[str, ...]:
 
 def _observed(source: FlagSource) -> ApiServer:
     # Most hosts that are asked have no API server, and need not load these.
-    from .._etcd_api.tls import key_matches
+    from .._etcd_api.tls import STRICTER_THAN_GO, key_matches
     from . import kubeadm
     from .probe import identified, probe
     from .ready import readiness
@@ -54,7 +54,8 @@ def _observed(source: FlagSource) -> ApiServer:
     running = is_running(source)
     # The server may get through where this probe does not. Its own readiness includes a read from etcd.
     if running and not server.sees_quorum and readiness(source)[0] == 200:
-        server = replace(server, sees_quorum=(server.cluster_id,))
+        refusals = {url: cause for url, cause in server.refusals.items() if STRICTER_THAN_GO not in cause}
+        server = replace(server, sees_quorum=(server.cluster_id,), refusals=refusals)
     copy = kubeadm.KubeadmEndpoints.of(source.flags, server.aliases)
     return replace(
         server,

@@ -9,8 +9,9 @@ from .._etcd_api.proof import failure_to_serve, objection
 from .._formats.flags import last_flag_value
 from .._model.connection import Connection
 from .._model.desired_endpoints import address
+from .._model.tls_files import TlsFiles
 from . import discover
-from .probe import as_dialled
+from .probe import as_dialled, probe
 
 _SECONDS = 2
 
@@ -36,5 +37,15 @@ def lock_out(
         causes = [failure(url) for url in advertised if not cause]
         # A server that reaches no member at its advertised URL goes through a balancer, or was shut out before.
         return cause or (causes[0] if causes and all(causes) and not all(map(failure, controls)) else "")
+
+    return objection(ask)
+
+
+def refusal_of(endpoints: Sequence[str], tls: TlsFiles) -> str:
+    """Why no endpoint lets a client with these files in, or an empty string."""
+
+    def ask() -> str:
+        answers = probe(endpoints, tls, _SECONDS).values()
+        return "" if any(answer.serves for answer in answers) else next((answer.error for answer in answers), "")
 
     return objection(ask)

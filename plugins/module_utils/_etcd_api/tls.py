@@ -12,6 +12,10 @@ from .._model.tls_files import TlsFiles
 _PARTIAL_CHAIN = 0x80000
 # X509_V_ERR_DEPTH_ZERO_SELF_SIGNED_CERT
 _SELF_SIGNED = 18
+STRICTER_THAN_GO = (
+    "OpenSSL also says so of one that has its CA's subject and no authority key ID, which etcd and etcdctl accept: "
+    "issue it again with a subject of its own"
+)
 
 
 def tls_context(files: TlsFiles, *, ca_pem: str = "", check_name: bool = True, verify: bool = True) -> ssl.SSLContext:
@@ -48,10 +52,7 @@ def key_matches(files: TlsFiles) -> bool:
 def rejection_cause(error: ssl.SSLCertVerificationError) -> str:
     if error.verify_code != _SELF_SIGNED:
         return error.verify_message
-    return (
-        f"{error.verify_message}; OpenSSL also says so of one that has its CA's subject and no authority key ID, which "
-        "etcd and etcdctl accept: issue it again with a subject of its own"
-    )
+    return f"{error.verify_message}; {STRICTER_THAN_GO}"
 
 
 def _trust(context: ssl.SSLContext, ca_file: str) -> None:

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import time
 
-from .._base.files import write_file
+from .._base.files import read_optional, write_file
 from .._model.tls_files import REPLACED
+
+_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----.+?-----END [A-Z ]*PRIVATE KEY-----", re.DOTALL)
 
 
 def replace_file(path: str, content: bytes, mode: int) -> bool:
@@ -21,6 +24,12 @@ def replace_file(path: str, content: bytes, mode: int) -> bool:
         write_file(kept, old, mode=0o600)
         shutil.copymode(path, kept)
     return write_file(path, content, mode=mode)
+
+
+def write_certificate(path: str, text: str) -> bool:
+    """A key that somebody keeps in the same file stays there."""
+    keys_there = "".join(f"{block}\n" for block in _PRIVATE_KEY.findall(read_optional(path) or ""))
+    return replace_file(path, (text + keys_there).encode("utf-8", "surrogateescape"), 0o644)
 
 
 def kept_path(path: str) -> str:

@@ -32,6 +32,8 @@ class TrialJournal:
     # The old text of each file.
     files: dict[str, str] = field(default_factory=dict)
     version: str = ""
+    # This host could connect to a URL that the member advertises. Behind NAT it may never be able to.
+    reached_itself: bool = True
 
     @property
     def has_way_back(self) -> bool:

@@ -7,20 +7,24 @@ from collections.abc import Iterable
 
 from .._base.files import read_optional
 from .._base.masking import MASK, masked_value
+from .._base.urls import split_list, valid_urls
 from .._model.operations.trial import BeginTrial
 from .._model.setting_keys import CONFIG_FILE
-from .._model.setup import Setup
+from .._model.setup import Setup, in_force
 from .._model.versions import matches
 from .._runtime.systemd import reload_units
 from .config.edit import apply_edits, plan_edits
 from .kept_files import replace_file
+from .network import unreachable
 from .software import version_of
-from .trial_journal import TrialJournal, end_journal, process_of
+from .trial_journal import TrialJournal, process_of
 
 
 def note_way_back(setup: Setup, member_id: str, trial: BeginTrial) -> TrialJournal:
     written = {**setup.variables, **setup.settings}
     by_hand = [key for key in setup.restart_keys if key != CONFIG_FILE and not _is_locked(setup, key)]
+    by_hand = [key for key in by_hand if setup.running.get(key) != trial.settings.get(key)]
+    advertised = set(valid_urls(split_list(in_force(setup).get("ETCD_ADVERTISE_CLIENT_URLS", ""))))
     return TrialJournal(
         trial.change,
         member_id,
@@ -30,11 +34,12 @@ def note_way_back(setup: Setup, member_id: str, trial: BeginTrial) -> TrialJourn
         _known((key, setup.running.get(key)) for key in by_hand if trial.restarts),
         {path: text for path in trial.files for text in [read_optional(path)] if text is not None},
         _version_to_go_back_to(setup) if trial.program else "",
+        len(unreachable(advertised, closed_is_fine=not setup.pid)) < len(advertised),
     )
 
 
 def take_back(setup: Setup, journal: TrialJournal) -> str:
-    """Put back what the journal has, and end it. Returns what the operator must know of edits that were theirs."""
+    """Put back what the journal has. Returns what the operator must know of edits that were theirs."""
     by_hand = journal.running if journal.has_restarted(setup) else {}
     for path, text in journal.files.items():
         replace_file(path, text.encode("utf-8", "surrogateescape"), 0o644)
@@ -42,7 +47,6 @@ def take_back(setup: Setup, journal: TrialJournal) -> str:
         apply_edits(setup, plan_edits(setup, {**journal.settings, **by_hand}))
     if journal.version and version_of(setup.binary) != journal.version:
         _go_back_to(os.path.realpath(setup.binary), journal.version)
-    end_journal(setup.service)
     lost = [key for key in by_hand if key not in journal.settings]
     edits = ", ".join(f"{key}={masked_value(key, setup.settings.get(key, ''))}" for key in lost)
     return f"These edits were waiting in the files for a restart, and were taken back: {edits}. " if lost else ""

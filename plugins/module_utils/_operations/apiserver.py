@@ -2,10 +2,17 @@
 
 from __future__ import annotations
 
-from .._apiserver import stop_start
+import os
+from dataclasses import replace
+
+from .._apiserver import discover, stop_start
+from .._apiserver.proof import refusal_of
 from .._apiserver.update import update
+from .._base.errors import QuorateError
+from .._base.files import read_text
 from .._base.outcome import Outcome
-from .._model.operations.apiserver import StartApiServer, StopApiServer, UpdateApiServer
+from .._member.kept_files import write_certificate
+from .._model.operations.apiserver import StartApiServer, StopApiServer, SwapInClientCertificate, UpdateApiServer
 from .context import Context
 from .table import handles
 
@@ -37,3 +44,20 @@ def stop_apiserver(context: Context, operation: StopApiServer) -> Outcome:
 @handles(StartApiServer)
 def start_apiserver(context: Context, operation: StartApiServer) -> Outcome:
     return stop_start.start(path=operation.path, wait=operation.wait)
+
+
+@handles(SwapInClientCertificate)
+def swap_in_client_certificate(context: Context, operation: SwapInClientCertificate) -> Outcome:
+    source, text = discover.require(operation.path), read_text(operation.candidate)
+    coming = replace(source.tls, cert_file=operation.candidate, ca_file=operation.ca_file or source.tls.ca_file)
+    endpoints = (*operation.endpoints, *source.flags.endpoints)
+    try:
+        cause = refusal_of(endpoints, coming)
+    finally:
+        os.unlink(operation.candidate)
+    if cause and not refusal_of(endpoints, source.tls):
+        raise QuorateError(
+            f"etcd does not let the API server in with its new certificate ({cause}), so it keeps its old one. Check "
+            "that the CA may issue client certificates, and run again."
+        )
+    return Outcome(write_certificate(source.tls.cert_file, text))

@@ -19,7 +19,7 @@ from .._model.setup import Setup
 from .._model.versions import matches, minor, parse_version
 from .._runtime.systemd import reload_units, set_enabled, show
 from .context import Context
-from .member import cycle
+from .member import cycle, with_way_back
 from .table import handles
 
 _FOLDER = "/usr/local/bin"
@@ -80,7 +80,13 @@ def upgrade_member(context: Context, operation: UpgradeMember) -> Outcome:
         else:
             archive.swap_in(binary)
             undo = lambda: archive.swap_back(binary)  # noqa: E731
-    cycle(context, setup, operation.member_id, operation.allow_downtime, undo=undo)
+    cycle(
+        context,
+        setup,
+        operation.member_id,
+        operation.allow_downtime,
+        undo=with_way_back(context, setup, operation.member_id, undo),
+    )
     return did(f"It runs etcd {version_of(binary)}.")
 
 

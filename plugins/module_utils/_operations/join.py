@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from .._base.errors import QuorateError
+from .._base.files import write_file
 from .._base.outcome import Outcome, did
 from .._etcd_api import membership
 from .._etcd_api.promotion import promote
@@ -74,6 +75,8 @@ def prepare_newcomer(context: Context, operation: PrepareNewcomer) -> Outcome:
     for log in (path for key in LOG_KEYS for path in paths_in(settings.get(key) or "")):
         if not os.path.exists(os.path.dirname(log)):
             make_folder(os.path.dirname(log), setup.user)
+        if not os.path.exists(log):
+            write_file(log, "", mode=0o640, owner=setup.user)
     unit.allow_slow_start(setup.service)
     if not setup.enabled:
         set_enabled(setup.service, True)

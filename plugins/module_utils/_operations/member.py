@@ -15,7 +15,7 @@ from .._member.config.task import edit_config
 from .._member.datadir import find_data, read_data, set_aside
 from .._member.record import write_record
 from .._member.service import StartWatch, runtime_of
-from .._member.trial_journal import read_journal
+from .._member.trial_journal import end_journal, read_journal
 from .._model.operations.member import (
     Configure,
     RestartMember,
@@ -88,12 +88,13 @@ def restart_member(context: Context, operation: RestartMember) -> Outcome:
     edits = edit.plan_edits(setup, operation.settings)
     if not context.check_mode:
         edit.apply_edits(setup, edits)
+        undo = (lambda: edit.revert_edits(setup, edits)) if edits else None
         cycle(
             context,
             setup,
             operation.member_id,
             operation.allow_downtime,
-            undo=(lambda: edit.revert_edits(setup, edits)) if edits else None,
+            undo=with_way_back(context, setup, operation.member_id, undo),
         )
     return Outcome(True, diffs=tuple(change.diff() for change in edits))
 
@@ -102,7 +103,6 @@ def cycle(
     context: Context, setup: Setup, member_id: str, allow_downtime: bool, undo: Callable[[], object] | None
 ) -> None:
     """The one restart that all maintenance shares. `undo` takes back what the restart was meant to bring in."""
-    undo = _with_way_back(context, setup, member_id, undo)
     try:
         _step_down(context, setup, member_id, allow_downtime)
     except QuorateError:
@@ -136,7 +136,7 @@ def retire_member(context: Context, operation: RetireMember) -> Outcome:
     return did(f"Stopped and disabled {setup.service}.") + (set_aside(data) if data.exists else Outcome())
 
 
-def _with_way_back(
+def with_way_back(
     context: Context, setup: Setup, member_id: str, undo: Callable[[], object] | None
 ) -> Callable[[], object] | None:
     """A trial knows more than the restart does: CA files, a package, and edits that somebody made by hand."""
@@ -149,7 +149,9 @@ def _with_way_back(
 
         if undo:
             undo()
-        return take_back(context.local.setup(), journal)
+        note = take_back(context.local.setup(), journal)
+        end_journal(setup.service)
+        return note
 
     return both
 

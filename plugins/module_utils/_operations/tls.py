@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 import os
-import re
 import tempfile
 import time
 from dataclasses import replace
 
 from .._base.command import run
 from .._base.errors import QuorateError
-from .._base.files import read_optional, write_file
+from .._base.files import write_file
 from .._base.folders import RUN_FOLDER
 from .._base.outcome import Outcome, did
 from .._base.pem import certificates_in
 from .._base.urls import valid_urls
 from .._etcd_api.connect import connect
 from .._member.certificates import public_key
-from .._member.kept_files import kept_path, replace_file
+from .._member.kept_files import kept_path, replace_file, write_certificate
 from .._member.network import source_addresses
 from .._member.ownership import let_read
 from .._model.operations.tls import (
@@ -33,8 +32,6 @@ from .._model.operations.tls import (
 )
 from .context import Context
 from .table import handles
-
-_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----.+?-----END [A-Z ]*PRIVATE KEY-----", re.DOTALL)
 
 
 @handles(MakeKeys)
@@ -60,8 +57,7 @@ def let_service_read(context: Context, operation: LetServiceRead) -> Outcome:
 def write_certificates(context: Context, operation: WriteCertificates) -> Outcome:
     changed = False
     for path, text in operation.files.items():
-        keys_there = "".join(f"{block}\n" for block in _PRIVATE_KEY.findall(read_optional(path) or ""))
-        changed |= _put(path, text + keys_there, 0o644)
+        changed |= write_certificate(path, text)
     return Outcome(changed)
 
 

@@ -13,6 +13,7 @@ from .._etcd_api.errors import EtcdError
 from .._etcd_api.proof import failure_to_serve, objection
 from .._etcd_api.survey import survey
 from .._etcd_api.web import fetch
+from .._member.local_member import own_endpoints
 from .._member.trial_journal import end_journal, read_journal, write_journal
 from .._model.match import existing
 from .._model.operations.trial import (
@@ -23,6 +24,7 @@ from .._model.operations.trial import (
     ProvePeerCertificate,
     UndoChange,
 )
+from .._model.setup import in_force
 from .context import Context
 from .table import handles
 
@@ -42,7 +44,10 @@ def begin_trial(context: Context, operation: BeginTrial) -> Outcome:
 
 @handles(ProveMember)
 def prove_member(context: Context, operation: ProveMember) -> Outcome:
-    connection = context.connection()
+    setup = context.local.setup()
+    connection, journal = context.connection(setup), read_journal(setup.service)
+    behind_nat = journal and not journal.reached_itself and not operation.from_elsewhere
+    listeners = own_endpoints(in_force(setup)) if behind_nat else ()
 
     def ask() -> str:
         member = existing(survey(connection, alarms=False, thorough=False), operation.member_id)
@@ -52,7 +57,7 @@ def prove_member(context: Context, operation: ProveMember) -> Outcome:
             if not (operation.from_elsewhere and (url.is_loopback or url.is_wildcard))
         ]
         cause = f"It advertises {', '.join(member.client_urls) or 'no URL'}, which no other host can use."
-        for url in urls:
+        for url in (*urls, *listeners):
             connecting = partial(connect, connection, url)
             cause = cause and failure_to_serve(connecting, _KEY, write=operation.write, member_id=member.id)
         return cause
@@ -99,7 +104,7 @@ def undo_change(context: Context, operation: UndoChange) -> Outcome:
 
     setup = context.local.setup()
     journal = read_journal(setup.service)
-    note = "The old state is not known, so the change is still in force on this member."
+    note = "The change cannot be undone, and is still in force there: put that right on the host first."
     try:
         if journal and journal.has_way_back:
             restart = setup.pid and journal.has_restarted(setup)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...module_utils._base.urls import split_list, valid_urls
-from ...module_utils._model.own_settings import is_own, is_read_by_etcd
+from ...module_utils._model.own_settings import LOG_KEYS, is_own, is_read_by_etcd
 from ...module_utils._model.setting_keys import is_option
 from ...module_utils._model.setup import in_force, with_variables_in_force
 from .identity import PEER_URLS
@@ -19,6 +19,7 @@ from .world import Host
 _MARKS = ("\0name\0", "\0inventory\0", "\0host\0", "\0address\0")
 # These must be the same on all members, also where they hold the name of the first.
 _NEVER_PERSONAL = re.compile(r"ALLOWED|TOKEN")
+_LISTS_HOSTS = re.compile(r"(?i)PROXY|WHITELIST|CORS")
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,9 @@ def shared_settings(hosts: Sequence[Host]) -> list[SharedSetting]:
     for key in sorted(key for key in keys if not is_own(key)):
         literal = {name: own.get(key) for name, own in values.items()}
         value, votes = Counter(literal.values()).most_common(1)[0]
-        if not _NEVER_PERSONAL.search(key) and (votes < len(hosts) or len(hosts) == 1):
+        if not _NEVER_PERSONAL.search(key) and (
+            votes < len(hosts) or (len(hosts) == 1 and _may_be_personal(key, value))
+        ):
             forms = Counter(_impersonal(literal[host.name], own_words(host)) for host in hosts)
             if forms.most_common(1)[0][1] > votes or len(hosts) == 1:
                 value, votes = forms.most_common(1)[0]
@@ -78,6 +81,11 @@ def renamed(text: str, old_words: Sequence[str], new_words: Sequence[str]) -> st
         rf"(?<![A-Za-z0-9]){re.escape(word)}(?![A-Za-z0-9])" for word in sorted(personal, key=len, reverse=True)
     )
     return re.sub("|".join(patterns), lambda found: words[found.group()], text) if personal else text
+
+
+def _may_be_personal(key: str, value: str | None) -> bool:
+    """A lone member shows nothing of how others would differ. A list of hosts holds its name as one among many."""
+    return key in LOG_KEYS or not ("," in (value or "") or _LISTS_HOSTS.search(key))
 
 
 def _impersonal(value: str | None, words: Sequence[str]) -> str | None:

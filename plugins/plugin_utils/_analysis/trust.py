@@ -37,6 +37,11 @@ class Leaf:
     setting: str = ""
 
     @property
+    def is_clients(self) -> bool:
+        """It is only ever shown as a client's, so it may well be from a CA that is for clients alone."""
+        return self.setting in CLIENT_PAIRS
+
+    @property
     def is_etcdctls(self) -> bool:
         """etcd itself works without it."""
         return self.setting.startswith("ETCDCTL_")
@@ -133,7 +138,7 @@ def expired_cas(world: World, placed: PlacedMember) -> list[Certificate]:
     """The CAs of the member's certificates that are no longer valid."""
     pems = placed.host.node.certificates.pems
     leaves = member_leaves(placed.host, placed.member.peer_urls)
-    bundles = ((pems.get(leaf.cert_file, ""), pems.get(leaf.ca_file, "")) for leaf in leaves)
+    bundles = ((pems.get(leaf.cert_file, ""), pems.get(leaf.ca_file, "")) for leaf in leaves if not leaf.is_etcdctls)
     expired = []
     for chain, bundle in bundles:
         # A CA may have been issued again for its old key, and lie in the file twice.
@@ -198,13 +203,17 @@ def _signers(trusted: Sequence[Certificate], world: World, placement: Placement)
 
 
 def trusted_files(host: Host) -> dict[str, str]:
-    """A member's CA files, each with its content. So is etcdctl's, where it is a copy of one of these."""
-    settings, pems = with_variables_in_force(host.node.setup), host.node.certificates.pems
-    files = {leaf.ca_file: pems.get(leaf.ca_file, "") for leaf in leaves(settings) if leaf.ca_file}
-    for path in (settings[key] for key in ETCDCTL_CA_KEYS if settings.get(key) in pems):
-        if set(pki.read_all(pems[path])) == set(pki.read_all(next(iter(files.values()), ""))) != set():
-            files[path] = pems[path]
-    return files
+    """A member's CA files, each with its content."""
+    paths = (leaf.ca_file for leaf in leaves(in_force(host.node.setup)) if leaf.ca_file)
+    return {path: host.node.certificates.pems.get(path, "") for path in paths}
+
+
+def trusted_files_and_copies(host: Host) -> dict[str, str]:
+    """With etcdctl's CA file, where that holds the same as the member's."""
+    files, variables, pems = trusted_files(host), host.node.setup.variables, host.node.certificates.pems
+    own = set(pki.read_all(next(iter(files.values()), "")))
+    named = (variables[key] for key in ETCDCTL_CA_KEYS if variables.get(key) in pems)
+    return {**files, **{path: pems[path] for path in named if own and set(pki.read_all(pems[path])) == own}}
 
 
 def client_bundle(placement: Placement) -> str:

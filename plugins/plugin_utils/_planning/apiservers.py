@@ -8,7 +8,7 @@ from dataclasses import replace
 from ...module_utils._base.urls import split_list, valid_urls
 from ...module_utils._model.cluster import client_endpoints
 from ...module_utils._model.desired_endpoints import address, desired_endpoints, needs_update, uses_cluster
-from ...module_utils._model.operations.apiserver import UpdateApiServer
+from ...module_utils._model.operations.apiserver import SwapInClientCertificate, UpdateApiServer
 from ...module_utils._model.operations.base import Operation
 from ...module_utils._model.operations.controller import CertificateRequest, IssueCertificates
 from ...module_utils._model.operations.tls import LetServiceRead, WriteCertificates
@@ -126,11 +126,15 @@ def _credentials(draft: Draft, placement: Placement, host: Host) -> tuple[TlsFil
     operations: list[Operation] = []
     if not bundle:
         return files, []
-    signer = trust.find_signer(bundle, world, placement)
+    signer, candidate = trust.find_signer(bundle, world, placement), ""
     wrong = client_faults(world, placement, host)
     if signer and (wrong or trust.is_due(server.cert_pem, signer, world)):
         request = _request(placement, host, signer)
-        if request.cert_file != server.cert_file:
+        if request.cert_file == server.cert_file:
+            # The running server would use it at once, so it is tried under another name.
+            request = replace(request, cert_file=f"{server.cert_file}.new")
+            candidate = request.cert_file
+        else:
             files = TlsFiles(cert_file=request.cert_file, key_file=request.key_file)
         signing.borrow(draft, [signer])
         operations.append(IssueCertificates((request,), world.options.cert_days, world.earliest))
@@ -145,6 +149,9 @@ def _credentials(draft: Draft, placement: Placement, host: Host) -> tuple[TlsFil
     if helps and lacks_trust(placement, host) and not _shares_a_members_file(placement, host):
         files = replace(files, ca_file=f"{FOLDER}/ca.crt")
         operations.append(WriteCertificates({files.ca_file: cas}))
+    if candidate:
+        path, endpoints = host.options.apiserver_config_file, client_endpoints(draft.cluster)
+        operations.append(SwapInClientCertificate(path, candidate, endpoints, files.ca_file))
     return files, operations
 
 

@@ -88,7 +88,7 @@ def new_ca_of(draft: Draft, rotation: Rotation) -> tuple[Certificate, trust.Sign
 
 def _changed(placement: Placement, change: Callable[[tuple[Certificate, ...]], tuple[Certificate, ...]]) -> CaFiles:
     def of(host: Host) -> dict[str, str]:
-        trusted = {path: pki.read_all(text) for path, text in trust.trusted_files(host).items()}
+        trusted = {path: pki.read_all(text) for path, text in trust.trusted_files_and_copies(host).items()}
         texts = {path: pki.bundle_of(change(cas)) for path, cas in trusted.items()}
         return {path: text for path, text in texts.items() if text != pki.bundle_of(trusted[path])}
 
@@ -101,10 +101,9 @@ def _key_copies(host: Host, rotation: Rotation, signer: trust.Signer) -> list[Op
         return []
     copies: list[Operation] = []
     for path, text in trust.trusted_files(host).items():
-        *names, waiting = ca_key_files(path)
         old = {ca.public_key for ca in pki.read_all(text) if ca.fingerprint in rotation.old}
-        if new.spreads or any(halves.get(name) in old for name in names):
-            copies.append(CopyCaKey(ca=new.pem, path=waiting))
+        if new.spreads or old & set(halves.values()):
+            copies.append(CopyCaKey(ca=new.pem, path=ca_key_files(path)[2]))
     return copies
 
 

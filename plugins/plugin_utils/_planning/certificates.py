@@ -114,13 +114,17 @@ def _to_renew(
     only_from: pki.Certificate | None,
     never_from: pki.Certificate | None,
 ) -> list[tuple[Leaf, Signer]]:
-    host, pems, wanted = placed.host, placed.host.node.certificates.pems, []
+    host, pems, rotation = placed.host, placed.host.node.certificates.pems, placement.record.rotation
+    wanted = []
     for leaf in trust.member_leaves(host, placed.member.peer_urls) if not is_stacked(host) else ():
         chain, bundle = pems.get(leaf.cert_file, ""), pems.get(leaf.ca_file, "")
         issuer = pki.issuer_of(chain, bundle)
         # A certificate from elsewhere, such as a public CA, is its owner's to renew.
         signer = trust.find_signer(bundle, world, placement) if issuer or not chain else None
-        outdated = (only_from is not None and issuer != only_from) or (never_from is not None and issuer == never_from)
+        stays = leaf.is_clients and issuer and issuer.fingerprint not in (rotation.old if rotation else ())
+        outdated = (only_from is not None and issuer != only_from and not stays) or (
+            never_from is not None and issuer == never_from
+        )
         if signer and (
             outdated or trust.leaf_faults(host, leaf, bundle, world.now) or trust.is_due(chain, signer, world)
         ):

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import ipaddress
+from collections.abc import Sequence
 from dataclasses import replace
 
-from ...module_utils._base.urls import Url, is_ip, split_list, valid_urls
+from ...module_utils._base.urls import Url, is_ip, is_loopback, split_list, valid_urls
 from .._analysis.world import Host
 
 # Listeners that etcd has only if it is told to. They keep their ports, and may well be on loopback alone.
@@ -20,8 +21,19 @@ def mirrored(host: Host, key: str, model: str, model_address: str, address: str)
     models = valid_urls(split_list(model))
     real = list(dict.fromkeys(url.host for url in models if not url.is_wildcard and not url.is_loopback))
     main = model_address if model_address in real else next(iter(real), "")
-    counterparts = {other: _counterpart(host, other, bound) for other in real if other != main}
-    urls, lacking = [], [text for text in split_list(model) if not valid_urls([text])]
+    own, lacking = host.node.network.addresses, [text for text in split_list(model) if not valid_urls([text])]
+    counterparts = {other: _nearest([one for one in own if one != bound], other) for other in real if other != main}
+    # Clients and peers may each have a network of their own.
+    if main != model_address and _nearest(own, main) not in ("", bound):
+        counterparts[main] = _nearest(own, main)
+    elif (
+        is_ip(main)
+        and is_ip(model_address)
+        and not is_loopback(model_address)
+        and not _nearest((*own, model_address), main)
+    ):
+        lacking += [str(url) for url in models if url.host == main]
+    urls = []
     for url in models:
         if counterparts.get(url.host) == "":
             lacking.append(str(url))
@@ -40,13 +52,8 @@ def mirrored(host: Host, key: str, model: str, model_address: str, address: str)
     return ",".join(dict.fromkeys(str(url) for url in urls if url.is_wildcard or url.port not in wild)), lacking
 
 
-def _counterpart(host: Host, other: str, bound: str) -> str:
-    """The newcomer's address in the same network as a second address of the model, or an empty string."""
-    if not is_ip(other):
-        return ""
-    wanted = ipaddress.ip_address(other)
-    own = (ipaddress.ip_address(one) for one in host.node.network.addresses if one != bound)
-    differing_bits = {str(one): (int(one) ^ int(wanted)).bit_length() for one in own if one.version == wanted.version}
-    # The widest networks in common use are a /16 and a /48.
-    near = [one for one, bits in differing_bits.items() if bits <= (16 if wanted.version == 4 else 80)]
-    return min(near, key=differing_bits.__getitem__, default="")
+def _nearest(addresses: Sequence[str], other: str) -> str:
+    """The one that is in the same network as `other`, or an empty string. The widest in use are a /16 and a /48."""
+    alike = [one for one in addresses if is_ip(other) and (":" in one) == (":" in other)]
+    bits = {one: (int(ipaddress.ip_address(one)) ^ int(ipaddress.ip_address(other))).bit_length() for one in alike}
+    return min((one for one in alike if bits[one] <= (80 if ":" in one else 16)), key=bits.__getitem__, default="")

@@ -12,6 +12,7 @@ from ...module_utils._model.initial_cluster import initial_cluster
 from ...module_utils._model.operations.base import Operation
 from ...module_utils._model.operations.member import Configure, RestartMember, StartMember, StopMember, WaitUntilHealthy
 from ...module_utils._model.operations.membership import SetPeerUrls
+from ...module_utils._model.operations.trial import BeginTrial
 from ...module_utils._model.setup import in_force
 from .._analysis.identity import PEER_URLS, configured_urls
 from .._analysis.placement import PlacedMember, Placement
@@ -21,11 +22,11 @@ from .._analysis.wording import listed
 from . import growth, rolling
 from .guards import require_quorum
 from .newcomer import CLIENT_URLS, URL_KEYS, Newcomer, newcomer, template_of
-from .settings import changed_settings
+from .settings import changed_settings, check_settings
 from .steps import Draft, require
 
 
-def revive(draft: Draft, placement: Placement) -> None:
+def revive(draft: Draft, placement: Placement, *, apply_settings: bool = False) -> None:
     """Start the voters that are stopped, and those that somebody added and never got running."""
     # Where nothing else brings quorum back, a damaged member is tried too: somebody may have repaired its data.
     hopeless_too = not draft.cluster.has_quorum and not can_regain_quorum(placement)
@@ -41,10 +42,7 @@ def revive(draft: Draft, placement: Placement) -> None:
     starts = []
     for placed in stopped:
         rolling.check_restartable(placed.host)
-        # New settings may be its cure. Otherwise it gets them in turn, once one member has served with them.
-        needs_them = placed.host.node.failure or not draft.cluster.has_quorum
-        configuring = Configure(settings=changed_settings(placed.host) if needs_them else {})
-        starts.append((placed.host, [configuring, StartMember()]))
+        starts.append((placed.host, [*_new_settings(draft, placement, placed, apply_settings), StartMember()]))
     # Without quorum there is no restart in turn, which is otherwise the cure for a frozen process.
     frozen = [
         placed for placed in placement.members if placed.host.node.failure == "frozen" and not draft.cluster.has_quorum
@@ -61,6 +59,19 @@ def revive(draft: Draft, placement: Placement) -> None:
     then = reduce(with_member, (placed.member for placed in (*started, *waiting)), draft.cluster)
     work = [(placed.host, [WaitUntilHealthy(member_id=placed.member.id)]) for placed in started]
     draft.add("Wait until {hosts} can serve", work, then=then)
+
+
+def _new_settings(draft: Draft, placement: Placement, placed: PlacedMember, apply_settings: bool) -> list[Operation]:
+    """A stopped member starts on the files that it has, and gets etcd_settings in turn. There are two exceptions."""
+    settings, cluster = changed_settings(placed.host), draft.cluster
+    if placed.host.node.failure:
+        # They may be its cure, and it serves nobody without them.
+        return [Configure(settings)]
+    if not (settings and apply_settings and not cluster.has_quorum and len(cluster.voters) + cluster.unlisted <= 2):
+        return []
+    # A later restart would pause writes. The next round settles the trial.
+    check_settings(draft.world, placement, [placed])
+    return [BeginTrial("the new settings", settings), Configure(settings)]
 
 
 def readdress(draft: Draft, placement: Placement) -> None:

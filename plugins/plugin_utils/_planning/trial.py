@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...module_utils._base.urls import valid_urls
-from ...module_utils._model.cluster import Member, with_member
+from ...module_utils._model.cluster import with_member
 from ...module_utils._model.desired_endpoints import shares_address, uses_cluster
 from ...module_utils._model.operations.base import Operation
 from ...module_utils._model.operations.controller import SettleTrial
@@ -19,9 +19,13 @@ from .steps import Draft, Plan
 
 
 def prove(draft: Draft, placement: Placement, placed: PlacedMember, change: str, may_pause: bool = False) -> None:
-    """The steps that follow the one in which this member got the change."""
+    """The steps that follow the one in which this member got the change.
+
+    What failed before the change is no objection. An open trial was observed after it, so that excuses nothing.
+    """
     host, member, write = placed.host, placed.member, not draft.cluster.alarms
-    witness = _witness(placement, placed)
+    as_before = member.healthy and not host.node.trial
+    witness = _witness(placement, placed, as_before)
     proof = ProveMember(member.id, from_elsewhere=witness is not host, write=write)
     draft.add(f"Read and write through {host.name} from {{hosts}}", [(witness, [proof])])
     for server in draft.world.servers:
@@ -31,7 +35,7 @@ def prove(draft: Draft, placement: Placement, placed: PlacedMember, change: str,
             server.apiserver, cluster_id=draft.cluster.id, member_urls=placement.urls
         ):
             title = f"Read and write through {host.name} as the API server on {{hosts}}"
-            work = [(replace(server, off_limits=False), [_as_apiserver(placement, member, server, write)])]
+            work = [(replace(server, off_limits=False), [_as_apiserver(placement, placed, server, write)])]
             draft.add(title, work, on_apiserver=True)
     draft.add(
         f"Keep {change} on {{hosts}} if clients are served, or else go back",
@@ -39,8 +43,8 @@ def prove(draft: Draft, placement: Placement, placed: PlacedMember, change: str,
     )
 
 
-def settle_open_trial(world: World, placement: Placement) -> Plan | None:
-    """An interrupted run may have left a member with a change that nobody has proved."""
+def settle_open_trial(world: World, placement: Placement, *, start: bool = True) -> Plan | None:
+    """An interrupted run may have left a member with a change that nobody has proved, or even stopped."""
     for placed in placement.members:
         host, member, trial = placed.host, placed.member, placed.host.node.trial
         if not trial:
@@ -51,7 +55,7 @@ def settle_open_trial(world: World, placement: Placement) -> Plan | None:
             prove(draft, placement, placed, trial.change, may_pause)
             return draft.plan(more=True)
         work: list[Operation] = [UndoChange(member.id, may_pause)]
-        if not host.node.setup.pid and not start_obstacle(host):
+        if start and not host.node.setup.pid and not start_obstacle(host):
             work += [StartMember(), *([WaitUntilHealthy(member.id)] if draft.cluster.has_quorum else [])]
         title = f"Undo {trial.change} on {{hosts}}, which an interrupted run has not proved"
         draft.add(title, [(host, work)], then=with_member(draft.cluster, member))
@@ -59,41 +63,43 @@ def settle_open_trial(world: World, placement: Placement) -> Plan | None:
     return None
 
 
-def _witness(placement: Placement, placed: PlacedMember) -> Host:
-    """Another host that has reached the member or, if that was sick, any other. Failing that, the member's own."""
+def _witness(placement: Placement, placed: PlacedMember, as_before: bool) -> Host:
+    """Another host that has reached the member as it was before, or else any other. Failing that, the member's own."""
     member = placed.member
-    if all(url.is_loopback or url.is_wildcard for url in valid_urls(member.client_urls)):
+    if not _remote(member.client_urls) and not placed.host.node.trial:
         return placed.host
     for other in placement.members:
         view = other.host.node.cluster
         reached = [one.id for one in view.healthy_voters if one.id != other.member.id] if view else []
-        if (
-            other.host is not placed.host
-            and other.member.healthy
-            and (member.id in reached if member.healthy else reached)
-        ):
+        if other.host is not placed.host and other.member.healthy and (member.id in reached if as_before else reached):
             return other.host
     return placed.host
 
 
-def _as_apiserver(placement: Placement, member: Member, host: Host, write: bool) -> Operation:
-    server = host.apiserver
-    others = [url for voter in placement.cluster.healthy_voters if voter.id != member.id for url in voter.client_urls]
-    theirs = [url for other in placement.cluster.members if other.id != member.id for url in other.client_urls]
+def _as_apiserver(placement: Placement, placed: PlacedMember, host: Host, write: bool) -> Operation:
+    server, member, cluster = host.apiserver, placed.member, placement.cluster
+    others = [url for voter in cluster.healthy_voters if voter.id != member.id for url in voter.client_urls]
+    theirs = [url for other in cluster.members if other.id != member.id for url in other.client_urls]
     lists = zip((server.endpoints, *server.overrides), (server.cluster_id, *server.override_cluster_ids))
-    own = [url for urls, cluster_id in lists if cluster_id == placement.cluster.id for url in urls]
-    # What did not reach the member while it was healthy says nothing of the change.
-    shut_out = member.healthy and shares_address(server.dead, member.client_urls)
+    own = [url for urls, found in lists if found == cluster.id or shares_address(urls, placement.urls) for url in urls]
+    excused = [url for url in server.dead if not (placed.host.node.trial and _may_lead_to(placed, host, url))]
     return ProveApiServer(
         path=host.options.apiserver_config_file,
         endpoints=tuple(
-            url for url in own if url not in server.dead and not shares_address([server.aliases.get(url, url)], theirs)
+            url for url in own if url not in excused and not shares_address([server.aliases.get(url, url)], theirs)
         ),
-        advertised=() if shut_out else tuple(_remote(member.client_urls)),
-        controls=tuple(_remote(others)),
+        advertised=()
+        if member.healthy and shares_address(excused, member.client_urls)
+        else _remote(member.client_urls),
+        controls=_remote(others),
         write=write,
     )
 
 
-def _remote(urls: Sequence[str]) -> list[str]:
-    return [str(url) for url in valid_urls(urls) if not url.is_loopback and not url.is_wildcard]
+def _may_lead_to(placed: PlacedMember, server: Host, endpoint: str) -> bool:
+    local = server.name == placed.host.name and not _remote([endpoint])
+    return local or shares_address([endpoint], placed.member.client_urls)
+
+
+def _remote(urls: Sequence[str]) -> tuple[str, ...]:
+    return tuple(str(url) for url in valid_urls(urls) if not url.is_loopback and not url.is_wildcard)

@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 from ...module_utils._model.operations.base import Operation
 from ...module_utils._model.operations.controller import BorrowFile, CopyFile
 from ...module_utils._model.own_settings import named_files, paths_in
-from ...module_utils._model.setting_keys import needs_restart
+from ...module_utils._model.setting_keys import is_option, needs_restart
 from ...module_utils._model.setup import with_variables_in_force
 from ...module_utils._model.tls_files import TLS_FILE_KEYS
+from .._analysis.shared_settings import is_personal
 from .._analysis.wording import listed
 from .._analysis.world import Host, Refusal
 from .newcomer import Newcomer, Template
@@ -32,15 +33,22 @@ def plan_named_files(draft: Draft, newcomers: Sequence[Newcomer], template: Temp
         for path, key in named_files(joiner.values).items():
             holders = [host for host in template.hosts if host.node.certificates.digests.get(path)]
             kinds = {host.node.certificates.digests[path] for host in holders}
-            if path in certificates or (path in digests and (len(kinds) != 1 or digests[path] in kinds)):
+            # Any other variable may name a file of the system, such as its store of CAs.
+            replaces = is_option(key) and len(kinds) == 1 and digests.get(path) not in kinds
+            if path in certificates or (path in digests and not replaces):
                 continue
+            theirs = [digest for host in template.hosts for digest in _digests_for(host, key)]
             if len(kinds) == 1:
                 draft.add_once(f"Read {path} from {{hosts}}", holders[0], BorrowFile(path))
                 work[name].append(CopyFile(path))
-            elif any(_has_file_for(host, key) for host in template.hosts):
+            elif any(theirs):
                 reasons.append(
                     f"{name}: {key} names {path}, which this host lacks. It is not copied, as the members have no one "
                     "file there that is the same on all. Put this host's own there, and run again."
+                )
+            elif theirs:
+                draft.warn(
+                    f"{name}: {key} names {path}, which this host lacks. A folder or a large file is not copied."
                 )
     if reasons:
         raise Refusal(*reasons)
@@ -58,6 +66,9 @@ def _differences(joiner: Newcomer, template: Template) -> Iterator[str]:
         if needs_restart(setting.key) and setting.key not in joiner.host.options.settings:
             value = joiner.values.get(setting.key) or joiner.host.node.setup.settings.get(setting.key) or "no value"
             yield f"The members disagree on {setting.key}: {setting.dispute}. This host gets {value}."
+    for key, value in template.settings.items() if len(template.hosts) == 1 else ():
+        if is_personal(value) and key in joiner.values:
+            yield f"{key} holds the name or address of the only member, so this host gets {joiner.values[key]}."
     for lacking in joiner.lacks:
         yield f"The members have {lacking}, and this host does not get that. If it needs it, set it there yourself."
     theirs = {name for host in template.hosts for name in host.node.setup.unit_directives}
@@ -69,7 +80,7 @@ def _differences(joiner: Newcomer, template: Template) -> Iterator[str]:
         )
 
 
-def _has_file_for(host: Host, key: str) -> bool:
+def _digests_for(host: Host, key: str) -> list[str]:
     """A path that leads to nothing on the members is not needed."""
-    value = with_variables_in_force(host.node.setup).get(key, "")
-    return any(path in host.node.certificates.digests for path in paths_in(value))
+    value, digests = with_variables_in_force(host.node.setup).get(key, ""), host.node.certificates.digests
+    return [digests[path] for path in paths_in(value) if path in digests]

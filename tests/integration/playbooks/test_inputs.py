@@ -40,7 +40,7 @@ def test_a_misspelt_setting_or_variable_draws_a_warning_and_no_restart(lab):
     (host,) = by_hand(lab, 1)
     pid = host.main_pid()
     variables = {
-        "etcd_settings": {"ETCD_QUOTA_BACKEND_BYTE": 1, "ETCDCTL_API": 3},
+        "etcd_settings": {"ETCD_QUOTA_BACKEND_BYTE": 1, "ETDC_MAX_WALS": 9, "MAX_SNAPSHOTS": 9, "ETCDCTL_API": 3},
         **dict.fromkeys(("etcd_backup_fetch_dir", "etcd_cert_dir", "etcd_events_cluster_setup"), "/tmp"),
         "kube_apiserver_group": "kube_apiservers",
     }
@@ -48,6 +48,8 @@ def test_a_misspelt_setting_or_variable_draws_a_warning_and_no_restart(lab):
     for warning in (
         "does not know ETCD_QUOTA_BACKEND_BYTE, so it has no effect. Did you mean ETCD_QUOTA_BACKEND_BYTES?",
         "etcd_backup_fetch_dir is not one of quorate.etcd's, and is ignored. Did you mean etcd_backup_fetch?",
+        "does not know ETDC_MAX_WALS, so it has no effect. Did you mean ETCD_MAX_WALS?",
+        "does not know MAX_SNAPSHOTS, so it has no effect. Did you mean ETCD_MAX_SNAPSHOTS?",
         "The inventory has no group kube_apiservers. These groups have hosts: etcd.",
     ):
         assert warning in run.output, run.output

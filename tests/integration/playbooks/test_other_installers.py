@@ -112,3 +112,17 @@ def test_the_api_servers_certificate_is_renewed_in_place_and_used_with_no_restar
     run_fix(lab, status(lab, groups).only_error("apiserver-locked-out"))
     server.wait_ready()
     assert server.pid() == pid
+
+
+def test_the_api_server_keeps_its_certificate_if_etcd_refuses_the_new_one(lab):
+    """The CA whose key is at hand may issue for servers alone."""
+    first, second = tls.Authority(), tls.Authority("for servers")
+    (host,) = tls.cluster(lab, 1, first)
+    server, old = tls.add_api_server(lab, [host], first, timedelta(days=40)), host.read(tls.APISERVER.cert)
+    host.write(f"{tls.PKI}/ca.crt", host.read(f"{tls.PKI}/ca.crt") + second.certificate(for_servers=True))
+    host.write(f"{tls.PKI}/ca.key", second.key, mode=0o600)
+    units.restart(host)
+    run = lab.playbook("cluster", {"etcd": [host], "kube_apiserver": [host]}, check=False)
+    assert run.rc != 0 and "so it keeps its old one" in run.output, run.output
+    assert (host.read(tls.APISERVER.cert), host.exists(f"{tls.APISERVER.cert}.new")) == (old, False)
+    server.wait_ready()

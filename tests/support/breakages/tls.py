@@ -37,10 +37,11 @@ class Authority:
         self._key = ec.generate_private_key(ec.SECP256R1())
         self.key = _key_text(self._key)
 
-    def certificate(self, lasts=10 * _YEAR, starts=-_YEAR, parent=None):
+    def certificate(self, lasts=10 * _YEAR, starts=-_YEAR, parent=None, for_servers=False):
         """With a parent, it is an intermediate CA's."""
         usage = x509.KeyUsage(True, False, False, False, False, True, True, False, False)
         extensions = [x509.BasicConstraints(True, None), usage]
+        extensions += [x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH])] * for_servers
         return (parent or self)._sign(self._subject, self._key, lasts, extensions, starts)
 
     def issue(self, host, lasts=_YEAR, client=None):

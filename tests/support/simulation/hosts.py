@@ -69,6 +69,8 @@ class Machine:
     variables: dict = field(default_factory=dict)
     binary: str = ""
     settings: dict = field(default_factory=dict)
+    # Its variables that are no options of etcd.
+    others: dict = field(default_factory=dict)
     enabled: bool = False
     masked: bool = False
     # What the process was started with: its settings, its version and its trusted CAs.
@@ -149,6 +151,8 @@ class SimulatedHosts:
     ca_has_expired: bool = False
     # Settings under which a member starts and serves no other host, as pairs of key and value.
     harmful: tuple = ()
+    # Only API servers are shut out by them.
+    harms_members_hosts: bool = True
 
     def __getitem__(self, name):
         return next(machine for machine in self.machines if machine.name == name)

@@ -100,6 +100,7 @@ def _setup(machine):
         state="active" if machine.up else "inactive",
         pid=100 * machine.up,
         running=running,
+        variables=dict(machine.others),
         restart_keys=tuple(key for key in differing if machine.up and not key.startswith("ETCD_INITIAL_")),
     )
 

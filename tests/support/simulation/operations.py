@@ -132,7 +132,8 @@ class Operations:
 
     def prove_member(self, member_id, **_):
         machine = self.simulated.process_of(self.host.raft, member_id)
-        if not machine or self.simulated.shuts_out(machine) or not self.simulated.connects(self.host, machine):
+        shut_out = machine and self.simulated.harms_members_hosts and self.simulated.shuts_out(machine)
+        if not machine or shut_out or not self.simulated.connects(self.host, machine):
             self.key_store["objection"] = "It does not serve."
 
     def prove_api_server(self, endpoints, advertised, controls, **_):
@@ -230,6 +231,9 @@ class Operations:
         need(switch_cluster or not goal.switches, "The API server uses another cluster.")
         need(not rollout or any(self.simulated.answering(server, url) for url in endpoints), "No endpoint answers.")
         server.endpoints = goal.endpoints
+
+    def swap_in_client_certificate(self, candidate, **_):
+        self.host.pems[self.host.cert_file] = self.host.pems.pop(candidate)
 
     def stop_api_server(self, **_):
         self.host.running, self.host.kept_stopped = False, True

@@ -68,6 +68,7 @@ def test_it_gets_every_setting_that_is_not_a_members_own():
     [
         (CLIENT_URLS, "https://192.0.2.1:1,https://[2001:db8::1]:1", "https://192.0.2.2:1,https://[2001:db8::2]:1"),
         (LISTEN_PEER, "https://198.51.100.1:1,https://192.0.2.1:1", "https://198.51.100.2:1,https://192.0.2.2:1"),
+        (CLIENT_URLS, "https://198.51.100.1:1", "https://198.51.100.2:1"),
         ("ETCD_LISTEN_METRICS_URLS", "http://127.0.0.1:2381", "http://127.0.0.1:2381"),
         ("ETCD_LISTEN_CLIENT_HTTP_URLS", "https://192.0.2.1:2381", "https://192.0.2.2:2381"),
         ("ETCD_WAL_DIR", "/wal/node1.wal", "/wal/node2.wal"),

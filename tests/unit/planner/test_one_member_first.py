@@ -15,9 +15,9 @@ HARM = ("ETCD_CIPHER_SUITES", "none that clients have")
 BAD = {"etcd_settings": dict([HARM])}
 
 
-def threatened(members=3, **more):
+def threatened(members=3, everybody=True, **more):
     simulated = build(members, **more)
-    simulated.harmful = (HARM,)
+    simulated.harmful, simulated.harms_members_hosts = (HARM,), everybody
     return simulated
 
 
@@ -25,14 +25,14 @@ def harmed(simulated):
     return [m.name for m in simulated.machines if HARM in (*m.settings.items(), *(m.running or {}).items())]
 
 
-@pytest.mark.parametrize("job", ["cluster", "restart"])
-def test_a_bad_setting_reaches_one_follower_and_is_undone_wherever_the_run_is_killed(job):
-    whole = threatened(servers=1)
+@pytest.mark.parametrize(("job", "everybody"), [("cluster", True), ("cluster", False), ("restart", False)])
+def test_a_bad_setting_reaches_one_follower_and_is_undone_wherever_the_run_is_killed(job, everybody):
+    whole = threatened(3, everybody, servers=1)
     result = play(whole, job, **BAD)
     assert (result.end, harmed(whole)) == ("failed", [])
     assert [machine.starts for machine in whole.machines] == [1, 3, 1]
     for moment in range(1, result.moments + 1):
-        simulated = threatened(servers=1)
+        simulated = threatened(3, everybody, servers=1)
         play(simulated, job, kill_at=moment, **BAD)
         assert harmed(simulated) in ([], ["node2"])
         assert play(simulated, job, **BAD).end == "failed"
@@ -45,6 +45,30 @@ def test_a_bad_setting_reaches_no_joiner_and_no_member_that_is_only_started():
     for simulated in (growing, stopped):
         assert play(simulated, "cluster", **BAD).end == "failed"
         assert (harmed(simulated), len(simulated.raft.voters)) == ([], 3)
+
+
+@pytest.mark.parametrize("members", [1, 3])
+def test_a_bad_setting_does_not_stay_on_a_cluster_that_was_stopped(members):
+    simulated = threatened(members, everybody=False, servers=1)
+    inject_faults(simulated, **dict.fromkeys((machine.name for machine in simulated.machines), stop))
+    assert play(simulated, "cluster", etcd_allow_downtime=True, **BAD).end == "failed"
+    assert harmed(simulated) == []
+
+
+def test_a_stopped_cluster_of_one_gets_a_good_setting_with_no_further_pause():
+    simulated = inject_faults(build(1), node1=stop)
+    assert play(simulated, "cluster", etcd_settings={"ETCD_MAX_WALS": 9}).end == "done"
+    assert (simulated["node1"].running["ETCD_MAX_WALS"], simulated["node1"].trial) == ("9", None)
+
+
+def test_an_upgrade_that_is_taken_up_again_is_proved_again():
+    simulated = build(3, version="3.4.23")
+    simulated["node2"].binary = "3.5.30"
+    simulated.start(simulated["node2"])
+    simulated.let_time_pass()
+    assert any(
+        title.startswith("Keep etcd 3.5 on node3") for title in play(simulated, "upgrade", etcd_version="3.5").titles
+    )
 
 
 def test_each_value_is_proved_once():
@@ -145,3 +169,25 @@ def test_an_upgrade_says_whose_version_counts():
     world = observe(simulated, "upgrade", {})
     plan = make_plan(replace(world, options=world.hosts[0].options))
     assert "node3: etcd_version is not 3.5 here, and that is what the whole cluster gets." in plan.warnings
+
+
+def test_a_rotation_keeps_the_clients_own_ca_and_puts_no_key_beside_etcdctls_copy():
+    simulated, clients = build(3, tls=True), new_ca()
+    for machine in simulated.machines:
+        machine.pems[f"{PKI}/ca.crt"] += clients[0]
+        machine.pems["/home/ca.crt"] = machine.pems[f"{PKI}/ca.crt"]
+        certify(machine, "admin", *clients)
+        machine.others = {
+            "ETCDCTL_CACERT": "/home/ca.crt",
+            "ETCDCTL_CERT": f"{PKI}/admin.crt",
+            "ETCDCTL_KEY": f"{PKI}/admin.key",
+        }
+        simulated.start(machine)
+    simulated.let_time_pass()
+    admin = simulated["node1"].pems[f"{PKI}/admin.crt"]
+    for variables in ({}, {"etcd_rotate_ca_finish": True}):
+        assert play(simulated, "rotate_ca", **variables).end == "done"
+    pems = simulated["node1"].pems
+    assert pki.read_all(pems[f"{PKI}/ca.crt"])[1:] == pki.read_all(clients[0])
+    assert (pems["/home/ca.crt"], pems[f"{PKI}/admin.crt"]) == (pems[f"{PKI}/ca.crt"], admin)
+    assert {path for _, path in ca_keys(simulated)} == {f"{PKI}/ca.key"}

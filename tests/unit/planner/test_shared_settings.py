@@ -23,6 +23,7 @@ def with_values(*values, key=KEY):
         (("192.0.2.1:4317",) * 3, "192.0.2.1:4317", False),
         (("192.0.2.1:4317", "192.0.2.2:4317", "192.0.2.3:4317"), "192.0.2.4:4317", False),
         (("node1.example",), "node2.example", False),
+        (("node1,node2,node3",), "node1,node2,node3", False),
         (("node10.example",), "node10.example", False),
         (("a", "b", "b"), "b", True),
         (("a", None, None), None, True),

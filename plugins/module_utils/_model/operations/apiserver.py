@@ -41,3 +41,14 @@ class StartApiServer(Operation):
 
     path: str
     wait: float
+
+
+@dataclass(frozen=True)
+class SwapInClientCertificate(Operation):
+    """Make the certificate in `candidate` the server's own, unless etcd refuses it and takes the present one."""
+
+    path: str
+    candidate: str
+    endpoints: tuple[str, ...]
+    # The CA file that the server is about to get, if any.
+    ca_file: str = ""

@@ -40,14 +40,14 @@ def plan(world: World, placement: Placement) -> Plan:
     if reasons:
         raise Refusal(*dict.fromkeys(reasons))
 
-    settling = settle_open_trial(world, placement)
+    settling = settle_open_trial(world, placement, start=False)
     if settling:
         return settling
     # Each repair is a round of its own, as what follows needs a new look at the hosts.
     draft = Draft(world, placement.cluster, placement.record)
     certificates.renew(draft, placement)
     if not draft.steps:
-        repair.revive(draft, placement)
+        repair.revive(draft, placement, apply_settings=True)
     if not draft.steps:
         require_quorum(world, placement)
         _require_no_damage(world, placement, findings)

@@ -83,16 +83,16 @@ def _begin(draft: Draft, placement: Placement) -> Rotation | None:
     for placed in placement.members:
         pems = placed.host.node.certificates.pems
         for leaf in trust.member_leaves(placed.host, placed.member.peer_urls):
-            old.add(pki.issuer_of(pems.get(leaf.cert_file, ""), pems.get(leaf.ca_file, "")))
-            chains += [] if leaf.is_etcdctls else [pems.get(leaf.cert_file, "")]
+            if not leaf.is_clients:
+                chains.append(pems.get(leaf.cert_file, ""))
+                old.add(pki.issuer_of(chains[-1], pems.get(leaf.ca_file, "")))
     issuers = [ca for ca in old if ca]
     given = trust.first_of(world.options.ca_cert)
     if given and (issuers == [given] or all(pki.issuer_of(chain, given.pem) for chain in chains)):
         draft.warn(f"{world.options.group}: The cluster uses etcd_ca_cert already. To rotate, give the new CA there.")
         return None
-    on_hosts = any(
-        ca.public_key in host.node.certificates.public_keys.values() for ca in issuers for host in world.seen
-    )
+    halves = {half for placed in placement.members for half in placed.host.node.certificates.public_keys.values()}
+    on_hosts = any(ca.public_key in halves for ca in issuers)
     if world.options.tls == "provided" or not (given or on_hosts or world.options.tls == "generate"):
         raise Refusal(
             f"{world.options.group}: This cluster's CA is kept elsewhere. Give the new one in etcd_ca_cert and "

@@ -60,8 +60,7 @@ def plan(world: World, placement: Placement) -> Plan:
     # Once the last member has a new minor, the cluster takes no older one back.
     reversible = len(due) > 1 or minor(due[0].member.version) == minor(target)
     trials = {placed.host.name: BeginTrial(f"etcd {target}", program=reversible) for placed in due}
-    untried = len(due) == len(placement.members)
-    rolling.roll(draft, placement, due, f"Upgrade {{hosts}} to etcd {target}", work, trials=trials if untried else None)
+    rolling.roll(draft, placement, due, f"Upgrade {{hosts}} to etcd {target}", work, trials=trials)
     return draft.plan()
 
 
