@@ -8,6 +8,7 @@ from collections.abc import Callable
 from ansible.module_utils.basic import AnsibleModule
 
 from .errors import QuorateError
+from .garbage import rare_collections
 from .outcome import Outcome
 from .plain import to_plain
 
@@ -16,7 +17,8 @@ _HIDDEN = "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER"
 
 def respond(module: AnsibleModule, work: Callable[[], Outcome]) -> None:
     try:
-        outcome = work()
+        with rare_collections():
+            outcome = work()
     except (QuorateError, OSError) as error:
         module.fail_json(msg=f"{socket.gethostname()}: {error}", cause=str(error))
     # Ansible blanks a password wherever it occurs in a result. The password "etcd" would ruin every path, and
