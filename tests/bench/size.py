@@ -51,6 +51,7 @@ def _at_size(lab: Lab, megabytes: int) -> dict[str, tuple[float, float, float]]:
         results = {
             "join": _watched(lab, "cluster", hosts),
             "status, with the hashes": _watched(lab, "status", hosts),
+            "status, with the hashes again": _watched(lab, "status", hosts),
             "status, without them": _watched(lab, "status", hosts, etcd_verify_data=False),
             "backup, fetched": _watched(lab, "backup", hosts, etcd_backup_fetch=folder),
         }
