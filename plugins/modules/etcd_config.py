@@ -55,7 +55,8 @@ options:
     default: false
 notes:
   - The file options apply to RV(path). Files are always replaced atomically, so O(unsafe_writes) has no effect.
-  - kubeadm's static pod is never changed.
+  - It refuses kubeadm's static pod, which kubelet would restart at once. The playbook C(quorate.etcd.cluster) changes
+    that, one member at a time.
   - Set C(no_log) on a task whose O(settings) hold a secret, as Ansible logs a module's options.
 """
 

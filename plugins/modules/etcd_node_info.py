@@ -70,6 +70,8 @@ setup:
       written. C(running) is what the process got, and C(restart_keys) are the keys on which they differ.
     - C(variables) are those beside etcd's options that etcd or etcdctl reads, and C(unit_directives) names what unit
       files under /etc set.
+    - For kubeadm's stacked etcd, C(static_pod) is the manifest, C(image) its image, and C(kubelet_stopped) says that
+      nothing would start it. Its paths are given as the host has them.
     - C(problems) lists what is wrong, each with C(code), C(cause) and C(remedy).
   returned: success
   type: dict

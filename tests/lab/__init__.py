@@ -1,6 +1,6 @@
 """Throw-away hosts with real systemd, SSH, etcd and kube-apiserver. README.md describes the interface."""
 
-from . import etcd, handbuilt, kube, kubeadm, programs
+from . import control_plane, etcd, handbuilt, kube, kubeadm, programs
 from .etcd import Tls
 from .host import Host
 from .laboratory import Lab
@@ -15,6 +15,7 @@ __all__ = [
     "Run",
     "RunningPlaybook",
     "Tls",
+    "control_plane",
     "etcd",
     "handbuilt",
     "kube",

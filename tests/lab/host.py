@@ -83,7 +83,13 @@ class Host:
         return self.read_bytes(path).decode()
 
     def read_bytes(self, path: str) -> bytes:
-        return self._from_outside(path).read_bytes()
+        return self.outside(path).read_bytes()
+
+    def outside(self, path: str) -> Path:
+        """Where the controller has a file of the host."""
+        # The host resolves symlinks itself: from here, an absolute one would lead to the machine's own files.
+        resolved = self.run(["realpath", "--canonicalize-existing", "--", path]).stdout.removesuffix("\n")
+        return Path(f"/proc/{self._pid}/root{resolved}")
 
     def write(self, path: str, content: str | bytes, mode: int = 0o644) -> None:
         text = content if isinstance(content, str) else content.decode("utf-8", "surrogateescape")
@@ -176,11 +182,6 @@ class Host:
         if self._container is None or not self._container.alive:
             raise LabError(f"{self.name} is powered off")
         return self._container.pid
-
-    def _from_outside(self, path: str) -> Path:
-        # The host resolves symlinks itself: from here, an absolute one would lead to the machine's own files.
-        resolved = self.run(["realpath", "--canonicalize-existing", "--", path]).stdout.removesuffix("\n")
-        return Path(f"/proc/{self._pid}/root{resolved}")
 
     def _hang_up(self) -> None:
         self._lab.ssh.hang_up(self.address, self.address6, self.fqdn, self.name)

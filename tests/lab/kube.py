@@ -16,7 +16,7 @@ from .templating import render
 
 UNIT = "/etc/systemd/system/kube-apiserver.service"
 MANIFEST = "/etc/kubernetes/manifests/kube-apiserver.yaml"
-_KUBECONFIG = "/root/.kube/config"
+KUBECONFIG = "/root/.kube/config"
 
 
 @dataclass(frozen=True)
@@ -69,11 +69,11 @@ def unit(
     host: Host, endpoints: Sequence[str], tls: tuple[str, str, str] | None = None, *, wait: bool = True
 ) -> ApiServer:
     """Start kube-apiserver.service. ``tls`` names etcd's CA, a client certificate and its key on that host."""
-    _link_programs(host)
+    link_programs(host)
     token = secrets.token_hex(16)
     host.write("/var/lib/kubernetes/tokens.csv", f"{token},admin,admin,system:masters\n", mode=0o600)
     host.run("openssl ecparam -name prime256v1 -genkey -noout -out /var/lib/kubernetes/service-account.key")
-    host.write(_KUBECONFIG, render("kubeconfig", address=host.address, token=token), mode=0o600)
+    host.write(KUBECONFIG, render("kubeconfig", address=host.address, token=token), mode=0o600)
     host.write(UNIT, render("kube-apiserver.service", address=host.address, endpoints=endpoints, tls=tls))
     host.run("systemctl enable --now kube-apiserver")
     return _started(ApiServer(host, UNIT), wait)
@@ -91,14 +91,14 @@ def static_pod(
     if etcd is None:
         files = dict(zip(("caFile", "certFile", "keyFile"), tls, strict=True)) if tls else {}
         etcd = {"external": {"endpoints": list(endpoints), **files}}
-    _link_programs(host)
+    link_programs(host)
     kubeadm.phases(host, {"etcd": etcd}, "certs all", "kubeconfig super-admin", "control-plane apiserver")
-    host.write(_KUBECONFIG, host.read("/etc/kubernetes/super-admin.conf"), mode=0o600)
+    host.write(KUBECONFIG, host.read("/etc/kubernetes/super-admin.conf"), mode=0o600)
     kubelet.start(host)
     return _started(ApiServer(host, MANIFEST), wait)
 
 
-def _link_programs(host: Host) -> None:
+def link_programs(host: Host) -> None:
     host.run(f"ln -sf {programs.on_host(programs.kubernetes())}/* /usr/local/bin")
 
 

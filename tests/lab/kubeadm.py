@@ -13,7 +13,7 @@ from .host import Host
 PKI = "/etc/kubernetes/pki"
 ETCD_CLIENT = Tls(f"{PKI}/etcd/ca.crt", f"{PKI}/apiserver-etcd-client.crt", f"{PKI}/apiserver-etcd-client.key")
 IMAGE_REPOSITORY = "images.lab.test"
-_API = "kubeadm.k8s.io/v1beta4"
+API = "kubeadm.k8s.io/v1beta4"
 _CONFIG = "/root/kubeadm.yaml"
 
 
@@ -21,9 +21,9 @@ def phases(host: Host, cluster: Mapping[str, Any], *names: str) -> None:
     """Run ``kubeadm init`` phases with these fields of a ClusterConfiguration."""
     kubeadm = programs.on_host(programs.kubernetes() / "kubeadm")
     documents = [
-        {"apiVersion": _API, "kind": "InitConfiguration", "localAPIEndpoint": {"advertiseAddress": host.address}},
+        {"apiVersion": API, "kind": "InitConfiguration", "localAPIEndpoint": {"advertiseAddress": host.address}},
         {
-            "apiVersion": _API,
+            "apiVersion": API,
             "kind": "ClusterConfiguration",
             "kubernetesVersion": f"v{programs.KUBERNETES}",
             "imageRepository": IMAGE_REPOSITORY,

@@ -89,19 +89,26 @@ def etcd_archive(version: str = "3.5") -> tuple[Path, str]:
 
 def kubernetes() -> Path:
     """A folder with kube-apiserver, kubelet, kubeadm and kubectl."""
+    return _of_kubernetes("kubernetes", ("server", "node", "client"), _KUBERNETES_PROGRAMS)
 
+
+def kubernetes_controllers() -> Path:
+    """A folder with kube-controller-manager and kube-scheduler."""
+    return _of_kubernetes("kubernetes-controllers", ("server",), ("kube-controller-manager", "kube-scheduler"))
+
+
+def _of_kubernetes(folder_name: str, packages: tuple[str, ...], names: tuple[str, ...]) -> Path:
     def build(folder: Path) -> None:
-        if _copy_from_user("kubernetes", folder):
+        if _copy_from_user(folder_name, folder):
             return
         if shutil.which("micromamba"):
-            packages = [f"kubernetes-{part}={KUBERNETES}" for part in ("server", "node", "client")]
-            _copy_from_conda(packages, _KUBERNETES_PROGRAMS, folder)
+            _copy_from_conda([f"kubernetes-{part}={KUBERNETES}" for part in packages], names, folder)
             return
-        for name in _KUBERNETES_PROGRAMS:
+        for name in names:
             _download(f"https://dl.k8s.io/release/v{KUBERNETES}/bin/linux/amd64/{name}", folder / name)
             (folder / name).chmod(0o755)
 
-    return cache.folder("programs/kubernetes", build)
+    return cache.folder(f"programs/{folder_name}", build)
 
 
 def container_runtime() -> Path:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import glob
-import json
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -18,15 +17,13 @@ from .._model.desired_endpoints import shares_address
 from .._model.tls_files import TlsFiles
 from .._runtime.manifest import manifest_folders
 from .._runtime.static_pod import StaticPod
-from . import kube_api
+from .config_map import KIND, LABEL, edit_config_map
 from .flag_source import FlagSource
 from .flags import OVERRIDES, SERVERS, EtcdFlags, overrides_in, overrides_text
 
 _OWN_FILES = ("/etc/kubernetes/kubeadm*", "/etc/kubeadm/*", "/run/kubeadm/*")
 # A file here may describe any cluster, so it counts only if it names a known endpoint.
 _LOOSE_FILES = ("/root/kubeadm*",)
-_CONFIG_MAP = "/api/v1/namespaces/kube-system/configmaps/kubeadm-config"
-_KEY = "ClusterConfiguration"
 _HTTP_ENDPOINTS = "httpEndpoints"
 _BY_HAND = "Set etcd.external.endpoints there by hand, or the next `kubeadm upgrade` brings the old list back."
 
@@ -91,7 +88,7 @@ def edited(text: str, label: str, copy: KubeadmEndpoints) -> str:
 
 
 def _configurations(text: str, label: str) -> list[YamlNode]:
-    return [root for root in scan(text, label) if root.text("kind") == _KEY]
+    return [root for root in scan(text, label) if root.text("kind") == KIND]
 
 
 def _listed(text: str, label: str, key: str = "endpoints") -> tuple[str, ...]:
@@ -144,7 +141,7 @@ def usual_files(source: FlagSource, known: tuple[str, ...]) -> Iterator[str]:
                 continue
             try:
                 ours = pattern in _OWN_FILES or shares_address(_listed(read_text(path), path), known)
-                if ours and _KEY in read_text(path):
+                if ours and KIND in read_text(path):
                     yield path
             except (QuorateError, OSError):
                 continue
@@ -153,7 +150,7 @@ def usual_files(source: FlagSource, known: tuple[str, ...]) -> Iterator[str]:
 def check_named_file(path: str, copy: KubeadmEndpoints) -> None:
     """A file that the user names must be editable before anything is changed."""
     if not os.path.isfile(path) or not _configurations(read_text(path), path):
-        raise QuorateError(f"{path} is not a file with kubeadm's {_KEY}. Correct kubeadm_config, or leave it out.")
+        raise QuorateError(f"{path} is not a file with kubeadm's {KIND}. Correct kubeadm_config, or leave it out.")
     edited(read_text(path), path, copy)
 
 
@@ -171,32 +168,13 @@ def update_file(path: str, copy: KubeadmEndpoints, check_mode: bool) -> Outcome:
 
 
 def update_config_map(source: FlagSource, copy: KubeadmEndpoints, check_mode: bool, timeout: float = 10) -> Outcome:
-    label, cause = "the kubeadm-config ConfigMap", "this host has no admin kubeconfig"
-    # Another control-plane host may write between the read and the write, so each login gets a second try.
-    for login in [login for login in kube_api.admin_logins() for _ in range(2)]:
-        status, body = kube_api.request(source, login, _CONFIG_MAP, timeout=timeout)
-        if status == 404:
-            return Outcome()
-        if status == 200:
-            try:
-                config_map = json.loads(body)
-                before = config_map.get("data", {}).get(_KEY, "")
-                after = edited(before, label, copy)
-            except (QuorateError, ValueError) as error:
-                cause = str(error).rstrip(".")
-                break
-            if after == before:
-                return _stacked_warning(before, label, copy)
-            config_map["data"][_KEY] = after
-            if not check_mode:
-                status, body = kube_api.request(source, login, _CONFIG_MAP, config_map, timeout=timeout)
-            if status == 200:
-                return _change(label, before, after)
-        if not status and "certificate" not in body:
-            cause = f"the API server is silent ({body})"
-            break
-        cause = f"the API server refused the admin kubeconfig or the change ({status or body})"
-    return Outcome(warnings=(f"The kubeadm-config ConfigMap was not brought up to date: {cause}. {_BY_HAND}",))
+    try:
+        before, after = edit_config_map(
+            source, lambda text: edited(text, LABEL, copy), write=not check_mode, timeout=timeout
+        )
+    except QuorateError as cause:
+        return Outcome(warnings=(f"The kubeadm-config ConfigMap was not brought up to date: {cause}. {_BY_HAND}",))
+    return _stacked_warning(before, LABEL, copy) if after == before else _change(LABEL, before, after)
 
 
 def _stacked_warning(text: str, label: str, copy: KubeadmEndpoints) -> Outcome:

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from dataclasses import replace
 
 from .._base.errors import QuorateError
 from .._base.masking import printable
 from .._base.pem import certificates_in
 from .._model.apiserver import ApiServer
+from .._model.desired_endpoints import is_local_only
 from .._model.findings import Problem
+from .._model.setting_keys import key_of
+from .._model.setting_values import without_secrets
 from . import discover
 from .flag_source import FlagSource
 from .flags import public
@@ -67,6 +71,7 @@ def _observed(source: FlagSource) -> ApiServer:
         user=source.user,
         # A server whose etcd is silent would keep the question for the ConfigMap waiting.
         kubeadm_stale=kubeadm.is_stale(source, copy, running and bool(server.cluster_id)),
+        kubeadm_etcd_args=_etcd_args(source) if running and server.sees_quorum and is_local_only(server) else None,
         problems=source.problems,
         ca_pem=_certificates(server.ca_file),
         cert_pem=_certificates(server.cert_file),
@@ -74,6 +79,18 @@ def _observed(source: FlagSource) -> ApiServer:
         cert_is_own=_cert_is_own(source),
         refusals={shown((url,))[0]: printable(cause) for url, cause in server.refusals.items()},
     )
+
+
+def _etcd_args(source: FlagSource) -> dict[str, str] | None:
+    from .config_map import edit_config_map
+    from .etcd_local import extra_args
+    from .kubeadm import made_by_kubeadm
+
+    with suppress(QuorateError):
+        if made_by_kubeadm(source):
+            args = extra_args(edit_config_map(source, lambda text: text, write=False, timeout=_PROBE_SECONDS)[0])
+            return {name: without_secrets(key_of(name), value) for name, value in args.items()}
+    return None
 
 
 def _certificates(path: str) -> str:

@@ -6,7 +6,8 @@ import os
 import re
 from dataclasses import replace
 
-from .._runtime.manifest import PARKED_SUFFIX, home_path, loaded_files
+from .._base.folders import PARKED_SUFFIX
+from .._runtime.manifest import home_path, loaded_files
 from .._runtime.static_pod import StaticPod
 from .flag_source import FlagSource, flag_source_of
 from .running import KUBE_APISERVER

@@ -16,8 +16,12 @@ _TICK = 0.02
 
 
 def servers() -> list[Process]:
-    """The kube-apiserver processes on the host's own network. One in a pod's network serves some other cluster."""
-    return [process for process in find_processes("kube-apiserver") if _network(process.pid) in (_network("self"), "")]
+    return on_own_network("kube-apiserver")
+
+
+def on_own_network(program: str) -> list[Process]:
+    """Its processes on the host's own network. One in a pod's network serves some other cluster."""
+    return [process for process in find_processes(program) if _network(process.pid) in (_network("self"), "")]
 
 
 def _network(pid: int | str) -> str:

@@ -8,7 +8,14 @@ from dataclasses import astuple, dataclass, replace
 from .._base.errors import QuorateError
 from .._base.outcome import Diff, Outcome, did
 from .._model.apiserver import ApiServer
-from .._model.desired_endpoints import DesiredEndpoints, address, desired_endpoints, shares_address, uses_cluster
+from .._model.desired_endpoints import (
+    DesiredEndpoints,
+    address,
+    desired_endpoints,
+    is_local_only,
+    shares_address,
+    uses_cluster,
+)
 from .._model.match import spelled_id
 from .._model.tls_files import TlsFiles
 from . import discover, kubeadm, rollback_journal
@@ -47,6 +54,7 @@ def update(
     restart: bool = False,
     wait: float = 180,
     kubeadm_config: str = "",
+    leave_loopback: bool = False,
     check_mode: bool = False,
 ) -> Outcome:
     cluster = _TargetCluster(checked_endpoints(endpoints), spelled_id(cluster_id) or cluster_id, tuple(member_urls))
@@ -58,7 +66,10 @@ def update(
         switch_cluster or any(map(address, sum(server.overrides, server.endpoints))) or not server.endpoints
     ):
         server, cluster, outcome = _examine(source, server, cluster, given)
-    goal, verdict = _decide(server, cluster, switch=switch_cluster, dialled=rollout)
+    if leave_loopback and is_local_only(server) and server.cluster_id in ("", cluster.id):
+        goal, verdict = DesiredEndpoints(cluster.endpoints, server.overrides, follows=True, switches=False), Outcome()
+    else:
+        goal, verdict = _decide(server, cluster, switch=switch_cluster, dialled=rollout)
     ours = goal.follows or uses_cluster(
         server, cluster_id=cluster.id, member_urls=cluster.member_urls + cluster.endpoints
     )
@@ -78,7 +89,7 @@ def update(
         known = (*server.endpoints, *cluster.endpoints, *cluster.member_urls)
         for file in [kubeadm_config] if kubeadm_config else kubeadm.usual_files(source, known):
             outcome += kubeadm.update_file(file, copy, check_mode)
-        if rollout and not source.kept_stopped and kubeadm.made_by_kubeadm(source):
+        if rollout and not leave_loopback and not source.kept_stopped and kubeadm.made_by_kubeadm(source):
             outcome += kubeadm.update_config_map(source, copy, check_mode)
     return outcome + Outcome(values={"endpoints": list(shown(goal.endpoints)), "path": source.path})
 

@@ -1,4 +1,4 @@
-"""The collection's own folders on a managed host."""
+"""The folders that the collection uses on a managed host."""
 
 from __future__ import annotations
 
@@ -6,3 +6,7 @@ from __future__ import annotations
 RUN_FOLDER = "/run/quorate-etcd"
 # What must outlive one: the members' record, and the API servers' rollback journals.
 STATE_FOLDER = "/var/lib/quorate-etcd"
+# Where kubeadm puts its static pods.
+MANIFEST_FOLDER = "/etc/kubernetes/manifests"
+# While a pod is kept stopped, its manifest is in a folder of that name beside kubelet's.
+PARKED_SUFFIX = ".held"

@@ -7,8 +7,13 @@ import os
 import re
 import signal
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+
+from .poll import attempts
+
+# What kubelet gives a container between the two signals.
+_GRACE_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -72,7 +77,21 @@ def _read(pid: int, name: str) -> str | None:
         return None
 
 
-def terminate(victims: Iterable[Process]) -> None:
+def terminate(victims: Iterable[Process], how: int = signal.SIGTERM) -> None:
     for process in victims:
         with contextlib.suppress(ProcessLookupError):
-            os.kill(process.pid, signal.SIGTERM)
+            os.kill(process.pid, how)
+
+
+def are_gone(find: Callable[[], Sequence[Process]], seconds: float) -> bool:
+    """Wait until `find` gives no process."""
+    return any(not find() for _ in attempts(seconds, 0.1))
+
+
+def end(find: Callable[[], Sequence[Process]]) -> bool:
+    """Ask the processes to end, and kill those that do not. False if one outlives that too."""
+    for how in (signal.SIGTERM, signal.SIGKILL):
+        terminate(find(), how)
+        if are_gone(find, _GRACE_SECONDS):
+            return True
+    return False

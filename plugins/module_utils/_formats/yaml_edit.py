@@ -69,7 +69,11 @@ def set_list(text: str, find: Callable[[str], YamlNode], wanted: Sequence[str]) 
             spare = next((item for item in items if item.value not in wanted), None)
             text = replace_scalar(text, spare, value) if spare else append(text, find(text), value)
     sequence = find(text)
-    going = {at for at, item in enumerate(sequence.elements()) if item.value not in wanted}
+    return remove_items(text, sequence, {at for at, item in enumerate(sequence.elements()) if item.value not in wanted})
+
+
+def remove_items(text: str, sequence: YamlNode, going: Collection[int]) -> str:
+    """Take out the items at these positions."""
 
     def staying(old: list[Any]) -> list[Any]:
         return [item for at, item in enumerate(old) if at not in going]

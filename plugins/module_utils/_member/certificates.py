@@ -13,7 +13,7 @@ from .._base.pem import certificates_in
 from .._base.process import read_process
 from .._model.node import Certificates
 from .._model.own_settings import named_files
-from .._model.setup import Setup, in_force, with_variables_in_force
+from .._model.setup import Setup, in_force, with_client_files
 from .._model.tls_files import CA_KEYS, CERT_KEYS, ETCDCTL_CA_KEYS, KEY_KEYS, REPLACED, TLS_FILE_KEYS, ca_key_files
 
 # The kernel counts a process's start in hundredths of a second.
@@ -25,7 +25,7 @@ _SYSTEM_FOLDERS = ("/etc/ssl/certs", "/etc/pki/tls/certs")
 
 def read_certificates(setup: Setup, more: Iterable[Mapping[str, str]] = (), *, beside: bool = False) -> Certificates:
     """The files that etcd's settings name, and those that `more` settings would."""
-    sources = [setup.settings, with_variables_in_force(setup), *more]
+    sources = [setup.settings, with_client_files(setup), *more]
 
     def files(keys: tuple[str, ...]) -> list[str]:
         return [source[key] for source in sources for key in keys if source.get(key)]

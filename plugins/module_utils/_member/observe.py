@@ -74,13 +74,13 @@ def observe(
         node = _with_unreachable(node, cluster.members if cluster else ())
     keys = {*desired_keys, *((*setup.settings, *setup.running) if "settings" in details else ())} - set(setup.variables)
     # A script or a container may have a use of its own for a variable.
-    if keys and node.software.binary and not setup.wrapper:
+    if keys and node.software.binary and (setup.static_pod or not setup.wrapper):
         from .known_settings import unknown_settings
 
         node = replace(node, unknown_settings=unknown_settings(node.software.binary, keys))
     if "commit" in details and data.exists:
         node = replace(node, data=_with_commit(data))
-    if "journal" in details and setup.unit_file and not serving and (data.exists or setup.state != "inactive"):
+    if "journal" in details and setup.exists and not serving and (data.exists or setup.state != "inactive"):
         from .service import diagnose
 
         failure, words = diagnose(setup, data)

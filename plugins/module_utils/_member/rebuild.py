@@ -38,7 +38,13 @@ def restore_snapshot(
     if not tool:
         raise QuorateError("Restoring needs etcdutl or etcdctl, and neither is installed. Install one and run again.")
     command, environment = [tool, "snapshot", "restore"], {"ETCDCTL_API": "3"}
-    can_bump = "--bump-revision" in run([*command, "--help"], env=environment, check=False).stdout
+    usage = run([*command, "--help"], env=environment, check=False).stdout
+    if "--initial-cluster" not in usage:
+        raise QuorateError(
+            f"{tool} cannot restore a snapshot: from etcd 3.6 only etcdutl does. Put the etcdutl of this etcd's "
+            "release into /usr/local/bin, and run again."
+        )
+    can_bump = "--bump-revision" in usage
     unfinished = f"{target}.unfinished"
     shutil.rmtree(unfinished, ignore_errors=True)
     command += [

@@ -1,4 +1,4 @@
-"""What runs this host's etcd, and finding out why a start failed."""
+"""Finding out why this host's etcd did not start, or does not serve."""
 
 from __future__ import annotations
 
@@ -10,13 +10,11 @@ from contextlib import suppress
 from .._base.errors import QuorateError
 from .._base.process import read_process
 from .._model.node import Data, Failure
-from .._model.setup import Setup, kubeadm_owns
-from .._runtime.interface import Runtime
-from .._runtime.systemd_unit import SystemdUnit
+from .._model.setup import Setup
 from . import wal
-from .config.running import ETCD
 from .datadir import log_folder
 from .ownership import closed_to
+from .start_stop import runtime_of
 
 _FATAL = re.compile(
     r'"level":"(fatal|panic)"| C \| |^panic:|^fatal error:|^invalid (boolean )?value|flag provided but|Failed at step'
@@ -40,13 +38,6 @@ _CHECK_SECONDS = 0.3
 _STARTING_SECONDS = 10
 
 
-def runtime_of(setup: Setup) -> Runtime:
-    """What starts and stops this etcd."""
-    if setup.static_pod:
-        raise kubeadm_owns(setup.static_pod)
-    return SystemdUnit(setup.service, ETCD)
-
-
 class StartWatch:
     """Call it while waiting for an etcd that has just been started: it raises once that has exited."""
 
@@ -60,7 +51,9 @@ class StartWatch:
             return
         exits, self._checked = self._exits(), time.monotonic()
         if exits:
-            raise QuorateError(f"The service {self._setup.service} exited.")
+            raise QuorateError(
+                "etcd exited." if self._setup.static_pod else f"The service {self._setup.service} exited."
+            )
 
     def explain(self, error: Exception) -> str:
         words = last_words(self._setup, self._since)

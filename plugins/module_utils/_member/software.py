@@ -13,6 +13,10 @@ from .._model.versions import dotted, parse_version
 
 def read_software(setup: Setup, served_version: str = "") -> Software:
     """`served_version` is what the running member says. It spares starting the binary where that is the same file."""
+    if setup.static_pod:
+        # Kubernetes' images have tags such as 3.5.21-0.
+        tag = setup.image.partition("@")[0].rpartition("/")[2].partition(":")[2]
+        return Software(setup.binary, served_version or dotted(parse_version(tag)), served_version)
     binary = setup.binary if setup.unit_file else which("etcd")
     process = f"/proc/{setup.pid}/exe"
     running = served_version or (version_of(process) if setup.pid and setup.unit_file else "")

@@ -48,3 +48,5 @@ class ApiServer:
     cert_is_own: bool = False
     # Who has to read those files: the unit's User= or the pod's runAsUser. Empty for root.
     user: str = ""
+    # For a server that has loopback endpoints alone: etcd.local.extraArgs in kubeadm's ConfigMap, if that was read.
+    kubeadm_etcd_args: dict[str, str] | None = None

@@ -52,6 +52,11 @@ def uses_cluster(server: ApiServer, *, cluster_id: str, member_urls: Sequence[st
     return any(item.names(cluster_id, member_urls) for item in _lists(server))
 
 
+def is_local_only(server: ApiServer) -> bool:
+    """Whether --etcd-servers has loopback addresses alone, as beside kubeadm's stacked etcd."""
+    return bool(server.endpoints) and all(map(_is_loopback, server.endpoints))
+
+
 def address(endpoint: str) -> Url | None:
     """The TCP address of an endpoint. etcd's client also takes one with no scheme."""
     return next(iter(valid_urls([endpoint if "://" in endpoint else f"http://{endpoint}"])), None)

@@ -42,12 +42,14 @@ ErrorCode = Literal[
 ]
 WarningCode = Literal[
     "apiserver-other-cluster",
+    "apiserver-stopped",
     "ca-expiry",
     "cannot-start",
     "certificate-expiry",
     "change-unfinished",
     "even-size",
     "learner",
+    "leaving-kubeadm",
     "mixed-versions",
     "not-enabled",
     "not-in-inventory",

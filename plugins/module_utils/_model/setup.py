@@ -5,8 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from .._base.errors import QuorateError
 from .findings import Problem
+from .tls_files import health_check_settings
+
+# Why a static pod gets flags alone.
+BY_VARIABLE = (
+    "it is no flag, but a variable of the container. Set it under `env` in the manifest, and in etcd.local.extraEnvs "
+    "of the ConfigMap kubeadm-config"
+)
 
 
 @dataclass(frozen=True)
@@ -28,7 +34,7 @@ class Setup:
     service: str = "etcd"
     # Empty when systemd knows no such unit.
     unit_file: str = ""
-    # The path of the static pod's manifest where kubeadm runs etcd. Such a host is never changed.
+    # The path of the manifest in kubelet's folder, where kubeadm runs etcd. It is the same while the pod is stopped.
     static_pod: str = ""
     binary: str = ""
     user: str = ""
@@ -56,7 +62,7 @@ class Setup:
     masked: bool = False
     # The unit's files have changed since systemd read them: reload it before a start or a restart.
     reload_owed: bool = False
-    # `script` or `container` where the unit does not call etcd itself. A container's paths are its own.
+    # `script` or `container` where the unit does not call etcd itself. Only a static pod's paths are the host's.
     wrapper: str = ""
     # Keys given as both flag and variable. etcd 3.3 starts with them, and later versions do not.
     doubled_keys: tuple[str, ...] = ()
@@ -64,6 +70,9 @@ class Setup:
     variables: dict[str, str] = field(default_factory=dict)
     # The names of what the administrator's own unit files set under [Service].
     unit_directives: tuple[str, ...] = ()
+    # For a static pod: its image, and that no kubelet runs to start it.
+    image: str = ""
+    kubelet_stopped: bool = False
 
     @property
     def exists(self) -> bool:
@@ -79,5 +88,7 @@ def with_variables_in_force(setup: Setup) -> dict[str, str]:
     return {**{key: value for key, value in setup.variables.items() if value}, **in_force(setup)}
 
 
-def kubeadm_owns(path: str) -> QuorateError:
-    return QuorateError(f"etcd runs here as kubeadm's static pod ({path}), which is never changed. Use kubeadm.")
+def with_client_files(setup: Setup) -> dict[str, str]:
+    """All that names a certificate. kubeadm's for the health check counts as etcdctl's, which is what it is for."""
+    settings = with_variables_in_force(setup)
+    return {**health_check_settings(settings), **settings} if setup.static_pod else settings

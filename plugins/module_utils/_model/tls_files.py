@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 CA_KEYS = ("ETCD_TRUSTED_CA_FILE", "ETCD_PEER_TRUSTED_CA_FILE", "ETCD_CA_FILE", "ETCD_PEER_CA_FILE")
@@ -29,6 +30,12 @@ def ca_key_files(ca_file: str) -> tuple[str, ...]:
     """Where a CA's key may lie: as kubeadm and we name it, as cfssl does, and the next one during a rotation."""
     stem = posixpath.splitext(ca_file)[0]
     return f"{stem}.key", f"{stem}-key.pem", f"{stem}-next.key"
+
+
+def health_check_settings(settings: Mapping[str, str]) -> dict[str, str]:
+    """kubeadm keeps that pair beside the CA."""
+    stem = posixpath.join(posixpath.dirname(settings.get("ETCD_TRUSTED_CA_FILE", "")), "healthcheck-client")
+    return {"ETCDCTL_CERT": f"{stem}.crt", "ETCDCTL_KEY": f"{stem}.key"} if stem.startswith("/") else {}
 
 
 @dataclass(frozen=True)

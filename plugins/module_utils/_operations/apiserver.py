@@ -3,16 +3,24 @@
 from __future__ import annotations
 
 import os
+import time
 from dataclasses import replace
 
 from .._apiserver import discover, stop_start
 from .._apiserver.proof import refusal_of
+from .._apiserver.ready import wait_ready
 from .._apiserver.update import update
 from .._base.errors import QuorateError
 from .._base.files import read_text
 from .._base.outcome import Outcome
 from .._member.kept_files import write_certificate
-from .._model.operations.apiserver import StartApiServer, StopApiServer, SwapInClientCertificate, UpdateApiServer
+from .._model.operations.apiserver import (
+    AwaitApiServer,
+    StartApiServer,
+    StopApiServer,
+    SwapInClientCertificate,
+    UpdateApiServer,
+)
 from .context import Context
 from .table import handles
 
@@ -32,6 +40,7 @@ def update_apiserver(context: Context, operation: UpdateApiServer) -> Outcome:
         restart=operation.restart,
         wait=operation.wait,
         kubeadm_config=operation.kubeadm_config,
+        leave_loopback=operation.leave_loopback,
         check_mode=context.check_mode,
     )
 
@@ -44,6 +53,12 @@ def stop_apiserver(context: Context, operation: StopApiServer) -> Outcome:
 @handles(StartApiServer)
 def start_apiserver(context: Context, operation: StartApiServer) -> Outcome:
     return stop_start.start(path=operation.path, wait=operation.wait)
+
+
+@handles(AwaitApiServer)
+def await_apiserver(context: Context, operation: AwaitApiServer) -> Outcome:
+    source = discover.require(operation.path)
+    return wait_ready(source, source.runtime, operation.wait, time.time()) if source.runtime else Outcome()
 
 
 @handles(SwapInClientCertificate)

@@ -25,18 +25,18 @@ from .._member.datadir import (
 )
 from .._member.install import unit
 from .._member.observe import is_package_cluster
-from .._member.service import StartWatch, runtime_of
+from .._member.service import StartWatch
+from .._member.start_stop import set_starts_at_boot, start_etcd, stop_before_data_goes, stop_etcd
 from .._model.cluster import Cluster, Member
 from .._model.connection import Connection
 from .._model.joining import joiner_settings
 from .._model.node import Data
 from .._model.operations.join import CreateCluster, JoinCluster, PrepareNewcomer, SetStaleDataAside
-from .._model.operations.member import Configure
+from .._model.operations.member import Configure, EditManifest
 from .._model.own_settings import LOG_KEYS, paths_in
 from .._model.setup import Setup
-from .._runtime.systemd import set_enabled
 from .context import Context
-from .member import configure
+from .member import configure, edit_manifest
 from .table import handles
 
 
@@ -51,8 +51,7 @@ def set_stale_data_aside(context: Context, operation: SetStaleDataAside) -> Outc
         own = context.local.connection(setup)
         if not (setup.pid and is_package_cluster(setup, survey(own), own)):
             raise QuorateError(f"The etcd in {data.path} has been used since this run looked at it. Run again.")
-    if setup.unit_file:
-        runtime_of(setup).stop()
+    stop_before_data_goes(setup)
     # A service that fails over and over may have made its empty database only now.
     late = data if data.exists else find_data(setup, context.local.data_dir)
     data = late if late.disposable else data
@@ -62,9 +61,11 @@ def set_stale_data_aside(context: Context, operation: SetStaleDataAside) -> Outc
 @handles(PrepareNewcomer)
 def prepare_newcomer(context: Context, operation: PrepareNewcomer) -> Outcome:
     local = context.local
+    setup = local.setup()
+    if context.check_mode and setup.static_pod:
+        return edit_manifest(context, EditManifest(operation.settings))
     if context.check_mode:
         return configure(context, Configure(operation.settings, operation.config_file))
-    setup = local.setup()
     settings = {"ETCD_DATA_DIR": default_place(setup), **operation.settings}
     path, wal_path = folders_of(setup, {key: value for key, value in {**setup.settings, **settings}.items() if value})
     require_space(path, operation.database_size, "etcd's data")
@@ -77,9 +78,10 @@ def prepare_newcomer(context: Context, operation: PrepareNewcomer) -> Outcome:
             make_folder(os.path.dirname(log), setup.user)
         if not os.path.exists(log):
             write_file(log, "", mode=0o640, owner=setup.user)
-    unit.allow_slow_start(setup.service)
+    if setup.unit_file:
+        unit.allow_slow_start(setup.service)
     if not setup.enabled:
-        set_enabled(setup.service, True)
+        set_starts_at_boot(setup, True)
     return Outcome(bool(edits) or not setup.enabled, diffs=tuple(edit.diff() for edit in edits))
 
 
@@ -97,7 +99,7 @@ def create_cluster(context: Context, operation: CreateCluster) -> Outcome:
     _set(setup, {"ETCD_INITIAL_CLUSTER_STATE": "new"})
     watch = StartWatch(setup)
     try:
-        runtime_of(setup).start()
+        start_etcd(setup)
         membership.wait_caught_up(
             context.connection(setup, starting=True),
             member_id=operation.member_id,
@@ -107,7 +109,7 @@ def create_cluster(context: Context, operation: CreateCluster) -> Outcome:
         )
     except QuorateError as error:
         cause = watch.explain(error)
-        runtime_of(setup).stop()
+        stop_etcd(setup)
         raise QuorateError(f"The first member did not start. {cause} Fix this and run again.") from None
     finally:
         _set(context.local.setup(), {"ETCD_INITIAL_CLUSTER_STATE": "existing"})
@@ -145,7 +147,7 @@ def _start(setup: Setup, cluster: Cluster, member: Member, name: str, data: Data
         raise QuorateError(f"{data.path} holds the data of the former member {data.member_id}.")
     _set(setup, joiner_settings(cluster, member, name))
     # For one that runs already this only clears the count of its earlier failures.
-    runtime_of(setup).start()
+    start_etcd(setup)
 
 
 def _become_voter(context: Context, connection: Connection, member: Member, watch: StartWatch, data: Data) -> Outcome:
@@ -174,8 +176,8 @@ def _withdraw(context: Context, setup: Setup, connection: Connection, member: Me
         membership.remove(connection, member_id=member.id, cluster_id=context.cluster_id)
     except QuorateError as error:
         return f"It is still registered, as it could not be removed: {error} Fix the cause and run again."
-    runtime_of(setup).stop()
-    set_enabled(setup.service, False)
+    stop_before_data_goes(setup)
+    set_starts_at_boot(setup, False)
     data = read_data(*folders_of(setup, setup.settings))
     notes = set_aside(data).notes if data.exists and data.member_id in ("", member.id) else ()
     return " ".join(("It was removed from the cluster again.", *notes, "Fix the cause and run again."))

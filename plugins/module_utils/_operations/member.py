@@ -6,7 +6,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from .._base.errors import QuorateError
+from .._base.errors import QuorateError, refuse
+from .._base.files import FileEdit
 from .._base.outcome import Outcome, did
 from .._etcd_api import membership
 from .._etcd_api.survey import survey
@@ -14,20 +15,30 @@ from .._member.config import edit
 from .._member.config.task import edit_config
 from .._member.datadir import find_data, read_data, set_aside
 from .._member.record import write_record
-from .._member.service import StartWatch, runtime_of
+from .._member.service import StartWatch
+from .._member.start_stop import (
+    require_no_new_cluster,
+    runtime_of,
+    set_manifest_aside,
+    set_starts_at_boot,
+    start_etcd,
+    stop_before_data_goes,
+    stop_etcd,
+)
 from .._member.trial_journal import end_journal, read_journal
 from .._model.operations.member import (
     Configure,
+    EditManifest,
     RestartMember,
     RetireMember,
     StartMember,
+    StopBeforeRemoval,
     StopMember,
     WaitUntilHealthy,
     WriteRecord,
 )
 from .._model.quorum import restart_refusal
 from .._model.setup import Setup
-from .._runtime.systemd import set_enabled
 from .context import Context
 from .table import handles
 
@@ -50,6 +61,16 @@ def configure(context: Context, operation: Configure) -> Outcome:
     )
 
 
+@handles(EditManifest)
+def edit_manifest(context: Context, operation: EditManifest) -> Outcome:
+    setup = context.local.setup()
+    edits = edit.plan_edits(setup, operation.settings)
+    if edits and not context.check_mode:
+        stop_etcd(setup)
+        edit.apply_edits(setup, edit.plan_edits(setup, operation.settings))
+    return Outcome(bool(edits), diffs=tuple(change.diff() for change in edits))
+
+
 @handles(WriteRecord)
 def keep_record(context: Context, operation: WriteRecord) -> Outcome:
     return Outcome(changed=write_record(operation.service, operation.record))
@@ -58,15 +79,24 @@ def keep_record(context: Context, operation: WriteRecord) -> Outcome:
 @handles(StartMember)
 def start_member(context: Context, operation: StartMember) -> Outcome:
     setup = context.local.setup()
-    runtime_of(setup).start()
+    start_etcd(setup)
     return Outcome(changed=not setup.pid)
 
 
 @handles(StopMember)
 def stop_member(context: Context, operation: StopMember) -> Outcome:
     setup = context.local.setup()
-    runtime_of(setup).stop()
+    stop_etcd(setup)
     return Outcome(changed=bool(setup.pid))
+
+
+@handles(StopBeforeRemoval)
+def stop_before_removal(context: Context, operation: StopBeforeRemoval) -> Outcome:
+    setup = context.local.setup()
+    if operation.serves:
+        _step_down(context, setup, operation.member_id, allow_downtime=False)
+    stop_before_data_goes(setup)
+    return Outcome(changed=setup.state != "inactive")
 
 
 @handles(WaitUntilHealthy)
@@ -86,33 +116,49 @@ def wait_until_healthy(context: Context, operation: WaitUntilHealthy) -> Outcome
 def restart_member(context: Context, operation: RestartMember) -> Outcome:
     setup = context.local.setup()
     edits = edit.plan_edits(setup, operation.settings)
+    applied: list[FileEdit] = []
+
+    def change() -> None:
+        applied.extend(edit.plan_edits(setup, operation.settings) if runtime_of(setup).follows_files else edits)
+        edit.apply_edits(setup, applied)
+
     if not context.check_mode:
-        edit.apply_edits(setup, edits)
-        undo = (lambda: edit.revert_edits(setup, edits)) if edits else None
-        cycle(
-            context,
-            setup,
-            operation.member_id,
-            operation.allow_downtime,
-            undo=with_way_back(context, setup, operation.member_id, undo),
-        )
-    return Outcome(True, diffs=tuple(change.diff() for change in edits))
+        undo = (lambda: edit.revert_edits(setup, applied)) if edits else None
+        way_back = with_way_back(context, setup, operation.member_id, undo)
+        cycle(context, setup, operation.member_id, operation.allow_downtime, way_back, change)
+    return Outcome(True, diffs=tuple(one.diff() for one in edits))
 
 
 def cycle(
-    context: Context, setup: Setup, member_id: str, allow_downtime: bool, undo: Callable[[], object] | None
+    context: Context,
+    setup: Setup,
+    member_id: str,
+    allow_downtime: bool,
+    undo: Callable[[], object] | None,
+    change: Callable[[], object] = lambda: None,
 ) -> None:
-    """The one restart that all maintenance shares. `undo` takes back what the restart was meant to bring in."""
+    """The one restart that all maintenance shares. `undo` takes back what the restart was meant to bring in.
+
+    kubelet acts on an edit at once, so a pod gets its `change` while it is stopped.
+    """
+    is_pod = runtime_of(setup).follows_files
+    if not is_pod:
+        change()
     try:
+        if is_pod:
+            refuse(runtime_of(setup).obstacle())
+            require_no_new_cluster(setup)
         _step_down(context, setup, member_id, allow_downtime)
     except QuorateError:
         if undo:
             undo()
         raise
-    runtime_of(setup).stop()
+    stop_etcd(setup)
     watch = StartWatch(setup)
     try:
-        runtime_of(setup).start()
+        if is_pod:
+            change()
+        start_etcd(setup)
         _await(context, member_id, watch)
     except QuorateError as error:
         cause = watch.explain(error)
@@ -128,12 +174,13 @@ def retire_member(context: Context, operation: RetireMember) -> Outcome:
     data = find_data(setup, context.local.data_dir)
     if data.member_id not in ("", *operation.member_ids):
         raise QuorateError(f"{data.path} now holds the member {data.member_id}, which was not removed. Run again.")
-    if setup.unit_file:
-        runtime_of(setup).stop()
-        set_enabled(setup.service, False)
+    stop_before_data_goes(setup)
+    set_starts_at_boot(setup, False)
     # Until it was stopped, a service that fails over and over may have made files.
     data = read_data(data.path, data.wal_path) if data.exists else find_data(setup, context.local.data_dir)
-    return did(f"Stopped and disabled {setup.service}.") + (set_aside(data) if data.exists else Outcome())
+    outcome = did("Stopped the static pod." if setup.static_pod else f"Stopped and disabled {setup.service}.")
+    outcome += set_aside(data) if data.exists else Outcome()
+    return outcome + set_manifest_aside(setup) if setup.static_pod and operation.drop_manifest else outcome
 
 
 def with_way_back(
@@ -187,10 +234,10 @@ def _await(context: Context, member_id: str, watch: StartWatch) -> None:
 def _recover(context: Context, setup: Setup, member_id: str, undo: Callable[[], object] | None) -> str:
     if not undo:
         return ""
-    runtime_of(setup).stop()
+    stop_etcd(setup)
     note = undo() or ""
     with suppress(QuorateError):
-        runtime_of(setup).start()
+        start_etcd(setup)
         _await(context, member_id, StartWatch(setup))
         return f"The change was rolled back, and the member is healthy again. {note}"
     return f"The change was rolled back, but the member is still down. {note}"

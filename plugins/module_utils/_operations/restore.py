@@ -19,9 +19,10 @@ from .._member.datadir import (
     set_aside,
     size_of,
 )
+from .._member.image_programs import etcd_program
 from .._member.ownership import hand_to
 from .._member.rebuild import restore_snapshot, snapshot_from_data
-from .._member.service import runtime_of
+from .._member.start_stop import set_starts_at_boot, stop_before_data_goes, stop_etcd
 from .._member.unpack import unpack_once
 from .._model.node import Data
 from .._model.operations.restore import (
@@ -35,7 +36,6 @@ from .._model.operations.restore import (
     UnpackSnapshot,
 )
 from .._model.setup import Setup
-from .._runtime.systemd import set_enabled
 from .context import Context
 from .table import handles
 
@@ -60,8 +60,8 @@ def stage_restore(context: Context, operation: StageRestore) -> Outcome:
             old = _old_data(context, setup, operation.set_aside_of)
             if setup.pid or not old.exists:
                 raise QuorateError("The survivor is running again, or has no data. Run again, to have it looked at.")
-            source = snapshot_from_data(old, setup.binary, scratch, max(context.wait, 600))
-        tools = os.path.dirname(setup.binary)
+            source = snapshot_from_data(old, etcd_program(setup), scratch, max(context.wait, 600))
+        tools = os.path.dirname(etcd_program(setup))
         return restore_snapshot(
             source,
             _staged(data_dir),
@@ -87,7 +87,7 @@ def try_survivor_copy(context: Context, operation: TrySurvivorCopy) -> Outcome:
         raise QuorateError(f"This host has no data of the old cluster. Nothing was stopped. {operation.otherwise}")
     scratch = _empty_scratch(setup, data_dir)
     try:
-        snapshot_from_data(old, setup.binary, scratch, max(context.wait, 600))
+        snapshot_from_data(old, etcd_program(setup), scratch, max(context.wait, 600))
     except (QuorateError, OSError) as error:
         raise QuorateError(f"{str(error).rstrip('.')}. Nothing was stopped. {operation.otherwise}") from None
     finally:
@@ -107,20 +107,22 @@ def discard_staged_restore(context: Context, operation: DiscardStagedRestore) ->
 @handles(StopOldMember)
 def stop_old_member(context: Context, operation: StopOldMember) -> Outcome:
     setup = context.local.setup()
-    if setup.unit_file and find_data(setup, context.local.data_dir).cluster_id != context.cluster_id:
-        runtime_of(setup).stop()
+    if find_data(setup, context.local.data_dir).cluster_id != context.cluster_id:
+        stop_etcd(setup)
     return Outcome(changed=bool(setup.pid))
 
 
 @handles(SetOldDataAside)
 def set_old_data_aside(context: Context, operation: SetOldDataAside) -> Outcome:
-    outcome, setup = stop_old_member(context, StopOldMember()), context.local.setup()
-    data = find_data(setup, context.local.data_dir)
-    if data.cluster_id == context.cluster_id:
+    setup = context.local.setup()
+    outcome = Outcome(changed=bool(setup.pid))
+    if find_data(setup, context.local.data_dir).cluster_id == context.cluster_id:
         return outcome
+    stop_before_data_goes(setup)
+    data = find_data(context.local.setup(), context.local.data_dir)
     if setup.enabled:
         # Its files may still say `new`, and after a reboot it would create an empty cluster under the old ID.
-        set_enabled(setup.service, False)
+        set_starts_at_boot(setup, False)
     return outcome + set_aside(data) if data.exists else outcome
 
 

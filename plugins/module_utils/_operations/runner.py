@@ -27,6 +27,7 @@ if TYPE_CHECKING:
         checks,
         install,
         join,
+        kubeadm,
         maintenance,
         member,
         membership,

@@ -105,12 +105,16 @@ def undo_change(context: Context, operation: UndoChange) -> Outcome:
     setup = context.local.setup()
     journal = read_journal(setup.service)
     note = "The change cannot be undone, and is still in force there: put that right on the host first."
+
+    def go_back() -> None:
+        nonlocal note
+        note = f"{take_back(setup, journal)}The change was undone." if journal else note
+
     try:
-        if journal and journal.has_way_back:
-            restart = setup.pid and journal.has_restarted(setup)
-            note = f"{take_back(setup, journal)}The change was undone."
-            if restart:
-                cycle(context, context.local.setup(), operation.member_id, operation.allow_downtime, undo=None)
+        if journal and journal.has_way_back and setup.pid and journal.has_restarted(setup):
+            cycle(context, setup, operation.member_id, operation.allow_downtime, undo=None, change=go_back)
+        elif journal and journal.has_way_back:
+            go_back()
         end_journal(setup.service)
     except QuorateError as error:
         raise QuorateError(f"{operation.objection} Undoing the change failed: {error}".strip()) from None

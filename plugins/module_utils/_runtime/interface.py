@@ -45,11 +45,11 @@ class Runtime(abc.ABC):
 
     @abc.abstractmethod
     def start(self) -> None:
-        """Start it, also if it is kept stopped. This does not wait: without quorum etcd never says that it is ready."""
+        """Start it, also if it is kept stopped. It need not be ready then: without quorum etcd never is."""
 
     @abc.abstractmethod
     def stop(self, *, keep_stopped: bool = False) -> None:
-        """With `keep_stopped`, not even a reboot starts it before the next `start`."""
+        """Returns when its process is gone. With `keep_stopped`, not even a reboot starts it before `start`."""
 
     @abc.abstractmethod
     def restart(self, unchanged: Iterable[Process]) -> None:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 
 from .._base.errors import QuorateError
 from .._base.files import read_optional, read_text
+from .._base.folders import MANIFEST_FOLDER, PARKED_SUFFIX
 from .._base.process import find_processes
 from .._formats.flags import Flag, find_command, last_flag_value, parse_flags, spelled_argv
 from .._formats.traced import Char, Source, Text
@@ -17,12 +18,6 @@ from .._formats.words import Word, lookup
 from .._formats.yaml_scan import YamlNode, scan
 from .._formats.yaml_text import word_of
 from .interface import Program
-
-MANIFEST_FOLDER = "/etc/kubernetes/manifests"
-
-
-# While the pod is kept stopped, its manifest is in a folder of that name beside kubelet's.
-PARKED_SUFFIX = ".held"
 
 
 @dataclass(frozen=True)

@@ -6,22 +6,27 @@ import contextlib
 import glob
 import os
 import shutil
+import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 
-from .._base.errors import QuorateError
+from .._base.errors import QuorateError, refuse
 from .._base.files import FileEdit, Reader, read_text, reader
-from .._base.process import Process, find_processes, terminate
+from .._base.poll import attempts
+from .._base.process import Process, are_gone, end, terminate
 from .._formats.flags import Flag, spelled
 from .._formats.yaml_edit import add_entry, append
 from .._formats.yaml_scan import YamlNode, scan
 from .._model.findings import Problem
 from .interface import Program, Runtime
+from .kubelet import NOT_RUNNING, kubelet_process, may_start_again, restart_kubelet
 from .manifest import Manifest, home_path, parked_path, pod_name, read_manifest, twins_of
 from .systemd import journal
 
 # How much of a container's log is read.
 _LOG_BYTES = 20000
+# What kubelet gets to end a pod's process, to let go of the pod, and to start one, before it is helped along.
+_END_SECONDS, _LET_GO_SECONDS, _START_SECONDS = 5, 10, 20
 
 
 class StaticPod(Runtime):
@@ -52,16 +57,28 @@ class StaticPod(Runtime):
         return self._program.find(spelled(self.manifest.flags))
 
     def start(self) -> None:
-        """kubelet starts a pod by itself for as long as its manifest is there."""
+        """kubelet may wait minutes to start a container that has failed before, and a restart makes it forget that."""
+        since = time.time()
         if self.kept_stopped:
             _move(parked_path(self.name), self.name)
             with suppress(OSError):
                 os.rmdir(os.path.dirname(parked_path(self.name)))
+        waiting = attempts(_START_SECONDS, 0.1)
+        if kubelet_process() and not any(self.processes() or self._log_files(since) for _ in waiting):
+            restart_kubelet()
 
     def stop(self, *, keep_stopped: bool = False) -> None:
-        """A pod stops only without its manifest, so it is always kept stopped. Its process ends a little later."""
+        """A pod stops only without its manifest, so it is always kept stopped."""
+        refuse(" ".join(f"{problem.cause} {problem.remedy}" for problem in self.problems()))
         if not self.kept_stopped:
             _move(self.name, parked_path(self.name))
+        if not are_gone(self.processes, _END_SECONDS):
+            end(self.processes)
+        container, removed = self.manifest.container.text("name"), os.stat(self.path).st_ctime
+        if all(may_start_again(container, removed) for _ in attempts(_LET_GO_SECONDS, 0.1)):
+            restart_kubelet()
+        if not end(self.processes):
+            raise QuorateError(f"{self._program.name} does not end, even when it is killed. Reboot this host.")
 
     def restart(self, unchanged: Iterable[Process]) -> None:
         """kubelet replaces a pod whose manifest has changed, and starts one again whose process has ended."""
@@ -90,9 +107,7 @@ class StaticPod(Runtime):
         return lines or [line for line in journal("kubelet", since) if self._program.name in line]
 
     def obstacle(self) -> str:
-        if find_processes("kubelet"):
-            return ""
-        return "kubelet is not running, so the static pod cannot be started or stopped. Start kubelet."
+        return "" if kubelet_process() else NOT_RUNNING
 
     def on_host(self, path: str) -> str:
         return _translated(path, self.manifest.mounts) or path
@@ -136,9 +151,17 @@ class StaticPod(Runtime):
         return _with_item(text, spec, "volumes", {"hostPath": {"path": folder, "type": "Directory"}, "name": name})
 
     def _starts(self) -> dict[str, int]:
-        """How often each container has been started. kubelet numbers their logs from 0."""
-        logs = (os.path.split(path) for path in self._log_files(0))
-        return {folder: int(name[:-4]) + 1 for folder, name in logs if name[:-4].isdigit()}
+        """How often each container has been started. kubelet numbers their logs from 0.
+
+        A log is there before its process is, so one counts only once something has been written to it.
+        """
+        starts = {}
+        for path in self._log_files(0):
+            folder, name = os.path.split(path)
+            with suppress(OSError):
+                if name[:-4].isdigit() and os.path.getsize(path):
+                    starts[folder] = int(name[:-4]) + 1
+        return starts
 
     def _log_files(self, since: float) -> list[str]:
         """The logs that the pod's containers have written to since then, oldest first."""

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from ...module_utils._model.findings import Fix
+from .kubeadm import is_mixed
 from .options import Options, variable_of
 from .world import LEFT_OUT, World
 
@@ -17,6 +18,8 @@ _SELECTORS = (
     *("service", "config_file", "data_dir", "client_port", "peer_port", "tls_dir", "apiserver_config_file"),
     *("client_cert_file", "client_key_file", "server_ca_file", "transport", "timeout"),
 )
+# On the way out of kubeadm these need the permission that began it.
+_CHANGE_MEMBERS = {"cluster", "remove", "replace", "restore"}
 
 
 class Advice(NamedTuple):
@@ -42,7 +45,8 @@ def command_of(fix: Fix, world: World) -> str:
 
 
 def _fix(job: str, world: World, variables: Mapping[str, str]) -> Fix:
-    return Fix(job, tuple({**variables, **_selection(world)}.items()))
+    leaving = {"etcd_leave_kubeadm": "true"} if is_mixed(world) and _CHANGE_MEMBERS & {job} else {}
+    return Fix(job, tuple({**variables, **leaving, **_selection(world)}.items()))
 
 
 def _selection(world: World) -> dict[str, str]:

@@ -54,6 +54,7 @@ class Options:
     reset_stale_data: bool = False
     allow_downtime: bool = False
     allow_v2_loss: bool = False
+    leave_kubeadm: bool = False
     start_timeout: int = 60
     lock_wait: int = 300
     lock_ttl: int = 45

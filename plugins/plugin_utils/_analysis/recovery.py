@@ -36,9 +36,7 @@ def stopped_voters(placement: Placement, *, hopeless_too: bool = False) -> list[
     """Those that a start may bring back, also where systemd is trying that over and over."""
     silent = (placed for placed in placement.members if not placed.member.reachable and not placed.member.is_learner)
     down = (placed for placed in silent if not placed.host.node.setup.pid or placed.host.node.failure == "failed")
-    return [
-        placed for placed in down if placed.host.node.setup.unit_file and (hopeless_too or not _is_hopeless(placed))
-    ]
+    return [placed for placed in down if placed.host.node.setup.exists and (hopeless_too or not _is_hopeless(placed))]
 
 
 def survivors(placement: Placement) -> dict[str, int]:

@@ -11,12 +11,12 @@ _DEFAULT_QUOTA = 2 << 30
 
 
 def is_stacked(host: Host) -> bool:
-    """Whether kubeadm runs this host's etcd, as a static pod. Such a member is read and never changed."""
+    """Whether kubeadm runs this host's etcd, as a static pod."""
     return bool(host.node.setup.static_pod)
 
 
 def keeps_member_list(host: Host) -> bool:
-    """etcd refuses a member list beside discovery, and kubeadm owns its own."""
+    """etcd refuses a member list beside discovery, and kubelet would restart a pod whose list is edited."""
     setup = host.node.setup
     return not (is_stacked(host) or setup.settings.get("ETCD_DISCOVERY") or setup.settings.get("ETCD_DISCOVERY_SRV"))
 
@@ -36,10 +36,12 @@ def forces_new_cluster(host: Host) -> bool:
 
 
 def start_obstacle(host: Host) -> tuple[str, str] | None:
-    """Why systemd could not start etcd now, and the way forward. A member may well be running all the same."""
+    """Why etcd could not be started now, and the way forward. A member may well be running all the same."""
     setup = host.node.setup
+    if setup.kubelet_stopped:
+        return "kubelet, which runs etcd here, is not running.", "Run `systemctl start kubelet` there."
     if is_stacked(host):
-        return None
+        return next(((problem.cause, problem.remedy) for problem in setup.problems), None)
     if setup.masked:
         return f"The service {setup.service} is masked.", f"Run `systemctl unmask {setup.service}` there."
     if not setup.unit_file:

@@ -63,6 +63,10 @@ def own_words(host: Host) -> tuple[str, str, str, str]:
     return settings.get("ETCD_NAME", ""), host.name, host.node.network.hostname, address
 
 
+def holds_own_words(value: str, host: Host) -> bool:
+    return _impersonal(value, own_words(host)) != value
+
+
 def is_personal(value: str) -> bool:
     return "\0" in value
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from ...module_utils._base.urls import split_list, valid_urls
 from ...module_utils._model.record import Rotation
-from ...module_utils._model.setup import in_force, with_variables_in_force
+from ...module_utils._model.setup import in_force, with_client_files
 from ...module_utils._model.tls_files import CERT_KEYS, CLIENT_PAIRS, ETCDCTL_CA_KEYS, KEY_KEYS
 from . import pki
 from .identity import PEER_URLS
@@ -93,7 +93,7 @@ def leaves(settings: Mapping[str, str], more_names: Sequence[str] = ()) -> list[
 
 def member_leaves(host: Host, peer_urls: Sequence[str]) -> list[Leaf]:
     """etcdctl's certificate is looked after where there is one."""
-    settings = {**with_variables_in_force(host.node.setup), PEER_URLS: ",".join(peer_urls)}
+    settings = {**with_client_files(host.node.setup), PEER_URLS: ",".join(peer_urls)}
     found = leaves(settings, host.options.tls_names)
     return [leaf for leaf in found if not leaf.is_etcdctls or host.node.certificates.pems.get(leaf.cert_file)]
 

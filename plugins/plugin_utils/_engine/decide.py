@@ -65,7 +65,7 @@ class _Decision:
     def __init__(self, task: Task, run: Run, options: Options) -> None:
         self.task, self.options = task, options
         self.own = gather.play_hosts(task, run, options)
-        self.others = gather.other_hosts(task, run, options)
+        self.others = gather.other_hosts(task, run, options, self.own)
         names = {
             host.name: APISERVER_LOCK if run.job.on_apiservers else host.node.setup.service
             for host in self.own
@@ -88,7 +88,7 @@ class _Decision:
             world = replace(world, check_mode=self.task.check_mode, inventory=self.task.inventory)
             return self._report(world, Plan()) if self.run.final else self._plan(world)
         except NeedServers:
-            return self._next("_others.yml", others=self.task.group(gather.groups_of(self.run.job, self.options)[1]))
+            return self._next("_others.yml", others=gather.other_names(self.task, self.run, self.options, self.own))
         except NeedHashes as need:
             self.run = replace(self.run, comparer=need.host)
             return self._next("_again.yml")

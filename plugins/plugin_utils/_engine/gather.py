@@ -10,6 +10,7 @@ from statistics import median_low
 from .._analysis import pki
 from .._analysis.input_warnings import no_such_group
 from .._analysis.options import Options
+from .._analysis.setups import is_stacked
 from .._analysis.world import INVALID, LEFT_OUT, Host, Refusal, World
 from .._planning.job import Job
 from . import inputs
@@ -42,9 +43,15 @@ def play_hosts(task: Task, run: Run, options: Options) -> tuple[Host, ...]:
     )
 
 
-def other_hosts(task: Task, run: Run, options: Options) -> tuple[Host, ...] | None:
+def other_names(task: Task, run: Run, options: Options, own: tuple[Host, ...]) -> list[str]:
+    """A stacked member has an API server beside it, whether or not the inventory says so."""
+    stacked = (host.name for host in own if is_stacked(host))
+    return list(dict.fromkeys((*task.group(groups_of(run.job, options)[1]), *stacked)))
+
+
+def other_hosts(task: Task, run: Run, options: Options, own: tuple[Host, ...]) -> tuple[Host, ...] | None:
     """None until they have been observed in this round."""
-    names = task.group(groups_of(run.job, options)[1])
+    names = other_names(task, run, options, own)
     if not names and run.job.on_apiservers:
         raise Refusal(f"{task.host}: {no_such_group(options.group, task.groups)} Set etcd_group.")
     if not names:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from ...module_utils._base.urls import split_list, valid_urls
 from ...module_utils._model.cluster import client_endpoints
 from ...module_utils._model.desired_endpoints import address, desired_endpoints, needs_update, uses_cluster
-from ...module_utils._model.operations.apiserver import SwapInClientCertificate, UpdateApiServer
+from ...module_utils._model.operations.apiserver import AwaitApiServer, SwapInClientCertificate, UpdateApiServer
 from ...module_utils._model.operations.base import Operation
 from ...module_utils._model.operations.controller import CertificateRequest, IssueCertificates
 from ...module_utils._model.operations.tls import LetServiceRead, WriteCertificates
@@ -16,7 +16,9 @@ from ...module_utils._model.setup import in_force
 from ...module_utils._model.tls_files import TlsFiles
 from .._analysis import pki, trust
 from .._analysis.apiserver_trust import client_faults, lacks_trust, staying_cas
+from .._analysis.kubeadm import place_beside
 from .._analysis.placement import PlacedMember, Placement
+from .._analysis.setups import is_stacked
 from .._analysis.wording import counted, listed
 from .._analysis.world import LEFT_OUT, Host, Refusal, World
 from . import signing
@@ -33,6 +35,8 @@ def using(draft: Draft, placement: Placement) -> list[Host]:
 
 
 def uses(server: Host, placement: Placement) -> bool:
+    if place_beside(server, placement):
+        return server.apiserver.cluster_id in ("", placement.cluster.id)
     return uses_cluster(server.apiserver, cluster_id=placement.cluster.id, member_urls=placement.urls)
 
 
@@ -42,10 +46,20 @@ def give_all_endpoints(draft: Draft, placement: Placement, resting: Sequence[Pla
     if len(draft.cluster.voters) < 3 or not any(placed.member.reachable for placed in resting):
         return
     live = [server for server in draft.world.servers if server.apiserver.running and uses(server, placement)]
-    follow(draft, placement, [server for server in live if _hangs_on_one(server)])
-    for server in live:
+    # Those beside stacked members take turns as well, so one of several is always ready.
+    others = [server for server in live if len(live) == 1 or not place_beside(server, placement)]
+    follow(draft, placement, [server for server in others if _hangs_on_one(server)])
+    for server in others:
         if any(is_tied(server, placed) for placed in resting):
             draft.warn(f"{server.name}: This API server uses the etcd on its own host alone, and pauses with it.")
+
+
+def await_server_beside(draft: Draft, placement: Placement, placed: PlacedMember) -> None:
+    """After a stacked member's turn. The next one's would otherwise leave two API servers out at once."""
+    for server in draft.world.servers if is_stacked(placed.host) else ():
+        if is_tied(server, placed) and placement.cluster.id in server.apiserver.sees_quorum:
+            waiting = AwaitApiServer(server.options.apiserver_config_file, server.options.apiserver_timeout)
+            draft.add("Wait until the API server on {hosts} is ready again", [(placed.host, [waiting])])
 
 
 def is_tied(server: Host, placed: PlacedMember) -> bool:
@@ -76,20 +90,27 @@ def follow(
     endpoints: Sequence[str] = (),
     with_tls: bool = False,
     stopped: bool = False,
+    leave_loopback: bool = False,
 ) -> None:
     """Point these servers at the voters. Those that are down go first: restarting them costs nothing.
 
     Servers that a restore has `stopped` get their files edited alone, whichever cluster they used before.
+    One beside a stacked member keeps its loopback address, unless it is to `leave_loopback`.
     """
-    endpoints = tuple(endpoints or client_endpoints(draft.cluster) or draft.cluster.endpoints)
+    voters = tuple(endpoints or client_endpoints(draft.cluster) or draft.cluster.endpoints)
     cluster_id, member_urls = draft.cluster.id, placement.urls
     for host in sorted(servers, key=lambda host: host.apiserver.running):
-        server = host.apiserver
+        server, place = host.apiserver, place_beside(host, placement)
+        stays_local = place and not leave_loopback
+        if stays_local and not (place and place.member and place.member.healthy):
+            continue
+        endpoints = server.endpoints if stays_local else voters
         goal = desired_endpoints(server, endpoints=endpoints, cluster_id=cluster_id, member_urls=member_urls)
         secure = any(url.scheme == "https" for url in valid_urls(endpoints))
         main = goal.follows or server.cluster_id == cluster_id
         files, operations = _credentials(draft, placement, host) if with_tls and secure and main else (TlsFiles(), [])
         stale = needs_update(server, endpoints=endpoints, cluster_id=cluster_id, member_urls=member_urls)
+        stale |= bool(place) and leave_loopback
         if not operations and not stale:
             continue
         shadows = [f"{host.name}: {problem.cause} {problem.remedy}" for problem in server.problems]
@@ -105,7 +126,7 @@ def follow(
         # In check mode the endpoints may be those of members that the same plan has yet to add.
         rollout = not (draft.world.check_mode or stopped)
         update = UpdateApiServer(
-            endpoints=server.endpoints if balanced and not rollout else endpoints,
+            endpoints=server.endpoints if balanced and not (rollout or leave_loopback) else endpoints,
             path=host.options.apiserver_config_file,
             member_urls=member_urls,
             tls=files,
@@ -113,6 +134,7 @@ def follow(
             rollout=rollout,
             restart=restarts and files != TlsFiles(),
             wait=host.options.apiserver_timeout,
+            leave_loopback=leave_loopback,
         )
         title = f"Point the API server on {{hosts}} at {counted(len(endpoints), 'endpoint')}"
         title += ", with new certificates" if operations else ""

@@ -13,14 +13,21 @@ from .._analysis.advice import command
 from .._analysis.findings import find
 from .._analysis.identity import PEER_URLS, answers_to, founder_ids
 from .._analysis.placement import Placement
+from .._analysis.recovery import unfinished_restore
 from .._analysis.world import Refusal, World
 from . import growth
+from .kubeadm import require_none_stacked
 from .member_list import sync_member_list
 from .newcomer import CLIENT_URLS, Newcomer, Template, fresh_template, newcomer
 from .steps import Draft, Plan
 
 
 def bootstrap(world: World, placement: Placement) -> Plan:
+    if not unfinished_restore(world, placement):
+        restore = command("restore", world)
+        require_none_stacked(
+            world, f"`kubeadm init` creates the cluster. If there was one, bring it back with {restore}."
+        )
     _require_permission(world, placement)
     first = growth.founder_among(world.hosts)
     template = replace(fresh_template(first.options, world.fresh_token), version=growth.oldest_version(world.hosts))

@@ -15,7 +15,6 @@ from ...module_utils._model.tls_files import TLS_FILE_KEYS
 from .._analysis import pki, trust
 from .._analysis.identity import PEER_URLS
 from .._analysis.placement import PlacedMember, Placement
-from .._analysis.setups import is_stacked
 from .._analysis.shared_settings import renamed
 from .._analysis.trust import Leaf, Signer
 from .._analysis.wording import listed
@@ -116,7 +115,7 @@ def _to_renew(
 ) -> list[tuple[Leaf, Signer]]:
     host, pems, rotation = placed.host, placed.host.node.certificates.pems, placement.record.rotation
     wanted = []
-    for leaf in trust.member_leaves(host, placed.member.peer_urls) if not is_stacked(host) else ():
+    for leaf in trust.member_leaves(host, placed.member.peer_urls):
         chain, bundle = pems.get(leaf.cert_file, ""), pems.get(leaf.ca_file, "")
         issuer = pki.issuer_of(chain, bundle)
         # A certificate from elsewhere, such as a public CA, is its owner's to renew.

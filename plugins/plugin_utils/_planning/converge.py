@@ -6,9 +6,11 @@ from collections.abc import Sequence
 
 from ...module_utils._model.versions import matches
 from .._analysis.advice import command
+from .._analysis.kubeadm import UPGRADE
 from .._analysis.placement import HostPlace, Placement
+from .._analysis.setups import is_stacked
 from .._analysis.wording import listed
-from . import certificates, growth, rolling
+from . import certificates, control_plane, growth, rolling
 from .member_list import sync_member_list
 from .settings import needs_restart
 from .steps import Draft
@@ -21,18 +23,31 @@ def converge(draft: Draft, placement: Placement, places: Sequence[HostPlace], *,
     """
     world = draft.world
     newcomers = growth.grow(draft, placement, places)
+    changed = [placed for placed in placement.members if needs_restart(placed.host)]
+    if not draft.clientless:
+        control_plane.look_after_servers(draft, placement, [joiner.host for joiner in newcomers])
     if apply_settings:
-        changed = [placed for placed in placement.members if needs_restart(placed.host)]
         # What that round would refuse is refused now.
         rolling.restart(
             Draft(world, draft.cluster) if newcomers else draft, placement, changed, " with the new settings"
         )
+    if apply_settings and not (newcomers and changed):
+        control_plane.keep_settings(draft, placement)
     certificates.spread_ca_keys(draft, placement)
     sync_member_list(draft, placement.members, newcomers, apply_settings=apply_settings)
-    desired, upgrade = world.options.version, command("upgrade", world)
-    behind = [
-        placed.host.name for placed in placement.members if not matches(placed.member.version or desired, desired)
-    ]
-    if behind:
-        draft.warn(f"{listed(behind)}: etcd_version is {desired}, which only {upgrade} applies to members.")
+    _warn_of_versions(draft, placement)
     return draft
+
+
+def _warn_of_versions(draft: Draft, placement: Placement) -> None:
+    world, desired = draft.world, draft.world.options.version
+    behind = [placed.host for placed in placement.members if not matches(placed.member.version or desired, desired)]
+    units, stacked = ([host.name for host in behind if is_stacked(host) is kind] for kind in (False, True))
+    if units:
+        draft.warn(
+            f"{listed(units)}: etcd_version is {desired}, which only {command('upgrade', world)} applies to members."
+        )
+    if stacked and not world.options.leave_kubeadm:
+        draft.warn(
+            f"{listed(stacked)}: etcd_version is {desired}, and kubeadm decides the version here. Run {UPGRADE}."
+        )

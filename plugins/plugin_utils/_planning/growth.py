@@ -19,13 +19,15 @@ from ...module_utils._model.quorum import first_see_to, sick_voters, voter_add_r
 from ...module_utils._model.versions import forgets_promotions, knows_learners, matches, minor, parse_version
 from .._analysis.advice import command
 from .._analysis.identity import PEER_URLS
+from .._analysis.kubeadm import UPGRADE
 from .._analysis.placement import HostPlace, Placement, StaleData, State
+from .._analysis.setups import is_stacked
 from .._analysis.wording import listed
 from .._analysis.world import Host, Refusal, World
-from . import twin
+from . import control_plane, twin
 from .certificates import plan_certificates
 from .guards import require_startable, with_causes
-from .kubeadm import require_changeable, require_growable
+from .kubeadm import require_joinable
 from .newcomer import CLIENT_URLS, Newcomer, Template, newcomer, template_of
 from .newcomer_urls import EXTRA_LISTENERS
 from .rolling import check_restartable
@@ -99,6 +101,9 @@ def check(draft: Draft, newcomers: Sequence[Newcomer], members: Sequence[Member]
     for joiner in newcomers:
         others = [url for other in newcomers if other is not joiner for url in other.urls(PEER_URLS, CLIENT_URLS)]
         listening = joiner.urls("ETCD_LISTEN_PEER_URLS", "ETCD_LISTEN_CLIENT_URLS", *EXTRA_LISTENERS)
+        if is_stacked(joiner.host) and joiner.host.node.setup.enabled:
+            # kubelet may have started another process by then.
+            listening = ()
         ports = CheckPorts(listen_urls=listening, pid=joiner.host.node.setup.pid)
         work.append((joiner.host, [ports, CheckReach(serving=serving, planned=tuple(others))]))
     back = CheckReach(planned=tuple(url for joiner in newcomers for url in joiner.urls(PEER_URLS)))
@@ -116,9 +121,12 @@ def prepare(
     for joiner in newcomers:
         host = joiner.host
         so_far.append(joiner.as_member("", ""))
-        installing = [providing(draft, joiner, template.version), *certificates[host.name], *files[host.name]]
+        installing = [*providing(draft, joiner, template.version), *certificates[host.name], *files[host.name]]
         work.append((host, [*_clearing(host), *installing, configuring(draft, joiner, so_far), *draft.recording(host)]))
-    draft.add("Install and configure etcd on {hosts}", work)
+    hosts = [joiner.host for joiner in newcomers]
+    control_plane.stop_servers(draft, control_plane.servers_beside(draft, placement, hosts))
+    verb = "Configure" if all(map(is_stacked, hosts)) else "Install and configure"
+    draft.add(f"{verb} etcd on {{hosts}}", work)
 
 
 def configuring(draft: Draft, joiner: Newcomer, members: Sequence[Member]) -> Operation:
@@ -129,10 +137,17 @@ def configuring(draft: Draft, joiner: Newcomer, members: Sequence[Member]) -> Op
     )
 
 
-def providing(draft: Draft, joiner: Newcomer, live_version: str) -> Operation:
+def providing(draft: Draft, joiner: Newcomer, live_version: str) -> list[Operation]:
     host, options = joiner.host, joiner.host.options
     present, coming = host.node.software.version, coming_version(host)
-    require_changeable(host)
+    if is_stacked(host):
+        require_startable(host)
+        if present and live_version and not 0 <= minor(present)[1] - minor(live_version)[1] <= 1:
+            raise Refusal(
+                f"{host.name}: Its image has etcd {present}, and the data is of etcd {live_version}. kubeadm decides "
+                f"that version: run {UPGRADE} or, with no cluster left, set the image in {host.node.setup.static_pod}."
+            )
+        return []
     if host.node.setup.masked:
         # A missing unit or program is installed. A mask is somebody's decision.
         require_startable(host)
@@ -150,7 +165,7 @@ def providing(draft: Draft, joiner: Newcomer, live_version: str) -> Operation:
         )
     if coming and live_version and minor(coming) != minor(live_version):
         draft.warn(f"{host.name}: It joins with etcd {coming}, and the cluster runs {live_version}.")
-    return InstallEtcd(
+    installing = InstallEtcd(
         method=options.install,
         version=options.version,
         live_version=live_version,
@@ -158,12 +173,13 @@ def providing(draft: Draft, joiner: Newcomer, live_version: str) -> Operation:
         checksum=options.archive_checksum,
         config_file=joiner.config_file,
     )
+    return [installing]
 
 
 def coming_version(host: Host) -> str:
     """The etcd that a newcomer will run. Empty where it is to get one that fits the cluster."""
     present, desired = host.node.software.version, host.options.version
-    return present if present and matches(present, desired) else desired
+    return present if is_stacked(host) or (present and matches(present, desired)) else desired
 
 
 def oldest_version(hosts: Sequence[Host]) -> str:
@@ -171,7 +187,9 @@ def oldest_version(hosts: Sequence[Host]) -> str:
 
 
 def founder_among(hosts: Sequence[Host]) -> Host:
-    """The first host that the others can join: an older minor cannot join a newer one."""
+    """The first host that the others can join: an older minor cannot join a newer one. Stacked ones come first."""
+    stacked = [host for host in hosts if is_stacked(host)]
+    hosts = [host for host in stacked if host.node.setup.enabled or host.node.data.exists] or stacked or hosts
     return next(host for host in hosts if minor(coming_version(host)) in ((), minor(oldest_version(hosts))))
 
 
@@ -241,7 +259,7 @@ def _check_joinable(draft: Draft, placement: Placement, places: Sequence[HostPla
                 f"{placement.where(member)}: The learner {member.label} blocks the join of {names}, as etcd allows "
                 f"only one. Bring its host back, or run {command('remove', world, etcd_remove=member.id)}."
             )
-    require_growable(placement)
+    require_joinable(world, placement, places)
     require_addable(draft, places)
     if not client_endpoints(cluster):
         raise Refusal(

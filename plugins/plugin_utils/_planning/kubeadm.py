@@ -1,30 +1,59 @@
-"""What is refused where kubeadm runs etcd as a static pod."""
+"""What belongs to kubeadm, and so is refused where it runs etcd as a static pod."""
 
 from __future__ import annotations
 
-from .._analysis.placement import Placement
+from collections.abc import Sequence
+
+from .._analysis.advice import command
+from .._analysis.kubeadm import JOIN, ROTATION, external_members, would_mix
+from .._analysis.placement import HostPlace, Placement
 from .._analysis.setups import is_stacked
 from .._analysis.wording import listed
-from .._analysis.world import Host, Refusal
+from .._analysis.world import Host, Refusal, World
+from .guards import require_startable
+from .newcomer import is_prepared
+
+_LEAVE = "set etcd_leave_kubeadm=true"
 
 
-def require_changeable(host: Host) -> None:
-    if is_stacked(host):
-        raise Refusal(f"{host.name}: kubeadm runs etcd here as a static pod, which is never changed. Use kubeadm.")
+def require_joinable(world: World, placement: Placement, places: Sequence[HostPlace]) -> None:
+    """A host that has kubeadm's manifest joins in place. Any other would be a member of another kind."""
+    reasons = []
+    for place in places:
+        host, remove = place.host, command("remove", world, etcd_remove=place.host.name)
+        first = f"run {remove}, and then" if place.member else "run"
+        if would_mix(world, host):
+            reasons.append(
+                f"{host.name}: kubeadm runs this cluster's etcd, and this host has no static pod for it. For a stacked "
+                f"member {first} {JOIN} on the host. To move etcd to external hosts, {_LEAVE}."
+            )
+        elif is_stacked(host) and not is_prepared(host):
+            reasons.append(
+                f"{host.name}: {host.node.setup.static_pod} does not have this host's address and ports, and kubeadm "
+                f"writes that file. So {first} `kubeadm reset` and {JOIN} on the host."
+            )
+        elif is_stacked(host):
+            require_startable(host)
+            require_permission_to_mix(world, placement, [host])
+    if reasons:
+        raise Refusal(*reasons)
 
 
-def require_growable(placement: Placement) -> None:
-    stacked = _stacked(placement)
-    if stacked:
-        raise Refusal(f"{stacked[0]}: kubeadm owns this etcd. Add members with `kubeadm join --control-plane`.")
-
-
-def require_removable(placement: Placement) -> None:
-    if _stacked(placement):
+def require_permission_to_mix(world: World, placement: Placement, stacked: Sequence[Host]) -> None:
+    external = [place.host.name for place in external_members(placement)]
+    if stacked and external and not world.options.leave_kubeadm:
         raise Refusal(
-            f"{listed(_stacked(placement))}: kubeadm owns this etcd. Remove a member with `kubeadm reset` on its host."
+            f"{listed(host.name for host in stacked)}: kubeadm runs etcd here, and systemd runs it on "
+            f"{listed(external)}. The two are mixed only on the way to an external etcd. To go on with that, {_LEAVE}."
         )
 
 
-def _stacked(placement: Placement) -> list[str]:
-    return [placed.host.name for placed in placement.members if is_stacked(placed.host)]
+def require_none_stacked(world: World, consequence: str) -> None:
+    """`consequence` completes "kubeadm runs etcd here, so ..."."""
+    stacked = [host.name for host in world.seen if is_stacked(host)]
+    if stacked:
+        raise Refusal(f"{listed(stacked)}: kubeadm runs etcd here, so {consequence}")
+
+
+def require_own_ca(world: World) -> None:
+    require_none_stacked(world, f"the CA is kubeadm's, and is not rotated. {ROTATION}")

@@ -23,7 +23,7 @@ def sync_member_list(
     for placed in (placed for placed in members if draft.cluster.member(placed.member.id)):
         host, setup = placed.host, placed.host.node.setup
         # A setting that the process has already and the file lacks needs no restart.
-        settings = changed_settings(host) if apply_settings and not needs_restart(host) else {}
+        settings = changed_settings(host) if apply_settings and not (needs_restart(host) or is_stacked(host)) else {}
         if keeps_member_list(host) and not lists_members(setup.settings.get("ETCD_INITIAL_CLUSTER", ""), live):
             settings["ETCD_INITIAL_CLUSTER"] = listing
         if keeps_member_list(host) and setup.settings.get("ETCD_INITIAL_CLUSTER_STATE") != "existing":
@@ -33,9 +33,9 @@ def sync_member_list(
                 f"{host.name}: {key} should be {settings.pop(key)}, and is left, as {setup.origins[key].locked}."
             )
         editing: list[Operation] = [Configure(settings=settings)] if settings else []
-        work.append((host, editing + ([] if is_stacked(host) else draft.recording(host))))
+        work.append((host, editing + draft.recording(host)))
     # The last one to join has the whole list already.
-    for joiner in newcomers[:-1]:
+    for joiner in (joiner for joiner in newcomers[:-1] if not is_stacked(joiner.host)):
         listing_it = Configure(settings={"ETCD_INITIAL_CLUSTER": listing}, config_file=joiner.config_file)
         work.append((joiner.host, [listing_it]))
     draft.add("Bring the member list in the files of {hosts} up to date, with no restart", work)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ...module_utils._base.masking import MASK
 from ...module_utils._base.urls import split_list, valid_urls
@@ -16,6 +16,7 @@ from ...module_utils._model.setup import with_variables_in_force
 from ...module_utils._model.tls_files import CA_KEYS, TLS_FILE_KEYS
 from .._analysis.identity import PEER_URLS, address_of, answers_to, configured_urls, desired_name
 from .._analysis.options import Options
+from .._analysis.setups import is_stacked
 from .._analysis.shared_settings import SharedSetting, is_personal, own_words, personalized, renamed, shared_settings
 from .._analysis.wording import listed
 from .._analysis.world import Host, Refusal
@@ -122,6 +123,10 @@ def template_of(host: Host, member: Member | None, version: str, others: Sequenc
 
 def newcomer(host: Host, template: Template, registered: Member | None = None) -> Newcomer:
     options, setup = host.options, host.node.setup
+    if is_stacked(host):
+        return _in_place(host)
+    if template.hosts and is_stacked(template.hosts[0]):
+        template = _without_kubeadms_paths(template, options)
     prepared = is_prepared(host, template, registered)
     own = {**setup.variables, **setup.settings} if prepared else {}
     address, name = _address(host, prepared, registered), _name(host, template, prepared)
@@ -156,6 +161,20 @@ def newcomer(host: Host, template: Template, registered: Member | None = None) -
     return Newcomer(
         host, settings, config_file, tuple(text for key, text in lacks.items() if key not in options.settings)
     )
+
+
+def _in_place(host: Host) -> Newcomer:
+    """A stacked member keeps the manifest that kubeadm has written for it."""
+    own = host.node.setup.settings
+    settings = {key: None if key in _UNWANTED else value for key, value in own.items() if MASK not in value}
+    return Newcomer(host, {"ETCD_NAME": "default", **settings, "ETCD_INITIAL_CLUSTER_STATE": "existing"}, "")
+
+
+def _without_kubeadms_paths(template: Template, options: Options) -> Template:
+    """An external host has no /etc/kubernetes, and gets the folders of a new cluster."""
+    files = {key: path for key, path in tls_layout(options).items() if key in TLS_FILE_KEYS}
+    settings = {key: files.get(key, value) for key, value in template.settings.items() if key != "ETCD_DATA_DIR"}
+    return replace(template, settings=settings)
 
 
 def _address(host: Host, prepared: bool, registered: Member | None) -> str:

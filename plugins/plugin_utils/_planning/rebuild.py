@@ -19,10 +19,13 @@ from ...module_utils._model.operations.restore import (
 )
 from ...module_utils._model.record import Record, Restore
 from .._analysis.identity import PEER_URLS, founder_ids
+from .._analysis.kubeadm import JOIN, would_mix
 from .._analysis.placement import Placement
 from .._analysis.recovery import unfinished_restore
+from .._analysis.setups import is_stacked
 from .._analysis.world import Host, World
 from . import apiservers, certificates, growth, twin
+from .kubeadm import require_permission_to_mix
 from .newcomer import Newcomer, Template, fresh_template, is_prepared, newcomer, template_of
 from .snapshot_origin import say_what_changes
 from .steps import Draft, Plan
@@ -32,6 +35,7 @@ from .survivor import SURVIVOR, next_best, require_stoppable
 def rebuild(world: World, placement: Placement, restore: Restore) -> Plan:
     """The first round: all that may fail comes before anything is stopped, and then the founder starts alone."""
     require_stoppable(placement)
+    require_permission_to_mix(world, placement, [host for host in world.seen if is_stacked(host)])
     host = next(host for host in world.seen if host.name == restore.founder)
     template = _template(world, host, restore)
     founder = newcomer(host, template)
@@ -95,6 +99,8 @@ def _confirmed_hosts(draft: Draft, restore: Restore) -> list[Host]:
                 f"{host.name}: This host {host.absence}. Its old member cannot mix with the new cluster, but stop it "
                 "if it comes back."
             )
+        elif would_mix(draft.world, host):
+            draft.warn(f"{host.name}: This host has no static pod for etcd, and is left out. Run {JOIN} there later.")
         elif included or data.disposable or data.cluster_id in given_up:
             hosts.append(host)
         else:
@@ -111,7 +117,7 @@ def _provide(draft: Draft, placement: Placement, restore: Restore, newcomers: Se
         copies = joiner is founder and restore.source == SURVIVOR
         room = CheckSpace(data_dir=joiner.values.get("ETCD_DATA_DIR", ""), size=size, copies=copies)
         live_version = version if joiner is founder else growth.coming_version(founder.host) or version
-        work.append((joiner.host, [room, growth.providing(draft, joiner, live_version)]))
+        work.append((joiner.host, [room, *growth.providing(draft, joiner, live_version)]))
     draft.add("Check the free space and see that etcd is installed on {hosts}", work)
 
 

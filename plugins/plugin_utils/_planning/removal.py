@@ -12,23 +12,32 @@ from ...module_utils._model.operations.membership import RemoveMember
 from ...module_utils._model.quorum import removal_refusal
 from ...module_utils._model.record import Removal
 from .._analysis.advice import command
+from .._analysis.kubeadm import external_members, place_beside, stacked_members
 from .._analysis.placement import HostPlace, PlacedMember, Placement, StaleData, State, joined_removals
+from .._analysis.setups import is_stacked
 from .._analysis.wording import listed
 from .._analysis.world import LEFT_OUT, Host, Refusal, World
-from . import apiservers
+from . import apiservers, stacked_removal
 from .guards import require_quorum
-from .kubeadm import require_removable
 from .steps import Draft, require
 from .targets import Target
 
 
-def take_out(draft: Draft, placement: Placement, targets: Sequence[Target]) -> None:
+def take_out(draft: Draft, placement: Placement, targets: Sequence[Target], *, for_good: bool) -> None:
+    """Members that do not go `for_good` are to join again."""
     members = [target.member for target in targets if target.member]
     going = sorted(members, key=lambda member: rolling_order(placement.cluster, member))
     staying = [placed for placed in placement.members if placed.member not in going]
     workers = [placed.host for placed in staying if placed.member.healthy and not placed.member.is_learner]
     _check_removals(draft.world, placement, going, workers)
-    servers = apiservers.using(draft, placement)
+    stacked = [
+        place.host
+        for place in (target.place for target in targets)
+        if place and _is_ours(placement, place) and is_stacked(place.host)
+    ]
+    leaving = for_good and stacked_removal.is_leaving(draft.world, placement, stacked)
+    servers = [server for server in apiservers.using(draft, placement) if not place_beside(server, placement)]
+    servers = [server for server in servers if not (leaving and server.name in [host.name for host in stacked])]
     _check_servers(placement, going, servers)
 
     gone = [target.place for target in targets if target.place and not target.member]
@@ -36,16 +45,22 @@ def take_out(draft: Draft, placement: Placement, targets: Sequence[Target]) -> N
     removals += [former_member(place) for place in gone if not placement.removal_of(place.host)]
     record_removals(draft, "Note the removal on {hosts}", staying, removals)
     after = reduce(without_member, going, draft.cluster)
-    apiservers.follow(draft, placement, servers, endpoints=client_endpoints(after) or after.endpoints)
+    endpoints = client_endpoints(after) or after.endpoints
+    apiservers.follow(draft, placement, servers, endpoints=endpoints)
+    if leaving:
+        stacked_removal.move_servers(draft, placement, stacked, endpoints)
+    else:
+        stacked_removal.stop_servers(draft, placement, stacked, for_good=for_good)
     for member in going:
+        stacked_removal.stop_if_wiped(draft, placement, member, stacked)
         title, work = (
             f"Remove {placement.where(member)} from the cluster",
             [RemoveMember(member.id, shown_corrupt=member in differing(placement.cluster))],
         )
         draft.add(title, [(workers[0], work)], then=without_member(draft.cluster, member))
-        _retire(draft, placement, Target(member, placement.place_of(member)))
+        _retire(draft, placement, Target(member, placement.place_of(member)), leaving)
     for place in gone:
-        _retire(draft, placement, Target(None, place))
+        _retire(draft, placement, Target(None, place), leaving)
 
 
 def _check_removals(world: World, placement: Placement, going: Sequence[Member], workers: Sequence[Host]) -> None:
@@ -57,8 +72,6 @@ def _check_removals(world: World, placement: Placement, going: Sequence[Member],
         cluster = without_member(cluster, member)
     # Only a quorum can say that a member is gone. Its data may otherwise be what the cluster needs to get one back.
     require_quorum(world, placement)
-    if going:
-        require_removable(placement)
     if going and not workers:
         raise Refusal(
             f"{listed(map(placement.where, going))}: No host of a healthy member that stays is in the play, and the "
@@ -81,7 +94,7 @@ def record_removals(draft: Draft, title: str, members: Sequence[PlacedMember], r
     draft.add(title, [(placed.host, draft.recording(placed.host)) for placed in members])
 
 
-def _retire(draft: Draft, placement: Placement, target: Target) -> None:
+def _retire(draft: Draft, placement: Placement, target: Target, leaving: bool) -> None:
     place = target.place
     if not place:
         return
@@ -92,19 +105,26 @@ def _retire(draft: Draft, placement: Placement, target: Target) -> None:
         draft.warn(
             f"{place.host.name}: This host {place.host.absence}. If it comes back, retire its etcd with {again}."
         )
-    elif needs_retiring(placement, target):
-        work = RetireMember((place.host.node.data.member_id, *([target.member.id] if target.member else [])))
+        if stacked_members(placement) and not external_members(placement):
+            stacked_removal.say_how_to_replace(draft, place.host)
+    elif needs_retiring(placement, target) or (leaving and is_stacked(place.host) and _is_ours(placement, place)):
+        member_ids = (place.host.node.data.member_id, *([target.member.id] if target.member else []))
+        work = RetireMember(member_ids, drop_manifest=leaving)
         draft.add("Stop etcd on {hosts} and set its data aside", [(place.host, [work])])
 
 
 def needs_retiring(placement: Placement, target: Target) -> bool:
-    """Another cluster's etcd on the host is none of this job's business."""
     place = target.place
-    if not place or not place.host.seen or (place.stale_data is StaleData.FOREIGN and not is_damaged(placement, place)):
+    if not place or not _is_ours(placement, place):
         return False
     node = place.host.node
     involved = target.member or place.stale_data is StaleData.FORMER or placement.removal_of(place.host)
     return bool(involved) and (node.data.exists or node.setup.enabled or bool(node.setup.pid))
+
+
+def _is_ours(placement: Placement, place: HostPlace) -> bool:
+    """Another cluster's etcd on the host is none of this job's business."""
+    return place.host.seen and (place.stale_data is not StaleData.FOREIGN or is_damaged(placement, place))
 
 
 def is_damaged(placement: Placement, place: HostPlace) -> bool:

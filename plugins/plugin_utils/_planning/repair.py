@@ -10,17 +10,25 @@ from ...module_utils._base.urls import split_list, valid_urls
 from ...module_utils._model.cluster import with_member
 from ...module_utils._model.initial_cluster import initial_cluster
 from ...module_utils._model.operations.base import Operation
-from ...module_utils._model.operations.member import Configure, RestartMember, StartMember, StopMember, WaitUntilHealthy
+from ...module_utils._model.operations.member import (
+    Configure,
+    EditManifest,
+    RestartMember,
+    StartMember,
+    StopMember,
+    WaitUntilHealthy,
+)
 from ...module_utils._model.operations.membership import SetPeerUrls
 from ...module_utils._model.operations.trial import BeginTrial
 from ...module_utils._model.setup import in_force
 from .._analysis.identity import PEER_URLS, configured_urls
 from .._analysis.placement import PlacedMember, Placement
 from .._analysis.recovery import can_regain_quorum, stopped_voters, unstarted_voters
-from .._analysis.setups import start_obstacle
+from .._analysis.setups import is_stacked, start_obstacle
 from .._analysis.wording import listed
 from . import growth, rolling
 from .guards import require_quorum
+from .kubeadm import require_joinable
 from .newcomer import CLIENT_URLS, URL_KEYS, Newcomer, newcomer, template_of
 from .settings import changed_settings, check_settings
 from .steps import Draft, require
@@ -51,7 +59,7 @@ def revive(draft: Draft, placement: Placement, *, apply_settings: bool = False) 
         rolling.check_restartable(placed.host)
         starts.append((placed.host, [StopMember(), StartMember()]))
     draft.add("Start etcd on {hosts}", starts)
-    draft.add("Finish the join of {hosts}", [(joiner.host, first_starts) for joiner in joiners])
+    draft.add("Finish the join of {hosts}", [(joiner.host, first_starts[joiner.host.name]) for joiner in joiners])
 
     started = [*stopped, *frozen, *joiners]
     # Members that run without quorum get well along with those that are started.
@@ -64,14 +72,15 @@ def revive(draft: Draft, placement: Placement, *, apply_settings: bool = False) 
 def _new_settings(draft: Draft, placement: Placement, placed: PlacedMember, apply_settings: bool) -> list[Operation]:
     """A stopped member starts on the files that it has, and gets etcd_settings in turn. There are two exceptions."""
     settings, cluster = changed_settings(placed.host), draft.cluster
+    editing = EditManifest(settings) if is_stacked(placed.host) else Configure(settings)
     if placed.host.node.failure:
         # They may be its cure, and it serves nobody without them.
-        return [Configure(settings)]
+        return [editing]
     if not (settings and apply_settings and not cluster.has_quorum and len(cluster.voters) + cluster.unlisted <= 2):
         return []
     # A later restart would pause writes. The next round settles the trial.
     check_settings(draft.world, placement, [placed])
-    return [BeginTrial("the new settings", settings), Configure(settings)]
+    return [BeginTrial("the new settings", settings), editing]
 
 
 def readdress(draft: Draft, placement: Placement) -> None:
@@ -79,7 +88,7 @@ def readdress(draft: Draft, placement: Placement) -> None:
     for placed in placement.members:
         host, member = placed.host, placed.member
         meant = host.options.address or any(not url.is_loopback for url in configured_urls(host, PEER_URLS))
-        if _has_loopback(member.peer_urls) and (meant or len(draft.world.hosts) > 1):
+        if _has_loopback(member.peer_urls) and not is_stacked(host) and (meant or len(draft.world.hosts) > 1):
             real = newcomer(host, template_of(host, member, member.version))
             if not _has_loopback(real.urls(PEER_URLS)):
                 _move(draft, placement, placed, real)
@@ -109,11 +118,14 @@ def _move(draft: Draft, placement: Placement, placed: PlacedMember, real: Newcom
     draft.add(title, [(host, work)], then=with_member(draft.cluster, moved))
 
 
-def _prepare_unstarted(draft: Draft, placement: Placement) -> tuple[list[PlacedMember], list[Operation]]:
-    """Returns the voters that have never started, as they will be named, and the operations that start each."""
+def _prepare_unstarted(draft: Draft, placement: Placement) -> tuple[list[PlacedMember], dict[str, list[Operation]]]:
+    """Returns the voters that have never started, as they will be named, and by its host's name what starts each."""
     unstarted = unstarted_voters(placement)
     if not unstarted:
-        return [], []
+        return [], {}
+    require_joinable(
+        draft.world, placement, [place for one in unstarted for place in placement.places if place.host is one.host]
+    )
     template = growth.live_template(placement)
     newcomers = [newcomer(placed.host, template, placed.member) for placed in unstarted]
     others = [member for member in draft.cluster.members if all(member != placed.member for placed in unstarted)]
@@ -124,7 +136,8 @@ def _prepare_unstarted(draft: Draft, placement: Placement) -> tuple[list[PlacedM
         for joiner, placed in zip(newcomers, unstarted)
     ]
     settings = {"ETCD_INITIAL_CLUSTER": initial_cluster([*others, *(placed.member for placed in named)])}
-    return named, [Configure(settings=settings, config_file=newcomers[0].config_file), StartMember()]
+    editing, configuring = EditManifest(settings), Configure(settings=settings, config_file=newcomers[0].config_file)
+    return named, {one.host.name: [editing if is_stacked(one.host) else configuring, StartMember()] for one in named}
 
 
 def _has_loopback(urls: Sequence[str]) -> bool:

@@ -16,7 +16,6 @@ from .._analysis.wording import listed
 from .._analysis.world import Host, Refusal
 from . import apiservers
 from .guards import require_quorum, require_startable
-from .kubeadm import require_changeable
 from .settings import changed_settings, check_settings, coming_into_force
 from .steps import Draft
 from .trial import prove
@@ -42,7 +41,6 @@ def roll(
         cluster, host = draft.cluster, placed.host
         if not cluster.has_quorum:
             require_quorum(draft.world, placement)
-        require_changeable(host)
         # An earlier step may have promoted it.
         member = cluster.member(placed.member.id) or placed.member
         cost = restart_refusal(cluster, member)
@@ -59,6 +57,8 @@ def roll(
             prove(draft, placement, placed, trial.change, may_pause)
         else:
             draft.add(told, [(host, operations)], then=with_member(cluster, member))
+        if not draft.clientless:
+            apiservers.await_server_beside(draft, placement, placed)
 
 
 def restart(

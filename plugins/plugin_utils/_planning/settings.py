@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 
 from ...module_utils._base.urls import valid_urls
 from ...module_utils._model import setting_keys
-from ...module_utils._model.setup import in_force
+from ...module_utils._model.setup import BY_VARIABLE, in_force
 from .._analysis import trust
 from .._analysis.identity import PEER_URLS
 from .._analysis.placement import PlacedMember, Placement
-from .._analysis.setups import quota_in
+from .._analysis.setups import is_stacked, quota_in
 from .._analysis.wording import listed
 from .._analysis.world import Host, Refusal, World
 
@@ -20,16 +20,19 @@ _IDENTITY = ("ETCD_NAME", "ETCD_DATA_DIR", "ETCD_WAL_DIR", PEER_URLS)
 _HEADROOM = 1 << 20
 
 
-def changed_settings(host: Host) -> dict[str, str | None]:
-    """The part of etcd_settings that a member's files lack. The token is used up once the member has data."""
-    written = {**host.node.setup.variables, **host.node.setup.settings}
+def applicable_settings(host: Host) -> dict[str, str | None]:
+    """The part of etcd_settings that is for a live member. The token is used up once the member has data."""
     return {
         key: value
         for key, value in host.options.settings.items()
-        if key not in (*_IDENTITY, "ETCD_INITIAL_CLUSTER_TOKEN")
-        and not _has(written, key, value)
-        and not (value and key in host.node.unknown_settings)
+        if key not in (*_IDENTITY, "ETCD_INITIAL_CLUSTER_TOKEN") and not (value and key in host.node.unknown_settings)
     }
+
+
+def changed_settings(host: Host) -> dict[str, str | None]:
+    """The part of that which its files lack."""
+    written = {**host.node.setup.variables, **host.node.setup.settings}
+    return {key: value for key, value in applicable_settings(host).items() if not _has(written, key, value)}
 
 
 def needs_restart(host: Host) -> bool:
@@ -54,6 +57,10 @@ def check_settings(world: World, placement: Placement, members: Sequence[PlacedM
     for placed in members:
         host, running = placed.host, in_force(placed.host.node.setup)
         coming = {key: value for key, value in {**running, **coming_into_force(host)}.items() if value}
+        origins = host.node.setup.origins
+        for key in changed_settings(host) if is_stacked(host) else ():
+            if not setting_keys.is_option(key) or (key in origins and origins[key].locked):
+                reasons.append(f"{host.name}: {key} cannot be changed in kubeadm's static pod: {BY_VARIABLE}.")
         quota = quota_in(coming)
         if 0 < quota < largest + _HEADROOM and not 0 < quota_in(running) <= quota:
             reasons.append(

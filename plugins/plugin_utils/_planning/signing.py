@@ -9,6 +9,7 @@ from ...module_utils._model.operations.controller import BorrowCaKey, Certificat
 from ...module_utils._model.operations.tls import LetServiceRead
 from ...module_utils._model.tls_files import ca_key_files
 from .._analysis import pki
+from .._analysis.setups import is_stacked
 from .._analysis.trust import BOTH_USAGES, Leaf, Signer, first_of, signer_for
 from .._analysis.world import Host, Refusal, World
 from .steps import Draft
@@ -45,7 +46,7 @@ def issuing(world: World, host: Host, wanted: Sequence[tuple[Leaf, Signer]], pee
     requests = []
     for leaf, signer in wanted:
         old = first_of(host.node.certificates.pems.get(leaf.cert_file, ""))
-        old = old if old and host.node.data.exists else None
+        old = old if old and (host.node.data.exists or is_stacked(host)) else None
         owned = filter(None, map(host.node.network.own_address, leaf.names))
         requests.append(
             CertificateRequest(
@@ -65,10 +66,17 @@ def issuing(world: World, host: Host, wanted: Sequence[tuple[Leaf, Signer]], pee
 
 
 def missing_ca_keys(host: Host, ca_file: str, bundle: str, world: World) -> list[tuple[Signer, Operation]]:
-    """A CA that this collection made keeps its key on every member, so that losing any host loses nothing."""
+    """A CA that this collection made keeps its key on every member, so that losing any host loses nothing.
+
+    So does kubeadm's, which the control planes would otherwise take along when the cluster leaves them.
+    """
+    leaving = world.options.leave_kubeadm and not is_stacked(host)
+    kubeadms = {
+        half for one in world.seen if leaving and is_stacked(one) for half in one.node.certificates.public_keys.values()
+    }
     copies: list[tuple[Signer, Operation]] = []
     for position, ca in enumerate(pki.read_all(bundle)):
-        signer = signer_for(ca, world) if ca.spreads else None
+        signer = signer_for(ca, world) if ca.spreads or ca.public_key in kubeadms else None
         if signer and not signer.is_users and ca.public_key not in host.node.certificates.public_keys.values():
             path = ca_key_files(ca_file)[2 if position else 0]
             copies.append((signer, CopyCaKey(ca=ca.pem, path=path)))

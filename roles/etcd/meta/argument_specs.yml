@@ -87,7 +87,7 @@ argument_specs:
           kube_apiserver_group:
             description:
               - The inventory group of the API servers that use this cluster. It need not exist. For the playbooks
-                give it as an extra variable.
+                give it as an extra variable. One beside a stacked member is found without it.
             type: str
             default: kube_apiserver
           kube_apiserver_config_file:
@@ -120,7 +120,8 @@ argument_specs:
               - More C(ETCD_*) settings, as a dictionary, as its JSON or YAML text, or as one C(KEY=value) a line. A
                 null value removes the key. Live members get a change one at a time, and it is undone on the first if
                 that member then shuts clients out. A key that etcd does not know draws a warning, and is left out.
-              - A joiner also gets every setting that the live members share.
+              - A joiner also gets every setting that the live members share. kubeadm's stacked members get the
+                settings as flags, and so does its ConfigMap.
               - Keys that decide the membership, force a new cluster, or would change a live member's identity or
                 data are refused.
             type: raw
@@ -190,6 +191,25 @@ argument_specs:
               - A list of more DNS names and addresses that the server certificate must cover, such as a load
                 balancer's. A name may be a wildcard, such as V(*.example.com).
             type: raw
+        - &leave
+          etcd_leave_kubeadm:
+            description:
+              - Permission to mix members under systemd with kubeadm's stacked ones, on the way to an external etcd.
+                With it, the job C(remove) moves a stacked member's API server to the other members.
+            type: raw
+            default: false
+        - &snapshots
+          etcd_backup_dir:
+            description: The absolute path of the folder for snapshots, on the host that takes one.
+            type: str
+            default: /var/backups/etcd
+          etcd_backup_keep:
+            description: How many snapshots of this cluster to keep in that folder, counting the new one.
+            type: raw
+            default: 7
+          etcd_backup_fetch:
+            description: A folder on the controller that gets a verified copy of the snapshot. It is never pruned.
+            type: str
         - &apiservers
           kube_apiserver_switch_cluster:
             description: Permission to point an API server at another etcd cluster than the one it uses now.
@@ -230,7 +250,7 @@ argument_specs:
     description:
       - Takes the named members' endpoints from the API servers, removes the members, and sets their data aside.
     options:
-      <<: [*hosts, *turns, *apiservers]
+      <<: [*hosts, *turns, *leave, *apiservers]
       etcd_remove:
         description:
           - A list of the hosts, member names or hexadecimal member IDs to remove. The job needs it.
@@ -242,7 +262,7 @@ argument_specs:
     description:
       - Removes a broken member, sets its data aside and joins its host again. A healthy member is left alone.
     options:
-      <<: [*hosts, *turns, *settings, *software, *joiners, *signing, *apiservers, *verify]
+      <<: [*hosts, *turns, *settings, *software, *joiners, *signing, *leave, *apiservers, *verify]
       etcd_replace:
         description:
           - A list of the hosts that are to join afresh. The job needs it, except to disarm the alarm C(CORRUPT).
@@ -263,18 +283,7 @@ argument_specs:
       <<:
         - *hosts
         - *verify
-        - &snapshots
-          etcd_backup_dir:
-            description: The absolute path of the folder for snapshots, on the host that takes one.
-            type: str
-            default: /var/backups/etcd
-          etcd_backup_keep:
-            description: How many snapshots of this cluster to keep in that folder, counting the new one.
-            type: raw
-            default: 7
-          etcd_backup_fetch:
-            description: A folder on the controller that gets a verified copy of the snapshot. It is never pruned.
-            type: str
+        - *snapshots
         - &v2
           etcd_allow_v2_loss:
             description: Permission to go on although the cluster holds keys of the v2 API, which no snapshot includes.
@@ -287,7 +296,7 @@ argument_specs:
       - Stops the API servers, sets the old data aside, starts a new cluster on one host and joins the others.
         Launching a finished restore again changes nothing.
     options:
-      <<: [*hosts, *turns, *settings, *software, *joiners, *signing, *apiservers, *v2]
+      <<: [*hosts, *turns, *settings, *software, *joiners, *signing, *leave, *apiservers, *v2]
       etcd_restore_from:
         description: A snapshot file on the controller. Give this or O(etcd_restore_survivor).
         type: str

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 
 from ..._base.command import run
 from ..._base.errors import QuorateError
+from ..._base.folders import MANIFEST_FOLDER, PARKED_SUFFIX
 from ..._base.masking import printable
 from ..._model.findings import Problem
 from ..._model.services import short_name
@@ -22,7 +23,8 @@ from .problems import file_problems
 from .reading import Reading, working_directory
 from .service_state import ServiceState, read_service
 
-STATIC_POD = "/etc/kubernetes/manifests/etcd.yaml"
+STATIC_POD = f"{MANIFEST_FOLDER}/etcd.yaml"
+_STOPPED_POD = f"{MANIFEST_FOLDER}{PARKED_SUFFIX}/etcd.yaml"
 
 
 def discover(service: str = "", config_file: str = "") -> Setup:
@@ -71,7 +73,8 @@ def _container_units() -> list[Unit]:
 def is_static_pod(service: str, unit: Unit) -> bool:
     """Whether this host's etcd is kubeadm's. A unit beside it counts if it was named, runs, or starts at boot."""
     in_use = unit.enabled or unit.state not in ("inactive", "failed")
-    return not service and not in_use and os.path.isfile(STATIC_POD)
+    named = service and (short_name(unit.name) != "etcd" or unit.exists)
+    return not named and not in_use and any(map(os.path.isfile, (STATIC_POD, _STOPPED_POD)))
 
 
 def checked_path(path: str) -> str:

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from ..._base.errors import QuorateError
 from ..._base.files import FileEdit
 from ..._model.setting_values import spell_settings
-from ..._model.setup import Setup, kubeadm_owns
+from ..._model.setup import Setup
 from ..._runtime.systemd import booted, reload_units, show
 from .discover import STATIC_POD, checked_path, find_unit, is_static_pod
 from .running import keep_note
@@ -20,7 +20,9 @@ from .settings_edit import DROP_IN, SettingsEdit
 def plan_edits(setup: Setup, settings: Mapping[str, str | None]) -> tuple[FileEdit, ...]:
     """The edits that give etcd these settings, from the files as they are now. Nothing is written."""
     if setup.static_pod:
-        raise kubeadm_owns(setup.static_pod)
+        from .manifest_edit import manifest_edits
+
+        return manifest_edits(setup.static_pod, spell_settings(settings))
     return SettingsEdit(read_service(show(setup.service), setup.config_file), spell_settings(settings)).edits
 
 
@@ -45,7 +47,10 @@ def revert_edits(setup: Setup, edits: Sequence[FileEdit]) -> None:
 def service_to_edit(service: str, config_file: str) -> ServiceState:
     unit = find_unit(service)
     if is_static_pod(service, unit):
-        raise kubeadm_owns(STATIC_POD)
+        raise QuorateError(
+            f"etcd runs here as kubeadm's static pod ({STATIC_POD}), and kubelet would restart it at once. Put the "
+            "settings in etcd_settings and run the playbook quorate.etcd.cluster, which takes the members in turn."
+        )
     return read_service(unit, checked_path(config_file))
 
 

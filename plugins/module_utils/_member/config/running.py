@@ -49,8 +49,11 @@ def find_in_container(settings: Mapping[str, str]) -> Process | None:
 
 
 def _with_flags(args: tuple[str, ...]) -> list[Process]:
-    found = find_in_container({key_of(arg[2:].partition("=")[0]): arg.partition("=")[2] for arg in args})
-    return [found] if found else []
+    """The host may run other etcds in pods, and none of them may be taken for a static pod's that is stopped."""
+    wanted = {key_of(arg[2:].partition("=")[0]): arg.partition("=")[2] for arg in args}
+    identity = {(key, wanted[key]) for key in ("ETCD_NAME", "ETCD_INITIAL_ADVERTISE_PEER_URLS") if key in wanted}
+    in_containers = (process for process in find_processes("etcd") if process.unit in _CONTAINER_RUNTIMES)
+    return [process for process in in_containers if identity & shown_by(process).items()]
 
 
 ETCD = Program("etcd", _with_flags)

@@ -1,38 +1,57 @@
-"""kubeadm's stacked etcd, which is read and never changed."""
+"""Reading the manifest of kubeadm's stacked etcd. Paths are given as the host has them."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from ..._model.setting_keys import is_option, key_of, needs_restart
 from ..._model.setting_values import without_secrets
-from ..._model.setup import Origin, Setup
+from ..._model.setup import BY_VARIABLE, Origin, Setup
+from ..._model.tls_files import TLS_FILE_KEYS
 from ..._runtime.static_pod import StaticPod
+from ..image_programs import known_etcd
 from .reading import flag_value
 from .running import ETCD, shown_by
 
+# A restore by hand often leaves the data in another folder of the host than the one that etcd sees.
+PATH_KEYS = ("ETCD_DATA_DIR", "ETCD_WAL_DIR", *TLS_FILE_KEYS)
+
 
 def read_static_pod(path: str) -> Setup:
-    locked = f"kubeadm owns the static pod in {path}. Change it through kubeadm"
     pod = StaticPod(path, ETCD)
-    manifest = pod.manifest
+    manifest, path = pod.manifest, pod.path
     settings = {name: text.value for name, text in manifest.variables.items()}
-    origins = {name: Origin("environment", path, text.line, locked) for name, text in manifest.variables.items()}
+    origins = {name: Origin("environment", path, text.line, BY_VARIABLE) for name, text in manifest.variables.items()}
     for flag in manifest.flags:
         settings[key_of(flag.name)] = flag_value(flag)
-        origins[key_of(flag.name)] = Origin("flag", path, flag.words[0].text.line, locked)
+        origins[key_of(flag.name)] = Origin("flag", path, flag.words[0].text.line)
     settings = {key: value for key, value in settings.items() if is_option(key) and value}
     process = next(iter(pod.processes()), None)
     running = shown_by(process) if process else {}
     # The image brings variables of its own, so only the manifest's keys are compared.
     differing = (key for key in settings if process and running.get(key) != settings[key])
+    image = manifest.container.text("image")
     return Setup(
-        static_pod=path,
+        static_pod=pod.name,
+        binary=known_etcd(image, process),
+        user=manifest.user,
         files=(path,),
-        settings={key: without_secrets(key, value) for key, value in settings.items()},
+        settings=_shown(pod, settings),
         origins={key: origins[key] for key in settings},
-        enabled=True,
-        state="active" if process else "inactive",
+        problems=pod.problems(),
+        enabled=not pod.kept_stopped,
+        state="active" if process else "inactive" if pod.kept_stopped else "activating",
         pid=process.pid if process else 0,
-        running={key: without_secrets(key, value) for key, value in running.items()},
+        running=_shown(pod, running),
         restart_keys=tuple(sorted(filter(needs_restart, differing))),
         wrapper="container",
+        variables=_shown(pod, {name: text.value for name, text in manifest.variables.items() if not is_option(name)}),
+        image=image,
+        kubelet_stopped=bool(pod.obstacle()),
     )
+
+
+def _shown(pod: StaticPod, settings: Mapping[str, str]) -> dict[str, str]:
+    return {
+        key: pod.on_host(value) if key in PATH_KEYS else without_secrets(key, value) for key, value in settings.items()
+    }

@@ -26,6 +26,8 @@ class UpdateApiServer(Operation):
     restart: bool = False
     wait: float = 180
     kubeadm_config: str = ""
+    # The member on its own host is going, so loopback endpoints are given up.
+    leave_loopback: bool = False
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,18 @@ class StartApiServer(Operation):
 
     path: str
     wait: float
+
+
+@dataclass(frozen=True)
+class AwaitApiServer(Operation):
+    """Returns when the server is ready again, after the one member that it knows has been away."""
+
+    path: str
+    wait: float
+
+    @property
+    def would_change(self) -> bool:
+        return False
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,14 @@ class Configure(Operation):
 
 
 @dataclass(frozen=True)
+class EditManifest(Operation):
+    """Give a stacked member these settings. kubelet restarts it for that, so this is for one that serves nobody."""
+
+    runs_in_check_mode = True
+    settings: Mapping[str, str | None]
+
+
+@dataclass(frozen=True)
 class WriteRecord(Operation):
     """Keep the members' record on this host."""
 
@@ -42,6 +50,15 @@ class StartMember(Operation):
 @dataclass(frozen=True)
 class StopMember(Operation):
     """Stop etcd whatever becomes of quorum, for a member that serves nobody as it is."""
+
+
+@dataclass(frozen=True)
+class StopBeforeRemoval(Operation):
+    """Stop a stacked member whose data is gone. It would exit at its removal, and kubelet would start it afresh."""
+
+    member_id: str
+    # It still serves, from files that have been deleted. So the quorum rule is checked, and a leader hands over.
+    serves: bool
 
 
 @dataclass(frozen=True)
@@ -68,3 +85,5 @@ class RetireMember(Operation):
 
     # The members whose data may lie there. A service that fails over and over may have made its log only just now.
     member_ids: tuple[str, ...]
+    # The cluster has left kubeadm, so a stacked member's manifest is set aside too.
+    drop_manifest: bool = False

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ....module_utils._base.urls import same_urls, valid_urls
 from ....module_utils._model.cluster import client_endpoints
@@ -11,7 +11,8 @@ from ....module_utils._model.findings import ERROR, WARNING, Finding
 from .. import pki, trust
 from ..advice import Advice, command, run
 from ..apiserver_trust import client_faults, lacks_trust
-from ..placement import Placement
+from ..kubeadm import place_beside
+from ..placement import HostPlace, Placement, State
 from ..wording import listed
 from ..world import Host, World
 
@@ -23,6 +24,10 @@ def of_server(world: World, placement: Placement, host: Host) -> Iterator[Findin
     for problem in server.problems:
         yield Finding(ERROR, problem.code, host.name, problem.cause, problem.remedy)
     if not server.path:
+        return
+    place = place_beside(host, placement)
+    if place:
+        yield from _of_stacked(world, placement, host, place)
         return
     endpoints = client_endpoints(cluster) or cluster.endpoints
     peer_urls = [url for member in cluster.members for url in member.peer_urls]
@@ -45,10 +50,21 @@ def of_server(world: World, placement: Placement, host: Host) -> Iterator[Findin
         yield from _of_access(world, placement, host)
 
 
-def _of_access(world: World, placement: Placement, host: Host) -> Iterator[Finding]:
+def _of_stacked(world: World, placement: Placement, host: Host, place: HostPlace) -> Iterator[Finding]:
+    """While its member is away, the findings on that member say all there is to do."""
+    if place.state is not State.MEMBER or not place.member or not place.member.healthy:
+        return
+    if host.apiserver.kept_stopped:
+        cause = "An interrupted run has stopped kube-apiserver, and has not started it again."
+        yield Finding(WARNING, "apiserver-stopped", host.name, cause, *run("cluster", world))
+    yield from _of_access(world, placement, host, host.apiserver.endpoints)
+
+
+def _of_access(world: World, placement: Placement, host: Host, local: Sequence[str] = ()) -> Iterator[Finding]:
     """The endpoints at which a healthy voter does not let this server in."""
     server, bundle = host.apiserver, trust.client_bundle(placement)
     serving = [url for voter in placement.cluster.healthy_voters for url in voter.client_urls]
+    serving += local
     refused = {url: cause for url, cause in server.refusals.items() if shares_address([url], serving)}
     secure = bundle and any(url.scheme == "https" for url in valid_urls(serving))
     wrong = client_faults(world, placement, host) if secure else []

@@ -8,20 +8,23 @@ from ....module_utils._model.findings import ERROR, WARNING, Finding
 from ....module_utils._model.tls_files import REPLACED
 from .. import pki, trust
 from ..advice import Advice, command, run
+from ..kubeadm import ROTATION
 from ..placement import PlacedMember, Placement
+from ..setups import is_stacked
 from ..wording import listed
 from ..world import World
 
 
 def of_certificates(world: World, placement: Placement, placed: PlacedMember) -> Iterator[Finding]:
     host, pems, group = placed.host, placed.host.node.certificates.pems, world.options.group
+    by_hand = Advice(f"It is kubeadm's CA, and must be replaced. {ROTATION}")
     for ca in trust.expired_cas(world, placed):
         cause = f"The CA {ca.common_name} expired on {pki.day_of(ca.not_after)}, so no new connection works."
         rotate = command("rotate_ca", world, etcd_allow_downtime="true")
         remedy = (
             f"{rotate} gives all members a new CA at once. They restart together, and clients need new certificates."
         )
-        yield Finding(ERROR, "ca-expired", group, cause, remedy)
+        yield Finding(ERROR, "ca-expired", group, cause, by_hand.remedy if is_stacked(host) else remedy)
     for leaf in trust.member_leaves(host, placed.member.peer_urls):
         chain, bundle = pems.get(leaf.cert_file, ""), pems.get(leaf.ca_file, "")
         advice = run("cluster", world)
@@ -37,7 +40,9 @@ def of_certificates(world: World, placement: Placement, placed: PlacedMember) ->
             yield Finding(severity, "certificate", host.name, f"{leaf.cert_file} {listed(wrong)}.", *advice)
         elif issuer and issuer.not_after > world.now and trust.is_due(issuer.pem, None, world):
             cause = f"The CA expires on {pki.day_of(issuer.not_after)}."
-            yield Finding(WARNING, "ca-expiry", group, cause, *run("rotate_ca", world))
+            yield Finding(
+                WARNING, "ca-expiry", group, cause, *(by_hand if is_stacked(host) else run("rotate_ca", world))
+            )
         elif certificate and trust.is_due(chain, None, world):
             cause = f"{leaf.cert_file} expires on {pki.day_of(certificate.not_after)}."
             yield Finding(WARNING, "certificate-expiry", host.name, cause, *advice)

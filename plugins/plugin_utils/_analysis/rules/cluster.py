@@ -15,6 +15,7 @@ from ....module_utils._model.versions import parse_version
 from ..advice import Advice, command, run
 from ..candidates import CandidateCluster
 from ..identity import answers_to
+from ..kubeadm import JOIN, UPGRADE, external_members, stacked_members
 from ..placement import Placement
 from ..recovery import (
     beyond_help,
@@ -86,7 +87,9 @@ def _to_one_cluster(world: World, placement: Placement, rival: CandidateCluster)
         rival.hosts[0].node.setup.settings.get("ETCD_INITIAL_CLUSTER", "") if rival.is_lone and rival.hosts else ""
     )
     peers = valid_urls(url for _, url in listed_peers(listing))
-    if not any(answers_to(placed.host, url.host) for placed in placement.members for url in peers):
+    # kubeadm lists no other host, and a stacked member creates such a cluster by itself once its data is gone.
+    wiped = rival.is_lone and any(place.host in rival.hosts for place in stacked_members(placement))
+    if not wiped and not any(answers_to(placed.host, url.host) for placed in placement.members for url in peers):
         return "Give each a group of its own or, if one is a lone stray, set etcd_reset_stale_data=true on it alone."
     name = rival.hosts[0].name
     rejoin = command("replace", world, etcd_replace=name, etcd_reset_stale_data="true")
@@ -131,12 +134,21 @@ def _to_quorum(world: World, placement: Placement) -> Advice:
 
 def _of_membership(world: World, placement: Placement) -> Iterator[Finding]:
     cluster, group = placement.cluster, world.options.group
-    if len(cluster.voters) % 2 == 0 and cluster.voters:
+    stacked = [place.host.name for place in stacked_members(placement)]
+    if stacked and external_members(placement):
+        cause = "The move from kubeadm's stacked etcd to external hosts is unfinished."
+        finish = command("remove", world, etcd_remove=",".join(stacked))
+        remedy = f"Run no kubeadm join, reset or upgrade meanwhile. Once all new hosts have joined, run {finish}."
+        yield Finding(WARNING, "leaving-kubeadm", listed(stacked), cause, remedy)
+    elif len(cluster.voters) % 2 == 0 and cluster.voters:
         cause = f"{len(cluster.voters)} voters survive no more failures than {len(cluster.voters) - 1}."
-        yield Finding(WARNING, "even-size", group, cause, f"Add a host and run {command('cluster', world)}.")
+        joining = JOIN if stacked else command("cluster", world)
+        yield Finding(WARNING, "even-size", group, cause, f"Add a host and run {joining}.")
     versions = sorted({member.version for member in cluster.members if member.version}, key=parse_version)
     if len(versions) > 1:
         advice = run("upgrade", world, etcd_version=versions[-1])
+        if any(place.member and place.member.version != versions[-1] for place in stacked_members(placement)):
+            advice = Advice(f"kubeadm decides a stacked member's version. Run {UPGRADE}.")
         yield Finding(WARNING, "mixed-versions", group, f"The members run etcd {listed(versions)}.", *advice)
     for name, count in Counter(member.name for member in cluster.members if member.name).items():
         twins = [member for member in cluster.members if member.name == name]

@@ -21,9 +21,9 @@ def of_files(world: World, placement: Placement, place: HostPlace) -> Iterator[F
         harmless = problem.code == "flag-and-variable" and minor(host.node.software.version) == (3, 3)
         yield Finding(WARNING if harmless else ERROR, problem.code, host.name, problem.cause, problem.remedy)
     obstacle = start_obstacle(host) if place.state is State.MEMBER else None
-    if obstacle:
+    if obstacle and not any(obstacle[0] == problem.cause for problem in setup.problems):
         yield Finding(WARNING, "cannot-start", host.name, *obstacle)
-    if not member or not setup.unit_file:
+    if not member or not setup.exists:
         return
     joining = place.state is State.REGISTERED or not member.started
     severity = ERROR if joining else WARNING
@@ -50,6 +50,6 @@ def of_files(world: World, placement: Placement, place: HostPlace) -> Iterator[F
     if changed:
         cause = f"The files have changed since etcd started: {listed(changed)}."
         yield Finding(WARNING, "restart-owed", host.name, cause, *run("restart", world))
-    if place.state is State.MEMBER and not setup.enabled and not setup.masked:
+    if place.state is State.MEMBER and setup.unit_file and not setup.enabled and not setup.masked:
         cause = "The service is not enabled, so the member stays down after a reboot."
         yield Finding(WARNING, "not-enabled", host.name, cause, f"Run `systemctl enable {setup.service}` there.")

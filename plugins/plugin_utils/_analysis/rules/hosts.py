@@ -6,7 +6,9 @@ from collections.abc import Iterator
 
 from ....module_utils._model.findings import ERROR, WARNING, Finding
 from ..advice import Advice, command, run
+from ..kubeadm import JOIN, is_mixed, would_mix
 from ..placement import HostPlace, Placement, StaleData, State
+from ..setups import is_stacked
 from ..wording import listed
 from ..world import World
 
@@ -14,6 +16,9 @@ from ..world import World
 def of_place(world: World, placement: Placement, place: HostPlace) -> Iterator[Finding]:
     host, data = place.host, place.host.node.data
     rebuild = run("replace", world, etcd_replace=host.name)
+    joining = run("cluster", world)
+    if host.seen and would_mix(world, host) and not is_mixed(world):
+        rebuild, joining = _with_kubeadm(world, place), _to_join_stacked(world)
     removed = not place.member and placement.removal_of(host)
     if place.state is State.AWAY and not removed:
         cause = f"This host {host.absence}, so its work is pending."
@@ -26,6 +31,9 @@ def of_place(world: World, placement: Placement, place: HostPlace) -> Iterator[F
         yield Finding(ERROR, "lost-data", host.name, cause, *rebuild)
     elif place.state is State.MOVED and place.member:
         cause = f"The member is registered at {', '.join(place.member.peer_urls)}, and this host has another address."
+        if is_stacked(host):
+            text = f"Run {{command}}, and then `kubeadm reset` and {JOIN} on the host."
+            rebuild = run("remove", world, text, etcd_remove=host.name)
         yield Finding(ERROR, "moved", host.name, cause, *rebuild)
     elif place.stale_data is StaleData.FORMER:
         cause = f"{data.path} holds the data of the member {data.member_id}, which the cluster has removed."
@@ -36,7 +44,19 @@ def of_place(world: World, placement: Placement, place: HostPlace) -> Iterator[F
         remedy = f"Take it out of the inventory, or bring it back: {rebuild.remedy}"
         yield Finding(WARNING, "removed-host", host.name, cause, remedy)
     elif place.state is State.OUTSIDE and placement.cluster.id and place.stale_data is not StaleData.FOREIGN:
-        yield Finding(WARNING, "not-joined", host.name, "This host is no member.", *run("cluster", world))
+        yield Finding(WARNING, "not-joined", host.name, "This host is no member.", *joining)
+
+
+def _with_kubeadm(world: World, place: HostPlace) -> Advice:
+    """The host has no manifest any more, and only kubeadm writes one."""
+    if not place.member:
+        return Advice(f"Run {JOIN} on it.")
+    return run("remove", world, f"Run {{command}}, and then {JOIN} on the host.", etcd_remove=place.host.name)
+
+
+def _to_join_stacked(world: World) -> Advice:
+    leave = command("cluster", world, etcd_leave_kubeadm="true")
+    return Advice(f"Run {JOIN} on it or, to move etcd off the control planes, {leave}.")
 
 
 def of_data(world: World, placement: Placement, place: HostPlace) -> Iterator[Finding]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from ....module_utils._model.cluster import client_endpoints
 from ....module_utils._model.desired_endpoints import desired_endpoints
+from ..._analysis.kubeadm import place_beside
 from ..._analysis.placement import Placement
 from ..._analysis.wording import listed
 from ..._analysis.world import LEFT_OUT, Host, Refusal, World
@@ -30,7 +31,7 @@ def plan(world: World, placement: Placement) -> Plan:
 
 def _check_switch(draft: Draft, placement: Placement, host: Host) -> None:
     server = host.apiserver
-    if not server.endpoints or host.options.apiserver_switch_cluster:
+    if not server.endpoints or place_beside(host, placement) or host.options.apiserver_switch_cluster:
         return
     endpoints = client_endpoints(draft.cluster)
     if desired_endpoints(server, endpoints=endpoints, cluster_id=draft.cluster.id, member_urls=placement.urls).switches:

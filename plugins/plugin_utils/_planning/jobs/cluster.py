@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ....module_utils._model.findings import Finding, FindingCode
+from ..._analysis.kubeadm import external_members, stacked_members
 from ..._analysis.placement import Placement
 from ..._analysis.recovery import can_regain_quorum
 from ..._analysis.world import Refusal, World
@@ -14,6 +15,7 @@ from ..converge import converge
 from ..guards import require_observable, require_quorum, require_sound, with_causes
 from ..job import Job
 from ..settings import changed_settings, identity_conflicts, needs_restart
+from ..snapshot import plan_snapshot
 from ..steps import Draft, Plan
 from ..trial import settle_open_trial
 
@@ -54,6 +56,8 @@ def plan(world: World, placement: Placement) -> Plan:
         repair.readdress(draft, placement)
     if draft.steps:
         return draft.plan(more=True)
+    if world.options.leave_kubeadm and places and stacked_members(placement) and not external_members(placement):
+        plan_snapshot(draft, placement)
     untried = bool(places) and any(
         changed_settings(placed.host) or needs_restart(placed.host) for placed in placement.members
     )

@@ -29,7 +29,7 @@ def plan(world: World, placement: Placement) -> Plan:
         if target not in targets and (target.member or earlier or needs_retiring(placement, target)):
             targets.append(target)
     if targets:
-        take_out(draft, placement, targets)
+        take_out(draft, placement, targets, for_good=True)
         sync_member_list(draft, placement.members)
     return draft.plan()
 

@@ -15,6 +15,7 @@ from .. import apiservers, growth, repair
 from ..converge import converge
 from ..guards import require_observable, require_sound, with_causes
 from ..job import Job
+from ..kubeadm import require_joinable
 from ..removal import former_member, is_damaged, record_removals, take_out
 from ..steps import Draft, Plan, require
 from ..targets import Target, earlier_places, find_target
@@ -39,7 +40,8 @@ def plan(world: World, placement: Placement) -> Plan:
     _require_judged(placement, places, findings)
     broken = [place for place in places if place.member and _is_broken(placement, place, place.member)]
     if broken:
-        take_out(draft, placement, [Target(place.member, place) for place in broken])
+        require_joinable(world, placement, broken)
+        take_out(draft, placement, [Target(place.member, place) for place in broken], for_good=False)
         # Refuse now what the next round would refuse.
         growth.require_addable(draft, broken)
         return draft.plan(more=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..._analysis.placement import Placement
 from ..._analysis.world import Refusal, World
-from .. import rolling
+from .. import control_plane, rolling
 from ..guards import require_observable, require_sound
 from ..job import Job
 from ..settings import identity_conflicts
@@ -25,6 +25,7 @@ def plan(world: World, placement: Placement) -> Plan:
     # A restart cures a frozen process, so that comes before a member which may not start at all.
     members = sorted(placement.members, key=lambda placed: placed.host.node.failure != "frozen")
     rolling.restart(draft, placement, members)
+    control_plane.keep_settings(draft, placement)
     return draft.plan()
 
 

@@ -18,12 +18,13 @@ from ....module_utils._model.operations.restore import DiscardStagedRestore
 from ....module_utils._model.quorum import no_quorum
 from ....module_utils._model.record import Record, Restore
 from ..._analysis.advice import command
+from ..._analysis.kubeadm import place_beside, would_mix
 from ..._analysis.placement import Placement, StaleData
 from ..._analysis.recovery import can_regain_quorum, held_clusters, stopped_voters, survivors, unfinished_restore
 from ..._analysis.setups import forces_new_cluster, quota_of, start_obstacle
 from ..._analysis.wording import listed
 from ..._analysis.world import LEFT_OUT, Host, Refusal, World
-from .. import apiservers, growth, repair, rolling
+from .. import apiservers, control_plane, growth, repair, rolling
 from ..converge import converge
 from ..guards import require_observable
 from ..job import Job
@@ -221,7 +222,7 @@ def _concerns(server: Host, placement: Placement) -> bool:
     """It uses the cluster that is replaced, or one that is gone. One that works with another is left alone."""
     if not server.seen or not server.apiserver.path:
         return False
-    return (
+    return bool(place_beside(server, placement)) or (
         apiservers.uses(server, placement) or not server.apiserver.cluster_id or server.options.apiserver_switch_cluster
     )
 
@@ -239,9 +240,10 @@ def _complete(world: World, placement: Placement, restore: Restore) -> Plan:
         return draft.plan(more=True)
     # A host that was away when the restore began keeps its data until somebody gives that up.
     places = [place for place in growth.newcomer_places(placement) if place.stale_data is not StaleData.FOREIGN]
-    if converge(draft, placement, places).steps:
+    if converge(draft, placement, [place for place in places if not would_mix(world, place.host)]).steps:
         return draft.plan(more=True)
     _start_servers(draft, placement, servers_of(draft, restore))
+    control_plane.restart_controllers(draft, placement)
     draft.change_record(restore=replace(restore, finished=True), replaced=None)
     work = [(placed.host, draft.recording(placed.host)) for placed in placement.members]
     draft.add("Note on {hosts} that the restore is finished", work)

@@ -16,12 +16,14 @@ from .. import apiservers, ca_files, certificates, rolling, signing
 from ..ca_files import new_ca_of
 from ..guards import INCOMPLETE, require_every_member, require_observable, require_quorum, require_sound
 from ..job import Job
+from ..kubeadm import require_own_ca
 from ..steps import Draft, Plan, require
 from ..trial import settle_open_trial
 
 
 def plan(world: World, placement: Placement) -> Plan:
     require_observable(world)
+    require_own_ca(world)
     group, rotation = world.options.group, placement.record.rotation
     replacing = rotation if rotation and rotation.phase == "replacing" else None
     if not world.options.abandon and (

@@ -9,7 +9,9 @@ from ....module_utils._model.operations.install import FetchEtcd, UpgradeMember
 from ....module_utils._model.operations.trial import BeginTrial
 from ....module_utils._model.versions import dotted, matches, minor, parse_version
 from ..._analysis.advice import command
+from ..._analysis.kubeadm import UPGRADE
 from ..._analysis.placement import PlacedMember, Placement
+from ..._analysis.setups import is_stacked
 from ..._analysis.wording import listed
 from ..._analysis.world import Host, Refusal, World
 from .. import rolling
@@ -76,6 +78,8 @@ def _fetching(host: Host, target: str) -> Operation:
 
 def _objections(world: World, placed: PlacedMember, target: str) -> list[str]:
     host, software = placed.host, placed.host.node.software
+    if is_stacked(host):
+        return [f"{host.name}: kubeadm runs etcd here, and decides its version. Run {UPGRADE}."]
     rolling.check_restartable(host)
     if not placed.member.healthy:
         # A member that an interrupted upgrade left stopped is taken up where it was.

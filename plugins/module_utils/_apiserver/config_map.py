@@ -1,0 +1,47 @@
+"""Reading and changing the ClusterConfiguration in kubeadm's ConfigMap, through this host's API server."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+
+from .._base.errors import QuorateError
+from . import kube_api
+from .flag_source import FlagSource
+
+LABEL = "the kubeadm-config ConfigMap"
+KIND = "ClusterConfiguration"
+_PATH = "/api/v1/namespaces/kube-system/configmaps/kubeadm-config"
+
+
+class ApiNotReadyError(QuorateError):
+    """The API server may well answer a little later."""
+
+
+def edit_config_map(
+    source: FlagSource, change: Callable[[str], str], *, write: bool, timeout: float = 10
+) -> tuple[str, str]:
+    """The text before and after. Both are empty if there is no such ConfigMap. An error's text is a bare cause."""
+    error = QuorateError("this host has no admin kubeconfig")
+    # Another control-plane host may write between the read and the write, so each login gets a second try.
+    for login in [login for login in kube_api.admin_logins() for _ in range(2)]:
+        status, body = kube_api.request(source, login, _PATH, timeout=timeout)
+        if status == 404:
+            return "", ""
+        if status == 200:
+            try:
+                config_map = json.loads(body)
+                before = config_map.get("data", {}).get(KIND, "")
+                after = change(before)
+            except (QuorateError, ValueError) as cause:
+                raise QuorateError(str(cause).rstrip(".")) from None
+            if write and after != before:
+                config_map["data"][KIND] = after
+                status, body = kube_api.request(source, login, _PATH, config_map, timeout=timeout)
+            if status == 200:
+                return before, after
+        if not status and "certificate" not in body:
+            raise ApiNotReadyError(f"the API server is silent ({body})")
+        kind = ApiNotReadyError if status == 429 or status >= 500 else QuorateError
+        error = kind(f"the API server refused the admin kubeconfig or the change ({status or body})")
+    raise error

@@ -1,0 +1,77 @@
+"""etcd.local in kubeadm's ClusterConfiguration, from which `kubeadm upgrade` writes etcd's manifest anew."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from .._base.errors import QuorateError
+from .._formats.yaml_edit import add_entry, append, remove_items, remove_key, set_path
+from .._formats.yaml_scan import YamlNode, scan
+from .._model.tls_files import TlsFiles
+from .config_map import KIND, LABEL
+
+_LOCAL = ("etcd", "local")
+_ARGS = "extraArgs"
+# Up to these extraArgs is a mapping. Later it is a list of names and values.
+_WITH_MAPPING = ("v1beta1", "v1beta2", "v1beta3")
+
+
+def extra_args(text: str) -> dict[str, str]:
+    args = _root(text).get(*_LOCAL, _ARGS)
+    if not args:
+        return {}
+    named = {item.text("name"): item.text("value") for item in args.elements()}
+    return named or {key.value: value.value for key, value in args.entries}
+
+
+def with_extra_args(text: str, flags: Mapping[str, str | None]) -> str:
+    """None takes a flag out. A configuration that names an external etcd stays as it is."""
+    if is_external(text):
+        return text
+    for name, value in flags.items():
+        if extra_args(text).get(name) != value:
+            text = _without_arg(text, name)
+            text = text if value is None else _with_arg(text, name, value)
+    return text
+
+
+def is_external(text: str) -> bool:
+    return bool(_root(text).elements("etcd", "external", "endpoints"))
+
+
+def as_external(text: str, endpoints: Sequence[str], tls: TlsFiles) -> str:
+    """kubeadm refuses a configuration that has both etcd.local and etcd.external."""
+    if is_external(text):
+        return text
+    files = {"caFile": tls.ca_file, "certFile": tls.cert_file, "keyFile": tls.key_file}
+    external = {"endpoints": list(endpoints), **{key: path for key, path in files.items() if path}}
+    text = remove_key(text, _root(text), "etcd")
+    return add_entry(text, _root(text), "etcd", {"external": external})
+
+
+def _without_arg(text: str, name: str) -> str:
+    """The last entry takes its key along, as a key with nothing under it is neither a list nor a mapping."""
+    local = _root(text).get(*_LOCAL)
+    args = local and local.get(_ARGS)
+    if not local or not args:
+        return text
+    if not set(extra_args(text)) - {name}:
+        return remove_key(text, local, _ARGS)
+    if args.kind == "mapping":
+        return remove_key(text, args, name)
+    return remove_items(text, args, {at for at, item in enumerate(args.elements()) if item.text("name") == name})
+
+
+def _with_arg(text: str, name: str, value: str) -> str:
+    root = _root(text)
+    if root.text("apiVersion").endswith(_WITH_MAPPING):
+        return set_path(text, root, [*_LOCAL, _ARGS, name], value)
+    item, args = {"name": name, "value": value}, root.get(*_LOCAL, _ARGS)
+    return append(text, args, item) if args else set_path(text, root, [*_LOCAL, _ARGS], [item])
+
+
+def _root(text: str) -> YamlNode:
+    for root in scan(text, LABEL):
+        if root.text("kind") == KIND:
+            return root
+    raise QuorateError(f"it holds no {KIND}")

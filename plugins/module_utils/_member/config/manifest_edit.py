@@ -1,0 +1,53 @@
+"""The edit that gives a stacked member some settings, as flags in its manifest."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from ..._base.errors import QuorateError
+from ..._base.files import FileEdit
+from ..._formats.flag_edit import FlagEditor
+from ..._model.setting_keys import CONFIG_FILE, flag_of, is_option
+from ..._model.setup import BY_VARIABLE
+from ..._runtime.static_pod import StaticPod
+from .running import ETCD
+from .static_pod import PATH_KEYS, read_static_pod
+
+
+def manifest_edits(path: str, settings: Mapping[str, str | None]) -> tuple[FileEdit, ...]:
+    """They are for the manifest where it lies now, so plan them again once the pod has been stopped or started."""
+    pod = StaticPod(path, ETCD)
+    editor, setup = FlagEditor(pod.flags), read_static_pod(path)
+    for key, value in settings.items():
+        if {**setup.variables, **setup.settings}.get(key, "") == (value or ""):
+            continue
+        try:
+            _set(editor, flag_of(key), _as_the_pod_sees(pod, key, value))
+        except QuorateError as error:
+            cause = str(error).rstrip(".")
+            raise QuorateError(f"{key} cannot be changed in {pod.path}: {cause}. Nothing was changed.") from None
+    return editor.edits
+
+
+def _as_the_pod_sees(pod: StaticPod, key: str, value: str | None) -> str | None:
+    if key in pod.manifest.variables or not is_option(key):
+        raise QuorateError(BY_VARIABLE)
+    if key == CONFIG_FILE and value:
+        raise QuorateError("it makes etcd ignore every other setting. Make that change by hand")
+    if value and key in PATH_KEYS and not pod.inside(value):
+        raise QuorateError(f"the pod cannot see {value}. Choose a path in a folder that the manifest mounts")
+    return pod.inside(value) if value and key in PATH_KEYS else value
+
+
+def _set(editor: FlagEditor, name: str, value: str | None) -> None:
+    """etcd takes an empty variable for unset, so an empty value takes the flag out."""
+    present = [flag for flag in editor.flags if flag.name == name]
+    if not value:
+        for _ in present:
+            editor.remove(name, -1)
+    elif not present:
+        # kubeadm sorts the flags, and restarts a pod whose manifest is not the one that it would write.
+        later = (flag.name for flag in editor.flags if flag.name > name)
+        editor.add(name, value, beside=next(later, editor.flags[-1].name if editor.flags else ""))
+    else:
+        editor.change(name, -1, value)

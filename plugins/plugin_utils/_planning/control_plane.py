@@ -1,0 +1,116 @@
+"""Steps for what goes with a stacked member: the API server beside it, kubeadm's ConfigMap, and the controllers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ...module_utils._model.operations.apiserver import StartApiServer, StopApiServer
+from ...module_utils._model.operations.kubeadm import DeclareEtcdExternal, KeepFlagsInKubeadm, RestartControllers
+from ...module_utils._model.setting_keys import flag_of, is_option
+from .._analysis.kubeadm import place_beside
+from .._analysis.placement import Placement
+from .._analysis.setups import is_stacked
+from .._analysis.shared_settings import holds_own_words
+from .._analysis.wording import listed
+from .._analysis.world import Host
+from . import apiservers
+from .settings import applicable_settings
+from .steps import Draft
+
+
+def servers_beside(draft: Draft, placement: Placement, hosts: Sequence[Host]) -> list[Host]:
+    """The API servers that know the member on one of these hosts alone. For other hosts none is observed."""
+    names = {host.name for host in hosts if is_stacked(host)}
+    servers = draft.world.servers if names else ()
+    return [server for server in servers if server.name in names and place_beside(server, placement)]
+
+
+def stop_servers(draft: Draft, servers: Sequence[Host]) -> None:
+    """An API server must never meet an empty member, and must forget what it has read from a bad one."""
+    for server in servers:
+        if not _is_stopped(draft, server):
+            stopping = StopApiServer(server.options.apiserver_config_file)
+            draft.add("Stop the API server on {hosts}", [(server, [stopping])], on_apiserver=True)
+
+
+def start_servers(draft: Draft, servers: Sequence[Host]) -> None:
+    for server in servers:
+        if _is_stopped(draft, server):
+            starting = StartApiServer(server.options.apiserver_config_file, server.options.apiserver_timeout)
+            draft.add("Start the API server on {hosts}", [(server, [starting])], on_apiserver=True)
+
+
+def look_after_servers(draft: Draft, placement: Placement, joined: Sequence[Host]) -> None:
+    """Renew the certificates of the API servers beside healthy members, and start those that a run has stopped."""
+    servers = servers_beside(draft, placement, _serving(draft, placement))
+    if servers:
+        apiservers.follow(draft, placement, servers, with_tls=True)
+    start_servers(draft, servers_beside(draft, placement, [*_serving(draft, placement), *joined]))
+
+
+def keep_settings(draft: Draft, placement: Placement) -> None:
+    """An upgrade writes each manifest anew, from one list of flags for all members."""
+    hosts = [placed.host for placed in placement.members if is_stacked(placed.host)]
+    wanted = [applicable_settings(host) for host in hosts]
+    flags = {}
+    for key in sorted({key for settings in wanted for key in settings if is_option(key)}):
+        value, *others = {settings.get(key) or None for settings in wanted}
+        if others or (len(hosts) == 1 and holds_own_words(value or "", hosts[0])):
+            draft.warn(
+                f"{listed(host.name for host in hosts)}: {key} is each member's own, so the ConfigMap kubeadm-config "
+                "cannot keep it. Run this again after each `kubeadm upgrade`, or give kubeadm a patch with --patches."
+            )
+        else:
+            flags[flag_of(key)] = value
+    server = _running_server(draft, _serving(draft, placement)) if flags else None
+    kept = server.apiserver.kubeadm_etcd_args if server else None
+    if flags and not server:
+        draft.warn(
+            f"{draft.world.options.group}: No API server runs, so the ConfigMap kubeadm-config does not get the "
+            "settings, and `kubeadm upgrade` would drop them. Run this again once one does."
+        )
+    elif server and (kept is None or any(kept.get(name) != value for name, value in flags.items())):
+        keeping = KeepFlagsInKubeadm(server.options.apiserver_config_file, flags, server.options.apiserver_timeout)
+        draft.add("Keep the settings in kubeadm's ConfigMap, from {hosts}", [(server, [keeping])], on_apiserver=True)
+
+
+def declare_external(draft: Draft, hosts: Sequence[Host], endpoints: tuple[str, ...]) -> None:
+    """`hosts` are the last stacked members, whose API servers have been moved."""
+    server = _running_server(draft, hosts)
+    if not server:
+        draft.warn(
+            f"{listed(host.name for host in hosts)}: No API server runs, so the ConfigMap kubeadm-config still has "
+            "etcd.local. Replace that by etcd.external there before the next `kubeadm upgrade`."
+        )
+        return
+    declaring = DeclareEtcdExternal(server.options.apiserver_config_file, endpoints, server.options.apiserver_timeout)
+    draft.add("Name the external etcd in kubeadm's ConfigMap, from {hosts}", [(server, [declaring])], on_apiserver=True)
+
+
+def restart_controllers(draft: Draft, placement: Placement) -> None:
+    """The last step of a restore."""
+    hosts = [host for host in _serving(draft, placement) if is_stacked(host)]
+    start_servers(draft, servers_beside(draft, placement, hosts))
+    work = [(host, [RestartControllers(host.options.apiserver_timeout)]) for host in hosts]
+    draft.add("Restart the scheduler, the controller manager and kubelet on {hosts}", work)
+    if hosts:
+        draft.warn(f"{draft.world.options.group}: Run `systemctl restart kubelet` on the other nodes afterwards.")
+
+
+def _serving(draft: Draft, placement: Placement) -> list[Host]:
+    healthy = {voter.id for voter in draft.cluster.healthy_voters}
+    return [placed.host for placed in placement.members if placed.member.id in healthy]
+
+
+def _running_server(draft: Draft, hosts: Sequence[Host]) -> Host | None:
+    names = {host.name for host in hosts}
+    servers = [server for server in draft.world.servers if server.name in names and server.apiserver.path]
+    coming = (server for server in servers if server.apiserver.running or server.apiserver.kept_stopped)
+    return next((server for server in coming if not _is_stopped(draft, server)), None)
+
+
+def _is_stopped(draft: Draft, server: Host) -> bool:
+    """As the steps so far leave it."""
+    operations = (operation for step in draft.steps for operation in step.work.get(server.name, ()))
+    orders = [operation for operation in operations if isinstance(operation, (StopApiServer, StartApiServer))]
+    return isinstance(orders[-1], StopApiServer) if orders else server.apiserver.kept_stopped
