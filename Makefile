@@ -10,7 +10,7 @@ WORKERS ?= 3
 PYTEST_ARGS ?=
 PYTEST = $(AS_ROOT) $(BIN)/pytest --numprocesses=$(WORKERS) --dist=loadgroup $(PYTEST_ARGS)
 
-.PHONY: help setup lint test test-unit test-slow test-compat test-faults test-advice demo molecule docs bench bench-size clean
+.PHONY: help setup lint test test-unit test-slow test-compat test-faults test-advice test-kubeadm demo molecule docs bench bench-size clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile
@@ -45,6 +45,11 @@ test-faults: setup ## Run the whole fault suite
 
 test-advice: setup ## Break a cluster in many ways, and follow the advice of status
 	$(PYTEST) tests/advice
+
+test-kubeadm: WORKERS = 2
+test-kubeadm: setup ## Run the longer cases on kubeadm's stacked etcd. Three control planes need the machine alone.
+	$(PYTEST) --numprocesses=0 tests/kubeadm/test_three_control_planes.py
+	$(PYTEST) --ignore=tests/kubeadm/test_three_control_planes.py tests/kubeadm
 
 demo: setup ## Grow a cluster under a real kube-apiserver, on throw-away hosts
 	$(AS_ROOT) $(PYTHON) -m demo

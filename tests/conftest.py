@@ -24,7 +24,8 @@ def pytest_configure(config):
 def pytest_collection_modifyitems(items):
     """A file's tests share fixtures, and so a worker. Those that boot hosts for each test go to any."""
     for item in items:
-        if item.path.parent.name not in ("playbooks", "faults", "advice") and item.path.name != "test_molecule.py":
+        boots = item.path.parent.name in ("playbooks", "faults", "advice", "kubeadm")
+        if not boots and item.path.name != "test_molecule.py":
             item.add_marker(pytest.mark.xdist_group(item.path.stem))
 
 

@@ -2,18 +2,14 @@
 
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 from lab import etcd
+from lab.checkout import ROOT
 from support.clusters import assert_voters, boot, use_own_tls
+from support.pages import blocks, reader_of
 
-ROOT = Path(__file__).parents[2]
 PAGES = ("cluster", "status", "remove-and-replace", "maintenance", "certificates", "backup-and-restore")
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.DOTALL | re.MULTILINE)
 
 
 def test_every_link_leads_somewhere():
@@ -27,7 +23,8 @@ def test_every_link_leads_somewhere():
 
 @pytest.mark.slow
 def test_every_example_runs(lab, tmp_path):
-    assert set(PAGES) == {page.stem for page in ROOT.glob("docs/how-to/*.md")}
+    # tests/kubeadm follows the page on kubeadm.
+    assert {*PAGES, "kubeadm"} == {page.stem for page in ROOT.glob("docs/how-to/*.md")}
     hosts, clone = boot(lab, 3), tmp_path / "clone"
     subprocess.run(["git", "clone", "--quiet", ROOT, clone], check=True)
     (inventory,) = blocks("README.md", "ini")
@@ -35,16 +32,8 @@ def test_every_example_runs(lab, tmp_path):
         inventory = inventory.replace(f"192.0.2.{number}", host.address)
     assert "192.0.2." not in inventory
     (clone / "inventory.ini").write_text(inventory)
-    # A user's own SSH configuration stands in ~/.ssh. The collection comes from the README's command alone.
-    environment = {**lab.environment(), "ANSIBLE_HOME": str(tmp_path), "ANSIBLE_SSH_ARGS": f"-F {lab.ssh.config}"}
-    del environment["ANSIBLE_COLLECTIONS_PATH"]
-
-    def follow(script):
-        done = subprocess.run(
-            ["sh", "-ec", script], cwd=clone, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True
-        )
-        assert done.returncode == 0, script + done.stdout + done.stderr
-
+    # The collection comes from the README's command alone.
+    follow = reader_of(lab, clone, ANSIBLE_HOME=str(tmp_path), ANSIBLE_COLLECTIONS_PATH=None)
     for script in blocks("README.md", "sh"):
         follow(script)
     use_own_tls(hosts)

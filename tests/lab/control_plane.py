@@ -7,8 +7,6 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import yaml
-
 from . import kube, kubeadm, kubelet, programs
 from .etcd import Tls
 from .host import Host
@@ -52,7 +50,14 @@ def rendered(server: ApiServer, phase: str, manifest: str) -> list[str]:
     folder = "KUBEADM_INIT_DRYRUN_DIR=/root/lab-render"
     host.run(["env", folder, "kubeadm", "init", "phase", *phase.split(), "--dry-run", "--config=/root/lab-render.yaml"])
     (path,) = host.run(["find", "/root/lab-render", "-name", manifest]).stdout.split()
-    return list(yaml.safe_load(host.read(path))["spec"]["containers"][0]["command"])
+    return list(_from_yaml(host.read(path))["spec"]["containers"][0]["command"])
+
+
+def _from_yaml(text: str) -> Any:
+    # Imported here, so that set-up can fill the cache while pip is still at work.
+    import yaml
+
+    return yaml.safe_load(text)
 
 
 def _install(host: Host, etcd: str) -> None:
@@ -70,7 +75,7 @@ def _init(host: Host, etcd: str) -> ApiServer:
         "controlPlaneEndpoint": f"{host.address}:6443",
         "etcd": {"local": {"imageTag": kubelet.etcd_image_tag(etcd)}},
     }
-    node = {**yaml.safe_load(render("kubelet.yaml")), "enforceNodeAllocatable": ["none"], "cgroupDriver": "cgroupfs"}
+    node = {**_from_yaml(render("kubelet.yaml")), "enforceNodeAllocatable": ["none"], "cgroupDriver": "cgroupfs"}
     return _kubeadm(host, ["init", "--upload-certs"], {**_local(host, "Init"), **first}, configuration, node)
 
 

@@ -7,7 +7,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
-from lab import control_plane, etcd
+from lab import control_plane, etcd, wait_until
 from support.clusters import assert_unharmed, assert_voters, use_own_tls
 
 MANIFESTS = "/etc/kubernetes/manifests"
@@ -33,6 +33,14 @@ def pid_of(host, program):
 def flags_of(host, program="etcd"):
     """Those of the running process."""
     return host.read(f"/proc/{pid_of(host, program)}/cmdline").split("\0")
+
+
+def while_stopped(host, action):
+    """Stop the member as an administrator would, act, and start it again."""
+    host.run(f"mv {control_plane.ETCD_MANIFEST} /root/")
+    wait_until(lambda: not pid_of(host, "etcd"), "etcd to stop")
+    action()
+    host.run(f"mv /root/etcd.yaml {MANIFESTS}/")
 
 
 def assert_whole(servers):

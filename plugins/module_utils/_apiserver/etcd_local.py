@@ -51,12 +51,13 @@ def as_external(text: str, endpoints: Sequence[str], tls: TlsFiles) -> str:
 
 def _without_arg(text: str, name: str) -> str:
     """The last entry takes its key along, as a key with nothing under it is neither a list nor a mapping."""
-    local = _root(text).get(*_LOCAL)
-    args = local and local.get(_ARGS)
-    if not local or not args:
+    root = _root(text)
+    etcd, local, args = root.get("etcd"), root.get(*_LOCAL), root.get(*_LOCAL, _ARGS)
+    if not etcd or not local or not args:
         return text
     if not set(extra_args(text)) - {name}:
-        return remove_key(text, local, _ARGS)
+        parents = ((local, _ARGS), (etcd, "local"), (root, "etcd"))
+        return remove_key(text, *next(pair for pair in parents if len(pair[0].entries) > 1))
     if args.kind == "mapping":
         return remove_key(text, args, name)
     return remove_items(text, args, {at for at, item in enumerate(args.elements()) if item.text("name") == name})

@@ -12,7 +12,7 @@ argument_specs:
       kube_apiserver_group:
         description:
           - The inventory group of the API servers that use this cluster. It need not exist. For the playbooks
-            give it as an extra variable.
+            give it as an extra variable. One beside a stacked member is found without it.
         type: str
         default: kube_apiserver
       kube_apiserver_config_file:

@@ -35,6 +35,18 @@ def build(members, *, empty=0, servers=0, version="3.5.30", tls=False, expired=F
     return simulated
 
 
+def build_stacked(members, *, empty=0):
+    """As kubeadm leaves them after an upgrade: each manifest lists its own member alone."""
+    simulated = build(members, empty=empty, servers=members, tls=True)
+    for machine, server in zip(simulated.machines, simulated.servers, strict=False):
+        machine.stacked, server.name, server.endpoints = True, machine.name, ("https://127.0.0.1:2379",)
+        del machine.settings["ETCD_INITIAL_CLUSTER_STATE"]
+        machine.settings["ETCD_INITIAL_CLUSTER"] = f"{machine.name}={machine.settings[PEER_URLS]}"
+        simulated.start(machine)
+    simulated.let_time_pass()
+    return simulated
+
+
 def new_ca(now=NOW):
     key = pki.new_key()
     return pki.new_ca(key, now), key
@@ -79,7 +91,12 @@ def wipe(simulated, machine):
     machine.running = machine.disk = machine.trial = None
 
 
+def unlink_data(simulated, machine):
+    machine.unlinked = True
+
+
 def reinstall(simulated, machine):
+    machine.stacked = False
     wipe(simulated, machine)
     machine.binary, machine.enabled, machine.record = "", False, Record()
     machine.settings, machine.pems, machine.keys = {}, {}, {}

@@ -93,6 +93,10 @@ class Machine:
     trial: tuple | None = None
     # Why etcd last exited, as its journal says.
     failure: str = ""
+    # kubelet runs it, whenever it is `enabled`.
+    stacked: bool = False
+    # Its files were deleted, and the process goes on with them.
+    unlinked: bool = False
 
     @property
     def in_reach(self):
@@ -153,6 +157,8 @@ class SimulatedHosts:
     harmful: tuple = ()
     # Only API servers are shut out by them.
     harms_members_hosts: bool = True
+    # The part `etcd` of kubeadm's ConfigMap.
+    kubeadm: dict = field(default_factory=lambda: {"local": {}})
 
     def __getitem__(self, name):
         return next(machine for machine in self.machines if machine.name == name)
@@ -226,6 +232,11 @@ class SimulatedHosts:
                 machine.running, machine.failure = None, "damaged" if disk else ""
             elif machine.up and disk.member_id not in disk.raft.entries:
                 machine.running, machine.failure = None, "removed"
+            if machine.unlinked and not machine.up:
+                machine.disk, machine.unlinked = None, False
+            if machine.stacked and machine.enabled and machine.powered and not machine.disk:
+                state = machine.settings.get("ETCD_INITIAL_CLUSTER_STATE")
+                assert state == "existing", f"kubelet creates a cluster on {machine.name}"
         for raft in dict.fromkeys(machine.raft for machine in self.machines if machine.up):
             side = self.quorum_of(raft)
             if side:

@@ -101,4 +101,10 @@ class Judge:
         return {server for server in servers if self.simulated.is_served(server)}
 
     def _disks(self):
-        return {id(disk) for machine in self.simulated.machines for disk in (machine.disk, *machine.aside) if disk}
+        return {
+            id(disk)
+            for machine in self.simulated.machines
+            if not machine.unlinked
+            for disk in (machine.disk, *machine.aside)
+            if disk
+        }

@@ -90,14 +90,15 @@ def _setup(machine):
     settings, running = dict(machine.settings), machine.running or {}
     differing = (key for key in {**settings, **running} if settings.get(key) != running.get(key))
     return Setup(
-        unit_file="/etc/systemd/system/etcd.service",
+        unit_file="" if machine.stacked else "/etc/systemd/system/etcd.service",
+        static_pod="/etc/kubernetes/manifests/etcd.yaml" if machine.stacked else "",
         binary="/usr/local/bin/etcd",
         config_file=ENV_FILE,
         settings=settings,
         origins=dict.fromkeys(settings, Origin("env_file", ENV_FILE, 1)),
         enabled=machine.enabled,
         masked=machine.masked,
-        state="active" if machine.up else "inactive",
+        state="active" if machine.up else "activating" if machine.stacked and machine.enabled else "inactive",
         pid=100 * machine.up,
         running=running,
         variables=dict(machine.others),
@@ -107,7 +108,7 @@ def _setup(machine):
 
 def _data(machine):
     disk, path = machine.disk, machine.settings.get("ETCD_DATA_DIR", "/var/lib/etcd")
-    if not disk:
+    if not disk or machine.unlinked:
         return Data()
     if not disk.readable:
         return Data(path, exists=True)
@@ -138,6 +139,7 @@ def describe(simulated, server):
         cert_file=server.cert_file,
         key_file=server.key_file,
         cert_is_own=True,
+        kubeadm_etcd_args=dict(simulated.kubeadm.get("local", {})),
         refusals={url: "refused" for url, machine in answers.items() if not machine},
         ca_pem=server.pems.get(server.ca_file, ""),
         cert_pem=chain,

@@ -43,7 +43,7 @@ class Operations:
         pass
 
     check_ports = check_reach = check_source_address = let_service_read = check_space = fetch_etcd = _changes_nothing
-    compact_history = prove_peer_certificate = _changes_nothing
+    compact_history = prove_peer_certificate = restart_controllers = _changes_nothing
 
     def take_snapshot(self, member_id, **_):
         source = self.simulated.process_of(self.host.raft, member_id)
@@ -61,12 +61,12 @@ class Operations:
         yield from self._cycle()
 
     def set_stale_data_aside(self, **_):
-        self.host.running = None
+        self.stop_before_removal()
         self._set_aside()
 
     def prepare_newcomer(self, settings, **_):
         self.configure({"ETCD_DATA_DIR": "/var/lib/etcd", **settings})
-        self.host.enabled = True
+        self.host.enabled = self.host.enabled or not self.host.stacked
 
     def create_cluster(self, member_id):
         need(not self.host.disk, "The founder holds data.")
@@ -99,16 +99,25 @@ class Operations:
             key: value for key, value in {**self.host.settings, **settings}.items() if value is not None
         }
 
+    edit_manifest = configure
+
     def write_record(self, record, **_):
         self.host.record = record
 
     def start_member(self):
+        self.host.enabled = self.host.enabled or self.host.stacked
         if not self.host.up:
             self.host.disk = self.host.disk or self._first_start()
             self.simulated.start(self.host)
 
     def stop_member(self):
-        self.host.running = None
+        self.host.running, self.host.enabled = None, self.host.enabled and not self.host.stacked
+
+    def stop_before_removal(self, **_):
+        self.stop_member()
+        self.simulated.let_time_pass()
+        if self.host.stacked:
+            self.configure({"ETCD_INITIAL_CLUSTER_STATE": "existing"})
 
     def discard_staged_restore(self):
         self.host.staged = None
@@ -162,10 +171,14 @@ class Operations:
         self.judge.removing(member_id)
         self._cluster().entries.pop(member_id, None)
 
-    def retire_member(self, **_):
-        self.host.running, self.host.enabled = None, False
+    def retire_member(self, drop_manifest, **_):
+        self.stop_before_removal()
+        self.host.enabled = False
         yield
         self._set_aside()
+        yield
+        if drop_manifest:
+            self.host.stacked, self.host.binary, self.host.settings = False, "", {}
 
     def set_peer_urls(self, member_id, peer_urls):
         self._cluster().entries[member_id].peer_url = peer_urls[0]
@@ -206,7 +219,7 @@ class Operations:
 
     def stop_old_member(self):
         if not self.host.disk or self.host.raft.id != self.step.cluster_id:
-            self.host.running = None
+            self.stop_before_removal()
 
     def set_old_data_aside(self):
         self.stop_old_member()
@@ -223,14 +236,27 @@ class Operations:
             self.simulated.raft = host.raft
         need(host.disk and host.raft.id == self.step.cluster_id, "The restored data is missing.")
 
-    def update_api_server(self, endpoints, member_urls, switch_cluster, rollout, tls, **_):
+    def update_api_server(self, endpoints, member_urls, switch_cluster, rollout, tls, leave_loopback, **_):
         server = self.host
         vars(server).update({key: path for key, path in vars(tls).items() if path})
         known = {"endpoints": endpoints, "cluster_id": self.step.cluster_id, "member_urls": member_urls}
         goal = desired_endpoints(describe(self.simulated, server), switch=switch_cluster, **known)
-        need(switch_cluster or not goal.switches, "The API server uses another cluster.")
+        need(switch_cluster or leave_loopback or not goal.switches, "The API server uses another cluster.")
         need(not rollout or any(self.simulated.answering(server, url) for url in endpoints), "No endpoint answers.")
-        server.endpoints = goal.endpoints
+        server.endpoints = endpoints if leave_loopback else goal.endpoints
+
+    def await_api_server(self, **_):
+        server = next(server for server in self.simulated.servers if server.name == self.host.name)
+        need(self.simulated.is_served(server), "The API server does not get ready.")
+
+    def keep_flags_in_kubeadm(self, flags, **_):
+        need(self.host.running and self.simulated.is_served(self.host), "The ConfigMap was not changed.")
+        merged = {**self.simulated.kubeadm["local"], **flags}
+        self.simulated.kubeadm = {"local": {name: value for name, value in merged.items() if value is not None}}
+
+    def declare_etcd_external(self, endpoints, **_):
+        need(self.host.running and self.simulated.is_served(self.host), "The ConfigMap was not changed.")
+        self.simulated.kubeadm = {"external": sorted(endpoints)}
 
     def swap_in_client_certificate(self, candidate, **_):
         self.host.pems[self.host.cert_file] = self.host.pems.pop(candidate)
@@ -317,8 +343,9 @@ class Operations:
         return Disk(Raft(cluster_id, keys, {member_id: Entry(peer_url)}), member_id)
 
     def _cycle(self):
-        self.host.running = None
+        self.stop_member()
         yield
+        self.host.enabled = self.host.enabled or self.host.stacked
         self.simulated.start(self.host)
         self.wait_until_healthy(self.host.disk.member_id)
 

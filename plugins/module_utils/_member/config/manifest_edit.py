@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from ..._base.errors import QuorateError
 from ..._base.files import FileEdit
 from ..._formats.flag_edit import FlagEditor
+from ..._formats.yaml_scan import spell
 from ..._model.setting_keys import CONFIG_FILE, flag_of, is_option
 from ..._model.setup import BY_VARIABLE
 from ..._runtime.static_pod import StaticPod
@@ -48,6 +49,7 @@ def _set(editor: FlagEditor, name: str, value: str | None) -> None:
     elif not present:
         # kubeadm sorts the flags, and restarts a pod whose manifest is not the one that it would write.
         later = (flag.name for flag in editor.flags if flag.name > name)
-        editor.add(name, value, beside=next(later, editor.flags[-1].name if editor.flags else ""))
+        flag = f"--{name}={value}"
+        editor.add(name, value, beside=next(later, "name"), spellings=(spell(flag), flag))
     else:
         editor.change(name, -1, value)

@@ -1,0 +1,100 @@
+"""One real kubeadm control plane that is in trouble, and the page for people who come from kubeadm."""
+
+import pytest
+from lab import control_plane, etcd, wait_until
+from support.advice import run_fix, status
+from support.clusters import refusal, set_aside
+from support.pages import blocks, reader_of
+from support.stacked import MANIFESTS, assert_moved, assert_whole, control_planes, pid_of, while_stopped
+
+pytestmark = pytest.mark.slow
+PAGE = "docs/how-to/kubeadm.md"
+
+
+def test_restore_after_a_reboot_with_damaged_data(lab, tmp_path):
+    """No etcd runs whose programs could be copied, and a kubelet that has seen no API server drops no pod."""
+    (server,) = control_planes(lab, 1)
+    host, cluster_id = server.host, etcd.status(server.host).cluster_id
+    lab.playbook("backup", vars={"etcd_backup_fetch": str(tmp_path)})
+    host.run("systemctl stop kubelet && pkill -KILL --exact etcd")
+    host.run("dd if=/dev/urandom of=/var/lib/etcd/member/snap/db bs=4k count=8 conv=notrunc")
+    host.power_off()
+    host.power_on()
+    wait_until(lambda: "Its journal says" in status(lab).only_error("no-quorum")["cause"], "etcd to fail", 120)
+
+    lab.playbook(
+        "restore", vars={"etcd_restore_from": str(next(tmp_path.iterdir())), "etcd_restore_confirm": cluster_id}
+    )
+    assert_whole([server])
+    assert set_aside(host)
+    assert not pid_of(host, "etcdctl")
+    assert status(lab)["findings"] == []
+
+
+def test_data_in_another_folder_of_the_host_stays_there(lab, tmp_path):
+    """That is what a restore by hand usually leaves."""
+    (server,) = control_planes(lab, 1)
+    host = server.host
+    moving = (
+        "mv /var/lib/etcd /var/lib/restored && sed -i 's|path: /var/lib/etcd$|path: /var/lib/restored|' /root/etcd.yaml"
+    )
+    while_stopped(host, lambda: host.run(moving))
+    wait_until(lambda: pid_of(host, "etcd"), "etcd to start", 120)
+    server.wait_ready()
+    lab.playbook("backup", vars={"etcd_backup_fetch": str(tmp_path)})
+    server.create_configmap("newer")
+    variables = {
+        "etcd_restore_from": str(next(tmp_path.iterdir())),
+        "etcd_restore_confirm": etcd.status(host).cluster_id,
+    }
+    lab.playbook("restore", vars=variables)
+    assert_whole([server])
+    assert server.get_configmap("newer") is None
+    assert host.exists("/var/lib/restored/member")
+    assert not host.exists("/var/lib/etcd/member")
+
+
+def test_what_stops_the_only_member_needs_permission_and_a_kubelet_that_follows_the_manifest(lab):
+    (server,) = control_planes(lab, 1)
+    host, groups, allowed = server.host, {"etcd": [server.host]}, {"etcd_allow_downtime": True}
+    refusal(lab, "restart", groups, "etcd_allow_downtime")
+    refusal(lab, "defrag", groups, "etcd_allow_downtime", vars={"etcd_defrag_compact": True})
+    refusal(lab, "remove", groups, "is the last voter", vars={"etcd_remove": "cp1"})
+
+    copy = f"{control_plane.ETCD_MANIFEST}.bak"
+    host.run(["cp", control_plane.ETCD_MANIFEST, copy])
+    assert f"Move {copy} out of {MANIFESTS}" in status(lab).only_error("shadowed-manifest", host)["remedy"]
+    refusal(lab, "restart", groups, "defines the same pod", vars=allowed)
+    host.run(f"mv {copy} /root/ && systemctl stop kubelet")
+    refusal(lab, "restart", groups, "systemctl start kubelet", vars=allowed)
+    host.run("systemctl start kubelet")
+
+    before = pid_of(host, "etcd")
+    run = lab.playbook("restart", vars=allowed)
+    print(f"The restart of the only member took {run.seconds:.0f} s.")
+    assert pid_of(host, "etcd") not in (0, before)
+    assert_whole([server])
+
+    # As a run leaves it that is stopped between the two moves of the manifest.
+    host.run(f"mkdir {MANIFESTS}.held && mv {control_plane.ETCD_MANIFEST} {MANIFESTS}.held/")
+    wait_until(lambda: not pid_of(host, "etcd"), "etcd to stop")
+    run_fix(lab, status(lab).only_error("no-quorum"))
+    server.wait_ready()
+    assert_whole([server])
+
+
+def test_every_command_of_the_page_runs(lab, tmp_path):
+    (server,) = control_planes(lab, 1, "etcd1", "etcd2", "etcd3")
+    hosts, follow = list(lab), reader_of(lab, tmp_path)
+    inventories = blocks(PAGE, "ini")
+    for name, inventory in zip(("inventory.ini", "moving.ini", "external.ini"), inventories, strict=True):
+        for number, host in zip((10, 11, 12, 13), hosts, strict=True):
+            inventory = inventory.replace(f"192.0.2.{number}", host.address)
+        assert "192.0.2." not in inventory
+        (tmp_path / name).write_text(inventory)
+    for script in blocks(PAGE, "sh"):
+        if "CLUSTER_ID" in script:
+            script = script.replace("CLUSTER_ID", etcd.status(server.host).cluster_id)
+            script = script.replace("SNAPSHOT", next((tmp_path / "snapshots").iterdir()).name)
+        follow(script)
+    assert_moved([server], hosts[1:])
