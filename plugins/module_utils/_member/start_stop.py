@@ -13,6 +13,7 @@ from contextlib import suppress
 
 from .._base.errors import QuorateError
 from .._base.outcome import Outcome, did
+from .._base.process import end
 from .._model.setup import Setup
 from .._runtime.interface import Runtime
 from .._runtime.systemd import set_enabled
@@ -39,13 +40,26 @@ def start_etcd(setup: Setup) -> None:
 
 def stop_etcd(setup: Setup) -> None:
     if setup.static_pod:
-        from .image_programs import copy_from_running_pod
-
-        # etcdctl may be needed to see the member come back.
-        with suppress(QuorateError):
-            copy_from_running_pod(setup)
+        _keep_image_programs(setup)
     if setup.exists:
         runtime_of(setup).stop()
+
+
+def end_pod_process(setup: Setup) -> None:
+    """kubelet keeps the pod and starts another process in it, which is much faster than a new pod."""
+    _keep_image_programs(setup)
+    runtime = runtime_of(setup)
+    old = {process.identity for process in runtime.processes()}
+    if not end(lambda: [process for process in runtime.processes() if process.identity in old]):
+        raise QuorateError("etcd does not end, even when it is killed. Reboot this host.")
+
+
+def _keep_image_programs(setup: Setup) -> None:
+    """etcdctl may be needed to see the member come back."""
+    from .image_programs import copy_from_running_pod
+
+    with suppress(QuorateError):
+        copy_from_running_pod(setup)
 
 
 def stop_before_data_goes(setup: Setup) -> None:

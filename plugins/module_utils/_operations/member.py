@@ -17,6 +17,7 @@ from .._member.datadir import find_data, read_data, set_aside
 from .._member.record import write_record
 from .._member.service import StartWatch
 from .._member.start_stop import (
+    end_pod_process,
     require_no_new_cluster,
     runtime_of,
     set_manifest_aside,
@@ -125,7 +126,7 @@ def restart_member(context: Context, operation: RestartMember) -> Outcome:
     if not context.check_mode:
         undo = (lambda: edit.revert_edits(setup, applied)) if edits else None
         way_back = with_way_back(context, setup, operation.member_id, undo)
-        cycle(context, setup, operation.member_id, operation.allow_downtime, way_back, change)
+        cycle(context, setup, operation.member_id, operation.allow_downtime, way_back, change if edits else None)
     return Outcome(True, diffs=tuple(one.diff() for one in edits))
 
 
@@ -135,14 +136,14 @@ def cycle(
     member_id: str,
     allow_downtime: bool,
     undo: Callable[[], object] | None,
-    change: Callable[[], object] = lambda: None,
+    change: Callable[[], object] | None = None,
 ) -> None:
     """The one restart that all maintenance shares. `undo` takes back what the restart was meant to bring in.
 
     kubelet acts on an edit at once, so a pod gets its `change` while it is stopped.
     """
     is_pod = runtime_of(setup).follows_files
-    if not is_pod:
+    if change and not is_pod:
         change()
     try:
         if is_pod:
@@ -153,10 +154,13 @@ def cycle(
         if undo:
             undo()
         raise
-    stop_etcd(setup)
+    if is_pod and setup.pid and not change:
+        end_pod_process(setup)
+    else:
+        stop_etcd(setup)
     watch = StartWatch(setup)
     try:
-        if is_pod:
+        if change and is_pod:
             change()
         start_etcd(setup)
         _await(context, member_id, watch)

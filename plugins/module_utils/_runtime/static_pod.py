@@ -27,6 +27,8 @@ from .systemd import journal
 _LOG_BYTES = 20000
 # What kubelet gets to end a pod's process, to let go of the pod, and to start one, before it is helped along.
 _END_SECONDS, _LET_GO_SECONDS, _START_SECONDS = 5, 10, 20
+# kubelet first tells its API server of a new pod. Without etcd that takes 34 s to fail, and a restart begins it anew.
+_NEW_POD_SECONDS = 45
 
 
 class StaticPod(Runtime):
@@ -58,12 +60,12 @@ class StaticPod(Runtime):
 
     def start(self) -> None:
         """kubelet may wait minutes to start a container that has failed before, and a restart makes it forget that."""
-        since = time.time()
-        if self.kept_stopped:
+        since, is_new = time.time(), self.kept_stopped
+        if is_new:
             _move(parked_path(self.name), self.name)
             with suppress(OSError):
                 os.rmdir(os.path.dirname(parked_path(self.name)))
-        waiting = attempts(_START_SECONDS, 0.1)
+        waiting = attempts(_NEW_POD_SECONDS if is_new else _START_SECONDS, 0.1)
         if kubelet_process() and not any(self.processes() or self._log_files(since) for _ in waiting):
             restart_kubelet()
 
