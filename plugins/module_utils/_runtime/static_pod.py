@@ -27,8 +27,9 @@ from .systemd import journal
 _LOG_BYTES = 20000
 # What kubelet gets to end a pod's process, to let go of the pod, and to start one, before it is helped along.
 _END_SECONDS, _LET_GO_SECONDS, _START_SECONDS = 5, 10, 20
-# kubelet first tells its API server of a new pod. Without etcd that takes 34 s to fail, and a restart begins it anew.
-_NEW_POD_SECONDS = 45
+# Before it starts a new pod, kubelet has its API server delete the old mirror pod and create another. Without etcd
+# each call takes 34 s to fail. A kubelet that has been restarted makes only the second.
+_NEW_POD_SECONDS = 5
 
 
 class StaticPod(Runtime):
