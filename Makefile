@@ -63,8 +63,8 @@ docs: setup ## Write docs/reference from the modules and the argument specs
 bench: setup ## Time the everyday jobs against their baselines, reruns at scale, and the parsers
 	$(AS_ROOT) $(PYTHON) -m bench jobs scale parsers
 
-bench-size: setup ## Time join, backup and restore with 100 MB and 1 GB, and watch their memory
-	$(AS_ROOT) $(PYTHON) -m bench size
+bench-size: setup ## Time backups and restores against their baselines, and watch memory at 100 MB and 1 GB
+	$(AS_ROOT) $(PYTHON) -m bench backups size
 
 clean: ## Remove labs that a killed run left behind
 	$(AS_ROOT) $(LAB) clean

@@ -140,6 +140,12 @@ unreachable_peers:
   returned: success
   type: list
   elements: str
+backups:
+  description:
+    - The host's part in the backup schedule. C(schedule) is null where it has none, C(timer_runs) says that the timer
+      waits, and C(last_run) has C(started), C(next_due) and C(error).
+  returned: success
+  type: dict
 failure:
   description:
     - With the detail V(journal), why etcd does not serve. It is empty if nothing shows a cause.

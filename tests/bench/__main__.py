@@ -1,4 +1,4 @@
-"""`python -m bench [jobs] [scale] [size] [parsers]`"""
+"""`python -m bench [backups] [jobs] [scale] [size] [parsers]`"""
 
 import argparse
 import os
@@ -6,15 +6,21 @@ import sys
 
 from lab import Lab, programs
 
-from . import jobs, parsers, scale, size
+from . import backups, jobs, parsers, scale, size
 
-PARTS = {"jobs": jobs.measure, "scale": scale.measure, "size": size.measure, "parsers": parsers.measure}
+PARTS = {
+    "backups": backups.measure,
+    "jobs": jobs.measure,
+    "scale": scale.measure,
+    "size": size.measure,
+    "parsers": parsers.measure,
+}
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=PARTS)
-    parser.add_argument("--runs", type=int, default=3, help="the runs behind each median of jobs and scale")
+    parser.add_argument("--runs", type=int, default=3, help="the runs behind each median of backups, jobs and scale")
     arguments = parser.parse_args()
     print(f"etcd {programs.etcd_version('3.5')}, {os.cpu_count()} cores")
     with Lab(keep_bytecode=False) as lab:

@@ -5,6 +5,18 @@ from collections.abc import Sequence
 from lab import Host, Lab, handbuilt
 from lab.shell import in_parallel, run
 
+# Runs on a host. It goes through the gateway, as a process for each value would take minutes.
+_FILL = """
+import base64, http.client, json, os, sys
+gateway = http.client.HTTPConnection("127.0.0.1", 2379)
+for number in range(int(sys.argv[1])):
+    pair = {"key": str(number).encode(), "value": os.urandom(1_000_000)}
+    gateway.request("POST", "/v3/kv/put", json.dumps({k: base64.b64encode(v).decode() for k, v in pair.items()}))
+    reply = gateway.getresponse()
+    assert reply.status == 200, reply.read()
+    reply.read()
+"""
+
 
 def ready_hosts(lab: Lab, count: int, disk: bool = False) -> list[Host]:
     """Hosts with etcd in place and an open SSH connection, as every timed job and baseline starts from."""
@@ -12,6 +24,10 @@ def ready_hosts(lab: Lab, count: int, disk: bool = False) -> list[Host]:
     in_parallel(handbuilt.install, hosts)
     in_parallel(lambda host: ssh(lab, host, "true"), hosts)
     return hosts
+
+
+def fill(host: Host, megabytes: int) -> None:
+    host.run(["python3", "-c", _FILL, str(megabytes)])
 
 
 def ssh(lab: Lab, host: Host, command: str) -> str:

@@ -42,9 +42,8 @@ def measure(lab: Lab, runs: int) -> bool:
         tasks[job] = max(log.read_text().split().count(host.address) for host in hosts)
 
     for _ in range(runs):
-        hosts = ready_hosts(lab, 3)
-        seconds["P"].append(lab.playbook(HERE / "ping.yml").seconds)
-        seconds["S"].append(_script(lab, hosts))
+        for name, taken in baselines(lab).items():
+            seconds[name].append(taken)
 
         hosts = ready_hosts(lab, 5)
         timed("New cluster of 3", "cluster", hosts[:3], etcd_bootstrap_size=3)
@@ -70,6 +69,11 @@ def measure(lab: Lab, runs: int) -> bool:
     print(f"\nS = {script:.1f} s, P = {pings:.1f} s, medians of {runs} runs")
     table(rows)
     return all(held)
+
+
+def baselines(lab: Lab) -> dict[str, float]:
+    hosts = ready_hosts(lab, 3)
+    return {"P": lab.playbook(HERE / "ping.yml").seconds, "S": _script(lab, hosts)}
 
 
 def _script(lab: Lab, hosts: Sequence[Host]) -> float:

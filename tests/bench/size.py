@@ -7,24 +7,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from lab import Host, Lab, etcd
+from lab import Host, Lab, etcd, store
 
-from .common import ready_hosts, table
+from .common import fill, ready_hosts, table
 
 SIZES = (100, 1000)
 MEMORY_LIMIT = 100
-
-# Runs on a host. It goes through the gateway, as a process for each value would take minutes.
-_FILL = """
-import base64, http.client, json, os, sys
-gateway = http.client.HTTPConnection("127.0.0.1", 2379)
-for number in range(int(sys.argv[1])):
-    pair = {"key": str(number).encode(), "value": os.urandom(1_000_000)}
-    gateway.request("POST", "/v3/kv/put", json.dumps({k: base64.b64encode(v).decode() for k, v in pair.items()}))
-    reply = gateway.getresponse()
-    assert reply.status == 200, reply.read()
-    reply.read()
-"""
 
 
 def measure(lab: Lab, runs: int) -> bool:
@@ -46,7 +34,9 @@ def measure(lab: Lab, runs: int) -> bool:
 def _at_size(lab: Lab, megabytes: int) -> dict[str, tuple[float, float, float]]:
     hosts = ready_hosts(lab, 2, disk=True)
     lab.playbook("cluster", {"etcd": hosts[:1]}, vars={"etcd_bootstrap_size": 1, "etcd_tls": "disabled"})
-    hosts[0].run(["python3", "-c", _FILL, str(megabytes)])
+    fill(hosts[0], megabytes)
+    bucket = store.minio(*lab.add("store", disk=True))
+    store.offer_restic(hosts)
     with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
         results = {
             "join": _watched(lab, "cluster", hosts),
@@ -55,6 +45,10 @@ def _at_size(lab: Lab, megabytes: int) -> dict[str, tuple[float, float, float]]:
             "status, without them": _watched(lab, "status", hosts, etcd_verify_data=False),
             "backup, fetched": _watched(lab, "backup", hosts, etcd_backup_fetch=folder),
         }
+        results["backup, off-site"] = _watched(lab, "backup", hosts, **bucket.variables)
+        results["verify_backup, from there"] = _watched(
+            lab, "verify_backup", hosts, **bucket.variables, etcd_restore_backup="latest"
+        )
         snapshot, cluster_id = str(next(Path(folder).iterdir())), etcd.status(hosts[0]).cluster_id
         results["restore"] = _watched(
             lab, "restore", hosts, etcd_restore_from=snapshot, etcd_restore_confirm=cluster_id

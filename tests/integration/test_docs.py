@@ -23,8 +23,8 @@ def test_every_link_leads_somewhere():
 
 @pytest.mark.slow
 def test_every_example_runs(lab, tmp_path):
-    # tests/kubeadm follows the page on kubeadm.
-    assert {*PAGES, "kubeadm"} == {page.stem for page in ROOT.glob("docs/how-to/*.md")}
+    # These two pages have tests of their own.
+    assert {*PAGES, "kubeadm", "off-site-backups"} == {page.stem for page in ROOT.glob("docs/how-to/*.md")}
     hosts, clone = boot(lab, 3), tmp_path / "clone"
     subprocess.run(["git", "clone", "--quiet", ROOT, clone], check=True)
     (inventory,) = blocks("README.md", "ini")

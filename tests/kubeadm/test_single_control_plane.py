@@ -1,8 +1,9 @@
 """One real kubeadm control plane that is in trouble, and the page for people who come from kubeadm."""
 
 import pytest
-from lab import control_plane, etcd, wait_until
+from lab import control_plane, etcd, store, wait_until
 from support.advice import run_fix, status
+from support.backups import SELDOM, fire, result_of
 from support.clusters import refusal, set_aside
 from support.pages import blocks, reader_of
 from support.stacked import MANIFESTS, assert_moved, assert_whole, control_planes, pid_of, while_stopped
@@ -98,3 +99,20 @@ def test_every_command_of_the_page_runs(lab, tmp_path):
             script = script.replace("SNAPSHOT", next((tmp_path / "snapshots").iterdir()).name)
         follow(script)
     assert_moved([server], hosts[1:])
+
+
+def test_a_stacked_member_has_the_schedule_and_comes_back_from_the_repository(lab):
+    (server,) = control_planes(lab, 1, "store")
+    host, bucket = server.host, store.minio(lab["store"])
+    store.offer_restic([host])
+    lab.playbook("cluster", {"etcd": [host]}, vars={**bucket.variables, "etcd_backup_schedule": SELDOM})
+    assert fire(host) == []
+    assert bucket.restic("dump", "latest", "/ca.key") == host.read("/etc/kubernetes/pki/etcd/ca.key")
+    server.create_configmap("newer")
+    latest, pid = {**bucket.variables, "etcd_restore_backup": "latest"}, pid_of(host, "etcd")
+    assert result_of(lab, "verify_backup", [host], **latest)[0]["verified_backup"]["keys"] > 100
+    assert pid_of(host, "etcd") == pid
+    lab.playbook("restore", {"etcd": [host]}, vars={**latest, "etcd_restore_confirm": etcd.status(host).cluster_id})
+    assert_whole([server])
+    assert server.get_configmap("newer") is None
+    assert fire(host) == []

@@ -113,8 +113,12 @@ class Host:
 
     def offer(self, version: str) -> None:
         """Let apt see Debian's packages of this etcd version too."""
-        repository = programs.on_host(programs.etcd_packages(version))
-        self.write(f"/etc/apt/sources.list.d/etcd-{version}.list", f"deb [trusted=yes] file:{repository} ./\n")
+        self.offer_packages(programs.etcd_packages(version))
+
+    def offer_packages(self, repository: Path) -> None:
+        """Let apt see one of the repositories that `programs` makes."""
+        source = f"deb [trusted=yes] file:{programs.on_host(repository)} ./\n"
+        self.write(f"/etc/apt/sources.list.d/{repository.name}.list", source)
         self.run(["apt-get", "update"])
 
     def power_off(self) -> None:

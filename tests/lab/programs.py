@@ -122,6 +122,35 @@ def container_runtime() -> Path:
     return cache.folder("programs/containers", build)
 
 
+def restic_packages() -> Path:
+    """An apt repository with Debian 12's restic."""
+
+    def build(folder: Path) -> None:
+        debian.download("bookworm", ["restic"], folder)
+        debian.write_index(folder)
+
+    return cache.folder("programs/apt-restic", build)
+
+
+def restic() -> Path:
+    """The same restic, as a program."""
+    packages = sorted(restic_packages().glob("*.deb"))
+    return cache.folder("programs/restic", lambda folder: debian.extract_programs(packages, folder)) / "restic"
+
+
+def minio() -> Path:
+    """MinIO, an S3 server."""
+
+    def build(folder: Path) -> None:
+        if _copy_from_user("minio", folder):
+            return
+        if not shutil.which("micromamba"):
+            raise LabError("MinIO comes from conda-forge. Install micromamba, or set QUORATE_PROGRAMS.")
+        _copy_from_conda(["minio-server"], ("minio",), folder)
+
+    return cache.folder("programs/minio", build) / "minio"
+
+
 def _copy_from_user(name: str, folder: Path) -> bool:
     supplied = os.environ.get("QUORATE_PROGRAMS")
     if not supplied or not Path(supplied, name).is_dir():

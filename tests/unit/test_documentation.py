@@ -13,11 +13,17 @@ import yaml
 from ansible.module_utils.basic import FILE_COMMON_ARGUMENTS
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.module_utils.common.parameters import DEFAULT_TYPE_VALIDATORS
+from ansible_collections.quorate.etcd.plugins.module_utils._model.backups import Schedule
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.options import CHOICES, Options, variable_of
 from lab.checkout import ROOT
 
 MODULES = sorted(path.stem for path in ROOT.glob("plugins/modules/[!_]*.py"))
-SECRETS = {"etcd_ca_key", "etcd_auth_password"}
+SECRETS = {
+    "etcd_ca_key": "str",
+    "etcd_auth_password": "str",
+    "etcd_backup_password": "str",
+    "etcd_backup_environment": "raw",
+}
 
 
 def specs(role):
@@ -70,9 +76,10 @@ def test_each_playbook_is_an_entry_point():
 
 def test_the_argument_specs_are_the_options():
     options = {variable_of(item.name): getattr(Options(), item.name) for item in dataclasses.fields(Options)}
-    assert set(VARIABLES) == set(options) | SECRETS
-    for name in SECRETS:
-        assert (set(VARIABLES[name]), VARIABLES[name]["type"]) == ({"description", "type"}, "str")
+    options |= {"etcd_backup_dir": Schedule.folder, "etcd_backup_keep": Schedule.keep}
+    assert set(VARIABLES) == {*options, *SECRETS}
+    for name, kind in SECRETS.items():
+        assert (set(VARIABLES[name]), VARIABLES[name]["type"]) == ({"description", "type"}, kind)
     for name, default in options.items():
         unset = default in ("", (), {}) or name.endswith("_port") or name == "etcd_timeout"
         assert VARIABLES[name].get("default") == (None if unset else default), name

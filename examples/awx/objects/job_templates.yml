@@ -99,9 +99,28 @@
         variable: etcd_backup_fetch
         type: text
         required: false
+      - question_name: A new schedule for the members' timers, such as daily, or none
+        variable: etcd_backup_schedule
+        type: text
+        required: false
+
+- name: etcd verify_backup
+  description: Prove that a backup restores
+  playbook: verify_backup.yml
+  job_slice_count: 1
+  survey_enabled: true
+  survey_spec:
+    name: etcd verify_backup
+    description: ""
+    spec:
+      - question_name: The backup's name, or latest
+        variable: etcd_restore_backup
+        type: text
+        default: latest
+        required: true
 
 - name: etcd restore
-  description: Rebuild the cluster from a snapshot or a survivor
+  description: Rebuild the cluster from a backup, a snapshot file or a survivor
   playbook: restore.yml
   job_slice_count: 1
   ask_job_type_on_launch: true
@@ -110,7 +129,11 @@
     name: etcd restore
     description: ""
     spec:
-      - question_name: A snapshot file in a mounted folder
+      - question_name: A backup's name, or latest
+        variable: etcd_restore_backup
+        type: text
+        required: false
+      - question_name: Or a snapshot file in a mounted folder
         variable: etcd_restore_from
         type: text
         required: false

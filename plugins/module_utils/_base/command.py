@@ -6,10 +6,15 @@ import os
 import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
+from typing import IO
 
 from .errors import QuorateError
 
 _SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+
+class CommandTimeoutError(QuorateError):
+    pass
 
 
 def which(name: str, *folders: str) -> str:
@@ -24,6 +29,8 @@ def run(
     env: Mapping[str, str] | None = None,
     stdin: str = "",
     timeout: float | None = 120,
+    cwd: str | None = None,
+    output: IO[bytes] | None = None,
 ) -> subprocess.CompletedProcess[str]:
     """Run `argv`. etcd's own variables are not inherited: its tools refuse one that repeats a flag."""
     program = which(argv[0])
@@ -34,16 +41,18 @@ def run(
         done = subprocess.run(
             [program, *argv[1:]],
             input=stdin,
-            capture_output=True,
+            stdout=output or subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            cwd=cwd,
             encoding="utf-8",
             errors="replace",
             env={**inherited, "LC_ALL": "C.UTF-8", **(env or {})},
             timeout=timeout,
         )
     except subprocess.TimeoutExpired:
-        raise QuorateError(f"`{' '.join(argv)}` did not end within {timeout} s.") from None
+        raise CommandTimeoutError(f"`{' '.join(argv)}` did not end within {timeout} s.") from None
     except OSError as error:
         raise QuorateError(f"{program} cannot be run: {error.strerror}.") from None
     if check and done.returncode:
-        raise QuorateError(f"`{' '.join(argv)}` failed: {(done.stderr or done.stdout).strip()[-2000:]}")
+        raise QuorateError(f"`{' '.join(argv)}` failed: {(done.stderr or done.stdout or '').strip()[-2000:]}")
     return done

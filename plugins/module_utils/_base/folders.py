@@ -10,3 +10,12 @@ STATE_FOLDER = "/var/lib/quorate-etcd"
 MANIFEST_FOLDER = "/etc/kubernetes/manifests"
 # While a pod is kept stopped, its manifest is in a folder of that name beside kubelet's.
 PARKED_SUFFIX = ".held"
+
+
+def schedule_folder(service: str) -> str:
+    """The backup schedule's settings, passwords and program, for root alone."""
+    return f"{STATE_FOLDER}/backup/{service}"
+
+
+def credentials_path(service: str) -> str:
+    return f"{schedule_folder(service)}/credentials.json"

@@ -78,11 +78,13 @@ class Client:
         request = {"action": "DEACTIVATE", "memberID": _decimal(alarm.member_id), "alarm": alarm.kind}
         self._link.change("Maintenance/Alarm", request)
 
-    def count(self, prefix: str = "", *, serializable: bool = False) -> int:
+    def count(self, prefix: str = "", *, serializable: bool = False, revision: int = 0) -> int:
         start = prefix.encode()
         # No UTF-8 text ends in the byte 255. Two zero bytes are etcd's way to say "all keys".
         key, end = (start, start[:-1] + bytes([start[-1] + 1])) if start else (b"\0", b"\0")
         request = {"key": _base64(key), "range_end": _base64(end), "count_only": True, "serializable": serializable}
+        if revision:
+            request["revision"] = str(revision)
         return int(self._link.read("KV/Range", request).get("count", 0))
 
     def get(self, key: str, *, serializable: bool = False) -> bytes | None:

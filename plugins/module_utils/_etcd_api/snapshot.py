@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import os
+from dataclasses import replace
 
 from .._base.errors import QuorateError
 from .._base.outcome import Diff, Outcome
+from .._model.backups import snapshot_name
 from .._model.cluster import Cluster, Member
 from .._model.connection import Connection
 from .._model.match import normal_id
@@ -14,9 +16,15 @@ from .._model.quorum import sick_voters
 from .._model.versions import minor
 from . import snapshot_folder
 from .client import Client
+from .connect import connect
+from .errors import EtcdError
+from .snapshot_facts import snapshot_facts
 from .snapshot_file import verified_sha256
 from .survey import v2_keys
 from .watch import ClusterWatch
+
+# The gateway sends a snapshot as JSON, which is several times slower. From this size on etcdctl is worth its start.
+_LARGE = 16 << 20
 
 
 def take_snapshot(
@@ -29,7 +37,7 @@ def take_snapshot(
     allow_v2_loss: bool = False,
     check_mode: bool = False,
 ) -> Outcome:
-    """The snapshot holds every write up to the returned `revision`, and may hold later ones."""
+    """The snapshot holds every write up to the returned `revision`."""
     if keep < 1:
         raise QuorateError(f"Keeping {keep} snapshots would delete the new one too. Keep at least 1.")
     if not folder:
@@ -40,7 +48,7 @@ def take_snapshot(
     source = _source(cluster, normal_id(member_id) if member_id else "")
     doubt = _doubt(cluster, source)
     warnings = (*doubt, *_v2_warnings(connection, source, allow_v2_loss))
-    name = snapshot_folder.snapshot_name(cluster.id, with_quorum=not doubt)
+    name = snapshot_name(cluster.id, with_quorum=not doubt)
     path = os.path.join(folder, name)
     size, sha256, revision = source.db_size, "", source.revision
     if not check_mode:
@@ -50,7 +58,8 @@ def take_snapshot(
         with watch.client(source) as client:
             # etcd streams its local store, however stale. This read makes the member current, or fails.
             revision = revision if doubt else client.revision()
-            size, sha256 = _save(client, source, path)
+            size, sha256 = _save(connection, client, source, path)
+        revision = max(revision, snapshot_facts(path).revision)
     pruned = snapshot_folder.outdated(folder, name, cluster.id, with_quorum=not doubt, keep=keep)
     for old in () if check_mode else pruned:
         with contextlib.suppress(FileNotFoundError):
@@ -104,12 +113,21 @@ def _v2_warnings(connection: Connection, source: Member, allowed: bool) -> tuple
     return (cause,)
 
 
-def _save(client: Client, source: Member, path: str) -> tuple[int, str]:
+def _stream(connection: Connection, client: Client, source: Member, path: str) -> None:
+    if connection.transport == "auto" and client.transport == "gateway" and source.db_size > _LARGE:
+        # Whatever stops etcdctl, the gateway has just been seen to work.
+        with contextlib.suppress(EtcdError), connect(replace(connection, transport="etcdctl"), source.endpoint) as fast:
+            fast.snapshot(path)
+            return
+    client.snapshot(path)
+
+
+def _save(connection: Connection, client: Client, source: Member, path: str) -> tuple[int, str]:
     """Returns the file's size and SHA-256."""
     folder = os.path.dirname(path)
     try:
         with snapshot_folder.partial_file(folder) as partial:
-            client.snapshot(partial)
+            _stream(connection, client, source, partial)
             try:
                 sha256 = verified_sha256(partial)
             except QuorateError:
@@ -119,4 +137,6 @@ def _save(client: Client, source: Member, path: str) -> tuple[int, str]:
             snapshot_folder.publish(partial, path)
         return os.path.getsize(path), sha256
     except OSError as error:
-        raise QuorateError(f"No snapshot can be written to {folder}: {error.strerror}. Give another folder.") from None
+        raise QuorateError(
+            f"No snapshot can be written to {folder}: {error.strerror}. Fix this, or give another folder."
+        ) from None

@@ -1,4 +1,4 @@
-"""The folder that snapshots are kept in: their names, the room for one more, and which to let go."""
+"""The folder that snapshots are kept in: the room for one more, and which to let go."""
 
 from __future__ import annotations
 
@@ -10,18 +10,12 @@ import shutil
 import tempfile
 import time
 from collections.abc import Iterator
-from datetime import datetime, timezone
 
 from .._base.errors import QuorateError
 
 _PARTIAL = ".etcd-snapshot-partial-"
 # The folder often shares a disk with etcd, which allocates its log 64 MB at a time.
 _RESERVE = 128 * 2**20
-
-
-def snapshot_name(cluster_id: str, *, with_quorum: bool) -> str:
-    moment = datetime.now(timezone.utc).strftime("%Y%m%dT%H%M%S.%fZ")
-    return f"etcd-{cluster_id}-{moment}{_ending(with_quorum)}"
 
 
 def outdated(folder: str, newest: str, cluster_id: str, *, with_quorum: bool, keep: int) -> list[str]:
@@ -32,7 +26,7 @@ def outdated(folder: str, newest: str, cluster_id: str, *, with_quorum: bool, ke
     return [os.path.join(folder, name) for name in rivals[keep - 1 :]]
 
 
-def check_space(folder: str, size: int) -> None:
+def check_space(folder: str, size: int, needer: str = "The snapshot") -> None:
     nearest = folder
     while not os.path.lexists(nearest):
         nearest = os.path.dirname(nearest)
@@ -41,7 +35,7 @@ def check_space(folder: str, size: int) -> None:
     free = shutil.disk_usage(nearest).free
     if free < size + _RESERVE:
         raise QuorateError(
-            f"{folder} has {free >> 20} MiB free. The snapshot needs {(size >> 20) + 1} MiB, and {_RESERVE >> 20} MiB "
+            f"{folder} has {free >> 20} MiB free. {needer} needs {(size >> 20) + 1} MiB, and {_RESERVE >> 20} MiB "
             "must stay free for etcd. Make room, or give a folder on another disk."
         )
 

@@ -4,16 +4,12 @@ from __future__ import annotations
 
 import os
 import shutil
-import socket
-import subprocess
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
 
 from .._base.command import run, which
 from .._base.digest import sha256_of
 from .._base.errors import QuorateError
 from .._base.outcome import Outcome, did
-from .._base.poll import attempts
 from .._etcd_api.snapshot_file import verified_sha256
 from .._etcd_api.survey import survey
 from .._model.cluster import Member
@@ -22,16 +18,24 @@ from .._model.initial_cluster import initial_cluster
 from .._model.node import Data
 from .datadir import log_folder, require_space
 from .ownership import hand_to
-from .service import telling_lines
+from .scratch_etcd import ask_scratch_etcd, free_addresses
 
 # More revisions than a busy cluster makes in weeks, so that no client sees the revision go back.
 REVISION_BUMP = 1_000_000_000
 
 
 def restore_snapshot(
-    snapshot: str, target: str, *, name: str, peer_urls: Sequence[str], token: str, tools: str = "", owner: str = ""
+    snapshot: str,
+    target: str,
+    *,
+    name: str,
+    peer_urls: Sequence[str],
+    token: str,
+    tools: str = "",
+    owner: str = "",
+    is_drill: bool = False,
 ) -> Outcome:
-    """Create the data directory `target`. It appears whole or not at all."""
+    """Create the data directory `target`. It appears whole or not at all. In a drill it keeps its revision."""
     verified_sha256(snapshot)
     require_space(target, os.path.getsize(snapshot), "the restored database")
     tool = which("etcdutl", tools) or which("etcdctl", tools)
@@ -44,7 +48,7 @@ def restore_snapshot(
             f"{tool} cannot restore a snapshot: from etcd 3.6 only etcdutl does. Put the etcdutl of this etcd's "
             "release into /usr/local/bin, and run again."
         )
-    can_bump = "--bump-revision" in usage
+    can_bump = "--bump-revision" in usage and not is_drill
     unfinished = f"{target}.unfinished"
     shutil.rmtree(unfinished, ignore_errors=True)
     command += [
@@ -60,7 +64,8 @@ def restore_snapshot(
         for folder, _, names in os.walk(unfinished) if owner else ():
             for path in (folder, *(os.path.join(folder, entry) for entry in names)):
                 hand_to(path, owner)
-        os.sync()
+        if not is_drill:
+            os.sync()
         os.rename(unfinished, target)
     finally:
         shutil.rmtree(unfinished, ignore_errors=True)
@@ -92,37 +97,15 @@ def snapshot_from_data(data: Data, binary: str, scratch: str, wait: float) -> st
 
 
 def _replay(binary: str, copy: str, wait: float) -> None:
-    client, peer = _free_urls()
-    command = [
-        binary,
-        f"--data-dir={copy}",
-        "--force-new-cluster",
-        f"--listen-client-urls={client}",
-        f"--advertise-client-urls={client}",
-        f"--listen-peer-urls={peer}",
-        f"--quota-backend-bytes={1 << 36}",
-    ]
-    with open(f"{copy}/log", "w+", encoding="utf-8", errors="replace") as log:
-        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env={})
-        try:
-            for _ in attempts(wait, 0.1):
-                if process.poll() is not None:
-                    break
-                with suppress(QuorateError):
-                    # A member publishes its client URL through the log, behind every entry that was committed.
-                    members = survey(Connection(endpoints=(), timeout=1), peer_urls=(peer,)).members
-                    if len(members) == 1 and client in members[0].client_urls:
-                        return
-        finally:
-            process.terminate()
-            process.wait()
-        log.seek(0)
-        raise QuorateError(f"A copy of this member's data does not start: {telling_lines(log.read().splitlines())}")
+    client, peer = (f"http://{address}" for address in free_addresses(2))
 
+    def require_applied() -> None:
+        # A member publishes its client URL through the log, behind every entry that was committed.
+        members = survey(Connection(endpoints=(), timeout=1), peer_urls=(peer,)).members
+        if len(members) != 1 or client not in members[0].client_urls:
+            raise QuorateError("The log is not applied yet.")
 
-def _free_urls() -> list[str]:
-    with ExitStack() as stack:
-        probes = [stack.enter_context(socket.socket()) for _ in range(2)]
-        for probe in probes:
-            probe.bind(("127.0.0.1", 0))
-        return [f"http://127.0.0.1:{probe.getsockname()[1]}" for probe in probes]
+    try:
+        ask_scratch_etcd(binary, copy, client, peer, ["--force-new-cluster"], require_applied, wait)
+    except QuorateError as error:
+        raise QuorateError(f"A copy of this member's data does not start: {error}") from None

@@ -28,6 +28,11 @@ def all_agree(cluster: Cluster) -> bool:
     return bool(cluster.voters) and len(agreeing(cluster)) == len(cluster.voters)
 
 
+def trusted_source(cluster: Cluster, preferred: Member) -> Member:
+    """The member to take a snapshot from: `preferred`, unless a majority is known and it is not of it."""
+    return preferred if preferred in agreeing(cluster) else next(iter(agreeing(cluster)), preferred)
+
+
 def _disagree(one: Member, other: Member) -> bool:
     same_basis = one.data_hash.partition("/")[0] == other.data_hash.partition("/")[0]
     return bool(one.data_hash and other.data_hash) and same_basis and one.data_hash != other.data_hash

@@ -43,6 +43,7 @@ ErrorCode = Literal[
 WarningCode = Literal[
     "apiserver-other-cluster",
     "apiserver-stopped",
+    "backup-stale",
     "ca-expiry",
     "cannot-start",
     "certificate-expiry",

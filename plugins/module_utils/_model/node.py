@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal
 
+from .backups import HostBackups
 from .cluster import Cluster
 from .lock import Lock
 from .record import Record
@@ -90,6 +91,7 @@ class Node:
     # The cluster as this host sees it, or None with the reason in `cluster_error`.
     cluster: Cluster | None = None
     cluster_error: str = ""
+    backups: HostBackups = field(default_factory=HostBackups)
     # The rest is read on request only.
     v2_keys: int | None = None
     # Members' peer URLs to which this host cannot connect.

@@ -17,7 +17,7 @@ class Removal:
 
 @dataclass(frozen=True)
 class Restore:
-    # The snapshot's SHA-256, or "survivor".
+    # The snapshot's SHA-256, "backup:" and a backup's name, or "survivor".
     source: str
     # What etcd_restore_confirm said.
     replaces: str

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import time
+from dataclasses import replace
 
+from .._base.folders import schedule_folder
 from .._base.outcome import Outcome
 from .._member.lock import read_lock
-from .._model.operations.observe import ObserveApiServer, ObserveHost, SurveyCluster
+from .._model.operations.observe import BackupQuestions, ObserveApiServer, ObserveHost, SurveyCluster
 from .context import Context
 from .table import handles
 
@@ -25,6 +28,13 @@ def observe_host(context: Context, operation: ObserveHost) -> Outcome:
         details=operation.details,
         compare_data=operation.compare_data,
     )
+    # Most runs ask nothing about backups, and a host compiles what it imports at every call.
+    if operation.backups != BackupQuestions() or os.access(schedule_folder(node.setup.service), os.R_OK):
+        from .._backup.observe import observe_backups
+        from .._backup.schedule_files import given_repository
+
+        backups = observe_backups(node, local, given_repository(context.secrets), operation.backups)
+        node = replace(node, backups=backups)
     return Outcome(values={"node": node, "clock": time.time()})
 
 

@@ -24,6 +24,7 @@ from .._member.ownership import hand_to
 from .._member.rebuild import restore_snapshot, snapshot_from_data
 from .._member.start_stop import set_starts_at_boot, stop_before_data_goes, stop_etcd
 from .._member.unpack import unpack_once
+from .._model.backups import Backup
 from .._model.node import Data
 from .._model.operations.restore import (
     ActivateRestore,
@@ -56,7 +57,9 @@ def stage_restore(context: Context, operation: StageRestore) -> Outcome:
         return Outcome()
     scratch = _empty_scratch(setup, data_dir)
     try:
-        if not source:
+        if operation.backup:
+            source = _snapshot_of(context, operation.backup, scratch)
+        elif not source:
             old = _old_data(context, setup, operation.set_aside_of)
             if setup.pid or not old.exists:
                 raise QuorateError("The survivor is running again, or has no data. Run again, to have it looked at.")
@@ -74,6 +77,17 @@ def stage_restore(context: Context, operation: StageRestore) -> Outcome:
     except (QuorateError, OSError):
         shutil.rmtree(scratch, ignore_errors=True)
         raise
+
+
+def _snapshot_of(context: Context, backup: Backup, scratch: str) -> str:
+    from .._backup.off_site import download
+    from .._backup.schedule_files import given_repository
+
+    repository = given_repository(context.secrets)
+    if not (backup.restic_id and repository):
+        return backup.path
+    download(repository, backup, f"{scratch}/{backup.name}")
+    return f"{scratch}/{backup.name}"
 
 
 @handles(TrySurvivorCopy)

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     # Ansible ships the files that it sees imported. Each is compiled on the host only if a step uses it.
     from . import (  # noqa: F401
         apiserver,
+        backup,
         checks,
         install,
         join,

@@ -9,6 +9,7 @@ from ...module_utils._model.findings import ERROR, WARNING, ErrorCode, Finding, 
 from .placement import Placement
 from .recovery import can_regain_quorum
 from .rules.apiservers import of_server
+from .rules.backups import of_backups
 from .rules.certificates import of_certificates, of_other_certificates
 from .rules.cluster import of_cluster
 from .rules.files import of_files
@@ -50,6 +51,7 @@ def find(world: World, placement: Placement, with_servers: bool = False) -> list
         found += of_certificates(world, placement, placed)
         found += of_other_certificates(world, placement, placed)
     found += of_settings(world, placement)
+    found += of_backups(world, placement)
     for server in world.servers if with_servers and placement.cluster.id else ():
         found += of_server(world, placement, server)
     errors = [finding for finding in dict.fromkeys(found) if finding.severity == ERROR]

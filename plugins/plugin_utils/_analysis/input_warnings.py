@@ -12,7 +12,7 @@ from .world import Host
 
 _VARIABLES = (
     *(variable_of(item.name) for item in dataclasses.fields(Options)),
-    *("etcd_ca_key", "etcd_auth_password"),
+    *("etcd_ca_key", "etcd_auth_password", "etcd_backup_password", "etcd_backup_environment"),
 )
 # Other roles' variables, such as kubespray's etcd_cert_dir and etcd_client_url, are less alike than this.
 _ALIKE = 0.88

@@ -8,15 +8,18 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-import yaml
 from ansible.module_utils.parsing.convert_bool import boolean
 
 from ...module_utils._base.errors import QuorateError
+from ...module_utils._base.masking import without_url_logins
 from ...module_utils._base.urls import normal_host
+from ...module_utils._model.backups import NONE
 from ...module_utils._model.cluster import NAME_PATTERN
 from ...module_utils._model.services import short_name, unit_name
 from ...module_utils._model.setting_values import spell_settings, without_secrets
 from . import pki
+from .assignments import pairs_in
+from .repository import LOCATION, repository_secret
 
 
 @dataclass(frozen=True)
@@ -61,10 +64,15 @@ class Options:
     report_file: str = ""
     remove: tuple[str, ...] = ()
     replace: tuple[str, ...] = ()
-    backup_dir: str = "/var/backups/etcd"
-    backup_keep: int = 7
+    # Where these two are unset, the schedule's count, and then the defaults.
+    backup_dir: str = ""
+    backup_keep: int = 0
+    backup_schedule: str = ""
+    # Without its login.
+    backup_repository: str = ""
     backup_fetch: str = ""
     restore_from: str = ""
+    restore_backup: str = ""
     restore_survivor: str = ""
     restore_confirm: tuple[str, ...] = ()
     restore_allow_loss: bool = False
@@ -93,6 +101,8 @@ _FORMS = {
     "name": (NAME_PATTERN, "a name with no blank, comma or equals sign"),
     "version": (r"3\.\d+(\.\d+)?", "a version such as 3.5 or 3.5.30"),
     "archive_checksum": (r"[0-9a-f]{64}", "a SHA-256 in hexadecimal"),
+    "backup_schedule": (r"[\w*][\w*:,./~+ -]*", "a systemd calendar expression, such as `daily` or `*-*-* 00/6:00`"),
+    "backup_repository": LOCATION,
     "export_cluster": _LABEL,
     "export_namespace": _LABEL,
     **dict.fromkeys(("config_file", "data_dir", "tls_dir", "backup_dir", "apiserver_config_file"), _HOST_PATH),
@@ -108,12 +118,12 @@ _RANGES = {
 }
 _TIDY: dict[str, Callable[[str], str]] = {
     "address": normal_host,
+    "backup_schedule": lambda text: NONE if text.lower() == NONE else " ".join(text.strip("\"'").split()),
+    "backup_repository": lambda text: NONE if text.lower() == NONE else without_url_logins(text),
     "service": lambda text: short_name(unit_name(text)),
     "version": lambda text: text.lstrip("v"),
     "archive_checksum": lambda text: text.lower().rpartition("sha256:")[2],
 }
-_ASSIGNMENT = re.compile(r"(?:export\s+)?(\w+)\s*=\s*(.*)")
-_QUOTED = re.compile(r"""(?:'([^']*)'|"((?:[^"\\]|\\.)*)")(?:\s+#.*)?""")
 _MANAGED = re.compile(r"ETCD_(FORCE_NEW_CLUSTER|INITIAL_CLUSTER|INITIAL_CLUSTER_STATE|DISCOVERY.*)")
 
 
@@ -135,6 +145,8 @@ def options_from(lookup: Callable[[str], Any]) -> Options:
     named = re.search(r"etcd-v(3\.\d+\.\d+)[^/]*$", str(values.get("archive", "")))
     options = Options(**{"version": named.group(1), **values} if named else values)
     _check_together(options, str(lookup("etcd_ca_key") or ""), bool(lookup("etcd_auth_password")))
+    # Its variables are checked here with the others.
+    repository_secret(lookup)
     return options
 
 
@@ -184,11 +196,7 @@ def _text(name: str, given: Any) -> str:
 
 
 def _settings(given: Any) -> dict[str, str | None]:
-    if isinstance(given, str):
-        given = _settings_in(given.lstrip("\ufeff"))
-    if not isinstance(given, Mapping):
-        raise QuorateError("Give a dictionary, its JSON or YAML text, or one KEY=value a line.")
-    settings = spell_settings(given)
+    settings = spell_settings(pairs_in(given))
     for key, value in settings.items():
         if value and without_secrets(key, value) != value:
             raise QuorateError(f"{key} holds a password, which a verbose run would print. Set it with etcd_config.")
@@ -196,27 +204,6 @@ def _settings(given: Any) -> dict[str, str | None]:
         if unwanted and (value is not None or key.startswith("ETCD_INITIAL")):
             raise QuorateError(f"{key} decides the membership, which this collection manages. Take it out.")
     return settings
-
-
-def _settings_in(text: str) -> Any:
-    """Lines as an env file has them, or else YAML."""
-    lines = [line.strip() for line in text.splitlines() if line.strip() and line.strip()[0] not in "#;"]
-    found = [match for match in map(_ASSIGNMENT.fullmatch, lines) if match]
-    if len(found) == len(lines):
-        return {match[1]: _unquoted(match[1], match[2]) for match in found}
-    try:
-        return yaml.safe_load(text)
-    except yaml.YAMLError:
-        return None
-
-
-def _unquoted(key: str, written: str) -> str:
-    if not written.startswith(("'", '"')):
-        return re.split(r"\s#", written, maxsplit=1)[0].rstrip()
-    quoted = _QUOTED.fullmatch(written)
-    if not quoted:
-        raise QuorateError(f'The quotes round the value of {key} do not match. Write it as {key}="value".')
-    return quoted[1] if quoted[2] is None else re.sub(r'\\([\\"$`])', r"\1", quoted[2])
 
 
 def _check_together(options: Options, ca_key: str, has_password: bool) -> None:

@@ -9,8 +9,9 @@ from ...module_utils._model.cluster import Cluster, Member, client_endpoints
 from ...module_utils._model.data_hashes import all_agree, differing, disputed
 from ...module_utils._model.findings import Finding
 from . import pki, trust
+from .backup_report import backup_lines
 from .placement import Placement
-from .wording import counted
+from .wording import counted, in_bytes
 
 REPORT_FORMAT = 1
 
@@ -46,6 +47,7 @@ def table_lines(result: dict[str, Any]) -> list[str]:
             state = "has quorum"
         lines.append(f"The cluster {result['cluster_id']} {state}.")
         lines += ["All voters have the same data."] if result["data_agrees"] and len(result["members"]) > 1 else []
+    lines += backup_lines(result)
     return lines + [
         f"{one['severity'].upper()} {one['host']}: {one['cause']} {one['remedy']}" for one in result["findings"]
     ]
@@ -97,7 +99,7 @@ def _row(member: dict[str, Any]) -> list[str]:
     size = member["db_size"]
     cells = [
         *(member[key] for key in ("name", "host", "id", "role", "health", "version")),
-        f"{size / 1e6:.1f} MB" if size >= 1e6 else f"{size / 1e3:.0f} kB" if size else "",
+        in_bytes(size) if size else "",
         "" if member["raft_lag"] is None else str(member["raft_lag"]),
         member["certificate_expires"],
     ]

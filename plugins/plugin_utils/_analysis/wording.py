@@ -12,3 +12,13 @@ def listed(names: Iterable[str]) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def duration(seconds: float) -> str:
+    units = (("day", 86400), ("hour", 3600))
+    unit, length = next((pair for pair in units if seconds >= 2 * pair[1]), ("minute", 60))
+    return counted(max(int(seconds // length), 0), unit)
+
+
+def in_bytes(size: int) -> str:
+    return f"{size / 1e6:.1f} MB" if size >= 1e6 else f"{size / 1e3:.0f} kB"

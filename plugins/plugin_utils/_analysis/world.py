@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from ...module_utils._base.errors import QuorateError
 from ...module_utils._model.apiserver import ApiServer
+from ...module_utils._model.backups import Backup, RepositoryListing
 from ...module_utils._model.cluster import Cluster, Member
 from ...module_utils._model.lock import Lock
 from ...module_utils._model.node import Node
@@ -57,6 +58,10 @@ class SnapshotFile:
     # Both are known from the name that `backup` gives. For any other file, the time is that of its last change.
     cluster_id: str = ""
     taken: float = 0
+    revision: int = 0
+    # For one that is not on the controller: the backup and, unless that is in the repository, the host that has it.
+    backup: Backup | None = None
+    holder: str = ""
 
 
 @dataclass(frozen=True)
@@ -93,6 +98,10 @@ class World:
     may_ask_for_hashes: bool = False
     # `fresh_ca` with the same key, for a cluster in which only some hosts may have that.
     fresh_ca_kept: str = ""
+    # The SHA-256 of this release's program for the backup timer. Empty where no host has one.
+    backup_program: str = ""
+    # None until a host has looked into the repository.
+    listing: RepositoryListing | None = None
 
     @property
     def servers(self) -> tuple[Host, ...]:
@@ -137,6 +146,14 @@ class NeedCertificates(Exception):
 
 class NeedHashes(Exception):
     """Have this host compare the members' data, and plan again."""
+
+    def __init__(self, host: str) -> None:
+        super().__init__()
+        self.host = host
+
+
+class NeedListing(Exception):
+    """Have this host list the backups in the repository, and plan again."""
 
     def __init__(self, host: str) -> None:
         super().__init__()

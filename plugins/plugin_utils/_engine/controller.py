@@ -12,14 +12,18 @@ from ansible.errors import AnsibleError
 from ...module_utils._base.dispatch import HandlerTable
 from ...module_utils._base.errors import QuorateError
 from ...module_utils._base.files import read_text, write_file
+from ...module_utils._base.folders import credentials_path
 from ...module_utils._etcd_api.snapshot_file import verified_sha256
+from ...module_utils._model.operations.backup import WriteSchedule
 from ...module_utils._model.operations.controller import (
+    BorrowBackupCredentials,
     BorrowCaKey,
     BorrowFile,
     CopyCaKey,
     CopyFile,
     ExportClientFiles,
     FetchSnapshot,
+    InstallSchedule,
     IssueCertificates,
     SettleTrial,
 )
@@ -38,10 +42,12 @@ from . import exports, key_store
 from .batch import OperationBatch
 from .inputs import on_controller
 from .task import TURN
+from .timer_program import timer_program
 
 HANDLERS: HandlerTable[OperationBatch, None] = HandlerTable()
 
 _LARGEST_KEY, _LARGEST_FILE = 16 << 10, 256 << 10
+_CREDENTIALS = "the backup schedule's passwords"
 
 
 @HANDLERS.handles(BorrowCaKey)
@@ -63,6 +69,19 @@ def _read_under_pad(batch: OperationBatch, path: str, size: int) -> bytes:
 @HANDLERS.handles(CopyFile)
 def copy_file(batch: OperationBatch, operation: CopyFile) -> None:
     batch.queue(WritePrivateFile(operation.path), **{operation.path: key_store.get(batch.run, operation.path).hex()})
+
+
+@HANDLERS.handles(BorrowBackupCredentials)
+def borrow_backup_credentials(batch: OperationBatch, operation: BorrowBackupCredentials) -> None:
+    key_store.put(batch.run, _CREDENTIALS, _read_under_pad(batch, credentials_path(operation.service), _LARGEST_KEY))
+
+
+@HANDLERS.handles(InstallSchedule)
+def install_schedule(batch: OperationBatch, operation: InstallSchedule) -> None:
+    program = key_store.scratch_path(batch.run, f"{os.getpid()}.pyz")
+    write_file(program, timer_program(), mode=0o600)
+    inherited = key_store.get(batch.run, _CREDENTIALS).decode() if operation.inherits else ""
+    batch.queue(WriteSchedule(program, operation.schedule, operation.from_variables), inherited=inherited)
 
 
 @HANDLERS.handles(SettleTrial)

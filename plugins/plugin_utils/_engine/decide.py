@@ -16,11 +16,22 @@ from ...module_utils._model.findings import ERROR
 from ...module_utils._model.operations.base import Operation, WithSource
 from ...module_utils._model.operations.lock import AwaitLock, ReleaseLock, TakeLock
 from .._analysis import pki, report
+from .._analysis.backup_report import backup_lines, backup_summary
 from .._analysis.findings import find
 from .._analysis.input_warnings import differing_options, input_warnings
 from .._analysis.options import Options
 from .._analysis.placement import place_hosts
-from .._analysis.world import LEFT_OUT, UNREACHABLE, Host, NeedCertificates, NeedHashes, NeedServers, Refusal, World
+from .._analysis.world import (
+    LEFT_OUT,
+    UNREACHABLE,
+    Host,
+    NeedCertificates,
+    NeedHashes,
+    NeedListing,
+    NeedServers,
+    Refusal,
+    World,
+)
 from .._planning.catalog import make_plan
 from .._planning.consent import with_consents
 from .._planning.steps import Plan, Step, plan_lines
@@ -72,7 +83,9 @@ class _Decision:
             if host.seen
         }
         unreachable = tuple(host.name for host in self.own if host.presence == UNREACHABLE)
-        self.run = replace(run, lock_names=names, unreachable=unreachable, turns=())
+        listings = (host.node.backups.in_repository for host in self.own)
+        listing = next((one for one in listings if one and not one.lacks_restic), run.listing)
+        self.run = replace(run, lock_names=names, unreachable=unreachable, turns=(), listing=listing)
         self.ca_key = pki.new_key()
 
     def input_warnings(self) -> list[str]:
@@ -91,6 +104,9 @@ class _Decision:
             return self._next("_others.yml", others=gather.other_names(self.task, self.run, self.options, self.own))
         except NeedHashes as need:
             self.run = replace(self.run, comparer=need.host)
+            return self._next("_again.yml")
+        except NeedListing as need:
+            self.run = replace(self.run, lister=need.host)
             return self._next("_again.yml")
         except NeedCertificates as need:
             self.run = replace(self.run, tls_settings={**self.run.tls_settings, **need.settings})
@@ -199,20 +215,24 @@ class _Decision:
 
     def _report(self, world: World, plan: Plan) -> dict[str, Any]:
         placement = place_hosts(world)
-        findings = with_consents(world, find(world, placement, with_servers=self.run.job.checks_apiservers))
+        job, findings = self.run.job, []
+        if not job.ignores_cluster:
+            findings = with_consents(world, find(world, placement, with_servers=job.checks_apiservers))
         previewed = self.task.check_mode and bool(self.run.done or self.run.forecast)
         result = report.summary(placement, [] if previewed else findings)
+        result.update(backup_summary(world, placement) if job.shows_backups else {})
         for host in self.task.hosts_in_play if self.run.turns_taken else ():
             mark = self.task.registered(TURN, host)
             result.update(json.loads(str(mark["kept"])) if mark.get("token") == self.run.claim.token else {})
-        if self.run.job.is_report and self.options.report_file and not self.task.check_mode:
+        if job.is_report and self.options.report_file and not self.task.check_mode:
             content = {"format": report.REPORT_FORMAT, "group": world.options.group, **result}
             write_file(inputs.on_controller(self.options.report_file), json.dumps(content, indent=2) + "\n")
-        lines = [*(f"WARNING {warning}" for warning in plan.warnings), *report.table_lines(result)]
+        lines = [f"WARNING {warning}" for warning in plan.warnings]
+        lines += backup_lines(result) if job.ignores_cluster else report.table_lines(result)
         return self._next(
             "_report.yml",
             lines=[*lines, "Check mode: nothing was changed."] if previewed else lines,
-            has_errors=self.run.job.is_report and any(finding.severity == ERROR for finding in findings),
+            has_errors=job.is_report and any(finding.severity == ERROR for finding in findings),
             stats={"quorate_etcd": {world.options.group: result}},
             result=json.dumps(to_plain(result)),
         )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import secrets
 import time
 from dataclasses import replace
@@ -17,6 +18,7 @@ from . import inputs
 from .observe import seen_in, unobserved
 from .run import Run
 from .task import OTHERS, SEEN, Task
+from .timer_program import timer_program
 
 
 def groups_of(job: Job, options: Options) -> tuple[str, str]:
@@ -84,12 +86,15 @@ def world_of(run: Run, options: Options, own: tuple[Host, ...], others: tuple[Ho
         time.time() + offset,
         secrets.token_hex(16),
         snapshot=run.snapshot,
+        listing=run.listing,
         done=run.done,
         forecast=run.forecast,
         may_ask_for_hashes=run.job.compares_data and options.verify_data and not run.comparer,
     )
     fresh, kept = (pki.new_ca(ca_key, world.earliest, spreads=spreads) for spreads in (True, False))
     world = replace(world, fresh_ca=fresh, fresh_ca_kept=kept)
+    if any(host.node.backups.program for host in hosts):
+        world = replace(world, backup_program=hashlib.sha256(timer_program()).hexdigest())
     if run.job.reads_export and options.export_dir:
         world = replace(world, exported=inputs.read_exported(options.export_dir))
     return world

@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-import calendar
 import os
-import re
-import time
 from contextlib import suppress
-from dataclasses import replace
 
 from ansible.errors import AnsibleError
 
@@ -15,6 +11,7 @@ from ...module_utils._base.errors import QuorateError
 from ...module_utils._base.files import read_optional
 from ...module_utils._etcd_api.snapshot_facts import snapshot_facts
 from ...module_utils._etcd_api.snapshot_file import verified_sha256
+from ...module_utils._model.backups import backup_named
 from ...module_utils._model.versions import dotted, minor
 from .._analysis import pki
 from .._analysis.world import Exported, SnapshotFile
@@ -37,14 +34,10 @@ def existing_file(task: Task, path: str, variable: str) -> str:
 
 def read_snapshot(path: str) -> SnapshotFile:
     """Its version is the minor that wrote it, as an older etcd will not start on it."""
-    digest, (version, members) = verified_sha256(path), snapshot_facts(path)
-    snapshot = SnapshotFile(path, digest, os.path.getsize(path), dotted(minor(version)), members)
-    named = re.match(r"etcd-([0-9a-f]+)-(\d{8}T\d{6})\.\d{6}Z", os.path.basename(path))
-    with suppress(ValueError):
-        if named:
-            taken = calendar.timegm(time.strptime(named[2], "%Y%m%dT%H%M%S"))
-            return replace(snapshot, cluster_id=named[1], taken=taken)
-    return replace(snapshot, taken=os.path.getmtime(path))
+    digest, facts, named = verified_sha256(path), snapshot_facts(path), backup_named(os.path.basename(path))
+    cluster_id, taken = (named.cluster_id, named.taken) if named else ("", os.path.getmtime(path))
+    version = dotted(minor(facts.version))
+    return SnapshotFile(path, digest, os.path.getsize(path), version, facts.members, cluster_id, taken, facts.revision)
 
 
 def read_exported(folder: str) -> Exported:

@@ -9,11 +9,13 @@ from typing import Any, Literal
 
 from ...module_utils._base.errors import QuorateError
 from ...module_utils._base.packing import pack, unpack
+from ...module_utils._model.backups import NONE
 from ...module_utils._model.operations.base import Operation
 from ...module_utils._model.operations.lock import TakeLock
-from ...module_utils._model.operations.observe import ObserveApiServer, ObserveHost
+from ...module_utils._model.operations.observe import BackupQuestions, ObserveApiServer, ObserveHost
 from .._analysis.identity import inventory_address
 from .._analysis.world import FAILED, INVALID, UNREACHABLE, Host
+from .._planning.backup_choice import wanted_backup
 from .._planning.catalog import JOBS
 from .._planning.job import Job
 from .._planning.newcomer import tls_layout
@@ -78,6 +80,7 @@ def _observed(task: Task, job: Job, run: Run | None, locking: list[Operation], a
             desired_keys=tuple(options.settings),
             details=("journal", *job.details),
             compare_data=_comparing(host, job, run),
+            backups=_backup_questions(task, host, job, run),
         )
     try:
         values = task.call([*locking, observing], options)
@@ -95,6 +98,21 @@ def _comparing(host: Host, job: Job, run: Run | None) -> Literal["no", "if leadi
     if run and run.comparer:
         return "yes" if run.comparer == host.name else "no"
     return "if leading" if job.compares_data and host.options.verify_data else "no"
+
+
+def _backup_questions(task: Task, host: Host, job: Job, run: Run | None) -> BackupQuestions:
+    options = host.options
+    wanted = wanted_backup(options) if job.reads_snapshot else ""
+    is_off_site = bool(wanted) and options.backup_repository not in ("", NONE)
+    lister = "" if run and run.listing else (run and run.lister) or task.hosts_in_play[0]
+    lists_folder = job.shows_backups or (bool(wanted) and not is_off_site)
+    return BackupQuestions(
+        calendar=options.backup_schedule if job.keeps_schedule and options.backup_schedule != NONE else "",
+        list_folder=lists_folder,
+        folder=options.backup_dir if lists_folder else "",
+        list_repository=is_off_site and host.name == lister,
+        name=wanted,
+    )
 
 
 def unobserved(task: Task, name: str, presence: str) -> Host:

@@ -10,6 +10,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from ...module_utils._model.backups import RepositoryListing
 from ...module_utils._model.cluster import Cluster
 from ...module_utils._model.lock import LockClaim
 from .._analysis.world import SnapshotFile
@@ -52,6 +53,9 @@ class Run:
     tls_settings: dict[str, dict[str, str]] = field(default_factory=dict)
     # The host that compares the members' data in the next observation, where the leader's has not.
     comparer: str = ""
+    # The host that looks into the backup repository, where the play's first has not, and what was found there.
+    lister: str = ""
+    listing: RepositoryListing | None = None
     turns: tuple[Turn, ...] = ()
     turns_taken: int = 0
     done: tuple[str, ...] = ()

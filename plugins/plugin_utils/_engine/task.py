@@ -16,6 +16,7 @@ from ...module_utils._model.lock import LockGuard
 from ...module_utils._model.operations.base import Operation
 from ...module_utils._model.request import Request
 from .._analysis.options import Options
+from .._analysis.repository import repository_secret
 from .run import Run
 from .variables import Variables
 
@@ -115,7 +116,10 @@ class Task:
             endpoints=endpoints,
             guard=guard,
         )
-        hidden = json.dumps({"password": self.of_target.text("etcd_auth_password"), **(secrets or {})})
+        given = {"password": self.of_target.text("etcd_auth_password"), **(secrets or {})}
+        if options.backup_repository and any(operation.uses_repository for operation in operations):
+            given["repository"] = repository_secret(self.of_target.get)
+        hidden = json.dumps(given)
         arguments = {"request": pack(request), "secrets": base64.b64encode(hidden.encode()).decode()}
         try:
             reply = self._action._execute_module("quorate.etcd._step", arguments, task_vars=self.vars)

@@ -19,7 +19,7 @@ from .run import TAKE, Run, Turn
 from .task import PLAN, SEEN, TURN, Task, Unreachable
 
 # The values of a step that go into the run's result.
-_KEPT = ("snapshot", "export")
+_KEPT = ("snapshot", "export", "verified_backup")
 _LONGEST_STEP = 24 * 3600
 
 
@@ -44,8 +44,8 @@ def take_turn(task: Task) -> dict[str, Any]:
     earlier = task.registered(TURN)
     kept = json.loads(str(earlier["kept"])) if earlier.get("token") == run.claim.token else {}
     kept.update({key: values[key] for key in _KEPT if key in values})
-    if "snapshot" in values:
-        kept["snapshot"]["host"] = task.target
+    for key in {"snapshot", "verified_backup"} & set(values):
+        kept[key]["host"] = task.target
     if "objection" in values:
         # The step that settles the trial reads this, and then the run fails.
         kept["objection"] = f"Seen from {task.target}: {values['objection']}"

@@ -16,6 +16,7 @@ from .._analysis.placement import Placement
 from .._analysis.recovery import unfinished_restore
 from .._analysis.world import Refusal, World
 from . import growth
+from .backup_schedule import has_schedule
 from .kubeadm import require_none_stacked
 from .member_list import sync_member_list
 from .newcomer import CLIENT_URLS, Newcomer, Template, fresh_template, newcomer
@@ -45,7 +46,7 @@ def bootstrap(world: World, placement: Placement) -> Plan:
     draft.add("Create the cluster on {hosts}", [(first, [CreateCluster(member_id=member_id)])], then=founded)
     growth.join_all(draft, newcomers[1:], template.version)
     sync_member_list(draft, (), newcomers)
-    return draft.plan()
+    return draft.plan(more=has_schedule(world, placement))
 
 
 def _require_permission(world: World, placement: Placement) -> None:

@@ -7,6 +7,7 @@ import dataclasses
 from .._analysis.placement import Placement, place_hosts
 from .._analysis.wording import listed
 from .._analysis.world import LEFT_OUT, Refusal, World
+from .backup_schedule import require_valid_calendar
 from .jobs import (
     apiservers,
     backup,
@@ -20,6 +21,7 @@ from .jobs import (
     rotate_ca,
     status,
     upgrade,
+    verify_backup,
 )
 from .steps import Plan, require
 
@@ -36,6 +38,7 @@ JOBS = {
     "rotate_ca": rotate_ca.JOB,
     "status": status.JOB,
     "upgrade": upgrade.JOB,
+    "verify_backup": verify_backup.JOB,
 }
 
 
@@ -45,6 +48,8 @@ def make_plan(world: World) -> Plan:
             *(f"{host.name}: This host {host.absence}. No host of the group was observed." for host in world.hosts)
         )
     job, placement = JOBS[world.job], place_hosts(world)
+    if job.keeps_schedule:
+        require_valid_calendar(world)
     plan = job.plan(world, placement)
     if plan.steps and job.locks and not job.on_apiservers:
         _require_members(placement)

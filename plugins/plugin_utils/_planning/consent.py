@@ -9,7 +9,7 @@ from ...module_utils._base.errors import QuorateError
 from ...module_utils._model.findings import ERROR, Finding, Fix
 from .._analysis.advice import command_of
 from .._analysis.options import with_variables
-from .._analysis.world import LEFT_OUT, Host, NeedCertificates, World
+from .._analysis.world import LEFT_OUT, Host, NeedCertificates, NeedListing, World
 from .catalog import JOBS, make_plan
 
 _DOWNTIME = "etcd_allow_downtime"
@@ -59,7 +59,7 @@ def _refusal(world: World, fix: Fix) -> str:
         make_plan(replace(world, job=fix.job, options=options, hosts=hosts, observed_servers=servers, done=()))
     except QuorateError as refusal:
         return str(refusal)
-    except NeedCertificates:
+    except (NeedCertificates, NeedListing):
         # The run itself reads them, and then says what it needs.
         pass
     return ""

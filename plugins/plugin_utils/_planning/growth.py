@@ -25,6 +25,7 @@ from .._analysis.setups import is_stacked
 from .._analysis.wording import listed
 from .._analysis.world import Host, Refusal, World
 from . import control_plane, twin
+from .backup_schedule import dropping_anothers
 from .certificates import plan_certificates
 from .guards import require_startable, with_causes
 from .kubeadm import require_joinable
@@ -122,7 +123,8 @@ def prepare(
         host = joiner.host
         so_far.append(joiner.as_member("", ""))
         installing = [*providing(draft, joiner, template.version), *certificates[host.name], *files[host.name]]
-        work.append((host, [*_clearing(host), *installing, configuring(draft, joiner, so_far), *draft.recording(host)]))
+        clearing = [*_clearing(host), *dropping_anothers(draft, placement, host, joiner.name)]
+        work.append((host, [*clearing, *installing, configuring(draft, joiner, so_far), *draft.recording(host)]))
     hosts = [joiner.host for joiner in newcomers]
     control_plane.stop_servers(draft, control_plane.servers_beside(draft, placement, hosts))
     verb = "Configure" if all(map(is_stacked, hosts)) else "Install and configure"

@@ -27,6 +27,13 @@ class Job:
     checks_apiservers: bool = False
     # Its result is the point: that goes into etcd_report_file, and an error in it fails the run.
     is_report: bool = False
-    # It is told of the snapshot in etcd_restore_from, or of what etcd_export_dir holds.
+    # It is not about the live cluster, and so ends with neither its table nor its findings.
+    ignores_cluster: bool = False
+    # The hosts' backup folders are listed, and its result has the newest backup and the schedule.
+    shows_backups: bool = False
+    # It gives the members their backup schedule, so a wrong one stops it before any change.
+    keeps_schedule: bool = False
+    # It is told of the snapshot in etcd_restore_from, or of the backups that etcd_restore_backup chooses from.
     reads_snapshot: bool = False
+    # It is told of what etcd_export_dir holds.
     reads_export: bool = False

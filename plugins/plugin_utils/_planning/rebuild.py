@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from ...module_utils._model.cluster import Cluster, with_member
 from ...module_utils._model.operations.apiserver import StopApiServer
+from ...module_utils._model.operations.backup import RestoreCa
 from ...module_utils._model.operations.base import Operation
 from ...module_utils._model.operations.member import StartMember, WaitUntilHealthy
 from ...module_utils._model.operations.restore import (
@@ -23,11 +24,11 @@ from .._analysis.kubeadm import JOIN, would_mix
 from .._analysis.placement import Placement
 from .._analysis.recovery import unfinished_restore
 from .._analysis.setups import is_stacked
-from .._analysis.world import Host, World
+from .._analysis.world import Host, SnapshotFile, World
 from . import apiservers, certificates, growth, twin
 from .kubeadm import require_permission_to_mix
 from .newcomer import Newcomer, Template, fresh_template, is_prepared, newcomer, template_of
-from .snapshot_origin import say_what_changes
+from .snapshot_origin import gets_new_ca, say_what_changes
 from .steps import Draft, Plan
 from .survivor import SURVIVOR, next_best, require_stoppable
 
@@ -46,11 +47,14 @@ def rebuild(world: World, placement: Placement, restore: Restore) -> Plan:
 
     growth.check(draft, newcomers, (), ())
     certifying = certificates.plan_certificates(draft, placement, newcomers, template, ())[host.name]
+    old_ca = _bringing_ca_back(world, placement, founder, certifying)
+    if old_ca:
+        return old_ca
     certifying += twin.plan_named_files(draft, newcomers, template)[host.name]
     say_what_changes(draft, placement, founder, certifying)
     _provide(draft, placement, restore, newcomers, template.version)
     if restore.source != SURVIVOR:
-        staging = _staging(founder, restore, world.snapshot.path)
+        staging = _staging(founder, restore, world.snapshot)
         draft.add("Verify and unpack the snapshot on {hosts}", [(host, [staging])])
     else:
         data_dir, otherwise = founder.values.get("ETCD_DATA_DIR", ""), next_best(world, placement, host)
@@ -63,13 +67,26 @@ def rebuild(world: World, placement: Placement, restore: Restore) -> Plan:
         draft.add("Stop the API server on {hosts}", [(server, [stopping])], on_apiserver=True)
     if restore.source == SURVIVOR:
         draft.add("Stop etcd on {hosts}", [(other, [StopOldMember()]) for other in hosts])
-        draft.add("Rebuild the data from a copy on {hosts}", [(host, [_staging(founder, restore, "")])])
+        draft.add("Rebuild the data from a copy on {hosts}", [(host, [_staging(founder, restore, SnapshotFile())])])
     draft.add("Stop etcd on {hosts} and set the old data aside", [(other, [SetOldDataAside()]) for other in hosts])
 
     member = founder.as_member(member_id, template.version)
     starting = [growth.configuring(draft, founder, [member]), ActivateRestore(), StartMember()]
     work = [*certifying, *starting, WaitUntilHealthy(member_id=member_id)]
     draft.add("Start the restored cluster on {hosts}", [(host, work)], then=with_member(draft.cluster, member))
+    return draft.plan(more=True)
+
+
+def _bringing_ca_back(
+    world: World, placement: Placement, founder: Newcomer, certifying: Sequence[Operation]
+) -> Plan | None:
+    """The round that puts a backup's CA where the next one finds it. One that has expired is then passed over."""
+    backup, ca_file = world.snapshot.backup, founder.values.get("ETCD_TRUSTED_CA_FILE", "")
+    title = f"Bring the backup's CA back on {founder.host.name}"
+    if not (backup and backup.ca_keys and ca_file and gets_new_ca(world, certifying)) or title in world.done:
+        return None
+    draft = Draft(world, placement.cluster)
+    draft.add(title, [(founder.host, [RestoreCa(backup, ca_file)])])
     return draft.plan(more=True)
 
 
@@ -112,10 +129,11 @@ def _provide(draft: Draft, placement: Placement, restore: Restore, newcomers: Se
     """The founder's etcd must fit the data, and the others' must fit the founder's."""
     size = draft.world.snapshot.size or max((member.db_size for member in placement.cluster.members), default=0)
     founder = next(joiner for joiner in newcomers if joiner.host.name == restore.founder)
-    work = []
+    work, backup = [], draft.world.snapshot.backup
     for joiner in newcomers:
         copies = joiner is founder and restore.source == SURVIVOR
-        room = CheckSpace(data_dir=joiner.values.get("ETCD_DATA_DIR", ""), size=size, copies=copies)
+        downloads = joiner is founder and bool(backup and backup.restic_id)
+        room = CheckSpace(joiner.values.get("ETCD_DATA_DIR", ""), size=size * (1 + downloads), copies=copies)
         live_version = version if joiner is founder else growth.coming_version(founder.host) or version
         work.append((joiner.host, [room, *growth.providing(draft, joiner, live_version)]))
     draft.add("Check the free space and see that etcd is installed on {hosts}", work)
@@ -142,14 +160,15 @@ def _template(world: World, founder: Host, restore: Restore) -> Template:
     return replace(template, settings=settings, version=version)
 
 
-def _staging(founder: Newcomer, restore: Restore, source: str) -> Operation:
+def _staging(founder: Newcomer, restore: Restore, snapshot: SnapshotFile) -> Operation:
     return StageRestore(
-        source=source,
+        source="" if snapshot.backup else snapshot.path,
+        backup=snapshot.backup,
         data_dir=founder.values.get("ETCD_DATA_DIR", ""),
         name=founder.name,
         peer_urls=founder.urls(PEER_URLS),
         token=restore.token,
-        set_aside_of=() if source else _set_aside_of(founder.host, restore),
+        set_aside_of=() if snapshot.path else _set_aside_of(founder.host, restore),
     )
 
 

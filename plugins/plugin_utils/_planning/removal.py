@@ -18,6 +18,7 @@ from .._analysis.setups import is_stacked
 from .._analysis.wording import listed
 from .._analysis.world import LEFT_OUT, Host, Refusal, World
 from . import apiservers, stacked_removal
+from .backup_schedule import dropping
 from .guards import require_quorum
 from .steps import Draft, require
 from .targets import Target
@@ -58,9 +59,9 @@ def take_out(draft: Draft, placement: Placement, targets: Sequence[Target], *, f
             [RemoveMember(member.id, shown_corrupt=member in differing(placement.cluster))],
         )
         draft.add(title, [(workers[0], work)], then=without_member(draft.cluster, member))
-        _retire(draft, placement, Target(member, placement.place_of(member)), leaving)
+        _retire(draft, placement, Target(member, placement.place_of(member)), leaving, for_good)
     for place in gone:
-        _retire(draft, placement, Target(None, place), leaving)
+        _retire(draft, placement, Target(None, place), leaving, for_good)
 
 
 def _check_removals(world: World, placement: Placement, going: Sequence[Member], workers: Sequence[Host]) -> None:
@@ -94,7 +95,7 @@ def record_removals(draft: Draft, title: str, members: Sequence[PlacedMember], r
     draft.add(title, [(placed.host, draft.recording(placed.host)) for placed in members])
 
 
-def _retire(draft: Draft, placement: Placement, target: Target, leaving: bool) -> None:
+def _retire(draft: Draft, placement: Placement, target: Target, leaving: bool, for_good: bool) -> None:
     place = target.place
     if not place:
         return
@@ -109,8 +110,8 @@ def _retire(draft: Draft, placement: Placement, target: Target, leaving: bool) -
             stacked_removal.say_how_to_replace(draft, place.host)
     elif needs_retiring(placement, target) or (leaving and is_stacked(place.host) and _is_ours(placement, place)):
         member_ids = (place.host.node.data.member_id, *([target.member.id] if target.member else []))
-        work = RetireMember(member_ids, drop_manifest=leaving)
-        draft.add("Stop etcd on {hosts} and set its data aside", [(place.host, [work])])
+        work = [*(dropping(place.host) if for_good else ()), RetireMember(member_ids, drop_manifest=leaving)]
+        draft.add("Stop etcd on {hosts} and set its data aside", [(place.host, work)])
 
 
 def needs_retiring(placement: Placement, target: Target) -> bool:
@@ -119,7 +120,7 @@ def needs_retiring(placement: Placement, target: Target) -> bool:
         return False
     node = place.host.node
     involved = target.member or place.stale_data is StaleData.FORMER or placement.removal_of(place.host)
-    return bool(involved) and (node.data.exists or node.setup.enabled or bool(node.setup.pid))
+    return bool(involved) and (node.data.exists or node.setup.enabled or bool(node.setup.pid or node.backups.schedule))
 
 
 def _is_ours(placement: Placement, place: HostPlace) -> bool:

@@ -2,46 +2,64 @@
 
 from __future__ import annotations
 
-from ...module_utils._model.data_hashes import agreeing, disputed
+from collections.abc import Sequence
+
+from ...module_utils._model.backups import NONE, Schedule
+from ...module_utils._model.data_hashes import disputed, trusted_source
+from ...module_utils._model.operations.backup import BackUpOffSite
 from ...module_utils._model.operations.controller import FetchSnapshot
 from ...module_utils._model.operations.maintenance import TakeSnapshot
-from .._analysis.placement import Placement
+from .._analysis.backups import has_ca_key, newest_schedule
+from .._analysis.placement import PlacedMember, Placement
 from .._analysis.wording import listed
 from .._analysis.world import Refusal, World
 from .steps import Draft
 
 
-def plan_snapshot(draft: Draft, placement: Placement) -> None:
-    """On the first healthy voter's host, so that the files gather in one place. Else on the most advanced one."""
-    require_no_v2_keys(draft.world, placement)
+def plan_snapshot(draft: Draft, placement: Placement, *, is_backup: bool = False) -> None:
+    """A snapshot that another job takes as a precaution stays on its host, so that no store can hold that job up."""
+    world, schedule = draft.world, newest_schedule(placement)
+    require_no_v2_keys(world, placement)
     voters = [placed for placed in placement.members if placed.member.reachable and not placed.member.is_learner]
     if not voters:
-        raise Refusal(
-            f"{draft.world.options.group}: No voter in the play answers, so none can give a snapshot. Start one."
-        )
+        raise Refusal(f"{world.options.group}: No voter in the play answers, so none can give a snapshot. Start one.")
     if disputed(placement.cluster):
         raise Refusal(
             f"{listed(map(placement.where, disputed(placement.cluster)))}: Their data differs, and no majority shows "
             "which is right. A wrong snapshot would displace a good one. To take one all the same, set "
-            "etcd_verify_data=false and another etcd_backup_dir."
+            "etcd_verify_data=false, etcd_backup_repository=none and another etcd_backup_dir."
         )
-    source = next((s for s in voters if s.member.healthy), max(voters, key=lambda placed: placed.member.raft_index))
-    # Any host can take the snapshot from any member.
-    member = next(
-        (one for one in (source.member, *agreeing(placement.cluster)) if one in agreeing(placement.cluster)),
-        source.member,
-    )
+    repository = _repository(world, schedule) if is_backup else ""
+    source = _source(voters, schedule, repository)
     options = source.host.options
-    work = [
-        TakeSnapshot(
-            member_id=member.id,
-            folder=options.backup_dir,
-            keep=options.backup_keep,
-            allow_v2_loss=options.allow_v2_loss,
-        ),
-        *([FetchSnapshot(folder=options.backup_fetch)] if options.backup_fetch else []),
-    ]
-    draft.add("Take a snapshot on {hosts}", [(source.host, work)])
+    taking = (BackUpOffSite if repository else TakeSnapshot)(
+        # Any host can take the snapshot from any member.
+        member_id=trusted_source(placement.cluster, source.member).id,
+        folder=options.backup_dir or schedule.folder,
+        keep=options.backup_keep or schedule.keep,
+        allow_v2_loss=options.allow_v2_loss,
+    )
+    work = [taking, *([FetchSnapshot(folder=options.backup_fetch)] if options.backup_fetch else [])]
+    storing = f", and store it in {repository}" if repository else ""
+    draft.add(f"Take a snapshot on {{hosts}}{storing}", [(source.host, work)])
+
+
+def _repository(world: World, schedule: Schedule) -> str:
+    options = world.options
+    repository = options.backup_repository or ("" if options.backup_schedule == NONE else schedule.repository)
+    return "" if repository == NONE else repository
+
+
+def _source(voters: Sequence[PlacedMember], schedule: Schedule, repository: str) -> PlacedMember:
+    """The first healthy voter, so that the files gather in one place. Else the most advanced one."""
+
+    def rank(placed: PlacedMember) -> tuple[int, ...]:
+        host, name = placed.host, placed.member.name
+        lacks = (not host.node.backups.has_credentials, not has_ca_key(host)) if repository else ()
+        return (*lacks, (*schedule.takers, name).index(name))
+
+    healthy = [placed for placed in voters if placed.member.healthy]
+    return min(healthy, key=rank) if healthy else max(voters, key=lambda placed: placed.member.raft_index)
 
 
 def require_no_v2_keys(world: World, placement: Placement) -> None:

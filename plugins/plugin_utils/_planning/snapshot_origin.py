@@ -7,24 +7,28 @@ from collections.abc import Sequence
 from ...module_utils._base.urls import valid_urls
 from ...module_utils._model.operations.base import Operation
 from ...module_utils._model.operations.controller import IssueCertificates
+from ...module_utils._model.tls_files import CA_KEYS
 from .._analysis import pki
 from .._analysis.advice import command
 from .._analysis.placement import Placement
-from .._analysis.wording import counted, listed
+from .._analysis.wording import duration, listed
 from .._analysis.world import World
+from .backup_choice import doubts
 from .newcomer import CLIENT_URLS, Newcomer
 from .steps import Draft
 
 
 def origin(world: World, placement: Placement) -> str:
-    """One or two sentences, or none where there is no snapshot."""
+    """A few sentences, or none where there is no snapshot."""
     snapshot = world.snapshot
     if not snapshot.path:
         return ""
     whose = f"the cluster {snapshot.cluster_id}" if snapshot.cluster_id else "a cluster"
     members = f" with {listed(sorted(member.label for member in snapshot.members))}" if snapshot.members else ""
     when = "was taken" if snapshot.cluster_id else "its file was last changed"
-    told = f"The snapshot is of {whose}{members}, and {when} {_age(world.now - snapshot.taken)} ago."
+    which = f"The backup {snapshot.backup.name}" if snapshot.backup else "The snapshot"
+    told = f"{which} is of {whose}{members}, and {when} {duration(world.now - snapshot.taken)} ago."
+    told = " ".join((told, *doubts(world, snapshot)))
     return f"{told} That is NOT the cluster that these hosts hold." if _is_foreign(world, placement) else told
 
 
@@ -39,12 +43,32 @@ def say_what_changes(draft: Draft, placement: Placement, founder: Newcomer, oper
             f"{group}: The restored cluster serves {listed(sorted(new))}, the old one served {listed(sorted(old))}. "
             "Its clients need new endpoints. etcd_tls decides this."
         )
-    issuing = (operation for operation in operations if isinstance(operation, IssueCertificates))
-    if any(pki.read_all(request.ca) == pki.read_all(world.fresh_ca) for one in issuing for request in one.requests):
+    if gets_new_ca(world, operations):
         draft.warn(
             f"{group}: The restored cluster gets a new CA, so no old client certificate works. Give the old CA in "
             f"etcd_ca_cert and etcd_ca_key, or give the clients the files of {command('export', world)} afterwards."
         )
+    elif _lacks_the_backups_ca(world, founder, operations):
+        draft.warn(
+            f"{group}: The restored cluster does not have the CA that it had when the backup was taken. Client "
+            f"certificates of that time do not work, and {command('export', world)} gives new ones."
+        )
+
+
+def gets_new_ca(world: World, operations: Sequence[Operation]) -> bool:
+    return any(pki.read_all(ca) == pki.read_all(world.fresh_ca) for ca in _signing_cas(operations))
+
+
+def _signing_cas(operations: Sequence[Operation]) -> list[str]:
+    issuing = (operation for operation in operations if isinstance(operation, IssueCertificates))
+    return [request.ca for operation in issuing for request in operation.requests]
+
+
+def _lacks_the_backups_ca(world: World, founder: Newcomer, operations: Sequence[Operation]) -> bool:
+    backup, pems = world.snapshot.backup, founder.host.node.certificates.pems
+    bundles = (*_signing_cas(operations), world.options.ca_cert, pems.get(founder.values.get(CA_KEYS[0], ""), ""))
+    known = {ca.fingerprint for bundle in bundles for ca in pki.read_all(bundle)}
+    return bool(backup and backup.cas and known and not known & set(backup.cas))
 
 
 def _is_foreign(world: World, placement: Placement) -> bool:
@@ -54,8 +78,3 @@ def _is_foreign(world: World, placement: Placement) -> bool:
     known = {entry.id for entry in cluster.members} | {removal.id for removal in placement.record.removals}
     known |= {host.node.data.member_id for host in world.seen}
     return bool(snapshot.members) and not known & {member.id for member in snapshot.members}
-
-
-def _age(seconds: float) -> str:
-    unit, length = next((pair for pair in (("day", pki.DAY), ("hour", 3600)) if seconds >= 2 * pair[1]), ("minute", 60))
-    return counted(max(int(seconds // length), 0), unit)

@@ -47,7 +47,7 @@ def next_best(world: World, placement: Placement, failed: Host) -> str:
     damaged = {place.host.name for place in placement.places if place.host.node.failure == "damaged"}
     others = sorted(progress.keys() - {failed.name, *damaged}, key=lambda name: (-progress[name], name))
     if not others:
-        return "No other host has a member's data. Restore a snapshot, with etcd_restore_from."
+        return "No other host has a member's data. Restore a snapshot, with etcd_restore_backup or etcd_restore_from."
     behind = max(progress.values()) - progress[others[0]]
     variables = {"etcd_restore_survivor": others[0], "etcd_restore_confirm": ",".join(world.options.restore_confirm)}
     if not behind:

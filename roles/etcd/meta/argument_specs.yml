@@ -1,8 +1,8 @@
 ---
 # Booleans, numbers, lists and dictionaries are `raw`, because Ansible's own types refuse what a survey gives, such as
 # a blank. plugins/plugin_utils/_analysis/options.py converts and checks them, and holds the defaults.
-# The two secrets lack `no_log`, with which ansible-core 2.15 refuses a Vault-encrypted value. Validation quotes only
-# a value that fails, and a `str` with no choices cannot.
+# The secrets lack `no_log`, with which ansible-core 2.15 refuses a Vault-encrypted value. Validation quotes only a
+# value that fails, and a `raw` or a `str` with no choices cannot.
 argument_specs:
   main: &cluster
     short_description: Create, adopt or grow the cluster
@@ -198,18 +198,59 @@ argument_specs:
                 With it, the job C(remove) moves a stacked member's API server to the other members.
             type: raw
             default: false
-        - &snapshots
+        - &folder
           etcd_backup_dir:
-            description: The absolute path of the folder for snapshots, on the host that takes one.
+            description:
+              - The absolute path of the folder for snapshots, on the host that takes one. Where the cluster has a
+                backup schedule, the schedule's folder is the default.
             type: str
             default: /var/backups/etcd
+        - &keep
           etcd_backup_keep:
-            description: How many snapshots of this cluster to keep in that folder, counting the new one.
+            description:
+              - How many backups of this cluster to keep in that folder and in the repository, counting the new one.
+                Where the cluster has a backup schedule, the schedule's number is the default.
             type: raw
             default: 7
+        - &fetch
           etcd_backup_fetch:
             description: A folder on the controller that gets a verified copy of the snapshot. It is never pruned.
             type: str
+        - &repository
+          etcd_backup_repository:
+            description:
+              - A restic repository for backups, such as V(s3:https://s3.example.com/etcd) or
+                V(sftp:backup@store.example.com:/etcd). It needs O(etcd_backup_password), and is created if it is new.
+              - A backup goes to the schedule's repository unless this is set. V(none) keeps it on the host.
+            type: str
+          etcd_backup_password:
+            description:
+              - The repository's password. No backup can be read without it, so keep it apart from the cluster. Encrypt
+                it with Vault or mark it C(!unsafe) if it has braces.
+            type: str
+          etcd_backup_environment:
+            description:
+              - The variables that restic needs for the store, such as C(AWS_ACCESS_KEY_ID), as a dictionary or as one
+                C(KEY=value) a line.
+            type: raw
+        - &schedule
+          etcd_backup_schedule:
+            description:
+              - A systemd calendar expression, such as V(daily) or V(*-*-* 00/6:00), for a timer on every member. One
+                of them takes each backup. V(none) removes the schedule, and unset leaves it as it is.
+              - The schedule keeps this run's backup variables, O(etcd_verify_data), O(etcd_allow_v2_loss) and its way
+                to reach etcd.
+            type: str
+        - &verify
+          etcd_verify_data:
+            description: Whether to compare the members' data by hash. Each voter reads its whole database for that.
+            type: raw
+            default: true
+        - &v2
+          etcd_allow_v2_loss:
+            description: Permission to go on although the cluster holds keys of the v2 API, which no snapshot includes.
+            type: raw
+            default: false
         - &apiservers
           kube_apiserver_switch_cluster:
             description: Permission to point an API server at another etcd cluster than the one it uses now.
@@ -233,14 +274,7 @@ argument_specs:
     description:
       - Changes nothing on the hosts, and fails when it finds an error.
     options:
-      <<:
-        - *hosts
-        - *signing
-        - &verify
-          etcd_verify_data:
-            description: Whether to compare the members' data by hash. Each voter reads its whole database for that.
-            type: raw
-            default: true
+      <<: [*hosts, *signing, *verify, *folder]
       etcd_report_file:
         description: A file on the controller that gets the report as JSON. Check mode does not write it.
         type: str
@@ -276,30 +310,40 @@ argument_specs:
       <<: [*hosts, *turns, *settings]
 
   backup:
-    short_description: Take a verified snapshot
+    short_description: Take a verified backup, and set the schedule
     description:
-      - Takes a snapshot on one member's host, verifies it, and prunes older ones.
+      - Takes a snapshot on one member's host, verifies it, stores it in the repository if there is one, and prunes
+        older ones. Then it sets, repairs or removes the schedule.
     options:
-      <<:
-        - *hosts
-        - *verify
-        - *snapshots
-        - &v2
-          etcd_allow_v2_loss:
-            description: Permission to go on although the cluster holds keys of the v2 API, which no snapshot includes.
-            type: raw
-            default: false
+      <<: [*hosts, *verify, *folder, *keep, *fetch, *repository, *schedule, *v2]
+
+  verify_backup:
+    short_description: Prove that a backup restores
+    description:
+      - Restores a backup into a scratch folder, starts etcd on it on loopback, and compares what that serves with what
+        the backup says of itself. It touches no member, and the hosts need hold no cluster.
+    options:
+      <<: [*hosts, *folder, *repository, *software, *joiners, *turns]
+      etcd_restore_from: &from
+        description: A snapshot file on the controller.
+        type: str
+      etcd_restore_backup: &backup
+        description:
+          - V(latest), a backup's name, or a cluster's ID for that cluster's latest. It is taken from
+            O(etcd_backup_repository) if that is given, else from the hosts' folders.
+        type: str
 
   restore:
-    short_description: Rebuild the cluster from a snapshot or a survivor
+    short_description: Rebuild the cluster from a backup, a snapshot file or a survivor
     description:
       - Stops the API servers, sets the old data aside, starts a new cluster on one host and joins the others.
         Launching a finished restore again changes nothing.
+      - It needs one of O(etcd_restore_backup), O(etcd_restore_from) and O(etcd_restore_survivor).
     options:
-      <<: [*hosts, *turns, *settings, *software, *joiners, *signing, *leave, *apiservers, *v2]
-      etcd_restore_from:
-        description: A snapshot file on the controller. Give this or O(etcd_restore_survivor).
-        type: str
+      <<: [*hosts, *turns, *settings, *software, *joiners, *signing, *leave, *apiservers, *v2, *verify, *folder, *keep,
+           *repository, *schedule]
+      etcd_restore_from: *from
+      etcd_restore_backup: *backup
       etcd_restore_survivor:
         description:
           - The host or member whose data to rebuild from when quorum is lost, or V(auto) for the most advanced one.
@@ -326,7 +370,7 @@ argument_specs:
       - Fetches the version in O(etcd_version), or in the file name of O(etcd_archive), onto every host. Then it takes
         a snapshot and upgrades each member in the way it was installed, by package or by archive.
     options:
-      <<: [*hosts, *turns, *software, *snapshots, *v2]
+      <<: [*hosts, *turns, *software, *folder, *keep, *fetch, *v2]
 
   defrag:
     short_description: Defragment the members one at a time

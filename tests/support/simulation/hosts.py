@@ -5,6 +5,7 @@ import pickle
 import time
 from dataclasses import dataclass, field
 
+from ansible_collections.quorate.etcd.plugins.module_utils._model.backups import HostBackups
 from ansible_collections.quorate.etcd.plugins.module_utils._model.record import Record
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
 
@@ -97,6 +98,9 @@ class Machine:
     stacked: bool = False
     # Its files were deleted, and the process goes on with them.
     unlinked: bool = False
+    backups: HostBackups = field(default_factory=HostBackups)
+    # The backups in its folder.
+    folder: tuple = ()
 
     @property
     def in_reach(self):
@@ -152,6 +156,9 @@ class SimulatedHosts:
     snapshot_alarms: tuple = ()
     # The flaw in the data of each backup that was taken.
     backups: list = field(default_factory=list)
+    # The backups in the repository, and the CA and key that they hold.
+    repository: tuple = ()
+    stored_ca: tuple = ()
     ca_has_expired: bool = False
     # Settings under which a member starts and serves no other host, as pairs of key and value.
     harmful: tuple = ()

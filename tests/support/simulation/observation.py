@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from ansible_collections.quorate.etcd.plugins.module_utils._model.apiserver import ApiServer
+from ansible_collections.quorate.etcd.plugins.module_utils._model.backups import RepositoryListing
 from ansible_collections.quorate.etcd.plugins.module_utils._model.node import (
     Certificates,
     Data,
@@ -28,6 +29,7 @@ from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.newcomer im
 from .hosts import NOW, public_half
 from .survey import Surveys
 
+PROGRAM = "this release's"
 ENV_FILE = "/etc/default/etcd"
 SNAPSHOT = SnapshotFile("/backups/etcd.db", "5" * 64, 1 << 20)
 _JOURNAL = {"damaged": "walpb: crc mismatch", "removed": "the member has been permanently removed from the cluster"}
@@ -50,10 +52,15 @@ def observe(simulated, job, variables, comparer="", **more):
         elif not (machine.powered and machine.ssh):
             hosts.append(replace(host, presence=UNREACHABLE, error="no route to host"))
         else:
-            hosts.append(replace(host, node=_node(machine, options, surveys, JOBS[job].details)))
+            listed = JOBS[job].shows_backups or options.restore_backup
+            backups = replace(machine.backups, in_folder=machine.folder if listed else None)
+            node = replace(_node(machine, options, surveys, JOBS[job].details), backups=backups)
+            hosts.append(replace(host, node=node))
     servers = tuple(_server(simulated, server, common) for server in simulated.servers)
     snapshot = SNAPSHOT if common.restore_from else SnapshotFile()
     more["may_ask_for_hashes"] = compares and not comparer
+    more["backup_program"] = PROGRAM
+    more["listing"] = RepositoryListing(simulated.repository) if common.backup_repository else None
     return World(job, common, tuple(hosts), servers, NOW, f"token-{simulated.draw()}", snapshot=snapshot, **more)
 
 

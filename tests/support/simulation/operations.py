@@ -6,13 +6,14 @@ the planner alone has to keep them. Each `yield` is a moment at which the world 
 
 import re
 
+from ansible_collections.quorate.etcd.plugins.module_utils._model.backups import HostBackups, Schedule
 from ansible_collections.quorate.etcd.plugins.module_utils._model.desired_endpoints import desired_endpoints
 from ansible_collections.quorate.etcd.plugins.module_utils._model.versions import matches, minor, parse_version
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.identity import founder_ids
 
 from .hosts import PEER_URLS, Disk, Entry, Raft, public_half
-from .observation import describe
+from .observation import PROGRAM, describe
 
 RELEASES = ("3.5.32", "3.5.30", "3.5.16", "3.4.23", "3.3.27", "3.6.11")
 
@@ -49,6 +50,27 @@ class Operations:
         source = self.simulated.process_of(self.host.raft, member_id)
         need(source, "The member gives no snapshot.")
         self.simulated.backups.append(source.disk.flaw)
+
+    def back_up_off_site(self, member_id, **_):
+        self.take_snapshot(member_id)
+
+    def borrow_backup_credentials(self, **_):
+        need(self.host.backups.has_credentials, "There are no passwords to read.")
+        self.key_store["credentials"] = True
+
+    def install_schedule(self, schedule, inherits, from_variables):
+        need(not inherits or self.key_store["credentials"], "Nothing was borrowed.")
+        need(inherits or from_variables or self.host.backups.has_credentials or not schedule.repository, "No password.")
+        self.host.backups = HostBackups(schedule, PROGRAM, timer_runs=True, has_credentials=True)
+
+    def remove_schedule(self, serial):
+        self.host.backups = HostBackups(Schedule(serial) if serial else None)
+
+    def restore_ca(self, ca_file, **_):
+        self.host.pems[ca_file], self.host.keys[ca_file.replace(".crt", ".key")] = self.simulated.stored_ca
+
+    def verify_backup(self, backup, **_):
+        need(self.host.binary and backup in (*self.simulated.repository, *self.host.folder), "The drill fails.")
 
     def install_etcd(self, version, live_version, **_):
         if not self.host.binary or not matches(self.host.binary, version):
@@ -203,12 +225,14 @@ class Operations:
         old = self._old_disk(set_aside_of)
         need(old and old.readable and not old.torn, f"The copy does not start. Nothing was stopped. {otherwise}")
 
-    def stage_restore(self, source, peer_urls, token, set_aside_of, **_):
+    def stage_restore(self, source, backup, peer_urls, token, set_aside_of, **_):
         host = self.host
         if any(disk and disk.raft.id == self.step.cluster_id for disk in (host.staged, host.disk)):
             return
-        if source:
-            host.staged, alarms = self._born(peer_urls[0], token, "snapshot"), self.simulated.snapshot_alarms
+        if source or backup:
+            need(source or backup in (*self.simulated.repository, *host.folder), "This host lacks the backup.")
+            keys = backup.name if backup else "snapshot"
+            host.staged, alarms = self._born(peer_urls[0], token, keys), self.simulated.snapshot_alarms
             host.staged.raft.full, host.staged.raft.accused = "NOSPACE" in alarms, ("dead",) * ("CORRUPT" in alarms)
             return
         old = self._old_disk(set_aside_of)

@@ -92,3 +92,13 @@ def _interleaved(work, order):
             yield next(host)
         except StopIteration:
             work.remove(host)
+
+
+def killed_anywhere(simulated, job, **variables):
+    """Each world in which the job was killed at another moment, and then run again."""
+    for moment in range(1, play(simulated.copy(), job, **variables).moments + 1):
+        world = simulated.copy()
+        assert play(world, job, kill_at=moment, **variables).end == "killed"
+        again = play(world, job, **variables)
+        assert again.end == "done", (moment, again)
+        yield world

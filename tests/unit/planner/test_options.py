@@ -1,8 +1,11 @@
 """The roles' variables, as playbooks, `-e` and surveys give them."""
 
+import json
+
 import pytest
 from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.options import Options, options_from
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.repository import repository_secret
 from support.simulation.building import new_ca
 
 CA, CA_KEY = new_ca()
@@ -23,6 +26,9 @@ CA, CA_KEY = new_ca()
         ("service", "etcd-events.service", "etcd-events"),
         ("version", "v3.5.30", "3.5.30"),
         ("version", 3.5, "3.5"),
+        ("backup_schedule", " 'Mon  *-*-* 03:00' ", "Mon *-*-* 03:00"),
+        ("backup_schedule", "None", "none"),
+        ("backup_repository", "NONE", "none"),
         ("archive_checksum", "SHA256:" + "A" * 64, "a" * 64),
         ("settings", "ETCD_A=b=c\n\nETCD_D=1", {"ETCD_A": "b=c", "ETCD_D": "1"}),
         ("tls_names", "*.Example.com", ("*.example.com",)),
@@ -60,6 +66,10 @@ def test_a_blank_answer_is_no_answer():
         ("etcd_bootstrap_size", "-1"),
         ("etcd_peer_port", 65536),
         ("etcd_backup_keep", 0),
+        ("etcd_backup_schedule", "daily; ExecStart=%h"),
+        ("etcd_backup_repository", "https://user:secret@example.com/etcd"),
+        ("etcd_backup_repository", "backups/etcd"),
+        ("etcd_backup_repository", "/has/no/password"),
         ("etcd_name", "a=b"),
         ("etcd_name", ["a"]),
         ("etcd_address", "http://192.0.2.1"),
@@ -103,3 +113,27 @@ def test_no_secret_is_kept():
     given = {"etcd_ca_cert": CA, "etcd_ca_key": CA_KEY, "etcd_auth_user": "root", "etcd_auth_password": "hunter2"}
     kept = repr(options_from(given.get))
     assert "hunter2" not in kept and "PRIVATE" not in kept
+
+
+REPOSITORY = {"etcd_backup_repository": "rest:https://me:hunter2@store.test/etcd", "etcd_backup_password": "hunter2\n"}
+
+
+@pytest.mark.parametrize(
+    "given",
+    [{"A": "hunter2", "B": 1}, "A=hunter2\nB=1", '\ufeffexport A="hunter2"\r\n# why\r\nB = 1\r\n', "A: hunter2\nB: 1"],
+)
+def test_the_repositorys_secrets_reach_the_host_and_stay_out_of_the_options(given):
+    lookup = {**REPOSITORY, "etcd_backup_environment": given}.get
+    assert "hunter2" not in repr(options_from(lookup))
+    assert json.loads(repository_secret(lookup)) == {
+        "location": REPOSITORY["etcd_backup_repository"],
+        "password": "hunter2",
+        "environment": {"A": "hunter2", "B": "1"},
+    }
+
+
+@pytest.mark.parametrize("given", ["hunter2", {"hunter2 x": "a"}, {"A": None}, "RESTIC_PASSWORD=hunter2", 'A="hunter2'])
+def test_a_bad_environment_is_refused_and_not_quoted(given):
+    with pytest.raises(QuorateError, match="etcd_backup_environment") as error:
+        options_from({**REPOSITORY, "etcd_backup_environment": given}.get)
+    assert "hunter2" not in str(error.value)

@@ -5,7 +5,7 @@ from support.simulation import building as b
 from support.simulation import sickness as s
 from support.simulation.building import build_stacked, inject_faults
 from support.simulation.diagnosis import commands_in, diagnose, run_fix
-from support.simulation.playbook import play
+from support.simulation.playbook import killed_anywhere, play
 
 LOOPBACK = ("https://127.0.0.1:2379",)
 LEAVE = {"etcd_leave_kubeadm": True}
@@ -23,16 +23,6 @@ def assert_whole(simulated):
     assert all(server.running and server.endpoints == LOOPBACK for server in simulated.servers)
     assert all(map(simulated.is_served, simulated.servers))
     assert not diagnose(simulated).findings
-
-
-def killed_anywhere(simulated, job, **variables):
-    """Each world in which the job was killed at another moment, and then run again."""
-    for moment in range(1, play(simulated.copy(), job, **variables).moments + 1):
-        world = simulated.copy()
-        assert play(world, job, kill_at=moment, **variables).end == "killed"
-        again = play(world, job, **variables)
-        assert again.end == "done", (moment, again)
-        yield world
 
 
 def test_an_idle_run_leaves_the_manifests_and_the_loopback_address_alone():

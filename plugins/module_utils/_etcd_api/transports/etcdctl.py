@@ -173,6 +173,7 @@ def _arguments(method: str, request: Message) -> list[str]:
 def _get_arguments(request: Message) -> list[str]:
     key, end = (os.fsdecode(base64.b64decode(request.get(name, ""))) for name in ("key", "range_end"))
     arguments = ["get", "--consistency=" + ("s" if request.get("serializable") else "l")]
+    arguments += [f"--rev={request['revision']}"] if request.get("revision") else []
     if request.get("count_only"):  # The reply counts all the keys, whatever the limit.
         arguments += ["--keys-only", "--limit=1"]
     if end == "\0":

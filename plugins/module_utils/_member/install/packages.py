@@ -1,4 +1,4 @@
-"""The distribution's etcd package, through apt or dnf."""
+"""The distribution's packages, through apt or dnf."""
 
 from __future__ import annotations
 
@@ -41,8 +41,7 @@ def upstream(version: str) -> str:
 
 def install(version: str, *, download_only: bool = False) -> None:
     if which("apt-get"):
-        if glob.glob("/var/lib/dpkg/updates/*"):
-            run(["dpkg", "--force-confold", "--configure", "--pending"], env=_QUIET, timeout=_SECONDS)
+        _finish_dpkg()
         options = ["--no-install-recommends", "--allow-downgrades", *(["--download-only"] * download_only)]
         command = [*_APT, "install", *options, f"etcd-server={version}", f"etcd-client={version}"]
     else:
@@ -51,6 +50,21 @@ def install(version: str, *, download_only: bool = False) -> None:
         run(command, env=_QUIET, timeout=_SECONDS)
     except QuorateError as error:
         raise QuorateError(f"The etcd package did not install. Fix this and run again: {error}") from None
+
+
+def install_tool(package: str) -> None:
+    """In whichever version the distribution offers."""
+    if which("apt-get"):
+        _finish_dpkg()
+        run([*_APT, "update"], check=False, timeout=_SECONDS)
+        run([*_APT, "install", "--no-install-recommends", package], env=_QUIET, timeout=_SECONDS)
+    else:
+        run(["dnf", "--assumeyes", "install", package], env=_QUIET, timeout=_SECONDS)
+
+
+def _finish_dpkg() -> None:
+    if glob.glob("/var/lib/dpkg/updates/*"):
+        run(["dpkg", "--force-confold", "--configure", "--pending"], env=_QUIET, timeout=_SECONDS)
 
 
 def owns(binary: str) -> bool:

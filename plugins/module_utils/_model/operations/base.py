@@ -13,6 +13,8 @@ from typing import ClassVar
 class Operation:
     # Its handler can show what it would do. In check mode the others are left out.
     runs_in_check_mode: ClassVar[bool] = False
+    # Its call also carries the backup repository's secrets, where the variables give any.
+    uses_repository: ClassVar[bool] = False
 
     @property
     def would_change(self) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from ..backups import Schedule
 from .base import ControllerOperation
 
 
@@ -104,3 +105,24 @@ class SettleTrial(ControllerOperation):
 
     member_id: str
     allow_downtime: bool
+
+
+@dataclass(frozen=True)
+class BorrowBackupCredentials(ControllerOperation):
+    """Have the passwords of this host's backup schedule at hand for the steps that follow."""
+
+    service: str
+
+    @property
+    def would_change(self) -> bool:
+        return False
+
+
+@dataclass(frozen=True)
+class InstallSchedule(ControllerOperation):
+    """Give this host the backup timer, with the program that it runs."""
+
+    schedule: Schedule
+    # The host starts from the passwords that were borrowed.
+    inherits: bool
+    from_variables: bool

@@ -11,10 +11,25 @@ from .base import Operation
 
 
 @dataclass(frozen=True)
+class BackupQuestions:
+    """What is asked about backups, beside the state of the schedule."""
+
+    # An expression that systemd is to judge.
+    calendar: str = ""
+    # Whether to list the backups in the folder, which by default is the schedule's.
+    list_folder: bool = False
+    folder: str = ""
+    list_repository: bool = False
+    # A backup that is listed however old it is.
+    name: str = ""
+
+
+@dataclass(frozen=True)
 class ObserveHost(Operation):
     """Gives `node`, and the host's `clock`."""
 
     runs_in_check_mode = True
+    uses_repository = True
 
     # DNS names to resolve.
     names: tuple[str, ...] = ()
@@ -26,6 +41,7 @@ class ObserveHost(Operation):
     details: tuple[Detail, ...] = ()
     # Whether this host compares the members' data. One host is enough, so at first only the leader's does.
     compare_data: Literal["no", "if leading", "yes"] = "no"
+    backups: BackupQuestions = BackupQuestions()
 
 
 @dataclass(frozen=True)

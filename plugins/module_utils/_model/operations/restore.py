@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from ..backups import Backup
 from .base import Operation, WithSource
 
 
@@ -19,7 +20,9 @@ class CheckSpace(Operation):
 
 @dataclass(frozen=True)
 class StageRestore(WithSource):
-    """Build the new data beside the old: from the snapshot `source`, or with none from this host's own data."""
+    """Build the new data beside the old: from the snapshot `source`, from `backup`, or else from this host's data."""
+
+    uses_repository = True
 
     data_dir: str
     name: str
@@ -27,6 +30,7 @@ class StageRestore(WithSource):
     token: str
     # The old cluster's IDs, where this host may have set its data aside already.
     set_aside_of: tuple[str, ...] = ()
+    backup: Backup | None = None
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,10 @@
-"""The job `backup`: take a verified snapshot."""
+"""The job `backup`: take a verified snapshot, store it off-site, and set the schedule."""
 
 from __future__ import annotations
 
 from ..._analysis.placement import Placement
 from ..._analysis.world import World
+from ..backup_schedule import keep_schedule
 from ..guards import require_sound
 from ..job import Job
 from ..snapshot import plan_snapshot
@@ -13,8 +14,9 @@ from ..steps import Draft, Plan
 def plan(world: World, placement: Placement) -> Plan:
     require_sound(world, placement)
     draft = Draft(world, placement.cluster, placement.record)
-    plan_snapshot(draft, placement)
+    plan_snapshot(draft, placement, is_backup=True)
+    keep_schedule(draft, placement)
     return draft.plan()
 
 
-JOB = Job(plan, locks=False, details=("v2",), compares_data=True)
+JOB = Job(plan, locks=False, details=("v2",), compares_data=True, keeps_schedule=True)

@@ -10,6 +10,7 @@ from ..._analysis.placement import Placement
 from ..._analysis.recovery import can_regain_quorum
 from ..._analysis.world import Refusal, World
 from .. import certificates, growth, repair
+from ..backup_schedule import has_schedule, keep_schedule
 from ..bootstrap import bootstrap
 from ..converge import converge
 from ..guards import require_observable, require_quorum, require_sound, with_causes
@@ -61,7 +62,11 @@ def plan(world: World, placement: Placement) -> Plan:
     untried = bool(places) and any(
         changed_settings(placed.host) or needs_restart(placed.host) for placed in placement.members
     )
-    return converge(draft, placement, places, apply_settings=True).plan(more=untried)
+    converge(draft, placement, places, apply_settings=True)
+    if untried or (places and has_schedule(world, placement)):
+        return draft.plan(more=True)
+    keep_schedule(draft, placement)
+    return draft.plan()
 
 
 def _require_no_damage(world: World, placement: Placement, findings: Sequence[Finding]) -> None:
@@ -72,4 +77,4 @@ def _require_no_damage(world: World, placement: Placement, findings: Sequence[Fi
         raise Refusal(*with_causes(blocking, findings))
 
 
-JOB = Job(plan)
+JOB = Job(plan, keeps_schedule=True)

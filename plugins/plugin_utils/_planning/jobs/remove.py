@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ..._analysis.placement import Placement
 from ..._analysis.world import Refusal, World
+from ..backup_schedule import keep_schedule
 from ..guards import require_sound
 from ..job import Job
 from ..member_list import sync_member_list
@@ -31,6 +32,7 @@ def plan(world: World, placement: Placement) -> Plan:
     if targets:
         take_out(draft, placement, targets, for_good=True)
         sync_member_list(draft, placement.members)
+        keep_schedule(draft, placement, follow_variables=False)
     return draft.plan()
 
 

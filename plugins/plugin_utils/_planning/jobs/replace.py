@@ -12,6 +12,7 @@ from ..._analysis.advice import command
 from ..._analysis.placement import HostPlace, Placement, State
 from ..._analysis.world import Refusal, World
 from .. import apiservers, growth, repair
+from ..backup_schedule import keep_schedule
 from ..converge import converge
 from ..guards import require_observable, require_sound, with_causes
 from ..job import Job
@@ -64,6 +65,7 @@ def plan(world: World, placement: Placement) -> Plan:
     if converge(draft, placement, [place for place in unfinished if place.state is not State.MEMBER]).steps:
         return draft.plan(more=True)
     apiservers.follow(draft, placement, apiservers.using(draft, placement))
+    keep_schedule(draft, placement, follow_variables=False)
     return draft.plan()
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ....module_utils._model.backups import BACKUP_SOURCE
 from ....module_utils._model.cluster import quorum
 from ....module_utils._model.operations.apiserver import StartApiServer
 from ....module_utils._model.operations.maintenance import (
@@ -25,6 +26,8 @@ from ..._analysis.setups import forces_new_cluster, quota_of, start_obstacle
 from ..._analysis.wording import listed
 from ..._analysis.world import LEFT_OUT, Host, Refusal, World
 from .. import apiservers, control_plane, growth, repair, rolling
+from ..backup_choice import choose_backup, installing_restic, may_mean, wanted_backup
+from ..backup_schedule import keep_schedule
 from ..converge import converge
 from ..guards import require_observable
 from ..job import Job
@@ -44,26 +47,43 @@ def plan(world: World, placement: Placement) -> Plan:
     options, unfinished = world.options, unfinished_restore(world, placement)
     if options.abandon:
         return _abandon(world, placement, unfinished)
-    sourceless = not (options.restore_from or options.restore_survivor)
-    if sourceless and unfinished and unfinished.restore and _is_born(world, unfinished.cluster_id):
+    sources = list(filter(None, (options.restore_from, options.restore_backup, options.restore_survivor)))
+    if not sources and unfinished and unfinished.restore and _is_born(world, unfinished.cluster_id):
         require_observable(world)
         # The data is in place, so the rest needs no source.
         if placement.cluster.id == unfinished.cluster_id:
             return _complete(world, placement, unfinished.restore)
-    if bool(options.restore_from) == bool(options.restore_survivor):
+    if len(sources) != 1:
         raise Refusal(
-            f"{options.group}: Name one source: a snapshot file on the controller in etcd_restore_from, or a host "
-            "(or `auto`) in etcd_restore_survivor."
+            f"{options.group}: Name one source: `latest` or a backup's name in etcd_restore_backup, a snapshot file on "
+            "the controller in etcd_restore_from, or a host (or `auto`) in etcd_restore_survivor."
         )
     require_observable(world)
-    source, confirmed = world.snapshot.sha256 or SURVIVOR, ",".join(sorted(options.restore_confirm))
+    installing, confirmed = installing_restic(world, placement), ",".join(sorted(options.restore_confirm))
+    if installing:
+        return installing
     for record in sorted((host.node.record for host in world.seen), key=lambda record: -record.serial):
-        if record.restore and (record.restore.source, record.restore.replaces) == (source, confirmed):
+        if record.restore and record.restore.replaces == confirmed and _is_from(world, record.restore.source):
             resumed = _resume(world, placement, record.cluster_id, record.restore)
             if resumed:
                 return resumed
             break
-    return rebuild(world, placement, _begin(world, placement, source, confirmed))
+    if options.restore_backup:
+        world = replace(world, snapshot=choose_backup(world, placement, wanted_backup(world.options)))
+    return rebuild(world, placement, _begin(world, placement, confirmed))
+
+
+def _source(world: World) -> str:
+    backup = world.snapshot.backup
+    return BACKUP_SOURCE + backup.name if backup else world.snapshot.sha256 or SURVIVOR
+
+
+def _is_from(world: World, source: str) -> bool:
+    """`latest` goes on meaning the backup with which the restore began, whatever has been taken since."""
+    if not world.options.restore_backup:
+        return source == _source(world)
+    name = source.partition(BACKUP_SOURCE)[2]
+    return bool(name) and may_mean(wanted_backup(world.options), name)
 
 
 def _resume(world: World, placement: Placement, cluster_id: str, restore: Restore) -> Plan | None:
@@ -84,7 +104,10 @@ def _resume(world: World, placement: Placement, cluster_id: str, restore: Restor
         if founder and founder.node.data.exists:
             # The old cluster may have taken writes since the copy was made. A new token has it made again.
             restore = replace(restore, token=world.fresh_token, founder=choose_survivor(world, placement).name)
-    if not founder:
+    if world.options.restore_backup:
+        name = restore.source.partition(BACKUP_SOURCE)[2]
+        world = replace(world, snapshot=choose_backup(world, placement, name, restore.founder))
+    if not founder or world.snapshot.holder not in ("", restore.founder):
         # With a new token, whatever the lost founder has started cannot mix with this cluster.
         restore = replace(restore, token=world.fresh_token, founder=_another_founder(world, placement, restore).name)
     return rebuild(world, placement, restore)
@@ -99,7 +122,7 @@ def _another_founder(world: World, placement: Placement, restore: Restore) -> Ho
         if host.presence == LEFT_OUT:
             require(host)
     if restore.source != SURVIVOR:
-        return growth.founder_among(world.seen)
+        return _founder_for_snapshot(world)
     if not world.options.restore_allow_loss:
         raise Refusal(
             f"{restore.founder}: The restore began from this host's data, and the host is gone. Bring it back and run "
@@ -115,6 +138,12 @@ def _another_founder(world: World, placement: Placement, restore: Restore) -> Ho
             f"one of {listed(host.name for host in noted)}."
         )
     return named[0]
+
+
+def _founder_for_snapshot(world: World) -> Host:
+    """A backup in a host's folder is restored where it lies."""
+    holders = (host for host in world.seen if host.name == world.snapshot.holder)
+    return next(holders, None) or growth.founder_among(world.seen)
 
 
 def _abandon(world: World, placement: Placement, record: Record | None) -> Plan:
@@ -152,6 +181,8 @@ def _after_the_end(world: World, placement: Placement, cluster_id: str, restore:
             server for server in world.servers if server.name in restore.apiservers and server.apiserver.kept_stopped
         ]
         _start_servers(draft, placement, kept_stopped)
+    if placement.cluster.id == cluster_id:
+        keep_schedule(draft, placement)
     if not world.done:
         draft.warn(
             f"{world.options.group}: This restore is finished, and the cluster {cluster_id} keeps its newer writes."
@@ -194,14 +225,14 @@ def _has_missed_the_call_off(host: Host, placement: Placement) -> bool:
     return bool(unfinished) and own.cluster_id != newest.cluster_id and own.serial < newest.serial
 
 
-def _begin(world: World, placement: Placement, source: str, confirmed: str) -> Restore:
-    ids = held_clusters(world, placement)
+def _begin(world: World, placement: Placement, confirmed: str) -> Restore:
+    ids, source = held_clusters(world, placement), _source(world)
     expected = ids or "empty"
     for host in world.hosts:
         # A host that cannot be seen may hold anything, so `empty` cannot be shown.
         if host.presence == LEFT_OUT or not ids:
             require(host)
-    founder = choose_survivor(world, placement) if source == SURVIVOR else growth.founder_among(world.seen)
+    founder = choose_survivor(world, placement) if source == SURVIVOR else _founder_for_snapshot(world)
     if confirmed != expected:
         what = "fills hosts that hold no cluster"
         if ids:
@@ -247,6 +278,8 @@ def _complete(world: World, placement: Placement, restore: Restore) -> Plan:
     draft.change_record(restore=replace(restore, finished=True), replaced=None)
     work = [(placed.host, draft.recording(placed.host)) for placed in placement.members]
     draft.add("Note on {hosts} that the restore is finished", work)
+    # This comes last, so that a store which is down keeps no API server waiting.
+    keep_schedule(draft, placement)
     return draft.plan()
 
 
@@ -278,4 +311,4 @@ def _start_servers(draft: Draft, placement: Placement, servers: Sequence[Host]) 
         draft.add("Start the API server on {hosts}", [(server, [starting])], on_apiserver=True)
 
 
-JOB = Job(plan, details=("commit", "v2"), reads_snapshot=True)
+JOB = Job(plan, details=("commit", "v2"), keeps_schedule=True, reads_snapshot=True)

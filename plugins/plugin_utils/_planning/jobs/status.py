@@ -19,4 +19,5 @@ JOB = Job(
     compares_data=True,
     checks_apiservers=True,
     is_report=True,
+    shows_backups=True,
 )

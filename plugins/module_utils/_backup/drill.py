@@ -1,0 +1,92 @@
+"""The drill: restoring a backup into a scratch folder, and asking an etcd that runs on it what it holds."""
+
+from __future__ import annotations
+
+import os
+import time
+from contextlib import suppress
+
+from .._base.command import run
+from .._base.errors import QuorateError
+from .._base.outcome import Outcome
+from .._etcd_api import snapshot_folder
+from .._etcd_api.connect import connect
+from .._etcd_api.snapshot_file import verified_sha256
+from .._member.rebuild import restore_snapshot
+from .._member.scratch_etcd import ask_scratch_etcd, free_addresses
+from .._member.software import version_of
+from .._model.backups import Backup
+from .._model.connection import Connection
+from . import off_site
+from .restic import Repository
+
+# etcd reads the whole database before it answers, on a disk that may be as slow as this many bytes a second.
+_SLOWEST_DISK = 2**21
+_COUNT_SECONDS = 60
+
+
+def run_drill(backup: Backup, repository: Repository | None, binary: str, folder: str, wait: float) -> Outcome:
+    """The backup is read from the repository, or else from its `path`. Nothing of the drill stays in `folder`."""
+    is_new_folder, started = not os.path.exists(folder), time.monotonic()
+    snapshot_folder.clear_leftovers(folder)
+    snapshot_folder.check_space(folder, backup.size * (2 if repository else 1), "The drill")
+    try:
+        with snapshot_folder.partial_file(folder) as copy:
+            if repository:
+                off_site.download(repository, backup, copy)
+            else:
+                verified_sha256(backup.path)
+            revision, keys = _restore_and_ask(backup, copy if repository else backup.path, binary, copy, wait)
+    finally:
+        with suppress(OSError):
+            if is_new_folder:
+                os.rmdir(folder)
+    if revision < backup.revision or backup.keys not in (None, keys):
+        expected = f"revision {backup.revision}" + ("" if backup.keys is None else f" and {backup.keys} keys")
+        raise QuorateError(
+            f"{backup.name} restores to revision {revision} with {keys} keys, and it should have {expected}. Do not "
+            "rely on it: take a new backup, and verify that."
+        )
+    found = {"revision": backup.revision or revision, "keys": keys, "etcd_version": version_of(binary)}
+    return Outcome(values={**found, "seconds": round(time.monotonic() - started, 1)})
+
+
+def _restore_and_ask(backup: Backup, snapshot: str, binary: str, scratch: str, wait: float) -> tuple[int, int]:
+    """The revision, and the number of keys at the backup's revision: leases start to run out at once."""
+    client_url, peer_url = (f"https://{address}" for address in free_addresses(2))
+    data_dir, tools = f"{scratch}.data", os.path.dirname(binary)
+    restore_snapshot(snapshot, data_dir, name="drill", peer_urls=[peer_url], token="drill", tools=tools, is_drill=True)
+    certificate, key = _throwaway_certificate(scratch)
+    flags = [
+        f"--{side}{flag}"
+        for side in ("", "peer-")
+        for flag in (
+            f"cert-file={certificate}",
+            f"key-file={key}",
+            f"trusted-ca-file={certificate}",
+            "client-cert-auth",
+        )
+    ]
+    connection = Connection((client_url,), certificate, certificate, key, timeout=_COUNT_SECONDS, tools=tools)
+
+    def ask() -> tuple[int, int]:
+        with connect(connection, client_url) as client:
+            revision = client.status().revision
+            return revision, client.count(serializable=True, revision=min(backup.revision, revision))
+
+    try:
+        patience = wait + backup.size / _SLOWEST_DISK
+        return ask_scratch_etcd(binary, data_dir, client_url, peer_url, ["--name=drill", *flags], ask, patience)
+    except QuorateError as error:
+        raise QuorateError(
+            f"etcd does not start on {backup.name}, so do not rely on it. Its log says: {error}"
+        ) from None
+
+
+def _throwaway_certificate(stem: str) -> tuple[str, str]:
+    """It keeps the host's other users from the data. Its name is root's, in case the backup has authentication on."""
+    certificate, key = f"{stem}.crt", f"{stem}.key"
+    subject = ["-subj", "/CN=root", "-addext", "subjectAltName=IP:127.0.0.1"]
+    kind = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes"]
+    run(["openssl", "req", "-x509", *kind, *subject, "-keyout", key, "-out", certificate])
+    return certificate, key

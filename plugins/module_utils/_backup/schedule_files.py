@@ -1,0 +1,129 @@
+"""The files in which a member keeps its backup schedule. They are a stored format."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+from .._base.errors import QuorateError
+from .._base.files import read_optional, write_file
+from .._base.folders import credentials_path, schedule_folder
+from .._base.plain import to_plain
+from .._member.local_member import LocalMember
+from .._model.backups import NONE, Schedule, ScheduledRun
+from .._model.connection import Connection
+from .restic import Repository
+
+T = TypeVar("T")
+
+FORMAT = 1
+_PLACES = ("service", "config_file", "data_dir")
+_CONNECTION = ("ca_cert", "client_cert", "client_key", "timeout", "patient", "transport")
+
+
+@dataclass(frozen=True)
+class Access:
+    """How the timer's program reaches etcd and the repository."""
+
+    local: LocalMember = field(default_factory=LocalMember)
+    repository: Repository | None = None
+
+    def with_given(self, local: LocalMember, repository: Repository | None) -> Access:
+        """What a run's variables leave unset stays as it is."""
+        usual = Connection()
+        names = (*_CONNECTION, "user", "password")
+        given = {
+            name: getattr(local.given, name) for name in names if getattr(local.given, name) != getattr(usual, name)
+        }
+        places = {name: getattr(local, name) for name in _PLACES if getattr(local, name)}
+        repository = None if repository and repository.location == NONE else repository or self.repository
+        return Access(replace(self.local, **places, given=replace(self.local.given, **given)), repository)
+
+
+def given_repository(secrets: Mapping[str, str]) -> Repository | None:
+    """The one in this run's variables."""
+    return Repository(**json.loads(secrets["repository"])) if secrets.get("repository") else None
+
+
+def read_schedule(service: str) -> Schedule | None:
+    return _read(_path(service, "schedule"), lambda stored: Schedule(**{**stored, "takers": tuple(stored["takers"])}))
+
+
+def write_schedule(service: str, schedule: Schedule) -> bool:
+    return _write(_path(service, "schedule"), to_plain(schedule))
+
+
+def read_access(service: str) -> Access | None:
+    """None unless both of its files are there."""
+
+    def local_from(stored: dict[str, Any]) -> LocalMember:
+        given = Connection(endpoints=(), **{name: stored[name] for name in _CONNECTION})
+        return LocalMember(**{name: stored[name] for name in _PLACES}, given=given)
+
+    local = _read(_path(service, "member"), local_from)
+    return _read(credentials_path(service), lambda stored: _with_credentials(local, stored)) if local else None
+
+
+def inherited_access(service: str, credentials: str) -> Access:
+    """With the text of another member's credentials in place of this one's."""
+    return _with_credentials((read_access(service) or Access()).local, json.loads(credentials))
+
+
+def write_access(service: str, access: Access) -> bool:
+    """The passwords have a file of their own, as a joiner gets that one from another member."""
+    local, given = access.local, access.local.given
+    member = {
+        **{name: getattr(local, name) for name in _PLACES},
+        **{name: getattr(given, name) for name in _CONNECTION},
+    }
+    credentials = {"user": given.user, "password": given.password, "repository": to_plain(access.repository)}
+    return _write(_path(service, "member"), member) | _write(credentials_path(service), credentials)
+
+
+def read_last_run(service: str) -> ScheduledRun:
+    return _read(_path(service, "last-run"), lambda stored: ScheduledRun(**stored)) or ScheduledRun()
+
+
+def write_last_run(service: str, run: ScheduledRun) -> None:
+    _write(_path(service, "last-run"), to_plain(run))
+
+
+def read_uploaded(service: str, repository: str) -> str:
+    stored = _read(_path(service, "uploaded"), lambda stored: (stored["repository"], stored["name"]))
+    return stored[1] if stored and stored[0] == repository else ""
+
+
+def note_upload(service: str, repository: str, name: str) -> None:
+    """Only what goes into the schedule's repository is noted."""
+    schedule = read_schedule(service)
+    if schedule and schedule.repository == repository:
+        _write(_path(service, "uploaded"), {"repository": repository, "name": name})
+
+
+def _with_credentials(local: LocalMember, stored: Mapping[str, Any]) -> Access:
+    given = replace(local.given, user=stored["user"], password=stored["password"])
+    return Access(replace(local, given=given), stored["repository"] and Repository(**stored["repository"]))
+
+
+def _path(service: str, name: str) -> str:
+    return f"{schedule_folder(service)}/{name}.json"
+
+
+def _read(path: str, build: Callable[[dict[str, Any]], T]) -> T | None:
+    """A damaged file counts as a missing one, which a run writes anew. It must not stop the work on a sick cluster."""
+    try:
+        stored = json.loads(read_optional(path) or "")
+        if stored.pop("format") > FORMAT:
+            raise QuorateError(f"{path} was written by a newer quorate.etcd. Upgrade the collection.")
+        return build(stored)
+    except (ValueError, KeyError, TypeError, AttributeError):
+        return None
+
+
+def _write(path: str, content: Mapping[str, Any]) -> bool:
+    changed = write_file(path, json.dumps({"format": FORMAT, **content}, indent=2) + "\n", mode=0o600)
+    os.chmod(os.path.dirname(path), 0o700)
+    return changed

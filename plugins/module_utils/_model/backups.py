@@ -1,0 +1,142 @@
+"""Backups: what one says of itself, the schedule that takes them, and what a host knows of both."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from datetime import datetime, timezone
+
+from .cluster import Cluster
+
+DEFAULT_FOLDER, DEFAULT_KEEP = "/var/backups/etcd", 7
+# The value that turns the schedule or the repository off.
+NONE = "none"
+# A restore from a backup has this, and the backup's name, as its source in the members' record.
+BACKUP_SOURCE = "backup:"
+_NAME = re.compile(r"etcd-([0-9a-f]+)-(\d{8}T\d{6}\.\d{6})Z(-no-quorum)?")
+_TIME = "%Y%m%dT%H%M%S.%f"
+# A listing has this many of each cluster's backups, as it travels with every task of a run.
+_LISTED = 5
+
+
+@dataclass(frozen=True)
+class Backup:
+    # The snapshot's file name, which holds the next three.
+    name: str
+    cluster_id: str = ""
+    taken: float = 0
+    with_quorum: bool = True
+    size: int = 0
+    revision: int = 0
+    # The oldest etcd that is sure to start on it.
+    version: str = ""
+    member_names: tuple[str, ...] = ()
+    client_urls: tuple[str, ...] = ()
+    # Where it lies in a host's folder.
+    path: str = ""
+    # The rest is known of a backup in a repository alone.
+    restic_id: str = ""
+    sha256: str = ""
+    # The number of keys that the live cluster had at the revision.
+    keys: int | None = None
+    # SHA-256 fingerprints of the CAs by which the members knew their clients.
+    cas: tuple[str, ...] = ()
+    # The files in the backup that hold their keys.
+    ca_keys: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """The same on every member. It holds no secret."""
+
+    # The copy with the highest serial counts, as a host may have been down for a change.
+    serial: int = 0
+    # Empty once the schedule has been removed.
+    calendar: str = ""
+    folder: str = DEFAULT_FOLDER
+    keep: int = DEFAULT_KEEP
+    # Without its login.
+    repository: str = ""
+    verify_data: bool = True
+    allow_v2_loss: bool = False
+    # The names of the members that have the timer. The first one that is healthy takes the backup.
+    takers: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class ScheduledRun:
+    """What came of the timer's last run on one host, by that host's clock."""
+
+    # 0 before the first.
+    started: float = 0
+    next_due: float = 0
+    # The member whose turn it was, if not this one's.
+    left_to: str = ""
+    error: str = ""
+
+
+@dataclass(frozen=True)
+class RepositoryListing:
+    backups: tuple[Backup, ...] = ()
+    error: str = ""
+    lacks_restic: bool = False
+
+
+@dataclass(frozen=True)
+class HostBackups:
+    schedule: Schedule | None = None
+    # The SHA-256 of the program that the timer runs.
+    program: str = ""
+    # The timer is enabled and waits, and all its files are whole.
+    timer_runs: bool = False
+    has_credentials: bool = False
+    is_backing_up: bool = False
+    # This run's variables have other passwords, or another way to reach etcd, than the schedule.
+    access_differs: bool = False
+    last_run: ScheduledRun = ScheduledRun()
+    # The name of the newest good backup that this host has put into the schedule's repository.
+    uploaded: str = ""
+    # The rest is read on request only.
+    calendar_error: str = ""
+    in_folder: tuple[Backup, ...] | None = None
+    in_repository: RepositoryListing | None = None
+
+
+def snapshot_name(cluster_id: str, *, with_quorum: bool) -> str:
+    return f"etcd-{cluster_id}-{datetime.now(timezone.utc).strftime(_TIME)}Z{'' if with_quorum else '-no-quorum'}.db"
+
+
+def backup_named(name: str) -> Backup | None:
+    """What the name tells, if it begins as `snapshot_name` makes it."""
+    found = _NAME.match(name)
+    try:
+        taken = datetime.strptime(found[2], _TIME).replace(tzinfo=timezone.utc) if found else None
+    except ValueError:
+        return None
+    return Backup(name, found[1], taken.timestamp(), not found[3]) if found and taken else None
+
+
+def newest_first(backups: Iterable[Backup]) -> list[Backup]:
+    return sorted(backups, key=lambda backup: backup.taken, reverse=True)
+
+
+def worth_listing(backups: Iterable[Backup], wanted: Collection[str]) -> tuple[Backup, ...]:
+    """The newest few of each cluster and kind, and those that are wanted by name."""
+    kinds: dict[tuple[str, bool], list[Backup]] = {}
+    for backup in newest_first(backups):
+        listed = kinds.setdefault((backup.cluster_id, backup.with_quorum), [])
+        listed += [backup] if len(listed) < _LISTED or backup.name in wanted else []
+    return tuple(backup for listed in kinds.values() for backup in listed)
+
+
+def whose_turn(schedule: Schedule, cluster: Cluster) -> str:
+    """The name of the member that takes the backup. Every member works out the same, so none has to be told."""
+    able = {voter.name for voter in cluster.healthy_voters} & set(schedule.takers)
+    able = able or {voter.name for voter in cluster.voters if voter.reachable}
+    return next((name for name in schedule.takers if name in able), "")
+
+
+def unit_of(service: str) -> str:
+    """The name of the schedule's timer and of its service, without the ending."""
+    return f"quorate-{service.replace('@', '-')}-backup"

@@ -1,0 +1,43 @@
+"""Variables that hold pairs of key and value, as people type or paste them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import yaml
+
+from ...module_utils._base.errors import QuorateError
+
+_ASSIGNMENT = re.compile(r"(?:export\s+)?(\w+)\s*=\s*(.*)")
+_QUOTED = re.compile(r"""(?:'([^']*)'|"((?:[^"\\]|\\.)*)")(?:\s+#.*)?""")
+
+
+def pairs_in(given: Any) -> Mapping[Any, Any]:
+    if isinstance(given, str):
+        given = _pairs_in_text(given.lstrip("\ufeff"))
+    if not isinstance(given, Mapping):
+        raise QuorateError("Give a dictionary, its JSON or YAML text, or one KEY=value a line.")
+    return given
+
+
+def _pairs_in_text(text: str) -> Any:
+    """Lines as an env file has them, or else YAML."""
+    lines = [line.strip() for line in text.splitlines() if line.strip() and line.strip()[0] not in "#;"]
+    found = [match for match in map(_ASSIGNMENT.fullmatch, lines) if match]
+    if len(found) == len(lines):
+        return {match[1]: _unquoted(match[1], match[2]) for match in found}
+    try:
+        return yaml.safe_load(text)
+    except yaml.YAMLError:
+        return None
+
+
+def _unquoted(key: str, written: str) -> str:
+    if not written.startswith(("'", '"')):
+        return re.split(r"\s#", written, maxsplit=1)[0].rstrip()
+    quoted = _QUOTED.fullmatch(written)
+    if not quoted:
+        raise QuorateError(f'The quotes round the value of {key} do not match. Write it as {key}="value".')
+    return quoted[1] if quoted[2] is None else re.sub(r'\\([\\"$`])', r"\1", quoted[2])

@@ -1,0 +1,88 @@
+"""The job `verify_backup`: prove that a backup restores, away from the live cluster."""
+
+from __future__ import annotations
+
+import posixpath
+
+from ....module_utils._model.backups import Backup
+from ....module_utils._model.operations.backup import VerifyBackup
+from ....module_utils._model.operations.base import Operation
+from ....module_utils._model.operations.install import InstallEtcd
+from ....module_utils._model.versions import minor
+from ..._analysis.backups import newest_schedule
+from ..._analysis.placement import HostPlace, Placement
+from ..._analysis.wording import listed
+from ..._analysis.world import Host, Refusal, SnapshotFile, World
+from ..backup_choice import choose_backup, doubts, installing_restic, wanted_backup
+from ..job import Job
+from ..steps import Draft, Plan
+
+
+def plan(world: World, placement: Placement) -> Plan:
+    options, snapshot = world.options, world.snapshot
+    if bool(options.restore_from) == bool(options.restore_backup):
+        raise Refusal(
+            f"{options.group}: Name one backup: `latest` or a name in etcd_restore_backup, or a snapshot file on the "
+            "controller in etcd_restore_from."
+        )
+    installing = installing_restic(world, placement)
+    if installing:
+        return installing
+    draft = Draft(world, placement.cluster)
+    if options.restore_backup:
+        snapshot = choose_backup(world, placement, wanted_backup(world.options))
+    for doubt in doubts(world, snapshot):
+        draft.warn(f"{options.group}: {doubt}")
+    host = _host_for(world, placement, snapshot)
+    draft.add("Install etcd on {hosts}, and start nothing", [(host, _installing(host, snapshot))])
+    folder = host.options.backup_dir or newest_schedule(placement).folder
+    drill = VerifyBackup("" if snapshot.backup else snapshot.path, snapshot.backup or _as_backup(snapshot), folder)
+    draft.add(
+        f"Restore {drill.backup.name} into a scratch folder on {{hosts}}, and start etcd on it", [(host, [drill])]
+    )
+    return draft.plan()
+
+
+def _host_for(world: World, placement: Placement, snapshot: SnapshotFile) -> Host:
+    """One that has an etcd for it, and the least to do for the live cluster."""
+
+    def burden(place: HostPlace) -> tuple[bool, ...]:
+        leads = bool(place.member and place.member.id == placement.cluster.leader)
+        return not place.host.node.software.version, bool(place.member), leads
+
+    places = [place for place in placement.places if place.host.seen and snapshot.holder in ("", place.host.name)]
+    able = [place for place in places if _fits(place.host, snapshot)]
+    if not able:
+        raise Refusal(
+            f"{listed(place.host.name for place in places)}: The backup needs etcd {snapshot.version or 'itself'}, "
+            "which is not installed here and may not be. Run the drill on a host that has it, or on an empty one."
+        )
+    return min(able, key=burden).host
+
+
+def _fits(host: Host, snapshot: SnapshotFile) -> bool:
+    version = host.node.software.version
+    if version:
+        return minor(version) >= minor(snapshot.version)
+    return not host.node.setup.exists and host.options.install != "none"
+
+
+def _installing(host: Host, snapshot: SnapshotFile) -> list[Operation]:
+    options = host.options
+    installing = InstallEtcd(
+        method=options.install,
+        version=options.version,
+        live_version=snapshot.version,
+        source=options.archive,
+        checksum=options.archive_checksum,
+        config_file=options.config_file or f"/etc/default/{host.node.setup.service}",
+    )
+    return [] if host.node.software.version else [installing]
+
+
+def _as_backup(snapshot: SnapshotFile) -> Backup:
+    name = posixpath.basename(snapshot.path)
+    return Backup(name, snapshot.cluster_id, snapshot.taken, size=snapshot.size, revision=snapshot.revision)
+
+
+JOB = Job(plan, locks=False, ignores_cluster=True, reads_snapshot=True)

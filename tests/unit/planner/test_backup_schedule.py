@@ -1,0 +1,146 @@
+"""Which hosts get the backup schedule, whose turn it is, and when `status` calls it stale."""
+
+from dataclasses import replace
+
+import pytest
+from ansible_collections.quorate.etcd.plugins.module_utils._model.backups import Backup, ScheduledRun, whose_turn
+from ansible_collections.quorate.etcd.plugins.module_utils._model.cluster import Cluster, Member
+from support.simulation import building as b
+from support.simulation.building import build, inject_faults
+from support.simulation.diagnosis import diagnose
+from support.simulation.hosts import NOW
+from support.simulation.playbook import killed_anywhere, play
+
+OFF_SITE = {"etcd_backup_repository": "s3:https://store.test/etcd", "etcd_backup_password": "secret"}
+DAILY = {**OFF_SITE, "etcd_backup_schedule": "daily", "etcd_backup_keep": 30}
+
+
+def scheduled(members=3, variables=DAILY, **options):
+    simulated = build(members, **options)
+    spare = simulated.machines[members:]
+    del simulated.machines[members:]
+    assert play(simulated, "backup", **variables).end == "done"
+    simulated.machines += spare
+    return simulated
+
+
+def schedules(simulated):
+    """The one schedule of the hosts whose timers run, and their names."""
+    timed = [machine for machine in simulated.machines if machine.backups.timer_runs]
+    (schedule,) = {machine.backups.schedule for machine in timed}
+    return schedule, tuple(machine.name for machine in timed)
+
+
+def stale(simulated):
+    return [(one.host, one.cause) for one in diagnose(simulated).findings if one.code == "backup-stale"]
+
+
+def test_a_new_cluster_gets_the_schedule_wherever_the_run_is_killed():
+    for world in killed_anywhere(build(0, empty=3), "cluster", etcd_bootstrap_size=3, etcd_tls="disabled", **DAILY):
+        schedule, names = schedules(world)
+        assert schedule.takers == names == ("node1", "node2", "node3")
+
+
+def test_a_joiner_inherits_it_wherever_the_run_is_killed():
+    for world in killed_anywhere(scheduled(1, empty=2), "cluster"):
+        schedule, names = schedules(world)
+        assert (schedule.keep, schedule.takers, len(names)) == (30, names, 3)
+        assert play(world, "cluster").titles == []
+
+
+def test_a_removed_member_loses_it_wherever_the_run_is_killed():
+    for world in killed_anywhere(scheduled(), "remove", named=["node1"], etcd_remove="node1"):
+        schedule, names = schedules(world)
+        assert schedule.takers == names == ("node2", "node3")
+
+
+def test_a_reinstalled_member_gets_it_back():
+    simulated = inject_faults(scheduled(), node1=b.reinstall)
+    simulated["node1"].backups = build(1)["node1"].backups
+    play(simulated, "replace", named=["node1"], etcd_replace="node1")
+    assert schedules(simulated)[1] == ("node1", "node2", "node3")
+
+
+def test_a_joiner_does_not_bring_another_clusters_schedule():
+    simulated = build(1, empty=2)
+    simulated["node3"].backups = scheduled()["node3"].backups
+    play(simulated, "cluster")
+    assert [machine.backups.schedule for machine in simulated.machines] == [None] * 3
+
+
+def test_without_the_calendar_no_variable_changes_the_schedule():
+    simulated = scheduled()
+    before = schedules(simulated)
+    assert len(play(simulated, "backup", etcd_backup_keep=1, etcd_backup_dir="/mnt").titles) == 1
+    assert schedules(simulated) == before
+    play(simulated, "cluster", etcd_backup_schedule="hourly")
+    assert schedules(simulated)[0] == replace(before[0], calendar="hourly", serial=before[0].serial + 1)
+
+
+@pytest.mark.parametrize(
+    ("variables", "is_stored"),
+    [({}, True), ({"etcd_backup_repository": "none"}, False), ({"etcd_backup_schedule": "none"}, False)],
+)
+def test_a_manual_backup_goes_where_the_scheduled_ones_go(variables, is_stored):
+    assert ("store it in s3:https://store.test" in play(scheduled(), "backup", **variables).titles[0]) == is_stored
+
+
+@pytest.mark.parametrize("calendar", ["hourly", "none"])
+def test_a_member_that_was_away_does_not_bring_the_old_schedule_back(calendar):
+    simulated = inject_faults(scheduled(), node1=b.cut_ssh)
+    assert "does not reach this host" in play(simulated, "backup", etcd_backup_schedule=calendar).warnings[0]
+    simulated["node1"].ssh = True
+    assert stale(simulated) == [("node1", "This member has missed a change of the backup schedule.")]
+    play(simulated, "backup")
+    assert {machine.backups.schedule.calendar for machine in simulated.machines} == {calendar.replace("none", "")}
+    assert stale(simulated) == []
+
+
+def test_the_only_holder_of_the_ca_key_takes_the_backups():
+    simulated = build(3, tls=True)
+    for name in ("node1", "node2"):
+        del simulated[name].keys[f"{b.PKI}/ca.key"]
+    assert play(simulated, "backup", **DAILY).titles[0].startswith("Take a snapshot on node3")
+    assert schedules(simulated)[0].takers == ("node3", "node1", "node2")
+
+
+def test_lost_passwords_draw_a_warning_whose_advice_works():
+    simulated = scheduled(1)
+    simulated["node1"].backups = replace(simulated["node1"].backups, has_credentials=False, timer_runs=False)
+    assert "No member in reach has the password" in play(simulated, "cluster").warnings[0]
+    assert any(title.startswith("Set the backup") for title in play(simulated, "backup", **OFF_SITE).titles)
+
+
+@pytest.mark.parametrize(
+    ("states", "taker"),
+    [("hhh", "a"), ("dhh", "b"), ("shh", "b"), ("dds", "c"), ("ddd", ""), ("dsh", "c")],
+)
+def test_the_first_healthy_member_takes_the_backup(states, taker):
+    """A member is healthy, sick or down."""
+    members = (
+        Member(name, name, (), (), healthy=state == "h", reachable=state != "d")
+        for name, state in zip("abc", states, strict=True)
+    )
+    schedule = replace(schedules(scheduled(1))[0], takers=("a", "b", "c"))
+    assert whose_turn(schedule, Cluster("c1", tuple(members))) == taker
+
+
+@pytest.mark.parametrize(
+    ("age", "last_run", "is_backing_up", "said"),
+    [
+        (100, ScheduledRun(NOW - 100, NOW + 100), False, ""),
+        (9000, ScheduledRun(NOW - 9000, NOW - 30), False, ""),
+        (9000, ScheduledRun(NOW - 9000, NOW - 600), False, "due 10 minutes ago"),
+        (9000, ScheduledRun(NOW - 9000, NOW - 600), True, ""),
+        (599, ScheduledRun(NOW - 9000, NOW - 600), False, ""),
+        (9000, ScheduledRun(NOW - 100, NOW + 100, error="The disk is full."), False, "The disk is full."),
+        (50, ScheduledRun(NOW - 100, NOW + 100, error="The disk is full."), False, ""),
+    ],
+    ids=["kept", "just due", "overdue", "under way", "taken by another", "failed", "failed, and made up for"],
+)
+def test_a_missed_backup_is_stale(age, last_run, is_backing_up, said):
+    simulated = scheduled(variables={"etcd_backup_schedule": "daily"})
+    simulated["node2"].folder = (Backup("good", "c1", NOW - age), Backup("doubtful", "c1", NOW, with_quorum=False))
+    simulated["node3"].folder = (Backup("another cluster's", "c2", NOW),)
+    simulated["node1"].backups = replace(simulated["node1"].backups, last_run=last_run, is_backing_up=is_backing_up)
+    assert [(host, said in cause) for host, cause in stale(simulated)] == ([("node1", True)] if said else [])
