@@ -100,9 +100,9 @@ def test_a_bad_setting_is_undone_on_the_first_member(lab, servers, hosts, settin
     assert said in run.output, run.output
     assert sum(old != new for old, new in zip(before, pids(hosts), strict=True)) == 1
     assert [host.read(control_plane.ETCD_MANIFEST) for host in hosts] == manifests
-    assert control_plane.cluster_configuration(servers[0]) == configuration
     for server in servers:
         server.wait_ready()
+    assert control_plane.cluster_configuration(servers[0]) == configuration
     assert_whole(servers)
 
 
@@ -143,7 +143,8 @@ def test_a_member_that_is_wiped_while_it_runs_creates_no_cluster(lab, servers, h
     host = hosts[0]
     manifest, member = host.outside("/etc/kubernetes") / "manifests/etcd.yaml", host.outside("/var/lib/etcd") / "member"
     assert "initial-cluster-state" not in manifest.read_text()
-    host.run("rm -r /var/lib/etcd/member")
+    # The container keeps the folder that it has mounted. With that deleted, etcd would soon exit by itself.
+    host.run("mv /var/lib/etcd /root/gone && mkdir /var/lib/etcd")
     assert "quorate.etcd.replace" in lab.playbook("cluster", check=False).output
 
     def look():

@@ -16,13 +16,20 @@ from .settings import needs_restart
 from .steps import Draft
 
 
-def converge(draft: Draft, placement: Placement, places: Sequence[HostPlace], *, apply_settings: bool = False) -> Draft:
+def converge(
+    draft: Draft,
+    placement: Placement,
+    places: Sequence[HostPlace],
+    *,
+    apply_settings: bool = False,
+    is_checked: bool = False,
+) -> Draft:
     """Growing comes before restarting: three members can restart with no pause, and one cannot.
 
     Newcomers join with the members' present settings, so new ones then need another round.
     """
     world = draft.world
-    newcomers = growth.grow(draft, placement, places)
+    newcomers = growth.grow(draft, placement, places, is_checked)
     changed = [placed for placed in placement.members if needs_restart(placed.host)]
     if not draft.clientless:
         control_plane.look_after_servers(draft, placement, [joiner.host for joiner in newcomers])

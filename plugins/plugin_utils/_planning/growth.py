@@ -39,8 +39,11 @@ from .steps import Draft
 _ADDS_WHEN_DEGRADED = (3, 5, 30)
 
 
-def grow(draft: Draft, placement: Placement, places: Sequence[HostPlace]) -> list[Newcomer]:
-    """Join these hosts to a cluster that has quorum. Learners that exist go first, as etcd allows only one."""
+def grow(draft: Draft, placement: Placement, places: Sequence[HostPlace], is_checked: bool = False) -> list[Newcomer]:
+    """Join these hosts to a cluster that has quorum. Learners that exist go first, as etcd allows only one.
+
+    `is_checked` says that this run has tried their ports and network paths already.
+    """
     learners = [placed for placed in placement.members if placed.member.is_learner]
     for placed in learners:
         if not placed.host.node.setup.pid:
@@ -55,7 +58,10 @@ def grow(draft: Draft, placement: Placement, places: Sequence[HostPlace]) -> lis
     template = live_template(placement)
     newcomers = [newcomer(place.host, template, place.member) for place in places]
     staying = [member for member in draft.cluster.members if all(place.member != member for place in places)]
-    check(draft, newcomers, staying, [placed.host for placed in placement.members if placed.member.healthy])
+    if is_checked:
+        _check_identities(newcomers, staying)
+    else:
+        check(draft, newcomers, staying, [placed.host for placed in placement.members if placed.member.healthy])
     prepare(draft, placement, newcomers, template, staying)
     for place, joiner in zip(places, newcomers):
         if place.member and place.member.started:

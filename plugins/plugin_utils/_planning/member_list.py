@@ -13,6 +13,8 @@ from .newcomer import Newcomer
 from .settings import changed_settings, needs_restart
 from .steps import Draft
 
+LISTING = "Bring the member list in the files of"
+
 
 def sync_member_list(
     draft: Draft, members: Sequence[PlacedMember], newcomers: Sequence[Newcomer] = (), *, apply_settings: bool = False
@@ -38,4 +40,4 @@ def sync_member_list(
     for joiner in (joiner for joiner in newcomers[:-1] if not is_stacked(joiner.host)):
         listing_it = Configure(settings={"ETCD_INITIAL_CLUSTER": listing}, config_file=joiner.config_file)
         work.append((joiner.host, [listing_it]))
-    draft.add("Bring the member list in the files of {hosts} up to date, with no restart", work)
+    draft.add(f"{LISTING} {{hosts}} up to date, with no restart", work)

@@ -32,6 +32,8 @@ from .snapshot_origin import gets_new_ca, say_what_changes
 from .steps import Draft, Plan
 from .survivor import SURVIVOR, next_best, require_stoppable
 
+STARTING = "Start the restored cluster on"
+
 
 def rebuild(world: World, placement: Placement, restore: Restore) -> Plan:
     """The first round: all that may fail comes before anything is stopped, and then the founder starts alone."""
@@ -46,13 +48,15 @@ def rebuild(world: World, placement: Placement, restore: Restore) -> Plan:
     newcomers = [newcomer(other, template) for other in hosts]
 
     growth.check(draft, newcomers, (), ())
+    _provide(draft, placement, restore, newcomers, template.version)
+    if all(map(_has_its_etcd, hosts)):
+        draft.merge_last_two("Check the ports, network paths, free space and etcd of {hosts}")
     certifying = certificates.plan_certificates(draft, placement, newcomers, template, ())[host.name]
     old_ca = _bringing_ca_back(world, placement, founder, certifying)
     if old_ca:
         return old_ca
     certifying += twin.plan_named_files(draft, newcomers, template)[host.name]
     say_what_changes(draft, placement, founder, certifying)
-    _provide(draft, placement, restore, newcomers, template.version)
     if restore.source != SURVIVOR:
         staging = _staging(founder, restore, world.snapshot)
         draft.add("Verify and unpack the snapshot on {hosts}", [(host, [staging])])
@@ -73,7 +77,7 @@ def rebuild(world: World, placement: Placement, restore: Restore) -> Plan:
     member = founder.as_member(member_id, template.version)
     starting = [growth.configuring(draft, founder, [member]), ActivateRestore(), StartMember()]
     work = [*certifying, *starting, WaitUntilHealthy(member_id=member_id)]
-    draft.add("Start the restored cluster on {hosts}", [(host, work)], then=with_member(draft.cluster, member))
+    draft.add(f"{STARTING} {{hosts}}", [(host, work)], then=with_member(draft.cluster, member))
     return draft.plan(more=True)
 
 
@@ -137,6 +141,10 @@ def _provide(draft: Draft, placement: Placement, restore: Restore, newcomers: Se
         live_version = version if joiner is founder else growth.coming_version(founder.host) or version
         work.append((joiner.host, [room, *growth.providing(draft, joiner, live_version)]))
     draft.add("Check the free space and see that etcd is installed on {hosts}", work)
+
+
+def _has_its_etcd(host: Host) -> bool:
+    return host.node.setup.exists and host.node.software.version == growth.coming_version(host) != ""
 
 
 def servers_of(draft: Draft, restore: Restore) -> list[Host]:

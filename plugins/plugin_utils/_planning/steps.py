@@ -81,6 +81,12 @@ class Draft:
         if not any(reading in work for step in self.steps for work in step.work.values()):
             self.add(title, [(replace(host, off_limits=False), [reading])])
 
+    def merge_last_two(self, title: str) -> None:
+        """Save each host a call, where its part of the last step need not wait for the others' earlier part."""
+        first, second = self.steps[-2:]
+        work = {name: (*first.work.get(name, ()), *second.work.get(name, ())) for name in {**second.work, **first.work}}
+        self.steps[-2:] = [replace(second, title=title.replace("{hosts}", listed(work)), work=work)]
+
     def warn(self, warning: str) -> None:
         if warning not in self.warnings:
             self.warnings.append(warning)

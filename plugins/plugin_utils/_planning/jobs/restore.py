@@ -19,7 +19,7 @@ from ....module_utils._model.operations.restore import DiscardStagedRestore
 from ....module_utils._model.quorum import no_quorum
 from ....module_utils._model.record import Record, Restore
 from ..._analysis.advice import command
-from ..._analysis.kubeadm import place_beside, would_mix
+from ..._analysis.kubeadm import place_beside, stacked_members, would_mix
 from ..._analysis.placement import Placement, StaleData
 from ..._analysis.recovery import can_regain_quorum, held_clusters, stopped_voters, survivors, unfinished_restore
 from ..._analysis.setups import forces_new_cluster, quota_of, start_obstacle
@@ -27,11 +27,12 @@ from ..._analysis.wording import listed
 from ..._analysis.world import LEFT_OUT, Host, Refusal, World
 from .. import apiservers, control_plane, growth, repair, rolling
 from ..backup_choice import choose_backup, installing_restic, may_mean, wanted_backup
-from ..backup_schedule import keep_schedule
+from ..backup_schedule import has_schedule, keep_schedule
 from ..converge import converge
 from ..guards import require_observable
 from ..job import Job
-from ..rebuild import next_serial, rebuild, servers_of
+from ..member_list import LISTING, sync_member_list
+from ..rebuild import STARTING, next_serial, rebuild, servers_of
 from ..settings import needs_restart
 from ..snapshot import require_no_v2_keys
 from ..snapshot_origin import origin
@@ -181,7 +182,9 @@ def _after_the_end(world: World, placement: Placement, cluster_id: str, restore:
             server for server in world.servers if server.name in restore.apiservers and server.apiserver.kept_stopped
         ]
         _start_servers(draft, placement, kept_stopped)
-    if placement.cluster.id == cluster_id:
+    if placement.cluster.id == cluster_id and placement.cluster.has_quorum:
+        # The last step may have reached some hosts only.
+        sync_member_list(draft, placement.members)
         keep_schedule(draft, placement)
     if not world.done:
         draft.warn(
@@ -271,13 +274,17 @@ def _complete(world: World, placement: Placement, restore: Restore) -> Plan:
         return draft.plan(more=True)
     # A host that was away when the restore began keeps its data until somebody gives that up.
     places = [place for place in growth.newcomer_places(placement) if place.stale_data is not StaleData.FOREIGN]
-    if converge(draft, placement, [place for place in places if not would_mix(world, place.host)]).steps:
+    places = [place for place in places if not would_mix(world, place.host)]
+    converge(draft, placement, places, is_checked=f"{STARTING} {restore.founder}" in world.done)
+    if draft.steps and (restore.apiservers or has_schedule(world, placement) or stacked_members(placement)):
         return draft.plan(more=True)
     _start_servers(draft, placement, servers_of(draft, restore))
     control_plane.restart_controllers(draft, placement)
     draft.change_record(restore=replace(restore, finished=True), replaced=None)
-    work = [(placed.host, draft.recording(placed.host)) for placed in placement.members]
-    draft.add("Note on {hosts} that the restore is finished", work)
+    hosts = [place.host for place in (*placement.members, *places)]
+    draft.add("Note on {hosts} that the restore is finished", [(host, draft.recording(host)) for host in hosts])
+    if len(draft.steps) > 1 and draft.steps[-2].title.startswith(LISTING):
+        draft.merge_last_two("Note on {hosts} that the restore is finished, and bring the member list up to date")
     # This comes last, so that a store which is down keeps no API server waiting.
     keep_schedule(draft, placement)
     return draft.plan()
