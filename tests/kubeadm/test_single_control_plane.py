@@ -6,7 +6,7 @@ from support.advice import run_fix, status
 from support.backups import SELDOM, fire, result_of
 from support.clusters import refusal, set_aside
 from support.pages import blocks, reader_of
-from support.stacked import MANIFESTS, assert_moved, assert_whole, control_planes, pid_of, while_stopped
+from support.stacked import MANIFESTS, assert_moved, assert_whole, control_planes, pid_of
 
 pytestmark = pytest.mark.slow
 PAGE = "docs/how-to/kubeadm.md"
@@ -21,7 +21,7 @@ def test_restore_after_a_reboot_with_damaged_data(lab, tmp_path):
     host.run("dd if=/dev/urandom of=/var/lib/etcd/member/snap/db bs=4k count=8 conv=notrunc")
     host.power_off()
     host.power_on()
-    wait_until(lambda: "Its journal says" in status(lab).only_error("no-quorum")["cause"], "etcd to fail", 120)
+    wait_until(lambda: "The journal of cp1 says" in status(lab).only_error("no-quorum")["cause"], "etcd to fail", 120)
 
     lab.playbook(
         "restore", vars={"etcd_restore_from": str(next(tmp_path.iterdir())), "etcd_restore_confirm": cluster_id}
@@ -36,10 +36,9 @@ def test_data_in_another_folder_of_the_host_stays_there(lab, tmp_path):
     """That is what a restore by hand usually leaves."""
     (server,) = control_planes(lab, 1)
     host = server.host
-    moving = (
-        "mv /var/lib/etcd /var/lib/restored && sed -i 's|path: /var/lib/etcd$|path: /var/lib/restored|' /root/etcd.yaml"
-    )
-    while_stopped(host, lambda: host.run(moving))
+    host.run("systemctl stop kubelet && pkill -KILL --exact etcd && mv /var/lib/etcd /var/lib/restored")
+    host.run(f"sed -i 's|path: /var/lib/etcd$|path: /var/lib/restored|' {control_plane.ETCD_MANIFEST}")
+    host.run("systemctl start kubelet")
     wait_until(lambda: pid_of(host, "etcd"), "etcd to start", 120)
     server.wait_ready()
     lab.playbook("backup", vars={"etcd_backup_fetch": str(tmp_path)})
@@ -63,10 +62,11 @@ def test_what_stops_the_only_member_needs_permission_and_a_kubelet_that_follows_
     refusal(lab, "remove", groups, "is the last voter", vars={"etcd_remove": "cp1"})
 
     copy = f"{control_plane.ETCD_MANIFEST}.bak"
-    host.run(["cp", control_plane.ETCD_MANIFEST, copy])
+    # kubelet is held still, or it would start to swap the two pods.
+    host.run(f"systemctl kill --signal=STOP kubelet && cp {control_plane.ETCD_MANIFEST} {copy}")
     assert f"Move {copy} out of {MANIFESTS}" in status(lab).only_error("shadowed-manifest", host)["remedy"]
     refusal(lab, "restart", groups, "defines the same pod", vars=allowed)
-    host.run(f"mv {copy} /root/ && systemctl stop kubelet")
+    host.run(f"mv {copy} /root/ && systemctl kill --signal=KILL kubelet && systemctl stop kubelet")
     refusal(lab, "restart", groups, "systemctl start kubelet", vars=allowed)
     host.run("systemctl start kubelet")
 
@@ -78,6 +78,7 @@ def test_what_stops_the_only_member_needs_permission_and_a_kubelet_that_follows_
 
     # As a run leaves it that is stopped between the two moves of the manifest.
     host.run(f"mkdir {MANIFESTS}.held && mv {control_plane.ETCD_MANIFEST} {MANIFESTS}.held/")
+    host.run("systemctl restart kubelet; pkill -KILL --exact etcd", check=False)
     wait_until(lambda: not pid_of(host, "etcd"), "etcd to stop")
     run_fix(lab, status(lab).only_error("no-quorum"))
     server.wait_ready()

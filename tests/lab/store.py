@@ -15,6 +15,7 @@ from .templating import render
 
 MINIO_DATA = "/srv/minio"
 _PORT = 9000
+_KEYS = "/etc/ssh/authorized_keys"
 
 
 @dataclass(frozen=True)
@@ -79,5 +80,5 @@ def sftp(host: Host, clients: Iterable[Host]) -> Store:
         client.run(f"mkdir -p /root/.ssh && ssh-keyscan {host.address} >/root/.ssh/known_hosts")
         client.run("ssh-keygen -q -t ed25519 -N '' -f /root/.ssh/id_ed25519")
         keys.append(client.read("/root/.ssh/id_ed25519.pub"))
-    host.write("/home/restic/.ssh/authorized_keys", "".join(keys))
+    host.write(_KEYS, "\n".join((host.read(_KEYS), *keys)))
     return Store(host, f"sftp:restic@{host.address}:/home/restic/etcd", secrets.token_hex(12), {})

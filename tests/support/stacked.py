@@ -7,7 +7,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
-from lab import control_plane, etcd, wait_until
+from lab import control_plane, wait_until
 from support.clusters import assert_unharmed, assert_voters, use_own_tls
 
 MANIFESTS = "/etc/kubernetes/manifests"
@@ -126,4 +126,4 @@ def assert_moved(servers, external):
     assert f"--etcd-servers={','.join(urls)}" in command
     assert "local:" not in control_plane.cluster_configuration(servers[0])
     servers[0].create_configmap("newer")
-    assert etcd.get(external[-1], "/registry/configmaps/kube-system/newer")
+    assert external[-1].etcdctl("get", "--keys-only", "/registry/configmaps/kube-system/newer").stdout.strip()

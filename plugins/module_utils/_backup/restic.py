@@ -31,9 +31,9 @@ _FAILURES = (
         "Make room, or lower etcd_backup_keep.",
     ),
     (
-        r"access key|signature|access ?denied|permission denied|forbidden|unauthorized|credential",
+        r"access key|signature|access ?denied|permission denied|forbidden|unauthorized|credential|host key",
         "does not let this host in",
-        "Correct the login in etcd_backup_environment.",
+        "Correct the login in etcd_backup_environment or, for SFTP, root's SSH key and known hosts.",
     ),
     (
         r"dial tcp|connection re|no route|no such host|timeout|timed out|unreachable|x509|unable to start",
@@ -148,7 +148,9 @@ def _call(
 def _telling(said: str, repository: Repository) -> str:
     """The line that says most, without anything that may be a secret."""
     lines = [line.strip() for line in said.splitlines() if line.strip()] or ["restic says nothing"]
-    line = next((line for line in lines if "Fatal:" in line), lines[0]).replace("Fatal: ", "")
+    # For SFTP the cause is in what ssh has said.
+    telling = (line for mark in ("subprocess ssh:", "Fatal:") for line in reversed(lines) if mark in line)
+    line = next(telling, lines[0]).replace("Fatal: ", "")
     for value in repository.environment.values():
         line = line.replace(value, MASK) if len(value) > 5 and not value.startswith("/") else line
     return without_url_logins(line.replace(repository.location, repository.shown))[:400]
