@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
+import math
 import re
 import time
 from contextlib import suppress
 
 from .._base.errors import QuorateError
+from .._base.poll import attempts
 from .._base.process import read_process
 from .._model.node import Data, Failure
 from .._model.setup import Setup
@@ -22,6 +24,7 @@ _FATAL = re.compile(
 _TROUBLE = re.compile(r'"level":"(error|warn)"| [EW] \| |error verifying flags')
 _NOISE = re.compile(r"not recommended for production|simple token|found invalid file|file permission|without a token")
 _SERVING = re.compile(r"ready to serve client requests")
+_SNAPSHOT_APPLIED = re.compile(r'"msg":"applied snapshot"|finished applying incoming snapshot')
 _CLEAN_END = re.compile(r"\.service: (Deactivated successfully|Succeeded)\.")
 _REMOVED = re.compile(r"permanently removed")
 # The host is at fault, and new data would fare no better.
@@ -36,6 +39,7 @@ _DAMAGE = re.compile(
 )
 _CHECK_SECONDS = 0.3
 _STARTING_SECONDS = 10
+_SMALL_SNAPSHOT_SECONDS = 2
 
 
 class StartWatch:
@@ -58,6 +62,22 @@ class StartWatch:
     def explain(self, error: Exception) -> str:
         words = last_words(self._setup, self._since)
         return f"{error} Its journal says: {words}" if words else str(error)
+
+
+def waits_in_vain(setup: Setup, since: float) -> bool:
+    """Whether a joiner has applied a small snapshot, and does not go on to serve.
+
+    It waits to see its own first entry in the log. If the snapshot holds that already, it tries again only after 7 s.
+    """
+    applied = math.inf
+    for _ in attempts(_SMALL_SNAPSHOT_SECONDS, 0.1):
+        now, log = time.monotonic(), "\n".join(runtime_of(setup).log(since))
+        if _SERVING.search(log):
+            return False
+        applied = min(applied, now) if _SNAPSHOT_APPLIED.search(log) else applied
+        if now - applied > _CHECK_SECONDS:
+            return True
+    return False
 
 
 def last_words(setup: Setup, since: float = 1) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -25,7 +26,7 @@ from .._member.datadir import (
 )
 from .._member.install import unit
 from .._member.observe import is_package_cluster
-from .._member.service import StartWatch
+from .._member.service import StartWatch, waits_in_vain
 from .._member.start_stop import set_starts_at_boot, start_etcd, stop_before_data_goes, stop_etcd
 from .._model.cluster import Cluster, Member
 from .._model.connection import Connection
@@ -130,9 +131,12 @@ def join_cluster(context: Context, operation: JoinCluster) -> Outcome:
         wait=context.wait,
         allow_downtime=operation.allow_downtime,
     )
-    watch = StartWatch(setup)
+    watch, started = StartWatch(setup), time.time()
     try:
         _start(setup, cluster, member, operation.name, data)
+        if operation.in_restore and member.is_learner and not setup.static_pod and waits_in_vain(setup, started):
+            stop_etcd(setup)
+            start_etcd(setup)
         outcome = _become_voter(context, connection, member, watch, data)
     except (QuorateError, OSError) as error:
         cause = watch.explain(error)

@@ -7,6 +7,8 @@ import shutil
 
 from .._base.errors import QuorateError
 from .._base.outcome import Outcome, did
+from .._base.poll import attempts
+from .._base.urls import valid_urls
 from .._member import wal
 from .._member.datadir import (
     default_place,
@@ -20,6 +22,7 @@ from .._member.datadir import (
     size_of,
 )
 from .._member.image_programs import etcd_program
+from .._member.network import unreachable
 from .._member.ownership import hand_to
 from .._member.rebuild import restore_snapshot, snapshot_from_data
 from .._member.start_stop import set_starts_at_boot, stop_before_data_goes, stop_etcd
@@ -39,6 +42,8 @@ from .._model.operations.restore import (
 from .._model.setup import Setup
 from .context import Context
 from .table import handles
+
+_FOLLOWERS_SECONDS = 3
 
 
 @handles(CheckSpace)
@@ -132,12 +137,22 @@ def set_old_data_aside(context: Context, operation: SetOldDataAside) -> Outcome:
     outcome = Outcome(changed=bool(setup.pid))
     if find_data(setup, context.local.data_dir).cluster_id == context.cluster_id:
         return outcome
+    _let_go_first(operation.followers)
     stop_before_data_goes(setup)
     data = find_data(context.local.setup(), context.local.data_dir)
     if setup.enabled:
         # Its files may still say `new`, and after a reboot it would create an empty cluster under the old ID.
         set_starts_at_boot(setup, False)
     return outcome + set_aside(data) if data.exists else outcome
+
+
+def _let_go_first(followers: tuple[str, ...]) -> None:
+    """A leader that stops hands over to a follower, and waits 7 s for one that is stopping too."""
+    running = set(valid_urls(followers))
+    for _ in attempts(_FOLLOWERS_SECONDS, 0.1):
+        running -= set(unreachable(running))
+        if not running:
+            return
 
 
 @handles(ActivateRestore)

@@ -64,8 +64,7 @@ def dropping(host: Host) -> list[Operation]:
 
 def dropping_anothers(draft: Draft, placement: Placement, host: Host, name: str) -> list[Operation]:
     """A newcomer keeps a schedule only if that is this cluster's, as after a `replace` or in a restore."""
-    is_restoring = draft.record.restore and not draft.record.restore.finished
-    return [] if is_restoring or name in newest_schedule(placement).takers else dropping(host)
+    return [] if draft.is_restoring or name in newest_schedule(placement).takers else dropping(host)
 
 
 def _from_variables(world: World, present: Schedule) -> Schedule:

@@ -254,7 +254,7 @@ def _join(draft: Draft, host: Host, member: Member) -> None:
         )
     way = "as a learner, then promote it" if learner else "as a voter"
     way += "; writes pause until it runs" if cost else ""
-    work = JoinCluster(name=member.name, peer_urls=member.peer_urls, learner=learner, allow_downtime=allowed)
+    work = JoinCluster(member.name, member.peer_urls, learner, allow_downtime=allowed, in_restore=draft.is_restoring)
     draft.add(f"Join {{hosts}} {way}", [(host, [work])], then=with_member(cluster, replace(member, is_learner=False)))
 
 

@@ -72,7 +72,8 @@ def rebuild(world: World, placement: Placement, restore: Restore) -> Plan:
     if restore.source == SURVIVOR:
         draft.add("Stop etcd on {hosts}", [(other, [StopOldMember()]) for other in hosts])
         draft.add("Rebuild the data from a copy on {hosts}", [(host, [_staging(founder, restore, SnapshotFile())])])
-    draft.add("Stop etcd on {hosts} and set the old data aside", [(other, [SetOldDataAside()]) for other in hosts])
+    stopping_all = [(other, [SetOldDataAside(_followers_of(placement, other, hosts))]) for other in hosts]
+    draft.add("Stop etcd on {hosts} and set the old data aside", stopping_all)
 
     member = founder.as_member(member_id, template.version)
     starting = [growth.configuring(draft, founder, [member]), ActivateRestore(), StartMember()]
@@ -141,6 +142,13 @@ def _provide(draft: Draft, placement: Placement, restore: Restore, newcomers: Se
         live_version = version if joiner is founder else growth.coming_version(founder.host) or version
         work.append((joiner.host, [room, *growth.providing(draft, joiner, live_version)]))
     draft.add("Check the free space and see that etcd is installed on {hosts}", work)
+
+
+def _followers_of(placement: Placement, host: Host, hosts: Sequence[Host]) -> tuple[str, ...]:
+    members = {placed.host.name: placed.member for placed in placement.members if placed.host in hosts}
+    own = members.pop(host.name, None)
+    leads = own and own.id == placement.cluster.leader
+    return tuple(url for member in members.values() for url in member.peer_urls) if leads else ()
 
 
 def _has_its_etcd(host: Host) -> bool:

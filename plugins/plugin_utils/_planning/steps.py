@@ -49,6 +49,10 @@ class Draft:
         self.warnings: list[str] = []
         self._recorded: dict[str, Record] = {}
 
+    @property
+    def is_restoring(self) -> bool:
+        return bool(self.record.restore and not self.record.restore.finished)
+
     def add(
         self,
         title: str,

@@ -245,7 +245,7 @@ class Operations:
         if not self.host.disk or self.host.raft.id != self.step.cluster_id:
             self.stop_before_removal()
 
-    def set_old_data_aside(self):
+    def set_old_data_aside(self, **_):
         self.stop_old_member()
         yield
         if self.host.disk and self.host.raft.id != self.step.cluster_id:

@@ -43,3 +43,5 @@ class JoinCluster(Operation):
     peer_urls: tuple[str, ...]
     learner: bool
     allow_downtime: bool
+    # The cluster has just been restored, so the joiner is sure to get a snapshot, and no client is served yet.
+    in_restore: bool = False

@@ -57,6 +57,9 @@ class StopOldMember(Operation):
 class SetOldDataAside(Operation):
     """Stop etcd, and set aside whatever is not the new cluster's data."""
 
+    # For the leader: the peer URLs of the members that stop in the same step.
+    followers: tuple[str, ...] = ()
+
 
 @dataclass(frozen=True)
 class ActivateRestore(Operation):
