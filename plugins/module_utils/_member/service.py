@@ -39,7 +39,8 @@ _DAMAGE = re.compile(
 )
 _CHECK_SECONDS = 0.3
 _STARTING_SECONDS = 10
-_SMALL_SNAPSHOT_SECONDS = 2
+# A small snapshot arrives within the first time, and a joiner that is going to serve does so within the second.
+_SMALL_SNAPSHOT_SECONDS, _PUBLISH_SECONDS = 2, 0.1
 
 
 class StartWatch:
@@ -70,12 +71,12 @@ def waits_in_vain(setup: Setup, since: float) -> bool:
     It waits to see its own first entry in the log. If the snapshot holds that already, it tries again only after 7 s.
     """
     applied = math.inf
-    for _ in attempts(_SMALL_SNAPSHOT_SECONDS, 0.1):
+    for _ in attempts(_SMALL_SNAPSHOT_SECONDS, 0.05):
         now, log = time.monotonic(), "\n".join(runtime_of(setup).log(since))
         if _SERVING.search(log):
             return False
         applied = min(applied, now) if _SNAPSHOT_APPLIED.search(log) else applied
-        if now - applied > _CHECK_SECONDS:
+        if now - applied > _PUBLISH_SECONDS:
             return True
     return False
 
