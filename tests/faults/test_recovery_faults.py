@@ -57,7 +57,7 @@ class Replace(Job):
 class Restore(Job):
     """A restore stops the cluster, so no client writes throughout. What must be there afterwards is written before."""
 
-    playbook, tasks, step = "restore", 14, "Start the restored cluster"
+    playbook, tasks, step = "restore", 13, "Start the restored cluster"
 
     def set_up(self):
         hosts = by_hand(self.lab, 3)
@@ -77,7 +77,7 @@ class Restore(Job):
 
 
 class RestoreFromSurvivor(Restore):
-    tasks = 15
+    tasks = 14
 
     def set_up(self):
         hosts = by_hand(self.lab, 4)

@@ -13,6 +13,7 @@ from .._model.operations.maintenance import (
     DefragmentMember,
     DisarmCorrupt,
     DisarmNoSpace,
+    EndDownload,
     ReclaimSpace,
     StageDownload,
     TakeSnapshot,
@@ -38,10 +39,22 @@ def take_snapshot(context: Context, operation: TakeSnapshot) -> Outcome:
 @handles(StageDownload)
 def stage_download(context: Context, operation: StageDownload) -> Outcome:
     folder = os.stat(os.path.dirname(operation.target))
-    descriptor = os.open(operation.target, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-    with open(descriptor, "wb") as copy, open(operation.path, "rb") as original:
-        os.fchown(descriptor, folder.st_uid, folder.st_gid)
-        shutil.copyfileobj(original, copy, 1 << 20)
+    try:
+        os.link(operation.path, operation.target)
+    except OSError:
+        # The two folders are on different file systems.
+        with open(os.open(operation.target, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as copy:
+            os.fchown(copy.fileno(), folder.st_uid, folder.st_gid)
+            with open(operation.path, "rb") as original:
+                shutil.copyfileobj(original, copy, 1 << 20)
+        return Outcome()
+    os.chown(operation.path, folder.st_uid, -1)
+    return Outcome(values={"lent": folder.st_uid != os.geteuid()})
+
+
+@handles(EndDownload)
+def end_download(context: Context, operation: EndDownload) -> Outcome:
+    os.chown(operation.path, os.geteuid(), -1)
     return Outcome()
 
 

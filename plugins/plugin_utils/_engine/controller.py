@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import secrets
+import tempfile
 from contextlib import suppress
 
 from ansible.errors import AnsibleError
@@ -27,7 +28,7 @@ from ...module_utils._model.operations.controller import (
     IssueCertificates,
     SettleTrial,
 )
-from ...module_utils._model.operations.maintenance import StageDownload
+from ...module_utils._model.operations.maintenance import EndDownload, StageDownload
 from ...module_utils._model.operations.tls import (
     MakeKeys,
     ProveClientCertificate,
@@ -126,21 +127,24 @@ def fetch_snapshot(batch: OperationBatch, operation: FetchSnapshot) -> None:
     """Ansible's own `fetch` would hold the whole file in memory under become."""
     snapshot, staged = batch.flush()["snapshot"], batch.task.remote_path("snapshot")
     target = os.path.join(on_controller(operation.folder), os.path.basename(snapshot["path"]))
-    partial = os.path.join(os.path.dirname(target), f".{os.path.basename(target)}.partial")
     batch.queue(StageDownload(path=snapshot["path"], target=staged))
-    batch.flush()
+    is_lent = batch.flush().get("lent")
     try:
         os.makedirs(os.path.dirname(target), 0o700, exist_ok=True)
-        os.close(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600))
-        batch.task.download(staged, partial)
-        if verified_sha256(partial) != snapshot["sha256"]:
-            raise QuorateError("The file changed on the way.")
-        os.chmod(partial, 0o600)
-        os.replace(partial, target)
+        with tempfile.TemporaryDirectory(prefix=".partial-", dir=os.path.dirname(target)) as private:
+            partial = os.path.join(private, "snapshot")
+            batch.task.download(staged, partial)
+            if verified_sha256(partial) != snapshot["sha256"]:
+                raise QuorateError("The file changed on the way.")
+            os.chmod(partial, 0o600)
+            os.replace(partial, target)
     except (AnsibleError, QuorateError, OSError) as error:
-        with suppress(OSError):
-            os.unlink(partial)
         raise QuorateError(f"{snapshot['path']} is good, but could not be fetched to {target}: {error}") from None
+    finally:
+        with suppress(QuorateError):
+            if is_lent:
+                batch.queue(EndDownload(snapshot["path"]))
+                batch.flush()
     snapshot["fetched"] = target
     batch.task.notes.append(f"Fetched it to {target}.")
 

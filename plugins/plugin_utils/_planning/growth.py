@@ -63,13 +63,15 @@ def grow(draft: Draft, placement: Placement, places: Sequence[HostPlace], is_che
     else:
         check(draft, newcomers, staying, [placed.host for placed in placement.members if placed.member.healthy])
     prepare(draft, placement, newcomers, template, staying)
+    # Then each is configured as it joins, which for all but the first falls into the wait that etcd imposes.
+    preparing = draft.steps.pop().work if is_checked else {}
     for place, joiner in zip(places, newcomers):
         if place.member and place.member.started:
             # A learner that has lost its data holds nothing, and cannot start again under its old ID.
             work = [(place.host, [RemoveMember(member_id=place.member.id)])]
             draft.add("Remove the dead learner of {hosts}", work, then=without_member(draft.cluster, place.member))
         member_id = place.member.id if place.member and not place.member.started else f"new:{joiner.name}"
-        _join(draft, place.host, joiner.as_member(member_id, template.version))
+        _join(draft, place.host, joiner.as_member(member_id, template.version), preparing.get(place.host.name, ()))
     return newcomers
 
 
@@ -240,7 +242,7 @@ def _clearing(host: Host) -> list[Operation]:
     return [SetStaleDataAside(path=data.path, cluster_id=data.cluster_id, disposable=data.disposable)]
 
 
-def _join(draft: Draft, host: Host, member: Member) -> None:
+def _join(draft: Draft, host: Host, member: Member, preparing: Sequence[Operation] = ()) -> None:
     cluster = draft.cluster
     learner = knows_learners(member.version)
     cost = "" if learner or cluster.member(member.id) else voter_add_refusal(cluster)
@@ -255,7 +257,11 @@ def _join(draft: Draft, host: Host, member: Member) -> None:
     way = "as a learner, then promote it" if learner else "as a voter"
     way += "; writes pause until it runs" if cost else ""
     work = JoinCluster(member.name, member.peer_urls, learner, allow_downtime=allowed, in_restore=draft.is_restoring)
-    draft.add(f"Join {{hosts}} {way}", [(host, [work])], then=with_member(cluster, replace(member, is_learner=False)))
+    draft.add(
+        f"Join {{hosts}} {way}",
+        [(host, [*preparing, work])],
+        then=with_member(cluster, replace(member, is_learner=False)),
+    )
 
 
 def _check_joinable(draft: Draft, placement: Placement, places: Sequence[HostPlace]) -> None:

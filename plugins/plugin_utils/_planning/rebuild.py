@@ -72,7 +72,9 @@ def rebuild(world: World, placement: Placement, restore: Restore) -> Plan:
     if restore.source == SURVIVOR:
         draft.add("Stop etcd on {hosts}", [(other, [StopOldMember()]) for other in hosts])
         draft.add("Rebuild the data from a copy on {hosts}", [(host, [_staging(founder, restore, SnapshotFile())])])
-    stopping_all = [(other, [SetOldDataAside(_followers_of(placement, other, hosts))]) for other in hosts]
+    stopping_all = [
+        (other, [SetOldDataAside(_followers_of(placement, other, hosts))]) for other in filter(_may_run, hosts)
+    ]
     draft.add("Stop etcd on {hosts} and set the old data aside", stopping_all)
 
     member = founder.as_member(member_id, template.version)
@@ -142,6 +144,12 @@ def _provide(draft: Draft, placement: Placement, restore: Restore, newcomers: Se
         live_version = version if joiner is founder else growth.coming_version(founder.host) or version
         work.append((joiner.host, [room, *growth.providing(draft, joiner, live_version)]))
     draft.add("Check the free space and see that etcd is installed on {hosts}", work)
+
+
+def _may_run(host: Host) -> bool:
+    """Whether it has data, or an etcd that runs or would start at boot."""
+    setup = host.node.setup
+    return host.node.data.exists or setup.enabled or setup.state != "inactive" or is_stacked(host)
 
 
 def _followers_of(placement: Placement, host: Host, hosts: Sequence[Host]) -> tuple[str, ...]:

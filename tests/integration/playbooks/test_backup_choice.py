@@ -14,6 +14,7 @@ def test_the_drill_fails_on_one_changed_byte_and_cleans_up(lab, tmp_path):
     groups = {"etcd": [host]}
     refusal(lab, "verify_backup", groups, "There is no backup in the backup folders of etcd1", vars=LATEST)
     lab.playbook("backup", vars={"etcd_backup_fetch": str(tmp_path)})
+    assert host.run(f"stat -c %a:%U:%h {FOLDER}/*.db").stdout == "600:root:1\n"
     (fetched,), before = tmp_path.iterdir(), (host.fingerprint(), host.main_pid(), in_folder(host))
     for source in (LATEST, {"etcd_restore_from": str(fetched)}):
         result, run = result_of(lab, "verify_backup", [host], **source)
@@ -36,10 +37,15 @@ def test_the_drill_on_older_versions(lab, version):
 
 
 @pytest.mark.slow
-def test_a_backup_is_restored_where_it_lies_and_the_schedule_goes_on(lab):
+def test_a_backup_is_restored_where_it_lies_and_the_schedule_goes_on(lab, tmp_path):
     hosts = by_hand(lab, 3)
-    lab.playbook("backup", vars={"etcd_backup_schedule": SELDOM, "etcd_backup_dir": "/srv/etcd"})
+    hosts[0].run("mount -t tmpfs -o size=1g another-disk /srv")
+    lab.playbook(
+        "backup",
+        vars={"etcd_backup_schedule": SELDOM, "etcd_backup_dir": "/srv/etcd", "etcd_backup_fetch": str(tmp_path)},
+    )
     (older,) = in_folder(hosts[0], "/srv/etcd")
+    assert (tmp_path / older).read_bytes() == hosts[0].read_bytes(f"/srv/etcd/{older}")
     hosts[0].run("systemctl stop etcd")
     etcd.wait_healthy(*hosts[1:])
     etcd.put(hosts[1], "second", "kept")

@@ -109,7 +109,7 @@ def test_a_damaged_snapshot_or_a_full_disk_leaves_the_cluster_untouched(lab, tmp
 @slow
 @pytest.mark.parametrize(
     "step",
-    ["Note the restore", "Stop etcd", "Start the restored", "Install and configure", "Join etcd3", "Start the API"],
+    ["Note the restore", "Stop etcd", "Start the restored", "Join etcd2", "Join etcd3", "Start the API"],
 )
 def test_an_interrupted_restore_onto_the_same_hosts_resumes(lab, tmp_path, step):
     hosts = by_hand(lab, 3, shape="kubeadm")

@@ -20,10 +20,20 @@ class TakeSnapshot(Operation):
 
 @dataclass(frozen=True)
 class StageDownload(Operation):
-    """Copy a file into the login user's temporary folder, from where it can be fetched as a stream."""
+    """Put a file into the login user's temporary folder, from where it can be fetched as a stream.
+
+    Gives `lent` where that is the file itself, which then belongs to that user until `EndDownload`.
+    """
 
     path: str
     target: str
+
+
+@dataclass(frozen=True)
+class EndDownload(Operation):
+    """Give a file that was lent back to root."""
+
+    path: str
 
 
 @dataclass(frozen=True)
