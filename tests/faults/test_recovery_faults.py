@@ -57,7 +57,7 @@ class Replace(Job):
 class Restore(Job):
     """A restore stops the cluster, so no client writes throughout. What must be there afterwards is written before."""
 
-    playbook, tasks, step = "restore", 13, "Start the restored cluster"
+    playbook, tasks, step = "restore", 12, "Start the restored cluster"
 
     def set_up(self):
         hosts = by_hand(self.lab, 3)

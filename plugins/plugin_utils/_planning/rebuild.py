@@ -33,6 +33,9 @@ from .steps import Draft, Plan
 from .survivor import SURVIVOR, next_best, require_stoppable
 
 STARTING = "Start the restored cluster on"
+_CHECKING = "Check the ports, network paths, free space and etcd"
+# Such a snapshot is unpacked while the other hosts are checked. If one of those fails, little is left lying.
+_SMALL = 16 << 20
 
 
 def rebuild(world: World, placement: Placement, restore: Restore) -> Plan:
@@ -50,7 +53,7 @@ def rebuild(world: World, placement: Placement, restore: Restore) -> Plan:
     growth.check(draft, newcomers, (), ())
     _provide(draft, placement, restore, newcomers, template.version)
     if all(map(_has_its_etcd, hosts)):
-        draft.merge_last_two("Check the ports, network paths, free space and etcd of {hosts}")
+        draft.merge_last_two(f"{_CHECKING} of {{hosts}}")
     certifying = certificates.plan_certificates(draft, placement, newcomers, template, ())[host.name]
     old_ca = _bringing_ca_back(world, placement, founder, certifying)
     if old_ca:
@@ -60,6 +63,8 @@ def rebuild(world: World, placement: Placement, restore: Restore) -> Plan:
     if restore.source != SURVIVOR:
         staging = _staging(founder, restore, world.snapshot)
         draft.add("Verify and unpack the snapshot on {hosts}", [(host, [staging])])
+        if 0 < world.snapshot.size <= _SMALL and draft.steps[-2].title.startswith(_CHECKING):
+            draft.merge_last_two(f"{_CHECKING} of {{hosts}}. {draft.steps[-1].title}")
     else:
         data_dir, otherwise = founder.values.get("ETCD_DATA_DIR", ""), next_best(world, placement, host)
         trying = TrySurvivorCopy(data_dir, otherwise, _set_aside_of(host, restore))
