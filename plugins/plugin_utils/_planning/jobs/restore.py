@@ -281,7 +281,7 @@ def _complete(world: World, placement: Placement, restore: Restore) -> Plan:
     _start_servers(draft, placement, servers_of(draft, restore))
     control_plane.restart_controllers(draft, placement)
     draft.change_record(restore=replace(restore, finished=True), replaced=None)
-    hosts = [place.host for place in (*placement.members, *places)]
+    hosts = [*(placed.host for placed in placement.members), *(place.host for place in places)]
     draft.add("Note on {hosts} that the restore is finished", [(host, draft.recording(host)) for host in hosts])
     if len(draft.steps) > 1 and draft.steps[-2].title.startswith(LISTING):
         draft.merge_last_two("Note on {hosts} that the restore is finished, and bring the member list up to date")
