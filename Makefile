@@ -10,7 +10,7 @@ WORKERS ?= 3
 PYTEST_ARGS ?=
 PYTEST = $(AS_ROOT) $(BIN)/pytest --numprocesses=$(WORKERS) --dist=loadgroup $(PYTEST_ARGS)
 
-.PHONY: help setup lint test test-unit test-slow test-compat test-faults test-advice test-kubeadm demo molecule docs bench bench-size clean
+.PHONY: help setup lint test test-unit test-slow test-compat test-faults test-advice test-kubeadm test-etcd demo molecule docs bench bench-size clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile
@@ -50,6 +50,12 @@ test-kubeadm: WORKERS = 2
 test-kubeadm: setup ## Run the longer cases on kubeadm's stacked etcd. Three control planes need the machine alone.
 	$(PYTEST) --numprocesses=0 tests/kubeadm/test_three_control_planes.py
 	$(PYTEST) --ignore=tests/kubeadm/test_three_control_planes.py tests/kubeadm
+
+test-etcd: setup ## Run the playbook tests on the etcd in $QUORATE_PROGRAMS/etcd-$ETCD, and upgrade to it
+	@test -x "$(QUORATE_PROGRAMS)/etcd-$(ETCD)/etcd" || { echo "Set ETCD and QUORATE_PROGRAMS: see docs/testing.md."; exit 2; }
+	$(AS_ROOT) env QUORATE_PROGRAMS="$(abspath $(QUORATE_PROGRAMS))" QUORATE_ETCD="$(ETCD)" $(BIN)/pytest \
+		--numprocesses=$(WORKERS) --dist=loadgroup -m "not slow or supplied" $(PYTEST_ARGS) \
+		tests/supplied tests/integration/playbooks
 
 demo: setup ## Grow a cluster under a real kube-apiserver, on throw-away hosts
 	$(AS_ROOT) $(PYTHON) -m demo

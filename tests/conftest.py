@@ -15,6 +15,7 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     config.addinivalue_line("markers", "slow: left out of `make test`")
     config.addinivalue_line("markers", "compat: needs other versions of ansible-core and Python")
+    config.addinivalue_line("markers", "supplied: for the etcd that `make test-etcd` is given")
     # Left to itself, pytest-ansible builds a collections/ folder in the checkout, on which concurrent runs race.
     config.option.ansible_unit_inject_only = True
     os.environ["ANSIBLE_COLLECTIONS_PATH"] = str(checkout.collections_path())
@@ -24,7 +25,7 @@ def pytest_configure(config):
 def pytest_collection_modifyitems(items):
     """A file's tests share fixtures, and so a worker. Those that boot hosts for each test go to any."""
     for item in items:
-        boots = item.path.parent.name in ("playbooks", "faults", "advice", "kubeadm")
+        boots = item.path.parent.name in ("playbooks", "faults", "advice", "kubeadm", "supplied")
         if not boots and item.path.name != "test_molecule.py":
             item.add_marker(pytest.mark.xdist_group(item.path.stem))
 

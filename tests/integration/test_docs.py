@@ -4,12 +4,13 @@ import re
 import subprocess
 
 import pytest
-from lab import etcd
+from lab import etcd, release_site
 from lab.checkout import ROOT
 from support.clusters import assert_voters, boot, use_own_tls
 from support.pages import blocks, reader_of
+from support.upgrades import CURRENT
 
-PAGES = ("cluster", "status", "remove-and-replace", "maintenance", "certificates", "backup-and-restore")
+PAGES = ("cluster", "status", "remove-and-replace", "maintenance", "upgrade", "certificates", "backup-and-restore")
 
 
 def test_every_link_leads_somewhere():
@@ -34,8 +35,9 @@ def test_every_example_runs(lab, tmp_path):
     (clone / "inventory.ini").write_text(inventory)
     # The collection comes from the README's command alone.
     follow = reader_of(lab, clone, ANSIBLE_HOME=str(tmp_path), ANSIBLE_COLLECTIONS_PATH=None)
-    for script in blocks("README.md", "sh"):
-        follow(script)
+    with release_site.serving(tmp_path / "site", hosts, CURRENT):
+        for script in blocks("README.md", "sh"):
+            follow(script)
     use_own_tls(hosts)
     assert_voters(hosts)
     (clone / "site.yml").write_text(*blocks("docs/roles.md", "yaml"))

@@ -15,7 +15,7 @@ def prepare() -> None:
     """Build everything that tests would otherwise build on first use."""
     builds = [image.base, programs.kubernetes, programs.container_runtime, kubelet.images]
     builds += [programs.restic, programs.minio]
-    builds += [partial(kubelet.control_plane_images, "3.5")]
+    builds += [partial(kubelet.control_plane_images, programs.DEFAULT)]
     builds += [partial(programs.etcd, version) for version in programs.ETCD_VERSIONS]
     in_parallel(lambda build: build(), builds)
 

@@ -24,7 +24,7 @@ _CERTIFICATE_KEY = "5" * 64
 _NODE = {"ignorePreflightErrors": ["all"], "imagePullPolicy": "Never"}
 
 
-def cluster(hosts: Sequence[Host], etcd: str = "3.5") -> list[ApiServer]:
+def cluster(hosts: Sequence[Host], etcd: str = programs.DEFAULT) -> list[ApiServer]:
     """The first host is also the control plane's endpoint."""
     kubelet.images()
     kubelet.control_plane_images(etcd)
@@ -32,7 +32,7 @@ def cluster(hosts: Sequence[Host], etcd: str = "3.5") -> list[ApiServer]:
     return [_init(hosts[0], etcd), *(_join(host, hosts[0]) for host in hosts[1:])]
 
 
-def join(host: Host, via: Host, etcd: str = "3.5") -> ApiServer:
+def join(host: Host, via: Host, etcd: str = programs.DEFAULT) -> ApiServer:
     _install(host, etcd)
     return _join(host, via)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -21,8 +22,11 @@ def mirror() -> str:
     return found[0]
 
 
-def download(suite: str, packages: list[str], folder: Path) -> list[Path]:
-    """Put the suite's current packages in ``folder``. apt checks their signatures."""
+def download(suite: str, packages: list[str], folder: Path, needed_on: Path | None = None) -> list[Path]:
+    """Put the suite's current packages in ``folder``. apt checks their signatures.
+
+    With ``needed_on``, a root file system, their dependencies come too, as far as that lacks them.
+    """
     with tempfile.TemporaryDirectory() as scratch:
         state = Path(scratch)
         (state / "lists" / "partial").mkdir(parents=True)
@@ -33,7 +37,7 @@ def download(suite: str, packages: list[str], folder: Path) -> list[Path]:
             "Dir::Etc::Preferences": "-",
             "Dir::Etc::PreferencesParts": "-",
             "Dir::State::Lists": state / "lists",
-            "Dir::State::Status": "/dev/null",
+            "Dir::State::Status": needed_on / "var/lib/dpkg/status" if needed_on else "/dev/null",
             "Dir::Cache": state,
             "APT::Sandbox::User": "root",
             "Acquire::Retries": 3,
@@ -42,7 +46,14 @@ def download(suite: str, packages: list[str], folder: Path) -> list[Path]:
         (state / "apt.conf").write_text("#clear APT::Update;\n")
         apt = ["apt-get", "-c", state / "apt.conf", *(f"-o{key}={value}" for key, value in settings.items())]
         run(*apt, "update", "--error-on=any")
-        run(*apt, "download", *packages, cwd=folder)
+        if needed_on:
+            (state / "archives" / "partial").mkdir(parents=True)
+            options = ["--yes", "--download-only", "--no-install-recommends", "-oDebug::NoLocking=true"]
+            run(*apt, f"-oDir::Cache::Archives={state}/archives", "install", *options, *packages)
+            for package in state.glob("archives/*.deb"):
+                shutil.move(package, folder / package.name.replace("%3a", "."))
+        else:
+            run(*apt, "download", *packages, cwd=folder)
     return [next(folder.glob(f"{package}_*.deb")) for package in packages]
 
 
@@ -68,6 +79,20 @@ def backport(package: Path) -> None:
             path.write_text(path.read_text().replace("u! ", "u "))
         if too_new:
             run("dpkg-deb", "--root-owner-group", "-Znone", "--build", tree, package)
+
+
+def repack(package: Path, programs: Path, new_version: str, folder: Path) -> None:
+    """Put a copy of the package into ``folder``, with these programs in place of its own."""
+    with tempfile.TemporaryDirectory() as scratch:
+        tree = Path(scratch) / "tree"
+        run("dpkg-deb", "--raw-extract", package, tree)
+        for program in tree.glob("usr/bin/*"):
+            if (programs / program.name).exists():
+                shutil.copyfile(programs / program.name, program)
+        (tree / "DEBIAN/md5sums").unlink(missing_ok=True)
+        control = tree / "DEBIAN/control"
+        control.write_text(control.read_text().replace(version(package), new_version))
+        run("dpkg-deb", "--root-owner-group", "-Znone", "--build", tree, folder)
 
 
 def write_index(folder: Path) -> None:

@@ -61,7 +61,7 @@ def etcdctl(
 ) -> CompletedProcess[str]:
     """Run the lab's etcdctl on a host, by default against that host's own client port."""
     tls = tls or host.tls
-    program = programs.on_host(programs.etcd(version or host.etcd or "3.5") / "etcdctl")
+    program = programs.on_host(programs.etcd(version or host.etcd or programs.DEFAULT) / "etcdctl")
     options = [f"--endpoints={endpoint or ('https' if tls else 'http') + f'://{host.address}:2379'}"]
     if tls:
         options += [f"--{name}={path}" for name, path in zip(("cacert", "cert", "key"), tls, strict=True)]

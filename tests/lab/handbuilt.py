@@ -17,8 +17,8 @@ SLOW_TIMERS = {"ETCD_HEARTBEAT_INTERVAL": 1000, "ETCD_ELECTION_TIMEOUT": 5000}
 
 
 def _install_debian(host: Host) -> None:
-    version = host.etcd or "3.5"
-    packaged = version in programs.DEBIAN_SUITES
+    version = host.etcd or programs.DEFAULT
+    packaged = programs.has_packages(version)
     packages = programs.on_host(programs.etcd_packages(version if packaged else "3.4"))
     # Without the policy, the package would start a cluster of its own.
     host.write("/usr/sbin/policy-rc.d", "#!/bin/sh\nexit 101\n", mode=0o755)
@@ -41,7 +41,7 @@ def _install_beside_kubeadm(host: Host) -> None:
 
 
 def _copy_programs(host: Host, folder: str) -> None:
-    host.run(f"install {programs.on_host(programs.etcd(host.etcd or '3.5'))}/etcd* {folder}")
+    host.run(f"install {programs.on_host(programs.etcd(host.etcd or programs.DEFAULT))}/etcd* {folder}")
 
 
 @dataclass(frozen=True)

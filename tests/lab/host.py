@@ -100,7 +100,7 @@ class Host:
 
     def main_pid(self, unit: str = "etcd") -> int:
         """The unit's main process as the host numbers it, or 0."""
-        return int(self.run(["systemctl", "show", "--property=MainPID", "--value", unit]).stdout)
+        return int(self.run(["/bin/systemctl", "show", "--property=MainPID", "--value", unit]).stdout)
 
     def journal(self, unit: str = "etcd", lines: int = 50) -> str:
         return self.run(["journalctl", "--no-pager", "--output=cat", f"--lines={lines}", f"--unit={unit}"]).stdout
@@ -140,7 +140,7 @@ class Host:
         self._link.create()
         self._container = Container(self._blueprint)
         self.run(["systemctl", "start", "ssh.service", "dbus.service"])
-        if is_new and self.etcd in programs.DEBIAN_SUITES:
+        if is_new and self.etcd and programs.has_packages(self.etcd):
             self.offer(self.etcd)
 
     def reinstall(self) -> None:

@@ -14,7 +14,7 @@ PKI = "/etc/kubernetes/pki"
 ETCD_CLIENT = Tls(f"{PKI}/etcd/ca.crt", f"{PKI}/apiserver-etcd-client.crt", f"{PKI}/apiserver-etcd-client.key")
 IMAGE_REPOSITORY = "images.lab.test"
 API = "kubeadm.k8s.io/v1beta4"
-_CONFIG = "/root/kubeadm.yaml"
+CONFIG = "/root/kubeadm.yaml"
 
 
 def phases(host: Host, cluster: Mapping[str, Any], *names: str) -> None:
@@ -30,9 +30,9 @@ def phases(host: Host, cluster: Mapping[str, Any], *names: str) -> None:
             **cluster,
         },
     ]
-    host.write(_CONFIG, "\n---\n".join(map(json.dumps, documents)))
+    host.write(CONFIG, "\n---\n".join(map(json.dumps, documents)))
     for name in names:
-        host.run([kubeadm, "init", "phase", *name.split(), "--config", _CONFIG])
+        host.run([kubeadm, "init", "phase", *name.split(), "--config", CONFIG])
 
 
 def issue_etcd_certificates(host: Host, authority: Host | None = None) -> None:

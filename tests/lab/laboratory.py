@@ -82,14 +82,14 @@ class Lab:
     def __iter__(self) -> Iterator[Host]:
         return iter(self._hosts.values())
 
-    def hosts(self, *names: str, etcd: str | None = "3.5", disk: bool = False) -> list[Host]:
+    def hosts(self, *names: str, etcd: str | None = programs.DEFAULT, disk: bool = False) -> list[Host]:
         """Destroy all earlier hosts and boot fresh ones."""
         in_parallel(Host.destroy, self._hosts.values())
         self._hosts.clear()
         self._numbers = itertools.count(_FIRST_NUMBER)
         return self.add(*names, etcd=etcd, disk=disk)
 
-    def add(self, *names: str, etcd: str | None = "3.5", disk: bool = False) -> list[Host]:
+    def add(self, *names: str, etcd: str | None = programs.DEFAULT, disk: bool = False) -> list[Host]:
         """Boot more hosts. Their disks are in memory unless ``disk`` is true."""
         if len({*names, *self._hosts}) != len(names) + len(self._hosts):
             raise LabError(f"Host names must differ: {', '.join([*self._hosts, *names])}")

@@ -11,15 +11,18 @@ import urllib.request
 from functools import cache as remembered
 from pathlib import Path
 
-from . import cache, debian
+from . import cache, debian, image
 from .shell import LabError, run
 
 MOUNT_POINT = "/opt/lab"
+# What a test gets unless it asks for a version.
+DEFAULT = os.environ.get("QUORATE_ETCD") or "3.5"
 ETCD_VERSIONS = ("3.3", "3.4", "3.5.16", "3.5")
 # Suites move on, so the first one that still has the version serves.
 DEBIAN_SUITES = {"3.4": ("bookworm",), "3.5.16": ("trixie",), "3.5": ("sid", "forky", "trixie")}
 ETCD_3_3 = "3.3.15"
 KUBERNETES = "1.34.3"
+_AS = "-as-"
 _KUBERNETES_PROGRAMS = ("kube-apiserver", "kubelet", "kubeadm", "kubectl")
 
 
@@ -32,13 +35,16 @@ def on_host(path: Path) -> str:
     return f"{MOUNT_POINT}/{path.relative_to(root())}"
 
 
-def etcd(version: str = "3.5") -> Path:
+def etcd(version: str = DEFAULT) -> Path:
     """A folder with etcd, etcdctl and, from 3.5, etcdutl."""
 
     def build(folder: Path) -> None:
         if _copy_from_user(f"etcd-{version}", folder):
             return
-        if version in DEBIAN_SUITES:
+        real, _, label = version.partition(_AS)
+        if label:
+            _relabel(real, label, folder)
+        elif version in DEBIAN_SUITES:
             debian.extract_programs(sorted(etcd_packages(version).glob("*.deb")), folder)
         elif version != "3.3":
             raise LabError(f"The lab has etcd {', '.join(ETCD_VERSIONS)}. For {version}, set QUORATE_PROGRAMS.")
@@ -50,18 +56,44 @@ def etcd(version: str = "3.5") -> Path:
     return cache.folder(f"programs/etcd-{version}", build)
 
 
+def release(wanted: str) -> str:
+    """The lab's name for an etcd that calls itself this release.
+
+    Unless QUORATE_PROGRAMS has it, that is the lab's etcd of the same minor, with another number written into it.
+    """
+    return wanted if _supplied(f"etcd-{wanted}") else f"{wanted.rpartition('.')[0]}{_AS}{wanted}"
+
+
+def _relabel(version: str, label: str, folder: Path) -> None:
+    own = etcd_version(version)
+    if len(own) != len(label):
+        raise LabError(f"etcd {own} cannot stand in for {label}. Put etcd-{label} into QUORATE_PROGRAMS.")
+    for program in etcd(version).iterdir():
+        (folder / program.name).write_bytes(program.read_bytes().replace(own.encode(), label.encode()))
+        (folder / program.name).chmod(0o755)
+
+
 @remembered
-def etcd_version(version: str = "3.5") -> str:
+def etcd_version(version: str = DEFAULT) -> str:
     """The full version, such as 3.5.30, as the program itself gives it."""
     return run(etcd(version) / "etcd", "--version").stdout.splitlines()[0].split()[-1]
 
 
-def etcd_packages(version: str = "3.5") -> Path:
-    """An apt repository with Debian's etcd-server and etcd-client."""
-    if version not in DEBIAN_SUITES:
-        raise LabError(f"Debian has no etcd {version}, only {', '.join(DEBIAN_SUITES)}")
+def has_packages(version: str | None) -> bool:
+    return version not in (None, "3.3")
+
+
+def etcd_packages(version: str = DEFAULT) -> Path:
+    """An apt repository with Debian's etcd-server and etcd-client. A version that Debian lacks is put into them."""
+    if not has_packages(version):
+        raise LabError(f"The lab has no packages of etcd {version}")
 
     def build(folder: Path) -> None:
+        if version not in DEBIAN_SUITES:
+            for package in etcd_packages("3.5").glob("*.deb"):
+                debian.repack(package, etcd(version), f"{etcd_version(version)}-1", folder)
+            debian.write_index(folder)
+            return
         for suite in DEBIAN_SUITES[version]:
             server, client = debian.download(suite, ["etcd-server", "etcd-client"], folder)
             if debian.version(server).startswith((f"{version}.", f"{version}-", f"{version}+")):
@@ -75,7 +107,7 @@ def etcd_packages(version: str = "3.5") -> Path:
     return cache.folder(f"programs/apt-{version}", build)
 
 
-def etcd_archive(version: str = "3.5") -> tuple[Path, str]:
+def etcd_archive(version: str = DEFAULT) -> tuple[Path, str]:
     """An archive laid out as the official release, and its SHA-256."""
     name = f"etcd-v{etcd_version(version)}-linux-amd64"
 
@@ -138,6 +170,39 @@ def restic() -> Path:
     return cache.folder("programs/restic", lambda folder: debian.extract_programs(packages, folder)) / "restic"
 
 
+def dnf_packages() -> Path:
+    """An apt repository with Debian 12's dnf, rpm and createrepo-c, and what they need beyond a host's packages."""
+
+    def build(folder: Path) -> None:
+        debian.download("bookworm", ["dnf", "rpm", "createrepo-c"], folder, needed_on=image.base())
+        debian.write_index(folder)
+
+    return cache.folder("programs/apt-dnf", build)
+
+
+def dnf5_packages() -> Path:
+    """The same with Debian unstable's dnf5."""
+
+    def build(folder: Path) -> None:
+        debian.download("sid", ["dnf5", "rpm", "createrepo-c"], folder, needed_on=image.base())
+        debian.write_index(folder)
+
+    return cache.folder("programs/apt-dnf5", build)
+
+
+def old_openssl() -> Path:
+    """OpenSSL 1.0.2. The program finds its libraries beside it."""
+
+    def build(folder: Path) -> None:
+        if not _copy_from_user("openssl-1.0.2", folder):
+            _conda(["openssl=1.0.2"], folder / "scratch")
+            for name in ("bin", "lib"):
+                shutil.copytree(folder / "scratch/env" / name, folder / name)
+            shutil.rmtree(folder / "scratch")
+
+    return cache.folder("programs/openssl-1.0.2", build) / "bin/openssl"
+
+
 def minio() -> Path:
     """MinIO, an S3 server."""
 
@@ -151,24 +216,31 @@ def minio() -> Path:
     return cache.folder("programs/minio", build) / "minio"
 
 
+def _supplied(name: str) -> Path | None:
+    folder = os.environ.get("QUORATE_PROGRAMS")
+    return Path(folder, name) if folder and Path(folder, name).is_dir() else None
+
+
 def _copy_from_user(name: str, folder: Path) -> bool:
-    supplied = os.environ.get("QUORATE_PROGRAMS")
-    if not supplied or not Path(supplied, name).is_dir():
+    supplied = _supplied(name)
+    if not supplied:
         return False
-    shutil.copytree(Path(supplied, name), folder, dirs_exist_ok=True)
+    shutil.copytree(supplied, folder, dirs_exist_ok=True)
     run("chmod", "-R", "a+rX", folder)
     return True
 
 
 def _copy_from_conda(packages: list[str], names: tuple[str, ...], folder: Path) -> None:
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        places = ["--root-prefix", f"{scratch}/root", "--prefix", f"{scratch}/env"]
-        run(
-            "micromamba", "create", "--yes", "--no-deps", "--override-channels", "-c", "conda-forge", *places, *packages
-        )
+        _conda(packages, Path(scratch))
         for name in names:
             shutil.copyfile(f"{scratch}/env/bin/{name}", folder / name)
             (folder / name).chmod(0o755)
+
+
+def _conda(packages: list[str], scratch: Path) -> None:
+    places = ["--root-prefix", scratch / "root", "--prefix", scratch / "env"]
+    run("micromamba", "create", "--yes", "--no-deps", "--override-channels", "-c", "conda-forge", *places, *packages)
 
 
 def _download_etcd(version: str, folder: Path) -> None:

@@ -5,6 +5,7 @@ import re
 import shlex
 from dataclasses import dataclass
 
+import yaml
 from lab import Run, RunningPlaybook
 from support.breakages import disks
 
@@ -27,8 +28,8 @@ class Command:
                 inventories.append(next(rest))
             elif word == "-e":
                 text = next(rest)
-                is_json = text.startswith("{")
-                variables |= json.loads(text) if is_json else dict(pair.split("=", 1) for pair in shlex.split(text))
+                pairs = (pair.split("=", 1) for pair in ([] if text.startswith("{") else shlex.split(text)))
+                variables |= dict(pairs) or yaml.safe_load(text)
             else:
                 playbooks.append(word)
         assert len(playbooks) == 1, line

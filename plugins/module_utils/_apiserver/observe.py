@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import os
+import re
 from contextlib import suppress
 from dataclasses import replace
 
@@ -66,6 +68,7 @@ def _observed(source: FlagSource) -> ApiServer:
         endpoints=shown(server.endpoints),
         overrides=tuple(map(shown, server.overrides)),
         running=running,
+        version=_version(source) if running else "",
         restart_owed=is_owed(source),
         kept_stopped=source.kept_stopped,
         user=source.user,
@@ -79,6 +82,17 @@ def _observed(source: FlagSource) -> ApiServer:
         cert_is_own=_cert_is_own(source),
         refusals={shown((url,))[0]: printable(cause) for url, cause in server.refusals.items()},
     )
+
+
+def _version(source: FlagSource) -> str:
+    from .kube_api import Login, any_logins, request
+
+    for login in itertools.chain([Login()], any_logins(source)):
+        status, body = request(source, login, "/version", timeout=_PROBE_SECONDS)
+        if status not in (401, 403):
+            found = re.search(r'"gitVersion":\s*"v?(\d+\.\d+\.\d+)', body)
+            return found.group(1) if found else ""
+    return ""
 
 
 def _etcd_args(source: FlagSource) -> dict[str, str] | None:

@@ -8,10 +8,12 @@ from contextlib import suppress
 
 from .._base.command import run
 from .._base.errors import QuorateError
+from .._base.files import write_file
 from .._base.outcome import Outcome
 from .._etcd_api import snapshot_folder
 from .._etcd_api.connect import connect
 from .._etcd_api.snapshot_file import verified_sha256
+from .._member.new_keys import new_private_key
 from .._member.rebuild import restore_snapshot
 from .._member.scratch_etcd import ask_scratch_etcd, free_addresses
 from .._member.software import version_of
@@ -23,6 +25,19 @@ from .restic import Repository
 # etcd reads the whole database before it answers, on a disk that may be as slow as this many bytes a second.
 _SLOWEST_DISK = 2**21
 _COUNT_SECONDS = 60
+# A file, as `-addext` needs OpenSSL 1.1.1.
+_REQUEST = """\
+[req]
+prompt = no
+default_md = sha256
+distinguished_name = subject
+x509_extensions = extensions
+[subject]
+CN = root
+[extensions]
+basicConstraints = critical,CA:true
+subjectAltName = IP:127.0.0.1
+"""
 
 
 def run_drill(backup: Backup, repository: Repository | None, binary: str, folder: str, wait: float) -> Outcome:
@@ -86,7 +101,7 @@ def _restore_and_ask(backup: Backup, snapshot: str, binary: str, scratch: str, w
 def _throwaway_certificate(stem: str) -> tuple[str, str]:
     """It keeps the host's other users from the data. Its name is root's, in case the backup has authentication on."""
     certificate, key = f"{stem}.crt", f"{stem}.key"
-    subject = ["-subj", "/CN=root", "-addext", "subjectAltName=IP:127.0.0.1"]
-    kind = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes"]
-    run(["openssl", "req", "-x509", *kind, *subject, "-keyout", key, "-out", certificate])
+    write_file(key, new_private_key(), mode=0o600)
+    write_file(f"{stem}.cnf", _REQUEST, mode=0o600)
+    run(["openssl", "req", "-new", "-x509", "-config", f"{stem}.cnf", "-key", key, "-out", certificate])
     return certificate, key

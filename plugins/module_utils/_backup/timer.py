@@ -14,8 +14,14 @@ from .._base.errors import QuorateError
 from .._base.files import write_file
 from .._base.folders import schedule_folder
 from .._model.backups import Schedule, unit_of
-from .._runtime.systemd import reload_units, set_enabled, systemctl
+from .._runtime.systemd import reload_units, set_enabled, systemctl, version
 
+# The first with `systemd-analyze calendar`.
+_OLDEST_SYSTEMD = 236
+_HOW_TO_WRITE = (
+    "Give a calendar expression such as `daily` or `*-*-* 00/6:00`, not a line of cron. `systemd-analyze calendar` "
+    "shows what one means."
+)
 _SERVICE = """\
 [Unit]
 Description=Backup of etcd ({service})
@@ -52,12 +58,17 @@ def program_path(service: str) -> str:
 def next_due(expression: str) -> float:
     """When systemd would next run the timer. Raises if it rejects the expression, or never would."""
     done = run(["systemd-analyze", "calendar", "--", expression], check=False)
+    if done.returncode and version() < _OLDEST_SYSTEMD:
+        raise QuorateError(
+            f"a schedule needs systemd {_OLDEST_SYSTEMD} or later, where this host has {version()}. Set "
+            "etcd_backup_schedule=none, and run quorate.etcd.backup from a scheduler of your own."
+        )
     if done.returncode:
-        raise QuorateError(f"systemd rejects it ({(done.stderr.strip().splitlines() or [''])[0]})")
+        raise QuorateError(f"systemd rejects it ({(done.stderr.strip().splitlines() or [''])[0]}). {_HOW_TO_WRITE}")
     # The time in UTC follows the local one, unless the two are the same.
     found = re.findall(r"(?:Next elapse|\(in UTC\)): \S+ (\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)", done.stdout)
     if not found:
-        raise QuorateError("systemd says that this time never comes")
+        raise QuorateError(f"systemd says that this time never comes. {_HOW_TO_WRITE}")
     return calendar.timegm(time.strptime(found[-1], "%Y-%m-%d %H:%M:%S"))
 
 

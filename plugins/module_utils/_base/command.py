@@ -8,6 +8,7 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from typing import IO
 
+from .architecture import architecture_environment
 from .errors import QuorateError
 
 _SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
@@ -32,7 +33,7 @@ def run(
     cwd: str | None = None,
     output: IO[bytes] | None = None,
 ) -> subprocess.CompletedProcess[str]:
-    """Run `argv`. etcd's own variables are not inherited: its tools refuse one that repeats a flag."""
+    """Run `argv`. etcd's options are not inherited: its tools refuse one that repeats a flag."""
     program = which(argv[0])
     if not program:
         raise QuorateError(f"The program {argv[0]} is missing. Install it and run again.")
@@ -46,7 +47,7 @@ def run(
             cwd=cwd,
             encoding="utf-8",
             errors="replace",
-            env={**inherited, "LC_ALL": "C.UTF-8", **(env or {})},
+            env={**inherited, **architecture_environment(), "LC_ALL": "C.UTF-8", **(env or {})},
             timeout=timeout,
         )
     except subprocess.TimeoutExpired:

@@ -6,6 +6,7 @@ import base64
 from collections.abc import Sequence
 
 from .._model.cluster import Alarm, Member
+from .._model.releases import LEARNERS
 from .._model.versions import minor
 from .errors import EtcdError
 from .link import Link
@@ -49,7 +50,7 @@ class Client:
         request: Message = {"peerURLs": list(peer_urls)}
         if learner:
             version = self.status().version
-            if minor(version) < (3, 4):
+            if minor(version) < LEARNERS:
                 raise EtcdError(self.endpoint, f"etcd {version} has no learners, and would add a voter instead")
             request["isLearner"] = True
         return member_from(self._link.change("Cluster/MemberAdd", request)["member"])

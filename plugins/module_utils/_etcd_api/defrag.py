@@ -9,6 +9,7 @@ from .._model.connection import Connection
 from .._model.defrag import defrag_turns, defragment_refusal
 from .._model.match import existing, find_member
 from .._model.quorum import no_quorum
+from .._model.releases import COMPACTION_COMMITS
 from .._model.versions import minor
 from .errors import ALREADY_COMPACTED, EtcdError
 from .membership import hand_over, wait_caught_up
@@ -66,7 +67,7 @@ def compact(connection: Connection, *, cluster_id: str = "") -> Outcome:
     # from 3.5 forces the commit.
     for voter in cluster.healthy_voters:
         _compact_at(watch, voter, revision)
-    if any(minor(voter.version) < (3, 5) for voter in cluster.healthy_voters):
+    if any(minor(voter.version) < COMPACTION_COMMITS for voter in cluster.healthy_voters):
         # Older ones need a write, and this is the one that changes nothing and is allowed under a NOSPACE alarm.
         voter = _with_quorum(watch.look()).healthy_voters[0]
         with watch.client(voter) as client:

@@ -13,7 +13,7 @@ from .._model.cluster import Cluster, Member, commit_index
 from .._model.connection import Connection
 from .._model.match import existing
 from .._model.quorum import no_quorum
-from .._model.versions import forgets_promotions
+from .._model.releases import SERIES, forgets_promotions
 from .connect import connect
 from .errors import EtcdError
 from .metrics import read_metrics
@@ -75,7 +75,8 @@ def promotion_warnings(cluster: Cluster) -> tuple[str, ...]:
         return ()
     return (
         f"etcd {', '.join(versions)} does not save a promotion in its v3 store. That is harmless on 3.5, but can break "
-        "the upgrade to 3.6. Upgrade every member to 3.5.32 or later first, which repairs the store.",
+        f"the upgrade to 3.6. Upgrade every member to {SERIES[3, 6].entered_from} or later first, which repairs the "
+        "store.",
     )
 
 

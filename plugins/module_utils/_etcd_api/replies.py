@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 
 from .._model.cluster import Alarm, Member
+from .._model.releases import STATUS_HAS_APPLIED_INDEX
 from .._model.versions import minor
 from .transports.transport import Message
 
@@ -60,7 +61,7 @@ def status_from(reply: Message) -> Status:
     header = reply.get("header") or {}
     alarms = (_ALARM_TEXT.match(text) for text in reply.get("errors") or ())
     # The only index that etcd 3.3 reports is the applied one.
-    applied = "raftIndex" if minor(reply.get("version", "")) == (3, 3) else "raftAppliedIndex"
+    applied = "raftIndex" if () < minor(reply.get("version", "")) < STATUS_HAS_APPLIED_INDEX else "raftAppliedIndex"
     return Status(
         member_id=hex_id(header.get("member_id")),
         cluster_id=hex_id(header.get("cluster_id")),

@@ -13,6 +13,7 @@ from .._model.cluster import Cluster, Member
 from .._model.connection import Connection
 from .._model.match import normal_id
 from .._model.quorum import sick_voters
+from .._model.releases import NO_V2_STORE
 from .._model.versions import minor
 from . import snapshot_folder
 from .client import Client
@@ -100,7 +101,7 @@ def _doubt(cluster: Cluster, source: Member) -> tuple[str, ...]:
 
 
 def _v2_warnings(connection: Connection, source: Member, allowed: bool) -> tuple[str, ...]:
-    keys = v2_keys(connection, source.endpoint) if minor(source.version) < (3, 6) else 0
+    keys = v2_keys(connection, source.endpoint) if minor(source.version) < NO_V2_STORE else 0
     if keys == 0:
         return ()
     cause = (

@@ -14,6 +14,7 @@ from .._base.errors import QuorateError
 from .._base.urls import valid_urls
 from .._model.cluster import CORRUPT, DEFAULT_MEMBER_ID, Alarm, Cluster, Member
 from .._model.connection import Connection
+from .._model.releases import STATUS_HAS_ALARMS
 from .._model.versions import minor
 from .connect import connect
 from .errors import EtcdError
@@ -175,7 +176,7 @@ def _cluster(
 
 def _alarms(connection: Connection, seen: Sequence[Probe], ask: bool) -> tuple[Alarm, ...]:
     witnesses = [found for found in seen if found.healthy] or seen
-    telling = [found.status for found in witnesses if found.status and minor(found.status.version) >= (3, 4)]
+    telling = [found.status for found in witnesses if found.status and minor(found.status.version) >= STATUS_HAS_ALARMS]
     alarms: Sequence[Alarm] = ()
     if telling:
         alarms = max(telling, key=lambda status: (bool(status.cluster_id), status.raft_applied_index)).alarms

@@ -7,13 +7,15 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 
+from .._base.architecture import UNSUPPORTED_ARCH
 from .._base.command import run
 from .._base.errors import QuorateError
 from .._model.own_settings import is_read_by_etcd
 from .._model.setting_keys import flag_of, is_option, is_well_known, key_of
+from .._model.setup import Setup
 
 # etcd reads these, and has no flag for them.
-_WITHOUT_FLAG = ("ETCD_UNSUPPORTED_ARCH", "ETCD_CLIENT_DEBUG", "ETCD_VERIFY")
+_WITHOUT_FLAG = (UNSUPPORTED_ARCH, "ETCD_CLIENT_DEBUG", "ETCD_VERIFY")
 
 
 def unknown_settings(binary: str, keys: Iterable[str]) -> dict[str, str]:
@@ -23,7 +25,7 @@ def unknown_settings(binary: str, keys: Iterable[str]) -> dict[str, str]:
         flags = set(re.findall(r"(?m)^\s*--?([a-z][\w-]+)", _said(binary, "--help"))) if doubtful else set()
         # The help is written by hand, and leaves some flags out.
         unlisted = [key for key in doubtful if flags and is_option(key) and flag_of(key) not in flags]
-        unknown = [key for key in unlisted if "not defined" in _said(binary, f"--{flag_of(key)}=", "--version")]
+        unknown = [key for key in unlisted if not _has_flag(binary, key)]
         nearest = {key: "".join(map(key_of, difflib.get_close_matches(flag_of(key), flags, 1))) for key in unknown}
         # Any other variable may be meant as it is, unless it is an option but for a missing or misspelt ETCD_.
         for key in (key for key in doubtful if not key.startswith("ETCD_")):
@@ -32,6 +34,29 @@ def unknown_settings(binary: str, keys: Iterable[str]) -> dict[str, str]:
             nearest.update((key, guess) for guess in guesses if flag_of(guess) in flags)
         return nearest
     return {}
+
+
+def dropped_settings(setup: Setup, program: str) -> dict[str, str]:
+    """The member's settings that `program` lacks, each with its new name if it has one.
+
+    A variable that the running etcd does not know either has no effect now, and will have none.
+    """
+    keys = [key for key in sorted(setup.settings) if is_option(key) and key not in _WITHOUT_FLAG]
+    lacking = [key for key in keys if not _has_flag(program, key)]
+    in_effect = [
+        key for key in lacking if setup.origins[key].kind == "flag" or (setup.pid and _has_flag(_running(setup), key))
+    ]
+    promoted = {key: key.replace("ETCD_EXPERIMENTAL_", "ETCD_") for key in in_effect}
+    return {key: name if name != key and _has_flag(program, name) else "" for key, name in promoted.items()}
+
+
+def _running(setup: Setup) -> str:
+    """This runs the old program also after its file has been replaced."""
+    return f"/proc/{setup.pid}/exe"
+
+
+def _has_flag(binary: str, key: str) -> bool:
+    return "provided but not defined" not in _said(binary, f"--{flag_of(key)}=", "--version")
 
 
 def _said(*argv: str) -> str:

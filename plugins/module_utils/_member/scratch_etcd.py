@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from typing import TypeVar
 
+from .._base.architecture import architecture_environment
 from .._base.errors import QuorateError
 from .._base.poll import attempts
 from .service import telling_lines
@@ -42,7 +43,9 @@ def ask_scratch_etcd(
         *flags,
     ]
     with open(f"{data_dir}/log", "w+", encoding="utf-8", errors="replace") as log:
-        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env={})
+        process = subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=architecture_environment()
+        )
         try:
             for _ in attempts(wait, 0.1):
                 if process.poll() is not None:

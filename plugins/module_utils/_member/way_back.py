@@ -11,7 +11,6 @@ from .._base.urls import split_list, valid_urls
 from .._model.operations.trial import BeginTrial
 from .._model.setting_keys import CONFIG_FILE
 from .._model.setup import Setup, in_force
-from .._model.versions import matches
 from .._runtime.systemd import reload_units
 from .config.edit import apply_edits, plan_edits
 from .kept_files import replace_file
@@ -46,7 +45,7 @@ def take_back(setup: Setup, journal: TrialJournal) -> str:
     if journal.settings or by_hand:
         apply_edits(setup, plan_edits(setup, {**journal.settings, **by_hand}))
     if journal.version and version_of(setup.binary) != journal.version:
-        _go_back_to(os.path.realpath(setup.binary), journal.version)
+        _go_back_to(setup, journal.version)
     lost = [key for key in by_hand if key not in journal.settings]
     edits = ", ".join(f"{key}={masked_value(key, setup.settings.get(key, ''))}" for key in lost)
     return f"These edits were waiting in the files for a restart, and were taken back: {edits}. " if lost else ""
@@ -62,19 +61,22 @@ def _known(values: Iterable[tuple[str, str | None]]) -> dict[str, str | None]:
 
 
 def _version_to_go_back_to(setup: Setup) -> str:
-    """Empty where a package has brought the program, and no source offers that version any more."""
-    from .install import packages
-
-    version = version_of(setup.binary)
-    gone = packages.owns(setup.binary) and not packages.offered(lambda offered: matches(offered, version))
-    return "" if gone else version
-
-
-def _go_back_to(binary: str, version: str) -> None:
+    """Empty where a package will replace the program, and no source offers that version any more."""
     from .install import archive, packages
 
+    version = version_of(setup.binary)
+    replaced = packages.owns(setup.binary) and not archive.is_staged(archive.FOLDER)
+    return "" if replaced and not packages.offering(version) else version
+
+
+def _go_back_to(setup: Setup, version: str) -> None:
+    from .install import archive, package_override, packages
+
+    binary, packaged = os.path.realpath(setup.binary), package_override.packaged_program(setup.service)
     if packages.owns(binary):
-        packages.install(packages.offered(lambda offered: matches(offered, version)))
+        packages.install(packages.offering(version))
         reload_units()
+    elif packaged and version_of(packaged) == version != version_of(archive.previous_path(binary)):
+        package_override.return_to_package(setup.service)
     else:
         archive.swap_back(binary)

@@ -48,5 +48,7 @@ class ApiServer:
     cert_is_own: bool = False
     # Who has to read those files: the unit's User= or the pod's runAsUser. Empty for root.
     user: str = ""
+    # That of Kubernetes, such as 1.34.3. Empty where the server does not tell it.
+    version: str = ""
     # For a server that has loopback endpoints alone: etcd.local.extraArgs in kubeadm's ConfigMap, if that was read.
     kubeadm_etcd_args: dict[str, str] | None = None

@@ -55,6 +55,7 @@ WarningCode = Literal[
     "not-enabled",
     "not-in-inventory",
     "not-joined",
+    "old-version",
     "other-certificate",
     "pending",
     "quota",

@@ -12,7 +12,7 @@ from .cluster import NAME_PATTERN, Cluster, Member
 from .initial_cluster import initial_cluster
 from .match import find_member, share_url
 from .quorum import no_quorum, voter_add_refusal
-from .versions import knows_learners
+from .releases import knows_learners
 
 
 def checked_name(name: str) -> str:

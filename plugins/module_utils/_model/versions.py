@@ -1,4 +1,4 @@
-"""etcd's version numbers, and what they mean for a join."""
+"""Version numbers. What they mean is in `releases.py`."""
 
 from __future__ import annotations
 
@@ -17,16 +17,6 @@ def minor(text: str) -> tuple[int, ...]:
 
 def dotted(version: tuple[int, ...]) -> str:
     return ".".join(str(part) for part in version)
-
-
-def knows_learners(version: str) -> bool:
-    """A version that is not known yet counts as a current one."""
-    return not version or minor(version) >= (3, 4)
-
-
-def forgets_promotions(version: str) -> bool:
-    """These releases do not save a promotion in the v3 store, which 3.6 takes its members from."""
-    return (3, 5, 1) <= parse_version(version) <= (3, 5, 19)
 
 
 def matches(version: str, wanted: str) -> bool:

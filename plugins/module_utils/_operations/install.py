@@ -1,28 +1,24 @@
-"""Giving a host its etcd program and unit, and changing the program for an upgrade."""
+"""Giving a host its etcd program and unit."""
 
 from __future__ import annotations
 
-import glob
 import os
 from collections.abc import Callable
-from contextlib import suppress
 
 from .._base.command import which
 from .._base.errors import QuorateError
 from .._base.files import write_file
 from .._base.outcome import Outcome, did
-from .._member.install import archive, packages, unit
+from .._member.install import archive, package_override, packages, unit
 from .._member.software import read_software, version_of
-from .._model.operations.install import FetchEtcd, InstallEtcd, UpgradeMember
+from .._model.operations.install import InstallEtcd
+from .._model.releases import DEFAULT_RELEASE, LEARNERS
 from .._model.services import VENDOR_FOLDERS
 from .._model.setup import Setup
 from .._model.versions import matches, minor, parse_version
 from .._runtime.systemd import reload_units, set_enabled, show
 from .context import Context
-from .member import cycle, with_way_back
 from .table import handles
-
-_FOLDER = "/usr/local/bin"
 
 
 @handles(InstallEtcd)
@@ -35,7 +31,7 @@ def install_etcd(context: Context, operation: InstallEtcd) -> Outcome:
             raise QuorateError(
                 f"etcd {operation.version} is not installed, and etcd_install is `none`. Install it first."
             )
-        _refuse_if_in_use(binary, setup)
+        archive.refuse_if_in_use(binary, setup.pid)
         binary, outcome = _install(
             setup, operation.method, operation.version, operation.live_version, operation.source, operation.checksum
         )
@@ -52,51 +48,13 @@ def install_etcd(context: Context, operation: InstallEtcd) -> Outcome:
     return outcome
 
 
-@handles(FetchEtcd)
-def fetch_etcd(context: Context, operation: FetchEtcd) -> Outcome:
-    binary = os.path.realpath(context.local.setup().binary)
-    if packages.owns(binary):
-        if operation.source:
-            raise QuorateError(
-                f"{binary} belongs to a package, which an archive must not overwrite. Unset etcd_archive."
-            )
-        packages.install(
-            _package(lambda offered: matches(offered, operation.version), operation.version), download_only=True
-        )
-    else:
-        _stage(operation.source, operation.checksum, operation.version, os.path.dirname(binary))
-    return did(f"Fetched etcd {operation.version}.")
-
-
-@handles(UpgradeMember)
-def upgrade_member(context: Context, operation: UpgradeMember) -> Outcome:
-    setup = context.local.setup()
-    binary = os.path.realpath(setup.binary)
-    undo = None
-    if not matches(version_of(binary), operation.version):
-        if packages.owns(binary):
-            packages.install(_package(lambda offered: matches(offered, operation.version), operation.version))
-            reload_units()
-        else:
-            archive.swap_in(binary)
-            undo = lambda: archive.swap_back(binary)  # noqa: E731
-    cycle(
-        context,
-        setup,
-        operation.member_id,
-        operation.allow_downtime,
-        undo=with_way_back(context, setup, operation.member_id, undo),
-    )
-    return did(f"It runs etcd {version_of(binary)}.")
-
-
 def _install(
     setup: Setup, method: str, version: str, live_version: str, source: str, checksum: str
 ) -> tuple[str, Outcome]:
     def fits(offered: str) -> bool:
         if version:
             return matches(offered, version)
-        return minor(offered) == minor(live_version) if live_version else minor(offered) >= (3, 4)
+        return minor(offered) == minor(live_version) if live_version else minor(offered) >= LEARNERS
 
     offered = ""
     if method == "package":
@@ -106,6 +64,7 @@ def _install(
     if offered:
         had_unit = show("etcd").exists
         packages.install(offered)
+        package_override.remove(setup.service)
         if had_unit:
             reload_units()
         else:
@@ -113,11 +72,11 @@ def _install(
             set_enabled("etcd", False)
         return which("etcd", "/usr/bin"), did(f"Installed the etcd package {offered}.")
     replaceable = setup.unit_file and setup.binary and not packages.owns(setup.binary)
-    binary = os.path.realpath(setup.binary) if replaceable else f"{_FOLDER}/etcd"
-    _refuse_if_in_use(binary, setup)
-    releases = (version, live_version, archive.KNOWN_GOOD)
+    binary = os.path.realpath(setup.binary) if replaceable else f"{archive.FOLDER}/etcd"
+    archive.refuse_if_in_use(binary, setup.pid)
+    releases = (version, live_version, DEFAULT_RELEASE)
     release = next((known for known in releases if len(parse_version(known)) == 3 and fits(known)), "")
-    staged = _stage(
+    staged = archive.stage(
         source, checksum, version if source else release or version or live_version, os.path.dirname(binary)
     )
     try:
@@ -128,25 +87,13 @@ def _install(
     return binary, did(f"Installed etcd {staged} as {binary}.")
 
 
-def _stage(source: str, checksum: str, version: str, folder: str) -> str:
-    if not source and len(parse_version(version)) < 3:
-        raise QuorateError(
-            f"No package offers etcd {version}. Name a whole release in etcd_version, or an etcd_archive."
-        )
-    staged = archive.stage(source or archive.official_url(version), checksum, folder)
-    if version and not matches(staged, version):
-        archive.discard(folder)
-        raise QuorateError(f"The archive holds etcd {staged}, not {version}. Make etcd_archive and etcd_version agree.")
-    return staged
-
-
 def _package(fits: Callable[[str], bool], wanted: str) -> str:
     offered = packages.offered(fits)
     if not offered:
         listed = ", ".join(dict.fromkeys(packages.versions())) or "none"
         raise QuorateError(
             f"No package offers etcd {wanted} (offered: {listed}). Add a package source that has it, choose another "
-            "etcd_version or, for a new member, set etcd_install=archive."
+            "etcd_version, or set etcd_install=archive."
         )
     return offered
 
@@ -156,16 +103,6 @@ def _check_fit(version: str, live_version: str) -> None:
         raise QuorateError(
             f"etcd {version} cannot join a cluster that runs {live_version}. Set etcd_version={live_version}."
         )
-
-
-def _refuse_if_in_use(binary: str, setup: Setup) -> None:
-    for process in glob.glob("/proc/[0-9]*/exe"):
-        with suppress(OSError):
-            if process != f"/proc/{setup.pid}/exe" and os.path.samefile(process, binary):
-                raise QuorateError(
-                    f"Another etcd on this host runs {binary}, and a new version would upgrade it by surprise. "
-                    "Upgrade that cluster first, or leave etcd_version unset."
-                )
 
 
 def _create(config_file: str) -> None:

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
         restore,
         tls,
         trial,
+        upgrade,
     )
     from . import lock as _lock  # noqa: F401
 

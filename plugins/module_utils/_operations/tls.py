@@ -7,7 +7,6 @@ import tempfile
 import time
 from dataclasses import replace
 
-from .._base.command import run
 from .._base.errors import QuorateError
 from .._base.files import write_file
 from .._base.folders import RUN_FOLDER
@@ -18,6 +17,7 @@ from .._etcd_api.connect import connect
 from .._member.certificates import public_key
 from .._member.kept_files import kept_path, replace_file, write_certificate
 from .._member.network import source_addresses
+from .._member.new_keys import new_private_key
 from .._member.ownership import let_read
 from .._model.operations.tls import (
     LetServiceRead,
@@ -41,8 +41,7 @@ def make_keys(context: Context, operation: MakeKeys) -> Outcome:
     for path in operation.paths:
         halves[path] = public_key(path) if os.path.exists(path) else ""
         if not halves[path]:
-            made = run(["openssl", "genpkey", "-algorithm", "EC", "-pkeyopt", "ec_paramgen_curve:P-256"]).stdout
-            changed |= _put(path, made, 0o600)
+            changed |= _put(path, new_private_key(), 0o600)
             halves[path] = public_key(path)
     return Outcome(changed, values={"public_keys": halves, "sources": source_addresses(valid_urls(operation.peers))})
 

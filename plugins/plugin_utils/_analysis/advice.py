@@ -38,6 +38,12 @@ def command(job: str, world: World, **variables: str) -> str:
     return command_of(_fix(job, world, variables), world)
 
 
+def command_for_settings(world: World, **settings: str | None) -> str:
+    """For truth values and numbers. It has no double quote, which Ansible would escape in a failed task's message."""
+    pairs = ", ".join(f"{key}: {'null' if value is None else value}" for key, value in settings.items())
+    return f"`{command('cluster', world).strip('`')} -e {shlex.quote(f'{{etcd_settings: {{{pairs}}}}}')}`"
+
+
 def command_of(fix: Fix, world: World) -> str:
     inventory = [word for source in world.inventory for word in ("-i", source)]
     variables = [word for name, value in fix.variables for word in ("-e", _assignment(name, value))]

@@ -16,6 +16,7 @@ from .rules.files import of_files
 from .rules.hosts import of_data, of_place
 from .rules.members import of_member
 from .rules.settings import of_settings
+from .rules.versions import of_versions
 from .world import World
 
 _ORDER = get_args(ErrorCode)
@@ -50,6 +51,7 @@ def find(world: World, placement: Placement, with_servers: bool = False) -> list
     for placed in placement.members:
         found += of_certificates(world, placement, placed)
         found += of_other_certificates(world, placement, placed)
+    found += of_versions(world, placement)
     found += of_settings(world, placement)
     found += of_backups(world, placement)
     for server in world.servers if with_servers and placement.cluster.id else ():

@@ -99,7 +99,7 @@ _HOST_PATH = (r"/[^\0\n]*", "an absolute path")
 _LABEL = (r"[a-z0-9]([a-z0-9.-]{0,61}[a-z0-9])?", "a Kubernetes name: lower-case letters, digits and dashes")
 _FORMS = {
     "name": (NAME_PATTERN, "a name with no blank, comma or equals sign"),
-    "version": (r"3\.\d+(\.\d+)?", "a version such as 3.5 or 3.5.30"),
+    "version": (r"3\.\d+(\.\d+)?", "a version such as 3.5 or 3.5.33"),
     "archive_checksum": (r"[0-9a-f]{64}", "a SHA-256 in hexadecimal"),
     "backup_schedule": (r"[\w*][\w*:,./~+ -]*", "a systemd calendar expression, such as `daily` or `*-*-* 00/6:00`"),
     "backup_repository": LOCATION,
@@ -142,12 +142,17 @@ def options_from(lookup: Callable[[str], Any]) -> Options:
             values[item.name] = _converted(item.name, str(item.type), given)
         except QuorateError as error:
             raise QuorateError(f"{variable_of(item.name)}: {error}") from None
-    named = re.search(r"etcd-v(3\.\d+\.\d+)[^/]*$", str(values.get("archive", "")))
-    options = Options(**{"version": named.group(1), **values} if named else values)
+    named = version_in_name(str(values.get("archive", "")))
+    options = Options(**{"version": named, **values} if named else values)
     _check_together(options, str(lookup("etcd_ca_key") or ""), bool(lookup("etcd_auth_password")))
     # Its variables are checked here with the others.
     repository_secret(lookup)
     return options
+
+
+def version_in_name(archive: str) -> str:
+    named = re.search(r"etcd-v(3\.\d+\.\d+)[^/]*$", archive)
+    return named.group(1) if named else ""
 
 
 def with_variables(options: Options, variables: Mapping[str, str]) -> Options:

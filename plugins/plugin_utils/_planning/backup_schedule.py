@@ -24,8 +24,7 @@ def require_valid_calendar(world: World) -> None:
         if host.node.backups.calendar_error:
             raise Refusal(
                 f"{host.name}: etcd_backup_schedule is `{host.options.backup_schedule}`, and "
-                f"{host.node.backups.calendar_error}. Give a calendar expression such as `daily` or `*-*-* 00/6:00`, "
-                "not a line of cron. `systemd-analyze calendar` shows what one means."
+                f"{host.node.backups.calendar_error}"
             )
 
 

@@ -16,7 +16,8 @@ from ...module_utils._model.operations.join import JoinCluster, PrepareNewcomer,
 from ...module_utils._model.operations.membership import RemoveMember
 from ...module_utils._model.own_settings import is_own
 from ...module_utils._model.quorum import first_see_to, sick_voters, voter_add_refusal
-from ...module_utils._model.versions import forgets_promotions, knows_learners, matches, minor, parse_version
+from ...module_utils._model.releases import ADDS_WHEN_DEGRADED, SERIES, forgets_promotions, knows_learners
+from ...module_utils._model.versions import matches, minor, parse_version
 from .._analysis.advice import command
 from .._analysis.identity import PEER_URLS
 from .._analysis.kubeadm import UPGRADE
@@ -34,9 +35,6 @@ from .newcomer_urls import EXTRA_LISTENERS
 from .rolling import check_restartable
 from .settings import changed_settings
 from .steps import Draft
-
-# From here on etcd adds a member while another is down.
-_ADDS_WHEN_DEGRADED = (3, 5, 30)
 
 
 def grow(draft: Draft, placement: Placement, places: Sequence[HostPlace], is_checked: bool = False) -> list[Newcomer]:
@@ -224,7 +222,7 @@ def newcomer_places(placement: Placement) -> list[HostPlace]:
 
 def require_addable(draft: Draft, places: Sequence[HostPlace]) -> None:
     cluster, names = draft.cluster, listed(place.host.name for place in places)
-    modern = all(parse_version(voter.version) >= _ADDS_WHEN_DEGRADED for voter in cluster.healthy_voters)
+    modern = all(parse_version(voter.version) >= ADDS_WHEN_DEGRADED for voter in cluster.healthy_voters)
     sick = [voter for voter in cluster.voters if not voter.healthy]
     if any(voter.unknown for voter in sick) and not modern:
         raise Refusal(f"{names}: This etcd adds no member while a voter is down. {first_see_to(cluster)}")
@@ -252,7 +250,7 @@ def _join(draft: Draft, host: Host, member: Member, preparing: Sequence[Operatio
     if learner and forgets_promotions(member.version):
         draft.warn(
             f"{host.name}: etcd {member.version} does not save a learner's promotion in its v3 store, which can break "
-            f"the upgrade to 3.6. Before that, run {command('upgrade', draft.world, etcd_version='3.5.32')}."
+            f"the upgrade to 3.6. Before that, run {command('upgrade', draft.world, etcd_version=SERIES[3, 5].newest)}."
         )
     way = "as a learner, then promote it" if learner else "as a voter"
     way += "; writes pause until it runs" if cost else ""

@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from ...module_utils._base.architecture import UNSUPPORTED_ARCH
 from ...module_utils._base.masking import MASK
 from ...module_utils._base.urls import split_list, valid_urls
 from ...module_utils._model.cluster import NAME_PATTERN, Member
@@ -153,6 +154,7 @@ def newcomer(host: Host, template: Template, registered: Member | None = None) -
             settings[key] = own.get(key) or _renamed(template.settings[key], template, words)
         elif setup.settings.get(key):
             settings[key] = None
+    settings.update(_architecture(host, template))
     settings.update(_desired(host, template))
     if registered:
         settings[PEER_URLS] = ",".join(registered.peer_urls)
@@ -161,6 +163,14 @@ def newcomer(host: Host, template: Template, registered: Member | None = None) -
     return Newcomer(
         host, settings, config_file, tuple(text for key, text in lacks.items() if key not in options.settings)
     )
+
+
+def _architecture(host: Host, template: Template) -> dict[str, str]:
+    """A host's own value stays. A member's does no harm on a host that needs none."""
+    if host.node.setup.config_is_yaml:
+        return {}
+    values = (with_variables_in_force(one.node.setup).get(UNSUPPORTED_ARCH) for one in (host, *template.hosts))
+    return next(({UNSUPPORTED_ARCH: value} for value in values if value), {})
 
 
 def _in_place(host: Host) -> Newcomer:

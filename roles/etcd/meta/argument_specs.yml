@@ -128,14 +128,15 @@ argument_specs:
         - &software
           etcd_version:
             description:
-              - The version to install, such as V(3.5) or V(3.5.30). By default, one of the live cluster's minor.
+              - The version to install, such as V(3.5) or V(3.5.33). By default, one of the live cluster's minor.
                 Only the job C(upgrade) applies it to live members.
             type: str
           etcd_archive:
             description:
               - An archive laid out as etcd's official release, to install in place of a package or the official
                 download. Give an C(http) or C(https) URL that the hosts reach, or a file on the controller.
-              - A name such as C(etcd-v3.5.30-linux-amd64.tar.gz) sets O(etcd_version), unless that is given.
+              - The job C(upgrade) moves a packaged etcd to it.
+              - A name such as C(etcd-v3.5.33-linux-amd64.tar.gz) sets O(etcd_version), unless that is given.
             type: str
           etcd_archive_checksum:
             description:

@@ -54,7 +54,7 @@ def test_founds_a_cluster_on_hosts_where_the_package_started_its_own(lab):
 
 
 @slow
-@pytest.mark.parametrize("version", ["3.4", "3.5"])
+@pytest.mark.parametrize("version", ["3.4", programs.DEFAULT])
 def test_the_leavings_of_a_failed_start_count_as_empty_and_a_database_without_its_log_does_not(lab, version):
     first, joiner = hosts = by_hand(lab, 1, 1, etcd=version)
     first.etcdctl("defrag")  # This writes the database out.

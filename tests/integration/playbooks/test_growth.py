@@ -7,7 +7,7 @@ from support.clusters import PLAIN, assert_unharmed, assert_voters, boot, by_han
 slow = pytest.mark.slow
 
 
-@pytest.mark.parametrize("version", [pytest.param("3.4", marks=slow), "3.5"])
+@pytest.mark.parametrize("version", [pytest.param("3.4", marks=slow), programs.DEFAULT])
 def test_previews_founds_and_then_changes_nothing(lab, version):
     hosts = boot(lab, 3, etcd=version)
     before = [host.fingerprint() for host in hosts]
@@ -39,7 +39,7 @@ def test_previews_founds_and_then_changes_nothing(lab, version):
     assert [again.output.count(f"<{host.address}> SSH: EXEC") for host in hosts] == [1, 1, 1]
 
 
-@pytest.mark.parametrize("version", ["3.4", pytest.param("3.5", marks=slow)])
+@pytest.mark.parametrize("version", ["3.4", pytest.param(programs.DEFAULT, marks=slow)])
 def test_grows_from_one_to_three_to_five_while_clients_write(lab, version):
     hosts = boot(lab, 5, etcd=version)
     found(lab, hosts[:1], PLAIN)
@@ -138,7 +138,7 @@ def test_takes_back_a_join_that_fails_and_shows_the_journal(lab):
 
 def test_installs_from_an_archive_on_the_controller_or_at_a_url(lab):
     *hosts, mirror = lab.hosts("etcd1", "etcd2", "mirror", etcd=None)
-    archive, checksum = programs.etcd_archive("3.5")
+    archive, checksum = programs.etcd_archive()
     variables = {"etcd_bootstrap_size": 1, "etcd_archive": str(archive), **PLAIN}
     run = lab.playbook(
         "cluster", {"etcd": hosts[:1]}, vars={**variables, "etcd_archive_checksum": "0" * 64}, check=False

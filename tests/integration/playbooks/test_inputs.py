@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from lab import etcd, playbook
+from lab import etcd, playbook, programs
 from support.advice import status
 from support.breakages import hands, units
 from support.clusters import assert_voters, boot, by_hand, refusal
@@ -63,7 +63,7 @@ def test_a_misspelt_setting_or_variable_draws_a_warning_and_no_restart(lab):
 
 
 @slow
-@pytest.mark.parametrize("version", ["3.3", "3.4", "3.5"])
+@pytest.mark.parametrize("version", ["3.3", "3.4", programs.DEFAULT])
 def test_status_names_the_settings_in_a_file_that_this_etcd_does_not_know(lab, version):
     """The last is a flag that the help leaves out in some versions."""
     settings = {"ETCD_SNAPSHOT_CONT": 5, "ETCD_LOG_LEVEL": "info", "ETCD_ENABLE_PPROF": False, "ETCD_MAX_WALS": 5}

@@ -5,12 +5,9 @@ import re
 import pytest
 from lab import etcd, programs
 from support.clusters import assert_unharmed, assert_voters, by_hand, fill, refusal
+from support.upgrades import stopped_early, versions
 
 slow = pytest.mark.slow
-
-
-def versions(hosts):
-    return [etcd.status(host).version for host in hosts]
 
 
 def test_packages_go_from_34_to_35_and_a_killed_upgrade_resumes(lab):
@@ -52,7 +49,7 @@ def test_an_archive_upgrades_a_hand_installed_binary_and_a_joiner_gets_what_fits
     lab.playbook("remove", vars={"etcd_remove": "etcd4"})
 
     groups, variables = {"etcd": hosts}, {"etcd_archive": str(programs.etcd_archive("3.5")[0])}
-    refusal(lab, "upgrade", groups, "has dropped ETCD_DEBUG", vars=variables)
+    stopped_early(lab, hosts, variables, "has dropped ETCD_DEBUG")
     lab.playbook("cluster", groups, vars={"etcd_settings": {"ETCD_DEBUG": None}})
     hosts[2].run("systemctl stop etcd")
     refusal(lab, "upgrade", groups, "etcd3: The member is not healthy", vars=variables)

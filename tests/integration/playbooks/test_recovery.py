@@ -32,7 +32,7 @@ def test_three_new_hosts_take_over_from_three_destroyed_ones(lab, tmp_path):
     assert old[0].run(["stat", "-c", "%a", kept]).stdout == "600\n"
     assert stat.S_IMODE(snapshot.stat().st_mode) == 0o600
     assert old[0].run(["sha256sum", kept]).stdout.split()[0] == hashlib.sha256(snapshot.read_bytes()).hexdigest()
-    restorer = programs.etcd("3.5") / "etcdutl"
+    restorer = programs.etcd() / "etcdutl"
     subprocess.run([restorer, "snapshot", "restore", snapshot, f"--data-dir={tmp_path}/plain"], check=True)
     for host in old:
         host.power_off()

@@ -39,7 +39,7 @@ def restore_alone(*hosts, with_own_url=True):
     for host in hosts:
         url = f"http://{host.address}:2380"
         own = [f"--name={host.name}", f"--initial-cluster={host.name}={url}", f"--initial-advertise-peer-urls={url}"]
-        restore = [programs.on_host(programs.etcd("3.5") / "etcdutl"), "snapshot", "restore", "/root/snapshot.db"]
+        restore = [programs.on_host(programs.etcd() / "etcdutl"), "snapshot", "restore", "/root/snapshot.db"]
         host.run([*restore, "--data-dir=/root/restored", *(own if with_own_url else [])])
         host.run(f"rm -r {DATA}/member && mv /root/restored/member {DATA} && chown -R etcd:etcd {DATA}")
         host.run("systemctl start etcd")

@@ -154,7 +154,7 @@ def run_in_a_container(host, form):
         "ADVERTISE_CLIENT_URLS": client,
     }
     host.write("/etc/etcd.env", "".join(f"ETCD_{key}={value}\n" for key, value in settings.items()))
-    host.write("/usr/bin/docker", _DOCKER.format(etcd=programs.on_host(programs.etcd("3.5") / "etcd")), mode=0o755)
+    host.write("/usr/bin/docker", _DOCKER.format(etcd=programs.on_host(programs.etcd() / "etcd")), mode=0o755)
     service = f"[Service]\n{CONTAINER_FORMS[form]}\nRestart=always\n[Install]\nWantedBy=multi-user.target\n"
     host.write(f"/etc/systemd/system/{CONTAINER_UNIT}.service", service)
     host.run(f"systemctl enable --now {CONTAINER_UNIT}")

@@ -15,7 +15,7 @@ from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.identity im
 from .hosts import PEER_URLS, Disk, Entry, Raft, public_half
 from .observation import PROGRAM, describe
 
-RELEASES = ("3.5.32", "3.5.30", "3.5.16", "3.4.23", "3.3.27", "3.6.11")
+RELEASES = ("3.5.32", "3.5.30", "3.5.16", "3.4.23", "3.3.27", "3.6.11", "3.4.45", "3.5.33", "3.6.14", "3.7.1")
 
 
 class Failure(Exception):
@@ -44,7 +44,7 @@ class Operations:
         pass
 
     check_ports = check_reach = check_source_address = let_service_read = check_space = fetch_etcd = _changes_nothing
-    compact_history = prove_peer_certificate = restart_controllers = _changes_nothing
+    check_v2_store = compact_history = prove_peer_certificate = restart_controllers = _changes_nothing
 
     def take_snapshot(self, member_id, **_):
         source = self.simulated.process_of(self.host.raft, member_id)

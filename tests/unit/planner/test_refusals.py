@@ -111,9 +111,11 @@ CASES = [
     case("upgrade", 3, {}, "No version is named"),
     case("upgrade", 3, {}, "never downgraded", etcd_version="3.4"),
     case("upgrade", 3, {}, "3.5.16 is older than the 3.5.30", etcd_version="3.5.16"),
-    case("upgrade", 3, {}, "in one step.*etcd_version=3.5`", version=OLD, etcd_version="3.6"),
-    case("upgrade", 3, {}, "to 3.6 in one step.*etcd_version=3.5.32", etcd_version="3.6"),
-    case("upgrade", 3, {}, "to 3.7 in one step.*etcd_version=3.5.32", etcd_version="3.7"),
+    case(
+        "upgrade", 3, {}, "in one step.*etcd_version=3.5.33`, then .*etcd_version=3.6`", version=OLD, etcd_version="3.6"
+    ),
+    case("upgrade", 3, {}, "to 3.6 in one step.*etcd_version=3.5.33", etcd_version="3.6"),
+    case("upgrade", 3, {}, "to 3.7 in one step.*etcd_version=3.5.33", etcd_version="3.7"),
     case("upgrade", 3, {"node2": b.stop}, "node2: The member is not healthy", etcd_version="3.5.32"),
     case("upgrade", 3, {"node2": move}, "another address", etcd_version="3.5.32"),
     case("upgrade", 3, {"node2": b.unlist}, "has no host in the group", etcd_version="3.5.32"),
@@ -129,21 +131,12 @@ def test_refusal(job, layout, faults, variables, message):
     assert re.search(message, result.message), result.message
 
 
-@pytest.mark.parametrize(
-    ("version", "target", "key", "value"),
-    [
-        ("3.3.27", "3.4", "ETCD_PEER_CA_FILE", "/ca.crt"),
-        (OLD, "3.5", "ETCD_LOGGER", "capnslog"),
-        ("3.5.32", "3.6", "ETCD_ENABLE_V2", "true"),
-        ("3.6.11", "3.7", "ETCD_EXPERIMENTAL_MAX_LEARNERS", "2"),
-    ],
-)
-def test_an_upgrade_waits_until_a_dropped_setting_is_gone(version, target, key, value):
-    simulated = build(3, version=version)
-    simulated["node2"].settings[key] = value
-    assert f"node2: etcd {target} has dropped {key}" in play(simulated, "upgrade", etcd_version=target).message
-    del simulated["node2"].settings[key]
-    assert play(simulated, "upgrade", etcd_version=target, kill_before="Fetch").end == "killed"
+def test_an_upgrade_waits_until_a_dropped_value_is_gone():
+    simulated = build(3, version=OLD)
+    simulated["node2"].settings["ETCD_LOGGER"] = "capnslog"
+    assert "node2: etcd 3.5 has dropped ETCD_LOGGER=capnslog" in play(simulated, "upgrade", etcd_version="3.5").message
+    simulated["node2"].settings["ETCD_LOGGER"] = "zap"
+    assert play(simulated, "upgrade", etcd_version="3.5", kill_before="Fetch").end == "killed"
 
 
 def test_an_api_server_of_another_cluster_moves_only_with_permission():

@@ -12,6 +12,7 @@ from ..._base.command import run, which
 from ..._base.errors import QuorateError
 from ..._base.urls import parse_url
 from ..._model.connection import Connection
+from ..._model.releases import LEARNERS, MEMBER_LIST_HAS_CONSISTENCY
 from ..._model.versions import minor
 from ..errors import EtcdError, UnusableTransportError, unframed
 from ..tls import tls_context
@@ -58,7 +59,7 @@ class Etcdctl(Transport):
             self._run(["txn"], timeout, script=_txn_script(request))
             return {}
         arguments = _arguments(method, request)
-        if method == "Cluster/MemberList" and _version(self._program) >= (3, 6):
+        if method == "Cluster/MemberList" and _version(self._program) >= MEMBER_LIST_HAS_CONSISTENCY:
             arguments.append("--consistency=s")  # etcdctl 3.5 lacks this, and lists members only with quorum.
         if method in _WITHOUT_JSON:
             self._run(arguments, timeout)
@@ -90,9 +91,9 @@ class Etcdctl(Transport):
         if self._checked:
             return
         knock(self._endpoint, timeout)  # etcdctl would wait out its time-out on a closed port.
-        if _version(self._program) < (3, 4):
+        if _version(self._program) < LEARNERS:
             found = re.search(r'"version":"([^"]+)"', self._run(["--write-out=json", "endpoint", "status"], timeout))
-            if found and minor(found.group(1)) >= (3, 4):
+            if found and minor(found.group(1)) >= LEARNERS:
                 raise UnusableTransportError(
                     self._endpoint, f"{self._program} is too old for etcd {found.group(1)}: it knows no learners"
                 )

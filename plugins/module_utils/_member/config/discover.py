@@ -7,11 +7,13 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 
+from ..._base.architecture import keep_architecture
 from ..._base.command import run
 from ..._base.errors import QuorateError
 from ..._base.folders import MANIFEST_FOLDER, PARKED_SUFFIX
 from ..._base.masking import printable
 from ..._model.findings import Problem
+from ..._model.releases import REFUSES_FLAG_AND_VARIABLE
 from ..._model.services import short_name
 from ..._model.setting_values import without_secrets
 from ..._model.setup import Setup
@@ -86,6 +88,7 @@ def checked_path(path: str) -> str:
 def describe(found: ServiceState) -> Setup:
     unit, reading, settings = found.unit, found.reading, found.settings
     call = reading.call
+    keep_architecture({**reading.other_variables, **settings})
     seen_binary = found.process.executable if found.process and found.process.unit == unit.name else ""
     return Setup(
         service=short_name(unit.name),
@@ -132,7 +135,9 @@ def _shown(settings: Mapping[str, str]) -> dict[str, str]:
 
 def _doubled(reading: Reading) -> Iterator[Problem]:
     """The RPM's unit gives three options both ways, which is no fault while its etcd is 3.3."""
-    tolerated = reading.handed_on if reading.handed_on and _version(reading.call.binary) < (3, 4) else ()
+    tolerated = (
+        reading.handed_on if reading.handed_on and _version(reading.call.binary) < REFUSES_FLAG_AND_VARIABLE else ()
+    )
     for key in reading.doubled_keys:
         if key not in tolerated:
             flag = reading.flags[key][-1]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import platform
 import re
@@ -12,31 +13,42 @@ import zlib
 from contextlib import suppress
 from typing import IO
 
+from ..._base.architecture import go_architecture
 from ..._base.digest import sha256_of
 from ..._base.errors import QuorateError
 from ..._base.files import make_open_folder
+from ..._model.releases import whole_release
+from ..._model.versions import matches
 from ..software import version_of
 
-KNOWN_GOOD = "3.5.30"
+FOLDER = "/usr/local/bin"
 _RELEASES = "https://github.com/etcd-io/etcd/releases/download"
-_ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
 # etcd itself goes last, so that an interrupted swap is done again.
 _PROGRAMS = ("etcdctl", "etcdutl", "etcd")
 
 
 def official_url(version: str) -> str:
-    machine = _ARCHITECTURES.get(platform.machine(), platform.machine())
-    return f"{_RELEASES}/v{version}/etcd-v{version}-linux-{machine}.tar.gz"
+    release = whole_release(version)
+    if not release:
+        raise QuorateError(
+            f"No package offers etcd {version}, and its releases are not known here. Name a whole release in "
+            "etcd_version, or an etcd_archive."
+        )
+    return f"{_RELEASES}/v{release}/etcd-v{release}-linux-{go_architecture()}.tar.gz"
 
 
-def stage(source: str, checksum: str, folder: str) -> str:
-    """Unpack a verified archive (a URL or a file) beside the programs in `folder`, and return its etcd's version."""
+def stage(source: str, checksum: str, wanted: str, folder: str) -> str:
+    """Unpack a verified archive beside the programs in `folder`, and return its etcd's version.
+
+    The source is a URL or a file. With none, it is the official archive of the wanted version.
+    """
+    source = source or official_url(wanted)
     with _open(source) as archive:
-        wanted = checksum or _published_checksum(source)
+        expected = checksum or _published_checksum(source)
         digest = sha256_of(archive)
-        if digest != wanted:
+        if digest != expected:
             raise QuorateError(
-                f"The archive has the SHA-256 {digest}, and {wanted} was expected. Nothing was installed. "
+                f"The archive has the SHA-256 {digest}, and {expected} was expected. Nothing was installed. "
                 "Check etcd_archive and etcd_archive_checksum."
             )
         archive.seek(0)
@@ -45,6 +57,9 @@ def stage(source: str, checksum: str, folder: str) -> str:
     if not version:
         discard(folder)
         raise QuorateError(f"The archive has no etcd that runs on {platform.machine()}. Give another in etcd_archive.")
+    if not matches(version, wanted):
+        discard(folder)
+        raise QuorateError(f"The archive holds etcd {version}, not {wanted}. Make etcd_archive and etcd_version agree.")
     return version
 
 
@@ -52,20 +67,47 @@ def staged_path(folder: str, program: str = "etcd") -> str:
     return f"{folder}/.{program}.staged"
 
 
+def is_staged(folder: str) -> bool:
+    return os.path.exists(staged_path(folder))
+
+
 def swap_in(binary: str) -> None:
-    """Put the staged programs in place. The old etcd is kept for `swap_back`."""
+    """Put the staged programs in place. The old ones are kept for `swap_back`."""
     folder = os.path.dirname(binary)
-    if os.path.exists(binary):
+    if not is_staged(folder):
+        raise QuorateError(f"The etcd that was fetched is no longer in {folder}. Run again.")
+    for program, path in _places(binary).items():
         with suppress(FileNotFoundError):
-            os.unlink(_previous_path(binary))
-        os.link(binary, _previous_path(binary))
-    for program in _PROGRAMS:
+            os.unlink(previous_path(path))
+        if os.path.lexists(path):
+            os.link(path, previous_path(path), follow_symlinks=False)
         if os.path.exists(staged_path(folder, program)):
-            os.replace(staged_path(folder, program), binary if program == "etcd" else f"{folder}/{program}")
+            os.replace(staged_path(folder, program), path)
 
 
 def swap_back(binary: str) -> None:
-    os.replace(_previous_path(binary), binary)
+    if not os.path.exists(previous_path(binary)):
+        raise QuorateError(f"The old etcd is no longer in {previous_path(binary)}. Put it there, and run again.")
+    take_out(binary)
+
+
+def take_out(binary: str) -> None:
+    """Leave the folder as `swap_in` found it, which may be without these programs."""
+    for path in _places(binary).values():
+        if os.path.lexists(previous_path(path)):
+            os.replace(previous_path(path), path)
+        elif os.path.lexists(path):
+            os.unlink(path)
+
+
+def refuse_if_in_use(binary: str, own_pid: int) -> None:
+    for process in glob.glob("/proc/[0-9]*/exe"):
+        with suppress(OSError):
+            if process != f"/proc/{own_pid}/exe" and os.path.samefile(process, binary):
+                raise QuorateError(
+                    f"Another etcd on this host runs {binary}, and a new version would upgrade it by surprise. "
+                    "Upgrade that cluster first, or ask for the version that it has."
+                )
 
 
 def discard(folder: str) -> None:
@@ -74,8 +116,12 @@ def discard(folder: str) -> None:
             os.unlink(staged_path(folder, program))
 
 
-def _previous_path(binary: str) -> str:
-    return f"{os.path.dirname(binary)}/.etcd.previous"
+def previous_path(path: str) -> str:
+    return f"{os.path.dirname(path)}/.{os.path.basename(path)}.previous"
+
+
+def _places(binary: str) -> dict[str, str]:
+    return {program: binary if program == "etcd" else f"{os.path.dirname(binary)}/{program}" for program in _PROGRAMS}
 
 
 def _unpack(archive: IO[bytes], folder: str) -> None:
@@ -130,5 +176,5 @@ def _download(url: str, file: IO[bytes]) -> None:
     except (OSError, http.client.HTTPException, ValueError) as error:
         raise QuorateError(
             f"{url.partition('?')[0]} cannot be downloaded: {error}. Without internet access, set etcd_archive to a "
-            "mirror's URL or to a file on the controller."
+            "mirror's URL or to a copy of that file on the controller."
         ) from None

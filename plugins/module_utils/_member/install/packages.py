@@ -5,11 +5,16 @@ from __future__ import annotations
 import glob
 import os
 import re
-from collections.abc import Callable
+import shutil
+import tarfile
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from ..._base.command import run, which
 from ..._base.errors import QuorateError
-from ..._model.versions import parse_version
+from ..._base.files import make_open_folder
+from ..._model.versions import matches, parse_version
 
 # With SYSTEMD_OFFLINE, systemctl ignores a package script's start or restart. So an installation cannot start a
 # cluster of its own, an upgrade cannot restart a member out of turn, and nothing is left behind if the run dies.
@@ -21,6 +26,10 @@ _SECONDS = 1800
 def offered(fits: Callable[[str], bool]) -> str:
     """The package version that fits: the package manager's own choice if it does, else the newest. Or nothing."""
     return next((version for version in versions() if fits(upstream(version))), "")
+
+
+def offering(version: str) -> str:
+    return offered(lambda candidate: matches(candidate, version))
 
 
 def versions() -> list[str]:
@@ -50,6 +59,34 @@ def install(version: str, *, download_only: bool = False) -> None:
         run(command, env=_QUIET, timeout=_SECONDS)
     except QuorateError as error:
         raise QuorateError(f"The etcd package did not install. Fix this and run again: {error}") from None
+
+
+@contextmanager
+def unpacked_etcd(version: str, folder: str) -> Iterator[str]:
+    """The package's etcd, for a look at it before the package is installed. `folder` must let programs run."""
+    make_open_folder(folder)
+    with tempfile.TemporaryDirectory(prefix=".etcd.", dir=folder) as scratch:
+        with open(f"{scratch}/files.tar", "wb") as files:
+            run(_download(version, scratch), output=files, timeout=_SECONDS)
+        with tarfile.open(f"{scratch}/files.tar") as tar, open(f"{scratch}/etcd", "wb") as program:
+            entry = next((entry for entry in tar if entry.isfile() and entry.name.endswith("bin/etcd")), None)
+            content = tar.extractfile(entry) if entry else None
+            if not content:
+                raise QuorateError(f"The package {version} holds no etcd. Choose another etcd_version, or an archive.")
+            shutil.copyfileobj(content, program)
+            os.fchmod(program.fileno(), 0o700)
+        yield f"{scratch}/etcd"
+
+
+def _download(version: str, folder: str) -> list[str]:
+    """Returns the command that prints the package's files as a tar archive."""
+    if which("apt-get"):
+        run([*_APT, "download", f"etcd-server={version}"], cwd=folder, timeout=_SECONDS)
+        return ["dpkg-deb", "--fsys-tarfile", *glob.glob(f"{folder}/*.deb")]
+    # `download` is a plugin of dnf 4, which a host may lack.
+    fetching = ["download"] if which("dnf5") else ["install", "--downloadonly"]
+    run(["dnf", "--assumeyes", *fetching, f"--destdir={folder}", f"etcd-{version}"], timeout=_SECONDS)
+    return ["sh", "-c", 'rpm2archive - <"$1"', "sh", *glob.glob(f"{folder}/etcd-[0-9]*.rpm")]
 
 
 def install_tool(package: str) -> None:

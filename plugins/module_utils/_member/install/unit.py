@@ -26,8 +26,8 @@ EnvironmentFile={config_file}
 ExecStart={binary}
 Restart=on-failure
 RestartSec=5
-# A member is not ready until it has quorum and the data, however long that takes.
-TimeoutStartSec=infinity
+# A member is not ready until it has quorum and the data, however long that takes. 0 is no limit.
+TimeoutStartSec=0
 LimitNOFILE=65536
 
 [Install]
@@ -51,9 +51,10 @@ def write_unit(service: str, binary: str, config_file: str) -> None:
 
 def allow_slow_start(service: str) -> None:
     """Until the next boot, keep systemd from killing a joiner that is still receiving a large database."""
-    timeout = systemctl("show", "--property=TimeoutStartUSec", "--value", "--", service).strip()
+    timeout = systemctl("show", "--property=TimeoutStartUSec", "--", service).partition("=")[2].strip()
     if timeout not in ("infinity", "0"):
-        text = "[Service]\nTimeoutStartSec=infinity\n"
+        # systemd 219 does not know `infinity`.
+        text = "[Service]\nTimeoutStartSec=0\n"
         write_file(f"/run/systemd/system/{service}.service.d/quorate-join.conf", text, mode=0o644)
         reload_units()
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from .base import Operation, WithArchive
+from .base import WithArchive
 
 
 @dataclass(frozen=True)
@@ -17,19 +17,3 @@ class InstallEtcd(WithArchive):
     live_version: str
     # For a unit that has to be written.
     config_file: str
-
-
-@dataclass(frozen=True)
-class FetchEtcd(WithArchive):
-    """Get the new version onto the host without using it, so that the upgrade cannot run dry midway."""
-
-    version: str
-
-
-@dataclass(frozen=True)
-class UpgradeMember(Operation):
-    """Restart the member on the version that was fetched."""
-
-    member_id: str
-    version: str
-    allow_downtime: bool

@@ -11,11 +11,10 @@ from ....module_utils._model.findings import ERROR, WARNING, Finding
 from ....module_utils._model.initial_cluster import listed_peers
 from ....module_utils._model.quorum import lost_quorum
 from ....module_utils._model.record import Record
-from ....module_utils._model.versions import parse_version
 from ..advice import Advice, command, run
 from ..candidates import CandidateCluster
 from ..identity import answers_to
-from ..kubeadm import JOIN, UPGRADE, external_members, stacked_members
+from ..kubeadm import JOIN, external_members, stacked_members
 from ..placement import Placement
 from ..recovery import (
     beyond_help,
@@ -144,12 +143,6 @@ def _of_membership(world: World, placement: Placement) -> Iterator[Finding]:
         cause = f"{len(cluster.voters)} voters survive no more failures than {len(cluster.voters) - 1}."
         joining = JOIN if stacked else command("cluster", world)
         yield Finding(WARNING, "even-size", group, cause, f"Add a host and run {joining}.")
-    versions = sorted({member.version for member in cluster.members if member.version}, key=parse_version)
-    if len(versions) > 1:
-        advice = run("upgrade", world, etcd_version=versions[-1])
-        if any(place.member and place.member.version != versions[-1] for place in stacked_members(placement)):
-            advice = Advice(f"kubeadm decides a stacked member's version. Run {UPGRADE}.")
-        yield Finding(WARNING, "mixed-versions", group, f"The members run etcd {listed(versions)}.", *advice)
     for name, count in Counter(member.name for member in cluster.members if member.name).items():
         twins = [member for member in cluster.members if member.name == name]
         if count > 1:

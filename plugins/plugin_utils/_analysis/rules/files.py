@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from ....module_utils._model.findings import ERROR, WARNING, Finding
 from ....module_utils._model.initial_cluster import lists_members
+from ....module_utils._model.releases import REFUSES_FLAG_AND_VARIABLE
 from ....module_utils._model.versions import minor
 from ..advice import run
 from ..placement import HostPlace, Placement, State
@@ -18,7 +19,8 @@ def of_files(world: World, placement: Placement, place: HostPlace) -> Iterator[F
     host, setup, member = place.host, place.host.node.setup, place.member
     run_cluster = run("cluster", world)
     for problem in setup.problems:
-        harmless = problem.code == "flag-and-variable" and minor(host.node.software.version) == (3, 3)
+        version = minor(host.node.software.version)
+        harmless = problem.code == "flag-and-variable" and () < version < REFUSES_FLAG_AND_VARIABLE
         yield Finding(WARNING if harmless else ERROR, problem.code, host.name, problem.cause, problem.remedy)
     obstacle = start_obstacle(host) if place.state is State.MEMBER else None
     if obstacle and not any(obstacle[0] == problem.cause for problem in setup.problems):

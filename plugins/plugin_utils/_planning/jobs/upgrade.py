@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import re
-
 from ....module_utils._model.operations.base import Operation
-from ....module_utils._model.operations.install import FetchEtcd, UpgradeMember
 from ....module_utils._model.operations.trial import BeginTrial
+from ....module_utils._model.operations.upgrade import CheckV2Store, FetchEtcd, UpgradeMember
+from ....module_utils._model.releases import DEFAULT_RELEASE, NO_V2_STORE, series_of, stops_on_the_way
 from ....module_utils._model.versions import dotted, matches, minor, parse_version
 from ..._analysis.advice import command
 from ..._analysis.kubeadm import UPGRADE
 from ..._analysis.placement import PlacedMember, Placement
 from ..._analysis.setups import is_stacked
+from ..._analysis.upgrades import upgrade_commands, v2_cure
 from ..._analysis.wording import listed
 from ..._analysis.world import Host, Refusal, World
 from .. import rolling
@@ -20,16 +20,6 @@ from ..job import Job
 from ..snapshot import plan_snapshot
 from ..steps import Draft, Plan
 from ..trial import settle_open_trial
-
-# The settings that each minor no longer knows.
-_DROPPED: dict[tuple[int, ...], str] = {
-    (3, 4): r"ETCD_(PEER_)?CA_FILE",
-    (3, 5): r"ETCD_(DEBUG|LOG_PACKAGE_LEVELS|LOG_OUTPUT)",
-    (3, 6): r"ETCD_(PROXY.*|ENABLE_V2|EXPERIMENTAL_ENABLE_V2V3)",
-    (3, 7): r"ETCD_EXPERIMENTAL_.*",
-}
-# The release that a cluster must have reached before it enters a minor.
-_STEPPING_STONES: dict[tuple[int, ...], tuple[int, ...]] = {(3, 6): (3, 5, 32), (3, 7): (3, 6, 11)}
 
 
 def plan(world: World, placement: Placement) -> Plan:
@@ -56,8 +46,8 @@ def plan(world: World, placement: Placement) -> Plan:
     def work(placed: PlacedMember, may_pause: bool) -> Operation:
         return UpgradeMember(member_id=placed.member.id, version=target, allow_downtime=may_pause)
 
-    lacking = [placed.host for placed in due if not matches(placed.host.node.software.version, target)]
-    draft.add(f"Fetch etcd {target} onto {{hosts}}", [(host, [_fetching(host, target)]) for host in lacking])
+    preparing = [(placed.host, _preparing(world, placed, target)) for placed in due]
+    draft.add(f"Fetch etcd {target} onto {{hosts}}, and check that it can take over", preparing)
     plan_snapshot(draft, placement)
     # Once the last member has a new minor, the cluster takes no older one back.
     reversible = len(due) > 1 or minor(due[0].member.version) == minor(target)
@@ -68,12 +58,19 @@ def plan(world: World, placement: Placement) -> Plan:
 
 def _target(world: World) -> str:
     if not world.options.version:
-        raise Refusal(f"{world.options.group}: No version is named. Set etcd_version, for example to 3.5 or 3.5.30.")
+        raise Refusal(f"{world.options.group}: No version is named. Set etcd_version, such as {DEFAULT_RELEASE}.")
     return world.options.version
 
 
-def _fetching(host: Host, target: str) -> Operation:
-    return FetchEtcd(version=target, source=host.options.archive, checksum=host.options.archive_checksum)
+def _preparing(world: World, placed: PlacedMember, target: str) -> list[Operation]:
+    options = placed.host.options
+    fetching = FetchEtcd(version=target, source=options.archive, checksum=options.archive_checksum)
+    return [CheckV2Store(v2_cure(world)), fetching] if _loses_v2_store(placed, target) else [fetching]
+
+
+def _loses_v2_store(placed: PlacedMember, target: str) -> bool:
+    """A member that does not answer has the new program already, and was checked before it got that."""
+    return () < minor(placed.member.version) < NO_V2_STORE <= minor(target)
 
 
 def _objections(world: World, placed: PlacedMember, target: str) -> list[str]:
@@ -97,11 +94,13 @@ def _objections(world: World, placed: PlacedMember, target: str) -> list[str]:
         ]
     if goal == now[:2]:
         return []
-    following = (now[0], now[1] + 1)
-    stone = _STEPPING_STONES.get(following, ())
-    if goal > following or now < stone:
-        first = command("upgrade", world, etcd_version=dotted(stone if now < stone else following))
-        return [f"{host.name}: etcd cannot go from {dotted(now)} to {target} in one step. First run {first}."]
+    stops = stops_on_the_way(placed.member.version, target)
+    if stops:
+        cause = f"etcd cannot go from {dotted(now)} to {target} in one step."
+        return [f"{host.name}: {cause} Run {upgrade_commands(world, [*stops, target])}."]
+    if host.node.v2_keys and _loses_v2_store(placed, target):
+        cause = f"The cluster holds {host.node.v2_keys} keys in etcd's v2 store, and etcd {target} would exit on them."
+        return [f"{host.name}: {cause} {v2_cure(world)}"]
     return _outdated_settings(host, target)
 
 
@@ -111,12 +110,12 @@ def _unhealthy(world: World, placed: PlacedMember) -> str:
 
 
 def _outdated_settings(host: Host, target: str) -> list[str]:
-    setup, goal = host.node.setup, minor(target)
-    dropped = [key for key in setup.settings if re.fullmatch(_DROPPED.get(goal, ""), key)]
-    if goal == (3, 5) and setup.settings.get("ETCD_LOGGER") == "capnslog":
-        dropped.append("ETCD_LOGGER")
+    """Which flags the new version lacks is asked of its program, once that has been fetched."""
+    setup = host.node.setup
     reasons = [
-        f"{host.name}: etcd {target} has dropped {key}. Take it out of {setup.origins[key].path}." for key in dropped
+        f"{host.name}: etcd {target} has dropped {key}={value}. Take it out of {setup.origins[key].path}."
+        for key, value in series_of(target).dropped_values.items()
+        if setup.settings.get(key) == value
     ]
     if setup.doubled_keys:
         reasons.append(

@@ -1,0 +1,80 @@
+"""A drop-in with which a package's unit runs the archive's etcd.
+
+No package manager touches the drop-in or the program, so none can bring the old etcd back under newer data.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from contextlib import suppress
+
+from ..._base.errors import QuorateError
+from ..._base.files import read_optional, write_file
+from ..._model.services import unit_name
+from ..._model.setup import Setup
+from ..._runtime.launch import load_launch
+from ..._runtime.systemd import reload_units, show
+from . import archive
+
+PROGRAM = f"{archive.FOLDER}/etcd"
+
+_DROP_IN = """\
+# quorate.etcd has upgraded this member from etcd's archive. Change its command here.
+# Keep this file while the package's etcd is older than the archive's: it must not open the data.
+# The package's etcd: {packaged}
+[Service]
+ExecStart=
+ExecStart={command}
+"""
+
+
+def require_possible(setup: Setup) -> None:
+    _command(setup)
+
+
+def leave_package(setup: Setup) -> str:
+    """Put the staged programs in place, and have the unit run them. Returns the drop-in's path."""
+    path = _path(setup.service)
+    archive.swap_in(PROGRAM)
+    write_file(path, _DROP_IN.format(packaged=setup.binary, command=_command(setup)), mode=0o644)
+    reload_units()
+    return path
+
+
+def return_to_package(service: str) -> None:
+    remove(service)
+    archive.take_out(PROGRAM)
+
+
+def remove(service: str) -> None:
+    if os.path.exists(_path(service)):
+        os.unlink(_path(service))
+        with suppress(OSError):
+            os.rmdir(os.path.dirname(_path(service)))
+        reload_units()
+
+
+def packaged_program(service: str) -> str:
+    """What the unit would run without the drop-in. Empty where it has none."""
+    found = re.search(r"(?m)^# The package's etcd: (.+)", read_optional(_path(service)) or "")
+    return found.group(1) if found else ""
+
+
+def _command(setup: Setup) -> str:
+    """The unit's command as it is written, with the other program."""
+    *_, written = load_launch(show(setup.service)).service.texts("ExecStart")
+    command, count = re.subn(rf"(?<![\w/.]){re.escape(setup.binary)}(?![\w/.-])", PROGRAM, written.value)
+    own_name = os.path.basename(_path(setup.service))
+    overridden = written.path in setup.drop_ins and os.path.basename(written.path) >= own_name
+    if not count or overridden:
+        raise QuorateError(
+            f"The new etcd comes from an archive, which must not overwrite the package's {setup.binary}, and "
+            f"{written.place} cannot be made to run another. Copy {setup.binary} to {PROGRAM}, have the service "
+            "call that copy, and run again."
+        )
+    return command
+
+
+def _path(service: str) -> str:
+    return f"/etc/systemd/system/{unit_name(service)}.d/zz-quorate-archive.conf"

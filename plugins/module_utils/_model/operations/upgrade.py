@@ -1,0 +1,36 @@
+"""Operations that give a live member another version of etcd."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from .base import Operation, WithArchive
+
+
+@dataclass(frozen=True)
+class CheckV2Store(Operation):
+    """Fails if the member's data holds anything of the v2 API, on which etcd 3.6 would exit."""
+
+    runs_in_check_mode = True
+
+    # What the operator is told to do about it.
+    cure: str
+
+
+@dataclass(frozen=True)
+class FetchEtcd(WithArchive):
+    """Get the new version onto the host without using it, so that the upgrade cannot run dry midway.
+
+    Fails if the new program lacks a setting that the member has.
+    """
+
+    version: str
+
+
+@dataclass(frozen=True)
+class UpgradeMember(Operation):
+    """Restart the member on the version that was fetched."""
+
+    member_id: str
+    version: str
+    allow_downtime: bool

@@ -1,0 +1,100 @@
+"""All that is known of etcd's releases, and of those that kubeadm accepts.
+
+Last checked on 2026-12-28, against etcd's changelogs of 2026-08-20 and kubeadm 1.34.3. Which flags a release has is
+not listed: its program is asked.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from .versions import dotted, minor, parse_version
+
+
+@dataclass(frozen=True)
+class Series:
+    newest: str
+    supported: bool = True
+    # The release that a cluster must have reached before it enters this minor.
+    entered_from: str = ""
+    # What the releases before each of these can do to the data, the oldest fix first.
+    data_faults: dict[str, str] = field(default_factory=dict)
+    # Values that this minor refuses, for flags that it still has.
+    dropped_values: dict[str, str] = field(default_factory=dict)
+
+
+_DEFRAG_RACE = "can corrupt a member that is defragmented while it receives a snapshot"
+
+SERIES: dict[tuple[int, ...], Series] = {
+    (3, 3): Series("3.3.27", supported=False),
+    (3, 4): Series("3.4.45", supported=False, data_faults={"3.4.38": _DEFRAG_RACE}),
+    (3, 5): Series(
+        "3.5.33",
+        data_faults={
+            "3.5.3": "can lose committed writes on a member that is killed",
+            "3.5.6": "can give a member wrong revisions if it dies during a defragmentation",
+            "3.5.23": _DEFRAG_RACE,
+        },
+        dropped_values={"ETCD_LOGGER": "capnslog"},
+    ),
+    (3, 6): Series("3.6.14", entered_from="3.5.32", data_faults={"3.6.5": _DEFRAG_RACE}),
+    (3, 7): Series("3.7.1", entered_from="3.6.11"),
+}
+# What a new cluster gets from the archive, and what an unsupported one is led to. Most tests run on this minor.
+DEFAULT_RELEASE = SERIES[3, 5].newest
+# By the minor of Kubernetes, the oldest external etcd that kubeadm accepts from then on.
+KUBEADM_MINIMUMS: dict[tuple[int, ...], str] = {(1, 31): "3.5.11", (1, 34): "3.5.24"}
+
+# The first release with each behaviour.
+LEARNERS = (3, 4)
+STATUS_HAS_ALARMS = (3, 4)
+STATUS_HAS_APPLIED_INDEX = (3, 4)
+REFUSES_FLAG_AND_VARIABLE = (3, 4)
+COMPACTION_COMMITS = (3, 5)
+ADDS_WHEN_DEGRADED = (3, 5, 30)
+V2_CHECK_READS_THE_LOG = (3, 5, 32)
+NO_V2_STORE = (3, 6)
+MEMBER_LIST_HAS_CONSISTENCY = (3, 6)
+# These do not save a promotion in the v3 store, which 3.6 takes its members from. Its `entered_from` repairs that.
+_FORGET_PROMOTIONS = ((3, 5, 1), (3, 5, 19))
+
+
+def series_of(version: str) -> Series:
+    """A minor that the table lacks has no newest release. It counts as supported if it is a later one."""
+    return SERIES.get(minor(version)) or Series("", supported=minor(version) > max(SERIES))
+
+
+def whole_release(version: str) -> str:
+    """The version itself or, for a minor, its newest release. Empty where that is not known."""
+    return version if len(parse_version(version)) == 3 else series_of(version).newest
+
+
+def data_fault(version: str) -> str:
+    faults = series_of(version).data_faults.items()
+    return next((fault for fixed, fault in faults if parse_version(version) < parse_version(fixed)), "")
+
+
+def stops_on_the_way(version: str, target: str) -> list[str]:
+    """The releases that a cluster on `version` must run, in this order, before it can have `target`."""
+    stops = []
+    for number in range(minor(version)[1], minor(target)[1]):
+        left, entered = f"3.{number}", series_of(f"3.{number + 1}")
+        if minor(left) != minor(version) or parse_version(version) < parse_version(entered.entered_from):
+            stops.append(whole_release(left) or left)
+    return stops
+
+
+def kubeadm_minimum(kubernetes: str) -> tuple[str, str]:
+    """The oldest external etcd that this Kubernetes accepts, and since which minor. With none, the newest is meant."""
+    since = max((known for known in KUBEADM_MINIMUMS if not kubernetes or known <= minor(kubernetes)), default=())
+    return KUBEADM_MINIMUMS.get(since, ""), dotted(since)
+
+
+def knows_learners(version: str) -> bool:
+    """A version that is not known yet counts as a current one."""
+    return not version or minor(version) >= LEARNERS
+
+
+def forgets_promotions(version: str) -> bool:
+    first, last = _FORGET_PROMOTIONS
+    return first <= parse_version(version) <= last

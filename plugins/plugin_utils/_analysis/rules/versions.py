@@ -1,0 +1,72 @@
+"""Members that run an old etcd, or different ones."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from ....module_utils._model.findings import WARNING, Finding
+from ....module_utils._model.releases import (
+    DEFAULT_RELEASE,
+    data_fault,
+    kubeadm_minimum,
+    series_of,
+    stops_on_the_way,
+)
+from ....module_utils._model.versions import matches, parse_version
+from ..advice import Advice, command, run
+from ..kubeadm import UPGRADE, stacked_members
+from ..options import version_in_name
+from ..placement import Placement
+from ..upgrades import upgrade_commands, upgrade_variables
+from ..wording import listed
+from ..world import World
+
+_BY_KUBEADM = Advice(f"kubeadm decides a stacked member's version. Run {UPGRADE}.")
+
+
+def of_versions(world: World, placement: Placement) -> Iterator[Finding]:
+    group, stacked = world.options.group, stacked_members(placement)
+    versions = sorted({member.version for member in placement.cluster.members if member.version}, key=parse_version)
+    if len(versions) > 1:
+        advice = run("upgrade", world, etcd_version=versions[-1])
+        if any(place.member and place.member.version != versions[-1] for place in stacked):
+            advice = _BY_KUBEADM
+        yield Finding(WARNING, "mixed-versions", group, f"The members run etcd {listed(versions)}.", *advice)
+    # kubeadm's minimum is for an external etcd.
+    kubernetes = None if stacked else _kubernetes(world)
+    causes = [cause for version in versions for cause in _why_old(version, kubernetes)]
+    if causes:
+        advice = _BY_KUBEADM if stacked else _way_to_current(world, versions)
+        yield Finding(WARNING, "old-version", group, " ".join(dict.fromkeys(causes)), *advice)
+
+
+def _kubernetes(world: World) -> str:
+    """The newest version among the API servers. Empty where none tells, as before Kubernetes is installed."""
+    return max((server.apiserver.version for server in world.observed_servers or ()), key=parse_version, default="")
+
+
+def _why_old(version: str, kubernetes: str | None) -> Iterator[str]:
+    faults = [] if series_of(version).supported else ["is out of support"]
+    faults += filter(None, [data_fault(version)])
+    if faults:
+        yield f"etcd {version} {', and '.join(faults)}."
+    minimum, since = ("", "") if kubernetes is None else kubeadm_minimum(kubernetes)
+    if parse_version(version) < parse_version(minimum):
+        own = f" The API servers run Kubernetes {kubernetes}." if kubernetes else ""
+        yield f"From Kubernetes {since}, kubeadm refuses an external etcd that is older than {minimum}.{own}"
+
+
+def _way_to_current(world: World, versions: Sequence[str]) -> Advice:
+    archive, newest = version_in_name(world.options.archive), versions[-1]
+    target = max(newest, series_of(newest).newest or newest, DEFAULT_RELEASE, key=parse_version)
+    # A site that has no internet may have a good archive, if not the newest.
+    if archive and not any(_why_old(archive, "")) and parse_version(archive) >= parse_version(newest):
+        target = archive
+    first, *later = [*stops_on_the_way(versions[0], target), target]
+    if any(host.node.setup.wrapper == "container" for host in world.seen):
+        change = f"Change the containers' image to etcd {', then to '.join([first, *later])}"
+        return Advice(f"{change}, and run {command('restart', world)} after each change.")
+    commands = upgrade_commands(world, [first, *later])
+    if world.options.archive and not matches(archive, first):
+        return Advice(f"Point etcd_archive at the archive of the version that each step names, and run {commands}.")
+    return Advice(f"Run {commands}.", run("upgrade", world, **upgrade_variables(world, first)).fix)

@@ -1,0 +1,55 @@
+"""What the tests of versions share."""
+
+import re
+
+from ansible_collections.quorate.etcd.plugins.module_utils._model.releases import DEFAULT_RELEASE
+from lab import etcd, programs
+from support.advice import Command
+
+# The lab's name for what the collection takes from the official site.
+CURRENT = programs.release(DEFAULT_RELEASE)
+DROP_IN = "/etc/systemd/system/etcd.service.d/zz-quorate-archive.conf"
+
+
+def versions(hosts):
+    return [etcd.status(host).version for host in hosts]
+
+
+def archive_of(version):
+    return {"etcd_archive": str(programs.etcd_archive(version)[0])}
+
+
+def stopped_early(lab, hosts, variables, *texts):
+    """An upgrade that must fail with these words, before any member is restarted or has another program."""
+
+    def state():
+        return [(host.main_pid(), host.run("etcd --version").stdout, host.exists(DROP_IN)) for host in hosts]
+
+    before = state()
+    run = lab.playbook("upgrade", {"etcd": hosts}, vars=variables, check=False)
+    assert run.rc, run.output
+    assert all(text in run.output for text in texts), run.output
+    assert "Take a snapshot on" not in "".join(re.findall(r"TASK \[.*", run.output))
+    assert state() == before
+    return run
+
+
+def leave_v2_keys_behind(hosts):
+    """On hand-built members with the v2 API: the keys reach a raft snapshot, and then the API is turned off."""
+    hosts[0].run("ETCDCTL_API=2 etcdctl set /flannel/network 10.1.0.0/16")
+    for change in ("s/^ETCD_ENABLE_V2=.*/ETCD_SNAPSHOT_COUNT=1/", "/^ETCD_SNAPSHOT_COUNT=/d"):
+        for host in hosts:
+            host.run(f"sed -i '{change}' /etc/default/etcd && systemctl restart etcd")
+            etcd.wait_healthy(host)
+
+
+def follow_the_v2_cure(lab, host, output):
+    turn_on, *others = dict.fromkeys(re.findall(r"`(ansible-playbook [^`]*)`", output))
+    Command.parse(turn_on).run(lab)
+    listing, deleting = dict.fromkeys(re.findall(r"`(ETCDCTL_API=2 [^`]*)`", output))
+    keys = host.run(listing).stdout.split()
+    assert keys == ["/flannel"]
+    host.run(deleting.replace("KEY", keys[0]))
+    assert len(others) == 2
+    for line in others:
+        Command.parse(line).run(lab)
