@@ -34,6 +34,7 @@ def convert(hosts: Sequence[Host], program: str = "dnf") -> None:
         host.write("/etc/rpm/macros", "%_dbpath /var/lib/rpm\n")
         host.write("/etc/dnf/vars/releasever", "9\n")
         source = f"[lab]\nname=lab\nbaseurl=file://{_REPOSITORY}\ngpgcheck=0\nmetadata_expire=0\n"
+        source += "skip_if_unavailable=0\n"
         host.write("/etc/yum.repos.d/lab.repo", source)
         # The scripts of an RPM need a shell that rpm knows of.
         _build(host, _SHELL)

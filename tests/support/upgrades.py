@@ -35,8 +35,11 @@ def stopped_early(lab, hosts, variables, *texts):
 
 
 def leave_v2_keys_behind(hosts):
-    """On hand-built members with the v2 API: the keys reach a raft snapshot, and then the API is turned off."""
-    hosts[0].run("ETCDCTL_API=2 etcdctl set /flannel/network 10.1.0.0/16")
+    """On members with the v2 API: the keys reach a raft snapshot, and then the API is turned off."""
+    first = hosts[0]
+    options = [f"--{name}-file={path}" for name, path in zip(("ca", "cert", "key"), first.tls or (), strict=False)]
+    options.append(f"--endpoints=http{'s' * bool(first.tls)}://{first.address}:2379")
+    first.run(["env", "ETCDCTL_API=2", "etcdctl", *options, "set", "/flannel/network", "10.1.0.0/16"])
     for change in ("s/^ETCD_ENABLE_V2=.*/ETCD_SNAPSHOT_COUNT=1/", "/^ETCD_SNAPSHOT_COUNT=/d"):
         for host in hosts:
             host.run(f"sed -i '{change}' /etc/default/etcd && systemctl restart etcd")
@@ -44,6 +47,7 @@ def leave_v2_keys_behind(hosts):
 
 
 def follow_the_v2_cure(lab, host, output):
+    output = next(line for line in output.splitlines() if f"{host.name}: " in line and "check v2store" in line)
     turn_on, *others = dict.fromkeys(re.findall(r"`(ansible-playbook [^`]*)`", output))
     Command.parse(turn_on).run(lab)
     listing, deleting = dict.fromkeys(re.findall(r"`(ETCDCTL_API=2 [^`]*)`", output))

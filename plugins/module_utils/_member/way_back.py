@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 
+from .._base.errors import QuorateError
 from .._base.files import read_optional
 from .._base.masking import MASK, masked_value
 from .._base.urls import split_list, valid_urls
@@ -62,10 +63,10 @@ def _known(values: Iterable[tuple[str, str | None]]) -> dict[str, str | None]:
 
 def _version_to_go_back_to(setup: Setup) -> str:
     """Empty where a package will replace the program, and no source offers that version any more."""
-    from .install import archive, packages
+    from .install import archive, package_override, packages
 
     version = version_of(setup.binary)
-    replaced = packages.owns(setup.binary) and not archive.is_staged(archive.FOLDER)
+    replaced = packages.owns(setup.binary) and not archive.is_staged(package_override.folder_for(setup.service))
     return "" if replaced and not packages.offering(version) else version
 
 
@@ -74,9 +75,12 @@ def _go_back_to(setup: Setup, version: str) -> None:
 
     binary, packaged = os.path.realpath(setup.binary), package_override.packaged_program(setup.service)
     if packages.owns(binary):
-        packages.install(packages.offering(version))
+        offered = packages.offering(version)
+        if not offered:
+            raise QuorateError(f"No package source offers etcd {version} any more. Install it by hand, and run again.")
+        packages.install(offered)
         reload_units()
     elif packaged and version_of(packaged) == version != version_of(archive.previous_path(binary)):
-        package_override.return_to_package(setup.service)
+        package_override.return_to_package(setup.service, binary)
     else:
         archive.swap_back(binary)

@@ -37,7 +37,12 @@ SERIES: dict[tuple[int, ...], Series] = {
         },
         dropped_values={"ETCD_LOGGER": "capnslog"},
     ),
-    (3, 6): Series("3.6.14", entered_from="3.5.32", data_faults={"3.6.5": _DEFRAG_RACE}),
+    (3, 6): Series(
+        "3.6.14",
+        entered_from="3.5.32",
+        data_faults={"3.6.5": _DEFRAG_RACE},
+        dropped_values={"ETCD_V2_DEPRECATION": "not-yet", "ETCD_DISCOVERY_FALLBACK": "proxy"},
+    ),
     (3, 7): Series("3.7.1", entered_from="3.6.11"),
 }
 # What a new cluster gets from the archive, and what an unsupported one is led to. Most tests run on this minor.

@@ -137,10 +137,12 @@ def cycle(
     allow_downtime: bool,
     undo: Callable[[], object] | None,
     change: Callable[[], object] | None = None,
+    is_final: bool = False,
 ) -> None:
     """The one restart that all maintenance shares. `undo` takes back what the restart was meant to bring in.
 
-    kubelet acts on an edit at once, so a pod gets its `change` while it is stopped.
+    kubelet acts on an edit at once, so a pod gets its `change` while it is stopped. A change that `is_final` is
+    undone only if etcd exits on it.
     """
     is_pod = runtime_of(setup).follows_files
     if change and not is_pod:
@@ -166,6 +168,7 @@ def cycle(
         _await(context, member_id, watch)
     except QuorateError as error:
         cause = watch.explain(error)
+        undo = None if is_final and context.local.setup().pid else undo
         raise QuorateError(
             f"The member did not come back. {cause} {_recover(context, setup, member_id, undo)}The roll stopped "
             "here. Fix the cause and run again."

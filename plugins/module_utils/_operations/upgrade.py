@@ -8,6 +8,8 @@ from functools import partial
 
 from .._base.errors import QuorateError
 from .._base.outcome import Outcome, did
+from .._member.config.call import find_call
+from .._member.config.discover import etcd_units
 from .._member.datadir import find_data
 from .._member.install import archive, package_override, packages
 from .._member.known_settings import dropped_settings
@@ -15,8 +17,10 @@ from .._member.software import read_software, version_of
 from .._member.v2_store import v2_checker, v2_content
 from .._model.operations.upgrade import CheckV2Store, FetchEtcd, UpgradeMember
 from .._model.releases import NO_V2_STORE
+from .._model.services import unit_name
 from .._model.setup import Setup
-from .._model.versions import matches, minor
+from .._model.versions import matches, minor, parse_version
+from .._runtime.launch import load_launch
 from .._runtime.systemd import reload_units
 from .context import Context
 from .member import cycle, with_way_back
@@ -49,20 +53,20 @@ def fetch_etcd(context: Context, operation: FetchEtcd) -> Outcome:
     if matches(version_of(binary), version):
         return _check_settings(setup, binary)
     packaged = packages.owns(binary)
-    offered = packages.offering(version) if packaged and not operation.source else ""
+    folder = package_override.folder_for(setup.service) if packaged else os.path.dirname(binary)
+    offered = packages.offering(version, certain=True) if packaged and not operation.source else ""
     if offered:
         # What an earlier run has staged would be taken for the wish to leave the package.
-        archive.discard(archive.FOLDER)
+        archive.discard(folder)
         packages.install(offered, download_only=True)
         with packages.unpacked_etcd(offered, archive.FOLDER) as program:
             return did(f"Fetched the etcd package {offered}.") + _check_settings(setup, program)
-    folder = archive.FOLDER if packaged else os.path.dirname(binary)
     if packaged:
         package_override.require_possible(setup)
     staged = archive.stage(operation.source, operation.checksum, version, folder)
     try:
-        if packaged and version_of(package_override.PROGRAM) != staged:
-            archive.refuse_if_in_use(package_override.PROGRAM, setup.pid)
+        if parse_version(version_of(binary)) > parse_version(staged) and not packaged:
+            _refuse_if_shared(setup, binary)
         return did(f"Fetched etcd {staged}.") + _check_settings(setup, archive.staged_path(folder))
     except QuorateError:
         archive.discard(folder)
@@ -76,7 +80,7 @@ def upgrade_member(context: Context, operation: UpgradeMember) -> Outcome:
         outcome, undo = _put_in_place(setup, operation.version)
         setup = context.local.setup()
     way_back = with_way_back(context, setup, operation.member_id, undo)
-    cycle(context, setup, operation.member_id, operation.allow_downtime, undo=way_back)
+    cycle(context, setup, operation.member_id, operation.allow_downtime, way_back, is_final=operation.is_final)
     return outcome + did(f"It runs etcd {version_of(setup.binary)}.")
 
 
@@ -86,16 +90,27 @@ def _put_in_place(setup: Setup, version: str) -> tuple[Outcome, Callable[[], obj
     if not packages.owns(binary):
         archive.swap_in(binary)
         return Outcome(), partial(archive.swap_back, binary)
-    if archive.is_staged(archive.FOLDER):
-        drop_in = package_override.leave_package(setup)
-        note = f"{drop_in} now runs {package_override.PROGRAM} in place of the package's etcd."
-        return did(note), partial(package_override.return_to_package, setup.service)
+    folder = package_override.folder_for(setup.service)
+    if archive.is_staged(folder):
+        program = f"{folder}/etcd"
+        note = f"{package_override.leave_package(setup, program)} now runs {program} in place of the package's etcd."
+        return did(note), partial(package_override.return_to_package, setup.service, program)
     offered = packages.offering(version)
     if not offered:
         raise QuorateError(f"No package offers etcd {version} any more. Run again.")
     packages.install(offered)
     reload_units()
     return Outcome(), None
+
+
+def _refuse_if_shared(setup: Setup, binary: str) -> None:
+    others = (unit for unit in etcd_units() if unit.name != unit_name(setup.service))
+    for unit in (unit for unit in others if os.path.realpath(find_call(load_launch(unit)).binary) == binary):
+        raise QuorateError(
+            f"{unit.name} also runs {binary}, which is etcd {version_of(binary)} already, and an older one could not "
+            f"open its data. Copy /proc/{setup.pid}/exe into a folder of its own, have {setup.service} call that "
+            "copy, and run again."
+        )
 
 
 def _check_settings(setup: Setup, program: str) -> Outcome:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Sequence
 from functools import partial
 
 from ...module_utils._model.versions import matches
 from .advice import command, command_for_settings
 from .options import version_in_name
+from .placement import PlacedMember
 from .world import World
 
 
@@ -16,7 +18,7 @@ def upgrade_variables(world: World, version: str) -> dict[str, str]:
     archives = {(host.options.archive, host.options.archive_checksum) for host in world.seen}
     archive, checksum = archives.pop() if len(archives) == 1 else ("", "")
     # A query may hold a secret.
-    if "?" in archive or not archive or not matches(version_in_name(archive) or world.options.version, version):
+    if "?" in archive or not archive or has_other_archive(world, version):
         return {"etcd_version": version}
     return {
         "etcd_version": version,
@@ -25,18 +27,30 @@ def upgrade_variables(world: World, version: str) -> dict[str, str]:
     }
 
 
-def upgrade_commands(world: World, versions: Sequence[str]) -> str:
-    return ", then ".join(command("upgrade", world, **upgrade_variables(world, version)) for version in versions)
+def has_other_archive(world: World, version: str) -> bool:
+    """Whether etcd_archive, if the inventory sets it, would bring another version than this step's."""
+    options = world.options
+    return bool(options.archive) and not matches(version_in_name(options.archive) or options.version, version)
 
 
-def v2_cure(world: World) -> str:
+def upgrade_steps(world: World, versions: Sequence[str]) -> str:
+    commands = ", then ".join(command("upgrade", world, **upgrade_variables(world, version)) for version in versions)
+    if any(has_other_archive(world, version) for version in versions):
+        return f"Point etcd_archive at the archive of the version that each step names, and run {commands}."
+    return f"Run {commands}."
+
+
+def v2_cure(world: World, placed: PlacedMember) -> str:
     """Deleted keys stay in the log until the next raft snapshot, which a low ETCD_SNAPSHOT_COUNT brings at once."""
-    setting = partial(command_for_settings, world)
+    setting, files = partial(command_for_settings, world), placed.host.node.access
+    options = {"endpoints": ",".join(placed.member.client_urls), "ca-file": files.ca_file}
+    options.update({"cert-file": files.cert_file, "key-file": files.key_file})
+    etcdctl = shlex.join(["ETCDCTL_API=2", "etcdctl", *(f"--{key}={value}" for key, value in options.items() if value)])
     return (
         f"etcd_allow_v2_loss does not help here. Turn the v2 API on with {setting(ETCD_ENABLE_V2='true')}. Copy what "
-        "you need, and delete each key that `ETCDCTL_API=2 etcdctl ls /` lists with `ETCDCTL_API=2 etcdctl rm "
-        f"--recursive KEY`. To get them out of the log, run {setting(ETCD_ENABLE_V2=None, ETCD_SNAPSHOT_COUNT='1')}, "
-        f"then {setting(ETCD_SNAPSHOT_COUNT=_usual_snapshot_count(world))}. Then upgrade again."
+        f"you need. As root on this host, delete each key that `{etcdctl} ls /` lists with `{etcdctl} rm --recursive "
+        f"KEY`. To get them out of the log, run {setting(ETCD_ENABLE_V2=None, ETCD_SNAPSHOT_COUNT='1')}, then "
+        f"{setting(ETCD_SNAPSHOT_COUNT=_usual_snapshot_count(world))}. Then upgrade again."
     )
 
 

@@ -19,6 +19,7 @@ from support.upgrades import (
 )
 
 slow = pytest.mark.slow
+FUSSY = "/etc/systemd/system/etcd.service.d/fussy.conf"
 FREELIST = "ETCD_EXPERIMENTAL_BACKEND_BBOLT_FREELIST_TYPE"
 
 
@@ -139,7 +140,7 @@ def test_a_move_that_fails_on_the_first_member_goes_back_to_the_package(lab):
     hosts = by_hand(lab, 3, etcd="3.4")
     for host in hosts:
         check = "ExecStartPre=/usr/bin/test ! -e /usr/local/bin/etcd"
-        host.write("/etc/systemd/system/etcd.service.d/fussy.conf", f"[Service]\n{check}\n")
+        host.write(FUSSY, f"[Service]\n{check}\n")
         host.run("systemctl daemon-reload")
     with lab.witness(hosts) as witness:
         run = lab.playbook("upgrade", vars=archive_of("3.5"), check=False)
@@ -147,6 +148,65 @@ def test_a_move_that_fails_on_the_first_member_goes_back_to_the_package(lab):
     assert "The change was rolled back, and the member is healthy again" in run.output
     assert versions(hosts) == [programs.etcd_version("3.4")] * 3
     assert not any(host.exists(DROP_IN) or host.run("ls /usr/local/bin").stdout for host in hosts)
+
+
+@slow
+@pytest.mark.parametrize("still_offered", [True, False])
+def test_a_package_that_fails_goes_back_only_if_a_source_has_the_old_one(lab, still_offered):
+    (host,) = by_hand(lab, 1, etcd="3.5.16")
+    host.run("true" if still_offered else "rm /etc/apt/sources.list.d/*")
+    host.offer("3.5")
+    host.write(FUSSY, "[Service]\nExecStartPre=/bin/sh -c 'etcd --version | grep 3.5.16'\n")
+    variables = {"etcd_version": programs.etcd_version("3.5"), "etcd_allow_downtime": True}
+    run = lab.playbook("upgrade", vars=variables, check=False)
+    assert "The member did not come back" in run.output
+    assert ("rolled back, and the member is healthy again" in run.output) == still_offered, run.output
+    host.run(["rm", FUSSY])
+    lab.playbook("cluster")
+    lab.playbook("upgrade", vars=variables)
+    assert versions([host]) == [variables["etcd_version"]]
+
+
+@slow
+def test_the_last_member_keeps_a_new_minor_once_that_has_run(lab):
+    (host,) = by_hand(lab, 1, etcd="3.4")
+    shut = "add table inet shut; add chain inet shut in { type filter hook input priority 0; }"
+    host.write("/root/shut.nft", f"{shut}; add rule inet shut in tcp dport 2379 reject\n")
+    host.write(FUSSY, "[Service]\nExecStartPre=+/usr/sbin/nft --file /root/shut.nft\n")
+    variables = {**archive_of("3.5"), "etcd_allow_downtime": True}
+    run = lab.playbook("upgrade", vars={**variables, "etcd_start_timeout": 8}, check=False)
+    assert "The member did not come back" in run.output
+    host.run(f"rm {FUSSY} && nft delete table inet shut")
+    lab.playbook("upgrade", vars=variables)
+    assert (versions([host]), etcd.get(host, "precious")) == ([programs.etcd_version("3.5")], "data")
+
+
+@slow
+def test_the_move_spares_the_operators_own_programs(lab):
+    (host,) = by_hand(lab, 1, etcd="3.4")
+    host.write("/usr/local/bin/etcdctl", wrapper := '#!/bin/sh\nexec /usr/bin/etcdctl "$@"\n', mode=0o755)
+    for version in ("3.5.16", "3.5"):
+        lab.playbook("upgrade", vars={**archive_of(version), "etcd_allow_downtime": True})
+        assert versions([host]) == [programs.etcd_version(version)]
+    assert host.run("ls -A /usr/local/bin").stdout.split() == ["etcdctl"]
+    assert host.read("/usr/local/bin/etcdctl") == wrapper
+
+
+@slow
+def test_a_program_that_two_clusters_share_is_never_made_older(lab):
+    (host,) = hosts = boot(lab, 1, etcd=None)
+    events = {"etcd_service": "etcd-events", "etcd_client_port": 2381, "etcd_peer_port": 2382}
+    for own in ({}, events):
+        found(lab, hosts, {**PLAIN, **archive_of("3.4"), **own})
+    lab.playbook("upgrade", vars={**archive_of("3.5"), "etcd_allow_downtime": True})
+    variables = {**events, **archive_of("3.5.16"), "etcd_allow_downtime": True}
+    run = stopped_early(lab, hosts, variables, "etcd.service also runs /usr/local/bin/etcd")
+    running = re.findall(r"Copy (/proc/\d+/exe) into a folder of its own", run.output)[0]
+    host.run(f"install -D {running} /opt/events/etcd")
+    host.run("sed -i s,/usr/local/bin,/opt/events, /etc/systemd/system/etcd-events.service")
+    lab.playbook("upgrade", vars=variables)
+    assert etcd.status(host, endpoint=f"http://{host.address}:2381").version == "3.5.16"
+    assert programs.etcd_version("3.5") in host.run("etcd --version").stdout
 
 
 @slow
@@ -173,10 +233,11 @@ def test_a_package_is_asked_for_its_flags_before_it_is_installed(lab):
 
 @slow
 def test_v2_keys_behind_a_disabled_api_stop_the_upgrade_to_36_until_the_cure_is_followed(lab):
-    hosts = by_hand(lab, 3, etcd=CURRENT, settings={"ETCD_ENABLE_V2": True})
+    hosts = boot(lab, 3, etcd=CURRENT)
+    found(lab, hosts, {"etcd_settings": {"ETCD_ENABLE_V2": True}})
     leave_v2_keys_behind(hosts)
     # etcdutl would delete this, as what an earlier defragmentation has left.
-    in_use = hosts[0].run("echo /var/lib/etcd/*/member/snap").stdout.strip() + "/db.tmp.1"
+    in_use = hosts[0].run("find /var/lib/etcd -name snap").stdout.strip() + "/db.tmp.1"
     hosts[0].write(in_use, "")
     variables = {"etcd_version": "3.6", "etcd_allow_v2_loss": True}
     run = stopped_early(lab, hosts, variables, "`etcdutl check v2store` has detected custom")

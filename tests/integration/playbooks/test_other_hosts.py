@@ -43,6 +43,9 @@ def test_dnf_installs_and_upgrades_and_cannot_bring_an_old_etcd_back(lab, progra
         assert host.address in host.read("/etc/etcd/etcd.conf")
         assert not host.exists("/etc/systemd/system/etcd.service")
 
+    hosts[0].run("mv /srv/rpms /srv/away && dnf clean all")
+    stopped_early(lab, hosts, {"etcd_version": "3.5"}, "etcd1: dnf cannot tell which etcd it has")
+    hosts[0].run("mv /srv/away /srv/rpms")
     dnf.offer(hosts, "3.5")
     stopped_early(lab, hosts, {"etcd_version": "3.5"}, "has dropped ETCD_DEBUG. Take it out of /etc/etcd/etcd.conf")
     for host in hosts:

@@ -94,3 +94,8 @@ def test_the_table_leads_only_to_releases_that_it_finds_good():
         assert parse_version(before) >= parse_version(series.entered_from)
     assert releases.series_of(releases.DEFAULT_RELEASE).supported
     assert parse_version(releases.DEFAULT_RELEASE) >= max(map(parse_version, releases.KUBEADM_MINIMUMS.values()))
+
+
+def test_steps_that_the_sites_archive_is_not_for_say_so():
+    refused = play(build(3, version="3.4.23"), "upgrade", etcd_archive="/srv/etcd-v3.6.14-linux-amd64.tar.gz")
+    assert "Point etcd_archive at the archive of the version that each step names" in refused.message

@@ -131,12 +131,21 @@ def test_refusal(job, layout, faults, variables, message):
     assert re.search(message, result.message), result.message
 
 
-def test_an_upgrade_waits_until_a_dropped_value_is_gone():
-    simulated = build(3, version=OLD)
-    simulated["node2"].settings["ETCD_LOGGER"] = "capnslog"
-    assert "node2: etcd 3.5 has dropped ETCD_LOGGER=capnslog" in play(simulated, "upgrade", etcd_version="3.5").message
-    simulated["node2"].settings["ETCD_LOGGER"] = "zap"
-    assert play(simulated, "upgrade", etcd_version="3.5", kill_before="Fetch").end == "killed"
+@pytest.mark.parametrize(
+    ("version", "target", "key", "dropped", "kept"),
+    [
+        (OLD, "3.5", "ETCD_LOGGER", "capnslog", "zap"),
+        ("3.5.32", "3.6", "ETCD_V2_DEPRECATION", "not-yet", "write-only"),
+        ("3.5.32", "3.6", "ETCD_DISCOVERY_FALLBACK", "proxy", "exit"),
+    ],
+)
+def test_an_upgrade_waits_until_a_dropped_value_is_gone(version, target, key, dropped, kept):
+    simulated = build(3, version=version)
+    simulated["node2"].settings[key] = dropped
+    refused = play(simulated, "upgrade", etcd_version=target)
+    assert f"node2: etcd {target} has dropped {key}={dropped}" in refused.message
+    simulated["node2"].settings[key] = kept
+    assert play(simulated, "upgrade", etcd_version=target, kill_before="Fetch").end == "killed"
 
 
 def test_an_api_server_of_another_cluster_moves_only_with_permission():

@@ -24,7 +24,7 @@ from ..software import version_of
 FOLDER = "/usr/local/bin"
 _RELEASES = "https://github.com/etcd-io/etcd/releases/download"
 # etcd itself goes last, so that an interrupted swap is done again.
-_PROGRAMS = ("etcdctl", "etcdutl", "etcd")
+PROGRAMS = ("etcdctl", "etcdutl", "etcd")
 
 
 def official_url(version: str) -> str:
@@ -79,25 +79,18 @@ def swap_in(binary: str) -> None:
     for program, path in _places(binary).items():
         with suppress(FileNotFoundError):
             os.unlink(previous_path(path))
-        if os.path.lexists(path):
-            os.link(path, previous_path(path), follow_symlinks=False)
         if os.path.exists(staged_path(folder, program)):
+            if os.path.lexists(path):
+                os.link(path, previous_path(path), follow_symlinks=False)
             os.replace(staged_path(folder, program), path)
 
 
 def swap_back(binary: str) -> None:
     if not os.path.exists(previous_path(binary)):
         raise QuorateError(f"The old etcd is no longer in {previous_path(binary)}. Put it there, and run again.")
-    take_out(binary)
-
-
-def take_out(binary: str) -> None:
-    """Leave the folder as `swap_in` found it, which may be without these programs."""
     for path in _places(binary).values():
         if os.path.lexists(previous_path(path)):
             os.replace(previous_path(path), path)
-        elif os.path.lexists(path):
-            os.unlink(path)
 
 
 def refuse_if_in_use(binary: str, own_pid: int) -> None:
@@ -106,12 +99,12 @@ def refuse_if_in_use(binary: str, own_pid: int) -> None:
             if process != f"/proc/{own_pid}/exe" and os.path.samefile(process, binary):
                 raise QuorateError(
                     f"Another etcd on this host runs {binary}, and a new version would upgrade it by surprise. "
-                    "Upgrade that cluster first, or ask for the version that it has."
+                    "Upgrade that cluster first, or leave etcd_version unset."
                 )
 
 
 def discard(folder: str) -> None:
-    for program in _PROGRAMS:
+    for program in PROGRAMS:
         with suppress(FileNotFoundError):
             os.unlink(staged_path(folder, program))
 
@@ -121,7 +114,7 @@ def previous_path(path: str) -> str:
 
 
 def _places(binary: str) -> dict[str, str]:
-    return {program: binary if program == "etcd" else f"{os.path.dirname(binary)}/{program}" for program in _PROGRAMS}
+    return {program: binary if program == "etcd" else f"{os.path.dirname(binary)}/{program}" for program in PROGRAMS}
 
 
 def _unpack(archive: IO[bytes], folder: str) -> None:
@@ -131,7 +124,7 @@ def _unpack(archive: IO[bytes], folder: str) -> None:
         with tarfile.open(fileobj=archive, mode="r|*") as tar:
             for entry in tar:
                 program = os.path.basename(entry.name)
-                content = tar.extractfile(entry) if entry.isfile() and program in _PROGRAMS else None
+                content = tar.extractfile(entry) if entry.isfile() and program in PROGRAMS else None
                 if content:
                     with open(staged_path(folder, program), "wb") as file:
                         shutil.copyfileobj(content, file, 1 << 20)

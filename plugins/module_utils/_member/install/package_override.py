@@ -17,8 +17,6 @@ from ..._runtime.launch import load_launch
 from ..._runtime.systemd import reload_units, show
 from . import archive
 
-PROGRAM = f"{archive.FOLDER}/etcd"
-
 _DROP_IN = """\
 # quorate.etcd has upgraded this member from etcd's archive. Change its command here.
 # Keep this file while the package's etcd is older than the archive's: it must not open the data.
@@ -29,22 +27,30 @@ ExecStart={command}
 """
 
 
+def folder_for(service: str) -> str:
+    """The usual one, unless that could overwrite somebody's program, or tie two clusters to one."""
+    taken = any(os.path.lexists(f"{archive.FOLDER}/{program}") for program in archive.PROGRAMS)
+    return f"/usr/local/lib/quorate-etcd/{service}/bin" if taken or service != "etcd" else archive.FOLDER
+
+
 def require_possible(setup: Setup) -> None:
-    _command(setup)
+    _command(setup, f"{folder_for(setup.service)}/etcd")
 
 
-def leave_package(setup: Setup) -> str:
+def leave_package(setup: Setup, program: str) -> str:
     """Put the staged programs in place, and have the unit run them. Returns the drop-in's path."""
     path = _path(setup.service)
-    archive.swap_in(PROGRAM)
-    write_file(path, _DROP_IN.format(packaged=setup.binary, command=_command(setup)), mode=0o644)
+    archive.swap_in(program)
+    write_file(path, _DROP_IN.format(packaged=setup.binary, command=_command(setup, program)), mode=0o644)
     reload_units()
     return path
 
 
-def return_to_package(service: str) -> None:
+def return_to_package(service: str, program: str) -> None:
     remove(service)
-    archive.take_out(PROGRAM)
+    for name in archive.PROGRAMS:
+        with suppress(FileNotFoundError):
+            os.unlink(f"{os.path.dirname(program)}/{name}")
 
 
 def remove(service: str) -> None:
@@ -61,16 +67,16 @@ def packaged_program(service: str) -> str:
     return found.group(1) if found else ""
 
 
-def _command(setup: Setup) -> str:
+def _command(setup: Setup, program: str) -> str:
     """The unit's command as it is written, with the other program."""
     *_, written = load_launch(show(setup.service)).service.texts("ExecStart")
-    command, count = re.subn(rf"(?<![\w/.]){re.escape(setup.binary)}(?![\w/.-])", PROGRAM, written.value)
+    command, count = re.subn(rf"(?<![\w/.]){re.escape(setup.binary)}(?![\w/.-])", lambda _: program, written.value)
     own_name = os.path.basename(_path(setup.service))
     overridden = written.path in setup.drop_ins and os.path.basename(written.path) >= own_name
     if not count or overridden:
         raise QuorateError(
             f"The new etcd comes from an archive, which must not overwrite the package's {setup.binary}, and "
-            f"{written.place} cannot be made to run another. Copy {setup.binary} to {PROGRAM}, have the service "
+            f"{written.place} cannot be made to run another. Copy {setup.binary} to {program}, have the service "
             "call that copy, and run again."
         )
     return command

@@ -23,24 +23,30 @@ _APT = ["apt-get", "--quiet", "--yes", "-o", "DPkg::Lock::Timeout=300", "-o", "D
 _SECONDS = 1800
 
 
-def offered(fits: Callable[[str], bool]) -> str:
+def offered(fits: Callable[[str], bool], *, certain: bool = False) -> str:
     """The package version that fits: the package manager's own choice if it does, else the newest. Or nothing."""
-    return next((version for version in versions() if fits(upstream(version))), "")
+    return next((version for version in versions(certain=certain) if fits(upstream(version))), "")
 
 
-def offering(version: str) -> str:
-    return offered(lambda candidate: matches(candidate, version))
+def offering(version: str, *, certain: bool = False) -> str:
+    return offered(lambda candidate: matches(candidate, version), certain=certain)
 
 
-def versions() -> list[str]:
+def versions(*, certain: bool = False) -> list[str]:
+    """Those that a source has. apt keeps the lists of one that is down. For dnf, `certain` then raises."""
     if which("apt-get"):
         run([*_APT, "update"], check=False, timeout=_SECONDS)
-        policy = run(["apt-cache", "policy", "etcd-server"]).stdout
-        candidate = re.findall(r"Candidate: (\d\S*)", policy)
-        return candidate + re.findall(r"^ (?:\*\*\*|   ) (\d\S*) \d+$", policy, re.MULTILINE)
+        # The policy also lists the installed version, whether or not it could be installed again.
+        listed = re.findall(r"\| +(\d\S*) \|.* Packages", run(["apt-cache", "madison", "etcd-server"]).stdout)
+        candidate = re.findall(r"Candidate: (\d\S*)", run(["apt-cache", "policy", "etcd-server"]).stdout)
+        return sorted(listed, key=lambda version: version not in candidate)
     if which("dnf"):
         query = ["dnf", "--quiet", "repoquery", "--queryformat=%{version}-%{release}\n", "etcd"]
-        return sorted(run(query, check=False, timeout=_SECONDS).stdout.split(), key=parse_version, reverse=True)
+        done = run(query, check=False, timeout=_SECONDS)
+        if done.returncode and certain:
+            cause = done.stderr.strip()[-500:]
+            raise QuorateError(f"dnf cannot tell which etcd it has: {cause} Fix that, or set etcd_archive.")
+        return sorted(done.stdout.split(), key=parse_version, reverse=True)
     return []
 
 

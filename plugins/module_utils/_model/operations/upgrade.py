@@ -34,3 +34,5 @@ class UpgradeMember(Operation):
     member_id: str
     version: str
     allow_downtime: bool
+    # It is the last to get a new minor. Once it runs, the cluster takes no older one back.
+    is_final: bool

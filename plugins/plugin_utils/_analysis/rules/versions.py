@@ -12,12 +12,12 @@ from ....module_utils._model.releases import (
     series_of,
     stops_on_the_way,
 )
-from ....module_utils._model.versions import matches, parse_version
+from ....module_utils._model.versions import parse_version
 from ..advice import Advice, command, run
 from ..kubeadm import UPGRADE, stacked_members
 from ..options import version_in_name
 from ..placement import Placement
-from ..upgrades import upgrade_commands, upgrade_variables
+from ..upgrades import has_other_archive, upgrade_steps, upgrade_variables
 from ..wording import listed
 from ..world import World
 
@@ -66,7 +66,5 @@ def _way_to_current(world: World, versions: Sequence[str]) -> Advice:
     if any(host.node.setup.wrapper == "container" for host in world.seen):
         change = f"Change the containers' image to etcd {', then to '.join([first, *later])}"
         return Advice(f"{change}, and run {command('restart', world)} after each change.")
-    commands = upgrade_commands(world, [first, *later])
-    if world.options.archive and not matches(archive, first):
-        return Advice(f"Point etcd_archive at the archive of the version that each step names, and run {commands}.")
-    return Advice(f"Run {commands}.", run("upgrade", world, **upgrade_variables(world, first)).fix)
+    fix = None if has_other_archive(world, first) else run("upgrade", world, **upgrade_variables(world, first)).fix
+    return Advice(upgrade_steps(world, [first, *later]), fix)

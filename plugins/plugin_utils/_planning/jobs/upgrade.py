@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ....module_utils._model.cluster import rolling_order
 from ....module_utils._model.operations.base import Operation
 from ....module_utils._model.operations.trial import BeginTrial
 from ....module_utils._model.operations.upgrade import CheckV2Store, FetchEtcd, UpgradeMember
@@ -11,7 +12,7 @@ from ..._analysis.advice import command
 from ..._analysis.kubeadm import UPGRADE
 from ..._analysis.placement import PlacedMember, Placement
 from ..._analysis.setups import is_stacked
-from ..._analysis.upgrades import upgrade_commands, v2_cure
+from ..._analysis.upgrades import upgrade_steps, v2_cure
 from ..._analysis.wording import listed
 from ..._analysis.world import Host, Refusal, World
 from .. import rolling
@@ -43,8 +44,11 @@ def plan(world: World, placement: Placement) -> Plan:
     if not due:
         return draft.plan()
 
+    last = max(due, key=lambda placed: rolling_order(placement.cluster, placed.member))
+
     def work(placed: PlacedMember, may_pause: bool) -> Operation:
-        return UpgradeMember(member_id=placed.member.id, version=target, allow_downtime=may_pause)
+        is_final = placed is last and minor(placed.member.version) != minor(target)
+        return UpgradeMember(placed.member.id, target, allow_downtime=may_pause, is_final=is_final)
 
     preparing = [(placed.host, _preparing(world, placed, target)) for placed in due]
     draft.add(f"Fetch etcd {target} onto {{hosts}}, and check that it can take over", preparing)
@@ -65,7 +69,7 @@ def _target(world: World) -> str:
 def _preparing(world: World, placed: PlacedMember, target: str) -> list[Operation]:
     options = placed.host.options
     fetching = FetchEtcd(version=target, source=options.archive, checksum=options.archive_checksum)
-    return [CheckV2Store(v2_cure(world)), fetching] if _loses_v2_store(placed, target) else [fetching]
+    return [CheckV2Store(v2_cure(world, placed)), fetching] if _loses_v2_store(placed, target) else [fetching]
 
 
 def _loses_v2_store(placed: PlacedMember, target: str) -> bool:
@@ -97,10 +101,10 @@ def _objections(world: World, placed: PlacedMember, target: str) -> list[str]:
     stops = stops_on_the_way(placed.member.version, target)
     if stops:
         cause = f"etcd cannot go from {dotted(now)} to {target} in one step."
-        return [f"{host.name}: {cause} Run {upgrade_commands(world, [*stops, target])}."]
+        return [f"{host.name}: {cause} {upgrade_steps(world, [*stops, target])}"]
     if host.node.v2_keys and _loses_v2_store(placed, target):
         cause = f"The cluster holds {host.node.v2_keys} keys in etcd's v2 store, and etcd {target} would exit on them."
-        return [f"{host.name}: {cause} {v2_cure(world)}"]
+        return [f"{host.name}: {cause} {v2_cure(world, placed)}"]
     return _outdated_settings(host, target)
 
 
