@@ -133,17 +133,22 @@ class FinishRotation(BeginRotation):
 
 class Upgrade(Job):
     playbook, tasks, step = "upgrade", 11, "Upgrade etcd"
+    shape = "kubeadm"
 
     def set_up(self):
         self.variables = {"etcd_archive": str(programs.etcd_archive("3.5")[0])}
-        return by_hand(self.lab, 3, shape="kubeadm", etcd="3.4")
+        return by_hand(self.lab, 3, shape=self.shape, etcd="3.4")
 
     def assert_done(self):
         super().assert_done()
         assert {etcd.status(host).version for host in self.hosts} == {programs.etcd_version("3.5")}
 
 
-JOBS = (Replace, Restore, RestoreFromSurvivor, BeginRotation, FinishRotation, Upgrade)
+class LeavePackage(Upgrade):
+    shape = "debian"
+
+
+JOBS = (Replace, Restore, RestoreFromSurvivor, BeginRotation, FinishRotation, Upgrade, LeavePackage)
 
 
 def named(value):
