@@ -170,8 +170,8 @@ def test_a_package_that_fails_goes_back_only_if_a_source_has_the_old_one(lab, st
 @slow
 def test_the_last_member_keeps_a_new_minor_once_that_has_run(lab):
     (host,) = by_hand(lab, 1, etcd="3.4")
-    shut = "add table inet shut; add chain inet shut in { type filter hook input priority 0; }"
-    host.write("/root/shut.nft", f"{shut}; add rule inet shut in tcp dport 2379 reject\n")
+    chain = "chain input {\ntype filter hook input priority 0\ntcp dport 2379 reject with tcp reset\n}"
+    host.write("/root/shut.nft", f"table inet shut {{\n{chain}\n}}\n")
     host.write(FUSSY, "[Service]\nExecStartPre=+/usr/sbin/nft --file /root/shut.nft\n")
     variables = {**archive_of("3.5"), "etcd_allow_downtime": True}
     run = lab.playbook("upgrade", vars={**variables, "etcd_start_timeout": 8}, check=False)
