@@ -5,7 +5,7 @@ import re
 import pytest
 import yaml
 from ansible_collections.quorate.etcd.plugins.module_utils._model.releases import DEFAULT_RELEASE
-from lab import etcd, kubeadm, programs, release_site
+from lab import etcd, kubeadm, programs, release_site, wait_until
 from support.advice import Command, run_fix, status
 from support.clusters import PLAIN, assert_unharmed, assert_voters, boot, by_hand, found
 from support.upgrades import (
@@ -172,11 +172,15 @@ def test_the_last_member_keeps_a_new_minor_once_that_has_run(lab):
     (host,) = by_hand(lab, 1, etcd="3.4")
     chain = "chain input {\ntype filter hook input priority 0\ntcp dport 2379 reject with tcp reset\n}"
     host.write("/root/shut.nft", f"table inet shut {{\n{chain}\n}}\n")
-    host.write(FUSSY, "[Service]\nExecStartPre=+/usr/sbin/nft --file /root/shut.nft\n")
+    host.write(
+        FUSSY, "[Service]\nExecStartPre=/bin/sh -c 'touch /tmp/held; while test -e /tmp/held; do sleep .1; done'\n"
+    )
     variables = {**archive_of("3.5"), "etcd_allow_downtime": True}
-    run = lab.playbook("upgrade", vars={**variables, "etcd_start_timeout": 8}, check=False)
-    assert "The member did not come back" in run.output
-    host.run(f"rm {FUSSY} && nft delete table inet shut")
+    run = lab.start_playbook("upgrade", vars={**variables, "etcd_start_timeout": 15})
+    wait_until(lambda: host.exists("/tmp/held"), "the restart", 120)
+    host.run(f"nft --file /root/shut.nft && rm {FUSSY} /tmp/held")
+    assert "The member did not come back" in run.wait(check=False).output
+    host.run("nft delete table inet shut")
     lab.playbook("upgrade", vars=variables)
     assert (versions([host]), etcd.get(host, "precious")) == ([programs.etcd_version("3.5")], "data")
 
