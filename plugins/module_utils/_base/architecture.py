@@ -9,7 +9,7 @@ import os
 import platform
 from collections.abc import Mapping
 
-UNSUPPORTED_ARCH = "ETCD_UNSUPPORTED_ARCH"
+_VARIABLE = "ETCD_UNSUPPORTED_ARCH"
 _GO_NAMES = {"x86_64": "amd64", "aarch64": "arm64", "armv6l": "arm", "armv7l": "arm", "i686": "386"}
 
 
@@ -19,10 +19,10 @@ def go_architecture() -> str:
 
 def keep_architecture(variables: Mapping[str, str]) -> None:
     """Give what a member's service has to every etcd that this process starts."""
-    if variables.get(UNSUPPORTED_ARCH):
-        os.environ[UNSUPPORTED_ARCH] = variables[UNSUPPORTED_ARCH]
+    if variables.get(_VARIABLE):
+        os.environ[_VARIABLE] = variables[_VARIABLE]
 
 
 def architecture_environment() -> dict[str, str]:
-    value = os.environ.get(UNSUPPORTED_ARCH) or ("" if go_architecture() == "amd64" else go_architecture())
-    return {UNSUPPORTED_ARCH: value} if value else {}
+    value = os.environ.get(_VARIABLE) or ("" if go_architecture() == "amd64" else go_architecture())
+    return {_VARIABLE: value} if value else {}

@@ -7,11 +7,10 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 
-from .._base.architecture import UNSUPPORTED_ARCH
 from .._base.command import run
 from .._base.errors import QuorateError
 from .._model.own_settings import is_read_by_etcd
-from .._model.setting_keys import flag_of, is_option, is_well_known, key_of
+from .._model.setting_keys import UNSUPPORTED_ARCH, flag_of, is_option, is_well_known, key_of
 from .._model.setup import Setup
 
 # etcd reads these, and has no flag for them.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 CONFIG_FILE = "ETCD_CONFIG_FILE"
+UNSUPPORTED_ARCH = "ETCD_UNSUPPORTED_ARCH"
 
 # They sound like bootstrap options, but etcd reads them at every start.
 _READ_AT_EVERY_START = ("ETCD_INITIAL_ELECTION_TICK_ADVANCE", "ETCD_INITIAL_CORRUPT_CHECK")

@@ -6,13 +6,12 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from ...module_utils._base.architecture import UNSUPPORTED_ARCH
 from ...module_utils._base.masking import MASK
 from ...module_utils._base.urls import split_list, valid_urls
 from ...module_utils._model.cluster import NAME_PATTERN, Member
 from ...module_utils._model.own_settings import is_own
 from ...module_utils._model.services import VENDOR_FOLDERS
-from ...module_utils._model.setting_keys import is_option
+from ...module_utils._model.setting_keys import UNSUPPORTED_ARCH, is_option
 from ...module_utils._model.setup import with_variables_in_force
 from ...module_utils._model.tls_files import CA_KEYS, TLS_FILE_KEYS
 from .._analysis.identity import PEER_URLS, address_of, answers_to, configured_urls, desired_name
