@@ -67,22 +67,26 @@ def _module_page(documentation: Mapping[str, Any], examples: str, returned: Mapp
         for name, mode in documentation["attributes"].items()
     ]
     needs = [f"Needs {_text(need)}." for need in documentation.get("requirements", ())]
-    options = [
-        [f"`{name}`", _type(option), _default(option), _meaning(option)]
-        for name, option in documentation["options"].items()
-    ]
     return [
         f"# quorate.etcd.{documentation['module']}",
         f"{documentation['short_description']}.",
         *map(_text, [*_listed(documentation["description"]), *documentation.get("notes", ())]),
         " ".join(modes + needs),
         "## Options",
-        _table(["Option", "Type", "Default", "Meaning"], options),
+        _table(["Option", "Type", "Default", "Meaning"], _option_rows(documentation["options"])),
         "## Examples",
         f"```yaml\n{examples.strip()}\n```",
         "## Return values",
         _table(["Key", "Type", "Returned", "Meaning"], _return_rows(returned)),
     ]
+
+
+def _option_rows(options: Mapping[str, Any], prefix: str = "") -> list[list[str]]:
+    rows = []
+    for name, option in options.items():
+        rows.append([f"`{prefix}{name}`", _type(option), _default(option), _meaning(option)])
+        rows += _option_rows(option.get("suboptions", {}), f"{prefix}{name}[].")
+    return rows
 
 
 def _return_rows(values: Mapping[str, Any], prefix: str = "") -> list[list[str]]:

@@ -20,7 +20,7 @@ from ansible_collections.quorate.etcd.plugins.module_utils._model.connection imp
 from ansible_collections.quorate.etcd.plugins.module_utils._model.joining import joiner_settings
 from lab import programs
 from support.scratch_certificates import Authority
-from support.scratch_etcd import Scratch, connection_to, eventually, free_port, leader_of
+from support.scratch_etcd import Scratch, connection_to, eventually, free_port, leader_of, tls_node
 from support.tcp_relay import Relay
 
 TRANSPORTS = ["gateway", "etcdctl", "etcd3"]
@@ -77,23 +77,6 @@ def failure(call, *arguments, **options):
     with pytest.raises(EtcdError) as caught:
         call(*arguments, **options)
     return caught.value
-
-
-def tls_node(scratch, version, authority, usages="serverAuth,clientAuth"):
-    """A node that demands client certificates, and the options that get a client in."""
-    cert, key = authority.issue("server", usages)
-    client_cert, client_key = authority.issue("root", "clientAuth")
-    login = [f"--cacert={authority.cert}", f"--cert={client_cert}", f"--key={client_key}"]
-    node = scratch.node(version, scheme="https", login=login).start(
-        {
-            "ETCD_CERT_FILE": cert,
-            "ETCD_KEY_FILE": key,
-            "ETCD_TRUSTED_CA_FILE": authority.cert,
-            "ETCD_CLIENT_CERT_AUTH": "true",
-        }
-    )
-    node.ctl("put", "key", "value")
-    return node, {"ca_cert": authority.cert, "client_cert": client_cert, "client_key": client_key}
 
 
 class TestContract:

@@ -187,3 +187,20 @@ def connection_to(*nodes: Node, **options) -> Connection:
 
 def leader_of(nodes: list[Node]) -> Node:
     return next(node for node in nodes if (status := node.status())["leader"] == status["header"]["member_id"])
+
+
+def tls_node(scratch, version, authority, usages="serverAuth,clientAuth", user="root"):
+    """A node that demands client certificates, and the options that get a client in."""
+    cert, key = authority.issue("server", usages)
+    client_cert, client_key = authority.issue(user, "clientAuth")
+    login = [f"--cacert={authority.cert}", f"--cert={client_cert}", f"--key={client_key}"]
+    node = scratch.node(version, scheme="https", login=login).start(
+        {
+            "ETCD_CERT_FILE": cert,
+            "ETCD_KEY_FILE": key,
+            "ETCD_TRUSTED_CA_FILE": authority.cert,
+            "ETCD_CLIENT_CERT_AUTH": "true",
+        }
+    )
+    node.ctl("put", "key", "value")
+    return node, {"ca_cert": authority.cert, "client_cert": client_cert, "client_key": client_key}

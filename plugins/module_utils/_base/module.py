@@ -23,9 +23,9 @@ def respond(module: AnsibleModule, work: Callable[[], Outcome]) -> None:
         module.fail_json(msg=f"{socket.gethostname()}: {error}", cause=str(error))
     # Ansible blanks a password wherever it occurs in a result. The password "etcd" would ruin every path, and
     # the blanks would give it away. No outcome holds a password, so hiding the echoed option is enough.
-    if module.params.get("password"):
-        module.no_log_values.discard(module.params["password"])
-        module.params["password"] = _HIDDEN
+    for option in filter(module.params.get, ("password", "new_password")):
+        module.no_log_values.discard(module.params[option])
+        module.params[option] = _HIDDEN
     for warning in outcome.warnings:
         module.warn(warning)
     result = {"changed": outcome.changed, **to_plain(outcome.values)}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from .._model.cluster import Alarm, Member
 from .._model.releases import LEARNERS
@@ -12,6 +13,9 @@ from .errors import EtcdError
 from .link import Link
 from .replies import KvHash, Listing, Status, alarm_from, listing_from, member_from, status_from
 from .transports.transport import Message
+
+if TYPE_CHECKING:
+    from .accounts import Accounts
 
 
 class Client:
@@ -126,6 +130,12 @@ class Client:
 
     def auth_enabled(self) -> bool:
         return self._link.demands_login("KV/Range", {**_ANY_KEY, "serializable": True})
+
+    def accounts(self) -> Accounts:
+        # Few calls need this file, and a host compiles what it imports.
+        from .accounts import Accounts
+
+        return Accounts(self._link)
 
     def holds_accounts_or_leases(self) -> bool:
         """Whether there are users, roles or leases, none of which moves the revision."""

@@ -76,6 +76,20 @@ class Link:
             raise
         return False
 
+    def accepts_login(self, user: str, password: str) -> bool:
+        def attempt(transport: Transport) -> None:
+            transport.token = ""
+            transport.login(user, password, LOGIN_SECONDS)
+
+        try:
+            self._over_any(attempt)
+        except EtcdError as error:
+            if not error.denied:
+                raise
+            # etcdctl logs in only to make a call, which this user need not be allowed.
+            return error.reason == "permission denied"
+        return True
+
     def _over_any(self, send: Callable[[Transport], T], *, repeatable: bool = True) -> T:
         while self._makers:
             try:

@@ -23,6 +23,7 @@ from .table import handler_of
 if TYPE_CHECKING:
     # Ansible ships the files that it sees imported. Each is compiled on the host only if a step uses it.
     from . import (  # noqa: F401
+        access,
         apiserver,
         backup,
         checks,

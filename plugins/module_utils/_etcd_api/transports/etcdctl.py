@@ -21,8 +21,6 @@ from .transport import LOGIN_SECONDS, Message, Transport
 
 _ENVIRONMENT = {"ETCDCTL_API": "3", "NO_PROXY": "*", "no_proxy": "*", "HTTPS_PROXY": "", "https_proxy": ""}
 _PLAIN_COMMANDS = {
-    "Auth/RoleList": ["role", "list"],
-    "Auth/UserList": ["user", "list"],
     "Cluster/MemberList": ["member", "list"],
     "Lease/LeaseLeases": ["lease", "list"],
     "Maintenance/Defragment": ["defrag"],
@@ -59,8 +57,14 @@ class Etcdctl(Transport):
             self._run(["txn"], timeout, script=_txn_script(request))
             return {}
         arguments = _arguments(method, request)
+        if method.startswith("Auth/") and not method.endswith(("List", "Get")):
+            if method == "Auth/UserAdd" and ":" in request["name"]:
+                raise UnusableTransportError(self._endpoint, "etcdctl takes no colon in the name of a new user")
+            self._run(arguments, timeout, new_password=request.get("password", ""))
+            return {}
         if method == "Cluster/MemberList" and _version(self._program) >= MEMBER_LIST_HAS_CONSISTENCY:
-            arguments.append("--consistency=s")  # etcdctl 3.5 lacks this, and lists members only with quorum.
+            # etcdctl 3.5 lacks this, and lists members only with quorum.
+            arguments = [*arguments, "--consistency=s"]
         if method in _WITHOUT_JSON:
             self._run(arguments, timeout)
             return {}
@@ -104,19 +108,27 @@ class Etcdctl(Transport):
         if any(alarm.get("alarm") != {"NOSPACE": 1, "CORRUPT": 2}[kind] for alarm in raised):
             raise EtcdError(self._endpoint, f"etcdctl can only disarm all alarms at once, and not all are {kind}")
 
-    def _run(self, arguments: list[str], timeout: float, login: tuple[str, str] | None = None, script: str = "") -> str:
+    def _run(
+        self,
+        arguments: list[str],
+        timeout: float,
+        login: tuple[str, str] | None = None,
+        script: str = "",
+        new_password: str = "",
+    ) -> str:
         # etcdctl logs in while it dials.
         allowance = LOGIN_SECONDS if login or self.token else 0
         flags = [*self._flags, f"--dial-timeout={min(timeout, self._connection.timeout) + allowance:f}s"]
         flags.append(f"--command-timeout={timeout:f}s")
-        answers = ""
+        # etcdctl asks twice for a new password, and then for its own.
+        answers = f"{new_password}\n" * 2 if new_password else ""
         if login or self.token:
             user, password = login or (self._connection.user, self._connection.password)
             if ":" in user or re.search(r"[\r\n]", password):
                 raise EtcdError(self._endpoint, "etcdctl takes no colon in a user and no line break in a password")
             # At the prompt, which move-leader shows twice. etcdctl logs a password that it finds in a variable.
             flags.append(f"--user={user}")
-            answers = f"{password}\n" * (1 if script else 3)
+            answers += f"{password}\n" * (1 if script else 3)
         try:
             done = run(
                 [self._program, *flags, *arguments],
@@ -152,6 +164,10 @@ def _version(program: str) -> tuple[int, ...]:
 
 
 def _arguments(method: str, request: Message) -> list[str]:
+    if method.startswith("Auth/"):
+        from .etcdctl_accounts import account_arguments
+
+        return account_arguments(method.split("/")[1], request)
     member = format(int(request.get("ID") or request.get("targetID") or 0), "x")
     peer_urls = "--peer-urls=" + ",".join(request.get("peerURLs", ()))
     if method == "KV/Range":

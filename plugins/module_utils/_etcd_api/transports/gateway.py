@@ -15,8 +15,21 @@ from .transport import Message, Transport
 
 _PATHS = {
     "Auth/Authenticate": "auth/authenticate",
+    "Auth/AuthDisable": "auth/disable",
+    "Auth/AuthEnable": "auth/enable",
+    "Auth/RoleAdd": "auth/role/add",
+    "Auth/RoleDelete": "auth/role/delete",
+    "Auth/RoleGet": "auth/role/get",
+    "Auth/RoleGrantPermission": "auth/role/grant",
     "Auth/RoleList": "auth/role/list",
+    "Auth/RoleRevokePermission": "auth/role/revoke",
+    "Auth/UserAdd": "auth/user/add",
+    "Auth/UserChangePassword": "auth/user/changepw",
+    "Auth/UserDelete": "auth/user/delete",
+    "Auth/UserGet": "auth/user/get",
+    "Auth/UserGrantRole": "auth/user/grant",
     "Auth/UserList": "auth/user/list",
+    "Auth/UserRevokeRole": "auth/user/revoke",
     "Cluster/MemberAdd": "cluster/member/add",
     "Cluster/MemberList": "cluster/member/list",
     "Cluster/MemberPromote": "cluster/member/promote",
@@ -90,6 +103,10 @@ class Gateway(Transport):
 
     def _post(self, method: str, request: Message, timeout: float) -> HTTPResponse:
         headers = {"Content-Type": "application/json", **({"Authorization": self.token} if self.token else {})}
+        if method == "Auth/RoleRevokePermission" and self._prefixes == ["/v3beta/"]:
+            # In this one call, etcd 3.3 takes the keys as text.
+            keys = {name: base64.b64decode(request[name]).decode(errors="replace") for name in ("key", "range_end")}
+            request = {**request, **keys}
         response = self._web.request(self._prefixes[0] + _PATHS[method], json.dumps(request).encode(), headers, timeout)
         if response.status == 200:
             return response

@@ -18,7 +18,7 @@ from .messages import MESSAGES
 from .transport import Message, Transport
 
 # Methods whose messages are not named after them.
-_MESSAGE_NAMES = {"Compact": "Compaction", "RoleList": "AuthRoleList", "UserList": "AuthUserList"}
+_MESSAGE_NAMES = {"Compact": "Compaction"}
 _LOADING = threading.Lock()
 
 
@@ -78,6 +78,7 @@ class GrpcLibrary(Transport):
             knock(self._endpoint, timeout)
             self._knocked = True
         name = method.split("/")[1]
+        name = f"Auth{name}" if name.startswith(("User", "Role")) else name
         asked, answered = (self._messages[_MESSAGE_NAMES.get(name, name) + end] for end in ("Request", "Response"))
         stub = kind(f"/etcdserverpb.{method}", asked.SerializeToString, answered.FromString)
         metadata = [("token", self.token)] if self.token else None
@@ -115,7 +116,7 @@ def _messages() -> dict[str, Any]:
 
     field = descriptor_pb2.FieldDescriptorProto
     file = descriptor_pb2.FileDescriptorProto(name="quorate.proto", package="quorate", syntax="proto3")
-    # The library's stubs are older than learners.
+    # The library's stubs are older than learners, and take the keys of a revoked permission as text.
     for message, fields in MESSAGES.items():
         declared = file.message_type.add(name=message)
         for number, kind, name, is_list in fields:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 # A field is "number type name", and * marks a list.
 _MESSAGES = {
     "Header": ("1 uint64 cluster_id", "2 uint64 member_id", "3 int64 revision"),
+    "AuthRoleRevokePermissionRequest": ("1 string role", "2 bytes key", "3 bytes range_end"),
     "Member": ("1 uint64 ID", "2 string name", "3 *string peerURLs", "4 *string clientURLs", "5 bool isLearner"),
     "MemberAddRequest": ("1 *string peerURLs", "2 bool isLearner"),
     "MemberAddResponse": ("1 Header header", "2 Member member"),

@@ -1,0 +1,51 @@
+"""Turning authentication on without locking oneself out. No login can be tried before it is on."""
+
+from __future__ import annotations
+
+import secrets
+from dataclasses import replace
+
+from .._base.errors import QuorateError
+from .._model.accounts import ROOT
+from .._model.connection import Connection
+from .accounts import Accounts
+from .client import Client
+from .connect import connect
+from .errors import EtcdError
+
+# It exists for a moment, and only this process knows its password.
+SPARE_USER = "quorate-etcd-way-back"
+
+
+def enable_authentication(connection: Connection, client: Client) -> None:
+    """If the connection has a login or a certificate, and that is not let in as root afterwards, this is undone."""
+    accounts = client.accounts()
+    if not (connection.user or connection.client_cert):
+        accounts.set_authentication(True)
+        return
+    spare = replace(connection, user=SPARE_USER, password=secrets.token_urlsafe(32))
+    drop_spare_user(accounts)
+    accounts.add_user(spare.user, spare.password)
+    accounts.grant_role(spare.user, ROOT)
+    accounts.set_authentication(True)
+    try:
+        drop_spare_user(accounts)
+    except EtcdError as error:
+        if not error.denied:
+            raise
+        with connect(spare, client.endpoint) as way_back:
+            way_back.accounts().set_authentication(False)
+        drop_spare_user(accounts)
+        who = f"the password of {connection.user}" if connection.user else f"the certificate {connection.client_cert}"
+        raise QuorateError(
+            f"With authentication on, {who} was not let in as root ({error.reason}), so it is off again. Give a user "
+            "with the role root and its right password, and run again."
+        ) from None
+
+
+def drop_spare_user(accounts: Accounts) -> bool:
+    """Whether there was one. A run that is killed leaves it behind."""
+    found = SPARE_USER in accounts.users()
+    if found:
+        accounts.delete_user(SPARE_USER)
+    return found

@@ -1,0 +1,43 @@
+"""Operations on etcd's users, its roles and its authentication."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ..accounts import Permission
+from .base import Operation
+
+
+@dataclass(frozen=True)
+class KeepRole(Operation):
+    runs_in_check_mode = True
+
+    name: str
+    present: bool = True
+    # All that it is to have. With None, it keeps those that it has.
+    permissions: tuple[Permission, ...] | None = None
+
+
+@dataclass(frozen=True)
+class KeepUser(Operation):
+    """The user's password, if it is to have one, is the secret `password_secret`."""
+
+    runs_in_check_mode = True
+
+    name: str
+    present: bool = True
+    # All that it is to have. With None, it keeps those that it has.
+    roles: tuple[str, ...] | None = None
+    # An existing user gets the password too.
+    update_password: bool = True
+
+    @property
+    def password_secret(self) -> str:
+        return f"password of {self.name}"
+
+
+@dataclass(frozen=True)
+class SetAuthentication(Operation):
+    runs_in_check_mode = True
+
+    enabled: bool
