@@ -30,7 +30,7 @@
       lab: {do: compare, host: master1}
       register: since
 
-    - name: Two voters serve the old data, and the even size is the only finding
+    - name: Two voters serve the old data, and the only findings are the even size and the old etcd
       ansible.builtin.assert:
         that:
           - member.voters == ['etcd0', 'etcd1']
@@ -39,8 +39,8 @@
           - server.ready
           - server.etcd_servers | sort == member.client_urls | sort
           - precious.stdout == 'kept'
-          - etcd_result.findings | map(attribute='code') == ['even-size']
-          - etcd_result.findings[0].severity == 'warning'
+          - etcd_result.findings | map(attribute='code') == ['even-size', 'old-version']
+          - etcd_result.findings | map(attribute='severity') | unique == ['warning']
 
     - name: Only the old member's membership lines have changed, and the comment has a line of its own
       ansible.builtin.assert:

@@ -18,7 +18,8 @@ def test_backups_outlive_the_first_host_and_then_the_whole_cluster(lab, tmp_path
     lab.playbook("export", groups, vars={"etcd_export_dir": str(tmp_path)})
     variables = {**bucket.variables, "etcd_backup_schedule": "*:*:0/15", "etcd_backup_keep": 3}
     run = lab.playbook("backup", groups, vars=variables, args=["-vvv", "--diff"])
-    first = in_folder(hosts[0])[0]
+    # A scheduled backup may be under way already, in a hidden file.
+    first = min(name for name in in_folder(hosts[0]) if not name.startswith("."))
     assert f"The backup is {FOLDER}/{first} on etcd1" in run.output
     for secret in bucket.secrets:
         assert secret not in run.output
