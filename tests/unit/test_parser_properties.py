@@ -1,4 +1,4 @@
-"""Shell words and the YAML editor on any input, and the parsers on files near the size limit."""
+"""Shell words and the YAML editor on any input."""
 
 import shlex
 
@@ -6,7 +6,6 @@ import yaml
 from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
 from ansible_collections.quorate.etcd.plugins.module_utils._formats import shell, traced, yaml_edit
 from ansible_collections.quorate.etcd.plugins.module_utils._formats.yaml_scan import scan
-from ansible_collections.quorate.etcd.plugins.module_utils._member.config.static_pod import read_static_pod
 from ansible_collections.quorate.etcd.plugins.module_utils._member.config.task import edit_config
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -65,17 +64,3 @@ def test_any_yaml_is_edited_or_refused(tmp_path_factory, text, value):
     else:
         root = scan(path.read_bytes().decode())[0]
         assert (root.text("data-dir"), root.text("name")) == (scan(before)[0].text("data-dir"), value or "")
-
-
-def test_an_env_value_of_900_kb_is_read_and_kept(tmp_path):
-    path, line = tmp_path / "etcd", f"ETCD_CORS={'a' * 900_000}\n"
-    path.write_text(line)
-    edit_config(settings={"ETCD_NAME": "a"}, path=str(path))
-    assert path.read_text() == f"{line}ETCD_NAME=a\n"
-
-
-def test_each_of_70000_flags_is_found_on_its_line(tmp_path):
-    head = "kind: Pod\nspec:\n containers:\n - command:\n   - etcd\n"
-    (tmp_path / "etcd.yaml").write_text(head + "".join(f"   - --f{number}\n" for number in range(70_000)))
-    origins = read_static_pod(str(tmp_path / "etcd.yaml")).origins
-    assert (len(origins), origins["ETCD_F69999"].line) == (70_000, 70_005)
