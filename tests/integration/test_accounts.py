@@ -18,17 +18,11 @@ from ansible_collections.quorate.etcd.plugins.module_utils._operations.table imp
 from lab import programs
 from support.local_module import module_runner
 from support.scratch_certificates import Authority
-from support.scratch_etcd import Scratch, tls_node
+from support.scratch_etcd import tls_node
 
 ROOT, FIRST, SECOND = "r00t pass", "-s3cret: $HOME 'é\"", "another one"
 QUICK_LOGINS = {"ETCD_BCRYPT_COST": "4"}
 VERSIONS = [programs.DEFAULT, *(pytest.param(version, marks=pytest.mark.slow) for version in ("3.3", "3.4"))]
-
-
-@pytest.fixture
-def scratch(tmp_path):
-    with Scratch(tmp_path) as made:
-        yield made
 
 
 @pytest.fixture(params=VERSIONS)

@@ -21,14 +21,8 @@ from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.survey impo
 from ansible_collections.quorate.etcd.plugins.module_utils._model.cluster import Alarm
 from ansible_collections.quorate.etcd.plugins.module_utils._model.joining import joiner_settings
 from support.local_module import module_runner
-from support.scratch_etcd import Scratch, connection_to, free_port, leader_of
+from support.scratch_etcd import connection_to, free_port, leader_of
 from support.tcp_relay import Relay
-
-
-@pytest.fixture
-def scratch(tmp_path):
-    with Scratch(tmp_path) as made:
-        yield made
 
 
 @pytest.fixture

@@ -29,12 +29,6 @@ MIB = 2**20
 
 
 @pytest.fixture
-def scratch(tmp_path):
-    with Scratch(tmp_path) as made:
-        yield made
-
-
-@pytest.fixture
 def folder(tmp_path):
     return tmp_path / "backups"
 

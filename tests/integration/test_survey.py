@@ -9,13 +9,7 @@ from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.web import 
 from ansible_collections.quorate.etcd.plugins.module_utils._model.connection import Connection
 from ansible_collections.quorate.etcd.plugins.module_utils._model.joining import joiner_settings
 from support.local_module import module_runner
-from support.scratch_etcd import Scratch, connection_to, eventually, free_port, leader_of
-
-
-@pytest.fixture
-def scratch(tmp_path):
-    with Scratch(tmp_path) as made:
-        yield made
+from support.scratch_etcd import connection_to, eventually, free_port, leader_of
 
 
 def by_name(cluster):

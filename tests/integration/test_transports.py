@@ -40,12 +40,6 @@ def transport(request):
     return request.param
 
 
-@pytest.fixture
-def scratch(tmp_path):
-    with Scratch(tmp_path) as made:
-        yield made
-
-
 @pytest.fixture(scope="module")
 def node(version, tmp_path_factory):
     with Scratch(tmp_path_factory.mktemp("plain")) as scratch:

@@ -24,7 +24,7 @@ ETCD_ADVERTISE_CLIENT_URLS="http://localhost:2379"
 
 def convert(hosts: Sequence[Host], program: str = "dnf") -> None:
     """Install `dnf` or `dnf5` as dnf, and take apt away."""
-    packages = programs.dnf5_packages() if program == "dnf5" else programs.dnf_packages()
+    packages = programs.dnf_packages(program)
 
     def convert_one(host: Host) -> None:
         host.offer_packages(packages)

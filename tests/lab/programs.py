@@ -170,24 +170,15 @@ def restic() -> Path:
     return cache.folder("programs/restic", lambda folder: debian.extract_programs(packages, folder)) / "restic"
 
 
-def dnf_packages() -> Path:
-    """An apt repository with Debian 12's dnf, rpm and createrepo-c, and what they need beyond a host's packages."""
+def dnf_packages(program: str) -> Path:
+    """An apt repository with `dnf` or `dnf5`, rpm and createrepo-c, and what they need beyond a host's packages."""
 
     def build(folder: Path) -> None:
-        debian.download("bookworm", ["dnf", "rpm", "createrepo-c"], folder, needed_on=image.base())
+        suite = {"dnf": "bookworm", "dnf5": "sid"}[program]
+        debian.download(suite, [program, "rpm", "createrepo-c"], folder, needed_on=image.base())
         debian.write_index(folder)
 
-    return cache.folder("programs/apt-dnf", build)
-
-
-def dnf5_packages() -> Path:
-    """The same with Debian unstable's dnf5."""
-
-    def build(folder: Path) -> None:
-        debian.download("sid", ["dnf5", "rpm", "createrepo-c"], folder, needed_on=image.base())
-        debian.write_index(folder)
-
-    return cache.folder("programs/apt-dnf5", build)
+    return cache.folder(f"programs/apt-{program}", build)
 
 
 def old_openssl() -> Path:

@@ -28,8 +28,10 @@ class Command:
                 inventories.append(next(rest))
             elif word == "-e":
                 text = next(rest)
-                pairs = (pair.split("=", 1) for pair in ([] if text.startswith("{") else shlex.split(text)))
-                variables |= dict(pairs) or yaml.safe_load(text)
+                if text.startswith("{"):
+                    variables |= yaml.safe_load(text)
+                else:
+                    variables |= dict(pair.split("=", 1) for pair in shlex.split(text))
             else:
                 playbooks.append(word)
         assert len(playbooks) == 1, line

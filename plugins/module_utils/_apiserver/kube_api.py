@@ -8,7 +8,7 @@ import json
 import os
 import ssl
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -60,6 +60,16 @@ def request(source: FlagSource, login: Login, path: str, body: Any = None, timeo
         return 0, "the login's certificate cannot be used with its key"
     except (ValueError, OverflowError):
         return 0, "the server's port or the login is malformed"
+
+
+def as_anyone(source: FlagSource, ask: Callable[[Login], tuple[int, str]]) -> tuple[int, str]:
+    """Ask with no credentials and, if the server wants some, with each that this host has."""
+    status, body = ask(Login())
+    for login in any_logins(source) if status in (401, 403) else ():
+        answer = ask(login)
+        if answer[0] not in (0, 401, 403):
+            return answer
+    return status, body
 
 
 def admin_logins() -> Iterator[Login]:

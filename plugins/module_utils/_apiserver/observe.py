@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import os
 import re
 from contextlib import suppress
@@ -85,14 +84,11 @@ def _observed(source: FlagSource) -> ApiServer:
 
 
 def _version(source: FlagSource) -> str:
-    from .kube_api import Login, any_logins, request
+    from .kube_api import as_anyone, request
 
-    for login in itertools.chain([Login()], any_logins(source)):
-        status, body = request(source, login, "/version", timeout=_PROBE_SECONDS)
-        if status not in (401, 403):
-            found = re.search(r'"gitVersion":\s*"v?(\d+\.\d+\.\d+)', body)
-            return found.group(1) if found else ""
-    return ""
+    _, body = as_anyone(source, lambda login: request(source, login, "/version", timeout=_PROBE_SECONDS))
+    found = re.search(r'"gitVersion":\s*"v?(\d+\.\d+\.\d+)', body)
+    return found.group(1) if found else ""
 
 
 def _etcd_args(source: FlagSource) -> dict[str, str] | None:

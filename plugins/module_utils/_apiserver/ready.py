@@ -24,12 +24,7 @@ _DEATHS = 2
 
 def readiness(source: FlagSource) -> tuple[int, str]:
     """The answer of /readyz, with credentials where the server wants them."""
-    status, body = _ask(source, kube_api.Login())
-    for login in kube_api.any_logins(source) if status in (401, 403) else ():
-        answer = _ask(source, login)
-        if answer[0] not in (0, 401, 403):
-            return answer
-    return status, body
+    return kube_api.as_anyone(source, lambda login: _ask(source, login))
 
 
 def _ask(source: FlagSource, login: kube_api.Login) -> tuple[int, str]:

@@ -50,7 +50,8 @@ def check_v2_store(context: Context, operation: CheckV2Store) -> Outcome:
 def fetch_etcd(context: Context, operation: FetchEtcd) -> Outcome:
     setup, version = context.local.setup(), operation.version
     binary = os.path.realpath(setup.binary)
-    if matches(version_of(binary), version):
+    installed = version_of(binary)
+    if matches(installed, version):
         return _check_settings(setup, binary)
     packaged = packages.owns(binary)
     folder = package_override.folder_for(setup.service) if packaged else os.path.dirname(binary)
@@ -65,8 +66,8 @@ def fetch_etcd(context: Context, operation: FetchEtcd) -> Outcome:
         package_override.require_possible(setup)
     staged = archive.stage(operation.source, operation.checksum, version, folder)
     try:
-        if parse_version(version_of(binary)) > parse_version(staged) and not packaged:
-            _refuse_if_shared(setup, binary)
+        if parse_version(installed) > parse_version(staged) and not packaged:
+            _refuse_if_shared(setup, binary, installed)
         return did(f"Fetched etcd {staged}.") + _check_settings(setup, archive.staged_path(folder))
     except QuorateError:
         archive.discard(folder)
@@ -103,11 +104,12 @@ def _put_in_place(setup: Setup, version: str) -> tuple[Outcome, Callable[[], obj
     return Outcome(), None
 
 
-def _refuse_if_shared(setup: Setup, binary: str) -> None:
+def _refuse_if_shared(setup: Setup, binary: str, installed: str) -> None:
     others = (unit for unit in etcd_units() if unit.name != unit_name(setup.service))
-    for unit in (unit for unit in others if os.path.realpath(find_call(load_launch(unit)).binary) == binary):
+    sharer = next((unit for unit in others if os.path.realpath(find_call(load_launch(unit)).binary) == binary), None)
+    if sharer:
         raise QuorateError(
-            f"{unit.name} also runs {binary}, which is etcd {version_of(binary)} already, and an older one could not "
+            f"{sharer.name} also runs {binary}, which is etcd {installed} already, and an older one could not "
             f"open its data. Copy /proc/{setup.pid}/exe into a folder of its own, have {setup.service} call that "
             "copy, and run again."
         )

@@ -9,6 +9,7 @@ import functools
 import glob
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 
 from .._base.command import run, which
@@ -69,6 +70,15 @@ def systemctl(*arguments: str, check: bool = True, timeout: float | None = 120) 
 
 def reload_units() -> None:
     systemctl("daemon-reload")
+
+
+def remove_drop_in(path: str) -> None:
+    """If it is there. Its folder goes with it, unless that holds more."""
+    if os.path.exists(path):
+        os.unlink(path)
+        with suppress(OSError):
+            os.rmdir(os.path.dirname(path))
+        reload_units()
 
 
 def set_enabled(service: str, enabled: bool) -> None:

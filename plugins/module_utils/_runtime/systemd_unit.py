@@ -6,7 +6,6 @@ import glob
 import math
 import os
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 
 from .._base.errors import QuorateError
 from .._base.files import Reader, write_file
@@ -15,7 +14,7 @@ from .._formats.flags import Flag, parse_flags
 from .._model.services import unit_name
 from .interface import Program, Runtime
 from .launch import load_launch
-from .systemd import Unit, journal, reload_units, show, systemctl
+from .systemd import Unit, journal, reload_units, remove_drop_in, show, systemctl
 
 _KEEP_STOPPED = "/etc/systemd/system/{unit}.d/zz-quorate-held.conf"
 _STOP_SECONDS = 600
@@ -59,11 +58,7 @@ class SystemdUnit(Runtime):
         return bool(self.processes()) or show(self.name).state == "activating"
 
     def start(self) -> None:
-        if self.kept_stopped:
-            os.unlink(self._drop_in)
-            with suppress(OSError):
-                os.rmdir(os.path.dirname(self._drop_in))
-            reload_units()
+        remove_drop_in(self._drop_in)
         self._order("start")
 
     def stop(self, *, keep_stopped: bool = False) -> None:

@@ -14,7 +14,7 @@ from ..._base.files import read_optional, write_file
 from ..._model.services import unit_name
 from ..._model.setup import Setup
 from ..._runtime.launch import load_launch
-from ..._runtime.systemd import reload_units, show
+from ..._runtime.systemd import reload_units, remove_drop_in, show
 from . import archive
 
 _DROP_IN = """\
@@ -54,11 +54,7 @@ def return_to_package(service: str, program: str) -> None:
 
 
 def remove(service: str) -> None:
-    if os.path.exists(_path(service)):
-        os.unlink(_path(service))
-        with suppress(OSError):
-            os.rmdir(os.path.dirname(_path(service)))
-        reload_units()
+    remove_drop_in(_path(service))
 
 
 def packaged_program(service: str) -> str:
