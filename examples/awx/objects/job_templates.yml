@@ -235,3 +235,32 @@
         variable: etcd_export_namespace
         type: text
         required: false
+
+- name: etcd enable_tls
+  description: Move the cluster from HTTP to mutual TLS
+  playbook: enable_tls.yml
+  job_slice_count: 1
+  ask_job_type_on_launch: true
+  survey_enabled: true
+  survey_spec:
+    name: etcd enable_tls
+    description: ""
+    spec:
+      - question_name: Turn HTTP off?
+        variable: etcd_enable_tls_finish
+        type: multiplechoice
+        choices: ["false", "true"]
+        default: "false"
+        required: false
+      - question_name: Call the move off?
+        variable: etcd_abandon
+        type: multiplechoice
+        choices: ["false", "true"]
+        default: "false"
+        required: false
+      - question_name: May writes pause?
+        variable: etcd_allow_downtime
+        type: multiplechoice
+        choices: ["false", "true"]
+        default: "false"
+        required: false

@@ -115,7 +115,8 @@ def _unless_refused(call: Callable[[], T]) -> T | None:
 
 def _alias(url: Url, advertised: list[str]) -> str:
     """A name with several addresses is a balancer, and a loopback address is a choice. Neither is an alias."""
-    candidates = [other for other in valid_urls(advertised) if other.port == url.port]
+    # A port may serve both schemes, and advertise one.
+    candidates = [replace(other, scheme=url.scheme) for other in valid_urls(advertised) if other.port == url.port]
     if url.is_loopback or url in candidates or not candidates:
         return ""
     mine = _addresses(url.host)

@@ -24,6 +24,7 @@ from .flag_source import FlagSource
 from .flags import EtcdFlags
 from .observe import described, shown
 from .probe import identified, probe
+from .proof import refusal_of
 from .rewrite import rewrite
 from .rollout import is_owed, is_running, roll_out, working_runtime
 
@@ -55,6 +56,7 @@ def update(
     wait: float = 180,
     kubeadm_config: str = "",
     leave_loopback: bool = False,
+    scheme: str = "",
     check_mode: bool = False,
 ) -> Outcome:
     cluster = _TargetCluster(checked_endpoints(endpoints), spelled_id(cluster_id) or cluster_id, tuple(member_urls))
@@ -69,7 +71,9 @@ def update(
     if leave_loopback and is_local_only(server) and server.cluster_id in ("", cluster.id):
         goal, verdict = DesiredEndpoints(cluster.endpoints, server.overrides, follows=True, switches=False), Outcome()
     else:
-        goal, verdict = _decide(server, cluster, switch=switch_cluster, dialled=rollout)
+        goal, verdict = _decide(server, cluster, switch=switch_cluster, dialled=rollout, scheme=scheme)
+    if scheme and rollout:
+        _require_answer(source, server, goal, given)
     ours = goal.follows or uses_cluster(
         server, cluster_id=cluster.id, member_urls=cluster.member_urls + cluster.endpoints
     )
@@ -98,7 +102,7 @@ def _examine(
     source: FlagSource, server: ApiServer, cluster: _TargetCluster, given: TlsFiles
 ) -> tuple[ApiServer, _TargetCluster, Outcome]:
     """Dial the new endpoints and the old ones, with the certificates that the server will have."""
-    tls = TlsFiles(*(new or old for new, old in zip(astuple(given), astuple(source.tls))))
+    tls = _coming_files(source, given)
     old_urls = sum(server.overrides, server.endpoints)
     answers = probe((*cluster.endpoints, *old_urls), tls, _PROBE_SECONDS)
     before = dict(answers)
@@ -120,6 +124,21 @@ def _examine(
     return server, _TargetCluster(cluster.endpoints, found, cluster.member_urls + listed), Outcome(warnings=warnings)
 
 
+def _coming_files(source: FlagSource, given: TlsFiles) -> TlsFiles:
+    return TlsFiles(*(new or old for new, old in zip(astuple(given), astuple(source.tls))))
+
+
+def _require_answer(source: FlagSource, server: ApiServer, goal: DesiredEndpoints, given: TlsFiles) -> None:
+    """A load balancer that passes plain HTTP on need not pass TLS on."""
+    for old, new in zip((server.endpoints, *server.overrides), (goal.endpoints, *goal.overrides)):
+        cause = refusal_of(new, _coming_files(source, given)) if new != old else ""
+        if cause:
+            raise QuorateError(
+                f"The API server does not get through at {', '.join(new)} ({cause}), so it keeps its endpoints. A load "
+                "balancer must pass TCP on unchanged. Correct that, and run again."
+            )
+
+
 def _is_behind_proxy(server: ApiServer, cluster: _TargetCluster) -> bool:
     """A server that reaches the cluster through a balancer needs no path to the members themselves."""
     goal = desired_endpoints(
@@ -131,10 +150,15 @@ def _is_behind_proxy(server: ApiServer, cluster: _TargetCluster) -> bool:
 
 
 def _decide(
-    server: ApiServer, cluster: _TargetCluster, *, switch: bool, dialled: bool
+    server: ApiServer, cluster: _TargetCluster, *, switch: bool, dialled: bool, scheme: str
 ) -> tuple[DesiredEndpoints, Outcome]:
     goal = desired_endpoints(
-        server, endpoints=cluster.endpoints, cluster_id=cluster.id, member_urls=cluster.member_urls, switch=switch
+        server,
+        endpoints=cluster.endpoints,
+        cluster_id=cluster.id,
+        member_urls=cluster.member_urls,
+        switch=switch,
+        scheme=scheme,
     )
     old = ", ".join(shown(server.endpoints))
     if goal.switches and not switch and server.endpoints:
@@ -152,7 +176,7 @@ def _decide(
                 f"members, so it may use another cluster. If they were members, give them in member_urls. {_SWITCH}"
             )
         goal = replace(goal, endpoints=server.endpoints, follows=False)
-    if goal.follows or any(shares_address(urls, cluster.endpoints) for urls in goal.overrides):
+    if goal.follows or scheme or any(shares_address(urls, cluster.endpoints) for urls in goal.overrides):
         return goal, Outcome()
     return goal, Outcome(
         notes=(f"The API server reaches its data through {old}, which is no member list and is kept.",)

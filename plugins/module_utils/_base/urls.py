@@ -80,6 +80,15 @@ def valid_urls(texts: Iterable[str]) -> tuple[Url, ...]:
     return tuple(urls)
 
 
+def schemes_of(texts: Iterable[str]) -> set[str]:
+    return {url.scheme for url in valid_urls(texts)}
+
+
+def with_scheme(texts: Iterable[str], scheme: str) -> tuple[str, ...]:
+    """Each URL once, with this scheme and otherwise as it is spelled. A socket stays as it is."""
+    return tuple(dict.fromkeys(re.sub(r"(?i)^https?(?=://)", scheme, text) for text in texts))
+
+
 def same_urls(one: Iterable[str], other: Iterable[str]) -> bool:
     """Whether two lists name the same URLs, in any order and spelling."""
     return _spelled(one) == _spelled(other)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from .._base.errors import QuorateError
 from .._base.poll import attempts
+from .._model.connection import Connection
 from .client import Client
+from .web import fetch
 
 # An election or a busy host must not pass for a lock-out.
 _PATIENCE = 5
@@ -31,6 +33,16 @@ def failure_to_serve(connect: Callable[[], Client], key: str, *, write: bool, me
                 return f"{client.endpoint}: another etcd answers there (member {answering})."
             if write:
                 client.try_write(key)
+    except QuorateError as error:
+        return str(error)
+    return ""
+
+
+def refused_connection(connection: Connection, urls: Sequence[str]) -> str:
+    """Why one of these URLs and this connection do not accept each other's certificates, or an empty string."""
+    try:
+        for url in urls:
+            fetch(connection, url, "/version")
     except QuorateError as error:
         return str(error)
     return ""

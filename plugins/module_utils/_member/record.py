@@ -9,9 +9,10 @@ from .._base.errors import QuorateError
 from .._base.files import read_text, write_file
 from .._base.folders import STATE_FOLDER
 from .._base.plain import to_plain
-from .._model.record import Record, Removal, Restore, Rotation
+from .._model.record import Record, Removal, Restore, Rotation, TlsMove
 
 FORMAT = 1
+_OPTIONAL = ("replaced", "tls_move")
 
 
 def record_path(service: str) -> str:
@@ -45,10 +46,11 @@ def _record_from(stored: dict[str, Any]) -> Record:
         build(Restore, stored["restore"]),
         build(Rotation, stored["rotation"]),
         _record_from(stored["replaced"]) if stored.get("replaced") else None,
+        build(TlsMove, stored.get("tls_move")),
     )
 
 
 def write_record(service: str, record: Record) -> bool:
-    content = {key: value for key, value in to_plain(record).items() if value or key != "replaced"}
+    content = {key: value for key, value in to_plain(record).items() if value or key not in _OPTIONAL}
     text = json.dumps({"format": FORMAT, **content}, indent=2) + "\n"
     return write_file(record_path(service), text, mode=0o644)

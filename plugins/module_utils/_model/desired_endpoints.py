@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from .._base.urls import Url, same_urls, valid_urls
+from .._base.urls import Url, same_urls, schemes_of, valid_urls, with_scheme
 from .apiserver import ApiServer
 
 
@@ -20,28 +20,39 @@ class DesiredEndpoints:
 
 
 def desired_endpoints(
-    server: ApiServer, *, endpoints: Sequence[str], cluster_id: str, member_urls: Sequence[str], switch: bool = False
+    server: ApiServer,
+    *,
+    endpoints: Sequence[str],
+    cluster_id: str,
+    member_urls: Sequence[str],
+    switch: bool = False,
+    scheme: str = "",
 ) -> DesiredEndpoints:
-    """The lists after an update. `switch` also gives up a socket or an SQL address."""
+    """The lists after an update. `switch` also gives up a socket or an SQL address.
+
+    A `scheme` is for every list that leads to this cluster, also through loopback or a load balancer.
+    """
     known = (*member_urls, *endpoints)
     main, *others = _lists(server)
     switches = not uses_cluster(server, cluster_id=cluster_id, member_urls=known) and (switch or not main.is_opaque)
     follows = switches or main.follows(cluster_id, known, endpoints)
+
+    def updated(one: _EndpointList) -> tuple[str, ...]:
+        urls = one.updated(endpoints) if one.follows(cluster_id, known, endpoints) else one.urls
+        return _in_scheme(urls, scheme) if scheme and one.names(cluster_id, known) else urls
+
     return DesiredEndpoints(
-        tuple(endpoints) if switches else main.updated(endpoints) if follows else main.urls,
-        tuple(
-            other.updated(endpoints) if other.follows(cluster_id, known, endpoints) else other.urls for other in others
-        ),
-        follows,
-        switches,
+        tuple(endpoints) if switches else updated(main), tuple(map(updated, others)), follows, switches
     )
 
 
-def needs_update(server: ApiServer, *, endpoints: Sequence[str], cluster_id: str, member_urls: Sequence[str]) -> bool:
+def needs_update(
+    server: ApiServer, *, endpoints: Sequence[str], cluster_id: str, member_urls: Sequence[str], scheme: str = ""
+) -> bool:
     """Whether `update` has work to do: a list to change, a restart to finish or kubeadm's copy to fix."""
     if not server.path:
         return False
-    goal = desired_endpoints(server, endpoints=endpoints, cluster_id=cluster_id, member_urls=member_urls)
+    goal = desired_endpoints(server, endpoints=endpoints, cluster_id=cluster_id, member_urls=member_urls, scheme=scheme)
     ours = uses_cluster(server, cluster_id=cluster_id, member_urls=(*member_urls, *endpoints))
     edits = (goal.endpoints, goal.overrides) != (server.endpoints, server.overrides)
     return edits or (ours and server.restart_owed) or (goal.follows and server.kubeadm_stale)
@@ -105,7 +116,10 @@ class _EndpointList:
             if any(self.reaches(url, endpoint) for endpoint in endpoints)
             or (_is_loopback(url) and not local and self.cluster_id and url not in self.server.dead)
         ]
-        return (*kept, *(endpoint for endpoint in endpoints if not any(self.reaches(url, endpoint) for url in kept)))
+        urls = (*kept, *(endpoint for endpoint in endpoints if not any(self.reaches(url, endpoint) for url in kept)))
+        # kube-apiserver uses the first endpoint's scheme for all of them.
+        is_mixed = len(schemes_of(urls)) > 1 and len(schemes_of(endpoints)) == 1
+        return with_scheme(urls, *schemes_of(endpoints)) if is_mixed else urls
 
     def reaches(self, url: str, endpoint: str) -> bool:
         return same_urls([url], [endpoint]) or same_urls([self.resolved(url)], [endpoint])
@@ -116,6 +130,11 @@ def _lists(server: ApiServer) -> list[_EndpointList]:
     return [
         _EndpointList(server, *pair) for pair in ((server.endpoints, server.cluster_id), *zip(server.overrides, ids))
     ]
+
+
+def _in_scheme(urls: Sequence[str], scheme: str) -> tuple[str, ...]:
+    """An endpoint with no scheme gets one: its meaning would change along with the server's certificate flags."""
+    return with_scheme((url if "://" in url else f"{scheme}://{url}" for url in urls), scheme)
 
 
 def _is_loopback(endpoint: str) -> bool:

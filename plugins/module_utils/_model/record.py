@@ -1,4 +1,4 @@
-"""The small record that members keep of what cannot be observed: removals, and restores and rotations under way."""
+"""The small record that members keep of what cannot be observed: removals, and the jobs of several runs."""
 
 from __future__ import annotations
 
@@ -40,6 +40,16 @@ class Rotation:
 
 
 @dataclass(frozen=True)
+class TlsMove:
+    """An unfinished move from HTTP to TLS."""
+
+    # starting, both (every member serves both schemes to clients) or finishing; or abandoning
+    phase: str = "starting"
+    # The peers used HTTP before it, and go back to that if it is called off.
+    plain_peers: bool = True
+
+
+@dataclass(frozen=True)
 class Record:
     cluster_id: str = ""
     # Among copies of one cluster's record the highest serial counts, as a host may have been down for a change.
@@ -49,3 +59,4 @@ class Record:
     rotation: Rotation | None = None
     # While a restore is unfinished, the old cluster's record, which comes back if the restore is called off.
     replaced: Record | None = None
+    tls_move: TlsMove | None = None

@@ -41,6 +41,7 @@ def update_apiserver(context: Context, operation: UpdateApiServer) -> Outcome:
         wait=operation.wait,
         kubeadm_config=operation.kubeadm_config,
         leave_loopback=operation.leave_loopback,
+        scheme=operation.scheme,
         check_mode=context.check_mode,
     )
 

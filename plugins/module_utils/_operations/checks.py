@@ -1,4 +1,4 @@
-"""Checks that change nothing and come before a join."""
+"""Checks that change nothing, and come before a join or a restart."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from .._base.errors import QuorateError
 from .._base.outcome import Outcome
 from .._base.urls import valid_urls
 from .._member.network import cannot_listen, ports_of, read_network, source_addresses, unreachable
-from .._model.operations.checks import CheckPorts, CheckReach, CheckSourceAddress
+from .._model.operations.checks import CheckPeerTls, CheckPorts, CheckReach, CheckSourceAddress
 from .context import Context
 from .table import handles
 
@@ -56,4 +56,15 @@ def check_reach(context: Context, operation: CheckReach) -> Outcome:
             f"This host cannot reach {listed}. Every member must reach the others' peer and client ports: check the "
             "firewall, the routes and etcd_address, then run again."
         )
+    return Outcome()
+
+
+@handles(CheckPeerTls)
+def check_peer_tls(context: Context, operation: CheckPeerTls) -> Outcome:
+    from .._etcd_api.proof import objection, refused_connection
+
+    connection = context.local.peer_connection(context.local.setup())
+    cause = objection(lambda: refused_connection(connection, operation.peer_urls))
+    if cause:
+        raise QuorateError(f"This member does not get through to a peer over TLS. {cause} {operation.otherwise}")
     return Outcome()

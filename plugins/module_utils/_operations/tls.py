@@ -13,12 +13,15 @@ from .._base.folders import RUN_FOLDER
 from .._base.outcome import Outcome, did
 from .._base.pem import certificates_in
 from .._base.urls import valid_urls
-from .._etcd_api.connect import connect
+from .._etcd_api.connect import connect, connect_as_grpc_client
+from .._etcd_api.errors import EtcdError, UnusableTransportError
+from .._etcd_api.proof import refused_connection
 from .._member.certificates import public_key
 from .._member.kept_files import kept_path, replace_file, write_certificate
 from .._member.network import source_addresses
 from .._member.new_keys import new_private_key
 from .._member.ownership import let_read
+from .._model.connection import Connection
 from .._model.operations.tls import (
     LetServiceRead,
     MakeKeys,
@@ -109,19 +112,37 @@ def prove_client_certificate(context: Context, operation: ProveClientCertificate
         )
         for endpoint in context.endpoints:
             try:
-                with connect(connection, endpoint) as client:
-                    used = client.count("/registry/")
+                used = _keys_seen(connection, endpoint, operation.for_kubernetes)
             except QuorateError as error:
-                raise QuorateError(
-                    f"The client certificate does not work on {endpoint}: {error} Nothing was exported. "
-                    "quorate.etcd.status shows what is wrong with the members."
-                ) from None
+                cause = f"{error} Nothing was exported. quorate.etcd.status shows what is wrong with the members."
+                if not refused_connection(connection, [endpoint]):
+                    cause = (
+                        "It may not read /registry/, so nothing was exported. With authentication on, its common name "
+                        "must be a user with the role root. Add that to etcd_users, and run quorate.etcd.access first."
+                    )
+                raise QuorateError(f"The client certificate does not work on {endpoint}: {cause}") from None
             if used and not operation.allow_used:
                 raise QuorateError(
                     f"This etcd already holds {used} keys of a Kubernetes cluster under /registry/, and two clusters "
                     "must not share them. If the export is for that same cluster, set etcd_export_allow_used=true."
                 )
     return Outcome()
+
+
+def _keys_seen(connection: Connection, endpoint: str, for_kubernetes: bool) -> int:
+    """How many keys Kubernetes has. An application's certificate need only be accepted, as it may log in as well."""
+    try:
+        with connect(connection, endpoint) as client:
+            used = client.count("/registry/")
+        return used if for_kubernetes else 0
+    except EtcdError as error:
+        if not for_kubernetes and (error.denied or not refused_connection(connection, [endpoint])):
+            return 0
+        if not isinstance(error, UnusableTransportError):
+            raise
+    # With authentication on, the gateway refuses a certificate that has a common name.
+    with connect_as_grpc_client(connection, endpoint) as client:
+        return client.count("/registry/")
 
 
 def _put(path: str, text: str, mode: int) -> bool:

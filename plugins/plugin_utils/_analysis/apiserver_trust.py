@@ -2,12 +2,33 @@
 
 from __future__ import annotations
 
+from ...module_utils._model.desired_endpoints import shares_address
 from . import pki, trust
 from .placement import Placement
 from .world import Host, World
 
 # The phases of a rotation in which clients are to use the new CA.
 _ON_NEW_CA = ("trusted", "finishing", "replacing")
+
+
+def own_endpoints_of(host: Host, placement: Placement) -> list[str]:
+    """The API server's endpoints, also of its overrides, that lead to this cluster."""
+    server = host.apiserver
+    ids = (server.cluster_id, *server.override_cluster_ids, *[""] * len(server.overrides))
+    lists = zip((server.endpoints, *server.overrides), ids)
+    return [
+        url
+        for urls, found in lists
+        if found == placement.cluster.id or shares_address(urls, placement.urls)
+        for url in urls
+    ]
+
+
+def is_plain(host: Host, placement: Placement) -> bool:
+    """Whether it reaches this cluster over HTTP. An endpoint with no scheme uses TLS if there are files for it."""
+    has_files = host.apiserver.ca_file or host.apiserver.cert_file
+    urls = own_endpoints_of(host, placement)
+    return any(url.lower().startswith("http:") or not ("://" in url or has_files) for url in urls)
 
 
 def lacks_trust(placement: Placement, host: Host) -> bool:

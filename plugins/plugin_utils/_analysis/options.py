@@ -80,7 +80,10 @@ class Options:
     defrag_min_percent: int = 30
     defrag_min_mib: int = 16
     rotate_ca_finish: bool = False
+    enable_tls_finish: bool = False
     export_dir: str = ""
+    export_for: str = "kubernetes"
+    export_common_name: str = ""
     export_cluster: str = "kubernetes"
     export_namespace: str = "default"
     export_allow_used: bool = False
@@ -94,6 +97,7 @@ CHOICES = {
     "install": ("auto", "package", "archive", "none"),
     "tls": ("auto", "generate", "provided", "disabled"),
     "transport": ("auto", "gateway", "etcdctl", "etcd3"),
+    "export_for": ("kubernetes", "application"),
 }
 _HOST_PATH = (r"/[^\0\n]*", "an absolute path")
 _LABEL = (r"[a-z0-9]([a-z0-9.-]{0,61}[a-z0-9])?", "a Kubernetes name: lower-case letters, digits and dashes")
@@ -103,6 +107,7 @@ _FORMS = {
     "archive_checksum": (r"[0-9a-f]{64}", "a SHA-256 in hexadecimal"),
     "backup_schedule": (r"[\w*][\w*:,./~+ -]*", "a systemd calendar expression, such as `daily` or `*-*-* 00/6:00`"),
     "backup_repository": LOCATION,
+    "export_common_name": (r"[ -~]{1,64}", "one line of ASCII text, with 64 characters at most"),
     "export_cluster": _LABEL,
     "export_namespace": _LABEL,
     **dict.fromkeys(("config_file", "data_dir", "tls_dir", "backup_dir", "apiserver_config_file"), _HOST_PATH),

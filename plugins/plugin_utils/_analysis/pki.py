@@ -6,7 +6,7 @@ import datetime
 import functools
 import ipaddress
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -47,7 +47,7 @@ class Certificate:
     parsed: Any = field(compare=False, repr=False)
 
     def covers(self, host: str) -> bool:
-        return host in self.names or (not is_ip(host) and f"*.{host.partition('.')[2]}" in self.names)
+        return covers(self.names, host)
 
     def out_of_date(self, now: float) -> str:
         """Why it is not valid at this time, or an empty string. It completes "The certificate ..."."""
@@ -98,6 +98,10 @@ def issuer_of(chain: str, bundle: str) -> Certificate | None:
             if link == ca or link.signed_by(ca):
                 return ca
     return None
+
+
+def covers(names: Collection[str], host: str) -> bool:
+    return host in names or (not is_ip(host) and f"*.{host.partition('.')[2]}" in names)
 
 
 def normal_name(name: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from ...module_utils._base.urls import Url, valid_urls
+from ...module_utils._base.urls import Url, valid_urls, with_scheme
 from ...module_utils._model.cluster import Cluster, Member
 from ...module_utils._model.match import fits
 from ...module_utils._model.record import Record, Removal
@@ -103,9 +103,11 @@ def place_hosts(world: World) -> Placement:
     cluster = candidate.cluster if candidate else Cluster("", ())
     holders = {host.name for host in candidate.hosts} if candidate else set()
     cluster = judged(world, _without_impostors(world, cluster, holders))
+    record = _record(world, cluster.id)
+    cluster = _as_clients_should_dial(cluster, record, candidate.hosts if candidate else ())
     members = _match(world, cluster, holders)
     places = tuple(_place(world, host, members.get(host.name), cluster, holders) for host in world.hosts)
-    return Placement(cluster, places, _record(world, cluster.id), rivals)
+    return Placement(cluster, places, record, rivals)
 
 
 def joined_removals(earlier: Iterable[Removal], later: Iterable[Removal]) -> tuple[Removal, ...]:
@@ -122,6 +124,15 @@ def _record(world: World, cluster_id: str) -> Record:
     missed = [removal for copy in copies for removal in copy.removals if (removal.id or removal.host) not in known]
     removals = joined_removals(missed, newest.removals)
     return newest if removals == newest.removals else replace(newest, serial=newest.serial + 1, removals=removals)
+
+
+def _as_clients_should_dial(cluster: Cluster, record: Record, hosts: Iterable[Host]) -> Cluster:
+    """Between the two runs of `enable_tls` the members advertise http, for the clients that have no certificate yet."""
+    serves_both = record.tls_move and record.tls_move.phase in ("both", "finishing")
+    if not serves_both or not all(host.node.setup.settings.get("ETCD_CERT_FILE") for host in hosts):
+        return cluster
+    members = (replace(member, client_urls=with_scheme(member.client_urls, "https")) for member in cluster.members)
+    return replace(cluster, members=tuple(members))
 
 
 def _without_impostors(world: World, cluster: Cluster, holders: set[str]) -> Cluster:

@@ -69,7 +69,12 @@ def leaves(settings: Mapping[str, str], more_names: Sequence[str] = ()) -> list[
         ca_keys = (f"ETCD_{side}TRUSTED_CA_FILE", f"ETCD_{side}CA_FILE")
         ca_setting = next((key for key in ca_keys if settings.get(key)), "")
         urls = valid_urls(split_list(settings.get(PEER_URLS if side else "ETCD_ADVERTISE_CLIENT_URLS", "")))
-        names = [url.host for url in urls if url.scheme == "https" and not url.is_wildcard]
+        secure = [url for url in urls if url.scheme == "https"]
+        if not secure and not side:
+            # A port that serves both schemes advertises one of them.
+            listening = valid_urls(split_list(settings.get("ETCD_LISTEN_CLIENT_URLS", "")))
+            secure = [url for url in urls if any((one.scheme, one.port) == ("https", url.port) for one in listening)]
+        names = [url.host for url in secure if not url.is_wildcard]
         usages: tuple[str, ...] = ("serverAuth",)
         if as_client:
             names, usages = names if side else [], ("clientAuth",)

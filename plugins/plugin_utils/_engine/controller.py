@@ -160,7 +160,7 @@ def export_client_files(batch: OperationBatch, operation: ExportClientFiles) -> 
             key_store.ca_key(batch.run, operation.ca),
             pki.public_half(key),
             common_name=operation.common_name,
-            unit=options.export_cluster,
+            unit=operation.unit,
             names=(),
             usages=["clientAuth"],
             days=options.cert_days,
@@ -169,21 +169,25 @@ def export_client_files(batch: OperationBatch, operation: ExportClientFiles) -> 
         certificate += operation.chain
     else:
         key, certificate = read_text(f"{folder}/client.key"), read_text(f"{folder}/client.crt")
-    batch.queue(
-        ProveClientCertificate(ca=operation.bundle, certificate=certificate, allow_used=operation.allow_used),
-        client_key=key,
-    )
+    proof = ProveClientCertificate(operation.bundle, certificate, operation.for_kubernetes, operation.allow_used)
+    batch.queue(proof, client_key=key)
     batch.flush()
     os.makedirs(folder, 0o700, exist_ok=True)
-    files = exports.render(
-        folder,
-        operation.bundle,
-        certificate,
-        key,
-        operation.endpoints,
-        options.export_cluster,
-        options.export_namespace,
-    )
+    files = {"client.key": key, "client.crt": certificate, "ca.crt": operation.bundle}
+    if operation.for_kubernetes:
+        files.update(
+            exports.render(
+                folder,
+                operation.bundle,
+                certificate,
+                key,
+                operation.endpoints,
+                options.export_cluster,
+                options.export_namespace,
+            )
+        )
+    else:
+        files["endpoints"] = ",".join(operation.endpoints) + "\n"
     for name, text in files.items():
         path, private = f"{folder}/{name}", name in exports.PRIVATE
         if private and os.path.exists(path):

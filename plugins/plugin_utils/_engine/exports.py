@@ -1,4 +1,4 @@
-"""The files that `export` writes, from the role's templates."""
+"""The files that `export` writes for Kubernetes, from the role's templates."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ def render(
     )
     environment.filters.update(to_json=json.dumps, b64encode=lambda text: base64.b64encode(text.encode()).decode())
     values = {"folder": folder, "ca": bundle, "certificate": certificate, "key": key, "endpoints": endpoints}
-    files = {"client.key": key, "client.crt": certificate, "ca.crt": bundle}
-    for name in environment.list_templates():
-        files[name[: -len(".j2")]] = environment.get_template(name).render(values, cluster=cluster, namespace=namespace)
-    return files
+    return {
+        name[: -len(".j2")]: environment.get_template(name).render(values, cluster=cluster, namespace=namespace)
+        for name in environment.list_templates()
+    }

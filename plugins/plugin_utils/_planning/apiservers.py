@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ...module_utils._base.urls import split_list, valid_urls
+from ...module_utils._base.urls import schemes_of, split_list, valid_urls
 from ...module_utils._model.cluster import client_endpoints
 from ...module_utils._model.desired_endpoints import address, desired_endpoints, needs_update, uses_cluster
 from ...module_utils._model.operations.apiserver import AwaitApiServer, SwapInClientCertificate, UpdateApiServer
@@ -15,7 +15,7 @@ from ...module_utils._model.operations.tls import LetServiceRead, WriteCertifica
 from ...module_utils._model.setup import in_force
 from ...module_utils._model.tls_files import TlsFiles
 from .._analysis import pki, trust
-from .._analysis.apiserver_trust import client_faults, lacks_trust, staying_cas
+from .._analysis.apiserver_trust import client_faults, is_plain, lacks_trust, staying_cas
 from .._analysis.kubeadm import place_beside
 from .._analysis.placement import PlacedMember, Placement
 from .._analysis.setups import is_stacked
@@ -106,10 +106,12 @@ def follow(
             continue
         endpoints = server.endpoints if stays_local else voters
         goal = desired_endpoints(server, endpoints=endpoints, cluster_id=cluster_id, member_urls=member_urls)
-        secure = any(url.scheme == "https" for url in valid_urls(endpoints))
+        secure = "https" in schemes_of(endpoints)
+        scheme = ("https" if secure else "http") if placement.record.tls_move else ""
         main = goal.follows or server.cluster_id == cluster_id
-        files, operations = _credentials(draft, placement, host) if with_tls and secure and main else (TlsFiles(), [])
-        stale = needs_update(server, endpoints=endpoints, cluster_id=cluster_id, member_urls=member_urls)
+        needs_files = secure and ((with_tls and main) or (bool(scheme) and is_plain(host, placement)))
+        files, operations = _credentials(draft, placement, host) if needs_files else (TlsFiles(), [])
+        stale = needs_update(server, endpoints=endpoints, cluster_id=cluster_id, member_urls=member_urls, scheme=scheme)
         stale |= bool(place) and leave_loopback
         if not operations and not stale:
             continue
@@ -135,8 +137,10 @@ def follow(
             restart=restarts and files != TlsFiles(),
             wait=host.options.apiserver_timeout,
             leave_loopback=leave_loopback,
+            scheme=scheme,
         )
         title = f"Point the API server on {{hosts}} at {counted(len(endpoints), 'endpoint')}"
+        title += f" over {scheme.upper()}" if scheme else ""
         title += ", with new certificates" if operations else ""
         title = "Renew the certificate of the API server on {hosts}, with no restart" if rereads else title
         draft.add(title, [(host, [*operations, update])], on_apiserver=True)
@@ -161,7 +165,7 @@ def _credentials(draft: Draft, placement: Placement, host: Host) -> tuple[TlsFil
         signing.borrow(draft, [signer])
         operations.append(IssueCertificates((request,), world.options.cert_days, world.earliest))
         operations.append(LetServiceRead((request.key_file,), server.user))
-    elif wrong and server.cluster_id != placement.cluster.id:
+    elif wrong and (server.cluster_id != placement.cluster.id or is_plain(host, placement)):
         raise Refusal(
             f"{host.name}: The API server's etcd client certificate {listed(wrong)}, and no member has the CA's key to "
             "issue one. Give it a valid one, or give the cluster's CA in etcd_ca_cert and etcd_ca_key."

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ...module_utils._base.urls import valid_urls
+from ...module_utils._base.urls import schemes_of, split_list, valid_urls
 from ...module_utils._model.cluster import Member, client_endpoints, with_member, without_member
 from ...module_utils._model.findings import Finding
 from ...module_utils._model.initial_cluster import initial_cluster
@@ -17,11 +17,12 @@ from ...module_utils._model.operations.membership import RemoveMember
 from ...module_utils._model.own_settings import is_own
 from ...module_utils._model.quorum import first_see_to, sick_voters, voter_add_refusal
 from ...module_utils._model.releases import ADDS_WHEN_DEGRADED, SERIES, forgets_promotions, knows_learners
+from ...module_utils._model.setup import in_force
 from ...module_utils._model.versions import matches, minor, parse_version
 from .._analysis.advice import command
 from .._analysis.identity import PEER_URLS
 from .._analysis.kubeadm import UPGRADE
-from .._analysis.placement import HostPlace, Placement, StaleData, State
+from .._analysis.placement import HostPlace, PlacedMember, Placement, StaleData, State
 from .._analysis.setups import is_stacked
 from .._analysis.wording import listed
 from .._analysis.world import Host, Refusal, World
@@ -79,7 +80,13 @@ def join_all(draft: Draft, newcomers: Sequence[Newcomer], version: str) -> None:
 
 
 def live_template(placement: Placement) -> Template:
-    models = sorted(placement.members, key=lambda placed: (not placed.member.healthy, not placed.member.started))
+    def unfit(placed: PlacedMember) -> tuple[bool, ...]:
+        # An interrupted move to TLS may leave one member registered under another scheme than it listens on.
+        listening = in_force(placed.host.node.setup).get("ETCD_LISTEN_PEER_URLS", "http://localhost:2380")
+        half_moved = not schemes_of(placed.member.peer_urls) <= schemes_of(split_list(listening))
+        return half_moved, not placed.member.healthy, not placed.member.started
+
+    models = sorted(placement.members, key=unfit)
     if not models:
         raise Refusal(
             f"{listed(member.label for member in placement.cluster.members)}: No host of a member was observed, so a "
@@ -320,18 +327,23 @@ def _url_fault(joiner: Newcomer, alone: bool) -> str:
 
 def _scheme_fault(joiner: Newcomer) -> str:
     for side, key in (("PEER_", PEER_URLS), ("", CLIENT_URLS)):
-        schemes = {url.scheme for url in valid_urls(joiner.urls(key))}
+        schemes = schemes_of(joiner.urls(key))
         if key in joiner.host.options.settings and schemes == {"http"} and joiner.values.get(f"ETCD_{side}CERT_FILE"):
             return f"{key} has http URLs, and the cluster uses TLS. Use https, or etcd_tls=disabled."
     return ""
 
 
 def tls_mismatch(world: World, placement: Placement) -> list[str]:
-    secure = any(url.scheme == "https" for url in valid_urls(placement.urls))
-    if world.options.tls == "auto" or secure == (world.options.tls != "disabled"):
+    group, wanted, members = world.options.group, world.options.tls, placement.cluster.members
+    secure = "https" in schemes_of(url for member in members for url in (*member.client_urls, *member.peer_urls))
+    if wanted == "auto" or secure == (wanted != "disabled") or (placement.record.tls_move and wanted != "disabled"):
         return []
-    has = "uses" if secure else "has no"
+    if secure:
+        return [
+            f"{group}: etcd_tls is `disabled`, and the live cluster uses TLS, which is never turned off. Set "
+            "etcd_tls=auto, or restore a backup onto new hosts."
+        ]
     return [
-        f"{world.options.group}: etcd_tls is `{world.options.tls}`, and the live cluster {has} TLS. "
-        "A live cluster is not converted: set etcd_tls=auto, or restore a backup onto new hosts."
+        f"{group}: etcd_tls is `{wanted}`, and the live cluster has no TLS. Turn it on with "
+        f"{command('enable_tls', world)}, or set etcd_tls=auto."
     ]

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ...module_utils._base.masking import MASK
-from ...module_utils._base.urls import split_list, valid_urls
+from ...module_utils._base.urls import schemes_of, split_list, valid_urls
 from ...module_utils._model.cluster import NAME_PATTERN, Member
 from ...module_utils._model.own_settings import is_own
 from ...module_utils._model.services import VENDOR_FOLDERS
@@ -253,7 +253,7 @@ def _desired(host: Host, template: Template) -> dict[str, str | None]:
 def is_prepared(host: Host, template: Template | None = None, registered: Member | None = None) -> bool:
     """Whether somebody has configured this very host as a member, in a way that fits. A copied file is not that."""
     peers, options = configured_urls(host, PEER_URLS), host.options
-    schemes = {url.scheme for url in valid_urls(split_list(template.settings[PEER_URLS]))} if template else set()
+    schemes = schemes_of(split_list(template.settings[PEER_URLS])) if template else set()
     clients = configured_urls(host, CLIENT_URLS)
     return (
         bool(peers)
@@ -278,10 +278,12 @@ def _own_data_dir(host: Host) -> str:
 
 def _serves_others(own: str, model: str) -> bool:
     texts = split_list(own)
-    urls, schemes = valid_urls(texts), {url.scheme for url in valid_urls(split_list(model))}
-    return len(urls) == sum(not text.startswith("unix") for text in texts) and any(
-        not url.is_loopback and url.scheme in schemes for url in urls
-    )
+    urls, schemes = valid_urls(texts), schemes_of(split_list(model))
+    served = {url.scheme for url in urls if not url.is_loopback}
+    needed = {url.scheme for url in valid_urls(split_list(model)) if not url.is_loopback}
+    # Where the model has no https, the newcomer gets no certificate either.
+    fits = served & schemes and needed <= served and schemes_of(texts) <= {"http", *schemes}
+    return len(urls) == sum(not text.startswith("unix") for text in texts) and bool(fits)
 
 
 def _renamed(path: str, template: Template, words: Sequence[str]) -> str:

@@ -109,7 +109,9 @@ def _record(world: World, placement: Placement, cluster_id: str, restore: Restor
             return host.node.record
     earlier = unfinished_restore(world, placement)
     replaced = earlier.replaced if earlier else placement.record if placement.record.serial else None
-    return Record(cluster_id, next_serial(world), restore=restore, replaced=replaced)
+    # The hosts keep their settings, so a move to TLS is as unfinished as it was.
+    tls_move = replaced.tls_move if replaced else None
+    return Record(cluster_id, next_serial(world), restore=restore, replaced=replaced, tls_move=tls_move)
 
 
 def next_serial(world: World) -> int:

@@ -16,10 +16,14 @@ from .._analysis.world import Refusal, World
 from .steps import Draft
 
 
-def plan_snapshot(draft: Draft, placement: Placement, *, is_backup: bool = False) -> None:
-    """A snapshot that another job takes as a precaution stays on its host, so that no store can hold that job up."""
+def plan_snapshot(draft: Draft, placement: Placement, *, is_backup: bool = False, keeps_v2: bool = False) -> None:
+    """A snapshot that another job takes as a precaution stays on its host, so that no store can hold that job up.
+
+    With `keeps_v2` that job leaves the keys of the v2 API alone, so it is no loss that a snapshot omits them.
+    """
     world, schedule = draft.world, newest_schedule(placement)
-    require_no_v2_keys(world, placement)
+    if not keeps_v2:
+        require_no_v2_keys(world, placement)
     voters = [placed for placed in placement.members if placed.member.reachable and not placed.member.is_learner]
     if not voters:
         raise Refusal(f"{world.options.group}: No voter in the play answers, so none can give a snapshot. Start one.")
@@ -37,7 +41,7 @@ def plan_snapshot(draft: Draft, placement: Placement, *, is_backup: bool = False
         member_id=trusted_source(placement.cluster, source.member).id,
         folder=options.backup_dir or schedule.folder,
         keep=options.backup_keep or schedule.keep,
-        allow_v2_loss=options.allow_v2_loss,
+        allow_v2_loss=options.allow_v2_loss or keeps_v2,
     )
     work = [taking, *([FetchSnapshot(folder=options.backup_fetch)] if options.backup_fetch else [])]
     storing = f", and store it in {repository}" if repository else ""

@@ -12,6 +12,7 @@ from ...module_utils._model.operations.base import Operation
 from ...module_utils._model.operations.controller import SettleTrial
 from ...module_utils._model.operations.member import StartMember, WaitUntilHealthy
 from ...module_utils._model.operations.trial import ProveApiServer, ProveMember, UndoChange
+from .._analysis.apiserver_trust import own_endpoints_of
 from .._analysis.placement import PlacedMember, Placement
 from .._analysis.setups import start_obstacle
 from .._analysis.world import Host, World
@@ -80,8 +81,7 @@ def _as_apiserver(placement: Placement, placed: PlacedMember, host: Host, write:
     server, member, cluster = host.apiserver, placed.member, placement.cluster
     others = [url for voter in cluster.healthy_voters if voter.id != member.id for url in voter.client_urls]
     theirs = [url for other in cluster.members if other.id != member.id for url in other.client_urls]
-    lists = zip((server.endpoints, *server.overrides), (server.cluster_id, *server.override_cluster_ids))
-    own = [url for urls, found in lists if found == cluster.id or shares_address(urls, placement.urls) for url in urls]
+    own = own_endpoints_of(host, placement)
     excused = [url for url in server.dead if not (placed.host.node.trial and _may_lead_to(placed, host, url))]
     return ProveApiServer(
         path=host.options.apiserver_config_file,

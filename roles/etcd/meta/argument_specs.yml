@@ -151,9 +151,9 @@ argument_specs:
             type: str
             default: auto
             choices: [auto, package, archive, none, ""]
-          etcd_tls_dir:
+          etcd_tls_dir: &tls_dir
             description:
-              - The absolute path of the folder for a new cluster's certificates. By default, C(/etc/SERVICE/pki).
+              - The absolute path of the folder for a cluster's first certificates. By default, C(/etc/SERVICE/pki).
                 Later joiners use the paths of the live members.
             type: str
           etcd_reset_stale_data:
@@ -165,7 +165,7 @@ argument_specs:
             description:
               - V(auto) follows the live cluster, and is V(generate) for a new one. V(generate) issues certificates
                 for mutual TLS. V(provided) checks the files that you put on the hosts, and issues none.
-                V(disabled) is plain HTTP. TLS is never turned on or off in a live cluster.
+                V(disabled) is plain HTTP. Only the job C(enable_tls) turns TLS on in a live cluster.
             type: str
             default: auto
             choices: [auto, generate, provided, disabled, ""]
@@ -355,7 +355,8 @@ argument_specs:
         type: raw
         default: false
       etcd_abandon: &abandon
-        description: Call off the unfinished restore or CA rotation. The job refuses if it is too late for that.
+        description:
+          - Call off the unfinished restore, CA rotation or move to TLS. The job refuses if it is too late for that.
         type: raw
         default: false
       etcd_restore_confirm:
@@ -405,8 +406,22 @@ argument_specs:
         type: raw
         default: false
 
+  enable_tls:
+    short_description: Move a live cluster from HTTP to mutual TLS
+    description:
+      - Gives the members certificates, moves the peers and the API servers to TLS, and serves clients over both
+        schemes. HTTP stays on until a run with O(etcd_enable_tls_finish).
+    options:
+      <<: [*hosts, *turns, *signing, *apiservers, *folder, *keep, *fetch]
+      etcd_abandon: *abandon
+      etcd_tls_dir: *tls_dir
+      etcd_enable_tls_finish:
+        description: Permission to turn HTTP off. Give it once every client uses https.
+        type: raw
+        default: false
+
   export:
-    short_description: Export what a new Kubernetes cluster needs
+    short_description: Export what a new Kubernetes cluster or another client needs
     description:
       - Writes a client certificate, the endpoints and Secrets on the controller, after proving the certificate against
         every endpoint.
@@ -414,6 +429,20 @@ argument_specs:
       <<: [*hosts, *signing]
       etcd_export_dir:
         description: The folder on the controller. The job needs it.
+        type: str
+      etcd_export_for:
+        description:
+          - V(kubernetes) also writes files for kubeadm and for Cluster API, and checks that no other Kubernetes cluster
+            uses this etcd. V(application) writes the CA, a certificate, its key and the endpoints alone.
+        type: str
+        default: kubernetes
+        choices: [kubernetes, application, ""]
+      etcd_export_common_name:
+        description:
+          - The certificate's common name (CN), which etcd's authentication takes for the user. For V(kubernetes) it is
+            C(kube-apiserver-etcd-client) by default.
+          - For V(application) there is none by default. With authentication on, etcd's JSON gateway refuses every
+            certificate that has one, and Patroni uses that gateway.
         type: str
       etcd_export_cluster:
         description: The Kubernetes cluster's name, which goes into the certificate and the Secrets' names.

@@ -124,7 +124,7 @@ class Machine:
         return self.disk.raft if self.disk else None
 
     def certificate(self, side=""):
-        return self.pems.get(self.settings.get(f"ETCD_{side}CERT_FILE"), "")
+        return self.pems.get((self.running or self.settings).get(f"ETCD_{side}CERT_FILE"), "")
 
 
 @dataclass(eq=False)
@@ -191,7 +191,7 @@ class SimulatedHosts:
         running, voters = {key: running[key] for key in raft.entries if key in running}, raft.voters
         for leader in (running[voter] for voter in voters if voter in running):
             # Raft's messages get through as long as one of two members can connect to the other.
-            side = [m for m in running.values() if self.connects(leader, m) or self.connects(m, leader)]
+            side = [m for m in running.values() if self.dials(leader, m) or self.dials(m, leader)]
             if 2 * sum(m.disk.member_id in voters for m in side) > len(voters):
                 return side
         return []
@@ -202,13 +202,25 @@ class SimulatedHosts:
     def connects(self, source, target):
         return (source.name, target.name) not in self.blocked
 
+    def dials(self, source, target):
+        """Whether one member gets through to the peer URL under which the other is registered."""
+        scheme = target.raft.entries[target.disk.member_id].peer_url.partition("//")[0]
+        has_files = scheme == "http:" or "ETCD_PEER_CERT_FILE" in source.running
+        listens = target.running["ETCD_LISTEN_PEER_URLS"].startswith(scheme)
+        return source is target or (self.connects(source, target) and listens and has_files)
+
     def listening_at(self, url, key=CLIENT_URLS):
-        return next((machine for machine in self.machines if machine.answers and machine.running.get(key) == url), None)
+        def listens(machine):
+            also = machine.running["ETCD_LISTEN_CLIENT_URLS"].split(",") if key == CLIENT_URLS else ()
+            return url in (machine.running.get(key), *also)
+
+        return next((machine for machine in self.machines if machine.answers and listens(machine)), None)
 
     def answering(self, server, url):
         """The voter that answers this API server at this endpoint."""
         if "//127.0.0.1:" in url:
             machine = next((machine for machine in self.machines if machine.name == server.name and machine.up), None)
+            machine = machine if machine and url in machine.running["ETCD_LISTEN_CLIENT_URLS"] else None
         else:
             machine = self.listening_at(url)
         if not machine or not machine.ready or machine.disk.member_id not in machine.raft.voters:
@@ -227,6 +239,9 @@ class SimulatedHosts:
         return any(self.answering(server, url) for url in server.endpoints)
 
     def start(self, machine):
+        for side, key in (("", "ETCD_LISTEN_CLIENT_URLS"), ("PEER_", "ETCD_LISTEN_PEER_URLS")):
+            has_files = machine.settings.get(f"ETCD_{side}CERT_FILE") in machine.pems
+            assert has_files or "https" not in machine.settings[key], f"{machine.name} lacks its certificate"
         machine.running, machine.running_version, machine.ready = dict(machine.settings), machine.binary, False
         machine.frozen, machine.failure, machine.starts = False, "", machine.starts + 1
         machine.trusted = machine.pems.get(machine.settings.get("ETCD_TRUSTED_CA_FILE"), "")

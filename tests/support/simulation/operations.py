@@ -46,6 +46,10 @@ class Operations:
     check_ports = check_reach = check_source_address = let_service_read = check_space = fetch_etcd = _changes_nothing
     check_v2_store = compact_history = prove_peer_certificate = restart_controllers = _changes_nothing
 
+    def check_peer_tls(self, peer_urls, **_):
+        peers = [self.simulated.listening_at(url, "ETCD_LISTEN_PEER_URLS") for url in peer_urls]
+        need(all(peer and self.simulated.dials(self.host, peer) for peer in peers), "A peer is not reached over TLS.")
+
     def take_snapshot(self, member_id, **_):
         source = self.simulated.process_of(self.host.raft, member_id)
         need(source, "The member gives no snapshot.")
@@ -260,11 +264,11 @@ class Operations:
             self.simulated.raft = host.raft
         need(host.disk and host.raft.id == self.step.cluster_id, "The restored data is missing.")
 
-    def update_api_server(self, endpoints, member_urls, switch_cluster, rollout, tls, leave_loopback, **_):
+    def update_api_server(self, endpoints, member_urls, switch_cluster, rollout, tls, leave_loopback, scheme, **_):
         server = self.host
         vars(server).update({key: path for key, path in vars(tls).items() if path})
         known = {"endpoints": endpoints, "cluster_id": self.step.cluster_id, "member_urls": member_urls}
-        goal = desired_endpoints(describe(self.simulated, server), switch=switch_cluster, **known)
+        goal = desired_endpoints(describe(self.simulated, server), switch=switch_cluster, scheme=scheme, **known)
         need(switch_cluster or leave_loopback or not goal.switches, "The API server uses another cluster.")
         need(not rollout or any(self.simulated.answering(server, url) for url in endpoints), "No endpoint answers.")
         server.endpoints = endpoints if leave_loopback else goal.endpoints

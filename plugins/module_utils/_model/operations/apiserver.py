@@ -28,6 +28,8 @@ class UpdateApiServer(Operation):
     kubeadm_config: str = ""
     # The member on its own host is going, so loopback endpoints are given up.
     leave_loopback: bool = False
+    # The cluster is changing its scheme. This one is for all that leads to it, also loopback and a load balancer.
+    scheme: str = ""
 
 
 @dataclass(frozen=True)

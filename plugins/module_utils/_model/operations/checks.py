@@ -1,4 +1,4 @@
-"""Checks that change nothing and come before a join."""
+"""Checks that change nothing, and come before a join or a restart."""
 
 from __future__ import annotations
 
@@ -38,3 +38,16 @@ class CheckReach(Operation):
     serving: tuple[str, ...] = ()
     # Nothing listens there yet, so a refused connection shows that the way is open.
     planned: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class CheckPeerTls(Operation):
+    """Fails unless this member and those at these https peer URLs accept each other's certificates."""
+
+    peer_urls: tuple[str, ...]
+    # The way forward if they do not.
+    otherwise: str
+
+    @property
+    def would_change(self) -> bool:
+        return False

@@ -73,7 +73,10 @@ class ExportClientFiles(ControllerOperation):
     chain: str
     now: float
     common_name: str
+    # It goes into the certificate, so that a later run can tell whom the folder is for.
+    unit: str
     endpoints: tuple[str, ...]
+    for_kubernetes: bool
     allow_used: bool
 
     @property

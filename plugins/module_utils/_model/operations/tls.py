@@ -74,8 +74,10 @@ class WritePrivateFile(Operation):
 
 @dataclass(frozen=True)
 class ProveClientCertificate(Operation):
-    """Show that it reads from every endpoint with the secret `client_key`, and that no Kubernetes lives there."""
+    """Show that every endpoint accepts it with the secret `client_key`."""
 
     ca: str
     certificate: str
+    # It must also be allowed to read /registry/, and find nothing there unless `allow_used`.
+    for_kubernetes: bool
     allow_used: bool

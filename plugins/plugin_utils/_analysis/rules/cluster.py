@@ -69,8 +69,39 @@ def of_cluster(world: World, placement: Placement) -> Iterator[Finding]:
         elif rotation.phase == "finishing":
             advice = run("rotate_ca", world, "Go on with {command}.", etcd_rotate_ca_finish="true")
         yield Finding(WARNING, "rotation-unfinished", group, "A CA rotation is under way.", *advice)
+    yield from _of_tls_move(world, placement)
     yield from _of_membership(world, placement)
     yield from _of_data(world, placement)
+
+
+def _of_tls_move(world: World, placement: Placement) -> Iterator[Finding]:
+    move = placement.record.tls_move
+    if not move:
+        return
+    finish, abandon = {"etcd_enable_tls_finish": "true"}, command("enable_tls", world, etcd_abandon="true")
+    export = command("export", world, etcd_export_for="application", etcd_export_dir="etcd-client")
+    cause, advice = {
+        "starting": (
+            "The first run of enable_tls is unfinished. Clients still use HTTP.",
+            run("enable_tls", world, f"Go on with {{command}}, or call it off with {abandon}."),
+        ),
+        "both": (
+            "The peers use TLS, and every member serves clients over both HTTP and HTTPS.",
+            Advice(
+                f"Give each remaining client the files of {export}, and change its endpoints to https. Then turn HTTP "
+                f"off with {command('enable_tls', world, **finish)}."
+            ),
+        ),
+        "finishing": (
+            "The finishing run of enable_tls is unfinished. Some members may still serve HTTP.",
+            run("enable_tls", world, "Go on with {command}.", **finish),
+        ),
+        "abandoning": (
+            "The move to TLS is being called off, and that run is unfinished.",
+            run("enable_tls", world, "Go on with {command}.", etcd_abandon="true"),
+        ),
+    }[move.phase]
+    yield Finding(WARNING, "tls-unfinished", world.options.group, cause, *advice)
 
 
 def _to_end_restore(world: World, record: Record) -> Advice:

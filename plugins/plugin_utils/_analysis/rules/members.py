@@ -49,7 +49,11 @@ def _of_client_port(world: World, placement: Placement, member: Member) -> Itera
     """It serves on its own host, and another host can connect at no URL that it advertises."""
     urls = {str(url) for url in valid_urls(member.client_urls) if not url.is_loopback and not url.is_wildcard}
     others = [placed.host for placed in placement.members if placed.member.id != member.id and placed.host.node.cluster]
-    blind = [host.name for host in others if urls and urls <= set(host.node.unreachable_clients)]
+    blind = [
+        host.name
+        for host in others
+        if urls and all(shares_address([url], host.node.unreachable_clients) for url in urls)
+    ]
     if member.healthy and others and not urls:
         cause = f"It advertises {', '.join(member.client_urls)}, where no other host can reach it."
         remedy = "Give it a real address in ETCD_ADVERTISE_CLIENT_URLS and ETCD_LISTEN_CLIENT_URLS, in etcd_settings."

@@ -19,6 +19,7 @@ def of_settings(world: World, placement: Placement) -> Iterator[Finding]:
     unknown = {key for host in hosts for key in host.node.unknown_settings}
     for setting in shared_settings(hosts):
         intended = all(host.options.settings.get(setting.key) == setting.disputed.get(host.name) for host in hosts)
+        intended |= bool(placement.record.tls_move) and setting.key.endswith("CLIENT_CERT_AUTH")
         if setting.disputed and needs_restart(setting.key) and setting.key not in unknown and not intended:
             cause = f"The members disagree on {setting.key}: {setting.dispute}."
             yield Finding(WARNING, "settings-differ", world.options.group, cause, _to_agree(world, setting))

@@ -34,11 +34,12 @@ def plan(world: World, placement: Placement) -> Plan:
         return Plan(
             warnings=() if world.done else (f"{group}: No rotation is under way, so there is none to call off.",)
         )
-    require_sound(world, placement, *INCOMPLETE)
+    require_sound(world, placement, *INCOMPLETE, "tls-unfinished")
     # A member that missed a phase would be locked out.
     require_every_member(placement)
     if not all(trust.trusted_files(placed.host) for placed in placement.members):
-        raise Refusal(f"{group}: The members trust no CA, so there is none to rotate.")
+        enable = command("enable_tls", world)
+        raise Refusal(f"{group}: The members trust no CA, so there is none to rotate. To turn TLS on, run {enable}.")
     settling = settle_open_trial(world, placement)
     if settling:
         return settling

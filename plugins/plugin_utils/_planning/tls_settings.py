@@ -1,0 +1,115 @@
+"""What a member's settings become on the way from HTTP to TLS, and on the way back.
+
+Each function gives the settings of one roll, or none where the process and its files have them already. So a run
+sees from the hosts alone what an interrupted one has left to do.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Dict, Optional
+
+from ...module_utils._base.urls import same_urls, schemes_of, split_list, with_scheme
+from ...module_utils._model.setup import in_force
+from .._analysis.identity import PEER_URLS
+from .._analysis.placement import PlacedMember
+from .newcomer import CLIENT_URLS, tls_layout
+
+Settings = Dict[str, Optional[str]]
+LISTEN_CLIENTS, LISTEN_PEERS = "ETCD_LISTEN_CLIENT_URLS", "ETCD_LISTEN_PEER_URLS"
+CLIENT_LISTENERS = (LISTEN_CLIENTS, "ETCD_LISTEN_CLIENT_HTTP_URLS")
+URL_SETTINGS = (*CLIENT_LISTENERS, CLIENT_URLS, LISTEN_PEERS, PEER_URLS)
+
+
+def with_certificates(placed: PlacedMember) -> Settings:
+    """Every client listener gets an https twin on its own port. The peers' files are named too.
+
+    A member dials an https peer with those files, also while it listens on HTTP itself.
+    """
+    urls = _urls(placed)
+    twins = {key: (*urls[key], *with_scheme(urls[key], "https")) for key in CLIENT_LISTENERS}
+    return _unless_in_force(placed, {**_as_settings(placed, twins), **new_certificate_settings(placed)})
+
+
+def with_peer_scheme(placed: PlacedMember, scheme: str) -> Settings:
+    urls = _urls(placed)
+    lists = {key: with_scheme(urls[key], scheme) for key in (LISTEN_PEERS, PEER_URLS)}
+    return _unless_in_force(placed, _as_settings(placed, lists))
+
+
+def without_http(placed: PlacedMember) -> Settings:
+    urls = _urls(placed)
+    lists = {key: with_scheme(urls[key], "https") for key in (*CLIENT_LISTENERS, CLIENT_URLS)}
+    return _unless_in_force(placed, _as_settings(placed, lists))
+
+
+def without_certificates(placed: PlacedMember) -> Settings:
+    """The https twins go, and so do the files of a side that then has no https listener."""
+    urls = _urls(placed)
+    lists = {key: _without_twins(urls[key]) for key in CLIENT_LISTENERS}
+    plain = {False: "https" not in schemes_of(sum(lists.values(), ())), True: not serves_tls(placed, peers=True)}
+    files: Settings = {key: None for key in tls_layout(placed.host.options) if plain["PEER" in key]}
+    return _unless_in_force(placed, {**_as_settings(placed, lists), **files})
+
+
+def new_certificate_settings(placed: PlacedMember) -> dict[str, str]:
+    """Those of each side, clients or peers, that serves no TLS yet. Files that the member names already are kept."""
+    own = placed.host.node.setup.settings
+    return {
+        key: own.get(key, value) if key.endswith("_FILE") else value
+        for key, value in tls_layout(placed.host.options).items()
+        if not serves_tls(placed, peers="PEER" in key)
+    }
+
+
+def final_urls(placed: PlacedMember) -> dict[str, str]:
+    """What the member will advertise, which its certificates must cover."""
+    return {key: ",".join(with_scheme(_urls(placed)[key], "https")) for key in (CLIENT_URLS, PEER_URLS)}
+
+
+def serves_http(placed: PlacedMember, *, peers: bool) -> bool:
+    urls = _urls(placed)
+    keys = (LISTEN_PEERS, PEER_URLS) if peers else CLIENT_LISTENERS
+    return "http" in schemes_of((*(url for key in keys for url in urls[key]), *(placed.member.peer_urls * peers)))
+
+
+def serves_tls(placed: PlacedMember, *, peers: bool) -> bool:
+    urls = _urls(placed)
+    return "https" in schemes_of(url for key in ((LISTEN_PEERS,) if peers else CLIENT_LISTENERS) for url in urls[key])
+
+
+def _urls(placed: PlacedMember, settings: Mapping[str, str] | None = None) -> dict[str, tuple[str, ...]]:
+    """The lists in these settings, or else those that the member runs with. etcd's defaults are filled in."""
+    clients, peers = "http://localhost:2379", "http://localhost:2380"
+    defaults = {LISTEN_CLIENTS: clients, CLIENT_URLS: clients, LISTEN_PEERS: peers}
+    given = in_force(placed.host.node.setup) if settings is None else settings
+    values = {**defaults, PEER_URLS: ",".join(placed.member.peer_urls), **given}
+    return {key: split_list(values.get(key, "")) for key in URL_SETTINGS}
+
+
+def _without_twins(urls: tuple[str, ...]) -> tuple[str, ...]:
+    twins = with_scheme((url for url in urls if schemes_of([url]) == {"http"}), "https")
+    return tuple(url for url in urls if not any(same_urls([url], [twin]) for twin in twins))
+
+
+def _as_settings(placed: PlacedMember, lists: Mapping[str, tuple[str, ...]]) -> Settings:
+    """The lists that change."""
+    now, written = _urls(placed), _urls(placed, placed.host.node.setup.settings)
+    changed: Settings = {
+        key: ",".join(dict.fromkeys(new))
+        for key, new in lists.items()
+        if not (same_urls(new, now[key]) and same_urls(new, written[key]))
+    }
+    if LISTEN_CLIENTS in changed:
+        # etcd does not start with this listener set and no advertised URL.
+        changed.setdefault(CLIENT_URLS, ",".join(now[CLIENT_URLS]))
+    return changed
+
+
+def _unless_in_force(placed: PlacedMember, settings: Settings) -> Settings:
+    setup = placed.host.node.setup
+    return {
+        key: value
+        for key, value in settings.items()
+        if not in_force(setup).get(key) == setup.settings.get(key) == value
+    }

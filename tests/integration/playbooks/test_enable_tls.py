@@ -1,0 +1,95 @@
+"""`enable_tls`, on clusters that were built by hand."""
+
+import pytest
+from lab import etcd
+from support.advice import status
+from support.clusters import assert_unharmed, assert_voters, by_hand, findings, refusal
+from support.securing import ABANDON, FINISH, answers_over_http, assert_tls_alone, exported
+
+slow = pytest.mark.slow
+
+
+def test_a_cluster_under_an_api_server_moves_to_tls_in_two_runs(lab, tmp_path):
+    hosts = by_hand(lab, 3)
+    server = lab.kube.unit(hosts[0], [f"http://{host.address}:2379" for host in hosts])
+    server.create_configmap("over-http")
+    groups = {"etcd": hosts, "kube_apiserver": hosts[:1]}
+    refusal(lab, "enable_tls", groups, "First run", vars=FINISH)
+
+    with lab.witness(hosts) as witness:
+        run = lab.playbook("enable_tls", groups)
+    assert_unharmed(witness, pause=2)
+    assert server.etcd_servers() == [f"https://{host.address}:2379" for host in hosts]
+    assert all(url.startswith("https://") for member in etcd.members(hosts[0]) for url in member.peer_urls)
+    assert "quorate.etcd.export" in run.output and "etcd_enable_tls_finish=true" in run.output
+    assert findings(lab, tmp_path, groups) - {("old-version", "etcd")} == {("tls-unfinished", "etcd")}
+    assert lab.playbook("cluster", groups).changed == 0
+
+    with lab.witness(hosts, tls=exported(lab, groups, tmp_path)) as witness:
+        lab.playbook("enable_tls", groups, vars=FINISH)
+    assert_unharmed(witness, pause=2)
+    assert_tls_alone(hosts)
+    assert server.ready() and server.get_configmap("over-http")
+    server.create_configmap("over-tls")
+    assert {code for code, _ in findings(lab, tmp_path, groups)} <= {"old-version"}
+    assert lab.playbook("enable_tls", groups, vars=FINISH).changed == 0
+
+
+@slow
+@pytest.mark.parametrize(("version", "shape", "size"), [("3.3", "rpm", 2), ("3.4", "debian", 1), ("3.5.16", "rpm", 1)])
+def test_a_small_cluster_moves_once_its_pause_is_accepted(lab, version, shape, size):
+    hosts = by_hand(lab, size, shape=shape, etcd=version)
+    for variables in ({}, FINISH):
+        refusal(lab, "enable_tls", {"etcd": hosts}, "etcd_allow_downtime", vars=variables)
+        lab.playbook("enable_tls", vars={**variables, "etcd_allow_downtime": True})
+    assert_tls_alone(hosts)
+
+
+@slow
+def test_it_is_called_off_under_a_static_pod_that_dials_loopback(lab):
+    hosts = by_hand(lab, 3, shape="rpm")
+    lab.playbook("cluster")
+    before = [sorted(host.read("/etc/etcd/etcd.conf").splitlines()) for host in hosts]
+    server = lab.kube.static_pod(hosts[0], ["http://127.0.0.1:2379"])
+    groups = {"etcd": hosts, "kube_apiserver": hosts[:1]}
+    with lab.witness(hosts) as witness:
+        assert lab.playbook("enable_tls", groups, args=["--check", "--diff"]).changed
+        assert not hosts[0].exists("/etc/etcd/pki")
+        lab.playbook("enable_tls", groups)
+        assert server.etcd_servers() == ["https://127.0.0.1:2379"]
+        lab.playbook("enable_tls", groups, vars=ABANDON)
+    assert_unharmed(witness, pause=2)
+    assert server.etcd_servers() == ["http://127.0.0.1:2379"]
+    server.wait_ready()
+    server.create_configmap("over-http-again")
+    assert_voters(hosts)
+    assert [sorted(host.read("/etc/etcd/etcd.conf").splitlines()) for host in hosts] == before
+    assert {finding["code"] for finding in status(lab)["findings"]} <= {"old-version"}
+
+
+@slow
+def test_members_join_and_are_replaced_between_the_runs(lab):
+    hosts = by_hand(lab, 3, 1)
+    lab.playbook("enable_tls", {"etcd": hosts[:3]})
+    with lab.witness(hosts) as witness:
+        lab.playbook("cluster")
+        hosts[1].run("systemctl stop etcd && rm -rf /var/lib/etcd/member")
+        lab.playbook("replace", vars={"etcd_replace": "etcd2"})
+        lab.playbook("backup")
+    assert_unharmed(witness, pause=2)
+    assert all(answers_over_http(host, 2379) for host in hosts)
+    refusal(lab, "rotate_ca", {"etcd": hosts}, "etcd_enable_tls_finish=true")
+    lab.playbook("enable_tls", vars=FINISH)
+    assert_tls_alone(hosts)
+
+
+@slow
+def test_peers_that_refuse_each_others_certificates_stop_the_move_before_quorum_is_at_stake(lab):
+    hosts = by_hand(lab, 3, settings={"ETCD_PEER_CERT_ALLOWED_HOSTNAME": "nobody.lab.test"})
+    with lab.witness(hosts) as witness:
+        run = lab.playbook("enable_tls", check=False)
+        assert run.rc and "does not get through to a peer over TLS" in run.output, run.output
+        assert "etcd_abandon=true" in run.output
+        lab.playbook("enable_tls", vars=ABANDON)
+    assert_unharmed(witness, pause=2)
+    assert all(url.startswith("http://") for member in etcd.members(hosts[0]) for url in member.peer_urls)

@@ -1,0 +1,38 @@
+"""What the tests of `enable_tls` and `access` share."""
+
+import http.client
+
+from lab import etcd
+from support.clusters import assert_voters, use_own_tls
+
+FINISH, ABANDON = {"etcd_enable_tls_finish": True}, {"etcd_abandon": True}
+
+
+def exported(lab, groups, folder, **variables):
+    """The CA, the certificate and the key that `export` gives an application."""
+    variables = {"etcd_export_for": "application", "etcd_export_dir": str(folder / "client"), **variables}
+    lab.playbook("export", groups, vars=variables)
+    return tuple(folder / "client" / name for name in ("ca.crt", "client.crt", "client.key"))
+
+
+def answers_over_http(host, port):
+    connection = http.client.HTTPConnection(host.address, port, timeout=5)
+    try:
+        connection.request("GET", "/version")
+        return b"etcdserver" in connection.getresponse().read()
+    except (OSError, http.client.HTTPException):
+        return False
+    finally:
+        connection.close()
+
+
+def assert_tls_alone(hosts):
+    use_own_tls(hosts)
+    assert_voters(hosts)
+    assert etcd.get(hosts[-1], "precious") == "data"
+    for member in etcd.members(hosts[0]):
+        assert all(url.startswith("https://") for url in (*member.peer_urls, *member.client_urls))
+    for host in hosts:
+        assert not answers_over_http(host, 2379) and not answers_over_http(host, 2380)
+        settings = host.read(f"/proc/{host.main_pid()}/environ").split("\0")
+        assert not [line for line in settings if "LISTEN" in line and "http://" in line]
