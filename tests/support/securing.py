@@ -6,6 +6,14 @@ from lab import etcd
 from support.clusters import assert_voters, use_own_tls
 
 FINISH, ABANDON = {"etcd_enable_tls_finish": True}, {"etcd_abandon": True}
+ROOT_LOGIN = {"etcd_auth_user": "root", "etcd_auth_password": "correct-horse-battery-staple"}
+APP_LOGIN = {"etcd_auth_user": "app", "etcd_auth_password": "tr0ub4dor & 'three' $HOME"}
+SECURED = {
+    **ROOT_LOGIN,
+    "etcd_auth_enabled": True,
+    "etcd_roles": [{"name": "app", "permissions": [{"prefix": "/app/", "access": "readwrite"}]}],
+    "etcd_users": [{"name": "app", "password": APP_LOGIN["etcd_auth_password"], "roles": ["app"]}],
+}
 
 
 def exported(lab, groups, folder, **variables):
@@ -36,3 +44,11 @@ def assert_tls_alone(hosts):
         assert not answers_over_http(host, 2379) and not answers_over_http(host, 2380)
         settings = host.read(f"/proc/{host.main_pid()}/environ").split("\0")
         assert not [line for line in settings if "LISTEN" in line and "http://" in line]
+
+
+def as_user(host, login, *command):
+    return host.etcdctl(f"--user={login['etcd_auth_user']}:{login['etcd_auth_password']}", *command, check=False)
+
+
+def authentication_is_on(host):
+    return as_user(host, {"etcd_auth_user": "no", "etcd_auth_password": "body"}, "get", "a").returncode != 0

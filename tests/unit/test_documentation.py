@@ -23,6 +23,8 @@ SECRETS = {
     "etcd_auth_password": "str",
     "etcd_backup_password": "str",
     "etcd_backup_environment": "raw",
+    # Not all of these are secret, but only `access` reads them.
+    **dict.fromkeys(("etcd_users", "etcd_roles", "etcd_auth_enabled"), "raw"),
 }
 
 

@@ -264,3 +264,9 @@
         choices: ["false", "true"]
         default: "false"
         required: false
+
+- name: etcd access
+  description: Apply the users, the roles and authentication
+  playbook: access.yml
+  job_slice_count: 1
+  ask_job_type_on_launch: true

@@ -36,3 +36,8 @@ class Outcome:
 def did(note: str, **values: Any) -> Outcome:
     """A change, told in one sentence."""
     return Outcome(True, (note,), values=values)
+
+
+def objecting(lead: str, cause: str) -> Outcome:
+    """What a proof gives. It does not fail its step, as the step that undoes the change has yet to run."""
+    return Outcome(values={"objection": lead + cause} if cause else {})

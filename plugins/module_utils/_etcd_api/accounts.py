@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import base64
 
-from .._model.accounts import ACCESS, Permission, as_bytes, as_text
+from .._model.accounts import ACCESS, ROOT, AccountList, Permission, as_bytes, as_text
 from .link import Link
 from .transports.transport import LOGIN_SECONDS, Message
 
@@ -26,6 +26,10 @@ class Accounts:
 
     def permissions_of(self, role: str) -> tuple[Permission, ...]:
         return tuple(sorted(map(_permission_from, self._link.read("Auth/RoleGet", {"role": role}).get("perm") or ())))
+
+    def listed(self, enabled: bool) -> AccountList:
+        roles = {role: () if role == ROOT else self.permissions_of(role) for role in self.roles()}
+        return AccountList(enabled, {user: self.roles_of(user) for user in self.users()}, roles)
 
     def accepts(self, user: str, password: str) -> bool:
         """Only while authentication is on."""

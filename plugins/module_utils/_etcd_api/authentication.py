@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import re
 import secrets
+from contextlib import suppress
 from dataclasses import replace
 
+from .._base.command import run, which
 from .._base.errors import QuorateError
 from .._model.accounts import ROOT
 from .._model.connection import Connection
@@ -23,6 +26,7 @@ def enable_authentication(connection: Connection, client: Client) -> None:
     if not (connection.user or connection.client_cert):
         accounts.set_authentication(True)
         return
+    require_way_in(connection, client.endpoint)
     spare = replace(connection, user=SPARE_USER, password=secrets.token_urlsafe(32))
     drop_spare_user(accounts)
     accounts.add_user(spare.user, spare.password)
@@ -41,6 +45,25 @@ def enable_authentication(connection: Connection, client: Client) -> None:
             f"With authentication on, {who} was not let in as root ({error.reason}), so it is off again. Give a user "
             "with the role root and its right password, and run again."
         ) from None
+
+
+def require_way_in(connection: Connection, endpoint: str) -> None:
+    """With authentication on, etcd's gateway refuses every certificate that has a common name."""
+    if not (endpoint.startswith("https:") and connection.client_cert and _has_common_name(connection.client_cert)):
+        return
+    for transport in (name for name in ("etcdctl", "etcd3") if connection.transport in ("auto", name)):
+        with suppress(QuorateError), connect(replace(connection, transport=transport), endpoint) as client:
+            client.status()
+            return
+    raise QuorateError(
+        f"The certificate {connection.client_cert} has a common name, which etcd's gateway refuses once authentication "
+        "is on, and no other transport works here. Install etcdctl on this host, and use the transport auto."
+    )
+
+
+def _has_common_name(path: str) -> bool:
+    command = ["openssl", "x509", "-noout", "-subject", "-nameopt", "sep_multiline,sname", "-in", path]
+    return not which("openssl") or bool(re.search(r"(?m)^\s+CN\s*=", run(command, check=False).stdout))
 
 
 def drop_spare_user(accounts: Accounts) -> bool:

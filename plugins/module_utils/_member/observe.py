@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from .._base.errors import QuorateError
 from .._base.urls import split_list, valid_urls
+from .._etcd_api.connect import connect
 from .._etcd_api.survey import survey, untouched, v2_keys
 from .._model.cluster import Cluster, Member
 from .._model.connection import Connection
@@ -70,6 +71,9 @@ def observe(
     )
     if "v2" in details and serving:
         node = replace(node, v2_keys=v2_keys(connection, connection.endpoints[0]))
+    if "accounts" in details and cluster and own and serving and own.healthy and not (own.is_learner or cluster.denied):
+        with connect(connection, own.endpoint) as client:
+            node = replace(node, accounts=client.accounts().listed(client.auth_enabled()))
     if "peers" in details:
         node = _with_unreachable(node, cluster.members if cluster else ())
     keys = {*desired_keys, *((*setup.settings, *setup.running) if "settings" in details else ())} - set(setup.variables)

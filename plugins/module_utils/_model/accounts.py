@@ -10,6 +10,8 @@ from .._base.errors import QuorateError
 
 # The user that authentication needs, and the role that may do everything. That role exists without being created.
 ROOT = "root"
+# This role exists from just before `access` turns authentication on until the clients are shown to work with it.
+UNPROVED = "quorate-etcd-unproved"
 # In the order of etcd's own numbers.
 ACCESS = ("read", "write", "readwrite")
 # As the end of a range, it means no end. As its start, it comes before every key.
@@ -38,6 +40,15 @@ class Permission:
             return {"prefix": _printable(prefix), "access": self.access}
         end = {"range_end": _printable(self.range_end)} if self.range_end else {}
         return {"key": _printable(self.key), **end, "access": self.access}
+
+
+@dataclass(frozen=True)
+class AccountList:
+    """What a cluster has: each user with its roles, and each role with its permissions."""
+
+    enabled: bool
+    users: dict[str, tuple[str, ...]]
+    roles: dict[str, tuple[Permission, ...]]
 
 
 def as_bytes(key: str) -> bytes:

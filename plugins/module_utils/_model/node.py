@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from .backups import HostBackups
 from .cluster import Cluster
@@ -13,8 +13,11 @@ from .setup import Setup
 from .tls_files import TlsFiles
 from .trial import Trial
 
+if TYPE_CHECKING:
+    from .accounts import AccountList
+
 # The parts of an observation that are read on request only.
-Detail = Literal["certificates", "commit", "journal", "peers", "settings", "v2"]
+Detail = Literal["accounts", "certificates", "commit", "journal", "peers", "settings", "v2"]
 # Why etcd does not serve, as its process and its journal show:
 # frozen: the process is stopped by a signal, or answers on no port. A restart helps.
 # damaged: it cannot read its data. removed: the cluster has told it that it is no member.
@@ -94,6 +97,7 @@ class Node:
     backups: HostBackups = field(default_factory=HostBackups)
     # The rest is read on request only.
     v2_keys: int | None = None
+    accounts: AccountList | None = None
     # Members' peer URLs to which this host cannot connect.
     unreachable_peers: tuple[str, ...] = ()
     # And their client URLs.

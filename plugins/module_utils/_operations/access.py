@@ -6,16 +6,28 @@ import json
 import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from .._base.errors import QuorateError
-from .._base.outcome import Diff, Outcome
+from .._base.outcome import Diff, Outcome, objecting
 from .._etcd_api.accounts import Accounts
-from .._etcd_api.authentication import drop_spare_user, enable_authentication
+from .._etcd_api.authentication import drop_spare_user, enable_authentication, require_way_in
 from .._etcd_api.client import Client
+from .._etcd_api.connect import connect_as_grpc_client
+from .._etcd_api.proof import failure_to_serve, objection, refused_connection
 from .._etcd_api.watch import ClusterWatch
 from .._model.accounts import ROOT, Permission, checked_account_name, checked_password
-from .._model.operations.access import KeepRole, KeepUser, SetAuthentication
+from .._model.connection import Connection
+from .._model.operations.access import (
+    CheckWayIn,
+    KeepRole,
+    KeepUser,
+    ProveCertificateUser,
+    ProveLogin,
+    SetAuthentication,
+)
 from .._model.quorum import no_quorum
 from .context import Context
 from .table import handles
@@ -74,7 +86,8 @@ def keep_user(context: Context, operation: KeepUser) -> Outcome:
                 accounts.delete_user(name)
             return _outcome("user", name, described, None)
         outcome = _outcome("user", name, described, {"name": name, "roles": list(after)})
-        outcome += _check_roles(context, accounts, name, set(after) - set(before or ()))
+        if not (operation.planned and context.check_mode):
+            outcome += _check_roles(context, accounts, name, set(after) - set(before or ()))
         if before is None and not context.check_mode:
             # A user that etcd marks as having no password can never be given one, and 3.3 has no such mark.
             accounts.add_user(name, password or secrets.token_urlsafe(32))
@@ -141,7 +154,40 @@ def set_authentication(context: Context, operation: SetAuthentication) -> Outcom
                 accounts.set_authentication(False)
     old, new = ("off", "on") if operation.enabled else ("on", "off")
     diff = Diff("authentication", f"{old}\n", f"{new}\n")
-    return Outcome(True, (f"Turned authentication {new}.",), causes, (diff,), {"enabled": operation.enabled})
+    warnings = () if operation.planned else causes
+    return Outcome(True, (f"Turned authentication {new}.",), warnings, (diff,), {"enabled": operation.enabled})
+
+
+@handles(CheckWayIn)
+def check_way_in(context: Context, operation: CheckWayIn) -> Outcome:
+    with _client(context) as client:
+        require_way_in(context.connection(), client.endpoint)
+    return Outcome()
+
+
+@handles(ProveLogin)
+def prove_login(context: Context, operation: ProveLogin) -> Outcome:
+    def ask() -> str:
+        try:
+            with _client(context) as client:
+                client.accounts().users()
+        except QuorateError as error:
+            return str(error)
+        return ""
+
+    return objecting("This run's login does not work there. ", objection(ask))
+
+
+@handles(ProveCertificateUser)
+def prove_certificate_user(context: Context, operation: ProveCertificateUser) -> Outcome:
+    own = context.connection()
+    connection = Connection(timeout=own.timeout).with_tls_files(replace(operation.files, ca_file=own.ca_cert))
+    accepting = (url for url in own.endpoints if url.startswith("https:") and not refused_connection(connection, [url]))
+    url = next(accepting, "")
+    asking = partial(
+        failure_to_serve, partial(connect_as_grpc_client, connection, url), "health", write=operation.write
+    )
+    return objecting(f"The certificate {operation.files.cert_file} is not let in. ", url and objection(asking))
 
 
 @contextmanager

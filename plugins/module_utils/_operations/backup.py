@@ -21,6 +21,7 @@ from .._model.backups import Schedule, ScheduledRun, unit_of
 from .._model.operations.backup import (
     BackUpOffSite,
     InstallRestic,
+    KeepScheduleLogin,
     RemoveSchedule,
     RestoreCa,
     VerifyBackup,
@@ -85,6 +86,14 @@ def _access(context: Context, service: str, operation: WriteSchedule) -> Access:
     takes_given = operation.from_variables or not access.repository
     access = access.with_given(context.local, given_repository(context.secrets) if takes_given else None)
     return access if operation.schedule.repository else replace(access, repository=None)
+
+
+@handles(KeepScheduleLogin)
+def keep_schedule_login(context: Context, operation: KeepScheduleLogin) -> Outcome:
+    service = context.local.setup().service
+    stored = schedule_files.read_access(service)
+    changed = stored and schedule_files.write_access(service, stored.with_given(context.local, None))
+    return did("Scheduled backups now log in as this run does.") if changed else Outcome()
 
 
 @handles(RemoveSchedule)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 
 from .._base.errors import QuorateError
-from .._base.outcome import Outcome, did
+from .._base.outcome import Outcome, did, objecting
 from .._base.urls import valid_urls
 from .._etcd_api.connect import connect
 from .._etcd_api.errors import EtcdError
@@ -62,7 +62,7 @@ def prove_member(context: Context, operation: ProveMember) -> Outcome:
             cause = cause and failure_to_serve(connecting, _KEY, write=operation.write, member_id=member.id)
         return cause
 
-    return _objecting("", objection(ask))
+    return objecting("", objection(ask))
 
 
 @handles(ProvePeerCertificate)
@@ -80,7 +80,7 @@ def prove_peer_certificate(context: Context, operation: ProvePeerCertificate) ->
                         return str(error)
         return ""
 
-    return _objecting("A peer refuses its certificate. ", objection(ask))
+    return objecting("A peer refuses its certificate. ", objection(ask))
 
 
 @handles(ProveApiServer)
@@ -88,7 +88,7 @@ def prove_apiserver(context: Context, operation: ProveApiServer) -> Outcome:
     from .._apiserver.proof import lock_out
 
     cause = lock_out(operation.path, operation.endpoints, operation.advertised, operation.controls, operation.write)
-    return _objecting("The API server's certificates do not get through. ", cause)
+    return objecting("The API server's certificates do not get through. ", cause)
 
 
 @handles(KeepChange)
@@ -124,7 +124,3 @@ def undo_change(context: Context, operation: UndoChange) -> Outcome:
             f"{operation.objection} {note} No other member was changed. Correct it and run again."
         )
     return did(note)
-
-
-def _objecting(lead: str, cause: str) -> Outcome:
-    return Outcome(values={"objection": lead + cause} if cause else {})

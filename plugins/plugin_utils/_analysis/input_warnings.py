@@ -6,6 +6,7 @@ import dataclasses
 import difflib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
+from . import accounts
 from .options import Options, variable_of
 from .wording import listed
 from .world import Host
@@ -13,6 +14,7 @@ from .world import Host
 _VARIABLES = (
     *(variable_of(item.name) for item in dataclasses.fields(Options)),
     *("etcd_ca_key", "etcd_auth_password", "etcd_backup_password", "etcd_backup_environment"),
+    *accounts.VARIABLES,
 )
 # Other roles' variables, such as kubespray's etcd_cert_dir and etcd_client_url, are less alike than this.
 _ALIKE = 0.88

@@ -167,12 +167,16 @@ def with_variables(options: Options, variables: Mapping[str, str]) -> Options:
     return dataclasses.replace(options, **given)
 
 
+def truth_value(given: Any) -> bool:
+    try:
+        return bool(boolean(given))
+    except TypeError:
+        raise QuorateError(f"{given!r} is not a boolean. Give true or false.") from None
+
+
 def _converted(name: str, kind: str, given: Any) -> Any:
     if kind == "bool":
-        try:
-            return boolean(given)
-        except TypeError:
-            raise QuorateError(f"{given!r} is not a boolean. Give true or false.") from None
+        return truth_value(given)
     if kind == "int":
         low, high = _RANGES.get(name, (0, 1_000_000))
         if not re.fullmatch(r"[0-9]+", str(given).strip()) or not low <= int(given) <= high:

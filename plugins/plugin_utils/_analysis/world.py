@@ -10,6 +10,7 @@ from ...module_utils._model.backups import Backup, RepositoryListing
 from ...module_utils._model.cluster import Cluster, Member
 from ...module_utils._model.lock import Lock
 from ...module_utils._model.node import Node
+from .accounts import DesiredAccounts
 from .options import Options
 
 SEEN, UNREACHABLE, LEFT_OUT = "seen", "unreachable", "left out"
@@ -102,6 +103,7 @@ class World:
     backup_program: str = ""
     # None until a host has looked into the repository.
     listing: RepositoryListing | None = None
+    accounts: DesiredAccounts = field(default_factory=DesiredAccounts)
 
     @property
     def servers(self) -> tuple[Host, ...]:

@@ -15,6 +15,8 @@ from ...module_utils._base.errors import QuorateError
 from ...module_utils._base.files import read_text, write_file
 from ...module_utils._base.folders import credentials_path
 from ...module_utils._etcd_api.snapshot_file import verified_sha256
+from ...module_utils._model.accounts import UNPROVED
+from ...module_utils._model.operations.access import KeepRole, SetAuthentication
 from ...module_utils._model.operations.backup import WriteSchedule
 from ...module_utils._model.operations.controller import (
     BorrowBackupCredentials,
@@ -26,6 +28,8 @@ from ...module_utils._model.operations.controller import (
     FetchSnapshot,
     InstallSchedule,
     IssueCertificates,
+    KeepUserWithPassword,
+    SettleAuthentication,
     SettleTrial,
 )
 from ...module_utils._model.operations.maintenance import EndDownload, StageDownload
@@ -39,6 +43,7 @@ from ...module_utils._model.operations.tls import (
 )
 from ...module_utils._model.operations.trial import KeepChange, UndoChange
 from .._analysis import pki
+from .._analysis.accounts import password_of
 from . import exports, key_store
 from .batch import OperationBatch
 from .inputs import on_controller
@@ -87,10 +92,34 @@ def install_schedule(batch: OperationBatch, operation: InstallSchedule) -> None:
 
 @HANDLERS.handles(SettleTrial)
 def settle_trial(batch: OperationBatch, operation: SettleTrial) -> None:
+    objection = _objection(batch)
+    batch.queue(UndoChange(operation.member_id, operation.allow_downtime, objection) if objection else KeepChange())
+
+
+@HANDLERS.handles(SettleAuthentication)
+def settle_authentication(batch: OperationBatch, operation: SettleAuthentication) -> None:
+    objection = _objection(batch)
+    if objection:
+        batch.queue(SetAuthentication(False))
+    batch.queue(KeepRole(UNPROVED, present=False))
+    if objection:
+        batch.flush()
+        raise QuorateError(
+            f"With authentication on, a client was shut out, so it is off again. {objection} The users and roles stay. "
+            "Correct it and run again."
+        )
+
+
+def _objection(batch: OperationBatch) -> str:
     marks = (batch.task.registered(TURN, host) for host in batch.task.hosts_in_play)
     kept = (json.loads(str(mark["kept"])) for mark in marks if mark.get("token") == batch.run.claim.token)
-    objection = next((values["objection"] for values in kept if "objection" in values), "")
-    batch.queue(UndoChange(operation.member_id, operation.allow_downtime, objection) if objection else KeepChange())
+    return next((str(values["objection"]) for values in kept if "objection" in values), "")
+
+
+@HANDLERS.handles(KeepUserWithPassword)
+def keep_user_with_password(batch: OperationBatch, operation: KeepUserWithPassword) -> None:
+    password = password_of(operation.user.name, batch.task.of_target.get)
+    batch.queue(operation.user, **({} if password is None else {operation.user.password_secret: password}))
 
 
 @HANDLERS.handles(CopyCaKey)

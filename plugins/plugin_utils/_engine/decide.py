@@ -16,6 +16,7 @@ from ...module_utils._model.findings import ERROR
 from ...module_utils._model.operations.base import Operation, WithSource
 from ...module_utils._model.operations.lock import AwaitLock, ReleaseLock, TakeLock
 from .._analysis import pki, report
+from .._analysis.accounts import desired_accounts
 from .._analysis.backup_report import backup_lines, backup_summary
 from .._analysis.findings import find
 from .._analysis.input_warnings import differing_options, input_warnings
@@ -99,6 +100,8 @@ class _Decision:
                 raise NeedServers
             world = gather.world_of(self.run, self.options, self.own, self.others, self.ca_key)
             world = replace(world, check_mode=self.task.check_mode, inventory=self.task.inventory)
+            if self.run.job.reads_accounts:
+                world = replace(world, accounts=desired_accounts(self.task.own.get))
             return self._report(world, Plan()) if self.run.final else self._plan(world)
         except NeedServers:
             return self._next("_others.yml", others=gather.other_names(self.task, self.run, self.options, self.own))

@@ -9,6 +9,7 @@ from .._analysis.wording import listed
 from .._analysis.world import LEFT_OUT, Refusal, World
 from .backup_schedule import require_valid_calendar
 from .jobs import (
+    access,
     apiservers,
     backup,
     cluster,
@@ -27,6 +28,7 @@ from .jobs import (
 from .steps import Plan, require
 
 JOBS = {
+    "access": access.JOB,
     "apiservers": apiservers.JOB,
     "backup": backup.JOB,
     "cluster": cluster.JOB,

@@ -37,3 +37,5 @@ class Job:
     reads_snapshot: bool = False
     # It is told of what etcd_export_dir holds.
     reads_export: bool = False
+    # It is told of etcd_users, etcd_roles and etcd_auth_enabled.
+    reads_accounts: bool = False

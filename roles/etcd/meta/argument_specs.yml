@@ -420,6 +420,33 @@ argument_specs:
         type: raw
         default: false
 
+  access:
+    short_description: Apply users, roles and authentication
+    description:
+      - Creates, changes or removes the named users and roles, and leaves all others alone.
+      - Before it turns authentication on, it gives the role C(root) to O(etcd_auth_user) and to the certificates of
+        the API servers, of kubeadm and of etcdctl. It turns it off again if one of them is then shut out.
+    options:
+      <<: [*hosts, *turns]
+      etcd_users:
+        description:
+          - A list of users, each with C(name) and optionally C(password), C(roles), C(update_password) (V(always) or
+            V(on_create)) and C(state) (V(present) or V(absent)).
+          - A user with no password is for a certificate with that common name. C(roles) is the whole list. Without
+            it, the user keeps the roles that it has.
+        type: raw
+      etcd_roles:
+        description:
+          - A list of roles, each with C(name) and optionally C(permissions) and C(state) (V(present) or V(absent)).
+          - Each permission has C(access) (V(read), V(write) or V(readwrite)), and C(prefix), or C(key), or C(key) and
+            C(range_end). C(permissions) is the whole list. Without it, the role keeps those that it has.
+        type: raw
+      etcd_auth_enabled:
+        description:
+          - Whether etcd's authentication is on. Unset leaves it as it is. Turning it on needs O(etcd_auth_user), which
+            is created with the password O(etcd_auth_password).
+        type: raw
+
   export:
     short_description: Export what a new Kubernetes cluster or another client needs
     description:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ..accounts import Permission
+from ..tls_files import TlsFiles
 from .base import Operation
 
 
@@ -30,6 +31,8 @@ class KeepUser(Operation):
     roles: tuple[str, ...] | None = None
     # An existing user gets the password too.
     update_password: bool = True
+    # The plan creates its roles first, so check mode need not miss them.
+    planned: bool = False
 
     @property
     def password_secret(self) -> str:
@@ -41,3 +44,25 @@ class SetAuthentication(Operation):
     runs_in_check_mode = True
 
     enabled: bool
+    # The plan creates root first, so check mode need not miss it.
+    planned: bool = False
+
+
+@dataclass(frozen=True)
+class CheckWayIn(Operation):
+    """Fails unless this host will have a transport to etcd once authentication is on."""
+
+    runs_in_check_mode = True
+
+
+@dataclass(frozen=True)
+class ProveLogin(Operation):
+    """Gives an `objection` unless this run's login is let in as root from this host."""
+
+
+@dataclass(frozen=True)
+class ProveCertificateUser(Operation):
+    """Gives an `objection` if etcd accepts these files, and does not let their user read and write."""
+
+    files: TlsFiles
+    write: bool

@@ -62,3 +62,8 @@ class VerifyBackup(WithSource):
 
     backup: Backup
     folder: str
+
+
+@dataclass(frozen=True)
+class KeepScheduleLogin(Operation):
+    """Give the backup timer this run's way to reach etcd, with its user and password."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ..backups import Schedule
+from .access import KeepUser
 from .base import ControllerOperation
 
 
@@ -129,3 +130,17 @@ class InstallSchedule(ControllerOperation):
     # The host starts from the passwords that were borrowed.
     inherits: bool
     from_variables: bool
+
+
+@dataclass(frozen=True)
+class KeepUserWithPassword(ControllerOperation):
+    """Send the operation along with the user's password, which no plan holds."""
+
+    runs_in_check_mode = True
+
+    user: KeepUser
+
+
+@dataclass(frozen=True)
+class SettleAuthentication(ControllerOperation):
+    """Keep authentication on if no proof has objected, and else turn it off again and fail."""

@@ -75,7 +75,8 @@ def _of_access(world: World, placement: Placement, host: Host, local: Sequence[s
         cause = f"kube-apiserver does not get through at {listed(refused)} ({next(iter(refused.values()))})."
         advice = Advice(
             "Check the firewall, and the members' settings that decide whom they let in, such as "
-            "ETCD_CLIENT_CERT_ALLOWED_HOSTNAME and ETCD_CIPHER_SUITES."
+            "ETCD_CLIENT_CERT_ALLOWED_HOSTNAME and ETCD_CIPHER_SUITES. With authentication on, "
+            f"{command('access', world)} gives its certificate a user."
         )
         if wrong:
             cause, advice = f"{cause} Its certificate {listed(wrong)}.", renewal

@@ -1,0 +1,9 @@
+---
+- name: Apply etcd's users, roles and authentication
+  hosts: "{{ etcd_group | default('etcd', true) | quorate.etcd._with_hosts(groups) }}"
+  gather_facts: false
+  tasks:
+    - name: Run the role etcd
+      ansible.builtin.import_role:
+        name: quorate.etcd.etcd
+        tasks_from: access

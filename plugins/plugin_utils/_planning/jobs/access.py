@@ -1,0 +1,190 @@
+"""The job `access`: users, roles and etcd's authentication. Those that are not named are left alone."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ....module_utils._model.accounts import ROOT, UNPROVED, AccountList
+from ....module_utils._model.operations.access import (
+    CheckWayIn,
+    KeepRole,
+    KeepUser,
+    ProveCertificateUser,
+    ProveLogin,
+    SetAuthentication,
+)
+from ....module_utils._model.operations.backup import KeepScheduleLogin
+from ....module_utils._model.operations.base import Operation
+from ....module_utils._model.operations.controller import KeepUserWithPassword, SettleAuthentication
+from ....module_utils._model.operations.trial import ProveApiServer
+from ..._analysis.advice import command, command_for_settings
+from ..._analysis.apiserver_trust import own_endpoints_of
+from ..._analysis.certificate_users import CertificateUser, cannot_log_in, certificate_users, own_user
+from ..._analysis.placement import Placement
+from ..._analysis.wording import listed
+from ..._analysis.world import Host, Refusal, World
+from .. import apiservers
+from ..accounts import afterwards, is_root, keeps_access, require_known_roles, with_root_role
+from ..guards import require_every_member, require_observable, require_quorum
+from ..job import Job
+from ..steps import Draft, Plan, require
+
+
+def plan(world: World, placement: Placement) -> Plan:
+    require_observable(world)
+    require_quorum(world, placement)
+    worker, present = _worker(world, placement)
+    draft, desired = Draft(world, placement.cluster, placement.record), world.accounts
+    is_on = present.enabled if desired.enabled is None else desired.enabled
+    # An interrupted run may have turned it on, and proved nothing.
+    turns_on = is_on and (not present.enabled or UNPROVED in present.roles)
+    servers = _api_servers(draft, placement, turns_on) if is_on else []
+    clients = certificate_users(placement, servers) if is_on else []
+    users = _users(world, placement, present, clients, is_on, turns_on)
+    after = afterwards(present, desired.roles, users)
+    require_known_roles(world.options.group, users, after)
+    if is_on:
+        _require_no_lock_out(world, placement, None if turns_on else present, after, clients)
+        _prepare_hosts(draft, placement, turns_on)
+    elif present.enabled or UNPROVED in present.roles:
+        work = [SetAuthentication(False), KeepRole(UNPROVED, present=False)]
+        draft.add("Turn authentication off", [(worker, work)])
+    _change_accounts(draft, worker, present, after, users)
+    if turns_on:
+        _turn_on(draft, placement, worker, servers, clients)
+    return draft.plan()
+
+
+def _worker(world: World, placement: Placement) -> tuple[Host, AccountList]:
+    for host in (placed.host for placed in placement.members):
+        if host.node.accounts:
+            return host, host.node.accounts
+    raise Refusal(f"{world.options.group}: No host of a healthy member is in the play. Run again with them included.")
+
+
+def _api_servers(draft: Draft, placement: Placement, turns_on: bool) -> list[Host]:
+    """One that cannot be seen could be locked out unnoticed."""
+    world = draft.world
+    takes_away = any(not one.present or one.roles is not None for one in world.accounts.users) or any(
+        not one.present or one.permissions is not None for one in world.accounts.roles
+    )
+    for server in world.servers if turns_on or takes_away else ():
+        require(replace(server, off_limits=False))
+    servers = apiservers.using(draft, placement)
+    for server in servers if turns_on else ():
+        obstacle = cannot_log_in(placement, server)
+        if obstacle:
+            remedy = obstacle[1].format(
+                enable_tls=command("enable_tls", world),
+                client_cert_auth=command_for_settings(world, ETCD_CLIENT_CERT_AUTH="true"),
+            )
+            raise Refusal(f"{server.name}: Authentication would lock this API server out, as {obstacle[0]}. {remedy}")
+    return servers
+
+
+def _users(
+    world: World,
+    placement: Placement,
+    present: AccountList,
+    clients: Sequence[CertificateUser],
+    is_on: bool,
+    turns_on: bool,
+) -> list[KeepUser]:
+    """etcd compares a password only while authentication is on, so until then an existing user keeps its own."""
+    login = world.options.auth_user
+    users = [user if is_on else replace(user, update_password=False) for user in world.accounts.users]
+    if world.accounts.changes_login:
+        raise Refusal(
+            f"{world.options.group}: etcd_users gives {login} another password than etcd_auth_password, so this run "
+            "would lock itself out. To change it, run with another user that has the role root in etcd_auth_user."
+        )
+    if not turns_on:
+        return with_root_role(users, [one.name for one in clients if one.name not in present.users], present)
+    if not login:
+        raise Refusal(
+            f"{world.options.group}: Authentication needs a login for this collection. Set etcd_auth_user=root, and "
+            "etcd_auth_password to the password that root is to have."
+        )
+    require_every_member(placement)
+    users = with_root_role(users, (ROOT, login, *(client.name for client in clients)), present)
+    return [replace(user, update_password=True) if user.name == login else user for user in users]
+
+
+def _require_no_lock_out(
+    world: World,
+    placement: Placement,
+    before: AccountList | None,
+    after: AccountList,
+    clients: Sequence[CertificateUser],
+) -> None:
+    """With no `before`, authentication is off, and everybody may do everything."""
+    needed = {(world.options.group, ROOT): "etcd's authentication needs it"}
+    needed.update({(one.host.name, own_user(one.host)): "this collection logs in as it" for one in placement.members})
+    needed.update({(one.host.name, one.name): f"{one.client} logs in as it, by its certificate" for one in clients})
+    reasons = {
+        user: f"{where}: The user {user} must have the role root, as {why}. Correct etcd_users or etcd_roles."
+        for (where, user), why in reversed(needed.items())
+        if user and not (keeps_access(before, after, user) if before else is_root(after, user))
+    }
+    if reasons:
+        raise Refusal(*reasons.values())
+
+
+def _prepare_hosts(draft: Draft, placement: Placement, turns_on: bool) -> None:
+    hosts = [placed.host for placed in placement.members]
+    checking = [(host, [CheckWayIn()]) for host in hosts if turns_on]
+    draft.add("Check that {hosts} can reach etcd with authentication on", checking)
+    due = [host for host in hosts if host.options.auth_user and host.node.backups.access_differs]
+    draft.add("Give the backup schedule on {hosts} this run's login", [(host, [KeepScheduleLogin()]) for host in due])
+
+
+def _change_accounts(
+    draft: Draft, worker: Host, present: AccountList, after: AccountList, users: Sequence[KeepUser]
+) -> None:
+    """What is given comes before what is taken away."""
+    roles = [role for role in draft.world.accounts.roles if present.roles.get(role.name) != after.roles.get(role.name)]
+    changing = [user for user in users if present.users.get(user.name) != after.users.get(user.name)]
+    due = [user for user in users if user in changing or (user.present and user.update_password)]
+    work: list[Operation] = [
+        *(role for role in roles if role.present),
+        *(KeepUserWithPassword(user) for user in sorted(due, key=lambda user: not user.present)),
+        *(role for role in roles if not role.present),
+    ]
+    named = {"role": [role.name for role in roles], "user": [user.name for user in changing]}
+    parts = [f"the {kind}{'s' * (len(names) > 1)} {listed(names)}" for kind, names in named.items() if names]
+    title = f"Update {', and '.join(parts)}" if parts else "Check the users' passwords, and set those that differ"
+    draft.add(title, [(worker, work)])
+
+
+def _turn_on(
+    draft: Draft, placement: Placement, worker: Host, servers: Sequence[Host], clients: Sequence[CertificateUser]
+) -> None:
+    write = not placement.cluster.alarms
+    draft.add("Turn authentication on", [(worker, [KeepRole(UNPROVED), SetAuthentication(True, planned=True)])])
+    for server in servers:
+        endpoints = tuple(url for url in own_endpoints_of(server, placement) if url not in server.apiserver.dead)
+        proof = ProveApiServer(server.options.apiserver_config_file, endpoints, (), (), write)
+        title = "Read and write as the API server on {hosts}"
+        draft.add(title, [(replace(server, off_limits=False), [proof])], on_apiserver=True)
+    proofs = [
+        (
+            host,
+            [
+                ProveLogin(),
+                *(
+                    ProveCertificateUser(one.files, write)
+                    for one in clients
+                    if one.host is host and one.files.cert_file
+                ),
+            ],
+        )
+        for host in (placed.host for placed in placement.members)
+    ]
+    draft.add("Log in from {hosts} as each client there does", proofs)
+    draft.add(
+        "Keep authentication on if every client is served, or else turn it off", [(worker, [SettleAuthentication()])]
+    )
+
+
+JOB = Job(plan, details=("accounts", "certificates"), reads_accounts=True)
