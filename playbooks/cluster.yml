@@ -6,9 +6,13 @@
     - name: Run the role etcd
       ansible.builtin.import_role:
         name: quorate.etcd.etcd
+        rolespec_validate: false
 
 - name: Point the API servers at the cluster
   hosts: "{{ [kube_apiserver_group | default('kube_apiserver', true)] | select('in', groups) | first | default('!all') }}"
   gather_facts: false
-  roles:
-    - quorate.etcd.kube_apiserver
+  tasks:
+    - name: Run the role kube_apiserver
+      ansible.builtin.import_role:
+        name: quorate.etcd.kube_apiserver
+        rolespec_validate: false

@@ -6,4 +6,5 @@
     - name: Run the role etcd
       ansible.builtin.import_role:
         name: quorate.etcd.etcd
+        rolespec_validate: false
         tasks_from: verify_backup

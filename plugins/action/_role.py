@@ -9,12 +9,24 @@ from ansible.plugins.action import ActionBase
 
 from ..module_utils._base.errors import QuorateError
 from ..module_utils._base.garbage import rare_collections
+from ..plugin_utils._engine import output
+from ..plugin_utils._engine.barrier import FailedElsewhere
 from ..plugin_utils._engine.decide import decide
+from ..plugin_utils._engine.finish import RunFailed, conclude, finish
 from ..plugin_utils._engine.observe import observe, observe_other
 from ..plugin_utils._engine.task import Task
-from ..plugin_utils._engine.turn import finish, take_turn
+from ..plugin_utils._engine.turn import rescue, take_lock, take_turn
 
-_PHASES = {"observe": observe, "observe_other": observe_other, "plan": decide, "turn": take_turn, "finish": finish}
+_PHASES = {
+    "observe": observe,
+    "observe_other": observe_other,
+    "plan": decide,
+    "lock": take_lock,
+    "turn": take_turn,
+    "rescue": rescue,
+    "finish": finish,
+    "conclude": conclude,
+}
 
 
 class ActionModule(ActionBase):
@@ -25,6 +37,9 @@ class ActionModule(ActionBase):
             # In a forked worker, each collection also copies the pages that it shares with Ansible.
             with rare_collections():
                 result = _PHASES[self._task.args["phase"]](task)
+        except (FailedElsewhere, RunFailed) as error:
+            return output.failure(self._task, task.result, str(error))
         except (QuorateError, OSError) as error:
-            return {**task.result, "failed": True, "msg": " ".join((f"{task.target}:", *task.notes, str(error)))}
-        return {**task.result, **result, **({"msg": " ".join(task.notes)} if task.notes else {})}
+            return output.failure(self._task, task.result, " ".join((f"{task.target}:", *task.notes, str(error))))
+        result = {**task.result, **result, **({"msg": " ".join(task.notes)} if task.notes else {})}
+        return result if task.has_worked else output.silent(self._task, result)

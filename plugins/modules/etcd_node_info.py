@@ -38,6 +38,7 @@ options:
     elements: str
     default: []
     choices:
+      accounts: The cluster's users and roles, in RV(accounts).
       certificates: The other certificates in the same folders, in RV(certificates).
       commit: The last committed raft index on disk, in RV(data).
       journal: Why etcd stopped, in RV(last_error).
@@ -76,7 +77,9 @@ setup:
   returned: success
   type: dict
 software:
-  description: The C(binary), its C(version) and the C(running_version). Each is empty where there is none.
+  description:
+    - The C(binary), its C(version), the C(running_version) and the path of C(etcdctl). Each is empty where there is
+      none.
   returned: success
   type: dict
 data:
@@ -131,6 +134,16 @@ unreachable_clients:
   returned: success
   type: list
   elements: str
+suspended:
+  description: Whether the job C(maintain) has stopped the member, and has not seen it back.
+  returned: success
+  type: bool
+accounts:
+  description:
+    - With the detail V(accounts), whether authentication is C(enabled), the C(users) with their roles, and the C(roles)
+      with their permissions. Null unless this host's member is healthy.
+  returned: success
+  type: dict
 v2_keys:
   description: With the detail V(v2), how many keys the v2 API holds. Null where that is not known.
   returned: success

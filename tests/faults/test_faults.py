@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import pytest
 from lab import etcd
 from support.clusters import assert_unharmed, assert_voters, by_hand, controller_address, set_aside
-from support.striking import BRISK, TASK, assert_converges_or_names, kill_at, strike
+from support.striking import BRISK, assert_converges_or_names, host_tasks, kill_at_host_task, strike
 from support.tcp_relay import Relay
 
 
@@ -14,7 +14,7 @@ class Job:
     playbook: str
     members: int
     spares: int
-    # The tasks that an undisturbed run prints.
+    # The tasks of an undisturbed run that reach a host.
     tasks: int
     variables: dict = field(default_factory=dict)
 
@@ -70,7 +70,7 @@ def test_undisturbed(lab, name):
         run = job.run(lab)
     assert_unharmed(witness)
     job.assert_done(hosts)
-    assert run.output.count(TASK) == job.tasks, run.output
+    assert len(host_tasks(run.output)) == job.tasks, run.output
 
 
 @pytest.mark.parametrize(("name", "task"), [(name, task) for name, job in JOBS.items() for task in range(job.tasks)])
@@ -78,7 +78,7 @@ def test_controller_killed(lab, name, task):
     job = JOBS[name]
     hosts = job.set_up(lab)
     with lab.witness(hosts) as witness:
-        kill_at(job.start(lab), task)
+        kill_at_host_task(job.start(lab), task)
         job.run(lab)
     assert_unharmed(witness)
     job.assert_done(hosts)

@@ -118,9 +118,10 @@ def test_validation_takes_vault_and_keeps_secrets(tmp_path, tls, passes):
     plain = f"etcd_ca_key: Swordfish-2\netcd_tls: '{tls}'\netcd_version: 3.5\n"
     (tmp_path / "vars.yml").write_text("\n".join([*encrypted, plain]))
     (tmp_path / "hosts").write_text("[etcd]\none ansible_connection=local\n")
+    (tmp_path / "site.yml").write_text("- {hosts: etcd, gather_facts: false, roles: [quorate.etcd.etcd]}\n")
     options = ["-i", tmp_path / "hosts", "-e", f"@{tmp_path}/vars.yml", "--vault-password-file", password, "-vvv"]
 
-    command = [playbook.ansible_bin() / "ansible-playbook", "quorate.etcd.status", "--tags", "always", "--check"]
+    command = [playbook.ansible_bin() / "ansible-playbook", tmp_path / "site.yml", "--tags", "always", "--check"]
     done = run(*command, *options, env=environment, check=False)
 
     assert (done.returncode == 0) == passes, done.stdout + done.stderr

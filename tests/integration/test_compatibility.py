@@ -55,7 +55,7 @@ def test_main_job(lab, python):
     assert play("cluster", groups).changed == 0
 
     members[2].power_off()
-    assert "etcd3" in lab.playbook("cluster", groups, vars=python).output.rpartition("The cluster]")[2]
+    assert "etcd3" in lab.playbook("cluster", groups, vars=python).output.rpartition("The result]")[2]
     play("remove", groups, etcd_remove="etcd3")
     assert [member.name for member in lab.etcd.members(members[0])] == ["etcd1", "etcd2"]
     assert sorted(server.etcd_servers()) == urls[:2]

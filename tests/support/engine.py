@@ -18,9 +18,10 @@ from ansible_collections.quorate.etcd.plugins.module_utils._model.operations.obs
 from ansible_collections.quorate.etcd.plugins.module_utils._operations import table
 from ansible_collections.quorate.etcd.plugins.module_utils._operations.runner import perform
 from ansible_collections.quorate.etcd.plugins.plugin_utils._engine.decide import decide
+from ansible_collections.quorate.etcd.plugins.plugin_utils._engine.finish import finish
 from ansible_collections.quorate.etcd.plugins.plugin_utils._engine.observe import observe
-from ansible_collections.quorate.etcd.plugins.plugin_utils._engine.task import PLAN, SEEN, TURN, Task
-from ansible_collections.quorate.etcd.plugins.plugin_utils._engine.turn import finish, take_turn
+from ansible_collections.quorate.etcd.plugins.plugin_utils._engine.task import LOCK, PLAN, SEEN, TURN, Task
+from ansible_collections.quorate.etcd.plugins.plugin_utils._engine.turn import take_lock, take_turn
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.catalog import JOBS
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.job import Job
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.steps import Plan, Step
@@ -124,6 +125,10 @@ class Play:
             if not self._alive():
                 return
             plan, again = self._registered[self._alive()[0]][PLAN], True
+            if plan["next"] == "_lock.yml":
+                yield from self._task("Take the lock", take_lock, LOCK)
+                yield from self._task("Plan under the lock", decide, PLAN, once=True, locking=True)
+                plan = self._registered[self._alive()[0]][PLAN]
             assert plan["next"] != "_others.yml", "The example job asks for no other group."
             for turn in plan.get("agenda", ()):
                 yield from self._task(turn["title"], take_turn, TURN, index=turn["position"])

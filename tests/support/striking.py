@@ -8,8 +8,8 @@ TASK = "TASK [quorate.etcd.etcd : "
 # A dead run's lock, and a member that will never come, are waited for less long than by default.
 BRISK = {"etcd_lock_ttl": 4, "etcd_start_timeout": 20}
 _ON_THE_CONTROLLER = re.compile(
-    r"Validating arguments .*|Plan|Plan with both groups|Follow the plan|The plan|Take the turns"
-    r"|Leave the result in etcd_result|Publish the result|The cluster"
+    r"Validating arguments .*|Plan|Plan with both groups|Plan under the lock|Follow the plan"
+    r"|Leave the result in etcd_result|The result"
 )
 
 
@@ -55,4 +55,4 @@ def strike(run, step, hosts, harm):
 
 def assert_converges_or_names(run, host):
     assert "Traceback" not in run.output
-    assert host.name in run.output.rpartition(TASK)[2] or host.name in run.output.partition("fatal:")[2], run.output
+    assert host.name in run.output.rpartition(TASK)[2] or host.name in run.output.partition("[ERROR]")[2], run.output

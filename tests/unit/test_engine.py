@@ -30,10 +30,20 @@ def test_a_job_that_the_engine_has_never_heard_of_runs_in_turn_and_under_the_loc
     assert (hosts.locked(), hosts.changed) == ([], ["a", "b", "c"])
 
 
-def test_the_first_host_is_locked_alone_and_the_plan_is_made_again_under_the_lock(hosts):
-    play = Play(hosts).until("Take the lock").until("Observe")
-    assert hosts.locked() == ["a"]
+def test_the_lock_needs_no_second_observation_if_nobody_has_held_it_since_the_first(hosts):
+    hosts.on("b").take("etcd", OTHER)
+    hosts.on("b").release("etcd", OTHER)
+    assert Play(hosts).until("Change a").titles.count("Observe") == 1
+    assert hosts.locked() == ["a", "b", "c"]
+
+
+def test_after_another_runs_work_the_first_host_is_locked_alone_and_the_plan_is_made_again(hosts):
+    play = Play(hosts).until("Take the lock")
+    hosts.on("b").take("etcd", OTHER)
     hosts.changed.append("b")
+    hosts.on("b").release("etcd", OTHER)
+    play.until("Take the lock on a first").until("Observe")
+    assert hosts.locked() == ["a"]
     play.end()
     assert "Change b" not in play.titles
     assert hosts.changed == ["b", "a", "c"]
@@ -62,7 +72,7 @@ def test_some_runs_pass_another_runs_lock(hosts, how):
 def test_no_host_goes_on_after_a_failed_step_and_all_let_go_of_the_lock(hosts, failing, changed):
     hosts.failing.add(failing)
     play = Play(hosts).end()
-    stopped = dict.fromkeys(hosts.names, f"Stopped, as the run failed on {failing}.")
+    stopped = dict.fromkeys(hosts.names, f"The run stops, because it failed on {failing}. See above.")
     assert play.failures == {**stopped, failing: "The disk is full."}
     assert (hosts.changed, hosts.locked()) == (changed, [])
 
@@ -71,7 +81,7 @@ def test_a_host_that_is_lost_in_its_step_stops_the_others(hosts):
     play = Play(hosts).until("Change b")
     hosts.down.add("b")
     assert "The host was lost during this step" in play.end().failures["b"]
-    assert play.failures["c"] == "Stopped, as the run failed on b."
+    assert play.failures["c"] == "The run stops, because it failed on b. See above."
     assert (hosts.changed, hosts.locked()) == (["a"], ["b"])
 
 
@@ -82,7 +92,7 @@ def test_an_earlier_runs_mark_does_not_pass_the_barrier(hosts):
     # As in a playbook that includes the role twice, and whose first host drops out before the second run's step.
     second._registered["a"]["__etcd_turn"] = first._registered["a"]["__etcd_turn"]
     second.failures["a"] = "dropped out"
-    assert second.end().failures["b"] == "Stopped, as the run failed on a."
+    assert second.end().failures["b"] == "The run stops, because it failed on a. See above."
     assert hosts.changed == []
 
 
@@ -121,13 +131,13 @@ def test_of_two_runs_at_once_each_step_is_taken_by_one(hosts, head_start):
 
 
 def test_a_run_that_finds_a_later_host_locked_lets_go_of_its_own(hosts):
-    play = Play(hosts).until("Take the lock").until("Observe")
+    play = Play(hosts).until("Take the lock")
     hosts.on("c").take("etcd", OTHER)
     play.until("Wait for the lock, held by somebody else's run")
-    assert hosts.locked() == ["a", "b", "c"]
+    assert (hosts.locked(), hosts.changed) == (["c"], [])
     hosts.on("c").release("etcd", OTHER)
-    play.until("Observe")
-    assert (hosts.locked(), hosts.changed) == ([], [])
+    assert play.end().failures == {}
+    assert hosts.changed == ["a", "b", "c"]
 
 
 def test_a_run_whose_lock_was_taken_over_changes_nothing_more(hosts):
@@ -161,7 +171,7 @@ def test_a_lock_is_kept_fresh_while_work_lasts(hosts):
 
 def test_a_refusal_under_the_lock_lets_go_of_it(hosts):
     def plan(world, placement):
-        if world.hosts[0].lock.seconds_left:
+        if hosts.locked():
             raise Refusal("a: The cluster has changed.")
         return hosts.plan(world, placement)
 
@@ -186,7 +196,7 @@ def test_a_strategy_in_which_hosts_take_no_turns_is_refused(hosts, strategy):
 def test_no_result_opens_the_keys_that_a_killed_run_has_left(hosts):
     play = Play(hosts).until("Change b")
     (token,) = set(re.findall(r'"token": "(\w+)"', play.registered))
-    (stored,) = Path(constants.DEFAULT_LOCAL_TMP).glob(f"quorate-{token}-*")
+    (stored,) = Path(constants.DEFAULT_LOCAL_TMP).glob(f"quorate-{token}-{'?' * 64}")
     assert b"PRIVATE KEY" in key_store._CIPHER.decrypt(stored.read_bytes())
     assert "PRIVATE KEY" not in play.registered
     # A key of 32 bytes, in hexadecimal or in base64.

@@ -270,3 +270,26 @@
   playbook: access.yml
   job_slice_count: 1
   ask_job_type_on_launch: true
+
+- name: etcd maintain
+  description: Patch and reboot the members' hosts one at a time
+  playbook: maintain.yml
+  job_slice_count: 1
+  ask_job_type_on_launch: true
+  survey_enabled: true
+  survey_spec:
+    name: etcd maintain
+    description: ""
+    spec:
+      - question_name: Reboot each host?
+        variable: etcd_maintain_reboot
+        type: multiplechoice
+        choices: ["false", "true"]
+        default: "false"
+        required: false
+      - question_name: May writes pause?
+        variable: etcd_allow_downtime
+        type: multiplechoice
+        choices: ["false", "true"]
+        default: "false"
+        required: false

@@ -19,3 +19,13 @@ def schedule_folder(service: str) -> str:
 
 def credentials_path(service: str) -> str:
     return f"{schedule_folder(service)}/credentials.json"
+
+
+def progress_path(token: str) -> str:
+    """Where a long step of the run with this token leaves its figures. The login user can read it."""
+    return f"{RUN_FOLDER}-{token[:8]}.progress"
+
+
+def suspension_path(service: str) -> str:
+    """It exists while `maintain` has the member stopped, so that the next run tells that from a failure."""
+    return f"{STATE_FOLDER}/suspended/{service}"

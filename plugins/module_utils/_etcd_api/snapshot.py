@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import contextlib
+import glob
 import os
 from dataclasses import replace
 
 from .._base.errors import QuorateError
 from .._base.outcome import Diff, Outcome
+from .._base.progress import measuring
 from .._model.backups import snapshot_name
 from .._model.cluster import Cluster, Member
 from .._model.connection import Connection
@@ -123,12 +125,18 @@ def _stream(connection: Connection, client: Client, source: Member, path: str) -
     client.snapshot(path)
 
 
+def _written(path: str) -> int:
+    """etcdctl writes to a file of its own beside the given one."""
+    return max(map(os.path.getsize, glob.glob(f"{glob.escape(path)}*")), default=0)
+
+
 def _save(connection: Connection, client: Client, source: Member, path: str) -> tuple[int, str]:
     """Returns the file's size and SHA-256."""
     folder = os.path.dirname(path)
     try:
         with snapshot_folder.partial_file(folder) as partial:
-            _stream(connection, client, source, partial)
+            with measuring("The snapshot has", lambda: _written(partial), source.db_size):
+                _stream(connection, client, source, partial)
             try:
                 sha256 = verified_sha256(partial)
             except QuorateError:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import fcntl
 import json
+import math
 import os
 import threading
 import time
@@ -20,18 +21,15 @@ from .._model.lock import Lock, LockClaim
 
 
 def read_lock(name: str) -> Lock:
-    try:
-        with open(f"{RUN_FOLDER}/{name}.lock", encoding="utf-8") as file:
-            stored = json.load(file)
-        return Lock(stored["token"], stored["holder"], round(max(stored["expires"] - time.monotonic(), 0), 3))
-    except (OSError, ValueError, KeyError):
-        return Lock()
+    token, holder, expires = _read(name)
+    return Lock(token, holder, round(max(expires - time.monotonic(), 0), 3))
 
 
-def take(name: str, claim: LockClaim) -> bool:
+def take(name: str, claim: LockClaim, free_since: float = math.inf) -> bool:
+    """With `free_since`, it is taken only if no other run has held it at any moment since then."""
     with _exclusive():
-        lock = read_lock(name)
-        if lock.seconds_left and lock.token != claim.token:
+        token, _, expires = _read(name)
+        if token != claim.token and expires > min(free_since, time.monotonic()):
             return False
         _write(name, claim, claim.ttl)
         return True
@@ -43,7 +41,7 @@ def renew(name: str, claim: LockClaim) -> None:
         lock = read_lock(name)
         if lock.token != claim.token:
             cause = f"{lock.holder} has taken it" if lock.token else "the host has restarted"
-            raise QuorateError(f"This run has lost its lock: {cause}. Run it again, and it will observe afresh.")
+            raise QuorateError(f"This run has lost its lock: {cause}. Run the same command again.")
         _write(name, claim, claim.ttl)
 
 
@@ -84,6 +82,16 @@ def _exclusive() -> Iterator[None]:
         yield
     finally:
         os.close(folder)
+
+
+def _read(name: str) -> tuple[str, str, float]:
+    """The token, the holder, and the moment at which the lock ends or has ended."""
+    try:
+        with open(f"{RUN_FOLDER}/{name}.lock", encoding="utf-8") as file:
+            stored = json.load(file)
+        return stored["token"], stored["holder"], stored["expires"]
+    except (OSError, ValueError, KeyError):
+        return "", "", 0
 
 
 def _write(name: str, claim: LockClaim, seconds: float) -> None:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from .._base.errors import QuorateError
+from .._base.folders import suspension_path
 from .._base.urls import split_list, valid_urls
 from .._etcd_api.connect import connect
 from .._etcd_api.survey import survey, untouched, v2_keys
@@ -68,6 +70,7 @@ def observe(
         read_trial(setup, data.member_id),
         cluster,
         error,
+        suspended=os.path.exists(suspension_path(setup.service)),
     )
     if "v2" in details and serving:
         node = replace(node, v2_keys=v2_keys(connection, connection.endpoints[0]))

@@ -10,13 +10,14 @@ from .._base.command import run, which
 from .._base.digest import sha256_of
 from .._base.errors import QuorateError
 from .._base.outcome import Outcome, did
+from .._base.progress import measuring
 from .._etcd_api.snapshot_file import verified_sha256
 from .._etcd_api.survey import survey
 from .._model.cluster import Member
 from .._model.connection import Connection
 from .._model.initial_cluster import initial_cluster
 from .._model.node import Data
-from .datadir import log_folder, require_space
+from .datadir import log_folder, require_space, size_of
 from .ownership import hand_to
 from .scratch_etcd import ask_scratch_etcd, free_addresses
 
@@ -60,7 +61,10 @@ def restore_snapshot(
         *([f"--bump-revision={REVISION_BUMP}", "--mark-compacted"] if can_bump else []),
     ]
     try:
-        run([*command, snapshot], env=environment, timeout=None)
+        with measuring(
+            "The restored database has", lambda: size_of(f"{unfinished}/member/snap"), os.path.getsize(snapshot)
+        ):
+            run([*command, snapshot], env=environment, timeout=None)
         for folder, _, names in os.walk(unfinished) if owner else ():
             for path in (folder, *(os.path.join(folder, entry) for entry in names)):
                 hand_to(path, owner)

@@ -23,7 +23,7 @@ def read_software(setup: Setup, served_version: str = "") -> Software:
     if not os.path.isfile(binary):
         return Software(running_version=running)
     same = os.path.exists(process) and os.path.samefile(process, binary)
-    return Software(binary, running if same else version_of(binary), running)
+    return Software(binary, running if same else version_of(binary), running, which("etcdctl", os.path.dirname(binary)))
 
 
 def version_of(binary: str) -> str:

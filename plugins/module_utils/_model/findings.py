@@ -48,6 +48,7 @@ WarningCode = Literal[
     "cannot-start",
     "certificate-expiry",
     "change-unfinished",
+    "data-dir-differs",
     "even-size",
     "learner",
     "leaving-kubeadm",

@@ -31,3 +31,5 @@ class LockGuard:
     claim: LockClaim
     # The run does not hold it. It is taken for each operation, and released again.
     briefly: bool = False
+    # The run holds it on another host. Here a reboot may have ended it, so it is taken again.
+    after_reboot: bool = False

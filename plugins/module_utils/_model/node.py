@@ -44,6 +44,7 @@ class Software:
     version: str = ""
     # Differs from `version` between the installation of a new binary and the restart.
     running_version: str = ""
+    etcdctl: str = ""
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,8 @@ class Node:
     cluster: Cluster | None = None
     cluster_error: str = ""
     backups: HostBackups = field(default_factory=HostBackups)
+    # `maintain` has stopped the member, and has not seen it back.
+    suspended: bool = False
     # The rest is read on request only.
     v2_keys: int | None = None
     accounts: AccountList | None = None

@@ -103,3 +103,9 @@ def knows_learners(version: str) -> bool:
 def forgets_promotions(version: str) -> bool:
     first, last = _FORGET_PROMOTIONS
     return first <= parse_version(version) <= last
+
+
+def races_on_both_schemes(version: str) -> str:
+    """The release that fixes this one's race at the start: a port with both schemes may then serve no plain gRPC."""
+    fixed = "3.5.8" if minor(version) == (3, 5) else "3.4.25"
+    return fixed if () < parse_version(version) < parse_version(fixed) else ""

@@ -24,3 +24,5 @@ class Request:
     cluster_id: str = ""
     endpoints: tuple[str, ...] = ()
     guard: LockGuard | None = None
+    # Where long work leaves its figures.
+    progress_file: str = ""

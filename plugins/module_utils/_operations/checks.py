@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
+
 from .._base.errors import QuorateError
 from .._base.outcome import Outcome
 from .._base.urls import valid_urls
 from .._member.network import cannot_listen, ports_of, read_network, source_addresses, unreachable
-from .._model.operations.checks import CheckPeerTls, CheckPorts, CheckReach, CheckSourceAddress
+from .._model.operations.checks import CheckNewDataDir, CheckPeerTls, CheckPorts, CheckReach, CheckSourceAddress
 from .context import Context
 from .table import handles
 
@@ -67,4 +69,22 @@ def check_peer_tls(context: Context, operation: CheckPeerTls) -> Outcome:
     cause = objection(lambda: refused_connection(connection, operation.peer_urls))
     if cause:
         raise QuorateError(f"This member does not get through to a peer over TLS. {cause} {operation.otherwise}")
+    return Outcome()
+
+
+@handles(CheckNewDataDir)
+def check_new_data_dir(context: Context, operation: CheckNewDataDir) -> Outcome:
+    from .._member.datadir import find_data, read_data, require_space
+
+    own, path = os.path.realpath(find_data(context.local.setup()).path), os.path.realpath(operation.path)
+    if os.path.exists(path) and not os.path.isdir(path):
+        raise QuorateError(f"{operation.path} is a file. Give a folder in etcd_data_dir.")
+    if f"{path}/".startswith(f"{own}/member/"):
+        raise QuorateError(f"{operation.path} lies inside the member's own data. Give another folder in etcd_data_dir.")
+    if path != own and read_data(path).exists:
+        raise QuorateError(
+            f"{operation.path} holds etcd's data already. The member gets its data from the others, so move that away "
+            "or give an empty folder in etcd_data_dir."
+        )
+    require_space(path, operation.size, "the new copy of etcd's data")
     return Outcome()

@@ -10,6 +10,7 @@ from dataclasses import replace
 from .._base.errors import QuorateError
 from .._base.files import write_file
 from .._base.outcome import Outcome, did
+from .._base.progress import measuring
 from .._etcd_api import membership
 from .._etcd_api.promotion import promote
 from .._etcd_api.survey import survey
@@ -137,7 +138,9 @@ def join_cluster(context: Context, operation: JoinCluster) -> Outcome:
         if operation.in_restore and member.is_learner and not setup.static_pod and waits_in_vain(setup, started):
             stop_etcd(setup)
             start_etcd(setup)
-        outcome = _become_voter(context, connection, member, watch, data)
+        size = max(other.db_size for other in cluster.members)
+        with measuring("The new member has received", lambda: size_of(f"{data.path}/member/snap"), size):
+            outcome = _become_voter(context, connection, member, watch, data)
     except (QuorateError, OSError) as error:
         cause = watch.explain(error)
         raise QuorateError(

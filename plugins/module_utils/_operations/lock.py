@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 from .._base.outcome import Outcome
 from .._base.poll import attempts
 from .._member import lock
@@ -12,7 +14,8 @@ from .table import handles
 
 @handles(TakeLock)
 def take_lock(context: Context, operation: TakeLock) -> Outcome:
-    return Outcome(values={"locked": lock.take(operation.name, operation.claim)})
+    since = math.inf if operation.free_since is None else operation.free_since
+    return Outcome(values={"locked": lock.take(operation.name, operation.claim, since)})
 
 
 @handles(ReleaseLock)

@@ -11,6 +11,7 @@ from .._base.files import FileEdit
 from .._base.outcome import Outcome, did
 from .._etcd_api import membership
 from .._etcd_api.survey import survey
+from .._member.both_schemes import without_plain_grpc
 from .._member.config import edit
 from .._member.config.task import edit_config
 from .._member.datadir import find_data, read_data, set_aside
@@ -39,9 +40,11 @@ from .._model.operations.member import (
     WriteRecord,
 )
 from .._model.quorum import restart_refusal
-from .._model.setup import Setup
+from .._model.setup import Setup, in_force
 from .context import Context
 from .table import handles
+
+_STARTS = 4
 
 
 @handles(Configure)
@@ -95,7 +98,7 @@ def stop_member(context: Context, operation: StopMember) -> Outcome:
 def stop_before_removal(context: Context, operation: StopBeforeRemoval) -> Outcome:
     setup = context.local.setup()
     if operation.serves:
-        _step_down(context, setup, operation.member_id, allow_downtime=False)
+        step_down(context, setup, operation.member_id, allow_downtime=False)
     stop_before_data_goes(setup)
     return Outcome(changed=setup.state != "inactive")
 
@@ -151,7 +154,7 @@ def cycle(
         if is_pod:
             refuse(runtime_of(setup).obstacle())
             require_no_new_cluster(setup)
-        _step_down(context, setup, member_id, allow_downtime)
+        step_down(context, setup, member_id, allow_downtime)
     except QuorateError:
         if undo:
             undo()
@@ -166,6 +169,7 @@ def cycle(
             change()
         start_etcd(setup)
         _await(context, member_id, watch)
+        _serve_both_schemes(context, member_id, allow_downtime)
     except QuorateError as error:
         cause = watch.explain(error)
         undo = None if is_final and context.local.setup().pid else undo
@@ -210,7 +214,7 @@ def with_way_back(
     return both
 
 
-def _step_down(context: Context, setup: Setup, member_id: str, allow_downtime: bool) -> None:
+def step_down(context: Context, setup: Setup, member_id: str, allow_downtime: bool) -> None:
     """Check the quorum rule once more, and pass on leadership. A member that does not run has nothing to lose."""
     if setup.masked:
         raise QuorateError(f"The service {setup.service} has been masked, so it would not start. Unmask it.")
@@ -226,6 +230,24 @@ def _step_down(context: Context, setup: Setup, member_id: str, allow_downtime: b
         raise QuorateError(refusal)
     if cluster.leader == member_id and len(cluster.healthy_voters) > 1:
         membership.hand_over(connection, member_id=member_id)
+
+
+def _serve_both_schemes(context: Context, member_id: str, allow_downtime: bool) -> None:
+    """Older releases now and then lose a race at their start, and nothing but another start helps."""
+    setup = context.local.setup()
+    for tries_left in reversed(range(_STARTS)):
+        url = without_plain_grpc(in_force(setup))
+        if not url:
+            return
+        if tries_left:
+            step_down(context, setup, member_id, allow_downtime)
+            stop_etcd(setup)
+            start_etcd(setup)
+            _await(context, member_id, StartWatch(setup))
+    raise QuorateError(
+        f"It serves no gRPC client at {url} beside https, also after {_STARTS} starts. etcd before 3.4.25 and 3.5.8 "
+        "has this fault, most of all with one CPU. Run quorate.etcd.upgrade first."
+    )
 
 
 def _await(context: Context, member_id: str, watch: StartWatch) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import contextlib
 import json
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
@@ -13,6 +14,7 @@ from typing import TYPE_CHECKING
 from .._base.errors import QuorateError
 from .._base.outcome import Outcome
 from .._base.packing import pack, unpack
+from .._base.progress import PROGRESS_FILE
 from .._member import lock
 from .._member.local_member import LocalMember
 from .._model.lock import LockGuard
@@ -30,6 +32,7 @@ if TYPE_CHECKING:
         install,
         join,
         kubeadm,
+        maintain,
         maintenance,
         member,
         membership,
@@ -43,11 +46,13 @@ if TYPE_CHECKING:
 
 
 def perform(request_text: str, secrets_text: str, check_mode: bool) -> Outcome:
+    began = time.monotonic()
     request, secrets = unpack(Request, request_text), json.loads(base64.b64decode(secrets_text))
     given = replace(request.connection, password=secrets["password"])
     local = LocalMember(request.service, request.config_file, request.data_dir, given)
     context = Context(local, check_mode, request.cluster_id, request.endpoints, secrets, request.wait)
-    outcome = Outcome()
+    PROGRESS_FILE.set(request.progress_file)
+    outcome = Outcome(values={"began": began})
     for operation in request.operations:
         try:
             with _guarded(request.guard):
@@ -61,10 +66,10 @@ def perform(request_text: str, secrets_text: str, check_mode: bool) -> Outcome:
 @contextlib.contextmanager
 def _guarded(guard: LockGuard | None) -> Iterator[None]:
     with ExitStack() as stack:
+        if guard and (guard.briefly or guard.after_reboot) and not lock.take(guard.name, guard.claim):
+            holder = lock.read_lock(guard.name).holder
+            raise QuorateError(f"This host is locked by {holder}. Run again when that has ended.")
         if guard and guard.briefly:
-            if not lock.take(guard.name, guard.claim):
-                holder = lock.read_lock(guard.name).holder
-                raise QuorateError(f"This host is locked by {holder}. Run again when that has ended.")
             stack.callback(lock.release, guard.name, guard.claim)
         if guard:
             stack.enter_context(lock.held(guard.name, guard.claim))

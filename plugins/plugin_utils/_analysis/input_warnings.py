@@ -18,12 +18,13 @@ _VARIABLES = (
 )
 # Other roles' variables, such as kubespray's etcd_cert_dir and etcd_client_url, are less alike than this.
 _ALIKE = 0.88
+_OF_OTHER_ROLES = ("etcd_user",)
 # These say something of one host. Each of the others is read once for the whole run.
 _OF_A_HOST = {
     *("name", "address", "client_port", "peer_port", "service", "config_file", "data_dir", "settings"),
     *("install", "version", "archive", "archive_checksum", "tls_dir", "tls_names", "reset_stale_data", "start_timeout"),
     *("client_cert_file", "client_key_file", "server_ca_file", "auth_user", "transport", "timeout"),
-    *("apiserver_config_file", "apiserver_switch_cluster", "apiserver_timeout"),
+    *("apiserver_config_file", "apiserver_switch_cluster", "apiserver_timeout", "maintain_reboot_timeout"),
 }
 # The name by which a run says that it has no API servers.
 _NO_SERVERS = "none"
@@ -40,7 +41,7 @@ def near_misses(names: Collection[str]) -> dict[str, str]:
     unset = [variable for variable in _VARIABLES if variable not in names]
     found = {}
     for name in names:
-        if name not in _VARIABLES and name[:1].lower() in ("e", "k"):
+        if name not in (*_VARIABLES, *_OF_OTHER_ROLES) and name[:1].lower() in ("e", "k"):
             plain = name.lower().replace("-", "_")
             swapped = [variable for variable in unset if sorted(variable) == sorted(plain)]
             found.update(dict.fromkeys([name], (*swapped, *difflib.get_close_matches(plain, unset, 1, _ALIKE))))

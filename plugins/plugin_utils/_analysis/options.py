@@ -64,6 +64,10 @@ class Options:
     report_file: str = ""
     remove: tuple[str, ...] = ()
     replace: tuple[str, ...] = ()
+    replace_force: bool = False
+    maintain_tasks: str = ""
+    maintain_reboot: bool = False
+    maintain_reboot_timeout: int = 1200
     # Where these two are unset, the schedule's count, and then the defaults.
     backup_dir: str = ""
     backup_keep: int = 0
@@ -119,7 +123,9 @@ _RANGES = {
     "lock_ttl": (2, 60),
     "timeout": (1, 3600),
     "defrag_min_percent": (0, 100),
-    **dict.fromkeys(("backup_keep", "cert_days", "start_timeout", "apiserver_timeout"), (1, 1_000_000)),
+    **dict.fromkeys(
+        ("backup_keep", "cert_days", "start_timeout", "apiserver_timeout", "maintain_reboot_timeout"), (1, 1_000_000)
+    ),
 }
 _TIDY: dict[str, Callable[[str], str]] = {
     "address": normal_host,

@@ -47,9 +47,12 @@ def table_lines(result: dict[str, Any]) -> list[str]:
             state = "has quorum"
         lines.append(f"The cluster {result['cluster_id']} {state}.")
         lines += ["All voters have the same data."] if result["data_agrees"] and len(result["members"]) > 1 else []
-    lines += backup_lines(result)
-    return lines + [
-        f"{one['severity'].upper()} {one['host']}: {one['cause']} {one['remedy']}" for one in result["findings"]
+    return [*lines, *backup_lines(result), *finding_lines(result["findings"])]
+
+
+def finding_lines(findings: Sequence[dict[str, Any]]) -> list[str]:
+    return [
+        f"{one['severity'].upper()} {one['host']}: {one['cause']} {one['remedy']} [{one['code']}]" for one in findings
     ]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Mapping
 
 from ...module_utils._model.setup import in_force
@@ -19,6 +20,12 @@ def keeps_member_list(host: Host) -> bool:
     """etcd refuses a member list beside discovery, and kubelet would restart a pod whose list is edited."""
     setup = host.node.setup
     return not (is_stacked(host) or setup.settings.get("ETCD_DISCOVERY") or setup.settings.get("ETCD_DISCOVERY_SRV"))
+
+
+def other_data_dir(host: Host) -> str:
+    """The data directory that the variables ask for, where the host's member has another."""
+    desired = host.options.data_dir or host.options.settings.get("ETCD_DATA_DIR") or ""
+    return desired if desired and posixpath.normpath(desired) != host.node.data.path else ""
 
 
 def quota_of(host: Host) -> int:

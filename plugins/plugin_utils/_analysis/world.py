@@ -37,6 +37,8 @@ class Host:
     near_misses: dict[str, str] = field(default_factory=dict)
     # Seconds by which its clock is ahead: of the controller's as observed, and of `now` in a World.
     clock_offset: float = 0
+    # When its observation began, by its own monotonic clock.
+    observed_at: float = 0
 
     @property
     def seen(self) -> bool:
@@ -103,6 +105,8 @@ class World:
     backup_program: str = ""
     # None until a host has looked into the repository.
     listing: RepositoryListing | None = None
+    # The absolute path of the file in etcd_maintain_tasks.
+    task_file: str = ""
     accounts: DesiredAccounts = field(default_factory=DesiredAccounts)
 
     @property

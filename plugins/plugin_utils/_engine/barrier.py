@@ -13,6 +13,10 @@ from .run import LEAVE, Run, Turn
 from .task import TURN, Task
 
 
+class FailedElsewhere(QuorateError):
+    """It reads the same on every host, so that Ansible prints it once."""
+
+
 def require_done(task: Task, run: Run, turn: Turn) -> None:
     """A host that is ahead has passed this barrier itself, so a higher number counts as done too."""
     marks = {host: task.registered(TURN, host) for host in turn.workers}
@@ -20,7 +24,7 @@ def require_done(task: Task, run: Run, turn: Turn) -> None:
         host for host, mark in marks.items() if mark.get("token") != run.claim.token or mark["number"] < turn.number
     ]
     if failed:
-        raise QuorateError(f"Stopped, as the run failed on {turn.delegate or listed(failed)}.")
+        raise FailedElsewhere(f"The run stops, because it failed on {turn.delegate or listed(failed)}. See above.")
 
 
 def releasing(task: Task, run: Run) -> list[Operation]:

@@ -6,8 +6,10 @@ from dataclasses import replace
 from typing import Any
 
 from ...module_utils._base.digest import sha256_of
+from ...module_utils._base.folders import progress_path
 from ...module_utils._model.lock import LockGuard
 from ...module_utils._model.operations.base import Operation, WithArchive, WithSource
+from ...module_utils._model.operations.maintain import ResumeMember
 from .inputs import existing_file
 from .run import APISERVER_LOCK, Run, Turn
 from .task import Task
@@ -40,6 +42,7 @@ class OperationBatch:
                     cluster_id=step.cluster_id,
                     endpoints=step.endpoints,
                     guard=self._guard(),
+                    progress_file=progress_path(self.run.claim.token),
                 )
             )
         return self.values
@@ -57,4 +60,5 @@ class OperationBatch:
             # An API server outside the play is locked for this step alone.
             return LockGuard(APISERVER_LOCK, run.claim, briefly=True) if turn.step.on_apiserver else None
         name = run.lock_names.get(self.task.host)
-        return LockGuard(name, run.claim) if turn.guarded and name else None
+        after_reboot = any(isinstance(one, ResumeMember) for one in turn.step.work.get(self.task.host, ()))
+        return LockGuard(name, run.claim, after_reboot=after_reboot) if turn.guarded and name else None

@@ -24,11 +24,13 @@ from ...module_utils._model.operations.controller import (
     BorrowFile,
     CopyCaKey,
     CopyFile,
+    EndMaintenance,
     ExportClientFiles,
     FetchSnapshot,
     InstallSchedule,
     IssueCertificates,
     KeepUserWithPassword,
+    RunUserTasks,
     SettleAuthentication,
     SettleTrial,
 )
@@ -108,6 +110,20 @@ def settle_authentication(batch: OperationBatch, operation: SettleAuthentication
             f"With authentication on, a client was shut out, so it is off again. {objection} The users and roles stay. "
             "Correct it and run again."
         )
+
+
+@HANDLERS.handles(RunUserTasks)
+def run_user_tasks(batch: OperationBatch, operation: RunUserTasks) -> None:
+    """The role's task file includes them."""
+
+
+@HANDLERS.handles(EndMaintenance)
+def end_maintenance(batch: OperationBatch, operation: EndMaintenance) -> None:
+    objection, rest = _objection(batch), "No further host was touched. Fix that and run again."
+    if objection:
+        raise QuorateError(f"After the maintenance, this member does not serve clients. {objection} {rest}")
+    if "tasks_failed" in json.loads(str(batch.task.registered(TURN)["kept"])):
+        raise QuorateError(f"A task failed here, as shown above. The member runs again, and serves clients. {rest}")
 
 
 def _objection(batch: OperationBatch) -> str:

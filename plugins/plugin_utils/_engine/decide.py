@@ -2,26 +2,19 @@
 
 from __future__ import annotations
 
-import json
 import time
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from ...module_utils._base.errors import QuorateError
-from ...module_utils._base.files import write_file
 from ...module_utils._base.packing import pack, unpack
-from ...module_utils._base.plain import to_plain
-from ...module_utils._model.findings import ERROR
-from ...module_utils._model.operations.base import Operation, WithSource
+from ...module_utils._model.operations.base import Operation
 from ...module_utils._model.operations.lock import AwaitLock, ReleaseLock, TakeLock
-from .._analysis import pki, report
+from .._analysis import pki
 from .._analysis.accounts import desired_accounts
-from .._analysis.backup_report import backup_lines, backup_summary
-from .._analysis.findings import find
 from .._analysis.input_warnings import differing_options, input_warnings
 from .._analysis.options import Options
-from .._analysis.placement import place_hosts
 from .._analysis.world import (
     LEFT_OUT,
     UNREACHABLE,
@@ -34,20 +27,23 @@ from .._analysis.world import (
     World,
 )
 from .._planning.catalog import make_plan
-from .._planning.consent import with_consents
 from .._planning.steps import Plan, Step, plan_lines
-from . import gather, inputs, key_store
-from .run import APISERVER_LOCK, LEAVE, RELEASE, TAKE, Run, Turn, new_run
-from .task import PLAN, TURN, Task
+from . import agenda, gather, inputs, key_store
+from .output import say
+from .result import result_of
+from .run import APISERVER_LOCK, LEAVE, RELEASE, TAKE, Run, new_run
+from .task import LOCK, PLAN, Task
 
 
 def decide(task: Task) -> dict[str, Any]:
-    resumed = task.arguments.get("again") or task.arguments.get("with_others")
+    arguments = task.arguments
+    resumed = arguments.get("again") or arguments.get("with_others") or arguments.get("locking")
     run = task.run() if resumed else new_run(str(task.arguments["job"]), Options.lock_ttl, task.own.text("awx_job_id"))
     warnings: list[str] = []
     try:
         options = task.own.options()
         run = run if resumed else _begun(task, run, options)
+        run = run if arguments.get("locking") else replace(run, has_others=bool(arguments.get("with_others")))
         decision = _Decision(task, run, options)
         warnings = decision.input_warnings()
         result = decision.make()
@@ -57,6 +53,8 @@ def decide(task: Task) -> dict[str, Any]:
         result = {"next": "_refuse.yml", "run": pack(run), "lines": [*reasons, outcome]}
     if "lines" in result:
         result["lines"] = [*(f"WARNING {warning}" for warning in warnings), *result["lines"]]
+    if "agenda" in result:
+        say(result.get("lines", ()))
     return result
 
 
@@ -66,6 +64,8 @@ def _begun(task: Task, run: Run, options: Options) -> Run:
         run = replace(
             run, snapshot=inputs.read_snapshot(inputs.existing_file(task, options.restore_from, "etcd_restore_from"))
         )
+    if run.job.runs_user_tasks and options.maintain_tasks:
+        run = replace(run, task_file=inputs.task_file(task, options.maintain_tasks, "etcd_maintain_tasks"))
     if run.job.on_apiservers and task.check_mode:
         # In check mode the etcd role, earlier in this run, has only planned its members.
         earlier = (task.registered(PLAN, host).get("run") for host in task.group(options.group))
@@ -132,14 +132,28 @@ class _Decision:
             return self._wait(taken)
         self._check_uploads(plan)
         seen = [host for host in self.own if host.seen]
+        if self.task.arguments.get("locking"):
+            locked = all(self.task.registered(LOCK, host).get("locked") for host in self.task.hosts_in_play)
+            return self._act(world, plan, locks) if locked else self._give_way()
+        if locks and self.run.lock != TAKE and not self.run.contended:
+            self.run = replace(self.run, lock=TAKE)
+            return self._next("_lock.yml")
         if locks and (self.run.lock != TAKE or any(host.lock.token != self.run.claim.token for host in seen)):
             return self._lock(min(seen, key=lambda host: host.name))
         return self._act(world, plan, locks)
 
+    def _give_way(self) -> dict[str, Any]:
+        """Another run holds the lock, or may have changed the cluster since it was observed."""
+        work: dict[str, tuple[Operation, ...]] = {
+            name: (ReleaseLock(lock, self.run.claim),) for name, lock in self.run.lock_names.items()
+        }
+        self.run = replace(self.run, lock=LEAVE, contended=True)
+        return self._take_turns([Step("Let go of the lock, as another run has been at work meanwhile", work)])
+
     def _lock(self, first: Host) -> dict[str, Any]:
         work = (TakeLock(name=self.run.lock_names[first.name], claim=self.run.claim),)
         self.run = replace(self.run, lock=TAKE)
-        return self._take_turns("_turns.yml", [Step("Take the lock", {first.name: work})])
+        return self._take_turns([Step(f"Take the lock on {first.name} first", {first.name: work})])
 
     def _wait(self, taken: Sequence[Host]) -> dict[str, Any]:
         since, holder = self.run.waiting_since or time.time(), taken[0].lock.holder
@@ -159,7 +173,7 @@ class _Decision:
         if not any(host in self.own for host in taken):
             work = {taken[0].name: (AwaitLock(name=taken[0].node.setup.service, seconds=left),)}
         self.run = replace(self.run, lock=LEAVE, waiting_since=since, unreachable=())
-        return self._take_turns("_turns.yml", [Step(f"Wait for the lock, held by {holder}", work)])
+        return self._take_turns([Step(f"Wait for the lock, held by {holder}", work)])
 
     def _act(self, world: World, plan: Plan, locks: bool) -> dict[str, Any]:
         titles = tuple(step.title for step in plan.steps)
@@ -182,68 +196,20 @@ class _Decision:
             self.run = replace(self.run, forecast=plan.forecast, final=True)
         elif locks and not plan.more:
             self.run = replace(self.run, lock=RELEASE)
-        return self._take_turns("_act.yml", plan.steps, guarded=locks, lines=plan_lines(plan))
+        return self._take_turns(plan.steps, guarded=locks, lines=plan_lines(plan))
 
-    def _take_turns(self, file: str, steps: Sequence[Step], guarded: bool = False, **more: Any) -> dict[str, Any]:
-        hosts_in_play, turns = self.task.hosts_in_play, []
-        for number, step in enumerate(steps, self.run.turns_taken + 1):
-            first = next(iter(step.work))
-            elsewhere = first not in hosts_in_play or (step.on_apiserver and not self.run.job.on_apiservers)
-            workers = (hosts_in_play[0],) if elsewhere else tuple(step.work)
-            # The keeper comes after the workers, or with too few forks it would wait for one that cannot start.
-            later = [
-                name
-                for name in hosts_in_play[max(map(hosts_in_play.index, workers)) + 1 :]
-                if name in self.run.lock_names
-            ]
-            unattended = (elsewhere and step.on_apiserver) or (len(workers) == 1 and _uploads(step))
-            keeper = later[-1] if guarded and unattended and later else ""
-            turns.append(Turn(step, number, workers, first if elsewhere else "", keeper, guarded))
-        self.run = replace(self.run, turns=tuple(turns), turns_taken=self.run.turns_taken + len(turns), comparer="")
-        agenda = [
-            {
-                "title": turn.step.title,
-                "file": "_turn_elsewhere.yml" if turn.delegate else "_turn.yml",
-                "position": index,
-                "delegates": {turn.workers[0]: turn.delegate} if turn.delegate else {},
-            }
-            for index, turn in enumerate(turns)
-        ]
-        return self._next(file, agenda=agenda, **more)
+    def _take_turns(self, steps: Sequence[Step], guarded: bool = False, **more: Any) -> dict[str, Any]:
+        self.run = agenda.with_turns(self.task, self.run, steps, guarded)
+        entries = agenda.agenda_of(self.task, self.run)
+        return self._next(agenda.write_task_file(self.run, entries), agenda=entries, **more)
 
     def _check_uploads(self, plan: Plan) -> None:
         for step in plan.steps:
-            for source in _uploads(step):
+            for source in agenda.uploads(step):
                 inputs.existing_file(self.task, source, "etcd_archive")
 
     def _report(self, world: World, plan: Plan) -> dict[str, Any]:
-        placement = place_hosts(world)
-        job, findings = self.run.job, []
-        if not job.ignores_cluster:
-            findings = with_consents(world, find(world, placement, with_servers=job.checks_apiservers))
-        previewed = self.task.check_mode and bool(self.run.done or self.run.forecast)
-        result = report.summary(placement, [] if previewed else findings)
-        result.update(backup_summary(world, placement) if job.shows_backups else {})
-        for host in self.task.hosts_in_play if self.run.turns_taken else ():
-            mark = self.task.registered(TURN, host)
-            result.update(json.loads(str(mark["kept"])) if mark.get("token") == self.run.claim.token else {})
-        if job.is_report and self.options.report_file and not self.task.check_mode:
-            content = {"format": report.REPORT_FORMAT, "group": world.options.group, **result}
-            write_file(inputs.on_controller(self.options.report_file), json.dumps(content, indent=2) + "\n")
-        lines = [f"WARNING {warning}" for warning in plan.warnings]
-        lines += backup_lines(result) if job.ignores_cluster else report.table_lines(result)
-        return self._next(
-            "_report.yml",
-            lines=[*lines, "Check mode: nothing was changed."] if previewed else lines,
-            has_errors=job.is_report and any(finding.severity == ERROR for finding in findings),
-            stats={"quorate_etcd": {world.options.group: result}},
-            result=json.dumps(to_plain(result)),
-        )
+        return self._next("_report.yml", **result_of(self.task, self.run, world, plan.warnings))
 
     def _next(self, file: str, **more: Any) -> dict[str, Any]:
         return {"next": file, "run": pack(self.run), **more}
-
-
-def _uploads(step: Step) -> list[str]:
-    operations = (operation for work in step.work.values() for operation in work)
-    return [operation.upload for operation in operations if isinstance(operation, WithSource) and operation.upload]

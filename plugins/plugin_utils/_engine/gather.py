@@ -58,7 +58,7 @@ def other_hosts(task: Task, run: Run, options: Options, own: tuple[Host, ...]) -
         raise Refusal(f"{task.host}: {no_such_group(options.group, task.groups)} Set etcd_group.")
     if not names:
         return ()
-    if not task.arguments.get("with_others"):
+    if not run.has_others:
         return None
     allowed = task.within_limit()
     hosts = (seen_in(result) for result in task.registered(OTHERS)["results"])
@@ -88,6 +88,7 @@ def world_of(run: Run, options: Options, own: tuple[Host, ...], others: tuple[Ho
         snapshot=run.snapshot,
         listing=run.listing,
         done=run.done,
+        task_file=run.task_file,
         forecast=run.forecast,
         may_ask_for_hashes=run.job.compares_data and options.verify_data and not run.comparer,
     )

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 from contextlib import suppress
+from typing import Any
 
 from ansible.errors import AnsibleError
+from ansible.parsing.mod_args import ModuleArgsParser
 
 from ...module_utils._base.errors import QuorateError
 from ...module_utils._base.files import read_optional
@@ -23,13 +25,35 @@ def on_controller(path: str) -> str:
     return os.path.abspath(os.path.expanduser(path))
 
 
-def existing_file(task: Task, path: str, variable: str) -> str:
+def existing_file(task: Task, path: str, variable: str, folder: str = "files") -> str:
     if os.path.isfile(on_controller(path)):
         return on_controller(path)
     with suppress(AnsibleError):
-        if os.path.isfile(task.find_file(path)):
-            return task.find_file(path)
+        if os.path.isfile(task.find_file(path, folder)):
+            return task.find_file(path, folder)
     raise QuorateError(f"{variable}: There is no file {on_controller(path)} on the controller. Check the path.")
+
+
+def task_file(task: Task, path: str, variable: str) -> str:
+    """Ansible ends the whole run on a task file that it cannot parse, which would leave a member stopped."""
+    found = existing_file(task, path, variable, "tasks")
+    try:
+        _parse_tasks(task.load_yaml(found))
+    except (AnsibleError, QuorateError) as error:
+        cause = str(error).strip().splitlines()[0].rstrip(".")
+        raise QuorateError(f"{variable}: {found} cannot be included: {cause}. Correct it and run again.") from None
+    return found
+
+
+def _parse_tasks(tasks: Any) -> None:
+    if not isinstance(tasks, list) or not all(isinstance(entry, dict) and "hosts" not in entry for entry in tasks):
+        raise QuorateError("it must hold a list of tasks, and no play")
+    for entry in tasks:
+        parts = [entry[key] for key in ("block", "rescue", "always") if key in entry]
+        for part in parts:
+            _parse_tasks(part or [])
+        if not parts:
+            ModuleArgsParser(entry, collection_list=entry.get("collections")).parse()
 
 
 def read_snapshot(path: str) -> SnapshotFile:

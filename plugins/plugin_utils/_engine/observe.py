@@ -88,7 +88,7 @@ def _observed(task: Task, job: Job, run: Run | None, locking: list[Operation], a
         return replace(host, presence=UNREACHABLE, error=str(error))
     except QuorateError as error:
         return replace(host, presence=FAILED, error=str(error))
-    host = replace(host, clock_offset=values["clock"] - time.time())
+    host = replace(host, clock_offset=values["clock"] - time.time(), observed_at=values["began"])
     if as_apiserver:
         return replace(host, apiserver=values["apiserver"], lock=values["lock"])
     return replace(host, node=values["node"], lock=values["node"].lock)

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from ...module_utils._model.backups import RepositoryListing
 from ...module_utils._model.cluster import Cluster
 from ...module_utils._model.lock import LockClaim
+from ...module_utils._model.operations.controller import RunUserTasks
 from .._analysis.world import SnapshotFile
 from .._planning.catalog import JOBS
 from .._planning.job import Job
@@ -38,6 +39,11 @@ class Turn:
     # The lock is checked before each of its operations.
     guarded: bool = False
 
+    @property
+    def user_tasks(self) -> RunUserTasks | None:
+        operations = (operation for work in self.step.work.values() for operation in work)
+        return next((operation for operation in operations if isinstance(operation, RunUserTasks)), None)
+
 
 @dataclass(frozen=True)
 class Run:
@@ -47,6 +53,10 @@ class Run:
     # The lock's name on each host that takes part in it.
     lock_names: dict[str, str] = field(default_factory=dict)
     waiting_since: float = 0
+    # It has met another run, and now takes the first host's lock alone, so that exactly one of them goes on.
+    contended: bool = False
+    # The other group has been observed in this round.
+    has_others: bool = False
     # Hosts that did not answer, and are not dialled again.
     unreachable: tuple[str, ...] = ()
     # Settings whose certificate files each host is to read as well.
@@ -62,6 +72,7 @@ class Run:
     # The job is done, and the next round only reports.
     final: bool = False
     snapshot: SnapshotFile = field(default_factory=SnapshotFile)
+    task_file: str = ""
     # In check mode, the cluster as the plan would leave it.
     forecast: Cluster | None = None
 

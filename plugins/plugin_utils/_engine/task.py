@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import base64
+import copy
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
-from ansible.errors import AnsibleConnectionFailure
+from ansible.errors import AnsibleConnectionFailure, AnsibleError
 
 from ...module_utils._base.errors import QuorateError
 from ...module_utils._base.packing import pack, unpack
@@ -21,7 +23,7 @@ from .run import Run
 from .variables import Variables
 
 # The variables in which the roles register each phase's result.
-SEEN, OTHERS, PLAN, TURN = "__etcd_seen", "__etcd_others", "__etcd_plan", "__etcd_turn"
+SEEN, OTHERS, PLAN, LOCK, TURN = "__etcd_seen", "__etcd_others", "__etcd_plan", "__etcd_lock", "__etcd_turn"
 
 
 class Unreachable(QuorateError):
@@ -46,6 +48,8 @@ class Task:
         # What the module's replies add to the task's result.
         self.result: dict[str, Any] = {"changed": False}
         self.notes: list[str] = []
+        # The host has carried out a step, which the operator is told.
+        self.has_worked = False
 
     @property
     def hosts_in_play(self) -> list[str]:
@@ -80,9 +84,13 @@ class Task:
     def run(self) -> Run:
         return unpack(Run, self.registered(PLAN)["run"])
 
-    def find_file(self, path: str) -> str:
-        """A file in the `files` folder of the caller's role or playbook, as `copy` would find it."""
-        return str(self._action._loader.path_dwim_relative_stack(self._action._task.get_search_path(), "files", path))
+    def find_file(self, path: str, folder: str = "files") -> str:
+        """A file in that folder of the caller's role or playbook, as `copy` would find it."""
+        return str(self._action._loader.path_dwim_relative_stack(self._action._task.get_search_path(), folder, path))
+
+    def load_yaml(self, path: str) -> Any:
+        """As Ansible reads it, with its tags and with Vault."""
+        return self._action._loader.load_from_file(path)
 
     def call(
         self,
@@ -93,6 +101,7 @@ class Task:
         cluster_id: str = "",
         endpoints: tuple[str, ...] = (),
         guard: LockGuard | None = None,
+        progress_file: str = "",
     ) -> dict[str, Any]:
         """Run operations on the target in one module call, and return their values."""
         connection = Connection(
@@ -115,6 +124,7 @@ class Task:
             cluster_id=cluster_id,
             endpoints=endpoints,
             guard=guard,
+            progress_file=progress_file,
         )
         given = {"password": self.of_target.text("etcd_auth_password"), **(secrets or {})}
         if options.backup_repository and any(operation.uses_repository for operation in operations):
@@ -136,6 +146,18 @@ class Task:
             raise QuorateError(reply.get("cause") or f"{reply.get('msg')} {_last_line(crash or '')}".strip())
         self.notes += [reply["msg"]] if reply.get("msg") else []
         return unpack(dict, reply["packed"])
+
+    def run_beside(self, command: str) -> str:
+        """The output of a command, while a module is at work. Only OpenSSH's connection takes two at once."""
+        connection = self._action._connection
+        with suppress(AnsibleError, OSError):
+            if connection.transport == "ssh":
+                return str(copy.copy(connection).exec_command(command, sudoable=False)[1], "ascii", "ignore")
+        return ""
+
+    def clean_up(self) -> None:
+        """Remove Ansible's temporary folder from the target, as Ansible does at the end of a task."""
+        self._action.cleanup(force=True)
 
     def remote_path(self, name: str) -> str:
         """A path in the login user's temporary folder on the target, which Ansible removes after the task."""

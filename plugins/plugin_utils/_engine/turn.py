@@ -1,98 +1,93 @@
-"""The phase `turn`: every host passes the barrier, and those whose turn it is carry out the step."""
+"""The phases that every host of the play goes through between two plans: `lock`, `turn` and `rescue`."""
 
 from __future__ import annotations
 
 import json
-import os
-import time
 from typing import Any
 
 from ...module_utils._base.errors import QuorateError
 from ...module_utils._base.plain import to_plain
-from ...module_utils._base.poll import attempts
 from ...module_utils._model.operations.base import ControllerOperation
-from ...module_utils._model.operations.lock import RenewLock
-from . import barrier, controller, key_store
+from ...module_utils._model.operations.lock import TakeLock
+from . import barrier, controller, lock_keeper
 from .batch import OperationBatch
 from .observe import seen_in
-from .run import TAKE, Run, Turn
-from .task import PLAN, SEEN, TURN, Task, Unreachable
+from .progress import showing_progress
+from .run import Run, Turn
+from .task import SEEN, TURN, Task, Unreachable
 
 # The values of a step that go into the run's result.
 _KEPT = ("snapshot", "export", "verified_backup")
-_LONGEST_STEP = 24 * 3600
+
+
+def take_lock(task: Task) -> dict[str, Any]:
+    """If no other run has held the lock since a host was observed, what was seen then is as good as seen under it."""
+    run, host = task.run(), seen_in(task.registered(SEEN))
+    if task.host not in run.lock_names:
+        return {"locked": True}
+    try:
+        taking = TakeLock(run.lock_names[task.host], run.claim, free_since=host.observed_at)
+        return {"locked": task.call([taking], host.options)["locked"]}
+    except QuorateError:
+        # The next observation says what is wrong with the host.
+        return {"locked": False}
 
 
 def take_turn(task: Task) -> dict[str, Any]:
+    """Every host passes the barrier, and those whose turn it is carry out the step."""
     run, index = task.run(), int(task.arguments["index"])
     turn, values = run.turns[index], {}
     try:
-        if index:
-            barrier.require_done(task, run, run.turns[index - 1])
+        for earlier in run.turns[:index][-1:]:
+            if earlier.user_tasks:
+                lock_keeper.dismiss(run, earlier)
+            barrier.require_done(task, run, earlier)
+        if task.host == turn.keeper:
+            (lock_keeper.keep_lock_in_background if turn.user_tasks else lock_keeper.keep_lock)(task, run, turn)
         if task.host in turn.workers:
+            task.has_worked = True
             values = _work(task, run, turn)
-        elif task.host == turn.keeper:
-            _keep_lock(task, run, turn)
     except (QuorateError, OSError) as error:
         if isinstance(error, Unreachable):
             raise QuorateError(f"The host was lost during this step ({error}). Run again: it resumes.") from None
         barrier.let_go(task, run)
         raise
     finally:
-        if turn.keeper and task.host in turn.workers:
-            open(key_store.scratch_path(run, f"{turn.number}.done"), "w").close()
-    earlier = task.registered(TURN)
-    kept = json.loads(str(earlier["kept"])) if earlier.get("token") == run.claim.token else {}
+        if turn.keeper and task.host in turn.workers and not turn.user_tasks:
+            lock_keeper.dismiss(run, turn)
+    kept = _kept(task, run)
     kept.update({key: values[key] for key in _KEPT if key in values})
     for key in {"snapshot", "verified_backup"} & set(values):
         kept[key]["host"] = task.target
     if "objection" in values:
         # The step that settles the trial reads this, and then the run fails.
         kept["objection"] = f"Seen from {task.target}: {values['objection']}"
-    return {
-        "token": run.claim.token,
-        "number": turn.number,
-        "kept": json.dumps(to_plain(kept)),
-        "locked": values.get("locked"),
-    }
+    return _mark(run, turn, kept, values.get("locked"))
 
 
-def finish(task: Task) -> dict[str, Any]:
-    """The phase `finish`: let go of the lock if the last observation has not, and give the result for this host."""
-    run, plan = task.run(), task.registered(PLAN)
-    if run.lock == TAKE:
-        barrier.let_go(task, run)
-    if "result" not in plan:
-        return {}
-    host = seen_in(task.registered(SEEN))
-    files = host.apiserver if run.job.on_apiservers else host.node.access
-    return {
-        **json.loads(str(plan["result"])),
-        "ca_file": files.ca_file,
-        "cert_file": files.cert_file,
-        "key_file": files.key_file,
-    }
+def rescue(task: Task) -> dict[str, Any]:
+    """One of the user's tasks has failed. The run goes on until the member is back, and then stops."""
+    run = task.run()
+    return _mark(run, run.turns[int(task.arguments["index"])], {**_kept(task, run), "tasks_failed": True})
+
+
+def _kept(task: Task, run: Run) -> dict[str, Any]:
+    earlier = task.registered(TURN)
+    return dict(json.loads(str(earlier["kept"]))) if earlier.get("token") == run.claim.token else {}
+
+
+def _mark(run: Run, turn: Turn, kept: dict[str, Any], locked: bool | None = None) -> dict[str, Any]:
+    return {"token": run.claim.token, "number": turn.number, "kept": json.dumps(to_plain(kept)), "locked": locked}
 
 
 def _work(task: Task, run: Run, turn: Turn) -> dict[str, Any]:
     batch = OperationBatch(task, run, turn)
-    for operation in turn.step.work[task.target]:
-        if task.check_mode and not operation.runs_in_check_mode:
-            task.result["changed"] |= operation.would_change
-        elif isinstance(operation, ControllerOperation):
-            controller.HANDLERS.handlers[type(operation)](batch, operation)
-        else:
-            batch.queue(operation)
-    return batch.flush()
-
-
-def _keep_lock(task: Task, run: Run, turn: Turn) -> None:
-    """The work goes on where this cluster has no lock, or on the controller."""
-    batch, renewed = OperationBatch(task, run, turn), 0.0
-    for _ in attempts(_LONGEST_STEP):
-        if time.monotonic() - renewed > run.claim.ttl / 4:
-            batch.queue(RenewLock())
-            batch.flush()
-            renewed = time.monotonic()
-        if os.path.exists(key_store.scratch_path(run, f"{turn.number}.done")):
-            return
+    with showing_progress(task, run):
+        for operation in turn.step.work[task.target]:
+            if task.check_mode and not operation.runs_in_check_mode:
+                task.result["changed"] |= operation.would_change
+            elif isinstance(operation, ControllerOperation):
+                controller.HANDLERS.handlers[type(operation)](batch, operation)
+            else:
+                batch.queue(operation)
+        return batch.flush()

@@ -121,7 +121,7 @@ def follow(
         # kube-apiserver reads its client certificate at each handshake, and its CA file at the start alone.
         rereads = files == TlsFiles() and not stale
         restarts = server.running and not stopped and not rereads
-        if restarts and _only_one_runs(draft.world):
+        if restarts and only_one_runs(draft.world):
             draft.warn(f"{host.name}: This is the only API server that runs, so the API is away while it restarts.")
         # A balancer or loopback address that is meant as such stays, also where nothing is dialled to show that.
         balanced = server.cluster_id == cluster_id and not goal.follows and goal.overrides == server.overrides
@@ -217,6 +217,6 @@ def _hangs_on_one(host: Host) -> bool:
     return any(len(set(urls) - set(server.dead)) <= 1 for urls in (server.endpoints, *server.overrides))
 
 
-def _only_one_runs(world: World) -> bool:
+def only_one_runs(world: World) -> bool:
     all_known = all(server.presence != LEFT_OUT for server in world.servers)
     return all_known and sum(server.apiserver.running for server in world.servers) == 1

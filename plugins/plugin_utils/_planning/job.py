@@ -27,6 +27,8 @@ class Job:
     checks_apiservers: bool = False
     # Its result is the point: that goes into etcd_report_file, and an error in it fails the run.
     is_report: bool = False
+    # Its output ends with the endpoints, and a command that runs etcdctl against them.
+    shows_endpoints: bool = False
     # It is not about the live cluster, and so ends with neither its table nor its findings.
     ignores_cluster: bool = False
     # The hosts' backup folders are listed, and its result has the newest backup and the schedule.
@@ -39,3 +41,5 @@ class Job:
     reads_export: bool = False
     # It is told of etcd_users, etcd_roles and etcd_auth_enabled.
     reads_accounts: bool = False
+    # It is told where the file in etcd_maintain_tasks is, once that is shown to hold tasks.
+    runs_user_tasks: bool = False

@@ -43,12 +43,8 @@ def roll(
             require_quorum(draft.world, placement)
         # An earlier step may have promoted it.
         member = cluster.member(placed.member.id) or placed.member
-        cost = restart_refusal(cluster, member)
-        # Among three or more, quorum is only ever at stake because others are down. No permission covers that.
-        may_pause = (draft.world.options.allow_downtime or draft.clientless) and len(cluster.voters) <= 2
-        if cost and not may_pause:
-            raise Refusal(f"{host.name}: {cost}")
-        told = title + ("; writes pause meanwhile" if cost else "")
+        may_pause, remark = pause_for(draft, PlacedMember(host, member))
+        told = title + remark
         operations = [*(before or {}).get(host.name, ()), work(placed, may_pause)]
         trial = (trials or {}).get(host.name)
         if trial and trial.settings not in proved and not member.is_learner and not draft.clientless:
@@ -59,6 +55,16 @@ def roll(
             draft.add(told, [(host, operations)], then=with_member(cluster, member))
         if not draft.clientless:
             apiservers.await_server_beside(draft, placement, placed)
+
+
+def pause_for(draft: Draft, placed: PlacedMember) -> tuple[bool, str]:
+    """Whether writes may pause while this member is away, and what its step's title says of that."""
+    cost = restart_refusal(draft.cluster, placed.member)
+    # Among three or more, quorum is only ever at stake because others are down. No permission covers that.
+    may_pause = (draft.world.options.allow_downtime or draft.clientless) and len(draft.cluster.voters) <= 2
+    if cost and not may_pause:
+        raise Refusal(f"{placed.host.name}: {cost}")
+    return may_pause, "; writes pause meanwhile" if cost else ""
 
 
 def restart(

@@ -85,7 +85,6 @@ def identity_conflicts(placement: Placement) -> list[str]:
         options, data = host.options, host.node.data
         live: dict[str, tuple[object, Sequence[object]]] = {
             "etcd_name": (options.name or options.settings.get("ETCD_NAME"), [member.name] if member.started else []),
-            "etcd_data_dir": (_bare(options.data_dir or options.settings.get("ETCD_DATA_DIR")), [data.path]),
             "ETCD_WAL_DIR": (_bare(options.settings.get("ETCD_WAL_DIR")), [_bare(data.wal_path)]),
             "etcd_peer_port": (options.peer_port, [url.port for url in valid_urls(member.peer_urls)]),
             "etcd_client_port": (options.client_port, [url.port for url in valid_urls(member.client_urls)]),

@@ -20,7 +20,14 @@ from .steps import Draft, Plan
 
 
 def prove(draft: Draft, placement: Placement, placed: PlacedMember, change: str, may_pause: bool = False) -> None:
-    """The steps that follow the one in which this member got the change.
+    """The steps that follow the one in which this member got the change."""
+    ask_clients(draft, placement, placed)
+    settling = SettleTrial(placed.member.id, may_pause)
+    draft.add(f"Keep {change} on {{hosts}} if clients are served, or else go back", [(placed.host, [settling])])
+
+
+def ask_clients(draft: Draft, placement: Placement, placed: PlacedMember) -> None:
+    """Read and write through the member, from another host and from each API server. A later step acts on that.
 
     What failed before the change is no objection. An open trial was observed after it, so that excuses nothing.
     """
@@ -38,10 +45,6 @@ def prove(draft: Draft, placement: Placement, placed: PlacedMember, change: str,
             title = f"Read and write through {host.name} as the API server on {{hosts}}"
             work = [(replace(server, off_limits=False), [_as_apiserver(placement, placed, server, write)])]
             draft.add(title, work, on_apiserver=True)
-    draft.add(
-        f"Keep {change} on {{hosts}} if clients are served, or else go back",
-        [(host, [SettleTrial(member.id, may_pause)])],
-    )
 
 
 def settle_open_trial(world: World, placement: Placement, *, start: bool = True) -> Plan | None:

@@ -47,7 +47,8 @@ argument_specs:
           etcd_data_dir:
             description:
               - The absolute path of the data directory. By default, what the host has, else what the live members
-                use, else the platform's usual. A live member's data is never moved.
+                use, else the platform's usual. A live member moves there
+                only through C(etcd_replace_force).
             type: str
           etcd_client_cert_file:
             description:
@@ -295,13 +296,20 @@ argument_specs:
   replace:
     short_description: Give hosts a fresh membership
     description:
-      - Removes a broken member, sets its data aside and joins its host again. A healthy member is left alone.
+      - Removes a broken member, sets its data aside and joins its host again. A healthy member is left alone,
+        unless O(etcd_replace_force) is true.
     options:
       <<: [*hosts, *turns, *settings, *software, *joiners, *signing, *leave, *apiservers, *verify]
       etcd_replace:
         description:
           - A list of the hosts that are to join afresh. The job needs it, except to disarm the alarm C(CORRUPT).
         type: raw
+      etcd_replace_force:
+        description:
+          - Whether to replace the named members although they are healthy, one at a time. That moves each to
+            O(etcd_data_dir), if you set one. Unlike a plain replacement, it acts again at each launch.
+        type: raw
+        default: false
 
   restart:
     short_description: Restart the members one at a time
@@ -309,6 +317,28 @@ argument_specs:
       - Each member is healthy again before the next one stops.
     options:
       <<: [*hosts, *turns, *settings]
+
+  maintain:
+    short_description: Patch and reboot the members' hosts one at a time
+    description:
+      - For each member in turn, the leader last, it stops etcd, runs your tasks on that host, reboots it if asked, and
+        waits until the member has caught up and serves clients. It needs every member healthy.
+      - If one of your tasks fails, it brings that member back and stops.
+    options:
+      <<: [*hosts, *turns]
+      etcd_maintain_tasks:
+        description:
+          - A file of tasks on the controller. They run as root, on one host at a time. A relative path counts from
+            the folder in which Ansible was started, or else from your playbook and its C(tasks) folder.
+        type: str
+      etcd_maintain_reboot:
+        description: Whether to reboot each host after those tasks.
+        type: raw
+        default: false
+      etcd_maintain_reboot_timeout:
+        description: Seconds that a host gets to come back from its reboot.
+        type: raw
+        default: 1200
 
   backup:
     short_description: Take a verified backup, and set the schedule

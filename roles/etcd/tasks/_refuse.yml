@@ -4,7 +4,6 @@
     phase: finish
 
 - name: Stop
-  ansible.builtin.debug:
-    msg: "{{ __etcd_plan.lines }}"
-  failed_when: true
+  quorate.etcd._role:
+    phase: conclude
   run_once: true  # noqa: run-once[task]

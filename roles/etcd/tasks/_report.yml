@@ -4,14 +4,7 @@
     phase: finish
   register: etcd_result
 
-- name: Publish the result
-  ansible.builtin.set_stats:
-    data: "{{ __etcd_plan.stats }}"
-    per_host: false
-  run_once: true  # noqa: run-once[task]
-
-- name: The cluster
-  ansible.builtin.debug:
-    msg: "{{ __etcd_plan.lines }}"
-  failed_when: __etcd_plan.has_errors
+- name: The result
+  quorate.etcd._role:
+    phase: conclude
   run_once: true  # noqa: run-once[task]

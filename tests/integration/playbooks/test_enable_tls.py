@@ -93,3 +93,17 @@ def test_peers_that_refuse_each_others_certificates_stop_the_move_before_quorum_
         lab.playbook("enable_tls", vars=ABANDON)
     assert_unharmed(witness, pause=2)
     assert all(url.startswith("http://") for member in etcd.members(hosts[0]) for url in member.peer_urls)
+
+
+@slow
+def test_an_old_etcd_that_cannot_serve_both_schemes_is_put_back_and_the_advised_upgrade_helps(lab):
+    """With one CPU, 3.4.23 loses its race at every start."""
+    hosts = by_hand(lab, 3, etcd="3.4", settings={"GOMAXPROCS": 1})
+    with lab.witness(hosts) as witness:
+        run = lab.playbook("enable_tls", check=False)
+        assert run.rc and "Run quorate.etcd.upgrade first" in run.output and "rolled back" in run.output, run.output
+        for host in hosts:
+            host.offer("3.5")
+        lab.playbook("upgrade", vars={"etcd_version": "3.5"})
+        lab.playbook("enable_tls")
+    assert_unharmed(witness, pause=2)

@@ -51,7 +51,7 @@ def test_a_setting_that_locks_the_api_server_out_is_undone_and_status_reports_it
     files, bad = [host.read("/etc/etcd/etcd.conf") for host in hosts], "ETCD_CLIENT_CERT_ALLOWED_HOSTNAME=localhost"
     with harmless(lab, hosts, restarts=1):
         run = undone(lab, "cluster", groups, "The API server's certificates do not get through", etcd_settings=bad)
-    assert f"{TASK}Restart {leader.name}" not in run.output.partition("fatal:")[0]
+    assert f"{TASK}Restart {leader.name}" not in run.output.partition("No other member was changed")[0]
     assert [host.read("/etc/etcd/etcd.conf") for host in hosts] == files
     assert etcd.get(hosts[0], "health") is etcd.get(hosts[0], "/registry/health") is None
     server.create_configmap("still-served")

@@ -105,7 +105,7 @@ def test_one_member_restarts_only_with_permission_and_under_the_lock(lab):
 def test_the_lock_of_a_dead_run_frees_itself(lab):
     hosts = by_hand(lab, 3)
     dead = lab.start_playbook("restart")
-    dead.wait_for("The plan]")
+    dead.wait_for("Plan under the lock]")
     dead.kill()
     run = lab.playbook("restart", vars={"etcd_lock_wait": 60})
     assert "Wait for the lock" in run.output

@@ -98,6 +98,7 @@ class Machine:
     stacked: bool = False
     # Its files were deleted, and the process goes on with them.
     unlinked: bool = False
+    suspended: bool = False
     backups: HostBackups = field(default_factory=HostBackups)
     # The backups in its folder.
     folder: tuple = ()
@@ -164,6 +165,9 @@ class SimulatedHosts:
     harmful: tuple = ()
     # Only API servers are shut out by them.
     harms_members_hosts: bool = True
+    # The hosts on which the user's tasks have run, and those on which they fail.
+    maintained: list = field(default_factory=list)
+    tasks_fail_on: tuple = ()
     # The part `etcd` of kubeadm's ConfigMap.
     kubeadm: dict = field(default_factory=lambda: {"local": {}})
 

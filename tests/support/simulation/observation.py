@@ -59,6 +59,7 @@ def observe(simulated, job, variables, comparer="", **more):
     servers = tuple(_server(simulated, server, common) for server in simulated.servers)
     snapshot = SNAPSHOT if common.restore_from else SnapshotFile()
     more["may_ask_for_hashes"] = compares and not comparer
+    more["task_file"] = common.maintain_tasks
     more["backup_program"] = PROGRAM
     more["listing"] = RepositoryListing(simulated.repository) if common.backup_repository else None
     return World(job, common, tuple(hosts), servers, NOW, f"token-{simulated.draw()}", snapshot=snapshot, **more)
@@ -88,6 +89,7 @@ def _node(machine, options, surveys, details):
         unreachable_peers=surveys.closed_peer_urls(machine, cluster) if cluster and "peers" in details else (),
         last_error=_JOURNAL.get(failure, ""),
         failure=failure,
+        suspended=machine.suspended,
     )
 
 
@@ -114,7 +116,7 @@ def _setup(machine):
 
 
 def _data(machine):
-    disk, path = machine.disk, machine.settings.get("ETCD_DATA_DIR", "/var/lib/etcd")
+    disk, path = machine.disk, machine.settings.get("ETCD_DATA_DIR", "/var/lib/etcd").rstrip("/")
     if not disk or machine.unlinked:
         return Data()
     if not disk.readable:

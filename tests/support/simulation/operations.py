@@ -45,6 +45,7 @@ class Operations:
 
     check_ports = check_reach = check_source_address = let_service_read = check_space = fetch_etcd = _changes_nothing
     check_v2_store = compact_history = prove_peer_certificate = restart_controllers = _changes_nothing
+    check_new_data_dir = _changes_nothing
 
     def check_peer_tls(self, peer_urls, **_):
         peers = [self.simulated.listening_at(url, "ETCD_LISTEN_PEER_URLS") for url in peer_urls]
@@ -144,6 +145,25 @@ class Operations:
         self.simulated.let_time_pass()
         if self.host.stacked:
             self.configure({"ETCD_INITIAL_CLUSTER_STATE": "existing"})
+
+    def suspend_member(self, **_):
+        self.host.suspended = True
+        yield
+        self.stop_member()
+
+    def run_user_tasks(self, file, reboot):
+        assert not self.host.up, "the user's tasks run beside etcd"
+        self.simulated.maintained.append(self.host.name)
+        self.key_store["tasks failed"] = self.host.name in self.simulated.tasks_fail_on
+
+    def resume_member(self, member_id):
+        self.start_member()
+        yield
+        self.wait_until_healthy(member_id)
+        self.host.suspended = False
+
+    def end_maintenance(self):
+        need(not self.key_store["tasks failed"] and "objection" not in self.key_store, "The maintenance stops.")
 
     def discard_staged_restore(self):
         self.host.staged = None

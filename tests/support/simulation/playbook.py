@@ -12,7 +12,7 @@ from .judge import Judge
 from .observation import observe
 from .operations import Failure, Operations
 
-_MOST_ROUNDS = 8
+_MOST_ROUNDS = 12
 
 
 @dataclass

@@ -51,3 +51,13 @@ class CheckPeerTls(Operation):
     @property
     def would_change(self) -> bool:
         return False
+
+
+@dataclass(frozen=True)
+class CheckNewDataDir(Operation):
+    """Fails unless this folder has room for the member's database, and holds no data but the running member's."""
+
+    runs_in_check_mode = True
+
+    path: str
+    size: int

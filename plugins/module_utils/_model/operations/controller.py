@@ -144,3 +144,20 @@ class KeepUserWithPassword(ControllerOperation):
 @dataclass(frozen=True)
 class SettleAuthentication(ControllerOperation):
     """Keep authentication on if no proof has objected, and else turn it off again and fail."""
+
+
+@dataclass(frozen=True)
+class RunUserTasks(ControllerOperation):
+    """After this step its host runs the tasks in this file of the controller, if there is one, and may reboot."""
+
+    file: str
+    reboot: bool
+
+
+@dataclass(frozen=True)
+class EndMaintenance(ControllerOperation):
+    """Fails if one of the user's tasks has failed on this host, or a proof has objected."""
+
+    @property
+    def would_change(self) -> bool:
+        return False

@@ -14,6 +14,8 @@ class TakeLock(Operation):
 
     name: str
     claim: LockClaim
+    # By the host's monotonic clock. It is also false if another run has held the lock at any moment since then.
+    free_since: float | None = None
 
 
 @dataclass(frozen=True)

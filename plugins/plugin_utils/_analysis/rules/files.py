@@ -8,11 +8,11 @@ from ....module_utils._model.findings import ERROR, WARNING, Finding
 from ....module_utils._model.initial_cluster import lists_members
 from ....module_utils._model.releases import REFUSES_FLAG_AND_VARIABLE
 from ....module_utils._model.versions import minor
-from ..advice import run
+from ..advice import command, run
 from ..placement import HostPlace, Placement, State
-from ..setups import forces_new_cluster, keeps_member_list, start_obstacle
+from ..setups import forces_new_cluster, is_stacked, keeps_member_list, other_data_dir, start_obstacle
 from ..wording import listed
-from ..world import World
+from ..world import Host, World
 
 
 def of_files(world: World, placement: Placement, place: HostPlace) -> Iterator[Finding]:
@@ -25,6 +25,8 @@ def of_files(world: World, placement: Placement, place: HostPlace) -> Iterator[F
     obstacle = start_obstacle(host) if place.state is State.MEMBER else None
     if obstacle and not any(obstacle[0] == problem.cause for problem in setup.problems):
         yield Finding(WARNING, "cannot-start", host.name, *obstacle)
+    if place.state is State.MEMBER and other_data_dir(host):
+        yield _of_data_dir(world, host)
     if not member or not setup.exists:
         return
     joining = place.state is State.REGISTERED or not member.started
@@ -55,3 +57,15 @@ def of_files(world: World, placement: Placement, place: HostPlace) -> Iterator[F
     if place.state is State.MEMBER and setup.unit_file and not setup.enabled and not setup.masked:
         cause = "The service is not enabled, so the member stays down after a reboot."
         yield Finding(WARNING, "not-enabled", host.name, cause, f"Run `systemctl enable {setup.service}` there.")
+
+
+def _of_data_dir(world: World, host: Host) -> Finding:
+    desired = other_data_dir(host)
+    cause = f"etcd_data_dir is {desired}, and the member keeps its data in {host.node.data.path}."
+    # A host's own value comes from the inventory. As an extra variable it would count for all hosts.
+    folder = {} if host.options.data_dir else {"etcd_data_dir": desired}
+    move = command("replace", world, etcd_replace=host.name, etcd_replace_force="true", **folder)
+    remedy = f"To move it, run {move}. If you mean a second cluster on this host, set etcd_service and the ports too."
+    if is_stacked(host):
+        remedy = "kubeadm decides that folder, so take the variable out. To use another disk, mount it at that path."
+    return Finding(WARNING, "data-dir-differs", host.name, cause, remedy)

@@ -44,4 +44,4 @@ def _check_switch(draft: Draft, placement: Placement, host: Host) -> None:
         )
 
 
-JOB = Job(plan, on_apiservers=True, checks_apiservers=True)
+JOB = Job(plan, on_apiservers=True, checks_apiservers=True, shows_endpoints=True)

@@ -77,4 +77,4 @@ def _require_no_damage(world: World, placement: Placement, findings: Sequence[Fi
         raise Refusal(*with_causes(blocking, findings))
 
 
-JOB = Job(plan, keeps_schedule=True)
+JOB = Job(plan, keeps_schedule=True, shows_endpoints=True)

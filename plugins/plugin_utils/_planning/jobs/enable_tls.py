@@ -7,6 +7,7 @@ from dataclasses import replace
 from ....module_utils._base.urls import split_list, valid_urls
 from ....module_utils._model.desired_endpoints import address, shares_address
 from ....module_utils._model.record import TlsMove
+from ....module_utils._model.releases import races_on_both_schemes
 from ....module_utils._model.setup import in_force
 from ..._analysis import trust
 from ..._analysis.advice import command
@@ -100,6 +101,12 @@ def _begin(draft: Draft, placement: Placement) -> TlsMove:
                 "the http URLs out of the manifest, and out of etcd.local.extraArgs in the ConfigMap kubeadm-config."
             )
         require_editable(placed, {**with_peer_scheme(placed, "https"), **without_http(placed)})
+        fixed = races_on_both_schemes(placed.member.version)
+        if fixed:
+            draft.warn(
+                f"{draft.world.options.group}: Before {fixed}, etcd now and then starts without serving plain gRPC "
+                "beside TLS. This collection's restarts check for that, and a reboot does not. Finish the move soon."
+            )
     _require_covered_endpoints(draft, placement)
     plan_snapshot(draft, placement, keeps_v2=True)
     return TlsMove(plain_peers=any(serves_http(placed, peers=True) for placed in placement.members))

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from ....module_utils._model.cluster import Member
+from ....module_utils._model.cluster import Member, rolling_order
 from ....module_utils._model.data_hashes import all_agree, differing, disputed
 from ....module_utils._model.findings import Finding
+from ....module_utils._model.operations.checks import CheckNewDataDir
 from ....module_utils._model.operations.maintenance import DisarmCorrupt
 from ..._analysis.advice import command
 from ..._analysis.placement import HostPlace, Placement, State
+from ..._analysis.setups import is_stacked, other_data_dir
 from ..._analysis.world import Refusal, World
 from .. import apiservers, growth, repair
 from ..backup_schedule import keep_schedule
 from ..converge import converge
-from ..guards import require_observable, require_sound, with_causes
+from ..guards import require_observable, require_sound, require_startable, with_causes
 from ..job import Job
 from ..kubeadm import require_joinable
 from ..removal import former_member, is_damaged, record_removals, take_out
@@ -53,9 +56,20 @@ def plan(world: World, placement: Placement) -> Plan:
     if draft.steps:
         return draft.plan(more=True)
     unfinished = [place for place in places if not place.member or place.member.is_learner]
+    joined = {
+        place.host.name for place in places for title in world.done if title.startswith(f"Join {place.host.name} as")
+    }
+    forced = [place for place in places if world.options.replace_force and place.host.name not in joined]
     for place in places:
-        if place not in unfinished and not world.done:
-            draft.warn(f"{place.host.name}: This host is a healthy member, and is left alone.")
+        if place not in unfinished and not world.done and not forced:
+            draft.warn(
+                f"{place.host.name}: This host is a healthy member, and is left alone. To rebuild it all the same, set "
+                "etcd_replace_force=true."
+            )
+    if forced and not unfinished:
+        # The API servers first get back the endpoint of the member that has just joined.
+        apiservers.follow(draft, placement, apiservers.using(draft, placement))
+        return draft.plan(more=True) if draft.steps else _force(draft, placement, forced)
     if not unfinished and not any(placement.removal_of(place.host) for place in places):
         return draft.plan()
     # The record is how a later run knows that a healthy member's replacement may have steps left.
@@ -67,6 +81,31 @@ def plan(world: World, placement: Placement) -> Plan:
     apiservers.follow(draft, placement, apiservers.using(draft, placement))
     keep_schedule(draft, placement, follow_variables=False)
     return draft.plan()
+
+
+def _force(draft: Draft, placement: Placement, places: Sequence[HostPlace]) -> Plan:
+    """One healthy member goes in each round, the leader last. What would stop its join stops its removal."""
+    world, members = draft.world, [one for one in placement.members if any(one.host is place.host for place in places)]
+    going = min(members, key=lambda placed: rolling_order(placement.cluster, placed.member))
+    place = next(place for place in places if place.host is going.host)
+    require_sound(world, placement, "member-down", "health-unknown", "unstarted-voter", "lost-data", "learner")
+    require_joinable(world, placement, [place])
+    for placed in members:
+        require_startable(placed.host)
+        origin = placed.host.node.setup.origins.get("ETCD_DATA_DIR")
+        if other_data_dir(placed.host) and is_stacked(placed.host):
+            require_sound(world, placement, "data-dir-differs")
+        if other_data_dir(placed.host) and origin and origin.locked:
+            raise Refusal(f"{placed.host.name}: ETCD_DATA_DIR cannot be edited, as {origin.locked}.")
+    checks = [
+        (one.host, [CheckNewDataDir(other_data_dir(one.host) or one.host.node.data.path, one.member.db_size)])
+        for one in members
+    ]
+    draft.add("Check the data directory and its free space on {hosts}", checks)
+    take_out(draft, placement, [Target(going.member, place)], for_good=False)
+    rest = replace(placement, cluster=draft.cluster, places=tuple(one for one in placement.places if one is not place))
+    growth.grow(Draft(world, draft.cluster), rest, [HostPlace(place.host, State.OUTSIDE)])
+    return draft.plan(more=True)
 
 
 def _require_judged(placement: Placement, places: Sequence[HostPlace], findings: Sequence[Finding]) -> None:

@@ -1,0 +1,71 @@
+"""The job `maintain`: take each member out in turn, run the user's tasks on its host, and bring it back."""
+
+from __future__ import annotations
+
+from ....module_utils._model.cluster import rolling_order, with_member
+from ....module_utils._model.operations.apiserver import AwaitApiServer
+from ....module_utils._model.operations.controller import EndMaintenance, RunUserTasks
+from ....module_utils._model.operations.maintain import ResumeMember, SuspendMember
+from ..._analysis.advice import command
+from ..._analysis.placement import PlacedMember, Placement
+from ..._analysis.world import Refusal, World
+from .. import apiservers, rolling
+from ..guards import INCOMPLETE, require_every_member, require_observable, require_sound
+from ..job import Job
+from ..steps import Draft, Plan
+from ..trial import ask_clients
+
+_END = "Go on only if all went well on"
+
+
+def plan(world: World, placement: Placement) -> Plan:
+    """Each member has a round of its own, so the cluster is observed again after the user's tasks."""
+    options, draft = world.options, Draft(world, placement.cluster, placement.record)
+    if not (options.maintain_tasks or options.maintain_reboot):
+        raise Refusal(
+            f"{options.group}: There is nothing to do on the hosts. Name a task file in etcd_maintain_tasks, or set "
+            f"etcd_maintain_reboot=true. To restart etcd alone, run {command('restart', world)}."
+        )
+    require_observable(world)
+    require_sound(world, placement)
+    for placed in (placed for placed in placement.members if placed.host.node.suspended):
+        _resume(draft, placed, "Start etcd on {hosts}, which an interrupted run had stopped")
+    if draft.steps:
+        return draft.plan(more=True)
+    # A host may not come back from its reboot, so no other member may be in trouble.
+    require_sound(world, placement, *INCOMPLETE, "member-down", "change-unfinished")
+    require_every_member(placement)
+    due = [placed for placed in placement.members if f"{_END} {placed.host.name}" not in world.done]
+    due.sort(key=lambda placed: rolling_order(placement.cluster, placed.member))
+    for placed in due:
+        rolling.check_restartable(placed.host)
+    apiservers.give_all_endpoints(draft, placement, due)
+    for placed in due if world.check_mode else due[:1]:
+        _take_out_and_bring_back(draft, placement, placed)
+    return draft.plan(more=len(due) > 1 and not world.check_mode)
+
+
+def _take_out_and_bring_back(draft: Draft, placement: Placement, placed: PlacedMember) -> None:
+    world, host, reboot = draft.world, placed.host, draft.world.options.maintain_reboot
+    may_pause, remark = rolling.pause_for(draft, placed)
+    draft.add(f"Stop etcd on {{hosts}}{remark}", [(host, [SuspendMember(placed.member.id, may_pause)])])
+    title = "Run your tasks on {hosts}" + ", and reboot it" * reboot if world.task_file else "Reboot {hosts}"
+    draft.add(title, [(host, [RunUserTasks(world.task_file, reboot)])])
+    _resume(draft, placed, "Start etcd on {hosts}, and wait until it has caught up")
+    ask_clients(draft, placement, placed)
+    # The next host's turn would otherwise leave two API servers out at once.
+    for server in (server for server in world.servers if server.name == host.name and server.apiserver.running):
+        if server.apiserver.sees_quorum:
+            waiting = AwaitApiServer(server.options.apiserver_config_file, server.options.apiserver_timeout)
+            draft.add("Wait until the API server on {hosts} is ready again", [(host, [waiting])])
+        if reboot and apiservers.only_one_runs(world):
+            draft.warn(f"{host.name}: This is the only API server that runs, so the API is away during the reboot.")
+    draft.add(f"{_END} {{hosts}}", [(host, [EndMaintenance()])])
+
+
+def _resume(draft: Draft, placed: PlacedMember, title: str) -> None:
+    work = [(placed.host, [ResumeMember(placed.member.id)])]
+    draft.add(title, work, then=with_member(draft.cluster, placed.member))
+
+
+JOB = Job(plan, runs_user_tasks=True)

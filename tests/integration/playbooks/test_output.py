@@ -1,0 +1,85 @@
+"""What the operator reads under Ansible's default callback."""
+
+import json
+import re
+
+import pytest
+from lab import handbuilt
+from support.clusters import boot, by_hand, fill, found
+from support.striking import TASK
+
+slow = pytest.mark.slow
+
+
+def lines(run):
+    assert not re.search(r'skipping:|"msg"|=> \{', run.output), run.output
+    return [line for line in run.output.splitlines() if line.strip()]
+
+
+def test_a_growth_a_rerun_and_a_refusal_are_read_at_a_glance(lab):
+    hosts = boot(lab, 3)
+    (control_plane,) = lab.add("api1")
+    for host in hosts:
+        handbuilt.install(host)
+    found(lab, hosts[:1])
+    server = lab.kube.unit(control_plane, [f"https://{hosts[0].address}:2379"], wait=False)
+    lab.playbook("cluster", {"etcd": hosts[:1], "kube_apiserver": [control_plane]})
+    server.wait_ready()
+    groups = {"etcd": hosts, "kube_apiserver": [control_plane]}
+
+    growth = lab.playbook("cluster", groups)
+    # A busy machine adds lines of progress.
+    assert len([line for line in lines(growth) if "Still at work" not in line]) <= 100, growth.output
+    (said,) = re.findall(rf"{re.escape(TASK)}Join etcd2.*\n((?:.+\n)*)", growth.output)
+    assert [line for line in said.splitlines() if "Still at work" not in line] == ["changed: [etcd2]"]
+    assert growth.output.index(". Join etcd3") < growth.output.index(f"{TASK}Join etcd2")
+
+    rerun = lab.playbook("cluster", groups)
+    assert len(lines(rerun)) <= 45, rerun.output
+    assert re.search(r"^MEMBER +HOST +ID", rerun.output, re.MULTILINE)
+    *_, endpoints, where, command = rerun.output.partition("PLAY RECAP")[0].strip().splitlines()
+    assert endpoints == f"Endpoints: {','.join(f'https://{host.address}:2379' for host in hosts)}"
+    health = lab[where.split()[-1].rstrip(":")].run(command)
+    assert (health.stdout + health.stderr).count("is healthy") == 3
+
+    refused = lab.playbook("cluster", groups, vars={"etcd_peer_port": 2480}, check=False)
+    assert refused.rc and len(lines(refused)) <= 25, refused.output
+    assert refused.output.count("etcd2: etcd_peer_port is 2480") == 1
+    print(growth.output, rerun.output, refused.output, *(len(lines(run)) for run in (growth, rerun, refused)))
+
+
+@slow
+def test_a_long_step_shows_its_progress(lab):
+    hosts = by_hand(lab, 1, 1)
+    fill(hosts[0], 5)
+    hosts[1].write("/etc/systemd/system/etcd.service.d/slow.conf", "[Service]\nExecStartPre=/bin/sleep 16\n")
+    run = lab.playbook("cluster")
+    assert re.search(r"etcd2: Still at work after \d+ s. The new member has received 0 of about \d MB.", run.output)
+    assert not hosts[1].run("find /run -name '*.progress'").stdout
+
+
+@slow
+def test_a_playbook_that_rescues_the_role_gets_the_reason_and_a_json_callback_gets_no_text(lab, tmp_path):
+    by_hand(lab, 1)
+    role = {"ansible.builtin.include_role": {"name": "quorate.etcd.etcd", "tasks_from": "restart"}}
+    check = {"ansible.builtin.assert": {"that": "'etcd_allow_downtime' in ansible_failed_result.msg"}}
+    play = {"hosts": "etcd", "gather_facts": False, "tasks": [{"block": [role], "rescue": [check]}]}
+    (tmp_path / "site.yml").write_text(json.dumps([play]))
+    assert lab.playbook(tmp_path / "site.yml").recap["etcd1"]["rescued"] == 1
+
+    (tmp_path / "json.py").write_text(JSON_CALLBACK)
+    callback = {"ANSIBLE_STDOUT_CALLBACK": "json", "ANSIBLE_CALLBACK_PLUGINS": str(tmp_path)}
+    results = [json.loads(line) for line in lab.playbook("status", env=callback).output.splitlines()]
+    assert results[-1][0].startswith("MEMBER")
+
+
+JSON_CALLBACK = """
+import json
+from ansible.plugins.callback import CallbackBase
+
+class CallbackModule(CallbackBase):
+    CALLBACK_VERSION, CALLBACK_TYPE = 2.0, "stdout"
+
+    def v2_runner_on_ok(self, result):
+        print(json.dumps(list(result.result.get("lines", ()))))
+"""
