@@ -18,12 +18,14 @@ TLS = Tls("/etc/etcd/pki/ca.crt", "/etc/etcd/pki/server.crt", "/etc/etcd/pki/ser
 # Each job's limit, in units of S and of P.
 TARGETS = {
     "New cluster of 3": (1, 2.5),
-    "Rerun on 3": (0, 1),
+    "Rerun on 3": (0, 0.5),
     "status on 3": (0, 0.8),
-    "1 to 3": (1, 2),
-    "3 to 5": (1, 2.5),
+    "1 to 3": (1, 1.5),
+    "3 to 5": (1, 1.5),
 }
-LONGEST_PAUSE = 0.5
+# These are shown, and have no target.
+OTHERS = {"1 to 3, with an API server": 1, "Rolling restart of 3": 0, "Rerun on 3, without pipelining": 0}
+LONGEST_PAUSE = 0.25
 
 
 def measure(lab: Lab, runs: int) -> bool:
@@ -31,11 +33,19 @@ def measure(lab: Lab, runs: int) -> bool:
     pauses: dict[str, float] = defaultdict(float)
     tasks: dict[str, int] = {}
 
-    def timed(job: str, playbook: str, hosts: Sequence[Host], writers: Sequence[Host] = (), **variables: Any) -> None:
+    def timed(
+        job: str,
+        playbook: str,
+        hosts: Sequence[Host],
+        writers: Sequence[Host] = (),
+        servers: Sequence[Host] = (),
+        **variables: Any,
+    ) -> None:
+        groups = {"etcd": hosts, "kube_apiserver": servers}
         log = lab.workspace.scratch("calls") / "log"
         counting = {"ANSIBLE_SSH_EXECUTABLE": str(HERE / "counting-ssh.sh"), "CALL_LOG": str(log)}
         with lab.witness(hosts, tls=TLS.read_from(writers[0])) if writers else nullcontext() as witness:
-            seconds[job].append(lab.playbook(playbook, {"etcd": hosts}, vars=variables, env=counting).seconds)
+            seconds[job].append(lab.playbook(playbook, groups, vars=variables, env=counting).seconds)
         if witness:
             assert not witness.result.missing
             pauses[job] = max(pauses[job], witness.result.longest_pause)
@@ -49,23 +59,36 @@ def measure(lab: Lab, runs: int) -> bool:
         timed("New cluster of 3", "cluster", hosts[:3], etcd_bootstrap_size=3)
         timed("Rerun on 3", "cluster", hosts[:3])
         timed("status on 3", "status", hosts[:3])
+        timed(
+            "Rerun on 3, without pipelining",
+            "cluster",
+            hosts[:3],
+            ansible_pipelining=False,
+            ansible_ssh_pipelining=False,
+        )
         timed("3 to 5", "cluster", hosts, hosts[:3])
 
         hosts = ready_hosts(lab, 3)
         lab.playbook("cluster", {"etcd": hosts[:1]}, vars={"etcd_bootstrap_size": 1})
         timed("1 to 3", "cluster", hosts, hosts[:1])
+        timed("Rolling restart of 3", "restart", hosts, hosts)
+
+        hosts = ready_hosts(lab, 3)
+        lab.playbook("cluster", {"etcd": hosts[:1]}, vars={"etcd_bootstrap_size": 1})
+        lab.kube.unit(hosts[0], [f"https://{hosts[0].address}:2379"], TLS)
+        timed("1 to 3, with an API server", "cluster", hosts, hosts[:1], hosts[:1])
 
     script, pings = median(seconds["S"]), median(seconds["P"])
     rows: list[Sequence[object]] = [
         ("Job", "Seconds", "Measured", "Target", "Longest pause", "Remote tasks per host", "Holds")
     ]
     held = []
-    for job, (scripts, limit) in TARGETS.items():
+    for job, (scripts, limit) in {**TARGETS, **{job: (scripts, 0) for job, scripts in OTHERS.items()}}.items():
         share = (median(seconds[job]) - scripts * script) / pings
-        held.append(share <= limit and pauses.get(job, 0) < LONGEST_PAUSE)
+        held.append(not limit or (share <= limit and pauses.get(job, 0) < LONGEST_PAUSE))
         plus, pause = "S + " * scripts, f"{pauses[job]:.2f} s" if job in pauses else "-"
-        measured = (f"{median(seconds[job]):.1f}", f"{plus}{share:.2f} P", f"{plus}{limit:.1f} P")
-        rows.append((job, *measured, pause, tasks[job], "yes" if held[-1] else "NO"))
+        measured = (f"{median(seconds[job]):.1f}", f"{plus}{share:.2f} P", f"{plus}{limit:.1f} P" if limit else "-")
+        rows.append((job, *measured, pause, tasks[job], ("yes" if held[-1] else "NO") if limit else "-"))
     print(f"\nS = {script:.1f} s, P = {pings:.1f} s, medians of {runs} runs")
     table(rows)
     return all(held)

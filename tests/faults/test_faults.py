@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import pytest
 from lab import etcd
 from support.clusters import assert_unharmed, assert_voters, by_hand, controller_address, set_aside
-from support.striking import BRISK, assert_converges_or_names, host_tasks, kill_at_host_task, strike
+from support.striking import BRISK, TASK, assert_converges_or_names, host_tasks, kill_at_host_task, strike
 from support.tcp_relay import Relay
 
 

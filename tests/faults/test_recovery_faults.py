@@ -1,4 +1,4 @@
-"""Stop a restore, a replacement, a CA rotation or an upgrade anywhere, and the same command finishes it."""
+"""Stop a restore, a replacement, a CA rotation, an upgrade or a maintenance anywhere, and the same command finishes it."""
 
 import time
 from contextlib import contextmanager
@@ -148,7 +148,21 @@ class LeavePackage(Upgrade):
     shape = "debian"
 
 
-JOBS = (Replace, Restore, RestoreFromSurvivor, BeginRotation, FinishRotation, Upgrade, LeavePackage)
+class Maintain(Job):
+    playbook, tasks, step = "maintain", 23, "Start etcd"
+
+    def set_up(self):
+        path = self.lab.workspace.scratch("tasks") / "patch.yml"
+        path.write_text("- ansible.builtin.shell: '! pgrep --exact etcd && touch /patched'\n  name: Patch\n")
+        self.variables = {"etcd_maintain_tasks": str(path)}
+        return by_hand(self.lab, 3)
+
+    def assert_done(self):
+        super().assert_done()
+        assert all(host.exists("/patched") for host in self.hosts)
+
+
+JOBS = (Maintain, Replace, Restore, RestoreFromSurvivor, BeginRotation, FinishRotation, Upgrade, LeavePackage)
 
 
 def named(value):

@@ -31,7 +31,7 @@ def assert_quiet(done):
     assert not re.findall(r".*(?:deprecat|\[WARNING\]).*", done.output, re.IGNORECASE)
 
 
-def test_main_job(lab, python):
+def test_main_job(lab, python, tmp_path):
     *members, api = lab.hosts("etcd1", "etcd2", "etcd3", "api")
     groups = {"etcd": members, "kube_apiserver": [api]}
 
@@ -52,7 +52,16 @@ def test_main_job(lab, python):
 
     play("cluster", groups)
     assert sorted(server.etcd_servers()) == urls
-    assert play("cluster", groups).changed == 0
+    rerun = play("cluster", groups)
+    assert rerun.changed == 0 and len([line for line in rerun.output.splitlines() if line.strip()]) <= 45
+    stats = lab.playbook("status", groups, vars=python, env={"ANSIBLE_SHOW_CUSTOM_STATS": "1"})
+    assert stats.output.partition("CUSTOM STATS")[2].count(urls[0]) == 2, stats.output
+    refused = lab.playbook("restore", groups, vars=python, check=False)
+    assert refused.rc and refused.output.count("Name one source") == 1 and "=> {" not in refused.output
+
+    (tmp_path / "patch.yml").write_text("- ansible.builtin.shell: '! pgrep --exact etcd && touch /patched'\n")
+    play("maintain", groups, etcd_maintain_tasks=str(tmp_path / "patch.yml"))
+    assert all(host.exists("/patched") for host in members)
 
     members[2].power_off()
     assert "etcd3" in lab.playbook("cluster", groups, vars=python).output.rpartition("The result]")[2]

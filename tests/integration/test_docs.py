@@ -4,10 +4,11 @@ import re
 import subprocess
 
 import pytest
-from lab import etcd, release_site
+from lab import etcd, reboots, release_site
 from lab.checkout import ROOT
-from support.clusters import assert_voters, boot, use_own_tls
+from support.clusters import assert_voters, boot, by_hand, use_own_tls
 from support.pages import blocks, reader_of
+from support.securing import as_user
 from support.upgrades import CURRENT
 
 PAGES = ("cluster", "status", "remove-and-replace", "maintenance", "upgrade", "certificates", "backup-and-restore")
@@ -24,8 +25,10 @@ def test_every_link_leads_somewhere():
 
 @pytest.mark.slow
 def test_every_example_runs(lab, tmp_path):
-    # These two pages have tests of their own.
-    assert {*PAGES, "kubeadm", "off-site-backups"} == {page.stem for page in ROOT.glob("docs/how-to/*.md")}
+    # These pages have tests of their own.
+    assert {*PAGES, "kubeadm", "off-site-backups", "secure", "patroni", "monitoring"} == {
+        page.stem for page in ROOT.glob("docs/how-to/*.md")
+    }
     hosts, clone = boot(lab, 3), tmp_path / "clone"
     subprocess.run(["git", "clone", "--quiet", ROOT, clone], check=True)
     (inventory,) = blocks("README.md", "ini")
@@ -42,10 +45,43 @@ def test_every_example_runs(lab, tmp_path):
     assert_voters(hosts)
     (clone / "site.yml").write_text(*blocks("docs/roles.md", "yaml"))
     follow("ansible-playbook -i inventory.ini site.yml")
+    (clone / "patch.yml").write_text(*blocks("docs/how-to/maintenance.md", "yaml"))
     for page in PAGES:
         for script in blocks(f"docs/how-to/{page}.md", "sh"):
             if "CLUSTER_ID" in script:
                 script = script.replace("CLUSTER_ID", etcd.status(hosts[0]).cluster_id)
                 script = script.replace("SNAPSHOT", next((clone / "snapshots").iterdir()).name)
-            follow(script)
+            with reboots.allowed(hosts):
+                follow(script)
     assert_voters(hosts)
+
+
+@pytest.mark.slow
+def test_the_page_on_securing_leads_from_http_to_users(lab, tmp_path):
+    hosts, page, follow = by_hand(lab, 3), "docs/how-to/secure.md", reader_of(lab, tmp_path)
+    (tmp_path / "inventory.ini").write_text(
+        "[etcd]\n" + "".join(f"{one.name} ansible_host={one.address}\n" for one in hosts)
+    )
+    (tmp_path / "access.yml").write_text(*blocks(page, "yaml"))
+    (tmp_path / "vault.yml").write_text("{vault_etcd_root: first, vault_etcd_shop: second}\n")
+    for script in blocks(page, "sh"):
+        follow(script)
+    use_own_tls(hosts)
+    assert (tmp_path / "etcd-client/endpoints").read_text() == ",".join(
+        f"https://{one.address}:2379" for one in hosts
+    ) + "\n"
+    assert {path.name for path in (tmp_path / "etcd-client").iterdir()} == {
+        "ca.crt",
+        "client.crt",
+        "client.key",
+        "endpoints",
+    }
+    shop = {"etcd_auth_user": "shop", "etcd_auth_password": "second"}
+    assert [as_user(hosts[0], shop, "put", key, "1").returncode for key in ("/shop/a", "/settings/theme")] == [0, 1]
+
+    def access(user, password, **variables):
+        lab.playbook("access", vars={"etcd_auth_user": user, "etcd_auth_password": password, **variables})
+
+    access("root", "first", etcd_users=[{"name": "admin", "password": "third", "roles": ["root"]}])
+    access("admin", "third", etcd_users=[{"name": "root", "password": "fourth"}])
+    access("root", "fourth")

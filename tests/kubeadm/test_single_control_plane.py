@@ -6,6 +6,7 @@ from support.advice import run_fix, status
 from support.backups import SELDOM, fire, result_of
 from support.clusters import refusal, set_aside
 from support.pages import blocks, reader_of
+from support.securing import ROOT_LOGIN, SECURED, authentication_is_on
 from support.stacked import MANIFESTS, assert_moved, assert_whole, control_planes, pid_of
 
 pytestmark = pytest.mark.slow
@@ -82,6 +83,18 @@ def test_what_stops_the_only_member_needs_permission_and_a_kubelet_that_follows_
     wait_until(lambda: not pid_of(host, "etcd"), "etcd to stop")
     run_fix(lab, status(lab).only_error("no-quorum"))
     server.wait_ready()
+    assert_whole([server])
+
+
+def test_the_printed_etcdctl_command_runs_and_authentication_leaves_kubeadm_working(lab):
+    (server,) = control_planes(lab, 1)
+    host = server.host
+    command = lab.playbook("cluster").output.partition("run this on cp1:\n")[2].splitlines()[0]
+    done = host.run(command)
+    assert "is healthy" in done.stdout + done.stderr
+    lab.playbook("access", vars=SECURED)
+    assert authentication_is_on(host) and host.etcdctl("user", "list").stdout
+    lab.playbook("restart", vars={**ROOT_LOGIN, "etcd_allow_downtime": True})
     assert_whole([server])
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
-from lab import control_plane, etcd, kubeadm, wait_until
+from lab import control_plane, etcd, kubeadm, reboots, wait_until
 from support.advice import assert_healthy, assert_same_data, consent, run_fix, status
 from support.breakages import disks
 from support.clusters import assert_voters, fill, refusal, set_aside
@@ -51,6 +51,15 @@ def test_defrag(lab, servers, hosts):
     with witnessed(lab, hosts), one_api_server_ready(servers):
         lab.playbook("defrag", vars={"etcd_defrag_compact": True})
     assert max(database_sizes(hosts)) < 10_000_000
+    assert_whole(servers)
+
+
+def test_maintain_reboots_each_node_with_its_member_stopped(lab, servers, hosts, tmp_path):
+    (tmp_path / "patch.yml").write_text("- ansible.builtin.shell: '! pgrep --exact etcd && touch /patched'\n")
+    variables = {"etcd_maintain_tasks": str(tmp_path / "patch.yml"), "etcd_maintain_reboot": True}
+    with witnessed(lab, hosts), reboots.allowed(hosts) as boots:
+        lab.playbook("maintain", vars=variables)
+    assert all(boots[host.name] == 1 and host.exists("/patched") for host in hosts)
     assert_whole(servers)
 
 

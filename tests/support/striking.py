@@ -9,15 +9,8 @@ TASK = "TASK [quorate.etcd.etcd : "
 BRISK = {"etcd_lock_ttl": 4, "etcd_start_timeout": 20}
 _ON_THE_CONTROLLER = re.compile(
     r"Validating arguments .*|Plan|Plan with both groups|Plan under the lock|Follow the plan"
-    r"|Leave the result in etcd_result|The result"
+    r"|Leave the result in etcd_result|The result|Hand over to your tasks|Include your tasks"
 )
-
-
-def kill_at(run, task):
-    """Kill the controller as soon as it prints the task with this number, counted from 0."""
-    for _ in range(task + 1):
-        run.wait_for(TASK)
-    run.kill()
 
 
 def host_tasks(output):

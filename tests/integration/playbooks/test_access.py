@@ -55,7 +55,7 @@ def test_authentication_comes_on_under_an_api_server_and_no_password_shows(lab):
     hosts, server, groups = under_an_api_server(lab)
     hosts[0].etcdctl("role", "add", "somebody-elses")
     pid, without_root = server.pid(), {"name": "kube-apiserver-etcd-client", "roles": []}
-    refusal(lab, "access", groups, "must have the role root", vars={**SECURED, "etcd_users": [without_root]})
+    refusal(lab, "access", groups, "would lose its access", vars={**SECURED, "etcd_users": [without_root]})
 
     with lab.witness(hosts, tls=hosts[0].tls.read_from(hosts[0])) as witness, watching_arguments() as arguments:
         run = lab.playbook("access", groups, vars=SECURED, args=["-vvv", "--diff"])

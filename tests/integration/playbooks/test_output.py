@@ -45,7 +45,7 @@ def test_a_growth_a_rerun_and_a_refusal_are_read_at_a_glance(lab):
     refused = lab.playbook("cluster", groups, vars={"etcd_peer_port": 2480}, check=False)
     assert refused.rc and len(lines(refused)) <= 25, refused.output
     assert refused.output.count("etcd2: etcd_peer_port is 2480") == 1
-    print(growth.output, rerun.output, refused.output, *(len(lines(run)) for run in (growth, rerun, refused)))
+    print("Lines:", *(len(lines(run)) for run in (growth, rerun, refused)))
 
 
 @slow

@@ -55,7 +55,6 @@ def test_three_new_hosts_take_over_from_three_destroyed_ones(lab, tmp_path):
     assert etcd.get(new[0], "newer") == "write"
 
 
-@slow
 def test_a_survivor_keeps_every_write_and_the_lost_members_cannot_mix_in(lab):
     hosts = by_hand(lab, 3)
     survivor = etcd.leader(hosts)

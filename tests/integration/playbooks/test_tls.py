@@ -205,7 +205,6 @@ def exported(folder):
     return Tls(*((folder / name).read_text() for name in ("ca.crt", "client.crt", "client.key")))
 
 
-@slow
 def test_export_and_rotation_of_the_ca(lab, tmp_path):
     hosts, folder = boot(lab, 3), tmp_path / "hand over: #1"
     found(lab, hosts)

@@ -3,7 +3,7 @@
 import pytest
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki, trust
 from support.simulation.building import PKI, build, certify, new_ca
-from support.simulation.diagnosis import diagnose, run_fix
+from support.simulation.diagnosis import commands_in, diagnose, run_fix
 from support.simulation.hosts import NOW, trusts
 from support.simulation.playbook import play
 
@@ -113,3 +113,14 @@ def test_an_address_that_is_written_as_a_dns_name_covers_nothing(monkeypatch):
     assert (finding.code, finding.cause) == ("certificate", f"{PKI}/server.crt does not cover the name 192.0.2.2.")
     assert RENEWAL in run_fix(simulated, finding).titles
     assert diagnose(simulated).findings == []
+
+
+def test_the_advice_for_a_peer_certificate_from_another_ca_works():
+    simulated = build(3, tls=True)
+    machine = simulated["node2"]
+    certify(machine, "peer", *new_ca(), [machine.address])
+    (finding,) = diagnose(simulated).findings
+    assert (finding.code, finding.fix) == ("certificate", None) and "move it away" in finding.remedy
+    del machine.pems[f"{PKI}/peer.crt"]
+    assert commands_in(finding.remedy)[0].run(simulated).end == "done"
+    assert trusts(machine.trusted, machine.certificate("PEER_"))

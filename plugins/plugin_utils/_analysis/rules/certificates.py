@@ -28,10 +28,13 @@ def of_certificates(world: World, placement: Placement, placed: PlacedMember) ->
     for leaf in trust.member_leaves(host, placed.member.peer_urls):
         chain, bundle = pems.get(leaf.cert_file, ""), pems.get(leaf.ca_file, "")
         advice = run("cluster", world)
-        if not trust.find_signer(bundle, world, placement) or (
-            chain and not pki.issuer_of(chain, bundle) and not leaf.is_peer
-        ):
+        if not trust.find_signer(bundle, world, placement):
             advice = Advice(f"Replace it, or run {command('cluster', world)} with etcd_ca_cert and etcd_ca_key.")
+        elif chain and not pki.issuer_of(chain, bundle):
+            advice = Advice(
+                f"It is from another CA, so it is not renewed. Replace it, or move it away and run "
+                f"{command('cluster', world)}, which issues one from the cluster's CA."
+            )
         wrong = trust.leaf_faults(host, leaf, bundle if leaf.is_peer else "", world.now)
         certificate, issuer = trust.first_of(chain), pki.issuer_of(chain, bundle)
         if wrong:

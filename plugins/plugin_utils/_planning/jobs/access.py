@@ -123,7 +123,7 @@ def _require_no_lock_out(
     needed.update({(one.host.name, own_user(one.host)): "this collection logs in as it" for one in placement.members})
     needed.update({(one.host.name, one.name): f"{one.client} logs in as it, by its certificate" for one in clients})
     reasons = {
-        user: f"{where}: The user {user} must have the role root, as {why}. Correct etcd_users or etcd_roles."
+        user: f"{where}: The user {user} would lose its access, and {why}. Leave it the role root, or the rights that it has."
         for (where, user), why in reversed(needed.items())
         if user and not (keeps_access(before, after, user) if before else is_root(after, user))
     }
