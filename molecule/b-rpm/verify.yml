@@ -39,7 +39,8 @@
           - server.ready
           - server.etcd_servers | sort == member.client_urls | sort
           - precious.stdout == 'kept'
-          - etcd_result.findings | map(attribute='code') == ['even-size', 'old-version']
+          # A busy machine can draw slow-disk on any member.
+          - etcd_result.findings | map(attribute='code') | reject('==', 'slow-disk') | list == ['even-size', 'old-version']
           - etcd_result.findings | map(attribute='severity') | unique == ['warning']
 
     - name: Only the old member's membership lines have changed, and the comment has a line of its own

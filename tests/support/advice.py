@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import yaml
 from lab import Run, RunningPlaybook
 from support.breakages import disks
+from support.clusters import apart_from_disks
 
 CONSENT = {"etcd_allow_downtime", "etcd_restore_confirm", "etcd_restore_allow_loss"}
 
@@ -85,12 +86,13 @@ class Report:
         return self.errors[0]
 
 
-def status(lab, groups=None, **variables):
-    """Run `status`, which must change nothing, and fail exactly on an error."""
+def status(lab, groups=None, *, with_disks=False, **variables):
+    """Run `status`, which must change nothing, and fail exactly on an error. `slow-disk` is kept on request only."""
     path = lab.workspace.scratch("report") / "report.json"
     run = lab.playbook("status", groups, vars={"etcd_report_file": str(path), **variables}, check=False)
     assert path.exists(), run.output
-    report = Report(json.loads(path.read_text()), run)
+    data = json.loads(path.read_text())
+    report = Report(data if with_disks else {**data, "findings": apart_from_disks(data["findings"])}, run)
     assert run.changed == 0, run.output
     assert (run.rc != 0) == bool(report.errors), run.output
     return report

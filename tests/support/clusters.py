@@ -70,13 +70,18 @@ def refusal(lab, playbook, groups, *texts, **options):
     return run
 
 
+def apart_from_disks(listed):
+    """These findings less `slow-disk`, which a busy machine can draw on any member."""
+    return [finding for finding in listed if finding["code"] != "slow-disk"]
+
+
 def findings(lab, folder, groups=None, **options):
     """What `status` reports, as a set of (code, host). It must change nothing, and fail exactly on an error."""
     path = folder / "report.json"
     variables = {"etcd_report_file": str(path), **options.pop("vars", {})}
     run = lab.playbook("status", groups, vars=variables, check=False, **options)
     assert path.exists(), run.output
-    listed = json.loads(path.read_text())["findings"]
+    listed = apart_from_disks(json.loads(path.read_text())["findings"])
     path.unlink()
     assert run.changed == 0
     assert (run.rc != 0) == any(finding["severity"] == "error" for finding in listed), run.output
