@@ -47,6 +47,7 @@ def test_the_tarball_holds_the_product_alone(tarball):
     assert [path for path in paths if path.name.startswith((".", "__pycache__"))] == []
     sources = {path.relative_to(ROOT) for kind in ("py", "yml", "j2") for path in ROOT.glob(f"[pr]*/**/*.{kind}")}
     assert sources <= set(paths)
+    assert Path("examples/prometheus/etcd.rules.yml") in paths
 
 
 def test_galaxy_imports_it_without_a_warning(tarball, tmp_path):
