@@ -40,6 +40,7 @@ options:
     choices:
       certificates: The other certificates in the same folders, in RV(certificates).
       commit: The last committed raft index on disk, in RV(data).
+      disk: How long etcd has waited for its disk, in RV(disk_times).
       journal: Why etcd stopped, in RV(last_error).
       peers: Whether the members' ports can be reached, in RV(unreachable_peers) and RV(unreachable_clients).
       settings: The settings that this etcd does not know, in RV(unknown_settings).
@@ -120,6 +121,14 @@ trial:
   description:
     - The C(change) that an interrupted run was trying on this member, and whether it is C(in_force). Null if there is
       none.
+  returned: success
+  type: dict
+disk_times:
+  description:
+    - With the detail V(disk), etcd's histograms C(wal_fsync) and C(backend_commit), which cover the C(seconds) since
+      its process started. Null if the member does not serve its metrics.
+    - Each has the C(count) of its samples, and C(buckets) as pairs of a bound in seconds and the number of samples that
+      took no longer.
   returned: success
   type: dict
 unknown_settings:

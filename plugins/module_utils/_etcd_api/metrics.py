@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 
 from .._model.connection import Connection
+from .._model.disk_times import Histogram
 from .errors import EtcdError
 from .replies import Status
 from .web import fetch
@@ -23,6 +24,12 @@ class Metrics:
     def label(self, name: str, label: str) -> str:
         found = re.search(rf'^{name}{{{label}="([^"]*)"}} 1$', self.text, re.MULTILINE)
         return found.group(1) if found else ""
+
+    def histogram(self, name: str) -> Histogram:
+        """One that has no labels. It is empty if it is missing."""
+        found = re.findall(rf'^{name}_bucket{{le="([\d.e+-]+)"}} ([\d.e+]+)$', self.text, re.MULTILINE)
+        buckets = sorted((float(bound), int(float(within))) for bound, within in found)
+        return Histogram(self.number(f"{name}_count"), tuple(buckets))
 
     @property
     def db_size_in_use(self) -> int:

@@ -70,6 +70,10 @@ def observe(
     )
     if "v2" in details and serving:
         node = replace(node, v2_keys=v2_keys(connection, connection.endpoints[0]))
+    if "disk" in details and serving:
+        from .disk_times import read_disk_times
+
+        node = replace(node, disk_times=read_disk_times(local, setup, data.member_id))
     if "peers" in details:
         node = _with_unreachable(node, cluster.members if cluster else ())
     keys = {*desired_keys, *((*setup.settings, *setup.running) if "settings" in details else ())} - set(setup.variables)

@@ -64,6 +64,7 @@ WarningCode = Literal[
     "restart-owed",
     "rotation-unfinished",
     "settings-differ",
+    "slow-disk",
     "unknown-setting",
 ]
 FindingCode = Union[ErrorCode, WarningCode]

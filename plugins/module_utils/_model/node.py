@@ -7,6 +7,7 @@ from typing import Literal
 
 from .backups import HostBackups
 from .cluster import Cluster
+from .disk_times import DiskTimes
 from .lock import Lock
 from .record import Record
 from .setup import Setup
@@ -14,7 +15,7 @@ from .tls_files import TlsFiles
 from .trial import Trial
 
 # The parts of an observation that are read on request only.
-Detail = Literal["certificates", "commit", "journal", "peers", "settings", "v2"]
+Detail = Literal["certificates", "commit", "disk", "journal", "peers", "settings", "v2"]
 # Why etcd does not serve, as its process and its journal show:
 # frozen: the process is stopped by a signal, or answers on no port. A restart helps.
 # damaged: it cannot read its data. removed: the cluster has told it that it is no member.
@@ -94,6 +95,7 @@ class Node:
     backups: HostBackups = field(default_factory=HostBackups)
     # The rest is read on request only.
     v2_keys: int | None = None
+    disk_times: DiskTimes | None = None
     # Members' peer URLs to which this host cannot connect.
     unreachable_peers: tuple[str, ...] = ()
     # And their client URLs.

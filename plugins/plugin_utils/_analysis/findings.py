@@ -12,6 +12,7 @@ from .rules.apiservers import of_server
 from .rules.backups import of_backups
 from .rules.certificates import of_certificates, of_other_certificates
 from .rules.cluster import of_cluster
+from .rules.disks import of_disk
 from .rules.files import of_files
 from .rules.hosts import of_data, of_place
 from .rules.members import of_member
@@ -51,6 +52,7 @@ def find(world: World, placement: Placement, with_servers: bool = False) -> list
     for placed in placement.members:
         found += of_certificates(world, placement, placed)
         found += of_other_certificates(world, placement, placed)
+        found += of_disk(placed.host)
     found += of_versions(world, placement)
     found += of_settings(world, placement)
     found += of_backups(world, placement)

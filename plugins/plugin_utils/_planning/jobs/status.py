@@ -15,7 +15,7 @@ def plan(world: World, placement: Placement) -> Plan:
 JOB = Job(
     plan,
     locks=False,
-    details=("certificates", "peers", "settings"),
+    details=("certificates", "disk", "peers", "settings"),
     compares_data=True,
     checks_apiservers=True,
     is_report=True,

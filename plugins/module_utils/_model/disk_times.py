@@ -1,0 +1,20 @@
+"""How long a member has waited for its disk, as etcd itself has counted."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Histogram:
+    count: int = 0
+    # Each bound in seconds, the lowest first, with how many samples took no longer. The rest took longer than all.
+    buckets: tuple[tuple[float, int], ...] = ()
+
+
+@dataclass(frozen=True)
+class DiskTimes:
+    wal_fsync: Histogram = field(default_factory=Histogram)
+    backend_commit: Histogram = field(default_factory=Histogram)
+    # The age of the process, since whose start both count. 0 where it is not known.
+    seconds: int = 0
