@@ -6,7 +6,7 @@ import argparse
 import sys
 from functools import partial
 
-from . import checkout, image, kubelet, programs, scenario, workspace
+from . import checkout, image, kubelet, programs, prometheus, scenario, slow_disk, workspace
 from .laboratory import Lab
 from .shell import LabError, in_parallel
 
@@ -14,7 +14,7 @@ from .shell import LabError, in_parallel
 def prepare() -> None:
     """Build everything that tests would otherwise build on first use."""
     builds = [image.base, programs.kubernetes, programs.container_runtime, kubelet.images]
-    builds += [programs.restic, programs.minio]
+    builds += [programs.restic, programs.minio, prometheus.folder, slow_disk.packages]
     builds += [partial(kubelet.control_plane_images, programs.DEFAULT)]
     builds += [partial(programs.etcd, version) for version in programs.ETCD_VERSIONS]
     in_parallel(lambda build: build(), builds)
