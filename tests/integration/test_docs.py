@@ -24,8 +24,10 @@ def test_every_link_leads_somewhere():
 
 @pytest.mark.slow
 def test_every_example_runs(lab, tmp_path):
-    # These two pages have tests of their own.
-    assert {*PAGES, "kubeadm", "off-site-backups"} == {page.stem for page in ROOT.glob("docs/how-to/*.md")}
+    # These three pages have tests of their own.
+    assert {*PAGES, "kubeadm", "monitoring", "off-site-backups"} == {
+        page.stem for page in ROOT.glob("docs/how-to/*.md")
+    }
     hosts, clone = boot(lab, 3), tmp_path / "clone"
     subprocess.run(["git", "clone", "--quiet", ROOT, clone], check=True)
     (inventory,) = blocks("README.md", "ini")
