@@ -1,4 +1,4 @@
-"""Stop a restore, a replacement, a CA rotation, an upgrade or a maintenance anywhere, and the same command finishes it."""
+"""Stop a restore, a replacement, a CA rotation, an upgrade or `maintain` anywhere, and a rerun finishes it."""
 
 import time
 from contextlib import contextmanager

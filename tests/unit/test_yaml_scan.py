@@ -74,6 +74,7 @@ def test_any_text_is_read_or_refused(text):
 @example("0x1f")
 @example("1:30")
 @example("2001-01-01")
+@example(" \n1")
 @pytest.mark.parametrize(
     "form", ["k: old", "k: 'old'", 'k: "old"', "k:", "k: |\n  old", "k: >-\n  o\n  ld", "k: o\n  ld", "k: # note"]
 )

@@ -77,6 +77,10 @@ def observe(
     if "accounts" in details and cluster and own and serving and own.healthy and not (own.is_learner or cluster.denied):
         with connect(connection, own.endpoint) as client:
             node = replace(node, accounts=client.accounts().listed(client.auth_enabled()))
+    if "disk" in details and serving:
+        from .disk_times import read_disk_times
+
+        node = replace(node, disk_times=read_disk_times(local, setup, data.member_id))
     if "peers" in details:
         node = _with_unreachable(node, cluster.members if cluster else ())
     keys = {*desired_keys, *((*setup.settings, *setup.running) if "settings" in details else ())} - set(setup.variables)

@@ -65,6 +65,7 @@ WarningCode = Literal[
     "restart-owed",
     "rotation-unfinished",
     "settings-differ",
+    "slow-disk",
     "tls-unfinished",
     "unknown-setting",
 ]
