@@ -127,7 +127,9 @@ def _rewrites(text: str, node: YamlNode, value: str | int) -> Iterator[str]:
             new = _escaped(new)
         elif node.style == "single":
             new = new.replace("'", "''")
-        if new.replace("\n", "").isprintable():
+        # A block scalar takes its indentation from its first line.
+        keeps_indentation = node.style in ("single", "double") or not value[:1].isspace()
+        if keeps_indentation and new.replace("\n", "").isprintable():
             margin = node.spots[0] - text.rfind("\n", 0, node.spots[0]) - 1
             new = new.replace("\n", ("\r\n" if "\r\n" in text else "\n") + " " * margin)
             yield text[: node.spots[head]] + new + text[node.spots[len(node.value) - tail] :]
