@@ -12,6 +12,7 @@ import time
 from contextlib import suppress
 
 from .._base.errors import QuorateError
+from .._base.folders import suspension_path
 from .._base.outcome import Outcome, did
 from .._base.process import end
 from .._model.setup import Setup
@@ -36,6 +37,8 @@ def start_etcd(setup: Setup) -> None:
     if setup.static_pod:
         require_no_new_cluster(setup)
     runtime_of(setup).start()
+    with suppress(FileNotFoundError):
+        os.unlink(suspension_path(setup.service))
 
 
 def stop_etcd(setup: Setup) -> None:

@@ -45,8 +45,9 @@ class TlsMove:
 
     # starting, both (every member serves both schemes to clients) or finishing; or abandoning
     phase: str = "starting"
-    # The peers used HTTP before it, and go back to that if it is called off.
+    # The sides that had no TLS before it. Only these go back to HTTP if it is called off.
     plain_peers: bool = True
+    plain_clients: bool = True
 
 
 @dataclass(frozen=True)

@@ -169,7 +169,7 @@ def cycle(
             change()
         start_etcd(setup)
         _await(context, member_id, watch)
-        _serve_both_schemes(context, member_id, allow_downtime)
+        serve_both_schemes(context, member_id, allow_downtime)
     except QuorateError as error:
         cause = watch.explain(error)
         undo = None if is_final and context.local.setup().pid else undo
@@ -232,7 +232,7 @@ def step_down(context: Context, setup: Setup, member_id: str, allow_downtime: bo
         membership.hand_over(connection, member_id=member_id)
 
 
-def _serve_both_schemes(context: Context, member_id: str, allow_downtime: bool) -> None:
+def serve_both_schemes(context: Context, member_id: str, allow_downtime: bool) -> None:
     """Older releases now and then lose a race at their start, and nothing but another start helps."""
     setup = context.local.setup()
     for tries_left in reversed(range(_STARTS)):

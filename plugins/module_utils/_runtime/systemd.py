@@ -85,6 +85,10 @@ def set_enabled(service: str, enabled: bool) -> None:
     systemctl("enable" if enabled else "disable", "--", service)
 
 
+def is_active(unit: str) -> bool:
+    return systemctl("is-active", unit, check=False).strip() == "active"
+
+
 def show(service: str) -> Unit:
     """The service's state, from one call. Without systemd, no unit exists."""
     name = unit_name(service)

@@ -39,7 +39,7 @@ def command(job: str, world: World, **variables: str) -> str:
 
 
 def command_for_settings(world: World, **settings: str | None) -> str:
-    """For truth values and numbers. It has no double quote, which Ansible would escape in a failed task's message."""
+    """For truth values and numbers."""
     pairs = ", ".join(f"{key}: {'null' if value is None else value}" for key, value in settings.items())
     return f"`{command('cluster', world).strip('`')} -e {shlex.quote(f'{{etcd_settings: {{{pairs}}}}}')}`"
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from ansible.errors import AnsibleError
 from ansible.parsing.mod_args import ModuleArgsParser
+from ansible.playbook.block import Block
 
 from ...module_utils._base.errors import QuorateError
 from ...module_utils._base.files import read_optional
@@ -35,25 +36,31 @@ def existing_file(task: Task, path: str, variable: str, folder: str = "files") -
 
 
 def task_file(task: Task, path: str, variable: str) -> str:
-    """Ansible ends the whole run on a task file that it cannot parse, which would leave a member stopped."""
+    """Ansible ends the whole run on some faults in a task file, which would leave a member stopped."""
     found = existing_file(task, path, variable, "tasks")
     try:
-        _parse_tasks(task.load_yaml(found))
+        _parse_tasks(task.load_yaml(found), task.has_handlers)
     except (AnsibleError, QuorateError) as error:
         cause = str(error).strip().splitlines()[0].rstrip(".")
         raise QuorateError(f"{variable}: {found} cannot be included: {cause}. Correct it and run again.") from None
     return found
 
 
-def _parse_tasks(tasks: Any) -> None:
+def _parse_tasks(tasks: Any, has_handlers: bool) -> None:
     if not isinstance(tasks, list) or not all(isinstance(entry, dict) and "hosts" not in entry for entry in tasks):
         raise QuorateError("it must hold a list of tasks, and no play")
     for entry in tasks:
-        parts = [entry[key] for key in ("block", "rescue", "always") if key in entry]
-        for part in parts:
-            _parse_tasks(part or [])
-        if not parts:
-            ModuleArgsParser(entry, collection_list=entry.get("collections")).parse()
+        if entry.get("notify") and not has_handlers:
+            raise QuorateError("a task has `notify`, and the play has no handlers")
+        if Block.is_block(entry):
+            for key in set(entry) - set(Block.fattributes):
+                raise QuorateError(f"a block cannot have the key {key}")
+            for part in ("block", "rescue", "always"):
+                _parse_tasks(entry.get(part) or [], has_handlers)
+            continue
+        action, arguments, _ = ModuleArgsParser(entry, collection_list=entry.get("collections")).parse()
+        if action.rpartition(".")[2] == "meta" and str(arguments.get("_raw_params")).startswith("end_"):
+            raise QuorateError(f"`meta: {arguments['_raw_params']}` would leave the member stopped")
 
 
 def read_snapshot(path: str) -> SnapshotFile:

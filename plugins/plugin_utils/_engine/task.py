@@ -60,6 +60,10 @@ class Task:
         return str(self._action._task.get_play().strategy)
 
     @property
+    def has_handlers(self) -> bool:
+        return bool(self._action._task.get_play().handlers)
+
+    @property
     def inventory(self) -> tuple[str, ...]:
         return tuple(str(source) for source in self.vars.get("ansible_inventory_sources", ()))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,6 +11,8 @@ from ansible.errors import AnsibleError
 from ...module_utils._base.errors import QuorateError
 from .._analysis.input_warnings import near_misses
 from .._analysis.options import Options, options_from
+
+_SECRET = ("_password", "_key", "_users", "_environment", "_repository")
 
 
 class Variables:
@@ -24,7 +27,7 @@ class Variables:
             value = self._values.get(name)
             return _bare(self._templar.template(value) if self._templar and value is not None else value)
         except AnsibleError as error:
-            raise QuorateError(f"{name} cannot be worked out: {str(error).splitlines()[0]}") from None
+            raise QuorateError(f"{name} cannot be worked out: {_cause(name, error)}") from None
 
     def text(self, name: str) -> str:
         value = self.get(name)
@@ -35,6 +38,14 @@ class Variables:
 
     def options(self) -> Options:
         return options_from(self.get)
+
+
+def _cause(name: str, error: AnsibleError) -> str:
+    """Ansible quotes a value that fails as a template."""
+    if not name.endswith(_SECRET):
+        return str(error).splitlines()[0]
+    undefined = re.search(r"'\w+' is undefined", str(error))
+    return undefined.group() if undefined else "it is no valid template. If it has braces, mark it with !unsafe."
 
 
 def _bare(value: Any) -> Any:

@@ -107,7 +107,8 @@ def follow(
         endpoints = server.endpoints if stays_local else voters
         goal = desired_endpoints(server, endpoints=endpoints, cluster_id=cluster_id, member_urls=member_urls)
         secure = "https" in schemes_of(endpoints)
-        scheme = ("https" if secure else "http") if placement.record.tls_move else ""
+        move = placement.record.tls_move
+        scheme = "" if not move else "https" if secure else "http" if move.plain_clients else ""
         main = goal.follows or server.cluster_id == cluster_id
         needs_files = secure and ((with_tls and main) or (bool(scheme) and is_plain(host, placement)))
         files, operations = _credentials(draft, placement, host) if needs_files else (TlsFiles(), [])

@@ -38,7 +38,7 @@ def say_what_changes(draft: Draft, placement: Placement, founder: Newcomer, oper
         draft.warn(f"{group}: {origin(world, placement)}")
     before = (url for member in placement.cluster.members or world.snapshot.members for url in member.client_urls)
     old, new = ({url.scheme for url in valid_urls(urls)} for urls in (before, founder.urls(CLIENT_URLS)))
-    if old and old != new:
+    if old and old != new and not placement.record.tls_move:
         draft.warn(
             f"{group}: The restored cluster serves {listed(sorted(new))}, the old one served {listed(sorted(old))}. "
             "Its clients need new endpoints. etcd_tls decides this."

@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from typing import Dict, Optional
 
 from ...module_utils._base.urls import same_urls, schemes_of, split_list, with_scheme
+from ...module_utils._model.record import TlsMove
 from ...module_utils._model.setup import in_force
 from .._analysis.identity import PEER_URLS
 from .._analysis.placement import PlacedMember
@@ -43,11 +44,11 @@ def without_http(placed: PlacedMember) -> Settings:
     return _unless_in_force(placed, _as_settings(placed, lists))
 
 
-def without_certificates(placed: PlacedMember) -> Settings:
-    """The https twins go, and so do the files of a side that then has no https listener."""
+def without_certificates(placed: PlacedMember, move: TlsMove) -> Settings:
+    """A side that had TLS before the move keeps all its listeners, as its clients may use any of them by now."""
     urls = _urls(placed)
-    lists = {key: _without_twins(urls[key]) for key in CLIENT_LISTENERS}
-    plain = {False: "https" not in schemes_of(sum(lists.values(), ())), True: not serves_tls(placed, peers=True)}
+    lists = {key: with_scheme(urls[key], "http") for key in CLIENT_LISTENERS if move.plain_clients}
+    plain = {False: move.plain_clients, True: not serves_tls(placed, peers=True)}
     files: Settings = {key: None for key in tls_layout(placed.host.options) if plain["PEER" in key]}
     return _unless_in_force(placed, {**_as_settings(placed, lists), **files})
 
@@ -80,16 +81,16 @@ def serves_tls(placed: PlacedMember, *, peers: bool) -> bool:
 
 def _urls(placed: PlacedMember, settings: Mapping[str, str] | None = None) -> dict[str, tuple[str, ...]]:
     """The lists in these settings, or else those that the member runs with. etcd's defaults are filled in."""
-    clients, peers = "http://localhost:2379", "http://localhost:2380"
-    defaults = {LISTEN_CLIENTS: clients, CLIENT_URLS: clients, LISTEN_PEERS: peers}
+    defaults = {
+        LISTEN_CLIENTS: "http://localhost:2379",
+        LISTEN_PEERS: "http://localhost:2380",
+        # etcd may put the host's own address in place of localhost there.
+        CLIENT_URLS: ",".join(with_scheme(placed.member.client_urls, "http")),
+        PEER_URLS: ",".join(placed.member.peer_urls),
+    }
     given = in_force(placed.host.node.setup) if settings is None else settings
-    values = {**defaults, PEER_URLS: ",".join(placed.member.peer_urls), **given}
+    values = {**defaults, **given}
     return {key: split_list(values.get(key, "")) for key in URL_SETTINGS}
-
-
-def _without_twins(urls: tuple[str, ...]) -> tuple[str, ...]:
-    twins = with_scheme((url for url in urls if schemes_of([url]) == {"http"}), "https")
-    return tuple(url for url in urls if not any(same_urls([url], [twin]) for twin in twins))
 
 
 def _as_settings(placed: PlacedMember, lists: Mapping[str, tuple[str, ...]]) -> Settings:

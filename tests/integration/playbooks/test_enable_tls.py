@@ -4,7 +4,7 @@ import pytest
 from lab import etcd
 from support.advice import status
 from support.clusters import assert_unharmed, assert_voters, by_hand, findings, refusal
-from support.securing import ABANDON, FINISH, answers_over_http, assert_tls_alone, exported
+from support.securing import ABANDON, FINISH, ROOT_LOGIN, SECURED, answers_over_http, assert_tls_alone, exported
 
 slow = pytest.mark.slow
 
@@ -57,6 +57,12 @@ def test_it_is_called_off_under_a_static_pod_that_dials_loopback(lab):
         assert not hosts[0].exists("/etc/etcd/pki")
         lab.playbook("enable_tls", groups)
         assert server.etcd_servers() == ["https://127.0.0.1:2379"]
+    assert_unharmed(witness, pause=2)
+    lab.playbook("access", groups, vars=SECURED)
+    run = refusal(lab, "enable_tls", groups, "cannot log in over HTTP", vars={**ABANDON, **ROOT_LOGIN})
+    assert "quorate.etcd.access -e etcd_auth_enabled=false" in run.output
+    lab.playbook("access", groups, vars={**ROOT_LOGIN, "etcd_auth_enabled": "false"})
+    with lab.witness(hosts) as witness:
         lab.playbook("enable_tls", groups, vars=ABANDON)
     assert_unharmed(witness, pause=2)
     assert server.etcd_servers() == ["http://127.0.0.1:2379"]

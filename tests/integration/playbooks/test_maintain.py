@@ -75,21 +75,44 @@ def test_a_failed_task_brings_the_member_back_and_stops_the_role(lab, tmp_path):
 
 
 @slow
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        (None, "There is no file"),
-        ("- name: [", "cannot be included"),
-        ("- hosts: etcd\n  tasks: []", "a list of tasks, and no play"),
-        ("- block:\n    - no.such.module: {}", "cannot be included"),
-    ],
-)
-def test_a_task_file_that_would_end_the_run_is_refused_before_etcd_stops(lab, tmp_path, text, cause):
+def test_a_task_file_that_would_end_the_run_is_refused_before_etcd_stops(lab, tmp_path):
     hosts = by_hand(lab, 1)
-    if text:
-        (tmp_path / "patch.yml").write_text(text)
     variables = {"etcd_maintain_tasks": str(tmp_path / "patch.yml"), "etcd_allow_downtime": True}
-    refusal(lab, "maintain", {"etcd": hosts}, cause, vars=variables)
+    refusal(lab, "maintain", {"etcd": hosts}, "There is no file", vars=variables)
+    for text, cause in {
+        "- name: [": "cannot be included",
+        "- hosts: etcd\n  tasks: []": "a list of tasks, and no play",
+        "- block:\n    - no.such.module: {}": "cannot be included",
+        "- {block: [], loop: [1]}": "a block cannot have the key loop",
+        "- {command: 'true', notify: reload}": "the play has no handlers",
+        "- meta: end_host": "would leave the member stopped",
+    }.items():
+        (tmp_path / "patch.yml").write_text(text)
+        refusal(lab, "maintain", {"etcd": hosts}, cause, vars=variables)
+
+
+@slow
+def test_a_host_that_boots_without_its_data_creates_no_cluster_and_another_etcd_is_waited_for(lab, tmp_path):
+    (host,) = by_hand(lab, 1)
+    urls = "--listen-peer-urls=http://127.0.0.1:2480 --listen-client-urls=http://127.0.0.1:2479"
+    host.run(f"systemd-run --unit=events etcd --data-dir=/events {urls} --advertise-client-urls=http://127.0.0.1:2479")
+    (tmp_path / "patch.yml").write_text("- command: mv /var/lib/etcd/member /root\n")
+    variables = {
+        "etcd_allow_downtime": True,
+        "etcd_maintain_reboot": True,
+        "etcd_start_timeout": 8,
+        "etcd_service": "etcd",
+    }
+    with reboots.allowed([host]):
+        run = lab.playbook(
+            "maintain", vars={**variables, "etcd_maintain_tasks": str(tmp_path / "patch.yml")}, check=False
+        )
+    assert run.rc and "no longer in its data directory" in run.output and "in events.service" in run.output, run.output
+    assert not host.exists("/var/lib/etcd/member/wal")
+    host.run("systemctl stop etcd && rm -rf /var/lib/etcd/member && mv /root/member /var/lib/etcd")
+    run = lab.playbook("maintain", vars=variables, check=False)
+    assert run.rc and "events.service, which runs another etcd here, has not come back" in run.output, run.output
+    assert etcd.get(host, "precious") == "data"
 
 
 @slow

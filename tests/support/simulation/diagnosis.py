@@ -1,10 +1,10 @@
 """Running `status` on a simulated world, and the commands that it prints."""
 
-import json
 import re
 import shlex
 from dataclasses import dataclass
 
+import yaml
 from ansible.parsing.splitter import parse_kv
 from ansible_collections.quorate.etcd.plugins.module_utils._model.cluster import Cluster
 from ansible_collections.quorate.etcd.plugins.module_utils._model.findings import ERROR
@@ -68,7 +68,7 @@ def _parsed(words):
             inventory.append(next(rest))
         elif word == "-e":
             text = next(rest)
-            variables |= json.loads(text) if text.startswith("{") else parse_kv(text)
+            variables |= yaml.safe_load(text) if text.startswith("{") else parse_kv(text)
         else:
             playbooks.append(word)
     (playbook,) = playbooks

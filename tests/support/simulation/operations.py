@@ -132,6 +132,7 @@ class Operations:
         self.host.record = record
 
     def start_member(self):
+        self.host.suspended = False
         self.host.enabled = self.host.enabled or self.host.stacked
         if not self.host.up:
             self.host.disk = self.host.disk or self._first_start()
@@ -156,11 +157,10 @@ class Operations:
         self.simulated.maintained.append(self.host.name)
         self.key_store["tasks failed"] = self.host.name in self.simulated.tasks_fail_on
 
-    def resume_member(self, member_id):
+    def resume_member(self, member_id, **_):
         self.start_member()
         yield
         self.wait_until_healthy(member_id)
-        self.host.suspended = False
 
     def end_maintenance(self):
         need(not self.key_store["tasks failed"] and "objection" not in self.key_store, "The maintenance stops.")

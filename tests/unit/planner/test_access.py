@@ -1,14 +1,17 @@
 """`access`: its variables, what it plans, and whom it refuses to lock out."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
+from ansible.errors import AnsibleError
 from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
 from ansible_collections.quorate.etcd.plugins.module_utils._base.packing import pack
 from ansible_collections.quorate.etcd.plugins.module_utils._model.accounts import UNPROVED, AccountList, Permission
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.accounts import desired_accounts
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.world import Refusal
+from ansible_collections.quorate.etcd.plugins.plugin_utils._engine.variables import Variables
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.catalog import make_plan
 from support.simulation.building import PKI, build, inject_faults, power_off
 from support.simulation.diagnosis import commands_in
@@ -140,3 +143,12 @@ def test_bad_input_is_named_and_no_password_is_quoted(variable, given, text):
     with pytest.raises(QuorateError, match=text) as error:
         desired_accounts({variable: given}.get)
     assert "Swordfish" not in str(error.value)
+
+
+def test_a_password_that_fails_as_a_template_is_not_quoted():
+    def template(value):
+        raise AnsibleError(f"template error while templating string. String: {value}")
+
+    with pytest.raises(QuorateError, match="etcd_users cannot be worked out.*!unsafe") as error:
+        Variables({"etcd_users": "Sword{#fish"}, SimpleNamespace(template=template)).get("etcd_users")
+    assert "Sword" not in str(error.value)

@@ -122,5 +122,7 @@ def test_the_advice_for_a_peer_certificate_from_another_ca_works():
     (finding,) = diagnose(simulated).findings
     assert (finding.code, finding.fix) == ("certificate", None) and "move it away" in finding.remedy
     del machine.pems[f"{PKI}/peer.crt"]
+    # With its process up, the simulation's judge would object to the fault itself.
+    machine.running = None
     assert commands_in(finding.remedy)[0].run(simulated).end == "done"
     assert trusts(machine.trusted, machine.certificate("PEER_"))

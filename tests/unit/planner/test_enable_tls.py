@@ -1,8 +1,13 @@
 """From HTTP to TLS in two runs: killed anywhere, called off anywhere, and with other jobs in between."""
 
+from dataclasses import replace
+
 import pytest
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.placement import PlacedMember
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.tls_settings import without_http
 from support.simulation.building import PKI, build, inject_faults, new_ca, power_off, stop, wipe
 from support.simulation.diagnosis import commands_in, diagnose
+from support.simulation.observation import observe
 from support.simulation.playbook import killed_anywhere, play
 
 ABANDON, FINISH, PAUSE = {"etcd_abandon": True}, {"etcd_enable_tls_finish": True}, {"etcd_allow_downtime": True}
@@ -76,6 +81,7 @@ def test_both_runs_resume_wherever_they_are_killed():
         assert not any(machine.record.tls_move for machine in simulated.machines)
 
 
+@pytest.mark.slow
 def test_the_first_run_is_called_off_wherever_it_was_killed():
     plain = build(3, servers=1)
     for simulated in killed_at_every_moment(plain):
@@ -84,11 +90,13 @@ def test_the_first_run_is_called_off_wherever_it_was_killed():
         assert (schemes(simulated), codes(simulated)) == (("http", "http", "http"), [])
 
 
+@pytest.mark.slow
 def test_calling_off_resumes_wherever_it_is_killed():
     for simulated in killed_anywhere(in_between(), "enable_tls", **ABANDON):
         assert (schemes(simulated), codes(simulated)) == (("http", "http", "http"), [])
 
 
+@pytest.mark.slow
 def test_once_a_member_has_dropped_http_the_move_is_finished_and_not_called_off():
     ends = set()
     for simulated in killed_at_every_moment(in_between(), **FINISH):
@@ -159,6 +167,7 @@ def test_other_jobs_work_between_the_runs_and_a_rotation_waits():
     assert schemes(simulated) == ("https", "https", "https")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cure", ["replace", "restore"])
 def test_a_disaster_in_the_middle_of_the_first_run_is_no_dead_end(cure):
     variables = {
@@ -178,3 +187,27 @@ def test_a_setting_that_shuts_clients_out_is_undone_on_the_first_member():
     simulated.harmful = (("ETCD_CLIENT_CERT_AUTH", "true"),)
     assert play(simulated, "enable_tls").end == "failed"
     assert schemes(simulated) == ("http", "http", "http")
+
+
+@pytest.mark.parametrize("plain", ["127.0.0.1", "ADDRESS"])
+def test_calling_off_takes_no_https_from_clients_that_had_it_before(plain):
+    simulated = build(3, servers=1, tls=True)
+    for machine in simulated.machines:
+        listeners = f"https://ADDRESS:2379,http://{plain}:2379".replace("ADDRESS", machine.address)
+        machine.settings["ETCD_LISTEN_CLIENT_URLS"] = machine.running["ETCD_LISTEN_CLIENT_URLS"] = listeners
+    server = simulated.servers[0]
+    if plain == "127.0.0.1":
+        server.name, server.endpoints = "node1", ("http://127.0.0.1:2379",)
+    done(simulated)
+    done(simulated, **ABANDON)
+    assert (schemes(simulated), codes(simulated)) == (("https", "http+https", "https"), [])
+    assert simulated.is_served(server)
+
+
+def test_a_member_that_sets_no_advertised_url_keeps_the_one_that_etcd_chose():
+    world = observe(build(1), "enable_tls", {})
+    host, (member,) = world.hosts[0], world.hosts[0].node.cluster.members
+    settings = {"ETCD_LISTEN_CLIENT_URLS": "http://0.0.0.0:2379"}
+    setup = replace(host.node.setup, settings=settings, running=settings)
+    placed = PlacedMember(replace(host, node=replace(host.node, setup=setup)), member)
+    assert without_http(placed)["ETCD_ADVERTISE_CLIENT_URLS"] == "https://192.0.2.1:2379"

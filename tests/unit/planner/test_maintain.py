@@ -10,6 +10,10 @@ MOVE = {"etcd_replace_force": True, "etcd_data_dir": "/disk/etcd"}
 NAMES = ["node1", "node2", "node3"]
 
 
+def edit_by_hand(simulated, machine):
+    machine.settings["ETCD_SNAPSHOT_COUNT"] = "1"
+
+
 @pytest.mark.parametrize("make", [lambda: build(3, servers=1), lambda: build_stacked(3)], ids=["units", "stacked"])
 def test_each_host_has_one_turn_and_the_leader_the_last(make):
     simulated = make()
@@ -38,6 +42,7 @@ def test_after_failed_tasks_the_member_is_back_and_no_other_host_is_touched():
     [
         (3, {"node3": stop}, PATCH, "is not healthy"),
         (5, {"node3": power_off}, PATCH, "is not healthy"),
+        (3, {"node2": edit_by_hand}, PATCH, "The files have changed since etcd started"),
         (2, {}, PATCH, "etcd_allow_downtime"),
         (3, {}, {}, "There is nothing to do"),
     ],

@@ -20,3 +20,4 @@ class ResumeMember(Operation):
     """Start etcd, unless a reboot has, and wait until it has caught up."""
 
     member_id: str
+    allow_downtime: bool

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
 from ....module_utils._base.urls import split_list, valid_urls
 from ....module_utils._model.desired_endpoints import address, shares_address
@@ -109,7 +110,10 @@ def _begin(draft: Draft, placement: Placement) -> TlsMove:
             )
     _require_covered_endpoints(draft, placement)
     plan_snapshot(draft, placement, keeps_v2=True)
-    return TlsMove(plain_peers=any(serves_http(placed, peers=True) for placed in placement.members))
+    return TlsMove(
+        plain_peers=any(serves_http(placed, peers=True) for placed in placement.members),
+        plain_clients=not any(tls_settings.serves_tls(placed, peers=False) for placed in placement.members),
+    )
 
 
 def _require_covered_endpoints(draft: Draft, placement: Placement) -> None:
@@ -198,16 +202,23 @@ def _abandon(draft: Draft, placement: Placement, move: TlsMove) -> Plan:
         )
     for server in world.servers:
         require(server)
+    needs_login = any(placed.host.node.accounts and placed.host.node.accounts.enabled for placed in members)
+    for server in apiservers.using(draft, placement) if needs_login and move.plain_clients else ():
+        raise Refusal(
+            f"{server.name}: Authentication is on, and this API server cannot log in over HTTP. Finish the move to TLS, "
+            f"or first turn authentication off with {command('access', world, etcd_auth_enabled='false')}."
+        )
+    as_before = partial(without_certificates, move=move)
     # What a later round would refuse is refused now.
-    roll_settings(Draft(world, draft.cluster), placement, without_certificates, "")
+    roll_settings(Draft(world, draft.cluster), placement, as_before, "")
     _note(draft, placement, replace(move, phase="abandoning"), "the move to TLS is being called off")
-    if not draft.steps:
+    if not draft.steps and move.plain_clients:
         apiservers.follow(draft, placement, apiservers.using(draft, placement))
     if not draft.steps and move.plain_peers:
         roll_peers(draft, placement, "http")
     if draft.steps:
         return draft.plan(more=True)
-    roll_settings(draft, placement, without_certificates, "Restart {hosts} without its certificates")
+    roll_settings(draft, placement, as_before, "Restart {hosts} without its certificates")
     draft.change_record(tls_move=None)
     sync_member_list(draft, members)
     draft.warn(f"{world.options.group}: The move to TLS is called off. A client that uses https needs http again.")
@@ -219,4 +230,4 @@ def _note(draft: Draft, placement: Placement, move: TlsMove | None, what: str) -
     draft.add(f"Note on {{hosts}} that {what}", [(one.host, draft.recording(one.host)) for one in placement.members])
 
 
-JOB = Job(plan)
+JOB = Job(plan, details=("accounts",))

@@ -7,11 +7,13 @@ from ....module_utils._model.operations.apiserver import AwaitApiServer
 from ....module_utils._model.operations.controller import EndMaintenance, RunUserTasks
 from ....module_utils._model.operations.maintain import ResumeMember, SuspendMember
 from ..._analysis.advice import command
+from ..._analysis.findings import find
 from ..._analysis.placement import PlacedMember, Placement
 from ..._analysis.world import Refusal, World
 from .. import apiservers, rolling
 from ..guards import INCOMPLETE, require_every_member, require_observable, require_sound
 from ..job import Job
+from ..member_list import sync_member_list
 from ..steps import Draft, Plan
 from ..trial import ask_clients
 
@@ -33,12 +35,18 @@ def plan(world: World, placement: Placement) -> Plan:
     if draft.steps:
         return draft.plan(more=True)
     # A host may not come back from its reboot, so no other member may be in trouble.
-    require_sound(world, placement, *INCOMPLETE, "member-down", "change-unfinished")
+    require_sound(world, placement, *INCOMPLETE, "member-down", "change-unfinished", "restart-owed")
+    # Such an endpoint is left out of the proofs, and an earlier run may be the one that broke it.
+    locked_out = [one for one in find(world, placement, with_servers=True) if one.code == "apiserver-locked-out"]
+    if locked_out:
+        raise Refusal(*map(str, locked_out))
     require_every_member(placement)
     due = [placed for placed in placement.members if f"{_END} {placed.host.name}" not in world.done]
     due.sort(key=lambda placed: rolling_order(placement.cluster, placed.member))
     for placed in due:
         rolling.check_restartable(placed.host)
+    # A host that boots without its data disk must not create a cluster.
+    sync_member_list(draft, placement.members)
     apiservers.give_all_endpoints(draft, placement, due)
     for placed in due if world.check_mode else due[:1]:
         _take_out_and_bring_back(draft, placement, placed)
@@ -64,7 +72,8 @@ def _take_out_and_bring_back(draft: Draft, placement: Placement, placed: PlacedM
 
 
 def _resume(draft: Draft, placed: PlacedMember, title: str) -> None:
-    work = [(placed.host, [ResumeMember(placed.member.id)])]
+    may_pause = draft.world.options.allow_downtime and len(draft.cluster.voters) <= 2
+    work = [(placed.host, [ResumeMember(placed.member.id, may_pause)])]
     draft.add(title, work, then=with_member(draft.cluster, placed.member))
 
 
