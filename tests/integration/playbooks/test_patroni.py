@@ -4,53 +4,37 @@ From 3.5.28, etcd wants a token to renew a lease, and a member forgets its token
 does not log in again at that point, and demotes its primary. So each Patroni here gets an etcd that it knows.
 """
 
-import time
-
 import pytest
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
+import yaml
 from lab import etcd, patroni, wait_until
 from support.clusters import boot, found, use_own_tls
+from support.pages import blocks, reader_of
 
 pytestmark = pytest.mark.slow
 
+PAGE = "docs/how-to/patroni.md"
 ROOT_PASSWORD, PASSWORD = "a-password-for-root", "a-password-for-patroni"
 LOGIN = {"etcd_auth_user": "root", "etcd_auth_password": ROOT_PASSWORD}
-FILES = {
-    "cacert": "/etc/patroni/etcd/ca.crt",
-    "cert": "/etc/patroni/etcd/client.crt",
-    "key": "/etc/patroni/etcd/client.key",
-}
-
-
-def give_access(member, databases):
-    """Turn authentication on, and give Patroni its user and its files."""
-    for command in (
-        f"user add root:{ROOT_PASSWORD}",
-        "user grant-role root root",
-        f"user add patroni:{PASSWORD}",
-        "role add patroni",
-        "role grant-permission patroni --prefix readwrite /service/",
-        "user grant-role patroni patroni",
-        "auth enable",
-    ):
-        member.etcdctl(*command.split())
-    ca, ca_key, key = member.read("/etc/etcd/pki/ca.crt"), member.read("/etc/etcd/pki/ca.key"), pki.new_key()
-    # With authentication on, etcd's gateway turns away a certificate that has a common name.
-    subject = {"common_name": "", "unit": "patroni", "names": [], "usages": ["clientAuth"]}
-    cert = pki.issue(pki.read_all(ca)[0], ca_key, pki.public_half(key), **subject, days=1, now=time.time())
-    for host in databases:
-        for name, content in (("cacert", ca), ("cert", cert), ("key", key)):
-            host.write(FILES[name], content, 0o600)
-        host.run(["chown", "postgres", *FILES.values()])
 
 
 def start(lab, members, databases, version):
-    """Patroni on a new cluster with mutual TLS and authentication."""
+    """Patroni on a new cluster with mutual TLS and authentication, set up as the page says."""
     found(lab, members)
     patroni.install(databases, version)
-    give_access(members[0], databases)
-    endpoints = [f"{member.address}:2379" for member in members]
-    etcd3 = {"hosts": endpoints, "protocol": "https", **FILES, "username": "patroni", "password": PASSWORD}
+    folder, (access, configuration) = lab.workspace.scratch("patroni"), blocks(PAGE, "yaml")
+    (folder / "inventory.ini").write_text(
+        "[etcd]\n" + "".join(f"{one.name} ansible_host={one.address}\n" for one in members)
+    )
+    (folder / "access.yml").write_text(access)
+    (folder / "vault.yml").write_text(f"{{vault_etcd_root: {ROOT_PASSWORD}, vault_etcd_patroni: {PASSWORD}}}")
+    for script in blocks(PAGE, "sh"):
+        reader_of(lab, folder)(script)
+    endpoints = (folder / "patroni-client/endpoints").read_text().strip().replace("https://", "").split(",")
+    etcd3 = {**yaml.safe_load(configuration)["etcd3"], "hosts": endpoints, "password": PASSWORD}
+    for host in databases:
+        for path in (etcd3[key] for key in ("cacert", "cert", "key")):
+            host.write(path, (folder / "patroni-client" / path.rpartition("/")[2]).read_text(), 0o600)
+            host.run(["chown", "postgres", path])
     return patroni.cluster(databases, etcd3)
 
 

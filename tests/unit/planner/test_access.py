@@ -149,6 +149,6 @@ def test_a_password_that_fails_as_a_template_is_not_quoted():
     def template(value):
         raise AnsibleError(f"template error while templating string. String: {value}")
 
-    with pytest.raises(QuorateError, match="etcd_users cannot be worked out.*!unsafe") as error:
+    with pytest.raises(QuorateError, match=r"etcd_users cannot be worked out.*!unsafe") as error:
         Variables({"etcd_users": "Sword{#fish"}, SimpleNamespace(template=template)).get("etcd_users")
     assert "Sword" not in str(error.value)

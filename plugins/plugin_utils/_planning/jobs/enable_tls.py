@@ -205,8 +205,8 @@ def _abandon(draft: Draft, placement: Placement, move: TlsMove) -> Plan:
     needs_login = any(placed.host.node.accounts and placed.host.node.accounts.enabled for placed in members)
     for server in apiservers.using(draft, placement) if needs_login and move.plain_clients else ():
         raise Refusal(
-            f"{server.name}: Authentication is on, and this API server cannot log in over HTTP. Finish the move to TLS, "
-            f"or first turn authentication off with {command('access', world, etcd_auth_enabled='false')}."
+            f"{server.name}: Authentication is on, and this API server cannot log in over HTTP. Finish the move, or "
+            f"first turn authentication off with {command('access', world, etcd_auth_enabled='false')}."
         )
     as_before = partial(without_certificates, move=move)
     # What a later round would refuse is refused now.
