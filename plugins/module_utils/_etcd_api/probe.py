@@ -52,6 +52,9 @@ def _probe(connection: Connection, client: Client, cluster_id: str) -> Probe:
     if status.is_learner:
         return dataclasses.replace(found, healthy=True)
     error = _read(client)
+    if error and error.reason == "rpc not supported for learner":
+        # The status came from its metrics, which do not say so of a learner that began from a snapshot.
+        return dataclasses.replace(found, status=dataclasses.replace(status, is_learner=True), healthy=True)
     if error and error.unanswered:
         # An election drops the reads that are under way.
         found = dataclasses.replace(found, status=_status(connection, client))

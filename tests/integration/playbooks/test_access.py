@@ -9,11 +9,39 @@ from pathlib import Path
 import pytest
 from lab import kubeadm, programs
 from support.advice import status
+from support.breakages import hands
 from support.clusters import assert_unharmed, boot, by_hand, found, refusal
 from support.securing import APP_LOGIN, ROOT_LOGIN, SECURED, as_user, authentication_is_on, exported
 
 slow = pytest.mark.slow
 PASSWORDS = [login["etcd_auth_password"] for login in (ROOT_LOGIN, APP_LOGIN)]
+
+
+PROXY = """
+import asyncio, ssl
+
+def context(side, name):
+    made = ssl.SSLContext(side)
+    made.load_cert_chain(f"{name}.crt", f"{name}.key")
+    made.load_verify_locations("ca.crt")
+    made.set_alpn_protocols(["h2"])
+    return made
+
+async def copy(reader, writer):
+    while data := await reader.read(65536):
+        writer.write(data)
+    writer.close()
+
+async def relay(reader, writer):
+    far = await asyncio.open_connection("127.0.0.1", 2379, ssl=context(ssl.PROTOCOL_TLS_CLIENT, "peer"))
+    await asyncio.gather(copy(reader, far[1]), copy(far[0], writer))
+
+async def main():
+    server = await asyncio.start_server(relay, "127.0.0.1", 23790, ssl=context(ssl.PROTOCOL_TLS_SERVER, "server"))
+    await server.serve_forever()
+
+asyncio.run(main())
+"""
 
 
 @contextmanager
@@ -44,9 +72,9 @@ def assert_no_password(text):
         assert not any(form in text for form in (password, password[:9], *coded))
 
 
-def under_an_api_server(lab):
+def under_an_api_server(lab, size=3):
     """Its certificates are kubeadm's. They have common names, so with authentication on the hosts need etcdctl."""
-    hosts = by_hand(lab, 3, shape="kubeadm")
+    hosts = by_hand(lab, size, shape="kubeadm")
     server = lab.kube.unit(hosts[0], [f"https://{host.address}:2379" for host in hosts], kubeadm.ETCD_CLIENT)
     return hosts, server, {"etcd": hosts, "kube_apiserver": hosts[:1]}
 
@@ -80,13 +108,10 @@ def test_authentication_comes_on_under_an_api_server_and_no_password_shows(lab):
 @slow
 def test_it_is_off_again_if_the_api_server_is_shut_out(lab):
     """Its endpoint is a proxy that shows etcd another certificate, which no host's files reveal."""
-    hosts, server, groups = under_an_api_server(lab)
-    folder, host = "/etc/kubernetes/pki/etcd", hosts[0]
-    options = f"--cert={folder}/peer.crt --key={folder}/peer.key --cacert={folder}/ca.crt --listen-addr=127.0.0.1:23790"
-    options += (
-        f" --cert-file={folder}/server.crt --key-file={folder}/server.key --endpoints=https://{host.address}:2379"
-    )
-    host.run(f"systemd-run etcd grpc-proxy start {options}")
+    hosts, server, groups = under_an_api_server(lab, 1)
+    host = hosts[0]
+    host.write("/root/proxy.py", PROXY)
+    host.run("systemd-run --working-directory=/etc/kubernetes/pki/etcd python3 /root/proxy.py")
     host.run(
         f"sed -i -E 's#(--etcd-servers=)[^ ]*#\\1https://127.0.0.1:23790#' {server.path} && systemctl daemon-reload"
     )
@@ -124,6 +149,16 @@ def test_without_etcdctl_a_host_whose_certificate_has_a_name_would_lock_itself_o
     hosts[0].run("rm /usr/local/bin/etcdctl")
     refusal(lab, "access", {"etcd": hosts}, "Install etcdctl", vars=SECURED)
     assert not authentication_is_on(hosts[0])
+
+
+@slow
+def test_a_member_that_begins_from_a_snapshot_joins_although_it_knows_no_token(lab):
+    hosts = by_hand(lab, 1, 1)
+    variables = hands.restore_variables(lab, lab.workspace.scratch("snapshots"), hosts[0])
+    lab.playbook("restore", {"etcd": hosts[:1]}, vars=variables)
+    lab.playbook("access", {"etcd": hosts[:1]}, vars=SECURED)
+    lab.playbook("cluster", vars={**ROOT_LOGIN, "etcd_start_timeout": 20})
+    assert as_user(hosts[1], ROOT_LOGIN, "get", "precious", "--print-value-only").stdout == "data\n"
 
 
 @slow
