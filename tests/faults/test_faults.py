@@ -49,9 +49,9 @@ class Job:
 
 
 JOBS = {
-    "join": Job("cluster", 1, 2, 22),
-    "removal": Job("remove", 3, 0, 21, {"etcd_remove": "etcd3"}),
-    "restart": Job("cluster", 3, 0, 23, {"etcd_settings": {"ETCD_SNAPSHOT_COUNT": 5000}}),
+    "join": Job("cluster", 1, 2, 8),
+    "removal": Job("remove", 3, 0, 7, {"etcd_remove": "etcd3"}),
+    "restart": Job("cluster", 3, 0, 9, {"etcd_settings": {"ETCD_SNAPSHOT_COUNT": 5000}}),
 }
 # With these one more host can fail, and writes still go on.
 ROOMY = {

@@ -41,7 +41,7 @@ class Job:
 
 
 class Replace(Job):
-    playbook, tasks, step = "replace", 12, "Join etcd3"
+    playbook, tasks, step = "replace", 11, "Join etcd3"
 
     def set_up(self):
         hosts = by_hand(self.lab, 3)
@@ -57,7 +57,7 @@ class Replace(Job):
 class Restore(Job):
     """A restore stops the cluster, so no client writes throughout. What must be there afterwards is written before."""
 
-    playbook, tasks, step = "restore", 12, "Start the restored cluster"
+    playbook, tasks, step = "restore", 11, "Start the restored cluster"
 
     def set_up(self):
         hosts = by_hand(self.lab, 3)
@@ -77,7 +77,7 @@ class Restore(Job):
 
 
 class RestoreFromSurvivor(Restore):
-    tasks = 14
+    tasks = 13
 
     def set_up(self):
         hosts = by_hand(self.lab, 4)
@@ -93,7 +93,7 @@ class RestoreFromSurvivor(Restore):
 
 
 class BeginRotation(Job):
-    playbook, tasks, step = "rotate_ca", 12, "Restart etcd"
+    playbook, tasks, step = "rotate_ca", 11, "Restart etcd"
     trusted = 2
 
     def set_up(self):
@@ -107,7 +107,7 @@ class BeginRotation(Job):
 
 
 class FinishRotation(BeginRotation):
-    tasks, trusted = 17, 1
+    tasks, trusted = 16, 1
 
     def set_up(self):
         hosts = super().set_up()
@@ -132,7 +132,7 @@ class FinishRotation(BeginRotation):
 
 
 class Upgrade(Job):
-    playbook, tasks, step = "upgrade", 11, "Upgrade etcd"
+    playbook, tasks, step = "upgrade", 10, "Upgrade etcd"
     shape = "kubeadm"
 
     def set_up(self):

@@ -6,7 +6,7 @@ from support.securing import APP_LOGIN, FINISH, SECURED, as_user, assert_tls_alo
 from support.striking import BRISK, host_tasks, kill_at_host_task
 
 # The tasks that reach a host in an undisturbed run: the first and the second of `enable_tls`, and `access`.
-TASKS = (27, 15, 10)
+TASKS = (23, 12, 10)
 
 
 @pytest.mark.parametrize("task", [None, *range(max(TASKS))])

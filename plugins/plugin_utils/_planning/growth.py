@@ -26,7 +26,7 @@ from .._analysis.placement import HostPlace, PlacedMember, Placement, StaleData,
 from .._analysis.setups import is_stacked
 from .._analysis.wording import listed
 from .._analysis.world import Host, Refusal, World
-from . import control_plane, twin
+from . import control_plane, signing, twin
 from .backup_schedule import dropping_anothers
 from .certificates import plan_certificates
 from .guards import require_startable, with_causes
@@ -36,6 +36,8 @@ from .newcomer_urls import EXTRA_LISTENERS
 from .rolling import check_restartable
 from .settings import changed_settings
 from .steps import Draft
+
+_CHECKING = "Check the ports and network paths of"
 
 
 def grow(draft: Draft, placement: Placement, places: Sequence[HostPlace], is_checked: bool = False) -> list[Newcomer]:
@@ -122,13 +124,17 @@ def check(draft: Draft, newcomers: Sequence[Newcomer], members: Sequence[Member]
         work.append((joiner.host, [ports, CheckReach(serving=serving, planned=tuple(others))]))
     back = CheckReach(planned=tuple(url for joiner in newcomers for url in joiner.urls(PEER_URLS)))
     names = listed(joiner.host.name for joiner in newcomers)
-    draft.add(f"Check the ports and network paths of {names}", [*work, *((peer, [back]) for peer in peers)])
+    draft.add(f"{_CHECKING} {names}", [*work, *((peer, [back]) for peer in peers)])
 
 
 def prepare(
     draft: Draft, placement: Placement, newcomers: Sequence[Newcomer], template: Template, members: Sequence[Member]
 ) -> None:
     certificates = plan_certificates(draft, placement, newcomers, template, members)
+    titles = [step.title for step in draft.steps[-2:]]
+    if len(titles) == 2 and titles[0].startswith(_CHECKING) and titles[1].startswith(signing.READING):
+        # Both only read, so they can share a call.
+        draft.merge_last_two(". ".join(titles))
     files = twin.plan_named_files(draft, newcomers, template)
     twin.say_differences(draft, newcomers, template)
     work, so_far = [], list(members)

@@ -14,13 +14,15 @@ from .._analysis.trust import BOTH_USAGES, Leaf, Signer, first_of, signer_for
 from .._analysis.world import Host, Refusal, World
 from .steps import Draft
 
+READING = "Read the CA key from"
+
 
 def borrow(draft: Draft, signers: Iterable[Signer]) -> None:
     """Have the keys that lie on members at hand for the steps that follow."""
     for signer in signers:
         require_valid(draft.world, signer.ca)
         if signer.holder:
-            draft.add_once("Read the CA key from {hosts}", signer.holder, BorrowCaKey(signer.ca.pem, signer.key_file))
+            draft.add_once(f"{READING} {{hosts}}", signer.holder, BorrowCaKey(signer.ca.pem, signer.key_file))
 
 
 def require_valid(world: World, ca: pki.Certificate) -> None:
