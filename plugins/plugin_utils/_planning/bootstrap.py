@@ -20,6 +20,8 @@ from .backup_schedule import has_schedule
 from .kubeadm import require_none_stacked
 from .member_list import sync_member_list
 from .newcomer import CLIENT_URLS, Newcomer, Template, fresh_template, newcomer
+from .newcomer_checks import check_newcomers
+from .newcomer_software import founder_among, oldest_version
 from .steps import Draft, Plan
 
 
@@ -30,8 +32,8 @@ def bootstrap(world: World, placement: Placement) -> Plan:
             world, f"`kubeadm init` creates the cluster. If there was one, bring it back with {restore}."
         )
     _require_permission(world, placement)
-    first = growth.founder_among(world.hosts)
-    template = replace(fresh_template(first.options, world.fresh_token), version=growth.oldest_version(world.hosts))
+    first = founder_among(world.hosts)
+    template = replace(fresh_template(first.options, world.fresh_token), version=oldest_version(world.hosts))
     founder = newcomer(first, template)
     shared = {key: value for key, value in founder.values.items() if not is_own(key)}
     template = Template({**template.settings, **shared}, version=template.version)
@@ -40,7 +42,7 @@ def bootstrap(world: World, placement: Placement) -> Plan:
     member_id, cluster_id = founder_ids(founder.urls(PEER_URLS), founder.values["ETCD_INITIAL_CLUSTER_TOKEN"])
 
     draft = Draft(world, Cluster(cluster_id, ()), clientless=True)
-    growth.check(draft, newcomers, (), ())
+    check_newcomers(draft, newcomers, (), ())
     growth.prepare(draft, placement, newcomers, template, ())
     founded = replace(with_member(draft.cluster, founder.as_member(member_id, template.version)), leader=member_id)
     draft.add("Create the cluster on {hosts}", [(first, [CreateCluster(member_id=member_id)])], then=founded)

@@ -1,27 +1,23 @@
-"""Steps that check, prepare and join newcomers."""
+"""Steps that prepare and join newcomers."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ...module_utils._base.urls import schemes_of, split_list, valid_urls
+from ...module_utils._base.urls import schemes_of, split_list
 from ...module_utils._model.cluster import Member, client_endpoints, with_member, without_member
 from ...module_utils._model.findings import Finding
 from ...module_utils._model.initial_cluster import initial_cluster
 from ...module_utils._model.operations.base import Operation
-from ...module_utils._model.operations.checks import CheckPorts, CheckReach
-from ...module_utils._model.operations.install import InstallEtcd
 from ...module_utils._model.operations.join import JoinCluster, PrepareNewcomer, SetStaleDataAside
 from ...module_utils._model.operations.membership import RemoveMember
 from ...module_utils._model.own_settings import is_own
 from ...module_utils._model.quorum import first_see_to, sick_voters, voter_add_refusal
 from ...module_utils._model.releases import ADDS_WHEN_DEGRADED, SERIES, forgets_promotions, knows_learners
 from ...module_utils._model.setup import in_force
-from ...module_utils._model.versions import matches, minor, parse_version
+from ...module_utils._model.versions import parse_version
 from .._analysis.advice import command
-from .._analysis.identity import PEER_URLS
-from .._analysis.kubeadm import UPGRADE
 from .._analysis.placement import HostPlace, PlacedMember, Placement, StaleData, State
 from .._analysis.setups import is_stacked
 from .._analysis.wording import listed
@@ -29,15 +25,14 @@ from .._analysis.world import Host, Refusal, World
 from . import control_plane, signing, twin
 from .backup_schedule import dropping_anothers
 from .certificates import plan_certificates
-from .guards import require_startable, with_causes
+from .guards import with_causes
 from .kubeadm import require_joinable
 from .newcomer import CLIENT_URLS, Newcomer, Template, newcomer, template_of
-from .newcomer_urls import EXTRA_LISTENERS
+from .newcomer_checks import CHECKING, check_identities, check_newcomers
+from .newcomer_software import providing
 from .rolling import check_restartable
 from .settings import changed_settings
 from .steps import Draft
-
-_CHECKING = "Check the ports and network paths of"
 
 
 def grow(draft: Draft, placement: Placement, places: Sequence[HostPlace], is_checked: bool = False) -> list[Newcomer]:
@@ -60,9 +55,11 @@ def grow(draft: Draft, placement: Placement, places: Sequence[HostPlace], is_che
     newcomers = [newcomer(place.host, template, place.member) for place in places]
     staying = [member for member in draft.cluster.members if all(place.member != member for place in places)]
     if is_checked:
-        _check_identities(newcomers, staying)
+        check_identities(newcomers, staying)
     else:
-        check(draft, newcomers, staying, [placed.host for placed in placement.members if placed.member.healthy])
+        check_newcomers(
+            draft, newcomers, staying, [placed.host for placed in placement.members if placed.member.healthy]
+        )
     prepare(draft, placement, newcomers, template, staying)
     # Then each is configured as it joins, which for all but the first falls into the wait that etcd imposes.
     preparing = draft.steps.pop().work if is_checked else {}
@@ -107,32 +104,12 @@ def live_template(placement: Placement) -> Template:
     return replace(template, untried=untried)
 
 
-def check(draft: Draft, newcomers: Sequence[Newcomer], members: Sequence[Member], peers: Sequence[Host]) -> None:
-    """Refuse what can be seen from here, and add the step that tries ports and paths on the hosts."""
-    _check_identities(newcomers, members)
-    live = [member for member in members if member.reachable]
-    urls = valid_urls(url for member in live for url in (*member.peer_urls, *member.client_urls))
-    serving = tuple(str(url) for url in urls if not url.is_loopback and not url.is_wildcard)
-    work = []
-    for joiner in newcomers:
-        others = [url for other in newcomers if other is not joiner for url in other.urls(PEER_URLS, CLIENT_URLS)]
-        listening = joiner.urls("ETCD_LISTEN_PEER_URLS", "ETCD_LISTEN_CLIENT_URLS", *EXTRA_LISTENERS)
-        if is_stacked(joiner.host) and joiner.host.node.setup.enabled:
-            # kubelet may have started another process by then.
-            listening = ()
-        ports = CheckPorts(listen_urls=listening, pid=joiner.host.node.setup.pid)
-        work.append((joiner.host, [ports, CheckReach(serving=serving, planned=tuple(others))]))
-    back = CheckReach(planned=tuple(url for joiner in newcomers for url in joiner.urls(PEER_URLS)))
-    names = listed(joiner.host.name for joiner in newcomers)
-    draft.add(f"{_CHECKING} {names}", [*work, *((peer, [back]) for peer in peers)])
-
-
 def prepare(
     draft: Draft, placement: Placement, newcomers: Sequence[Newcomer], template: Template, members: Sequence[Member]
 ) -> None:
     certificates = plan_certificates(draft, placement, newcomers, template, members)
     titles = [step.title for step in draft.steps[-2:]]
-    if len(titles) == 2 and titles[0].startswith(_CHECKING) and titles[1].startswith(signing.READING):
+    if len(titles) == 2 and titles[0].startswith(CHECKING) and titles[1].startswith(signing.READING):
         # Both only read, so they can share a call.
         draft.merge_last_two(". ".join(titles))
     files = twin.plan_named_files(draft, newcomers, template)
@@ -156,62 +133,6 @@ def configuring(draft: Draft, joiner: Newcomer, members: Sequence[Member]) -> Op
         config_file=joiner.config_file,
         database_size=max((member.db_size for member in draft.cluster.members), default=0),
     )
-
-
-def providing(draft: Draft, joiner: Newcomer, live_version: str) -> list[Operation]:
-    host, options = joiner.host, joiner.host.options
-    present, coming = host.node.software.version, coming_version(host)
-    if is_stacked(host):
-        require_startable(host)
-        if present and live_version and not 0 <= minor(present)[1] - minor(live_version)[1] <= 1:
-            raise Refusal(
-                f"{host.name}: Its image has etcd {present}, and the data is of etcd {live_version}. kubeadm decides "
-                f"that version: run {UPGRADE} or, with no cluster left, set the image in {host.node.setup.static_pod}."
-            )
-        return []
-    if host.node.setup.masked:
-        # A missing unit or program is installed. A mask is somebody's decision.
-        require_startable(host)
-    if host.node.setup.wrapper and not host.node.setup.binary:
-        raise Refusal(
-            f"{host.name}: {host.node.setup.unit_file} runs etcd through a {host.node.setup.wrapper}, where its "
-            "version cannot be checked. Move that unit away, and the host gets an etcd and a unit of its own."
-        )
-    if options.install == "none" and (not present or coming != present):
-        raise Refusal(f"{host.name}: etcd {options.version} is not installed, and etcd_install is `none`. Install it.")
-    if coming and live_version and not 0 <= minor(coming)[1] - minor(live_version)[1] <= 1:
-        raise Refusal(
-            f"{host.name}: etcd {coming} cannot join a cluster that runs {live_version}. "
-            f"Set etcd_version={live_version} to have that installed."
-        )
-    if coming and live_version and minor(coming) != minor(live_version):
-        draft.warn(f"{host.name}: It joins with etcd {coming}, and the cluster runs {live_version}.")
-    installing = InstallEtcd(
-        method=options.install,
-        version=options.version,
-        live_version=live_version,
-        source="" if present and coming == present else options.archive,
-        checksum=options.archive_checksum,
-        config_file=joiner.config_file,
-    )
-    return [installing]
-
-
-def coming_version(host: Host) -> str:
-    """The etcd that a newcomer will run. Empty where it is to get one that fits the cluster."""
-    present, desired = host.node.software.version, host.options.version
-    return present if is_stacked(host) or (present and matches(present, desired)) else desired
-
-
-def oldest_version(hosts: Sequence[Host]) -> str:
-    return min(filter(None, map(coming_version, hosts)), key=parse_version, default="")
-
-
-def founder_among(hosts: Sequence[Host]) -> Host:
-    """The first host that the others can join: an older minor cannot join a newer one. Stacked ones come first."""
-    stacked = [host for host in hosts if is_stacked(host)]
-    hosts = [host for host in stacked if host.node.setup.enabled or host.node.data.exists] or stacked or hosts
-    return next(host for host in hosts if minor(coming_version(host)) in ((), minor(oldest_version(hosts))))
 
 
 def blockers(findings: Sequence[Finding], places: Sequence[HostPlace]) -> list[str]:
@@ -291,52 +212,6 @@ def _check_joinable(draft: Draft, placement: Placement, places: Sequence[HostPla
             f"{names}: The members advertise client URLs on loopback only, where a joiner cannot reach them. Set "
             f"{CLIENT_URLS} and ETCD_LISTEN_CLIENT_URLS in etcd_settings, and apply that before adding hosts."
         )
-
-
-def _check_identities(newcomers: Sequence[Newcomer], members: Sequence[Member]) -> None:
-    names = {member.name: f"the member {member.id}" for member in members}
-    places = {
-        (url.host, url.port): f"the member {member.label}"
-        for member in members
-        for url in valid_urls((*member.peer_urls, *member.client_urls))
-    }
-    reasons = []
-    for joiner in newcomers:
-        own = {(url.host, url.port) for url in valid_urls(joiner.urls(PEER_URLS, CLIENT_URLS)) if not url.is_loopback}
-        fault = _url_fault(joiner, alone=len(newcomers) + len(members) == 1)
-        if not fault and joiner.name in names:
-            fault = f"The name {joiner.name} is a duplicate: {names[joiner.name]} has it. Set etcd_name."
-        if not fault and own & set(places):
-            host, port = min(own & set(places))
-            fault = (
-                f"The address {host} with port {port} is a duplicate: {places[host, port]} has it. Set etcd_address, "
-                "or list each machine once."
-            )
-        reasons += [f"{joiner.host.name}: {text}" for text in (fault, _scheme_fault(joiner)) if text]
-        names.setdefault(joiner.name, joiner.host.name)
-        places = {**dict.fromkeys(own, joiner.host.name), **places}
-    if reasons:
-        raise Refusal(*reasons)
-
-
-def _url_fault(joiner: Newcomer, alone: bool) -> str:
-    texts = joiner.urls(PEER_URLS, CLIENT_URLS)
-    peers, clients = valid_urls(joiner.urls(PEER_URLS)), valid_urls(joiner.urls(CLIENT_URLS))
-    if not peers or not clients or len(valid_urls(texts)) < len(texts):
-        return f"Its URLs ({', '.join(texts)}) are not all of the form SCHEME://HOST:PORT. Fix them."
-    if not alone and any(url.is_loopback or url.is_wildcard for url in peers):
-        return f"Other hosts cannot reach the peer URL {peers[0]}. Set etcd_address to a real address."
-    if {url.port for url in peers} & {url.port for url in clients}:
-        return f"The peer URL {peers[0]} is on the client port. Set etcd_peer_port to another port."
-    return ""
-
-
-def _scheme_fault(joiner: Newcomer) -> str:
-    for side, key in (("PEER_", PEER_URLS), ("", CLIENT_URLS)):
-        schemes = schemes_of(joiner.urls(key))
-        if key in joiner.host.options.settings and schemes == {"http"} and joiner.values.get(f"ETCD_{side}CERT_FILE"):
-            return f"{key} has http URLs, and the cluster uses TLS. Use https, or etcd_tls=disabled."
-    return ""
 
 
 def tls_mismatch(world: World, placement: Placement) -> list[str]:

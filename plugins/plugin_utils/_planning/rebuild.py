@@ -28,6 +28,8 @@ from .._analysis.world import Host, SnapshotFile, World
 from . import apiservers, certificates, growth, twin
 from .kubeadm import require_permission_to_mix
 from .newcomer import Newcomer, Template, fresh_template, is_prepared, newcomer, template_of
+from .newcomer_checks import check_newcomers
+from .newcomer_software import coming_version, oldest_version, providing
 from .snapshot_origin import gets_new_ca, say_what_changes
 from .steps import Draft, Plan
 from .survivor import SURVIVOR, next_best, require_stoppable
@@ -50,7 +52,7 @@ def rebuild(world: World, placement: Placement, restore: Restore) -> Plan:
     hosts = _confirmed_hosts(draft, restore)
     newcomers = [newcomer(other, template) for other in hosts]
 
-    growth.check(draft, newcomers, (), ())
+    check_newcomers(draft, newcomers, (), ())
     _provide(draft, placement, restore, newcomers, template.version)
     if all(map(_has_its_etcd, hosts)):
         draft.merge_last_two(f"{_CHECKING} of {{hosts}}")
@@ -148,8 +150,8 @@ def _provide(draft: Draft, placement: Placement, restore: Restore, newcomers: Se
         copies = joiner is founder and restore.source == SURVIVOR
         downloads = joiner is founder and bool(backup and backup.restic_id)
         room = CheckSpace(joiner.values.get("ETCD_DATA_DIR", ""), size=size * (1 + downloads), copies=copies)
-        live_version = version if joiner is founder else growth.coming_version(founder.host) or version
-        work.append((joiner.host, [room, *growth.providing(draft, joiner, live_version)]))
+        live_version = version if joiner is founder else coming_version(founder.host) or version
+        work.append((joiner.host, [room, *providing(draft, joiner, live_version)]))
     draft.add("Check the free space and see that etcd is installed on {hosts}", work)
 
 
@@ -167,7 +169,7 @@ def _followers_of(placement: Placement, host: Host, hosts: Sequence[Host]) -> tu
 
 
 def _has_its_etcd(host: Host) -> bool:
-    return host.node.setup.exists and host.node.software.version == growth.coming_version(host) != ""
+    return host.node.setup.exists and host.node.software.version == coming_version(host) != ""
 
 
 def servers_of(draft: Draft, restore: Restore) -> list[Host]:
@@ -184,7 +186,7 @@ def _template(world: World, founder: Host, restore: Restore) -> Template:
         old = template_of(models[0], None, "", models[1:])
         if tls == "auto" or ("https://" in old.settings[PEER_URLS]) == (tls != "disabled"):
             template = old
-    version = world.snapshot.version or growth.oldest_version(world.seen)
+    version = world.snapshot.version or oldest_version(world.seen)
     if restore.source == SURVIVOR:
         version = founder.node.software.version
     settings = {**template.settings, "ETCD_INITIAL_CLUSTER_TOKEN": restore.token}

@@ -30,6 +30,7 @@ from . import growth, rolling
 from .guards import require_quorum
 from .kubeadm import require_joinable
 from .newcomer import CLIENT_URLS, URL_KEYS, Newcomer, newcomer, template_of
+from .newcomer_checks import check_newcomers
 from .settings import changed_settings, check_settings
 from .steps import Draft, require
 
@@ -129,7 +130,7 @@ def _prepare_unstarted(draft: Draft, placement: Placement) -> tuple[list[PlacedM
     template = growth.live_template(placement)
     newcomers = [newcomer(placed.host, template, placed.member) for placed in unstarted]
     others = [member for member in draft.cluster.members if all(member != placed.member for placed in unstarted)]
-    growth.check(draft, newcomers, others, ())
+    check_newcomers(draft, newcomers, others, ())
     growth.prepare(draft, placement, newcomers, template, others)
     named = [
         PlacedMember(joiner.host, joiner.as_member(placed.member.id, template.version))

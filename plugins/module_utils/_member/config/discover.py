@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import re
 from collections.abc import Iterator, Mapping
 
 from ..._base.architecture import keep_architecture
-from ..._base.command import run
 from ..._base.errors import QuorateError
 from ..._base.folders import MANIFEST_FOLDER, PARKED_SUFFIX
 from ..._base.masking import printable
@@ -20,6 +18,7 @@ from ..._model.setup import Setup
 from ..._model.versions import parse_version
 from ..._runtime.launch import Launch, load_launch, units_running
 from ..._runtime.systemd import Unit, show
+from ..software import version_of
 from .call import find_call
 from .problems import file_problems
 from .reading import Reading, working_directory
@@ -136,7 +135,9 @@ def _shown(settings: Mapping[str, str]) -> dict[str, str]:
 def _doubled(reading: Reading) -> Iterator[Problem]:
     """The RPM's unit gives three options both ways, which is no fault while its etcd is 3.3."""
     tolerated = (
-        reading.handed_on if reading.handed_on and _version(reading.call.binary) < REFUSES_FLAG_AND_VARIABLE else ()
+        reading.handed_on
+        if reading.handed_on and parse_version(version_of(reading.call.binary)) < REFUSES_FLAG_AND_VARIABLE
+        else ()
     )
     for key in reading.doubled_keys:
         if key not in tolerated:
@@ -147,9 +148,3 @@ def _doubled(reading: Reading) -> Iterator[Problem]:
                 "etcd 3.4 and later refuse to start with both.",
                 "Remove the flag." if key in reading.handed_on else "Remove one of the two. The flag is what counts.",
             )
-
-
-def _version(binary: str) -> tuple[int, ...]:
-    with contextlib.suppress(QuorateError):
-        return parse_version(run([binary, "--version"], timeout=10).stdout) if binary else ()
-    return ()

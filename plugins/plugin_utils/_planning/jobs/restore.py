@@ -32,6 +32,7 @@ from ..converge import converge
 from ..guards import require_observable
 from ..job import Job
 from ..member_list import LISTING, sync_member_list
+from ..newcomer_software import founder_among
 from ..rebuild import STARTING, next_serial, rebuild, servers_of
 from ..settings import needs_restart
 from ..snapshot import require_no_v2_keys
@@ -144,7 +145,7 @@ def _another_founder(world: World, placement: Placement, restore: Restore) -> Ho
 def _founder_for_snapshot(world: World) -> Host:
     """A backup in a host's folder is restored where it lies."""
     holders = (host for host in world.seen if host.name == world.snapshot.holder)
-    return next(holders, None) or growth.founder_among(world.seen)
+    return next(holders, None) or founder_among(world.seen)
 
 
 def _abandon(world: World, placement: Placement, record: Record | None) -> Plan:

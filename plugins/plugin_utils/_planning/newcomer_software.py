@@ -1,0 +1,71 @@
+"""Which etcd a newcomer gets, and whether that fits the cluster."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ...module_utils._model.operations.base import Operation
+from ...module_utils._model.operations.install import InstallEtcd
+from ...module_utils._model.versions import matches, minor, parse_version
+from .._analysis.kubeadm import UPGRADE
+from .._analysis.setups import is_stacked
+from .._analysis.world import Host, Refusal
+from .guards import require_startable
+from .newcomer import Newcomer
+from .steps import Draft
+
+
+def providing(draft: Draft, joiner: Newcomer, live_version: str) -> list[Operation]:
+    host, options = joiner.host, joiner.host.options
+    present, coming = host.node.software.version, coming_version(host)
+    if is_stacked(host):
+        require_startable(host)
+        if present and live_version and not 0 <= minor(present)[1] - minor(live_version)[1] <= 1:
+            raise Refusal(
+                f"{host.name}: Its image has etcd {present}, and the data is of etcd {live_version}. kubeadm decides "
+                f"that version: run {UPGRADE} or, with no cluster left, set the image in {host.node.setup.static_pod}."
+            )
+        return []
+    if host.node.setup.masked:
+        # A missing unit or program is installed. A mask is somebody's decision.
+        require_startable(host)
+    if host.node.setup.wrapper and not host.node.setup.binary:
+        raise Refusal(
+            f"{host.name}: {host.node.setup.unit_file} runs etcd through a {host.node.setup.wrapper}, where its "
+            "version cannot be checked. Move that unit away, and the host gets an etcd and a unit of its own."
+        )
+    if options.install == "none" and (not present or coming != present):
+        raise Refusal(f"{host.name}: etcd {options.version} is not installed, and etcd_install is `none`. Install it.")
+    if coming and live_version and not 0 <= minor(coming)[1] - minor(live_version)[1] <= 1:
+        raise Refusal(
+            f"{host.name}: etcd {coming} cannot join a cluster that runs {live_version}. "
+            f"Set etcd_version={live_version} to have that installed."
+        )
+    if coming and live_version and minor(coming) != minor(live_version):
+        draft.warn(f"{host.name}: It joins with etcd {coming}, and the cluster runs {live_version}.")
+    installing = InstallEtcd(
+        method=options.install,
+        version=options.version,
+        live_version=live_version,
+        source="" if present and coming == present else options.archive,
+        checksum=options.archive_checksum,
+        config_file=joiner.config_file,
+    )
+    return [installing]
+
+
+def coming_version(host: Host) -> str:
+    """The etcd that a newcomer will run. Empty where it is to get one that fits the cluster."""
+    present, desired = host.node.software.version, host.options.version
+    return present if is_stacked(host) or (present and matches(present, desired)) else desired
+
+
+def oldest_version(hosts: Sequence[Host]) -> str:
+    return min(filter(None, map(coming_version, hosts)), key=parse_version, default="")
+
+
+def founder_among(hosts: Sequence[Host]) -> Host:
+    """The first host that the others can join: an older minor cannot join a newer one. Stacked ones come first."""
+    stacked = [host for host in hosts if is_stacked(host)]
+    hosts = [host for host in stacked if host.node.setup.enabled or host.node.data.exists] or stacked or hosts
+    return next(host for host in hosts if minor(coming_version(host)) in ((), minor(oldest_version(hosts))))
