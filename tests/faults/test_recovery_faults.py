@@ -208,7 +208,7 @@ def test_host_lost_midway(lab, kind, fault):
             assert_converges_or_names(again, host)
             lab.playbook("cluster", {"etcd": job.hosts}, vars=BRISK, check=False)
             job.run()
-        elif f"{host.name}: This host is no member. Run `ansible-playbook" in again.output:
+        elif f"{host.name}: This host is not a member of the cluster. Run `ansible-playbook" in again.output:
             # A restore finishes without a host that is away.
             lab.playbook("cluster", {"etcd": job.hosts}, vars=BRISK)
     job.assert_done()

@@ -75,7 +75,7 @@ def test_a_users_life_with_its_role_and_authentication(node, keep):
     assert keep(replace(app, update_password=False), SECOND).values["user"] == {"name": "app é", "roles": ["-app"]}
     assert "does not tell whether it differed" in keep(app, FIRST, settles=False).notes[0]
     keep(KeepUser("root", roles=("root",)))
-    with pytest.raises(QuorateError, match=r"the password of root was not let in .* so it is off again"):
+    with pytest.raises(QuorateError, match=r"the password of root was not accepted .* was turned off again"):
         keep(SetAuthentication(True))
     assert node.ctl("user", "list").stdout.decode().splitlines() == ["app é", "root"]
     keep(KeepUser("root"), ROOT, settles=False)
@@ -121,7 +121,7 @@ def test_a_certificate_that_is_no_root_does_not_lock_itself_out(scratch, tmp_pat
     node, options = tls_node(scratch, programs.DEFAULT, Authority(tmp_path), user="admin")
     context = module_context({"endpoints": [node.url], **options}, check_mode=False)
     keep_user(context, KeepUser("root", roles=("root",)))
-    with pytest.raises(QuorateError, match=r"the certificate .* was not let in"):
+    with pytest.raises(QuorateError, match=r"the certificate .* was not accepted"):
         set_authentication(context, SetAuthentication(True))
     keep_user(context, KeepUser("admin", roles=("root",)))
     assert [set_authentication(context, SetAuthentication(True)).changed for _ in range(2)] == [True, False]

@@ -159,7 +159,7 @@ def test_wrong_wishes_change_nothing(scratch):
     _, member, _ = register(connection, **named(learner))
     before = first.members()
     wishes = [
-        ({}, "No member is named"),
+        ({}, "No member was given"),
         ({"name": other.name}, "give name and peer_urls"),
         ({"name": first.name, "peer_urls": [other.peer_url]}, "already named"),
         ({"name": other.name, "peer_urls": [first.peer_url]}, "already has the peer URL"),

@@ -161,7 +161,7 @@ class TestUnit:
         restarted = dataclasses.replace(seen, restart_owed=False)
         assert not needs_update(restarted, endpoints=node.urls, cluster_id=seen.cluster_id, member_urls=node.urls)
         assert seen.cluster_id == lab.etcd.status(lab["etcd1"]).cluster_id
-        assert not result["diffs"] and "is kept" in result["notes"][0]
+        assert not result["diffs"] and "so it is not changed" in result["notes"][0]
 
         node.host.run("systemctl stop proxy.socket proxy.service")
         assert "may use another cluster" in node.failure(node.urls)

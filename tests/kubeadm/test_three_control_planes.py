@@ -211,7 +211,7 @@ def test_the_pod_of_a_member_that_was_removed_by_hand_is_stopped_before_its_data
         run = lab.playbook("remove", vars={"etcd_remove": host.name})
     assert not any(exposed)
     assert "Stopped and disabled" not in run.output
-    assert "The API server here knows this member alone, and stays stopped" in run.output
+    assert "The API server here uses only this member, so it stays stopped" in run.output
     assert (pid_of(host, "etcd"), pid_of(host, "kube-apiserver")) == (0, 0)
     assert not host.exists("/var/lib/etcd/member")
     assert "--initial-cluster-state=existing" in host.read(f"{HELD}/etcd.yaml")

@@ -23,7 +23,7 @@ def test_a_prefix_covers_the_keys_that_begin_with_it_and_no_other(prefix, rest):
         ({"key": ""}, "needs either"),
         ({"prefix": "/a", "key": "/a"}, "needs either"),
         ({"prefix": "/a", "range_end": "/b"}, "needs either"),
-        ({"key": "/b", "range_end": "/a"}, "No key lies"),
+        ({"key": "/b", "range_end": "/a"}, "key range from"),
     ],
 )
 def test_a_permission_without_clear_keys_is_refused(entry, said):

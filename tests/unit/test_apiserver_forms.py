@@ -219,7 +219,7 @@ def test_sql_and_sockets_are_kept_and_their_passwords_hidden(tmp_path, address):
     edited, outcome = edit(tmp_path, text, [A])
     seen = observe(str(tmp_path / "a.yaml"))
     assert (edited, outcome.changed, seen.form) == (text, False, "k3s")
-    assert "is kept" in outcome.notes[0]
+    assert "so it is not changed" in outcome.notes[0]
     edited, switched = edit(tmp_path, text, [A], switch_cluster=True)
     assert edited == f"datastore-endpoint: '{A}'\n"
     assert "hunter2" not in repr((outcome, seen, switched))

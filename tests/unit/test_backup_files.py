@@ -60,7 +60,7 @@ def test_a_newer_format_is_refused_and_a_damaged_one_counts_as_missing(stored):
 def test_restics_words_lose_their_secrets():
     repository = Repository("rest:https://me:hunter2@store.test/etcd", "password", {"TOKEN": "swordfish"})
     error = str(ResticError(repository, f"Fatal: swordfish is forbidden at {repository.location}"))
-    assert "does not let this host in" in error
+    assert "denies access to this host" in error
     assert "hunter2" not in error
     assert "swordfish" not in error
 

@@ -189,7 +189,7 @@ def test_a_step_that_is_undone_each_time_is_not_repeated_for_ever(hosts):
 @pytest.mark.parametrize("strategy", ["free", "ansible.builtin.host_pinned", "mitogen_free", "mitogen_host_pinned"])
 def test_a_strategy_in_which_hosts_take_no_turns_is_refused(hosts, strategy):
     play = Play(hosts, strategy=strategy).end()
-    assert "hosts cannot take turns" in play.lines[0]
+    assert "hosts cannot be changed one at a time" in play.lines[0]
     assert hosts.changed == []
 
 

@@ -41,7 +41,7 @@ def edit_config_map(
             if status == 200:
                 return before, after
         if not status and "certificate" not in body:
-            raise ApiNotReadyError(f"the API server is silent ({body})")
+            raise ApiNotReadyError(f"the API server does not respond ({body})")
         kind = ApiNotReadyError if status == 429 or status >= 500 else QuorateError
         error = kind(f"the API server refused the admin kubeconfig or the change ({status or body})")
     raise error

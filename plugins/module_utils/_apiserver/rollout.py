@@ -68,7 +68,11 @@ def _roll_back(source: FlagSource, runtime: Runtime, edits: Sequence[FileEdit], 
         _restart(source.reread(), runtime, force=bool(reverted) and not runtime.follows_files, wait=wait)
         ending = "and the server is ready again"
     except QuorateError as error:
-        ending = f"but the server is not ready on it either: {error}" if wait else "on which it was not ready either"
+        ending = (
+            f"but the server is not ready on it either: {error}"
+            if wait
+            else ("but the server was already not ready before the change")
+        )
     rollback_journal.end(source)
     return f"The old {files} was put back, {ending.rstrip('.')}."
 

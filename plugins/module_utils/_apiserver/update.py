@@ -134,8 +134,8 @@ def _require_answer(source: FlagSource, server: ApiServer, goal: DesiredEndpoint
         cause = refusal_of(new, _coming_files(source, given)) if new != old else ""
         if cause:
             raise QuorateError(
-                f"The API server does not get through at {', '.join(new)} ({cause}), so it keeps its endpoints. A load "
-                "balancer must pass TCP on unchanged. Correct that, and run again."
+                f"The API server cannot connect to etcd at {', '.join(new)} ({cause}), so it keeps its endpoints. A "
+                "load balancer must pass TCP on unchanged. Correct that, and run again."
             )
 
 
@@ -165,10 +165,13 @@ def _decide(
         if server.cluster_id:
             raise QuorateError(
                 f"The API server uses cluster {server.cluster_id} at {old}, but the endpoints belong to cluster "
-                f"{cluster.id}. It would lose sight of all its objects. {_SWITCH}"
+                f"{cluster.id}. It would no longer see any of its objects. {_SWITCH}"
             )
         if not dialled and not cluster.member_urls:
-            warning = f"Nothing was dialled, so it is not known that {old} and the new endpoints are the same cluster."
+            warning = (
+                f"No endpoint was contacted, so it is not known whether {old} and the new endpoints are the same "
+                "cluster."
+            )
             return goal, Outcome(warnings=(warning,))
         if dialled or not all(url and url.is_loopback for url in map(address, server.endpoints)):
             raise QuorateError(
@@ -179,7 +182,7 @@ def _decide(
     if goal.follows or scheme or any(shares_address(urls, cluster.endpoints) for urls in goal.overrides):
         return goal, Outcome()
     return goal, Outcome(
-        notes=(f"The API server reaches its data through {old}, which is no member list and is kept.",)
+        notes=(f"The API server reaches its data through {old}, which is not a list of members, so it is not changed.",)
     )
 
 

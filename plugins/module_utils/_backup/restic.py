@@ -32,7 +32,7 @@ _FAILURES = (
     ),
     (
         r"access key|signature|access ?denied|permission denied|forbidden|unauthorized|credential|host key",
-        "does not let this host in",
+        "denies access to this host",
         "Correct the login in etcd_backup_environment or, for SFTP, root's SSH key and known hosts.",
     ),
     (
@@ -147,7 +147,7 @@ def _call(
 
 def _telling(said: str, repository: Repository) -> str:
     """The line that says most, without anything that may be a secret."""
-    lines = [line.strip() for line in said.splitlines() if line.strip()] or ["restic says nothing"]
+    lines = [line.strip() for line in said.splitlines() if line.strip()] or ["restic printed no message"]
     # For SFTP the cause is in what ssh has said.
     telling = (line for mark in ("subprocess ssh:", "Fatal:") for line in reversed(lines) if mark in line)
     line = next(telling, lines[0]).replace("Fatal: ", "")

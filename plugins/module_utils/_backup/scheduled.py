@@ -56,8 +56,8 @@ def _back_up(schedule: Schedule, access: Access) -> str:
         cluster = with_data_hashes(connection, cluster)
     if disputed(cluster):
         raise QuorateError(
-            "The members' data differs, and no majority shows which is right. A wrong snapshot would displace a good "
-            "one, so none is taken. Run quorate.etcd.status."
+            "The members' data differs, and no majority shows which is right. A snapshot of wrong data could replace "
+            "a good backup, so none is taken. Run quorate.etcd.status."
         )
     outcome = take_backup(
         connection,
@@ -88,5 +88,5 @@ def _membership(node: Node) -> tuple[Cluster, Member]:
         raise QuorateError(f"No member answers ({node.cluster_error.rstrip('.')}). Run quorate.etcd.status.")
     own = node.cluster.member(node.data.member_id) if node.cluster.id == node.data.cluster_id else None
     if not own:
-        raise QuorateError(f"This host is no member of the cluster {node.cluster.id}. Run quorate.etcd.status.")
+        raise QuorateError(f"This host is not a member of the cluster {node.cluster.id}. Run quorate.etcd.status.")
     return node.cluster, own

@@ -42,8 +42,8 @@ def enable_authentication(connection: Connection, client: Client) -> None:
         drop_spare_user(accounts)
         who = f"the password of {connection.user}" if connection.user else f"the certificate {connection.client_cert}"
         raise QuorateError(
-            f"With authentication on, {who} was not let in as root ({error.reason}), so it is off again. Give a user "
-            "with the role root and its right password, and run again."
+            f"With authentication on, {who} was not accepted as root ({error.reason}), so authentication was turned "
+            "off again. Give a user with the role root and its right password, and run again."
         ) from None
 
 

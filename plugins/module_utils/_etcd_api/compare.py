@@ -54,7 +54,8 @@ def disarm_corrupt(connection: Connection, *, cluster_id: str) -> Outcome:
         return Outcome()
     if not all_agree(with_data_hashes(watch.connection, cluster)):
         raise QuorateError(
-            "The CORRUPT alarm stays, as the voters are not shown to have the same data. quorate.etcd.status says more."
+            "The CORRUPT alarm stays, as it could not be confirmed that the voters have the same data. Run "
+            "quorate.etcd.status for details."
         )
     with watch.client(cluster.voters[0]) as client:
         for alarm in alarms:

@@ -35,7 +35,7 @@ def ensure_member(
     check_mode: bool = False,
 ) -> Outcome:
     if not (name or peer_urls or member_id):
-        raise QuorateError("No member is named. Give its name, its peer_urls or its id.")
+        raise QuorateError("No member was given. Give its name, its peer_urls or its id.")
     if name and state != "absent":
         checked_name(name)
     urls = tuple(str(parse_url(url)) for url in peer_urls)

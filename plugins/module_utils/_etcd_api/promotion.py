@@ -159,7 +159,7 @@ def _diagnosis(cluster: Cluster, member: Member, seconds: float, refusal: str) -
     role = "learner" if member.is_learner else "voter"
     if not member.started:
         return (
-            f"The {role} {member.label} has never started, or cannot reach the members: nothing was heard of it in "
+            f"The {role} {member.label} has never started, or cannot reach the members: there was no sign of it for "
             f"{seconds:g} s. Start etcd there with the joiner's settings and read its log, or remove the member."
         )
     if not cluster.has_quorum:

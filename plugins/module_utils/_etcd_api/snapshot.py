@@ -44,7 +44,7 @@ def take_snapshot(
     if keep < 1:
         raise QuorateError(f"Keeping {keep} snapshots would delete the new one too. Keep at least 1.")
     if not folder:
-        raise QuorateError("The folder for the snapshots is an empty text. Give its path.")
+        raise QuorateError("The folder for the snapshots is an empty string. Give its path.")
     folder = os.path.abspath(folder)
     watch = ClusterWatch(connection, cluster_id)
     cluster = watch.look(alarms=True)

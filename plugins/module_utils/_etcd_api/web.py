@@ -128,5 +128,5 @@ def _cause(error: Exception) -> str:
     if isinstance(error, ssl.SSLError):
         return f"TLS failed ({error.reason or error}); check the scheme and the client certificate"
     if isinstance(error, (ConnectionResetError, BrokenPipeError, http.client.HTTPException)):
-        return "it hung up without a whole answer, as it also does on a wrong scheme or client certificate"
+        return "it closed the connection without a complete answer; a wrong scheme or client certificate can cause this"
     return str(getattr(error, "strerror", None) or error).lower()

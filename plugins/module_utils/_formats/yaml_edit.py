@@ -186,7 +186,7 @@ def _checked(text: str, edited: str, node: YamlNode, change: Callable[[Any], Any
             return edited
     except QuorateError:
         pass
-    raise node.error("this cannot be edited without changing what stands round it. Write one item a line.")
+    raise node.error("this cannot be edited without changing the text around it. Write one item a line.")
 
 
 def _as_text(value: Any) -> Any:

@@ -77,8 +77,8 @@ def _copy_from_helper_pod(setup: Setup) -> None:
             restart_kubelet()
         if not appears():
             raise QuorateError(
-                f"kubelet starts no container from {setup.image}, so etcd's programs cannot be had. See that the "
-                "image is there with `crictl images`, read `journalctl -u kubelet`, and run again."
+                f"kubelet starts no container from {setup.image}, so etcd's programs cannot be copied from it. Check "
+                "that the image is there with `crictl images`, read `journalctl -u kubelet`, and run again."
             )
         _copy(helpers()[0], setup.image)
     finally:

@@ -107,7 +107,7 @@ def _replay(binary: str, copy: str, wait: float) -> None:
         # A member publishes its client URL through the log, behind every entry that was committed.
         members = survey(Connection(endpoints=(), timeout=1), peer_urls=(peer,)).members
         if len(members) != 1 or client not in members[0].client_urls:
-            raise QuorateError("The log is not applied yet.")
+            raise QuorateError("etcd has not applied its write-ahead log yet.")
 
     try:
         ask_scratch_etcd(binary, copy, client, peer, ["--force-new-cluster"], require_applied, wait)

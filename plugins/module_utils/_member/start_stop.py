@@ -54,7 +54,7 @@ def end_pod_process(setup: Setup) -> None:
     runtime = runtime_of(setup)
     old = {process.identity for process in runtime.processes()}
     if not end(lambda: [process for process in runtime.processes() if process.identity in old]):
-        raise QuorateError("etcd does not end, even when it is killed. Reboot this host.")
+        raise QuorateError("etcd does not exit, even when it is killed. Reboot this host.")
 
 
 def _keep_image_programs(setup: Setup) -> None:

@@ -49,7 +49,7 @@ def take_back(setup: Setup, journal: TrialJournal) -> str:
         _go_back_to(setup, journal.version)
     lost = [key for key in by_hand if key not in journal.settings]
     edits = ", ".join(f"{key}={masked_value(key, setup.settings.get(key, ''))}" for key in lost)
-    return f"These edits were waiting in the files for a restart, and were taken back: {edits}. " if lost else ""
+    return f"These edits were waiting in the files for a restart, and were undone: {edits}. " if lost else ""
 
 
 def _is_locked(setup: Setup, key: str) -> bool:

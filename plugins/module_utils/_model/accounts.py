@@ -77,8 +77,8 @@ def checked_account_name(name: str, kind: str) -> str:
 def checked_password(password: str, user: str) -> str:
     if not password or "\n" in password or "\r" in password:
         raise QuorateError(
-            f"The password for {user} is empty or holds a line break. Give one line of text or, for a user who comes "
-            "with a certificate, none at all."
+            f"The password for {user} is empty or holds a line break. Give one line of text or, for a user who logs "
+            "in with a certificate, none at all."
         )
     if len(as_bytes(password)) > _PASSWORD_BYTES:
         raise QuorateError(
@@ -96,7 +96,9 @@ def _keys_of(entry: Mapping[str, Any]) -> tuple[str, str]:
             "A permission needs either `prefix`, or `key` with or without `range_end`. Give one of them."
         )
     if end not in ("", OPEN) and as_bytes(end) <= as_bytes(key):
-        raise QuorateError(f"No key lies from {key!r} up to {end!r}. Give a range_end that sorts after the key.")
+        raise QuorateError(
+            f"The key range from {key!r} to {end!r} is empty. Give a range_end that sorts after the key."
+        )
     return key, end
 
 

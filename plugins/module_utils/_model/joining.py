@@ -72,7 +72,8 @@ def join_refusal(cluster: Cluster, name: str, peer_urls: Sequence[str], *, learn
         if learner and member.is_learner:
             state = "is still a learner" if member.started else "was registered as a learner and has never started"
             return (
-                f"{name} cannot join yet: {member.label} {state}, and etcd takes one at a time. Promote or remove it."
+                f"{name} cannot join yet: {member.label} {state}, and etcd allows only one learner at a time. Promote "
+                "or remove it."
             )
     if learner and not has_learners(cluster):
         return f"{name} cannot join as a learner, because etcd 3.3 has none. Add it as a voter, or upgrade first."

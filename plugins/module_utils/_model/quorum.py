@@ -9,7 +9,10 @@ ALLOW_DOWNTIME = "allow_downtime (etcd_allow_downtime in the playbooks)"
 
 def removal_refusal(cluster: Cluster, member: Member) -> str:
     if not member.is_learner and len(cluster.voters) == 1:
-        return f"{member.label} is the last voter, and the data would go with it. Add another member first."
+        return (
+            f"{member.label} is the last voter, and removing it would lose the cluster's data. Add another member "
+            "first."
+        )
     if not cluster.has_quorum:
         return f"{member.label} cannot be removed. {no_quorum(cluster)}"
     left, needed = _healthy_without(cluster, member), quorum(len(cluster.voters) - 1)
@@ -30,7 +33,7 @@ def restart_refusal(cluster: Cluster, member: Member) -> str:
         # Nothing is left to lose with a member that is silent too, and its restart may be the cure.
         return f"{member.label} must stay up. {no_quorum(cluster)}" if member.reachable or member.unknown else ""
     cause = (
-        f"Writes would stop while {member.label} is away: that leaves {left} healthy of {len(cluster.voters)} voters, "
+        f"Writes would stop while {member.label} is down: that leaves {left} healthy of {len(cluster.voters)} voters, "
         f"and quorum needs {needed}."
     )
     if len(cluster.voters) > 2:

@@ -10,8 +10,8 @@ from .tls_files import health_check_settings
 
 # Why a static pod gets flags alone.
 BY_VARIABLE = (
-    "it is no flag, but a variable of the container. Set it under `env` in the manifest, and in etcd.local.extraEnvs "
-    "of the ConfigMap kubeadm-config"
+    "it is not a flag, but a variable of the container. Set it under `env` in the manifest, and in "
+    "etcd.local.extraEnvs of the ConfigMap kubeadm-config"
 )
 
 

@@ -37,7 +37,9 @@ from .table import handles
 def keep_role(context: Context, operation: KeepRole) -> Outcome:
     name = checked_account_name(operation.name, "role")
     if name == ROOT and operation.permissions:
-        raise QuorateError("The role root may do everything, whatever its permissions say. Give it none.")
+        raise QuorateError(
+            "The role root always has full access, so permissions have no effect on it. Remove its permissions."
+        )
     with _client(context) as client:
         accounts = client.accounts()
         before = None if name not in accounts.roles() else () if name == ROOT else accounts.permissions_of(name)
@@ -107,7 +109,7 @@ def keep_user(context: Context, operation: KeepUser) -> Outcome:
 def _check_roles(context: Context, accounts: Accounts, user: str, roles: set[str]) -> Outcome:
     """In check mode, an earlier task may be about to create them."""
     missing = sorted(roles - {ROOT, *accounts.roles()}) if roles else []
-    cause = f"{user} is to have the role {', '.join(missing)}, which does not exist. Create it first, with etcd_role."
+    cause = f"{user} is given the role {', '.join(missing)}, which does not exist. Create it first, with etcd_role."
     if missing and not context.check_mode:
         raise QuorateError(cause)
     return Outcome(warnings=(cause,) if missing else ())
@@ -126,8 +128,8 @@ def _change_password(client: Client, user: str, password: str) -> None:
     client.accounts().change_password(user, password)
     if client.auth_enabled() and not client.accounts().accepts(user, password):
         raise QuorateError(
-            f"{user} was created with --no-password, and etcd gives such a user none. Remove it with state=absent, "
-            "and run again."
+            f"{user} was created with --no-password, and etcd cannot set a password for such a user. Remove it with "
+            "state=absent, and run again."
         )
 
 
@@ -187,7 +189,7 @@ def prove_certificate_user(context: Context, operation: ProveCertificateUser) ->
     asking = partial(
         failure_to_serve, partial(connect_as_grpc_client, connection, url), "health", write=operation.write
     )
-    return objecting(f"The certificate {operation.files.cert_file} is not let in. ", url and objection(asking))
+    return objecting(f"The certificate {operation.files.cert_file} is rejected by etcd. ", url and objection(asking))
 
 
 @contextmanager

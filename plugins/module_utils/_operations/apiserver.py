@@ -73,7 +73,7 @@ def swap_in_client_certificate(context: Context, operation: SwapInClientCertific
         os.unlink(operation.candidate)
     if cause and not refusal_of(endpoints, source.tls):
         raise QuorateError(
-            f"etcd does not let the API server in with its new certificate ({cause}), so it keeps its old one. Check "
-            "that the CA may issue client certificates, and run again."
+            f"etcd rejects the API server's new certificate ({cause}), so it keeps its old one. Check that the CA may "
+            "issue client certificates, and run again."
         )
     return Outcome(write_certificate(source.tls.cert_file, text))

@@ -68,7 +68,7 @@ def check_peer_tls(context: Context, operation: CheckPeerTls) -> Outcome:
     connection = context.local.peer_connection(context.local.setup())
     cause = objection(lambda: refused_connection(connection, operation.peer_urls))
     if cause:
-        raise QuorateError(f"This member does not get through to a peer over TLS. {cause} {operation.otherwise}")
+        raise QuorateError(f"This member cannot connect to a peer over TLS. {cause} {operation.otherwise}")
     return Outcome()
 
 
@@ -80,7 +80,9 @@ def check_new_data_dir(context: Context, operation: CheckNewDataDir) -> Outcome:
     if os.path.exists(path) and not os.path.isdir(path):
         raise QuorateError(f"{operation.path} is a file. Give a folder in etcd_data_dir.")
     if f"{path}/".startswith(f"{own}/member/"):
-        raise QuorateError(f"{operation.path} lies inside the member's own data. Give another folder in etcd_data_dir.")
+        raise QuorateError(
+            f"{operation.path} is inside the member's current data directory. Give another folder in etcd_data_dir."
+        )
     if path != own and read_data(path).exists:
         raise QuorateError(
             f"{operation.path} holds etcd's data already. The member gets its data from the others, so move that away "

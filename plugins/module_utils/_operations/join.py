@@ -193,7 +193,9 @@ def _withdraw(context: Context, setup: Setup, connection: Connection, member: Me
 def _require_own_or_no_data(setup: Setup, cluster_id: str) -> Data:
     data = read_data(*folders_of(setup, setup.settings))
     if data.exists and not (cluster_id and data.cluster_id == cluster_id):
-        raise QuorateError(f"{data.path} holds other data than the plan expected. Run again, to have it looked at.")
+        raise QuorateError(
+            f"{data.path} holds other data than the plan expected. Run again, so that the host is checked again."
+        )
     return data
 
 

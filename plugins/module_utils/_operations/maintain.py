@@ -47,7 +47,7 @@ def resume_member(context: Context, operation: ResumeMember) -> Outcome:
     serve_both_schemes(context, operation.member_id, operation.allow_downtime)
     for unit in (unit for unit in others if not any(is_active(unit) for _ in attempts(context.wait, 0.25))):
         raise QuorateError(
-            f"{unit}, which runs another etcd here, has not come back. The next host's turn could cost that cluster "
-            "its quorum. Start it and run again."
+            f"{unit}, which runs another etcd here, has not come back. That cluster could lose its quorum if the run "
+            "continued with the next host. Start it and run again."
         )
     return Outcome(changed=True)

@@ -174,8 +174,8 @@ def cycle(
         cause = watch.explain(error)
         undo = None if is_final and context.local.setup().pid else undo
         raise QuorateError(
-            f"The member did not come back. {cause} {_recover(context, setup, member_id, undo)}The roll stopped "
-            "here. Fix the cause and run again."
+            f"The member did not come back. {cause} {_recover(context, setup, member_id, undo)}The rolling restart "
+            "stopped here. Fix the cause and run again."
         ) from None
 
 

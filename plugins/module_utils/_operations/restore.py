@@ -67,7 +67,9 @@ def stage_restore(context: Context, operation: StageRestore) -> Outcome:
         elif not source:
             old = _old_data(context, setup, operation.set_aside_of)
             if setup.pid or not old.exists:
-                raise QuorateError("The survivor is running again, or has no data. Run again, to have it looked at.")
+                raise QuorateError(
+                    "The survivor is running again, or has no data. Run again, so that the host is checked again."
+                )
             source = snapshot_from_data(old, etcd_program(setup), scratch, max(context.wait, 600))
         tools = os.path.dirname(etcd_program(setup))
         return restore_snapshot(

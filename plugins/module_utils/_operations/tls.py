@@ -117,8 +117,9 @@ def prove_client_certificate(context: Context, operation: ProveClientCertificate
                 cause = f"{error} Nothing was exported. quorate.etcd.status shows what is wrong with the members."
                 if not refused_connection(connection, [endpoint]):
                     cause = (
-                        "It may not read /registry/, so nothing was exported. With authentication on, its common name "
-                        "must be a user with the role root. Add that to etcd_users, and run quorate.etcd.access first."
+                        "It is not allowed to read /registry/, so nothing was exported. With authentication on, its "
+                        "common name must be a user with the role root. Add that to etcd_users, and run "
+                        "quorate.etcd.access first."
                     )
                 raise QuorateError(f"The client certificate does not work on {endpoint}: {cause}") from None
             if used and not operation.allow_used:

@@ -88,7 +88,7 @@ def prove_apiserver(context: Context, operation: ProveApiServer) -> Outcome:
     from .._apiserver.proof import lock_out
 
     cause = lock_out(operation.path, operation.endpoints, operation.advertised, operation.controls, operation.write)
-    return objecting("The API server's certificates do not get through. ", cause)
+    return objecting("The API server cannot connect with its certificates. ", cause)
 
 
 @handles(KeepChange)
@@ -104,7 +104,7 @@ def undo_change(context: Context, operation: UndoChange) -> Outcome:
 
     setup = context.local.setup()
     journal = read_journal(setup.service)
-    note = "The change cannot be undone, and is still in force there: put that right on the host first."
+    note = "The change cannot be undone, and is still in effect there. Fix that on the host first."
 
     def go_back() -> None:
         nonlocal note

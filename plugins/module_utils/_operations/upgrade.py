@@ -119,7 +119,7 @@ def _check_settings(setup: Setup, program: str) -> Outcome:
     version = version_of(program)
     if not version:
         # A package's program may need libraries that only come with the package.
-        return Outcome(warnings=("The new etcd does not run before it is installed, so its flags were not checked.",))
+        return Outcome(warnings=("The new etcd cannot be run before it is installed, so its flags were not checked.",))
     reasons = [
         f"etcd {version} has dropped {key}. Take it out of {setup.origins[key].path}."
         + (f" Its new name is {successor}, to be set after the upgrade." if successor else "")

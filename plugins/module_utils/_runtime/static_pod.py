@@ -81,7 +81,7 @@ class StaticPod(Runtime):
         if all(may_start_again(container, removed) for _ in attempts(_LET_GO_SECONDS, 0.1)):
             restart_kubelet()
         if not end(self.processes):
-            raise QuorateError(f"{self._program.name} does not end, even when it is killed. Reboot this host.")
+            raise QuorateError(f"{self._program.name} does not exit, even when it is killed. Reboot this host.")
 
     def restart(self, unchanged: Iterable[Process]) -> None:
         """kubelet replaces a pod whose manifest has changed, and starts one again whose process has ended."""

@@ -39,7 +39,8 @@ class SystemdUnit(Runtime):
         if command and command.uncertain:
             raise QuorateError(
                 f"{command.program.text.place}: a shell sets variables before it starts {self._program.name}, so its "
-                "flags cannot be told. Load them with EnvironmentFile=, or give the file with the endpoints as `path`."
+                "flags cannot be determined. Load them with EnvironmentFile=, or give the file with the endpoints as "
+                "`path`."
             )
         words = command.arguments if command else launch.argv()
         flags = parse_flags(words)

@@ -113,7 +113,9 @@ def _role(name: str, entry: Mapping[str, Any]) -> KeepRole:
         for key in (key for key, value in permission.items() if value is not None):
             _quoted(permission[key], f"A permission's {key}")
     if name == ROOT and permissions:
-        raise QuorateError("The role root may do everything, whatever its permissions say. Give it none.")
+        raise QuorateError(
+            "The role root always has full access, so permissions have no effect on it. Remove its permissions."
+        )
     return KeepRole(name, _is_present(entry), None if permissions is None else permissions_from(permissions))
 
 
@@ -126,7 +128,7 @@ def _name(given: Any, kind: str) -> str:
 def _quoted(value: Any, what: str) -> str:
     """YAML reads 0123 as the number 83, and `no` as false."""
     if not isinstance(value, str):
-        raise QuorateError(f"{what} was not read as text. Put quotes round it.")
+        raise QuorateError(f"{what} was not read as text. Put quotes around it.")
     return value
 
 

@@ -39,5 +39,5 @@ def _unquoted(key: str, written: str) -> str:
         return re.split(r"\s#", written, maxsplit=1)[0].rstrip()
     quoted = _QUOTED.fullmatch(written)
     if not quoted:
-        raise QuorateError(f'The quotes round the value of {key} do not match. Write it as {key}="value".')
+        raise QuorateError(f'The quotes around the value of {key} do not match. Write it as {key}="value".')
     return quoted[1] if quoted[2] is None else re.sub(r'\\([\\"$`])', r"\1", quoted[2])

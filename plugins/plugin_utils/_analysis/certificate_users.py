@@ -40,10 +40,10 @@ def cannot_log_in(placement: Placement, server: Host) -> tuple[str, str] | None:
     if is_plain(server, placement):
         return "it reaches etcd over HTTP, where it cannot log in", "First move the cluster to TLS with {enable_tls}."
     if not names_are_users(placement):
-        cause = "the members do not take a certificate's common name for the user"
+        cause = "the members do not use a certificate's common name as the user name"
         return cause, "First turn that on with {client_cert_auth}."
     if not _name_in(server.apiserver.cert_pem):
-        cause = "its client certificate has no common name, which would be its user"
+        cause = "its client certificate has no common name, which etcd needs as the user name"
         return cause, "Give it the files of quorate.etcd.export with etcd_export_allow_used=true."
     return None
 

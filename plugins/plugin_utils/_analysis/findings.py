@@ -64,7 +64,7 @@ def find(world: World, placement: Placement, with_servers: bool = False) -> list
     for error in sorted(errors, key=lambda error: _rank(error, placement)):
         cause = next((cause for cause in causes if _explains(cause, error, placement)), None)
         if cause:
-            remedy = f"This goes with the error {cause.code} on {cause.host}, whose cure comes first."
+            remedy = f"This is caused by the error {cause.code} on {cause.host}. Fix that first."
             effects.append(replace(error, severity=WARNING, remedy=remedy, fix=None, is_effect=True))
         else:
             causes.append(error)

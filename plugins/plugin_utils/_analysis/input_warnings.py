@@ -55,8 +55,8 @@ def input_warnings(hosts: Sequence[Host], options: Options, groups: Mapping[str,
         yield f"{where}: The variable {name} is not one of quorate.etcd's, and is ignored. Did you mean {meant}?"
     if options.apiserver_group not in (*groups, Options.apiserver_group, _NO_SERVERS):
         yield (
-            f"{options.group}: No API server is looked after. {no_such_group(options.apiserver_group, groups)} Correct "
-            f"kube_apiserver_group, or set it to {_NO_SERVERS}."
+            f"{options.group}: No API server is managed by this run. {no_such_group(options.apiserver_group, groups)} "
+            f"Correct kube_apiserver_group, or set it to {_NO_SERVERS}."
         )
 
 
@@ -68,6 +68,7 @@ def differing_options(hosts: Sequence[Host]) -> Iterator[str]:
         if others:
             shown = "" if name == "ca_cert" else f" ({','.join(value) if isinstance(value, tuple) else value})"
             yield (
-                f"{listed(others)}: {variable_of(name)} is not the same as on {hosts[0].name}, whose value"
-                f"{shown if value not in ('', ()) else ''} counts for the run. Set it once, for the whole group."
+                f"{listed(others)}: {variable_of(name)} is not the same as on {hosts[0].name}, whose "
+                f"value{shown if value not in ('', ()) else ''} is used for this run. Set it once, for the whole "
+                "group."
             )

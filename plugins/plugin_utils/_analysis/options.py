@@ -186,7 +186,7 @@ def _converted(name: str, kind: str, given: Any) -> Any:
     if kind == "int":
         low, high = _RANGES.get(name, (0, 1_000_000))
         if not re.fullmatch(r"[0-9]+", str(given).strip()) or not low <= int(given) <= high:
-            raise QuorateError(f"{given!r} will not do. Give a whole number from {low} to {high}.")
+            raise QuorateError(f"{given!r} is not valid. Give a whole number from {low} to {high}.")
         return int(given)
     if kind.startswith("dict"):
         return _settings(given)
@@ -198,7 +198,7 @@ def _converted(name: str, kind: str, given: Any) -> Any:
 def _words(name: str, given: Any) -> tuple[str, ...]:
     items = given if isinstance(given, (list, tuple)) else [given]
     if any(item is None or isinstance(item, (Mapping, list, tuple)) for item in items):
-        raise QuorateError("Give a list of texts, or one text with commas.")
+        raise QuorateError("Give a list of strings, or one comma-separated string.")
     words = (word.strip("[]\"'") for item in items for word in re.split(r"[,\s]+", str(item)))
     tidy = pki.normal_name if name == "tls_names" else str
     return tuple(dict.fromkeys(tidy(word) for word in words if word))
@@ -206,12 +206,12 @@ def _words(name: str, given: Any) -> tuple[str, ...]:
 
 def _text(name: str, given: Any) -> str:
     if isinstance(given, (Mapping, list, tuple)):
-        raise QuorateError("Give one text, not a list or a dictionary.")
+        raise QuorateError("Give one string, not a list or a dictionary.")
     text = _TIDY.get(name, str)(str(given).strip())
     if name in CHOICES and text not in CHOICES[name]:
         raise QuorateError(f"{text!r} is not a choice. Give one of {', '.join(CHOICES[name])}.")
     if name in _FORMS and not re.fullmatch(_FORMS[name][0], text):
-        raise QuorateError(f"{text!r} will not do. Give {_FORMS[name][1]}.")
+        raise QuorateError(f"{text!r} is not valid. Give {_FORMS[name][1]}.")
     return text
 
 

@@ -48,8 +48,10 @@ def _environment(given: Any) -> dict[str, str]:
     for key, value in pairs_in(given).items() if _text(given) else ():
         # A line that is no pair may be a secret, so it is not quoted.
         if not re.fullmatch(r"[A-Za-z_]\w*", str(key)) or not isinstance(value, (str, int)):
-            raise QuorateError("Each entry must be a variable's name with one text, such as AWS_ACCESS_KEY_ID=backup.")
+            raise QuorateError(
+                "Each entry must be a variable's name with one string value, such as AWS_ACCESS_KEY_ID=backup."
+            )
         if _OWN_VARIABLES.fullmatch(key):
-            raise QuorateError(f"Take {key} out. etcd_backup_repository and etcd_backup_password stand for it.")
+            raise QuorateError(f"Take {key} out. etcd_backup_repository and etcd_backup_password are used instead.")
         environment[key] = str(value).lower() if isinstance(value, bool) else _text(value)
     return environment

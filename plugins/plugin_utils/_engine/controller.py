@@ -107,8 +107,8 @@ def settle_authentication(batch: OperationBatch, operation: SettleAuthentication
     if objection:
         batch.flush()
         raise QuorateError(
-            f"With authentication on, a client was shut out, so it is off again. {objection} The users and roles stay. "
-            "Correct it and run again."
+            f"A client was rejected with authentication on, so authentication was turned off again. {objection} The "
+            "users and roles stay. Correct it and run again."
         )
 
 
@@ -180,7 +180,7 @@ def fetch_snapshot(batch: OperationBatch, operation: FetchSnapshot) -> None:
             partial = os.path.join(private, "snapshot")
             batch.task.download(staged, partial)
             if verified_sha256(partial) != snapshot["sha256"]:
-                raise QuorateError("The file changed on the way.")
+                raise QuorateError("The file changed during the transfer.")
             os.chmod(partial, 0o600)
             os.replace(partial, target)
     except (AnsibleError, QuorateError, OSError) as error:

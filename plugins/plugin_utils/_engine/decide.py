@@ -148,7 +148,7 @@ class _Decision:
             name: (ReleaseLock(lock, self.run.claim),) for name, lock in self.run.lock_names.items()
         }
         self.run = replace(self.run, lock=LEAVE, contended=True)
-        return self._take_turns([Step("Let go of the lock, as another run has been at work meanwhile", work)])
+        return self._take_turns([Step("Release the lock, as another run has been active meanwhile", work)])
 
     def _lock(self, first: Host) -> dict[str, Any]:
         work = (TakeLock(name=self.run.lock_names[first.name], claim=self.run.claim),)

@@ -31,7 +31,8 @@ def play_hosts(task: Task, run: Run, options: Options) -> tuple[Host, ...]:
     variable = "kube_apiserver_group" if run.job.on_apiservers else "etcd_group"
     if task.strategy.endswith(("free", "host_pinned")):
         raise Refusal(
-            f"{task.host}: With the strategy {task.strategy} hosts cannot take turns. Use the strategy linear."
+            f"{task.host}: With the strategy {task.strategy} the hosts cannot be changed one at a time. Use the "
+            "strategy linear."
         )
     names = task.group(group)
     if not set(names) & set(hosts_in_play):

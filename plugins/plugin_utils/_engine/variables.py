@@ -27,7 +27,7 @@ class Variables:
             value = self._values.get(name)
             return _bare(self._templar.template(value) if self._templar and value is not None else value)
         except AnsibleError as error:
-            raise QuorateError(f"{name} cannot be worked out: {_cause(name, error)}") from None
+            raise QuorateError(f"{name} cannot be evaluated: {_cause(name, error)}") from None
 
     def text(self, name: str) -> str:
         value = self.get(name)
@@ -45,7 +45,7 @@ def _cause(name: str, error: AnsibleError) -> str:
     if not name.endswith(_SECRET):
         return str(error).splitlines()[0]
     undefined = re.search(r"'\w+' is undefined", str(error))
-    return undefined.group() if undefined else "it is no valid template. If it has braces, mark it with !unsafe."
+    return undefined.group() if undefined else "it is not a valid template. If it has braces, mark it with !unsafe."
 
 
 def _bare(value: Any) -> Any:

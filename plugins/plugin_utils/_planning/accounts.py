@@ -40,8 +40,8 @@ def require_known_roles(group: str, users: Sequence[KeepUser], after: AccountLis
         missing = [role for role in user.roles or () if role not in (ROOT, *after.roles)]
         if missing:
             raise Refusal(
-                f"{group}: The user {user.name} is to have the role {listed(missing)}, which would not exist. Add it "
-                "to etcd_roles, or take it from the user."
+                f"{group}: The user {user.name} is given the role {listed(missing)}, which would not exist. Add it to "
+                "etcd_roles, or remove it from the user."
             )
 
 

@@ -51,7 +51,10 @@ def give_all_endpoints(draft: Draft, placement: Placement, resting: Sequence[Pla
     follow(draft, placement, [server for server in others if _hangs_on_one(server)])
     for server in others:
         if any(is_tied(server, placed) for placed in resting):
-            draft.warn(f"{server.name}: This API server uses the etcd on its own host alone, and pauses with it.")
+            draft.warn(
+                f"{server.name}: This API server uses only the etcd on its own host, so it is unavailable while that "
+                "etcd is down."
+            )
 
 
 def await_server_beside(draft: Draft, placement: Placement, placed: PlacedMember) -> None:
@@ -73,7 +76,10 @@ def is_tied(server: Host, placed: PlacedMember) -> bool:
 
 def is_there(draft: Draft, server: Host) -> bool:
     if not server.seen:
-        draft.warn(f"{server.name}: This API server {server.absence}, so its update is pending. Run again with it.")
+        draft.warn(
+            f"{server.name}: This API server {server.absence}, so its update is pending. Run again with this host "
+            "included."
+        )
     elif not server.apiserver.path:
         causes = " ".join(f"{problem.cause} {problem.remedy}" for problem in server.apiserver.problems)
         if causes:
@@ -123,7 +129,9 @@ def follow(
         rereads = files == TlsFiles() and not stale
         restarts = server.running and not stopped and not rereads
         if restarts and only_one_runs(draft.world):
-            draft.warn(f"{host.name}: This is the only API server that runs, so the API is away while it restarts.")
+            draft.warn(
+                f"{host.name}: This is the only API server that runs, so the API is unavailable while it restarts."
+            )
         # A balancer or loopback address that is meant as such stays, also where nothing is dialled to show that.
         balanced = server.cluster_id == cluster_id and not goal.follows and goal.overrides == server.overrides
         # In check mode the endpoints may be those of members that the same plan has yet to add.

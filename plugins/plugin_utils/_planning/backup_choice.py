@@ -49,7 +49,7 @@ def choose_backup(world: World, placement: Placement, wanted: str, preferred_hos
     if not backup:
         raise Refusal(
             f"{world.options.group}: Each backup {where} was taken without quorum, and may lack the newest writes. To "
-            f"use the newest all the same, set etcd_restore_backup={found[0].name}."
+            f"use the newest anyway, set etcd_restore_backup={found[0].name}."
         )
     members = tuple(Member("", name, (), backup.client_urls) for name in backup.member_names)
     facts = (backup.sha256, backup.size, backup.version, members, backup.cluster_id, backup.taken, backup.revision)
@@ -64,7 +64,10 @@ def doubts(world: World, chosen: SnapshotFile) -> list[str]:
     newer = [backup.name for backup in newest_first(own) if backup.taken > chosen.taken]
     away = [host.name for host in world.hosts if not host.seen and chosen.holder]
     return [
-        *(f"The newer backup {name} was taken without quorum. To use it, name it." for name in newer[:1]),
+        *(
+            f"The newer backup {name} was taken without quorum. To use it, give its name in etcd_restore_backup."
+            for name in newer[:1]
+        ),
         *([f"The folders on {listed(away)} could not be seen, and may hold a newer backup."] if away else []),
     ]
 
@@ -81,7 +84,7 @@ def _available(world: World, preferred_host: str) -> tuple[dict[Backup, str], st
     lister = next((host for host in world.seen if host.options.backup_repository == repository), None)
     if not lister:
         raise Refusal(
-            f"{world.options.group}: No host in reach has etcd_backup_repository. Set it for the whole group."
+            f"{world.options.group}: No reachable host has etcd_backup_repository. Set it for the whole group."
         )
     if not world.listing:
         raise NeedListing(lister.name)

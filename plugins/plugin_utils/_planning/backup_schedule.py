@@ -110,6 +110,7 @@ def _is_current(world: World, host: Host, desired: Schedule) -> bool:
 
 def _say_passwords_are_lost(draft: Draft, hosts: Sequence[Host], desired: Schedule) -> None:
     draft.warn(
-        f"{listed(host.name for host in hosts)}: No member in reach has the password for {desired.repository}, so the "
-        "backup schedule is not set here. Run quorate.etcd.backup with etcd_backup_repository and etcd_backup_password."
+        f"{listed(host.name for host in hosts)}: No reachable member has the password for {desired.repository}, so "
+        "the backup schedule is not set here. Run quorate.etcd.backup with etcd_backup_repository and "
+        "etcd_backup_password."
     )

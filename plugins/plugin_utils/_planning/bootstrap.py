@@ -92,6 +92,6 @@ def _require_no_clients(world: World, newcomers: list[Newcomer]) -> None:
         if points or shares_address(endpoints, urls):
             raise Refusal(
                 f"{server.name}: This API server already points at these hosts ({', '.join(endpoints)}), and they are "
-                f"empty. That is lost data: bring it back with {command('restore', world)}. If the API server has "
-                "never run, create the cluster with kube_apiserver_group=none."
+                f"empty. This means that the cluster's data was lost. Restore it with {command('restore', world)}. If "
+                "the API server has never run, create the cluster with kube_apiserver_group=none."
             )

@@ -80,8 +80,8 @@ def new_ca_of(draft: Draft, rotation: Rotation) -> tuple[Certificate, trust.Sign
     signer = trust.signer_for(new, draft.world)
     if not signer:
         raise Refusal(
-            f"{draft.world.options.group}: The rotation under way is to the CA {new.common_name}, whose key no member "
-            "has. Give that CA in etcd_ca_cert and etcd_ca_key."
+            f"{draft.world.options.group}: A rotation to the CA {new.common_name} is under way, but no member has "
+            "that CA's key. Give that CA in etcd_ca_cert and etcd_ca_key."
         )
     return new, signer
 

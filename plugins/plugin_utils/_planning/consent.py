@@ -25,7 +25,9 @@ def with_consents(world: World, findings: Sequence[Finding]) -> list[Finding]:
     def asking(finding: Finding, fix: Fix) -> Finding:
         remedy = finding.remedy.replace(command_of(fix, world), command_of(_allowed(fix), world))
         return replace(
-            finding, remedy=f"{remedy} Writes pause meanwhile, as the cluster is too small to go on.", fix=None
+            finding,
+            remedy=f"{remedy} Writes pause meanwhile, as the cluster is too small to keep its quorum.",
+            fix=None,
         )
 
     return _runnable_first(world, [asking(one, one.fix) if one.fix and one.fix in pausing else one for one in findings])

@@ -57,8 +57,9 @@ def keep_settings(draft: Draft, placement: Placement) -> None:
         value, *others = {settings.get(key) or None for settings in wanted}
         if others or (len(hosts) == 1 and holds_own_words(value or "", hosts[0])):
             draft.warn(
-                f"{listed(host.name for host in hosts)}: {key} is each member's own, so the ConfigMap kubeadm-config "
-                "cannot keep it. Run this again after each `kubeadm upgrade`, or give kubeadm a patch with --patches."
+                f"{listed(host.name for host in hosts)}: {key} has a different value on each member, so the "
+                "ConfigMap kubeadm-config cannot keep it. Run this again after each `kubeadm upgrade`, or give "
+                "kubeadm a patch with --patches."
             )
         else:
             flags[flag_of(key)] = value

@@ -44,7 +44,8 @@ def require_permission_to_mix(world: World, placement: Placement, stacked: Seque
     if stacked and external and not world.options.leave_kubeadm:
         raise Refusal(
             f"{listed(host.name for host in stacked)}: kubeadm runs etcd here, and systemd runs it on "
-            f"{listed(external)}. The two are mixed only on the way to an external etcd. To go on with that, {_LEAVE}."
+            f"{listed(external)}. This mix is allowed only during a move to an external etcd. To continue that move, "
+            f"{_LEAVE}."
         )
 
 

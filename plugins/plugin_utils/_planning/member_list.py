@@ -32,7 +32,8 @@ def sync_member_list(
             settings["ETCD_INITIAL_CLUSTER_STATE"] = "existing"
         for key in [key for key in settings if key in setup.origins and setup.origins[key].locked]:
             draft.warn(
-                f"{host.name}: {key} should be {settings.pop(key)}, and is left, as {setup.origins[key].locked}."
+                f"{host.name}: {key} should be {settings.pop(key)}, but is not changed, because "
+                f"{setup.origins[key].locked}."
             )
         editing: list[Operation] = [Configure(settings=settings)] if settings else []
         work.append((host, editing + draft.recording(host)))

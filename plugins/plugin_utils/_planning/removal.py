@@ -85,8 +85,9 @@ def _check_servers(placement: Placement, going: Sequence[Member], servers: Seque
     for server in servers:
         if any(apiservers.is_tied(server, placed) for placed in leaving):
             raise Refusal(
-                f"{server.name}: This API server reaches etcd only at {listed(server.apiserver.endpoints)}, which goes "
-                "with the member. First add another member's client URL to its --etcd-servers, or stop it."
+                f"{server.name}: This API server reaches etcd only at {listed(server.apiserver.endpoints)}, which "
+                "stops working when the member is removed. First add another member's client URL to its "
+                "--etcd-servers, or stop it."
             )
 
 

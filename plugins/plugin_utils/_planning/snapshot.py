@@ -30,7 +30,7 @@ def plan_snapshot(draft: Draft, placement: Placement, *, is_backup: bool = False
     if disputed(placement.cluster):
         raise Refusal(
             f"{listed(map(placement.where, disputed(placement.cluster)))}: Their data differs, and no majority shows "
-            "which is right. A wrong snapshot would displace a good one. To take one all the same, set "
+            "which is right. A snapshot of wrong data could replace a good backup. To take one anyway, set "
             "etcd_verify_data=false, etcd_backup_repository=none and another etcd_backup_dir."
         )
     repository = _repository(world, schedule) if is_backup else ""

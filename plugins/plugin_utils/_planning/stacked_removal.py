@@ -49,7 +49,7 @@ def stop_servers(draft: Draft, placement: Placement, hosts: Sequence[Host], *, f
     control_plane.stop_servers(draft, servers)
     for server in servers if for_good else ():
         draft.warn(
-            f"{server.name}: The API server here knows this member alone, and stays stopped. Take it out of the load "
+            f"{server.name}: The API server here uses only this member, so it stays stopped. Take it out of the load "
             "balancer."
         )
         say_how_to_replace(draft, server)

@@ -24,8 +24,12 @@ def choose_survivor(world: World, placement: Placement) -> Host:
     else:
         chosen = [place.host for place in places if place.member and named in (place.host.name, place.member.name)]
     if not chosen:
-        others = f"The survivors are {listed(progress)}." if progress else "No host does: restore from a snapshot."
-        raise Refusal(f"{named}: This is no reachable host that holds a member's data. {others}")
+        others = (
+            f"The survivors are {listed(progress)}."
+            if progress
+            else ("No reachable host has such data. Restore from a snapshot.")
+        )
+        raise Refusal(f"{named}: This is not a reachable host that holds a member's data. {others}")
     best = max(chosen, key=lambda host: (progress[host.name], host.node.failure != "damaged"))
     ahead = max(progress, key=progress.__getitem__)
     if progress[ahead] > progress[best.name] and not may_lose:
@@ -51,7 +55,7 @@ def next_best(world: World, placement: Placement, failed: Host) -> str:
     behind = max(progress.values()) - progress[others[0]]
     variables = {"etcd_restore_survivor": others[0], "etcd_restore_confirm": ",".join(world.options.restore_confirm)}
     if not behind:
-        return f"{others[0]} has committed as much. Run {command('restore', world, **variables)}."
+        return f"{others[0]} has committed the same log entries. Run {command('restore', world, **variables)}."
     restore = command("restore", world, **variables, etcd_restore_allow_loss="true")
     return (
         f"{others[0]} lacks the last {behind} of the log's entries. To accept the loss of those writes, run {restore}."
@@ -69,11 +73,12 @@ def require_no_majority(world: World, placement: Placement) -> None:
     if cluster.quorum == "yes":
         raise Refusal(
             f"{group}: The cluster has quorum, as {cluster.quorum_evidence}. A restore from a survivor would make a "
-            f"second cluster beside it. {command('status', world)} shows what keeps this run from the members."
+            f"second cluster beside it. {command('status', world)} shows why this run cannot use the members."
         )
     unknown = [
         f"{placement.where(voter)}: The member {voter.label} runs, and may be part of a quorum: "
-        f"{voter.error.rstrip('.')}. Clear what stands in the way or, if you know that it is of no use, stop it."
+        f"{voter.error.rstrip('.')}. Fix what blocks the health check or, if you are sure that the member is not "
+        "needed, stop it."
         for voter in cluster.voters
         if voter.unknown
     ]
@@ -99,6 +104,7 @@ def require_stoppable(placement: Placement) -> None:
     if len(away) >= quorum(len(cluster.voters) + cluster.unlisted) or unlisted:
         names = away or [place.host.name for place in placement.places if place.state is State.AWAY]
         raise Refusal(
-            f"{listed(names) or cluster.id}: etcd may run here, out of this run's reach, and would keep the old "
-            "cluster going beside the new one. Stop it there, or run again with those hosts in reach."
+            f"{listed(names) or cluster.id}: etcd may still be running here, where this run cannot reach it, and "
+            "would keep the old cluster running beside the new one. Stop it there, or run again when those hosts are "
+            "reachable."
         )

@@ -29,7 +29,7 @@ def find_target(placement: Placement, word: str) -> Target:
         raise Refusal(f"{word}: This could mean the members {which}. Name the one you mean by its ID.")
     if members and place and place.member != members[0] and placement.place_of(members[0]):
         raise Refusal(
-            f"{word}: This is a host that is no member, and also the name of the member {members[0].id} on "
+            f"{word}: This is a host that is not a member, and also the name of the member {members[0].id} on "
             f"{placement.where(members[0])}. If you mean that member, name it by its ID."
         )
     if members:

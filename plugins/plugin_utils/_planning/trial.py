@@ -38,7 +38,7 @@ def ask_clients(draft: Draft, placement: Placement, placed: PlacedMember) -> Non
     draft.add(f"Read and write through {host.name} from {{hosts}}", [(witness, [proof])])
     for server in draft.world.servers:
         if not server.seen:
-            draft.warn(f"{server.name}: This API server {server.absence}, so no change is proved from there.")
+            draft.warn(f"{server.name}: This API server {server.absence}, so changes are not tested from that host.")
         elif server.apiserver.path and uses_cluster(
             server.apiserver, cluster_id=draft.cluster.id, member_urls=placement.urls
         ):

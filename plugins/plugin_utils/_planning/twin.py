@@ -43,8 +43,8 @@ def plan_named_files(draft: Draft, newcomers: Sequence[Newcomer], template: Temp
                 work[name].append(CopyFile(path))
             elif any(theirs):
                 reasons.append(
-                    f"{name}: {key} names {path}, which this host lacks. It is not copied, as the members have no one "
-                    "file there that is the same on all. Put this host's own there, and run again."
+                    f"{name}: {key} names {path}, which this host lacks. It is not copied, as that file is not the "
+                    "same on all members. Put this host's own file there, and run again."
                 )
             elif theirs:
                 draft.warn(

@@ -118,7 +118,7 @@ def test_it_is_off_again_if_the_api_server_is_shut_out(lab):
     host.run("systemctl restart kube-apiserver")
     server.wait_ready()
     run = lab.playbook("access", groups, vars=SECURED, check=False)
-    assert run.rc and "so it is off again" in run.output, run.output
+    assert run.rc and "so authentication was turned off again" in run.output, run.output
     assert not authentication_is_on(host)
     assert host.etcdctl("role", "list").stdout.split() == ["app"]
     server.wait_ready()

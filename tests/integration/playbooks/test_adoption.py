@@ -101,7 +101,7 @@ def test_finishes_the_join_of_a_learner_and_starts_a_stopped_member(lab):
         run = lab.playbook("cluster")
     assert_unharmed(witness)
     assert_voters(hosts)
-    assert "4 voters survive no more failures than 3" in run.output
+    assert "4 voting members survive only 1 failure, the same as 3" in run.output
 
 
 @slow

@@ -118,7 +118,7 @@ def test_a_failure_fails_the_unit_keeps_the_snapshot_and_shows_in_status(lab):
 
     fails("does not open with this password", **{**bucket.variables, "etcd_backup_password": "wrong"})
     wrong_key = "AWS_ACCESS_KEY_ID=backup\nAWS_SECRET_ACCESS_KEY=not-the-key"
-    fails("does not let this host in", **{**bucket.variables, "etcd_backup_environment": wrong_key})
+    fails("denies access to this host", **{**bucket.variables, "etcd_backup_environment": wrong_key})
     bucket.host.run("systemctl stop minio")
     fails("cannot be reached")
     assert fire(host) == [host.name]

@@ -94,7 +94,7 @@ def test_peers_that_refuse_each_others_certificates_stop_the_move_before_quorum_
     hosts = by_hand(lab, 3, settings={"ETCD_PEER_CERT_ALLOWED_HOSTNAME": "nobody.lab.test"})
     with lab.witness(hosts) as witness:
         run = lab.playbook("enable_tls", check=False)
-        assert run.rc and "does not get through to a peer over TLS" in run.output, run.output
+        assert run.rc and "cannot connect to a peer over TLS" in run.output, run.output
         assert "etcd_abandon=true" in run.output
         lab.playbook("enable_tls", vars=ABANDON)
     assert_unharmed(witness, pause=2)

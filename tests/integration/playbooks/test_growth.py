@@ -96,7 +96,7 @@ def test_refuses_to_found_a_cluster_under_an_api_server_that_lost_its_data(lab):
     host, control = lab.hosts("etcd1", "control")
     lab.kube.unit(control, [f"http://{host.address}:2379"], wait=False)
     groups = {"etcd": [host], "kube_apiserver": [control]}
-    refusal(lab, "cluster", groups, "That is lost data", "quorate.etcd.restore", vars={"etcd_bootstrap_size": 1})
+    refusal(lab, "cluster", groups, "data was lost", "quorate.etcd.restore", vars={"etcd_bootstrap_size": 1})
 
 
 def test_refuses_a_join_that_cannot_work_before_it_changes_anything(lab, tmp_path):

@@ -79,7 +79,7 @@ def test_typed_values_mean_what_they_meant_and_a_rerun_settles(lab):
     typed = 'ETCD_LOG_LEVEL="debug"\nETCD_HOST_WHITELIST=*,${X}\nGOMAXPROCS=3\n'
     differing = {"etcd2": {"etcd_allow_downtime": True}}
     run = lab.playbook("cluster", vars={"etcd_settings": typed}, host_vars=differing)
-    assert "etcd2: etcd_allow_downtime is not the same as on etcd1, whose value (False) counts" in run.output
+    assert "etcd2: etcd_allow_downtime is not the same as on etcd1, whose value (False) is used" in run.output
     process = hosts[0].read(f"/proc/{hosts[0].main_pid()}/environ").split("\0")
     assert {"ETCD_LOG_LEVEL=debug", "ETCD_HOST_WHITELIST=*,${X}", "GOMAXPROCS=3"} <= set(process)
     assert lab.playbook("cluster", vars={"etcd_settings": typed}).changed == 0

@@ -50,7 +50,7 @@ def test_a_setting_that_locks_the_api_server_out_is_undone_and_status_reports_it
     server = lab.kube.unit(hosts[0], [f"https://{host.address}:2379" for host in hosts], kubeadm.ETCD_CLIENT)
     files, bad = [host.read("/etc/etcd/etcd.conf") for host in hosts], "ETCD_CLIENT_CERT_ALLOWED_HOSTNAME=localhost"
     with harmless(lab, hosts, restarts=1):
-        run = undone(lab, "cluster", groups, "The API server's certificates do not get through", etcd_settings=bad)
+        run = undone(lab, "cluster", groups, "The API server cannot connect with its certificates", etcd_settings=bad)
     assert f"{TASK}Restart {leader.name}" not in run.output.partition("No other member was changed")[0]
     assert [host.read("/etc/etcd/etcd.conf") for host in hosts] == files
     assert etcd.get(hosts[0], "health") is etcd.get(hosts[0], "/registry/health") is None
@@ -107,7 +107,7 @@ def test_an_edit_by_hand_is_tried_on_one_member_too(lab):
     for host in hosts:
         units.set_to(host, *next(iter(ON_LOOPBACK.items())))
     with harmless(lab, hosts, restarts=1):
-        undone(lab, "restart", None, "were taken back: ETCD_LISTEN_CLIENT_URLS=http://127.0.0.1:2379")
+        undone(lab, "restart", None, "were undone: ETCD_LISTEN_CLIENT_URLS=http://127.0.0.1:2379")
 
 
 @slow

@@ -53,7 +53,7 @@ def test_kubesprays_cluster_grows_renews_and_rotates_its_ca(lab):
 
     old = first.read(f"{SSL}/ca.pem")
     run = lab.playbook("rotate_ca", groups)
-    assert "are from a CA that is going out of use" in run.output
+    assert "are from a CA that is being replaced" in run.output
     assert_in_order()
     lab.playbook("rotate_ca", groups, vars={"etcd_rotate_ca_finish": True})
     assert_in_order()

@@ -81,7 +81,7 @@ def test_only_what_is_named_goes_and_never_the_last_member(lab):
     hosts = by_hand(lab, 2)
     run = lab.playbook("remove", vars={"etcd_remove": "etcd"})
     assert run.changed == 0
-    assert "etcd: This is no member" in run.output
+    assert "etcd: This is not a member" in run.output
     refusal(lab, "remove", {"etcd": hosts}, "is the last voter", vars={"etcd_remove": ["etcd1", "etcd2"]})
     lab.playbook("remove", {"etcd": hosts[:1]}, vars={"etcd_remove": "etcd2"})
     assert_voters(hosts[:1])

@@ -130,7 +130,7 @@ def test_a_surveys_text_means_what_the_list_does():
         ("etcd_users", "[{name: a, password: Swordfish", "Give a list of dictionaries"),
         ("etcd_users", "[{name: a, password: x,Swordfish}]", "etcd_users, a: It has a key other than"),
         ("etcd_users", [{"password": "Swordfish"}], "entry 1: Each user needs a `name`"),
-        ("etcd_users", [{"name": "a", "password": 1234}], "Put quotes round it"),
+        ("etcd_users", [{"name": "a", "password": 1234}], "Put quotes around it"),
         ("etcd_users", [{"name": "a", "password": "Swordfish\n"}], "holds a line break"),
         ("etcd_users", [{"name": "a"}, {"name": "a"}], "more than once"),
         ("etcd_users", [{"name": "a", "state": "gone"}], "Give present or absent"),
@@ -149,6 +149,6 @@ def test_a_password_that_fails_as_a_template_is_not_quoted():
     def template(value):
         raise AnsibleError(f"template error while templating string. String: {value}")
 
-    with pytest.raises(QuorateError, match=r"etcd_users cannot be worked out.*!unsafe") as error:
+    with pytest.raises(QuorateError, match=r"etcd_users cannot be evaluated.*!unsafe") as error:
         Variables({"etcd_users": "Sword{#fish"}, SimpleNamespace(template=template)).get("etcd_users")
     assert "Sword" not in str(error.value)

@@ -107,7 +107,7 @@ def test_the_only_holder_of_the_ca_key_takes_the_backups():
 def test_lost_passwords_draw_a_warning_whose_advice_works():
     simulated = scheduled(1)
     simulated["node1"].backups = replace(simulated["node1"].backups, has_credentials=False, timer_runs=False)
-    assert "No member in reach has the password" in play(simulated, "cluster").warnings[0]
+    assert "No reachable member has the password" in play(simulated, "cluster").warnings[0]
     assert any(title.startswith("Set the backup") for title in play(simulated, "backup", **OFF_SITE).titles)
 
 

@@ -102,7 +102,7 @@ def test_once_a_member_has_dropped_http_the_move_is_finished_and_not_called_off(
     for simulated in killed_at_every_moment(in_between(), **FINISH):
         result = play(simulated, "enable_tls", **ABANDON)
         if result.end == "refused":
-            assert "can no longer be called off" in result.message
+            assert "can no longer be cancelled" in result.message
             assert commands_in(result.message)[0].run(simulated).end == "done"
         ends.add((result.end, *schemes(simulated)))
     secure = ("https",) * 3

@@ -40,7 +40,7 @@ def test_other_roles_variables_draw_no_warning():
 def test_a_variable_of_the_whole_run_that_differs_is_named_with_the_value_that_counts():
     own = Options(allow_downtime=True, cert_days=90, name="b", data_dir="/data")
     assert list(differing_options([Host("a"), Host("b", options=own), Host("c")])) == [
-        f"b: etcd_{name} is not the same as on a, whose value ({value}) counts for the run. "
+        f"b: etcd_{name} is not the same as on a, whose value ({value}) is used for this run. "
         "Set it once, for the whole group."
         for name, value in (("cert_days", 730), ("allow_downtime", False))
     ]

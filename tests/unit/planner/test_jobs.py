@@ -54,7 +54,7 @@ def test_an_empty_path_of_a_certificate_is_not_looked_for():
 def test_a_restore_waits_while_members_outside_the_inventory_keep_quorum():
     result = play(inject_faults(build(3), node2=b.unlist, node3=b.unlist), "restore", **FILE)
     assert not result.titles
-    assert "would keep the old cluster going" in result.message
+    assert "would keep the old cluster running" in result.message
 
 
 def test_a_join_that_cost_quorum_is_finished():
@@ -110,7 +110,7 @@ def test_a_restore_from_a_survivor_is_called_off_when_quorum_returns():
     play(simulated, "restore", kill_before="Stop etcd on node1 and set", **SURVIVOR)
     simulated["node2"].powered = simulated["node3"].powered = True
     simulated.let_time_pass()
-    assert "called off" in play(simulated, "restore", **SURVIVOR).warnings[0]
+    assert "cancelled" in play(simulated, "restore", **SURVIVOR).warnings[0]
     assert simulated.raft is old and simulated.servers[0].running
     assert play(simulated, "cluster").end == "done"
 

@@ -168,7 +168,7 @@ def test_an_upgrade_says_whose_version_counts():
     simulated["node2"].variables = {"etcd_version": "3.5"}
     world = observe(simulated, "upgrade", {})
     plan = make_plan(replace(world, options=world.hosts[0].options))
-    assert "node3: etcd_version is not 3.5 here, and that is what the whole cluster gets." in plan.warnings
+    assert "node3: etcd_version is not 3.5 here, but the whole cluster is upgraded to that version." in plan.warnings
 
 
 def test_a_rotation_keeps_the_clients_own_ca_and_puts_no_key_beside_etcdctls_copy():

@@ -36,7 +36,7 @@ def test_a_part_of_a_name_or_address_means_nothing(word):
 
 
 @pytest.mark.parametrize(
-    ("name", "message"), [("node2", "could mean the members"), ("node4", "is no member, and also")]
+    ("name", "message"), [("node2", "could mean the members"), ("node4", "is not a member, and also")]
 )
 def test_an_ambiguous_name_is_an_error(name, message):
     simulated = build(3, empty=1)

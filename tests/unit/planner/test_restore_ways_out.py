@@ -50,7 +50,7 @@ def test_a_restore_is_called_off_until_the_old_data_is_set_aside_and_can_be_fini
             assert {(m.record.restore, m.record.removals) for m in simulated.machines} == {(None, REMOVALS)}, moment
             assert not (noted and simulated["node1"].staged), moment
         else:
-            assert intact or (not result.titles and "can no longer be called off" in result.message), moment
+            assert intact or (not result.titles and "can no longer be cancelled" in result.message), moment
             assert play(simulated, "restore", **FILE).end == "done", moment
             assert_serves(simulated, "snapshot", moment)
     assert ends >= {"done", "refused"}
@@ -79,7 +79,7 @@ def test_a_restore_from_a_survivor_is_called_off_without_quorum():
 def test_with_no_restore_under_way_there_is_none_to_call_off():
     result = play(build(3), "restore", etcd_abandon=True)
     assert (result.end, result.titles) == ("done", [])
-    assert "none to call off" in result.warnings[0]
+    assert "nothing to cancel" in result.warnings[0]
 
 
 def test_a_restore_whose_cluster_exists_is_finished_with_the_printed_command():

@@ -55,7 +55,7 @@ def test_a_rotation_that_drops_the_old_ca_is_finished_and_not_called_off():
     play(simulated, "rotate_ca")
     play(simulated, "rotate_ca", kill_before="Renew", **FINISH)
     refused = play(simulated, "rotate_ca", **ABANDON)
-    assert not refused.titles and "can no longer be called off" in refused.message
+    assert not refused.titles and "can no longer be cancelled" in refused.message
     assert commands_in(refused.message)[0].run(simulated).end == "done"
     assert simulated["node1"].trusted != old
     assert_on_one_ca(simulated, simulated["node1"].trusted)
@@ -68,7 +68,7 @@ def test_with_no_rotation_under_way_there_is_none_to_call_off(runs):
         play(simulated, "rotate_ca", **variables)
     result = play(simulated, "rotate_ca", **ABANDON)
     assert (result.end, result.titles) == ("done", [])
-    assert "none to call off" in result.warnings[0]
+    assert "nothing to cancel" in result.warnings[0]
 
 
 def test_an_expired_ca_is_replaced_only_with_consent_to_the_pause():

@@ -70,7 +70,9 @@ def test_a_members_own_value_is_not_given_to_kubeadm(size):
     result = play(simulated, "cluster", etcd_allow_downtime=True)
     assert all("ETCD_LISTEN_METRICS_URLS" in machine.running for machine in simulated.machines)
     assert simulated.kubeadm == {"local": {}}
-    assert any("ETCD_LISTEN_METRICS_URLS is each member's own" in warning for warning in result.warnings)
+    assert any(
+        "ETCD_LISTEN_METRICS_URLS has a different value on each member" in warning for warning in result.warnings
+    )
 
 
 @pytest.mark.parametrize(

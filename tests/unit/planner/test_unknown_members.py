@@ -18,7 +18,7 @@ def test_an_unknown_learner_is_not_replaced():
     simulated = inject_faults(inject_faults(build(4), node4=b.demote), node4=s.show_the_peer_port)
     result = play(simulated, "replace", named=["node4"], etcd_replace="node4")
     assert (result.end, result.titles) == ("refused", [])
-    assert "It is not known how the member node4 is" in result.message
+    assert "The health of the member node4 is not known" in result.message
 
 
 def test_an_unknown_member_is_removed_where_it_is_named():

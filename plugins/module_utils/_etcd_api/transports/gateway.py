@@ -70,7 +70,7 @@ class Gateway(Transport):
             for piece in self._stream(response):
                 if "result" not in piece:
                     self._web.close()
-                    raise self._refusal(_message(piece) or "the snapshot broke off", unanswered=True)
+                    raise self._refusal(_message(piece) or "the snapshot transfer was interrupted", unanswered=True)
                 file.write(base64.b64decode(piece["result"].get("blob", "")))
 
     def close(self) -> None:

@@ -86,8 +86,8 @@ def _remove_environment(lines: Iterable[Text], word: Word) -> tuple[Patch, ...]:
     source = word.written[0].source
     if source is None or not is_local(source.path):
         raise QuorateError(
-            f"it is set by Environment= in {word.text.place}, a file outside /etc that an upgrade may replace. "
-            "Set it to an empty value, which etcd takes for unset"
+            f"it is set by Environment= in {word.text.place}, a file outside /etc that an upgrade may replace. Set it "
+            "to an empty value, which etcd treats as unset"
         )
     if not any(line.chars == word.written for line in lines):
         return words.remove(word)

@@ -106,7 +106,7 @@ def _value_fault(file: EnvFile, one: Assignment, in_force: bool) -> tuple[str, s
     if file.systemd is None and value.startswith(("'", '"')):
         return f"docker's --env-file keeps the quotes as part of {key}", "Remove the quotes."
     if key == "ETCD_INITIAL_CLUSTER" and re.search(r",[ \t]", value):
-        return f"etcd takes the blanks after a comma in {key} for part of a name", "Remove the blanks."
+        return f"etcd reads the blanks after a comma in {key} as part of a name", "Remove the blanks."
     if any(_is_for_a_shell(one.text.chars[found.start()]) for found in re.finditer(r"\$[{(]", value)):
         return f"{key} uses `${{...}}` or `$(...)`, which only a shell expands", "Write the value out."
     return None

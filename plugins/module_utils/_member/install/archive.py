@@ -31,7 +31,7 @@ def official_url(version: str) -> str:
     release = whole_release(version)
     if not release:
         raise QuorateError(
-            f"No package offers etcd {version}, and its releases are not known here. Name a whole release in "
+            f"No package offers etcd {version}, and its releases are not known here. Give a full version number in "
             "etcd_version, or an etcd_archive."
         )
     return f"{_RELEASES}/v{release}/etcd-v{release}-linux-{go_architecture()}.tar.gz"
@@ -98,8 +98,8 @@ def refuse_if_in_use(binary: str, own_pid: int) -> None:
         with suppress(OSError):
             if process != f"/proc/{own_pid}/exe" and os.path.samefile(process, binary):
                 raise QuorateError(
-                    f"Another etcd on this host runs {binary}, and a new version would upgrade it by surprise. "
-                    "Upgrade that cluster first, or leave etcd_version unset."
+                    f"Another etcd on this host runs {binary}, and a new version would upgrade that etcd too. Upgrade "
+                    "that cluster first, or leave etcd_version unset."
                 )
 
 

@@ -20,7 +20,9 @@ from ..world import Host, World
 def of_server(world: World, placement: Placement, host: Host) -> Iterator[Finding]:
     server, cluster, run_cluster = host.apiserver, placement.cluster, run("cluster", world)
     if not host.seen:
-        yield Finding(WARNING, "pending", host.name, f"This API server {host.absence}.", "Run again with it.")
+        yield Finding(
+            WARNING, "pending", host.name, f"This API server {host.absence}.", "Run again with this host included."
+        )
     for problem in server.problems:
         yield Finding(ERROR, problem.code, host.name, problem.cause, problem.remedy)
     if not server.path:
@@ -72,9 +74,9 @@ def _of_access(world: World, placement: Placement, host: Host, local: Sequence[s
     by_hand = f"Replace it, or run {command('cluster', world)} with etcd_ca_cert and etcd_ca_key."
     renewal = run("cluster", world) if signer else Advice(by_hand)
     if refused:
-        cause = f"kube-apiserver does not get through at {listed(refused)} ({next(iter(refused.values()))})."
+        cause = f"kube-apiserver cannot connect to etcd at {listed(refused)} ({next(iter(refused.values()))})."
         advice = Advice(
-            "Check the firewall, and the members' settings that decide whom they let in, such as "
+            "Check the firewall, and the members' settings that decide which clients they accept, such as "
             "ETCD_CLIENT_CERT_ALLOWED_HOSTNAME and ETCD_CIPHER_SUITES. With authentication on, "
             f"{command('access', world)} gives its certificate a user."
         )

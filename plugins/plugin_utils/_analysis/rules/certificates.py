@@ -66,11 +66,13 @@ def of_other_certificates(world: World, placement: Placement, placed: PlacedMemb
         if not certificate or certificate.is_ca or certificate in looked_after or not pki.issuer_of(chain, known):
             continue
         if not pki.issuer_of(chain, staying):
-            verb = "is going" if pki.issuer_of(chain, pki.bundle_of(trusted)) else "has gone"
-            faults.setdefault(f"are from a CA that {verb} out of use", []).append(path)
+            verb = "is being replaced" if pki.issuer_of(chain, pki.bundle_of(trusted)) else "is no longer trusted"
+            faults.setdefault(f"are from a CA that {verb}", []).append(path)
         elif trust.is_due(chain, None, world):
             faults.setdefault(f"expire within {world.options.cert_renew_days} days, or have expired", []).append(path)
     for fault, paths in faults.items():
-        cause = f"These certificates {fault}, and no setting names them, so they are not renewed: {listed(paths)}."
+        cause = (
+            f"These certificates {fault}, and no etcd setting refers to them, so they are not renewed: {listed(paths)}."
+        )
         remedy = "Issue new ones for the clients that use them, as quorate.etcd.etcd_certificate does, or delete them."
         yield Finding(WARNING, "other-certificate", host.name, cause, remedy)

@@ -27,7 +27,7 @@ from ..recovery import (
 )
 from ..setups import start_obstacle
 from ..trust import expired_cas
-from ..wording import listed
+from ..wording import counted, listed
 from ..world import World
 
 
@@ -50,7 +50,9 @@ def of_cluster(world: World, placement: Placement) -> Iterator[Finding]:
         yield Finding(ERROR, "two-clusters", where, cause, _to_one_cluster(world, placement, rival))
     if cluster.denied:
         remedy = "Set etcd_auth_user and etcd_auth_password to an account with the root role."
-        yield Finding(ERROR, "access-denied", group, f"etcd turns this run away: {cluster.denied}", remedy)
+        yield Finding(
+            ERROR, "access-denied", group, f"etcd's authentication rejected this run: {cluster.denied}", remedy
+        )
     elif cluster.quorum == "no":
         yield Finding(
             ERROR, "no-quorum", group, lost_quorum(cluster) + _journals(placement), *_to_quorum(world, placement)
@@ -62,12 +64,12 @@ def of_cluster(world: World, placement: Placement) -> Iterator[Finding]:
             cause = "The replacement of the expired CA was interrupted."
             yield Finding(ERROR, "ca-expired", group, cause, *run("rotate_ca", world, "Finish it with {command}."))
     elif rotation and rotation.phase != "finished":
-        advice = run("rotate_ca", world, "Go on with {command}.")
+        advice = run("rotate_ca", world, "Continue with {command}.")
         if rotation.phase == "trusted":
             finish = command("rotate_ca", world, etcd_rotate_ca_finish="true")
-            advice = Advice(f"Once every client has a certificate from the new CA, go on with {finish}.")
+            advice = Advice(f"Once every client has a certificate from the new CA, continue with {finish}.")
         elif rotation.phase == "finishing":
-            advice = run("rotate_ca", world, "Go on with {command}.", etcd_rotate_ca_finish="true")
+            advice = run("rotate_ca", world, "Continue with {command}.", etcd_rotate_ca_finish="true")
         yield Finding(WARNING, "rotation-unfinished", group, "A CA rotation is under way.", *advice)
     yield from _of_tls_move(world, placement)
     yield from _of_membership(world, placement)
@@ -83,7 +85,7 @@ def _of_tls_move(world: World, placement: Placement) -> Iterator[Finding]:
     cause, advice = {
         "starting": (
             "The first run of enable_tls is unfinished. Clients still use HTTP.",
-            run("enable_tls", world, f"Go on with {{command}}, or call it off with {abandon}."),
+            run("enable_tls", world, f"Continue with {{command}}, or cancel it with {abandon}."),
         ),
         "both": (
             "The peers use TLS, and every member serves clients over both HTTP and HTTPS.",
@@ -94,11 +96,11 @@ def _of_tls_move(world: World, placement: Placement) -> Iterator[Finding]:
         ),
         "finishing": (
             "The finishing run of enable_tls is unfinished. Some members may still serve HTTP.",
-            run("enable_tls", world, "Go on with {command}.", **finish),
+            run("enable_tls", world, "Continue with {command}.", **finish),
         ),
         "abandoning": (
-            "The move to TLS is being called off, and that run is unfinished.",
-            run("enable_tls", world, "Go on with {command}.", etcd_abandon="true"),
+            "The move to TLS is being cancelled, and that run is unfinished.",
+            run("enable_tls", world, "Continue with {command}.", etcd_abandon="true"),
         ),
     }[move.phase]
     yield Finding(WARNING, "tls-unfinished", world.options.group, cause, *advice)
@@ -108,7 +110,7 @@ def _to_end_restore(world: World, record: Record) -> Advice:
     if any(host.node.data.cluster_id == record.cluster_id for host in world.seen):
         return run("restore", world, "The new cluster exists. Finish it with {command}.")
     abandon = command("restore", world, etcd_abandon="true")
-    return Advice(f"Call it off with {abandon}, or run quorate.etcd.restore again with the same variables.")
+    return Advice(f"Cancel it with {abandon}, or run quorate.etcd.restore again with the same variables.")
 
 
 def _to_one_cluster(world: World, placement: Placement, rival: CandidateCluster) -> str:
@@ -120,11 +122,15 @@ def _to_one_cluster(world: World, placement: Placement, rival: CandidateCluster)
     # kubeadm lists no other host, and a stacked member creates such a cluster by itself once its data is gone.
     wiped = rival.is_lone and any(place.host in rival.hosts for place in stacked_members(placement))
     if not wiped and not any(answers_to(placed.host, url.host) for placed in placement.members for url in peers):
-        return "Give each a group of its own or, if one is a lone stray, set etcd_reset_stale_data=true on it alone."
+        return (
+            "Give each cluster a group of its own. If one is a single member that you do not need, set "
+            "etcd_reset_stale_data=true on that host only."
+        )
     name = rival.hosts[0].name
     rejoin = command("replace", world, etcd_replace=name, etcd_reset_stale_data="true")
     return (
-        f"To make them one again, run {rejoin}. That sets the data on {name} aside, with any write that it alone has."
+        f"To make them one cluster again, run {rejoin}. That sets the data on {name} aside, including any writes that "
+        "only this host has."
     )
 
 
@@ -149,7 +155,9 @@ def _to_quorum(world: World, placement: Placement) -> Advice:
     if can_regain_quorum(placement) and (frozen or stopped_voters(placement) or unstarted_voters(placement)):
         return run("cluster", world, "{command} starts the members that can be started.")
     if can_regain_quorum(placement):
-        return Advice("Enough members run, and they elect no leader. Check the network between their peer ports.")
+        return Advice(
+            "Enough members are running, but they cannot elect a leader. Check the network between their peer ports."
+        )
     missing = listed(map(placement.where, beyond_help(placement)))
     damaged = {placed.host.name for placed in placement.members if placed.host.node.failure == "damaged"}
     if not survivors(placement).keys() - damaged:
@@ -171,13 +179,21 @@ def _of_membership(world: World, placement: Placement) -> Iterator[Finding]:
         remedy = f"Run no kubeadm join, reset or upgrade meanwhile. Once all new hosts have joined, run {finish}."
         yield Finding(WARNING, "leaving-kubeadm", listed(stacked), cause, remedy)
     elif len(cluster.voters) % 2 == 0 and cluster.voters:
-        cause = f"{len(cluster.voters)} voters survive no more failures than {len(cluster.voters) - 1}."
+        size = len(cluster.voters)
+        cause = (
+            "Two voting members cannot survive a failure."
+            if size == 2
+            else f"{size} voting members survive only {counted(size // 2 - 1, 'failure')}, the same as {size - 1}."
+        )
         joining = JOIN if stacked else command("cluster", world)
         yield Finding(WARNING, "even-size", group, cause, f"Add a host and run {joining}.")
     for name, count in Counter(member.name for member in cluster.members if member.name).items():
         twins = [member for member in cluster.members if member.name == name]
         if count > 1:
-            remedy = f"Give one another ETCD_NAME in its file, and run {command('restart', world)}."
+            remedy = (
+                "Give one of them a different ETCD_NAME in its configuration file, and run "
+                f"{command('restart', world)}."
+            )
             where = listed(map(placement.where, twins))
             yield Finding(ERROR, "duplicate-name", where, f"{count} members are named {name}.", remedy)
 

@@ -22,7 +22,7 @@ def of_place(world: World, placement: Placement, place: HostPlace) -> Iterator[F
     removed = not place.member and placement.removal_of(host)
     if place.state is State.AWAY and not removed:
         cause = f"This host {host.absence}, so its work is pending."
-        yield Finding(WARNING, "pending", host.name, cause, "Run again with it.")
+        yield Finding(WARNING, "pending", host.name, cause, "Run again with this host included.")
     elif place.state is State.LOST and place.member:
         cause = f"The member {place.member.name} is registered, but this host no longer has its data."
         if place.stale_data is StaleData.FOREIGN and data.cluster_id:
@@ -37,14 +37,17 @@ def of_place(world: World, placement: Placement, place: HostPlace) -> Iterator[F
         yield Finding(ERROR, "moved", host.name, cause, *rebuild)
     elif place.stale_data is StaleData.FORMER:
         cause = f"{data.path} holds the data of the member {data.member_id}, which the cluster has removed."
-        text = f"Run {{command}} to join afresh, or {command('remove', world, etcd_remove=host.name)} to retire it."
+        text = (
+            f"Run {{command}} to join it as a new member, or {command('remove', world, etcd_remove=host.name)} to "
+            "retire it."
+        )
         yield Finding(ERROR, "removed-member", host.name, cause, *run("replace", world, text, etcd_replace=host.name))
     elif removed:
         cause = "This host was removed from the cluster, and stays out."
         remedy = f"Take it out of the inventory, or bring it back: {rebuild.remedy}"
         yield Finding(WARNING, "removed-host", host.name, cause, remedy)
     elif place.state is State.OUTSIDE and placement.cluster.id and place.stale_data is not StaleData.FOREIGN:
-        yield Finding(WARNING, "not-joined", host.name, "This host is no member.", *joining)
+        yield Finding(WARNING, "not-joined", host.name, "This host is not a member of the cluster.", *joining)
 
 
 def _with_kubeadm(world: World, place: HostPlace) -> Advice:

@@ -84,9 +84,9 @@ def _of_health(world: World, placement: Placement, member: Member, place: HostPl
         # The rules for its host name the cause.
         return
     elif member.unknown:
-        cause = f"It is not known how the member {member.name} is: {member.error.rstrip('.')}."
+        cause = f"The health of the member {member.name} is not known: {member.error.rstrip('.')}."
         remedy = (
-            f"The member may well be healthy. Clear what stands in the way, and run {command('status', world)} again."
+            f"The member may be healthy. Fix what blocks the health check, and run {command('status', world)} again."
         )
         yield Finding(ERROR, "health-unknown", where, cause, remedy)
     else:
@@ -110,7 +110,9 @@ def _to_health(world: World, member: Member, place: HostPlace | None) -> Advice:
         )
     node, obstacle = place.host.node, start_obstacle(place.host)
     if node.failure in ("damaged", "removed") or member.error == CORRUPT:
-        return run("replace", world, "Its data is of no use. Rebuild it with {command}.", etcd_replace=place.host.name)
+        return run(
+            "replace", world, "Its data cannot be used. Rebuild it with {command}.", etcd_replace=place.host.name
+        )
     if obstacle:
         return Advice(f"{' '.join(obstacle)} Then run {command('cluster', world)}.")
     if node.failure == "failed":
@@ -118,5 +120,5 @@ def _to_health(world: World, member: Member, place: HostPlace | None) -> Advice:
     if not node.setup.pid:
         return run("cluster", world, "Start it with {command}.")
     if node.failure == "frozen" or not (member.reachable or node.cluster):
-        return run("restart", world, "Its process answers nobody. Restart it with {command}.")
-    return Advice("It runs, and has no leader. Check the network between its peer port and the other members'.")
+        return run("restart", world, "Its process runs but does not respond. Restart it with {command}.")
+    return Advice("It is running, but has no leader. Check the network between its peer port and the other members'.")

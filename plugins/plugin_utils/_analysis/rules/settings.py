@@ -31,8 +31,10 @@ def of_settings(world: World, placement: Placement) -> Iterator[Finding]:
                 where = "etcd_settings" if host.options.settings.get(key) or not origin else origin.path
                 yield Finding(WARNING, "unknown-setting", host.name, cause, f"Correct it in {where}, or take it out.")
         if host.node.trial:
-            cause = f"An interrupted run was trying {host.node.trial.change} here, and has not proved the change."
-            advice = run("cluster", world, "{command} proves it, or undoes it.")
+            cause = (
+                f"An interrupted run was trying {host.node.trial.change} here, and did not finish testing the change."
+            )
+            advice = run("cluster", world, "{command} tests the change, and keeps it or undoes it.")
             yield Finding(WARNING, "change-unfinished", host.name, cause, *advice)
 
 

@@ -119,9 +119,13 @@ def _require_no_lock_out(
     clients: Sequence[CertificateUser],
 ) -> None:
     """With no `before`, authentication is off, and everybody may do everything."""
-    needed = {(world.options.group, ROOT): "etcd's authentication needs it"}
-    needed.update({(one.host.name, own_user(one.host)): "this collection logs in as it" for one in placement.members})
-    needed.update({(one.host.name, one.name): f"{one.client} logs in as it, by its certificate" for one in clients})
+    needed = {(world.options.group, ROOT): "etcd's authentication needs that user"}
+    needed.update(
+        {(one.host.name, own_user(one.host)): "this collection logs in as that user" for one in placement.members}
+    )
+    needed.update(
+        {(one.host.name, one.name): f"{one.client} logs in as that user, with its certificate" for one in clients}
+    )
     reasons = {
         user: f"{where}: The user {user} would lose its access, and {why}. Correct etcd_users or etcd_roles."
         for (where, user), why in reversed(needed.items())

@@ -37,10 +37,10 @@ def _check_switch(draft: Draft, placement: Placement, host: Host) -> None:
     if desired_endpoints(server, endpoints=endpoints, cluster_id=draft.cluster.id, member_urls=placement.urls).switches:
         now = f"the cluster {server.cluster_id}" if server.cluster_id else "another cluster, which does not answer,"
         raise Refusal(
-            f"{host.name}: The API server uses {now} at {listed(server.endpoints)}, and would lose sight of its "
+            f"{host.name}: The API server uses {now} at {listed(server.endpoints)}, and would no longer see its "
             f"objects on the cluster {draft.cluster.id}. If it is meant to move, set "
-            "kube_apiserver_switch_cluster=true. If it has nothing to do with this cluster, set "
-            "kube_apiserver_group to another group."
+            "kube_apiserver_switch_cluster=true. If it has nothing to do with this cluster, set kube_apiserver_group "
+            "to another group."
         )
 
 

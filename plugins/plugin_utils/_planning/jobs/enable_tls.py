@@ -37,9 +37,9 @@ def plan(world: World, placement: Placement) -> Plan:
     draft = Draft(world, placement.cluster, placement.record)
     if move and move.phase == "abandoning" and options.enable_tls_finish:
         abandon = command("enable_tls", world, etcd_abandon="true")
-        raise Refusal(f"{options.group}: The move to TLS is being called off. Finish that first, with {abandon}.")
+        raise Refusal(f"{options.group}: The move to TLS is being cancelled. Finish that first, with {abandon}.")
     if not move and options.abandon:
-        return _nothing_to_do(draft, placement, "No move to TLS is under way, so there is none to call off.")
+        return _nothing_to_do(draft, placement, "No move to TLS is under way, so there is nothing to cancel.")
     if move:
         settling = settle_open_trial(world, placement)
         if settling:
@@ -53,7 +53,7 @@ def plan(world: World, placement: Placement) -> Plan:
     if move and (options.abandon or move.phase == "abandoning"):
         return _abandon(draft, placement, move)
     if not move and not any(serves_http(one, peers=peers) for one in placement.members for peers in (False, True)):
-        return _nothing_to_do(draft, placement, "The cluster uses TLS alone already.")
+        return _nothing_to_do(draft, placement, "The cluster already uses only TLS.")
     _require_fitting_variables(world, placement)
     if options.enable_tls_finish and (not move or move.phase == "starting"):
         raise Refusal(
@@ -61,7 +61,7 @@ def plan(world: World, placement: Placement) -> Plan:
         )
     if move and move.phase == "finishing" and not options.enable_tls_finish:
         finish = command("enable_tls", world, etcd_enable_tls_finish="true")
-        raise Refusal(f"{options.group}: HTTP is being turned off. Go on with {finish}.")
+        raise Refusal(f"{options.group}: HTTP is being turned off. Continue with {finish}.")
     _serve_both(draft, placement, move or _begin(draft, placement))
     if draft.steps or not move:
         return draft.plan(more=True)
@@ -197,7 +197,7 @@ def _abandon(draft: Draft, placement: Placement, move: TlsMove) -> Plan:
     if move.phase == "finishing" and not all(without_http(placed) for placed in members):
         finish = command("enable_tls", world, etcd_enable_tls_finish="true")
         raise Refusal(
-            f"{world.options.group}: The move to TLS can no longer be called off, as a member has dropped HTTP. Finish "
+            f"{world.options.group}: The move to TLS can no longer be cancelled, as a member has dropped HTTP. Finish "
             f"it with {finish}."
         )
     for server in world.servers:
@@ -211,7 +211,7 @@ def _abandon(draft: Draft, placement: Placement, move: TlsMove) -> Plan:
     as_before = partial(without_certificates, move=move)
     # What a later round would refuse is refused now.
     roll_settings(Draft(world, draft.cluster), placement, as_before, "")
-    _note(draft, placement, replace(move, phase="abandoning"), "the move to TLS is being called off")
+    _note(draft, placement, replace(move, phase="abandoning"), "the move to TLS is being cancelled")
     if not draft.steps and move.plain_clients:
         apiservers.follow(draft, placement, apiservers.using(draft, placement))
     if not draft.steps and move.plain_peers:
@@ -221,7 +221,7 @@ def _abandon(draft: Draft, placement: Placement, move: TlsMove) -> Plan:
     roll_settings(draft, placement, as_before, "Restart {hosts} without its certificates")
     draft.change_record(tls_move=None)
     sync_member_list(draft, members)
-    draft.warn(f"{world.options.group}: The move to TLS is called off. A client that uses https needs http again.")
+    draft.warn(f"{world.options.group}: The move to TLS is cancelled. A client that uses https needs http again.")
     return draft.plan()
 
 

@@ -22,7 +22,7 @@ _APPLICATION = "an application"
 def plan(world: World, placement: Placement) -> Plan:
     options, earlier = world.options, world.exported
     if not options.export_dir:
-        raise Refusal(f"{options.group}: No folder is named. Set etcd_export_dir to a folder on the controller.")
+        raise Refusal(f"{options.group}: No folder was given. Set etcd_export_dir to a folder on the controller.")
     require_sound(world, placement, "no-quorum", "member-down", "health-unknown", "unstarted-voter")
     if not placement.members:
         raise Refusal(f"{options.group}: No host of a member is in the play. Run again with them included.")

@@ -67,7 +67,9 @@ def _take_out_and_bring_back(draft: Draft, placement: Placement, placed: PlacedM
             waiting = AwaitApiServer(server.options.apiserver_config_file, server.options.apiserver_timeout)
             draft.add("Wait until the API server on {hosts} is ready again", [(host, [waiting])])
         if reboot and apiservers.only_one_runs(world):
-            draft.warn(f"{host.name}: This is the only API server that runs, so the API is away during the reboot.")
+            draft.warn(
+                f"{host.name}: This is the only API server that runs, so the API is unavailable during the reboot."
+            )
     draft.add(f"{_END} {{hosts}}", [(host, [EndMaintenance()])])
 
 

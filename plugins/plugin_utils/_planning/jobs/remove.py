@@ -15,7 +15,9 @@ from ..targets import Target, find_target, removals_of
 
 def plan(world: World, placement: Placement) -> Plan:
     if not world.options.remove:
-        raise Refusal(f"{world.options.group}: Nothing is named. Set etcd_remove to hosts, member names or member IDs.")
+        raise Refusal(
+            f"{world.options.group}: No member was given. Set etcd_remove to hosts, member names or member IDs."
+        )
     require_sound(world, placement)
     draft = Draft(world, placement.cluster, placement.record)
     targets: list[Target] = []
@@ -23,7 +25,7 @@ def plan(world: World, placement: Placement) -> Plan:
         target = find_target(placement, word)
         if not target.member and not needs_retiring(placement, target):
             draft.warn(
-                f"{word}: This is no member of the cluster {placement.cluster.id}, so there is nothing to remove."
+                f"{word}: This is not a member of the cluster {placement.cluster.id}, so there is nothing to remove."
             )
         # An earlier run may have removed it, and left the API servers and the others' files undone.
         earlier = removals_of(placement, word) or (target.place and placement.removal_of(target.place.host))

@@ -30,7 +30,8 @@ def plan(world: World, placement: Placement) -> Plan:
     alarmed = placement.cluster.has_alarm("CORRUPT")
     if not world.options.replace and not alarmed and not world.done:
         raise Refusal(
-            f"{world.options.group}: Nothing is named. Set etcd_replace to the hosts that are to join afresh."
+            f"{world.options.group}: No member was given. Set etcd_replace to the hosts whose members you want to "
+            "rebuild."
         )
     require_observable(world)
     findings = require_sound(world, placement, "no-quorum")
@@ -63,7 +64,7 @@ def plan(world: World, placement: Placement) -> Plan:
     for place in places:
         if place not in unfinished and not world.done and not forced:
             draft.warn(
-                f"{place.host.name}: This host is a healthy member, and is left alone. To rebuild it all the same, set "
+                f"{place.host.name}: This host is a healthy member, and is left alone. To rebuild it anyway, set "
                 "etcd_replace_force=true."
             )
     if forced and not unfinished:
@@ -142,8 +143,8 @@ def _host_of(world: World, placement: Placement, word: str) -> HostPlace:
     place = target.place if target.place or target.member else next(iter(earlier_places(placement, word)), None)
     if not place:
         raise Refusal(
-            f"{word}: This is no host of the group {world.options.group}. To swap a member for another machine, run "
-            f"{command('remove', world, etcd_remove=word)} and then {command('cluster', world)}."
+            f"{word}: This is not a host of the group {world.options.group}. To swap a member for another machine, "
+            f"run {command('remove', world, etcd_remove=word)} and then {command('cluster', world)}."
         )
     require(place.host)
     return place

@@ -99,7 +99,7 @@ def _resume(world: World, placement: Placement, cluster_id: str, restore: Restor
     if restore.source == SURVIVOR and not born and cluster.id in restore.replaces.split(","):
         if cluster.quorum == "yes":
             return _call_off(
-                world, placement, "The cluster has its quorum back, so the interrupted restore is called off."
+                world, placement, "The cluster has its quorum back, so the interrupted restore is cancelled."
             )
         require_no_majority(world, placement)
         if founder and founder.node.data.exists:
@@ -127,7 +127,8 @@ def _another_founder(world: World, placement: Placement, restore: Restore) -> Ho
     if not world.options.restore_allow_loss:
         raise Refusal(
             f"{restore.founder}: The restore began from this host's data, and the host is gone. Bring it back and run "
-            "again. To go on from another survivor, which may lack the newest writes, set etcd_restore_allow_loss=true."
+            "again. To continue from another survivor, which may lack the newest writes, set "
+            "etcd_restore_allow_loss=true."
         )
     if placement.cluster.id in restore.replaces.split(",") and survivors(placement):
         return choose_survivor(world, placement)
@@ -135,8 +136,8 @@ def _another_founder(world: World, placement: Placement, restore: Restore) -> Ho
     named = [host for host in noted if is_automatic(world) or host.name == world.options.restore_survivor]
     if not named:
         raise Refusal(
-            f"{world.options.restore_survivor}: This is no reachable host of the restore. Set etcd_restore_survivor to "
-            f"one of {listed(host.name for host in noted)}."
+            f"{world.options.restore_survivor}: This is not a reachable host of the restore. Set "
+            f"etcd_restore_survivor to one of {listed(host.name for host in noted)}."
         )
     return named[0]
 
@@ -158,20 +159,20 @@ def _abandon(world: World, placement: Placement, record: Record | None) -> Plan:
         if missed:
             return draft.plan()
         return Plan(
-            warnings=() if world.done else (f"{group}: No restore is under way, so there is none to call off.",)
+            warnings=() if world.done else (f"{group}: No restore is under way, so there is nothing to cancel.",)
         )
     had_data = record.restore.replaces != "empty"
     if _is_born(world, record.cluster_id):
         raise Refusal(
-            f"{group}: The restore can no longer be called off, as the new cluster {record.cluster_id} exists and the "
+            f"{group}: The restore can no longer be cancelled, as the new cluster {record.cluster_id} exists and the "
             f"old data is set aside. Finish it with {command('restore', world)}."
         )
     if had_data and not placement.members:
         raise Refusal(
-            f"{group}: The restore can no longer be called off, as the old data is set aside. Run quorate.etcd.restore "
+            f"{group}: The restore can no longer be cancelled, as the old data is set aside. Run quorate.etcd.restore "
             "again with the same variables."
         )
-    return _call_off(world, placement, "The restore is called off, and the hosts keep what they held before it.")
+    return _call_off(world, placement, "The restore is cancelled, and the hosts keep what they held before it.")
 
 
 def _after_the_end(world: World, placement: Placement, cluster_id: str, restore: Restore) -> Plan:
@@ -219,7 +220,7 @@ def _call_off(world: World, placement: Placement, why: str) -> Plan:
 
 def _note_call_off(draft: Draft, hosts: Sequence[Host]) -> None:
     work = [(host, [DiscardStagedRestore(), *draft.recording(host)]) for host in hosts]
-    draft.add("Note on {hosts} that the restore is called off", work)
+    draft.add("Note on {hosts} that the restore is cancelled", work)
 
 
 def _has_missed_the_call_off(host: Host, placement: Placement) -> bool:
@@ -241,11 +242,11 @@ def _begin(world: World, placement: Placement, confirmed: str) -> Restore:
         if ids:
             what = f"replaces the cluster {expected}, whose data is set aside"
         away = [host.name for host in world.hosts if not host.seen]
-        doubt = f"Make sure first that etcd on {listed(away)} is off, and not just cut off. " if away else ""
+        doubt = f"Make sure first that etcd on {listed(away)} is stopped, and not just unreachable. " if away else ""
         told = f"{origin(world, placement)} {doubt}".lstrip()
         raise Refusal(
             f"{listed(host.name for host in world.seen)}: This restore {what}, and stops the API servers meanwhile. "
-            f"{told}To go on, set etcd_restore_confirm={expected}."
+            f"{told}To continue, set etcd_restore_confirm={expected}."
         )
     require_no_v2_keys(world, placement)
     servers = [server.name for server in world.servers if _concerns(server, placement)]

@@ -32,7 +32,7 @@ def plan(world: World, placement: Placement) -> Plan:
         return _replace_expired(world, placement, replacing)
     if world.options.abandon and (not rotation or rotation.phase == "finished"):
         return Plan(
-            warnings=() if world.done else (f"{group}: No rotation is under way, so there is none to call off.",)
+            warnings=() if world.done else (f"{group}: No rotation is under way, so there is nothing to cancel.",)
         )
     require_sound(world, placement, *INCOMPLETE, "tls-unfinished")
     # A member that missed a phase would be locked out.
@@ -74,7 +74,7 @@ def _require_same_ca(world: World, rotation: Rotation) -> None:
     """The inventory may well still hold the old CA."""
     given, new = trust.first_of(world.options.ca_cert), pki.read_all(rotation.new)[0]
     if given and given != new and given.fingerprint not in rotation.old:
-        way = f"To use the other, first call this one off with {command('rotate_ca', world, etcd_abandon='true')}."
+        way = f"To use the other, first cancel this rotation with {command('rotate_ca', world, etcd_abandon='true')}."
         raise Refusal(
             f"{world.options.group}: A rotation to the CA {new.common_name} is under way, and etcd_ca_cert holds "
             f"another, {given.common_name}. {'Finish it first.' if rotation.phase == 'finishing' else way}"
@@ -147,7 +147,7 @@ def _abandon(draft: Draft, placement: Placement, rotation: Rotation) -> Plan:
     if rotation.phase in ("finishing", "replacing"):
         finish = command("rotate_ca", world, etcd_rotate_ca_finish="true")
         raise Refusal(
-            f"{group}: The rotation can no longer be called off, as the old CA is being dropped. Run {finish}."
+            f"{group}: The rotation can no longer be cancelled, as the old CA is being dropped. Run {finish}."
         )
     for server in world.servers:
         require(server)
@@ -173,11 +173,11 @@ def _abandon(draft: Draft, placement: Placement, rotation: Rotation) -> Plan:
         return draft.plan(more=True)
     draft.change_record(rotation=None)
     draft.add(
-        "Note on {hosts} that the rotation is called off",
+        "Note on {hosts} that the rotation is cancelled",
         [(one.host, draft.recording(one.host)) for one in placement.members],
     )
     draft.warn(
-        f"{group}: The rotation is called off. A client that was given a certificate from the new CA needs its old one."
+        f"{group}: The rotation is cancelled. A client that was given a certificate from the new CA needs its old one."
     )
     return draft.plan()
 

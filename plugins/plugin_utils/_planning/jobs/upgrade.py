@@ -40,7 +40,9 @@ def plan(world: World, placement: Placement) -> Plan:
     draft = Draft(world, placement.cluster, placement.record)
     others = [host.name for host in world.seen if host.options.version != target]
     if others:
-        draft.warn(f"{listed(others)}: etcd_version is not {target} here, and that is what the whole cluster gets.")
+        draft.warn(
+            f"{listed(others)}: etcd_version is not {target} here, but the whole cluster is upgraded to that version."
+        )
     if not due:
         return draft.plan()
 
@@ -62,7 +64,7 @@ def plan(world: World, placement: Placement) -> Plan:
 
 def _target(world: World) -> str:
     if not world.options.version:
-        raise Refusal(f"{world.options.group}: No version is named. Set etcd_version, such as {DEFAULT_RELEASE}.")
+        raise Refusal(f"{world.options.group}: No version was given. Set etcd_version, such as {DEFAULT_RELEASE}.")
     return world.options.version
 
 

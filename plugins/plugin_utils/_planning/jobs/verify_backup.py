@@ -55,7 +55,8 @@ def _host_for(world: World, placement: Placement, snapshot: SnapshotFile) -> Hos
     if not able:
         raise Refusal(
             f"{listed(place.host.name for place in places)}: The backup needs etcd {snapshot.version or 'itself'}, "
-            "which is not installed here and may not be. Run the drill on a host that has it, or on an empty one."
+            "which is not installed here, and this run is not allowed to install it. Run the drill on a host that has "
+            "it, or on an empty one."
         )
     return min(able, key=burden).host
 
