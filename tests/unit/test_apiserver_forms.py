@@ -9,7 +9,7 @@ from ansible_collections.quorate.etcd.plugins.module_utils._apiserver import dis
 from ansible_collections.quorate.etcd.plugins.module_utils._apiserver.observe import observe
 from ansible_collections.quorate.etcd.plugins.module_utils._apiserver.update import update
 from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 A, B, C = (f"https://192.0.2.{number}:2379" for number in (1, 2, 3))
@@ -297,6 +297,7 @@ def test_mode_and_symlink_stay(tmp_path):
         st.tuples(st.floats(0, 1), st.integers(0, 8), st.text("\n\r\t \\\"'#$&*,:;=-[]{}|%\0", max_size=3)), max_size=3
     ),
 )
+@example(name="args file", damage=[(0.75, 0, "\n")])
 def test_a_damaged_file_is_edited_rightly_or_refused(tmp_path, name, damage):
     text = FORMS[name][1].replace("@", A)
     for where, length, new in damage:

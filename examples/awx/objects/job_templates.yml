@@ -252,7 +252,7 @@
         choices: ["false", "true"]
         default: "false"
         required: false
-      - question_name: Call the move off?
+      - question_name: Cancel the move?
         variable: etcd_abandon
         type: multiplechoice
         choices: ["false", "true"]

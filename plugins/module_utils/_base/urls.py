@@ -57,7 +57,8 @@ def normal_host(host: str) -> str:
 def parse_url(text: str) -> Url:
     try:
         parts = urlsplit(text.strip())
-        extra = parts.path.strip("/") or parts.query or parts.fragment or parts.username
+        # urlsplit drops a tab or a line break, and etcd's clients do not.
+        extra = parts.path.strip("/") or parts.query or parts.fragment or parts.username or len(text.split()) > 1
         if parts.scheme in ("http", "https") and parts.hostname and parts.port and not extra:
             return Url(parts.scheme, normal_host(parts.hostname), parts.port)
     except (ValueError, QuorateError):

@@ -88,8 +88,8 @@ def live_template(placement: Placement) -> Template:
     models = sorted(placement.members, key=unfit)
     if not models:
         raise Refusal(
-            f"{listed(member.label for member in placement.cluster.members)}: No host of a member was observed, so a "
-            "joiner has no settings to copy. Put the members' hosts in the group, and in the play."
+            f"{listed(member.label for member in placement.cluster.members)}: No member's host could be checked, so a "
+            "new member has no settings to copy. Put the members' hosts in the group, and in the play."
         )
     versions = [member.version for member in placement.cluster.members if member.version]
     version = min(versions or [models[0].host.node.software.version], key=parse_version)
@@ -159,10 +159,10 @@ def require_addable(draft: Draft, places: Sequence[HostPlace]) -> None:
     modern = all(parse_version(voter.version) >= ADDS_WHEN_DEGRADED for voter in cluster.healthy_voters)
     sick = [voter for voter in cluster.voters if not voter.healthy]
     if any(voter.unknown for voter in sick) and not modern:
-        raise Refusal(f"{names}: This etcd adds no member while a voter is down. {first_see_to(cluster)}")
+        raise Refusal(f"{names}: This etcd cannot add a member while one is down. {first_see_to(cluster)}")
     if sick and not modern:
         raise Refusal(
-            f"{names}: This etcd adds no member while a voter is down: {sick_voters(cluster)}. Bring it back, or first "
+            f"{names}: This etcd cannot add a member while one is down: {sick_voters(cluster)}. Bring it back, or first "
             f"run {command('remove', draft.world, etcd_remove=','.join(voter.id for voter in sick))}."
         )
 

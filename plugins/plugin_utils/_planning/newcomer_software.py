@@ -32,7 +32,7 @@ def providing(draft: Draft, joiner: Newcomer, live_version: str) -> list[Operati
     if host.node.setup.wrapper and not host.node.setup.binary:
         raise Refusal(
             f"{host.name}: {host.node.setup.unit_file} runs etcd through a {host.node.setup.wrapper}, where its "
-            "version cannot be checked. Move that unit away, and the host gets an etcd and a unit of its own."
+            "version cannot be checked. Move that unit away and run again, which installs etcd with a new unit."
         )
     if options.install == "none" and (not present or coming != present):
         raise Refusal(f"{host.name}: etcd {options.version} is not installed, and etcd_install is `none`. Install it.")

@@ -386,7 +386,7 @@ argument_specs:
         default: false
       etcd_abandon: &abandon
         description:
-          - Call off the unfinished restore, CA rotation or move to TLS. The job refuses if it is too late for that.
+          - Cancel the unfinished restore, CA rotation or move to TLS. The job refuses if it is too late for that.
         type: raw
         default: false
       etcd_restore_confirm:

@@ -66,7 +66,7 @@ CASES = [
     case("cluster", 3, {"node2": b.remove_by_hand}, "node2: .*which the cluster has removed.*etcd_replace=node2"),
     case("cluster", 3, {"node2": b.power_off, "node3": b.power_off}, "no quorum.*Bring back node2 and node3.*restore"),
     case("cluster", 3, {"node2": b.leave_out}, "node2: .*--limit", empty=1),
-    case("cluster", 3, {"node2": b.power_off}, "adds no member while a voter is down", empty=1, version=OLD),
+    case("cluster", 3, {"node2": b.power_off}, "cannot add a member while one is down", empty=1, version=OLD),
     case("cluster", 4, {"node4": lose_learner}, "blocks the join of node5", empty=1),
     case("cluster", 1, {}, "Writes would stop.*etcd_allow_downtime", empty=1, version="3.3.27"),
     case("cluster", 1, {"node2": install_old}, "3.4.23 cannot join", empty=1),
