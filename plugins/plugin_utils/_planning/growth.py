@@ -162,8 +162,8 @@ def require_addable(draft: Draft, places: Sequence[HostPlace]) -> None:
         raise Refusal(f"{names}: This etcd cannot add a member while one is down. {first_see_to(cluster)}")
     if sick and not modern:
         raise Refusal(
-            f"{names}: This etcd cannot add a member while one is down: {sick_voters(cluster)}. Bring it back, or first "
-            f"run {command('remove', draft.world, etcd_remove=','.join(voter.id for voter in sick))}."
+            f"{names}: This etcd cannot add a member while one is down: {sick_voters(cluster)}. Bring it back, or "
+            f"first run {command('remove', draft.world, etcd_remove=','.join(voter.id for voter in sick))}."
         )
 
 
