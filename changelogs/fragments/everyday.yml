@@ -6,3 +6,5 @@ minor_changes:
   - The output is plain text, with no line from a host that had no work. A long step shows its progress, and cluster
     ends with the endpoints and an etcdctl command.
   - A run takes the lock without observing the hosts again, unless another run has held it meanwhile.
+bugfixes:
+  - On a host with Python 3.8 or 3.9, a module could fail with an ImportError when it asked several members at once.

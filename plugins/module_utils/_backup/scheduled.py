@@ -9,6 +9,7 @@ from contextlib import suppress
 from .._base.errors import QuorateError
 from .._base.folders import schedule_folder
 from .._base.poll import attempts
+from .._base.zip_import import compile_once
 from .._etcd_api.compare import with_data_hashes
 from .._member.local_member import LocalMember
 from .._member.observe import observe
@@ -27,6 +28,7 @@ _ERROR, _WARNING = "<3>", "<4>"
 
 
 def main() -> None:
+    compile_once()
     service, started, left_to, failure = sys.argv[1], time.time(), "", ""
     schedule, access = read_schedule(service), read_access(service)
     if not schedule or not access:

@@ -11,11 +11,13 @@ from .errors import QuorateError
 from .garbage import rare_collections
 from .outcome import Outcome
 from .plain import to_plain
+from .zip_import import compile_once
 
 _HIDDEN = "VALUE_SPECIFIED_IN_NO_LOG_PARAMETER"
 
 
 def respond(module: AnsibleModule, work: Callable[[], Outcome]) -> None:
+    compile_once()
     try:
         with rare_collections():
             outcome = work()
