@@ -32,7 +32,8 @@ test: lint ## Lint, then run the tests, with a seeded sample of the fault suite
 test-unit: BIN := $(QUORATE_CACHE)/venv-unit/bin
 test-unit: ## Run the unit tests alone, with no root, no lab and no etcd
 	@tools/setup-unit
-	PATH="$(BIN):$$PATH" $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal $(PYTEST_ARGS) tests/unit
+	PATH="$(BIN):$$PATH" $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal -m "not slow" \
+		$(PYTEST_ARGS) tests/unit
 
 test-slow: setup ## Run the longer variants of the tests
 	$(PYTEST) -m "slow and not compat" tests/unit tests/integration

@@ -92,6 +92,9 @@ MODULES = """
     - quorate.etcd.etcd_config: {settings: {ETCD_SNAPSHOT_COUNT: 5000}}
     - quorate.etcd.etcd_member: {name: next, peer_urls: ["https://127.0.0.1:12380"], state: learner}
     - quorate.etcd.etcd_member: {peer_urls: ["https://127.0.0.1:12380"], state: absent}
+    - quorate.etcd.etcd_role: {name: reader, permissions: [{prefix: /app/, access: read}]}
+    - quorate.etcd.etcd_user: {name: app, new_password: of the application, roles: [reader]}
+    - quorate.etcd.etcd_auth: {enabled: false}
     - quorate.etcd.etcd_defrag: {min_percent: 0, min_bytes: 0, allow_downtime: true}
     - quorate.etcd.etcd_snapshot: {folder: /var/backups/etcd}
       register: snapshot
@@ -122,7 +125,7 @@ def test_every_module_with_kubeadm_certificates(lab, python, tmp_path):
     done = lab.playbook(tmp_path / "modules.yml", vars={**python, **ca, "url": url, "tls": kubeadm.ETCD_CLIENT})
 
     assert "deprecat" not in done.output.lower()
-    assert done.changed == 8
+    assert done.changed == 10
     assert server.etcd_servers() == [url, "https://127.0.0.1:2379"]
     assert host.exists("/var/lib/restored/member/snap/db")
     host.etcdctl("endpoint", "health", tls=Tls(host.tls.ca, "/root/client.crt", "/root/client.key"))

@@ -14,7 +14,7 @@ from importlib.machinery import SourceFileLoader
 
 class SourceImporter(zipimport.zipimporter):
     create_module = SourceFileLoader.create_module  # type: ignore[assignment]
-    exec_module = SourceFileLoader.exec_module  # type: ignore[assignment]
+    exec_module = SourceFileLoader.exec_module
 
     def get_filename(self, fullname: str) -> str:
         stem = os.path.join(self.archive, self.prefix, fullname.rpartition(".")[2])
