@@ -92,7 +92,7 @@ CASES = [
     case("remove", 3, {"node3": b.power_off}, "First bring back or remove node3", etcd_remove="node2"),
     case("replace", 3, {}, "not a host of the group", etcd_replace="node9"),
     case("replace", 3, {"node3": b.power_off}, "node3: .*unreachable", etcd_replace="node3"),
-    case("replace", 5, {"node4": b.wipe, "node5": b.power_off}, "voter is down", version=OLD, etcd_replace="node4"),
+    case("replace", 5, {"node4": b.wipe, "node5": b.power_off}, "one is down", version=OLD, etcd_replace="node4"),
     case("restore", 3, {}, "Name one source"),
     case("restore", 3, {}, "set etcd_restore_confirm=c1", **FILE),
     case("restore", 3, {}, "etcd_restore_confirm=c1", etcd_restore_confirm="empty", **FILE),
