@@ -45,7 +45,7 @@ class TlsMove:
 
     # starting, both (every member serves both schemes to clients) or finishing; or abandoning
     phase: str = "starting"
-    # The sides that had no TLS before it. Only these go back to HTTP if it is called off.
+    # The sides that had no TLS before it. Only these go back to HTTP if it is cancelled.
     plain_peers: bool = True
     plain_clients: bool = True
 
@@ -58,6 +58,6 @@ class Record:
     removals: tuple[Removal, ...] = ()
     restore: Restore | None = None
     rotation: Rotation | None = None
-    # While a restore is unfinished, the old cluster's record, which comes back if the restore is called off.
+    # While a restore is unfinished, the old cluster's record, which comes back if the restore is cancelled.
     replaced: Record | None = None
     tls_move: TlsMove | None = None

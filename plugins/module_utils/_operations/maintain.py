@@ -14,7 +14,8 @@ from .._model.operations.maintain import ResumeMember, SuspendMember
 from .._model.operations.member import WaitUntilHealthy
 from .._runtime.systemd import is_active
 from .context import Context
-from .member import serve_both_schemes, step_down, wait_until_healthy
+from .member import wait_until_healthy
+from .restart import serve_both_schemes, step_down
 from .table import handles
 
 

@@ -2,24 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 
-from .._base.errors import QuorateError, refuse
+from .._base.errors import QuorateError
 from .._base.files import FileEdit
 from .._base.outcome import Outcome, did
-from .._etcd_api import membership
-from .._etcd_api.survey import survey
-from .._member.both_schemes import without_plain_grpc
 from .._member.config import edit
 from .._member.config.task import edit_config
 from .._member.datadir import find_data, read_data, set_aside
 from .._member.record import write_record
 from .._member.service import StartWatch
 from .._member.start_stop import (
-    end_pod_process,
-    require_no_new_cluster,
     runtime_of,
     set_manifest_aside,
     set_starts_at_boot,
@@ -27,7 +20,6 @@ from .._member.start_stop import (
     stop_before_data_goes,
     stop_etcd,
 )
-from .._member.trial_journal import end_journal, read_journal
 from .._model.operations.member import (
     Configure,
     EditManifest,
@@ -39,12 +31,9 @@ from .._model.operations.member import (
     WaitUntilHealthy,
     WriteRecord,
 )
-from .._model.quorum import restart_refusal
-from .._model.setup import Setup, in_force
 from .context import Context
+from .restart import await_member, cycle, step_down, with_way_back
 from .table import handles
-
-_STARTS = 4
 
 
 @handles(Configure)
@@ -107,7 +96,7 @@ def stop_before_removal(context: Context, operation: StopBeforeRemoval) -> Outco
 def wait_until_healthy(context: Context, operation: WaitUntilHealthy) -> Outcome:
     watch = StartWatch(context.local.setup(), lookback=context.wait)
     try:
-        _await(context, operation.member_id, watch)
+        await_member(context, operation.member_id, watch)
     except QuorateError as error:
         raise QuorateError(
             f"The member did not start. {watch.explain(error)} Fix this and run again or, if its data is damaged, "
@@ -133,52 +122,6 @@ def restart_member(context: Context, operation: RestartMember) -> Outcome:
     return Outcome(True, diffs=tuple(one.diff() for one in edits))
 
 
-def cycle(
-    context: Context,
-    setup: Setup,
-    member_id: str,
-    allow_downtime: bool,
-    undo: Callable[[], object] | None,
-    change: Callable[[], object] | None = None,
-    is_final: bool = False,
-) -> None:
-    """The one restart that all maintenance shares. `undo` takes back what the restart was meant to bring in.
-
-    kubelet acts on an edit at once, so a pod gets its `change` while it is stopped. A change that `is_final` is
-    undone only if etcd exits on it.
-    """
-    is_pod = runtime_of(setup).follows_files
-    if change and not is_pod:
-        change()
-    try:
-        if is_pod:
-            refuse(runtime_of(setup).obstacle())
-            require_no_new_cluster(setup)
-        step_down(context, setup, member_id, allow_downtime)
-    except QuorateError:
-        if undo:
-            undo()
-        raise
-    if is_pod and setup.pid and not change:
-        end_pod_process(setup)
-    else:
-        stop_etcd(setup)
-    watch = StartWatch(setup)
-    try:
-        if change and is_pod:
-            change()
-        start_etcd(setup)
-        _await(context, member_id, watch)
-        serve_both_schemes(context, member_id, allow_downtime)
-    except QuorateError as error:
-        cause = watch.explain(error)
-        undo = None if is_final and context.local.setup().pid else undo
-        raise QuorateError(
-            f"The member did not come back. {cause} {_recover(context, setup, member_id, undo)}The rolling restart "
-            "stopped here. Fix the cause and run again."
-        ) from None
-
-
 @handles(RetireMember)
 def retire_member(context: Context, operation: RetireMember) -> Outcome:
     setup = context.local.setup()
@@ -192,81 +135,3 @@ def retire_member(context: Context, operation: RetireMember) -> Outcome:
     outcome = did("Stopped the static pod." if setup.static_pod else f"Stopped and disabled {setup.service}.")
     outcome += set_aside(data) if data.exists else Outcome()
     return outcome + set_manifest_aside(setup) if setup.static_pod and operation.drop_manifest else outcome
-
-
-def with_way_back(
-    context: Context, setup: Setup, member_id: str, undo: Callable[[], object] | None
-) -> Callable[[], object] | None:
-    """A trial knows more than the restart does: CA files, a package, and edits that somebody made by hand."""
-    journal = read_journal(setup.service)
-    if not journal or journal.member_id != member_id or not journal.has_way_back:
-        return undo
-
-    def both() -> str:
-        from .._member.way_back import take_back
-
-        if undo:
-            undo()
-        note = take_back(context.local.setup(), journal)
-        end_journal(setup.service)
-        return note
-
-    return both
-
-
-def step_down(context: Context, setup: Setup, member_id: str, allow_downtime: bool) -> None:
-    """Check the quorum rule once more, and pass on leadership. A member that does not run has nothing to lose."""
-    if setup.masked:
-        raise QuorateError(f"The service {setup.service} has been masked, so it would not start. Unmask it.")
-    if not setup.pid:
-        return
-    connection = context.connection(setup)
-    cluster = survey(connection)
-    member = cluster.member(member_id)
-    if cluster.id != context.cluster_id or not member:
-        raise QuorateError(f"The member {member_id} is no longer in the cluster {context.cluster_id}. Run again.")
-    refusal = restart_refusal(cluster, member)
-    if refusal and not allow_downtime:
-        raise QuorateError(refusal)
-    if cluster.leader == member_id and len(cluster.healthy_voters) > 1:
-        membership.hand_over(connection, member_id=member_id)
-
-
-def serve_both_schemes(context: Context, member_id: str, allow_downtime: bool) -> None:
-    """Older releases now and then lose a race at their start, and nothing but another start helps."""
-    setup = context.local.setup()
-    for tries_left in reversed(range(_STARTS)):
-        url = without_plain_grpc(in_force(setup))
-        if not url:
-            return
-        if tries_left:
-            step_down(context, setup, member_id, allow_downtime)
-            stop_etcd(setup)
-            start_etcd(setup)
-            _await(context, member_id, StartWatch(setup))
-    raise QuorateError(
-        f"It serves no gRPC client at {url} beside https, also after {_STARTS} starts. etcd before 3.4.25 and 3.5.8 "
-        "has this fault, most of all with one CPU. Run quorate.etcd.upgrade first."
-    )
-
-
-def _await(context: Context, member_id: str, watch: StartWatch) -> None:
-    membership.wait_caught_up(
-        context.connection(starting=True),
-        member_id=member_id,
-        cluster_id=context.cluster_id,
-        wait=context.wait,
-        alive=watch,
-    )
-
-
-def _recover(context: Context, setup: Setup, member_id: str, undo: Callable[[], object] | None) -> str:
-    if not undo:
-        return ""
-    stop_etcd(setup)
-    note = undo() or ""
-    with suppress(QuorateError):
-        start_etcd(setup)
-        _await(context, member_id, StartWatch(setup))
-        return f"The change was rolled back, and the member is healthy again. {note}"
-    return f"The change was rolled back, but the member is still down. {note}"

@@ -100,7 +100,7 @@ def keep_change(context: Context, operation: KeepChange) -> Outcome:
 @handles(UndoChange)
 def undo_change(context: Context, operation: UndoChange) -> Outcome:
     from .._member.way_back import take_back
-    from .member import cycle
+    from .restart import cycle
 
     setup = context.local.setup()
     journal = read_journal(setup.service)

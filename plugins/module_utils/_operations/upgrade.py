@@ -23,7 +23,7 @@ from .._model.versions import matches, minor, parse_version
 from .._runtime.launch import load_launch
 from .._runtime.systemd import reload_units
 from .context import Context
-from .member import cycle, with_way_back
+from .restart import cycle, with_way_back
 from .table import handles
 
 

@@ -18,7 +18,7 @@ from .._analysis.world import FAILED, INVALID, UNREACHABLE, Host
 from .._planning.backup_choice import wanted_backup
 from .._planning.catalog import JOBS
 from .._planning.job import Job
-from .._planning.newcomer import tls_layout
+from .._planning.newcomer_template import tls_layout
 from . import barrier
 from .run import APISERVER_LOCK, RELEASE, TAKE, Run
 from .task import SEEN, TURN, Task, Unreachable

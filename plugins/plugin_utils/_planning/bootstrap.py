@@ -19,9 +19,10 @@ from . import growth
 from .backup_schedule import has_schedule
 from .kubeadm import require_none_stacked
 from .member_list import sync_member_list
-from .newcomer import CLIENT_URLS, Newcomer, Template, fresh_template, newcomer
+from .newcomer import Newcomer, newcomer
 from .newcomer_checks import check_newcomers
 from .newcomer_software import founder_among, oldest_version
+from .newcomer_template import CLIENT_URLS, Template, fresh_template
 from .steps import Draft, Plan
 
 

@@ -20,7 +20,8 @@ from .._analysis.trust import Leaf, Signer
 from .._analysis.wording import listed
 from .._analysis.world import Host, NeedCertificates, Refusal, World
 from . import signing
-from .newcomer import Newcomer, Template
+from .newcomer import Newcomer
+from .newcomer_template import Template
 from .steps import Draft
 from .trial import prove
 

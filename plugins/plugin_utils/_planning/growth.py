@@ -27,9 +27,10 @@ from .backup_schedule import dropping_anothers
 from .certificates import plan_certificates
 from .guards import with_causes
 from .kubeadm import require_joinable
-from .newcomer import CLIENT_URLS, Newcomer, Template, newcomer, template_of
+from .newcomer import Newcomer, newcomer
 from .newcomer_checks import CHECKING, check_identities, check_newcomers
 from .newcomer_software import providing
+from .newcomer_template import CLIENT_URLS, Template, template_of
 from .rolling import check_restartable
 from .settings import changed_settings
 from .steps import Draft

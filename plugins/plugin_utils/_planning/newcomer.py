@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 
 from ...module_utils._base.masking import MASK
 from ...module_utils._base.urls import schemes_of, split_list, valid_urls
@@ -13,45 +13,20 @@ from ...module_utils._model.own_settings import is_own
 from ...module_utils._model.services import VENDOR_FOLDERS
 from ...module_utils._model.setting_keys import UNSUPPORTED_ARCH, is_option
 from ...module_utils._model.setup import with_variables_in_force
-from ...module_utils._model.tls_files import CA_KEYS, TLS_FILE_KEYS
+from ...module_utils._model.tls_files import TLS_FILE_KEYS
 from .._analysis.identity import PEER_URLS, address_of, answers_to, configured_urls, desired_name
-from .._analysis.options import Options
 from .._analysis.setups import is_stacked
-from .._analysis.shared_settings import SharedSetting, is_personal, own_words, personalized, renamed, shared_settings
+from .._analysis.shared_settings import is_personal, own_words, personalized, renamed
 from .._analysis.wording import listed
 from .._analysis.world import Host, Refusal
+from .newcomer_template import CLIENT_URLS, Template, without_kubeadms_paths
 from .newcomer_urls import EXTRA_LISTENERS, mirrored
 
-CLIENT_URLS = "ETCD_ADVERTISE_CLIENT_URLS"
 URL_KEYS = (PEER_URLS, "ETCD_LISTEN_PEER_URLS", CLIENT_URLS, "ETCD_LISTEN_CLIENT_URLS")
 # With any of these a joiner would go its own way.
 _UNWANTED = ("ETCD_FORCE_NEW_CLUSTER", "ETCD_DISCOVERY", "ETCD_DISCOVERY_SRV")
 # etcd_settings has its say in these only where no variable and no live member has one.
 _SETTLED = ("ETCD_NAME", "ETCD_DATA_DIR", "ETCD_INITIAL_CLUSTER_TOKEN")
-_NEW_CLUSTER_URLS = {
-    PEER_URLS: "{0}://member:2380",
-    "ETCD_LISTEN_PEER_URLS": "{0}://member:2380",
-    CLIENT_URLS: "{0}://member:2379",
-    "ETCD_LISTEN_CLIENT_URLS": "{0}://member:2379,{0}://127.0.0.1:2379",
-}
-
-
-@dataclass(frozen=True)
-class Template:
-    """The settings that a newcomer copies."""
-
-    settings: Mapping[str, str]
-    config_file: str = ""
-    version: str = ""
-    # The model's name, inventory name, host name and address, which its paths may hold.
-    words: tuple[str, ...] = ()
-    # The trusted CAs, by the setting that names their file.
-    bundles: Mapping[str, str] = field(default_factory=dict)
-    # The hosts that it is taken from, the model first, and the settings on which they disagree.
-    hosts: tuple[Host, ...] = ()
-    disputed: tuple[SharedSetting, ...] = ()
-    # The part of etcd_settings that no member has tried yet. A newcomer gets it later, with the others.
-    untried: Mapping[str, str | None] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -78,55 +53,12 @@ class Newcomer:
         return Member(member_id, self.name, self.urls(PEER_URLS), self.urls(CLIENT_URLS), version=version)
 
 
-def tls_layout(options: Options) -> dict[str, str]:
-    """Where a new cluster keeps its certificates."""
-    folder = options.tls_dir or f"/etc/{options.service or 'etcd'}/pki"
-    layout = {}
-    for side, stem in (("", "server"), ("PEER_", "peer")):
-        layout[f"ETCD_{side}CERT_FILE"] = f"{folder}/{stem}.crt"
-        layout[f"ETCD_{side}KEY_FILE"] = f"{folder}/{stem}.key"
-        layout[f"ETCD_{side}TRUSTED_CA_FILE"] = f"{folder}/ca.crt"
-        layout[f"ETCD_{side}CLIENT_CERT_AUTH"] = "true"
-    return {**layout, **{key: value for key, value in options.settings.items() if key in TLS_FILE_KEYS and value}}
-
-
-def fresh_template(options: Options, token: str) -> Template:
-    secure = options.tls != "disabled"
-    urls = {key: form.format("https" if secure else "http") for key, form in _NEW_CLUSTER_URLS.items()}
-    token = options.settings.get("ETCD_INITIAL_CLUSTER_TOKEN") or token
-    return Template({**urls, **(tls_layout(options) if secure else {}), "ETCD_INITIAL_CLUSTER_TOKEN": token})
-
-
-def template_of(host: Host, member: Member | None, version: str, others: Sequence[Host] = ()) -> Template:
-    """A member's own settings are the model's, and the rest are those of the majority."""
-    node, shared = host.node, shared_settings((host, *others))
-    settings = {
-        **{key: form.format("http") for key, form in _NEW_CLUSTER_URLS.items()},
-        **{key: value for key, value in with_variables_in_force(node.setup).items() if is_own(key)},
-        **{setting.key: setting.value for setting in shared if setting.value},
-    }
-    if member:
-        settings[PEER_URLS] = ",".join(member.peer_urls)
-    if node.data.exists:
-        settings["ETCD_DATA_DIR"] = node.data.path
-    address = next((url.host for url in valid_urls(split_list(settings[PEER_URLS]))), "")
-    return Template(
-        settings,
-        "" if node.setup.config_is_yaml else node.setup.config_file,
-        version,
-        (*own_words(host)[:3], address),
-        {key: node.certificates.pems.get(settings[key], "") for key in CA_KEYS if settings.get(key)},
-        (host, *others),
-        tuple(setting for setting in shared if setting.disputed),
-    )
-
-
 def newcomer(host: Host, template: Template, registered: Member | None = None) -> Newcomer:
     options, setup = host.options, host.node.setup
     if is_stacked(host):
         return _in_place(host)
     if template.hosts and is_stacked(template.hosts[0]):
-        template = _without_kubeadms_paths(template, options)
+        template = without_kubeadms_paths(template, options)
     prepared = is_prepared(host, template, registered)
     own = {**setup.variables, **setup.settings} if prepared else {}
     address, name = _address(host, prepared, registered), _name(host, template, prepared)
@@ -177,13 +109,6 @@ def _in_place(host: Host) -> Newcomer:
     own = host.node.setup.settings
     settings = {key: None if key in _UNWANTED else value for key, value in own.items() if MASK not in value}
     return Newcomer(host, {"ETCD_NAME": "default", **settings, "ETCD_INITIAL_CLUSTER_STATE": "existing"}, "")
-
-
-def _without_kubeadms_paths(template: Template, options: Options) -> Template:
-    """An external host has no /etc/kubernetes, and gets the folders of a new cluster."""
-    files = {key: path for key, path in tls_layout(options).items() if key in TLS_FILE_KEYS}
-    settings = {key: files.get(key, value) for key, value in template.settings.items() if key != "ETCD_DATA_DIR"}
-    return replace(template, settings=settings)
 
 
 def _address(host: Host, prepared: bool, registered: Member | None) -> str:

@@ -11,7 +11,8 @@ from .._analysis.identity import PEER_URLS
 from .._analysis.setups import is_stacked
 from .._analysis.wording import listed
 from .._analysis.world import Host, Refusal
-from .newcomer import CLIENT_URLS, Newcomer
+from .newcomer import Newcomer
+from .newcomer_template import CLIENT_URLS
 from .newcomer_urls import EXTRA_LISTENERS
 from .steps import Draft
 

@@ -27,9 +27,10 @@ from .._analysis.setups import is_stacked
 from .._analysis.world import Host, SnapshotFile, World
 from . import apiservers, certificates, growth, twin
 from .kubeadm import require_permission_to_mix
-from .newcomer import Newcomer, Template, fresh_template, is_prepared, newcomer, template_of
+from .newcomer import Newcomer, is_prepared, newcomer
 from .newcomer_checks import check_newcomers
 from .newcomer_software import coming_version, oldest_version, providing
+from .newcomer_template import Template, fresh_template, template_of
 from .snapshot_origin import gets_new_ca, say_what_changes
 from .steps import Draft, Plan
 from .survivor import SURVIVOR, next_best, require_stoppable

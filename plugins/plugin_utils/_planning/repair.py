@@ -29,8 +29,9 @@ from .._analysis.wording import listed
 from . import growth, rolling
 from .guards import require_quorum
 from .kubeadm import require_joinable
-from .newcomer import CLIENT_URLS, URL_KEYS, Newcomer, newcomer, template_of
+from .newcomer import URL_KEYS, Newcomer, newcomer
 from .newcomer_checks import check_newcomers
+from .newcomer_template import CLIENT_URLS, template_of
 from .settings import changed_settings, check_settings
 from .steps import Draft, require
 

@@ -14,7 +14,8 @@ from .._analysis.placement import Placement
 from .._analysis.wording import duration, listed
 from .._analysis.world import World
 from .backup_choice import doubts
-from .newcomer import CLIENT_URLS, Newcomer
+from .newcomer import Newcomer
+from .newcomer_template import CLIENT_URLS
 from .steps import Draft
 
 

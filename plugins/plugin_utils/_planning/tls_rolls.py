@@ -19,7 +19,8 @@ from .._analysis.placement import PlacedMember, Placement
 from .._analysis.world import Refusal
 from . import rolling
 from .certificates import plan_certificates
-from .newcomer import Newcomer, Template
+from .newcomer import Newcomer
+from .newcomer_template import Template
 from .steps import Draft
 from .tls_settings import Settings, final_urls, new_certificate_settings, with_peer_scheme
 

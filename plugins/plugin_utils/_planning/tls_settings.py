@@ -14,7 +14,7 @@ from ...module_utils._model.record import TlsMove
 from ...module_utils._model.setup import in_force
 from .._analysis.identity import PEER_URLS
 from .._analysis.placement import PlacedMember
-from .newcomer import CLIENT_URLS, tls_layout
+from .newcomer_template import CLIENT_URLS, tls_layout
 
 Settings = Dict[str, Optional[str]]
 LISTEN_CLIENTS, LISTEN_PEERS = "ETCD_LISTEN_CLIENT_URLS", "ETCD_LISTEN_PEER_URLS"

@@ -13,7 +13,8 @@ from ...module_utils._model.tls_files import TLS_FILE_KEYS
 from .._analysis.shared_settings import is_personal
 from .._analysis.wording import listed
 from .._analysis.world import Host, Refusal
-from .newcomer import Newcomer, Template
+from .newcomer import Newcomer
+from .newcomer_template import Template
 from .steps import Draft
 
 # Every unit that runs etcd has its own of these.

@@ -46,7 +46,7 @@ def test_a_small_cluster_moves_once_its_pause_is_accepted(lab, version, shape, s
 
 
 @slow
-def test_it_is_called_off_under_a_static_pod_that_dials_loopback(lab):
+def test_it_is_cancelled_under_a_static_pod_that_dials_loopback(lab):
     hosts = by_hand(lab, 3, shape="rpm")
     lab.playbook("cluster")
     before = [sorted(host.read("/etc/etcd/etcd.conf").splitlines()) for host in hosts]

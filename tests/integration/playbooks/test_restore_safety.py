@@ -1,4 +1,4 @@
-"""`restore` founds no second cluster, stops nothing in vain, and can always be finished or called off."""
+"""`restore` founds no second cluster, stops nothing in vain, and can always be finished or cancelled."""
 
 import pytest
 from lab import etcd

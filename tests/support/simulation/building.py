@@ -4,7 +4,7 @@ from ansible_collections.quorate.etcd.plugins.module_utils._model.record import 
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.identity import founder_ids
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.options import Options
-from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.newcomer import tls_layout
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.newcomer_template import tls_layout
 
 from .hosts import CLIENT_URLS, NOW, PEER_URLS, Disk, Entry, Machine, Raft, Server, SimulatedHosts, public_half
 

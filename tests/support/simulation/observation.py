@@ -24,7 +24,7 @@ from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.world impor
     World,
 )
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.catalog import JOBS
-from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.newcomer import tls_layout
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.newcomer_template import tls_layout
 
 from .hosts import NOW, public_half
 from .survey import Surveys

@@ -1,4 +1,4 @@
-"""From HTTP to TLS in two runs: killed anywhere, called off anywhere, and with other jobs in between."""
+"""From HTTP to TLS in two runs: killed anywhere, cancelled anywhere, and with other jobs in between."""
 
 from dataclasses import replace
 
@@ -82,7 +82,7 @@ def test_both_runs_resume_wherever_they_are_killed():
 
 
 @pytest.mark.slow
-def test_the_first_run_is_called_off_wherever_it_was_killed():
+def test_the_first_run_is_cancelled_wherever_it_was_killed():
     plain = build(3, servers=1)
     for simulated in killed_at_every_moment(plain):
         done(simulated, **ABANDON)
@@ -91,13 +91,13 @@ def test_the_first_run_is_called_off_wherever_it_was_killed():
 
 
 @pytest.mark.slow
-def test_calling_off_resumes_wherever_it_is_killed():
+def test_cancelling_resumes_wherever_it_is_killed():
     for simulated in killed_anywhere(in_between(), "enable_tls", **ABANDON):
         assert (schemes(simulated), codes(simulated)) == (("http", "http", "http"), [])
 
 
 @pytest.mark.slow
-def test_once_a_member_has_dropped_http_the_move_is_finished_and_not_called_off():
+def test_once_a_member_has_dropped_http_the_move_is_finished_and_not_cancelled():
     ends = set()
     for simulated in killed_at_every_moment(in_between(), **FINISH):
         result = play(simulated, "enable_tls", **ABANDON)
@@ -190,7 +190,7 @@ def test_a_setting_that_shuts_clients_out_is_undone_on_the_first_member():
 
 
 @pytest.mark.parametrize("plain", ["127.0.0.1", "ADDRESS"])
-def test_calling_off_takes_no_https_from_clients_that_had_it_before(plain):
+def test_cancelling_takes_no_https_from_clients_that_had_it_before(plain):
     simulated = build(3, servers=1, tls=True)
     for machine in simulated.machines:
         listeners = f"https://ADDRESS:2379,http://{plain}:2379".replace("ADDRESS", machine.address)

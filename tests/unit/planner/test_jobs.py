@@ -104,7 +104,7 @@ def test_other_jobs_wait_for_an_interrupted_restore(job, before):
     assert "A restore was interrupted" in result.message
 
 
-def test_a_restore_from_a_survivor_is_called_off_when_quorum_returns():
+def test_a_restore_from_a_survivor_is_cancelled_when_quorum_returns():
     simulated = inject_faults(build(3, servers=1), node2=b.power_off, node3=b.power_off)
     old = simulated.raft
     play(simulated, "restore", kill_before="Stop etcd on node1 and set", **SURVIVOR)

@@ -7,11 +7,11 @@ from ansible_collections.quorate.etcd.plugins.module_utils._model.setup import S
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.identity import PEER_URLS, founder_ids
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.options import Options
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.world import Host, Refusal
-from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.newcomer import (
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.newcomer import newcomer
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.newcomer_template import (
     CLIENT_URLS,
     Template,
     fresh_template,
-    newcomer,
 )
 
 LISTEN_PEER, LISTEN_CLIENT = "ETCD_LISTEN_PEER_URLS", "ETCD_LISTEN_CLIENT_URLS"

@@ -1,4 +1,4 @@
-"""A restore is no dead end: it is called off, goes on from another host, or says why it cannot."""
+"""A restore is no dead end: it is cancelled, goes on from another host, or says why it cannot."""
 
 import pytest
 from ansible_collections.quorate.etcd.plugins.module_utils._model.record import Record, Removal
@@ -37,7 +37,7 @@ def assert_serves(simulated, keys, moment=None):
     assert all(server.running and simulated.is_served(server) for server in simulated.servers), moment
 
 
-def test_a_restore_is_called_off_until_the_old_data_is_set_aside_and_can_be_finished_after_that():
+def test_a_restore_is_cancelled_until_the_old_data_is_set_aside_and_can_be_finished_after_that():
     ends = set()
     for moment, simulated in killed_at_every_moment(with_a_removal(), "Join", **FILE):
         intact = sum(bool(machine.disk) and machine.raft.id == "c1" for machine in simulated.machines)
@@ -56,7 +56,7 @@ def test_a_restore_is_called_off_until_the_old_data_is_set_aside_and_can_be_fini
     assert ends >= {"done", "refused"}
 
 
-def test_calling_off_is_resumed_wherever_it_is_killed():
+def test_cancelling_is_resumed_wherever_it_is_killed():
     noted = with_a_removal()
     play(noted, "restore", kill_before="Stop etcd", **FILE)
     for moment, simulated in killed_at_every_moment(noted, etcd_abandon=True):
@@ -67,7 +67,7 @@ def test_calling_off_is_resumed_wherever_it_is_killed():
         assert not simulated["node1"].staged, moment
 
 
-def test_a_restore_from_a_survivor_is_called_off_without_quorum():
+def test_a_restore_from_a_survivor_is_cancelled_without_quorum():
     simulated = with_two_of_five(servers=1)
     play(simulated, "restore", kill_before="Stop etcd on node1 and node2 and set", **SURVIVOR)
     assert play(simulated, "restore", etcd_abandon=True).end == "done"
@@ -76,7 +76,7 @@ def test_a_restore_from_a_survivor_is_called_off_without_quorum():
     assert diagnose(simulated).codes == ["no-quorum"]
 
 
-def test_with_no_restore_under_way_there_is_none_to_call_off():
+def test_with_no_restore_under_way_there_is_none_to_cancel():
     result = play(build(3), "restore", etcd_abandon=True)
     assert (result.end, result.titles) == ("done", [])
     assert "nothing to cancel" in result.warnings[0]

@@ -1,4 +1,4 @@
-"""A rotation is called off or says why it no longer can, and an expired CA is replaced."""
+"""A rotation is cancelled or says why it no longer can, and an expired CA is replaced."""
 
 import pytest
 from support.simulation.building import PKI, build
@@ -31,7 +31,7 @@ def assert_on_one_ca(simulated, ca, moment=None):
     assert not diagnose(simulated).findings, moment
 
 
-def test_the_first_run_is_called_off_wherever_it_was_killed():
+def test_the_first_run_is_cancelled_wherever_it_was_killed():
     whole, old = secured()
     for moment, simulated in killed_at_every_moment(whole):
         result = play(simulated, "rotate_ca", **ABANDON)
@@ -39,18 +39,18 @@ def test_the_first_run_is_called_off_wherever_it_was_killed():
         assert_on_one_ca(simulated, old, moment)
 
 
-def test_calling_off_is_resumed_wherever_it_is_killed():
+def test_cancelling_is_resumed_wherever_it_is_killed():
     trusted, old = secured()
     play(trusted, "rotate_ca")
     for moment, simulated in killed_at_every_moment(trusted, **ABANDON):
-        # While it is unfinished, `status` advises a run with no etcd_abandon, which must go on calling it off.
+        # While it is unfinished, `status` advises a run with no etcd_abandon, which must go on cancelling it.
         under_way = any(finding.code == "rotation-unfinished" for finding in diagnose(simulated).findings)
         result = play(simulated, "rotate_ca", **({} if under_way and moment % 2 else ABANDON))
         assert result.end == "done", (moment, result)
         assert_on_one_ca(simulated, old, moment)
 
 
-def test_a_rotation_that_drops_the_old_ca_is_finished_and_not_called_off():
+def test_a_rotation_that_drops_the_old_ca_is_finished_and_not_cancelled():
     simulated, old = secured()
     play(simulated, "rotate_ca")
     play(simulated, "rotate_ca", kill_before="Renew", **FINISH)
@@ -62,7 +62,7 @@ def test_a_rotation_that_drops_the_old_ca_is_finished_and_not_called_off():
 
 
 @pytest.mark.parametrize("runs", [(), ({}, FINISH)], ids=["never begun", "finished"])
-def test_with_no_rotation_under_way_there_is_none_to_call_off(runs):
+def test_with_no_rotation_under_way_there_is_none_to_cancel(runs):
     simulated, _ = secured()
     for variables in runs:
         play(simulated, "rotate_ca", **variables)

@@ -192,7 +192,7 @@ def test_the_configmap_changes_with_the_last_stacked_member():
     assert [sorted(server.endpoints) for server in simulated.servers] == [simulated.kubeadm["external"]] * 2
 
 
-def test_the_move_is_called_off_by_removing_the_external_members():
+def test_the_move_is_cancelled_by_removing_the_external_members():
     simulated = build_stacked(3, empty=2)
     play(simulated, "cluster", **LEAVE)
     play(simulated, "remove", named=["node4", "node5"], etcd_remove="node4,node5")

@@ -45,7 +45,7 @@ class TrySurvivorCopy(Operation):
 
 @dataclass(frozen=True)
 class DiscardStagedRestore(Operation):
-    """Delete the new data of a restore that is called off. The snapshot or the survivor still has all of it."""
+    """Delete the new data of a restore that is cancelled. The snapshot or the survivor still has all of it."""
 
 
 @dataclass(frozen=True)

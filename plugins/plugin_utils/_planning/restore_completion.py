@@ -1,0 +1,107 @@
+"""The later rounds of a restore, once one host runs the new cluster."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ...module_utils._model.operations.apiserver import StartApiServer
+from ...module_utils._model.operations.maintenance import (
+    CompactHistory,
+    DefragmentMember,
+    DisarmCorrupt,
+    DisarmNoSpace,
+)
+from ...module_utils._model.quorum import no_quorum
+from ...module_utils._model.record import Restore
+from .._analysis.kubeadm import stacked_members, would_mix
+from .._analysis.placement import Placement, StaleData
+from .._analysis.setups import quota_of
+from .._analysis.world import Host, Refusal, World
+from . import apiservers, control_plane, growth, repair, rolling
+from .backup_schedule import has_schedule, keep_schedule
+from .converge import converge
+from .member_list import LISTING, sync_member_list
+from .rebuild import STARTING, servers_of
+from .settings import needs_restart
+from .steps import Draft, Plan
+
+_RECLAIM = "Compact and defragment the restored database"
+# Less room than this would be used up by the first writes.
+_HEADROOM = 64 << 10
+
+
+def after_the_end(world: World, placement: Placement, cluster_id: str, restore: Restore) -> Plan:
+    """An API server that the restore stopped, and could not reach at its end, is still waiting."""
+    draft = Draft(world, placement.cluster, placement.record)
+    if restore.apiservers and placement.cluster.id == cluster_id and placement.cluster.has_quorum:
+        kept_stopped = [
+            server for server in world.servers if server.name in restore.apiservers and server.apiserver.kept_stopped
+        ]
+        _start_servers(draft, placement, kept_stopped)
+    if placement.cluster.id == cluster_id and placement.cluster.has_quorum:
+        # The last step may have reached some hosts only.
+        sync_member_list(draft, placement.members)
+        keep_schedule(draft, placement)
+    if not world.done:
+        draft.warn(
+            f"{world.options.group}: This restore is finished, and the cluster {cluster_id} keeps its newer writes."
+        )
+    return draft.plan()
+
+
+def complete(world: World, placement: Placement, restore: Restore) -> Plan:
+    """The later rounds: the others join, and then the API servers start."""
+    draft = Draft(world, placement.cluster, placement.record, clientless=True)
+    repair.revive(draft, placement)
+    if draft.steps:
+        return draft.plan(more=True)
+    if not placement.cluster.has_quorum:
+        raise Refusal(f"{world.options.group}: {no_quorum(placement.cluster)}")
+    _clear_alarms(draft, placement)
+    if draft.steps:
+        return draft.plan(more=True)
+    # A host that was away when the restore began keeps its data until somebody gives that up.
+    places = [place for place in growth.newcomer_places(placement) if place.stale_data is not StaleData.FOREIGN]
+    places = [place for place in places if not would_mix(world, place.host)]
+    converge(draft, placement, places, is_checked=f"{STARTING} {restore.founder}" in world.done)
+    if draft.steps and (restore.apiservers or has_schedule(world, placement) or stacked_members(placement)):
+        return draft.plan(more=True)
+    _start_servers(draft, placement, servers_of(draft, restore))
+    control_plane.restart_controllers(draft, placement)
+    draft.change_record(restore=replace(restore, finished=True), replaced=None)
+    hosts = [*(placed.host for placed in placement.members), *(place.host for place in places)]
+    draft.add("Note on {hosts} that the restore is finished", [(host, draft.recording(host)) for host in hosts])
+    if len(draft.steps) > 1 and draft.steps[-2].title.startswith(LISTING):
+        draft.merge_last_two("Note on {hosts} that the restore is finished, and bring the member list up to date")
+    # This comes last, so that a store which is down keeps no API server waiting.
+    keep_schedule(draft, placement)
+    return draft.plan()
+
+
+def _clear_alarms(draft: Draft, placement: Placement) -> None:
+    """A snapshot brings the old members' alarms along, under which the new cluster would take no write."""
+    healthy = [placed for placed in placement.members if placed.member.healthy and not placed.member.is_learner]
+    for placed in healthy[:1] if draft.cluster.has_alarm("CORRUPT") else ():
+        draft.add("Disarm the snapshot's CORRUPT alarm", [(placed.host, [DisarmCorrupt()])])
+    if draft.steps or not healthy or not draft.cluster.has_alarm("NOSPACE"):
+        return
+    host, member = healthy[0].host, healthy[0].member
+    if needs_restart(host):
+        rolling.restart(draft, placement, healthy[:1], " with the new settings")
+    elif _RECLAIM not in draft.world.done:
+        draft.add(_RECLAIM, [(host, [CompactHistory(), DefragmentMember(member.id, allow_downtime=True)])])
+    elif 0 < quota_of(host) <= member.db_size + _HEADROOM:
+        raise Refusal(
+            f"{host.name}: The restored database has {member.db_size} bytes and a quota of {quota_of(host)}, so it "
+            "takes no writes. Run again with a higher ETCD_QUOTA_BACKEND_BYTES in etcd_settings."
+        )
+    else:
+        draft.add("Disarm the snapshot's NOSPACE alarm", [(host, [DisarmNoSpace()])])
+
+
+def _start_servers(draft: Draft, placement: Placement, servers: Sequence[Host]) -> None:
+    for server in servers:
+        apiservers.follow(draft, placement, [server], with_tls=True, stopped=True)
+        starting = StartApiServer(path=server.options.apiserver_config_file, wait=server.options.apiserver_timeout)
+        draft.add("Start the API server on {hosts}", [(server, [starting])], on_apiserver=True)
