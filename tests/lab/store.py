@@ -37,10 +37,14 @@ class Store:
     def secrets(self) -> list[str]:
         return [self.password, *(value for key, value in self.environment.items() if "SECRET" in key)]
 
+    @property
+    def login(self) -> dict[str, str]:
+        """The environment with which restic opens the repository."""
+        return {**self.environment, "RESTIC_REPOSITORY": self.location, "RESTIC_PASSWORD": self.password}
+
     def restic(self, *args: str, on: Host | None = None) -> str:
         """Run the lab's own restic on the repository."""
-        given = {**self.environment, "RESTIC_REPOSITORY": self.location, "RESTIC_PASSWORD": self.password}
-        script = "".join(f"export {key}='{value}'\n" for key, value in given.items()) + 'exec "$@"'
+        script = "".join(f"export {key}='{value}'\n" for key, value in self.login.items()) + 'exec "$@"'
         program = programs.on_host(programs.restic())
         return (on or self.host).run(["sh", "-s", program, "--no-cache", "--no-lock", *args], input=script).stdout
 

@@ -25,6 +25,11 @@ def fire(*hosts):
     """Start each host's service as its timer does, and wait for all. Returns the names of the hosts where it failed."""
     for host in hosts:
         host.run(f"systemctl start --no-block {UNIT}.service")
+    return failed_after_backup(*hosts)
+
+
+def failed_after_backup(*hosts):
+    """Wait until no backup runs on them. Returns the names of the hosts where the last one failed."""
 
     def state(host):
         return host.run(f"systemctl show --property=ActiveState,Job --value {UNIT}.service").stdout.split()

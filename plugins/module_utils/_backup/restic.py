@@ -40,7 +40,12 @@ _FAILURES = (
         "cannot be reached",
         "Check etcd_backup_repository, the store, and the network path to it.",
     ),
-    (r"already locked", "is locked", "Run again later, or run `restic unlock` if nothing else uses it."),
+    (
+        r"already locked",
+        "is locked",
+        "Run again later: the lock of a dead host expires after 30 minutes. If nothing else uses the repository, you "
+        "can run `restic unlock --remove-all` instead.",
+    ),
     (
         r"ciphertext verification|does not match|not found in (?:repository|index)|invalid data",
         "is damaged",

@@ -1,9 +1,22 @@
 """Scheduled backups, with real timers, restic and MinIO."""
 
+import re
+
 import pytest
-from lab import Tls, etcd, store, wait_until
+from lab import Tls, etcd, programs, store, wait_until
 from support.advice import run_fix, status
-from support.backups import FOLDER, SCHEDULE_FOLDER, SELDOM, UNIT, fire, has_timer, in_folder, result_of, with_store
+from support.backups import (
+    FOLDER,
+    SCHEDULE_FOLDER,
+    SELDOM,
+    UNIT,
+    failed_after_backup,
+    fire,
+    has_timer,
+    in_folder,
+    result_of,
+    with_store,
+)
 from support.breakages import disks
 from support.clusters import PLAIN, assert_voters, by_hand, refusal, use_own_tls
 
@@ -29,6 +42,9 @@ def test_backups_outlive_the_first_host_and_then_the_whole_cluster(lab, tmp_path
     wait_until(lambda: bucket.names()[-1] != first, "a scheduled backup", 120, 2)
     assert in_folder(hosts[1]) == in_folder(hosts[2]) == []
 
+    # A host that dies while it deletes old backups leaves restic's lock behind, which has a test of its own.
+    hosts[0].run(f"systemctl stop {UNIT}.timer")
+    assert failed_after_backup(hosts[0]) == []
     hosts[0].power_off()
     etcd.wait_healthy(*hosts[1:])
     etcd.put(hosts[1], "last", "backed up")
@@ -56,6 +72,25 @@ def test_backups_outlive_the_first_host_and_then_the_whole_cluster(lab, tmp_path
         new[2].write(path, (tmp_path / path.rpartition("/")[2]).read_text())
     assert etcd.get(new[2], "last", tls=old_client) == "backed up"
     assert lab.playbook("restore", {"etcd": new}, vars=restore).changed == 0
+
+
+@pytest.mark.slow
+def test_the_lock_of_a_dead_host_is_reported_and_the_advice_removes_it(lab):
+    (member, dead), bucket = with_store(lab, 1, spares=1)
+    lab.playbook("backup", {"etcd": [member]}, vars={**bucket.variables, "etcd_backup_schedule": SELDOM})
+    # Like pruning, this takes the exclusive lock. It then waits for a password that never comes.
+    holder = f"sleep 600 | {programs.on_host(programs.restic())} --no-cache key passwd"
+    dead.run(["systemd-run", *(f"--setenv={key}={value}" for key, value in bucket.login.items()), "sh", "-c", holder])
+    wait_until(lambda: bucket.restic("list", "locks"), "the lock")
+    dead.power_off()
+
+    assert fire(member) == [member.name]
+    said = member.run(f"journalctl --unit={UNIT}.service --output=cat").stdout
+    assert "is good and is kept" in said and len(in_folder(member)) == 2
+
+    bucket.restic(*re.search(r"`restic (unlock.*?)`", said)[1].split())
+    assert fire(member) == []
+    assert len(bucket.names()) == 2
 
 
 @pytest.mark.slow

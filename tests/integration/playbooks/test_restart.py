@@ -39,7 +39,7 @@ def test_settings_roll_with_the_leader_last_and_a_bad_one_is_rolled_back(lab):
     hosts[1].write("/etc/default/etcd", files[1].replace("5000", "6000"))
     owed = {"etcd2": {"etcd_settings": {"ETCD_SNAPSHOT_COUNT": 6000}}}
     assert restarted(lab.playbook("cluster", host_vars=owed)) == ["etcd2"]
-    refusal(lab, "cluster", {"etcd": hosts}, "identity or its data", vars={"etcd_settings": {"ETCD_DATA_DIR": "/srv"}})
+    refusal(lab, "cluster", {"etcd": hosts}, "identity or its data", vars={"etcd_settings": {"ETCD_WAL_DIR": "/srv"}})
 
 
 @slow
