@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+
+from .background import repeating
 
 # Empty where nobody reads, as in a public module.
 PROGRESS_FILE: ContextVar[str] = ContextVar("progress_file", default="")
@@ -16,20 +17,19 @@ _INTERVAL = 2
 @contextmanager
 def measuring(what: str, done: Callable[[], int], total: int) -> Iterator[None]:
     """`what` begins the sentence, as in "The snapshot has". The figures are bytes."""
-    path, ended = PROGRESS_FILE.get(), threading.Event()
+    path = PROGRESS_FILE.get()
+    if not path:
+        yield
+        return
 
     def write() -> None:
-        while path and not ended.wait(_INTERVAL):
-            with suppress(OSError), open(path, "w", encoding="utf-8") as file:
-                os.fchmod(file.fileno(), 0o644)
-                file.write(f"{what} {min(done(), total) / 1e6:.0f} of about {total / 1e6:.0f} MB.")
+        with suppress(OSError), open(path, "w", encoding="utf-8") as file:
+            os.fchmod(file.fileno(), 0o644)
+            file.write(f"{what} {min(done(), total) / 1e6:.0f} of about {total / 1e6:.0f} MB.")
 
-    thread = threading.Thread(target=write, daemon=True)
-    thread.start()
     try:
-        yield
+        with repeating(write, _INTERVAL):
+            yield
     finally:
-        ended.set()
-        thread.join()
         with suppress(OSError):
             os.unlink(path)

@@ -10,11 +10,11 @@ import fcntl
 import json
 import math
 import os
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from .._base.background import repeating
 from .._base.errors import QuorateError
 from .._base.folders import RUN_FOLDER
 from .._model.lock import Lock, LockClaim
@@ -55,22 +55,16 @@ def release(name: str, claim: LockClaim) -> None:
 def held(name: str, claim: LockClaim) -> Iterator[None]:
     """Check that the lock is still this run's, and keep it fresh for as long as the work lasts."""
     renew(name, claim)
-    done = threading.Event()
 
     def keep_fresh() -> None:
-        while not done.wait(claim.ttl / 4):
-            with suppress(QuorateError, OSError):
-                renew(name, claim)
-
-    thread = threading.Thread(target=keep_fresh, daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        done.set()
-        thread.join()
         with suppress(QuorateError, OSError):
             renew(name, claim)
+
+    try:
+        with repeating(keep_fresh, claim.ttl / 4):
+            yield
+    finally:
+        keep_fresh()
 
 
 @contextmanager

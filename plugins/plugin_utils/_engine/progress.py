@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import shlex
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from ...module_utils._base.background import repeating
 from ...module_utils._base.folders import progress_path
 from ...module_utils._base.masking import printable
 from .output import say
@@ -19,19 +19,13 @@ _INTERVAL = 10
 
 @contextmanager
 def showing_progress(task: Task, run: Run) -> Iterator[None]:
-    started, ended = time.monotonic(), threading.Event()
+    started = time.monotonic()
 
     def show() -> None:
-        while not ended.wait(_INTERVAL):
-            figures = task.run_beside(f"cat {shlex.quote(progress_path(run.claim.token))}")
-            if not ended.is_set():
-                seconds = time.monotonic() - started
-                say([f"{task.target}: Still at work after {seconds:.0f} s. {printable(figures[:200])}".strip()])
+        figures = task.run_beside(f"cat {shlex.quote(progress_path(run.claim.token))}")
+        if not ended.is_set():
+            seconds = time.monotonic() - started
+            say([f"{task.target}: Still at work after {seconds:.0f} s. {printable(figures[:200])}".strip()])
 
-    thread = threading.Thread(target=show, daemon=True)
-    thread.start()
-    try:
+    with repeating(show, _INTERVAL, patience=1) as ended:
         yield
-    finally:
-        ended.set()
-        thread.join(1)
