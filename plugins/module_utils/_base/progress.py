@@ -8,6 +8,8 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 
 from .background import repeating
+from .errors import QuorateError
+from .files import write_file
 
 # Empty where nobody reads, as in a public module.
 PROGRESS_FILE: ContextVar[str] = ContextVar("progress_file", default="")
@@ -23,9 +25,8 @@ def measuring(what: str, done: Callable[[], int], total: int) -> Iterator[None]:
         return
 
     def write() -> None:
-        with suppress(OSError), open(path, "w", encoding="utf-8") as file:
-            os.fchmod(file.fileno(), 0o644)
-            file.write(f"{what} {min(done(), total) / 1e6:.0f} of about {total / 1e6:.0f} MB.")
+        with suppress(OSError, QuorateError):
+            write_file(path, f"{what} {min(done(), total) / 1e6:.0f} of about {total / 1e6:.0f} MB.")
 
     try:
         with repeating(write, _INTERVAL):
