@@ -1,5 +1,6 @@
 """Stop a run anywhere, run it again, and nothing is lost. The witness writes throughout every case."""
 
+import re
 from dataclasses import dataclass, field
 
 import pytest
@@ -167,8 +168,7 @@ def test_disk_full(lab, name, host, folder):
         for _ in range(2):
             run = job.run(lab, check=False)
             assert run.rc != 0
-            assert f'"{host}: ' in run.output
-            assert "no space" in run.output.lower(), run.output
+            assert re.search(rf"\b{host}: (?:.+\n)*.*no space", run.output, re.IGNORECASE), run.output
         lab[host].run(f"rm {folder}/filler && mount -o remount,size=1g {folder}")
         job.run(lab)
     assert_unharmed(witness)

@@ -149,7 +149,7 @@ class LeavePackage(Upgrade):
 
 
 class Maintain(Job):
-    playbook, tasks, step = "maintain", 23, "Start etcd"
+    playbook, tasks, step = "maintain", 24, "Start etcd"
 
     def set_up(self):
         path = self.lab.workspace.scratch("tasks") / "patch.yml"
