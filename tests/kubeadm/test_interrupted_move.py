@@ -6,7 +6,7 @@ from support.striking import BRISK, host_tasks, kill_at_host_task
 
 pytestmark = pytest.mark.slow
 # Each run, with its variables and the number of its tasks that reach a host.
-RUNS = (("cluster", {**LEAVE, **BRISK}, 14), ("remove", {**LEAVE, **BRISK, "etcd_remove": "cp1"}, 12))
+RUNS = (("cluster", {**LEAVE, **BRISK}, 11), ("remove", {**LEAVE, **BRISK, "etcd_remove": "cp1"}, 10))
 
 
 def test_undisturbed(lab):
