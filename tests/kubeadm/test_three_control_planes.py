@@ -250,6 +250,8 @@ def test_restore_from_a_survivor_and_the_return_of_the_others(lab, servers, host
 
 def test_kubeadm_joins_after_a_dead_member_and_after_a_live_one_have_been_removed(lab, servers, hosts):
     hosts[2].power_off()
+    # It may have been the leader, and the election that follows is no pause of the removal's making.
+    etcd.wait_healthy(*hosts[:2])
     with witnessed(lab, hosts[:2]):
         run = lab.playbook("remove", vars={"etcd_remove": "cp3"})
     assert "kubectl delete node" in run.output
