@@ -1,5 +1,6 @@
 """The page on monitoring, followed with a real Prometheus, and real faults for its alerts and for `slow-disk`."""
 
+import itertools
 import re
 
 import pytest
@@ -7,7 +8,7 @@ import yaml
 from lab import control_plane, etcd, prometheus, slow_disk, wait_until
 from lab.checkout import ROOT
 from support.advice import status
-from support.clusters import boot, by_hand, fill, found
+from support.clusters import boot, by_hand, found
 from support.pages import blocks
 from support.stacked import control_planes
 
@@ -73,6 +74,14 @@ def write_slowly(host, *options):
         wait_until(has_enough, "enough samples", timeout=300)
 
 
+def fill_near_the_quota(hosts):
+    """Each member's file has free pages of its own, so their sizes differ by the size of several values."""
+    numbers = itertools.count()
+    for host in hosts:
+        while etcd.status(host).db_size < 0.8 * QUOTA:
+            host.etcdctl("put", f"bulk/{next(numbers)}", input="x" * (QUOTA // 200))
+
+
 def slow_disks(lab, hosts, **variables):
     report = status(lab, {"etcd": hosts}, with_disks=True, **variables)
     assert report.errors == []
@@ -107,8 +116,7 @@ def test_a_healthy_cluster_draws_no_alert_and_each_fault_draws_its_own(lab, opti
     expect(server, ("EtcdFrequentLeaderChanges", "etcd"))
 
     assert not [name for name, _ in server.firing() if name == "EtcdDatabaseNearQuota"]
-    while etcd.status(one).db_size < 0.85 * QUOTA and fill(one, 1).returncode == 0:
-        pass
+    fill_near_the_quota(hosts)
     expect(server, *(("EtcdDatabaseNearQuota", target(host)) for host in hosts))
 
     three.run("systemctl stop etcd")
