@@ -15,7 +15,7 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     config.addinivalue_line("markers", "slow: left out of `make test`")
     config.addinivalue_line("markers", "compat: needs other versions of ansible-core and Python")
-    config.addinivalue_line("markers", "supplied: for the etcd that `make test-etcd` is given")
+    config.addinivalue_line("markers", "supplied: slow, and still run on the etcd that `make test-etcd` is given")
     # Left to itself, pytest-ansible builds a collections/ folder in the checkout, on which concurrent runs race.
     config.option.ansible_unit_inject_only = True
     os.environ["ANSIBLE_COLLECTIONS_PATH"] = str(checkout.collections_path())

@@ -2,7 +2,11 @@
 
 import random
 
+import pytest
 
+
+# Last, so that the sample is drawn from the cases that `-m` and `-k` have left.
+@pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
     size = config.getoption("fault_sample")
     faults = [item for item in items if item.path.parent.name == "faults"]

@@ -9,6 +9,7 @@ from support.striking import BRISK, host_tasks, kill_at_host_task
 TASKS = (23, 12, 10)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", [None, *range(max(TASKS))])
 def test_controller_killed(lab, tmp_path, task):
     """One case kills each of the three runs at its task of this number. With None they are only counted."""

@@ -81,6 +81,8 @@ def test_promotes_a_learner_that_failed_before_it_was_registered(lab):
     assert joiner.main_pid() == pid
 
 
+@slow
+@pytest.mark.supplied
 def test_gives_a_localhost_founder_its_real_address(lab):
     hosts = boot(lab, 2)
     install_and_let_it_start(hosts[0])
@@ -114,6 +116,8 @@ def test_starts_a_cluster_that_is_wholly_stopped(lab):
     assert etcd.get(hosts[0], "precious") == "data"
 
 
+@slow
+@pytest.mark.supplied
 def test_grows_a_cluster_with_yaml_flags_and_authentication(lab):
     """On 3.4 a --config-file turns the gateway off, so this also needs the fallback to etcdctl."""
     first, second, _ = hosts = boot(lab, 3, etcd="3.4")

@@ -25,6 +25,8 @@ def stale(lab, hosts, **variables):
     return [one for one in status(lab, {"etcd": hosts}, **variables)["findings"] if one["code"] == "backup-stale"]
 
 
+@pytest.mark.slow
+@pytest.mark.supplied
 def test_backups_outlive_the_first_host_and_then_the_whole_cluster(lab, tmp_path):
     hosts, bucket = with_store(lab, 3)
     groups = {"etcd": hosts}

@@ -27,6 +27,8 @@ def old_version(lab, groups=None, **variables):
     return next((one for one in status(lab, groups, **variables)["findings"] if one["code"] == "old-version"), None)
 
 
+@slow
+@pytest.mark.supplied
 def test_a_packaged_etcd_moves_to_the_archive_and_a_reinstall_does_not_bring_it_back(lab):
     # No etcd knows the second setting, so it stands in nobody's way.
     hosts = by_hand(lab, 3, etcd="3.4", settings={FREELIST: "true", "ETCD_OF_OUR_OWN": "1"})

@@ -99,6 +99,8 @@ def test_refuses_to_found_a_cluster_under_an_api_server_that_lost_its_data(lab):
     refusal(lab, "cluster", groups, "data was lost", "quorate.etcd.restore", vars={"etcd_bootstrap_size": 1})
 
 
+@slow
+@pytest.mark.supplied
 def test_refuses_a_join_that_cannot_work_before_it_changes_anything(lab, tmp_path):
     hosts = by_hand(lab, 2, 1)
     groups, joiner = {"etcd": hosts}, hosts[2]
@@ -122,6 +124,8 @@ def test_refuses_a_join_that_cannot_work_before_it_changes_anything(lab, tmp_pat
     assert len(etcd.members(hosts[0])) == 2
 
 
+@slow
+@pytest.mark.supplied
 def test_takes_back_a_join_that_fails_and_shows_the_journal(lab):
     hosts = by_hand(lab, 1, 2)
     bad = {"etcd2": {"etcd_settings": {"ETCD_ELECTION_TIMEOUT": 200}}}

@@ -12,6 +12,8 @@ from support.clusters import boot, by_hand, found
 from support.pages import blocks
 from support.stacked import control_planes
 
+pytestmark = pytest.mark.slow
+
 SETTINGS, SCRAPING = blocks("docs/how-to/monitoring.md", "yaml")
 RULES = (ROOT / "examples/prometheus/etcd.rules.yml").read_text()
 METRICS = set(re.findall(r"\betcd_\w+(?:\{le=[^}]*\})?", RULES))
@@ -96,7 +98,7 @@ def assert_slow(finding):
 
 @pytest.mark.parametrize(
     "options",
-    [{}, *(pytest.param({"etcd": old}, marks=pytest.mark.slow) for old in ("3.3", "3.4"))],
+    [pytest.param({}, marks=pytest.mark.supplied), {"etcd": "3.3"}, {"etcd": "3.4"}],
     ids=lambda options: options.get("etcd", "default"),
 )
 def test_a_healthy_cluster_draws_no_alert_and_each_fault_draws_its_own(lab, options):
@@ -126,7 +128,6 @@ def test_a_healthy_cluster_draws_no_alert_and_each_fault_draws_its_own(lab, opti
     expect(server, *down, ("EtcdNoLeader", target(one)), ("EtcdQuorumAtRisk", "etcd"))
 
 
-@pytest.mark.slow
 def test_quorum_is_at_risk_when_no_failure_is_spare_at_any_size(lab):
     """promtool makes the series up: the members are down or without a leader in turn, beside a healthy cluster."""
     (host,) = boot(lab, 1, etcd=None)
@@ -153,7 +154,6 @@ def test_quorum_is_at_risk_when_no_failure_is_spare_at_any_size(lab):
     assert "SUCCESS" in prometheus.promtool(host, "test", "rules", "/root/cases.yml")
 
 
-@pytest.mark.slow
 def test_a_joiner_gets_the_listener_and_a_restart_is_no_run_of_elections(lab):
     hosts = boot(lab, 3)
     found(lab, hosts[:1], group_vars={"etcd": yaml.safe_load(SETTINGS)})
@@ -163,7 +163,6 @@ def test_a_joiner_gets_the_listener_and_a_restart_is_no_run_of_elections(lab):
     wait_until(lambda: not server.firing(), "no alert", interval=0.5)
 
 
-@pytest.mark.slow
 def test_slow_disk_with_authentication_and_a_client_port_for_grpc_alone(lab):
     (host,) = hosts = by_hand(lab, 1, settings={"ETCD_LISTEN_CLIENT_HTTP_URLS": "http://127.0.0.1:2381"})
     for command in ("user add root:secret", "user grant-role root root", "auth enable"):
@@ -183,7 +182,6 @@ def test_slow_disk_with_authentication_and_a_client_port_for_grpc_alone(lab):
     assert slow_disks(lab, hosts, **login) == {}
 
 
-@pytest.mark.slow
 def test_a_plain_listener_serves_where_a_tls_file_cannot_be_loaded(lab):
     listeners = {
         "ETCD_LISTEN_CLIENT_URLS": "https://0.0.0.0:2379,http://127.0.0.1:2378",
@@ -195,7 +193,6 @@ def test_a_plain_listener_serves_where_a_tls_file_cannot_be_loaded(lab):
     assert lab.module(host, NODE_INFO, details=["disk"], **broken)["disk_times"]["wal_fsync"]["count"]
 
 
-@pytest.mark.slow
 def test_a_stacked_member_is_scraped_from_another_host_and_kubeadm_keeps_the_listener(lab):
     (api,) = control_planes(lab, 1, "monitor")
     assert lab.module(api.host, NODE_INFO, details=["disk"])["disk_times"]["wal_fsync"]["count"]

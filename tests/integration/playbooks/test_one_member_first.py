@@ -44,6 +44,8 @@ def undone(lab, playbook, groups, *texts, **variables):
     return run
 
 
+@slow
+@pytest.mark.supplied
 def test_a_setting_that_locks_the_api_server_out_is_undone_and_status_reports_it(lab):
     hosts = by_hand(lab, 3, shape="kubeadm")
     leader, groups = etcd.leader(hosts), {"etcd": hosts, "kube_apiserver": hosts[:1]}

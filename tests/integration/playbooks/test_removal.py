@@ -40,6 +40,8 @@ def test_a_dead_first_host_with_its_api_server_is_swapped_for_a_new_one(lab):
     assert_voters(hosts)
 
 
+@slow
+@pytest.mark.supplied
 def test_five_shrink_to_three_with_the_leader_while_an_api_server_stays_ready(lab):
     hosts = by_hand(lab, 5)
     servers = [lab.kube.unit(host, urls(hosts)) for host in lab.add("control1", "control2")]

@@ -1,5 +1,6 @@
 """One real kubeadm control plane, which is the usual small cluster. tests/kubeadm has the longer cases."""
 
+import pytest
 from lab import control_plane, etcd
 from support.clusters import findings, refusal, set_aside
 from support.stacked import LEAVE, assert_moved, assert_whole, control_planes, flags_of, pid_of, witnessed
@@ -35,6 +36,8 @@ def test_a_single_control_plane_is_changed_backed_up_and_restored(lab, tmp_path)
     assert lab.playbook("restore", groups, vars=restore).changed == 0
 
 
+@pytest.mark.slow
+@pytest.mark.supplied
 def test_one_stacked_member_becomes_three_external_ones(lab, tmp_path):
     (server,) = control_planes(lab, 1, "etcd1", "etcd2", "etcd3")
     hosts = list(lab)

@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from lab import etcd, handbuilt, programs, wait_until
 from support.clusters import apart_from_disks, boot, by_hand, fill, findings
 
@@ -43,6 +44,8 @@ def test_a_healthy_cluster_then_faults_in_files_then_hosts_down(lab, tmp_path):
     assert {("no-quorum", "etcd"), ("pending", "etcd1"), ("member-down", "etcd2")} <= findings(lab, tmp_path)
 
 
+@pytest.mark.slow
+@pytest.mark.supplied
 def test_joins_that_went_wrong(lab, tmp_path):
     one, two, three = hosts = by_hand(lab, 1, 2)
     handbuilt.register(three, one, learner=True)
@@ -72,6 +75,8 @@ def test_lost_data_a_removed_member_and_mixed_versions(lab, tmp_path):
     assert {("lost-data", "etcd4"), ("removed-member", "etcd5"), ("mixed-versions", "etcd")} <= findings(lab, tmp_path)
 
 
+@pytest.mark.slow
+@pytest.mark.supplied
 def test_two_clusters_and_a_localhost_founder(lab, tmp_path):
     hosts = boot(lab, 5)
     handbuilt.cluster(hosts[:2])

@@ -78,6 +78,8 @@ def assert_no_secrets(run, hosts, *secrets):
         assert not any(form in run.output for form in (body, body.encode().hex(), *coded))
 
 
+@slow
+@pytest.mark.supplied
 def test_a_new_cluster_has_mutual_tls_and_keeps_its_secrets(lab, tmp_path):
     hosts = boot(lab, 3)
     loud = ["-vvv", "--diff"]
