@@ -5,17 +5,15 @@ from __future__ import annotations
 import os
 import time
 from contextlib import suppress
+from dataclasses import replace
 
-from .._base.command import run
 from .._base.errors import QuorateError
-from .._base.files import write_file
 from .._base.outcome import Outcome
 from .._etcd_api import snapshot_folder
 from .._etcd_api.connect import connect
 from .._etcd_api.snapshot_file import verified_sha256
-from .._member.new_keys import new_private_key
 from .._member.rebuild import restore_snapshot
-from .._member.scratch_etcd import ask_scratch_etcd, free_addresses
+from .._member.scratch_etcd import NoStartError, ask_scratch_etcd
 from .._member.software import version_of
 from .._model.backups import Backup
 from .._model.connection import Connection
@@ -25,19 +23,8 @@ from .restic import Repository
 # etcd reads the whole database before it answers, on a disk that may be as slow as this many bytes a second.
 _SLOWEST_DISK = 2**21
 _COUNT_SECONDS = 60
-# A file, as `-addext` needs OpenSSL 1.1.1.
-_REQUEST = """\
-[req]
-prompt = no
-default_md = sha256
-distinguished_name = subject
-x509_extensions = extensions
-[subject]
-CN = root
-[extensions]
-basicConstraints = critical,CA:true
-subjectAltName = IP:127.0.0.1
-"""
+# The restored member is alone, so nothing ever connects to this URL.
+_PEER_URL = "https://127.0.0.1:2380"
 
 
 def run_drill(backup: Backup, repository: Repository | None, binary: str, folder: str, wait: float) -> Outcome:
@@ -68,40 +55,18 @@ def run_drill(backup: Backup, repository: Repository | None, binary: str, folder
 
 def _restore_and_ask(backup: Backup, snapshot: str, binary: str, scratch: str, wait: float) -> tuple[int, int]:
     """The revision, and the number of keys at the backup's revision: leases start to run out at once."""
-    client_url, peer_url = (f"https://{address}" for address in free_addresses(2))
-    data_dir, tools = f"{scratch}.data", os.path.dirname(binary)
-    restore_snapshot(snapshot, data_dir, name="drill", peer_urls=[peer_url], token="drill", tools=tools, is_drill=True)
-    certificate, key = _throwaway_certificate(scratch)
-    flags = [
-        f"--{side}{flag}"
-        for side in ("", "peer-")
-        for flag in (
-            f"cert-file={certificate}",
-            f"key-file={key}",
-            f"trusted-ca-file={certificate}",
-            "client-cert-auth",
-        )
-    ]
-    connection = Connection((client_url,), certificate, certificate, key, timeout=_COUNT_SECONDS, tools=tools)
+    data_dir = f"{scratch}.data"
+    tools = os.path.dirname(binary)
+    restore_snapshot(snapshot, data_dir, name="drill", peer_urls=[_PEER_URL], token="drill", tools=tools, is_drill=True)
 
-    def ask() -> tuple[int, int]:
-        with connect(connection, client_url) as client:
+    def ask(connection: Connection) -> tuple[int, int]:
+        with connect(replace(connection, timeout=_COUNT_SECONDS), connection.endpoints[0]) as client:
             revision = client.status().revision
             return revision, client.count(serializable=True, revision=min(backup.revision, revision))
 
     try:
-        patience = wait + backup.size / _SLOWEST_DISK
-        return ask_scratch_etcd(binary, data_dir, client_url, peer_url, ["--name=drill", *flags], ask, patience)
-    except QuorateError as error:
+        return ask_scratch_etcd(binary, data_dir, ["--name=drill"], ask, wait + backup.size / _SLOWEST_DISK)
+    except NoStartError as error:
         raise QuorateError(
             f"etcd does not start on {backup.name}, so do not rely on it. Its log says: {error}"
         ) from None
-
-
-def _throwaway_certificate(stem: str) -> tuple[str, str]:
-    """It keeps the host's other users from the data. Its name is root's, in case the backup has authentication on."""
-    certificate, key = f"{stem}.crt", f"{stem}.key"
-    write_file(key, new_private_key(), mode=0o600)
-    write_file(f"{stem}.cnf", _REQUEST, mode=0o600)
-    run(["openssl", "req", "-new", "-x509", "-config", f"{stem}.cnf", "-key", key, "-out", certificate])
-    return certificate, key

@@ -1,4 +1,4 @@
-"""Building the data directory of a new one-member cluster from a snapshot or from a member's own data."""
+"""Building the data directory of a new one-member cluster from a snapshot."""
 
 from __future__ import annotations
 
@@ -7,19 +7,14 @@ import shutil
 from collections.abc import Sequence
 
 from .._base.command import run, which
-from .._base.digest import sha256_of
 from .._base.errors import QuorateError
 from .._base.outcome import Outcome, did
 from .._base.progress import measuring
 from .._etcd_api.snapshot_file import verified_sha256
-from .._etcd_api.survey import survey
 from .._model.cluster import Member
-from .._model.connection import Connection
 from .._model.initial_cluster import initial_cluster
-from .._model.node import Data
-from .datadir import log_folder, require_space, size_of
+from .datadir import require_space, size_of
 from .ownership import hand_to
-from .scratch_etcd import ask_scratch_etcd, free_addresses
 
 # More revisions than a busy cluster makes in weeks, so that no client sees the revision go back.
 REVISION_BUMP = 1_000_000_000
@@ -80,36 +75,3 @@ def restore_snapshot(
     return did("The snapshot is verified and unpacked.", revision_bumped=can_bump) + Outcome(
         warnings=() if can_bump else (warning,)
     )
-
-
-def snapshot_from_data(data: Data, binary: str, scratch: str, wait: float) -> str:
-    """Make a snapshot file of everything that a stopped member had committed. Its own data is only read.
-
-    The database file alone lags behind the log, so a copy is started as a cluster of one, on loopback, to apply it.
-    """
-    copy = f"{scratch}/copy"
-    shutil.rmtree(copy, ignore_errors=True)
-    shutil.copytree(f"{data.path}/member/snap", f"{copy}/member/snap")
-    shutil.copytree(log_folder(data), f"{copy}/member/wal", ignore=shutil.ignore_patterns("*.tmp", "lost+found"))
-    _replay(binary, copy, wait)
-    snapshot = f"{scratch}/survivor.db"
-    os.replace(f"{copy}/member/snap/db", snapshot)
-    shutil.rmtree(copy)
-    with open(snapshot, "r+b") as file:
-        file.write(bytes.fromhex(sha256_of(file)))
-    return snapshot
-
-
-def _replay(binary: str, copy: str, wait: float) -> None:
-    client, peer = (f"http://{address}" for address in free_addresses(2))
-
-    def require_applied() -> None:
-        # A member publishes its client URL through the log, behind every entry that was committed.
-        members = survey(Connection(endpoints=(), timeout=1), peer_urls=(peer,)).members
-        if len(members) != 1 or client not in members[0].client_urls:
-            raise QuorateError("etcd has not applied its write-ahead log yet.")
-
-    try:
-        ask_scratch_etcd(binary, copy, client, peer, ["--force-new-cluster"], require_applied, wait)
-    except QuorateError as error:
-        raise QuorateError(f"A copy of this member's data does not start: {error}") from None

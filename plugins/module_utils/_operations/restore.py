@@ -24,8 +24,9 @@ from .._member.datadir import (
 from .._member.image_programs import etcd_program
 from .._member.network import unreachable
 from .._member.ownership import hand_to
-from .._member.rebuild import restore_snapshot, snapshot_from_data
+from .._member.rebuild import restore_snapshot
 from .._member.start_stop import set_starts_at_boot, stop_before_data_goes, stop_etcd
+from .._member.survivor_copy import snapshot_from_data
 from .._member.unpack import unpack_once
 from .._model.backups import Backup
 from .._model.node import Data
