@@ -7,6 +7,8 @@ from lab import Tls, etcd, handbuilt
 
 OWN_TLS = Tls("/etc/etcd/pki/ca.crt", "/etc/etcd/pki/server.crt", "/etc/etcd/pki/server.key")
 PLAIN = {"etcd_tls": "disabled"}
+# The year in the names of the backups and folders that an old cluster has from its past.
+PAST_YEAR = 2024
 
 
 def boot(lab, count, **options):
@@ -101,8 +103,9 @@ def raft_index(host):
 
 
 def set_aside(host):
-    """The databases that lie set aside on a host."""
-    return host.run("find /var/lib /data -path '*aside-*/member/snap/db' 2>/dev/null", check=False).stdout.split()
+    """The databases that lie set aside on a host, less those that an old cluster has from its past."""
+    paths = host.run("find /var/lib /data -path '*aside-*/member/snap/db' 2>/dev/null", check=False).stdout.split()
+    return [path for path in paths if f"aside-{PAST_YEAR}" not in path]
 
 
 def fill(host, megabytes, prefix="bulk"):
