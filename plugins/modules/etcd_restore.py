@@ -50,6 +50,14 @@ options:
   owner:
     description: The user that etcd runs as, who gets the files. By default, the user that runs this module.
     type: str
+  replaced_revision:
+    description:
+      - The revision of the cluster that this one replaces. The new cluster begins one billion above it, or above the
+        snapshot's if that is higher.
+      - Give it if that cluster was itself restored after the snapshot was taken. Otherwise the revision goes back, and
+        its watchers miss writes.
+    type: int
+    version_added: 2.0.0
 """
 
 EXAMPLES = r"""
@@ -98,6 +106,7 @@ ARGUMENTS: dict[str, dict[str, Any]] = {
     "peer_urls": {"type": "list", "elements": "str", "required": True},
     "token": {"type": "str", "no_log": False},
     "owner": {"type": "str"},
+    "replaced_revision": {"type": "int"},
 }
 
 
@@ -111,6 +120,7 @@ def main() -> None:
         peer_urls=tuple(params["peer_urls"] or ()),
         token=params["token"] or "",
         owner=params["owner"] or "",
+        replaced_revision=params["replaced_revision"] or 0,
     )
     respond(module, lambda: unpack_snapshot(Context(check_mode=module.check_mode), operation))
 

@@ -33,9 +33,11 @@ options:
   keep:
     description:
       - How many snapshots of this cluster to keep, counting the new one. Older ones go once it is safe on disk.
+        Without this option, none is deleted.
+      - Only snapshots that the new one has grown out of are counted. Those from before a wipe or a restore by hand
+        stay, although the cluster has the same ID.
       - Snapshots without quorum are counted apart, so they never displace a good one. Other files are left alone.
     type: int
-    default: 7
   member_id:
     description: The hexadecimal ID of the member to stream from if it is healthy. By default, a follower.
     type: str
@@ -96,17 +98,19 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
+from ..module_utils._base.errors import QuorateError
 from ..module_utils._base.module import respond
 from ..module_utils._base.outcome import Outcome
 from ..module_utils._etcd_api.connection import CONNECTION_ARGUMENTS
 from ..module_utils._model.operations.maintenance import TakeSnapshot
+from ..module_utils._model.retention import Retention
 from ..module_utils._operations.context import module_context
 from ..module_utils._operations.maintenance import take_snapshot
 
 ARGUMENTS = {
     **CONNECTION_ARGUMENTS,
     "folder": {"type": "path", "required": True},
-    "keep": {"type": "int", "default": 7},
+    "keep": {"type": "int"},
     "member_id": {"type": "str"},
     "cluster_id": {"type": "str"},
     "allow_v2_loss": {"type": "bool", "default": False},
@@ -114,7 +118,10 @@ ARGUMENTS = {
 
 
 def snapshot(params: Mapping[str, Any], check_mode: bool) -> Outcome:
-    operation = TakeSnapshot(params["folder"], params["keep"], params["member_id"] or "", params["allow_v2_loss"])
+    keep = params["keep"]
+    if keep is not None and keep < 1:
+        raise QuorateError(f"Keeping {keep} snapshots would delete the new one too. Keep at least 1.")
+    operation = TakeSnapshot(params["folder"], Retention(keep or 0), params["member_id"] or "", params["allow_v2_loss"])
     taken = take_snapshot(module_context(params, check_mode), operation)
     return replace(taken, values=taken.values["snapshot"])
 

@@ -3,41 +3,64 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection
+import time
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from .._base.command import which
 from .._base.digest import sha256_of
 from .._base.errors import QuorateError
+from .._etcd_api.connect import connect
+from .._etcd_api.errors import EtcdError
+from .._etcd_api.snapshot_facts import count_keys, snapshot_facts
 from .._member.local_member import LocalMember
-from .._model.backups import BACKUP_SOURCE, HostBackups, RepositoryListing, Schedule, worth_listing
-from .._model.node import Node
+from .._model.backups import BACKUP_SOURCE, Backup, HostBackups, RepositoryListing, Schedule, ScheduledRun, is_local
+from .._model.database import DatabaseFacts
+from .._model.node import Data, Node
 from .._model.operations.observe import BackupQuestions
+from .._model.retention import displaceable, worth_listing
 from . import schedule_files, timer
 from .folder import list_folder
 from .restic import Repository
+from .schedule_files import Access
+from .stamp import read_stamp
 
 
 def observe_backups(
-    node: Node, local: LocalMember, repository: Repository | None, questions: BackupQuestions
+    node: Node, local: LocalMember, secrets: Mapping[str, str], questions: BackupQuestions
 ) -> HostBackups:
-    """`local` and `repository` are as this run's variables give them."""
-    found = _schedule_state(node.setup.service, local, repository)
-    restore = node.record.restore
-    wanted = (questions.name, restore.source.partition(BACKUP_SOURCE)[2] if restore else "")
+    """`local` and `secrets` are as this run's variables give them."""
+    found = _schedule_state(node, local, schedule_files.given_repository(secrets))
     if questions.calendar:
         try:
             timer.next_due(questions.calendar)
         except QuorateError as error:
             found = replace(found, calendar_error=str(error))
-    if questions.list_folder:
-        found = replace(found, in_folder=list_folder(questions.folder or (found.schedule or Schedule()).folder, wanted))
-    if questions.list_repository and repository:
-        found = replace(found, in_repository=_listing(repository, wanted))
+    if not questions.list_folder:
+        return found
+
+    restore = node.record.restore
+    wanted = (questions.name, restore.source.partition(BACKUP_SOURCE)[2] if restore else "")
+    in_folder = list_folder(questions.folder or (found.schedule or Schedule()).folder)
+    listed = worth_listing(in_folder, wanted)
+    # The database is read after the folder, so that no backup is newer than it.
+    database = _database(node.data if node.data.exists else node.set_aside)
+    coming = _coming_backups(node.data, database) if questions.find_displaceable else []
+    found = replace(
+        found,
+        in_folder=tuple(map(_with_keys, listed)) if questions.count_keys else listed,
+        displaceable=_displaceable(in_folder, coming),
+        database=database,
+    )
+    if questions.list_repository:
+        repository = schedule_files.repository_to_use(node.setup.service, secrets)
+        found = replace(found, in_repository=_listing(repository, wanted, in_folder, coming))
     return found
 
 
-def _schedule_state(service: str, local: LocalMember, repository: Repository | None) -> HostBackups:
+def _schedule_state(node: Node, local: LocalMember, repository: Repository | None) -> HostBackups:
+    service = node.setup.service
     schedule = schedule_files.read_schedule(service)
     if not schedule or not schedule.calendar:
         return HostBackups(schedule)
@@ -45,25 +68,93 @@ def _schedule_state(service: str, local: LocalMember, repository: Repository | N
     if os.path.isfile(timer.program_path(service)):
         with open(timer.program_path(service), "rb") as file:
             program = sha256_of(file)
-    waits, is_backing_up = timer.timer_state(service)
+    state = timer.timer_state(service)
+    uploaded, last_seen = schedule_files.read_uploaded(service, schedule.repository)
     return HostBackups(
         schedule,
         program,
-        timer_runs=waits and bool(access and program),
+        timer_runs=state.waits and bool(access and program),
         has_credentials=bool(access),
-        is_backing_up=is_backing_up,
+        is_backing_up=state.is_backing_up,
         access_differs=access is not None and access.with_given(local, repository) != access,
-        last_run=schedule_files.read_last_run(service),
-        uploaded=schedule_files.read_uploaded(service, schedule.repository),
+        login_is_rejected=access is not None and _is_rejected(node, access, local),
+        last_run=_last_run(service, schedule, state.failure),
+        uploaded=uploaded,
+        last_seen_in_repository=last_seen,
     )
 
 
-def _listing(repository: Repository, wanted: Collection[str]) -> RepositoryListing:
-    from .off_site import list_repository
+def _last_run(service: str, schedule: Schedule, unit_failure: str) -> ScheduledRun:
+    """A program that cannot start writes no result, and the calendar knows better than any file what is due."""
+    run = schedule_files.read_last_run(service)
+    now = time.time()
+    if not run.started:
+        due = run.next_due or timer.due_after(schedule.calendar, min(schedule_files.written_at(service), now))
+    elif run.started > now:
+        # The clock has gone back since.
+        due = timer.due_after(schedule.calendar, now)
+    else:
+        # A backup that took long has let due times pass, which only the program knew.
+        due = max(timer.due_after(schedule.calendar, run.started), run.next_due)
+    return replace(run, next_due=due, error=run.error or unit_failure)
 
+
+def _is_rejected(node: Node, access: Access, local: LocalMember) -> bool:
+    """Whether etcd lets this run in, and not the timer."""
+    stored = access.local.given
+    own = node.cluster.member(node.data.member_id) if node.cluster and not node.cluster.denied else None
+    if not own or not own.healthy or not local.given.user:
+        return False
+    if (stored.user, stored.password) == (local.given.user, local.given.password):
+        return False
+    try:
+        with connect(access.local.connection(node.setup), own.endpoint) as client:
+            client.revision()
+    except EtcdError as error:
+        return error.denied
+    return False
+
+
+def _database(data: Data) -> DatabaseFacts:
+    facts = DatabaseFacts()
+    if data.exists:
+        with suppress(OSError):
+            facts = snapshot_facts(f"{data.path}/member/snap/db")
+    return replace(facts, marks=facts.marks and replace(facts.marks, stamp=read_stamp(data)))
+
+
+def _coming_backups(data: Data, database: DatabaseFacts) -> list[Backup]:
+    """What this host would take now, with quorum and without."""
+    if not database.marks:
+        return []
+    coming = Backup("", data.cluster_id, time.time(), revision=database.revision, marks=database.marks)
+    return [coming, replace(coming, with_quorum=False)]
+
+
+def _displaceable(backups: Sequence[Backup], coming: Iterable[Backup]) -> tuple[str, ...]:
+    return tuple(name for backup in coming for name in displaceable(backups, backup))
+
+
+def _with_keys(backup: Backup) -> Backup:
+    with suppress(OSError):
+        if backup.keys is None:
+            return replace(backup, keys=count_keys(backup.path))
+    return backup
+
+
+def _listing(
+    repository: Repository | None, wanted: Collection[str], in_folder: Sequence[Backup], coming: Sequence[Backup]
+) -> RepositoryListing:
+    from .off_site import list_repository, with_marks_from
+
+    if not repository:
+        return RepositoryListing()
+    if is_local(repository.location) and not os.path.isdir(repository.location.replace("local:", "", 1)):
+        return RepositoryListing()
     if not which("restic"):
         return RepositoryListing(lacks_restic=True)
     try:
-        return RepositoryListing(worth_listing(list_repository(repository), wanted))
+        backups = with_marks_from(in_folder, list_repository(repository))
     except QuorateError as error:
         return RepositoryListing(error=str(error))
+    return RepositoryListing(worth_listing(backups, wanted), _displaceable(backups, coming))

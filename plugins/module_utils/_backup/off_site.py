@@ -3,25 +3,17 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 from .._base.errors import QuorateError
 from .._base.files import write_file
 from .._base.outcome import Outcome
 from .._etcd_api import snapshot_folder
-from .._etcd_api.connect import connect
 from .._etcd_api.snapshot_file import verified_sha256
-from .._model.backups import Backup, backup_named, newest_first
-from .._model.connection import Connection
+from .._model.backups import Backup, newest_first
 from . import authority, restic, tags
-from .folder import described
 from .restic import Repository, ResticError
-
-# etcd walks its whole index for a count.
-_COUNT_SECONDS = 60
 
 
 def list_repository(repository: Repository, *, create: bool = False) -> list[Backup]:
@@ -29,13 +21,9 @@ def list_repository(repository: Repository, *, create: bool = False) -> list[Bac
     return newest_first(filter(None, map(tags.backup_from, restic.snapshots(repository, tags.OURS, create=create))))
 
 
-def store(
-    repository: Repository, snapshot: Mapping[str, Any], keep: int, connection: Connection, settings: Mapping[str, str]
-) -> Outcome:
-    """Put a snapshot that `take_snapshot` has verified into the repository, with the CA that `settings` name."""
-    path = snapshot["path"]
-    backup = described(backup_named(os.path.basename(path)) or Backup(os.path.basename(path)), path)
-    backup = replace(backup, sha256=snapshot["sha256"], keys=_count_keys(connection, backup.revision))
+def store(repository: Repository, backup: Backup, settings: Mapping[str, str]) -> tuple[Outcome, list[Backup]]:
+    """Put a verified backup into the repository, with the CA that `settings` name. Also returns the earlier ones."""
+    path = backup.path
     try:
         restic.install_restic()
         earlier, files = list_repository(repository, create=True), authority.ca_files(settings)
@@ -46,13 +34,36 @@ def store(
         _upload(repository, backup, files)
     except (QuorateError, OSError) as error:
         raise QuorateError(f"The snapshot {path} is good and is kept, but it is not stored off-site. {error}") from None
-    warnings = _let_older_ones_go(repository, backup, keep)
+    warnings: tuple[str, ...] = ()
     if cas and not backup.ca_keys:
         warnings += (
             "This member does not have the CA's key, so the backup lacks it. Keep that key yourself: a restore on new "
             "hosts needs it in etcd_ca_key, or else no old client can connect.",
         )
-    return Outcome(True, (f"Stored it in {repository.shown}.",), warnings)
+    return Outcome(True, (f"Stored it in {repository.shown}.",), warnings), earlier
+
+
+def delete(repository: Repository, backups: Sequence[Backup]) -> Outcome:
+    if not backups:
+        return Outcome()
+    try:
+        restic.change(repository, ["forget", "--prune", *(backup.restic_id for backup in backups)])
+    except ResticError as error:
+        return Outcome(warnings=(f"The backup is stored, but older ones could not be deleted. {error}",))
+    names = ", ".join(backup.name for backup in backups)
+    return Outcome(True, (f"Deleted these older backups from {repository.shown}: {names}.",))
+
+
+def with_marks_from(in_folder: Iterable[Backup], in_repository: Iterable[Backup]) -> list[Backup]:
+    """Release 1.1.0 stored no marks of a backup's history. Its file in the folder still tells them."""
+    files = {backup.name: backup for backup in in_folder}
+    found = []
+    for backup in in_repository:
+        file = files.get(backup.name)
+        if file and not backup.marks and file.revision == backup.revision:
+            backup = replace(backup, marks=file.marks, auth_enabled=file.auth_enabled, accounts=file.accounts)
+        found.append(backup)
+    return found
 
 
 def download(repository: Repository, backup: Backup, path: str) -> None:
@@ -66,14 +77,6 @@ def download(repository: Repository, backup: Backup, path: str) -> None:
         raise QuorateError(str(error).replace(path, f"{backup.name} in {repository.shown}")) from None
     if digest != backup.sha256:
         raise QuorateError(f"{backup.name} in {repository.shown} is not the file that was stored. Use another backup.")
-
-
-def _count_keys(connection: Connection, revision: int) -> int | None:
-    """What a drill has to find. None where the revision has been compacted since the snapshot."""
-    for endpoint in connection.endpoints if revision else ():
-        with suppress(QuorateError), connect(replace(connection, timeout=_COUNT_SECONDS), endpoint) as client:
-            return client.count(serializable=True, revision=revision)
-    return None
 
 
 def _upload(repository: Repository, backup: Backup, files: Mapping[str, bytes]) -> None:
@@ -90,14 +93,3 @@ def _upload(repository: Repository, backup: Backup, files: Mapping[str, bytes]) 
                 if broken.name == backup.name:
                     restic.change(repository, ["forget", broken.restic_id])
             raise
-
-
-def _let_older_ones_go(repository: Repository, backup: Backup, keep: int) -> tuple[str, ...]:
-    """The new backup competes only with its own kind, and stays even if the clock went back."""
-    choice = [f"--tag={','.join(tags.kind_tags(backup))}", "--group-by=host"]
-    policy = [f"--keep-last={keep}", f"--keep-tag={tags.name_tag(backup)}"]
-    try:
-        restic.change(repository, ["forget", *choice, *policy, "--prune"])
-    except ResticError as error:
-        return (f"The backup is stored, but older ones could not be deleted. {error}",)
-    return ()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
@@ -13,8 +13,9 @@ from .._base.files import read_optional, write_file
 from .._base.folders import credentials_path, schedule_folder
 from .._base.plain import to_plain
 from .._member.local_member import LocalMember
-from .._model.backups import NONE, Schedule, ScheduledRun
+from .._model.backups import NONE, Backup, Schedule, ScheduledRun
 from .._model.connection import Connection
+from . import tags
 from .restic import Repository
 
 T = TypeVar("T")
@@ -56,6 +57,10 @@ def write_schedule(service: str, schedule: Schedule) -> bool:
     return _write(_path(service, "schedule"), to_plain(schedule))
 
 
+def written_at(service: str) -> float:
+    return os.path.getmtime(_path(service, "schedule"))
+
+
 def read_access(service: str) -> Access | None:
     """None unless both of its files are there."""
 
@@ -91,16 +96,28 @@ def write_last_run(service: str, run: ScheduledRun) -> None:
     _write(_path(service, "last-run"), to_plain(run))
 
 
-def read_uploaded(service: str, repository: str) -> str:
-    stored = _read(_path(service, "uploaded"), lambda stored: (stored["repository"], stored["name"]))
-    return stored[1] if stored and stored[0] == repository else ""
+def read_uploaded(service: str, repository: str) -> tuple[str, tuple[Backup, ...]]:
+    """The name of the last good upload, and the newest backup of each history that the repository had then."""
+
+    def build(stored: dict[str, Any]) -> tuple[str, tuple[Backup, ...]] | None:
+        newest = (tags.backup_from({"id": "", "tags": one}) for one in stored.get("histories", ()))
+        return (stored["name"], tuple(filter(None, newest))) if stored["repository"] == repository else None
+
+    return _read(_path(service, "uploaded"), build) or ("", ())
 
 
-def note_upload(service: str, repository: str, name: str) -> None:
+def note_upload(service: str, repository: str, name: str, newest: Sequence[Backup]) -> None:
     """Only what goes into the schedule's repository is noted."""
     schedule = read_schedule(service)
     if schedule and schedule.repository == repository:
-        _write(_path(service, "uploaded"), {"repository": repository, "name": name})
+        histories = [tags.tags_of(backup) for backup in newest]
+        _write(_path(service, "uploaded"), {"repository": repository, "name": name, "histories": histories})
+
+
+def repository_to_use(service: str, secrets: Mapping[str, str]) -> Repository | None:
+    """The one in this run's variables, or else the schedule's."""
+    repository = given_repository(secrets) or (read_access(service) or Access()).repository
+    return None if repository and repository.location == NONE else repository
 
 
 def _with_credentials(local: LocalMember, stored: Mapping[str, Any]) -> Access:

@@ -8,19 +8,11 @@ from typing import Any
 
 from .._base.errors import QuorateError
 from .._model.backups import Backup, backup_named
+from .._model.history import HistoryMarks, Sample, Stamp
 
 FORMAT = 1
 # Every backup has this tag, and nothing else in the repository is listed or deleted.
 OURS = "quorate.etcd"
-
-
-def kind_tags(backup: Backup) -> list[str]:
-    """The tags of the backups that this one may displace."""
-    return [OURS, f"cluster={backup.cluster_id}", f"quorum={'yes' if backup.with_quorum else 'no'}"]
-
-
-def name_tag(backup: Backup) -> str:
-    return f"name={backup.name}"
 
 
 def tags_of(backup: Backup) -> list[str]:
@@ -35,10 +27,15 @@ def tags_of(backup: Backup) -> list[str]:
         "client-url": backup.client_urls,
         "ca": backup.cas,
         "ca-key": backup.ca_keys,
+        "peer-url": backup.peer_urls,
+        "auth": [] if backup.auth_enabled is None else [_yes_or_no(backup.auth_enabled)],
+        "accounts": [backup.accounts] if backup.accounts else [],
+        **(_facts_of(backup.marks) if backup.marks else {}),
     }
     # restic splits a tag at a comma.
     more = (f"{key}={value}" for key, values in facts.items() for value in values if "," not in str(value))
-    return [*kind_tags(backup), name_tag(backup), *more]
+    kind = [f"cluster={backup.cluster_id}", f"quorum={_yes_or_no(backup.with_quorum)}"]
+    return [OURS, *kind, f"name={backup.name}", *more]
 
 
 def backup_from(snapshot: Mapping[str, Any]) -> Backup | None:
@@ -62,6 +59,40 @@ def backup_from(snapshot: Mapping[str, Any]) -> Backup | None:
             keys=int(facts["keys"][0]) if "keys" in facts else None,
             cas=tuple(facts.get("ca", ())),
             ca_keys=tuple(facts.get("ca-key", ())),
+            peer_urls=tuple(facts.get("peer-url", ())),
+            auth_enabled=facts["auth"] == ["yes"] if "auth" in facts else None,
+            accounts=facts.get("accounts", [""])[0],
+            marks=_marks_from(facts) if "history" in facts else None,
         )
-    except (KeyError, ValueError):
+    except (KeyError, ValueError, TypeError):
         return None
+
+
+def _yes_or_no(value: bool) -> str:
+    return "yes" if value else "no"
+
+
+def _facts_of(marks: HistoryMarks) -> dict[str, Sequence[object]]:
+    stamp = marks.stamp
+    return {
+        "history": [f"{marks.index}:{marks.term}:{marks.compacting}:{marks.compacted}"],
+        "sample": [f"{sample.revision}:{sample.sub_revision}:{sample.digest}" for sample in marks.samples],
+        "oldest-keys": [":".join(marks.oldest_keys)] if marks.oldest_keys else [],
+        "stamp": [":".join((stamp.member_id, stamp.token, str(stamp.count), *stamp.recent))] if stamp else [],
+    }
+
+
+def _marks_from(facts: Mapping[str, Sequence[str]]) -> HistoryMarks:
+    index, term, compacting, compacted = map(int, facts["history"][0].split(":"))
+    samples = []
+    for text in facts.get("sample", ()):
+        revision, sub_revision, digest = text.split(":")
+        samples.append(Sample(int(revision), int(sub_revision), digest))
+    stamp = None
+    if "stamp" in facts:
+        member_id, token, count, *recent = facts["stamp"][0].split(":")
+        stamp = Stamp(member_id, token, int(count), tuple(recent))
+    oldest_keys = tuple(facts["oldest-keys"][0].split(":")) if "oldest-keys" in facts else ()
+    return HistoryMarks(
+        int(facts["revision"][0]), index, term, compacting, compacted, tuple(sorted(samples)), oldest_keys, stamp
+    )

@@ -1,37 +1,140 @@
-"""One whole backup, the same by hand and on the schedule: a verified snapshot, and its copy in the repository."""
+"""One whole backup, the same by hand and on the schedule: a verified snapshot, its copy off-site, and retention."""
 
 from __future__ import annotations
 
 import os
-from dataclasses import replace
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
-from .._base.outcome import Outcome
+from .._base.errors import QuorateError
+from .._base.outcome import Diff, Outcome
+from .._etcd_api.connect import connect
 from .._etcd_api.snapshot import take_snapshot
+from .._member.datadir import find_data
+from .._model.backups import Backup, backup_named
 from .._model.connection import Connection
+from .._model.history import Stamp
+from .._model.node import Data
+from .._model.retention import Retention, displaceable, histories, newest_of_each_history
 from .._model.setup import Setup, in_force
-from . import off_site
+from . import folder, stamp
 from .restic import Repository
-from .schedule_files import note_upload
+
+# etcd walks its whole index for a count.
+_COUNT_SECONDS = 60
 
 
-def take_backup(
-    connection: Connection,
-    setup: Setup,
-    repository: Repository | None,
-    *,
-    folder: str,
-    keep: int,
-    cluster_id: str,
-    member_id: str,
-    allow_v2_loss: bool,
-) -> Outcome:
-    """Its values are those of `take_snapshot`, and the `repository`."""
+@dataclass(frozen=True)
+class BackupOrder:
+    folder: str
+    retention: Retention
+    cluster_id: str
+    # The member to take the snapshot from, if it is healthy.
+    member_id: str
+    allow_v2_loss: bool
+    repository: Repository | None = None
+    repository_retention: Retention = field(default_factory=Retention)
+
+
+def take_backup(connection: Connection, order: BackupOrder, setup: Setup | None, check_mode: bool = False) -> Outcome:
+    """Its values are those of `take_snapshot`, the paths that were `pruned`, and the `repository`.
+
+    `setup` is that of this host's member. The module etcd_snapshot looks at none.
+    """
+    data = find_data(setup) if setup and not check_mode else Data()
+    is_member = bool(data.cluster_id) and data.cluster_id == order.cluster_id
+    own_stamp = stamp.stamp_for_new_backup(data) if is_member else None
     taken = take_snapshot(
-        connection, folder=folder, keep=keep, cluster_id=cluster_id, member_id=member_id, allow_v2_loss=allow_v2_loss
+        connection,
+        folder=order.folder,
+        cluster_id=order.cluster_id,
+        member_id=order.member_id,
+        allow_v2_loss=order.allow_v2_loss,
+        check_mode=check_mode,
     )
-    if not repository:
-        return taken
-    stored = off_site.store(repository, taken.values, keep, connection, in_force(setup))
-    if taken.values["with_quorum"]:
-        note_upload(setup.service, repository.shown, os.path.basename(taken.values["path"]))
-    return taken + replace(stored, values={"repository": repository.shown})
+    path = taken.values["path"]
+    backup = backup_named(os.path.basename(path)) or Backup(os.path.basename(path))
+    earlier = [one for one in folder.list_folder(os.path.dirname(path)) if one.name != backup.name]
+    if check_mode:
+        return taken + _deletions(path, _foreseen(earlier, backup, taken.values["revision"], order.retention))
+
+    backup = replace(folder.described(backup, path), sha256=taken.values["sha256"])
+    if setup:
+        backup = _with_note(backup, connection, own_stamp)
+    if own_stamp:
+        stamp.note_forgotten(data, earlier)
+    outdated = order.retention.outdated(displaceable(earlier, backup)) if backup.marks else []
+    taken += _deletions(path, outdated)
+    folder.delete(taken.values["pruned"])
+    if setup and order.repository:
+        stored, in_repository = _store(order, order.repository, setup, backup, earlier)
+        taken += stored
+        earlier += in_repository
+        if own_stamp:
+            stamp.note_forgotten(data, in_repository)
+    return taken + Outcome(warnings=_of_other_histories(earlier, backup))
+
+
+def _with_note(backup: Backup, connection: Connection, own_stamp: Stamp | None) -> Backup:
+    marks = backup.marks and replace(backup.marks, stamp=own_stamp)
+    backup = replace(backup, marks=marks, keys=_count_keys(connection, backup.revision))
+    folder.write_note(backup)
+    return backup
+
+
+def _count_keys(connection: Connection, revision: int) -> int | None:
+    """What a drill has to find. None where the revision has been compacted since the snapshot."""
+    for endpoint in connection.endpoints if revision else ():
+        with suppress(QuorateError), connect(replace(connection, timeout=_COUNT_SECONDS), endpoint) as client:
+            return client.count(serializable=True, revision=revision)
+    return None
+
+
+def _store(
+    order: BackupOrder, repository: Repository, setup: Setup, backup: Backup, in_folder: Sequence[Backup]
+) -> tuple[Outcome, list[Backup]]:
+    """Also returns what the repository held before."""
+    from . import off_site
+    from .schedule_files import note_upload
+
+    stored, earlier = off_site.store(repository, backup, in_force(setup))
+    earlier = off_site.with_marks_from(in_folder, earlier)
+    outdated = order.repository_retention.outdated(displaceable(earlier, backup)) if backup.marks else []
+    stored += off_site.delete(repository, [one for one in earlier if one.name in outdated])
+    if backup.with_quorum:
+        newest = newest_of_each_history([*earlier, backup], backup.cluster_id)
+        note_upload(setup.service, repository.shown, backup.name, newest)
+    return replace(stored, values={"repository": repository.shown}), earlier
+
+
+def _foreseen(earlier: Sequence[Backup], backup: Backup, revision: int, retention: Retention) -> list[str]:
+    """Without the new snapshot its history is not known. It is taken to be the most advanced that it can be."""
+    alike = [one for one in earlier if (one.cluster_id, one.with_quorum) == (backup.cluster_id, backup.with_quorum)]
+    newest = next((history[0] for history in histories(alike) if history[0].revision <= revision), None)
+    if not newest or not newest.marks:
+        return []
+    return retention.outdated(displaceable(earlier, replace(newest, name=backup.name)))
+
+
+def _deletions(path: str, names: Sequence[str]) -> Outcome:
+    place, new = os.path.split(path)
+    return Outcome(
+        notes=(f"These older backups in {place} go: {', '.join(names)}.",) if names else (),
+        diffs=(Diff(place, "".join(f"{name}\n" for name in names), f"{new}\n"),),
+        values={"pruned": [os.path.join(place, name) for name in names]},
+    )
+
+
+def _of_other_histories(earlier: Sequence[Backup], backup: Backup) -> tuple[str, ...]:
+    """Said once, by the first backup of a new history."""
+    if not backup.with_quorum or not backup.marks:
+        return ()
+    before = {one.name for one in newest_of_each_history(earlier, backup.cluster_id)}
+    after = {one.name for one in newest_of_each_history([*earlier, backup], backup.cluster_id)}
+    if not before or not before <= after or backup.name not in after:
+        return ()
+    return (
+        f"The cluster's data has not grown out of the backup {', '.join(sorted(before))}, as after a wipe or a restore "
+        "by hand. That backup and those before it are kept. Run quorate.etcd.status.",
+    )

@@ -8,6 +8,7 @@ import re
 import sys
 import time
 from contextlib import suppress
+from typing import NamedTuple
 
 from .._base.command import run
 from .._base.errors import QuorateError
@@ -18,6 +19,7 @@ from .._runtime.systemd import reload_units, set_enabled, systemctl, version
 
 # The first with `systemd-analyze calendar`.
 _OLDEST_SYSTEMD = 236
+_HAS_BASE_TIME = 244
 _HOW_TO_WRITE = (
     "Give a calendar expression such as `daily` or `*-*-* 00/6:00`, not a line of cron. `systemd-analyze calendar` "
     "shows what one means."
@@ -31,11 +33,22 @@ Wants=network-online.target
 [Service]
 Type=oneshot
 User=root
-ExecStart={python} -I {program} {name}
+ExecStart=/bin/sh {launcher} {program} {name} {python}
 SyslogIdentifier={unit}
 Nice=10
 IOSchedulingPriority=7
 TimeoutStartSec=6h
+"""
+# An upgrade of the system may take away the Python that Ansible used, so the timer looks for one at each run.
+_LAUNCHER = """\
+# quorate.etcd starts its backup program with this. The arguments are that program, the service, and a Python.
+for python in "$3" python3 /usr/libexec/platform-python /usr/local/bin/python3.* /usr/bin/python3.*; do
+    if "$python" -I -c 'import ssl, sys; sys.exit(sys.version_info < (3, 8))' >/dev/null 2>&1; then
+        exec "$python" -I "$1" "$2"
+    fi
+done
+echo "<3>This host has no Python 3.8 or later. Install one." >&2
+exit 1
 """
 _TIMER = """\
 [Unit]
@@ -51,13 +64,33 @@ WantedBy=timers.target
 """
 
 
+class TimerState(NamedTuple):
+    # The timer will start a backup, also after a reboot.
+    waits: bool
+    is_backing_up: bool
+    # What systemd knows of the service's last run, if that failed.
+    failure: str
+
+
 def program_path(service: str) -> str:
     return f"{schedule_folder(service)}/backup.pyz"
 
 
-def next_due(expression: str) -> float:
+def launcher_path(service: str) -> str:
+    return f"{schedule_folder(service)}/backup.sh"
+
+
+def due_after(expression: str, moment: float) -> float:
+    """The first time after that moment at which the calendar asks for a backup. 0 where systemd cannot tell."""
+    with suppress(QuorateError):
+        if version() >= _HAS_BASE_TIME:
+            return next_due(expression, f"--base-time=@{int(moment)}")
+    return 0
+
+
+def next_due(expression: str, *options: str) -> float:
     """When systemd would next run the timer. Raises if it rejects the expression, or never would."""
-    done = run(["systemd-analyze", "calendar", "--", expression], check=False)
+    done = run(["systemd-analyze", "calendar", *options, "--", expression], check=False)
     if done.returncode and version() < _OLDEST_SYSTEMD:
         raise QuorateError(
             f"a schedule needs systemd {_OLDEST_SYSTEMD} or later, where this host has {version()}. Set "
@@ -75,7 +108,12 @@ def next_due(expression: str) -> float:
 def start_timer(service: str, schedule: Schedule) -> bool:
     """Whether that changed anything. A backup that is under way goes on."""
     unit = unit_of(service)
-    words = {"python": sys.executable, "program": program_path(service), "name": service}
+    words = {
+        "launcher": launcher_path(service),
+        "program": program_path(service),
+        "name": service,
+        "python": sys.executable,
+    }
     texts = {
         "service": _SERVICE.format(service=service, unit=unit, **{key: _word(text) for key, text in words.items()}),
         # With several members, another one has taken the backup that this host slept through.
@@ -83,8 +121,9 @@ def start_timer(service: str, schedule: Schedule) -> bool:
             service=service, calendar=schedule.calendar, persistent=str(len(schedule.takers) == 1).lower()
         ),
     }
-    written = [write_file(_unit_file(unit, kind), text, mode=0o644) for kind, text in texts.items()]
-    if not any(written) and timer_state(service)[0]:
+    written = [write_file(launcher_path(service), _LAUNCHER, mode=0o600)]
+    written += [write_file(_unit_file(unit, kind), text, mode=0o644) for kind, text in texts.items()]
+    if not any(written) and timer_state(service).waits:
         return False
     # This reloads the units too.
     set_enabled(f"{unit}.timer", True)
@@ -107,13 +146,29 @@ def remove_timer(service: str) -> bool:
     return True
 
 
-def timer_state(service: str) -> tuple[bool, bool]:
-    """Whether the timer will start a backup, also after a reboot, and whether one is under way."""
+def run_service(service: str) -> str:
+    """Start the service as its timer does, and wait for its end. Returns why it failed, or an empty string."""
+    unit = f"{unit_of(service)}.service"
+    systemctl("reset-failed", "--", unit, check=False)
+    systemctl("start", "--", unit, check=False, timeout=None)
+    return timer_state(service).failure
+
+
+def timer_state(service: str) -> TimerState:
     unit = unit_of(service)
-    shown = systemctl("show", "--property=ActiveState,UnitFileState", "--", f"{unit}.timer", f"{unit}.service")
-    timer, _, work = (part.split() for part in shown.partition("\n\n"))
-    waits = {"ActiveState=active", "UnitFileState=enabled"} <= set(timer) and "UnitFileState=static" in work
-    return waits, "ActiveState=activating" in work
+    properties = "--property=ActiveState,UnitFileState,Result,ExecMainStatus"
+    shown = systemctl("show", properties, "--", f"{unit}.timer", f"{unit}.service")
+    timer, _, work = (dict(line.partition("=")[::2] for line in part.splitlines()) for part in shown.partition("\n\n"))
+    is_set = timer.get("ActiveState") == "active" and timer.get("UnitFileState") == "enabled"
+    failure = ""
+    if work.get("ActiveState") == "failed":
+        failure = (
+            f"{unit}.service ended with {work.get('Result')} {work.get('ExecMainStatus')}. `journalctl -u {unit}` "
+            "shows why."
+        )
+    return TimerState(
+        is_set and work.get("UnitFileState") == "static", work.get("ActiveState") == "activating", failure
+    )
 
 
 def _unit_file(unit: str, kind: str) -> str:

@@ -8,7 +8,7 @@ import os
 from dataclasses import replace
 
 from .._base.errors import QuorateError
-from .._base.outcome import Diff, Outcome
+from .._base.outcome import Outcome
 from .._base.progress import measuring
 from .._model.backups import snapshot_name
 from .._model.cluster import Cluster, Member
@@ -34,15 +34,12 @@ def take_snapshot(
     connection: Connection,
     *,
     folder: str,
-    keep: int,
     cluster_id: str = "",
     member_id: str = "",
     allow_v2_loss: bool = False,
     check_mode: bool = False,
 ) -> Outcome:
     """The snapshot holds every write up to the returned `revision`."""
-    if keep < 1:
-        raise QuorateError(f"Keeping {keep} snapshots would delete the new one too. Keep at least 1.")
     if not folder:
         raise QuorateError("The folder for the snapshots is an empty string. Give its path.")
     folder = os.path.abspath(folder)
@@ -63,15 +60,10 @@ def take_snapshot(
             revision = revision if doubt else client.revision()
             size, sha256 = _save(connection, client, source, path)
         revision = max(revision, snapshot_facts(path).revision)
-    pruned = snapshot_folder.outdated(folder, name, cluster.id, with_quorum=not doubt, keep=keep)
-    for old in () if check_mode else pruned:
-        with contextlib.suppress(FileNotFoundError):
-            os.unlink(old)
     return Outcome(
         changed=True,
         notes=(f"{'Would save' if check_mode else 'Saved'} revision {revision} from {source.label} as {path}.",),
         warnings=warnings,
-        diffs=(Diff(folder, "".join(f"{os.path.basename(old)}\n" for old in pruned), f"{name}\n"),),
         values={
             "path": path,
             "size": size,
@@ -79,7 +71,6 @@ def take_snapshot(
             "revision": revision,
             "cluster_id": cluster.id,
             "with_quorum": not doubt,
-            "pruned": pruned,
         },
     )
 

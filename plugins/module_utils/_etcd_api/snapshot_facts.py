@@ -1,72 +1,140 @@
-"""What a snapshot says of the cluster that wrote it. The file is a bbolt database, of which a few pages are read."""
+"""Reading what a snapshot, or a member's database file, says of the cluster that wrote it."""
 
 from __future__ import annotations
 
+import hashlib
+import itertools
 import json
 import mmap
 import struct
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import Any, TypeVar
 
-from .._model.cluster import Member
+from .._base import protobuf
+from .._formats.bolt import BoltEntry, BoltFile
+from .._model.database import DatabaseFacts
+from .._model.history import SAMPLED_REVISIONS, HistoryMarks, Sample
 from .replies import member_from
 
-_PAGE_HEADER = _ELEMENT = _BUCKET_HEADER = 16
-_BRANCH = 1
+T = TypeVar("T")
+
+# In this bucket, a write's key is its revision, `_` and its sub-revision. A deletion has a `t` after that.
+_WRITES = b"key"
+_REVISION_SIZE = 17
+# The fields of a write.
+_KEY, _CREATE_REVISION, _LEASE = 1, 2, 6
+# So much of a write is parsed. The lease of a larger one is not seen.
+_HEAD_SIZE = 8192
+_OLDEST_WRITES, _OLDEST_KEYS = 256, 4
+# A busy member commits every 100 ms, and one reading takes a few.
+_ATTEMPTS = 20
+_DAMAGE = (struct.error, ValueError, KeyError, TypeError)
 
 
-class SnapshotFacts(NamedTuple):
-    # The cluster's.
-    version: str = ""
-    members: tuple[Member, ...] = ()
-    revision: int = 0
+def snapshot_facts(path: str) -> DatabaseFacts:
+    """They are empty if the file is damaged, or is laid out in an unknown way. etcd may be running on it."""
+    return _read(path, _facts) or DatabaseFacts()
 
 
-def snapshot_facts(path: str) -> SnapshotFacts:
-    """They are empty if the file is laid out in an unknown way."""
-    with open(path, "rb") as file:
-        try:
+def count_keys(path: str) -> int | None:
+    """The number of keys at the snapshot's revision. This reads the whole file."""
+
+    def count(database: BoltFile) -> int:
+        present = set()
+        for entry in database.entries(_WRITES):
+            key = _fields(database, entry).get(_KEY)
+            if _is_deletion(entry):
+                present.discard(hash(key))
+            elif key:
+                present.add(hash(key))
+        return len(present)
+
+    return _read(path, count)
+
+
+def _read(path: str, reading: Callable[[BoltFile], T]) -> T | None:
+    with open(path, "rb") as file, suppress(*_DAMAGE):
+        for _ in range(_ATTEMPTS):
             with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-                database = _BoltFile(data)
-                version = database.bucket(b"cluster").get(b"clusterVersion", b"").decode()
-                members = tuple(member_from(json.loads(entry)) for entry in database.bucket(b"members").values())
-                # A compaction may have dropped the newest entry, if that was a deletion.
-                marks = (database.last_key(b"key"), database.bucket(b"meta").get(b"finishedCompactRev", b""))
-                return SnapshotFacts(version, members, max(1, *(int.from_bytes(mark[:8], "big") for mark in marks)))
-        except (struct.error, ValueError, KeyError, RecursionError):
-            return SnapshotFacts()
+                database = BoltFile(data)
+                found = None
+                with suppress(*_DAMAGE):
+                    found = reading(database)
+                if not database.has_changed:
+                    return found
+    return None
 
 
-class _BoltFile:
-    def __init__(self, data: mmap.mmap) -> None:
-        self._data = data
-        (self._page_size,) = struct.unpack_from("<I", data, _PAGE_HEADER + 8)
-        # Of the two meta pages, the one with the later transaction counts.
-        metas = (struct.unpack_from("<Q24xQ", data, start + _PAGE_HEADER + 16) for start in (0, self._page_size))
-        self._root = max(metas, key=lambda meta: meta[1])[0]
+def _facts(database: BoltFile) -> DatabaseFacts:
+    newest = next(database.entries(_WRITES, backwards=True), None)
+    last_write = _number(newest.key) if newest else 0
+    accounts = (database.bucket(b"authUsers"), database.bucket(b"authRoles"))
+    return DatabaseFacts(
+        version=database.bucket(b"cluster").get(b"clusterVersion", b"").decode(),
+        members=tuple(member_from(json.loads(entry)) for entry in database.bucket(b"members").values()),
+        marks=_marks(database, last_write),
+        last_write=last_write,
+        auth_enabled=database.bucket(b"auth").get(b"authEnabled") == b"\x01",
+        accounts=_digest(b"".join(value for bucket in accounts for value in bucket.values())),
+    )
 
-    def bucket(self, name: bytes) -> dict[bytes, bytes]:
-        return {key: self._data[start:end] for key, start, end in self._entries_of(name)}
 
-    def last_key(self, name: bytes) -> bytes:
-        return next((key for key, _, _ in self._entries_of(name, backwards=True)), b"")
+def _marks(database: BoltFile, last_write: int) -> HistoryMarks:
+    meta = database.bucket(b"meta")
+    compacting = _number(meta.get(b"scheduledCompactRev", b""))
+    compacted = _number(meta.get(b"finishedCompactRev", b""))
+    samples = {_first_put(database, database.entries(_WRITES, backwards=True))}
+    for start in SAMPLED_REVISIONS:
+        if start <= last_write:
+            samples.add(_first_put(database, database.entries(_WRITES, start.to_bytes(8, "big"))))
+    return HistoryMarks(
+        # A compaction may have dropped the newest write, if that was a deletion.
+        revision=max(1, last_write, compacting, compacted),
+        index=_number(meta.get(b"consistent_index", b"")),
+        term=_number(meta.get(b"term", b"")),
+        compacting=compacting,
+        compacted=compacted,
+        samples=tuple(sorted(sample for sample in samples if sample)),
+        oldest_keys=_oldest_keys(database),
+    )
 
-    def _entries_of(self, name: bytes, backwards: bool = False) -> Iterator[tuple[bytes, int, int]]:
-        for key, start, _ in self._entries(self._root * self._page_size, False):
-            if key == name:
-                (root,) = struct.unpack_from("<Q", self._data, start)
-                # A small bucket has its one page inside its own value.
-                yield from self._entries(root * self._page_size or start + _BUCKET_HEADER, backwards)
 
-    def _entries(self, page: int, backwards: bool) -> Iterator[tuple[bytes, int, int]]:
-        """Each key below this page, with the offsets at which its value starts and ends."""
-        flags, count = struct.unpack_from("<HH", self._data, page + 8)
-        elements = range(page + _PAGE_HEADER, page + _PAGE_HEADER + count * _ELEMENT, _ELEMENT)
-        for element in reversed(elements) if backwards else elements:
-            if flags & _BRANCH:
-                below = struct.unpack_from("<8xQ", self._data, element)[0] * self._page_size
-                yield from self._entries(below, backwards)
-            else:
-                offset, key_size, value_size = struct.unpack_from("<4xIII", self._data, element)
-                value = element + offset + key_size
-                yield self._data[element + offset : value], value, value + value_size
+def _first_put(database: BoltFile, entries: Iterable[BoltEntry]) -> Sample | None:
+    """Versions of etcd differ in which deletions a compaction keeps, so none is sampled."""
+    for entry in entries:
+        if not _is_deletion(entry):
+            return Sample(_number(entry.key), _number(entry.key[9:]), _digest(database.value(entry)))
+    return None
+
+
+def _oldest_keys(database: BoltFile) -> tuple[str, ...]:
+    births = set()
+    for entry in itertools.islice(database.entries(_WRITES), _OLDEST_WRITES):
+        fields = _fields(database, entry)
+        if fields.get(_CREATE_REVISION) and not fields.get(_LEASE):
+            births.add((fields[_CREATE_REVISION], fields[_KEY]))
+    return tuple(_digest(b"%d %b" % birth) for birth in sorted(births)[:_OLDEST_KEYS])
+
+
+def _fields(database: BoltFile, entry: BoltEntry) -> dict[int, Any]:
+    found: dict[int, Any] = {}
+    try:
+        found.update(protobuf.fields(database.value(entry, _HEAD_SIZE)))
+    except ValueError:
+        if entry.end - entry.start <= _HEAD_SIZE:
+            raise
+    return found
+
+
+def _is_deletion(entry: BoltEntry) -> bool:
+    return len(entry.key) > _REVISION_SIZE
+
+
+def _number(stored: bytes) -> int:
+    return int.from_bytes(stored[:8], "big")
+
+
+def _digest(data: bytes) -> str:
+    """It is long enough to tell two values apart, and too short to confirm a guess at a secret."""
+    return hashlib.sha256(data).hexdigest()[:6]

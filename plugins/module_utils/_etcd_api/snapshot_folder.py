@@ -1,11 +1,10 @@
-"""The folder that snapshots are kept in: the room for one more, and which to let go."""
+"""The folder that snapshots are kept in: the room for one more, and files that appear whole or not at all."""
 
 from __future__ import annotations
 
 import contextlib
 import fcntl
 import os
-import re
 import shutil
 import tempfile
 import time
@@ -16,14 +15,6 @@ from .._base.errors import QuorateError
 _PARTIAL = ".etcd-snapshot-partial-"
 # The folder often shares a disk with etcd, which allocates its log 64 MB at a time.
 _RESERVE = 128 * 2**20
-
-
-def outdated(folder: str, newest: str, cluster_id: str, *, with_quorum: bool, keep: int) -> list[str]:
-    """The files that `newest` displaces. It competes only with its own kind, and stays even if the clock went back."""
-    pattern = re.compile(rf"etcd-{cluster_id}-\d{{8}}T\d{{6}}\.\d{{6}}Z{re.escape(_ending(with_quorum))}")
-    names = os.listdir(folder) if os.path.isdir(folder) else []
-    rivals = sorted((name for name in names if pattern.fullmatch(name) and name != newest), reverse=True)
-    return [os.path.join(folder, name) for name in rivals[keep - 1 :]]
 
 
 def check_space(folder: str, size: int, needer: str = "The snapshot") -> None:
@@ -79,10 +70,6 @@ def _abandoned(private: str) -> bool:
     except OSError:
         return False
     return True
-
-
-def _ending(with_quorum: bool) -> str:
-    return ".db" if with_quorum else "-no-quorum.db"
 
 
 def _sync(path: str) -> None:

@@ -21,6 +21,10 @@ class NoAccessError(QuorateError):
     """Another cluster answers, or ours does not let us in. Waiting does not fix that."""
 
 
+class LoginRejectedError(NoAccessError):
+    """etcd's authentication does not let us in."""
+
+
 class ClusterWatch:
     def __init__(self, connection: Connection, cluster_id: str = "", *, blame: bool = True) -> None:
         self.connection, self._blame = connection, blame
@@ -36,7 +40,7 @@ class ClusterWatch:
                 f"{self._cluster_id}. Check that the endpoints are members of the cluster that you mean."
             )
         if cluster.denied:
-            raise NoAccessError(cluster.denied)
+            raise LoginRejectedError(cluster.denied)
         self._cluster_id = cluster.id
         endpoints = (*(voter.endpoint for voter in cluster.healthy_voters), *self._given)
         self.connection = dataclasses.replace(self.connection, endpoints=tuple(dict.fromkeys(endpoints)))

@@ -16,6 +16,7 @@ from .._base.files import make_open_folder
 from .._base.outcome import Outcome, did
 from .._etcd_api.snapshot_file import is_database
 from .._model.node import Data
+from .._model.record import Record
 from .._model.setup import Setup
 from . import wal
 from .ownership import hand_to
@@ -160,3 +161,24 @@ def find_set_aside(path: str, wal_path: str, cluster_ids: Sequence[str]) -> Data
     logs = places(wal_path) if wal_path else itertools.repeat("")
     found = (read_data(place, log) for place, log in zip(places(path), logs))
     return next((data for data in found if data.cluster_id in cluster_ids), Data())
+
+
+def find_old_data(setup: Setup, record: Record) -> Data:
+    """What the unfinished restore has set aside on this host. It may have given etcd another data directory since."""
+    folders = [(member.data_dir, member.wal_dir) for member in record.old_members]
+    for path, wal_path in dict.fromkeys((*folders, folders_of(setup, setup.settings))):
+        data = find_set_aside(path, wal_path, record.old_cluster_ids)
+        if data.exists:
+            return data
+    return Data()
+
+
+def bring_back(aside: Data, path: str, wal_path: str) -> None:
+    """Undo `set_aside`. Here too the log goes last."""
+    if os.path.lexists(f"{aside.path}/member"):
+        os.rename(f"{aside.path}/member", f"{path}/member")
+    for segment in wal.segments(aside.wal_path) if aside.wal_path else ():
+        os.rename(segment, f"{wal_path}/{os.path.basename(segment)}")
+    for folder in filter(None, (aside.wal_path, aside.path)):
+        with suppress(OSError):
+            os.rmdir(folder)

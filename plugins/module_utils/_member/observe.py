@@ -19,7 +19,7 @@ from .._model.own_settings import is_read_by_etcd
 from .._model.setup import Setup, in_force
 from . import wal
 from .certificates import read_certificates
-from .datadir import find_data, log_folder
+from .datadir import find_data, find_old_data, log_folder
 from .local_member import LocalMember, own_peer_urls
 from .lock import read_lock
 from .network import read_network, unreachable
@@ -72,6 +72,8 @@ def observe(
         error,
         suspended=os.path.exists(suspension_path(setup.service)),
     )
+    if node.record.old_cluster_ids:
+        node = replace(node, set_aside=find_old_data(setup, node.record))
     if "v2" in details and serving:
         node = replace(node, v2_keys=v2_keys(connection, connection.endpoints[0]))
     if "accounts" in details and cluster and own and serving and own.healthy and not (own.is_learner or cluster.denied):

@@ -10,14 +10,13 @@ from .._base.command import run, which
 from .._base.errors import QuorateError
 from .._base.outcome import Outcome, did
 from .._base.progress import measuring
+from .._etcd_api.snapshot_facts import snapshot_facts
 from .._etcd_api.snapshot_file import verified_sha256
+from .._model.backups import REVISION_MARGIN
 from .._model.cluster import Member
 from .._model.initial_cluster import initial_cluster
 from .datadir import require_space, size_of
 from .ownership import hand_to
-
-# More revisions than a busy cluster makes in weeks, so that no client sees the revision go back.
-REVISION_BUMP = 1_000_000_000
 
 
 def restore_snapshot(
@@ -30,8 +29,12 @@ def restore_snapshot(
     tools: str = "",
     owner: str = "",
     is_drill: bool = False,
+    revision: int = 0,
 ) -> Outcome:
-    """Create the data directory `target`. It appears whole or not at all. In a drill it keeps its revision."""
+    """Create the data directory `target`. It appears whole or not at all.
+
+    It begins at `revision`, or by the margin above the snapshot's if that is higher. In a drill it keeps its revision.
+    """
     verified_sha256(snapshot)
     require_space(target, os.path.getsize(snapshot), "the restored database")
     tool = which("etcdutl", tools) or which("etcdctl", tools)
@@ -53,7 +56,7 @@ def restore_snapshot(
         f"--initial-cluster={initial_cluster([Member('', name, tuple(peer_urls))])}",
         f"--initial-advertise-peer-urls={','.join(peer_urls)}",
         f"--initial-cluster-token={token}",
-        *([f"--bump-revision={REVISION_BUMP}", "--mark-compacted"] if can_bump else []),
+        *([f"--bump-revision={_bump(snapshot, revision)}", "--mark-compacted"] if can_bump else []),
     ]
     try:
         with measuring(
@@ -75,3 +78,9 @@ def restore_snapshot(
     return did("The snapshot is verified and unpacked.", revision_bumped=can_bump) + Outcome(
         warnings=() if can_bump else (warning,)
     )
+
+
+def _bump(snapshot: str, revision: int) -> int:
+    """etcd counts from the newest write, which after a compaction may lie far below the snapshot's revision."""
+    facts = snapshot_facts(snapshot)
+    return max(revision, facts.revision + REVISION_MARGIN) - facts.last_write

@@ -9,10 +9,10 @@ from .._base.errors import QuorateError
 from .._base.files import read_text, write_file
 from .._base.folders import STATE_FOLDER
 from .._base.plain import to_plain
-from .._model.record import Record, Removal, Restore, Rotation, TlsMove
+from .._model.record import OldMember, Record, Removal, Restore, RestoreStart, Rotation, TlsMove
 
 FORMAT = 1
-_OPTIONAL = ("replaced", "tls_move")
+_OPTIONAL = ("replaced", "tls_move", "restore_start", "accepted_resets")
 
 
 def record_path(service: str) -> str:
@@ -47,7 +47,13 @@ def _record_from(stored: dict[str, Any]) -> Record:
         build(Rotation, stored["rotation"]),
         _record_from(stored["replaced"]) if stored.get("replaced") else None,
         build(TlsMove, stored.get("tls_move")),
+        _start_from(stored["restore_start"]) if stored.get("restore_start") else None,
+        tuple(stored.get("accepted_resets", ())),
     )
+
+
+def _start_from(stored: dict[str, Any]) -> RestoreStart:
+    return RestoreStart(**{**stored, "members": tuple(OldMember(**member) for member in stored["members"])})
 
 
 def write_record(service: str, record: Record) -> bool:

@@ -5,12 +5,14 @@ from __future__ import annotations
 import json
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from .._base.errors import QuorateError
 from .._base.files import read_optional, write_file
 from .._base.outcome import Diff, Outcome
 from .._etcd_api.snapshot_file import verified_sha256
+from .._model.backups import REVISION_MARGIN
 from .._model.joining import checked_name, checked_peer_urls
 from .datadir import read_data
 from .ownership import hand_to
@@ -22,7 +24,15 @@ _SCRATCH = "quorate-unpacking"
 
 
 def unpack_once(
-    *, snapshot: str, data_dir: str, name: str, peer_urls: Sequence[str], token: str, owner: str, check_mode: bool
+    *,
+    snapshot: str,
+    data_dir: str,
+    name: str,
+    peer_urls: Sequence[str],
+    token: str,
+    owner: str,
+    replaced_revision: int,
+    check_mode: bool,
 ) -> Outcome:
     name, urls = checked_name(name), sorted(checked_peer_urls([url.strip() for url in peer_urls]))
     if not os.path.isabs(data_dir):
@@ -37,18 +47,27 @@ def unpack_once(
             )
         outcome = Outcome(True, diffs=(Diff(f"{data_dir}/{_NOTE}", "", note),))
         if not check_mode:
-            outcome += _unpack(snapshot, data_dir, name, urls, token or os.urandom(16).hex(), owner, note)
+            restore = partial(
+                restore_snapshot,
+                snapshot,
+                name=name,
+                peer_urls=urls,
+                token=token or os.urandom(16).hex(),
+                owner=owner,
+                revision=replaced_revision + REVISION_MARGIN,
+            )
+            outcome += _unpack(restore, data_dir, owner, note)
     data = read_data(data_dir)
     return outcome + Outcome(values={"cluster_id": data.cluster_id, "member_id": data.member_id, "sha256": sha256})
 
 
-def _unpack(snapshot: str, data_dir: str, name: str, urls: list[str], token: str, owner: str, note: str) -> Outcome:
+def _unpack(restore: Callable[[str], Outcome], data_dir: str, owner: str, note: str) -> Outcome:
     """The scratch folder is inside the data directory, which may be a file system of its own."""
     scratch, is_new = f"{data_dir}/{_SCRATCH}", not os.path.isdir(data_dir)
     os.makedirs(data_dir, 0o700, exist_ok=True)
     shutil.rmtree(scratch, ignore_errors=True)
     try:
-        outcome = restore_snapshot(snapshot, f"{scratch}/data", name=name, peer_urls=urls, token=token, owner=owner)
+        outcome = restore(f"{scratch}/data")
         write_file(f"{scratch}/data/{_NOTE}", note, owner=owner)
         if owner:
             hand_to(data_dir, owner)

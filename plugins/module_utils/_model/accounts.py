@@ -12,6 +12,10 @@ from .._base.errors import QuorateError
 ROOT = "root"
 # This role exists from just before `access` turns authentication on until the clients are shown to work with it.
 UNPROVED = "quorate-etcd-unproved"
+LOSES_AUTHENTICATION = (
+    "The cluster has authentication on, and the snapshot has it off, so every client could read and write all keys. "
+    "Choose a later backup. Or accept that with etcd_restore_allow_no_auth=true, and then run quorate.etcd.access."
+)
 # In the order of etcd's own numbers.
 ACCESS = ("read", "write", "readwrite")
 # As the end of a range, it means no end. As its start, it comes before every key.

@@ -3,21 +3,27 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from datetime import datetime, timezone
 
 from .cluster import Cluster
+from .database import DatabaseFacts
+from .history import HistoryMarks
 
-DEFAULT_FOLDER, DEFAULT_KEEP = "/var/backups/etcd", 7
+DEFAULT_FOLDER = "/var/backups/etcd"
+# The number that a new schedule stores, if the user gives none.
+DEFAULT_KEEP = 7
+# More revisions than a busy cluster makes in weeks. A restore begins this far above the highest revision that it knows.
+REVISION_MARGIN = 1_000_000_000
+# The members' timers may fire this far apart.
+TIMER_SPREAD_SECONDS = 5
 # The value that turns the schedule or the repository off.
 NONE = "none"
 # A restore from a backup has this, and the backup's name, as its source in the members' record.
 BACKUP_SOURCE = "backup:"
 _NAME = re.compile(r"etcd-([0-9a-f]+)-(\d{8}T\d{6}\.\d{6})Z(-no-quorum)?")
 _TIME = "%Y%m%dT%H%M%S.%f"
-# A listing has this many of each cluster's backups, as it travels with every task of a run.
-_LISTED = 5
 
 
 @dataclass(frozen=True)
@@ -33,13 +39,18 @@ class Backup:
     version: str = ""
     member_names: tuple[str, ...] = ()
     client_urls: tuple[str, ...] = ()
+    peer_urls: tuple[str, ...] = ()
+    # The number of keys that the live cluster had at the revision.
+    keys: int | None = None
+    # These three are unknown for a damaged file, and for a backup that release 1.1.0 has put into a repository.
+    marks: HistoryMarks | None = None
+    auth_enabled: bool | None = None
+    accounts: str = ""
     # Where it lies in a host's folder.
     path: str = ""
     # The rest is known of a backup in a repository alone.
     restic_id: str = ""
     sha256: str = ""
-    # The number of keys that the live cluster had at the revision.
-    keys: int | None = None
     # SHA-256 fingerprints of the CAs by which the members knew their clients.
     cas: tuple[str, ...] = ()
     # The files in the backup that hold their keys.
@@ -74,11 +85,15 @@ class ScheduledRun:
     # The member whose turn it was, if not this one's.
     left_to: str = ""
     error: str = ""
+    # This member has seen that the other one's backup succeeded.
+    is_confirmed: bool = False
 
 
 @dataclass(frozen=True)
 class RepositoryListing:
     backups: tuple[Backup, ...] = ()
+    # The names of the backups that a new one of this host's cluster may displace, the newest first.
+    displaceable: tuple[str, ...] = ()
     error: str = ""
     lacks_restic: bool = False
 
@@ -94,12 +109,20 @@ class HostBackups:
     is_backing_up: bool = False
     # This run's variables have other passwords, or another way to reach etcd, than the schedule.
     access_differs: bool = False
+    # etcd rejects the login that the schedule has stored.
+    login_is_rejected: bool = False
     last_run: ScheduledRun = ScheduledRun()
     # The name of the newest good backup that this host has put into the schedule's repository.
     uploaded: str = ""
+    # The newest backup of each history of the cluster that this host has last seen there.
+    last_seen_in_repository: tuple[Backup, ...] = ()
     # The rest is read on request only.
     calendar_error: str = ""
     in_folder: tuple[Backup, ...] | None = None
+    # As in a RepositoryListing.
+    displaceable: tuple[str, ...] = ()
+    # What the member's own database says, or else the one that an unfinished restore has set aside.
+    database: DatabaseFacts = field(default_factory=DatabaseFacts)
     in_repository: RepositoryListing | None = None
 
 
@@ -121,20 +144,16 @@ def newest_first(backups: Iterable[Backup]) -> list[Backup]:
     return sorted(backups, key=lambda backup: backup.taken, reverse=True)
 
 
-def worth_listing(backups: Iterable[Backup], wanted: Collection[str]) -> tuple[Backup, ...]:
-    """The newest few of each cluster and kind, and those that are wanted by name."""
-    kinds: dict[tuple[str, bool], list[Backup]] = {}
-    for backup in newest_first(backups):
-        listed = kinds.setdefault((backup.cluster_id, backup.with_quorum), [])
-        listed += [backup] if len(listed) < _LISTED or backup.name in wanted else []
-    return tuple(backup for listed in kinds.values() for backup in listed)
-
-
-def whose_turn(schedule: Schedule, cluster: Cluster) -> str:
-    """The name of the member that takes the backup. Every member works out the same, so none has to be told."""
+def order_of_turns(schedule: Schedule, cluster: Cluster) -> tuple[str, ...]:
+    """The names of the members that can take a backup. Every member works out the same order."""
     able = {voter.name for voter in cluster.healthy_voters} & set(schedule.takers)
     able = able or {voter.name for voter in cluster.voters if voter.reachable}
-    return next((name for name in schedule.takers if name in able), "")
+    return tuple(name for name in schedule.takers if name in able)
+
+
+def is_local(repository: str) -> bool:
+    """Whether it is a folder, of which each host may have its own."""
+    return repository.startswith(("/", "local:"))
 
 
 def unit_of(service: str) -> str:

@@ -10,6 +10,7 @@ ErrorCode = Literal[
     "restore-unfinished",
     "two-clusters",
     "duplicate-host",
+    "history-reset",
     "no-cluster",
     "ca-expired",
     "access-denied",
@@ -39,11 +40,11 @@ ErrorCode = Literal[
     "apiserver-peer-port",
     "apiserver-stale",
     "apiserver-locked-out",
+    "backup-stale",
 ]
 WarningCode = Literal[
     "apiserver-other-cluster",
     "apiserver-stopped",
-    "backup-stale",
     "ca-expiry",
     "cannot-start",
     "certificate-expiry",
@@ -53,6 +54,7 @@ WarningCode = Literal[
     "learner",
     "leaving-kubeadm",
     "mixed-versions",
+    "no-backup",
     "not-enabled",
     "not-in-inventory",
     "not-joined",
@@ -68,6 +70,7 @@ WarningCode = Literal[
     "slow-disk",
     "tls-unfinished",
     "unknown-setting",
+    "unused-ca",
 ]
 FindingCode = Union[ErrorCode, WarningCode]
 

@@ -96,6 +96,8 @@ class Node:
     # The cluster as this host sees it, or None with the reason in `cluster_error`.
     cluster: Cluster | None = None
     cluster_error: str = ""
+    # While a restore is unfinished: the old data that it has set aside here.
+    set_aside: Data = field(default_factory=Data)
     backups: HostBackups = field(default_factory=HostBackups)
     # `maintain` has stopped the member, and has not seen it back.
     suspended: bool = False

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,33 @@ class Restore:
     # The API servers that the restore stops, and so has to start.
     apiservers: tuple[str, ...] = ()
     finished: bool = False
+
+
+@dataclass(frozen=True)
+class OldMember:
+    """A member that a restore replaces, with what it takes to bring it back."""
+
+    host: str
+    id: str
+    cluster_id: str
+    version: str = ""
+    data_dir: str = ""
+    wal_dir: str = ""
+    # The old value of each setting that the restore changes. None stands for one that was not set.
+    settings: dict[str, str | None] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class RestoreStart:
+    """What was true when a restore began, and cannot be observed once the old data is set aside."""
+
+    # The restored cluster begins at this revision. It alone is kept when the restore is finished.
+    revision: int = 0
+    members: tuple[OldMember, ...] = ()
+    # The variables that run the same restore again. None is a secret.
+    variables: dict[str, str] = field(default_factory=dict)
+    # It also needs the variables of the backup repository.
+    needs_repository: bool = False
 
 
 @dataclass(frozen=True)
@@ -61,3 +88,19 @@ class Record:
     # While a restore is unfinished, the old cluster's record, which comes back if the restore is cancelled.
     replaced: Record | None = None
     tls_move: TlsMove | None = None
+    restore_start: RestoreStart | None = None
+    # The newest backup of each earlier history that the operator has given up.
+    accepted_resets: tuple[str, ...] = ()
+
+    @property
+    def old_cluster_ids(self) -> tuple[str, ...]:
+        """While a restore is unfinished: the clusters whose data it sets aside."""
+        if not self.restore or self.restore.finished:
+            return ()
+        if self.restore_start:
+            return tuple(dict.fromkeys(member.cluster_id for member in self.restore_start.members))
+        return tuple(word for word in self.restore.replaces.split(",") if word != "empty")
+
+    @property
+    def old_members(self) -> tuple[OldMember, ...]:
+        return self.restore_start.members if self.restore_start else ()

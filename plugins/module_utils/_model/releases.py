@@ -100,6 +100,12 @@ def knows_learners(version: str) -> bool:
     return not version or minor(version) >= LEARNERS
 
 
+def raises_revision(version: str) -> bool:
+    """Whether this release's tools can raise the revision in a restore."""
+    first = (3, 4, 27) if minor(version) <= (3, 4) else (3, 5, 10)
+    return parse_version(version) >= first
+
+
 def forgets_promotions(version: str) -> bool:
     first, last = _FORGET_PROMOTIONS
     return first <= parse_version(version) <= last

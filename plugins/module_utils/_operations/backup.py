@@ -9,24 +9,26 @@ from dataclasses import replace
 
 from .._backup import authority, off_site, restic, schedule_files, timer
 from .._backup.drill import run_drill
-from .._backup.schedule_files import Access, given_repository
-from .._backup.take import take_backup
+from .._backup.schedule_files import Access, given_repository, repository_to_use
+from .._backup.take import BackupOrder, take_backup
 from .._base.errors import QuorateError
 from .._base.files import write_file
 from .._base.folders import schedule_folder
 from .._base.outcome import Outcome, did
 from .._member.image_programs import etcd_program
 from .._member.software import read_software
-from .._model.backups import Schedule, ScheduledRun, unit_of
+from .._model.backups import Schedule, ScheduledRun, newest_first, unit_of
 from .._model.operations.backup import (
     BackUpOffSite,
     InstallRestic,
     KeepScheduleLogin,
     RemoveSchedule,
     RestoreCa,
+    RunScheduledBackup,
     VerifyBackup,
     WriteSchedule,
 )
+from .._model.retention import newest_of_each_history
 from .context import Context
 from .table import handles
 
@@ -41,19 +43,19 @@ def install_restic(context: Context, operation: InstallRestic) -> Outcome:
 @handles(BackUpOffSite)
 def back_up_off_site(context: Context, operation: BackUpOffSite) -> Outcome:
     setup = context.local.setup()
-    repository = given_repository(context.secrets) or (schedule_files.read_access(setup.service) or Access()).repository
+    repository = repository_to_use(setup.service, context.secrets)
     if not repository:
         raise QuorateError(_NO_CREDENTIALS)
-    taken = take_backup(
-        context.connection(setup),
-        setup,
+    order = BackupOrder(
+        operation.folder,
+        operation.retention,
+        context.cluster_id,
+        operation.member_id,
+        operation.allow_v2_loss,
         repository,
-        folder=operation.folder,
-        keep=operation.keep,
-        cluster_id=context.cluster_id,
-        member_id=operation.member_id,
-        allow_v2_loss=operation.allow_v2_loss,
+        operation.repository_retention,
     )
+    taken = take_backup(context.connection(setup), order, setup)
     return replace(taken, values={"snapshot": taken.values})
 
 
@@ -74,8 +76,9 @@ def write_schedule(context: Context, operation: WriteSchedule) -> Outcome:
     if not before or before.calendar != schedule.calendar:
         schedule_files.write_last_run(service, ScheduledRun(next_due=timer.next_due(schedule.calendar)))
     changed |= timer.start_timer(service, schedule) | schedule_files.write_schedule(service, schedule)
-    for backup in [backup for backup in stored if backup.cluster_id == context.cluster_id and backup.with_quorum][:1]:
-        schedule_files.note_upload(service, schedule.repository, backup.name)
+    newest = newest_of_each_history(stored, context.cluster_id)
+    if newest:
+        schedule_files.note_upload(service, schedule.repository, newest_first(newest)[0].name, newest)
     return did(f"The timer {unit_of(service)}.timer is set to {schedule.calendar}.") if changed else Outcome()
 
 
@@ -96,6 +99,16 @@ def keep_schedule_login(context: Context, operation: KeepScheduleLogin) -> Outco
     return did("Scheduled backups now log in as this run does.") if changed else Outcome()
 
 
+@handles(RunScheduledBackup)
+def run_scheduled_backup(context: Context, operation: RunScheduledBackup) -> Outcome:
+    service = context.local.setup().service
+    failure = timer.run_service(service)
+    if failure:
+        cause = schedule_files.read_last_run(service).error or failure
+        raise QuorateError(f"The scheduled backup still fails on this host: {cause}")
+    return did("The scheduled backup works again.")
+
+
 @handles(RemoveSchedule)
 def remove_schedule(context: Context, operation: RemoveSchedule) -> Outcome:
     service = context.local.setup().service
@@ -108,7 +121,7 @@ def remove_schedule(context: Context, operation: RemoveSchedule) -> Outcome:
 
 @handles(RestoreCa)
 def restore_ca(context: Context, operation: RestoreCa) -> Outcome:
-    repository = given_repository(context.secrets)
+    repository = repository_to_use(context.local.setup().service, context.secrets)
     if not repository:
         raise QuorateError(_NO_CREDENTIALS)
     restic.install_restic()
@@ -119,7 +132,7 @@ def restore_ca(context: Context, operation: RestoreCa) -> Outcome:
 @handles(VerifyBackup)
 def verify_backup(context: Context, operation: VerifyBackup) -> Outcome:
     setup, backup = context.local.setup(), replace(operation.backup, path=operation.source or operation.backup.path)
-    repository = given_repository(context.secrets) if backup.restic_id else None
+    repository = repository_to_use(setup.service, context.secrets) if backup.restic_id else None
     if backup.restic_id and not repository:
         raise QuorateError(_NO_CREDENTIALS)
     binary = etcd_program(setup) if setup.static_pod else read_software(setup).binary

@@ -7,7 +7,7 @@ import shutil
 from dataclasses import replace
 
 from .._base.outcome import Outcome
-from .._etcd_api import compare, defrag, snapshot
+from .._etcd_api import compare, defrag
 from .._model.operations.maintenance import (
     CompactHistory,
     DefragmentMember,
@@ -24,15 +24,13 @@ from .table import handles
 
 @handles(TakeSnapshot)
 def take_snapshot(context: Context, operation: TakeSnapshot) -> Outcome:
-    taken = snapshot.take_snapshot(
-        context.connection(),
-        folder=operation.folder,
-        keep=operation.keep,
-        cluster_id=context.cluster_id,
-        member_id=operation.member_id,
-        allow_v2_loss=operation.allow_v2_loss,
-        check_mode=context.check_mode,
+    from .._backup.take import BackupOrder, take_backup
+
+    setup = None if context.given_connection else context.local.setup()
+    order = BackupOrder(
+        operation.folder, operation.retention, context.cluster_id, operation.member_id, operation.allow_v2_loss
     )
+    taken = take_backup(context.connection(setup), order, setup, context.check_mode)
     return replace(taken, values={"snapshot": taken.values})
 
 

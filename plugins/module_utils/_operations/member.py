@@ -7,6 +7,7 @@ from dataclasses import replace
 from .._base.errors import QuorateError
 from .._base.files import FileEdit
 from .._base.outcome import Outcome, did
+from .._etcd_api.watch import LoginRejectedError
 from .._member.config import edit
 from .._member.config.task import edit_config
 from .._member.datadir import find_data, read_data, set_aside
@@ -97,6 +98,11 @@ def wait_until_healthy(context: Context, operation: WaitUntilHealthy) -> Outcome
     watch = StartWatch(context.local.setup(), lookback=context.wait)
     try:
         await_member(context, operation.member_id, watch)
+    except LoginRejectedError as error:
+        raise QuorateError(
+            f"The member has started, and rejects this run's login. {error} Restored data has the passwords of its "
+            "snapshot: give the one from that time in etcd_auth_password, and run again."
+        ) from None
     except QuorateError as error:
         raise QuorateError(
             f"The member did not start. {watch.explain(error)} Fix this and run again or, if its data is damaged, "

@@ -31,9 +31,8 @@ def observe_host(context: Context, operation: ObserveHost) -> Outcome:
     # Most runs ask nothing about backups, and a host compiles what it imports at every call.
     if operation.backups != BackupQuestions() or os.access(schedule_folder(node.setup.service), os.R_OK):
         from .._backup.observe import observe_backups
-        from .._backup.schedule_files import given_repository
 
-        backups = observe_backups(node, local, given_repository(context.secrets), operation.backups)
+        backups = observe_backups(node, local, context.secrets, operation.backups)
         node = replace(node, backups=backups)
     return Outcome(values={"node": node, "clock": time.time()})
 

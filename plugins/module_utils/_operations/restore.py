@@ -9,8 +9,11 @@ from .._base.errors import QuorateError
 from .._base.outcome import Outcome, did
 from .._base.poll import attempts
 from .._base.urls import valid_urls
+from .._etcd_api.snapshot_facts import snapshot_facts
+from .._etcd_api.snapshot_file import verified_sha256
 from .._member import wal
 from .._member.datadir import (
+    bring_back,
     default_place,
     find_data,
     find_set_aside,
@@ -25,16 +28,20 @@ from .._member.image_programs import etcd_program
 from .._member.network import unreachable
 from .._member.ownership import hand_to
 from .._member.rebuild import restore_snapshot
+from .._member.snapshot_login import require_login
 from .._member.start_stop import set_starts_at_boot, stop_before_data_goes, stop_etcd
 from .._member.survivor_copy import snapshot_from_data
 from .._member.unpack import unpack_once
+from .._model.accounts import LOSES_AUTHENTICATION
 from .._model.backups import Backup
 from .._model.node import Data
 from .._model.operations.restore import (
     ActivateRestore,
+    BringOldDataBack,
     CheckSpace,
     DiscardStagedRestore,
     SetOldDataAside,
+    SetRestoredDataAside,
     StageRestore,
     StopOldMember,
     TrySurvivorCopy,
@@ -64,7 +71,7 @@ def stage_restore(context: Context, operation: StageRestore) -> Outcome:
     scratch = _empty_scratch(setup, data_dir)
     try:
         if operation.backup:
-            source = _snapshot_of(context, operation.backup, scratch)
+            source = _snapshot_of(context, setup, operation.backup, scratch)
         elif not source:
             old = _old_data(context, setup, operation.set_aside_of)
             if setup.pid or not old.exists:
@@ -72,6 +79,7 @@ def stage_restore(context: Context, operation: StageRestore) -> Outcome:
                     "The survivor is running again, or has no data. Run again, so that the host is checked again."
                 )
             source = snapshot_from_data(old, etcd_program(setup), scratch, max(context.wait, 600))
+        _check_authentication(context, operation, source, etcd_program(setup), scratch)
         tools = os.path.dirname(etcd_program(setup))
         return restore_snapshot(
             source,
@@ -81,17 +89,29 @@ def stage_restore(context: Context, operation: StageRestore) -> Outcome:
             token=operation.token,
             tools=tools,
             owner=setup.user,
+            revision=operation.revision,
         )
     except (QuorateError, OSError):
         shutil.rmtree(scratch, ignore_errors=True)
         raise
 
 
-def _snapshot_of(context: Context, backup: Backup, scratch: str) -> str:
-    from .._backup.off_site import download
-    from .._backup.schedule_files import given_repository
+def _check_authentication(context: Context, operation: StageRestore, snapshot: str, binary: str, scratch: str) -> None:
+    if not operation.needs_auth and not operation.checks_login:
+        return
+    verified_sha256(snapshot)
+    if snapshot_facts(snapshot).auth_enabled:
+        if operation.checks_login:
+            require_login(snapshot, context.local.given, binary, scratch, max(context.wait, 600))
+    elif operation.needs_auth:
+        raise QuorateError(f"{LOSES_AUTHENTICATION} Nothing was stopped.")
 
-    repository = given_repository(context.secrets)
+
+def _snapshot_of(context: Context, setup: Setup, backup: Backup, scratch: str) -> str:
+    from .._backup.off_site import download
+    from .._backup.schedule_files import repository_to_use
+
+    repository = repository_to_use(setup.service, context.secrets)
     if not (backup.restic_id and repository):
         return backup.path
     download(repository, backup, f"{scratch}/{backup.name}")
@@ -174,6 +194,27 @@ def activate_restore(context: Context, operation: ActivateRestore) -> Outcome:
     return did(f"The restored data is in {data_dir}.")
 
 
+@handles(SetRestoredDataAside)
+def set_restored_data_aside(context: Context, operation: SetRestoredDataAside) -> Outcome:
+    setup = context.local.setup()
+    data = find_data(setup, context.local.data_dir)
+    if data.exists and not data.disposable and data.cluster_id != operation.cluster_id:
+        raise QuorateError(f"The data in {data.path} has changed since this run looked at it. Run again.")
+    stop_before_data_goes(setup)
+    set_starts_at_boot(setup, False)
+    data = find_data(context.local.setup(), context.local.data_dir)
+    return Outcome(changed=True) + (set_aside(data) if data.exists else Outcome())
+
+
+@handles(BringOldDataBack)
+def bring_old_data_back(context: Context, operation: BringOldDataBack) -> Outcome:
+    setup = context.local.setup()
+    path, wal_path = folders_of(setup, setup.settings)
+    bring_back(operation.aside, path, wal_path)
+    set_starts_at_boot(setup, True)
+    return did(f"The old data is back in {path}.")
+
+
 def _old_data(context: Context, setup: Setup, set_aside_of: tuple[str, ...]) -> Data:
     data = find_data(setup, context.local.data_dir)
     if not set_aside_of or data.cluster_id in (context.cluster_id, *set_aside_of):
@@ -207,5 +248,6 @@ def unpack_snapshot(context: Context, operation: UnpackSnapshot) -> Outcome:
         peer_urls=operation.peer_urls,
         token=operation.token,
         owner=operation.owner,
+        replaced_revision=operation.replaced_revision,
         check_mode=context.check_mode,
     )

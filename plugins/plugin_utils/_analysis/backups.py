@@ -5,7 +5,10 @@ from __future__ import annotations
 from ...module_utils._model.backups import Backup, Schedule, backup_named
 from . import pki, trust
 from .placement import Placement
-from .world import Host
+from .world import Host, World
+
+# A timer gets this long to start its backup.
+_GRACE_SECONDS = 60
 
 
 def newest_schedule(placement: Placement) -> Schedule:
@@ -39,3 +42,14 @@ def newest_uploaded(placement: Placement) -> Backup | None:
 def has_ca_key(host: Host) -> bool:
     halves = host.node.certificates.public_keys.values()
     return any(ca.public_key in halves for text in trust.trusted_files(host).values() for ca in pki.read_all(text))
+
+
+def is_overdue(world: World, host: Host) -> bool:
+    """Whether a backup was due that this host's timer has not seen to. Each timer goes by its own host's clock."""
+    if any(other.node.backups.is_backing_up for other in world.seen):
+        return False
+    return 0 < host.node.backups.last_run.next_due < world.clocks[host.name] - _GRACE_SECONDS
+
+
+def has_failed_backup(world: World, host: Host) -> bool:
+    return bool(host.node.backups.last_run.error) or is_overdue(world, host)

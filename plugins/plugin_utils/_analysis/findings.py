@@ -10,10 +10,11 @@ from .placement import Placement
 from .recovery import can_regain_quorum
 from .rules.apiservers import of_server
 from .rules.backups import of_backups
-from .rules.certificates import of_certificates, of_other_certificates
+from .rules.certificates import of_certificates, of_other_certificates, of_unused_cas
 from .rules.cluster import of_cluster
 from .rules.disks import of_disk
 from .rules.files import of_files
+from .rules.histories import of_histories
 from .rules.hosts import of_data, of_place
 from .rules.members import of_member
 from .rules.settings import of_settings
@@ -56,6 +57,9 @@ def find(world: World, placement: Placement, with_servers: bool = False) -> list
     found += of_versions(world, placement)
     found += of_settings(world, placement)
     found += of_backups(world, placement)
+    found += of_histories(world, placement)
+    if with_servers:
+        found += of_unused_cas(world, placement)
     for server in world.servers if with_servers and placement.cluster.id else ():
         found += of_server(world, placement, server)
     errors = [finding for finding in dict.fromkeys(found) if finding.severity == ERROR]
@@ -81,7 +85,7 @@ def _explains(cause: Finding, error: Finding, placement: Placement) -> bool:
     """Whether `error` follows from `cause`, or cannot be cured before it. `cause` comes earlier in the order."""
     if error.code in _OF_THE_GROUP:
         return cause.code == "restore-unfinished"
-    if error.code in _OF_FILES:
+    if error.code in _OF_FILES or cause.code == "history-reset":
         return False
     if error.code in _OF_SERVERS:
         if error.code == "apiserver-locked-out" and cause.code in ("blocked-client-port", "certificate"):

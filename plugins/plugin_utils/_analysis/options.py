@@ -68,18 +68,20 @@ class Options:
     maintain_tasks: str = ""
     maintain_reboot: bool = False
     maintain_reboot_timeout: int = 1200
-    # Where these two are unset, the schedule's count, and then the defaults.
+    # Where these two are unset, the schedule's count.
     backup_dir: str = ""
     backup_keep: int = 0
     backup_schedule: str = ""
     # Without its login.
     backup_repository: str = ""
     backup_fetch: str = ""
+    accept_history_reset: tuple[str, ...] = ()
     restore_from: str = ""
     restore_backup: str = ""
     restore_survivor: str = ""
     restore_confirm: tuple[str, ...] = ()
     restore_allow_loss: bool = False
+    restore_allow_no_auth: bool = False
     defrag_compact: bool = False
     defrag_min_percent: int = 30
     defrag_min_mib: int = 16

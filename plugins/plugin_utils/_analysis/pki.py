@@ -46,6 +46,11 @@ class Certificate:
     not_after: float
     parsed: Any = field(compare=False, repr=False)
 
+    @property
+    def is_generated(self) -> bool:
+        """Whether it is a CA that this collection has made."""
+        return self.spreads or self.unit == _KEY_STAYS
+
     def covers(self, host: str) -> bool:
         return covers(self.names, host)
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from ...module_utils._base.urls import split_list, valid_urls
 from ...module_utils._model.record import Rotation
 from ...module_utils._model.setup import in_force, with_client_files
-from ...module_utils._model.tls_files import CERT_KEYS, CLIENT_PAIRS, ETCDCTL_CA_KEYS, KEY_KEYS
+from ...module_utils._model.tls_files import CERT_KEYS, CLIENT_PAIRS, ETCDCTL_CA_KEYS, KEY_KEYS, REPLACED
 from . import pki
 from .identity import PEER_URLS
 from .pki import Certificate
@@ -150,6 +150,24 @@ def expired_cas(world: World, placed: PlacedMember) -> list[Certificate]:
         issuers = [ca for ca in pki.read_all(bundle) if pki.issuer_of(chain, ca.pem)]
         expired += issuers if all(ca.not_after <= world.now for ca in issuers) else []
     return list(dict.fromkeys(expired))
+
+
+def unused_cas(world: World, placement: Placement) -> list[Certificate]:
+    """The CAs that are trusted beside the members' own, and have signed no certificate that this run can see."""
+    chains = [server.apiserver.cert_pem for server in world.observed_servers or ()]
+    for placed in placement.members:
+        chains += own_chains(placed)
+        chains += (text for path, text in placed.host.node.certificates.beside.items() if REPLACED not in path)
+    leaf_chains = [chain for chain in dict.fromkeys(chains) if any(not one.is_ca for one in pki.read_all(chain))]
+    unused = []
+    for bundle in dict.fromkeys(text for placed in placement.members for text in trusted_files(placed.host).values()):
+        cas = pki.read_all(bundle)
+        used = [ca for ca in cas if any(pki.issuer_of(chain, ca.pem) for chain in leaf_chains)]
+        # A root CA signs through an intermediate one.
+        used += [ca for ca in cas if any(other.signed_by(ca) for other in used)]
+        if used:
+            unused += [ca for ca in cas if ca not in used]
+    return list(dict.fromkeys(unused))
 
 
 def dropped_cas(rotation: Rotation | None) -> tuple[str, ...]:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from ...module_utils._model.backups import Backup
+
 
 def listed(names: Iterable[str]) -> str:
     *most, last = list(names) or [""]
@@ -22,3 +24,8 @@ def duration(seconds: float) -> str:
 
 def in_bytes(size: int) -> str:
     return f"{size / 1e6:.1f} MB" if size >= 1e6 else f"{size / 1e3:.0f} kB"
+
+
+def backup_figures(backup: Backup, now: float) -> str:
+    keys = "" if backup.keys is None else f", {counted(backup.keys, 'key')}"
+    return f"{duration(now - backup.taken)} old, revision {backup.revision}{keys}"

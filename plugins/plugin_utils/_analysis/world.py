@@ -62,9 +62,15 @@ class SnapshotFile:
     cluster_id: str = ""
     taken: float = 0
     revision: int = 0
-    # For one that is not on the controller: the backup and, unless that is in the repository, the host that has it.
+    # For one that is not on the controller: the backup and, unless every host can get it, the host that can.
     backup: Backup | None = None
     holder: str = ""
+    # None where that shows only once it has been downloaded.
+    auth_enabled: bool | None = None
+    # As in DatabaseFacts.
+    accounts: str = ""
+    # Sentences on why a newer backup may exist, where the user has not named this one.
+    doubts: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -103,8 +109,8 @@ class World:
     fresh_ca_kept: str = ""
     # The SHA-256 of this release's program for the backup timer. Empty where no host has one.
     backup_program: str = ""
-    # None until a host has looked into the repository.
-    listing: RepositoryListing | None = None
+    # What each host that has looked into the backup repository has found there.
+    listings: dict[str, RepositoryListing] = field(default_factory=dict)
     # The absolute path of the file in etcd_maintain_tasks.
     task_file: str = ""
     accounts: DesiredAccounts = field(default_factory=DesiredAccounts)
@@ -159,8 +165,8 @@ class NeedHashes(Exception):
 
 
 class NeedListing(Exception):
-    """Have this host list the backups in the repository, and plan again."""
+    """Have these hosts list the backups in the repository, and plan again."""
 
-    def __init__(self, host: str) -> None:
+    def __init__(self, *hosts: str) -> None:
         super().__init__()
-        self.host = host
+        self.hosts = hosts

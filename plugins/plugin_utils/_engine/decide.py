@@ -84,9 +84,12 @@ class _Decision:
             if host.seen
         }
         unreachable = tuple(host.name for host in self.own if host.presence == UNREACHABLE)
-        listings = (host.node.backups.in_repository for host in self.own)
-        listing = next((one for one in listings if one and not one.lacks_restic), run.listing)
-        self.run = replace(run, lock_names=names, unreachable=unreachable, turns=(), listing=listing)
+        listings = dict(run.listings)
+        for host in self.own:
+            listing = host.node.backups.in_repository
+            if listing:
+                listings[host.name] = listing
+        self.run = replace(run, lock_names=names, unreachable=unreachable, turns=(), listings=listings)
         self.ca_key = pki.new_key()
 
     def input_warnings(self) -> list[str]:
@@ -109,7 +112,7 @@ class _Decision:
             self.run = replace(self.run, comparer=need.host)
             return self._next("_again.yml")
         except NeedListing as need:
-            self.run = replace(self.run, lister=need.host)
+            self.run = replace(self.run, listers=(*self.run.listers, *need.hosts))
             return self._next("_again.yml")
         except NeedCertificates as need:
             self.run = replace(self.run, tls_settings={**self.run.tls_settings, **need.settings})

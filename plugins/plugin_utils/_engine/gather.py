@@ -87,7 +87,7 @@ def world_of(run: Run, options: Options, own: tuple[Host, ...], others: tuple[Ho
         time.time() + offset,
         secrets.token_hex(16),
         snapshot=run.snapshot,
-        listing=run.listing,
+        listings=run.listings,
         done=run.done,
         task_file=run.task_file,
         forecast=run.forecast,

@@ -68,7 +68,18 @@ def read_snapshot(path: str) -> SnapshotFile:
     digest, facts, named = verified_sha256(path), snapshot_facts(path), backup_named(os.path.basename(path))
     cluster_id, taken = (named.cluster_id, named.taken) if named else ("", os.path.getmtime(path))
     version = dotted(minor(facts.version))
-    return SnapshotFile(path, digest, os.path.getsize(path), version, facts.members, cluster_id, taken, facts.revision)
+    return SnapshotFile(
+        path,
+        digest,
+        os.path.getsize(path),
+        version,
+        facts.members,
+        cluster_id,
+        taken,
+        facts.revision,
+        auth_enabled=facts.auth_enabled if facts.marks else None,
+        accounts=facts.accounts,
+    )
 
 
 def read_exported(folder: str) -> Exported:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from ...module_utils._base.errors import QuorateError
 from ...module_utils._base.packing import pack, unpack
-from ...module_utils._model.backups import NONE
+from ...module_utils._model.backups import NONE, is_local
 from ...module_utils._model.operations.base import Operation
 from ...module_utils._model.operations.lock import TakeLock
 from ...module_utils._model.operations.observe import BackupQuestions, ObserveApiServer, ObserveHost
@@ -102,17 +102,34 @@ def _comparing(host: Host, job: Job, run: Run | None) -> Literal["no", "if leadi
 
 def _backup_questions(task: Task, host: Host, job: Job, run: Run | None) -> BackupQuestions:
     options = host.options
-    wanted = wanted_backup(options) if job.reads_snapshot else ""
-    is_off_site = bool(wanted) and options.backup_repository not in ("", NONE)
-    lister = "" if run and run.listing else (run and run.lister) or task.hosts_in_play[0]
-    lists_folder = job.shows_backups or (bool(wanted) and not is_off_site)
+    calendar = options.backup_schedule if job.keeps_schedule and options.backup_schedule != NONE else ""
+    is_about_backups = job.shows_backups or job.reads_snapshot or job.prunes_backups
+    lists_folder = is_about_backups or bool(calendar or options.accept_history_reset)
+    has_source = options.restore_backup or options.restore_from or options.restore_survivor
     return BackupQuestions(
-        calendar=options.backup_schedule if job.keeps_schedule and options.backup_schedule != NONE else "",
+        calendar=calendar,
         list_folder=lists_folder,
         folder=options.backup_dir if lists_folder else "",
-        list_repository=is_off_site and host.name == lister,
-        name=wanted,
+        list_repository=_lists_repository(task, host, job, run),
+        find_displaceable=job.prunes_backups or bool(calendar),
+        count_keys=job.reads_snapshot and not has_source,
+        name=wanted_backup(options) if job.reads_snapshot else "",
     )
+
+
+def _lists_repository(task: Task, host: Host, job: Job, run: Run | None) -> bool:
+    """Each host looks once. Where the planner is sure to ask, it looks unasked, which saves a round."""
+    options = host.options
+    listing = run.listings.get(host.name) if run else None
+    if listing:
+        return listing.lacks_restic
+    if run and host.name in run.listers:
+        return True
+    is_first = host.name == task.hosts_in_play[0]
+    if job.prunes_backups:
+        return is_first and bool(options.backup_keep or not options.backup_repository)
+    is_needed = job.reads_snapshot and bool(options.restore_backup) and options.backup_repository not in ("", NONE)
+    return is_needed and (is_first or is_local(options.backup_repository))
 
 
 def unobserved(task: Task, name: str, presence: str) -> Host:

@@ -63,9 +63,9 @@ class Run:
     tls_settings: dict[str, dict[str, str]] = field(default_factory=dict)
     # The host that compares the members' data in the next observation, where the leader's has not.
     comparer: str = ""
-    # The host that looks into the backup repository, where the play's first has not, and what was found there.
-    lister: str = ""
-    listing: RepositoryListing | None = None
+    # The hosts that the planner has asked to look into the backup repository, and what each host has found there.
+    listers: tuple[str, ...] = ()
+    listings: dict[str, RepositoryListing] = field(default_factory=dict)
     turns: tuple[Turn, ...] = ()
     turns_taken: int = 0
     done: tuple[str, ...] = ()

@@ -1,19 +1,26 @@
-"""Which backup etcd_restore_backup means: in the repository if one is given, else in the hosts' folders."""
+"""Which backup etcd_restore_backup means, and the list that a user chooses from."""
 
 from __future__ import annotations
 
 import posixpath
 from collections.abc import Sequence
 
-from ...module_utils._model.backups import NONE, Backup, newest_first
+from ...module_utils._model.backups import Backup, newest_first
 from ...module_utils._model.cluster import Member
-from ...module_utils._model.operations.backup import InstallRestic
+from ...module_utils._model.retention import histories, is_unreadable, newest_of_each_history
+from .._analysis.histories import known_backups, not_accepted
 from .._analysis.options import Options
 from .._analysis.placement import Placement
 from .._analysis.recovery import held_clusters
-from .._analysis.wording import duration, listed
-from .._analysis.world import NeedListing, Refusal, SnapshotFile, World
-from .steps import Draft, Plan
+from .._analysis.wording import backup_figures, listed
+from .._analysis.world import Refusal, SnapshotFile, World
+from .backup_search import (
+    Search,
+    has_given_repository,
+    search_folders,
+    search_given_repository,
+    search_schedules_repository,
+)
 
 LATEST = "latest"
 
@@ -28,99 +35,166 @@ def may_mean(wanted: str, name: str) -> bool:
     return wanted in (LATEST, name) or name.startswith(f"etcd-{wanted}-")
 
 
-def installing_restic(world: World, placement: Placement) -> Plan | None:
-    """The round in which the host that is to look into the repository gets the program for it."""
-    draft = Draft(world, placement.cluster)
-    listings = ((host, host.node.backups.in_repository) for host in world.seen)
-    lacking = [host for host, listing in listings if listing and listing.lacks_restic]
-    draft.add("Install restic on {hosts}", [(host, [InstallRestic()]) for host in lacking])
-    return draft.plan(more=True) if lacking else None
-
-
 def choose_backup(world: World, placement: Placement, wanted: str, preferred_host: str = "") -> SnapshotFile:
-    """`latest` is the newest one that was taken with quorum."""
-    holders, where = _available(world, preferred_host)
-    found = [backup for backup in newest_first(holders) if may_mean(wanted, backup.name)]
-    if not found:
-        raise Refusal(f"{world.options.group}: {_not_found(world, wanted, where, newest_first(holders))}")
-    if wanted == LATEST:
-        found = _of_one_cluster(world, placement, found, where)
-    backup = next((backup for backup in found if backup.with_quorum or backup.name == wanted), None)
-    if not backup:
-        raise Refusal(
-            f"{world.options.group}: Each backup {where} was taken without quorum, and may lack the newest writes. To "
-            f"use the newest anyway, set etcd_restore_backup={found[0].name}."
-        )
-    members = tuple(Member("", name, (), backup.client_urls) for name in backup.member_names)
-    facts = (backup.sha256, backup.size, backup.version, members, backup.cluster_id, backup.taken, backup.revision)
-    return SnapshotFile(backup.path or backup.name, *facts, backup=backup, holder=holders[backup])
+    """`latest` is the newest one that was taken with quorum, where the backups are of one cluster and one history."""
+    search = _search_for(world, wanted, preferred_host)
+    if wanted in search.found:
+        chosen = search.found[wanted]
+        return _as_snapshot(chosen.backup, chosen.holder, doubts=())
+    if search.failures and has_given_repository(world):
+        raise Refusal(*search.failures)
+    matching = [backup for backup in newest_first(search.backups) if may_mean(wanted, backup.name)]
+    if not matching:
+        raise Refusal(*_not_found(world, wanted, search))
+    cluster_id = _one_cluster(world, placement, matching, search)
+    backup = _newest_good(world, [one for one in matching if one.cluster_id == cluster_id], search)
+    return _as_snapshot(backup, search.found[backup.name].holder, _doubts(world, backup, search))
 
 
-def doubts(world: World, chosen: SnapshotFile) -> list[str]:
-    """Why a newer backup than the chosen one may exist, where the user has not named it."""
-    if not chosen.backup or wanted_backup(world.options) == chosen.backup.name:
-        return []
-    own = (backup for backup in _available(world, "")[0] if backup.cluster_id == chosen.cluster_id)
-    newer = [backup.name for backup in newest_first(own) if backup.taken > chosen.taken]
-    away = [host.name for host in world.hosts if not host.seen and chosen.holder]
-    return [
-        *(
-            f"The newer backup {name} was taken without quorum. To use it, give its name in etcd_restore_backup."
-            for name in newer[:1]
-        ),
-        *([f"The folders on {listed(away)} could not be seen, and may hold a newer backup."] if away else []),
-    ]
+def list_of_backups(world: World) -> list[str]:
+    """Lines on every place that this run can look into."""
+    search = Search()
+    search_folders(search, world)
+    if has_given_repository(world):
+        search_given_repository(search, world)
+    search_schedules_repository(search, world)
+    if not search.found:
+        return [f"There is no backup {search.where}.", *search.failures]
+    return [f"These are the newest backups {search.where}.", *_lines(world, search), *search.failures]
 
 
-def _available(world: World, preferred_host: str) -> tuple[dict[Backup, str], str]:
-    """Each backup with the host that has it, and words for where they were sought."""
-    repository = world.options.backup_repository
-    if repository in ("", NONE):
-        hosts = sorted(world.seen, key=lambda host: host.name != preferred_host)
-        holders: dict[Backup, str] = {}
-        for host in hosts:
-            holders.update({one: host.name for one in host.node.backups.in_folder or () if one not in holders})
-        return holders, f"in the backup folders of {listed(host.name for host in world.seen)}"
-    lister = next((host for host in world.seen if host.options.backup_repository == repository), None)
-    if not lister:
-        raise Refusal(
-            f"{world.options.group}: No reachable host has etcd_backup_repository. Set it for the whole group."
-        )
-    if not world.listing:
-        raise NeedListing(lister.name)
-    if world.listing.error:
-        asked = next((host for host in world.seen if host.node.backups.in_repository), lister)
-        raise Refusal(f"{asked.name}: {world.listing.error}")
-    return dict.fromkeys(world.listing.backups, ""), f"in {repository}"
+def _search_for(world: World, wanted: str, preferred_host: str) -> Search:
+    search = Search()
+    if has_given_repository(world):
+        search_given_repository(search, world, preferred_host)
+        return search
+    search_folders(search, world, preferred_host)
+    if wanted not in search.found and _may_lack_backups(world, wanted, search):
+        search_schedules_repository(search, world, preferred_host)
+    return search
 
 
-def _of_one_cluster(world: World, placement: Placement, found: Sequence[Backup], where: str) -> list[Backup]:
+def _may_lack_backups(world: World, wanted: str, in_folders: Search) -> bool:
+    """A store that is down would hold the restore up, so it is asked only where the folders may not be enough."""
+    if not any(may_mean(wanted, name) for name in in_folders.found):
+        return True
+    if any(backup.name not in in_folders.found for backup in known_backups(world)):
+        return True
+    return any(not host.seen or not host.node.backups.schedule for host in world.hosts)
+
+
+def _one_cluster(world: World, placement: Placement, backups: Sequence[Backup], search: Search) -> str:
     """Among several clusters' backups, only those of the cluster that the hosts hold are no guess."""
-    ids = {backup.cluster_id for backup in found}
-    ids = ids if len(ids) == 1 else ids & set(held_clusters(world, placement).split(","))
+    ids = {backup.cluster_id for backup in backups}
+    if len(ids) > 1:
+        held = [*held_clusters(world, placement).split(",")]
+        held += (old for host in world.seen for old in host.node.record.old_cluster_ids)
+        ids &= set(held)
     if len(ids) != 1:
         raise Refusal(
-            f"{world.options.group}: There are backups of several clusters {where}, so `latest` is ambiguous. Set "
-            "etcd_restore_backup to a cluster's ID, or to one of these names.",
-            *_newest_of_each(world, found),
+            f"{world.options.group}: There are backups of several clusters {search.where}, so `latest` is ambiguous. "
+            "Set etcd_restore_backup to a cluster's ID, or to one of these names.",
+            *_lines(world, search),
         )
-    return [backup for backup in found if backup.cluster_id in ids]
+    return ids.pop()
 
 
-def _not_found(world: World, wanted: str, where: str, backups: Sequence[Backup]) -> str:
-    if backups:
-        return f"There is no backup {wanted} {where}. These are the newest: {' '.join(_newest_of_each(world, backups))}"
-    if world.listing:
-        return f"There is no backup {where}. Check etcd_backup_repository."
-    return f"There is no backup {where}. Give etcd_backup_repository and its password, or another etcd_backup_dir."
+def _newest_good(world: World, backups: Sequence[Backup], search: Search) -> Backup:
+    """`backups` are one cluster's, the newest first. A history counts also if its backups are out of reach."""
+    group, cluster_id = world.options.group, backups[0].cluster_id
+    good = [backup for backup in backups if backup.with_quorum]
+    if not good:
+        raise Refusal(
+            f"{group}: Each backup {search.where} was taken without quorum, and may lack the newest writes. To use "
+            f"the newest anyway, set etcd_restore_backup={backups[0].name}."
+        )
+    if is_unreadable(good[0]):
+        raise Refusal(
+            f"{search.found[good[0].name].holder}: The newest backup, {good[0].path}, is damaged. Set "
+            "etcd_restore_backup to the name of another.",
+            *_lines(world, search),
+        )
+    elsewhere = [] if has_given_repository(world) else known_backups(world)
+    known = {backup.name: backup for backup in (*elsewhere, *good)}
+    newest = newest_of_each_history(known.values(), cluster_id)
+    newest = not_accepted(world, newest) or newest
+    if len(newest) > 1:
+        raise Refusal(
+            f"{group}: The backups of the cluster {cluster_id} belong to {len(newest)} histories, as its data was "
+            "wiped, created again, or put back to an earlier state. So `latest` is ambiguous. Set etcd_restore_backup "
+            "to one of these, each the newest of its history.",
+            *(f"  {backup.name}: {backup_figures(backup, world.now)}" for backup in newest),
+        )
+    if newest[0].name not in search.found:
+        raise Refusal(
+            f"{group}: The newest backup, {newest[0].name}, was stored in the schedule's repository, and is not found "
+            f"{search.where}. To restore an older one, set etcd_restore_backup to its name.",
+            *search.failures,
+            *_lines(world, search),
+        )
+    return newest[0]
 
 
-def _newest_of_each(world: World, backups: Sequence[Backup]) -> list[str]:
-    newest: dict[str, Backup] = {}
-    for backup in sorted(backups, key=lambda backup: not backup.with_quorum):
-        newest.setdefault(backup.cluster_id, backup)
-    return [
-        f"{one.name} is of the cluster {one.cluster_id} with {listed(sorted(one.member_names))}, and "
-        f"{duration(world.now - one.taken)} old."
-        for one in newest.values()
-    ]
+def _doubts(world: World, chosen: Backup, search: Search) -> tuple[str, ...]:
+    """Why a newer backup than the chosen one may exist."""
+    doubts = list(search.failures)
+    doubtful = [one for one in search.backups if one.cluster_id == chosen.cluster_id and not one.with_quorum]
+    for newer in newest_first(one for one in doubtful if one.taken > chosen.taken)[:1]:
+        doubts.append(
+            f"The newer backup {newer.name} was taken without quorum. To use it, give its name in etcd_restore_backup."
+        )
+    away = [host.name for host in world.hosts if not host.seen]
+    if away and search.found[chosen.name].holder:
+        doubts.append(f"The folders on {listed(away)} could not be seen, and may hold a newer backup.")
+    return tuple(doubts)
+
+
+def _as_snapshot(backup: Backup, holder: str, doubts: tuple[str, ...]) -> SnapshotFile:
+    return SnapshotFile(
+        path=backup.path or backup.name,
+        sha256=backup.sha256,
+        size=backup.size,
+        version=backup.version,
+        members=tuple(Member("", name, backup.peer_urls, backup.client_urls) for name in backup.member_names),
+        cluster_id=backup.cluster_id,
+        taken=backup.taken,
+        revision=backup.revision,
+        backup=backup,
+        holder=holder,
+        auth_enabled=backup.auth_enabled,
+        accounts=backup.accounts,
+        doubts=doubts,
+    )
+
+
+def _not_found(world: World, wanted: str, search: Search) -> list[str]:
+    group = world.options.group
+    if search.found:
+        missing = f"{group}: There is no backup {wanted} {search.where}. These are the newest."
+        return [missing, *_lines(world, search), *search.failures]
+    way = "Give etcd_backup_repository and its password, or another etcd_backup_dir."
+    if has_given_repository(world):
+        way = "Check etcd_backup_repository."
+    return [f"{group}: There is no backup {search.where}. {way}", *search.failures]
+
+
+def _lines(world: World, search: Search) -> list[str]:
+    """A heading for each history, and a line for each of its backups."""
+    lines = []
+    for cluster_id in dict.fromkeys(backup.cluster_id for backup in newest_first(search.backups)):
+        own = [backup for backup in search.backups if backup.cluster_id == cluster_id]
+        found = histories(backup for backup in own if backup.with_quorum and not is_unreadable(backup))
+        for number, history in enumerate(found, 1):
+            which = f", history {number} of {len(found)}" if len(found) > 1 else ""
+            lines.append(f"The cluster {cluster_id} with {listed(sorted(history[0].member_names))}{which}:")
+            lines += (_line(world, backup, search) for backup in history)
+        others = [backup for backup in newest_first(own) if not backup.with_quorum or is_unreadable(backup)]
+        if others:
+            lines.append(f"The cluster {cluster_id}, without quorum or damaged:")
+            lines += (_line(world, backup, search) for backup in others)
+    return lines
+
+
+def _line(world: World, backup: Backup, search: Search) -> str:
+    figures = "damaged" if is_unreadable(backup) else backup_figures(backup, world.now)
+    return f"  {backup.name}: {figures}, {search.found[backup.name].place}"

@@ -6,14 +6,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...module_utils._model.backups import NONE, Schedule
-from ...module_utils._model.operations.backup import RemoveSchedule
+from ...module_utils._model.operations.backup import RemoveSchedule, RunScheduledBackup
 from ...module_utils._model.operations.base import Operation
 from ...module_utils._model.operations.controller import BorrowBackupCredentials, InstallSchedule
 from .._analysis.advice import command
-from .._analysis.backups import has_ca_key, newest_schedule
+from .._analysis.backups import has_ca_key, has_failed_backup, newest_schedule
 from .._analysis.placement import PlacedMember, Placement
 from .._analysis.wording import listed
 from .._analysis.world import Host, Refusal, World
+from .pruning import keep_of_new_schedule
 from .steps import Draft
 
 _SET = "Set the backup schedule on {hosts}"
@@ -46,15 +47,26 @@ def keep_schedule(draft: Draft, placement: Placement, *, follow_variables: bool 
     else:
         desired = _from_variables(draft.world, present) if calendar else present
         desired = replace(desired, takers=_takers(draft, present, members))
-        if desired != present or (calendar and any(host.node.backups.access_differs for host in hosts)):
+        from_variables = bool(calendar) or _has_better_passwords(draft.world, hosts, present)
+        has_new_passwords = from_variables and any(host.node.backups.access_differs for host in hosts)
+        if desired != present or has_new_passwords or any(host.node.backups.login_is_rejected for host in hosts):
             desired = replace(desired, serial=present.serial + 1)
-        _install(draft, hosts, present, desired, from_variables=bool(calendar))
+        _install(draft, hosts, present, desired, from_variables)
     away = [place.host.name for place in placement.places if place.member and not place.host.seen]
     if away and calendar and desired != present:
         draft.warn(
             f"{listed(away)}: The change of the backup schedule does not reach this host. Once it is back, run "
             f"{command('backup', draft.world)}."
         )
+
+
+def run_failed_schedule(draft: Draft, placement: Placement) -> None:
+    """Where the timer's last backup failed or was missed, only another run of it shows that it works again."""
+    world = draft.world
+    if has_schedule(world, placement):
+        failed = [placed.host for placed in placement.members if has_failed_backup(world, placed.host)]
+        title = "Run the scheduled backup on {hosts}, to see that it works. It prunes as it always does"
+        draft.add(title, [(host, [RunScheduledBackup()]) for host in failed])
 
 
 def dropping(host: Host) -> list[Operation]:
@@ -66,13 +78,19 @@ def dropping_anothers(draft: Draft, placement: Placement, host: Host, name: str)
     return [] if draft.is_restoring or name in newest_schedule(placement).takers else dropping(host)
 
 
+def _has_better_passwords(world: World, hosts: Sequence[Host], present: Schedule) -> bool:
+    """Whether the stored ones may be why the timer fails. This run's are tried before they replace them."""
+    is_same_repository = bool(present.repository) and world.options.backup_repository == present.repository
+    return is_same_repository and any(host.node.backups.last_run.error for host in hosts)
+
+
 def _from_variables(world: World, present: Schedule) -> Schedule:
     options = world.options
     return replace(
         present,
         calendar=options.backup_schedule,
         folder=options.backup_dir or present.folder,
-        keep=options.backup_keep or present.keep,
+        keep=options.backup_keep or (present.keep if present.calendar else keep_of_new_schedule(world)),
         repository="" if options.backup_repository == NONE else options.backup_repository or present.repository,
         verify_data=options.verify_data,
         allow_v2_loss=options.allow_v2_loss,
@@ -99,8 +117,11 @@ def _install(draft: Draft, hosts: Sequence[Host], present: Schedule, desired: Sc
     work = [(host, [InstallSchedule(desired, bool(lenders) and host not in lenders, from_variables)]) for host in due]
     # Of two hosts that create a repository at once, one would end up with a key that opens nothing.
     alone = 1 if desired.repository not in ("", present.repository) else 0
-    draft.add(_SET, work[:alone])
-    draft.add(_SET, work[alone:])
+    details = []
+    if (desired.calendar, desired.keep) != (present.calendar, present.keep):
+        details.append(f"It runs `{desired.calendar}`. Each backup deletes all but the newest {desired.keep}.")
+    draft.add(_SET, work[:alone], details=details)
+    draft.add(_SET, work[alone:], details=() if alone else details)
 
 
 def _is_current(world: World, host: Host, desired: Schedule) -> bool:

@@ -102,7 +102,7 @@ def live_template(placement: Placement) -> Template:
     untried = {
         key: value for key, value in pending[0].items() if all(key in own for own in pending) and not is_own(key)
     }
-    return replace(template, untried=untried)
+    return replace(template, untried=untried, returning=tuple(old.host for old in placement.record.old_members))
 
 
 def prepare(

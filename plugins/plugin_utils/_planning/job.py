@@ -33,6 +33,8 @@ class Job:
     ignores_cluster: bool = False
     # The hosts' backup folders are listed, and its result has the newest backup and the schedule.
     shows_backups: bool = False
+    # It deletes old backups, and so is told which ones a new backup may displace.
+    prunes_backups: bool = False
     # It gives the members their backup schedule, so a wrong one stops it before any change.
     keeps_schedule: bool = False
     # It is told of the snapshot in etcd_restore_from, or of the backups that etcd_restore_backup chooses from.

@@ -123,6 +123,8 @@ def _name(host: Host, template: Template, prepared: bool) -> str:
     """A file that was copied from a member may still have that one's name."""
     taken = {own_words(other)[0] for other in template.hosts if other.name != host.name}
     chosen = _own_choice(host, "ETCD_NAME") if prepared else ""
+    if host.name in template.returning and host.node.setup.settings.get("ETCD_NAME", "default") != "default":
+        chosen = host.node.setup.settings["ETCD_NAME"]
     name = desired_name(host) or (chosen if chosen not in taken else "") or host.name
     if not re.fullmatch(NAME_PATTERN, name):
         raise Refusal(

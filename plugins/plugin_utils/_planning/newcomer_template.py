@@ -40,6 +40,8 @@ class Template:
     disputed: tuple[SharedSetting, ...] = ()
     # The part of etcd_settings that no member has tried yet. A newcomer gets it later, with the others.
     untried: Mapping[str, str | None] = field(default_factory=dict)
+    # In a restore, the hosts that had a member before. Each keeps its name.
+    returning: tuple[str, ...] = ()
 
 
 def tls_layout(options: Options) -> dict[str, str]:

@@ -18,20 +18,19 @@ from ...module_utils._model.operations.restore import (
     StopOldMember,
     TrySurvivorCopy,
 )
-from ...module_utils._model.record import Record, Restore
-from .._analysis.identity import PEER_URLS, founder_ids
-from .._analysis.kubeadm import JOIN, would_mix
+from ...module_utils._model.record import Restore
+from .._analysis.certificate_users import own_user
+from .._analysis.identity import PEER_URLS
 from .._analysis.placement import Placement
-from .._analysis.recovery import unfinished_restore
 from .._analysis.setups import is_stacked
 from .._analysis.world import Host, SnapshotFile, World
 from . import apiservers, certificates, growth, twin
+from .carry_over import RestoredCluster, had_authentication, has_same_accounts, restored_cluster
 from .kubeadm import require_permission_to_mix
-from .newcomer import Newcomer, is_prepared, newcomer
+from .newcomer import Newcomer
 from .newcomer_checks import check_newcomers
-from .newcomer_software import coming_version, oldest_version, providing
-from .newcomer_template import Template, fresh_template, template_of
-from .snapshot_origin import gets_new_ca, say_what_changes
+from .newcomer_software import coming_version, providing
+from .restore_differences import bringing_ca_back, differences, gets_new_ca
 from .steps import Draft, Plan
 from .survivor import SURVIVOR, next_best, require_stoppable
 
@@ -45,26 +44,25 @@ def rebuild(world: World, placement: Placement, restore: Restore) -> Plan:
     """The first round: all that may fail comes before anything is stopped, and then the founder starts alone."""
     require_stoppable(placement)
     require_permission_to_mix(world, placement, [host for host in world.seen if is_stacked(host)])
-    host = next(host for host in world.seen if host.name == restore.founder)
-    template = _template(world, host, restore)
-    founder = newcomer(host, template)
-    member_id, cluster_id = founder_ids(founder.urls(PEER_URLS), restore.token)
-    draft = Draft(world, Cluster(cluster_id, ()), _record(world, placement, cluster_id, restore), clientless=True)
-    hosts = _confirmed_hosts(draft, restore)
-    newcomers = [newcomer(other, template) for other in hosts]
-
+    restored = restored_cluster(world, placement, restore)
+    founder, template, newcomers = restored.founder, restored.template, restored.newcomers
+    host = founder.host
+    hosts = [joiner.host for joiner in newcomers]
+    draft = Draft(world, Cluster(restored.record.cluster_id, ()), restored.record, clientless=True)
     check_newcomers(draft, newcomers, (), ())
     _provide(draft, placement, restore, newcomers, template.version)
     if all(map(_has_its_etcd, hosts)):
         draft.merge_last_two(f"{_CHECKING} of {{hosts}}")
-    certifying = certificates.plan_certificates(draft, placement, newcomers, template, ())[host.name]
+    carried = replace(placement, record=restored.record)
+    certifying = certificates.plan_certificates(draft, carried, newcomers, template, ())[host.name]
     old_ca = _bringing_ca_back(world, placement, founder, certifying)
     if old_ca:
         return old_ca
     certifying += twin.plan_named_files(draft, newcomers, template)[host.name]
-    say_what_changes(draft, placement, founder, certifying)
+    for difference in differences(world, placement, restored):
+        draft.warn(difference)
     if restore.source != SURVIVOR:
-        staging = _staging(founder, restore, world.snapshot)
+        staging = _with_login_checks(world, placement, host, _staging(restored, restore, world.snapshot))
         draft.add("Verify and unpack the snapshot on {hosts}", [(host, [staging])])
         if 0 < world.snapshot.size <= _SMALL and draft.steps[-2].title.startswith(_CHECKING):
             draft.merge_last_two(f"{_CHECKING} of {{hosts}}. {draft.steps[-1].title}")
@@ -79,15 +77,15 @@ def rebuild(world: World, placement: Placement, restore: Restore) -> Plan:
         draft.add("Stop the API server on {hosts}", [(server, [stopping])], on_apiserver=True)
     if restore.source == SURVIVOR:
         draft.add("Stop etcd on {hosts}", [(other, [StopOldMember()]) for other in hosts])
-        draft.add("Rebuild the data from a copy on {hosts}", [(host, [_staging(founder, restore, SnapshotFile())])])
+        draft.add("Rebuild the data from a copy on {hosts}", [(host, [_staging(restored, restore, SnapshotFile())])])
     stopping_all = [
         (other, [SetOldDataAside(_followers_of(placement, other, hosts))]) for other in filter(_may_run, hosts)
     ]
     draft.add("Stop etcd on {hosts} and set the old data aside", stopping_all)
 
-    member = founder.as_member(member_id, template.version)
+    member = founder.as_member(restored.member_id, template.version)
     starting = [growth.configuring(draft, founder, [member]), ActivateRestore(), StartMember()]
-    work = [*certifying, *starting, WaitUntilHealthy(member_id=member_id)]
+    work = [*certifying, *starting, WaitUntilHealthy(member_id=member.id)]
     draft.add(f"{STARTING} {{hosts}}", [(host, work)], then=with_member(draft.cluster, member))
     return draft.plan(more=True)
 
@@ -97,49 +95,12 @@ def _bringing_ca_back(
 ) -> Plan | None:
     """The round that puts a backup's CA where the next one finds it. One that has expired is then passed over."""
     backup, ca_file = world.snapshot.backup, founder.values.get("ETCD_TRUSTED_CA_FILE", "")
-    title = f"Bring the backup's CA back on {founder.host.name}"
+    title = bringing_ca_back(founder)
     if not (backup and backup.ca_keys and ca_file and gets_new_ca(world, certifying)) or title in world.done:
         return None
     draft = Draft(world, placement.cluster)
     draft.add(title, [(founder.host, [RestoreCa(backup, ca_file)])])
     return draft.plan(more=True)
-
-
-def _record(world: World, placement: Placement, cluster_id: str, restore: Restore) -> Record:
-    """The one that an interrupted run has written, or a new one."""
-    for host in world.seen:
-        if (host.node.record.cluster_id, host.node.record.restore) == (cluster_id, restore):
-            return host.node.record
-    earlier = unfinished_restore(world, placement)
-    replaced = earlier.replaced if earlier else placement.record if placement.record.serial else None
-    # The hosts keep their settings, so a move to TLS is as unfinished as it was.
-    tls_move = replaced.tls_move if replaced else None
-    return Record(cluster_id, next_serial(world), restore=restore, replaced=replaced, tls_move=tls_move)
-
-
-def next_serial(world: World) -> int:
-    return 1 + max(host.node.record.serial for host in world.seen)
-
-
-def _confirmed_hosts(draft: Draft, restore: Restore) -> list[Host]:
-    """A host that was away when the restore began may hold a cluster that etcd_restore_confirm does not name."""
-    hosts, given_up = [], ("", draft.cluster.id, *restore.replaces.split(","))
-    for host in draft.world.hosts:
-        data, noted = host.node.data, host.node.record.restore
-        # One with the record has been through this check. A package's empty cluster cannot be told once it is stopped.
-        included = host.name == restore.founder or (noted and not noted.finished)
-        if not host.seen:
-            draft.warn(
-                f"{host.name}: This host {host.absence}. Its old member cannot mix with the new cluster, but stop it "
-                "if it comes back."
-            )
-        elif would_mix(draft.world, host):
-            draft.warn(f"{host.name}: This host has no static pod for etcd, and is left out. Run {JOIN} there later.")
-        elif included or data.disposable or data.cluster_id in given_up:
-            hosts.append(host)
-        else:
-            draft.warn(f"{host.name}: This host holds the cluster {data.cluster_id}, and is left out of the restore.")
-    return hosts
 
 
 def _provide(draft: Draft, placement: Placement, restore: Restore, newcomers: Sequence[Newcomer], version: str) -> None:
@@ -179,22 +140,8 @@ def servers_of(draft: Draft, restore: Restore) -> list[Host]:
     return [server for server in concerned if apiservers.is_there(draft, server)]
 
 
-def _template(world: World, founder: Host, restore: Restore) -> Template:
-    """The old members' configuration where one is left and etcd_tls agrees with it, with the new token."""
-    template, tls = fresh_template(founder.options, ""), world.options.tls
-    models = sorted(filter(is_prepared, world.seen), key=lambda host: host is not founder)
-    if models:
-        old = template_of(models[0], None, "", models[1:])
-        if tls == "auto" or ("https://" in old.settings[PEER_URLS]) == (tls != "disabled"):
-            template = old
-    version = world.snapshot.version or oldest_version(world.seen)
-    if restore.source == SURVIVOR:
-        version = founder.node.software.version
-    settings = {**template.settings, "ETCD_INITIAL_CLUSTER_TOKEN": restore.token}
-    return replace(template, settings=settings, version=version)
-
-
-def _staging(founder: Newcomer, restore: Restore, snapshot: SnapshotFile) -> Operation:
+def _staging(restored: RestoredCluster, restore: Restore, snapshot: SnapshotFile) -> StageRestore:
+    founder = restored.founder
     return StageRestore(
         source="" if snapshot.backup else snapshot.path,
         backup=snapshot.backup,
@@ -203,6 +150,22 @@ def _staging(founder: Newcomer, restore: Restore, snapshot: SnapshotFile) -> Ope
         peer_urls=founder.urls(PEER_URLS),
         token=restore.token,
         set_aside_of=() if snapshot.path else _set_aside_of(founder.host, restore),
+        revision=restored.revision,
+    )
+
+
+def _with_login_checks(world: World, placement: Placement, host: Host, staging: StageRestore) -> StageRestore:
+    """A password is tried on the snapshot, unless the live cluster has the same accounts and has just accepted it."""
+    was_on, cluster = had_authentication(world), placement.cluster
+    if host.options.auth_user:
+        checks_login = not (was_on and has_same_accounts(world) and cluster.has_quorum and not cluster.denied)
+    else:
+        # A certificate's common name may serve as the user.
+        checks_login = not own_user(host)
+    return replace(
+        staging,
+        needs_auth=was_on and not world.options.restore_allow_no_auth and not world.snapshot.auth_enabled,
+        checks_login=checks_login and world.snapshot.auth_enabled is not False,
     )
 
 

@@ -1,4 +1,4 @@
-"""Cancelling a restore that has not created its cluster yet."""
+"""Cancelling an unfinished restore, in any of its phases."""
 
 from __future__ import annotations
 
@@ -6,18 +6,21 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...module_utils._model.cluster import quorum
-from ...module_utils._model.operations.apiserver import StartApiServer
-from ...module_utils._model.operations.member import StartMember
-from ...module_utils._model.operations.restore import DiscardStagedRestore
-from ...module_utils._model.record import Record
-from .._analysis.advice import command
+from ...module_utils._model.operations.apiserver import StartApiServer, StopApiServer
+from ...module_utils._model.operations.member import Configure, EditManifest, StartMember
+from ...module_utils._model.operations.restore import BringOldDataBack, DiscardStagedRestore, SetRestoredDataAside
+from ...module_utils._model.record import OldMember, Record
+from ...module_utils._model.versions import minor
 from .._analysis.placement import Placement
 from .._analysis.recovery import can_regain_quorum, stopped_voters, unfinished_restore
-from .._analysis.setups import forces_new_cluster, start_obstacle
+from .._analysis.restore_advice import has_set_aside, to_cancel_restore, to_finish_restore
+from .._analysis.setups import forces_new_cluster, is_stacked, start_obstacle
+from .._analysis.wording import listed
 from .._analysis.world import Host, Refusal, World
 from . import repair
+from .carry_over import next_serial
 from .guards import require_observable
-from .rebuild import next_serial, servers_of
+from .rebuild import servers_of
 from .steps import Draft, Plan
 
 
@@ -27,29 +30,99 @@ def is_born(world: World, cluster_id: str) -> bool:
 
 def abandon(world: World, placement: Placement, record: Record | None) -> Plan:
     require_observable(world)
-    group = world.options.group
     if not record or not record.restore:
-        # An interrupted run may have cancelled it on some hosts only.
-        draft = Draft(world, placement.cluster, placement.record)
-        missed = [host for host in world.seen if _has_missed_the_cancellation(host, placement)]
-        _note_cancelled(draft, missed)
-        if missed:
-            return draft.plan()
-        return Plan(
-            warnings=() if world.done else (f"{group}: No restore is under way, so there is nothing to cancel.",)
-        )
-    had_data = record.restore.replaces != "empty"
+        return _finish_cancelling(world, placement)
+    draft = Draft(world, placement.cluster)
+    _require_way_back(world, record, world.seen)
     if is_born(world, record.cluster_id):
-        raise Refusal(
-            f"{group}: The restore can no longer be cancelled, as the new cluster {record.cluster_id} exists and the "
-            f"old data is set aside. Finish it with {command('restore', world)}."
+        for server in servers_of(draft, record.restore):
+            stopping = StopApiServer(server.options.apiserver_config_file)
+            draft.add("Stop the API server on {hosts}", [(server, [stopping])], on_apiserver=True)
+        draft.warn(
+            f"{world.options.group}: The revision goes back to the old cluster's. Restart every client that has "
+            "watched the new cluster, or it misses writes."
         )
-    if had_data and not placement.members:
+    _bring_old_data_back(draft, record, world.seen)
+    if draft.steps:
+        return draft.plan(more=True)
+    return cancel(world, placement, "The restore is cancelled, and the hosts have what they held before it.")
+
+
+def _finish_cancelling(world: World, placement: Placement) -> Plan:
+    """An interrupted run may have cancelled it on some hosts only, and others may have been away."""
+    missed = [host for host in world.seen if _has_missed_the_cancellation(host, placement)]
+    if not missed:
+        nothing = f"{world.options.group}: No restore is under way, so there is nothing to cancel."
+        return Plan(warnings=() if world.done else (nothing,))
+    draft = Draft(world, placement.cluster, placement.record)
+    record = max((host.node.record for host in missed), key=lambda one: one.serial)
+    if placement.cluster.id in record.old_cluster_ids:
+        _require_consent(world, record, missed)
+        _bring_old_data_back(draft, record, missed)
+    if draft.steps:
+        return draft.plan(more=True)
+    stopped = [placed.host for placed in stopped_voters(placement) if placed.host in missed]
+    draft.add("Start etcd on {hosts}", [(host, [StartMember()]) for host in stopped if _may_start(host)])
+    _note_cancelled(draft, missed)
+    return draft.plan()
+
+
+def _require_way_back(world: World, record: Record, hosts: Sequence[Host]) -> None:
+    holders = [one for one in hosts if has_set_aside(one, record) or one.node.data.cluster_id in record.old_cluster_ids]
+    if record.old_cluster_ids and not holders:
         raise Refusal(
-            f"{group}: The restore can no longer be cancelled, as the old data is set aside. Run quorate.etcd.restore "
-            "again with the same variables."
+            f"{world.options.group}: The restore cannot be cancelled, as no reachable host has the old data. "
+            f"{to_finish_restore(world, record)}"
         )
-    return cancel(world, placement, "The restore is cancelled, and the hosts keep what they held before it.")
+    for host in holders:
+        old, version = _old_member(record, host), host.node.software.version
+        if old and version and minor(version) < minor(old.version):
+            raise Refusal(
+                f"{host.name}: The restore has installed etcd {version}, which does not start on the old data of etcd "
+                f"{old.version}. To cancel the restore, first install that version again. "
+                f"{to_finish_restore(world, record)}"
+            )
+    _require_consent(world, record, hosts)
+
+
+def _require_consent(world: World, record: Record, hosts: Sequence[Host]) -> None:
+    new = [host.name for host in hosts if host.node.data.cluster_id == record.cluster_id]
+    if new and not world.options.restore_allow_loss:
+        raise Refusal(
+            f"{listed(new)}: The new cluster {record.cluster_id} exists, and may have taken writes. "
+            f"{to_finish_restore(world, record)} {to_cancel_restore(world, record)}"
+        )
+
+
+def _bring_old_data_back(draft: Draft, record: Record, hosts: Sequence[Host]) -> None:
+    """The new cluster is stopped everywhere before any old member gets its data."""
+    stopping = [(host, [SetRestoredDataAside(record.cluster_id)]) for host in hosts if _has_new_member(host, record)]
+    draft.add("Stop the restored cluster on {hosts}, and set its data aside", stopping)
+    work = []
+    for host in (host for host in hosts if has_set_aside(host, record)):
+        old = _old_member(record, host)
+        settings = old.settings if old else {}
+        editing = EditManifest(settings) if is_stacked(host) else Configure(settings)
+        work.append((host, [editing, BringOldDataBack(host.node.set_aside)]))
+    draft.add("Bring the old data back on {hosts}", work)
+
+
+def _has_new_member(host: Host, record: Record) -> bool:
+    """Whether it has the new cluster's data, or the restore has begun to make it a member."""
+    data, setup = host.node.data, host.node.setup
+    if data.cluster_id == record.cluster_id:
+        return True
+    is_blank = not data.exists or data.disposable
+    is_configured = record.restore and setup.settings.get("ETCD_INITIAL_CLUSTER_TOKEN") == record.restore.token
+    return bool(is_blank and is_configured and (data.exists or setup.enabled or setup.pid))
+
+
+def _old_member(record: Record, host: Host) -> OldMember | None:
+    return next((old for old in record.old_members if old.host == host.name), None)
+
+
+def _may_start(host: Host) -> bool:
+    return not start_obstacle(host) and not forces_new_cluster(host)
 
 
 def cancel(world: World, placement: Placement, why: str) -> Plan:
@@ -64,7 +137,7 @@ def cancel(world: World, placement: Placement, why: str) -> Plan:
     elif not draft.cluster.has_quorum:
         # They may not be enough for a quorum, so nothing waits for one.
         hosts = (placed.host for placed in stopped_voters(placement))
-        startable = [host for host in hosts if not start_obstacle(host) and not forces_new_cluster(host)]
+        startable = [host for host in hosts if _may_start(host)]
         draft.add("Start etcd on {hosts}", [(host, [StartMember()]) for host in startable])
     stopped = servers_of(draft, noted.restore) if noted and noted.restore else []
     for server in (server for server in stopped if server.apiserver.kept_stopped):

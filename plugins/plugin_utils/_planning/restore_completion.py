@@ -13,7 +13,7 @@ from ...module_utils._model.operations.maintenance import (
     DisarmNoSpace,
 )
 from ...module_utils._model.quorum import no_quorum
-from ...module_utils._model.record import Restore
+from ...module_utils._model.record import Restore, RestoreStart
 from .._analysis.kubeadm import stacked_members, would_mix
 from .._analysis.placement import Placement, StaleData
 from .._analysis.setups import quota_of
@@ -69,7 +69,10 @@ def complete(world: World, placement: Placement, restore: Restore) -> Plan:
         return draft.plan(more=True)
     _start_servers(draft, placement, servers_of(draft, restore))
     control_plane.restart_controllers(draft, placement)
-    draft.change_record(restore=replace(restore, finished=True), replaced=None)
+    start = draft.record.restore_start
+    draft.change_record(
+        restore=replace(restore, finished=True), replaced=None, restore_start=start and RestoreStart(start.revision)
+    )
     hosts = [*(placed.host for placed in placement.members), *(place.host for place in places)]
     draft.add("Note on {hosts} that the restore is finished", [(host, draft.recording(host)) for host in hosts])
     if len(draft.steps) > 1 and draft.steps[-2].title.startswith(LISTING):

@@ -7,17 +7,21 @@ from collections.abc import Sequence
 from ...module_utils._model.backups import NONE, Schedule
 from ...module_utils._model.data_hashes import disputed, trusted_source
 from ...module_utils._model.operations.backup import BackUpOffSite
+from ...module_utils._model.operations.base import Operation
 from ...module_utils._model.operations.controller import FetchSnapshot
 from ...module_utils._model.operations.maintenance import TakeSnapshot
+from ...module_utils._model.retention import Retention
 from .._analysis.backups import has_ca_key, newest_schedule
 from .._analysis.placement import PlacedMember, Placement
 from .._analysis.wording import listed
 from .._analysis.world import Refusal, World
+from .pruning import deletions_of, retention_in_folder, retention_in_repository
 from .steps import Draft
 
 
 def plan_snapshot(draft: Draft, placement: Placement, *, is_backup: bool = False, keeps_v2: bool = False) -> None:
     """A snapshot that another job takes as a precaution stays on its host, so that no store can hold that job up.
+    It deletes no older backup.
 
     With `keeps_v2` that job leaves the keys of the v2 API alone, so it is no loss that a snapshot omits them.
     """
@@ -36,16 +40,21 @@ def plan_snapshot(draft: Draft, placement: Placement, *, is_backup: bool = False
     repository = _repository(world, schedule) if is_backup else ""
     source = _source(voters, schedule, repository)
     options = source.host.options
-    taking = (BackUpOffSite if repository else TakeSnapshot)(
-        # Any host can take the snapshot from any member.
-        member_id=trusted_source(placement.cluster, source.member).id,
-        folder=options.backup_dir or schedule.folder,
-        keep=options.backup_keep or schedule.keep,
-        allow_v2_loss=options.allow_v2_loss or keeps_v2,
-    )
+    # Any host can take the snapshot from any member.
+    member_id = trusted_source(placement.cluster, source.member).id
+    folder = options.backup_dir or schedule.folder
+    allow_v2_loss = options.allow_v2_loss or keeps_v2
+    in_folder = retention_in_folder(draft, source.host, schedule) if is_backup else Retention()
+    title = "Take a snapshot on {hosts}"
+    taking: Operation = TakeSnapshot(folder, in_folder, member_id, allow_v2_loss)
+    deletions = deletions_of(in_folder, folder)
+    if repository:
+        in_repository = retention_in_repository(draft, source.host, schedule, repository)
+        title += f", and store it in {repository}"
+        taking = BackUpOffSite(folder, in_folder, member_id, allow_v2_loss, in_repository)
+        deletions += deletions_of(in_repository, repository)
     work = [taking, *([FetchSnapshot(folder=options.backup_fetch)] if options.backup_fetch else [])]
-    storing = f", and store it in {repository}" if repository else ""
-    draft.add(f"Take a snapshot on {{hosts}}{storing}", [(source.host, work)])
+    draft.add(title, [(source.host, work)], details=deletions)
 
 
 def _repository(world: World, schedule: Schedule) -> str:
@@ -60,7 +69,7 @@ def _source(voters: Sequence[PlacedMember], schedule: Schedule, repository: str)
     def rank(placed: PlacedMember) -> tuple[int, ...]:
         host, name = placed.host, placed.member.name
         lacks = (not host.node.backups.has_credentials, not has_ca_key(host)) if repository else ()
-        return (*lacks, (*schedule.takers, name).index(name))
+        return (bool(host.node.backups.last_run.error), *lacks, (*schedule.takers, name).index(name))
 
     healthy = [placed for placed in voters if placed.member.healthy]
     return min(healthy, key=rank) if healthy else max(voters, key=lambda placed: placed.member.raft_index)

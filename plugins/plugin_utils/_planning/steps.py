@@ -26,6 +26,8 @@ class Step:
     # After the step.
     voters: int = 0
     spare_failures: int = 0
+    # Lines that the plan shows below the title.
+    details: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,7 @@ class Draft:
         *,
         then: Cluster | None = None,
         on_apiserver: bool = False,
+        details: Sequence[str] = (),
     ) -> None:
         """Add a step unless it has no work. `{hosts}` in the title stands for those that have some."""
         busy = [(host, tuple(operations)) for host, operations in work if operations]
@@ -77,6 +80,7 @@ class Draft:
                 client_endpoints(before, healthy_first=True),
                 len(self.cluster.voters),
                 self.cluster.spare_failures,
+                tuple(details),
             )
         )
 
@@ -119,9 +123,10 @@ def require(host: Host) -> None:
 
 
 def plan_lines(plan: Plan) -> list[str]:
-    lines = [
-        f"{number}. {step.title}  [{counted(step.voters, 'voter')}, {counted(step.spare_failures, 'spare failure')}]"
-        for number, step in enumerate(plan.steps, 1)
-    ]
+    lines = []
+    for number, step in enumerate(plan.steps, 1):
+        state = f"{counted(step.voters, 'voter')}, {counted(step.spare_failures, 'spare failure')}"
+        lines.append(f"{number}. {step.title}  [{state}]")
+        lines += (f"   {detail}" for detail in step.details)
     more = ["Then observe again, and plan the rest."] if plan.more else []
     return [*lines, *more, *(f"WARNING {warning}" for warning in plan.warnings)]

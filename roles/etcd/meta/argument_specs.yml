@@ -210,10 +210,11 @@ argument_specs:
         - &keep
           etcd_backup_keep:
             description:
-              - How many backups of this cluster to keep in that folder and in the repository, counting the new one.
-                Where the cluster has a backup schedule, the schedule's number is the default.
+              - How many backups of this cluster's present history to keep in that folder and in the repository,
+                counting the new one. Where the cluster has a backup schedule, the schedule's number is the default.
+                A new schedule keeps 7. Otherwise no backup is deleted.
+              - The snapshot that a job takes before a change deletes none.
             type: raw
-            default: 7
         - &fetch
           etcd_backup_fetch:
             description: A folder on the controller that gets a verified copy of the snapshot. It is never pruned.
@@ -268,6 +269,11 @@ argument_specs:
             also stops a sliced AWX job. It has no effect once there is a cluster.
         type: raw
         default: 0
+      etcd_accept_history_reset:
+        description:
+          - The backup that the finding C(history-reset) names, or a list of several. It accepts that today's data has
+            not grown out of that backup. No backup is deleted.
+        type: raw
 
   cluster: *cluster
 
@@ -369,7 +375,8 @@ argument_specs:
     description:
       - Stops the API servers, sets the old data aside, starts a new cluster on one host and joins the others.
         Launching a finished restore again changes nothing.
-      - It needs one of O(etcd_restore_backup), O(etcd_restore_from) and O(etcd_restore_survivor).
+      - It needs one of O(etcd_restore_backup), O(etcd_restore_from) and O(etcd_restore_survivor). With none, it lists
+        the backups that it can see.
     options:
       <<: [*hosts, *turns, *settings, *software, *joiners, *signing, *leave, *apiservers, *v2, *verify, *folder, *keep,
            *repository, *schedule]
@@ -381,7 +388,13 @@ argument_specs:
             One that is behind another needs O(etcd_restore_allow_loss).
         type: str
       etcd_restore_allow_loss:
-        description: Permission to restore from a survivor that is behind another, and so to lose the newest writes.
+        description:
+          - Permission to lose the newest writes. It is needed to restore from a survivor that is behind another, and
+            to cancel a restore whose new cluster has started.
+        type: raw
+        default: false
+      etcd_restore_allow_no_auth:
+        description: Permission to restore a snapshot that has authentication off over a cluster that has it on.
         type: raw
         default: false
       etcd_abandon: &abandon

@@ -102,6 +102,8 @@ class Machine:
     backups: HostBackups = field(default_factory=HostBackups)
     # The backups in its folder.
     folder: tuple = ()
+    # Those in a repository that only this host has.
+    local_repository: tuple = ()
 
     @property
     def in_reach(self):

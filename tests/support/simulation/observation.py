@@ -52,17 +52,28 @@ def observe(simulated, job, variables, comparer="", **more):
         elif not (machine.powered and machine.ssh):
             hosts.append(replace(host, presence=UNREACHABLE, error="no route to host"))
         else:
-            listed = JOBS[job].shows_backups or options.restore_backup
+            listed = JOBS[job].shows_backups or JOBS[job].reads_snapshot
             backups = replace(machine.backups, in_folder=machine.folder if listed else None)
-            node = replace(_node(machine, options, surveys, JOBS[job].details), backups=backups)
+            node = _node(machine, options, surveys, JOBS[job].details)
+            node = replace(node, backups=backups, set_aside=_set_aside(machine))
             hosts.append(replace(host, node=node))
     servers = tuple(_server(simulated, server, common) for server in simulated.servers)
     snapshot = SNAPSHOT if common.restore_from else SnapshotFile()
     more["may_ask_for_hashes"] = compares and not comparer
     more["task_file"] = common.maintain_tasks
     more["backup_program"] = PROGRAM
-    more["listing"] = RepositoryListing(simulated.repository) if common.backup_repository else None
+    more["listings"] = {host.name: _listing(simulated, simulated[host.name]) for host in hosts}
     return World(job, common, tuple(hosts), servers, NOW, f"token-{simulated.draw()}", snapshot=snapshot, **more)
+
+
+def _listing(simulated, machine):
+    return RepositoryListing((*simulated.repository, *machine.local_repository))
+
+
+def _set_aside(machine):
+    disks = (disk for disk in reversed(machine.aside) if disk.readable)
+    disk = next((disk for disk in disks if disk.raft.id in machine.record.old_cluster_ids), None)
+    return Data("/var/lib/etcd.aside-1", "", True, disk.member_id, disk.raft.id) if disk else Data()
 
 
 def _node(machine, options, surveys, details):

@@ -5,14 +5,15 @@ the planner alone has to keep them. Each `yield` is a moment at which the world 
 """
 
 import re
+from dataclasses import replace
 
-from ansible_collections.quorate.etcd.plugins.module_utils._model.backups import HostBackups, Schedule
+from ansible_collections.quorate.etcd.plugins.module_utils._model.backups import HostBackups, Schedule, ScheduledRun
 from ansible_collections.quorate.etcd.plugins.module_utils._model.desired_endpoints import desired_endpoints
 from ansible_collections.quorate.etcd.plugins.module_utils._model.versions import matches, minor, parse_version
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.identity import founder_ids
 
-from .hosts import PEER_URLS, Disk, Entry, Raft, public_half
+from .hosts import NOW, PEER_URLS, Disk, Entry, Raft, public_half
 from .observation import PROGRAM, describe
 
 RELEASES = ("3.5.32", "3.5.30", "3.5.16", "3.4.23", "3.3.27", "3.6.11", "3.4.45", "3.5.33", "3.6.14", "3.7.1")
@@ -68,6 +69,10 @@ class Operations:
         need(inherits or from_variables or self.host.backups.has_credentials or not schedule.repository, "No password.")
         self.host.backups = HostBackups(schedule, PROGRAM, timer_runs=True, has_credentials=True)
 
+    def run_scheduled_backup(self):
+        need(self.host.backups.timer_runs, "The scheduled backup still fails.")
+        self.host.backups = replace(self.host.backups, last_run=ScheduledRun(NOW, NOW + 3600))
+
     def remove_schedule(self, serial):
         self.host.backups = HostBackups(Schedule(serial) if serial else None)
 
@@ -75,7 +80,7 @@ class Operations:
         self.host.pems[ca_file], self.host.keys[ca_file.replace(".crt", ".key")] = self.simulated.stored_ca
 
     def verify_backup(self, backup, **_):
-        need(self.host.binary and backup in (*self.simulated.repository, *self.host.folder), "The drill fails.")
+        need(self.host.binary and backup in self._backups_in_reach(), "The drill fails.")
 
     def install_etcd(self, version, live_version, **_):
         if not self.host.binary or not matches(self.host.binary, version):
@@ -254,7 +259,7 @@ class Operations:
         if any(disk and disk.raft.id == self.step.cluster_id for disk in (host.staged, host.disk)):
             return
         if source or backup:
-            need(source or backup in (*self.simulated.repository, *host.folder), "This host lacks the backup.")
+            need(source or backup in self._backups_in_reach(), "This host lacks the backup.")
             keys = backup.name if backup else "snapshot"
             host.staged, alarms = self._born(peer_urls[0], token, keys), self.simulated.snapshot_alarms
             host.staged.raft.full, host.staged.raft.accused = "NOSPACE" in alarms, ("dead",) * ("CORRUPT" in alarms)
@@ -283,6 +288,25 @@ class Operations:
             host.disk, host.staged = host.staged, None
             self.simulated.raft = host.raft
         need(host.disk and host.raft.id == self.step.cluster_id, "The restored data is missing.")
+
+    def set_restored_data_aside(self, cluster_id):
+        host = self.host
+        self.stop_before_removal()
+        host.enabled = False
+        yield
+        if host.disk:
+            need(host.raft.id == cluster_id, "The data has changed.")
+            assert self.judge.options.restore_allow_loss, "the restored cluster is given up without permission"
+            host.aside.append(host.disk)
+            host.disk = None
+
+    def bring_old_data_back(self, aside):
+        host = self.host
+        need(not host.disk, "The data directory is not empty.")
+        host.disk = next(disk for disk in reversed(host.aside) if disk.member_id == aside.member_id)
+        host.aside.remove(host.disk)
+        host.enabled = not host.stacked
+        self.simulated.raft = host.raft
 
     def update_api_server(self, endpoints, member_urls, switch_cluster, rollout, tls, leave_loopback, scheme, **_):
         server = self.host
@@ -342,6 +366,9 @@ class Operations:
                 **details,
             )
             self.host.pems[request.cert_file] += request.chain
+
+    def _backups_in_reach(self):
+        return (*self.simulated.repository, *self.host.folder, *self.host.local_repository)
 
     def _cluster(self):
         reached = [self.host, *map(self.simulated.listening_at, self.step.endpoints)]

@@ -2,7 +2,7 @@
 
 kube-apiserver speaks gRPC, so an answer here proves its address, its certificates and the cluster's identity at once.
 The JSON gateway cannot stand in for that, and a control-plane host seldom has etcdctl. Users cannot choose this
-transport: it does not log in, stream, or read the text of a refusal.
+transport: it does not stream, or read the text of a refusal.
 """
 
 from __future__ import annotations
@@ -15,6 +15,7 @@ from typing import Any
 
 from ..._base import protobuf
 from ..._base.urls import parse_url
+from ..._model.accounts import as_bytes
 from ..._model.connection import Connection
 from ..errors import EtcdError, UnusableTransportError
 from ..tls import rejection_cause, tls_context
@@ -35,7 +36,7 @@ class BuiltinGrpc(Transport):
         name = method.split("/")[1]
         try:
             self._channel = self._channel or self._open(timeout)
-            reply = self._channel.call(f"/etcdserverpb.{method}", _encoded(f"{name}Request", request))
+            reply = self._channel.call(f"/etcdserverpb.{method}", _encoded(f"{name}Request", request), self.token)
             if reply is not None:
                 return _decoded(f"{name}Response", reply)
         except (OSError, ValueError) as error:
@@ -76,6 +77,8 @@ def _encoded(message: str, request: Message) -> bytes:
 def _raw(kind: str, value: Any) -> int | bytes:
     if kind in MESSAGES:
         return _encoded(kind, value)
+    if kind == "string":
+        return as_bytes(value)
     return base64.b64decode(value) if kind == "bytes" else int(value)
 
 

@@ -22,18 +22,19 @@ class Http2Channel:
         connection.sendall(_PREFACE + _frame(_SETTINGS, 0, 0, b""))
         # A multiplexing listener reads the request before it answers, so nothing is awaited here.
 
-    def call(self, method: str, request: bytes) -> bytes | None:
+    def call(self, method: str, request: bytes, token: str = "") -> bytes | None:
         """The reply, or None when the server refuses the call."""
         self._stream += 2
         headers = {
             ":method": "POST",
             ":scheme": self._scheme,
             ":path": method,
-            ":authority": self._authority[:126],
+            ":authority": self._authority,
             "content-type": "application/grpc",
             "te": "trailers",
+            **({"token": token} if token else {}),
         }
-        block = b"".join(b"\0" + _short(name) + _short(value) for name, value in headers.items())
+        block = b"".join(b"\0" + _string(name) + _string(value) for name, value in headers.items())
         self._connection.sendall(
             _frame(_HEADERS, _END_HEADERS, self._stream, block)
             + _frame(_DATA, _END_STREAM, self._stream, struct.pack(">BI", 0, len(request)) + request)
@@ -72,6 +73,13 @@ def _frame(kind: int, flags: int, stream: int, payload: bytes) -> bytes:
     return len(payload).to_bytes(3, "big") + struct.pack(">BBI", kind, flags, stream) + payload
 
 
-def _short(text: str) -> bytes:
-    """An HPACK string of under 127 bytes."""
-    return bytes([len(text)]) + text.encode()
+def _string(text: str) -> bytes:
+    """An HPACK string. From 127 bytes on, the rest of its length follows in groups of seven bits."""
+    data = text.encode()
+    if len(data) < 127:
+        return bytes([len(data)]) + data
+    length, rest = [127], len(data) - 127
+    while rest >= 128:
+        length.append(rest % 128 + 128)
+        rest //= 128
+    return bytes([*length, rest]) + data

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ..backups import Backup, Schedule
+from ..retention import Retention
 from .base import Operation, WithSource
 
 
@@ -20,9 +21,10 @@ class BackUpOffSite(Operation):
     uses_repository = True
 
     folder: str
-    keep: int
+    retention: Retention
     member_id: str
     allow_v2_loss: bool
+    repository_retention: Retention
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,11 @@ class WriteSchedule(WithSource):
     schedule: Schedule
     # The passwords in this run's variables replace the stored ones, and are tried first.
     from_variables: bool
+
+
+@dataclass(frozen=True)
+class RunScheduledBackup(Operation):
+    """Start the service as its timer does, and fail unless it succeeds. Nothing else shows that the schedule works."""
 
 
 @dataclass(frozen=True)

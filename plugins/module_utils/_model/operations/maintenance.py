@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from ..retention import Retention
 from .base import Operation
 
 
@@ -12,7 +13,7 @@ class TakeSnapshot(Operation):
     """Gives `snapshot`, which says where the file is and what it holds."""
 
     folder: str
-    keep: int
+    retention: Retention
     # The member to prefer.
     member_id: str
     allow_v2_loss: bool

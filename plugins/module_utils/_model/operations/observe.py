@@ -19,7 +19,12 @@ class BackupQuestions:
     # Whether to list the backups in the folder, which by default is the schedule's.
     list_folder: bool = False
     folder: str = ""
+    # The rest is for a host that lists its folder. The repository is the given one, or else the schedule's.
     list_repository: bool = False
+    # Whether to find the backups that a new one may displace.
+    find_displaceable: bool = False
+    # Whether to count the keys of a listed backup that has no note of them.
+    count_keys: bool = False
     # A backup that is listed however old it is.
     name: str = ""
 

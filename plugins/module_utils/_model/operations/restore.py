@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ..backups import Backup
+from ..node import Data
 from .base import Operation, WithSource
 
 
@@ -31,6 +32,12 @@ class StageRestore(WithSource):
     # The old cluster's IDs, where this host may have set its data aside already.
     set_aside_of: tuple[str, ...] = ()
     backup: Backup | None = None
+    # The revision at which the new cluster begins.
+    revision: int = 0
+    # It fails if the snapshot has authentication off.
+    needs_auth: bool = False
+    # It fails if the snapshot has authentication on, and would not let this run in.
+    checks_login: bool = False
 
 
 @dataclass(frozen=True)
@@ -67,6 +74,20 @@ class ActivateRestore(Operation):
 
 
 @dataclass(frozen=True)
+class SetRestoredDataAside(Operation):
+    """Stop and disable etcd, and set aside the data of the cluster that a cancelled restore has created."""
+
+    cluster_id: str
+
+
+@dataclass(frozen=True)
+class BringOldDataBack(Operation):
+    """Move the data that the restore has set aside to where the settings expect it, and enable etcd."""
+
+    aside: Data
+
+
+@dataclass(frozen=True)
 class UnpackSnapshot(Operation):
     """Fill an empty data directory from a snapshot on this host, once."""
 
@@ -78,3 +99,4 @@ class UnpackSnapshot(Operation):
     peer_urls: tuple[str, ...]
     token: str
     owner: str
+    replaced_revision: int

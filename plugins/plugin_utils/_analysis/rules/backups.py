@@ -1,69 +1,104 @@
-"""Whether the backup schedule is kept."""
+"""Whether the cluster has a backup, and whether its backup schedule is kept."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ....module_utils._model.backups import Schedule, unit_of
-from ....module_utils._model.findings import WARNING, Finding
-from ..advice import run
-from ..backups import are_folders_listed, newest_in_folders, newest_schedule, newest_uploaded
+from ....module_utils._model.findings import ERROR, WARNING, Finding
+from ..advice import command, run
+from ..backups import (
+    are_folders_listed,
+    has_failed_backup,
+    is_overdue,
+    newest_in_folders,
+    newest_schedule,
+    newest_uploaded,
+)
 from ..placement import Placement
 from ..wording import duration
 from ..world import Host, World
 
-# A timer gets this long to start its backup. The members' timers may fire this far apart.
-_GRACE_SECONDS, _SPREAD_SECONDS = 60, 5
-
 
 def of_backups(world: World, placement: Placement) -> Iterator[Finding]:
-    schedule = newest_schedule(placement)
-    if not schedule.serial or not are_folders_listed(placement):
+    """A fault is a warning while another member takes the backups. If none does, the newest fault is the error."""
+    if not are_folders_listed(placement) or not placement.members:
         return
-    for placed in placement.members:
-        cause = _fault_of(placed.host, schedule)
-        if cause:
-            yield Finding(WARNING, "backup-stale", placed.host.name, cause, *run("backup", world))
-    if schedule.calendar:
-        yield from _of_missed_backup(world, placement, schedule)
+    schedule = newest_schedule(placement)
+    hosts = [placed.host for placed in placement.members]
+    faulty = [host for host in hosts if _fault_of(world, host, schedule)]
+    blamed = _to_blame(world, hosts, schedule)
+    for host in faulty:
+        cause = _fault_of(world, host, schedule)
+        advice = run("backup", world)
+        if host.node.backups.last_run.error:
+            advice = run("backup", world, "Fix the cause. Then {command} repairs the schedule, and runs it once.")
+        if host is blamed:
+            cause = f"{cause} No other member takes them instead. {_newest_backup(world, placement, schedule)}"
+        yield Finding(ERROR if host is blamed else WARNING, "backup-stale", host.name, cause, *advice)
+    if not blamed:
+        yield from _of_no_backup(world, placement, schedule)
 
 
-def _fault_of(host: Host, schedule: Schedule) -> str:
+def _fault_of(world: World, host: Host, schedule: Schedule) -> str:
     backups = host.node.backups
     own = backups.schedule or Schedule()
     if own.calendar and own != schedule:
         return "This member has missed a change of the backup schedule."
-    if schedule.calendar and not backups.timer_runs:
-        return f"The timer {unit_of(host.node.setup.service)}.timer does not run here, so backups may be missed."
+    if not schedule.calendar:
+        return ""
+    if backups.last_run.error:
+        return f"Scheduled backups fail here: {backups.last_run.error.rstrip('.')}."
+    if not backups.timer_runs:
+        return f"The timer {unit_of(host.node.setup.service)}.timer does not run here, so backups are missed."
+    if is_overdue(world, host):
+        late = duration(world.clocks[host.name] - backups.last_run.next_due)
+        return f"Backups are due `{schedule.calendar}`, and the one that was due {late} ago has not been taken."
+    if backups.login_is_rejected:
+        return "etcd rejects the login that is stored here for the scheduled backups."
+    if backups.program != world.backup_program:
+        return "Scheduled backups here run the program of another release of this collection."
     return ""
 
 
-def _of_missed_backup(world: World, placement: Placement, schedule: Schedule) -> Iterator[Finding]:
-    """Times are compared as the hosts' own clocks gave them, since each timer goes by its own."""
-    hosts, held = [placed.host for placed in placement.members], newest_in_folders(placement)
-    newest = newest_uploaded(placement) if schedule.repository else held and held[1]
-    misses = [(*miss, host) for host in hosts for miss in _misses(world, host)]
-    if not misses:
-        return
-    due, why, host = max(misses, key=lambda miss: miss[0])
-    if newest and newest.taken >= due - _SPREAD_SECONDS:
-        return
-    where = f" in {schedule.repository}" if schedule.repository else ""
-    state = f"The newest good backup{where} is {duration(world.now - newest.taken)} old." if newest else ""
-    cause = f"{state or f'There is no good backup{where}.'} The schedule is `{schedule.calendar}`, and {why}"
-    text = "Fix the cause, and take one with {command}." if host.node.backups.last_run.error else "Run {command}."
-    yield Finding(WARNING, "backup-stale", host.name, cause, *run("backup", world, text))
+def _to_blame(world: World, hosts: Sequence[Host], schedule: Schedule) -> Host | None:
+    """None unless a backup has been missed, or no member will take the next."""
+    if not schedule.calendar:
+        return None
+    if all(not host.node.backups.timer_runs or host.node.backups.login_is_rejected for host in hosts):
+        return hosts[0]
+    failed = [host for host in hosts if has_failed_backup(world, host)]
+    if not failed or any(_has_seen_to_it(host) for host in hosts if host not in failed):
+        return None
+    return max(failed, key=lambda host: (bool(host.node.backups.last_run.error), host.node.backups.last_run.started))
 
 
-def _misses(world: World, host: Host) -> Iterator[tuple[float, str]]:
-    """When a backup was due that this host has not seen to, and what came of it."""
-    backups, now = host.node.backups, world.clocks[host.name]
+def _has_seen_to_it(host: Host) -> bool:
+    """Only the timer's own runs count. A backup by hand says nothing of the next scheduled one."""
+    backups = host.node.backups
     last = backups.last_run
-    if last.error:
-        yield last.started, f"the last run here failed: {last.error}"
-    elif 0 < last.next_due < now - _GRACE_SECONDS and not _is_anyone_backing_up(world):
-        yield last.next_due, f"the backup that was due {duration(now - last.next_due)} ago has not been taken."
+    return backups.is_backing_up or (bool(last.started) and (last.is_confirmed or not last.left_to))
 
 
-def _is_anyone_backing_up(world: World) -> bool:
-    return any(host.node.backups.is_backing_up for host in world.seen)
+def _newest_backup(world: World, placement: Placement, schedule: Schedule) -> str:
+    held = newest_in_folders(placement)
+    newest = newest_uploaded(placement) if schedule.repository else held and held[1]
+    where = f" in {schedule.repository}" if schedule.repository else ""
+    if not newest:
+        return f"There is no good backup{where}."
+    return f"The newest good backup{where} is {duration(world.now - newest.taken)} old."
+
+
+def _of_no_backup(world: World, placement: Placement, schedule: Schedule) -> Iterator[Finding]:
+    if newest_in_folders(placement) or newest_uploaded(placement):
+        return
+    if schedule.calendar and not any(placed.host.node.backups.last_run.started for placed in placement.members):
+        # Its first backup is not due yet.
+        return
+    cause = "No backup of this cluster was found in the hosts' backup folders."
+    text = "Take one with {command}."
+    if not schedule.calendar:
+        daily = command("backup", world, etcd_backup_schedule="daily")
+        text = f"Take one with {{command}}, or one every day with {daily}. For another folder, set etcd_backup_dir."
+    folder = {"etcd_backup_dir": world.options.backup_dir} if world.options.backup_dir else {}
+    yield Finding(WARNING, "no-backup", world.options.group, cause, *run("backup", world, text, **folder))

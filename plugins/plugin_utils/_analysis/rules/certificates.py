@@ -76,3 +76,20 @@ def of_other_certificates(world: World, placement: Placement, placed: PlacedMemb
         )
         remedy = "Issue new ones for the clients that use them, as quorate.etcd.etcd_certificate does, or delete them."
         yield Finding(WARNING, "other-certificate", host.name, cause, remedy)
+
+
+def of_unused_cas(world: World, placement: Placement) -> Iterator[Finding]:
+    rotation = placement.record.rotation
+    if rotation and rotation.phase != "finished":
+        return
+    for ca in trust.unused_cas(world, placement):
+        cause = (
+            f"The members trust the CA {ca.common_name}, which has signed no certificate of a member or an API server. "
+            "Whoever has its key can connect."
+        )
+        advice = Advice(
+            f"Unless other clients need it, take it out of the members' CA files and run {command('restart', world)}."
+        )
+        if ca.is_generated and not any(is_stacked(placed.host) for placed in placement.members):
+            advice = run("rotate_ca", world, "It is left from a CA rotation. Another drops it: begin with {command}.")
+        yield Finding(WARNING, "unused-ca", world.options.group, cause, *advice)

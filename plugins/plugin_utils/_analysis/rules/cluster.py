@@ -10,7 +10,6 @@ from ....module_utils._model.data_hashes import differing, disputed
 from ....module_utils._model.findings import ERROR, WARNING, Finding
 from ....module_utils._model.initial_cluster import listed_peers
 from ....module_utils._model.quorum import lost_quorum
-from ....module_utils._model.record import Record
 from ..advice import Advice, command, run
 from ..candidates import CandidateCluster
 from ..identity import answers_to
@@ -25,6 +24,7 @@ from ..recovery import (
     unfinished_restore,
     unstarted_voters,
 )
+from ..restore_advice import to_end_restore
 from ..setups import start_obstacle
 from ..trust import expired_cas
 from ..wording import counted, listed
@@ -36,7 +36,7 @@ def of_cluster(world: World, placement: Placement) -> Iterator[Finding]:
     restoring = unfinished_restore(world, placement)
     if restoring:
         yield Finding(
-            ERROR, "restore-unfinished", group, "A restore was interrupted.", *_to_end_restore(world, restoring)
+            ERROR, "restore-unfinished", group, "A restore was interrupted.", *to_end_restore(world, restoring)
         )
     if not cluster.id:
         create = command("cluster", world, etcd_bootstrap_size=str(len(world.hosts)))
@@ -104,13 +104,6 @@ def _of_tls_move(world: World, placement: Placement) -> Iterator[Finding]:
         ),
     }[move.phase]
     yield Finding(WARNING, "tls-unfinished", world.options.group, cause, *advice)
-
-
-def _to_end_restore(world: World, record: Record) -> Advice:
-    if any(host.node.data.cluster_id == record.cluster_id for host in world.seen):
-        return run("restore", world, "The new cluster exists. Finish it with {command}.")
-    abandon = command("restore", world, etcd_abandon="true")
-    return Advice(f"Cancel it with {abandon}, or run quorate.etcd.restore again with the same variables.")
 
 
 def _to_one_cluster(world: World, placement: Placement, rival: CandidateCluster) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..._analysis.placement import Placement
 from ..._analysis.world import World
-from ..backup_schedule import keep_schedule
+from ..backup_schedule import keep_schedule, run_failed_schedule
 from ..guards import require_sound
 from ..job import Job
 from ..snapshot import plan_snapshot
@@ -16,7 +16,8 @@ def plan(world: World, placement: Placement) -> Plan:
     draft = Draft(world, placement.cluster, placement.record)
     plan_snapshot(draft, placement, is_backup=True)
     keep_schedule(draft, placement)
+    run_failed_schedule(draft, placement)
     return draft.plan()
 
 
-JOB = Job(plan, locks=False, details=("v2",), compares_data=True, keeps_schedule=True)
+JOB = Job(plan, locks=False, details=("v2",), compares_data=True, prunes_backups=True, keeps_schedule=True)

@@ -14,6 +14,7 @@ from ..backup_schedule import has_schedule, keep_schedule
 from ..bootstrap import bootstrap
 from ..converge import converge
 from ..guards import require_observable, require_quorum, require_sound, with_causes
+from ..history_reset import accept_history_reset
 from ..job import Job
 from ..settings import changed_settings, identity_conflicts, needs_restart
 from ..snapshot import plan_snapshot
@@ -54,6 +55,7 @@ def plan(world: World, placement: Placement) -> Plan:
     if not draft.steps:
         require_quorum(world, placement)
         _require_no_damage(world, placement, findings)
+        accept_history_reset(draft, placement)
         repair.readdress(draft, placement)
     if draft.steps:
         return draft.plan(more=True)

@@ -4,46 +4,66 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from ....module_utils._model.accounts import LOSES_AUTHENTICATION
 from ....module_utils._model.backups import BACKUP_SOURCE
-from ....module_utils._model.record import Restore
+from ....module_utils._model.record import Record, Restore
 from ..._analysis.kubeadm import place_beside
 from ..._analysis.placement import Placement
 from ..._analysis.recovery import can_regain_quorum, held_clusters, survivors, unfinished_restore
+from ..._analysis.restore_advice import to_cancel_restore, to_finish_restore
 from ..._analysis.wording import listed
 from ..._analysis.world import LEFT_OUT, Host, Refusal, World
 from .. import apiservers
-from ..backup_choice import choose_backup, installing_restic, may_mean, wanted_backup
+from ..backup_choice import choose_backup, list_of_backups, may_mean, wanted_backup
+from ..backup_search import installing_restic
+from ..carry_over import had_authentication, removed_hosts, restored_cluster
 from ..guards import require_observable
 from ..job import Job
 from ..newcomer_software import founder_among
 from ..rebuild import rebuild
 from ..restore_cancel import abandon, cancel, is_born
 from ..restore_completion import after_the_end, complete
+from ..restore_differences import differences
 from ..snapshot import require_no_v2_keys
-from ..snapshot_origin import origin
 from ..steps import Plan, require
 from ..survivor import SURVIVOR, choose_survivor, is_automatic, require_no_majority
 
 
 def plan(world: World, placement: Placement) -> Plan:
-    options, unfinished = world.options, unfinished_restore(world, placement)
-    if options.abandon:
+    unfinished = unfinished_restore(world, placement)
+    if world.options.abandon:
         return abandon(world, placement, unfinished)
+    try:
+        return _restore(world, placement, unfinished)
+    except Refusal as refusal:
+        if not unfinished:
+            raise
+        # Whatever keeps it from going on, the old data is still there.
+        way_back = f"{world.options.group}: A restore is unfinished. {to_cancel_restore(world, unfinished)}"
+        raise Refusal(*refusal.reasons, way_back) from None
+
+
+def _restore(world: World, placement: Placement, unfinished: Record | None) -> Plan:
+    options = world.options
     sources = list(filter(None, (options.restore_from, options.restore_backup, options.restore_survivor)))
     if not sources and unfinished and unfinished.restore and is_born(world, unfinished.cluster_id):
         require_observable(world)
         # The data is in place, so the rest needs no source.
         if placement.cluster.id == unfinished.cluster_id:
             return complete(world, placement, unfinished.restore)
+    if not sources and unfinished:
+        raise Refusal(f"{options.group}: The restore needs its source again. {to_finish_restore(world, unfinished)}")
+    installing = installing_restic(world, placement)
+    if installing:
+        return installing
     if len(sources) != 1:
         raise Refusal(
             f"{options.group}: Name one source: `latest` or a backup's name in etcd_restore_backup, a snapshot file on "
-            "the controller in etcd_restore_from, or a host (or `auto`) in etcd_restore_survivor."
+            "the controller in etcd_restore_from, or a host (or `auto`) in etcd_restore_survivor.",
+            *(() if sources else list_of_backups(world)),
         )
     require_observable(world)
-    installing, confirmed = installing_restic(world, placement), ",".join(sorted(options.restore_confirm))
-    if installing:
-        return installing
+    confirmed = ",".join(sorted(options.restore_confirm))
     for record in sorted((host.node.record for host in world.seen), key=lambda record: -record.serial):
         if record.restore and record.restore.replaces == confirmed and _is_from(world, record.restore.source):
             resumed = _resume(world, placement, record.cluster_id, record.restore)
@@ -52,7 +72,7 @@ def plan(world: World, placement: Placement) -> Plan:
             break
     if options.restore_backup:
         world = replace(world, snapshot=choose_backup(world, placement, wanted_backup(world.options)))
-    return rebuild(world, placement, _begin(world, placement, confirmed))
+    return rebuild(world, placement, _begin(world, placement, confirmed, unfinished))
 
 
 def _source(world: World) -> str:
@@ -98,7 +118,7 @@ def _another_founder(world: World, placement: Placement, restore: Restore) -> Ho
         if host.presence == LEFT_OUT:
             require(host)
     if restore.source != SURVIVOR:
-        return _founder_for_snapshot(world)
+        return _founder_for_snapshot(world, placement)
     if not world.options.restore_allow_loss:
         raise Refusal(
             f"{restore.founder}: The restore began from this host's data, and the host is gone. Bring it back and run "
@@ -117,34 +137,48 @@ def _another_founder(world: World, placement: Placement, restore: Restore) -> Ho
     return named[0]
 
 
-def _founder_for_snapshot(world: World) -> Host:
-    """A backup in a host's folder is restored where it lies."""
-    holders = (host for host in world.seen if host.name == world.snapshot.holder)
-    return next(holders, None) or founder_among(world.seen)
+def _founder_for_snapshot(world: World, placement: Placement) -> Host:
+    """A backup that one host alone can read is restored there."""
+    removed, holder = removed_hosts(world, placement), world.snapshot.holder
+    if holder in removed:
+        raise Refusal(
+            f"{holder}: This host has the backup {world.snapshot.path}, and was removed from the cluster, so it stays "
+            "out. Copy the file to the controller, and give it in etcd_restore_from."
+        )
+    hosts = [host for host in world.seen if host.name not in removed]
+    return next((host for host in hosts if host.name == holder), None) or founder_among(hosts)
 
 
-def _begin(world: World, placement: Placement, confirmed: str) -> Restore:
-    ids, source = held_clusters(world, placement), _source(world)
-    expected = ids or "empty"
+def _begin(world: World, placement: Placement, confirmed: str, unfinished: Record | None) -> Restore:
+    """What an unfinished restore has set aside is replaced by this one too."""
+    held = {*held_clusters(world, placement).split(","), *(unfinished.old_cluster_ids if unfinished else ())} - {""}
+    expected = ",".join(sorted(held)) or "empty"
     for host in world.hosts:
         # A host that cannot be seen may hold anything, so `empty` cannot be shown.
-        if host.presence == LEFT_OUT or not ids:
+        if host.presence == LEFT_OUT or not held:
             require(host)
-    founder = choose_survivor(world, placement) if source == SURVIVOR else _founder_for_snapshot(world)
+    source = _source(world)
+    founder = choose_survivor(world, placement) if source == SURVIVOR else _founder_for_snapshot(world, placement)
+    restore = Restore(source, expected, world.fresh_token, founder.name)
     if confirmed != expected:
-        what = "fills hosts that hold no cluster"
-        if ids:
-            what = f"replaces the cluster {expected}, whose data is set aside"
-        away = [host.name for host in world.hosts if not host.seen]
-        doubt = f"Make sure first that etcd on {listed(away)} is stopped, and not just unreachable. " if away else ""
-        told = f"{origin(world, placement)} {doubt}".lstrip()
-        raise Refusal(
-            f"{listed(host.name for host in world.seen)}: This restore {what}, and stops the API servers meanwhile. "
-            f"{told}To continue, set etcd_restore_confirm={expected}."
-        )
+        raise Refusal(*_confirmation(world, placement, restore))
     require_no_v2_keys(world, placement)
-    servers = [server.name for server in world.servers if _concerns(server, placement)]
-    return Restore(source, confirmed, world.fresh_token, founder.name, tuple(servers))
+    if world.snapshot.auth_enabled is False and had_authentication(world) and not world.options.restore_allow_no_auth:
+        raise Refusal(f"{world.options.group}: {LOSES_AUTHENTICATION}")
+    return replace(restore, apiservers=tuple(server.name for server in world.servers if _concerns(server, placement)))
+
+
+def _confirmation(world: World, placement: Placement, restore: Restore) -> list[str]:
+    what = f"replaces the cluster {restore.replaces}, whose data is set aside"
+    if restore.replaces == "empty":
+        what = "fills hosts that hold no cluster"
+    away = [host.name for host in world.hosts if not host.seen]
+    doubt = f"Make sure first that etcd on {listed(away)} is stopped, and not just unreachable. " if away else ""
+    return [
+        f"{listed(host.name for host in world.seen)}: This restore {what}, and stops the API servers meanwhile.",
+        *differences(world, placement, restored_cluster(world, placement, restore)),
+        f"{doubt}To continue, set etcd_restore_confirm={restore.replaces}.",
+    ]
 
 
 def _concerns(server: Host, placement: Placement) -> bool:

@@ -105,7 +105,10 @@ def _begin(draft: Draft, placement: Placement) -> Rotation | None:
         signing.require_valid(world, given)
     # Where only some hosts were trusted with the old key, no other gets the new one.
     fresh = world.fresh_ca_kept if on_hosts and not all(ca.spreads for ca in issuers) else world.fresh_ca
-    return Rotation(tuple(sorted(ca.fingerprint for ca in issuers if ca != given)), given.pem if given else fresh)
+    # A generated CA that signs no member's certificate is left from an earlier rotation, and goes too.
+    files = (text for placed in placement.members for text in trust.trusted_files(placed.host).values())
+    going = {*issuers, *(ca for text in files for ca in pki.read_all(text) if ca.is_generated)}
+    return Rotation(tuple(sorted(ca.fingerprint for ca in going if ca != given)), given.pem if given else fresh)
 
 
 def _spread(draft: Draft, placement: Placement, rotation: Rotation) -> Plan:

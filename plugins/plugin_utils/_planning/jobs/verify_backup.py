@@ -13,25 +13,27 @@ from ..._analysis.backups import newest_schedule
 from ..._analysis.placement import HostPlace, Placement
 from ..._analysis.wording import listed
 from ..._analysis.world import Host, Refusal, SnapshotFile, World
-from ..backup_choice import choose_backup, doubts, installing_restic, wanted_backup
+from ..backup_choice import choose_backup, list_of_backups, wanted_backup
+from ..backup_search import installing_restic
 from ..job import Job
 from ..steps import Draft, Plan
 
 
 def plan(world: World, placement: Placement) -> Plan:
     options, snapshot = world.options, world.snapshot
-    if bool(options.restore_from) == bool(options.restore_backup):
-        raise Refusal(
-            f"{options.group}: Name one backup: `latest` or a name in etcd_restore_backup, or a snapshot file on the "
-            "controller in etcd_restore_from."
-        )
     installing = installing_restic(world, placement)
     if installing:
         return installing
+    if bool(options.restore_from) == bool(options.restore_backup):
+        raise Refusal(
+            f"{options.group}: Name one backup: `latest` or a name in etcd_restore_backup, or a snapshot file on the "
+            "controller in etcd_restore_from.",
+            *(() if options.restore_from else list_of_backups(world)),
+        )
     draft = Draft(world, placement.cluster)
     if options.restore_backup:
         snapshot = choose_backup(world, placement, wanted_backup(world.options))
-    for doubt in doubts(world, snapshot):
+    for doubt in snapshot.doubts:
         draft.warn(f"{options.group}: {doubt}")
     host = _host_for(world, placement, snapshot)
     draft.add("Install etcd on {hosts}, and start nothing", [(host, _installing(host, snapshot))])

@@ -1,0 +1,126 @@
+"""Sorting one cluster's backups into histories, and which of them a new backup may displace."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+from .backups import Backup, backup_named
+from .history import continues, contradicts
+
+# A listing has this many backups of each history, as it travels with every task of a run.
+_LISTED = 5
+
+
+@dataclass(frozen=True)
+class Retention:
+    """What a new backup deletes. By default, nothing."""
+
+    # How many stay, counting the new one. With 0, all do.
+    keep: int = 0
+    # For a backup whose plan has listed the deletions: no other backup is deleted.
+    only: tuple[str, ...] | None = None
+
+    def outdated(self, displaceable: Sequence[str]) -> list[str]:
+        beyond = displaceable[self.keep - 1 :] if self.keep else ()
+        return [name for name in beyond if self.only is None or name in self.only]
+
+
+class _History:
+    def __init__(self, newest: Backup) -> None:
+        self.backups: list[Backup] = []
+        # The oldest backup so far from each member. Only a member's own stamps can be compared.
+        self._oldest: dict[str, Backup] = {}
+        self.add(newest)
+
+    def add(self, backup: Backup) -> None:
+        stamp = backup.marks.stamp if backup.marks else None
+        self.backups.append(backup)
+        self._oldest[stamp.member_id if stamp else ""] = backup
+
+    def began_with(self, backup: Backup) -> bool:
+        nearest = self._oldest.values()
+        if any(_cannot_precede(backup, other) for other in nearest):
+            return False
+        return any(precedes(backup, other) for other in (*nearest, self.backups[0]))
+
+
+def histories(backups: Iterable[Backup]) -> list[list[Backup]]:
+    """Each history's backups, the newest first. A backup from before a fork belongs to both histories.
+
+    The order is that of the data and not of the names, as a host's clock may have been wrong.
+    """
+    return [history.backups for history in _sorted_into([], backups)]
+
+
+def displaceable(backups: Iterable[Backup], new: Backup) -> list[str]:
+    """The names of the backups that are of the new one's cluster, kind and history, and of no other history."""
+    rivals = [
+        backup
+        for backup in backups
+        if backup.marks and backup.name != new.name and _kind(backup) == _kind(new) and _has_our_name(backup)
+    ]
+    own, *others = _sorted_into([_History(new)], rivals)
+    shared = {backup.name for history in others for backup in history.backups}
+    return [backup.name for backup in own.backups[1:] if backup.name not in shared]
+
+
+def newest_of_each_history(backups: Iterable[Backup], cluster_id: str) -> list[Backup]:
+    """Only backups that were taken with quorum count."""
+    good = (backup for backup in backups if _kind(backup) == (cluster_id, True) and not is_unreadable(backup))
+    return [history[0] for history in histories(good)]
+
+
+def worth_listing(backups: Iterable[Backup], wanted: Collection[str]) -> tuple[Backup, ...]:
+    """The newest few of each cluster, kind and history, and those that are wanted by name."""
+    kinds: dict[tuple[str, bool], list[Backup]] = {}
+    for backup in backups:
+        kinds.setdefault(_kind(backup), []).append(backup)
+    listed = {}
+    for history in (history for kind in kinds.values() for history in histories(kind)):
+        for position, backup in enumerate(history):
+            if position < _LISTED or backup.name in wanted:
+                listed[backup.name] = backup
+    return tuple(listed.values())
+
+
+def is_unreadable(backup: Backup) -> bool:
+    return bool(backup.path) and not backup.revision
+
+
+def precedes(earlier: Backup, later: Backup) -> bool:
+    """Of two backups at one revision, either may count as the earlier."""
+    if not earlier.marks or not later.marks:
+        return earlier.revision <= later.revision and earlier.taken <= later.taken
+    if continues(earlier.marks, later.marks):
+        return True
+    return earlier.revision == later.revision and continues(later.marks, earlier.marks)
+
+
+def _cannot_precede(earlier: Backup, later: Backup) -> bool:
+    if precedes(earlier, later):
+        return False
+    return not earlier.marks or not later.marks or contradicts(earlier.marks, later.marks)
+
+
+def _sorted_into(found: list[_History], backups: Iterable[Backup]) -> list[_History]:
+    for backup in sorted(backups, key=_progress, reverse=True):
+        fitting = [history for history in found if history.began_with(backup)]
+        for history in fitting:
+            history.add(backup)
+        if not fitting:
+            found.append(_History(backup))
+    return found
+
+
+def _progress(backup: Backup) -> tuple[int, int, float]:
+    return backup.revision, backup.marks.index if backup.marks else 0, backup.taken
+
+
+def _kind(backup: Backup) -> tuple[str, bool]:
+    return backup.cluster_id, backup.with_quorum
+
+
+def _has_our_name(backup: Backup) -> bool:
+    """A copy that somebody has renamed, as to `etcd-ID-TIME.keep.db`, is theirs."""
+    return backup.name.endswith(("Z.db", "Z-no-quorum.db")) and backup_named(backup.name) is not None

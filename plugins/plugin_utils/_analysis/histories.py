@@ -1,0 +1,51 @@
+"""The histories that a cluster's backups belong to, and which of them the cluster's data no longer continues."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from ...module_utils._model.backups import Backup
+from ...module_utils._model.history import HistoryMarks, continues, stamps_contradict
+from ...module_utils._model.retention import newest_of_each_history
+from .placement import Placement
+from .world import Host, World
+
+
+def known_backups(world: World) -> list[Backup]:
+    """Those in the hosts' folders, and those that a host has last seen in the schedule's repository."""
+    found: dict[str, Backup] = {}
+    for host in world.seen:
+        found.update({backup.name: backup for backup in host.node.backups.last_seen_in_repository})
+    for host in world.seen:
+        found.update({backup.name: backup for backup in host.node.backups.in_folder or ()})
+    return list(found.values())
+
+
+def ended_histories(world: World, cluster_id: str, members: Sequence[Host]) -> list[Backup]:
+    """The newest backup of each history that the data on these hosts has not grown out of."""
+    databases = [host.node.backups.database.marks for host in members if host.node.backups.database.marks]
+    if not databases:
+        return []
+    newest = newest_of_each_history(known_backups(world), cluster_id)
+    # An empty cluster's backup is no loss.
+    return [backup for backup in newest if backup.revision > 1 and not _is_continued(backup, databases)]
+
+
+def serving_hosts(placement: Placement) -> list[Host]:
+    """Only a healthy voter's database is sure to be as new as every backup."""
+    return [placed.host for placed in placement.members if placed.member.healthy and not placed.member.is_learner]
+
+
+def not_accepted(world: World, backups: Iterable[Backup]) -> list[Backup]:
+    accepted = {name for host in world.seen for name in host.node.record.accepted_resets}
+    return [backup for backup in backups if backup.name not in accepted]
+
+
+def _is_continued(backup: Backup, databases: Sequence[HistoryMarks]) -> bool:
+    """One member's database may lag behind. The word of the member that took the backup counts most."""
+    marks = backup.marks
+    if not marks:
+        return any(backup.revision <= database.revision for database in databases)
+    if any(stamps_contradict(marks, database) for database in databases):
+        return False
+    return any(continues(marks, database) for database in databases)

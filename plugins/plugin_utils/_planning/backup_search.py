@@ -1,0 +1,108 @@
+"""Where a restore and a drill look for backups: in the repository if one is given, else in the hosts' folders."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from ...module_utils._model.backups import NONE, Backup, is_local
+from ...module_utils._model.operations.backup import InstallRestic
+from .._analysis.placement import Placement
+from .._analysis.wording import listed
+from .._analysis.world import Host, NeedListing, Refusal, World
+from .steps import Draft, Plan
+
+
+@dataclass(frozen=True)
+class FoundBackup:
+    backup: Backup
+    # The host that has to read it. Empty where every host can.
+    holder: str
+    # Words for where it is, such as "on etcd1".
+    place: str
+
+
+@dataclass
+class Search:
+    """The backups by their names. Of two copies, the one that was found first counts."""
+
+    found: dict[str, FoundBackup] = field(default_factory=dict)
+    # Words for where they were sought.
+    places: list[str] = field(default_factory=list)
+    # Each is a sentence on a place that could not be searched.
+    failures: list[str] = field(default_factory=list)
+
+    @property
+    def backups(self) -> list[Backup]:
+        return [one.backup for one in self.found.values()]
+
+    @property
+    def where(self) -> str:
+        return " or ".join(self.places)
+
+    def add(self, backups: Iterable[Backup], holder: str, place: str) -> None:
+        for backup in backups:
+            self.found.setdefault(backup.name, FoundBackup(backup, holder, place))
+
+
+def has_given_repository(world: World) -> bool:
+    return world.options.backup_repository not in ("", NONE)
+
+
+def installing_restic(world: World, placement: Placement) -> Plan | None:
+    """The round in which the hosts that are to look into the repository get the program for it."""
+    draft = Draft(world, placement.cluster)
+    listings = ((host, host.node.backups.in_repository) for host in world.seen)
+    lacking = [host for host, listing in listings if listing and listing.lacks_restic]
+    draft.add("Install restic on {hosts}", [(host, [InstallRestic()]) for host in lacking])
+    return draft.plan(more=True) if lacking else None
+
+
+def search_folders(search: Search, world: World, preferred_host: str = "") -> None:
+    for host in _preferred_first(world.seen, preferred_host):
+        search.add(host.node.backups.in_folder or (), host.name, f"on {host.name}")
+    search.places.append(f"in the backup folders of {listed(host.name for host in world.seen)}")
+
+
+def search_given_repository(search: Search, world: World, preferred_host: str = "") -> None:
+    repository = world.options.backup_repository
+    hosts = [host for host in world.seen if host.options.backup_repository == repository]
+    if not hosts:
+        raise Refusal(
+            f"{world.options.group}: No reachable host has etcd_backup_repository. Set it for the whole group."
+        )
+    _search_repository(search, world, repository, _preferred_first(hosts, preferred_host), is_given=True)
+
+
+def search_schedules_repository(search: Search, world: World, preferred_host: str = "") -> None:
+    """A member that has the schedule has the repository's passwords too, so a run needs no variable for them."""
+    if world.options.backup_repository:
+        return
+    schedules = [(host, host.node.backups.schedule) for host in world.seen if host.node.backups.has_credentials]
+    newest = max((schedule for _, schedule in schedules if schedule), key=lambda one: one.serial, default=None)
+    if newest and newest.repository:
+        hosts = [host for host, schedule in schedules if schedule == newest]
+        _search_repository(search, world, newest.repository, _preferred_first(hosts, preferred_host), is_given=False)
+
+
+def _search_repository(search: Search, world: World, repository: str, hosts: list[Host], is_given: bool) -> None:
+    """A folder may be another one on each host, so all of them look into it. Otherwise one is enough."""
+    listers = [host for host in hosts if host.name in world.listings][:1] or hosts[:1]
+    if is_local(repository):
+        listers = hosts
+    unasked = [host.name for host in listers if host.name not in world.listings]
+    if unasked:
+        raise NeedListing(*unasked)
+    search.places.append(f"in {repository}")
+    for host in listers:
+        listing = world.listings[host.name]
+        if listing.error:
+            search.failures.append(f"{host.name}: {listing.error}")
+        elif is_local(repository):
+            search.add(listing.backups, host.name, f"in {repository} on {host.name}")
+        else:
+            search.add(listing.backups, "" if is_given else hosts[0].name, f"in {repository}")
+
+
+def _preferred_first(hosts: Iterable[Host], name: str) -> list[Host]:
+    return sorted(hosts, key=lambda host: host.name != name)

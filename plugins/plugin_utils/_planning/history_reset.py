@@ -1,0 +1,31 @@
+"""Noting that the operator has given up an earlier history, so that `status` and `latest` pass over its backups."""
+
+from __future__ import annotations
+
+import posixpath
+
+from .._analysis.histories import ended_histories, serving_hosts
+from .._analysis.placement import Placement
+from .._analysis.wording import listed
+from .._analysis.world import Refusal
+from .steps import Draft
+
+
+def accept_history_reset(draft: Draft, placement: Placement) -> None:
+    """The value names a backup, so one that stays in the inventory accepts no later reset."""
+    world = draft.world
+    names = [posixpath.basename(word) for word in world.options.accept_history_reset]
+    new = [name for name in names if name not in draft.record.accepted_resets]
+    if not new:
+        return
+    ended = [backup.name for backup in ended_histories(world, placement.cluster.id, serving_hosts(placement))]
+    unknown = [name for name in new if name not in ended]
+    if unknown:
+        way = f"Give {listed(ended)}." if ended else "There is none, so take the variable out."
+        raise Refusal(
+            f"{world.options.group}: etcd_accept_history_reset names {listed(unknown)}, which is not the newest "
+            f"backup of an earlier history. {way}"
+        )
+    draft.change_record(accepted_resets=(*draft.record.accepted_resets, *new))
+    work = [(placed.host, draft.recording(placed.host)) for placed in placement.members]
+    draft.add("Note on {hosts} that the earlier history is given up. Its backups stay", work)
