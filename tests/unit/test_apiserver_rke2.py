@@ -16,7 +16,7 @@ def process(pid, *argv):
 
 
 def test_the_old_pod_that_is_ready_does_not_count(monkeypatch):
-    unit = SimpleNamespace(processes=lambda: [process(1, "rke2", "server")], count_exits=lambda: int, log=lambda _: [])
+    unit = SimpleNamespace(processes=lambda: [process(1, "rke2", "server")], count_exits=lambda: int, log=lambda *_: [])
     source, pods = (
         FlagSource("k3s", "/etc/rancher/rke2/config.yaml", tuple, (NEW,), unit),
         [process(2, "kube-apiserver", OLD)],

@@ -20,6 +20,7 @@ from .running import has_flags, processes
 _REFUSING_SECONDS = 8
 # A server that has died more often than this with the new flags will not come up by waiting.
 _DEATHS = 2
+_FATAL = re.compile(r"^F\d{4}|command failed|^Error:|level=fatal")
 
 
 def readiness(source: FlagSource) -> tuple[int, str]:
@@ -55,14 +56,15 @@ def wait_ready(
         # Twice running, because a unit passes through "failed" when its old process ends badly.
         dying = dying + 1 if not found and exits() > _DEATHS else 0
         if dying > 1:
-            raise QuorateError(f"kube-apiserver exits when it is started. {_own_words(runtime.log(since))}".strip())
+            raise QuorateError(f"kube-apiserver exits when it is started. {_own_words(runtime, since)}".strip())
     raise QuorateError(
-        f"kube-apiserver was not ready within {seconds:g} s: {state}. {_own_words(runtime.log(since))}".strip()
+        f"kube-apiserver was not ready within {seconds:g} s: {state}. {_own_words(runtime, since)}".strip()
     )
 
 
-def _own_words(lines: list[str]) -> str:
-    for pattern in (r"^F\d{4}|command failed|^Error:|level=fatal", r"(?i)^[EW]\d{4}.*etcd", r"(?i)^E\d{4}|error|fail"):
+def _own_words(runtime: Runtime, since: float) -> str:
+    lines = runtime.log(since, _FATAL)
+    for pattern in (_FATAL.pattern, r"(?i)^[EW]\d{4}.*etcd", r"(?i)^E\d{4}|error|fail"):
         telling = [line for line in lines if re.search(pattern, line)]
         if telling:
             return f"Its log says: {public(masked(telling[-1]))[:600]}"

@@ -13,6 +13,7 @@ from .._base.poll import attempts
 from .._base.process import read_process
 from .._model.node import Data, Failure
 from .._model.setup import Setup
+from .._runtime.starts import LONGEST_FAILING_SECONDS
 from . import wal
 from .datadir import log_folder
 from .ownership import closed_to
@@ -27,6 +28,8 @@ _SERVING = re.compile(r"ready to serve client requests")
 _SNAPSHOT_APPLIED = re.compile(r'"msg":"applied snapshot"|finished applying incoming snapshot')
 _CLEAN_END = re.compile(r"\.service: (Deactivated successfully|Succeeded)\.")
 _REMOVED = re.compile(r"permanently removed")
+# Any of these shows how a start went.
+_OUTCOME = re.compile("|".join(pattern.pattern for pattern in (_FATAL, _SERVING, _REMOVED)))
 # The host is at fault, and new data would fare no better.
 _HOST_FAULT = re.compile(
     r"(?i)permission denied|no space left|read-only file system|address already in use|too many open"
@@ -38,7 +41,6 @@ _DAMAGE = re.compile(
     r"|already been bootstrapped|file size too small|fatal error: fault"
 )
 _CHECK_SECONDS = 0.3
-_STARTING_SECONDS = 10
 # A small snapshot arrives within the first time, and a joiner that is going to serve does so within the second.
 _SMALL_SNAPSHOT_SECONDS, _PUBLISH_SECONDS = 2, 0.1
 
@@ -72,7 +74,8 @@ def waits_in_vain(setup: Setup, since: float) -> bool:
     """
     applied = math.inf
     for _ in attempts(_SMALL_SNAPSHOT_SECONDS, 0.05):
-        now, log = time.monotonic(), "\n".join(runtime_of(setup).log(since))
+        now = time.monotonic()
+        log = "\n".join(runtime_of(setup).log(since, _OUTCOME))
         if _SERVING.search(log):
             return False
         applied = min(applied, now) if _SNAPSHOT_APPLIED.search(log) else applied
@@ -81,22 +84,22 @@ def waits_in_vain(setup: Setup, since: float) -> bool:
     return False
 
 
-def last_words(setup: Setup, since: float = 1) -> str:
+def last_words(setup: Setup, since: float) -> str:
     """The lines of etcd's log that best explain a failure."""
-    return telling_lines(runtime_of(setup).log(since))
+    return telling_lines(runtime_of(setup).log(since, _OUTCOME))
 
 
 def diagnose(setup: Setup, data: Data) -> tuple[Failure, str]:
-    """Why this etcd does not serve, and the journal's words for it. Only what it said since it last served counts."""
+    """Why this etcd does not serve, and the journal's words for it. Only its last start counts."""
     process = read_process(setup.pid) if setup.pid else None
     if process and process.stopped:
         return "frozen", ""
-    lines = _after_last(_SERVING, runtime_of(setup).log(1))
+    lines = _after_last(_SERVING, runtime_of(setup).log(0, _OUTCOME))
     fatal = [line for line in _after_last(_CLEAN_END, lines) if _FATAL.search(line)]
     if any(_REMOVED.search(line) for line in lines):
         return "removed", telling_lines([line for line in lines if _REMOVED.search(line)])
-    # One that has been running for a while has got past whatever made it exit before.
-    if not fatal or (process and time.time() - process.started > _STARTING_SECONDS):
+    # A process that runs on has not crashed, whatever the log says. It may write to another log.
+    if not fatal or (process and time.time() - process.started > LONGEST_FAILING_SECONDS):
         return "", "" if process else telling_lines(lines)
     last = " ".join(map(_shortened, fatal[-2:]))
     if _HOST_FAULT.search(last) or not _DAMAGE.search(last):

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import abc
+import re
+import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
@@ -10,6 +12,7 @@ from typing import ClassVar
 from .._base.files import FileEdit, Reader
 from .._base.process import Process
 from .._formats.flags import Flag
+from .starts import Start, last_start
 
 
 @dataclass(frozen=True)
@@ -65,8 +68,16 @@ class Runtime(abc.ABC):
         """A counter of the program's exits since it was last started. It gives infinity once nobody tries again."""
 
     @abc.abstractmethod
-    def log(self, since: float) -> list[str]:
-        """The last lines that it has written since that time, in seconds of the epoch."""
+    def starts(self, since: float) -> list[Start]:
+        """Its newest starts, oldest first, with the lines written since that time, in seconds of the epoch."""
+
+    def log(self, since: float, outcome: re.Pattern[str]) -> list[str]:
+        """The newest lines of its last start alone. `outcome` matches a line that shows how a start went."""
+        starts = self.starts(since)
+        running_for = None
+        if len(starts) > 1:
+            running_for = min((time.time() - process.started for process in self.processes()), default=None)
+        return last_start(starts, outcome, running_for).texts
 
     def is_running(self) -> bool:
         return bool(self.processes())

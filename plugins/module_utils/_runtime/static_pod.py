@@ -21,10 +21,8 @@ from .._model.findings import Problem
 from .interface import Program, Runtime
 from .kubelet import NOT_RUNNING, kubelet_process, may_start_again, restart_kubelet
 from .manifest import Manifest, home_path, parked_path, pod_name, read_manifest, twins_of
-from .systemd import journal
+from .starts import Start
 
-# How much of a container's log is read.
-_LOG_BYTES = 20000
 # What kubelet gets to end a pod's process, to let go of the pod, and to start one, before it is helped along.
 _END_SECONDS, _LET_GO_SECONDS, _START_SECONDS = 5, 10, 20
 # Before it starts a new pod, kubelet has its API server delete the old mirror pod and create another. Without etcd
@@ -100,14 +98,15 @@ class StaticPod(Runtime):
 
         return exits
 
-    def log(self, since: float) -> list[str]:
+    def starts(self, since: float) -> list[Start]:
         """kubelet's words about the pod stand in where no container has written any."""
-        lines = []
-        for path in self._log_files(since):
-            with suppress(OSError), open(path, "rb") as file:
-                file.seek(max(os.path.getsize(path) - _LOG_BYTES, 0))
-                lines += [line.split(" ", 3)[-1] for line in file.read().decode(errors="replace").splitlines()]
-        return lines or [line for line in journal("kubelet", since) if self._program.name in line]
+        from . import container_log, journal
+
+        starts = [container_log.read_start(path, since) for path in self._log_files(since)[-2:]]
+        if any(start.lines for start in starts):
+            return starts
+        lines = (line for start in journal.read_starts("kubelet", since)[-1:] for line in start.lines)
+        return [Start(tuple(line for line in lines if self._program.name in line.text))]
 
     def obstacle(self) -> str:
         return "" if kubelet_process() else NOT_RUNNING
@@ -167,10 +166,11 @@ class StaticPod(Runtime):
         return starts
 
     def _log_files(self, since: float) -> list[str]:
-        """The logs that the pod's containers have written to since then, oldest first."""
+        """The logs that the program's container has written to since then, oldest first."""
         try:
             namespace, name = pod_name(self.manifest.pod)
-            paths = glob.glob(f"/var/log/pods/{glob.escape(namespace)}_{glob.escape(name)}-*/*/*.log")
+            container = glob.escape(self.manifest.container.text("name")) or "*"
+            paths = glob.glob(f"/var/log/pods/{glob.escape(namespace)}_{glob.escape(name)}-*/{container}/*.log")
             return sorted((path for path in paths if os.path.getmtime(path) >= since), key=os.path.getmtime)
         except (QuorateError, OSError):
             return []

@@ -136,15 +136,6 @@ def drop_ins_of(name: str, *known: str) -> list[str]:
     return [by_name[one] for one in sorted(by_name)]
 
 
-def journal(service: str, since_epoch: float, lines: int = 600) -> list[str]:
-    """The last messages of the service, and of systemd about it, since that time. Empty if none can be read."""
-    if not which("journalctl"):
-        return []
-    run(["journalctl", "--sync"], check=False)
-    options = [f"--unit={unit_name(service)}", f"--since=@{since_epoch:.6f}", f"--lines={lines}", "--output=cat"]
-    return run(["journalctl", "--no-pager", "--quiet", "--all", *options], check=False).stdout.splitlines()
-
-
 @functools.lru_cache(maxsize=None)
 def version() -> int:
     """systemd's version, or 0 where it is not installed."""

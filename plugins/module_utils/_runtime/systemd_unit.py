@@ -14,7 +14,8 @@ from .._formats.flags import Flag, parse_flags
 from .._model.services import unit_name
 from .interface import Program, Runtime
 from .launch import load_launch
-from .systemd import Unit, journal, reload_units, remove_drop_in, show, systemctl
+from .starts import Start
+from .systemd import Unit, reload_units, remove_drop_in, show, systemctl
 
 _KEEP_STOPPED = "/etc/systemd/system/{unit}.d/zz-quorate-held.conf"
 _STOP_SECONDS = 600
@@ -86,8 +87,10 @@ class SystemdUnit(Runtime):
 
         return exits
 
-    def log(self, since: float) -> list[str]:
-        return journal(self.name, since)
+    def starts(self, since: float) -> list[Start]:
+        from .journal import read_starts
+
+        return read_starts(self.name, since)
 
     def _order(self, verb: str) -> None:
         if show(self.name).reload_owed:
