@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from .._base.errors import QuorateError
 from .._formats.yaml_edit import add_entry, append, remove_items, remove_key, set_path
 from .._formats.yaml_scan import YamlNode, scan
+from .._model.kubeadm_flags import StackedFlags, differences, is_kubeadm_default
 from .._model.tls_files import TlsFiles
 from .config_map import KIND, LABEL
 
@@ -36,7 +37,27 @@ def with_extra_args(text: str, flags: Mapping[str, str | None]) -> str:
 
 
 def is_external(text: str) -> bool:
-    return bool(_root(text).elements("etcd", "external", "endpoints"))
+    return bool(external_endpoints(text))
+
+
+def external_endpoints(text: str) -> tuple[str, ...]:
+    return tuple(item.value for item in _root(text).elements("etcd", "external", "endpoints"))
+
+
+def as_local(text: str, data_dir: str) -> str:
+    if not is_external(text):
+        return text
+    text = remove_key(text, _root(text), "etcd")
+    return add_entry(text, _root(text), "etcd", {"local": {"dataDir": data_dir}})
+
+
+def with_members_flags(text: str, flags: StackedFlags) -> str:
+    """A value that kubeadm writes anyway is left to it, as its next release may choose another."""
+    changes = differences(flags, extra_args(text))
+    for name, value in changes.items():
+        if is_kubeadm_default(name, value):
+            changes[name] = None
+    return with_extra_args(text, changes)
 
 
 def as_external(text: str, endpoints: Sequence[str], tls: TlsFiles) -> str:

@@ -167,14 +167,18 @@ def update_file(path: str, copy: KubeadmEndpoints, check_mode: bool) -> Outcome:
     return _change(path, before, after)
 
 
-def update_config_map(source: FlagSource, copy: KubeadmEndpoints, check_mode: bool, timeout: float = 10) -> Outcome:
+def update_config_map(
+    source: FlagSource, copy: KubeadmEndpoints, check_mode: bool, timeout: float = 10, *, warn_if_stacked: bool = True
+) -> Outcome:
     try:
         before, after = edit_config_map(
             source, lambda text: edited(text, LABEL, copy), write=not check_mode, timeout=timeout
         )
     except QuorateError as cause:
         return Outcome(warnings=(f"The kubeadm-config ConfigMap was not brought up to date: {cause}. {_BY_HAND}",))
-    return _stacked_warning(before, LABEL, copy) if after == before else _change(LABEL, before, after)
+    if after != before:
+        return _change(LABEL, before, after)
+    return _stacked_warning(before, LABEL, copy) if warn_if_stacked else Outcome()
 
 
 def _stacked_warning(text: str, label: str, copy: KubeadmEndpoints) -> Outcome:

@@ -11,7 +11,6 @@ from .._base.errors import QuorateError
 from .._base.masking import printable
 from .._base.pem import certificates_in
 from .._model.apiserver import ApiServer
-from .._model.desired_endpoints import is_local_only
 from .._model.findings import Problem
 from .._model.setting_keys import key_of
 from .._model.setting_values import without_secrets
@@ -61,6 +60,8 @@ def _observed(source: FlagSource) -> ApiServer:
     if running and not server.sees_quorum and readiness(source)[0] == 200:
         refusals = {url: cause for url, cause in server.refusals.items() if STRICTER_THAN_GO not in cause}
         server = replace(server, sees_quorum=(server.cluster_id,), refusals=refusals)
+    if running and server.sees_quorum:
+        server = _with_config_map(server, source)
     copy = kubeadm.KubeadmEndpoints.of(source.flags, server.aliases)
     return replace(
         server,
@@ -73,7 +74,6 @@ def _observed(source: FlagSource) -> ApiServer:
         user=source.user,
         # A server whose etcd is silent would keep the question for the ConfigMap waiting.
         kubeadm_stale=kubeadm.is_stale(source, copy, running and bool(server.cluster_id)),
-        kubeadm_etcd_args=_etcd_args(source) if running and server.sees_quorum and is_local_only(server) else None,
         problems=source.problems,
         ca_pem=_certificates(server.ca_file),
         cert_pem=_certificates(server.cert_file),
@@ -91,16 +91,17 @@ def _version(source: FlagSource) -> str:
     return found.group(1) if found else ""
 
 
-def _etcd_args(source: FlagSource) -> dict[str, str] | None:
+def _with_config_map(server: ApiServer, source: FlagSource) -> ApiServer:
     from .config_map import edit_config_map
-    from .etcd_local import extra_args
+    from .etcd_local import external_endpoints, extra_args
     from .kubeadm import made_by_kubeadm
 
     with suppress(QuorateError):
         if made_by_kubeadm(source):
-            args = extra_args(edit_config_map(source, lambda text: text, write=False, timeout=_PROBE_SECONDS)[0])
-            return {name: without_secrets(key_of(name), value) for name, value in args.items()}
-    return None
+            text, _ = edit_config_map(source, lambda text: text, write=False, timeout=_PROBE_SECONDS)
+            args = {name: without_secrets(key_of(name), value) for name, value in extra_args(text).items()}
+            return replace(server, kubeadm_etcd_args=args, kubeadm_endpoints=shown(external_endpoints(text)))
+    return server
 
 
 def _certificates(path: str) -> str:

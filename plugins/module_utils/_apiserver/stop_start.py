@@ -48,7 +48,8 @@ def start(*, path: str = "", wait: float = 180) -> Outcome:
         source = source.reread()
     outcome = wait_ready(source, runtime, wait, since) if wait else Outcome()
     if wait and changed and kubeadm.made_by_kubeadm(source):
-        # The restored data holds the ConfigMap as it was when the snapshot was taken.
-        outcome += kubeadm.update_config_map(source, kubeadm.KubeadmEndpoints.of(source.flags), check_mode=False)
+        # The restored data holds the ConfigMap as it was when the snapshot was taken. A later step sees to etcd.local.
+        copy = kubeadm.KubeadmEndpoints.of(source.flags)
+        outcome += kubeadm.update_config_map(source, copy, check_mode=False, warn_if_stacked=False)
     rollback_journal.end(source)
     return did("Started kube-apiserver.") + outcome if changed else outcome

@@ -50,5 +50,7 @@ class ApiServer:
     user: str = ""
     # That of Kubernetes, such as 1.34.3. Empty where the server does not tell it.
     version: str = ""
-    # For a server that has loopback endpoints alone: etcd.local.extraArgs in kubeadm's ConfigMap, if that was read.
+    # etcd.local.extraArgs in kubeadm's ConfigMap, if that was read.
     kubeadm_etcd_args: dict[str, str] | None = None
+    # etcd.external.endpoints in that ConfigMap, if it was read. Empty where it describes a stacked etcd.
+    kubeadm_endpoints: tuple[str, ...] | None = None

@@ -50,6 +50,7 @@ WarningCode = Literal[
     "change-unfinished",
     "data-dir-differs",
     "even-size",
+    "kubeadm-config-differs",
     "learner",
     "leaving-kubeadm",
     "mixed-versions",

@@ -4,10 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ...module_utils._model.desired_endpoints import shares_address
 from ...module_utils._model.operations.apiserver import StartApiServer, StopApiServer
-from ...module_utils._model.operations.kubeadm import DeclareEtcdExternal, KeepFlagsInKubeadm, RestartControllers
+from ...module_utils._model.operations.kubeadm import (
+    DeclareEtcdExternal,
+    DescribeExternalEtcd,
+    DescribeStackedEtcd,
+    KeepFlagsInKubeadm,
+    RestartControllers,
+)
 from ...module_utils._model.setting_keys import flag_of, is_option
 from .._analysis.kubeadm import place_beside
+from .._analysis.kubeadm_config import stacked_flags, stacked_hosts, wrongly_says_external, wrongly_says_stacked
 from .._analysis.placement import Placement
 from .._analysis.setups import is_stacked
 from .._analysis.shared_settings import holds_own_words
@@ -16,6 +24,8 @@ from .._analysis.world import Host
 from . import apiservers
 from .settings import applicable_settings
 from .steps import Draft
+
+_NAMING_EXTERNAL = "Name the external etcd in kubeadm's ConfigMap, from {hosts}"
 
 
 def servers_beside(draft: Draft, placement: Placement, hosts: Sequence[Host]) -> list[Host]:
@@ -50,7 +60,9 @@ def look_after_servers(draft: Draft, placement: Placement, joined: Sequence[Host
 
 def keep_settings(draft: Draft, placement: Placement) -> None:
     """An upgrade writes each manifest anew, from one list of flags for all members."""
-    hosts = [placed.host for placed in placement.members if is_stacked(placed.host)]
+    hosts = stacked_hosts(placement)
+    if hosts and any(wrongly_says_external(server, placement) for server in draft.world.servers):
+        _describe_stacked(draft, placement)
     wanted = [applicable_settings(host) for host in hosts]
     flags = {}
     for key in sorted({key for settings in wanted for key in settings if is_option(key)}):
@@ -75,6 +87,58 @@ def keep_settings(draft: Draft, placement: Placement) -> None:
         draft.add("Keep the settings in kubeadm's ConfigMap, from {hosts}", [(server, [keeping])], on_apiserver=True)
 
 
+def correct_restored_config_map(draft: Draft, placement: Placement, servers: Sequence[Host]) -> None:
+    """A restore brings back the ConfigMap as it was in the snapshot. `servers` are those that the restore starts.
+
+    What it says now cannot be observed while they are stopped, so the step finds out what must change.
+    """
+    stacked = {host.name for host in stacked_hosts(placement)}
+    start_servers(draft, servers_beside(draft, placement, _serving(draft, placement)))
+    # kubeadm can also write the manifests of an external etcd, whose hosts have no API server.
+    if any(server.apiserver.path for server in draft.world.servers if server.name in stacked):
+        _describe_stacked(draft, placement)
+    else:
+        _describe_external(draft, [server for server in servers if _may_have_config_map(server, placement)])
+
+
+def _may_have_config_map(server: Host, placement: Placement) -> bool:
+    """kubeadm makes static pods alone. A server that keeps only its events here has its ConfigMaps elsewhere."""
+    apiserver = server.apiserver
+    is_main = not apiserver.overrides or shares_address(apiserver.endpoints, placement.urls)
+    return apiserver.form == "static_pod" and is_main
+
+
+def keep_external(draft: Draft, placement: Placement, servers: Sequence[Host]) -> None:
+    _describe_external(draft, [server for server in servers if wrongly_says_stacked(server, placement)])
+
+
+def _describe_stacked(draft: Draft, placement: Placement) -> None:
+    server = _running_server(draft, _serving(draft, placement))
+    if not server:
+        draft.warn(
+            f"{draft.world.options.group}: No API server runs, so the ConfigMap kubeadm-config is not compared with "
+            "the members. Run quorate.etcd.status once one does."
+        )
+        return
+    hosts = stacked_hosts(placement)
+    describing = DescribeStackedEtcd(
+        path=server.options.apiserver_config_file,
+        flags=stacked_flags(hosts),
+        data_dir=hosts[0].node.data.path,
+        member_urls=tuple(placement.urls),
+        wait=server.options.apiserver_timeout,
+    )
+    title = "Write the members' settings to kubeadm's ConfigMap, from {hosts}"
+    draft.add(title, [(server, [describing])], on_apiserver=True)
+
+
+def _describe_external(draft: Draft, servers: Sequence[Host]) -> None:
+    if servers:
+        options = servers[0].options
+        describing = DescribeExternalEtcd(options.apiserver_config_file, options.apiserver_timeout)
+        draft.add(_NAMING_EXTERNAL, [(servers[0], [describing])], on_apiserver=True)
+
+
 def declare_external(draft: Draft, hosts: Sequence[Host], endpoints: tuple[str, ...]) -> None:
     """`hosts` are the last stacked members, whose API servers have been moved."""
     server = _running_server(draft, hosts)
@@ -85,7 +149,7 @@ def declare_external(draft: Draft, hosts: Sequence[Host], endpoints: tuple[str, 
         )
         return
     declaring = DeclareEtcdExternal(server.options.apiserver_config_file, endpoints, server.options.apiserver_timeout)
-    draft.add("Name the external etcd in kubeadm's ConfigMap, from {hosts}", [(server, [declaring])], on_apiserver=True)
+    draft.add(_NAMING_EXTERNAL, [(server, [declaring])], on_apiserver=True)
 
 
 def restart_controllers(draft: Draft, placement: Placement) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from ..kubeadm_flags import StackedFlags
 from .base import Operation
 
 
@@ -25,6 +26,27 @@ class DeclareEtcdExternal(Operation):
     runs_in_check_mode = True
     path: str
     endpoints: tuple[str, ...]
+    wait: float
+
+
+@dataclass(frozen=True)
+class DescribeStackedEtcd(Operation):
+    """Make that ConfigMap, whatever it says now, describe the stacked members and their flags."""
+
+    runs_in_check_mode = True
+    path: str
+    flags: StackedFlags
+    data_dir: str
+    member_urls: tuple[str, ...]
+    wait: float
+
+
+@dataclass(frozen=True)
+class DescribeExternalEtcd(Operation):
+    """Make that ConfigMap, whatever it says now, name this API server's endpoints and certificate files."""
+
+    runs_in_check_mode = True
+    path: str
     wait: float
 
 

@@ -15,6 +15,7 @@ from ..kubeadm import place_beside
 from ..placement import HostPlace, Placement, State
 from ..wording import listed
 from ..world import Host, World
+from .kubeadm_config import of_config_map
 
 
 def of_server(world: World, placement: Placement, host: Host) -> Iterator[Finding]:
@@ -27,6 +28,7 @@ def of_server(world: World, placement: Placement, host: Host) -> Iterator[Findin
         yield Finding(ERROR, problem.code, host.name, problem.cause, problem.remedy)
     if not server.path:
         return
+    yield from of_config_map(world, placement, host)
     place = place_beside(host, placement)
     if place:
         yield from _of_stacked(world, placement, host, place)

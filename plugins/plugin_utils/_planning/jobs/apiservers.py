@@ -11,6 +11,7 @@ from ..._analysis.placement import Placement
 from ..._analysis.wording import listed
 from ..._analysis.world import LEFT_OUT, Host, Refusal, World
 from ..apiservers import follow, is_there
+from ..control_plane import keep_external
 from ..guards import require_quorum
 from ..job import Job
 from ..steps import Draft, Plan
@@ -26,6 +27,7 @@ def plan(world: World, placement: Placement) -> Plan:
     for server in present:
         _check_switch(draft, placement, server)
     follow(draft, placement, [server for server in present if is_there(draft, server)], with_tls=True)
+    keep_external(draft, placement, present)
     return draft.plan()
 
 
