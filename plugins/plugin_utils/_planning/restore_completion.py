@@ -68,6 +68,7 @@ def complete(world: World, placement: Placement, restore: Restore) -> Plan:
     if draft.steps and (restore.apiservers or has_schedule(world, placement) or stacked_members(placement)):
         return draft.plan(more=True)
     _start_servers(draft, placement, servers_of(draft, restore))
+    control_plane.correct_restored_config_map(draft, placement, servers_of(draft, restore))
     control_plane.restart_controllers(draft, placement)
     draft.change_record(restore=replace(restore, finished=True), replaced=None)
     hosts = [*(placed.host for placed in placement.members), *(place.host for place in places)]
