@@ -8,6 +8,7 @@ from typing import Any
 
 from .._base.errors import QuorateError
 from .._model.backups import Backup, backup_named
+from . import control_plane_tags
 
 FORMAT = 1
 # Every backup has this tag, and nothing else in the repository is listed or deleted.
@@ -35,6 +36,7 @@ def tags_of(backup: Backup) -> list[str]:
         "client-url": backup.client_urls,
         "ca": backup.cas,
         "ca-key": backup.ca_keys,
+        **control_plane_tags.facts_of(backup),
     }
     # restic splits a tag at a comma.
     more = (f"{key}={value}" for key, values in facts.items() for value in values if "," not in str(value))
@@ -51,7 +53,7 @@ def backup_from(snapshot: Mapping[str, Any]) -> Backup | None:
             raise QuorateError("The repository holds backups of a newer quorate.etcd. Upgrade the collection.")
         named = backup_named(facts["name"][0])
         return named and replace(
-            named,
+            control_plane_tags.with_facts(named, facts),
             size=int(facts["size"][0]),
             revision=int(facts["revision"][0]),
             version=facts["version"][0],

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timezone
 
 from .cluster import Cluster
+from .control_plane_files import ControlPlaneFiles, DataNeeds
 
 DEFAULT_FOLDER, DEFAULT_KEEP = "/var/backups/etcd", 7
 # The value that turns the schedule or the repository off.
@@ -44,6 +45,9 @@ class Backup:
     cas: tuple[str, ...] = ()
     # The files in the backup that hold their keys.
     ca_keys: tuple[str, ...] = ()
+    # What a control plane needs to read the data, and which of that the backup holds.
+    needs: DataNeeds = field(default_factory=DataNeeds)
+    control_plane_files: ControlPlaneFiles | None = None
 
 
 @dataclass(frozen=True)
