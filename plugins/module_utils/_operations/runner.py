@@ -29,6 +29,7 @@ if TYPE_CHECKING:
         apiserver,
         backup,
         checks,
+        control_plane_files,
         install,
         join,
         kubeadm,

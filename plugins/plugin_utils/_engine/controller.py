@@ -18,18 +18,27 @@ from ...module_utils._etcd_api.snapshot_file import verified_sha256
 from ...module_utils._model.accounts import UNPROVED
 from ...module_utils._model.operations.access import KeepRole, SetAuthentication
 from ...module_utils._model.operations.backup import WriteSchedule
+from ...module_utils._model.operations.base import Operation
+from ...module_utils._model.operations.control_plane_files import (
+    ExamineSnapshot,
+    HoldControlPlaneFiles,
+    ReadControlPlaneFiles,
+)
 from ...module_utils._model.operations.controller import (
     BorrowBackupCredentials,
     BorrowCaKey,
+    BorrowControlPlaneFiles,
     BorrowFile,
     CopyCaKey,
     CopyFile,
     EndMaintenance,
+    ExamineTakenSnapshot,
     ExportClientFiles,
     FetchSnapshot,
     InstallSchedule,
     IssueCertificates,
     KeepUserWithPassword,
+    PassControlPlaneFiles,
     RunUserTasks,
     SettleAuthentication,
     SettleTrial,
@@ -56,6 +65,7 @@ HANDLERS: HandlerTable[OperationBatch, None] = HandlerTable()
 
 _LARGEST_KEY, _LARGEST_FILE = 16 << 10, 256 << 10
 _CREDENTIALS = "the backup schedule's passwords"
+_CONTROL_PLANE_FILES = "the control plane's files"
 
 
 @HANDLERS.handles(BorrowCaKey)
@@ -68,9 +78,40 @@ def borrow_file(batch: OperationBatch, operation: BorrowFile) -> None:
     key_store.put(batch.run, operation.path, _read_under_pad(batch, operation.path, _LARGEST_FILE))
 
 
+@HANDLERS.handles(BorrowControlPlaneFiles)
+def borrow_control_plane_files(batch: OperationBatch, operation: BorrowControlPlaneFiles) -> None:
+    """No fault on an API server's host may stop a backup."""
+    content = b""
+    try:
+        content = _under_pad(batch, ReadControlPlaneFiles(operation.path), _LARGEST_FILE)
+    except QuorateError as error:
+        warning = (
+            f"{batch.task.target}: The control plane's files were not read ({str(error).rstrip('.')}). The backup gets "
+            "those of an earlier backup, if one has them. Fix this and run again."
+        )
+        batch.task.result["warnings"] = [*batch.task.result.get("warnings", ()), warning]
+    key_store.put(batch.run, _CONTROL_PLANE_FILES, content)
+
+
+@HANDLERS.handles(PassControlPlaneFiles)
+def pass_control_plane_files(batch: OperationBatch, operation: PassControlPlaneFiles) -> None:
+    content = key_store.get(batch.run, _CONTROL_PLANE_FILES)
+    if content:
+        batch.queue(HoldControlPlaneFiles(), control_plane_files=content.hex())
+
+
+@HANDLERS.handles(ExamineTakenSnapshot)
+def examine_taken_snapshot(batch: OperationBatch, operation: ExamineTakenSnapshot) -> None:
+    batch.queue(ExamineSnapshot(batch.flush()["snapshot"]["path"]))
+
+
 def _read_under_pad(batch: OperationBatch, path: str, size: int) -> bytes:
+    return _under_pad(batch, ReadPrivateFile(path), size)
+
+
+def _under_pad(batch: OperationBatch, reading: Operation, size: int) -> bytes:
     pad = secrets.token_bytes(size)
-    batch.queue(ReadPrivateFile(path), pad=pad.hex())
+    batch.queue(reading, pad=pad.hex())
     return bytes(one ^ other for one, other in zip(bytes.fromhex(batch.flush().pop("padded")), pad))
 
 

@@ -161,3 +161,24 @@ class EndMaintenance(ControllerOperation):
     @property
     def would_change(self) -> bool:
         return False
+
+
+@dataclass(frozen=True)
+class BorrowControlPlaneFiles(ControllerOperation):
+    """Have the keys and CAs of this host's API server at hand. If they cannot be read, that is a warning."""
+
+    path: str
+
+    @property
+    def would_change(self) -> bool:
+        return False
+
+
+@dataclass(frozen=True)
+class PassControlPlaneFiles(ControllerOperation):
+    """Give the files that were borrowed to the backup that follows."""
+
+
+@dataclass(frozen=True)
+class ExamineTakenSnapshot(ControllerOperation):
+    """Warn of what a control plane would need beside the snapshot that this step has taken."""

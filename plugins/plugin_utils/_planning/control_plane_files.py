@@ -1,0 +1,83 @@
+"""Getting the control plane's files into a backup, and telling the operator of a restore where they are."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ...module_utils._base.masking import MASK
+from ...module_utils._model.backups import Backup
+from ...module_utils._model.control_plane_files import FOLDER, SHARED, kept_elsewhere, what_is_lacking
+from ...module_utils._model.operations.base import Operation
+from ...module_utils._model.operations.controller import (
+    BorrowControlPlaneFiles,
+    ExamineTakenSnapshot,
+    PassControlPlaneFiles,
+)
+from .._analysis.placement import Placement
+from .._analysis.wording import duration, listed
+from .._analysis.world import Host, World
+from .apiservers import uses
+from .steps import Draft
+
+_TARGET = "/root/etcd-backup"
+
+
+def with_control_plane_files(
+    draft: Draft, placement: Placement, taker: Host, work: Sequence[Operation], *, is_stored: bool
+) -> list[Operation]:
+    """`work` takes a backup on `taker`, and `is_stored` if that goes into a repository. This may add a step."""
+    if not is_stored:
+        return [*work, ExamineTakenSnapshot()]
+    lender = _lender(draft, placement, taker)
+    if not lender:
+        return list(work)
+    borrowing = BorrowControlPlaneFiles(lender.options.apiserver_config_file)
+    # The step only reads, so --limit does not keep it from the host.
+    reader = replace(lender, off_limits=False)
+    draft.add("Read the control plane's keys and CAs from {hosts}", [(reader, [borrowing])], on_apiserver=True)
+    return [PassControlPlaneFiles(), *work]
+
+
+def _lender(draft: Draft, placement: Placement, taker: Host) -> Host | None:
+    """An API server of this cluster, if possible one that runs."""
+    servers = draft.world.servers
+    able = [server for server in servers if server.seen and server.apiserver.path and uses(server, placement)]
+    if not able:
+        for server in servers:
+            if not server.seen:
+                draft.warn(
+                    f"{server.name}: This API server {server.absence}, so its keys and CAs are not read. The backup "
+                    "gets those of an earlier backup, if one has them."
+                )
+        return None
+    return min(able, key=lambda server: (not server.apiserver.running, server.name != taker.name))
+
+
+def where_the_files_are(world: World, backup: Backup | None) -> list[str]:
+    """Sentences for a restore. Hosts that were set up anew can look like the old ones, so every restore gets them."""
+    if not backup:
+        return []
+    files = backup.control_plane_files
+    sentences = [*what_is_lacking(backup.needs, files), *kept_elsewhere(backup.needs)]
+    if not files:
+        return sentences
+    held = []
+    if files.encryption_config:
+        held.append(f"the encryption configuration {files.encryption_config}")
+    if files.signing_key:
+        held.append(f"the service account key {files.signing_key}")
+    restic = ["restic", "--repo", world.options.backup_repository, "--no-lock", "restore", backup.restic_id[:8]]
+    getting = shlex.join([*restic, "--include", f"/{FOLDER}", "--target", _TARGET])
+    login = "etcd_backup_password in RESTIC_PASSWORD and the variables of etcd_backup_environment"
+    if MASK in world.options.backup_repository:
+        login += f", put the repository's login in place of {MASK}"
+    return [
+        f"The backup also holds {listed([*held, 'the CAs'])}, as {files.host} had them "
+        f"{duration(world.now - files.read)} ago. A new control plane needs them, and no restore puts them back.",
+        f"As root on each new control plane, install restic, export {login}, and run "
+        f"`{getting} && cp -r {_TARGET}/{SHARED}/. /`.",
+        "Do that before `kubeadm init`. If that has run already with new keys, run `kubeadm reset` first.",
+        *sentences,
+    ]
