@@ -17,6 +17,7 @@ from .._etcd_api.snapshot_file import verified_sha256
 from .._model.backups import Backup, backup_named, newest_first
 from .._model.connection import Connection
 from . import authority, restic, tags
+from .control_plane_files import add_control_plane_files
 from .folder import described
 from .restic import Repository, ResticError
 
@@ -43,10 +44,11 @@ def store(
         if cas and not authority.key_names(files):
             files.update(authority.earlier_keys(repository, earlier, cas))
         backup = replace(backup, cas=cas, ca_keys=authority.key_names(files))
-        _upload(repository, backup, files)
+        added = add_control_plane_files(repository, backup, earlier, settings)
+        _upload(repository, added.backup, {**files, **added.files})
     except (QuorateError, OSError) as error:
         raise QuorateError(f"The snapshot {path} is good and is kept, but it is not stored off-site. {error}") from None
-    warnings = _let_older_ones_go(repository, backup, keep)
+    warnings = added.warnings + _let_older_ones_go(repository, backup, keep)
     if cas and not backup.ca_keys:
         warnings += (
             "This member does not have the CA's key, so the backup lacks it. Keep that key yourself: a restore on new "
