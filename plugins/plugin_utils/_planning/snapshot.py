@@ -7,12 +7,14 @@ from collections.abc import Sequence
 from ...module_utils._model.backups import NONE, Schedule
 from ...module_utils._model.data_hashes import disputed, trusted_source
 from ...module_utils._model.operations.backup import BackUpOffSite
+from ...module_utils._model.operations.base import Operation
 from ...module_utils._model.operations.controller import FetchSnapshot
 from ...module_utils._model.operations.maintenance import TakeSnapshot
 from .._analysis.backups import has_ca_key, newest_schedule
 from .._analysis.placement import PlacedMember, Placement
 from .._analysis.wording import listed
 from .._analysis.world import Refusal, World
+from .control_plane_files import with_control_plane_files
 from .steps import Draft
 
 
@@ -43,7 +45,9 @@ def plan_snapshot(draft: Draft, placement: Placement, *, is_backup: bool = False
         keep=options.backup_keep or schedule.keep,
         allow_v2_loss=options.allow_v2_loss or keeps_v2,
     )
-    work = [taking, *([FetchSnapshot(folder=options.backup_fetch)] if options.backup_fetch else [])]
+    work: list[Operation] = [taking, *([FetchSnapshot(folder=options.backup_fetch)] if options.backup_fetch else [])]
+    if is_backup:
+        work = with_control_plane_files(draft, placement, source.host, work, is_stored=bool(repository))
     storing = f", and store it in {repository}" if repository else ""
     draft.add(f"Take a snapshot on {{hosts}}{storing}", [(source.host, work)])
 
