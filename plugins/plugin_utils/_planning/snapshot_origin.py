@@ -14,6 +14,7 @@ from .._analysis.placement import Placement
 from .._analysis.wording import duration, listed
 from .._analysis.world import World
 from .backup_choice import doubts
+from .control_plane_files import where_the_files_are
 from .newcomer import Newcomer
 from .newcomer_template import CLIENT_URLS
 from .steps import Draft
@@ -37,6 +38,9 @@ def say_what_changes(draft: Draft, placement: Placement, founder: Newcomer, oper
     world, group = draft.world, draft.world.options.group
     if world.snapshot.path:
         draft.warn(f"{group}: {origin(world, placement)}")
+    sentences = where_the_files_are(world, world.snapshot.backup)
+    if sentences:
+        draft.warn(f"{group}: {' '.join(sentences)}")
     before = (url for member in placement.cluster.members or world.snapshot.members for url in member.client_urls)
     old, new = ({url.scheme for url in valid_urls(urls)} for urls in (before, founder.urls(CLIENT_URLS)))
     if old and old != new and not placement.record.tls_move:
