@@ -20,6 +20,7 @@ from .._member.software import version_of
 from .._model.backups import Backup
 from .._model.connection import Connection
 from . import off_site
+from .control_plane_files import drill_facts
 from .restic import Repository
 
 # etcd reads the whole database before it answers, on a disk that may be as slow as this many bytes a second.
@@ -52,6 +53,7 @@ def run_drill(backup: Backup, repository: Repository | None, binary: str, folder
             else:
                 verified_sha256(backup.path)
             revision, keys = _restore_and_ask(backup, copy if repository else backup.path, binary, copy, wait)
+            control_plane = drill_facts(backup, copy if repository else backup.path)
     finally:
         with suppress(OSError):
             if is_new_folder:
@@ -63,7 +65,7 @@ def run_drill(backup: Backup, repository: Repository | None, binary: str, folder
             "rely on it: take a new backup, and verify that."
         )
     found = {"revision": backup.revision or revision, "keys": keys, "etcd_version": version_of(binary)}
-    return Outcome(values={**found, "seconds": round(time.monotonic() - started, 1)})
+    return Outcome(values={**found, **control_plane, "seconds": round(time.monotonic() - started, 1)})
 
 
 def _restore_and_ask(backup: Backup, snapshot: str, binary: str, scratch: str, wait: float) -> tuple[int, int]:

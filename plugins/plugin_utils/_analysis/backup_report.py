@@ -8,7 +8,7 @@ from typing import Any
 
 from .backups import newest_in_folders, newest_schedule, newest_uploaded
 from .placement import Placement
-from .wording import counted, duration, in_bytes
+from .wording import counted, duration, in_bytes, listed
 from .world import World
 
 
@@ -66,3 +66,9 @@ def _of_drill(found: Mapping[str, Any]) -> Iterator[str]:
     )
     if found["has_ca"]:
         yield f"It holds the CA {'and its key' if found['has_ca_key'] else 'without its key, which you must keep'}."
+    files = found["control_plane_files"]
+    if files:
+        held = listed(filter(None, (files["encryption_config"], files["signing_key"], "the control plane's CAs")))
+        yield f"It holds {held}, as {files['host']} had them {duration(files['age'])} ago."
+    for sentence in found["lacks"]:
+        yield f"WARNING {found['host']}: {sentence}"
