@@ -13,6 +13,7 @@ from .._etcd_api import snapshot_folder
 from .._etcd_api.snapshot_file import verified_sha256
 from .._model.backups import Backup, newest_first
 from . import authority, restic, tags
+from .control_plane_files import add_control_plane_files
 from .restic import Repository, ResticError
 
 
@@ -31,10 +32,11 @@ def store(repository: Repository, backup: Backup, settings: Mapping[str, str]) -
         if cas and not authority.key_names(files):
             files.update(authority.earlier_keys(repository, earlier, cas))
         backup = replace(backup, cas=cas, ca_keys=authority.key_names(files))
-        _upload(repository, backup, files)
+        added = add_control_plane_files(repository, backup, earlier, settings)
+        _upload(repository, added.backup, {**files, **added.files})
     except (QuorateError, OSError) as error:
         raise QuorateError(f"The snapshot {path} is good and is kept, but it is not stored off-site. {error}") from None
-    warnings: tuple[str, ...] = ()
+    warnings = added.warnings
     if cas and not backup.ca_keys:
         warnings += (
             "This member does not have the CA's key, so the backup lacks it. Keep that key yourself: a restore on new "

@@ -9,6 +9,7 @@ from typing import Any
 from .._base.errors import QuorateError
 from .._model.backups import Backup, backup_named
 from .._model.history import HistoryMarks, Sample, Stamp
+from . import control_plane_tags
 
 FORMAT = 1
 # Every backup has this tag, and nothing else in the repository is listed or deleted.
@@ -31,6 +32,7 @@ def tags_of(backup: Backup) -> list[str]:
         "auth": [] if backup.auth_enabled is None else [_yes_or_no(backup.auth_enabled)],
         "accounts": [backup.accounts] if backup.accounts else [],
         **(_facts_of(backup.marks) if backup.marks else {}),
+        **control_plane_tags.facts_of(backup),
     }
     # restic splits a tag at a comma.
     more = (f"{key}={value}" for key, values in facts.items() for value in values if "," not in str(value))
@@ -48,7 +50,7 @@ def backup_from(snapshot: Mapping[str, Any]) -> Backup | None:
             raise QuorateError("The repository holds backups of a newer quorate.etcd. Upgrade the collection.")
         named = backup_named(facts["name"][0])
         return named and replace(
-            named,
+            control_plane_tags.with_facts(named, facts),
             size=int(facts["size"][0]),
             revision=int(facts["revision"][0]),
             version=facts["version"][0],

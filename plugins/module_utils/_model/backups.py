@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timezone
 
 from .cluster import Cluster
+from .control_plane_files import ControlPlaneFiles, DataNeeds
 from .database import DatabaseFacts
 from .history import HistoryMarks
 
@@ -55,6 +56,9 @@ class Backup:
     cas: tuple[str, ...] = ()
     # The files in the backup that hold their keys.
     ca_keys: tuple[str, ...] = ()
+    # What a control plane needs to read the data, and which of that the backup holds.
+    needs: DataNeeds = field(default_factory=DataNeeds)
+    control_plane_files: ControlPlaneFiles | None = None
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from .._analysis.wording import counted, duration, listed
 from .._analysis.world import World
 from . import certificates
 from .carry_over import RestoredCluster, changed_settings_of, had_authentication, has_same_accounts, seen_revision
+from .control_plane_files import where_the_files_are
 from .newcomer import URL_KEYS, Newcomer
 from .newcomer_software import coming_version
 from .newcomer_template import CLIENT_URLS
@@ -38,6 +39,7 @@ def differences(world: World, placement: Placement, restored: RestoredCluster) -
         *_of_ca(world, placement, restored),
         *_of_authentication(world),
         *_of_schedule(world),
+        *where_the_files_are(world, world.snapshot.backup),
     )
     return [
         *(f"{world.options.group}: {sentence}" for sentence in of_group),

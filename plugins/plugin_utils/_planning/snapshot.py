@@ -15,6 +15,7 @@ from .._analysis.backups import has_ca_key, newest_schedule
 from .._analysis.placement import PlacedMember, Placement
 from .._analysis.wording import listed
 from .._analysis.world import Refusal, World
+from .control_plane_files import with_control_plane_files
 from .pruning import deletions_of, retention_in_folder, retention_in_repository
 from .steps import Draft
 
@@ -54,6 +55,8 @@ def plan_snapshot(draft: Draft, placement: Placement, *, is_backup: bool = False
         taking = BackUpOffSite(folder, in_folder, member_id, allow_v2_loss, in_repository)
         deletions += deletions_of(in_repository, repository)
     work = [taking, *([FetchSnapshot(folder=options.backup_fetch)] if options.backup_fetch else [])]
+    if is_backup:
+        work = with_control_plane_files(draft, placement, source.host, work, is_stored=bool(repository))
     draft.add(title, [(source.host, work)], details=deletions)
 
 
