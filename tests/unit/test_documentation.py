@@ -78,12 +78,12 @@ def test_each_playbook_is_an_entry_point():
 
 def test_the_argument_specs_are_the_options():
     options = {variable_of(item.name): getattr(Options(), item.name) for item in dataclasses.fields(Options)}
-    options |= {"etcd_backup_dir": Schedule.folder, "etcd_backup_keep": Schedule.keep}
+    options |= {"etcd_backup_dir": Schedule.folder}
     assert set(VARIABLES) == {*options, *SECRETS}
     for name, kind in SECRETS.items():
         assert (set(VARIABLES[name]), VARIABLES[name]["type"]) == ({"description", "type"}, kind)
     for name, default in options.items():
-        unset = default in ("", (), {}) or name.endswith("_port") or name == "etcd_timeout"
+        unset = default in ("", (), {}) or name.endswith("_port") or name in ("etcd_timeout", "etcd_backup_keep")
         assert VARIABLES[name].get("default") == (None if unset else default), name
         assert VARIABLES[name]["type"] == ("str" if isinstance(default, str) else "raw"), name
     choices = {name: option["choices"] for name, option in VARIABLES.items() if "choices" in option}

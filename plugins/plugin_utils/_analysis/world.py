@@ -65,6 +65,8 @@ class SnapshotFile:
     # For one that is not on the controller: the backup and, unless every host can get it, the host that can.
     backup: Backup | None = None
     holder: str = ""
+    # The repository that it is in, without its login.
+    repository: str = ""
     # None where that shows only once it has been downloaded.
     auth_enabled: bool | None = None
     # As in DatabaseFacts.

@@ -15,6 +15,7 @@ from .._analysis.recovery import held_clusters
 from .._analysis.wording import backup_figures, listed
 from .._analysis.world import Refusal, SnapshotFile, World
 from .backup_search import (
+    FoundBackup,
     Search,
     has_given_repository,
     search_folders,
@@ -39,8 +40,7 @@ def choose_backup(world: World, placement: Placement, wanted: str, preferred_hos
     """`latest` is the newest one that was taken with quorum, where the backups are of one cluster and one history."""
     search = _search_for(world, wanted, preferred_host)
     if wanted in search.found:
-        chosen = search.found[wanted]
-        return _as_snapshot(chosen.backup, chosen.holder, doubts=())
+        return _as_snapshot(search.found[wanted], doubts=())
     if search.failures and has_given_repository(world):
         raise Refusal(*search.failures)
     matching = [backup for backup in newest_first(search.backups) if may_mean(wanted, backup.name)]
@@ -48,7 +48,7 @@ def choose_backup(world: World, placement: Placement, wanted: str, preferred_hos
         raise Refusal(*_not_found(world, wanted, search))
     cluster_id = _one_cluster(world, placement, matching, search)
     backup = _newest_good(world, [one for one in matching if one.cluster_id == cluster_id], search)
-    return _as_snapshot(backup, search.found[backup.name].holder, _doubts(world, backup, search))
+    return _as_snapshot(search.found[backup.name], _doubts(world, backup, search))
 
 
 def list_of_backups(world: World) -> list[str]:
@@ -149,7 +149,8 @@ def _doubts(world: World, chosen: Backup, search: Search) -> tuple[str, ...]:
     return tuple(doubts)
 
 
-def _as_snapshot(backup: Backup, holder: str, doubts: tuple[str, ...]) -> SnapshotFile:
+def _as_snapshot(found: FoundBackup, doubts: tuple[str, ...]) -> SnapshotFile:
+    backup = found.backup
     return SnapshotFile(
         path=backup.path or backup.name,
         sha256=backup.sha256,
@@ -160,7 +161,8 @@ def _as_snapshot(backup: Backup, holder: str, doubts: tuple[str, ...]) -> Snapsh
         taken=backup.taken,
         revision=backup.revision,
         backup=backup,
-        holder=holder,
+        holder=found.holder,
+        repository=found.repository,
         auth_enabled=backup.auth_enabled,
         accounts=backup.accounts,
         doubts=doubts,

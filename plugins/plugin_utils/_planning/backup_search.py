@@ -18,8 +18,14 @@ class FoundBackup:
     backup: Backup
     # The host that has to read it. Empty where every host can.
     holder: str
-    # Words for where it is, such as "on etcd1".
-    place: str
+    # Empty for one in a folder.
+    repository: str
+
+    @property
+    def place(self) -> str:
+        if not self.repository:
+            return f"on {self.holder}"
+        return f"in {self.repository} on {self.holder}" if is_local(self.repository) else f"in {self.repository}"
 
 
 @dataclass
@@ -40,9 +46,9 @@ class Search:
     def where(self) -> str:
         return " or ".join(self.places)
 
-    def add(self, backups: Iterable[Backup], holder: str, place: str) -> None:
+    def add(self, backups: Iterable[Backup], holder: str, repository: str = "") -> None:
         for backup in backups:
-            self.found.setdefault(backup.name, FoundBackup(backup, holder, place))
+            self.found.setdefault(backup.name, FoundBackup(backup, holder, repository))
 
 
 def has_given_repository(world: World) -> bool:
@@ -60,7 +66,7 @@ def installing_restic(world: World, placement: Placement) -> Plan | None:
 
 def search_folders(search: Search, world: World, preferred_host: str = "") -> None:
     for host in _preferred_first(world.seen, preferred_host):
-        search.add(host.node.backups.in_folder or (), host.name, f"on {host.name}")
+        search.add(host.node.backups.in_folder or (), host.name)
     search.places.append(f"in the backup folders of {listed(host.name for host in world.seen)}")
 
 
@@ -99,9 +105,9 @@ def _search_repository(search: Search, world: World, repository: str, hosts: lis
         if listing.error:
             search.failures.append(f"{host.name}: {listing.error}")
         elif is_local(repository):
-            search.add(listing.backups, host.name, f"in {repository} on {host.name}")
+            search.add(listing.backups, host.name, repository)
         else:
-            search.add(listing.backups, "" if is_given else hosts[0].name, f"in {repository}")
+            search.add(listing.backups, "" if is_given else hosts[0].name, repository)
 
 
 def _preferred_first(hosts: Iterable[Host], name: str) -> list[Host]:

@@ -57,8 +57,11 @@ class RestoredCluster:
 def restored_cluster(world: World, placement: Placement, restore: Restore) -> RestoredCluster:
     earlier = unfinished_restore(world, placement)
     carried = carried_record(world, placement)
-    old_hosts = [old.host for old in earlier.old_members] if earlier else []
-    old_hosts += (host.name for host in world.seen if _holds_member(host) and host.name not in old_hosts)
+    begun = earlier.restore_start if earlier else None
+    if begun:
+        old_hosts = [old.host for old in begun.members]
+    else:
+        old_hosts = [host.name for host in world.seen if _holds_replaced_member(host, restore)]
     removed = removed_hosts(world, placement)
     old_hosts = [name for name in old_hosts if name not in removed]
 
@@ -72,10 +75,10 @@ def restored_cluster(world: World, placement: Placement, restore: Restore) -> Re
     newcomers = [founder if one is host else newcomer(one, template) for one in world.hosts if not reasons[one.name]]
     record = _noted_record(world, cluster_id, restore)
     if not record:
-        members = earlier.old_members if earlier else ()
+        members = tuple(_old_member(joiner) for joiner in newcomers if joiner.host.name in old_hosts)
         start = RestoreStart(
             revision=_first_revision(world, placement),
-            members=members or tuple(_old_member(one) for one in newcomers if _holds_member(one.host)),
+            members=begun.members if begun else members,
             variables=_variables(world, restore),
             needs_repository=has_given_repository(world) and restore.source.startswith(BACKUP_SOURCE),
         )
@@ -170,8 +173,8 @@ def _noted_record(world: World, cluster_id: str, restore: Restore) -> Record | N
     return next((one for one in records if (one.cluster_id, one.restore) == (cluster_id, restore)), None)
 
 
-def _holds_member(host: Host) -> bool:
-    return bool(host.node.data.cluster_id) and not host.node.data.disposable
+def _holds_replaced_member(host: Host, restore: Restore) -> bool:
+    return host.node.data.cluster_id in restore.replaces.split(",") and not host.node.data.disposable
 
 
 def _old_member(joiner: Newcomer) -> OldMember:
@@ -210,10 +213,16 @@ def _template(
     def rank(host: Host) -> tuple[bool, ...]:
         return host.name not in old_hosts, not is_prepared(host), host is not founder
 
+    def is_model(host: Host) -> bool:
+        if is_prepared(host):
+            return True
+        return host.name in old_hosts and not _would_drop_tls(world, host)
+
     removed = removed_hosts(world, placement)
     hosts = (host for host in world.seen if host.name not in removed and host.node.setup.exists)
-    models = sorted((host for host in hosts if host.name in old_hosts or is_prepared(host)), key=rank)
-    template = _with_old_schemes(founder.options, placement.cluster.members or world.snapshot.members)
+    models = sorted(filter(is_model, hosts), key=rank)
+    replaced = placement.cluster.members if placement.cluster.id in restore.replaces.split(",") else ()
+    template = _with_old_schemes(founder.options, (*replaced, *world.snapshot.members))
     if models:
         old, tls = template_of(models[0], None, "", models[1:]), world.options.tls
         if tls == "auto" or ("https://" in old.settings[PEER_URLS]) == (tls != "disabled"):
@@ -251,12 +260,22 @@ def _with_old_schemes(options: Options, members: Sequence[Member]) -> Template:
 def _stays_on_loopback(world: World, host: Host, old_hosts: Sequence[str], removed: Sequence[str]) -> bool:
     """The only member of a cluster at localhost must not be opened to the network."""
     others = [other for other in world.hosts if other is not host and other.name not in removed]
-    if others or host.options.address or not host.node.setup.unit_file:
+    if others or host.options.address or not host.node.setup.unit_file or not _is_on_loopback(host):
         return False
-    if not all(url.is_loopback for url in configured_urls(host, PEER_URLS)):
+    if _would_drop_tls(world, host):
         return False
     urls = valid_urls(url for member in world.snapshot.members for url in member.peer_urls or member.client_urls)
     return host.name in old_hosts or (bool(urls) and all(url.is_loopback for url in urls))
+
+
+def _is_on_loopback(host: Host) -> bool:
+    return all(url.is_loopback for url in configured_urls(host, PEER_URLS))
+
+
+def _would_drop_tls(world: World, host: Host) -> bool:
+    """An etcd on localhost that nobody has configured is no model for a cluster that had TLS."""
+    had_tls = "https" in schemes_of(url for member in world.snapshot.members for url in member.client_urls)
+    return had_tls and _is_on_loopback(host) and not host.node.setup.settings.get("ETCD_CERT_FILE")
 
 
 def _on_loopback(founder: Newcomer) -> Newcomer:

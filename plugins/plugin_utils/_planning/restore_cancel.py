@@ -134,7 +134,7 @@ def cancel(world: World, placement: Placement, why: str) -> Plan:
     voters = len(draft.cluster.voters)
     if can_regain_quorum(placement) and voters >= quorum(voters + draft.cluster.unlisted):
         repair.revive(draft, placement)
-    elif not draft.cluster.has_quorum:
+    else:
         # They may not be enough for a quorum, so nothing waits for one.
         hosts = (placed.host for placed in stopped_voters(placement))
         startable = [host for host in hosts if _may_start(host)]

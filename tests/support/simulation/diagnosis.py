@@ -12,7 +12,11 @@ from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.findings im
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.placement import place_hosts
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.consent import with_consents
 
+from .building import new_ca
 from .playbook import consult, play
+
+# The fixes are tried in the planner, where one may need a new CA.
+_CA, _ = new_ca()
 
 
 @dataclass(frozen=True)
@@ -41,12 +45,15 @@ class PrintedCommand:
         return play(simulated, self.job, named=named, **self.variables)
 
 
-def diagnose(simulated, inventory=(), **variables):
+def diagnose(simulated, inventory=(), with_no_backup=False, **variables):
+    """Few simulated clusters have a backup, so the warning `no-backup` is kept on request only."""
+
     def report(world):
         placement = place_hosts(world)
-        return Diagnosis(placement.cluster, with_consents(world, find(world, placement, with_servers=True)))
+        findings = with_consents(world, find(world, placement, with_servers=True))
+        return Diagnosis(placement.cluster, [one for one in findings if with_no_backup or one.code != "no-backup"])
 
-    return consult(report, simulated, "status", variables, inventory=inventory)
+    return consult(report, simulated, "status", variables, inventory=inventory, fresh_ca=_CA, fresh_ca_kept=_CA)
 
 
 def commands_in(text):

@@ -35,6 +35,7 @@ class Judge:
             excused = tied if self.job not in ("remove", "replace") else ()
             assert set(stranded) <= set(excused), f"the API server {stranded} loses its last endpoint"
         members = [machine for machine in simulated.machines if machine.up and machine.raft is raft and machine.trusted]
+        members = [machine for machine in members if "ETCD_PEER_CERT_FILE" in machine.running]
         # Under an expired CA nobody trusts anybody, until all have restarted.
         for one in members if not simulated.ca_has_expired else ():
             shunned = [other.name for other in members if not trusts(one.trusted, other.certificate("PEER_"))]

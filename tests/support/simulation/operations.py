@@ -46,7 +46,8 @@ class Operations:
 
     check_ports = check_reach = check_source_address = let_service_read = check_space = fetch_etcd = _changes_nothing
     check_v2_store = compact_history = prove_peer_certificate = restart_controllers = _changes_nothing
-    check_new_data_dir = _changes_nothing
+    check_new_data_dir = examine_taken_snapshot = _changes_nothing
+    borrow_control_plane_files = pass_control_plane_files = describe_stacked_etcd = _changes_nothing
 
     def check_peer_tls(self, peer_urls, **_):
         peers = [self.simulated.listening_at(url, "ETCD_LISTEN_PEER_URLS") for url in peer_urls]

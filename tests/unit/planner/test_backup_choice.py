@@ -15,7 +15,8 @@ LATEST = {"etcd_restore_backup": "latest"}
 
 
 def backup(cluster_id, hours, with_quorum=True, **more):
-    return Backup(f"etcd-{cluster_id}-{hours}.db", cluster_id, NOW - hours * 3600, with_quorum, version="3.5", **more)
+    name = f"etcd-{cluster_id}-{hours}.db"
+    return Backup(name, cluster_id, NOW - hours * 3600, with_quorum, version="3.5", revision=100 - hours, **more)
 
 
 def lost_cluster(ca_time=NOW, ca_keys=("ca.key",)):
@@ -54,7 +55,7 @@ def test_what_a_word_means(members, wanted, chosen):
     [
         ((backup("c1", 2), backup("c2", 1)), LATEST, "ambiguous"),
         ((backup("c1", 1, with_quorum=False),), LATEST, "etcd_restore_backup=etcd-c1-1.db"),
-        ((backup("c1", 1),), {"etcd_restore_backup": "etcd-c1-9.db"}, "These are the newest: etcd-c1-1.db"),
+        ((backup("c1", 1),), {"etcd_restore_backup": "etcd-c1-9.db"}, "etcd-c1-1.db: 60 minutes old, revision 99"),
         ((), LATEST, "There is no backup in s3:"),
         ((backup("c1", 1),), {}, "Name one"),
         ((backup("c1", 1),), {**LATEST, "etcd_restore_from": "/backups/etcd.db"}, "Name one"),

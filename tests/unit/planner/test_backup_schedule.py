@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.module_utils._model.backups import Backup, ScheduledRun, whose_turn
+from ansible_collections.quorate.etcd.plugins.module_utils._model.backups import Backup, ScheduledRun, order_of_turns
 from ansible_collections.quorate.etcd.plugins.module_utils._model.cluster import Cluster, Member
 from support.simulation import building as b
 from support.simulation.building import build, inject_faults
@@ -112,35 +112,87 @@ def test_lost_passwords_draw_a_warning_whose_advice_works():
 
 
 @pytest.mark.parametrize(
-    ("states", "taker"),
-    [("hhh", "a"), ("dhh", "b"), ("shh", "b"), ("dds", "c"), ("ddd", ""), ("dsh", "c")],
+    ("states", "order"),
+    [("hhh", "abc"), ("dhh", "bc"), ("shh", "bc"), ("dds", "c"), ("ddd", ""), ("dsh", "c")],
 )
-def test_the_first_healthy_member_takes_the_backup(states, taker):
+def test_the_healthy_members_take_turns(states, order):
     """A member is healthy, sick or down."""
     members = (
         Member(name, name, (), (), healthy=state == "h", reachable=state != "d")
         for name, state in zip("abc", states, strict=True)
     )
     schedule = replace(schedules(scheduled(1))[0], takers=("a", "b", "c"))
-    assert whose_turn(schedule, Cluster("c1", tuple(members))) == taker
+    assert order_of_turns(schedule, Cluster("c1", tuple(members))) == tuple(order)
+
+
+TOOK = ScheduledRun(NOW - 100, NOW + 100)
+SAW_IT = replace(TOOK, left_to="node1", is_confirmed=True)
+LEFT_IT = replace(TOOK, left_to="node1")
+FAILED = replace(TOOK, error="The disk is full.")
+JUST_DUE = ScheduledRun(NOW - 9000, NOW - 30)
+OVERDUE = ScheduledRun(NOW - 9000, NOW - 600)
+
+
+def after_runs(*runs):
+    """A cluster whose timers have last run like this, and that has a backup which was just taken by hand."""
+    simulated = scheduled(len(runs), variables={"etcd_backup_schedule": "daily"})
+    simulated["node1"].folder = (Backup("by hand", "c1", NOW),)
+    for machine, run in zip(simulated.machines, runs, strict=True):
+        machine.backups = replace(machine.backups, last_run=run)
+    return simulated
+
+
+def severities(simulated):
+    return {one.host: one.severity for one in diagnose(simulated).findings if one.code == "backup-stale"}
 
 
 @pytest.mark.parametrize(
-    ("age", "last_run", "is_backing_up", "said"),
+    ("runs", "expected"),
     [
-        (100, ScheduledRun(NOW - 100, NOW + 100), False, ""),
-        (9000, ScheduledRun(NOW - 9000, NOW - 30), False, ""),
-        (9000, ScheduledRun(NOW - 9000, NOW - 600), False, "due 10 minutes ago"),
-        (9000, ScheduledRun(NOW - 9000, NOW - 600), True, ""),
-        (599, ScheduledRun(NOW - 9000, NOW - 600), False, ""),
-        (9000, ScheduledRun(NOW - 100, NOW + 100, error="The disk is full."), False, "The disk is full."),
-        (50, ScheduledRun(NOW - 100, NOW + 100, error="The disk is full."), False, ""),
+        ((TOOK, SAW_IT, SAW_IT), {}),
+        ((JUST_DUE,), {}),
+        ((OVERDUE,), {"node1": "error"}),
+        ((FAILED,), {"node1": "error"}),
+        ((FAILED, TOOK, SAW_IT), {"node1": "warning"}),
+        ((OVERDUE, TOOK, SAW_IT), {"node1": "warning"}),
+        ((FAILED, LEFT_IT, LEFT_IT), {"node1": "error"}),
+        ((FAILED, FAILED, FAILED), {"node1": "error", "node2": "warning", "node3": "warning"}),
     ],
-    ids=["kept", "just due", "overdue", "under way", "taken by another", "failed", "failed, and made up for"],
+    ids=["kept", "just due", "overdue", "failed", "taken over", "slept", "left in vain", "all failed"],
 )
-def test_a_missed_backup_is_stale(age, last_run, is_backing_up, said):
-    simulated = scheduled(variables={"etcd_backup_schedule": "daily"})
-    simulated["node2"].folder = (Backup("good", "c1", NOW - age), Backup("doubtful", "c1", NOW, with_quorum=False))
-    simulated["node3"].folder = (Backup("another cluster's", "c2", NOW),)
-    simulated["node1"].backups = replace(simulated["node1"].backups, last_run=last_run, is_backing_up=is_backing_up)
-    assert [(host, said in cause) for host, cause in stale(simulated)] == ([("node1", True)] if said else [])
+def test_a_missed_backup_is_an_error_that_only_a_scheduled_one_clears(runs, expected):
+    simulated = after_runs(*runs)
+    assert severities(simulated) == expected
+    titles = play(simulated, "backup").titles
+    assert any(title.startswith("Run the scheduled backup") for title in titles) == bool(expected)
+    assert severities(simulated) == {}
+
+
+def test_a_backup_that_is_under_way_is_not_missed():
+    simulated = after_runs(OVERDUE)
+    simulated["node1"].backups = replace(simulated["node1"].backups, is_backing_up=True)
+    assert severities(simulated) == {}
+
+
+@pytest.mark.parametrize(
+    ("fault", "severity"),
+    [({"timer_runs": False}, "error"), ({"login_is_rejected": True}, "error"), ({"program": "older"}, "warning")],
+)
+def test_a_timer_that_will_not_work_is_named_before_its_time_and_repaired(fault, severity):
+    simulated = after_runs(TOOK)
+    simulated["node1"].backups = replace(simulated["node1"].backups, **fault)
+    assert severities(simulated) == {"node1": severity}
+    play(simulated, "backup")
+    assert severities(simulated) == {}
+
+
+def test_a_cluster_with_no_backup_of_its_own_is_told_so():
+    def codes(simulated):
+        return [finding.code for finding in diagnose(simulated, with_no_backup=True).findings]
+
+    simulated = build(3)
+    simulated["node2"].folder = (Backup("another cluster's", "c2", NOW), Backup("doubtful", "c1", NOW, False))
+    assert codes(simulated) == ["no-backup"]
+    simulated["node3"].folder = (Backup("good", "c1", NOW),)
+    assert codes(simulated) == []
+    assert codes(scheduled()) == []

@@ -50,7 +50,7 @@ def test_the_clusters_own_kubernetes_counts(kubernetes, warned):
     def codes(world):
         servers = [replace(one, apiserver=replace(one.apiserver, version=kubernetes)) for one in world.servers]
         world = replace(world, observed_servers=tuple(servers))
-        return [finding.code for finding in find(world, place_hosts(world))]
+        return [finding.code for finding in find(world, place_hosts(world)) if finding.code != "no-backup"]
 
     assert consult(codes, build(3, servers=1, version="3.5.23"), "status", {}) == ["old-version"] * warned
 

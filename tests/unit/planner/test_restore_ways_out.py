@@ -1,6 +1,7 @@
 """A restore is no dead end: it is cancelled, goes on from another host, or says why it cannot."""
 
 import pytest
+from ansible_collections.quorate.etcd.plugins.module_utils._model.backups import Backup
 from ansible_collections.quorate.etcd.plugins.module_utils._model.record import Record, Removal
 from support.simulation import building as b
 from support.simulation import sickness as s
@@ -37,23 +38,83 @@ def assert_serves(simulated, keys, moment=None):
     assert all(server.running and simulated.is_served(server) for server in simulated.servers), moment
 
 
-def test_a_restore_is_cancelled_until_the_old_data_is_set_aside_and_can_be_finished_after_that():
-    ends = set()
-    for moment, simulated in killed_at_every_moment(with_a_removal(), "Join", **FILE):
-        intact = sum(bool(machine.disk) and machine.raft.id == "c1" for machine in simulated.machines)
-        noted = any(machine.record.restore for machine in simulated.machines)
+def advice_of(simulated):
+    (error,) = diagnose(simulated).errors
+    assert error.code == "restore-unfinished"
+    return error.remedy
+
+
+def interrupted(make, **variables):
+    """Each world in which a restore was killed while its hosts knew it to be unfinished."""
+    for moment, simulated in killed_at_every_moment(make(), **variables):
+        if "restore-unfinished" in diagnose(simulated).codes:
+            yield moment, simulated
+
+
+def test_a_restore_is_cancelled_in_every_phase():
+    consents = set()
+    for moment, simulated in interrupted(with_a_removal, **FILE):
+        before = {machine.name: machine.settings for machine in with_a_removal().machines}
+        is_born = any(machine.disk and machine.raft.id != "c1" for machine in simulated.machines)
         result = play(simulated, "restore", etcd_abandon=True)
-        ends.add(result.end)
-        if intact >= 2:
-            assert result.end == "done", (moment, result)
-            assert_serves(simulated, "precious", moment)
-            assert {(m.record.restore, m.record.removals) for m in simulated.machines} == {(None, REMOVALS)}, moment
-            assert not (noted and simulated["node1"].staged), moment
-        else:
-            assert intact or (not result.titles and "can no longer be cancelled" in result.message), moment
-            assert play(simulated, "restore", **FILE).end == "done", moment
-            assert_serves(simulated, "snapshot", moment)
-    assert ends >= {"done", "refused"}
+        consents.add(is_born)
+        if is_born:
+            assert (result.end, result.titles) == ("refused", []), moment
+            result = commands_in(result.message)[-1].run(simulated)
+        assert result.end == "done", (moment, result)
+        assert_serves(simulated, "precious", moment)
+        assert {(m.record.restore, m.record.removals) for m in simulated.machines} == {(None, REMOVALS)}, moment
+        assert {machine.name: machine.settings for machine in simulated.machines} == before, moment
+        assert all(machine.enabled and not machine.staged for machine in simulated.machines), moment
+    assert consents == {False, True}
+
+
+@pytest.mark.parametrize(
+    ("make", "variables", "keys"),
+    [(with_a_removal, FILE, "snapshot"), (lambda: with_two_of_five(1), SURVIVOR, "precious")],
+    ids=["snapshot", "survivor"],
+)
+def test_the_first_command_of_status_finishes_a_restore_in_every_phase(make, variables, keys):
+    for moment, simulated in interrupted(make, **variables):
+        result = commands_in(advice_of(simulated))[0].run(simulated)
+        assert result.end == "done", (moment, result)
+        assert_serves(simulated, keys, moment)
+
+
+def test_the_old_data_is_named_and_brought_back_when_the_host_with_the_backup_is_lost():
+    simulated = build(3, servers=1)
+    simulated["node1"].folder = (Backup("etcd-c1-1.db", "c1", revision=5, path="/backups/1"),)
+    variables = {"etcd_restore_backup": "latest", "etcd_restore_confirm": "c1"}
+    play(simulated, "restore", kill_before="Start the restored", **variables)
+    inject_faults(simulated, node1=b.reinstall)
+    simulated["node1"].folder, simulated["node1"].aside = (), []
+
+    refusals = (play(simulated, "restore", **one).message for one in (variables, SURVIVOR, {}))
+    for advice in (advice_of(simulated), *refusals):
+        assert "/var/lib/etcd.aside-1 on node2 and /var/lib/etcd.aside-1 on node3" in advice
+        world = simulated.copy()
+        assert commands_in(advice)[-1].run(world).end == "done"
+        assert_serves(world, "precious")
+    assert len(commands_in(advice_of(simulated))) == 1
+
+
+def test_a_host_that_was_away_for_the_cancellation_gets_its_old_data_back_later():
+    simulated = build(3)
+    play(simulated, "restore", kill_before="Start the restored", **FILE)
+    simulated["node3"].ssh = False
+    assert play(simulated, "restore", etcd_abandon=True).end == "done"
+    simulated["node3"].ssh = True
+    assert play(simulated, "restore", etcd_abandon=True).end == "done"
+    assert diagnose(simulated).errors == []
+
+
+def test_cancelling_a_restore_whose_cluster_exists_is_resumed_wherever_it_is_killed():
+    born = with_a_removal()
+    play(born, "restore", kill_before="Join node3", **FILE)
+    for moment, simulated in killed_at_every_moment(born, etcd_abandon=True, **LOSS):
+        assert play(simulated, "restore", etcd_abandon=True, **LOSS).end == "done", moment
+        assert_serves(simulated, "precious", moment)
+        assert not diagnose(simulated).errors, moment
 
 
 def test_cancelling_is_resumed_wherever_it_is_killed():
@@ -85,7 +146,7 @@ def test_with_no_restore_under_way_there_is_none_to_cancel():
 def test_a_restore_whose_cluster_exists_is_finished_with_the_printed_command():
     simulated = build(3, servers=1)
     play(simulated, "restore", kill_before="Join", **FILE)
-    (finish,) = commands_in(play(simulated, "restore", etcd_abandon=True).message)
+    finish, _ = commands_in(play(simulated, "restore", etcd_abandon=True).message)
     assert finish.run(simulated).end == "done"
     assert_serves(simulated, "snapshot")
 

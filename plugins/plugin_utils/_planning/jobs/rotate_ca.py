@@ -105,10 +105,16 @@ def _begin(draft: Draft, placement: Placement) -> Rotation | None:
         signing.require_valid(world, given)
     # Where only some hosts were trusted with the old key, no other gets the new one.
     fresh = world.fresh_ca_kept if on_hosts and not all(ca.spreads for ca in issuers) else world.fresh_ca
-    # A generated CA that signs no member's certificate is left from an earlier rotation, and goes too.
-    files = (text for placed in placement.members for text in trust.trusted_files(placed.host).values())
-    going = {*issuers, *(ca for text in files for ca in pki.read_all(text) if ca.is_generated)}
+    going = {*issuers, *_left_over_cas(placement)}
     return Rotation(tuple(sorted(ca.fingerprint for ca in going if ca != given)), given.pem if given else fresh)
+
+
+def _left_over_cas(placement: Placement) -> list[pki.Certificate]:
+    """A generated CA that has signed nothing in the members' settings is left from an earlier rotation."""
+    chains = [chain for placed in placement.members for chain in trust.own_chains(placed)]
+    files = (text for placed in placement.members for text in trust.trusted_files(placed.host).values())
+    generated = (ca for text in files for ca in pki.read_all(text) if ca.is_generated)
+    return [ca for ca in generated if not any(pki.issuer_of(chain, ca.pem) for chain in chains)]
 
 
 def _spread(draft: Draft, placement: Placement, rotation: Rotation) -> Plan:
