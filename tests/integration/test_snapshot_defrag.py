@@ -9,6 +9,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from ansible_collections.quorate.etcd.plugins.module_utils._backup.take import BackupOrder, take_backup
 from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
 from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api import snapshot_folder
 from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.defrag import (
@@ -17,9 +18,9 @@ from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.defrag impo
     disarm_nospace,
     reclaim_space,
 )
-from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.snapshot import take_snapshot
 from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.snapshot_file import verified_sha256
 from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.survey import survey
+from ansible_collections.quorate.etcd.plugins.module_utils._model.retention import Retention
 from lab import programs
 from support.local_module import module_runner
 from support.scratch_etcd import Scratch, connection_to, eventually, leader_of
@@ -42,8 +43,10 @@ def node(tmp_path_factory):
         yield node
 
 
-def take(connection, folder, keep=2, **options):
-    return take_snapshot(connection, folder=str(folder), keep=keep, **options)
+def take(connection, folder, keep=2, cluster_id="", member_id="", allow_v2_loss=False):
+    return take_backup(
+        connection, BackupOrder(str(folder), Retention(keep), cluster_id, member_id, allow_v2_loss), None
+    )
 
 
 def files(folder):
@@ -74,6 +77,17 @@ class TestSnapshot:
         ]
         subprocess.run([programs.etcd() / "etcdutl", "snapshot", "restore", path, *identity], check=True)
         assert restored.start().ctl("get", "key", "--print-value-only").stdout == b"value\n"
+
+    def test_the_module_deletes_only_what_it_is_told_to(self, node, folder, ansible_adhoc):
+        etcd_snapshot = module_runner(ansible_adhoc, "etcd_snapshot")
+        call = {"endpoints": [node.url], "folder": str(folder)}
+        paths = [take(connection_to(node), folder, keep=0).values["path"] for _ in range(8)]
+        assert "at least 1" in etcd_snapshot(**call, keep=0)["msg"]
+        paths.append(etcd_snapshot(**call)["path"])
+        assert files(folder) == set(paths)
+        assert etcd_snapshot(**call, keep=8, check_mode=True)["pruned"] == [paths[1], paths[0]]
+        assert etcd_snapshot(**call, keep=8)["pruned"] == [paths[1], paths[0]]
+        assert len(files(folder)) == 8
 
     def test_only_good_snapshots_of_the_same_cluster_displace_good_ones(self, node, scratch, folder):
         pair = scratch.cluster(2)
@@ -115,9 +129,8 @@ class TestSnapshot:
 
     def test_refusals_come_before_any_file(self, node, folder, tmp_path):
         (tmp_path / "file").touch()
-        for options, cause in (({"keep": 0}, "at least 1"), ({"cluster_id": "abc"}, "not abc")):
-            with pytest.raises(QuorateError, match=cause):
-                take(connection_to(node), folder, **options)
+        with pytest.raises(QuorateError, match="not abc"):
+            take(connection_to(node), folder, cluster_id="abc")
         with pytest.raises(QuorateError, match="is not a folder"):
             take(connection_to(node), tmp_path / "file" / "below")
         with pytest.raises(QuorateError, match="Make room"):

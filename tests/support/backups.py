@@ -3,7 +3,7 @@
 import json
 
 from lab import etcd, store, wait_until
-from support.clusters import found
+from support.clusters import PAST_YEAR, found
 
 FOLDER = "/var/backups/etcd"
 UNIT = "quorate-etcd-backup"
@@ -39,8 +39,9 @@ def failed_after_backup(*hosts):
 
 
 def in_folder(host, folder=FOLDER):
-    """Everything in it, hidden files too."""
-    return sorted(host.run(["ls", "-A", folder], check=False).stdout.split())
+    """Everything in it, hidden files too, but for the notes and the backups from an old cluster's past."""
+    names = host.run(["ls", "-A", folder], check=False).stdout.split()
+    return sorted(name for name in names if name != ".quorate" and f"-{PAST_YEAR}" not in name[-28:])
 
 
 def has_timer(host):

@@ -34,8 +34,9 @@ def read_stamp(data: Data) -> Stamp:
     return Stamp(data.member_id)
 
 
-def stamp_for_new_backup(data: Data) -> Stamp | None:
+def stamp_for_new_backup(data: Data, earlier: Iterable[Backup]) -> Stamp | None:
     """None where the directory cannot be written. A full disk is no reason to take no backup."""
+    note_forgotten(data, earlier)
     before = read_stamp(data)
     recent = (_random_word(), *before.recent)[:_RECENT]
     stamp = Stamp(data.member_id, before.token or _random_word(), before.count + 1, recent)
@@ -43,7 +44,7 @@ def stamp_for_new_backup(data: Data) -> Stamp | None:
 
 
 def note_forgotten(data: Data, backups: Iterable[Backup]) -> None:
-    """A directory that was reverted has its old token. It gets another while its recent words still show that."""
+    """A directory that was reverted still has the token of the backups that it has forgotten. It gets another."""
     stamp = read_stamp(data)
     earlier = (backup.marks.stamp for backup in backups if backup.marks)
     if any(one and one.token == stamp.token and not remembers(stamp, one) for one in earlier):

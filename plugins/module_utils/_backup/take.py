@@ -44,7 +44,8 @@ def take_backup(connection: Connection, order: BackupOrder, setup: Setup | None,
     """
     data = find_data(setup) if setup and not check_mode else Data()
     is_member = bool(data.cluster_id) and data.cluster_id == order.cluster_id
-    own_stamp = stamp.stamp_for_new_backup(data) if is_member else None
+    earlier = folder.list_folder(os.path.abspath(order.folder))
+    own_stamp = stamp.stamp_for_new_backup(data, earlier) if is_member else None
     taken = take_snapshot(
         connection,
         folder=order.folder,
@@ -55,15 +56,12 @@ def take_backup(connection: Connection, order: BackupOrder, setup: Setup | None,
     )
     path = taken.values["path"]
     backup = backup_named(os.path.basename(path)) or Backup(os.path.basename(path))
-    earlier = [one for one in folder.list_folder(os.path.dirname(path)) if one.name != backup.name]
     if check_mode:
         return taken + _deletions(path, _foreseen(earlier, backup, taken.values["revision"], order.retention))
 
     backup = replace(folder.described(backup, path), sha256=taken.values["sha256"])
     if setup:
         backup = _with_note(backup, connection, own_stamp)
-    if own_stamp:
-        stamp.note_forgotten(data, earlier)
     outdated = order.retention.outdated(displaceable(earlier, backup)) if backup.marks else []
     taken += _deletions(path, outdated)
     folder.delete(taken.values["pruned"])

@@ -4,6 +4,8 @@ import pytest
 from lab import etcd, store
 from support.backups import FOLDER, SELDOM, change_one_byte, fire, has_timer, in_folder, result_of, with_store
 from support.clusters import PLAIN, assert_voters, by_hand, found, refusal
+from support.old_clusters import old_cluster, stop_watcher
+from support.watchers import assert_watcher_is_told
 from support.pages import blocks, reader_of
 
 LATEST = {"etcd_restore_backup": "latest"}
@@ -128,3 +130,19 @@ def test_the_page_leads_from_no_backups_to_a_passed_drill(lab, tmp_path):
     assert len(bucket.names()) == 1
     assert etcd.get(spare, "precious", tls=hosts[0].tls) == "data"
     assert not any(map(has_timer, hosts))
+
+
+@pytest.mark.slow
+def test_a_repository_in_a_folder_is_read_by_the_host_that_has_it(lab):
+    hosts = old_cluster(lab, 3)
+    stop_watcher(hosts[0])
+    store.offer_restic(hosts)
+    local = {"etcd_backup_repository": "/srv/repo", "etcd_backup_password": "secret"}
+    lab.playbook("backup", {"etcd": hosts[::-1]}, vars=local)
+    assert [host.exists("/srv/repo") for host in hosts] == [False, False, True]
+    assert result_of(lab, "verify_backup", hosts, **local, **LATEST)[0]["verified_backup"]["host"] == "etcd3"
+
+    revision = etcd.status(hosts[0]).revision
+    lab.playbook("restore", vars={**local, **LATEST, "etcd_restore_confirm": etcd.status(hosts[0]).cluster_id})
+    assert etcd.get(hosts[0], "precious") == "data"
+    assert_watcher_is_told(hosts[0], revision)

@@ -1,0 +1,200 @@
+"""No history loses its newest good backup. The database is a model here, so that thousands of stories can run."""
+
+import copy
+import json
+import os
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+
+import pytest
+from ansible_collections.quorate.etcd.plugins.module_utils._backup import stamp, tags
+from ansible_collections.quorate.etcd.plugins.module_utils._model.backups import backup_named
+from ansible_collections.quorate.etcd.plugins.module_utils._model.history import (
+    SAMPLED_REVISIONS,
+    HistoryMarks,
+    Sample,
+    Stamp,
+    continues,
+)
+from ansible_collections.quorate.etcd.plugins.module_utils._model.node import Data
+from ansible_collections.quorate.etcd.plugins.module_utils._model.retention import (
+    Retention,
+    displaceable,
+    newest_of_each_history,
+    worth_listing,
+)
+from support.histories import Story
+
+SEEDS = int(os.environ.get("QUORATE_SEEDS", 300))
+DATA = Data("/data", member_id="a1")
+
+
+@dataclass
+class Database:
+    # Each stored write by its revision: the key, and the revision at which that was created.
+    writes: dict = field(default_factory=dict)
+    revision: int = 1
+    index: int = 4
+    compacted: int = 0
+
+    def put(self, key):
+        self.revision += 1
+        self.index += 1
+        created = next((created for other, created in self.writes.values() if other == key), self.revision)
+        self.writes[self.revision] = (key, created)
+
+    def compact(self):
+        newest = {key: revision for revision, (key, _) in self.writes.items()}
+        self.writes = {revision: self.writes[revision] for revision in sorted(newest.values())}
+        self.compacted = self.revision
+
+    def marks(self):
+        firsts = {min((one for one in self.writes if one >= start), default=0) for start in SAMPLED_REVISIONS[:5]}
+        sampled = sorted({*firsts, max(self.writes, default=0)} - {0})
+        births = sorted({(created, key) for key, created in self.writes.values()})
+        return HistoryMarks(
+            self.revision,
+            self.index,
+            compacting=self.compacted,
+            compacted=self.compacted,
+            samples=tuple(Sample(revision, 0, self.writes[revision][0]) for revision in sampled),
+            oldest_keys=tuple(f"{created}-{key}" for created, key in births[:4]),
+        )
+
+
+class ModelCluster:
+    """Its writes depend on the revision alone, so that only the stamps can tell two histories apart."""
+
+    is_exact = True
+
+    def __init__(self):
+        self.database, self.stamp_file, self.clock = Database(), None, 1.8e9
+        self.backups, self.snapshots = {}, {}
+
+    def names(self):
+        return set(self.backups)
+
+    def write(self, count):
+        for _ in range(count):
+            self.database.put(f"key{self.database.revision % 7}")
+
+    def compact(self):
+        self.database.compact()
+
+    def wipe(self):
+        self.database, self.stamp_file = Database(), None
+
+    def restore(self, name):
+        self.database, self.stamp_file = replace(copy.deepcopy(self.snapshots[name]), index=4), None
+
+    def save(self):
+        return copy.deepcopy((self.database, self.stamp_file))
+
+    def revert(self, image):
+        self.database, self.stamp_file = copy.deepcopy(image)
+
+    def write_stamp(self, data, new):
+        self.stamp_file = json.dumps(vars(new))
+        return True
+
+    def back_up(self, keep):
+        self.clock += 1
+        name = f"etcd-c1-{datetime.fromtimestamp(self.clock, UTC):%Y%m%dT%H%M%S.%f}Z.db"
+        marks = replace(self.database.marks(), stamp=stamp.stamp_for_new_backup(DATA, self.backups.values()))
+        new = replace(backup_named(name), revision=marks.revision, marks=marks, version="3.5", sha256="5a")
+        for outdated in Retention(keep).outdated(displaceable(self.backups.values(), new)):
+            del self.backups[outdated]
+        self.backups[name] = tags.backup_from({"id": "", "tags": tags.tags_of(new)})
+        assert self.backups[name] == new
+        self.snapshots[name] = copy.deepcopy(self.database)
+        return name
+
+    def newest_of_each_history(self):
+        return newest_of_each_history(worth_listing(self.backups.values(), ()), "c1")
+
+
+@pytest.fixture
+def new_cluster(monkeypatch):
+    def make():
+        cluster = ModelCluster()
+        monkeypatch.setattr(stamp, "read_optional", lambda path: cluster.stamp_file)
+        monkeypatch.setattr(stamp, "_write", cluster.write_stamp)
+        return cluster
+
+    return make
+
+
+def test_no_history_loses_its_newest_backup_in_any_story(new_cluster):
+    deleted = 0
+    for seed in range(SEEDS):
+        story = Story(new_cluster(), seed)
+        story.play(events=60)
+        deleted += story.deleted
+    assert deleted > SEEDS
+
+
+def test_a_reverted_disk_is_not_forgotten_however_many_backups_follow(new_cluster):
+    cluster = new_cluster()
+    cluster.write(10)
+    cluster.back_up(keep=30)
+    image = cluster.save()
+    cluster.write(10)
+    last_of_the_old = cluster.back_up(keep=30)
+    cluster.revert(image)
+    for _ in range(70):
+        cluster.write(30)
+        cluster.compact()
+        newest = cluster.back_up(keep=30)
+    assert [backup.name for backup in cluster.newest_of_each_history()] == [newest, last_of_the_old]
+    assert len(cluster.names()) == 32
+
+
+def grown(*keys, start=None):
+    database = copy.deepcopy(start) if start else Database()
+    for key in keys:
+        database.put(key)
+    return database
+
+
+def compacted(database):
+    database.compact()
+    return database
+
+
+OLD = grown("precious", *["counter"] * 20)
+
+
+@pytest.mark.parametrize(
+    ("later", "expected"),
+    [
+        (OLD, True),
+        (grown(*["counter"] * 500, start=OLD), True),
+        (compacted(grown(*["counter", "precious"] * 300, start=OLD)), True),
+        (Database(), False),
+        (grown(*["other"] * 500), False),
+        (compacted(grown(*["other"] * 500)), False),
+        (replace(grown(*["counter"] * 30, start=OLD), index=10), False),
+        (replace(OLD, revision=OLD.revision + 10**9, compacted=OLD.revision + 10**9), False),
+        (grown("precious", "counter", *["fork"] * 30), False),
+    ],
+    ids=[
+        *("idle", "grown", "rewritten and compacted", "wiped", "wiped and outgrown", "wiped, outgrown and compacted"),
+        *("restored", "restored with a bump", "forked"),
+    ],
+)
+def test_without_a_stamp_of_the_same_member_the_data_decides(later, expected):
+    assert continues(OLD.marks(), later.marks()) is expected
+    stamped = replace(OLD.marks(), stamp=Stamp("a1", "token", 1, ("word",)))
+    assert continues(stamped, replace(later.marks(), stamp=Stamp("b2"))) is expected
+
+
+def test_only_the_backups_that_the_plan_has_listed_go():
+    assert Retention(2, only=("c",)).outdated(["a", "b", "c"]) == ["c"]
+    assert Retention(4, only=("c",)).outdated(["a", "b", "c"]) == []
+
+
+def test_a_renamed_copy_and_a_backup_with_no_marks_are_never_displaced():
+    names = [f"etcd-c1-2026010{day}T000000.000000Z{end}" for day, end in ((1, ".db"), (2, ".keep.db"), (3, ".db"))]
+    plain, renamed, new = (replace(backup_named(name), revision=22, marks=OLD.marks()) for name in names)
+    assert displaceable([plain, renamed], new) == [plain.name]
+    assert displaceable([replace(plain, marks=None)], new) == []
