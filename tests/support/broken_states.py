@@ -6,7 +6,8 @@ from datetime import timedelta
 
 from lab import Lab, etcd, handbuilt, wait_until
 from support.breakages import disks, hands, tls, units
-from support.clusters import boot, by_hand
+from support.clusters import boot
+from support.old_clusters import age, old_cluster
 
 PASSWORD = "a-long-password"
 
@@ -35,13 +36,27 @@ class Scene:
         return {"etcd": self.hosts, **({"kube_apiserver": self.servers} if self.servers else {})}
 
 
+@dataclass(frozen=True)
+class Plain:
+    """Builds an old cluster without TLS. The states that begin with one can also follow each other on one cluster."""
+
+    members: int
+    spares: int
+    settings: dict | None
+
+    def __call__(self, lab):
+        return Scene(lab, old_cluster(lab, self.members, self.spares, settings=self.settings))
+
+
 def plain(members, spares=0, settings=None):
-    return lambda lab: Scene(lab, by_hand(lab, members, spares, settings=settings))
+    return Plain(members, spares, settings)
 
 
 def secured(lab):
     authority = tls.Authority()
-    return Scene(lab, tls.cluster(lab, 3, authority), authority=authority)
+    hosts = tls.cluster(lab, 3, authority)
+    age(hosts)
+    return Scene(lab, hosts, authority=authority)
 
 
 @dataclass(frozen=True)
@@ -58,6 +73,9 @@ class State:
     # The hosts to which a client writes throughout. It is None where one client cannot last from start to end.
     witnessed: slice | None = field(default_factory=lambda: slice(None))
     holds_data: bool = True
+    # Whether other cases can follow it on the same cluster, and what must be undone before they do.
+    in_a_row: bool = True
+    afterwards: Callable | None = None
 
 
 def on_last(breakage, *args):
@@ -133,6 +151,7 @@ def _found_on_localhost(lab):
     hosts = boot(lab, 2)
     unset = ("ETCD_INITIAL_ADVERTISE_PEER_URLS", "ETCD_LISTEN_PEER_URLS", "ETCD_INITIAL_CLUSTER")
     handbuilt.cluster(hosts[:1], settings=dict.fromkeys(unset))
+    age(hosts[:1])
     etcd.put(hosts[0], "precious", "data")
     return Scene(lab, hosts[:1])
 
@@ -153,11 +172,12 @@ def _keep_three(scene):
 
 def _interrupt_a_restore(scene):
     folder = scene.lab.workspace.scratch("snapshots")
-    hands.kill_restore_after_its_note(scene.lab, hands.restore_variables(scene.lab, folder, scene.first))
+    variables = hands.restore_variables(scene.lab, folder, scene.first, scene.groups)
+    hands.kill_restore_after_its_note(scene.lab, variables, scene.groups)
 
 
 def _abandon_the_restore(scene):
-    scene.lab.playbook("restore", vars={"etcd_abandon": True})
+    scene.lab.playbook("restore", scene.groups, vars={"etcd_abandon": True})
 
 
 def _enable_authentication(scene):
@@ -170,6 +190,15 @@ def _give_the_password(scene):
     scene.variables["etcd_auth_password"] = PASSWORD
 
 
+def _disable_authentication(scene):
+    scene.first.etcdctl(*scene.etcdctl_options, "auth", "disable")
+
+
+def _stop_the_api_server(scene):
+    scene.first.run("systemctl disable kube-apiserver && systemctl kill --signal=KILL kube-apiserver")
+    scene.first.run("systemctl stop kube-apiserver")
+
+
 def _start_api_server(scene, port):
     scene.servers = [scene.first]
     scene.lab.kube.unit(scene.first, [f"http://{host.address}:{port}" for host in scene.hosts], wait=port == 2379)
@@ -178,7 +207,7 @@ def _start_api_server(scene, port):
 def _strand_the_api_server(scene):
     scene.servers = [scene.first]
     scene.lab.kube.unit(scene.first, [f"http://{scene.last.address}:2379"])
-    scene.lab.playbook("remove", vars={"etcd_remove": scene.last.name})
+    scene.lab.playbook("remove", {"etcd": scene.hosts}, vars={"etcd_remove": scene.last.name})
     scene.hosts.pop()
 
 
@@ -249,7 +278,12 @@ STATES = (
         by_hand=on_last(disks.give_the_data_back),
     ),
     State(
-        "disk-full", "member-down", on_last(disks.fill_the_disk), by_hand=on_last(disks.free_the_disk), consents=True
+        "disk-full",
+        "member-down",
+        on_last(disks.fill_the_disk),
+        by_hand=on_last(disks.free_the_disk),
+        consents=True,
+        afterwards=on_last(disks.leave_the_small_disk),
     ),
     State("quota-exceeded", "alarm", on_last(disks.exceed_the_quota), plain(3, settings=disks.SMALL_QUOTA)),
     State("value-altered", "data-differs", on_last(disks.alter_a_value)),
@@ -298,7 +332,14 @@ STATES = (
     State("stale-data", "foreign-data", _leave_foreign_data, plain(2, 1), consents=True, witnessed=_FIRST_TWO),
     State("another-cluster-listed", "two-clusters", _list_another_cluster, by_hand=_keep_three),
     State("restore-interrupted", "restore-unfinished", _interrupt_a_restore, by_hand=_abandon_the_restore),
-    State("wrong-password", "access-denied", _enable_authentication, by_hand=_give_the_password, witnessed=None),
+    State(
+        "wrong-password",
+        "access-denied",
+        _enable_authentication,
+        by_hand=_give_the_password,
+        witnessed=None,
+        afterwards=_disable_authentication,
+    ),
     # The settings.
     bad_line("comment-after-a-value", "glued-comment", 'ETCD_SNAPSHOT_COUNT="5000"  #tuned'),
     bad_line("line-for-a-shell", "unreadable-line", "export ETCD_SNAPSHOT_COUNT=5000"),
@@ -318,20 +359,33 @@ STATES = (
         witnessed=None,
     ),
     # API servers.
-    State("api-server-on-the-peer-port", "apiserver-peer-port", lambda scene: _start_api_server(scene, 2380)),
-    State("api-server-on-a-removed-member", "apiserver-stale", _strand_the_api_server, witnessed=_FIRST_TWO),
+    State(
+        "api-server-on-the-peer-port",
+        "apiserver-peer-port",
+        lambda scene: _start_api_server(scene, 2380),
+        afterwards=_stop_the_api_server,
+    ),
+    State(
+        "api-server-on-a-removed-member",
+        "apiserver-stale",
+        _strand_the_api_server,
+        witnessed=_FIRST_TWO,
+        afterwards=_stop_the_api_server,
+    ),
     State("api-server-certificate-expired", "apiserver-locked-out", _expire_the_api_servers_certificate, secured),
     State(
         "manifest-beside-its-copy",
         "shadowed-manifest",
         _shadow_the_manifest,
         by_hand=_in_shell("first", "mv /etc/kubernetes/manifests/*.bak /root"),
+        in_a_row=False,
     ),
     State(
         "wrong-api-server-file",
         "unreadable-apiserver",
         _name_a_wrong_api_server_file,
         by_hand=lambda scene: scene.variables.clear(),
+        afterwards=_stop_the_api_server,
     ),
 )
 

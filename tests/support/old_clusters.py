@@ -151,7 +151,8 @@ def _programs(host):
 def _member_on(host):
     environment = host.run(f"cat /proc/{host.main_pid()}/environ").stdout.split("\0")
     settings = dict(line.partition("=")[::2] for line in environment)
-    return _Member(settings["ETCD_NAME"], settings["ETCD_INITIAL_ADVERTISE_PEER_URLS"], settings["ETCD_DATA_DIR"])
+    peer_url = settings.get("ETCD_INITIAL_ADVERTISE_PEER_URLS", "http://localhost:2380")
+    return _Member(settings["ETCD_NAME"], peer_url, settings["ETCD_DATA_DIR"])
 
 
 def _take_backups(host):

@@ -138,6 +138,12 @@ def free_the_disk(host):
     host.run(f"rm -f {DATA}/ballast")
 
 
+def leave_the_small_disk(host):
+    """Undo the mount of `fill_the_disk`, which is in memory and would not last through a reboot."""
+    stop(host)
+    host.run(f"mv {DATA}/member /root/member && umount {DATA} && mv /root/member {DATA} && systemctl start etcd")
+
+
 def exceed_the_quota(host):
     """Raise NOSPACE with old revisions of one key, which a compaction frees. The cluster must have SMALL_QUOTA."""
     wait_until(lambda: "database space exceeded" in fill(host, 1).stderr, "the alarm NOSPACE")

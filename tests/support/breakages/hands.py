@@ -85,14 +85,15 @@ def back_up(lab, folder, groups=None):
     return max(folder.iterdir(), key=lambda path: path.stat().st_mtime)
 
 
-def restore_variables(lab, folder, host):
+def restore_variables(lab, folder, host, groups=None):
     """Back the cluster up, and return the variables that restore that snapshot over it."""
-    return {"etcd_restore_from": str(back_up(lab, folder)), "etcd_restore_confirm": etcd.status(host).cluster_id}
+    snapshot = back_up(lab, folder, groups)
+    return {"etcd_restore_from": str(snapshot), "etcd_restore_confirm": etcd.status(host).cluster_id}
 
 
-def kill_restore_after_its_note(lab, variables):
+def kill_restore_after_its_note(lab, variables, groups=None):
     """The hosts know of the restore, and nothing has been stopped."""
-    run = lab.start_playbook("restore", vars={**variables, "etcd_lock_ttl": 3})
+    run = lab.start_playbook("restore", groups, vars={**variables, "etcd_lock_ttl": 3})
     run.wait_for(f"{TASK}Note the restore")
     run.wait_for("TASK [")
     run.kill()

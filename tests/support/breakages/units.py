@@ -39,8 +39,10 @@ def append(host, *lines):
 
 
 def set_to(host, key, value):
+    """None removes the setting."""
     host.run(["sed", "-i", f"/^{key}=/d", ENV])
-    append(host, f'{key}="{value}"')
+    if value is not None:
+        append(host, f'{key}="{value}"')
 
 
 def restart(*hosts):
@@ -63,6 +65,11 @@ def restart_on_failure(host, pause):
     """Have systemd start etcd again after every failure, without ever giving up."""
     text = f"[Unit]\nStartLimitIntervalSec=0\n[Service]\nRestart=on-failure\nRestartSec={pause}\n"
     host.write("/etc/systemd/system/etcd.service.d/restart.conf", text)
+    host.run("systemctl daemon-reload")
+
+
+def add_to_the_service(host, *lines):
+    host.write("/etc/systemd/system/etcd.service.d/more.conf", "\n".join(("[Service]", *lines, "")))
     host.run("systemctl daemon-reload")
 
 
