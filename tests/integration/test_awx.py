@@ -15,7 +15,7 @@ from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
 from lab import playbook
 from lab.checkout import ROOT
 from lab.shell import run
-from support.clusters import OWN_TLS, apart_from_disks, assert_voters, boot, use_own_tls
+from support.clusters import OWN_TLS, apart_from_the_usual, assert_voters, boot, use_own_tls
 
 PROJECT = ROOT / "examples/awx"
 TEMPLATES = {one["name"]: one for one in yaml.safe_load((PROJECT / "objects/job_templates.yml").read_text())}
@@ -98,7 +98,7 @@ def test_jobs_share_nothing_but_the_inventory(lab, tmp_path):
     urls = [f"https://{host.address}:2379" for host in hosts]
     assert (founded.artifact["endpoints"], sorted(grown.artifact["endpoints"])) == (urls[:1], urls)
     assert [member["id"] for member in report.artifact["members"]] == [m.id for m in lab.etcd.members(hosts[0])]
-    assert apart_from_disks(report.artifact["findings"]) == []
+    assert apart_from_the_usual(report.artifact["findings"]) == []
     assert (report.artifact["spare_failures"], report.changed) == (1, {})
     snapshot = backup.artifact["snapshot"]
     assert lab[snapshot["host"]].run(["sha256sum", snapshot["path"]]).stdout.split()[0] == snapshot["sha256"]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import yaml
 from lab import Run, RunningPlaybook
 from support.breakages import disks
-from support.clusters import apart_from_disks
+from support.clusters import apart_from_the_usual
 
 CONSENT = {"etcd_allow_downtime", "etcd_restore_confirm", "etcd_restore_allow_loss"}
 
@@ -86,13 +86,13 @@ class Report:
         return self.errors[0]
 
 
-def status(lab, groups=None, *, with_disks=False, **variables):
-    """Run `status`, which must change nothing, and fail exactly on an error. `slow-disk` is kept on request only."""
+def status(lab, groups=None, *, with_all=False, **variables):
+    """Run `status`, which must change nothing, and fail exactly on an error. The usual warnings need `with_all`."""
     path = lab.workspace.scratch("report") / "report.json"
     run = lab.playbook("status", groups, vars={"etcd_report_file": str(path), **variables}, check=False)
     assert path.exists(), run.output
     data = json.loads(path.read_text())
-    report = Report(data if with_disks else {**data, "findings": apart_from_disks(data["findings"])}, run)
+    report = Report(data if with_all else {**data, "findings": apart_from_the_usual(data["findings"])}, run)
     assert run.changed == 0, run.output
     assert (run.rc != 0) == bool(report.errors), run.output
     return report

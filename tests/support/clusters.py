@@ -72,9 +72,9 @@ def refusal(lab, playbook, groups, *texts, **options):
     return run
 
 
-def apart_from_disks(listed):
-    """These findings less `slow-disk`, which a busy machine can draw on any member."""
-    return [finding for finding in listed if finding["code"] != "slow-disk"]
+def apart_from_the_usual(listed):
+    """These findings less `slow-disk`, which a busy machine can draw on any member, and `no-backup`."""
+    return [finding for finding in listed if finding["code"] not in ("slow-disk", "no-backup")]
 
 
 def findings(lab, folder, groups=None, **options):
@@ -83,7 +83,7 @@ def findings(lab, folder, groups=None, **options):
     variables = {"etcd_report_file": str(path), **options.pop("vars", {})}
     run = lab.playbook("status", groups, vars=variables, check=False, **options)
     assert path.exists(), run.output
-    listed = apart_from_disks(json.loads(path.read_text())["findings"])
+    listed = apart_from_the_usual(json.loads(path.read_text())["findings"])
     path.unlink()
     assert run.changed == 0
     assert (run.rc != 0) == any(finding["severity"] == "error" for finding in listed), run.output

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from .backups import Backup, backup_named
-from .history import continues, contradicts
+from .history import HistoryMarks, continues, contradicts
 
 # A listing has this many backups of each history, as it travels with every task of a run.
 _LISTED = 5
@@ -42,7 +42,7 @@ class _History:
         nearest = self._oldest.values()
         if any(_cannot_precede(backup, other) for other in nearest):
             return False
-        return any(precedes(backup, other) for other in (*nearest, self.backups[0]))
+        return any(_precedes(backup, other) for other in (*nearest, self.backups[0]))
 
 
 def histories(backups: Iterable[Backup]) -> list[list[Backup]]:
@@ -88,19 +88,16 @@ def is_unreadable(backup: Backup) -> bool:
     return bool(backup.path) and not backup.revision
 
 
-def precedes(earlier: Backup, later: Backup) -> bool:
-    """Of two backups at one revision, either may count as the earlier."""
+def _precedes(earlier: Backup, later: Backup) -> bool:
     if not earlier.marks or not later.marks:
         return earlier.revision <= later.revision and earlier.taken <= later.taken
-    if continues(earlier.marks, later.marks):
-        return True
-    return earlier.revision == later.revision and continues(later.marks, earlier.marks)
+    return continues(earlier.marks, later.marks)
 
 
 def _cannot_precede(earlier: Backup, later: Backup) -> bool:
-    if precedes(earlier, later):
-        return False
-    return not earlier.marks or not later.marks or contradicts(earlier.marks, later.marks)
+    if not earlier.marks or not later.marks:
+        return not _precedes(earlier, later)
+    return contradicts(earlier.marks, later.marks)
 
 
 def _sorted_into(found: list[_History], backups: Iterable[Backup]) -> list[_History]:
@@ -113,8 +110,9 @@ def _sorted_into(found: list[_History], backups: Iterable[Backup]) -> list[_Hist
     return found
 
 
-def _progress(backup: Backup) -> tuple[int, int, float]:
-    return backup.revision, backup.marks.index if backup.marks else 0, backup.taken
+def _progress(backup: Backup) -> tuple[int, int, int, float]:
+    marks = backup.marks or HistoryMarks()
+    return backup.revision, marks.index, marks.stamp.count if marks.stamp else 0, backup.taken
 
 
 def _kind(backup: Backup) -> tuple[str, bool]:

@@ -5,8 +5,8 @@ from lab import etcd, store
 from support.backups import FOLDER, SELDOM, change_one_byte, fire, has_timer, in_folder, result_of, with_store
 from support.clusters import PLAIN, assert_voters, by_hand, found, refusal
 from support.old_clusters import old_cluster, stop_watcher
-from support.watchers import assert_watcher_is_told
 from support.pages import blocks, reader_of
+from support.watchers import assert_watcher_is_told
 
 LATEST = {"etcd_restore_backup": "latest"}
 

@@ -85,7 +85,7 @@ def fill_near_the_quota(hosts):
 
 
 def slow_disks(lab, hosts, **variables):
-    report = status(lab, {"etcd": hosts}, with_disks=True, **variables)
+    report = status(lab, {"etcd": hosts}, with_all=True, **variables)
     assert report.errors == []
     return {finding["host"]: finding for finding in report["findings"] if finding["code"] == "slow-disk"}
 

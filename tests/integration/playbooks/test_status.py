@@ -4,7 +4,7 @@ import json
 
 import pytest
 from lab import etcd, handbuilt, programs, wait_until
-from support.clusters import apart_from_disks, boot, by_hand, fill, findings
+from support.clusters import apart_from_the_usual, boot, by_hand, fill, findings
 
 ENV = "/etc/default/etcd"
 
@@ -19,7 +19,7 @@ def test_a_healthy_cluster_then_faults_in_files_then_hosts_down(lab, tmp_path):
     path = tmp_path / "healthy.json"
     run = lab.playbook("status", vars={"etcd_report_file": str(path)})
     report = json.loads(path.read_text())
-    assert (report["format"], apart_from_disks(report["findings"]), report["spare_failures"]) == (1, [], 1)
+    assert (report["format"], apart_from_the_usual(report["findings"]), report["spare_failures"]) == (1, [], 1)
     assert [member["id"] for member in report["members"]] == [member.id for member in etcd.members(one)]
     assert sorted(member["role"] for member in report["members"]) == ["follower", "follower", "leader"]
     assert "HEALTH   VERSION  DB SIZE  RAFT LAG" in run.output

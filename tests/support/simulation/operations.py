@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from ansible_collections.quorate.etcd.plugins.module_utils._model.backups import HostBackups, Schedule, ScheduledRun
 from ansible_collections.quorate.etcd.plugins.module_utils._model.desired_endpoints import desired_endpoints
+from ansible_collections.quorate.etcd.plugins.module_utils._model.kubeadm_flags import differences
 from ansible_collections.quorate.etcd.plugins.module_utils._model.versions import matches, minor, parse_version
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.identity import founder_ids
@@ -47,7 +48,7 @@ class Operations:
     check_ports = check_reach = check_source_address = let_service_read = check_space = fetch_etcd = _changes_nothing
     check_v2_store = compact_history = prove_peer_certificate = restart_controllers = _changes_nothing
     check_new_data_dir = examine_taken_snapshot = _changes_nothing
-    borrow_control_plane_files = pass_control_plane_files = describe_stacked_etcd = _changes_nothing
+    borrow_control_plane_files = pass_control_plane_files = _changes_nothing
 
     def check_peer_tls(self, peer_urls, **_):
         peers = [self.simulated.listening_at(url, "ETCD_LISTEN_PEER_URLS") for url in peer_urls]
@@ -326,6 +327,11 @@ class Operations:
         need(self.host.running and self.simulated.is_served(self.host), "The ConfigMap was not changed.")
         merged = {**self.simulated.kubeadm["local"], **flags}
         self.simulated.kubeadm = {"local": {name: value for name, value in merged.items() if value is not None}}
+
+    def describe_stacked_etcd(self, flags, **_):
+        kept = self.simulated.kubeadm.get("local", {})
+        self.simulated.kubeadm = {"local": kept}
+        self.keep_flags_in_kubeadm(differences(flags, kept))
 
     def declare_etcd_external(self, endpoints, **_):
         need(self.host.running and self.simulated.is_served(self.host), "The ConfigMap was not changed.")
