@@ -24,12 +24,19 @@ _CERTIFICATE_KEY = "5" * 64
 _NODE = {"ignorePreflightErrors": ["all"], "imagePullPolicy": "Never"}
 
 
-def cluster(hosts: Sequence[Host], etcd: str = programs.DEFAULT) -> list[ApiServer]:
-    """The first host is also the control plane's endpoint."""
+def cluster(
+    hosts: Sequence[Host],
+    etcd: str = programs.DEFAULT,
+    *,
+    etcd_args: Mapping[str, str] | None = None,
+    api_server: Mapping[str, Any] | None = None,
+) -> list[ApiServer]:
+    """The first host is also the control plane's endpoint. `api_server` is that field of a ClusterConfiguration."""
     kubelet.images()
     kubelet.control_plane_images(etcd)
     in_parallel(lambda host: _install(host, etcd), hosts)
-    return [_init(hosts[0], etcd), *(_join(host, hosts[0]) for host in hosts[1:])]
+    first = _init(hosts[0], etcd, etcd_args or {}, api_server or {})
+    return [first, *(_join(host, hosts[0]) for host in hosts[1:])]
 
 
 def join(host: Host, via: Host, etcd: str = programs.DEFAULT) -> ApiServer:
@@ -65,7 +72,8 @@ def _install(host: Host, etcd: str) -> None:
     kubelet.install(host, kubelet.images(), kubelet.control_plane_images(etcd), for_kubeadm=True)
 
 
-def _init(host: Host, etcd: str) -> ApiServer:
+def _init(host: Host, etcd: str, etcd_args: Mapping[str, str], api_server: Mapping[str, Any]) -> ApiServer:
+    extra_args = [{"name": name, "value": value} for name, value in etcd_args.items()]
     first = {"bootstrapTokens": [{"token": _TOKEN}], "certificateKey": _CERTIFICATE_KEY, "skipPhases": ["addon"]}
     configuration = {
         "apiVersion": kubeadm.API,
@@ -73,7 +81,8 @@ def _init(host: Host, etcd: str) -> ApiServer:
         "kubernetesVersion": f"v{programs.KUBERNETES}",
         "imageRepository": kubeadm.IMAGE_REPOSITORY,
         "controlPlaneEndpoint": f"{host.address}:6443",
-        "etcd": {"local": {"imageTag": kubelet.etcd_image_tag(etcd)}},
+        "etcd": {"local": {"imageTag": kubelet.etcd_image_tag(etcd), "extraArgs": extra_args}},
+        "apiServer": dict(api_server),
     }
     node = {**_from_yaml(render("kubelet.yaml")), "enforceNodeAllocatable": ["none"], "cgroupDriver": "cgroupfs"}
     return _kubeadm(host, ["init", "--upload-certs"], {**_local(host, "Init"), **first}, configuration, node)

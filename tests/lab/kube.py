@@ -85,6 +85,7 @@ def static_pod(
     tls: tuple[str, str, str] | None = None,
     *,
     etcd: Mapping[str, Any] | None = None,
+    api_server: Mapping[str, Any] | None = None,
     wait: bool = True,
 ) -> ApiServer:
     """Have kubeadm write the manifest, from endpoints or a ClusterConfiguration's ``etcd``, and a kubelet run it."""
@@ -92,7 +93,8 @@ def static_pod(
         files = dict(zip(("caFile", "certFile", "keyFile"), tls, strict=True)) if tls else {}
         etcd = {"external": {"endpoints": list(endpoints), **files}}
     link_programs(host)
-    kubeadm.phases(host, {"etcd": etcd}, "certs all", "kubeconfig super-admin", "control-plane apiserver")
+    configuration = {"etcd": etcd, "apiServer": dict(api_server or {})}
+    kubeadm.phases(host, configuration, "certs all", "kubeconfig super-admin", "control-plane apiserver")
     host.write(KUBECONFIG, host.read("/etc/kubernetes/super-admin.conf"), mode=0o600)
     kubelet.start(host)
     return _started(ApiServer(host, MANIFEST), wait)
