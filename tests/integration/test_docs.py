@@ -26,7 +26,7 @@ def test_every_link_leads_somewhere():
 @pytest.mark.slow
 def test_every_example_runs(lab, tmp_path):
     # These pages have tests of their own.
-    assert {*PAGES, "kubeadm", "off-site-backups", "secure", "patroni", "monitoring"} == {
+    assert {*PAGES, "kubeadm", "off-site-backups", "secure", "patroni", "monitoring", "control-plane-files"} == {
         page.stem for page in ROOT.glob("docs/how-to/*.md")
     }
     hosts, clone = boot(lab, 3), tmp_path / "clone"
