@@ -1,7 +1,7 @@
 ---
 namespace: quorate
 name: etcd
-version: 1.0.0
+version: 2.0.0
 readme: README.md
 authors:
   - The quorate.etcd maintainers
