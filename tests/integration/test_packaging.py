@@ -1,15 +1,19 @@
 """The collection as Galaxy takes it and as users install it."""
 
 import json
+import shlex
 import sys
 import tarfile
 from pathlib import Path
 
 import pytest
+import yaml
 from lab import namespaces, playbook
 from lab.checkout import ROOT
 from lab.shell import run
+from support import releases
 from support.clusters import assert_voters, boot, use_own_tls
+from support.pages import blocks
 
 BIN = Path(sys.executable).parent
 
@@ -72,6 +76,29 @@ def test_the_documentation_passes_antsibull(tarball, tmp_path):
     checks = ["--plugin-docs", "--skip-rstcheck", "--validate-collection-refs=self"]
     run(BIN / "antsibull-docs", "lint-collection-docs", *checks, installed, env=away_from_checkout(tmp_path))
     run(BIN / "antsibull-changelog", "lint-changelog-yaml", "--strict", installed / "changelogs/changelog.yaml")
+
+
+def product_in(root):
+    paths = [path for folder in ("meta", "playbooks", "plugins", "roles") for path in (root / folder).rglob("*")]
+    sources = [path for path in paths if path.suffix in (".py", ".yml", ".j2")]
+    return {path.relative_to(root): path.read_bytes() for path in sources}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("source", ["folder", "tarball"])
+@pytest.mark.parametrize("version", releases.RELEASES)
+def test_the_readmes_command_updates_a_release(version, source, tarball, tmp_path):
+    installed = install(releases.unpack(version, tmp_path / "release"), tmp_path)
+    assert product_in(installed) != product_in(ROOT)
+    program, *arguments = shlex.split(blocks("README.md", "sh")[0])
+    if source == "tarball":
+        arguments[arguments.index(".")] = tarball
+
+    run(BIN / program, *arguments, env=away_from_checkout(tmp_path), cwd=ROOT)
+
+    wanted = yaml.safe_load((ROOT / "galaxy.yml").read_text())["version"]
+    assert json.loads((installed / "MANIFEST.json").read_text())["collection_info"]["version"] == wanted
+    assert product_in(installed) == product_in(ROOT)
 
 
 @pytest.mark.parametrize("source", ["tarball", pytest.param("git", marks=pytest.mark.slow)])

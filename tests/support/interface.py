@@ -8,14 +8,16 @@ import os
 import re
 import subprocess
 import sys
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 import yaml
 from lab.checkout import ROOT
+from support.releases import number
 
 FOLDER = ROOT / "tests" / "unit" / "released_interface"
 # These keys of etcd_result differ from host to host, or belong to other jobs than `status`.
-_NOT_IN_THE_REPORT = ("ca_file", "cert_file", "key_file", "snapshot", "export")
+_NOT_IN_THE_REPORT = ("ca_file", "cert_file", "key_file", "snapshot", "export", "verified_backup")
 
 
 def released(version):
@@ -44,6 +46,26 @@ def breaks(old, new):
         elif now.get("required") and name.rpartition(" ")[0].removesuffix(" option") in old:
             found.append(f"{name} is new and required.")
     return found
+
+
+def upgrade_steps(version, root=ROOT):
+    """What the changelog and its pending fragments tell a user of this release to do."""
+    releases = yaml.safe_load((root / "changelogs/changelog.yaml").read_text())["releases"]
+    sections = [entry.get("changes", {}) for later, entry in releases.items() if number(later) > number(version)]
+    sections += [yaml.safe_load(path.read_text()) for path in root.glob("changelogs/fragments/*.y*ml")]
+    return [step for section in sections for step in section.get("breaking_changes", ())]
+
+
+def unexplained(found, accepted, steps):
+    """The breaks that are not accepted, or that no upgrade step names.
+
+    `accepted` maps a break's sentence, in which `*` stands for any text, to the names that its upgrade step must hold.
+    """
+    explained = []
+    for pattern, names in accepted.items():
+        if any(set(names) <= set(re.findall(r"\w+", step)) for step in steps):
+            explained.append(pattern)
+    return [sentence for sentence in found if not any(fnmatchcase(sentence, pattern) for pattern in explained)]
 
 
 def _changes(was, now):

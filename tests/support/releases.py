@@ -3,12 +3,25 @@
 import re
 import subprocess
 
+import pytest
 from lab import LabError, checkout, module
 
-# Each version with its commit. A new release is one more entry.
+# Each version with its commit, the oldest first. A new release is one more entry.
 RELEASES = {
     "1.0.0": "16a101fad2e78c979c02259b381fd021b21fee5b",
+    "1.1.0": "d7910d26ef0f3b9741b83c0f797a104f822e2d32",
 }
+NEWEST = list(RELEASES)[-1]
+
+
+def number(version):
+    return tuple(int(part) for part in version.split("."))
+
+
+def versions(since="1.0.0"):
+    """The releases from this one on, as a test's parameters. `make test` has time for the newest alone."""
+    chosen = [version for version in RELEASES if number(version) >= number(since)]
+    return [pytest.param(version, marks=() if version == NEWEST else pytest.mark.slow) for version in chosen]
 
 
 def unpack(version, folder):
@@ -40,12 +53,16 @@ class Release:
         self.assert_served(run)
         return run
 
+    def start_playbook(self, name, groups=None, **options):
+        """The same in the background. Give the ended run to `assert_served`."""
+        return self.lab.start_playbook(name, groups, **options, **self._options)
+
     def module(self, host, name, /, **arguments):
         return module.result(self.playbook(self._task(name, arguments), {"target": [host]}))
 
     def start_module(self, host, name, /, **arguments):
         """The same in the background. Give the ended run to `assert_served`."""
-        return self.lab.start_playbook(self._task(name, arguments), {"target": [host]}, **self._options)
+        return self.start_playbook(self._task(name, arguments), {"target": [host]})
 
     def assert_served(self, run):
         """With -vvv, Ansible names the file of every task and module."""

@@ -1,17 +1,26 @@
-"""Whatever a release offered, the checkout still offers."""
+"""Whatever a release offered, the checkout still offers, or the changelog has an upgrade step for it."""
 
 import shutil
+from fnmatch import fnmatchcase
 
 import pytest
 from lab import checkout
 from support import interface
-from support.releases import RELEASES
+from support.releases import NEWEST, RELEASES, versions
 
+# Each break that a major release has accepted, with the names that its entry in `breaking_changes` must hold.
+# A key is the sentence with which the test below reports the break. In it, `*` stands for any text.
+ACCEPTED_BREAKS = {}
 OPTION = "module m option o"
 
 
-@pytest.mark.parametrize("version", RELEASES)
-def test_nothing_that_was_released_is_gone_or_changed(version):
+@pytest.fixture(scope="module")
+def current():
+    return interface.describe(checkout.collections_path())
+
+
+@pytest.mark.parametrize("version", versions())
+def test_nothing_that_was_released_is_gone_or_changed(version, current):
     released = interface.released(version)
     assert {name.split()[0] for name in released} == {
         "action_group",
@@ -21,7 +30,30 @@ def test_nothing_that_was_released_is_gone_or_changed(version):
         "report",
         "role",
     }
-    assert interface.breaks(released, interface.describe(checkout.collections_path())) == []
+    found = interface.breaks(released, current)
+    assert interface.unexplained(found, ACCEPTED_BREAKS, interface.upgrade_steps(version)) == []
+
+
+def test_each_accepted_break_is_a_real_one(current):
+    found = [sentence for version in RELEASES for sentence in interface.breaks(interface.released(version), current)]
+    assert [pattern for pattern in ACCEPTED_BREAKS if not any(fnmatchcase(one, pattern) for one in found)] == []
+
+
+def test_an_accepted_break_needs_an_upgrade_step_that_names_it():
+    found = ["role r a option keep is gone.", "role r b option keep is gone.", "role r a option other is gone."]
+    accepted = {"role r * option keep is gone.": ("r", "keep")}
+    assert interface.unexplained(found, accepted, ["The role r has lost ``keep``. Leave it out."]) == found[2:]
+    for steps in ([], ["The role r has lost ``keep_days``."], ["The role r is new.", "We keep it."]):
+        assert interface.unexplained(found, accepted, steps) == found
+
+
+def test_upgrade_steps_come_from_later_releases_and_from_fragments(tmp_path):
+    (tmp_path / "changelogs/fragments").mkdir(parents=True)
+    (tmp_path / "changelogs/fragments/one.yml").write_text("{breaking_changes: [pending], bugfixes: [fixed]}")
+    (tmp_path / "changelogs/changelog.yaml").write_text(
+        "releases: {2.0.0: {changes: {breaking_changes: [done]}}, 10.0.0: {changes: {breaking_changes: [later]}}}"
+    )
+    assert interface.upgrade_steps("2.0.0", tmp_path) == ["later", "pending"]
 
 
 def test_damage_to_a_copy_of_the_collection_is_found(tmp_path):
@@ -37,7 +69,7 @@ def test_damage_to_a_copy_of_the_collection_is_found(tmp_path):
         ("docs/roles.md", "`raft_lag`", "`lag`"),
     ):
         (root / path).write_text((root / path).read_text().replace(old, new))
-    assert set(interface.breaks(interface.released("1.0.0"), interface.describe(tmp_path))) >= {
+    assert set(interface.breaks(interface.released(NEWEST), interface.describe(tmp_path))) >= {
         "playbook defrag is gone.",
         "module etcd_restore is gone.",
         "role etcd replace is gone.",

@@ -3,9 +3,11 @@
 import json
 
 import pytest
+from lab import store
 from support import interface
+from support.backups import SELDOM
 from support.clusters import by_hand, fill
-from support.releases import RELEASES, Release
+from support.releases import Release, versions
 
 ROLES = """
 - hosts: etcd
@@ -21,12 +23,27 @@ ROLES = """
         dest: "{{ results_file }}"
       delegate_to: localhost
 """
+BACKUPS = """
+- hosts: etcd
+  gather_facts: false
+  tasks:
+    - ansible.builtin.import_role: {name: quorate.etcd.etcd, tasks_from: backup}
+    - ansible.builtin.set_fact: {after_backup: "{{ etcd_result }}"}
+    - ansible.builtin.import_role: {name: quorate.etcd.etcd, tasks_from: verify_backup}
+      vars: {etcd_restore_backup: latest}
+    - ansible.builtin.set_fact: {after_drill: "{{ etcd_result }}"}
+    - ansible.builtin.import_role: {name: quorate.etcd.etcd, tasks_from: status}
+    - ansible.builtin.copy:
+        content: "{{ {'etcd_result': [after_backup, after_drill, etcd_result]} | to_json }}"
+        dest: "{{ results_file }}"
+      delegate_to: localhost
+"""
 MODULES = """
 - hosts: etcd
   gather_facts: false
   tasks:
     - quorate.etcd.etcd_node_info:
-        details: [commit, journal, peers, v2]
+        details: "{{ details }}"
       become: true
       register: node
     - quorate.etcd.etcd_info:
@@ -41,6 +58,8 @@ MODULES = """
         dest: "{{ results_file }}"
       delegate_to: localhost
 """
+# The keys that need a schedule, a repository or a drill. They have a test of their own.
+OF_BACKUPS = ("backup_schedule ", "verified_backup", "snapshot repository")
 RECORD = {
     "format": 1,
     "serial": 3,
@@ -60,31 +79,40 @@ def keys_of(value, path=""):
     return found
 
 
-@pytest.mark.parametrize("version", RELEASES)
+def returned(code, playbook, folder, variables):
+    """The keys that the playbook has left in its results and in the report."""
+    folder.mkdir()
+    (folder / "playbook.yml").write_text(playbook)
+    files = {"results_file": str(folder / "results.json"), "etcd_report_file": str(folder / "report.json")}
+    code.playbook(folder / "playbook.yml", vars={**variables, **files})
+    report = {path.stem: json.loads(path.read_text()) for path in folder.glob("report.json")}
+    return keys_of({**json.loads((folder / "results.json").read_text()), **report})
+
+
+def promised(version, *, of_backups):
+    names = [name for name in interface.released(version) if name.startswith(("etcd_result ", "report "))]
+    return {(name, None) for name in names if name.partition(" ")[2].startswith(OF_BACKUPS) == of_backups}
+
+
+@pytest.mark.parametrize("version", versions())
 def test_every_key_that_the_release_returned_is_returned_with_its_type(lab, tmp_path, version):
     release = Release(lab, version, tmp_path / "release")
     (host,) = by_hand(lab, 1, shape="kubeadm", settings={"ETCD_QUOTA_BACKEND_BYTES": 2_000_000})
 
     def results(code, playbook, folder):
-        folder.mkdir()
-        (folder / "playbook.yml").write_text(playbook)
         variables = {
-            "results_file": str(folder / "results.json"),
+            "details": interface.released(version)["module etcd_node_info option details"]["choices"],
             "tls": list(host.tls),
             "etcd_backup_fetch": str(folder / "fetched"),
             "etcd_export_dir": str(folder / "export"),
             "etcd_export_allow_used": True,
-            "etcd_report_file": str(folder / "report.json"),
         }
-        code.playbook(folder / "playbook.yml", vars=variables)
-        report = {path.stem: json.loads(path.read_text()) for path in folder.glob("report.json")}
-        return keys_of({**json.loads((folder / "results.json").read_text()), **report})
+        return returned(code, playbook, folder, variables)
 
     # An empty list hides the keys of its entries, so the host gets a finding, then a problem, a record and an alarm.
     host.run("systemctl disable etcd")
     old, new = results(release, ROLES, tmp_path / "old-roles"), results(lab, ROLES, tmp_path / "new-roles")
-    promised = {(name, None) for name in interface.released(version) if name.startswith(("etcd_result ", "report "))}
-    assert promised - old == set()
+    assert promised(version, of_backups=False) - old == set()
     assert old - new == set()
 
     host.run("echo 'export ETCD_LOG_LEVEL=info' >> /etc/etcd/etcd.conf")
@@ -103,4 +131,21 @@ def test_every_key_that_the_release_returned_is_returned_with_its_type(lab, tmp_
         "etcd_node_info setup origins ETCD_NAME line",
         "etcd_node_info setup problems code",
     }
+    assert old - new == set()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("version", versions(since="1.1.0"))
+def test_every_key_about_a_schedule_a_repository_or_a_drill_is_returned_with_its_type(lab, tmp_path, version):
+    release = Release(lab, version, tmp_path / "release")
+    store.offer_restic(by_hand(lab, 1))
+    variables = {
+        "etcd_backup_schedule": SELDOM,
+        "etcd_backup_keep": 5,
+        "etcd_backup_repository": "/srv/restic",
+        "etcd_backup_password": "secret",
+    }
+    old = returned(release, BACKUPS, tmp_path / "old", variables)
+    new = returned(lab, BACKUPS, tmp_path / "new", variables)
+    assert promised(version, of_backups=True) - old == set()
     assert old - new == set()

@@ -3,13 +3,13 @@
 import pytest
 from lab import Tls, etcd, handbuilt, kube, wait_until
 from support.clusters import assert_voters, boot, by_hand, findings, set_aside, use_own_tls
-from support.releases import RELEASES, Release
+from support.releases import Release, versions
 
 CA = "/etc/etcd/pki/ca.crt"
 EXPORTED = ("ca.crt", "client.crt", "client.key")
 
 
-@pytest.fixture(params=RELEASES)
+@pytest.fixture(params=versions())
 def release(request, lab, tmp_path):
     return Release(lab, request.param, tmp_path / "release")
 
@@ -48,7 +48,7 @@ def test_the_checkout_takes_over_a_cluster_in_mid_rotation_and_restores_its_back
     before, cluster_id = state(), etcd.status(first).cluster_id
     found = findings(lab, tmp_path)
     assert ("removed-host", removed.name) in found
-    assert {code for code, _ in found} - {"even-size"} == {"removed-host", "rotation-unfinished"}
+    assert {code for code, _ in found} - {"even-size", "no-backup"} == {"removed-host", "rotation-unfinished"}
     assert lab.playbook("cluster").changed == 0
     lab.playbook("export", vars=export)
     assert state() == before
