@@ -20,6 +20,7 @@ DEFAULT = os.environ.get("QUORATE_ETCD") or "3.5"
 ETCD_VERSIONS = ("3.3", "3.4", "3.5.16", "3.5")
 # Suites move on, so the first one that still has the version serves.
 DEBIAN_SUITES = {"3.4": ("bookworm",), "3.5.16": ("trixie",), "3.5": ("sid", "forky", "trixie")}
+RESTIC_SUITES = {"0.14": "bookworm", "newest": "sid"}
 ETCD_3_3 = "3.3.15"
 KUBERNETES = "1.34.3"
 _AS = "-as-"
@@ -154,20 +155,21 @@ def container_runtime() -> Path:
     return cache.folder("programs/containers", build)
 
 
-def restic_packages() -> Path:
-    """An apt repository with Debian 12's restic."""
+def restic_packages(version: str = "0.14") -> Path:
+    """An apt repository with restic. `"0.14"` is Debian 12's, and `"newest"` is Debian unstable's."""
 
     def build(folder: Path) -> None:
-        debian.download("bookworm", ["restic"], folder)
+        debian.download(RESTIC_SUITES[version], ["restic"], folder)
         debian.write_index(folder)
 
-    return cache.folder("programs/apt-restic", build)
+    return cache.folder(f"programs/apt-restic-{version}", build)
 
 
-def restic() -> Path:
+def restic(version: str = "0.14") -> Path:
     """The same restic, as a program."""
-    packages = sorted(restic_packages().glob("*.deb"))
-    return cache.folder("programs/restic", lambda folder: debian.extract_programs(packages, folder)) / "restic"
+    packages = sorted(restic_packages(version).glob("*.deb"))
+    folder = cache.folder(f"programs/restic-{version}", lambda folder: debian.extract_programs(packages, folder))
+    return folder / "restic"
 
 
 def dnf_packages(program: str) -> Path:

@@ -55,9 +55,9 @@ class Store:
         return sorted(names, key=lambda name: name.split("-")[2])
 
 
-def offer_restic(hosts: Iterable[Host]) -> None:
-    """Let apt see Debian's restic."""
-    in_parallel(lambda host: host.offer_packages(programs.restic_packages()), list(hosts))
+def offer_restic(hosts: Iterable[Host], version: str = "0.14") -> None:
+    """Let apt see Debian 12's restic, or with `"newest"` Debian unstable's."""
+    in_parallel(lambda host: host.offer_packages(programs.restic_packages(version)), list(hosts))
 
 
 def minio(host: Host) -> Store:
