@@ -15,7 +15,7 @@ from .._model.node import Node
 from .._model.operations.observe import BackupQuestions
 from . import schedule_files, timer
 from .folder import list_folder
-from .restic import Repository
+from .restic import Repository, UnreadableSnapshotsError
 
 
 def observe_backups(
@@ -64,6 +64,10 @@ def _listing(repository: Repository, wanted: Collection[str]) -> RepositoryListi
     if not which("restic"):
         return RepositoryListing(lacks_restic=True)
     try:
-        return RepositoryListing(worth_listing(list_repository(repository), wanted))
+        try:
+            return RepositoryListing(worth_listing(list_repository(repository), wanted))
+        except UnreadableSnapshotsError as damage:
+            readable = list_repository(repository, skip_unreadable=True)
+            return RepositoryListing(worth_listing(readable, wanted), unreadable=str(damage))
     except QuorateError as error:
         return RepositoryListing(error=str(error))

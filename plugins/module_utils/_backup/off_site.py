@@ -24,9 +24,10 @@ from .restic import Repository, ResticError
 _COUNT_SECONDS = 60
 
 
-def list_repository(repository: Repository, *, create: bool = False) -> list[Backup]:
+def list_repository(repository: Repository, *, create: bool = False, skip_unreadable: bool = False) -> list[Backup]:
     """The newest first."""
-    return newest_first(filter(None, map(tags.backup_from, restic.snapshots(repository, tags.OURS, create=create))))
+    snapshots = restic.snapshots(repository, tags.OURS, create=create, skip_unreadable=skip_unreadable)
+    return newest_first(filter(None, map(tags.backup_from, snapshots)))
 
 
 def store(
@@ -38,7 +39,8 @@ def store(
     backup = replace(backup, sha256=snapshot["sha256"], keys=_count_keys(connection, backup.revision))
     try:
         restic.install_restic()
-        earlier, files = list_repository(repository, create=True), authority.ca_files(settings)
+        earlier = list_repository(repository, create=True, skip_unreadable=True)
+        files = authority.ca_files(settings)
         cas = authority.fingerprints(files)
         if cas and not authority.key_names(files):
             files.update(authority.earlier_keys(repository, earlier, cas))
@@ -86,7 +88,7 @@ def _upload(repository: Repository, backup: Backup, files: Mapping[str, bytes]) 
             # With relative paths, all files lie at the top of restic's snapshot.
             restic.change(repository, ["backup", *labels, "--", f"../{backup.name}", *files], cwd=private)
         except ResticError as error:
-            for broken in list_repository(repository) if error.is_incomplete else ():
+            for broken in list_repository(repository, skip_unreadable=True) if error.is_incomplete else ():
                 if broken.name == backup.name:
                     restic.change(repository, ["forget", broken.restic_id])
             raise

@@ -81,6 +81,8 @@ class RepositoryListing:
     backups: tuple[Backup, ...] = ()
     error: str = ""
     lacks_restic: bool = False
+    # The message about snapshots that restic cannot read. With it, `backups` may lack the newest one.
+    unreadable: str = ""
 
 
 @dataclass(frozen=True)

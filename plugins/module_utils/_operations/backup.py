@@ -67,7 +67,7 @@ def write_schedule(context: Context, operation: WriteSchedule) -> Outcome:
     changed = bool(access.repository) and restic.install_restic()
     stored = []
     if access.repository and operation.from_variables:
-        stored = off_site.list_repository(access.repository, create=True)
+        stored = off_site.list_repository(access.repository, create=True, skip_unreadable=True)
     changed |= schedule_files.write_access(service, access)
     with open(operation.source, "rb") as program:
         changed |= write_file(timer.program_path(service), program.read(), mode=0o600)
