@@ -41,6 +41,9 @@ def choose_backup(world: World, placement: Placement, wanted: str, preferred_hos
     """`latest` is the newest one that was taken with quorum."""
     holders, where = _available(world, preferred_host)
     found = [backup for backup in newest_first(holders) if may_mean(wanted, backup.name)]
+    if world.listing and world.listing.unreadable and not any(backup.name == wanted for backup in found):
+        readable = _newest_of_each(world, newest_first(holders))
+        raise Refusal(f"{world.options.group}: {world.listing.unreadable}", *readable)
     if not found:
         raise Refusal(f"{world.options.group}: {_not_found(world, wanted, where, newest_first(holders))}")
     if wanted == LATEST:
