@@ -26,10 +26,11 @@ def main() -> None:
             sys.exit(str(error))
         items = interface.describe(Path(folder))
     notice = f"# Written by tools/released_interface.py from {releases.RELEASES[version]}. Do not edit it."
+    # One line for each item, however long, so that two releases are easy to compare.
     lines = [f"{name}: {json.dumps(promised)}" for name, promised in items.items()]
     path = interface.FOLDER / f"{version}.yml"
     path.parent.mkdir(exist_ok=True)
-    path.write_text("\n".join(["---", notice, *lines, ""]))
+    path.write_text("\n".join(["---", notice, "# yamllint disable rule:line-length", *lines, ""]))
     print(path)
 
 

@@ -1,5 +1,6 @@
 ---
 # Written by tools/released_interface.py from 16a101fad2e78c979c02259b381fd021b21fee5b. Do not edit it.
+# yamllint disable rule:line-length
 action_group etcd etcd_defrag: {}
 action_group etcd etcd_info: {}
 action_group etcd etcd_member: {}

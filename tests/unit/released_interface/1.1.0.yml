@@ -1,5 +1,6 @@
 ---
 # Written by tools/released_interface.py from d7910d26ef0f3b9741b83c0f797a104f822e2d32. Do not edit it.
+# yamllint disable rule:line-length
 action_group etcd etcd_auth: {}
 action_group etcd etcd_defrag: {}
 action_group etcd etcd_info: {}
