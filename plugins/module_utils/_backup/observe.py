@@ -22,7 +22,7 @@ from .._model.operations.observe import BackupQuestions
 from .._model.retention import displaceable, worth_listing
 from . import schedule_files, timer
 from .folder import list_folder
-from .restic import Repository
+from .restic import Repository, UnreadableSnapshotsError
 from .schedule_files import Access
 from .stamp import read_stamp
 
@@ -153,8 +153,14 @@ def _listing(
         return RepositoryListing()
     if not which("restic"):
         return RepositoryListing(lacks_restic=True)
+    unreadable = ""
     try:
-        backups = with_marks_from(in_folder, list_repository(repository))
+        try:
+            stored = list_repository(repository)
+        except UnreadableSnapshotsError as damage:
+            unreadable = str(damage)
+            stored = list_repository(repository, skip_unreadable=True)
     except QuorateError as error:
         return RepositoryListing(error=str(error))
-    return RepositoryListing(worth_listing(backups, wanted), _displaceable(backups, coming))
+    backups = with_marks_from(in_folder, stored)
+    return RepositoryListing(worth_listing(backups, wanted), _displaceable(backups, coming), unreadable=unreadable)

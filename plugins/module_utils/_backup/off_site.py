@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from .._base.errors import QuorateError
 from .._base.files import write_file
@@ -17,17 +18,27 @@ from .control_plane_files import add_control_plane_files
 from .restic import Repository, ResticError
 
 
-def list_repository(repository: Repository, *, create: bool = False) -> list[Backup]:
+class StoredBackup(NamedTuple):
+    # With what the repository's copy holds beside the snapshot.
+    backup: Backup
+    # What the repository held before, the newest first.
+    earlier: list[Backup]
+    outcome: Outcome
+
+
+def list_repository(repository: Repository, *, create: bool = False, skip_unreadable: bool = False) -> list[Backup]:
     """The newest first."""
-    return newest_first(filter(None, map(tags.backup_from, restic.snapshots(repository, tags.OURS, create=create))))
+    snapshots = restic.snapshots(repository, tags.OURS, create=create, skip_unreadable=skip_unreadable)
+    return newest_first(filter(None, map(tags.backup_from, snapshots)))
 
 
-def store(repository: Repository, backup: Backup, settings: Mapping[str, str]) -> tuple[Outcome, list[Backup]]:
-    """Put a verified backup into the repository, with the CA that `settings` name. Also returns the earlier ones."""
+def store(repository: Repository, backup: Backup, settings: Mapping[str, str]) -> StoredBackup:
+    """Put a verified backup into the repository, with the CA that `settings` name."""
     path = backup.path
     try:
         restic.install_restic()
-        earlier, files = list_repository(repository, create=True), authority.ca_files(settings)
+        earlier = list_repository(repository, create=True, skip_unreadable=True)
+        files = authority.ca_files(settings)
         cas = authority.fingerprints(files)
         if cas and not authority.key_names(files):
             files.update(authority.earlier_keys(repository, earlier, cas))
@@ -42,7 +53,7 @@ def store(repository: Repository, backup: Backup, settings: Mapping[str, str]) -
             "This member does not have the CA's key, so the backup lacks it. Keep that key yourself: a restore on new "
             "hosts needs it in etcd_ca_key, or else no old client can connect.",
         )
-    return Outcome(True, (f"Stored it in {repository.shown}.",), warnings), earlier
+    return StoredBackup(added.backup, earlier, Outcome(True, (f"Stored it in {repository.shown}.",), warnings))
 
 
 def delete(repository: Repository, backups: Sequence[Backup]) -> Outcome:
@@ -91,7 +102,7 @@ def _upload(repository: Repository, backup: Backup, files: Mapping[str, bytes]) 
             # With relative paths, all files lie at the top of restic's snapshot.
             restic.change(repository, ["backup", *labels, "--", f"../{backup.name}", *files], cwd=private)
         except ResticError as error:
-            for broken in list_repository(repository) if error.is_incomplete else ():
+            for broken in list_repository(repository, skip_unreadable=True) if error.is_incomplete else ():
                 if broken.name == backup.name:
                     restic.change(repository, ["forget", broken.restic_id])
             raise

@@ -96,14 +96,19 @@ def _store(
     from . import off_site
     from .schedule_files import note_upload
 
-    stored, earlier = off_site.store(repository, backup, in_force(setup))
-    earlier = off_site.with_marks_from(in_folder, earlier)
+    stored = off_site.store(repository, backup, in_force(setup))
+    earlier = off_site.with_marks_from(in_folder, stored.earlier)
     outdated = order.repository_retention.outdated(displaceable(earlier, backup)) if backup.marks else []
-    stored += off_site.delete(repository, [one for one in earlier if one.name in outdated])
+    going = [one for one in earlier if one.name in outdated]
+    if stored.backup.needs.is_kubernetes and not stored.backup.control_plane_files:
+        # Without the control plane's keys the new backup cannot take the place of the last one that has them.
+        holder = next((one for one in earlier if one.control_plane_files), None)
+        going = [one for one in going if one is not holder]
+    outcome = stored.outcome + off_site.delete(repository, going)
     if backup.with_quorum:
         newest = newest_of_each_history([*earlier, backup], backup.cluster_id)
         note_upload(setup.service, repository.shown, backup.name, newest)
-    return replace(stored, values={"repository": repository.shown}), earlier
+    return replace(outcome, values={"repository": repository.shown}), earlier
 
 
 def _foreseen(earlier: Sequence[Backup], backup: Backup, revision: int, retention: Retention) -> list[str]:

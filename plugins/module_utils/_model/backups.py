@@ -100,6 +100,8 @@ class RepositoryListing:
     displaceable: tuple[str, ...] = ()
     error: str = ""
     lacks_restic: bool = False
+    # The message about snapshots that restic cannot read. With it, `backups` may lack the newest one.
+    unreadable: str = ""
 
 
 @dataclass(frozen=True)

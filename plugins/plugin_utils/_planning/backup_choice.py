@@ -42,7 +42,7 @@ def choose_backup(world: World, placement: Placement, wanted: str, preferred_hos
     if wanted in search.found:
         return _as_snapshot(search.found[wanted], doubts=())
     if search.failures and has_given_repository(world):
-        raise Refusal(*search.failures)
+        raise Refusal(*search.failures, *_lines(world, search))
     matching = [backup for backup in newest_first(search.backups) if may_mean(wanted, backup.name)]
     if not matching:
         raise Refusal(*_not_found(world, wanted, search))

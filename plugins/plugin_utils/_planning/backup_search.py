@@ -35,7 +35,7 @@ class Search:
     found: dict[str, FoundBackup] = field(default_factory=dict)
     # Words for where they were sought.
     places: list[str] = field(default_factory=list)
-    # Each is a sentence on a place that could not be searched.
+    # Each is a sentence on a place that could not be searched, or not all of it.
     failures: list[str] = field(default_factory=list)
 
     @property
@@ -102,9 +102,9 @@ def _search_repository(search: Search, world: World, repository: str, hosts: lis
     search.places.append(f"in {repository}")
     for host in listers:
         listing = world.listings[host.name]
-        if listing.error:
-            search.failures.append(f"{host.name}: {listing.error}")
-        elif is_local(repository):
+        if listing.error or listing.unreadable:
+            search.failures.append(f"{host.name}: {listing.error or listing.unreadable}")
+        if is_local(repository):
             search.add(listing.backups, host.name, repository)
         else:
             search.add(listing.backups, "" if is_given else hosts[0].name, repository)

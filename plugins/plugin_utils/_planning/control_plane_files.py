@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...module_utils._base.masking import MASK
-from ...module_utils._model.backups import Backup
 from ...module_utils._model.control_plane_files import FOLDER, SHARED, kept_elsewhere, what_is_lacking
 from ...module_utils._model.operations.base import Operation
 from ...module_utils._model.operations.controller import (
@@ -55,8 +54,9 @@ def _lender(draft: Draft, placement: Placement, taker: Host) -> Host | None:
     return min(able, key=lambda server: (not server.apiserver.running, server.name != taker.name))
 
 
-def where_the_files_are(world: World, backup: Backup | None) -> list[str]:
+def where_the_files_are(world: World) -> list[str]:
     """Sentences for a restore. Hosts that were set up anew can look like the old ones, so every restore gets them."""
+    backup = world.snapshot.backup
     if not backup:
         return []
     files = backup.control_plane_files
@@ -68,10 +68,10 @@ def where_the_files_are(world: World, backup: Backup | None) -> list[str]:
         held.append(f"the encryption configuration {files.encryption_config}")
     if files.signing_key:
         held.append(f"the service account key {files.signing_key}")
-    restic = ["restic", "--repo", world.options.backup_repository, "--no-lock", "restore", backup.restic_id[:8]]
+    restic = ["restic", "--repo", world.snapshot.repository, "--no-lock", "restore", backup.restic_id[:8]]
     getting = shlex.join([*restic, "--include", f"/{FOLDER}", "--target", _TARGET])
     login = "etcd_backup_password in RESTIC_PASSWORD and the variables of etcd_backup_environment"
-    if MASK in world.options.backup_repository:
+    if MASK in world.snapshot.repository:
         login += f", put the repository's login in place of {MASK}"
     return [
         f"The backup also holds {listed([*held, 'the CAs'])}, as {files.host} had them "

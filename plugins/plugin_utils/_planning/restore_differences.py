@@ -39,7 +39,7 @@ def differences(world: World, placement: Placement, restored: RestoredCluster) -
         *_of_ca(world, placement, restored),
         *_of_authentication(world),
         *_of_schedule(world),
-        *where_the_files_are(world, world.snapshot.backup),
+        *where_the_files_are(world),
     )
     return [
         *(f"{world.options.group}: {sentence}" for sentence in of_group),
