@@ -20,6 +20,8 @@ class SnapshotFacts(NamedTuple):
     version: str = ""
     members: tuple[Member, ...] = ()
     revision: int = 0
+    # The last entry of the raft log that the database includes.
+    index: int = 0  # type: ignore[assignment]
 
 
 def snapshot_facts(path: str) -> SnapshotFacts:
@@ -32,7 +34,9 @@ def snapshot_facts(path: str) -> SnapshotFacts:
                 members = tuple(member_from(json.loads(entry)) for entry in database.bucket(b"members").values())
                 # A compaction may have dropped the newest entry, if that was a deletion.
                 marks = (database.last_key(b"key"), database.bucket(b"meta").get(b"finishedCompactRev", b""))
-                return SnapshotFacts(version, members, max(1, *(int.from_bytes(mark[:8], "big") for mark in marks)))
+                revision = max(1, *(int.from_bytes(mark[:8], "big") for mark in marks))
+                index = int.from_bytes(database.bucket(b"meta").get(b"consistent_index", b"")[:8], "big")
+                return SnapshotFacts(version, members, revision, index)
         except (struct.error, ValueError, KeyError, RecursionError):
             return SnapshotFacts()
 
