@@ -87,6 +87,8 @@ data:
   description:
     - The data directory's C(path) and C(wal_path), whether it C(exists), and the C(member_id) and C(cluster_id) in its
       log, which are known while etcd is down. It is C(disposable) if it is shown to hold nothing.
+    - With the detail V(commit), C(commit) is the last committed index. For a member that does not serve, its database
+      counts too, and C(log_is_short) says that the database has entries which cannot be read from the log.
   returned: success
   type: dict
 network:

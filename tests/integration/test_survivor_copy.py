@@ -1,6 +1,7 @@
 """Copies of a member's data, on real etcd of every version: what they hold, and whom their scratch etcd serves."""
 
 import http.client
+import random
 import ssl
 import subprocess
 from contextlib import closing
@@ -9,12 +10,18 @@ from pathlib import Path
 import pytest
 from ansible_collections.quorate.etcd.plugins.module_utils._backup.drill import run_drill
 from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.snapshot_facts import snapshot_facts
-from ansible_collections.quorate.etcd.plugins.module_utils._member import scratch_etcd
+from ansible_collections.quorate.etcd.plugins.module_utils._member import scratch_etcd, wal
+from ansible_collections.quorate.etcd.plugins.module_utils._member.committed import with_progress
 from ansible_collections.quorate.etcd.plugins.module_utils._member.datadir import read_data
-from ansible_collections.quorate.etcd.plugins.module_utils._member.survivor_copy import snapshot_from_data
+from ansible_collections.quorate.etcd.plugins.module_utils._member.survivor_copy import (
+    DamagedDataError,
+    snapshot_from_data,
+)
 from ansible_collections.quorate.etcd.plugins.module_utils._model.backups import Backup
 from lab import programs
+from support.breakages.survivors import cut_log
 from support.scratch_certificates import Authority
+from support.scratch_etcd import eventually
 
 pytestmark = pytest.mark.slow
 every_version = pytest.mark.parametrize("version", ["3.3", "3.4", "3.5"])
@@ -86,3 +93,71 @@ def test_a_scratch_etcd_serves_only_the_holder_of_its_key(scratch, tmp_path, mon
     assert keys_in(snapshot, survivor, tmp_path) == 5
     # Both ports of the copy, and both of the drill.
     assert served == [True] * 4
+
+
+def crashed_after_five_writes(scratch, version):
+    """A member of three whose database holds five keys. Returns it, and the one segment of its log."""
+    survivor, *lost = scratch.cluster(3, version)
+    for number in range(5):
+        assert survivor.put(f"key/{number}", b"value-%d" % number)
+    database = survivor.folder / survivor.name / "member/snap/db"
+    eventually(lambda: snapshot_facts(str(database)).revision == 6, "the database to have the last write")
+    for node in (survivor, *lost):
+        node.kill()
+    (segment,) = (survivor.folder / survivor.name / "member/wal").glob("*.wal")
+    return survivor, segment
+
+
+def progress_of(node):
+    return with_progress(read_data(str(node.folder / node.name)))
+
+
+@pytest.mark.parametrize("version", ["3.3", "3.4", "3.5.16", "3.5"])
+@pytest.mark.parametrize("lacks", ["the commit", "the entry", "three entries"])
+def test_a_database_that_is_ahead_of_its_log_keeps_every_write(scratch, tmp_path, version, lacks):
+    survivor, segment = crashed_after_five_writes(scratch, version)
+    before = progress_of(survivor).commit
+    marker = b"value-2" if lacks == "three entries" else b"value-4"
+    segment.write_bytes(cut_log(segment.read_bytes(), marker, keep_entry=lacks == "the commit"))
+    assert wal.commit_index(str(segment.parent)) < before
+    progress = progress_of(survivor)
+    assert (progress.commit, progress.log_is_short) == (before, lacks != "the commit")
+    assert keys_in(snapshot_of(survivor, tmp_path), survivor, tmp_path) == 5
+
+
+@every_version
+def test_a_database_that_is_behind_its_log_gets_the_rest(scratch, tmp_path, version):
+    survivor = scratch.cluster(3, version)[0]
+    for number in range(5):
+        assert survivor.put(f"key/{number}", b"value")
+    survivor.process.terminate()
+    survivor.process.wait()
+    (survivor.folder / survivor.name / "member/snap/db").unlink()
+    assert keys_in(snapshot_of(survivor, tmp_path), survivor, tmp_path) == 5
+
+
+def test_a_damaged_database_is_not_used_for_being_ahead_of_its_log(scratch, tmp_path):
+    survivor, segment = crashed_after_five_writes(scratch, "3.5")
+    segment.write_bytes(cut_log(segment.read_bytes(), b"value-4"))
+    database = survivor.folder / survivor.name / "member/snap/db"
+    # The key's length now points past the end of its record.
+    database.write_bytes(database.read_bytes().replace(b"\x0a\x05key/2", b"\x0a\x7fkey/2"))
+    assert progress_of(survivor).log_is_short
+    with pytest.raises(DamagedDataError, match="unmarshal"):
+        snapshot_of(survivor, tmp_path)
+
+
+def test_no_damage_to_the_files_keeps_a_member_from_being_observed(scratch):
+    survivor, segment = crashed_after_five_writes(scratch, "3.5")
+    files = {path: path.read_bytes()[: 1 << 16] for path in (segment, segment.parents[1] / "snap/db")}
+    dice = random.Random(1)
+    found = set()
+    for _ in range(500):
+        for path, whole in files.items():
+            content = bytearray(whole)
+            used = [at for at in range(len(whole.rstrip(b"\0"))) if at % 4096 < 512 or path == segment]
+            for at in dice.sample(used, 20):
+                content[at] = dice.randrange(256)
+            path.write_bytes(content)
+        found.add(progress_of(survivor).commit)
+    assert len(found) > 1 and all(isinstance(commit, int) for commit in found)

@@ -13,7 +13,7 @@ from .._etcd_api import snapshot_folder
 from .._etcd_api.connect import connect
 from .._etcd_api.snapshot_file import verified_sha256
 from .._member.rebuild import restore_snapshot
-from .._member.scratch_etcd import NoStartError, ask_scratch_etcd
+from .._member.scratch_etcd import LONE_PEER_URL, NoStartError, ask_scratch_etcd
 from .._member.software import version_of
 from .._model.backups import Backup
 from .._model.connection import Connection
@@ -23,8 +23,6 @@ from .restic import Repository
 # etcd reads the whole database before it answers, on a disk that may be as slow as this many bytes a second.
 _SLOWEST_DISK = 2**21
 _COUNT_SECONDS = 60
-# The restored member is alone, so nothing ever connects to this URL.
-_PEER_URL = "https://127.0.0.1:2380"
 
 
 def run_drill(backup: Backup, repository: Repository | None, binary: str, folder: str, wait: float) -> Outcome:
@@ -57,7 +55,9 @@ def _restore_and_ask(backup: Backup, snapshot: str, binary: str, scratch: str, w
     """The revision, and the number of keys at the backup's revision: leases start to run out at once."""
     data_dir = f"{scratch}.data"
     tools = os.path.dirname(binary)
-    restore_snapshot(snapshot, data_dir, name="drill", peer_urls=[_PEER_URL], token="drill", tools=tools, is_drill=True)
+    restore_snapshot(
+        snapshot, data_dir, name="drill", peer_urls=[LONE_PEER_URL], token="drill", tools=tools, is_drill=True
+    )
 
     def ask(connection: Connection) -> tuple[int, int]:
         with connect(replace(connection, timeout=_COUNT_SECONDS), connection.endpoints[0]) as client:

@@ -90,7 +90,7 @@ def observe(
 
         node = replace(node, unknown_settings=unknown_settings(node.software.binary, keys))
     if "commit" in details and data.exists:
-        node = replace(node, data=_with_commit(data))
+        node = replace(node, data=_with_commit(data, serving))
     if "journal" in details and setup.exists and not serving and (data.exists or setup.state != "inactive"):
         from .service import diagnose
 
@@ -123,8 +123,11 @@ def _view(local: LocalMember, setup: Setup, connection: Connection) -> tuple[Clu
         return None, str(error) if setup.pid or connection.endpoints else "etcd is not running"
 
 
-def _with_commit(data: Data) -> Data:
-    return replace(data, commit=wal.commit_index(log_folder(data)))
+def _with_commit(data: Data, serving: bool) -> Data:
+    """The database of a member that serves changes while it is read, and that member tells its own index."""
+    from .committed import with_progress
+
+    return replace(data, commit=wal.commit_index(log_folder(data))) if serving else with_progress(data)
 
 
 def _with_unreachable(node: Node, members: Sequence[Member]) -> Node:

@@ -24,6 +24,8 @@ from .service import telling_lines
 
 T = TypeVar("T")
 
+# For data that is restored to be given to a scratch etcd. Its member is alone, so nothing connects to this URL.
+LONE_PEER_URL = "https://127.0.0.1:2380"
 # No alarm is raised for the size of a copy.
 _QUOTA = 1 << 36
 _STOP_SECONDS = 60

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import shutil
 
@@ -10,33 +11,74 @@ from .._base.errors import QuorateError
 from .._etcd_api.metrics import read_metrics
 from .._model.connection import Connection
 from .._model.node import Data
+from .committed import with_progress
 from .datadir import log_folder
-from .scratch_etcd import NoStartError, ask_scratch_etcd
+from .rebuild import restore_snapshot
+from .scratch_etcd import LONE_PEER_URL, NoStartError, ask_scratch_etcd
+
+# Any other error in copying a file, such as a full disk, says nothing about the data.
+_LOST_FILE = (errno.ENOENT, errno.EIO)
+
+
+class DamagedDataError(QuorateError):
+    """The data is at fault and not the host, so nothing that is fixed on the host would help."""
+
+    def __init__(self, cause: object) -> None:
+        super().__init__(f"A copy of this member's data does not start: {str(cause).rstrip('.')}.")
 
 
 def snapshot_from_data(data: Data, binary: str, scratch: str, wait: float) -> str:
-    """Make a snapshot file of everything that a stopped member had committed.
+    """Make a snapshot file of everything that a stopped member had committed, and show that etcd starts on it.
 
-    The database file alone lags behind the log, so a copy is started as a cluster of one, on loopback, to apply it.
+    Usually the database lags behind the log, so a copy is started as a cluster of one, to apply the rest.
     """
     copy = f"{scratch}/copy"
-    shutil.rmtree(copy, ignore_errors=True)
-    shutil.copytree(f"{data.path}/member/snap", f"{copy}/member/snap")
-    shutil.copytree(log_folder(data), f"{copy}/member/wal", ignore=shutil.ignore_patterns("*.tmp", "lost+found"))
-    _replay(binary, copy, wait)
     snapshot = f"{scratch}/survivor.db"
+    shutil.rmtree(copy, ignore_errors=True)
+    _copy_files(f"{data.path}/member/snap", f"{copy}/member/snap")
+    # Such a log has nothing to add, and from etcd 3.5.22 --force-new-cluster panics on it.
+    log_is_short = with_progress(data).log_is_short
+    if not log_is_short:
+        _copy_files(log_folder(data), f"{copy}/member/wal")
+        _start(binary, copy, ["--force-new-cluster"], wait)
     os.replace(f"{copy}/member/snap/db", snapshot)
     shutil.rmtree(copy)
     with open(snapshot, "r+b") as file:
         file.write(bytes.fromhex(sha256_of(file)))
+    if log_is_short:
+        _try_snapshot(snapshot, binary, copy, wait)
     return snapshot
 
 
-def _replay(binary: str, copy: str, wait: float) -> None:
+def _copy_files(source: str, target: str) -> None:
+    os.makedirs(target)
     try:
-        ask_scratch_etcd(binary, copy, ["--force-new-cluster"], _require_applied, wait)
+        for name in os.listdir(source):
+            if not name.endswith(".tmp") and os.path.isfile(f"{source}/{name}"):
+                shutil.copyfile(f"{source}/{name}", f"{target}/{name}")
+    except OSError as error:
+        if error.errno in _LOST_FILE:
+            raise DamagedDataError(error) from None
+        raise
+
+
+def _try_snapshot(snapshot: str, binary: str, folder: str, wait: float) -> None:
+    tools = os.path.dirname(binary)
+    try:
+        restore_snapshot(
+            snapshot, folder, name="copy", peer_urls=[LONE_PEER_URL], token="copy", tools=tools, is_drill=True
+        )
+    except QuorateError as error:
+        raise DamagedDataError(error) from None
+    _start(binary, folder, [], wait)
+    shutil.rmtree(folder)
+
+
+def _start(binary: str, data_dir: str, flags: list[str], wait: float) -> None:
+    try:
+        ask_scratch_etcd(binary, data_dir, flags, _require_applied, wait)
     except NoStartError as error:
-        raise QuorateError(f"A copy of this member's data does not start: {error}") from None
+        raise DamagedDataError(error) from None
 
 
 def _require_applied(connection: Connection) -> None:

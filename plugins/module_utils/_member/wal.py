@@ -54,10 +54,25 @@ def has_client_writes(folder: str) -> bool:
 
 
 def commit_index(folder: str) -> int:
+    """The highest that can be read. Damage hides the records that follow it in its segment."""
     for path in reversed(segments(folder)):
-        commit = max((_fields(data).get(3, 0) for kind, data in _records(path) if kind == _STATE), default=0)
+        commits = (_fields(data).get(3) for kind, data in _records(path) if kind == _STATE)
+        commit = max((commit for commit in commits if isinstance(commit, int)), default=0)
         if commit:
-            return int(commit)
+            return commit
+    return 0
+
+
+def last_index(folder: str) -> int:
+    """That of the last entry that can be read, whether it is committed or not."""
+    for path in reversed(segments(folder)):
+        last = b""
+        for kind, data in _records(path):
+            if kind == _ENTRY:
+                last = data
+        index = _fields(last).get(3)
+        if isinstance(index, int):
+            return index
     return 0
 
 

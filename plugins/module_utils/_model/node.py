@@ -62,6 +62,8 @@ class Data:
     commit: int = 0
     # False where the log shows that no client has written since the cluster was created or restored.
     written: bool = True
+    # The database includes entries that cannot be read from the log. Read together with `commit`.
+    log_is_short: bool = False
 
 
 @dataclass(frozen=True)
