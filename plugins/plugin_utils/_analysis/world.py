@@ -92,6 +92,8 @@ class World:
     exported: Exported = field(default_factory=Exported)
     # The titles of the steps that this run has taken.
     done: tuple[str, ...] = ()
+    # The survivors whose data this run has tried, each with why its copy did not start, or with "" if it did.
+    copy_errors: dict[str, str] = field(default_factory=dict)
     check_mode: bool = False
     # In check mode, the cluster as an earlier role's plan would leave it.
     forecast: Cluster | None = None

@@ -100,6 +100,8 @@ class _Decision:
                 raise NeedServers
             world = gather.world_of(self.run, self.options, self.own, self.others, self.ca_key)
             world = replace(world, check_mode=self.task.check_mode, inventory=self.task.inventory)
+            if self.run.job.reads_snapshot and self.run.done:
+                world = replace(world, copy_errors=gather.copy_errors(self.task, self.run))
             if self.run.job.reads_accounts:
                 world = replace(world, accounts=desired_accounts(self.task.own.get))
             return self._report(world, Plan()) if self.run.final else self._plan(world)

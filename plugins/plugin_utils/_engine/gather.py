@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import json
 import secrets
 import time
 from dataclasses import replace
@@ -17,7 +18,7 @@ from .._planning.job import Job
 from . import inputs
 from .observe import seen_in, unobserved
 from .run import Run
-from .task import OTHERS, SEEN, Task
+from .task import OTHERS, SEEN, TURN, Task
 from .timer_program import timer_program
 
 
@@ -100,6 +101,12 @@ def world_of(run: Run, options: Options, own: tuple[Host, ...], others: tuple[Ho
     if run.job.reads_export and options.export_dir:
         world = replace(world, exported=inputs.read_exported(options.export_dir))
     return world
+
+
+def copy_errors(task: Task, run: Run) -> dict[str, str]:
+    marks = {host: task.registered(TURN, host) for host in task.hosts_in_play}
+    kept = {host: json.loads(str(mark["kept"])) for host, mark in marks.items() if mark.get("token") == run.claim.token}
+    return {host: values["copy_error"] for host, values in kept.items() if "copy_error" in values}
 
 
 def _valid(hosts: tuple[Host, ...]) -> tuple[Host, ...]:

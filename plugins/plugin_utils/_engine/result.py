@@ -32,6 +32,8 @@ def result_of(task: Task, run: Run, world: World, warnings: Sequence[str]) -> di
     for host in task.hosts_in_play if run.turns_taken else ():
         mark = task.registered(TURN, host)
         result.update(json.loads(str(mark["kept"])) if mark.get("token") == run.claim.token else {})
+    # Only the planner has a use for it.
+    result.pop("copy_error", None)
     report_file = task.own.options().report_file
     if job.is_report and report_file and not task.check_mode:
         content = {"format": report.REPORT_FORMAT, "group": world.options.group, **result}

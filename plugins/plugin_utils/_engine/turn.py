@@ -17,7 +17,7 @@ from .run import Run, Turn
 from .task import SEEN, TURN, Task, Unreachable
 
 # The values of a step that go into the run's result.
-_KEPT = ("snapshot", "export", "verified_backup")
+_KEPT = ("snapshot", "export", "verified_backup", "copy_error")
 
 
 def take_lock(task: Task) -> dict[str, Any]:
