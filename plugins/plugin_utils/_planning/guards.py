@@ -34,6 +34,9 @@ def require_sound(world: World, placement: Placement, *codes: FindingCode) -> Se
     """Refuse for the findings that stop every job, and for those with these codes."""
     findings = find(world, placement)
     blocking = [finding for finding in findings if finding.code in (*_ALWAYS, *codes)]
+    if not placement.rivals:
+        # A cluster that a restore has replaced leaves no doubt about which one is meant.
+        blocking = [finding for finding in blocking if finding.code != "two-clusters"]
     if "no-quorum" in codes and not placement.cluster.has_quorum and not blocking:
         # It may well have one, and no voter can be used.
         blocking = [finding for finding in findings if finding.severity == ERROR]
