@@ -26,7 +26,7 @@ from .._member.network import unreachable
 from .._member.ownership import hand_to
 from .._member.rebuild import restore_snapshot
 from .._member.start_stop import set_starts_at_boot, stop_before_data_goes, stop_etcd
-from .._member.survivor_copy import snapshot_from_data
+from .._member.survivor_copy import DamagedDataError, snapshot_from_data
 from .._member.unpack import unpack_once
 from .._model.backups import Backup
 from .._model.node import Data
@@ -104,17 +104,17 @@ def try_survivor_copy(context: Context, operation: TrySurvivorCopy) -> Outcome:
     setup = context.local.setup()
     data_dir, old = _place(setup, operation.data_dir), _old_data(context, setup, operation.set_aside_of)
     if context.cluster_id in (read_data(_staged(data_dir)).cluster_id, old.cluster_id):
-        return Outcome()
+        return Outcome(values={"copy_error": ""})
     if not old.exists:
-        raise QuorateError(f"This host has no data of the old cluster. Nothing was stopped. {operation.otherwise}")
+        return Outcome(values={"copy_error": "This host has no data of the old cluster."})
     scratch = _empty_scratch(setup, data_dir)
     try:
         snapshot_from_data(old, etcd_program(setup), scratch, max(context.wait, 600))
-    except (QuorateError, OSError) as error:
-        raise QuorateError(f"{str(error).rstrip('.')}. Nothing was stopped. {operation.otherwise}") from None
+    except DamagedDataError as error:
+        return Outcome(values={"copy_error": str(error)})
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
-    return Outcome()
+    return Outcome(values={"copy_error": ""})
 
 
 @handles(DiscardStagedRestore)

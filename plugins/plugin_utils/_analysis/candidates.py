@@ -29,11 +29,20 @@ class CandidateCluster:
         return tuple(url for member in self.cluster.members for url in (*member.client_urls, *member.peer_urls))
 
 
-def find_candidates(world: World) -> tuple[CandidateCluster | None, tuple[CandidateCluster, ...]]:
-    """The group's cluster, and the other clusters that are no mere lone joiners and so must stop a run."""
+@dataclass(frozen=True)
+class Candidates:
+    # The group's cluster.
+    chosen: CandidateCluster | None
+    # The other clusters that are no mere lone joiners, and so must stop a run.
+    rivals: tuple[CandidateCluster, ...] = ()
+    # Clusters that a restore has replaced, and that have a quorum all the same.
+    returned: tuple[CandidateCluster, ...] = ()
+
+
+def find_candidates(world: World) -> Candidates:
     candidates = _candidates(world.seen)
     if len(candidates) <= 1:
-        return next(iter(candidates), None), ()
+        return Candidates(next(iter(candidates), None))
     restores = [host.node.record.restore for host in world.seen if host.node.record.restore]
     replaced = {old for restore in restores for old in restore.replaces.split(",")}
 
@@ -58,11 +67,15 @@ def find_candidates(world: World) -> tuple[CandidateCluster | None, tuple[Candid
     for test in tests:
         best = [candidate for candidate in best if test(candidate)] or best
     others = [candidate for candidate in candidates if candidate is not best[0] and not given_up(candidate)]
-    return best[0], tuple(
+    rivals = tuple(
         other
         for other in others
         if other in best or not other.is_lone or used(other) or _is_as_likely(world, other, best[0])
     )
+    if best[0].cluster.id in replaced:
+        return Candidates(best[0], rivals)
+    returned = (old for old in candidates if old.cluster.id in replaced and old.hosts and old.cluster.quorum == "yes")
+    return Candidates(best[0], rivals, tuple(returned))
 
 
 def _is_as_likely(world: World, lone: CandidateCluster, chosen: CandidateCluster) -> bool:

@@ -65,6 +65,8 @@ class Placement:
     places: tuple[HostPlace, ...]
     record: Record
     rivals: tuple[CandidateCluster, ...] = ()
+    # Clusters that a restore has replaced by this one, and that have a quorum all the same.
+    returned: tuple[CandidateCluster, ...] = ()
 
     @property
     def members(self) -> tuple[PlacedMember, ...]:
@@ -99,7 +101,8 @@ class Placement:
 
 
 def place_hosts(world: World) -> Placement:
-    candidate, rivals = find_candidates(world)
+    found = find_candidates(world)
+    candidate = found.chosen
     cluster = candidate.cluster if candidate else Cluster("", ())
     holders = {host.name for host in candidate.hosts} if candidate else set()
     cluster = judged(world, _without_impostors(world, cluster, holders))
@@ -107,7 +110,7 @@ def place_hosts(world: World) -> Placement:
     cluster = _as_clients_should_dial(cluster, record, candidate.hosts if candidate else ())
     members = _match(world, cluster, holders)
     places = tuple(_place(world, host, members.get(host.name), cluster, holders) for host in world.hosts)
-    return Placement(cluster, places, record, rivals)
+    return Placement(cluster, places, record, found.rivals, found.returned)
 
 
 def joined_removals(earlier: Iterable[Removal], later: Iterable[Removal]) -> tuple[Removal, ...]:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from ...module_utils._model.cluster import Member, quorum
 from ...module_utils._model.record import Record
-from .placement import PlacedMember, Placement, State
-from .world import World
+from .placement import PlacedMember, Placement, StaleData, State
+from .world import Host, World
 
 
 def can_regain_quorum(placement: Placement, *, hopeless_too: bool = False) -> bool:
@@ -45,6 +45,19 @@ def survivors(placement: Placement) -> dict[str, int]:
     return {
         place.host.name: max(place.host.node.data.commit, place.member.raft_index) for place in holding if place.member
     }
+
+
+def with_unreadable_log(placement: Placement) -> list[Host]:
+    """Members' hosts whose log no longer says whose it is. They are no survivors."""
+    lost = (place for place in placement.places if place.state is State.LOST)
+    return [
+        place.host for place in lost if place.stale_data is StaleData.FOREIGN and not place.host.node.data.cluster_id
+    ]
+
+
+def commit_indexes(placement: Placement) -> dict[str, int]:
+    """How far each member is known to have got. Where the log is unreadable, the database still shows that."""
+    return {**survivors(placement), **{host.name: host.node.data.commit for host in with_unreadable_log(placement)}}
 
 
 def held_clusters(world: World, placement: Placement) -> str:

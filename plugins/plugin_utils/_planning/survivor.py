@@ -3,63 +3,138 @@
 from __future__ import annotations
 
 from ...module_utils._model.cluster import quorum
+from ...module_utils._model.operations.restore import TrySurvivorCopy
 from .._analysis.advice import command
-from .._analysis.placement import Placement, State
-from .._analysis.recovery import survivors
+from .._analysis.placement import HostPlace, Placement, State
+from .._analysis.recovery import commit_indexes, survivors
 from .._analysis.wording import listed
 from .._analysis.world import Host, Refusal, World
+from .steps import Draft
 
 # The source of a restore that has no snapshot.
 SURVIVOR = "survivor"
 
 
 def choose_survivor(world: World, placement: Placement) -> Host:
+    """The best one whose copy has not failed in this run. Only a start shows damage, so `try_copy` must follow."""
     require_no_majority(world, placement)
-    named, may_lose = world.options.restore_survivor, world.options.restore_allow_loss
-    progress = survivors(placement)
-    places = [place for place in placement.places if place.host.name in progress]
+    wanted = _wanted(world, placement)
+    usable = [host for host in wanted if not copy_has_failed(world, host)]
+    if not usable:
+        raise Refusal(*_failures(world), _to_go_on(world, placement))
+    best = usable[0]
+    indexes = commit_indexes(placement)
+    ahead = max(indexes, key=indexes.__getitem__)
+    if indexes[ahead] == indexes[best.name] or world.options.restore_allow_loss:
+        return best
+    cause = (
+        f"{best.name}: It has committed up to index {indexes[best.name]}, and {ahead} up to {indexes[ahead]}, so "
+        "writes would be lost."
+    )
     if is_automatic(world):
-        intact = [place.host for place in places if place.host.node.failure != "damaged"]
-        chosen = intact if may_lose and intact else [place.host for place in places]
+        restore = _restore_command(world, with_loss=True)
+        remedy = f"The data on {ahead} cannot be used. To accept the loss, run {restore}."
     else:
-        chosen = [place.host for place in places if place.member and named in (place.host.name, place.member.name)]
-    if not chosen:
-        others = (
-            f"The survivors are {listed(progress)}."
-            if progress
-            else ("No reachable host has such data. Restore from a snapshot.")
+        remedy = (
+            f"Set etcd_restore_survivor={ahead} or, if the data there is damaged, accept the loss with "
+            "etcd_restore_allow_loss=true."
         )
-        raise Refusal(f"{named}: This is not a reachable host that holds a member's data. {others}")
-    best = max(chosen, key=lambda host: (progress[host.name], host.node.failure != "damaged"))
-    ahead = max(progress, key=progress.__getitem__)
-    if progress[ahead] > progress[best.name] and not may_lose:
-        raise Refusal(
-            f"{best.name}: It has committed up to index {progress[best.name]}, and {ahead} up to {progress[ahead]}, so "
-            f"writes would be lost. Set etcd_restore_survivor={ahead} or, if the data there is damaged, accept the "
-            "loss with etcd_restore_allow_loss=true."
-        )
-    return best
+    raise Refusal(*_failures(world), f"{cause} {remedy}")
 
 
 def is_automatic(world: World) -> bool:
     return world.options.restore_survivor.lower() in ("auto", "true")
 
 
-def next_best(world: World, placement: Placement, failed: Host) -> str:
-    """The way forward if the copy of this survivor's data does not start."""
-    progress = survivors(placement)
-    damaged = {place.host.name for place in placement.places if place.host.node.failure == "damaged"}
-    others = sorted(progress.keys() - {failed.name, *damaged}, key=lambda name: (-progress[name], name))
+def copy_has_failed(world: World, host: Host) -> bool:
+    return bool(world.copy_errors.get(host.name))
+
+
+def try_copy(draft: Draft, placement: Placement, host: Host, trying: TrySurvivorCopy) -> bool:
+    """Have a copy of the founder's data started, unless this run has done so. True if the round must end with that."""
+    world = draft.world
+    if copy_has_failed(world, host):
+        raise Refusal(*_failures(world), _to_go_on(world, placement))
+    if host.name not in world.copy_errors:
+        draft.add("Try a copy of the data on {hosts}", [(host, [trying])])
+        # Check mode has only one round, and shows the plan for a copy that starts.
+        return not world.check_mode
+    for failure in _failures(world):
+        draft.warn(f"{failure} The restore uses {host.name} instead.")
+    lacking = _lacking(placement, host)
+    if lacking:
+        draft.warn(f"{host.name}: It lacks the last {lacking} of the log's entries, so those writes are lost.")
+    return False
+
+
+def _ranked(placement: Placement) -> list[Host]:
+    """The survivors, the most advanced first. Among equals, one that shows no sign of damage leads."""
+    indexes = survivors(placement)
+
+    def rank(place: HostPlace) -> tuple[int, bool, bool, bool]:
+        node = place.host.node
+        is_learner = bool(place.member and place.member.is_learner)
+        return -indexes[place.host.name], node.failure == "damaged", node.data.log_is_short, is_learner
+
+    places = [place for place in placement.places if place.host.name in indexes]
+    return [place.host for place in sorted(places, key=rank)]
+
+
+def _wanted(world: World, placement: Placement) -> list[Host]:
+    """The survivors that etcd_restore_survivor allows, the best first."""
+    named = world.options.restore_survivor
+    ranked = _ranked(placement)
+    if not ranked:
+        raise Refusal(f"{named}: No reachable host holds a member's data. Restore from a snapshot.")
+    if is_automatic(world):
+        return ranked
+    names = {place.host.name for place in placement.places if place.member and place.member.name == named}
+    wanted = [host for host in ranked if host.name == named or host.name in names]
+    if not wanted:
+        raise Refusal(
+            f"{named}: This is not a reachable host that holds a member's data. The survivors are "
+            f"{listed(survivors(placement))}."
+        )
+    return wanted
+
+
+def _failures(world: World) -> list[str]:
+    return [f"{name}: {error}" for name, error in world.copy_errors.items() if error]
+
+
+def _lacking(placement: Placement, host: Host) -> int:
+    """How many committed entries another host has, and this one has not."""
+    indexes = commit_indexes(placement)
+    if host.name not in indexes:
+        return 0
+    return max(indexes.values()) - indexes[host.name]
+
+
+def _to_go_on(world: World, placement: Placement) -> str:
+    """The way forward when no copy has started that etcd_restore_survivor allows."""
+    others = [host for host in _ranked(placement) if not copy_has_failed(world, host)]
     if not others:
-        return "No other host has a member's data. Restore a snapshot, with etcd_restore_backup or etcd_restore_from."
-    behind = max(progress.values()) - progress[others[0]]
-    variables = {"etcd_restore_survivor": others[0], "etcd_restore_confirm": ",".join(world.options.restore_confirm)}
-    if not behind:
-        return f"{others[0]} has committed the same log entries. Run {command('restore', world, **variables)}."
-    restore = command("restore", world, **variables, etcd_restore_allow_loss="true")
-    return (
-        f"{others[0]} lacks the last {behind} of the log's entries. To accept the loss of those writes, run {restore}."
-    )
+        return (
+            f"{world.options.group}: No other host has a member's data. Restore a snapshot, with etcd_restore_backup "
+            "or etcd_restore_from."
+        )
+    best = others[0]
+    lacking = _lacking(placement, best)
+    # `auto` goes on to a third survivor, should this one's copy fail too.
+    restore = _restore_command(world, with_loss=bool(lacking) or world.options.restore_allow_loss)
+    if not lacking:
+        return f"{best.name}: It has every committed log entry. Run {restore}."
+    return f"{best.name}: It lacks the last {lacking} of the log's entries. To accept that loss, run {restore}."
+
+
+def _restore_command(world: World, with_loss: bool) -> str:
+    variables = {"etcd_restore_survivor": "auto"}
+    # Without it the command only asks for the confirmation, which nobody has seen yet.
+    if world.options.restore_confirm:
+        variables["etcd_restore_confirm"] = ",".join(world.options.restore_confirm)
+    if with_loss:
+        variables["etcd_restore_allow_loss"] = "true"
+    return command("restore", world, **variables)
 
 
 def require_no_majority(world: World, placement: Placement) -> None:

@@ -79,7 +79,7 @@ def test_a_survivor_keeps_every_write_and_the_lost_members_cannot_mix_in(lab):
     etcd.wait_healthy(*lost)
     assert etcd.status(lost[0]).cluster_id == old_id != etcd.status(survivor).cluster_id
     assert_voters([survivor, *new])
-    refusal(lab, "cluster", {"etcd": [*hosts, *new]}, "holds another cluster's data")
+    refusal(lab, "cluster", {"etcd": [*hosts, *new]}, "both take writes")
 
 
 def test_a_damaged_snapshot_or_a_full_disk_leaves_the_cluster_untouched(lab, tmp_path):

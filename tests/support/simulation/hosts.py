@@ -54,6 +54,8 @@ class Disk:
     wasteful: bool = False
     # The log still tells whose it is, and etcd exits on it.
     torn: bool = False
+    # The log ends before the database does, which alone shows the commit index.
+    short_log: bool = False
     # What is wrong in its values. etcd runs on as if nothing were.
     flaw: str = ""
 

@@ -78,7 +78,7 @@ class Judge:
         simulated, old = self.simulated, self.simulated.raft
         assert not any(server.running and server.ssh for server in simulated.servers), "an API server runs on"
         if self.options.restore_survivor and not self.options.restore_allow_loss:
-            disks = [disk for m in simulated.machines for disk in m.aside if disk.raft is old and disk.readable]
+            disks = [disk for m in simulated.machines for disk in m.aside if disk.raft is old]
             known = [disk.commit for disk in disks if disk.member_id in old.entries]
             assert staged.commit >= max(known), "committed writes are lost"
         hosts = [machine for machine in simulated.machines if machine.raft is old]

@@ -120,9 +120,9 @@ def _data(machine):
     if not disk or machine.unlinked:
         return Data()
     if not disk.readable:
-        return Data(path, exists=True)
+        return Data(path, exists=True, commit=disk.commit)
     untouched = machine.up and not disk.raft.keys
-    return Data(path, "", True, disk.member_id, disk.raft.id, untouched, disk.commit)
+    return Data(path, "", True, disk.member_id, disk.raft.id, untouched, disk.commit, log_is_short=disk.short_log)
 
 
 def _server(simulated, server, options):

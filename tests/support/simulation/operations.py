@@ -245,9 +245,10 @@ class Operations:
         need(all(voters) and len({machine.disk.flaw for machine in voters}) == 1, "The CORRUPT alarm stays.")
         raft.accused = ()
 
-    def try_survivor_copy(self, otherwise, set_aside_of, **_):
+    def try_survivor_copy(self, set_aside_of, **_):
         old = self._old_disk(set_aside_of)
-        need(old and old.readable and not old.torn, f"The copy does not start. Nothing was stopped. {otherwise}")
+        starts = old and old.readable and not old.torn
+        self.key_store["copy errors"][self.host.name] = "" if starts else "A copy of this member's data does not start."
 
     def stage_restore(self, source, backup, peer_urls, token, set_aside_of, **_):
         host = self.host
@@ -261,6 +262,7 @@ class Operations:
             return
         old = self._old_disk(set_aside_of)
         need(old and not host.up, "The survivor runs, or has no data.")
+        assert old.readable and not old.torn, "members were stopped for a copy that does not start"
         host.staged = self._born(peer_urls[0], token, old.raft.keys)
         host.staged.commit, host.staged.flaw = old.commit, old.flaw
         host.staged.raft.full, host.staged.raft.accused = old.raft.full, old.raft.accused

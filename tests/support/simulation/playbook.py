@@ -66,7 +66,8 @@ def consult(planner, simulated, job, variables, **more):
 
 def _steps(simulated, job, variables, result):
     """Each step, with the CA keys that the controller holds for this run."""
-    done, key_store = (), {}
+    done = ()
+    key_store = {"copy errors": {}}
     if variables.get("etcd_ca_cert"):
         key_store[pki.public_half(variables["etcd_ca_key"])] = variables["etcd_ca_key"]
     for _ in range(_MOST_ROUNDS):
@@ -74,7 +75,8 @@ def _steps(simulated, job, variables, result):
         fresh_ca = pki.new_ca(key, NOW)
         key_store[pki.read_all(fresh_ca)[0].public_key] = key
         kept = pki.new_ca(key, NOW, spreads=False) if job == "rotate_ca" else ""
-        plan = consult(make_plan, simulated, job, variables, done=done, fresh_ca=fresh_ca, fresh_ca_kept=kept)
+        so_far = {"done": done, "copy_errors": dict(key_store["copy errors"])}
+        plan = consult(make_plan, simulated, job, variables, fresh_ca=fresh_ca, fresh_ca_kept=kept, **so_far)
         result.warnings += plan.warnings
         for step in plan.steps:
             done += (step.title,)

@@ -3,7 +3,6 @@
 import pytest
 from ansible_collections.quorate.etcd.plugins.module_utils._model.record import Record, Removal
 from support.simulation import building as b
-from support.simulation import sickness as s
 from support.simulation.building import build, inject_faults
 from support.simulation.diagnosis import commands_in, diagnose
 from support.simulation.playbook import play
@@ -120,17 +119,6 @@ def test_a_survivor_that_is_behind_serves_only_with_permission():
     refused = play(simulated, "restore", **behind)
     assert not refused.titles and "writes would be lost" in refused.message
     assert "Start the restored cluster on node2" in play(simulated, "restore", **behind, **LOSS).titles
-
-
-def test_a_damaged_survivor_is_tried_before_anything_stops_and_points_to_the_next():
-    simulated = inject_faults(with_two_of_five(servers=1), node1=s.tear_the_log)
-    simulated["node2"].disk.commit -= 3
-    failed = play(simulated, "restore", **SURVIVOR)
-    assert failed.end == "failed" and "node2 lacks the last 3" in failed.message
-    assert simulated["node2"].up and simulated.servers[0].running
-    (command,) = commands_in(failed.message)
-    assert command.run(simulated).end == "done"
-    assert_serves(simulated, "precious")
 
 
 @pytest.mark.parametrize("alarms", [("NOSPACE",), ("CORRUPT",), ("NOSPACE", "CORRUPT")])

@@ -35,11 +35,12 @@ class StageRestore(WithSource):
 
 @dataclass(frozen=True)
 class TrySurvivorCopy(Operation):
-    """Show that a copy of this host's data starts, before anything is stopped. The copy is deleted again."""
+    """Find out whether a copy of this host's data starts, before anything is stopped. The copy is deleted again.
+
+    It gives `copy_error`, which is empty if it does. Damaged data does not fail the step, so the next plan can choose.
+    """
 
     data_dir: str
-    # The way forward if it does not.
-    otherwise: str
     set_aside_of: tuple[str, ...] = ()
 
 

@@ -15,7 +15,7 @@ from ..advice import Advice, command, run
 from ..candidates import CandidateCluster
 from ..identity import answers_to
 from ..kubeadm import JOIN, external_members, stacked_members
-from ..placement import Placement
+from ..placement import Placement, State
 from ..recovery import (
     beyond_help,
     can_regain_quorum,
@@ -24,6 +24,7 @@ from ..recovery import (
     survivors,
     unfinished_restore,
     unstarted_voters,
+    with_unreadable_log,
 )
 from ..setups import start_obstacle
 from ..trust import expired_cas
@@ -48,6 +49,9 @@ def of_cluster(world: World, placement: Placement) -> Iterator[Finding]:
         cause = f"The group holds two clusters: {rival.cluster.id} here, and {cluster.id} on {ours}."
         where = listed(host.name for host in rival.hosts) or group
         yield Finding(ERROR, "two-clusters", where, cause, _to_one_cluster(world, placement, rival))
+    # Without quorum here only the old cluster takes writes, and its hosts cannot join before that is repaired.
+    if cluster.has_quorum:
+        yield from (_of_returned(world, placement, old) for old in placement.returned)
     if cluster.denied:
         remedy = "Set etcd_auth_user and etcd_auth_password to an account with the root role."
         yield Finding(
@@ -134,6 +138,31 @@ def _to_one_cluster(world: World, placement: Placement, rival: CandidateCluster)
     )
 
 
+def _of_returned(world: World, placement: Placement, old: CandidateCluster) -> Finding:
+    """It has no fix, as only a person can give up the old cluster's newer writes."""
+    names = [host.name for host in old.hosts]
+    ours = listed(placed.host.name for placed in placement.members) or "other hosts"
+    cause = (
+        f"Two clusters are running, and both take writes: {placement.cluster.id} on {ours}, which a restore created, "
+        f"and here the old cluster {old.cluster.id}, which it replaced. Neither sees the other's writes."
+    )
+    rejoin = command("cluster", world, etcd_reset_stale_data="true")
+    # `cluster` leaves out a host that is a member already, or that has been removed.
+    places = [place for place in placement.places if place.host.name in names]
+    if any(place.state is State.LOST or placement.removal_of(place.host) for place in places):
+        rejoin = command("replace", world, etcd_replace=",".join(names), etcd_reset_stale_data="true")
+    remedy = (
+        f"Point every client at {ours}, and copy any keys that you need from the old cluster. Then run {rejoin}. That "
+        f"stops etcd on {listed(names)}, sets its data aside with the writes that only it has, and joins the restored "
+        "cluster there."
+    )
+    in_reach = {host.node.data.member_id for host in old.hosts}
+    elsewhere = [member.label for member in old.cluster.members if member.healthy and member.id not in in_reach]
+    if elsewhere:
+        remedy += f" Also stop the old cluster's etcd on {listed(elsewhere)}, which this run cannot reach."
+    return Finding(ERROR, "two-clusters", listed(names), cause, remedy)
+
+
 def _journals(placement: Placement) -> str:
     failing = (placed.host for placed in placement.members if placed.host.node.failure and placed.host.node.last_error)
     return "".join(f" The journal of {host.name} says: {host.node.last_error.rstrip('.')}." for host in failing)
@@ -148,26 +177,50 @@ def _to_quorum(world: World, placement: Placement) -> Advice:
             f"{host.name}: {' '.join(start_obstacle(host) or ())}" for host in stuck if start_obstacle(host)
         )
         names = listed(host.name for host in stuck)
-        return Advice(
-            f"Fix what keeps etcd from starting on {names}, and run {command('cluster', world)}. {causes}".strip()
-        )
+        remedy = f"Fix what keeps etcd from starting on {names}, and run {command('cluster', world)}. {causes}"
+        return Advice(remedy.strip() + _if_damaged(world, placement))
     frozen = any(placed.host.node.failure == "frozen" for placed in placement.members)
     if can_regain_quorum(placement) and (frozen or stopped_voters(placement) or unstarted_voters(placement)):
-        return run("cluster", world, "{command} starts the members that can be started.")
+        starting = run("cluster", world, "{command} starts the members that can be started.")
+        return Advice(starting.remedy + _if_damaged(world, placement), starting.fix)
     if can_regain_quorum(placement):
         return Advice(
             "Enough members are running, but they cannot elect a leader. Check the network between their peer ports."
         )
     missing = listed(map(placement.where, beyond_help(placement)))
-    damaged = {placed.host.name for placed in placement.members if placed.host.node.failure == "damaged"}
-    if not survivors(placement).keys() - damaged:
+    if not survivors(placement).keys() - _damaged(placement):
         return Advice(f"Bring back {missing}. If they are lost for good, run quorate.etcd.restore with a snapshot.")
-    variables = {"etcd_restore_survivor": "auto", "etcd_restore_confirm": held_clusters(world, placement)}
-    restore = command("restore", world, **variables, **({"etcd_restore_allow_loss": "true"} if damaged else {}))
+    restore = _survivor_restore(world, placement, with_loss=bool(_damaged(placement)))
     return Advice(
         f"Bring back {missing}. If they are lost for good, make sure that they stay off, and run {restore}. That loses "
         "the writes which only they have, and stops the API servers meanwhile."
     )
+
+
+def _if_damaged(world: World, placement: Placement) -> str:
+    """Damage shows only at a start, and not every message of etcd's is known to mean it."""
+    doubtful = [placed.host.name for placed in stopped_voters(placement)]
+    may_be_sound = survivors(placement).keys() - _damaged(placement)
+    if not doubtful or len(may_be_sound) < 2 or any(voter.unknown for voter in placement.cluster.voters):
+        return ""
+    return (
+        f" Only if quorum does not return because the data on {' or '.join(doubtful)} is damaged, run "
+        f"{_survivor_restore(world, placement, with_loss=True)}. That loses the writes which only damaged or lost "
+        "members have, and stops the API servers meanwhile."
+    )
+
+
+def _damaged(placement: Placement) -> set[str]:
+    """The members' hosts whose data is known to be of no use."""
+    failing = {placed.host.name for placed in placement.members if placed.host.node.failure == "damaged"}
+    return failing | {host.name for host in with_unreadable_log(placement)}
+
+
+def _survivor_restore(world: World, placement: Placement, with_loss: bool) -> str:
+    variables = {"etcd_restore_survivor": "auto", "etcd_restore_confirm": held_clusters(world, placement)}
+    if with_loss:
+        variables["etcd_restore_allow_loss"] = "true"
+    return command("restore", world, **variables)
 
 
 def _of_membership(world: World, placement: Placement) -> Iterator[Finding]:
