@@ -33,7 +33,7 @@ from .newcomer_software import coming_version, oldest_version, providing
 from .newcomer_template import Template, fresh_template, template_of
 from .snapshot_origin import gets_new_ca, say_what_changes
 from .steps import Draft, Plan
-from .survivor import SURVIVOR, next_best, require_stoppable
+from .survivor import SURVIVOR, require_stoppable, try_copy
 
 STARTING = "Start the restored cluster on"
 _CHECKING = "Check the ports, network paths, free space and etcd"
@@ -57,6 +57,9 @@ def rebuild(world: World, placement: Placement, restore: Restore) -> Plan:
     _provide(draft, placement, restore, newcomers, template.version)
     if all(map(_has_its_etcd, hosts)):
         draft.merge_last_two(f"{_CHECKING} of {{hosts}}")
+    trying = TrySurvivorCopy(founder.values.get("ETCD_DATA_DIR", ""), _set_aside_of(host, restore))
+    if restore.source == SURVIVOR and try_copy(draft, placement, host, trying):
+        return draft.plan(more=True)
     certifying = certificates.plan_certificates(draft, placement, newcomers, template, ())[host.name]
     old_ca = _bringing_ca_back(world, placement, founder, certifying)
     if old_ca:
@@ -68,10 +71,6 @@ def rebuild(world: World, placement: Placement, restore: Restore) -> Plan:
         draft.add("Verify and unpack the snapshot on {hosts}", [(host, [staging])])
         if 0 < world.snapshot.size <= _SMALL and draft.steps[-2].title.startswith(_CHECKING):
             draft.merge_last_two(f"{_CHECKING} of {{hosts}}. {draft.steps[-1].title}")
-    else:
-        data_dir, otherwise = founder.values.get("ETCD_DATA_DIR", ""), next_best(world, placement, host)
-        trying = TrySurvivorCopy(data_dir, otherwise, _set_aside_of(host, restore))
-        draft.add("Try a copy of the data on {hosts}", [(host, [trying])])
     draft.add("Note the restore on {hosts}", [(other, draft.recording(other)) for other in hosts])
 
     for server in servers_of(draft, restore):

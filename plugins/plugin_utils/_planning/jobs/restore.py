@@ -22,7 +22,7 @@ from ..restore_completion import after_the_end, complete
 from ..snapshot import require_no_v2_keys
 from ..snapshot_origin import origin
 from ..steps import Plan, require
-from ..survivor import SURVIVOR, choose_survivor, is_automatic, require_no_majority
+from ..survivor import SURVIVOR, choose_survivor, copy_has_failed, is_automatic, require_no_majority
 
 
 def plan(world: World, placement: Placement) -> Plan:
@@ -114,7 +114,7 @@ def _another_founder(world: World, placement: Placement, restore: Restore) -> Ho
             f"{world.options.restore_survivor}: This is not a reachable host of the restore. Set "
             f"etcd_restore_survivor to one of {listed(host.name for host in noted)}."
         )
-    return named[0]
+    return min(named, key=lambda host: copy_has_failed(world, host))
 
 
 def _founder_for_snapshot(world: World) -> Host:
