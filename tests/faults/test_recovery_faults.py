@@ -77,7 +77,7 @@ class Restore(Job):
 
 
 class RestoreFromSurvivor(Restore):
-    tasks = 13
+    tasks = 15
 
     def set_up(self):
         hosts = by_hand(self.lab, 4)
