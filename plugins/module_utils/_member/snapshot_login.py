@@ -10,7 +10,7 @@ from .._etcd_api.connect import connect
 from .._model.accounts import ROOT
 from .._model.connection import Connection
 from .rebuild import restore_snapshot
-from .scratch_etcd import ask_scratch_etcd
+from .scratch_etcd import LONE_PEER_URL, ask_scratch_etcd
 
 _GIVE_LOGIN = (
     "Nothing was stopped. Set etcd_auth_user to a user with the role root, and etcd_auth_password to the password that "
@@ -35,7 +35,7 @@ def require_login(snapshot: str, login: Connection, binary: str, scratch: str, w
         snapshot,
         copy,
         name="login",
-        peer_urls=["https://127.0.0.1:2380"],
+        peer_urls=[LONE_PEER_URL],
         token="login",
         tools=os.path.dirname(binary),
         is_drill=True,
