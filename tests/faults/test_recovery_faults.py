@@ -10,6 +10,7 @@ from support.advice import assert_same_data, status
 from support.breakages import disks, hands, tls, units
 from support.clusters import assert_unharmed, assert_voters, by_hand, set_aside
 from support.striking import BRISK, assert_converges_or_names, host_tasks, kill_at_host_task, strike
+from support.watchers import assert_watcher_is_told, quiet_old_cluster
 
 
 class Job:
@@ -60,14 +61,16 @@ class Restore(Job):
     playbook, tasks, step = "restore", 11, "Start the restored cluster"
 
     def set_up(self):
-        hosts = by_hand(self.lab, 3)
+        hosts = quiet_old_cluster(self.lab, 3)
         self.variables = hands.restore_variables(self.lab, self.lab.workspace.scratch("snapshots"), hosts[0])
         etcd.put(hosts[0], "newer", "than the snapshot")
         return hosts
 
     @contextmanager
     def watched(self):
+        revision = etcd.status(self.hosts[0]).revision
         yield None
+        assert_watcher_is_told(self.hosts[-1], revision)
 
     def assert_done(self):
         super().assert_done()
@@ -80,7 +83,7 @@ class RestoreFromSurvivor(Restore):
     tasks = 15
 
     def set_up(self):
-        hosts = by_hand(self.lab, 4)
+        hosts = quiet_old_cluster(self.lab, 4)
         self.variables = {"etcd_restore_survivor": "auto", "etcd_restore_confirm": etcd.status(hosts[0]).cluster_id}
         etcd.put(hosts[0], "newer", "write")
         assert etcd.get(hosts[1], "newer") == "write"

@@ -6,9 +6,17 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from lab import etcd, programs, wait_until
+from support.old_clusters import old_cluster, stop_watcher
 
 PREFIX = "/watched/"
 _COMPACTED = "required revision has been compacted"
+
+
+def quiet_old_cluster(lab, members, spares=0, **options):
+    """An old cluster without its watcher, for which etcd would wait 7 s at each stop."""
+    hosts = old_cluster(lab, members, spares, **options)
+    stop_watcher(hosts[0])
+    return hosts
 
 
 @contextmanager

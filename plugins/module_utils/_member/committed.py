@@ -28,6 +28,5 @@ def _database_index(path: str) -> int:
     """The index of the last log entry that the database includes. 0 if the file is missing or cannot be read."""
     try:
         return snapshot_facts(path).index
-    except (OSError, OverflowError, IndexError, TypeError, AttributeError):
-        # Unlike a snapshot, a member's database has no checksum, so its pages may hold anything.
+    except OSError:
         return 0

@@ -4,9 +4,8 @@ import pytest
 from lab import etcd, store
 from support.backups import FOLDER, SELDOM, change_one_byte, fire, has_timer, in_folder, result_of, with_store
 from support.clusters import PLAIN, assert_voters, by_hand, found, refusal
-from support.old_clusters import old_cluster, stop_watcher
 from support.pages import blocks, reader_of
-from support.watchers import assert_watcher_is_told
+from support.watchers import assert_watcher_is_told, quiet_old_cluster
 
 LATEST = {"etcd_restore_backup": "latest"}
 
@@ -40,7 +39,7 @@ def test_the_drill_on_older_versions(lab, version):
 
 @pytest.mark.slow
 def test_a_backup_is_restored_where_it_lies_and_the_schedule_goes_on(lab, tmp_path):
-    hosts = by_hand(lab, 3)
+    hosts = quiet_old_cluster(lab, 3)
     hosts[0].run("mount -t tmpfs -o size=1g another-disk /srv")
     lab.playbook(
         "backup",
@@ -55,15 +54,19 @@ def test_a_backup_is_restored_where_it_lies_and_the_schedule_goes_on(lab, tmp_pa
     etcd.put(hosts[1], "third", "lost")
 
     restore = {**LATEST, "etcd_restore_confirm": etcd.status(hosts[1]).cluster_id}
+    revision = etcd.status(hosts[1]).revision
     assert "Verify and unpack the snapshot on etcd2" in lab.playbook("restore", vars=restore).output
     assert_voters(hosts)
     assert (etcd.get(hosts[0], "second"), etcd.get(hosts[0], "third")) == ("kept", None)
+    assert_watcher_is_told(hosts[0], revision)
     assert all(map(has_timer, hosts))
     assert fire(*hosts) == []
     assert lab.playbook("restore", vars=restore).changed == 0
 
     named = {"etcd_restore_backup": f"/srv/etcd/{older}", "etcd_restore_confirm": etcd.status(hosts[1]).cluster_id}
+    revision = etcd.status(hosts[1]).revision
     lab.playbook("restore", vars=named)
+    assert_watcher_is_told(hosts[0], revision)
     assert (etcd.get(hosts[2], "precious"), etcd.get(hosts[2], "second")) == ("data", None)
 
 
@@ -92,7 +95,7 @@ def test_two_clusters_share_a_repository(lab):
 
 @pytest.mark.slow
 def test_a_damaged_repository_fails_the_drill_and_stops_a_restore_early(lab):
-    (host,) = by_hand(lab, 1)
+    (host,) = quiet_old_cluster(lab, 1)
     store.offer_restic([host])
     local = {"etcd_backup_repository": "/srv/restic", "etcd_backup_password": "{ secret }"}
     lab.playbook("backup", vars=local)
@@ -134,8 +137,7 @@ def test_the_page_leads_from_no_backups_to_a_passed_drill(lab, tmp_path):
 
 @pytest.mark.slow
 def test_a_repository_in_a_folder_is_read_by_the_host_that_has_it(lab):
-    hosts = old_cluster(lab, 3)
-    stop_watcher(hosts[0])
+    hosts = quiet_old_cluster(lab, 3)
     store.offer_restic(hosts)
     local = {"etcd_backup_repository": "/srv/repo", "etcd_backup_password": "secret"}
     lab.playbook("backup", {"etcd": hosts[::-1]}, vars=local)

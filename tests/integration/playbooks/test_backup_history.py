@@ -9,7 +9,8 @@ from support.backups import FOLDER, SELDOM, fire, in_folder
 from support.breakages import disks, hands, units
 from support.clusters import boot, refusal
 from support.gateway import Gateway
-from support.old_clusters import old_backups, old_cluster, stop_watcher
+from support.old_clusters import old_backups, old_cluster
+from support.watchers import quiet_old_cluster
 
 slow = pytest.mark.slow
 LATEST = {"etcd_restore_backup": "latest"}
@@ -131,8 +132,7 @@ def test_a_wiped_package_on_localhost_comes_back_and_stays_on_localhost(lab):
 
 @slow
 def test_an_old_cluster_is_no_reset_whichever_member_took_its_backups(lab):
-    hosts = old_cluster(lab, 3)
-    stop_watcher(hosts[0])
+    hosts = quiet_old_cluster(lab, 3)
     (finding,) = [one for one in status(lab, with_all=True)["findings"] if one["code"] == "no-backup"]
     run_fix(lab, finding)
     lab.playbook("backup", vars={"etcd_backup_schedule": SELDOM, "etcd_backup_keep": 2})
@@ -150,8 +150,7 @@ def test_an_old_cluster_is_no_reset_whichever_member_took_its_backups(lab):
 
 @slow
 def test_nothing_is_pruned_without_a_number_and_the_plan_lists_what_goes(lab):
-    (host,) = old_cluster(lab, 1, etcd="3.4")
-    stop_watcher(host)
+    (host,) = quiet_old_cluster(lab, 1, etcd="3.4")
     store.offer_restic([host])
     groups = {"etcd": [host]}
     for _ in range(2):

@@ -19,6 +19,7 @@ from support.backups import (
 )
 from support.breakages import disks
 from support.clusters import PLAIN, assert_voters, by_hand, refusal, use_own_tls
+from support.watchers import quiet_old_cluster
 
 
 def stale(lab, hosts, **variables):
@@ -184,13 +185,22 @@ def test_a_failure_fails_the_unit_keeps_the_snapshot_and_shows_in_status(lab):
 
 
 @pytest.mark.slow
-def test_a_timer_that_was_off_at_its_time_is_a_missed_backup(lab):
-    hosts = by_hand(lab, 2)
+def test_the_next_member_covers_for_a_timer_that_is_off_and_the_calendar_tells_what_was_missed(lab):
+    hosts = quiet_old_cluster(lab, 2)
     lab.playbook("backup", vars={"etcd_backup_schedule": "*:*:0/10"})
     hosts[0].run(f"systemctl stop {UNIT}.timer")
-    wait_until(lambda: any("has not been taken" in one["cause"] for one in stale(lab, hosts)), "the warning", 150, 10)
-    assert "The member etcd1 takes this backup" in hosts[1].journal(UNIT)
-    run_fix(lab, stale(lab, hosts)[-1])
+    wait_until(lambda: [name for name in in_folder(hosts[1]) if name.endswith(".db")], "the second member's backup")
+    assert [(one["host"], one["severity"]) for one in stale(lab, hosts)] == [("etcd1", "warning")]
+
+    # The timers wait and never fire, and one has lost its record of what is due.
+    lab.playbook("cluster", vars={"etcd_backup_schedule": SELDOM})
+    failed_after_backup(*hosts)
+    for host in hosts:
+        host.run(f"sed -i 's/{SELDOM}/hourly/' {SCHEDULE_FOLDER}/schedule.json")
+        host.run(f"touch --date='3 hours ago' {SCHEDULE_FOLDER}/schedule.json && rm {SCHEDULE_FOLDER}/last-run.json")
+    error = stale(lab, hosts)[0]
+    assert (error["severity"], "has not been taken" in error["cause"]) == ("error", True)
+    run_fix(lab, error)
     assert stale(lab, hosts) == []
 
 

@@ -7,6 +7,7 @@ import subprocess
 import pytest
 from lab import etcd, handbuilt, programs
 from support.clusters import assert_voters, boot, by_hand, fill, found, refusal, set_aside, use_own_tls
+from support.watchers import assert_watcher_is_told, quiet_old_cluster
 
 slow = pytest.mark.slow
 
@@ -21,7 +22,7 @@ def everything(host, prefix):
 
 
 def test_three_new_hosts_take_over_from_three_destroyed_ones(lab, tmp_path):
-    old = by_hand(lab, 3)
+    old = quiet_old_cluster(lab, 3)
     (control,) = lab.add("control")
     server = lab.kube.unit(control, [f"http://{host.address}:2379" for host in old])
     server.create_configmap("old")
@@ -39,7 +40,9 @@ def test_three_new_hosts_take_over_from_three_destroyed_ones(lab, tmp_path):
 
     new = lab.add("new1", "new2", "new3")
     groups, variables = {"etcd": new, "kube_apiserver": [control]}, {"etcd_restore_from": str(snapshot)}
-    refusal(lab, "restore", groups, "etcd_restore_confirm=empty", vars=variables)
+    variables["etcd_tls"] = "generate"
+    said = ("etcd_restore_confirm=empty", "serves https, the old one served http", "gets a new CA")
+    refusal(lab, "restore", groups, *said, vars=variables)
     variables["etcd_restore_confirm"] = "empty"
     lab.playbook("restore", groups, vars=variables)
     use_own_tls(new)
@@ -50,13 +53,14 @@ def test_three_new_hosts_take_over_from_three_destroyed_ones(lab, tmp_path):
     assert server.get_configmap("old") is not None
     assert sorted(server.etcd_servers()) == [f"https://{host.address}:2379" for host in new]
 
+    assert_watcher_is_told(new[0], revision)
     etcd.put(new[0], "newer", "write")
     assert lab.playbook("restore", groups, vars=variables).changed == 0
     assert etcd.get(new[0], "newer") == "write"
 
 
 def test_a_survivor_keeps_every_write_and_the_lost_members_cannot_mix_in(lab):
-    hosts = by_hand(lab, 3)
+    hosts = quiet_old_cluster(lab, 3)
     survivor = etcd.leader(hosts)
     lost, old_id = [host for host in hosts if host is not survivor], etcd.status(survivor).cluster_id
     variables = {"etcd_restore_survivor": survivor.name, "etcd_restore_confirm": old_id}
@@ -69,11 +73,12 @@ def test_a_survivor_keeps_every_write_and_the_lost_members_cannot_mix_in(lab):
     assert written.count("/witness/") >= witness.result.acknowledged > 0
     refusal(lab, "cluster", {"etcd": hosts}, "no quorum", "quorate.etcd.restore")
 
-    new = lab.add("new1", "new2")
+    new, revision = lab.add("new1", "new2"), etcd.status(survivor).revision
     lab.playbook("restore", {"etcd": [*hosts, *new]}, vars=variables)
     assert_voters([survivor, *new])
     assert (everything(new[0], "/witness/"), etcd.get(new[1], "last")) == (written, "write")
     assert len(set_aside(survivor)) == 1
+    assert_watcher_is_told(new[0], revision)
     for host in lost:
         host.power_on()
     etcd.wait_healthy(*lost)
@@ -83,7 +88,7 @@ def test_a_survivor_keeps_every_write_and_the_lost_members_cannot_mix_in(lab):
 
 
 def test_a_damaged_snapshot_or_a_full_disk_leaves_the_cluster_untouched(lab, tmp_path):
-    hosts = by_hand(lab, 1)
+    hosts = quiet_old_cluster(lab, 1)
     snapshot, cluster_id = back_up(lab, tmp_path / "fetched"), etcd.status(hosts[0]).cluster_id
     whole, damaged = snapshot.read_bytes(), tmp_path / "damaged.db"
     variables = {"etcd_restore_from": str(damaged), "etcd_restore_confirm": cluster_id}
@@ -111,12 +116,13 @@ def test_a_damaged_snapshot_or_a_full_disk_leaves_the_cluster_untouched(lab, tmp
     ["Note the restore", "Stop etcd", "Start the restored", "Join etcd2", "Join etcd3", "Start the API"],
 )
 def test_an_interrupted_restore_onto_the_same_hosts_resumes(lab, tmp_path, step):
-    hosts = by_hand(lab, 3, shape="kubeadm")
+    hosts = quiet_old_cluster(lab, 3, shape="kubeadm")
     server = lab.kube.unit(hosts[1], [f"https://{host.address}:2379" for host in hosts], tls=hosts[1].tls)
     server.create_configmap("old")
     groups, snapshot = {"etcd": hosts, "kube_apiserver": hosts[1:2]}, back_up(lab, tmp_path)
     etcd.put(hosts[0], "precious", "spoiled")
     variables = {"etcd_restore_from": str(snapshot), "etcd_restore_confirm": etcd.status(hosts[0]).cluster_id}
+    revision = etcd.status(hosts[0]).revision
     run = lab.start_playbook("restore", groups, vars={**variables, "etcd_lock_ttl": 3})
     run.wait_for(f"TASK [quorate.etcd.etcd : {step}")
     run.kill()
@@ -125,6 +131,7 @@ def test_an_interrupted_restore_onto_the_same_hosts_resumes(lab, tmp_path, step)
     assert etcd.get(hosts[2], "precious") == "data"
     assert server.get_configmap("old") is not None
     assert all(len(set_aside(host)) == 1 for host in hosts)
+    assert_watcher_is_told(hosts[2], revision)
 
 
 @slow

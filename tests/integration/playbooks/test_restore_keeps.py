@@ -6,18 +6,12 @@ from support.advice import commands_in, status
 from support.backups import SELDOM, fire, in_folder
 from support.breakages import hands, units
 from support.clusters import assert_voters, boot, findings, found, refusal, set_aside
-from support.old_clusters import age, old_cluster, stop_watcher
-from support.watchers import assert_watcher_is_told, connected_watcher
+from support.old_clusters import age, stop_watcher
+from support.watchers import assert_watcher_is_told, connected_watcher, quiet_old_cluster
 
 pytestmark = pytest.mark.slow
 LATEST = {"etcd_restore_backup": "latest"}
 CA = "/etc/etcd/pki/ca.crt"
-
-
-def quiet_old_cluster(lab, members, **options):
-    hosts = old_cluster(lab, members, **options)
-    stop_watcher(hosts[0])
-    return hosts
 
 
 def confirming(host, *options):

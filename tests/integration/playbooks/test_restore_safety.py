@@ -5,12 +5,13 @@ from lab import etcd
 from support.advice import status
 from support.breakages import disks, hands
 from support.clusters import assert_unharmed, assert_voters, by_hand, refusal, set_aside
+from support.watchers import assert_watcher_is_told, quiet_old_cluster
 
 pytestmark = pytest.mark.slow
 
 
 def test_a_survivor_is_not_restored_while_an_api_server_sees_a_quorum(lab):
-    *majority, minority = hosts = by_hand(lab, 3)
+    *majority, minority = hosts = quiet_old_cluster(lab, 3)
     (control,) = lab.add("control")
     server = lab.kube.unit(control, [f"http://{host.address}:2379" for host in hosts])
     cluster_id, groups = etcd.status(minority).cluster_id, {"etcd": hosts, "kube_apiserver": [control]}
@@ -44,7 +45,7 @@ def test_a_corrupt_survivor_stops_nothing_and_one_that_is_behind_serves_with_per
 
 
 def test_a_restore_that_has_stopped_nothing_can_be_abandoned(lab, tmp_path):
-    hosts = by_hand(lab, 3)
+    hosts = quiet_old_cluster(lab, 3)
     variables = hands.restore_variables(lab, tmp_path, hosts[0])
     pids = [host.main_pid() for host in hosts]
     with lab.witness(hosts) as witness:
@@ -61,18 +62,20 @@ def test_a_restore_that_has_stopped_nothing_can_be_abandoned(lab, tmp_path):
 
 
 def test_another_host_founds_the_cluster_when_the_founder_dies(lab, tmp_path):
-    hosts = by_hand(lab, 3)
+    hosts = quiet_old_cluster(lab, 3)
     variables = hands.restore_variables(lab, tmp_path, hosts[0])
+    revision = etcd.status(hosts[0]).revision
     founder = hands.lose_the_founder_of_a_restore(lab, variables)
     others = [host for host in hosts if host is not founder]
     assert [(host.main_pid(), len(set_aside(host))) for host in others] == [(0, 1), (0, 1)]
     lab.playbook("restore", vars=variables)
     assert_voters(others)
     assert etcd.get(others[1], "precious") == "data"
+    assert_watcher_is_told(others[1], revision)
 
 
 def test_a_snapshot_taken_under_the_nospace_alarm_gives_a_cluster_that_takes_writes(lab, tmp_path):
-    hosts = by_hand(lab, 3, settings=disks.SMALL_QUOTA)
+    hosts = quiet_old_cluster(lab, 3, settings=disks.SMALL_QUOTA)
     disks.exceed_the_quota(hosts[0])
     disks.make_room_under_the_alarm(hosts)
     assert "NOSPACE" in dict(disks.alarms(hosts[0]))

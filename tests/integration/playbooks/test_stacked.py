@@ -4,6 +4,7 @@ import pytest
 from lab import control_plane, etcd
 from support.clusters import findings, refusal, set_aside
 from support.stacked import LEAVE, assert_moved, assert_whole, control_planes, flags_of, pid_of, witnessed
+from support.watchers import assert_watcher_is_told
 
 CONTROLLERS = ("kube-scheduler", "kube-controller-manager")
 
@@ -27,7 +28,9 @@ def test_a_single_control_plane_is_changed_backed_up_and_restored(lab, tmp_path)
     server.create_configmap("newer")
     before = [host.main_pid("kubelet"), *(pid_of(host, program) for program in CONTROLLERS)]
     restore = {"etcd_restore_from": str(snapshot), "etcd_restore_confirm": etcd.status(host).cluster_id}
+    revision = etcd.status(host).revision
     lab.playbook("restore", groups, vars=restore)
+    assert_watcher_is_told(host, revision)
     after = [host.main_pid("kubelet"), *(pid_of(host, program) for program in CONTROLLERS)]
     assert all(new and new != old for old, new in zip(before, after, strict=True))
     assert_whole([server])
