@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from ...module_utils._base.masking import MASK
 from ...module_utils._base.urls import schemes_of, valid_urls
 from ...module_utils._model.backups import BACKUP_SOURCE, REVISION_MARGIN, Backup
 from ...module_utils._model.cluster import Member
@@ -180,6 +181,7 @@ def _holds_replaced_member(host: Host, restore: Restore) -> bool:
 def _old_member(joiner: Newcomer) -> OldMember:
     node = joiner.host.node
     settings = {**changed_settings_of(joiner), "ETCD_INITIAL_CLUSTER": node.setup.settings.get("ETCD_INITIAL_CLUSTER")}
+    settings = {key: value for key, value in settings.items() if MASK not in (value or "")}
     data = node.data
     return OldMember(
         joiner.host.name, data.member_id, data.cluster_id, node.software.version, data.path, data.wal_path, settings
@@ -315,6 +317,7 @@ def _variables(world: World, restore: Restore) -> dict[str, str]:
     variables["etcd_restore_confirm"] = restore.replaces
     for name in _REPEATED:
         value, *others = {getattr(host.options, name) for host in world.seen}
-        if not others and value != getattr(Options, name):
+        # A URL's query may hold a signature, and every user of a host can read the record.
+        if not others and value != getattr(Options, name) and "?" not in str(value):
             variables[variable_of(name)] = "true" if value is True else value
     return variables
