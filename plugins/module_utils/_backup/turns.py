@@ -66,7 +66,11 @@ def _await_turn(leases: Leases, position: int, started: float) -> bool:
 
     def has_another_succeeded() -> bool:
         age = leases.age(_SUCCEEDED) if position else None
-        return age is not None and age <= time.monotonic() - started + TIMER_SPREAD_SECONDS
+        waited = time.monotonic() - started
+        # A success from just before may be this time's, if the timers fired apart. If it is the last time's, the first
+        # member revokes it as it begins. etcd rounds a lease's age up.
+        earlier = TIMER_SPREAD_SECONDS if waited >= TIMER_SPREAD_SECONDS else 0
+        return age is not None and age - 1 <= waited + earlier
 
     while not has_another_succeeded():
         is_due = time.monotonic() - started >= position * _HEAD_START_SECONDS
