@@ -74,6 +74,7 @@ def _schedule_state(node: Node, local: LocalMember, repository: Repository | Non
         schedule,
         program,
         timer_runs=state.waits and bool(access and program),
+        changed_file=timer.changed_file(service, schedule),
         has_credentials=bool(access),
         is_backing_up=state.is_backing_up,
         access_differs=access is not None and access.with_given(local, repository) != access,

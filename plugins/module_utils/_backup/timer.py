@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from .._base.command import run
 from .._base.errors import QuorateError
-from .._base.files import write_file
+from .._base.files import read_optional, write_file
 from .._base.folders import schedule_folder
 from .._model.backups import Schedule, unit_of
 from .._runtime.systemd import reload_units, set_enabled, systemctl, version
@@ -108,27 +108,28 @@ def next_due(expression: str, *options: str) -> float:
 def start_timer(service: str, schedule: Schedule) -> bool:
     """Whether that changed anything. A backup that is under way goes on."""
     unit = unit_of(service)
-    words = {
-        "launcher": launcher_path(service),
-        "program": program_path(service),
-        "name": service,
-        "python": sys.executable,
-    }
-    texts = {
-        "service": _SERVICE.format(service=service, unit=unit, **{key: _word(text) for key, text in words.items()}),
-        # With several members, another one has taken the backup that this host slept through.
-        "timer": _TIMER.format(
-            service=service, calendar=schedule.calendar, persistent=str(len(schedule.takers) == 1).lower()
-        ),
-    }
     written = [write_file(launcher_path(service), _LAUNCHER, mode=0o600)]
-    written += [write_file(_unit_file(unit, kind), text, mode=0o644) for kind, text in texts.items()]
+    written += [write_file(path, text, mode=0o644) for path, text in _units(service, schedule).items()]
     if not any(written) and timer_state(service).waits:
         return False
     # This reloads the units too.
     set_enabled(f"{unit}.timer", True)
     systemctl("restart", "--", f"{unit}.timer")
     return True
+
+
+def changed_file(service: str, schedule: Schedule) -> str:
+    """The first file of the timer that is missing or not as it was written. Which Python it names does not count."""
+    python = re.compile(r"(?m)^(ExecStart=.*backup\.pyz\"? \S+) .*$")
+    for path, text in {launcher_path(service): _LAUNCHER, **_units(service, schedule)}.items():
+        try:
+            found = read_optional(path) or ""
+        except QuorateError:
+            # A masked unit, for one, is a link to /dev/null.
+            return path
+        if python.sub(r"\1", found) != python.sub(r"\1", text):
+            return path
+    return ""
 
 
 def remove_timer(service: str) -> bool:
@@ -169,6 +170,23 @@ def timer_state(service: str) -> TimerState:
     return TimerState(
         is_set and work.get("UnitFileState") == "static", work.get("ActiveState") == "activating", failure
     )
+
+
+def _units(service: str, schedule: Schedule) -> dict[str, str]:
+    """The text of each unit, by its path."""
+    unit = unit_of(service)
+    words = {
+        "launcher": _word(launcher_path(service)),
+        "program": _word(program_path(service)),
+        "name": _word(service),
+        "python": _word(sys.executable),
+    }
+    # With several members, another one has taken the backup that this host slept through.
+    persistent = str(len(schedule.takers) == 1).lower()
+    return {
+        _unit_file(unit, "service"): _SERVICE.format(service=service, unit=unit, **words),
+        _unit_file(unit, "timer"): _TIMER.format(service=service, calendar=schedule.calendar, persistent=persistent),
+    }
 
 
 def _unit_file(unit: str, kind: str) -> str:

@@ -109,8 +109,10 @@ class HostBackups:
     schedule: Schedule | None = None
     # The SHA-256 of the program that the timer runs.
     program: str = ""
-    # The timer is enabled and waits, and all its files are whole.
+    # The timer is enabled and waits, and has its program and its passwords.
     timer_runs: bool = False
+    # A unit of the timer, or the script that it starts, if that is missing or not as this release writes it.
+    changed_file: str = ""
     has_credentials: bool = False
     is_backing_up: bool = False
     # This run's variables have other passwords, or another way to reach etcd, than the schedule.

@@ -126,7 +126,8 @@ def _install(draft: Draft, hosts: Sequence[Host], present: Schedule, desired: Sc
 
 def _is_current(world: World, host: Host, desired: Schedule) -> bool:
     backups = host.node.backups
-    return backups.schedule == desired and backups.timer_runs and backups.program == world.backup_program
+    is_whole = backups.timer_runs and not backups.changed_file
+    return is_whole and backups.schedule == desired and backups.program == world.backup_program
 
 
 def _say_passwords_are_lost(draft: Draft, hosts: Sequence[Host], desired: Schedule) -> None:

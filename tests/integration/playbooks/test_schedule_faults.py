@@ -58,6 +58,7 @@ def test_the_timer_finds_another_python_and_a_program_that_cannot_start_is_an_er
     assert fire(host) == []
 
     host.run(f"rm {SCHEDULE_FOLDER}/backup.sh")
+    assert "backup.sh, which has been changed or deleted" in stale(lab)[host.name]["cause"]
     assert fire(host) == [host.name]
     finding = stale(lab)[host.name]
     assert (finding["severity"], f"journalctl -u {UNIT}" in finding["cause"]) == ("error", True)

@@ -58,6 +58,8 @@ def _fault_of(world: World, host: Host, schedule: Schedule) -> str:
         return "etcd rejects the login that is stored here for the scheduled backups."
     if backups.program != world.backup_program:
         return "Scheduled backups here run the program of another release of this collection."
+    if backups.changed_file:
+        return f"Scheduled backups here need {backups.changed_file}, which has been changed or deleted."
     return ""
 
 
