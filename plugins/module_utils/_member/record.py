@@ -53,7 +53,8 @@ def _record_from(stored: dict[str, Any]) -> Record:
 
 
 def _start_from(stored: dict[str, Any]) -> RestoreStart:
-    return RestoreStart(**{**stored, "members": tuple(OldMember(**member) for member in stored["members"])})
+    members = tuple(OldMember(**member) for member in stored["members"])
+    return RestoreStart(**{**stored, "members": members, "earlier_tries": tuple(stored["earlier_tries"])})
 
 
 def write_record(service: str, record: Record) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 
@@ -54,6 +55,10 @@ class RestoreStart:
     variables: dict[str, str] = field(default_factory=dict)
     # It also needs the variables of the backup repository.
     needs_repository: bool = False
+    # The IDs of the clusters that earlier, unfinished tries were to create.
+    earlier_tries: tuple[str, ...] = ()
+    # The data directory of each host whose data is set aside although its log does not say whose it is.
+    unreadable: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -100,6 +105,18 @@ class Record:
         if self.restore_start:
             return tuple(dict.fromkeys(member.cluster_id for member in self.restore_start.members))
         return tuple(word for word in self.restore.replaces.split(",") if word != "empty")
+
+    @property
+    def new_cluster_ids(self) -> tuple[str, ...]:
+        """While a restore is unfinished: the clusters that it may have created."""
+        return (self.cluster_id, *(self.restore_start.earlier_tries if self.restore_start else ()))
+
+    def is_cancelled(self, records: Iterable[Record]) -> bool:
+        """Whether this is the record of a restore that a replaced cluster has outlived, as on a host that was away."""
+        if not self.restore or self.restore.finished:
+            return False
+        replaced = self.restore.replaces.split(",")
+        return any(other.cluster_id in replaced and other.serial > self.serial for other in records)
 
     @property
     def old_members(self) -> tuple[OldMember, ...]:

@@ -43,8 +43,11 @@ def find_candidates(world: World) -> Candidates:
     candidates = _candidates(world.seen)
     if len(candidates) <= 1:
         return Candidates(next(iter(candidates), None))
-    restores = [host.node.record.restore for host in world.seen if host.node.record.restore]
+    records = [host.node.record for host in world.seen]
+    cancelled = [record for record in records if record.is_cancelled(records)]
+    restores = [record.restore for record in records if record.restore and record not in cancelled]
     replaced = {old for restore in restores for old in restore.replaces.split(",")}
+    abandoned = {new for record in cancelled for new in record.new_cluster_ids}
 
     def used(candidate: CandidateCluster) -> bool:
         servers = (server.apiserver for server in world.servers)
@@ -54,7 +57,7 @@ def find_candidates(world: World) -> Candidates:
 
     def given_up(candidate: CandidateCluster) -> bool:
         named = all(host.name in world.options.replace and host.options.reset_stale_data for host in candidate.hosts)
-        return candidate.cluster.id in replaced or (named and candidate.is_lone and bool(candidate.hosts))
+        return candidate.cluster.id in replaced | abandoned or (named and candidate.is_lone and bool(candidate.hosts))
 
     tests: tuple[Callable[[CandidateCluster], bool], ...] = (
         lambda candidate: not given_up(candidate),

@@ -2,19 +2,37 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from ...module_utils._model.backups import BACKUP_SOURCE
-from ...module_utils._model.record import Record
+from ...module_utils._model.record import Record, RestoreStart
 from .advice import Advice, command, run
 from .histories import known_backups
+from .placement import Placement
+from .recovery import can_regain_quorum
 from .wording import listed
 from .world import Host, World
 
+_AND_REPOSITORY = ", and your variables for the backup repository"
 
-def to_end_restore(world: World, record: Record) -> Advice:
-    """Only finishing a restore whose cluster serves needs no decision."""
+
+def to_end_restore(world: World, placement: Placement, record: Record) -> Advice:
+    """Only finishing a restore whose cluster serves, or can be started, needs no decision."""
     new = [host for host in world.seen if host.node.data.cluster_id == record.cluster_id]
     if new and record.restore and any(host.name == record.restore.founder for host in new):
-        return run("restore", world, "The new cluster exists. Finish it with {command}.")
+        start = record.restore_start or RestoreStart()
+        variables = {name: value for name, value in start.variables.items() if not name.startswith("etcd_restore_")}
+        finish = command("restore", world, **variables)
+        # A cancellation disables etcd first, and a stopped member does not show who else belongs to its cluster.
+        can_start = can_regain_quorum(placement) and all(host.node.setup.enabled for host in new)
+        if placement.cluster.quorum == "no" and not can_start:
+            return Advice(
+                f"The new cluster exists, and has no quorum. {to_cancel_restore(world, record)} If its other members "
+                f"come back, you can instead finish it with {finish}."
+            )
+        if start.needs_repository and "etcd_backup_schedule" in variables:
+            return Advice(f"The new cluster exists. Finish it with {finish}{_AND_REPOSITORY}.")
+        return run("restore", world, "The new cluster exists. Finish it with {command}.", **variables)
     if not new and _is_backup_gone(world, record):
         return Advice(f"No reachable host has its backup any more. {to_cancel_restore(world, record)}")
     return Advice(f"{to_finish_restore(world, record)} {to_cancel_restore(world, record)}")
@@ -24,20 +42,44 @@ def to_finish_restore(world: World, record: Record) -> str:
     start = record.restore_start
     if not start:
         return "To finish it, run quorate.etcd.restore again with the same variables."
-    repository = ", and your variables for the backup repository" if start.needs_repository else ""
+    repository = _AND_REPOSITORY if start.needs_repository else ""
     return f"To finish it, run {command('restore', world, **start.variables)}{repository}."
 
 
 def to_cancel_restore(world: World, record: Record) -> str:
-    exists = any(host.node.data.cluster_id == record.cluster_id for host in world.seen)
+    founder = unseen_founder(world, record)
+    exists = bool(founder or new_members(world.seen, record))
     consent = {"etcd_restore_allow_loss": "true"} if exists else {}
-    sentences = [f"To cancel it, run {command('restore', world, etcd_abandon='true', **consent)}."]
+    stop = f"make sure that etcd on {founder} is stopped and stays so, and " if founder else ""
+    sentences = [f"To cancel it, {stop}run {command('restore', world, etcd_abandon='true', **consent)}."]
     places = [f"{host.node.set_aside.path} on {host.name}" for host in world.seen if has_set_aside(host, record)]
     if places:
         sentences.append(f"That brings the old data back from {listed(places)}.")
     if exists:
         sentences.append("It sets the new cluster's data aside, with any writes that it has taken.")
     return " ".join(sentences)
+
+
+def new_members(hosts: Iterable[Host], record: Record) -> list[Host]:
+    return [host for host in hosts if host.node.data.cluster_id in record.new_cluster_ids]
+
+
+def unseen_founder(world: World, record: Record) -> str:
+    """The host that may run the new cluster out of sight. That starts only once all old data is set aside."""
+    founder = record.restore.founder if record.restore else ""
+    noted = (host for host in world.seen if host.node.record.restore == record.restore)
+    has_old_data = any(host.node.data.cluster_id in record.old_cluster_ids for host in noted)
+    return "" if has_old_data or any(host.name == founder for host in world.seen) else founder
+
+
+def missed_the_cancellation(world: World, placement: Placement) -> list[Host]:
+    """The hosts that still have the record of a restore which was cancelled on the others."""
+
+    def has_missed(own: Record) -> bool:
+        is_unfinished = bool(own.restore and not own.restore.finished)
+        return is_unfinished and own.cluster_id != placement.record.cluster_id and own.serial < placement.record.serial
+
+    return [host for host in world.seen if has_missed(host.node.record)]
 
 
 def has_set_aside(host: Host, record: Record) -> bool:

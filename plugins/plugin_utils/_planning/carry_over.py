@@ -12,6 +12,7 @@ from ...module_utils._base.masking import MASK
 from ...module_utils._base.urls import schemes_of, valid_urls
 from ...module_utils._model.backups import BACKUP_SOURCE, REVISION_MARGIN, Backup
 from ...module_utils._model.cluster import Member
+from ...module_utils._model.node import Data
 from ...module_utils._model.record import OldMember, Record, Removal, Restore, RestoreStart
 from ...module_utils._model.versions import minor
 from .._analysis.histories import known_backups
@@ -27,12 +28,14 @@ from .newcomer_software import coming_version, oldest_version
 from .newcomer_template import Template, fresh_template, template_of
 from .survivor import SURVIVOR
 
-# Where the replaced cluster's revision cannot be seen, it is taken to have grown by this many each second.
+# The snapshot's cluster may be gone, also where another one stands on its hosts. Its revision is taken to have grown by
+# this many each second.
 REVISIONS_PER_SECOND = 10_000
 # Beside the source and the confirmation, these options say which restore is meant.
 _REPEATED = (
     *("restore_allow_loss", "restore_allow_no_auth", "allow_v2_loss", "backup_dir", "leave_kubeadm"),
     *("tls", "install", "version", "archive", "archive_checksum", "apiserver_switch_cluster"),
+    *("tls_names", "cert_days", "backup_schedule", "backup_keep"),
 )
 
 
@@ -77,11 +80,15 @@ def restored_cluster(world: World, placement: Placement, restore: Restore) -> Re
     record = _noted_record(world, cluster_id, restore)
     if not record:
         members = tuple(_old_member(joiner) for joiner in newcomers if joiner.host.name in old_hosts)
+        unreadable = {one.host.name: one.host.node.data.path for one in newcomers if has_unreadable_data(one.host)}
+        uses_repository = restore.source.startswith(BACKUP_SOURCE) or bool(world.options.backup_schedule)
         start = RestoreStart(
             revision=_first_revision(world, placement),
             members=begun.members if begun else members,
             variables=_variables(world, restore),
-            needs_repository=has_given_repository(world) and restore.source.startswith(BACKUP_SOURCE),
+            needs_repository=has_given_repository(world) and uses_repository,
+            earlier_tries=earlier.new_cluster_ids if earlier else (),
+            unreadable=begun.unreadable if begun else unreadable,
         )
         record = replace(
             carried, cluster_id=cluster_id, serial=next_serial(world), restore=restore, restore_start=start
@@ -138,6 +145,11 @@ def has_same_accounts(world: World) -> bool:
     return accounts == {world.snapshot.accounts}
 
 
+def has_unreadable_data(host: Host) -> bool:
+    data = host.node.data
+    return data.exists and not data.disposable and not data.cluster_id
+
+
 def changed_settings_of(joiner: Newcomer) -> dict[str, str | None]:
     """The present value of each setting that the restore changes on this host."""
     setup = joiner.host.node.setup
@@ -175,16 +187,22 @@ def _noted_record(world: World, cluster_id: str, restore: Restore) -> Record | N
 
 
 def _holds_replaced_member(host: Host, restore: Restore) -> bool:
-    return host.node.data.cluster_id in restore.replaces.split(",") and not host.node.data.disposable
+    data = _old_data(host)
+    return data.cluster_id in restore.replaces.split(",") and not data.disposable
+
+
+def _old_data(host: Host) -> Data:
+    """An earlier release may have set it aside, and has not noted whose it was."""
+    return host.node.data if host.node.data.exists else host.node.set_aside
 
 
 def _old_member(joiner: Newcomer) -> OldMember:
     node = joiner.host.node
     settings = {**changed_settings_of(joiner), "ETCD_INITIAL_CLUSTER": node.setup.settings.get("ETCD_INITIAL_CLUSTER")}
     settings = {key: value for key, value in settings.items() if MASK not in (value or "")}
-    data = node.data
+    old, version = _old_data(joiner.host), node.software.version
     return OldMember(
-        joiner.host.name, data.member_id, data.cluster_id, node.software.version, data.path, data.wal_path, settings
+        joiner.host.name, old.member_id, old.cluster_id, version, node.data.path, node.data.wal_path, settings
     )
 
 
@@ -289,16 +307,15 @@ def _on_loopback(founder: Newcomer) -> Newcomer:
 
 def _first_revision(world: World, placement: Placement) -> int:
     """A watcher that is ahead of the restored cluster would get no error, and would miss writes."""
-    seen = seen_revision(world, placement)
     records = (host.node.record.restore_start for host in world.seen)
     highest = max(
-        seen,
+        seen_revision(world, placement),
         world.snapshot.revision,
         *(start.revision for start in records if start),
         *(backup.revision for backup in _listed_backups(world)),
     )
-    unseen_seconds = 0 if seen else max(world.now - (world.snapshot.taken or world.now), 0)
-    return highest + REVISION_MARGIN + int(unseen_seconds * REVISIONS_PER_SECOND)
+    age = max(world.now - (world.snapshot.taken or world.now), 0)
+    return highest + REVISION_MARGIN + int(age * REVISIONS_PER_SECOND)
 
 
 def _listed_backups(world: World) -> list[Backup]:
@@ -319,5 +336,11 @@ def _variables(world: World, restore: Restore) -> dict[str, str]:
         value, *others = {getattr(host.options, name) for host in world.seen}
         # A URL's query may hold a signature, and every user of a host can read the record.
         if not others and value != getattr(Options, name) and "?" not in str(value):
-            variables[variable_of(name)] = "true" if value is True else value
+            variables[variable_of(name)] = _as_typed(value)
     return variables
+
+
+def _as_typed(value: object) -> str:
+    if isinstance(value, tuple):
+        return ",".join(value)
+    return "true" if value is True else str(value)

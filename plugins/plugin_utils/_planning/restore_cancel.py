@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ...module_utils._base.urls import schemes_of
 from ...module_utils._model.cluster import quorum
 from ...module_utils._model.operations.apiserver import StartApiServer, StopApiServer
 from ...module_utils._model.operations.member import Configure, EditManifest, StartMember
@@ -13,15 +14,27 @@ from ...module_utils._model.record import OldMember, Record
 from ...module_utils._model.versions import minor
 from .._analysis.placement import Placement
 from .._analysis.recovery import can_regain_quorum, stopped_voters, unfinished_restore
-from .._analysis.restore_advice import has_set_aside, to_cancel_restore, to_finish_restore
+from .._analysis.restore_advice import (
+    has_set_aside,
+    missed_the_cancellation,
+    new_members,
+    to_cancel_restore,
+    to_finish_restore,
+    unseen_founder,
+)
 from .._analysis.setups import forces_new_cluster, is_stacked, start_obstacle
 from .._analysis.wording import listed
 from .._analysis.world import Host, Refusal, World
-from . import repair
+from . import apiservers, repair
 from .carry_over import next_serial
 from .guards import require_observable
 from .rebuild import servers_of
 from .steps import Draft, Plan
+
+_REVISION_GOES_BACK = (
+    "The revision goes back to the old cluster's. Restart every client that has watched the new cluster, or it misses "
+    "writes."
+)
 
 
 def is_born(world: World, cluster_id: str) -> bool:
@@ -33,70 +46,93 @@ def abandon(world: World, placement: Placement, record: Record | None) -> Plan:
     if not record or not record.restore:
         return _finish_cancelling(world, placement)
     draft = Draft(world, placement.cluster)
-    _require_way_back(world, record, world.seen)
-    if is_born(world, record.cluster_id):
+    _require_way_back(world, record)
+    if new_members(world.seen, record) or unseen_founder(world, record):
         for server in servers_of(draft, record.restore):
             stopping = StopApiServer(server.options.apiserver_config_file)
             draft.add("Stop the API server on {hosts}", [(server, [stopping])], on_apiserver=True)
-        draft.warn(
-            f"{world.options.group}: The revision goes back to the old cluster's. Restart every client that has "
-            "watched the new cluster, or it misses writes."
-        )
+        draft.warn(f"{world.options.group}: {_REVISION_GOES_BACK}")
     _bring_old_data_back(draft, record, world.seen)
     if draft.steps:
         return draft.plan(more=True)
-    return cancel(world, placement, "The restore is cancelled, and the hosts have what they held before it.")
+    return cancel(world, placement, "The restore is cancelled.")
 
 
 def _finish_cancelling(world: World, placement: Placement) -> Plan:
     """An interrupted run may have cancelled it on some hosts only, and others may have been away."""
-    missed = [host for host in world.seen if _has_missed_the_cancellation(host, placement)]
+    missed = missed_the_cancellation(world, placement)
     if not missed:
         nothing = f"{world.options.group}: No restore is under way, so there is nothing to cancel."
         return Plan(warnings=() if world.done else (nothing,))
     draft = Draft(world, placement.cluster, placement.record)
     record = max((host.node.record for host in missed), key=lambda one: one.serial)
     if placement.cluster.id in record.old_cluster_ids:
-        _require_consent(world, record, missed)
+        if new_members(missed, record):
+            _require_consent(world, record, [host.name for host in new_members(missed, record)], "")
+            draft.warn(f"{world.options.group}: {_REVISION_GOES_BACK}")
         _bring_old_data_back(draft, record, missed)
     if draft.steps:
         return draft.plan(more=True)
     stopped = [placed.host for placed in stopped_voters(placement) if placed.host in missed]
     draft.add("Start etcd on {hosts}", [(host, [StartMember()]) for host in stopped if _may_start(host)])
+    _start_servers(draft, placement, record)
     _note_cancelled(draft, missed)
     return draft.plan()
 
 
-def _require_way_back(world: World, record: Record, hosts: Sequence[Host]) -> None:
-    holders = [one for one in hosts if has_set_aside(one, record) or one.node.data.cluster_id in record.old_cluster_ids]
+def _require_way_back(world: World, record: Record) -> None:
+    holders, finish = _holders_of_old_data(world, record), to_finish_restore(world, record)
     if record.old_cluster_ids and not holders:
         raise Refusal(
-            f"{world.options.group}: The restore cannot be cancelled, as no reachable host has the old data. "
-            f"{to_finish_restore(world, record)}"
+            f"{world.options.group}: The restore cannot be cancelled, as no reachable host has the old data. {finish}"
         )
     for host in holders:
         old, version = _old_member(record, host), host.node.software.version
-        if old and version and minor(version) < minor(old.version):
+        if old and _minors_ahead(host, old) not in (0, 1):
             raise Refusal(
                 f"{host.name}: The restore has installed etcd {version}, which does not start on the old data of etcd "
-                f"{old.version}. To cancel the restore, first install that version again. "
-                f"{to_finish_restore(world, record)}"
+                f"{old.version}. To cancel the restore, first install that version again. {finish}"
             )
-    _require_consent(world, record, hosts)
+    new = [host.name for host in new_members(world.seen, record)]
+    _require_consent(world, record, new or list(filter(None, [unseen_founder(world, record)])), finish)
 
 
-def _require_consent(world: World, record: Record, hosts: Sequence[Host]) -> None:
-    new = [host.name for host in hosts if host.node.data.cluster_id == record.cluster_id]
-    if new and not world.options.restore_allow_loss:
-        raise Refusal(
-            f"{listed(new)}: The new cluster {record.cluster_id} exists, and may have taken writes. "
-            f"{to_finish_restore(world, record)} {to_cancel_restore(world, record)}"
-        )
+def _require_consent(world: World, record: Record, names: Sequence[str], finish: str) -> None:
+    if names and not world.options.restore_allow_loss:
+        exists = "exists" if new_members(world.seen, record) else "may run on this host, which cannot be seen"
+        ways = " ".join(filter(None, (finish, to_cancel_restore(world, record))))
+        raise Refusal(f"{listed(names)}: The new cluster {exists}, and may have taken writes. {ways}")
+
+
+def _warn_of_what_stays(draft: Draft, record: Record) -> None:
+    world = draft.world
+    for host in _holders_of_old_data(world, record):
+        old = _old_member(record, host)
+        if old and _minors_ahead(host, old):
+            draft.warn(
+                f"{host.name}: The restore has installed etcd {host.node.software.version}, which stays. Its start "
+                f"upgrades the old data from {old.version}."
+            )
+    unreadable = record.restore_start.unreadable if record.restore_start else {}
+    for host in (host for host in world.seen if host.name in unreadable and not host.node.data.exists):
+        path = unreadable[host.name]
+        draft.warn(f"{host.name}: Its old data, whose log is unreadable, stays in {path}.aside-* or {path}/aside-*.")
+
+
+def _holders_of_old_data(world: World, record: Record) -> list[Host]:
+    old_ids = record.old_cluster_ids
+    return [host for host in world.seen if has_set_aside(host, record) or host.node.data.cluster_id in old_ids]
+
+
+def _minors_ahead(host: Host, old: OldMember) -> int:
+    version = host.node.software.version
+    return minor(version)[1] - minor(old.version)[1] if version and old.version else 0
 
 
 def _bring_old_data_back(draft: Draft, record: Record, hosts: Sequence[Host]) -> None:
     """The new cluster is stopped everywhere before any old member gets its data."""
-    stopping = [(host, [SetRestoredDataAside(record.cluster_id)]) for host in hosts if _has_new_member(host, record)]
+    new = [host for host in hosts if _has_new_member(host, record)]
+    stopping = [(host, [SetRestoredDataAside(host.node.data.cluster_id)]) for host in new]
     draft.add("Stop the restored cluster on {hosts}, and set its data aside", stopping)
     work = []
     for host in (host for host in hosts if has_set_aside(host, record)):
@@ -110,7 +146,7 @@ def _bring_old_data_back(draft: Draft, record: Record, hosts: Sequence[Host]) ->
 def _has_new_member(host: Host, record: Record) -> bool:
     """Whether it has the new cluster's data, or the restore has begun to make it a member."""
     data, setup = host.node.data, host.node.setup
-    if data.cluster_id == record.cluster_id:
+    if data.cluster_id in record.new_cluster_ids:
         return True
     is_blank = not data.exists or data.disposable
     is_configured = record.restore and setup.settings.get("ETCD_INITIAL_CLUSTER_TOKEN") == record.restore.token
@@ -139,22 +175,27 @@ def cancel(world: World, placement: Placement, why: str) -> Plan:
         hosts = (placed.host for placed in stopped_voters(placement))
         startable = [host for host in hosts if _may_start(host)]
         draft.add("Start etcd on {hosts}", [(host, [StartMember()]) for host in startable])
-    stopped = servers_of(draft, noted.restore) if noted and noted.restore else []
-    for server in (server for server in stopped if server.apiserver.kept_stopped):
+    if noted:
+        _warn_of_what_stays(draft, noted)
+        _start_servers(draft, placement, noted)
+    _note_cancelled(draft, world.seen)
+    return draft.plan()
+
+
+def _start_servers(draft: Draft, placement: Placement, record: Record) -> None:
+    """One that the restore has moved to another scheme is moved back."""
+    schemes = schemes_of(draft.cluster.endpoints)
+    for server in servers_of(draft, record.restore) if record.restore else ():
+        if not server.apiserver.kept_stopped:
+            continue
+        if schemes and not schemes & schemes_of(server.apiserver.endpoints):
+            apiservers.follow(draft, placement, [server], stopped=True)
         # Without quorum it cannot get ready, and is only let go.
         wait = server.options.apiserver_timeout if draft.cluster.quorum == "yes" else 0
         starting = StartApiServer(server.options.apiserver_config_file, wait)
         draft.add("Start the API server on {hosts}", [(server, [starting])], on_apiserver=True)
-    _note_cancelled(draft, world.seen)
-    return draft.plan()
 
 
 def _note_cancelled(draft: Draft, hosts: Sequence[Host]) -> None:
     work = [(host, [DiscardStagedRestore(), *draft.recording(host)]) for host in hosts]
     draft.add("Note on {hosts} that the restore is cancelled", work)
-
-
-def _has_missed_the_cancellation(host: Host, placement: Placement) -> bool:
-    own, newest = host.node.record, placement.record
-    unfinished = own.restore and not own.restore.finished
-    return bool(unfinished) and own.cluster_id != newest.cluster_id and own.serial < newest.serial

@@ -19,7 +19,14 @@ from .._analysis.placement import Placement
 from .._analysis.wording import counted, duration, listed
 from .._analysis.world import World
 from . import certificates
-from .carry_over import RestoredCluster, changed_settings_of, had_authentication, has_same_accounts, seen_revision
+from .carry_over import (
+    RestoredCluster,
+    changed_settings_of,
+    had_authentication,
+    has_same_accounts,
+    has_unreadable_data,
+    seen_revision,
+)
 from .control_plane_files import where_the_files_are
 from .newcomer import URL_KEYS, Newcomer
 from .newcomer_software import coming_version
@@ -90,6 +97,8 @@ def _of_revision(world: World, placement: Placement, restored: RestoredCluster) 
     begins = f"The cluster gets a new ID, and begins at the revision {restored.revision}"
     if seen:
         yield f"{begins}, above today's {seen}. Watchers get an error, and must list their keys again."
+        if seen < world.snapshot.revision or (_is_foreign(world, placement) and not placement.record.restore):
+            yield "The last revision of the snapshot's cluster cannot be seen. If it was higher, restart every client."
     else:
         yield f"{begins}. The old cluster's revision cannot be seen. If it was higher, restart every client."
     if not is_known:
@@ -176,6 +185,8 @@ def _of_host(placement: Placement, joiner: Newcomer) -> Iterator[str]:
         yield "This host is no member now, and is one afterwards."
     elif member and member.client_urls and set(valid_urls(member.client_urls)) != set(valid_urls(urls)):
         yield f"Clients reach it at {listed(urls)} afterwards, and no longer at {listed(member.client_urls)}."
+    if has_unreadable_data(host):
+        yield f"Its data in {host.node.data.path} is set aside. The log there is unreadable, and names no cluster."
     present, coming = host.node.software.version, coming_version(host)
     if present and not matches(present, coming):
         yield f"It has etcd {present}, and gets {coming}, as etcd_version asks."

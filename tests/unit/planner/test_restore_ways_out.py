@@ -1,8 +1,11 @@
 """A restore is no dead end: it is cancelled, goes on from another host, or says why it cannot."""
 
+from dataclasses import replace
+
 import pytest
 from ansible_collections.quorate.etcd.plugins.module_utils._model.backups import Backup
 from ansible_collections.quorate.etcd.plugins.module_utils._model.record import Record, Removal
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
 from support.simulation import building as b
 from support.simulation.building import build, inject_faults
 from support.simulation.diagnosis import commands_in, diagnose
@@ -198,3 +201,106 @@ def test_a_snapshot_that_fills_the_quota_asks_for_a_higher_one():
     assert "a higher ETCD_QUOTA_BACKEND_BYTES" in play(simulated, "restore", **FILE, **small).message
     assert play(simulated, "restore", **FILE, **large).end == "done"
     assert_serves(simulated, "snapshot")
+
+
+def printed_cancel(text):
+    return next(command for command in commands_in(text) if command.variables.get("etcd_abandon"))
+
+
+def test_cancelling_while_the_new_cluster_may_run_out_of_sight_needs_consent_and_is_finished_later():
+    simulated = build(3, servers=1)
+    play(simulated, "restore", kill_before="Join", **FILE)
+    simulated["node1"].ssh = False
+    refused = play(simulated, "restore", etcd_abandon=True)
+    assert (refused.end, refused.titles) == ("refused", [])
+    assert "make sure that etcd on node1 is stopped" in refused.message
+    assert printed_cancel(refused.message).run(simulated).end == "done"
+
+    simulated["node1"].ssh = True
+    (cancel,) = commands_in(advice_of(simulated))
+    assert play(simulated.copy(), "restore").end == "refused"
+    assert cancel.run(simulated).end == "done"
+    assert_serves(simulated, "precious")
+    assert diagnose(simulated).errors == []
+    assert simulated["node1"].raft is simulated["node2"].raft
+
+
+def test_a_cancelled_restore_is_not_resumed_from_a_host_that_was_away():
+    simulated = build(3)
+    older = Backup("etcd-c1-1.db", "c1", 1000, revision=5, path="/backups/1")
+    simulated["node1"].folder = (older,)
+    latest = {"etcd_restore_backup": "latest", "etcd_restore_confirm": "c1"}
+    play(simulated, "restore", kill_before="Stop etcd", **latest)
+    simulated["node3"].ssh = False
+    play(simulated, "restore", etcd_abandon=True)
+    simulated["node3"].ssh = True
+    simulated["node1"].folder = (older, Backup("etcd-c1-2.db", "c1", 2000, revision=500, path="/backups/2"))
+    assert play(simulated, "restore", **latest).end == "done"
+    assert simulated["node3"].record.restore.source == "backup:etcd-c1-2.db"
+
+
+@pytest.mark.parametrize("until", ["Stop etcd", "Start the restored", "Join"])
+def test_a_second_restore_over_an_unfinished_one_is_cancelled_with_both(until):
+    simulated = build(3, servers=1)
+    play(simulated, "restore", kill_before="Join", **FILE)
+    simulated["node1"].folder = (Backup("etcd-c1-1.db", "c1", revision=5, path="/backups/1"),)
+    second = {"etcd_restore_backup": "etcd-c1-1.db", "etcd_restore_confirm": [simulated["node1"].raft.id, "c1"]}
+    assert play(simulated, "restore", kill_before=until, **second).end == "killed"
+    assert play(simulated, "restore", etcd_abandon=True, **LOSS).end == "done"
+    assert_serves(simulated, "precious")
+    assert diagnose(simulated).errors == []
+
+
+def test_the_first_advice_works_wherever_a_cancellation_is_killed():
+    born = build(3, servers=1)
+    play(born, "restore", kill_before="Join node3", **FILE)
+    for moment, simulated in killed_at_every_moment(born, etcd_abandon=True, **LOSS):
+        if "restore-unfinished" in diagnose(simulated).codes:
+            assert commands_in(advice_of(simulated))[0].run(simulated).end == "done", moment
+            assert simulated.takes_writes(simulated.raft) and not diagnose(simulated).errors, moment
+
+
+def test_cancelling_moves_an_api_server_back_to_the_old_scheme():
+    simulated = build(3, servers=1)
+    play(simulated, "restore", kill_before="Start the API server", **FILE, etcd_tls="generate")
+    assert play(simulated, "restore", etcd_abandon=True, **LOSS).end == "done"
+    assert_serves(simulated, "precious")
+
+
+def test_cancelling_says_that_a_newer_etcd_stays():
+    simulated = build(3, version="3.4.23")
+    play(simulated, "restore", kill_before="Start the restored", **FILE, etcd_version="3.5.30")
+    result = play(simulated, "restore", etcd_abandon=True)
+    assert any("installed etcd 3.5.30, which stays" in warning for warning in result.warnings)
+    assert_serves(simulated, "precious")
+
+
+def test_data_with_an_unreadable_log_is_named_in_the_confirmation_and_in_the_cancellation():
+    simulated = inject_faults(build(1), node1=b.damage)
+    assert "/var/lib/etcd is set aside" in play(simulated, "restore", etcd_restore_from="/backups/etcd.db").message
+    play(simulated, "restore", kill_before="Start the restored", **FILE | {"etcd_restore_confirm": "empty"})
+    warnings = play(simulated, "restore", etcd_abandon=True).warnings
+    assert any("stays in /var/lib/etcd.aside-*" in warning for warning in warnings)
+
+
+@pytest.mark.parametrize("until", ["Start the restored", "Join"])
+def test_the_printed_command_gives_the_schedule_and_the_names_of_the_interrupted_run(until):
+    simulated = build(0, empty=3)
+    wishes = {"etcd_backup_schedule": "daily", "etcd_backup_keep": 9, "etcd_tls_names": ["a.test", "b.test"]}
+    play(simulated, "restore", kill_before=until, **FILE | {"etcd_restore_confirm": "empty"}, **wishes)
+    assert commands_in(diagnose(simulated).errors[0].remedy)[0].run(simulated).end == "done"
+    for machine in simulated.machines:
+        assert (machine.backups.schedule.calendar, machine.backups.schedule.keep) == ("daily", 9)
+        assert {"a.test", "b.test"} <= set(pki.read_all(machine.pems[f"{b.PKI}/server.crt"])[0].names)
+
+
+@pytest.mark.parametrize("until", ["Stop etcd", "Start the restored"])
+def test_a_restore_that_an_earlier_release_began_gets_a_revision_and_a_way_back(until):
+    simulated = build(3)
+    play(simulated, "restore", kill_before=until, **FILE)
+    for machine in simulated.machines:
+        machine.record = replace(machine.record, restore_start=None)
+    play(simulated, "restore", kill_before="Join", **FILE)
+    assert simulated["node2"].record.restore_start.revision >= 10**9
+    assert play(simulated, "restore", etcd_abandon=True, **LOSS).end == "done"
+    assert_serves(simulated, "precious")

@@ -21,24 +21,19 @@ from ..recovery import (
     held_clusters,
     stopped_voters,
     survivors,
-    unfinished_restore,
     unstarted_voters,
     with_unreadable_log,
 )
-from ..restore_advice import to_end_restore
 from ..setups import start_obstacle
 from ..trust import expired_cas
 from ..wording import counted, listed
 from ..world import World
+from .restore import of_restore
 
 
 def of_cluster(world: World, placement: Placement) -> Iterator[Finding]:
     cluster, group = placement.cluster, world.options.group
-    restoring = unfinished_restore(world, placement)
-    if restoring:
-        yield Finding(
-            ERROR, "restore-unfinished", group, "A restore was interrupted.", *to_end_restore(world, restoring)
-        )
+    yield from of_restore(world, placement)
     if not cluster.id:
         create = command("cluster", world, etcd_bootstrap_size=str(len(world.hosts)))
         remedy = f"Create one with {create}, or bring one back with {command('restore', world)}."

@@ -64,9 +64,11 @@ def _restore(world: World, placement: Placement, unfinished: Record | None) -> P
         )
     require_observable(world)
     confirmed = ",".join(sorted(options.restore_confirm))
-    for record in sorted((host.node.record for host in world.seen), key=lambda record: -record.serial):
+    records = sorted((host.node.record for host in world.seen), key=lambda record: -record.serial)
+    # A host that was away may still have the record of a restore that has been cancelled since.
+    for record in (one for one in records if not one.is_cancelled(records)):
         if record.restore and record.restore.replaces == confirmed and _is_from(world, record.restore.source):
-            resumed = _resume(world, placement, record.cluster_id, record.restore)
+            resumed = _resume(world, placement, record, record.restore)
             if resumed:
                 return resumed
             break
@@ -88,9 +90,10 @@ def _is_from(world: World, source: str) -> bool:
     return bool(name) and may_mean(wanted_backup(world.options), name)
 
 
-def _resume(world: World, placement: Placement, cluster_id: str, restore: Restore) -> Plan | None:
+def _resume(world: World, placement: Placement, record: Record, restore: Restore) -> Plan | None:
     """Go on with the restore that was to create this cluster. None where nothing is left of it to go on with."""
-    born, cluster = is_born(world, cluster_id), placement.cluster
+    cluster_id, cluster = record.cluster_id, placement.cluster
+    born = is_born(world, cluster_id)
     if restore.finished:
         return after_the_end(world, placement, cluster_id, restore) if born else None
     founder = next((host for host in world.seen if host.name == restore.founder), None)
@@ -104,6 +107,9 @@ def _resume(world: World, placement: Placement, cluster_id: str, restore: Restor
         if founder and founder.node.data.exists:
             # The old cluster may have taken writes since the copy was made. A new token has it made again.
             restore = replace(restore, token=world.fresh_token, founder=choose_survivor(world, placement).name)
+    if not record.restore_start and not born:
+        # An earlier release has begun it, and what that has unpacked may begin at too low a revision.
+        restore = replace(restore, token=world.fresh_token)
     if world.options.restore_backup:
         name = restore.source.partition(BACKUP_SOURCE)[2]
         world = replace(world, snapshot=choose_backup(world, placement, name, restore.founder))
