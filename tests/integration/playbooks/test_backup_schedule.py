@@ -165,8 +165,9 @@ def test_a_failure_fails_the_unit_keeps_the_snapshot_and_shows_in_status(lab):
     assert "cannot be reached" in finding["cause"]
     bucket.host.run("systemctl start minio")
     store.wait_ready(bucket.host)
+    # It takes a backup, and then lets the timer's service take one.
     run_fix(lab, finding)
-    assert len(bucket.names()) == 2
+    assert len(bucket.names()) == 3
 
     host.run(f"systemctl stop {UNIT}.timer")
     (finding,) = stale(lab, [host])
