@@ -3,11 +3,12 @@
 import re
 
 import pytest
-from lab import etcd
-from support import advice
+from lab import control_plane, etcd, wait_until
+from support import advice, stacked
 from support.advice import assert_healthy, status, text_of
 from support.breakages import disks, tls, units
-from support.clusters import OWN_TLS, boot, by_hand, refusal
+from support.clusters import OWN_TLS, boot, by_hand, refusal, set_aside
+from support.old_clusters import old_cluster, routine_lines
 
 pytestmark = pytest.mark.slow
 LOGIN = {"etcd_auth_user": "root", "etcd_auth_password": "a-long-password"}
@@ -133,3 +134,97 @@ def test_a_unit_of_another_name_that_runs_a_container_is_used_or_named(lab, form
     else:
         assert "ETCD_SNAPSHOT_COUNT=5000" in host.read("/etc/etcd.env")
     assert not {"no-cluster", "no-quorum", "member-down"} & set(status(lab).error_codes)
+
+
+def assert_damaged(lab, host, words):
+    finding = status(lab).only_error("member-down", host)
+    assert words in finding["cause"]
+    assert finding["fix"]["playbook"] == "quorate.etcd.replace"
+    return finding
+
+
+def assert_only_stopped(lab, host):
+    finding = status(lab).only_error("member-down", host)
+    assert "invalid database" not in finding["cause"]
+    assert finding["fix"]["playbook"] == "quorate.etcd.cluster"
+    return finding
+
+
+def test_damage_is_found_at_the_end_of_a_long_journal_and_also_after_a_reboot(lab):
+    hosts = old_cluster(lab, 3)
+    disks.damage_the_log(hosts[2])
+    assert_damaged(lab, hosts[2], "crc mismatch")
+    hosts[2].run("systemctl disable etcd")
+    hosts[2].power_off()
+    hosts[2].power_on()
+    advice.run_fix(lab, assert_damaged(lab, hosts[2], "crc mismatch"))
+    assert_healthy(status(lab), hosts)
+
+
+def test_a_member_that_is_stopped_after_an_old_repaired_crash_is_started(lab):
+    hosts = old_cluster(lab, 3)
+    units.stop(hosts[2])
+    advice.run_fix(lab, assert_only_stopped(lab, hosts[2]))
+    assert_healthy(status(lab), hosts)
+    assert set_aside(hosts[2]) == []
+
+
+def test_a_repaired_member_that_lost_power_before_it_could_serve_is_not_damaged(lab):
+    hosts = by_hand(lab, 3)
+    host = hosts[2]
+    units.stop(host)
+    host.run(f"cp -p {disks.DB} /root/db")
+    disks.overwrite_the_database(host)
+    host.cut_off()
+    host.run(f"cp -p /root/db {disks.DB} && systemctl disable etcd && systemctl start --no-block etcd")
+    wait_until(lambda: "starting a new election" in host.journal(), "etcd to look for its peers")
+    host.power_off()
+    host.reconnect()
+    host.power_on()
+    advice.run_fix(lab, assert_only_stopped(lab, host))
+    assert_healthy(status(lab), hosts)
+
+
+def test_damage_is_found_while_the_current_start_of_a_crash_loop_has_said_nothing(lab):
+    hosts = old_cluster(lab, 3)
+    host = hosts[2]
+    units.restart_on_failure(host, "200ms")
+    disks.damage_the_log(host)
+    units.add_to_the_service(host, "TimeoutStartSec=600", "ExecStartPre=/bin/sleep 500")
+    wait_until(lambda: host.run("pgrep --exact sleep", check=False).stdout, "a start that says nothing")
+    assert_damaged(lab, host, "crc mismatch")
+
+
+def test_damage_is_found_in_a_start_that_logs_thousands_of_lines_around_its_crash(lab):
+    hosts = by_hand(lab, 3)
+    host = hosts[2]
+    # A member with many clients has a goroutine for each, and Go prints them all.
+    host.write("/run/before", routine_lines(2000))
+    host.write("/run/after", "goroutine 7 [select]:\nruntime.gopark(0x0?)\n\truntime/proc.go:462 +0xce\n" * 1000)
+    units.add_to_the_service(host, "ExecStartPre=/bin/cat /run/before", "ExecStopPost=/bin/cat /run/after")
+    disks.damage_the_log(host)
+    assert_damaged(lab, host, "crc mismatch")
+
+
+def test_a_static_pod_is_judged_by_its_last_start_alone(lab):
+    (host,) = lab.hosts("cp1")
+    control_plane.cluster([host])
+
+    def node():
+        return lab.module(host, "quorate.etcd.etcd_node_info", details=["journal"])
+
+    def crashes():
+        return host.run("grep -l 'invalid database' /var/log/pods/*/etcd/*.log", check=False).stdout.split()
+
+    pid = stacked.pid_of(host, "etcd")
+    host.run(f"kill -STOP {pid} && mv {disks.DB} /root/db && head -c 32768 /dev/zero >{disks.DB} && kill -KILL {pid}")
+    wait_until(crashes, "the pod to crash")
+    assert node()["failure"] == "damaged"
+
+    host.run(f"mv /root/db {disks.DB} && systemctl restart kubelet")
+    etcd.wait_healthy(host)
+    host.run(f"systemctl stop kubelet && kill -KILL {stacked.pid_of(host, 'etcd')}")
+    stopped = node()
+    assert crashes()
+    assert stopped["failure"] == ""
+    assert "invalid database" not in stopped["last_error"]

@@ -74,16 +74,21 @@ def add_to_the_service(host, *lines):
 
 
 def start_in_vain(host):
-    """Start etcd, and return when it has exited by itself."""
+    """Start etcd, and return when it has exited by itself, or its peers have turned it away.
 
-    def exits():
+    With no log and the state `new`, etcd works out the IDs from its settings. After a restore they are not the
+    cluster's, so it does not see that it was a member. It then runs on, in a cluster that nobody else is in.
+    """
+
+    def failures():
         # A removed member may exit with 0.
+        signs = ("Main process exited", "Deactivated successfully", "cluster ID mismatch")
         journal = host.journal(lines=100_000)
-        return journal.count("Main process exited") + journal.count("Deactivated successfully")
+        return sum(journal.count(sign) for sign in signs)
 
-    before = exits()
+    before = failures()
     host.run("systemctl start --no-block etcd")
-    wait_until(lambda: exits() > before, f"etcd on {host.name} to fail", timeout=20, interval=0.2)
+    wait_until(lambda: failures() > before, f"etcd on {host.name} to fail", timeout=20, interval=0.2)
 
 
 def make_leader(host, hosts):
