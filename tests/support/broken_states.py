@@ -73,6 +73,8 @@ class State:
     # The hosts to which a client writes throughout. It is None where one client cannot last from start to end.
     witnessed: slice | None = field(default_factory=lambda: slice(None))
     holds_data: bool = True
+    # The code that is right instead, where the cluster's past decides what etcd does in this state.
+    other_code: str = ""
     # Whether other cases can follow it on the same cluster, and what must be undone before they do.
     in_a_row: bool = True
     afterwards: Callable | None = None
@@ -264,8 +266,9 @@ STATES = (
         by_hand=lambda scene: scene.last.unblock_port(2379),
     ),
     # The disk and the data directory.
-    State("wiped", "lost-data", on_last(disks.wipe)),
-    State("log-deleted", "lost-data", on_last(disks.delete_the_log)),
+    # A member that has the state `existing` begins an empty log, and panics when the leader expects more of it.
+    State("wiped", "lost-data", on_last(disks.wipe), other_code="member-down"),
+    State("log-deleted", "lost-data", on_last(disks.delete_the_log), other_code="member-down"),
     State("log-damaged", "member-down", on_last(disks.damage_the_log)),
     State("database-deleted", "member-down", on_last(disks.delete_the_database)),
     State("database-truncated", "member-down", on_last(disks.truncate_the_database)),

@@ -22,7 +22,8 @@ def break_and_follow(scene, state):
         state.cause(scene)
         report = look()
         assert report.errors
-        assert state.code in [finding["code"] for finding in report["findings"]], report["findings"]
+        codes = {finding["code"] for finding in report["findings"]}
+        assert codes & {state.code, state.other_code}, report["findings"]
         report = follow(lab, report, look, person)
     assert_healthy(report, scene.hosts)
     if witness:
