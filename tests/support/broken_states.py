@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 
 from lab import Lab, etcd, handbuilt, wait_until
-from support.breakages import disks, hands, tls, units
+from support.breakages import backups, disks, hands, tls, units
 from support.clusters import boot
 from support.old_clusters import age, old_cluster
 
@@ -342,6 +342,21 @@ STATES = (
         by_hand=_give_the_password,
         witnessed=None,
         afterwards=_disable_authentication,
+    ),
+    # Backups.
+    State(
+        "disks-reverted",
+        "history-reset",
+        lambda scene: backups.revert_the_disks(scene.lab, scene.hosts),
+        consents=True,
+        witnessed=None,
+        in_a_row=False,
+    ),
+    State(
+        "timers-stopped",
+        "backup-stale",
+        lambda scene: backups.stop_the_timers(scene.lab, scene.hosts),
+        in_a_row=False,
     ),
     # The settings.
     bad_line("comment-after-a-value", "glued-comment", 'ETCD_SNAPSHOT_COUNT="5000"  #tuned'),

@@ -48,6 +48,9 @@ def observe(
         data = replace(data, disposable=True)
     if "journal" in details and cluster and len(cluster.members) == 1 and data.exists:
         data = replace(data, written=wal.has_client_writes(log_folder(data)))
+    elif "journal" in details and data.exists and wal.never_led(log_folder(data)):
+        # A cluster that has never had a leader has taken no writes.
+        data = replace(data, written=False)
     if cluster and (
         compare_data == "yes" or (compare_data == "if leading" and serving and cluster.leader == data.member_id)
     ):

@@ -56,6 +56,8 @@ def find_candidates(world: World) -> Candidates:
         )
 
     def given_up(candidate: CandidateCluster) -> bool:
+        if any(_has_taken_over(other, candidate) for other in candidates):
+            return True
         named = all(host.name in world.options.replace and host.options.reset_stale_data for host in candidate.hosts)
         return candidate.cluster.id in replaced | abandoned or (named and candidate.is_lone and bool(candidate.hosts))
 
@@ -91,6 +93,17 @@ def _is_as_likely(world: World, lone: CandidateCluster, chosen: CandidateCluster
         host.options.reset_stale_data for host in chosen.hosts
     )
     return not (in_its_place or singled_out) and len(world.hosts) - len(lone.hosts) < quorum(len(chosen.cluster.voters))
+
+
+def _has_taken_over(live: CandidateCluster, stray: CandidateCluster) -> bool:
+    """Whether one host waits for a quorum that cannot come, as a working cluster has all its peers' addresses.
+
+    A member of a restored cluster gets there when it loses its log and starts with the state `new`.
+    """
+    if stray.is_lone or len(stray.hosts) != 1 or stray.cluster.has_quorum or not live.cluster.has_quorum:
+        return False
+    taken = {url for member in live.cluster.members for url in member.peer_urls}
+    return all(member.peer_urls and taken.issuperset(member.peer_urls) for member in stray.cluster.members)
 
 
 def _candidates(hosts: Sequence[Host]) -> list[CandidateCluster]:

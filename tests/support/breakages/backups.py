@@ -24,7 +24,3 @@ def stop_the_timers(lab, hosts):
     lab.playbook("backup", {"etcd": hosts}, vars={"etcd_backup_schedule": SELDOM, "etcd_backup_keep": 5})
     for host in hosts:
         host.run(f"systemctl disable --now {UNIT}.timer")
-
-
-def remove_the_schedule(lab, hosts):
-    lab.playbook("cluster", {"etcd": hosts}, vars={"etcd_backup_schedule": "none"})
