@@ -103,7 +103,8 @@ def _has_taken_over(live: CandidateCluster, stray: CandidateCluster) -> bool:
     if stray.is_lone or len(stray.hosts) != 1 or stray.cluster.has_quorum or not live.cluster.has_quorum:
         return False
     taken = {url for member in live.cluster.members for url in member.peer_urls}
-    return all(member.peer_urls and taken.issuperset(member.peer_urls) for member in stray.cluster.members)
+    peers = [member for member in stray.cluster.members if member.id != stray.hosts[0].node.data.member_id]
+    return all(peer.peer_urls and taken.issuperset(peer.peer_urls) for peer in peers)
 
 
 def _candidates(hosts: Sequence[Host]) -> list[CandidateCluster]:
