@@ -26,7 +26,6 @@ from ansible_collections.quorate.etcd.plugins.module_utils._model.retention impo
 from support.histories import Story
 
 SEEDS = int(os.environ.get("QUORATE_SEEDS", 300))
-DATA = Data("/data", member_id="a1")
 
 
 @dataclass
@@ -68,8 +67,12 @@ class ModelCluster:
     is_exact = True
 
     def __init__(self):
-        self.database, self.stamp_file, self.clock = Database(), None, 1.8e9
+        self.database, self.stamp_files, self.clock = Database(), {}, 1.8e9
         self.backups, self.snapshots = {}, {}
+        self.take_over("a1")
+
+    def take_over(self, member_id):
+        self.data = Data("/data", member_id=member_id)
 
     def names(self):
         return set(self.backups)
@@ -82,25 +85,25 @@ class ModelCluster:
         self.database.compact()
 
     def wipe(self):
-        self.database, self.stamp_file = Database(), None
+        self.database, self.stamp_files = Database(), {}
 
     def restore(self, name):
-        self.database, self.stamp_file = replace(copy.deepcopy(self.snapshots[name]), index=4), None
+        self.database, self.stamp_files = replace(copy.deepcopy(self.snapshots[name]), index=4), {}
 
     def save(self):
-        return copy.deepcopy((self.database, self.stamp_file))
+        return copy.deepcopy((self.database, self.stamp_files))
 
     def revert(self, image):
-        self.database, self.stamp_file = copy.deepcopy(image)
+        self.database, self.stamp_files = copy.deepcopy(image)
 
     def write_stamp(self, data, new):
-        self.stamp_file = json.dumps(vars(new))
+        self.stamp_files[data.member_id] = json.dumps(vars(new))
         return True
 
     def back_up(self, keep):
         self.clock += 1
         name = f"etcd-c1-{datetime.fromtimestamp(self.clock, UTC):%Y%m%dT%H%M%S.%f}Z.db"
-        marks = replace(self.database.marks(), stamp=stamp.stamp_for_new_backup(DATA, self.backups.values()))
+        marks = replace(self.database.marks(), stamp=stamp.stamp_for_new_backup(self.data, self.backups.values()))
         new = replace(backup_named(name), revision=marks.revision, marks=marks, version="3.5", sha256="5a")
         for outdated in Retention(keep).outdated(displaceable(self.backups.values(), new)):
             del self.backups[outdated]
@@ -110,14 +113,16 @@ class ModelCluster:
         return name
 
     def newest_of_each_history(self):
-        return newest_of_each_history(worth_listing(self.backups.values(), ()), "c1")
+        newest = newest_of_each_history(self.backups.values(), "c1")
+        assert newest_of_each_history(worth_listing(self.backups.values(), ()), "c1") == newest
+        return newest
 
 
 @pytest.fixture
 def new_cluster(monkeypatch):
     def make():
         cluster = ModelCluster()
-        monkeypatch.setattr(stamp, "read_optional", lambda path: cluster.stamp_file)
+        monkeypatch.setattr(stamp, "read_optional", lambda path: cluster.stamp_files.get(cluster.data.member_id))
         monkeypatch.setattr(stamp, "_write", cluster.write_stamp)
         return cluster
 
@@ -129,8 +134,22 @@ def test_no_history_loses_its_newest_backup_in_any_story(new_cluster):
     for seed in range(SEEDS):
         story = Story(new_cluster(), seed)
         story.play(events=60)
+        story.go_on_with_other_members(events=25)
         deleted += story.deleted
     assert deleted > SEEDS
+
+
+def test_backups_do_not_pile_up_whichever_members_take_them(new_cluster):
+    for seed in range(SEEDS // 30):
+        cluster = new_cluster()
+        Story(cluster, seed).play(events=40)
+        cluster.write(1000)
+        counts = []
+        for member_id in ("a1", "b2", "c3") * 3:
+            cluster.take_over(member_id)
+            back_up_often(cluster, 3, keep=2)
+            counts.append(len(cluster.names()))
+        assert counts[-3:] == counts[-6:-3], seed
 
 
 def test_a_reverted_disk_is_not_forgotten_however_many_backups_follow(new_cluster):
@@ -147,6 +166,58 @@ def test_a_reverted_disk_is_not_forgotten_however_many_backups_follow(new_cluste
         newest = cluster.back_up(keep=30)
     assert [backup.name for backup in cluster.newest_of_each_history()] == [newest, last_of_the_old]
     assert len(cluster.names()) == 32
+
+
+def back_up_often(cluster, times, keep):
+    for _ in range(times):
+        cluster.write(100)
+        cluster.compact()
+        newest = cluster.back_up(keep)
+    return newest
+
+
+def revert_after(cluster, writes, keep):
+    """Returns the newest backup of the history that ends."""
+    back_up_often(cluster, 1, keep)
+    image = cluster.save()
+    cluster.write(writes)
+    last_of_the_old = cluster.back_up(keep)
+    cluster.revert(image)
+    return last_of_the_old
+
+
+def test_the_backup_that_shows_a_reset_stays_when_another_member_takes_over(new_cluster):
+    cluster = new_cluster()
+    last_of_the_old = revert_after(cluster, 50, keep=7)
+    proof = back_up_often(cluster, 10, keep=7)
+    cluster.take_over("b2")
+    newest = back_up_often(cluster, 20, keep=7)
+    assert [backup.name for backup in cluster.newest_of_each_history()] == [newest, last_of_the_old]
+    assert (proof in cluster.names(), len(cluster.names())) == (True, 2 + 1 + 7)
+
+    cluster.take_over("a1")
+    back_up_often(cluster, 1, keep=7)
+    assert (proof in cluster.names(), len(cluster.names())) == (False, 2 + 7)
+
+
+def test_another_member_may_take_over_before_the_earlier_revision_is_passed(new_cluster):
+    cluster = new_cluster()
+    last_of_the_old = revert_after(cluster, 1000, keep=2)
+    back_up_often(cluster, 1, keep=2)
+    cluster.take_over("b2")
+    back_up_often(cluster, 30, keep=2)
+    assert (last_of_the_old in cluster.names(), len(cluster.names())) == (True, 2 + 1 + 2)
+
+
+def test_a_short_listing_has_the_backup_that_shows_a_reset(new_cluster):
+    cluster = new_cluster()
+    last_of_the_old = revert_after(cluster, 50, keep=48)
+    back_up_often(cluster, 3, keep=48)
+    cluster.take_over("b2")
+    newest = back_up_often(cluster, 20, keep=48)
+    listed = worth_listing(cluster.backups.values(), ())
+    assert [backup.name for backup in newest_of_each_history(listed, "c1")] == [newest, last_of_the_old]
+    assert len(listed) == 2 + 1 + 5
 
 
 def grown(*keys, start=None):

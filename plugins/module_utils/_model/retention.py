@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice, permutations
 
 from .backups import Backup, backup_named
-from .history import HistoryMarks, continues, contradicts
+from .history import HistoryMarks, continues, contradicts, stamps_contradict
 
 # A listing has this many backups of each history, as it travels with every task of a run.
 _LISTED = 5
@@ -34,9 +35,8 @@ class _History:
         self.add(newest)
 
     def add(self, backup: Backup) -> None:
-        stamp = backup.marks.stamp if backup.marks else None
         self.backups.append(backup)
-        self._oldest[stamp.member_id if stamp else ""] = backup
+        self._oldest[_member(backup)] = backup
 
     def began_with(self, backup: Backup) -> bool:
         nearest = self._oldest.values()
@@ -54,7 +54,10 @@ def histories(backups: Iterable[Backup]) -> list[list[Backup]]:
 
 
 def displaceable(backups: Iterable[Backup], new: Backup) -> list[str]:
-    """The names of the backups that are of the new one's cluster, kind and history, and of no other history."""
+    """The names of the backups that are of the new one's cluster, kind and history, and of no other history.
+
+    Those that show the new one's history to differ from another are left out.
+    """
     rivals = [
         backup
         for backup in backups
@@ -62,7 +65,9 @@ def displaceable(backups: Iterable[Backup], new: Backup) -> list[str]:
     ]
     own, *others = _sorted_into([_History(new)], rivals)
     shared = {backup.name for history in others for backup in history.backups}
-    return [backup.name for backup in own.backups[1:] if backup.name not in shared]
+    unshared = [backup for backup in own.backups if backup.name not in shared]
+    proofs = {proof.name for other in others for proof in _proofs(unshared, other.backups)}
+    return [backup.name for backup in unshared[1:] if backup.name not in proofs]
 
 
 def newest_of_each_history(backups: Iterable[Backup], cluster_id: str) -> list[Backup]:
@@ -72,20 +77,45 @@ def newest_of_each_history(backups: Iterable[Backup], cluster_id: str) -> list[B
 
 
 def worth_listing(backups: Iterable[Backup], wanted: Collection[str]) -> tuple[Backup, ...]:
-    """The newest few of each cluster, kind and history, and those that are wanted by name."""
+    """The newest few of each cluster, kind and history, those that keep two histories apart, and the wanted names."""
     kinds: dict[tuple[str, bool], list[Backup]] = {}
     for backup in backups:
         kinds.setdefault(_kind(backup), []).append(backup)
     listed = {}
-    for history in (history for kind in kinds.values() for history in histories(kind)):
-        for position, backup in enumerate(history):
-            if position < _LISTED or backup.name in wanted:
-                listed[backup.name] = backup
+    for found in map(histories, kinds.values()):
+        needed = set(wanted)
+        for history, other in permutations(found, 2):
+            needed.update(backup.name for backup in (*_newest_of_each_member(history), *_proofs(history, other)))
+        for history in found:
+            for position, backup in enumerate(history):
+                if position < _LISTED or backup.name in needed:
+                    listed[backup.name] = backup
     return tuple(listed.values())
 
 
 def is_unreadable(backup: Backup) -> bool:
     return bool(backup.path) and not backup.revision
+
+
+def _proofs(history: Sequence[Backup], other: Sequence[Backup]) -> list[Backup]:
+    """The newest backups of a history that cannot have grown out of the other. Without them the two may look like one.
+
+    One is sought by its stamp as well, because the data may stop telling once it has grown and been compacted.
+    """
+    marked = [(backup, backup.marks) for backup in history if backup.marks]
+    proofs: list[Backup] = []
+    for last in filter(None, (backup.marks for backup in _newest_of_each_member(other))):
+        for differs in (stamps_contradict, contradicts):
+            proofs += islice((backup for backup, marks in marked if differs(last, marks)), 1)
+    return proofs
+
+
+def _newest_of_each_member(history: Sequence[Backup]) -> list[Backup]:
+    return list({_member(backup): backup for backup in reversed(history)}.values())
+
+
+def _member(backup: Backup) -> str:
+    return backup.marks.stamp.member_id if backup.marks and backup.marks.stamp else ""
 
 
 def _precedes(earlier: Backup, later: Backup) -> bool:
