@@ -13,11 +13,12 @@ from ansible_collections.quorate.etcd.plugins.module_utils._apiserver.key_files 
     read_key_files,
 )
 from ansible_collections.quorate.etcd.plugins.module_utils._backup import data_needs as searching
-from ansible_collections.quorate.etcd.plugins.module_utils._backup import off_site, tags
+from ansible_collections.quorate.etcd.plugins.module_utils._backup import off_site, schedule_files, tags, take
 from ansible_collections.quorate.etcd.plugins.module_utils._backup.control_plane_files import add_control_plane_files
 from ansible_collections.quorate.etcd.plugins.module_utils._backup.data_needs import data_needs
 from ansible_collections.quorate.etcd.plugins.module_utils._backup.restic import Repository
 from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
+from ansible_collections.quorate.etcd.plugins.module_utils._base.outcome import Outcome
 from ansible_collections.quorate.etcd.plugins.module_utils._model.backups import backup_named
 from ansible_collections.quorate.etcd.plugins.module_utils._model.control_plane_files import (
     ControlPlaneFiles,
@@ -25,6 +26,9 @@ from ansible_collections.quorate.etcd.plugins.module_utils._model.control_plane_
     kept_elsewhere,
     what_is_lacking,
 )
+from ansible_collections.quorate.etcd.plugins.module_utils._model.history import HistoryMarks
+from ansible_collections.quorate.etcd.plugins.module_utils._model.retention import Retention
+from ansible_collections.quorate.etcd.plugins.module_utils._model.setup import Setup
 from lab import programs
 from support import encryption
 from support.scratch_etcd import Scratch
@@ -182,3 +186,19 @@ def test_a_damaged_earlier_backup_does_not_stop_the_next(server, back_up, tmp_pa
     added = back_up(snapshot_with(tmp_path, "one", name=NAME.replace("c1", "c2")))
     assert added.backup.control_plane_files is None
     assert "in an earlier backup were not read" in added.warnings[0]
+
+
+def test_the_last_backup_with_the_files_stays_though_another_cluster_has_a_newer_one(monkeypatch):
+    def stored(cluster_id, day, files=None):
+        named = backup_named(f"etcd-{cluster_id}-2026010{day}T000000.000000Z.db")
+        return replace(named, revision=5, marks=HistoryMarks(5), needs=DataNeeds(True), control_plane_files=files)
+
+    new, without, anothers, holder = stored("c1", 4), stored("c1", 3), stored("c2", 2, FILES), stored("c1", 1, FILES)
+    deleted = []
+    uploaded = off_site.StoredBackup(new, [without, anothers, holder], Outcome())
+    monkeypatch.setattr(off_site, "store", lambda *_: uploaded)
+    monkeypatch.setattr(off_site, "delete", lambda _, going: deleted.extend(going) or Outcome())
+    monkeypatch.setattr(schedule_files, "note_upload", lambda *_: None)
+    order = take.BackupOrder("", Retention(), "c1", "", False, repository_retention=Retention(1))
+    take._store(order, Repository("/shared", "password"), Setup(), new, ())
+    assert deleted == [without]

@@ -66,6 +66,11 @@ def add_control_plane_files(
     return Addition(backup, found.contents if found else {}, (*warnings, *kept_elsewhere(needs)))
 
 
+def last_holder(backup: Backup, earlier: Sequence[Backup]) -> Backup | None:
+    """The newest backup of the same cluster that has the files. `earlier` has the newest first."""
+    return next((one for one in earlier if one.control_plane_files and _is_same_cluster(one, backup)), None)
+
+
 def drill_facts(backup: Backup, path: str) -> dict[str, object]:
     """A plain snapshot and a backup of an earlier release have no tags for this, so the file is searched."""
     needs = data_needs(path)
@@ -108,11 +113,11 @@ def _uses_this_cluster(source: FlagSource, backup: Backup, settings: Mapping[str
 
 
 def _carried(repository: Repository, backup: Backup, earlier: Sequence[Backup]) -> KeyFiles | None:
-    """The files must not age out of the backups. `earlier` has the newest first."""
-    for holder in earlier:
-        if holder.control_plane_files and _is_same_cluster(holder, backup):
-            return KeyFiles(holder.control_plane_files, _read_folder(repository, holder))
-    return None
+    """The files must not age out of the backups."""
+    holder = last_holder(backup, earlier)
+    if not holder or not holder.control_plane_files:
+        return None
+    return KeyFiles(holder.control_plane_files, _read_folder(repository, holder))
 
 
 def _is_same_cluster(holder: Backup, backup: Backup) -> bool:

@@ -94,6 +94,7 @@ def _store(
 ) -> tuple[Outcome, list[Backup]]:
     """Also returns what the repository held before."""
     from . import off_site
+    from .control_plane_files import last_holder
     from .schedule_files import note_upload
 
     stored = off_site.store(repository, backup, in_force(setup))
@@ -102,7 +103,7 @@ def _store(
     going = [one for one in earlier if one.name in outdated]
     if stored.backup.needs.is_kubernetes and not stored.backup.control_plane_files:
         # Without the control plane's keys the new backup cannot take the place of the last one that has them.
-        holder = next((one for one in earlier if one.control_plane_files), None)
+        holder = last_holder(stored.backup, earlier)
         going = [one for one in going if one is not holder]
     outcome = stored.outcome + off_site.delete(repository, going)
     if backup.with_quorum:
