@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from ...module_utils._model.backups import Backup
 from ...module_utils._model.history import HistoryMarks, continues, stamps_contradict
 from ...module_utils._model.retention import newest_of_each_history
+from .advice import command
 from .placement import Placement
 from .world import Host, World
 
@@ -23,12 +24,32 @@ def known_backups(world: World) -> list[Backup]:
 
 def ended_histories(world: World, cluster_id: str, members: Sequence[Host]) -> list[Backup]:
     """The newest backup of each history that the data on these hosts has not grown out of."""
-    databases = [host.node.backups.database.marks for host in members if host.node.backups.database.marks]
+    databases = _databases(members)
     if not databases:
         return []
     newest = newest_of_each_history(known_backups(world), cluster_id)
     # An empty cluster's backup is no loss.
     return [backup for backup in newest if backup.revision > 1 and not _is_continued(backup, databases)]
+
+
+def other_histories(placement: Placement, backups: Iterable[Backup]) -> list[Backup]:
+    """The newest backup of each history but the present one, which is the most advanced that the data continues."""
+    databases = _databases(serving_hosts(placement))
+    if not databases:
+        return []
+    newest = newest_of_each_history(backups, placement.cluster.id)
+    present = next((backup for backup in newest if _is_continued(backup, databases)), None)
+    return [backup for backup in newest if backup is not present]
+
+
+def folder_variable(world: World) -> dict[str, str]:
+    """What a printed command needs to find the backups that this run has found."""
+    return {"etcd_backup_dir": world.options.backup_dir} if world.options.backup_dir else {}
+
+
+def accept_command(world: World, backups: Iterable[Backup]) -> str:
+    names = ",".join(backup.name for backup in backups)
+    return command("cluster", world, etcd_accept_history_reset=names, **folder_variable(world))
 
 
 def serving_hosts(placement: Placement) -> list[Host]:
@@ -39,6 +60,10 @@ def serving_hosts(placement: Placement) -> list[Host]:
 def not_accepted(world: World, backups: Iterable[Backup]) -> list[Backup]:
     accepted = {name for host in world.seen for name in host.node.record.accepted_resets}
     return [backup for backup in backups if backup.name not in accepted]
+
+
+def _databases(members: Iterable[Host]) -> list[HistoryMarks]:
+    return [host.node.backups.database.marks for host in members if host.node.backups.database.marks]
 
 
 def _is_continued(backup: Backup, databases: Sequence[HistoryMarks]) -> bool:

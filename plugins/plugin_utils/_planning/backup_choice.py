@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from ...module_utils._model.backups import Backup, newest_first
 from ...module_utils._model.cluster import Member
 from ...module_utils._model.retention import histories, is_unreadable, newest_of_each_history
-from .._analysis.histories import known_backups, not_accepted
+from .._analysis.histories import accept_command, known_backups, not_accepted, other_histories
 from .._analysis.options import Options
 from .._analysis.placement import Placement
 from .._analysis.recovery import held_clusters
@@ -20,6 +20,7 @@ from .backup_search import (
     has_given_repository,
     search_folders,
     search_given_repository,
+    search_repository,
     search_schedules_repository,
 )
 
@@ -41,13 +42,13 @@ def choose_backup(world: World, placement: Placement, wanted: str, preferred_hos
     search = _search_for(world, wanted, preferred_host)
     if wanted in search.found:
         return _as_snapshot(search.found[wanted], doubts=())
-    if search.failures and has_given_repository(world):
+    if search.has_unreadable or (search.failures and has_given_repository(world)):
         raise Refusal(*search.failures, *_lines(world, search))
     matching = [backup for backup in newest_first(search.backups) if may_mean(wanted, backup.name)]
     if not matching:
         raise Refusal(*_not_found(world, wanted, search))
     cluster_id = _one_cluster(world, placement, matching, search)
-    backup = _newest_good(world, [one for one in matching if one.cluster_id == cluster_id], search)
+    backup = _newest_good(world, placement, [one for one in matching if one.cluster_id == cluster_id], search)
     return _as_snapshot(search.found[backup.name], _doubts(world, backup, search))
 
 
@@ -55,9 +56,7 @@ def list_of_backups(world: World) -> list[str]:
     """Lines on every place that this run can look into."""
     search = Search()
     search_folders(search, world)
-    if has_given_repository(world):
-        search_given_repository(search, world)
-    search_schedules_repository(search, world)
+    search_repository(search, world)
     if not search.found:
         return [f"There is no backup {search.where}.", *search.failures]
     return [f"These are the newest backups {search.where}.", *_lines(world, search), *search.failures]
@@ -67,6 +66,9 @@ def _search_for(world: World, wanted: str, preferred_host: str) -> Search:
     search = Search()
     if has_given_repository(world):
         search_given_repository(search, world, preferred_host)
+        # A name means one backup wherever it lies, and `status` names those in the folders.
+        if wanted.endswith(".db") and wanted not in search.found:
+            search_folders(search, world, preferred_host)
         return search
     search_folders(search, world, preferred_host)
     if wanted not in search.found and _may_lack_backups(world, wanted, search):
@@ -99,7 +101,7 @@ def _one_cluster(world: World, placement: Placement, backups: Sequence[Backup], 
     return ids.pop()
 
 
-def _newest_good(world: World, backups: Sequence[Backup], search: Search) -> Backup:
+def _newest_good(world: World, placement: Placement, backups: Sequence[Backup], search: Search) -> Backup:
     """`backups` are one cluster's, the newest first. A history counts also if its backups are out of reach."""
     group, cluster_id = world.options.group, backups[0].cluster_id
     good = [backup for backup in backups if backup.with_quorum]
@@ -124,6 +126,7 @@ def _newest_good(world: World, backups: Sequence[Backup], search: Search) -> Bac
             "wiped, created again, or put back to an earlier state. So `latest` is ambiguous. Set etcd_restore_backup "
             "to one of these, each the newest of its history.",
             *(f"  {backup.name}: {backup_figures(backup, world.now)}" for backup in newest),
+            *_way_to_accept(world, placement, known.values(), newest),
         )
     if newest[0].name not in search.found:
         raise Refusal(
@@ -133,6 +136,18 @@ def _newest_good(world: World, backups: Sequence[Backup], search: Search) -> Bac
             *_lines(world, search),
         )
     return newest[0]
+
+
+def _way_to_accept(world: World, placement: Placement, known: Iterable[Backup], newest: Sequence[Backup]) -> list[str]:
+    """There is one only where the running cluster continues one of the histories."""
+    others = [backup for backup in other_histories(placement, known) if backup in newest]
+    if len(others) != len(newest) - 1:
+        return []
+    repository = ", and your variables for the backup repository" if has_given_repository(world) else ""
+    return [
+        f"If today's data is what you want, accept that with {accept_command(world, others)}{repository}. Then "
+        "`latest` means the newest backup of today's history. No backup is deleted."
+    ]
 
 
 def _doubts(world: World, chosen: Backup, search: Search) -> tuple[str, ...]:

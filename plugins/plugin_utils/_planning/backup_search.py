@@ -1,11 +1,11 @@
-"""Where a restore and a drill look for backups: in the repository if one is given, else in the hosts' folders."""
+"""Where a restore and a drill look for backups: in the repository, and in the hosts' folders."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from ...module_utils._model.backups import NONE, Backup, is_local
+from ...module_utils._model.backups import NONE, Backup, RepositoryListing, is_local
 from ...module_utils._model.operations.backup import InstallRestic
 from .._analysis.placement import Placement
 from .._analysis.wording import listed
@@ -37,6 +37,8 @@ class Search:
     places: list[str] = field(default_factory=list)
     # Each is a sentence on a place that could not be searched, or not all of it.
     failures: list[str] = field(default_factory=list)
+    # A repository has snapshots that cannot be read, and one of them may be the newest backup.
+    has_unreadable: bool = False
 
     @property
     def backups(self) -> list[Backup]:
@@ -70,6 +72,13 @@ def search_folders(search: Search, world: World, preferred_host: str = "") -> No
     search.places.append(f"in the backup folders of {listed(host.name for host in world.seen)}")
 
 
+def search_repository(search: Search, world: World) -> None:
+    """The given one, or else the schedule's."""
+    if has_given_repository(world):
+        search_given_repository(search, world)
+    search_schedules_repository(search, world)
+
+
 def search_given_repository(search: Search, world: World, preferred_host: str = "") -> None:
     repository = world.options.backup_repository
     hosts = [host for host in world.seen if host.options.backup_repository == repository]
@@ -91,7 +100,7 @@ def search_schedules_repository(search: Search, world: World, preferred_host: st
         _search_repository(search, world, newest.repository, _preferred_first(hosts, preferred_host), is_given=False)
 
 
-def _search_repository(search: Search, world: World, repository: str, hosts: list[Host], is_given: bool) -> None:
+def listings_of(world: World, repository: str, hosts: list[Host]) -> list[tuple[Host, RepositoryListing]]:
     """A folder may be another one on each host, so all of them look into it. Otherwise one is enough."""
     listers = [host for host in hosts if host.name in world.listings][:1] or hosts[:1]
     if is_local(repository):
@@ -99,11 +108,15 @@ def _search_repository(search: Search, world: World, repository: str, hosts: lis
     unasked = [host.name for host in listers if host.name not in world.listings]
     if unasked:
         raise NeedListing(*unasked)
+    return [(host, world.listings[host.name]) for host in listers]
+
+
+def _search_repository(search: Search, world: World, repository: str, hosts: list[Host], is_given: bool) -> None:
     search.places.append(f"in {repository}")
-    for host in listers:
-        listing = world.listings[host.name]
+    for host, listing in listings_of(world, repository, hosts):
         if listing.error or listing.unreadable:
             search.failures.append(f"{host.name}: {listing.error or listing.unreadable}")
+        search.has_unreadable |= bool(listing.unreadable)
         if is_local(repository):
             search.add(listing.backups, host.name, repository)
         else:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import posixpath
 
-from .._analysis.histories import ended_histories, serving_hosts
+from .._analysis.histories import known_backups, other_histories
 from .._analysis.placement import Placement
 from .._analysis.wording import listed
 from .._analysis.world import Refusal
+from .backup_search import Search, search_repository
 from .steps import Draft
 
 
@@ -18,13 +19,21 @@ def accept_history_reset(draft: Draft, placement: Placement) -> None:
     new = [name for name in names if name not in draft.record.accepted_resets]
     if not new:
         return
-    ended = [backup.name for backup in ended_histories(world, placement.cluster.id, serving_hosts(placement))]
+    ended = [backup.name for backup in other_histories(placement, known_backups(world))]
+    search = Search()
+    if not set(new) <= set(ended):
+        # The refusal of `latest` may have named a backup that only the repository has.
+        search_repository(search, world)
+        known = {backup.name: backup for backup in (*known_backups(world), *search.backups)}
+        for backups in (search.backups, known.values()):
+            ended += [backup.name for backup in other_histories(placement, backups) if backup.name not in ended]
     unknown = [name for name in new if name not in ended]
     if unknown:
         way = f"Give {listed(ended)}." if ended else "There is none, so take the variable out."
         raise Refusal(
             f"{world.options.group}: etcd_accept_history_reset names {listed(unknown)}, which is not the newest "
-            f"backup of an earlier history. {way}"
+            f"backup of an earlier history. {way}",
+            *search.failures,
         )
     draft.change_record(accepted_resets=(*draft.record.accepted_resets, *new))
     work = [(placed.host, draft.recording(placed.host)) for placed in placement.members]

@@ -35,10 +35,11 @@ SNAPSHOT = SnapshotFile("/backups/etcd.db", "5" * 64, 1 << 20)
 _JOURNAL = {"damaged": "walpb: crc mismatch", "removed": "the member has been permanently removed from the cluster"}
 
 
-def observe(simulated, job, variables, comparer="", **more):
+def observe(simulated, job, variables, comparer="", listers=(), **more):
     """The World that the planner is given. `variables` are extra vars, which beat a machine's own.
 
-    `comparer` is the host that compares the members' data in the leader's place.
+    `comparer` is the host that compares the members' data in the leader's place. `listers` are those that the
+    planner has asked to list the repository.
     """
     common = options_from(variables.get)
     compares = JOBS[job].compares_data and common.verify_data
@@ -52,7 +53,7 @@ def observe(simulated, job, variables, comparer="", **more):
         elif not (machine.powered and machine.ssh):
             hosts.append(replace(host, presence=UNREACHABLE, error="no route to host"))
         else:
-            listed = JOBS[job].shows_backups or JOBS[job].reads_snapshot
+            listed = JOBS[job].shows_backups or JOBS[job].reads_snapshot or options.accept_history_reset
             backups = replace(machine.backups, in_folder=machine.folder if listed else None)
             node = _node(machine, options, surveys, JOBS[job].details)
             node = replace(node, backups=backups, set_aside=_set_aside(machine))
@@ -62,7 +63,7 @@ def observe(simulated, job, variables, comparer="", **more):
     more["may_ask_for_hashes"] = compares and not comparer
     more["task_file"] = common.maintain_tasks
     more["backup_program"] = PROGRAM
-    more["listings"] = {host.name: _listing(simulated, simulated[host.name]) for host in hosts}
+    more["listings"] = {name: _listing(simulated, simulated[name]) for name in listers}
     return World(job, common, tuple(hosts), servers, NOW, f"token-{simulated.draw()}", snapshot=snapshot, **more)
 
 

@@ -4,7 +4,7 @@ import random
 from dataclasses import dataclass, field
 
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.world import NeedHashes, Refusal
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.world import NeedHashes, NeedListing, Refusal
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.catalog import make_plan
 
 from .hosts import NOW
@@ -57,11 +57,17 @@ def play(simulated, job, *, named=(), kill_at=None, kill_before=None, **variable
 
 
 def consult(planner, simulated, job, variables, **more):
-    """Call `planner` with an observation, and with another if it asks a host for the members' hashes."""
-    try:
-        return planner(observe(simulated, job, variables, **more))
-    except NeedHashes as need:
-        return planner(observe(simulated, job, variables, comparer=need.host, **more))
+    """Call `planner` with an observation, and with another if it asks a host for the members' hashes or a listing."""
+    comparer, listers = "", ()
+    while True:
+        try:
+            return planner(observe(simulated, job, variables, comparer, listers, **more))
+        except NeedHashes as need:
+            assert not comparer, "the hashes are asked for again"
+            comparer = need.host
+        except NeedListing as need:
+            assert not set(need.hosts) & set(listers), "a listing is asked for again"
+            listers += tuple(need.hosts)
 
 
 def _steps(simulated, job, variables, result):

@@ -3,10 +3,19 @@
 from dataclasses import replace
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.module_utils._model.backups import Backup
+from ansible_collections.quorate.etcd.plugins.module_utils._model.backups import (
+    Backup,
+    HostBackups,
+    RepositoryListing,
+    Schedule,
+)
+from ansible_collections.quorate.etcd.plugins.module_utils._model.database import DatabaseFacts
+from ansible_collections.quorate.etcd.plugins.module_utils._model.history import HistoryMarks, Stamp
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
 from support.simulation import building as b
+from support.simulation import observation
 from support.simulation.building import build, inject_faults, new_ca
+from support.simulation.diagnosis import commands_in, diagnose
 from support.simulation.hosts import NOW
 from support.simulation.playbook import killed_anywhere, play
 
@@ -114,3 +123,62 @@ def test_a_folder_that_cannot_be_seen_is_named_before_the_restore_is_confirmed()
     simulated = inject_faults(build(3), node1=b.power_off)
     simulated["node2"].folder = (backup("c1", 2, path="/backups/2"),)
     assert "The folders on node1 could not be seen" in play(simulated, "restore", **LATEST).message
+
+
+@pytest.mark.parametrize("job", ["restore", "verify_backup"])
+def test_a_name_that_the_given_repository_lacks_is_sought_in_the_folders(job):
+    simulated, variables = build(3), {**OFF_SITE, "etcd_restore_confirm": "c1"}
+    simulated["node2"].folder = (backup("c1", 2, path="/backups/2"),)
+    assert play(simulated, job, **LATEST, **variables).end == "refused"
+    assert play(simulated, job, etcd_restore_backup="etcd-c1-2.db", **variables).end == "done"
+
+
+@pytest.mark.parametrize(("fault", "end"), [("unreadable", "refused"), ("error", "done")])
+def test_latest_is_refused_while_the_schedules_repository_has_an_unreadable_snapshot(monkeypatch, fault, end):
+    simulated = build(3)
+    simulated["node2"].folder = (backup("c1", 2, path="/backups/2"),)
+    simulated["node2"].backups = HostBackups(Schedule(1, "daily", repository="s3:store"), has_credentials=True)
+    monkeypatch.setattr(observation, "_listing", lambda *_: RepositoryListing(**{fault: "restic says why."}))
+    result = play(simulated, "verify_backup", **LATEST)
+    assert (result.end, "restic says why." in result.message + "".join(result.warnings)) == (end, True)
+    assert play(simulated, "verify_backup", etcd_restore_backup="etcd-c1-2.db").end == "done"
+
+
+def created_again(*old_revisions):
+    """One member, and the only backup of each of its histories. The last is the present one."""
+    simulated, backups = build(1), []
+    for number, revision in enumerate((*old_revisions, 50)):
+        marks = HistoryMarks(revision, revision, stamp=Stamp("a1", f"token{number}", 1, (f"word{number}",)))
+        backups.append(replace(backup("c1", 9 - number), revision=revision, marks=marks))
+    simulated["node1"].backups = HostBackups(database=DatabaseFacts(marks=marks))
+    return simulated, tuple(backups)
+
+
+def test_both_commands_for_a_reset_name_the_folder():
+    simulated, backups = created_again(20)
+    simulated["node1"].folder = backups
+    (finding,) = diagnose(simulated, etcd_backup_dir="/srv/b").errors
+    assert [command.variables["etcd_backup_dir"] for command in commands_in(finding.remedy)] == ["/srv/b"] * 2
+
+
+@pytest.mark.parametrize("old_revisions", [(1,), (1, 80)], ids=["empty", "two"])
+@pytest.mark.parametrize("variables", [{}, OFF_SITE], ids=["folder", "repository"])
+def test_the_refusal_of_latest_prints_a_way_to_accept_the_present_history(old_revisions, variables):
+    simulated, backups = created_again(*old_revisions)
+    if variables:
+        simulated.repository = backups
+    else:
+        simulated["node1"].folder = backups
+    present = backups[-1].name
+    assert play(simulated, "cluster", etcd_accept_history_reset=present, **variables).end == "refused"
+
+    (accept,) = commands_in(play(simulated, "verify_backup", **LATEST, **variables).message)
+    assert play(simulated, accept.job, **accept.variables, **variables).end == "done"
+    assert play(simulated, "verify_backup", **LATEST, **variables).titles[-1].startswith(f"Restore {present} into")
+
+
+def test_no_way_to_accept_is_printed_where_the_data_continues_no_backup():
+    simulated, backups = created_again(1, 80)
+    simulated["node1"].folder = backups[:-1]
+    message = play(simulated, "verify_backup", **LATEST).message
+    assert ("2 histories" in message, commands_in(message)) == (True, [])

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ....module_utils._model.backups import Backup
 from ....module_utils._model.findings import ERROR, Finding
 from ..advice import command
-from ..histories import ended_histories, not_accepted, serving_hosts
+from ..histories import accept_command, ended_histories, folder_variable, not_accepted, serving_hosts
 from ..placement import Placement
 from ..recovery import held_clusters
 from ..wording import backup_figures
@@ -17,7 +17,7 @@ from ..world import World
 def of_histories(world: World, placement: Placement) -> Iterator[Finding]:
     if placement.cluster.id:
         for backup in not_accepted(world, ended_histories(world, placement.cluster.id, serving_hosts(placement))):
-            accept = command("cluster", world, etcd_accept_history_reset=backup.name)
+            accept = accept_command(world, [backup])
             yield _reset(world, placement, backup, f"If today's data is what you want, accept that with {accept}.")
         return
     # A wiped etcd on localhost is as empty as the one that a package starts, and so counts as no cluster.
@@ -35,8 +35,7 @@ def _reset(world: World, placement: Placement, backup: Backup, otherwise: str) -
         "although its ID is the same. It was wiped, created again, or put back to an earlier state."
     )
     variables = {"etcd_restore_backup": backup.name, "etcd_restore_confirm": held_clusters(world, placement) or "empty"}
-    if world.options.backup_dir:
-        variables["etcd_backup_dir"] = world.options.backup_dir
+    variables.update(folder_variable(world))
     remedy = (
         f"To get the earlier data back, run {command('restore', world, **variables)}. That sets today's data aside, "
         f"and stops the API servers meanwhile. {otherwise} The earlier backups are kept either way."
