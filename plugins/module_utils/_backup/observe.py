@@ -22,7 +22,7 @@ from .._model.operations.observe import BackupQuestions
 from .._model.retention import displaceable, worth_listing
 from . import schedule_files, timer
 from .folder import list_folder
-from .restic import Repository, UnreadableSnapshotsError
+from .restic import Repository, ResticError, UnreadableSnapshotsError
 from .schedule_files import Access
 from .stamp import read_stamp
 
@@ -162,6 +162,6 @@ def _listing(
             unreadable = str(damage)
             stored = list_repository(repository, skip_unreadable=True)
     except QuorateError as error:
-        return RepositoryListing(error=str(error))
+        return RepositoryListing(error=str(error), is_missing=isinstance(error, ResticError) and error.is_missing)
     backups = with_marks_from(in_folder, stored)
     return RepositoryListing(worth_listing(backups, wanted), _displaceable(backups, coming), unreadable=unreadable)

@@ -99,6 +99,8 @@ class RepositoryListing:
     # The names of the backups that a new one of this host's cluster may displace, the newest first.
     displaceable: tuple[str, ...] = ()
     error: str = ""
+    # The error is that the repository, or its bucket, does not exist.
+    is_missing: bool = False
     lacks_restic: bool = False
     # The message about snapshots that restic cannot read. With it, `backups` may lack the newest one.
     unreadable: str = ""

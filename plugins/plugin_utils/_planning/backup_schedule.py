@@ -45,7 +45,7 @@ def keep_schedule(draft: Draft, placement: Placement, *, follow_variables: bool 
         timed = [host for host in hosts if (host.node.backups.schedule or Schedule()).calendar]
         draft.add("Remove the backup schedule from {hosts}", [(one, [RemoveSchedule(desired.serial)]) for one in timed])
     else:
-        desired = _from_variables(draft.world, present) if calendar else present
+        desired = _from_variables(draft, placement, present) if calendar else present
         desired = replace(desired, takers=_takers(draft, present, members))
         from_variables = bool(calendar) or _has_better_passwords(draft.world, hosts, present)
         has_new_passwords = from_variables and any(host.node.backups.access_differs for host in hosts)
@@ -84,13 +84,13 @@ def _has_better_passwords(world: World, hosts: Sequence[Host], present: Schedule
     return is_same_repository and any(host.node.backups.last_run.error for host in hosts)
 
 
-def _from_variables(world: World, present: Schedule) -> Schedule:
-    options = world.options
+def _from_variables(draft: Draft, placement: Placement, present: Schedule) -> Schedule:
+    options = draft.world.options
     return replace(
         present,
         calendar=options.backup_schedule,
         folder=options.backup_dir or present.folder,
-        keep=options.backup_keep or (present.keep if present.calendar else keep_of_new_schedule(world)),
+        keep=options.backup_keep or (present.keep if present.calendar else keep_of_new_schedule(draft, placement)),
         repository="" if options.backup_repository == NONE else options.backup_repository or present.repository,
         verify_data=options.verify_data,
         allow_v2_loss=options.allow_v2_loss,

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...module_utils._model.backups import DEFAULT_KEEP, NONE, Schedule, backup_named
+from ...module_utils._model.backups import DEFAULT_KEEP, NONE, RepositoryListing, Schedule, backup_named
+from ...module_utils._model.operations.backup import InstallRestic
 from ...module_utils._model.retention import Retention
-from .._analysis.world import Host, NeedListing, Refusal, World
+from .._analysis.backups import newest_schedule
+from .._analysis.placement import Placement
+from .._analysis.world import Host, NeedListing, Refusal
+from .backup_search import has_given_repository, listings_of
 from .steps import Draft
 
 
@@ -36,18 +40,57 @@ def deletions_of(retention: Retention, place: str) -> list[str]:
     ]
 
 
-def keep_of_new_schedule(world: World) -> int:
+def install_restic_for_new_schedule(draft: Draft, placement: Placement) -> bool:
+    """Whether that takes a round of its own, so that the repository's backups can be counted in the next."""
+    listings = _listings_for_new_schedule(draft, placement)
+    lacking = [host for host, listing in listings if listing.lacks_restic and not draft.world.check_mode]
+    draft.add("Install restic on {hosts}", [(host, [InstallRestic()]) for host in lacking])
+    return bool(lacking)
+
+
+def keep_of_new_schedule(draft: Draft, placement: Placement) -> int:
     """The usual number, unless that would delete backups which somebody has kept."""
+    world = draft.world
     for host in world.seen:
-        listing = world.listings.get(host.name)
-        places = (host.node.backups.displaceable, listing.displaceable if listing else ())
-        count = max(len(_of_kind(names, with_quorum=True)) for names in places)
-        if count > DEFAULT_KEEP:
-            raise Refusal(
-                f"{host.name}: There are {count} backups of this cluster, and a new schedule would keep only "
-                f"{DEFAULT_KEEP}. Set etcd_backup_keep to the number that it is to keep."
+        _require_few(host, host.node.backups.displaceable, "")
+    repository = world.options.backup_repository
+    for host, listing in _listings_for_new_schedule(draft, placement):
+        failure = "restic is not installed." if listing.lacks_restic else listing.error or listing.unreadable
+        if listing.lacks_restic and world.check_mode:
+            draft.warn(
+                f"{host.name}: Without restic, check mode cannot count the backups in {repository}. The real run is "
+                f"refused if this cluster has more than {DEFAULT_KEEP} there, unless you set etcd_backup_keep."
             )
+        elif failure and not listing.is_missing:
+            raise Refusal(
+                f"{host.name}: A new schedule would keep only {DEFAULT_KEEP} backups, and those in {repository} "
+                f"cannot be counted. Correct that, or set etcd_backup_keep. {failure}"
+            )
+        _require_few(host, listing.displaceable, f" in {repository}")
     return DEFAULT_KEEP
+
+
+def _listings_for_new_schedule(draft: Draft, placement: Placement) -> list[tuple[Host, RepositoryListing]]:
+    """Empty unless this run begins a schedule that has a repository and no number."""
+    world, options = draft.world, draft.world.options
+    is_new = options.backup_schedule not in ("", NONE) and not newest_schedule(placement).calendar
+    # The cluster that a restore creates has no backups, and a store that is down must not hold the restore up.
+    is_restoring = bool(placement.record.restore and not placement.record.restore.finished)
+    if not is_new or options.backup_keep or not has_given_repository(world) or is_restoring:
+        return []
+    # Only a member's data tells which backups are of the present history.
+    members = sorted(placement.members, key=lambda placed: not placed.member.healthy)
+    hosts = [placed.host for placed in members if placed.host.options.backup_repository == options.backup_repository]
+    return listings_of(world, options.backup_repository, hosts)
+
+
+def _require_few(host: Host, displaceable: Sequence[str], where: str) -> None:
+    count = len(_of_kind(displaceable, with_quorum=True))
+    if count > DEFAULT_KEEP:
+        raise Refusal(
+            f"{host.name}: There are {count} backups of this cluster{where}, and a new schedule would keep only "
+            f"{DEFAULT_KEEP}. Set etcd_backup_keep to the number that it is to keep."
+        )
 
 
 def _keep(host: Host, schedule: Schedule, is_its_place: bool) -> int:

@@ -3,13 +3,21 @@
 from dataclasses import replace
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.module_utils._model.backups import Backup, ScheduledRun, order_of_turns
+from ansible_collections.quorate.etcd.plugins.module_utils._model.backups import (
+    Backup,
+    RepositoryListing,
+    ScheduledRun,
+    order_of_turns,
+)
 from ansible_collections.quorate.etcd.plugins.module_utils._model.cluster import Cluster, Member
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.catalog import make_plan
 from support.simulation import building as b
+from support.simulation import observation
 from support.simulation.building import build, inject_faults
 from support.simulation.diagnosis import diagnose
 from support.simulation.hosts import NOW
-from support.simulation.playbook import killed_anywhere, play
+from support.simulation.operations import Operations
+from support.simulation.playbook import consult, killed_anywhere, play
 
 OFF_SITE = {"etcd_backup_repository": "s3:https://store.test/etcd", "etcd_backup_password": "secret"}
 DAILY = {**OFF_SITE, "etcd_backup_schedule": "daily", "etcd_backup_keep": 30}
@@ -196,3 +204,70 @@ def test_a_cluster_with_no_backup_of_its_own_is_told_so():
     simulated["node3"].folder = (Backup("good", "c1", NOW),)
     assert codes(simulated) == []
     assert codes(scheduled()) == []
+
+
+NO_NUMBER = {**OFF_SITE, "etcd_backup_schedule": "daily"}
+
+
+def holding(count):
+    return RepositoryListing(
+        displaceable=tuple(f"etcd-c1-202601{day:02}T000000.000000Z.db" for day in range(1, count + 1))
+    )
+
+
+@pytest.mark.parametrize("job", ["backup", "cluster"])
+@pytest.mark.parametrize(
+    ("listing", "said"),
+    [
+        (holding(7), ""),
+        (RepositoryListing(error="It does not exist.", is_missing=True), ""),
+        (holding(8), "There are 8 backups of this cluster in s3:"),
+        (RepositoryListing(error="It cannot be reached."), "It cannot be reached."),
+        (RepositoryListing(unreadable="It is damaged."), "It is damaged."),
+    ],
+    ids=["few", "missing", "many", "down", "damaged"],
+)
+def test_a_new_schedule_without_a_number_deletes_nothing_from_the_repository(monkeypatch, job, listing, said):
+    monkeypatch.setattr(observation, "_listing", lambda *_: listing)
+    result = play(build(3), job, **NO_NUMBER)
+    assert result.end == ("refused" if said else "done")
+    if said:
+        assert (said in result.message, "etcd_backup_keep" in result.message, result.titles) == (True, True, [])
+    assert play(build(3), job, **DAILY).end == "done"
+
+
+def test_each_member_counts_the_backups_in_its_own_local_repository(monkeypatch):
+    monkeypatch.setattr(observation, "_listing", lambda _, machine: holding(20 if machine.name == "node3" else 0))
+    result = play(build(3), "cluster", **{**NO_NUMBER, "etcd_backup_repository": "/srv/restic"})
+    assert result.message.startswith("node3: There are 20 backups")
+
+
+@pytest.mark.parametrize(("job", "members"), [("backup", 3), ("cluster", 3), ("cluster", 0)])
+@pytest.mark.parametrize(("count", "end"), [(0, "done"), (20, "refused")])
+def test_the_first_run_installs_restic_and_then_counts(monkeypatch, job, members, count, end):
+    installed = set()
+
+    def listing(_, machine):
+        return holding(count) if machine.name in installed else RepositoryListing(lacks_restic=True)
+
+    monkeypatch.setattr(observation, "_listing", listing)
+    monkeypatch.setattr(Operations, "install_restic", lambda self: installed.add(self.host.name), raising=False)
+    simulated = build(members, empty=3 - members)
+    result = play(simulated, job, etcd_bootstrap_size=3, etcd_tls="disabled", **NO_NUMBER)
+    assert (result.end, installed) == (end, {"node1"})
+    assert [machine.backups.timer_runs for machine in simulated.machines] == [end == "done"] * 3
+    assert len(simulated.backups) == ((job, end) == ("backup", "done"))
+
+
+def test_check_mode_shows_the_whole_plan_without_restic(monkeypatch):
+    monkeypatch.setattr(observation, "_listing", lambda *_: RepositoryListing(lacks_restic=True))
+    plan = consult(make_plan, build(3), "backup", NO_NUMBER, check_mode=True)
+    assert plan.steps[-1].title.startswith("Set the backup schedule")
+    assert "check mode cannot count the backups" in "".join(plan.warnings)
+
+
+def test_a_restore_sets_a_new_schedule_without_asking_the_store(monkeypatch):
+    monkeypatch.setattr(observation, "_listing", lambda *_: RepositoryListing(error="It cannot be reached."))
+    simulated = build(3)
+    result = play(simulated, "restore", etcd_restore_from="/backups/etcd.db", etcd_restore_confirm="c1", **NO_NUMBER)
+    assert (result.end, schedules(simulated)[0].keep) == ("done", 7)

@@ -7,6 +7,7 @@ from ..._analysis.world import World
 from ..backup_schedule import keep_schedule, run_failed_schedule
 from ..guards import require_sound
 from ..job import Job
+from ..pruning import install_restic_for_new_schedule
 from ..snapshot import plan_snapshot
 from ..steps import Draft, Plan
 
@@ -14,6 +15,8 @@ from ..steps import Draft, Plan
 def plan(world: World, placement: Placement) -> Plan:
     require_sound(world, placement)
     draft = Draft(world, placement.cluster, placement.record)
+    if install_restic_for_new_schedule(draft, placement):
+        return draft.plan(more=True)
     plan_snapshot(draft, placement, is_backup=True)
     keep_schedule(draft, placement)
     run_failed_schedule(draft, placement)

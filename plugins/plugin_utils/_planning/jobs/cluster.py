@@ -16,6 +16,7 @@ from ..converge import converge
 from ..guards import require_observable, require_quorum, require_sound, with_causes
 from ..history_reset import accept_history_reset
 from ..job import Job
+from ..pruning import install_restic_for_new_schedule
 from ..settings import changed_settings, identity_conflicts, needs_restart
 from ..snapshot import plan_snapshot
 from ..steps import Draft, Plan
@@ -65,7 +66,7 @@ def plan(world: World, placement: Placement) -> Plan:
         changed_settings(placed.host) or needs_restart(placed.host) for placed in placement.members
     )
     converge(draft, placement, places, apply_settings=True)
-    if untried or (places and has_schedule(world, placement)):
+    if untried or (places and has_schedule(world, placement)) or install_restic_for_new_schedule(draft, placement):
         return draft.plan(more=True)
     keep_schedule(draft, placement)
     return draft.plan()
