@@ -74,6 +74,7 @@ def test_the_module_takes_a_member_from_nothing_to_voter_and_out_again(scratch, 
 
 
 @pytest.mark.parametrize("version", ["3.4", pytest.param("3.5", marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_growing_and_shrinking_ride_out_the_health_window(scratch, version):
     nodes = [scratch.node(version) for _ in range(3)]
     connection = connection_to(nodes[0].start())
@@ -216,6 +217,7 @@ def test_promotion_tells_why_a_learner_is_not_ready(scratch):
 
 
 @pytest.mark.parametrize("version", ["3.5", pytest.param("3.4", marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_a_learner_that_receives_a_slow_snapshot_is_waited_for(scratch, version):
     first, second = scratch.node(version).start({"ETCD_SNAPSHOT_COUNT": "5"}), scratch.node(version)
     first.fill(8)

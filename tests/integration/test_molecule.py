@@ -14,6 +14,8 @@ HOW_TOS = {
     "c-kubeadm.md": ["c-kubeadm"],
     "d-handover.md": ["d-handover"],
 }
+# `make test` runs these, and `make test-slow` the others.
+QUICK = ("a-stuck", "c-kubeadm")
 
 
 def run(lab, name, etcd=None, **variables):
@@ -25,7 +27,9 @@ def run(lab, name, etcd=None, **variables):
     assert "All assertions passed" in verification, done.output
 
 
-@pytest.mark.parametrize("name", scenario.names())
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=() if name in QUICK else pytest.mark.slow) for name in scenario.names()]
+)
 def test_scenario(lab, name):
     run(lab, name)
 

@@ -12,6 +12,8 @@ def install_and_let_it_start(host):
     etcd.wait_healthy(host, endpoint="http://127.0.0.1:2379")
 
 
+@pytest.mark.slow
+@pytest.mark.supplied
 def test_a_joiner_with_somebodys_keys_is_refused_until_they_are_given_up(lab):
     first, *joiners = hosts = boot(lab, 4, etcd="3.4")
     handbuilt.cluster([first], settings={"ETCD_HEARTBEAT_INTERVAL": 150, "ETCD_ELECTION_TIMEOUT": 1500})

@@ -140,6 +140,8 @@ def test_takes_back_a_join_that_fails_and_shows_the_journal(lab):
     assert_voters(hosts)
 
 
+@pytest.mark.slow
+@pytest.mark.supplied
 def test_installs_from_an_archive_on_the_controller_or_at_a_url(lab):
     *hosts, mirror = lab.hosts("etcd1", "etcd2", "mirror", etcd=None)
     archive, checksum = programs.etcd_archive()

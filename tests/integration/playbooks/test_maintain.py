@@ -146,6 +146,8 @@ def test_the_lock_outlasts_a_long_task_and_a_reboot_and_not_the_run(lab, tmp_pat
     assert_voters(hosts)
 
 
+@pytest.mark.slow
+@pytest.mark.supplied
 def test_cluster_warns_of_another_data_directory_and_its_advice_moves_the_member(lab):
     hosts = by_hand(lab, 3)
     moving = etcd.leader(hosts)

@@ -87,6 +87,8 @@ def test_a_survivor_keeps_every_write_and_the_lost_members_cannot_mix_in(lab):
     refusal(lab, "cluster", {"etcd": [*hosts, *new]}, "both take writes")
 
 
+@pytest.mark.slow
+@pytest.mark.supplied
 def test_a_damaged_snapshot_or_a_full_disk_leaves_the_cluster_untouched(lab, tmp_path):
     hosts = quiet_old_cluster(lab, 1)
     snapshot, cluster_id = back_up(lab, tmp_path / "fetched"), etcd.status(hosts[0]).cluster_id

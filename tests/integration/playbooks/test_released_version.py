@@ -77,6 +77,7 @@ def test_the_checkout_takes_over_a_cluster_in_mid_rotation_and_restores_its_back
         assert len(set_aside(host)) == 1
 
 
+@pytest.mark.slow
 def test_a_data_directory_that_the_release_restored_is_not_restored_again(lab, release):
     (host,) = by_hand(lab, 1)
     host.etcdctl("snapshot", "save", "/root/snapshot.db")

@@ -83,6 +83,8 @@ def test_a_start_that_systemd_turns_down_puts_the_old_file_back(lab):
     assert host.read("/etc/default/etcd") == before
 
 
+@pytest.mark.slow
+@pytest.mark.supplied
 def test_one_member_restarts_only_with_permission_and_under_the_lock(lab):
     hosts = by_hand(lab, 1)
     allowed = {"etcd_allow_downtime": "yes"}

@@ -89,6 +89,8 @@ def test_two_clusters_and_a_localhost_founder(lab, tmp_path):
     assert ("localhost-peer-url", "etcd5") in findings(lab, tmp_path, {"etcd": hosts[4:]})
 
 
+@pytest.mark.slow
+@pytest.mark.supplied
 def test_a_database_that_fills_its_quota(lab, tmp_path):
     (host,) = by_hand(lab, 1, settings={"ETCD_QUOTA_BACKEND_BYTES": 12_000_000})
     for number in range(12):

@@ -25,6 +25,8 @@ def environment(host):
     return dict(item.split("=", 1) for item in host.read(f"/proc/{host.main_pid()}/environ").split("\0") if item)
 
 
+@pytest.mark.slow
+@pytest.mark.supplied
 def test_a_joiner_has_the_members_settings_files_and_urls(lab):
     *members, joiner = hosts = boot(lab, 3)
     key = members[0].run("openssl ecparam -name prime256v1 -genkey -noout").stdout
