@@ -177,10 +177,113 @@ releases:
     release_date: '2026-12-30'
   2.0.0:
     changes:
+      breaking_changes:
+        - A backup in a repository now holds the API server's encryption configuration,
+          its service account key and kubeadm's ``pki`` folder, so the repository's
+          password also gives access to Kubernetes. Check who has that password. With
+          an external etcd, run ``backup`` once with the API servers in the group
+          ``kube_apiserver``, so that scheduled backups can carry the files forward.
+        - A backup that 1.1.0 has put into a repository is deleted only while its
+          file is still in the member's folder. Delete any other with ``restic forget``
+          when you no longer need it.
+        - A restore leaves out a host that was removed and is still in the inventory.
+          Join it with replace afterwards.
+        - A restore onto new hosts keeps the snapshot's HTTP, where it used to turn
+          TLS on. Set ``etcd_tls=generate`` for TLS.
+        - A restore that would turn authentication off is refused. Set ``etcd_restore_allow_no_auth=true``
+          to allow it.
+        - Run backup or cluster once after this upgrade if the cluster has a backup
+          schedule. Until then the timer runs the old program, which deletes good
+          backups after a wipe, and status warns with ``backup-stale``.
+        - The finding ``backup-stale`` is an error, so status fails, when a scheduled
+          backup was missed or no member can take the next. Run its fix, which repairs
+          the schedule and runs it once.
+        - The module etcd_snapshot deletes nothing without ``keep``. The default was
+          7, so give ``keep`` that value to keep it.
+        - Without ``etcd_backup_keep`` or a schedule, backup deletes nothing. The
+          default was 7, so set ``etcd_backup_keep=7`` to keep that. The snapshot
+          before an upgrade or another change never deletes a backup. A new schedule
+          still keeps 7, and is refused without the variable if there are more backups
+          than that.
+      bugfixes:
+        - A repository in a local folder is read by the host that has it.
+        - A restore begins above the revision of the cluster that it replaces. A second
+          restore used to move it back, so that watchers missed writes.
+        - A restore keeps plain HTTP on hosts with new addresses, a lone member on
+          localhost, the members' names, removals and an unfinished CA rotation.
+        - A restore that was cancelled while a host was away is no longer resumed
+          from that host's record.
+        - A restore tries the run's password on the snapshot before it stops anything.
+        - A word such as ``credential`` or ``timeout`` in a repository's location
+          no longer decides which cause an error gives.
+        - After a restore, the ConfigMap ``kubeadm-config`` describes the etcd that
+          runs, with the members' present settings. It used to keep the snapshot's,
+          which the next ``kubeadm upgrade`` applied.
+        - If restic cannot read a snapshot in the repository, ``etcd_restore_backup=latest``
+          is refused, and the error says how to repair the repository. It used to
+          mean an older backup. You can still store a backup, and restore one by its
+          name.
+        - With restic 0.17 and later, a missing bucket is created, and wrong keys
+          or a full store are named at once. They used to be reported as a repository
+          that cannot be reached.
+        - restore - ``etcd_restore_survivor=auto`` takes the most advanced survivor
+          whose copy starts, and passes over damaged ones in the same run. ``status``
+          also names that restore where stopped members may turn out to be damaged.
+        - restore - a survivor whose database is ahead of its write-ahead log, as
+          after a power cut, no longer fails with ``state.commit is out of range``.
+          Its database is used as it is, and counts when the survivors are compared.
+        - status - on a host whose journal has more than 600 lines of etcd, it read
+          the oldest of them. It could then advise a start that fails, or call sound
+          data damaged. It now reads the newest lines, and only those of etcd's last
+          start. The same goes for the logs of static pods, and for the log lines
+          that other jobs quote when etcd or kube-apiserver does not start.
+        - status - the cause of a crash is found also when Go has printed thousands
+          of lines of stack traces after it.
+        - status reports a restored member that has lost its log as ``lost-data``,
+          and no longer as a second cluster.
+      major_changes:
+        - An interrupted restore can be cancelled in every phase, also from the data
+          that it has set aside. status prints the whole command that finishes it.
+        - Backups know their history. After a wipe, a second ``kubeadm init``, a restore
+          by hand or a reverted disk, retention keeps the earlier backups, status
+          has the error ``history-reset``, and ``latest`` does not choose between
+          the two. ``etcd_accept_history_reset`` accepts the new history.
+      minor_changes:
+        - A plain snapshot and the drill say which of the control plane's files a
+          backup lacks. A restore says where they are, and prints the command that
+          gets them out. ``verified_backup`` has the new keys ``control_plane_files``
+          and ``lacks``.
+        - If a member's scheduled backup fails, the next member takes it. The timer
+          finds another Python if its own is gone, and backup and cluster replace
+          a stored password that no longer works.
+        - The confirmation of a restore lists everything that will differ afterwards.
+        - The module etcd_restore takes ``replaced_revision``.
+        - The plan of backup lists the backups that it will delete.
+        - restore and verify_backup with no source list the backups, with age, revision
+          and number of keys. They also look in the schedule's repository, with the
+          passwords that the members have.
+        - status - if the lost hosts come back after a restore and form the old cluster
+          again, the error is ``two-clusters`` and says that both take writes. It
+          stays ``foreign-data`` while the old members have no quorum.
+        - status has the new warning ``kubeadm-config-differs``, for a ConfigMap from
+          which ``kubeadm upgrade`` would change etcd.
+        - status has the new warnings ``no-backup`` and ``unused-ca``. rotate_ca also
+          drops a CA that an earlier rotation left.
       release_summary: Backups and restores are safe for a cluster that has a past.
         Some defaults have changed, so read the breaking changes before you upgrade.
         Each has its upgrade step. Clusters, schedules and backups of 1.0.0 and 1.1.0
         are taken over as they are.
+      security_fixes:
+        - restore - while a survivor's data was copied, any user of that host could
+          read and change the copy's keys through a plain HTTP port on loopback. Both
+          ports of that temporary etcd now demand a certificate that is made for the
+          one run. The survivor needs the program ``openssl`` for this, also in a
+          cluster without TLS.
     fragments:
       - 2.0.0.yml
+      - control-plane.yml
+      - histories.yml
+      - last-start.yml
+      - restic.yml
+      - survivor-restore.yml
     release_date: '2026-12-31'
