@@ -91,6 +91,12 @@ data:
       counts too, and C(log_is_short) says that the database has entries which cannot be read from the log.
   returned: success
   type: dict
+set_aside:
+  description:
+    - While a restore is unfinished, the old cluster's data that it has moved aside on this host, with the keys of
+      RV(data).
+  returned: success
+  type: dict
 network:
   description: The C(hostname), the C(addresses), the C(default_address), and what the members' names C(resolved) to.
   returned: success
