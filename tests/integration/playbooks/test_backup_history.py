@@ -5,9 +5,9 @@ import re
 import pytest
 from lab import etcd, handbuilt, store
 from support.advice import commands_in, run_fix, status
-from support.backups import FOLDER, SELDOM, fire, in_folder
+from support.backups import FOLDER, SELDOM, fire, in_folder, with_store
 from support.breakages import disks, hands, units
-from support.clusters import boot, refusal
+from support.clusters import PLAIN, boot, refusal
 from support.gateway import Gateway
 from support.old_clusters import old_backups, old_cluster
 from support.watchers import quiet_old_cluster
@@ -178,6 +178,37 @@ def test_nothing_is_pruned_without_a_number_and_the_plan_lists_what_goes(lab):
     lab.playbook("backup", vars=variables)
     assert (in_folder(host)[0], len(in_folder(host)), len(old_backups(host))) == (kept[-1], 2, 3)
     assert first not in host.run("RESTIC_PASSWORD=secret restic --repo /srv/restic snapshots --json").stdout
+
+
+@slow
+def test_a_new_schedule_counts_the_backups_that_only_the_repository_has(lab):
+    (host,), bucket = with_store(lab, 1, variables=PLAIN)
+    groups = {"etcd": [host]}
+    schedule = {**bucket.variables, "etcd_backup_schedule": SELDOM}
+    lab.playbook("backup", groups, vars={**schedule, "etcd_backup_keep": 30})
+    for _ in range(7):
+        assert fire(host) == []
+    lab.playbook("cluster", groups, vars={"etcd_backup_schedule": "none"})
+    host.run(f"rm -r {FOLDER}")
+    before = bucket.names()
+
+    for job in ("cluster", "backup"):
+        refusal(lab, job, groups, f"8 backups of this cluster in {bucket.location}", "etcd_backup_keep", vars=schedule)
+    lab.playbook("cluster", groups, vars={**schedule, "etcd_backup_keep": 9})
+    assert fire(host) == []
+    assert bucket.names()[:-1] == before
+
+
+@slow
+def test_one_run_creates_a_cluster_its_schedule_and_its_repository(lab):
+    (host,) = boot(lab, 1)
+    bucket = store.minio(*lab.add("store"))
+    store.offer_restic([host])
+    schedule = {**bucket.variables, "etcd_backup_schedule": SELDOM}
+    lab.playbook("cluster", {"etcd": [host]}, vars=schedule)
+    assert fire(host) == []
+    assert (len(bucket.names()), bucket.names()) == (1, in_folder(host))
+    assert lab.playbook("cluster", {"etcd": [host]}, vars=schedule).changed == 0
 
 
 @slow
