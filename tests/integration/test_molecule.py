@@ -15,7 +15,7 @@ HOW_TOS = {
     "d-handover.md": ["d-handover"],
 }
 # `make test` runs these, and `make test-slow` the others.
-QUICK = ("a-stuck", "c-kubeadm")
+QUICK = ("a-stuck",)
 
 
 def run(lab, name, etcd=None, **variables):

@@ -180,6 +180,7 @@ def test_files_are_carried_forward_within_one_cluster_until_a_new_key_shows_thei
     assert "lacks the control plane's CAs" in lacking.warnings[0]
 
 
+@pytest.mark.slow
 def test_a_damaged_earlier_backup_does_not_stop_the_next(server, back_up, tmp_path):
     back_up(snapshot_with(tmp_path, "one"), server)
     subprocess.run(["find", tmp_path / "repository/data", "-type", "f", "-delete"], check=True)

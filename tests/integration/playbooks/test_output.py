@@ -16,6 +16,7 @@ def lines(run):
     return [line for line in run.output.splitlines() if line.strip()]
 
 
+@slow
 def test_a_growth_a_rerun_and_a_refusal_are_read_at_a_glance(lab):
     hosts = boot(lab, 3)
     (control_plane,) = lab.add("api1")

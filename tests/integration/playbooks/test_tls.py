@@ -207,8 +207,8 @@ def exported(folder):
     return Tls(*((folder / name).read_text() for name in ("ca.crt", "client.crt", "client.key")))
 
 
-def test_export_and_rotation_of_the_ca(lab, tmp_path):
-    hosts, folder = boot(lab, 3), tmp_path / "hand over: #1"
+def test_an_export_is_private_and_lets_a_client_in(lab, tmp_path):
+    hosts, folder = boot(lab, 1), tmp_path / "hand over: #1"
     found(lab, hosts)
     export = {"etcd_export_dir": str(folder), "etcd_export_cluster": "007", "etcd_export_namespace": "tenants"}
     assert_no_secrets(lab.playbook("export", vars=export, args=["-vvv", "--diff"]), hosts, exported(folder).key)
@@ -221,8 +221,21 @@ def test_export_and_rotation_of_the_ca(lab, tmp_path):
     management = yaml.safe_load((folder / "bootsman-management.yaml").read_text())["controlPlane"]["etcd"]
     assert management["clientKeyFile"] == str(folder / "client.key")
     assert management["endpoints"] == [f"https://{host.address}:2379" for host in hosts]
+    assert served(hosts[0], 2379, tmp_path, old[1:])
 
-    server = lab.kube.unit(hosts[0], management["endpoints"], tls=OWN_TLS)
+
+@slow
+@pytest.mark.supplied
+def test_export_and_rotation_of_the_ca(lab, tmp_path):
+    hosts, folder = boot(lab, 3), tmp_path / "export"
+    found(lab, hosts)
+    export = {"etcd_export_dir": str(folder)}
+    lab.playbook("export", vars=export)
+    old = exported(folder)
+    endpoints = (folder / "kubeadm.yaml").read_text()
+    assert all(f"https://{host.address}:2379" in endpoints for host in hosts)
+
+    server = lab.kube.unit(hosts[0], [f"https://{host.address}:2379" for host in hosts], tls=OWN_TLS)
     groups = {"etcd": hosts, "kube_apiserver": hosts[:1]}
     refusal(lab, "export", groups, "already holds", vars={"etcd_export_dir": str(tmp_path / "another")})
     assert not (tmp_path / "another").exists()
