@@ -7,7 +7,7 @@ from lab import etcd, handbuilt, store
 from support.advice import commands_in, run_fix, status
 from support.backups import FOLDER, SELDOM, fire, in_folder, with_store
 from support.breakages import disks, hands, units
-from support.clusters import PLAIN, boot, refusal
+from support.clusters import PLAIN, boot, found, refusal
 from support.gateway import Gateway
 from support.old_clusters import old_backups, old_cluster
 from support.watchers import quiet_old_cluster
@@ -205,7 +205,7 @@ def test_one_run_creates_a_cluster_its_schedule_and_its_repository(lab):
     bucket = store.minio(*lab.add("store"))
     store.offer_restic([host])
     schedule = {**bucket.variables, "etcd_backup_schedule": SELDOM}
-    lab.playbook("cluster", {"etcd": [host]}, vars=schedule)
+    found(lab, [host], schedule)
     assert fire(host) == []
     assert (len(bucket.names()), bucket.names()) == (1, in_folder(host))
     assert lab.playbook("cluster", {"etcd": [host]}, vars=schedule).changed == 0
