@@ -140,7 +140,7 @@ def test_a_failure_fails_the_unit_keeps_the_snapshot_and_shows_in_status(lab):
     (host,), bucket = with_store(lab, 1, variables=PLAIN)
     groups = {"etcd": [host]}
     assert status(lab, groups)["newest_backup"] is None
-    lab.playbook("backup", groups, vars={**bucket.variables, "etcd_backup_schedule": SELDOM, "etcd_backup_keep": 9})
+    lab.playbook("backup", groups, vars={**bucket.variables, "etcd_backup_schedule": SELDOM, "etcd_backup_keep": 20})
     report = status(lab, groups)
     assert [report["newest_backup"]["name"]] == bucket.names() == in_folder(host)
     assert (report["newest_backup"]["repository"], report["findings"]) == (bucket.location, [])

@@ -1,6 +1,9 @@
 """A backup schedule keeps working when a folder, an interpreter or a password fails or changes, or else says so."""
 
+import time
+
 import pytest
+from ansible_collections.quorate.etcd.plugins.module_utils._model.backups import TIMER_SPREAD_SECONDS
 from lab import programs, store
 from support.advice import run_fix, status
 from support.backups import FOLDER, SCHEDULE_FOLDER, SELDOM, UNIT, fire, in_folder
@@ -32,6 +35,8 @@ def test_the_next_member_takes_over_and_a_missed_backup_is_an_error(lab, shape):
     assert [len(in_folder(host)) for host in hosts] == [2, 0, 0]
 
     spoil_the_folder(hosts[0])
+    # A backup from a few seconds ago counts as this time's, since timers fire that far apart.
+    time.sleep(TIMER_SPREAD_SECONDS + 2)
     assert fire(*hosts) == ["etcd1"]
     assert [len(in_folder(host)) for host in hosts[1:]] == [1, 0]
     assert severities(stale(lab)) == {"etcd1": "warning"}
