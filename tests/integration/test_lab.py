@@ -9,7 +9,8 @@ import tarfile
 import time
 
 import pytest
-from lab import LabError, PlaybookFailed, checkout, kubeadm, programs, wait_until, workspace
+from lab import LabError, PlaybookFailed, Run, checkout, kubeadm, programs, wait_until, workspace
+from lab.revisions import Revisions
 
 
 def reaches(host, address, port=22):
@@ -283,3 +284,15 @@ def test_the_witness_changes_its_certificate(lab):
         witness.use_tls(trusted)
         let_writes_pass(lab, host)
     assert witness.result.missing == []
+
+
+def test_a_revision_that_goes_back_across_a_restore_is_an_error(lab):
+    (host,) = lab.hosts("etcd1")
+    lab.handbuilt.cluster([host])
+    lab.etcd.put(host, "seen", "by a watcher")
+    revisions = Revisions()
+    revisions.note_before_restore(lab)
+    host.run("systemctl stop etcd && rm -r /var/lib/etcd/member")
+    host.run("echo ETCD_INITIAL_CLUSTER_TOKEN=another >>/etc/default/etcd && systemctl start etcd")
+    with pytest.raises(LabError, match="went back from 2 to 1"):
+        revisions.check_after_restore(lab, Run(0, "PLAY RECAP\netcd1 : ok=1 changed=1", 1))

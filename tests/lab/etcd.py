@@ -89,8 +89,8 @@ def members(host: Host, **options: Any) -> list[Member]:
     return sorted(found, key=lambda member: member.name)
 
 
-def status(host: Host, **options: Any) -> Status:
-    answer = _ask(host, "endpoint", "status", **options)[0]["Status"]
+def status(host: Host, timeout: int = 5, **options: Any) -> Status:
+    answer = _ask(host, f"--command-timeout={timeout}s", "endpoint", "status", **options)[0]["Status"]
     return Status(
         cluster_id=f"{answer['header']['cluster_id']:x}",
         member_id=f"{answer['header']['member_id']:x}",

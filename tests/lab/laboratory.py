@@ -6,6 +6,7 @@ import itertools
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -26,6 +27,7 @@ from . import (
 from .host import Host
 from .inventory import Groups, Variables
 from .playbook import Run, RunningPlaybook
+from .revisions import Revisions
 from .shell import LabError, in_parallel, run
 from .ssh import Ssh
 from .witness import Credentials, Witness
@@ -47,6 +49,7 @@ class Lab:
         self._keep_bytecode = keep_bytecode
         self._hosts: dict[str, Host] = {}
         self._numbers = itertools.count(_FIRST_NUMBER)
+        self._revisions = Revisions()
 
     def __enter__(self) -> Self:
         if os.geteuid():
@@ -86,6 +89,7 @@ class Lab:
         """Destroy all earlier hosts and boot fresh ones."""
         in_parallel(Host.destroy, self._hosts.values())
         self._hosts.clear()
+        self._revisions = Revisions()
         self._numbers = itertools.count(_FIRST_NUMBER)
         return self.add(*names, etcd=etcd, disk=disk)
 
@@ -146,12 +150,22 @@ class Lab:
         """Start a playbook by path, by full name, or by its bare name in the collection."""
         if isinstance(name, str) and name.isidentifier():
             name = f"quorate.etcd.{name}"
-        folder = self.workspace.scratch("playbook")
+        folder = self.workspace.scratch("variables")
         arguments = [name, "--inventory", self.inventory(groups, host_vars, group_vars)]
         if vars:
             arguments += ["--extra-vars", f"@{inventory.write_json(folder / 'vars.json', dict(vars))}"]
+        return self.start_command([*arguments, *args], env)
+
+    def start_command(self, arguments: Sequence[object], env: Mapping[str, str] | None = None) -> RunningPlaybook:
+        """Start ansible-playbook with these arguments, and no others."""
+        folder = self.workspace.scratch("playbook")
         cgroup = self.workspace.cgroup.child(folder.name)
-        return RunningPlaybook([*arguments, *args], {**self.environment(), **(env or {})}, folder, cgroup)
+        check_result = None
+        if "quorate.etcd.restore" in arguments and "--check" not in arguments:
+            self._revisions.note_before_restore(self)
+            check_result = partial(self._revisions.check_after_restore, self)
+        environment = {**self.environment(), **(env or {})}
+        return RunningPlaybook(arguments, environment, folder, cgroup, check_result=check_result)
 
     def playbook(self, name: str | Path, groups: Groups | None = None, *, check: bool = True, **options: Any) -> Run:
         """Run a playbook to its end, with the options of ``start_playbook``. ``check`` makes a failure raise."""

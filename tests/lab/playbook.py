@@ -7,7 +7,7 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -75,7 +75,9 @@ class RunningPlaybook:
         *,
         program: Path | None = None,
         cwd: Path | None = None,
+        check_result: Callable[[Run], None] | None = None,
     ) -> None:
+        self._check_result = check_result
         self._log = folder / "output"
         self._cgroup = cgroup
         self._started = time.monotonic()
@@ -130,6 +132,8 @@ class RunningPlaybook:
         run = Run(self._process.returncode, self.output, time.monotonic() - self._started)
         if check and run.rc:
             raise PlaybookFailed(run)
+        if self._check_result:
+            self._check_result(run)
         return run
 
     def kill(self) -> Run:

@@ -6,7 +6,7 @@ import shlex
 from dataclasses import dataclass
 
 import yaml
-from lab import Run, RunningPlaybook
+from lab import Run
 from support.breakages import disks
 from support.clusters import apart_from_the_usual
 
@@ -45,9 +45,7 @@ class Command:
     def run(self, lab):
         """Run these very words, and nothing more."""
         assert self.inventories, f"The command names no inventory: {shlex.join(self.words)}"
-        folder = lab.workspace.scratch("playbook")
-        cgroup = lab.workspace.cgroup.child(folder.name)
-        return RunningPlaybook(self.words[1:], lab.environment(), folder, cgroup).wait()
+        return lab.start_command(self.words[1:]).wait()
 
 
 @dataclass(frozen=True)
