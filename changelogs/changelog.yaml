@@ -206,6 +206,9 @@ releases:
           still keeps 7, and is refused without the variable if there are more backups
           than that.
       bugfixes:
+        - A member that systemd restarts while it is checked is no longer reported
+          as ``unknown``. That could stop a restore from a survivor, since systemd
+          restarts a member without quorum at every start timeout.
         - A repository in a local folder is read by the host that has it.
         - A restore begins above the revision of the cluster that it replaces. A second
           restore used to move it back, so that watchers missed writes.
@@ -284,6 +287,7 @@ releases:
       - control-plane.yml
       - histories.yml
       - last-start.yml
+      - restarting-member.yml
       - restic.yml
       - survivor-restore.yml
     release_date: '2026-12-31'

@@ -6,6 +6,7 @@ A refused connection is evidence that it is down. A TLS error or a missing trans
 from __future__ import annotations
 
 import re
+import time
 from dataclasses import dataclass
 from functools import partial
 
@@ -19,6 +20,8 @@ from .metrics import Metrics
 from .tls import key_matches
 from .web import fetch
 
+_SECONDS_BETWEEN_LOOKS = 0.5
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -30,9 +33,20 @@ class Evidence:
     quorum: str = ""
     # What was seen, where that adds to the transports' own errors.
     remark: str = ""
+    # A client port refused or broke off the request, as it also does in the moment when etcd exits or starts.
+    may_be_restarting: bool = False
 
 
 def gather_evidence(member: Member, connection: Connection, peer_connection: Connection) -> Evidence:
+    """systemd restarts a member that finds no quorum at every start timeout, so one look may catch it doing that."""
+    evidence = _look(member, connection, peer_connection)
+    if not evidence.may_be_restarting:
+        return evidence
+    time.sleep(_SECONDS_BETWEEN_LOOKS)
+    return _look(member, connection, peer_connection)
+
+
+def _look(member: Member, connection: Connection, peer_connection: Connection) -> Evidence:
     """Ask the member's /health page and its peer port, both at once."""
     peers = [
         in_background(partial(_get, peer_connection, str(url), "/version")) for url in valid_urls(member.peer_urls)
@@ -45,14 +59,18 @@ def gather_evidence(member: Member, connection: Connection, peer_connection: Con
         return Evidence(remark="Its /metrics page says that it knows no leader.")
     contacts = {contact for contact, _ in answers}
     if "answered" in contacts:
-        return Evidence(unknown=True)
+        return Evidence(unknown=True, may_be_restarting=True)
     peer_contacts = {answer.result()[0] for answer in peers}
     if "answered" not in peer_contacts:
         return Evidence(silent={*contacts, *peer_contacts} == {"silent"})
     if "mute" in contacts:
         # etcd opens its client port at once, and serves there only when it has been part of a quorum.
         return Evidence(remark="It runs, and has found no quorum since it started.")
-    return Evidence(unknown=True, remark="It runs, as its peer port answers. Check the firewall and its client URLs.")
+    return Evidence(
+        unknown=True,
+        remark="It runs, as its peer port answers. Check the firewall and its client URLs.",
+        may_be_restarting="refused" in contacts,
+    )
 
 
 def _health(connection: Connection, url: str) -> tuple[Contact, bool | None]:
