@@ -207,8 +207,9 @@ releases:
           than that.
       bugfixes:
         - A member that systemd restarts while it is checked is no longer reported
-          as ``unknown``. That could stop a restore from a survivor, since systemd
-          restarts a member without quorum at every start timeout.
+          as ``unknown``, nor its own ports as in use. That could stop a restore from
+          a survivor, since systemd restarts a member without quorum at every start
+          timeout.
         - A repository in a local folder is read by the host that has it.
         - A restore begins above the revision of the cluster that it replaces. A second
           restore used to move it back, so that watchers missed writes.

@@ -3,27 +3,42 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 
 from .._base.errors import QuorateError
 from .._base.outcome import Outcome
-from .._base.urls import valid_urls
+from .._base.poll import attempts
+from .._base.urls import Url, valid_urls
 from .._member.network import cannot_listen, ports_of, read_network, source_addresses, unreachable
 from .._model.operations.checks import CheckNewDataDir, CheckPeerTls, CheckPorts, CheckReach, CheckSourceAddress
 from .context import Context
 from .table import handles
 
+_RESTART_SECONDS = 2
+
 
 @handles(CheckPorts)
 def check_ports(context: Context, operation: CheckPorts) -> Outcome:
-    freed = ports_of(operation.pid) if operation.pid else set()
-    for url in valid_urls(operation.listen_urls):
-        cause = "" if url.port in freed else cannot_listen(url)
-        if cause:
-            raise QuorateError(
-                f"etcd cannot listen on {url}: {cause}. Free the port, or choose another with etcd_client_port or "
-                "etcd_peer_port."
-            )
+    taken = _taken(operation.listen_urls, operation.pid)
+    for _ in attempts(_RESTART_SECONDS):
+        if not taken:
+            break
+        # systemd may have restarted etcd since the host was observed, as it does with a member that finds no quorum.
+        taken = _taken(operation.listen_urls, context.local.setup().pid)
+    if taken:
+        url, cause = next(iter(taken.items()))
+        raise QuorateError(
+            f"etcd cannot listen on {url}: {cause}. Free the port, or choose another with etcd_client_port or "
+            "etcd_peer_port."
+        )
     return Outcome()
+
+
+def _taken(listen_urls: Iterable[str], pid: int) -> dict[Url, str]:
+    """Why etcd could not listen, for each URL where that is not because of this process."""
+    freed = ports_of(pid)
+    causes = {url: cannot_listen(url) for url in valid_urls(listen_urls) if url.port not in freed}
+    return {url: cause for url, cause in causes.items() if cause}
 
 
 @handles(CheckSourceAddress)

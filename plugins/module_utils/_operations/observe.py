@@ -8,18 +8,43 @@ from dataclasses import replace
 
 from .._base.folders import schedule_folder
 from .._base.outcome import Outcome
+from .._base.process import read_process
+from .._member.local_member import LocalMember
 from .._member.lock import read_lock
+from .._model.node import Node
 from .._model.operations.observe import BackupQuestions, ObserveApiServer, ObserveHost, SurveyCluster
 from .context import Context
 from .table import handles
 
+# A member that keeps exiting is taken as it is after these.
+_FURTHER_LOOKS = 2
+_SECONDS_BETWEEN_LOOKS = 1
+# A process that is younger may not have opened its ports yet.
+_STARTING_SECONDS = 3
+
 
 @handles(ObserveHost)
 def observe_host(context: Context, operation: ObserveHost) -> Outcome:
+    local = context.local
+    node = _observe_node(local, operation)
+    for _ in range(_FURTHER_LOOKS):
+        if not _was_restarting(node):
+            break
+        time.sleep(_SECONDS_BETWEEN_LOOKS)
+        node = _observe_node(local, operation)
+    # Most runs ask nothing about backups, and a host compiles what it imports at every call.
+    if operation.backups != BackupQuestions() or os.access(schedule_folder(node.setup.service), os.R_OK):
+        from .._backup.observe import observe_backups
+
+        backups = observe_backups(node, local, context.secrets, operation.backups)
+        node = replace(node, backups=backups)
+    return Outcome(values={"node": node, "clock": time.time()})
+
+
+def _observe_node(local: LocalMember, operation: ObserveHost) -> Node:
     from .._member.observe import observe
 
-    local = context.local
-    node = observe(
+    return observe(
         local,
         local.setup(),
         names=operation.names,
@@ -28,13 +53,16 @@ def observe_host(context: Context, operation: ObserveHost) -> Outcome:
         details=operation.details,
         compare_data=operation.compare_data,
     )
-    # Most runs ask nothing about backups, and a host compiles what it imports at every call.
-    if operation.backups != BackupQuestions() or os.access(schedule_folder(node.setup.service), os.R_OK):
-        from .._backup.observe import observe_backups
 
-        backups = observe_backups(node, local, context.secrets, operation.backups)
-        node = replace(node, backups=backups)
-    return Outcome(values={"node": node, "clock": time.time()})
+
+def _was_restarting(node: Node) -> bool:
+    """Whether etcd exited or had only just started. systemd restarts a member without quorum at every start timeout."""
+    if not node.setup.pid:
+        return False
+    process = read_process(node.setup.pid)
+    if process is None:
+        return True
+    return node.cluster is None and time.time() - process.started < _STARTING_SECONDS
 
 
 @handles(ObserveApiServer)

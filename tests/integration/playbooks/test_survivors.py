@@ -1,7 +1,7 @@
 """A restore from a survivor among damaged members, on a host with other users, and when the lost hosts return."""
 
 import pytest
-from lab import etcd
+from lab import etcd, wait_until
 from support.advice import Command, assert_healthy, commands_in, consent, status
 from support.breakages import disks, survivors, units
 from support.clusters import assert_voters, boot, by_hand, found, refusal, set_aside
@@ -31,6 +31,10 @@ while not os.path.exists("/tmp/enough"):
 
 def from_the_best(host):
     return {"etcd_restore_survivor": "auto", "etcd_restore_confirm": etcd.status(host).cluster_id}
+
+
+def restarts(host):
+    return int(host.run("systemctl show --property=NRestarts --value etcd").stdout)
 
 
 def test_auto_passes_over_two_members_whose_damage_no_journal_shows(lab):
@@ -66,6 +70,19 @@ def test_the_restore_that_status_names_works_where_the_sound_member_is_behind(la
     restore.run(lab)
     assert_voters(hosts)
     assert [etcd.get(damaged[0], key) for key in (disks.CANARY, "late")] == [disks.GENUINE, None]
+
+
+def test_a_survivor_that_systemd_keeps_restarting_is_restored(lab):
+    *lost, survivor = by_hand(lab, 3)
+    variables = from_the_best(survivor)
+    units.lose_quorum([survivor], lost)
+    # Without quorum etcd never reports that it is ready. Debian's unit gives it 90 s, and then starts it again.
+    units.add_to_the_service(survivor, "TimeoutStartSec=15")
+    survivor.run("systemctl restart --no-block etcd")
+    wait_until(lambda: restarts(survivor) > 0, "systemd to restart etcd")
+    lab.playbook("restore", vars=variables)
+    assert_voters([survivor])
+    assert etcd.get(survivor, "precious") == "data"
 
 
 def test_a_write_that_only_a_database_has_makes_its_member_the_best_and_is_kept(lab):

@@ -14,7 +14,7 @@ class CheckPorts(Operation):
     runs_in_check_mode = True
 
     listen_urls: tuple[str, ...]
-    # An etcd that the plan stops, so that its ports count as free.
+    # This host's etcd as it was observed. The plan stops it, so its ports count as free, also after a restart.
     pid: int
 
 
