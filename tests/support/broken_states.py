@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 
 from lab import Lab, etcd, handbuilt, wait_until
-from support.breakages import backups, disks, hands, tls, units
+from support.breakages import ahead, backups, disks, hands, tls, units
 from support.clusters import boot
 from support.old_clusters import age, old_cluster
 
@@ -292,6 +292,43 @@ STATES = (
     State("value-altered", "data-differs", on_last(disks.alter_a_value)),
     State("value-altered-on-the-leader", "data-differs", _alter_the_leader),
     State("corrupt-alarm", "data-differs", _raise_corrupt, plain(3, settings=disks.CHECKS_ITSELF)),
+    # What has not stopped the member yet.
+    State(
+        "disk-nearly-full",
+        "disk-space",
+        on_last(ahead.leave_one_mebibyte),
+        by_hand=on_last(disks.free_the_disk),
+        afterwards=on_last(disks.leave_the_small_disk),
+    ),
+    State(
+        "wrong-owner-while-it-runs",
+        "cannot-start",
+        on_last(ahead.take_the_database_from_etcds_user),
+        by_hand=on_last(disks.give_the_data_back),
+    ),
+    State("quota-nearly-reached", "quota", on_last(ahead.nearly_fill_the_quota), plain(3, settings=disks.SMALL_QUOTA)),
+    State(
+        "certificate-ends-today",
+        "certificate-expiry",
+        lambda scene: ahead.let_a_certificate_last_an_hour(scene.last, scene.authority),
+        secured,
+    ),
+    State(
+        "ca-ends-this-week",
+        "ca-expiry",
+        lambda scene: ahead.let_the_ca_last_two_days(scene.hosts, scene.authority),
+        secured,
+        consents=True,
+        witnessed=None,
+    ),
+    State(
+        "host-renamed",
+        "data-left-behind",
+        on_last(ahead.rename_and_restart),
+        lambda lab: Scene(lab, [ahead.found_under_the_hosts_name(lab)]),
+        by_hand=on_last(ahead.name_the_old_data_dir),
+        witnessed=None,
+    ),
     # Membership that was changed by hand.
     State("removed", "removed-member", lambda scene: hands.remove(scene.last, scene.first), consents=True),
     State(

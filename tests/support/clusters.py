@@ -9,6 +9,8 @@ OWN_TLS = Tls("/etc/etcd/pki/ca.crt", "/etc/etcd/pki/server.crt", "/etc/etcd/pki
 PLAIN = {"etcd_tls": "disabled"}
 # The year in the names of the backups and folders that an old cluster has from its past.
 PAST_YEAR = 2024
+# A busy machine can draw the first on any member. Few tests take a backup, and hand-built clusters have the rest.
+USUAL = ("slow-disk", "no-backup", "no-compaction", "plain-http", "peer-port-open")
 
 
 def boot(lab, count, **options):
@@ -73,8 +75,7 @@ def refusal(lab, playbook, groups, *texts, **options):
 
 
 def apart_from_the_usual(listed):
-    """These findings less `slow-disk`, which a busy machine can draw on any member, and `no-backup`."""
-    return [finding for finding in listed if finding["code"] not in ("slow-disk", "no-backup")]
+    return [finding for finding in listed if finding["code"] not in USUAL]
 
 
 def findings(lab, folder, groups=None, **options):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from .._base.errors import QuorateError
@@ -82,13 +83,20 @@ def observe(
     if "accounts" in details and cluster and own and serving and own.healthy and not (own.is_learner or cluster.denied):
         with connect(connection, own.endpoint) as client:
             node = replace(node, accounts=client.accounts().listed(client.auth_enabled()))
+    if "compaction" in details and own and serving and own.healthy and not own.is_learner:
+        with suppress(QuorateError), connect(connection, own.endpoint) as client:
+            node = replace(node, is_compacted_by_kubernetes=client.get("compact_rev_key") is not None)
     if "disk" in details and serving:
         from .disk_times import read_disk_times
 
         node = replace(node, disk_times=read_disk_times(local, setup, data.member_id))
     if "peers" in details:
         node = _with_unreachable(node, cluster.members if cluster else ())
-    keys = {*desired_keys, *((*setup.settings, *setup.running) if "settings" in details else ())} - set(setup.variables)
+    # An edit that waits for a restart may hold a flag on which etcd would exit.
+    keys = {*desired_keys, *setup.restart_keys}
+    if "settings" in details:
+        keys |= {*setup.settings, *setup.running}
+    keys -= set(setup.variables)
     # A script or a container may have a use of its own for a variable.
     if keys and node.software.binary and (setup.static_pod or not setup.wrapper):
         from .known_settings import unknown_settings

@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import pwd
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from .._base.errors import QuorateError
+from .._model.setup import Setup
 
 
 def hand_to(path: str, user: str) -> None:
@@ -35,6 +36,51 @@ def closed_to(user: str, paths: Iterable[str]) -> str:
         if bits & 0o6 != 0o6:
             return path
     return ""
+
+
+def has_account(user: str) -> bool:
+    try:
+        _account(user)
+    except QuorateError:
+        return False
+    return True
+
+
+def out_of_reach(setup: Setup, needs: Mapping[str, int]) -> list[str]:
+    """The files that the service could not use, each in the way that it `needs`, such as `os.R_OK`.
+
+    A child process asks the kernel as the service's user, so that ACLs and the folders above count too.
+    """
+    account = _account(setup.user)
+    if not account.pw_uid or os.geteuid():
+        return []
+    groups = {*os.getgrouplist(account.pw_name, account.pw_gid), *_groups_of(setup.pid)}
+    paths = [path for path in needs if os.path.exists(path)]
+    reading, writing = os.pipe()
+    child = os.fork()
+    if not child:
+        try:
+            os.setgroups(sorted(groups))
+            os.setgid(account.pw_gid)
+            os.setuid(account.pw_uid)
+            os.write(writing, bytes(os.access(path, needs[path]) for path in paths))
+        finally:
+            os._exit(0)
+    os.close(writing)
+    with open(reading, "rb") as answers:
+        allowed = answers.read()
+    os.waitpid(child, 0)
+    return [path for path, is_allowed in zip(paths, allowed) if not is_allowed]
+
+
+def _groups_of(pid: int) -> list[int]:
+    """A unit can give its process more groups than its user has."""
+    try:
+        with open(f"/proc/{pid}/status", encoding="ascii", errors="replace") as status:
+            lines = [line for line in status if line.startswith(("Gid:", "Groups:"))]
+    except OSError:
+        return []
+    return [int(number) for line in lines for number in line.split()[1:]]
 
 
 def _account(user: str) -> pwd.struct_passwd:

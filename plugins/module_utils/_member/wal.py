@@ -44,6 +44,12 @@ def never_led(folder: str) -> bool:
     return not any(kind == _ENTRY and not _fields(data).get(1) for kind, data in _records(paths[0]))
 
 
+def is_purged(folder: str) -> bool:
+    """Whether etcd has deleted the log's first segments, which a raft snapshot had made needless."""
+    paths = segments(folder)
+    return bool(paths) and os.path.basename(paths[0]) != _FIRST_SEGMENT
+
+
 def has_client_writes(folder: str) -> bool:
     """Whether a put, a delete or a transaction follows the cluster's creation or restore, or may have."""
     paths = segments(folder)

@@ -15,13 +15,13 @@ def agreeing(cluster: Cluster) -> tuple[Member, ...]:
 
 def differing(cluster: Cluster) -> tuple[Member, ...]:
     """The voters whose data is not the majority's. With no majority nobody is blamed."""
-    return tuple(voter for voter in cluster.voters if any(_disagree(voter, other) for other in agreeing(cluster)))
+    return tuple(voter for voter in cluster.voters if any(disagree(voter, other) for other in agreeing(cluster)))
 
 
 def disputed(cluster: Cluster) -> tuple[Member, ...]:
     """The voters that disagree where no majority decides between them."""
     voters = () if agreeing(cluster) else cluster.voters
-    return tuple(voter for voter in voters if any(_disagree(voter, other) for other in voters))
+    return tuple(voter for voter in voters if any(disagree(voter, other) for other in voters))
 
 
 def all_agree(cluster: Cluster) -> bool:
@@ -33,6 +33,6 @@ def trusted_source(cluster: Cluster, preferred: Member) -> Member:
     return preferred if preferred in agreeing(cluster) else next(iter(agreeing(cluster)), preferred)
 
 
-def _disagree(one: Member, other: Member) -> bool:
+def disagree(one: Member, other: Member) -> bool:
     same_basis = one.data_hash.partition("/")[0] == other.data_hash.partition("/")[0]
     return bool(one.data_hash and other.data_hash) and same_basis and one.data_hash != other.data_hash

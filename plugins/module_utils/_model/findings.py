@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal, Union
+from typing import Literal, Union, get_args
 
 # The codes that can be errors, causes before their effects.
 ErrorCode = Literal[
     "restore-unfinished",
     "two-clusters",
     "duplicate-host",
+    "data-left-behind",
     "history-reset",
     "no-cluster",
     "ca-expired",
@@ -18,6 +19,7 @@ ErrorCode = Literal[
     "flag-and-variable",
     "glued-comment",
     "force-new-cluster",
+    "disk-space",
     "certificate",
     "blocked-peer-port",
     "health-unknown",
@@ -40,29 +42,34 @@ ErrorCode = Literal[
     "apiserver-peer-port",
     "apiserver-stale",
     "apiserver-locked-out",
+    "cannot-start",
+    "quota",
+    "certificate-expiry",
+    "ca-expiry",
     "backup-stale",
 ]
 WarningCode = Literal[
     "apiserver-other-cluster",
     "apiserver-stopped",
-    "ca-expiry",
-    "cannot-start",
-    "certificate-expiry",
     "change-unfinished",
     "data-dir-differs",
+    "data-in-memory",
     "even-size",
+    "file-permissions",
     "kubeadm-config-differs",
     "learner",
     "leaving-kubeadm",
     "mixed-versions",
     "no-backup",
+    "no-compaction",
     "not-enabled",
     "not-in-inventory",
     "not-joined",
     "old-version",
     "other-certificate",
+    "peer-port-open",
     "pending",
-    "quota",
+    "plain-http",
     "removal-unfinished",
     "removed-host",
     "restart-owed",
@@ -74,6 +81,7 @@ WarningCode = Literal[
     "unused-ca",
 ]
 FindingCode = Union[ErrorCode, WarningCode]
+CODES: tuple[FindingCode, ...] = (*get_args(ErrorCode), *get_args(WarningCode))
 
 ERROR, WARNING = "error", "warning"
 
@@ -101,6 +109,8 @@ class Finding:
     fix: Fix | None = None
     # It is no error of its own, as it follows from another.
     is_effect: bool = False
+    # It is a warning that the operator has accepted, in etcd_ignore_findings.
+    is_ignored: bool = False
 
     def __str__(self) -> str:
         return f"{self.host}: {self.cause} {self.remedy}"

@@ -9,6 +9,8 @@ from .backups import HostBackups
 from .cluster import Cluster
 from .disk_times import DiskTimes
 from .lock import Lock
+from .outlook import Outlook
+from .permissions import OpenFile
 from .record import Record
 from .setup import Setup
 from .tls_files import TlsFiles
@@ -18,7 +20,9 @@ if TYPE_CHECKING:
     from .accounts import AccountList
 
 # The parts of an observation that are read on request only.
-Detail = Literal["accounts", "certificates", "commit", "disk", "journal", "peers", "settings", "v2"]
+Detail = Literal[
+    "accounts", "certificates", "commit", "compaction", "disk", "journal", "peers", "permissions", "settings", "v2"
+]
 # Why etcd does not serve, as its process and its journal show:
 # frozen: the process is stopped by a signal, or answers on no port. A restart helps.
 # damaged: it cannot read its data. removed: the cluster has told it that it is no member.
@@ -103,7 +107,13 @@ class Node:
     backups: HostBackups = field(default_factory=HostBackups)
     # `maintain` has stopped the member, and has not seen it back.
     suspended: bool = False
+    outlook: Outlook = field(default_factory=Outlook)
+    # Data that etcd has left behind, because the name of its data directory follows a name that has changed.
+    left_behind: tuple[Data, ...] = ()
     # The rest is read on request only.
+    open_files: tuple[OpenFile, ...] = ()
+    # The cluster has the key in which kube-apiserver notes its compactions.
+    is_compacted_by_kubernetes: bool | None = None
     v2_keys: int | None = None
     accounts: AccountList | None = None
     disk_times: DiskTimes | None = None

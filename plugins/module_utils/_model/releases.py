@@ -55,10 +55,14 @@ LEARNERS = (3, 4)
 STATUS_HAS_ALARMS = (3, 4)
 STATUS_HAS_APPLIED_INDEX = (3, 4)
 REFUSES_FLAG_AND_VARIABLE = (3, 4)
+PEER_HOSTNAME_CHECK = (3, 4)
 COMPACTION_COMMITS = (3, 5)
+COMPACT_HASH_CHECK = (3, 5, 5)
+PEER_HOSTNAME_CHECK_IN_YAML = (3, 5, 14)
 ADDS_WHEN_DEGRADED = (3, 5, 30)
 V2_CHECK_READS_THE_LOG = (3, 5, 32)
 NO_V2_STORE = (3, 6)
+FEATURE_GATES = (3, 6)
 MEMBER_LIST_HAS_CONSISTENCY = (3, 6)
 # These do not save a promotion in the v3 store, which 3.6 takes its members from. Its `entered_from` repairs that.
 _FORGET_PROMOTIONS = ((3, 5, 1), (3, 5, 19))
@@ -93,6 +97,14 @@ def kubeadm_minimum(kubernetes: str) -> tuple[str, str]:
     """The oldest external etcd that this Kubernetes accepts, and since which minor. With none, the newest is meant."""
     since = max((known for known in KUBEADM_MINIMUMS if not kubernetes or known <= minor(kubernetes)), default=())
     return KUBEADM_MINIMUMS.get(since, ""), dotted(since)
+
+
+def is_old(version: str) -> bool:
+    """Whether a cluster on this release would get the finding `old-version`. A minor stands for its newest release."""
+    release = whole_release(version) or version
+    if not series_of(release).supported or data_fault(release):
+        return True
+    return parse_version(release) < parse_version(kubeadm_minimum("")[0])
 
 
 def knows_learners(version: str) -> bool:

@@ -8,6 +8,8 @@ from .._base.errors import QuorateError
 
 # Where packages put their units.
 VENDOR_FOLDERS = ("/lib/", "/usr/lib/")
+# It confines an etcd whose unit this collection has written.
+SANDBOX_DROP_IN = "10-quorate-sandbox.conf"
 
 
 def unit_name(service: str) -> str:

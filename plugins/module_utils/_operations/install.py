@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 
 from .._base.command import which
 from .._base.errors import QuorateError
@@ -12,7 +14,7 @@ from .._base.outcome import Outcome, did
 from .._member.install import archive, package_override, packages, unit
 from .._member.software import read_software, version_of
 from .._model.operations.install import InstallEtcd
-from .._model.releases import DEFAULT_RELEASE, LEARNERS
+from .._model.releases import DEFAULT_RELEASE, LEARNERS, is_old
 from .._model.services import VENDOR_FOLDERS
 from .._model.setup import Setup
 from .._model.versions import matches, minor, parse_version
@@ -26,15 +28,13 @@ def install_etcd(context: Context, operation: InstallEtcd) -> Outcome:
     setup = context.local.setup()
     software = read_software(setup)
     binary, outcome = software.binary, Outcome()
-    if not software.version or (operation.version and not matches(software.version, operation.version)):
+    if not _will_do(software.version, operation):
         if operation.method == "none":
             raise QuorateError(
                 f"etcd {operation.version} is not installed, and etcd_install is `none`. Install it first."
             )
         archive.refuse_if_in_use(binary, setup.pid)
-        binary, outcome = _install(
-            setup, operation.method, operation.version, operation.live_version, operation.source, operation.checksum
-        )
+        binary, outcome = _install(setup, operation)
         setup = context.local.setup()
     _check_fit(version_of(binary) if outcome.changed else software.version, operation.live_version)
     if not setup.unit_file or os.path.realpath(setup.binary) != os.path.realpath(binary):
@@ -48,18 +48,28 @@ def install_etcd(context: Context, operation: InstallEtcd) -> Outcome:
     return outcome
 
 
-def _install(
-    setup: Setup, method: str, version: str, live_version: str, source: str, checksum: str
-) -> tuple[str, Outcome]:
-    def fits(offered: str) -> bool:
-        if version:
-            return matches(offered, version)
-        return minor(offered) == minor(live_version) if live_version else minor(offered) >= LEARNERS
+def _will_do(installed: str, operation: InstallEtcd) -> bool:
+    if not installed or (operation.replaces_old and is_old(installed)):
+        return False
+    return matches(installed, operation.version)
 
+
+def _fits(version: str, operation: InstallEtcd) -> bool:
+    if operation.version:
+        return matches(version, operation.version)
+    if operation.avoids_old and is_old(version):
+        return False
+    if operation.live_version:
+        return minor(version) == minor(operation.live_version)
+    return minor(version) >= LEARNERS
+
+
+def _install(setup: Setup, operation: InstallEtcd) -> tuple[str, Outcome]:
+    fits = partial(_fits, operation=operation)
     offered = ""
-    if method == "package":
-        offered = _package(fits, version or live_version or "3.4 or later")
-    elif method == "auto" and not source:
+    if operation.method == "package":
+        offered = _package(fits, operation.version or operation.live_version or "3.4 or later")
+    elif operation.method == "auto" and not operation.source:
         offered = packages.offered(fits)
     if offered:
         had_unit = show("etcd").exists
@@ -74,17 +84,38 @@ def _install(
     replaceable = setup.unit_file and setup.binary and not packages.owns(setup.binary)
     binary = os.path.realpath(setup.binary) if replaceable else f"{archive.FOLDER}/etcd"
     archive.refuse_if_in_use(binary, setup.pid)
-    releases = (version, live_version, DEFAULT_RELEASE)
-    release = next((known for known in releases if len(parse_version(known)) == 3 and fits(known)), "")
-    staged = archive.stage(
-        source, checksum, version if source else release or version or live_version, os.path.dirname(binary)
-    )
+    staged = _stage_archive(setup, operation, os.path.dirname(binary))
     try:
-        _check_fit(staged, live_version)
+        _check_fit(staged, operation.live_version)
         archive.swap_in(binary)
     finally:
         archive.discard(os.path.dirname(binary))
     return binary, did(f"Installed etcd {staged} as {binary}.")
+
+
+def _stage_archive(setup: Setup, operation: InstallEtcd, folder: str) -> str:
+    if operation.source:
+        return archive.stage(operation.source, operation.checksum, operation.version, folder)
+    releases = (operation.version, operation.live_version, DEFAULT_RELEASE)
+    fitting = (release for release in releases if len(parse_version(release)) == 3 and _fits(release, operation))
+    wanted = next(fitting, operation.version or operation.live_version)
+    try:
+        return archive.stage("", operation.checksum, wanted, folder)
+    except QuorateError as error:
+        raise QuorateError(f"{error}{_way_to_old_etcd(setup, operation)}") from None
+
+
+def _way_to_old_etcd(setup: Setup, operation: InstallEtcd) -> str:
+    """The other way on, where the archive was needed only because the etcd at hand is old."""
+    if not operation.avoids_old:
+        return ""
+    installed = read_software(setup).version
+    if installed:
+        return f" Or keep this host's etcd {installed}, which is too old to be safe, with etcd_install=none."
+    offered = packages.offered(partial(_fits, operation=replace(operation, avoids_old=False)))
+    if offered:
+        return f" Or accept the etcd package {offered}, which is too old to be safe, with etcd_install=package."
+    return ""
 
 
 def _package(fits: Callable[[str], bool], wanted: str) -> str:

@@ -25,17 +25,20 @@ from .._member.datadir import (
     set_aside,
     size_of,
 )
-from .._member.install import unit
+from .._member.install import sandbox, unit
 from .._member.observe import is_package_cluster
 from .._member.service import StartWatch, waits_in_vain
+from .._member.software import read_software
 from .._member.start_stop import set_starts_at_boot, start_etcd, stop_before_data_goes, stop_etcd
 from .._model.cluster import Cluster, Member
 from .._model.connection import Connection
+from .._model.corruption_checks import checks_for
 from .._model.joining import joiner_settings
 from .._model.node import Data
 from .._model.operations.join import CreateCluster, JoinCluster, PrepareNewcomer, SetStaleDataAside
 from .._model.operations.member import Configure, EditManifest
 from .._model.own_settings import LOG_KEYS, paths_in
+from .._model.releases import DEFAULT_RELEASE
 from .._model.setup import Setup
 from .context import Context
 from .member import configure, edit_manifest
@@ -64,6 +67,11 @@ def set_stale_data_aside(context: Context, operation: SetStaleDataAside) -> Outc
 def prepare_newcomer(context: Context, operation: PrepareNewcomer) -> Outcome:
     local = context.local
     setup = local.setup()
+    if operation.adds_corruption_checks:
+        # In check mode nothing has been installed yet.
+        version = read_software(setup).version or DEFAULT_RELEASE
+        checks = checks_for(version, {**setup.settings, **operation.settings})
+        operation = replace(operation, settings={**operation.settings, **checks})
     if context.check_mode and setup.static_pod:
         return edit_manifest(context, EditManifest(operation.settings))
     if context.check_mode:
@@ -75,12 +83,14 @@ def prepare_newcomer(context: Context, operation: PrepareNewcomer) -> Outcome:
     apply_edits(setup, edits)
     for folder in filter(None, (path, _folder_for_the_log(wal_path), wal_path)):
         make_folder(folder, setup.user)
-    for log in (path for key in LOG_KEYS for path in paths_in(settings.get(key) or "")):
+    logs = [path for key in LOG_KEYS for path in paths_in(settings.get(key) or "")]
+    for log in logs:
         if not os.path.exists(os.path.dirname(log)):
             make_folder(os.path.dirname(log), setup.user)
         if not os.path.exists(log):
             write_file(log, "", mode=0o640, owner=setup.user)
     if setup.unit_file:
+        sandbox.confine(setup, [path, *map(os.path.dirname, (wal_path.rstrip("/"), *logs))])
         unit.allow_slow_start(setup.service)
     if not setup.enabled:
         set_starts_at_boot(setup, True)

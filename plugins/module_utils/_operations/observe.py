@@ -11,6 +11,7 @@ from .._base.outcome import Outcome
 from .._base.process import read_process
 from .._member.local_member import LocalMember
 from .._member.lock import read_lock
+from .._model.backups import Schedule
 from .._model.node import Node
 from .._model.operations.observe import BackupQuestions, ObserveApiServer, ObserveHost, SurveyCluster
 from .context import Context
@@ -38,13 +39,19 @@ def observe_host(context: Context, operation: ObserveHost) -> Outcome:
 
         backups = observe_backups(node, local, context.secrets, operation.backups)
         node = replace(node, backups=backups)
+    if "permissions" in operation.details and node.setup.exists:
+        from .._member.permissions import find_open_files
+
+        folder = operation.backup_folder or (node.backups.schedule or Schedule()).folder
+        node = replace(node, open_files=find_open_files(node.setup, node.data, folder))
     return Outcome(values={"node": node, "clock": time.time()})
 
 
 def _observe_node(local: LocalMember, operation: ObserveHost) -> Node:
     from .._member.observe import observe
+    from .._member.outlook import with_outlook
 
-    return observe(
+    node = observe(
         local,
         local.setup(),
         names=operation.names,
@@ -53,6 +60,7 @@ def _observe_node(local: LocalMember, operation: ObserveHost) -> Node:
         details=operation.details,
         compare_data=operation.compare_data,
     )
+    return with_outlook(node)
 
 
 def _was_restarting(node: Node) -> bool:

@@ -9,6 +9,8 @@ from .._base.errors import QuorateError, refuse
 from .._etcd_api import membership
 from .._etcd_api.survey import survey
 from .._member.both_schemes import without_plain_grpc
+from .._member.datadir import find_data
+from .._member.disk_space import read_disks
 from .._member.service import StartWatch
 from .._member.start_stop import (
     end_pod_process,
@@ -18,6 +20,8 @@ from .._member.start_stop import (
     stop_etcd,
 )
 from .._member.trial_journal import end_journal, read_journal
+from .._model.corruption_checks import has_initial_check
+from .._model.data_hashes import disagree
 from .._model.quorum import restart_refusal
 from .._model.setup import Setup, in_force
 from .context import Context
@@ -46,6 +50,7 @@ def cycle(
         if is_pod:
             refuse(runtime_of(setup).obstacle())
             require_no_new_cluster(setup)
+        require_way_up(context, setup, member_id)
         step_down(context, setup, member_id, allow_downtime)
     except QuorateError:
         if undo:
@@ -89,6 +94,28 @@ def with_way_back(
         return note
 
     return both
+
+
+def require_way_up(context: Context, setup: Setup, member_id: str) -> None:
+    """What no plan can know, as earlier steps write to the same disk, and as most jobs compare no data."""
+    if not setup.pid:
+        return
+    for disk in read_disks(find_data(setup, context.local.data_dir), setup.user):
+        if disk.shortage:
+            raise QuorateError(f"{disk.shortage} etcd would not start again, so it was not stopped. Free some space.")
+    if not has_initial_check(setup.settings):
+        return
+    from .._etcd_api.compare import with_data_hashes
+
+    connection = context.connection(setup)
+    cluster = with_data_hashes(connection, survey(connection))
+    member = cluster.member(member_id)
+    others = [voter.label for voter in cluster.voters if member and disagree(member, voter)]
+    if others:
+        raise QuorateError(
+            f"The data of this member differs from that of {' and '.join(others)}. etcd's initial corruption check "
+            "would keep it from starting again, so it was not stopped. Run quorate.etcd.status, and fix that first."
+        )
 
 
 def step_down(context: Context, setup: Setup, member_id: str, allow_downtime: bool) -> None:

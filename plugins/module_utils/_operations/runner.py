@@ -38,6 +38,7 @@ if TYPE_CHECKING:
         member,
         membership,
         observe,
+        permissions,
         restore,
         tls,
         trial,

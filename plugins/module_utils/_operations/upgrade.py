@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 
 from .._base.errors import QuorateError
+from .._base.files import FileEdit
 from .._base.outcome import Outcome, did
 from .._member.config.call import find_call
 from .._member.config.discover import etcd_units
+from .._member.config.edit import apply_edits, plan_edits, revert_edits
 from .._member.datadir import find_data
 from .._member.install import archive, package_override, packages
 from .._member.known_settings import dropped_settings
@@ -52,7 +54,7 @@ def fetch_etcd(context: Context, operation: FetchEtcd) -> Outcome:
     binary = os.path.realpath(setup.binary)
     installed = version_of(binary)
     if matches(installed, version):
-        return _check_settings(setup, binary)
+        return _check_settings(setup, binary, operation.translated)
     packaged = packages.owns(binary)
     folder = package_override.folder_for(setup.service) if packaged else os.path.dirname(binary)
     offered = packages.offering(version, certain=True) if packaged and not operation.source else ""
@@ -61,14 +63,16 @@ def fetch_etcd(context: Context, operation: FetchEtcd) -> Outcome:
         archive.discard(folder)
         packages.install(offered, download_only=True)
         with packages.unpacked_etcd(offered, archive.FOLDER) as program:
-            return did(f"Fetched the etcd package {offered}.") + _check_settings(setup, program)
+            return did(f"Fetched the etcd package {offered}.") + _check_settings(setup, program, operation.translated)
     if packaged:
         package_override.require_possible(setup)
     staged = archive.stage(operation.source, operation.checksum, version, folder)
     try:
         if parse_version(installed) > parse_version(staged) and not packaged:
             _refuse_if_shared(setup, binary, installed)
-        return did(f"Fetched etcd {staged}.") + _check_settings(setup, archive.staged_path(folder))
+        return did(f"Fetched etcd {staged}.") + _check_settings(
+            setup, archive.staged_path(folder), operation.translated
+        )
     except QuorateError:
         archive.discard(folder)
         raise
@@ -76,13 +80,26 @@ def fetch_etcd(context: Context, operation: FetchEtcd) -> Outcome:
 
 @handles(UpgradeMember)
 def upgrade_member(context: Context, operation: UpgradeMember) -> Outcome:
-    setup, outcome, undo = context.local.setup(), Outcome(), None
+    setup = context.local.setup()
+    outcome = Outcome()
+    undo: Callable[[], object] | None = None
+    # An edit that is not possible fails here, while the old program is still in place.
+    plan_edits(setup, operation.settings)
     if not matches(version_of(setup.binary), operation.version):
         outcome, undo = _put_in_place(setup, operation.version)
         setup = context.local.setup()
+    edits = plan_edits(setup, operation.settings)
+    apply_edits(setup, edits)
+    if undo and edits:
+        undo = partial(_undo_both, setup, edits, undo)
     way_back = with_way_back(context, setup, operation.member_id, undo)
     cycle(context, setup, operation.member_id, operation.allow_downtime, way_back, is_final=operation.is_final)
     return outcome + did(f"It runs etcd {version_of(setup.binary)}.")
+
+
+def _undo_both(setup: Setup, edits: Sequence[FileEdit], undo_program: Callable[[], object]) -> None:
+    revert_edits(setup, edits)
+    undo_program()
 
 
 def _put_in_place(setup: Setup, version: str) -> tuple[Outcome, Callable[[], object] | None]:
@@ -115,7 +132,7 @@ def _refuse_if_shared(setup: Setup, binary: str, installed: str) -> None:
         )
 
 
-def _check_settings(setup: Setup, program: str) -> Outcome:
+def _check_settings(setup: Setup, program: str, translated: Collection[str]) -> Outcome:
     version = version_of(program)
     if not version:
         # A package's program may need libraries that only come with the package.
@@ -124,6 +141,7 @@ def _check_settings(setup: Setup, program: str) -> Outcome:
         f"etcd {version} has dropped {key}. Take it out of {setup.origins[key].path}."
         + (f" Its new name is {successor}, to be set after the upgrade." if successor else "")
         for key, successor in dropped_settings(setup, program).items()
+        if key not in translated
     ]
     if reasons:
         raise QuorateError(f"{' '.join(reasons)} Then run again. No member has been upgraded by this run.")

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from datetime import datetime, timezone
 from typing import Any
 
 from .backups import newest_in_folders, newest_schedule, newest_uploaded
 from .placement import Placement
-from .wording import counted, duration, in_bytes, listed
+from .wording import counted, duration, in_bytes, in_utc, listed
 from .world import World
 
 
@@ -27,7 +26,7 @@ def _newest(world: World, placement: Placement) -> dict[str, Any] | None:
     return {
         **{key: getattr(backup, key) for key in ("name", "path", "size", "revision")},
         "host": host.name,
-        "taken": datetime.fromtimestamp(backup.taken, timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ"),
+        "taken": in_utc(backup.taken),
         "age": max(int(world.clocks[host.name] - backup.taken), 0),
         "repository": newest_schedule(placement).repository if uploaded and uploaded.name == backup.name else "",
     }

@@ -6,6 +6,7 @@ import posixpath
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from ...module_utils._model.setting_keys import is_on
 from ...module_utils._model.setup import in_force
 from ...module_utils._model.tls_files import TlsFiles
 from . import pki, trust
@@ -51,7 +52,7 @@ def cannot_log_in(placement: Placement, server: Host) -> tuple[str, str] | None:
 def names_are_users(placement: Placement) -> bool:
     """A trusted CA alone makes etcd ask for a certificate, and not read the user from it."""
     values = (in_force(placed.host.node.setup).get("ETCD_CLIENT_CERT_AUTH", "") for placed in placement.members)
-    return all(value.lower() in ("1", "t", "true") for value in values)
+    return all(map(is_on, values))
 
 
 def own_user(host: Host) -> str:

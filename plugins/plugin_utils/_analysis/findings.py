@@ -16,7 +16,10 @@ from .rules.disks import of_disk
 from .rules.files import of_files
 from .rules.histories import of_histories
 from .rules.hosts import of_data, of_place
+from .rules.left_behind import of_left_behind
 from .rules.members import of_member
+from .rules.outlook import of_outlook
+from .rules.safe_defaults import of_safe_defaults
 from .rules.settings import of_settings
 from .rules.versions import of_versions
 from .world import World
@@ -33,6 +36,15 @@ _OF_THE_GROUP: set[FindingCode] = {
 }
 # Each is a cause of its own, wherever it is found. It explains a member's state only if that member fails to start.
 _OF_FILES: set[FindingCode] = {"unreadable-line", "flag-and-variable", "glued-comment", "force-new-cluster"}
+# These look ahead, so they are no effect of anything that is wrong already.
+_AHEAD: set[FindingCode] = {
+    "data-left-behind",
+    "disk-space",
+    "cannot-start",
+    "quota",
+    "certificate-expiry",
+    "ca-expiry",
+}
 _OF_SERVERS: set[FindingCode] = {
     "unreadable-apiserver",
     "shadowed-manifest",
@@ -54,10 +66,13 @@ def find(world: World, placement: Placement, with_servers: bool = False) -> list
         found += of_certificates(world, placement, placed)
         found += of_other_certificates(world, placement, placed)
         found += of_disk(placed.host)
+        found += of_outlook(world, placement, placed)
     found += of_versions(world, placement)
     found += of_settings(world, placement)
     found += of_backups(world, placement)
     found += of_histories(world, placement)
+    found += of_left_behind(world, placement)
+    found += of_safe_defaults(world, placement)
     if with_servers:
         found += of_unused_cas(world, placement)
     for server in world.servers if with_servers and placement.cluster.id else ():
@@ -83,8 +98,14 @@ def _rank(error: Finding, placement: Placement) -> float:
 
 def _explains(cause: Finding, error: Finding, placement: Placement) -> bool:
     """Whether `error` follows from `cause`, or cannot be cured before it. `cause` comes earlier in the order."""
+    if cause.code == "data-left-behind" and error.code != cause.code:
+        return error.code in ("history-reset", "no-cluster", "no-quorum") or cause.host == error.host
     if error.code in _OF_THE_GROUP:
         return cause.code == "restore-unfinished"
+    if error.code in _AHEAD:
+        return error.code == cause.code == "quota"
+    if cause.code in _AHEAD and not _has_stopped_a_member(cause, placement):
+        return False
     if error.code in _OF_FILES or cause.code == "history-reset":
         return False
     if error.code in _OF_SERVERS:
@@ -106,3 +127,8 @@ def _explains(cause: Finding, error: Finding, placement: Placement) -> bool:
         corrupt = "CORRUPT" in error.cause and (cause.code == "data-differs" or cause.host == error.host)
         return corrupt or cause.cause == error.cause
     return cause.host == error.host or (cause.code == error.code and error.code in ("health-unknown", "data-differs"))
+
+
+def _has_stopped_a_member(cause: Finding, placement: Placement) -> bool:
+    serving = [placement.where(member) for member in placement.cluster.members if member.reachable]
+    return cause.code == "disk-space" and cause.host not in serving

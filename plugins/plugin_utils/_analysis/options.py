@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import difflib
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from ...module_utils._base.masking import without_url_logins
 from ...module_utils._base.urls import normal_host
 from ...module_utils._model.backups import NONE
 from ...module_utils._model.cluster import NAME_PATTERN
+from ...module_utils._model.findings import CODES
 from ...module_utils._model.services import short_name, unit_name
 from ...module_utils._model.setting_values import spell_settings, without_secrets
 from . import pki
@@ -62,6 +64,9 @@ class Options:
     lock_wait: int = 300
     lock_ttl: int = 45
     report_file: str = ""
+    fail_on: str = "error"
+    ignore_findings: tuple[str, ...] = ()
+    fix_permissions: bool = False
     remove: tuple[str, ...] = ()
     replace: tuple[str, ...] = ()
     replace_force: bool = False
@@ -103,6 +108,7 @@ CHOICES = {
     "install": ("auto", "package", "archive", "none"),
     "tls": ("auto", "generate", "provided", "disabled"),
     "transport": ("auto", "gateway", "etcdctl", "etcd3"),
+    "fail_on": ("error", "warning"),
     "export_for": ("kubernetes", "application"),
 }
 _HOST_PATH = (r"/[^\0\n]*", "an absolute path")
@@ -131,6 +137,7 @@ _RANGES = {
 }
 _TIDY: dict[str, Callable[[str], str]] = {
     "address": normal_host,
+    "fail_on": str.lower,
     "backup_schedule": lambda text: NONE if text.lower() == NONE else " ".join(text.strip("\"'").split()),
     "backup_repository": lambda text: NONE if text.lower() == NONE else without_url_logins(text),
     "service": lambda text: short_name(unit_name(text)),
@@ -202,8 +209,19 @@ def _words(name: str, given: Any) -> tuple[str, ...]:
     if any(item is None or isinstance(item, (Mapping, list, tuple)) for item in items):
         raise QuorateError("Give a list of strings, or one comma-separated string.")
     words = (word.strip("[]\"'") for item in items for word in re.split(r"[,\s]+", str(item)))
-    tidy = pki.normal_name if name == "tls_names" else str
+    tidy = _TIDY_WORD.get(name, str)
     return tuple(dict.fromkeys(tidy(word) for word in words if word))
+
+
+def _finding_code(word: str) -> str:
+    code = word.lower().replace("_", "-")
+    if code not in CODES:
+        guesses = "".join(f" Did you mean {guess}?" for guess in difflib.get_close_matches(code, CODES, 1))
+        raise QuorateError(f"No finding has the code {word!r}. It stands in brackets after the finding.{guesses}")
+    return code
+
+
+_TIDY_WORD: dict[str, Callable[[str], str]] = {"tls_names": pki.normal_name, "ignore_findings": _finding_code}
 
 
 def _text(name: str, given: Any) -> str:

@@ -11,15 +11,17 @@ from ...module_utils._model.findings import Finding
 from . import pki, trust
 from .backup_report import backup_lines
 from .placement import Placement
-from .wording import counted, in_bytes
+from .setups import quota_of
+from .wording import counted, in_bytes, in_utc
 
 REPORT_FORMAT = 1
 
 
-def summary(placement: Placement, findings: Sequence[Finding]) -> dict[str, Any]:
+def summary(placement: Placement, findings: Sequence[Finding], now: float) -> dict[str, Any]:
     """The result that later tasks, AWX and etcd_report_file get."""
     cluster = placement.cluster
     return {
+        "time": in_utc(now),
         "cluster_id": cluster.id,
         "has_quorum": cluster.quorum == "yes",
         "quorum": cluster.quorum,
@@ -51,9 +53,13 @@ def table_lines(result: dict[str, Any]) -> list[str]:
 
 
 def finding_lines(findings: Sequence[dict[str, Any]]) -> list[str]:
-    return [
-        f"{one['severity'].upper()} {one['host']}: {one['cause']} {one['remedy']} [{one['code']}]" for one in findings
-    ]
+    lines = []
+    for one in findings:
+        if one["ignored"]:
+            lines.append(f"IGNORED {one['host']}: {one['cause']} [{one['code']}]")
+        else:
+            lines.append(f"{one['severity'].upper()} {one['host']}: {one['cause']} {one['remedy']} [{one['code']}]")
+    return lines
 
 
 def _data_agrees(cluster: Cluster) -> bool | None:
@@ -65,6 +71,7 @@ def _finding(finding: Finding) -> dict[str, Any]:
     fix = finding.fix
     return {
         **{key: getattr(finding, key) for key in ("severity", "code", "host", "cause", "remedy")},
+        "ignored": finding.is_ignored,
         "fix": fix and {"playbook": fix.playbook, "variables": dict(fix.variables)},
     }
 
@@ -83,6 +90,8 @@ def _member(placement: Placement, member: Member) -> dict[str, Any]:
         "health": _health(member),
         "version": member.version,
         "db_size": member.db_size,
+        "db_size_in_use": member.db_size_in_use,
+        "quota": quota_of(place.host) if place and place.host.seen else None,
         "raft_lag": max(newest - member.raft_index, 0) if member.reachable else None,
         "peer_urls": list(member.peer_urls),
         "client_urls": list(member.client_urls),

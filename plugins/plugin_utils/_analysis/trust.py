@@ -7,16 +7,20 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ...module_utils._base.urls import split_list, valid_urls
+from ...module_utils._model.findings import ERROR, WARNING
 from ...module_utils._model.record import Rotation
 from ...module_utils._model.setup import in_force, with_client_files
 from ...module_utils._model.tls_files import CERT_KEYS, CLIENT_PAIRS, ETCDCTL_CA_KEYS, KEY_KEYS, REPLACED
 from . import pki
 from .identity import PEER_URLS
+from .peer_names import ALLOWED_CN, ALLOWED_HOSTNAME
 from .pki import Certificate
 from .placement import PlacedMember, Placement
 from .world import Host, World
 
 BOTH_USAGES = ("serverAuth", "clientAuth")
+_URGENT_DAYS = 1
+_URGENT_CA_DAYS = 7
 
 
 @dataclass(frozen=True)
@@ -31,10 +35,13 @@ class Leaf:
     names: tuple[str, ...]
     usages: tuple[str, ...]
     is_peer: bool
-    # etcd accepts no other in a peer's certificate.
+    # The one that a new certificate must have.
     common_name: str = ""
     # The setting that names it.
     setting: str = ""
+    # Where the peer port admits only some certificates, it needs one of these DNS names or common names.
+    allowed_names: tuple[str, ...] = ()
+    allowed_common_names: tuple[str, ...] = ()
 
     @property
     def is_clients(self) -> bool:
@@ -90,15 +97,16 @@ def leaves(settings: Mapping[str, str], more_names: Sequence[str] = ()) -> list[
             tuple(dict.fromkeys((*(found[cert_file].names if cert_file in found else ()), *names))),
             usages,
             bool(side),
-            next(iter(split_list(settings.get("ETCD_PEER_CERT_ALLOWED_CN", ""))), "") if side else "",
-            setting,
+            setting=setting,
+            allowed_names=split_list(settings.get(ALLOWED_HOSTNAME, "")) if side else (),
+            allowed_common_names=split_list(settings.get(ALLOWED_CN, "")) if side else (),
         )
     return list(found.values())
 
 
-def member_leaves(host: Host, peer_urls: Sequence[str]) -> list[Leaf]:
-    """etcdctl's certificate is looked after where there is one."""
-    settings = {**with_client_files(host.node.setup), PEER_URLS: ",".join(peer_urls)}
+def member_leaves(host: Host, peer_urls: Sequence[str], coming: Mapping[str, str] | None = None) -> list[Leaf]:
+    """etcdctl's certificate is looked after where there is one. `coming` are settings that the member is to get."""
+    settings = {**with_client_files(host.node.setup), **(coming or {}), PEER_URLS: ",".join(peer_urls)}
     found = leaves(settings, host.options.tls_names)
     return [leaf for leaf in found if not leaf.is_etcdctls or host.node.certificates.pems.get(leaf.cert_file)]
 
@@ -131,6 +139,35 @@ def leaf_faults(host: Host, leaf: Leaf, bundle: str, now: float) -> list[str]:
     found = faults(chain, bundle, now + host.clock_offset, key_matches=matching, names=leaf.names, usages=leaf.usages)
     if certificate and leaf.common_name and certificate.common_name != leaf.common_name:
         found.append(f"lacks the common name {leaf.common_name}")
+    if certificate:
+        found += why_not_admitted(certificate, leaf)
+    return found
+
+
+def fatal_faults(host: Host, leaf: Leaf, now: float) -> list[str]:
+    """Those with which the member would not start again, or would find no peer that accepts it.
+
+    Its peers' connections last as long as it runs. A name that is missing harms only the clients that use that name.
+    """
+    if leaf.is_etcdctls:
+        return []
+    bundle = host.node.certificates.pems.get(leaf.ca_file, "") if leaf.is_peer else ""
+    return leaf_faults(host, replace(leaf, names=(), usages=()), bundle, now)
+
+
+def severity_of_expiry(certificate: Certificate, now: float) -> str:
+    """For one that is due. A CA's rotation takes two runs, with work on every client in between."""
+    days = _URGENT_CA_DAYS if certificate.is_ca else _URGENT_DAYS
+    return ERROR if certificate.not_after - now <= days * pki.DAY else WARNING
+
+
+def why_not_admitted(certificate: Certificate, leaf: Leaf) -> list[str]:
+    """Why a peer port with this leaf's settings would turn it away. Each completes "The certificate ..."."""
+    found = []
+    if leaf.allowed_names and not any(certificate.covers(name.lower()) for name in leaf.allowed_names):
+        found.append(f"lacks the DNS name {' or '.join(leaf.allowed_names)}")
+    if leaf.allowed_common_names and certificate.common_name not in leaf.allowed_common_names:
+        found.append(f"lacks the common name {' or '.join(leaf.allowed_common_names)}")
     return found
 
 

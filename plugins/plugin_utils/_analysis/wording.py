@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from datetime import datetime, timezone
 
 from ...module_utils._model.backups import Backup
 
@@ -20,6 +21,10 @@ def duration(seconds: float) -> str:
     units = (("day", 86400), ("hour", 3600))
     unit, length = next((pair for pair in units if seconds >= 2 * pair[1]), ("minute", 60))
     return counted(max(int(seconds // length), 0), unit)
+
+
+def in_utc(moment: float) -> str:
+    return datetime.fromtimestamp(moment, timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def in_bytes(size: int) -> str:

@@ -81,6 +81,7 @@ def _observed(task: Task, job: Job, run: Run | None, locking: list[Operation], a
             details=("journal", *job.details),
             compare_data=_comparing(host, job, run),
             backups=_backup_questions(task, host, job, run),
+            backup_folder=options.backup_dir,
         )
     try:
         values = task.call([*locking, observing], options)

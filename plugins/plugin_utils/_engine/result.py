@@ -8,13 +8,12 @@ from typing import Any
 
 from ...module_utils._base.files import write_file
 from ...module_utils._base.plain import to_plain
-from ...module_utils._model.findings import ERROR
 from .._analysis import report
 from .._analysis.backup_report import backup_lines, backup_summary
 from .._analysis.client_report import apiserver_lines, client_lines
 from .._analysis.findings import find
 from .._analysis.placement import Placement, place_hosts
-from .._analysis.wording import counted
+from .._analysis.verdict import failure_of, with_ignored
 from .._analysis.world import World
 from .._planning.consent import with_consents
 from . import inputs
@@ -26,8 +25,9 @@ def result_of(task: Task, run: Run, world: World, warnings: Sequence[str]) -> di
     job, placement, findings = run.job, place_hosts(world), []
     if not job.ignores_cluster:
         findings = with_consents(world, find(world, placement, with_servers=job.checks_apiservers))
+        findings = with_ignored(findings, world.options)
     previewed = task.check_mode and bool(run.done or run.forecast)
-    result = report.summary(placement, [] if previewed else findings)
+    result = report.summary(placement, [] if previewed else findings, world.now)
     result.update(backup_summary(world, placement) if job.shows_backups else {})
     for host in task.hosts_in_play if run.turns_taken else ():
         mark = task.registered(TURN, host)
@@ -43,11 +43,9 @@ def result_of(task: Task, run: Run, world: World, warnings: Sequence[str]) -> di
         lines.append("Check mode: nothing was changed.")
     elif job.shows_endpoints:
         lines += client_lines(placement)
-    errors = [finding for finding in findings if finding.severity == ERROR and job.is_report]
-    failure = f"{world.options.group}: The cluster has {counted(len(errors), 'error')}. Start with the first one above."
     return {
         "lines": lines,
-        "failure": failure if errors else "",
+        "failure": failure_of(findings, world.options) if job.is_report else "",
         "group": world.options.group,
         "result": json.dumps(to_plain(result)),
     }

@@ -21,8 +21,8 @@ from .kubeadm import require_none_stacked
 from .member_list import sync_member_list
 from .newcomer import Newcomer, newcomer
 from .newcomer_checks import check_newcomers
-from .newcomer_software import founder_among, oldest_version
-from .newcomer_template import CLIENT_URLS, Template, fresh_template
+from .newcomer_software import founder_among, oldest_version, without_old_etcd
+from .newcomer_template import CLIENT_URLS, fresh_template
 from .steps import Draft, Plan
 
 
@@ -33,11 +33,12 @@ def bootstrap(world: World, placement: Placement) -> Plan:
             world, f"`kubeadm init` creates the cluster. If there was one, bring it back with {restore}."
         )
     _require_permission(world, placement)
-    first = founder_among(world.hosts)
-    template = replace(fresh_template(first.options, world.fresh_token), version=oldest_version(world.hosts))
+    as_installed = [without_old_etcd(host) for host in world.hosts]
+    first = world.hosts[as_installed.index(founder_among(as_installed))]
+    template = fresh_template(first, world.fresh_token, oldest_version(as_installed))
     founder = newcomer(first, template)
     shared = {key: value for key, value in founder.values.items() if not is_own(key)}
-    template = Template({**template.settings, **shared}, version=template.version)
+    template = replace(template, settings={**template.settings, **shared})
     newcomers = [founder, *(newcomer(host, template) for host in world.hosts if host is not first)]
     _require_no_clients(world, newcomers)
     member_id, cluster_id = founder_ids(founder.urls(PEER_URLS), founder.values["ETCD_INITIAL_CLUSTER_TOKEN"])
@@ -62,9 +63,11 @@ def _require_permission(world: World, placement: Placement) -> None:
     ]
     findings = find(world, placement)
     # Midway through a restore the hosts are empty too.
-    restoring = [str(finding) for finding in findings if finding.code == "restore-unfinished"]
-    reasons = restoring + absent + growth.blockers(findings, placement.places)
-    if given != size and not absent and not restoring:
+    has_data = [str(finding) for finding in findings if finding.code == "restore-unfinished"]
+    # Neither is a host empty whose data lies under another name.
+    has_data += [str(finding) for finding in findings if finding.code == "data-left-behind"]
+    reasons = has_data + absent + growth.blockers(findings, placement.places)
+    if given != size and not absent and not has_data:
         cause = "creating one needs permission"
         if given:
             cause = f"etcd_bootstrap_size is {given}, and the group has {size} hosts"

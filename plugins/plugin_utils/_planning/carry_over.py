@@ -15,13 +15,16 @@ from ...module_utils._model.cluster import Member
 from ...module_utils._model.node import Data
 from ...module_utils._model.record import OldMember, Record, Removal, Restore, RestoreStart
 from ...module_utils._model.versions import minor
+from .._analysis.compaction import HOURLY
 from .._analysis.histories import known_backups
 from .._analysis.identity import PEER_URLS, configured_urls, founder_ids
 from .._analysis.kubeadm import JOIN, would_mix
+from .._analysis.listeners import listening_urls, open_plain_urls
 from .._analysis.options import Options, variable_of
 from .._analysis.placement import Placement
 from .._analysis.recovery import unfinished_restore
-from .._analysis.world import Host, World
+from .._analysis.wording import listed
+from .._analysis.world import Host, Refusal, World
 from .backup_search import has_given_repository
 from .newcomer import URL_KEYS, Newcomer, is_prepared, newcomer
 from .newcomer_software import coming_version, oldest_version
@@ -73,6 +76,7 @@ def restored_cluster(world: World, placement: Placement, restore: Restore) -> Re
     stays_local = _stays_on_loopback(world, host, old_hosts, removed)
     template = _template(world, placement, host, restore, [host.name] if stays_local else old_hosts)
     founder = _on_loopback(newcomer(host, template)) if stays_local else newcomer(host, template)
+    _require_no_new_plain_port(world, founder, old_hosts)
     member_id, cluster_id = founder_ids(founder.urls(PEER_URLS), restore.token)
 
     reasons = {other.name: _why_left_out(world, other, restore, cluster_id, removed) for other in world.hosts}
@@ -242,7 +246,7 @@ def _template(
     hosts = (host for host in world.seen if host.name not in removed and host.node.setup.exists)
     models = sorted(filter(is_model, hosts), key=rank)
     replaced = placement.cluster.members if placement.cluster.id in restore.replaces.split(",") else ()
-    template = _with_old_schemes(founder.options, (*replaced, *world.snapshot.members))
+    template = _with_old_schemes(founder, (*replaced, *world.snapshot.members))
     if models:
         old, tls = template_of(models[0], None, "", models[1:]), world.options.tls
         if tls == "auto" or ("https://" in old.settings[PEER_URLS]) == (tls != "disabled"):
@@ -260,17 +264,17 @@ def _version(world: World, founder: Host) -> str:
     return needed or present
 
 
-def _with_old_schemes(options: Options, members: Sequence[Member]) -> Template:
+def _with_old_schemes(founder: Host, members: Sequence[Member]) -> Template:
     """A new cluster's configuration, without TLS for the clients or the peers if the old cluster had none for them."""
-    template = fresh_template(options, "")
+    template = fresh_template(founder, "", coming_version(founder))
     clients = schemes_of(url for member in members for url in member.client_urls)
     peers = schemes_of(url for member in members for url in member.peer_urls) or clients
-    if options.tls != "auto":
+    if founder.options.tls != "auto":
         return template
     settings = {}
     for key, value in template.settings.items():
         is_plain = (peers if "PEER" in key else clients) == {"http"}
-        if not is_plain or key == "ETCD_INITIAL_CLUSTER_TOKEN":
+        if not is_plain or key in ("ETCD_INITIAL_CLUSTER_TOKEN", *HOURLY):
             settings[key] = value
         elif key in URL_KEYS:
             settings[key] = value.replace("https://", "http://")
@@ -286,6 +290,26 @@ def _stays_on_loopback(world: World, host: Host, old_hosts: Sequence[str], remov
         return False
     urls = valid_urls(url for member in world.snapshot.members for url in member.peer_urls or member.client_urls)
     return host.name in old_hosts or (bool(urls) and all(url.is_loopback for url in urls))
+
+
+def _require_no_new_plain_port(world: World, founder: Newcomer, old_hosts: Sequence[str]) -> None:
+    """A cluster that only its own host could reach must not come back open to the network."""
+    opened = open_plain_urls(founder.values)
+    if not opened or world.options.tls == "disabled":
+        return
+    setup = founder.host.node.setup
+    if open_plain_urls(setup.settings):
+        return
+    urls = valid_urls(url for member in world.snapshot.members for url in member.client_urls)
+    was_local = bool(urls) and all(url.is_loopback for url in urls)
+    if founder.host.name in old_hosts and setup.exists:
+        was_local = all(url.is_loopback for url in valid_urls(listening_urls(setup.settings)))
+    if was_local:
+        raise Refusal(
+            f"{founder.host.name}: The old cluster served plain HTTP on its own host alone. The restored one would "
+            f"serve it at {listed(opened)}, where anybody on the network could read and write all keys. Set "
+            "etcd_tls=generate to give it TLS, or accept plain HTTP with etcd_tls=disabled."
+        )
 
 
 def _is_on_loopback(host: Host) -> bool:

@@ -14,6 +14,7 @@ from ...module_utils._model.own_settings import named_files
 from ...module_utils._model.tls_files import TLS_FILE_KEYS
 from .._analysis import pki, trust
 from .._analysis.identity import PEER_URLS
+from .._analysis.peer_names import ALLOWED_CN, ALLOWED_HOSTNAME
 from .._analysis.placement import PlacedMember, Placement
 from .._analysis.shared_settings import renamed
 from .._analysis.trust import Leaf, Signer
@@ -22,6 +23,7 @@ from .._analysis.world import Host, NeedCertificates, Refusal, World
 from . import signing
 from .newcomer import Newcomer
 from .newcomer_template import Template
+from .settings import applicable_settings
 from .steps import Draft
 from .trial import prove
 
@@ -116,7 +118,7 @@ def _to_renew(
 ) -> list[tuple[Leaf, Signer]]:
     host, pems, rotation = placed.host, placed.host.node.certificates.pems, placement.record.rotation
     wanted = []
-    for leaf in trust.member_leaves(host, placed.member.peer_urls):
+    for leaf in trust.member_leaves(host, placed.member.peer_urls, _coming_peer_names(host)):
         chain, bundle = pems.get(leaf.cert_file, ""), pems.get(leaf.ca_file, "")
         issuer = pki.issuer_of(chain, bundle)
         # A certificate from elsewhere, such as a public CA, is its owner's to renew.
@@ -130,6 +132,12 @@ def _to_renew(
         ):
             wanted.append((leaf, signer))
     return wanted
+
+
+def _coming_peer_names(host: Host) -> dict[str, str]:
+    """Every member needs a fitting certificate before the first one's peer port gets these settings."""
+    settings = applicable_settings(host)
+    return {key: settings[key] or "" for key in (ALLOWED_HOSTNAME, ALLOWED_CN) if key in settings}
 
 
 def spread_ca_keys(draft: Draft, placement: Placement) -> None:

@@ -133,6 +133,7 @@ def configuring(draft: Draft, joiner: Newcomer, members: Sequence[Member]) -> Op
         settings={**joiner.settings, "ETCD_INITIAL_CLUSTER": initial_cluster(members)},
         config_file=joiner.config_file,
         database_size=max((member.db_size for member in draft.cluster.members), default=0),
+        adds_corruption_checks=joiner.has_no_model,
     )
 
 

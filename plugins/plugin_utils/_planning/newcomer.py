@@ -37,6 +37,8 @@ class Newcomer:
     config_file: str
     # What the members have, and it cannot be given. Each is a phrase that names one thing.
     lacks: tuple[str, ...] = ()
+    # No member is its model, so it gets the defaults of a new cluster.
+    has_no_model: bool = False
 
     @property
     def name(self) -> str:
@@ -91,9 +93,8 @@ def newcomer(host: Host, template: Template, registered: Member | None = None) -
         settings[PEER_URLS] = ",".join(registered.peer_urls)
     settings["ETCD_INITIAL_CLUSTER_STATE"] = "existing"
     config_file = options.config_file or template.config_file or f"/etc/default/{setup.service}"
-    return Newcomer(
-        host, settings, config_file, tuple(text for key, text in lacks.items() if key not in options.settings)
-    )
+    lacking = tuple(text for key, text in lacks.items() if key not in options.settings)
+    return Newcomer(host, settings, config_file, lacking, has_no_model=not template.hosts)
 
 
 def _architecture(host: Host, template: Template) -> dict[str, str]:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ...module_utils._model.operations.base import Operation
 from ...module_utils._model.operations.install import InstallEtcd
+from ...module_utils._model.releases import is_old
 from ...module_utils._model.versions import matches, minor, parse_version
 from .._analysis.kubeadm import UPGRADE
 from .._analysis.setups import is_stacked
@@ -17,7 +19,17 @@ from .steps import Draft
 
 def providing(draft: Draft, joiner: Newcomer, live_version: str) -> list[Operation]:
     host, options = joiner.host, joiner.host.options
-    present, coming = host.node.software.version, coming_version(host)
+    # A restore keeps the etcd that a host has, and a cluster that runs an old one gets no newer one unasked.
+    avoids_old = _leaves_the_choice(host) and not (live_version and is_old(live_version))
+    replaces_old = avoids_old and not draft.is_restoring
+    if replaces_old and host.node.software.version and is_old(host.node.software.version):
+        draft.warn(
+            f"{host.name}: Its etcd {host.node.software.version} is too old to be safe, so it gets a current one. To "
+            "keep it, set etcd_install=none."
+        )
+        host = without_old_etcd(host)
+    present = host.node.software.version
+    coming = coming_version(host)
     if is_stacked(host):
         require_startable(host)
         if present and live_version and not 0 <= minor(present)[1] - minor(live_version)[1] <= 1:
@@ -50,8 +62,26 @@ def providing(draft: Draft, joiner: Newcomer, live_version: str) -> list[Operati
         source="" if present and coming == present else options.archive,
         checksum=options.archive_checksum,
         config_file=joiner.config_file,
+        avoids_old=avoids_old,
+        replaces_old=replaces_old,
     )
     return [installing]
+
+
+def without_old_etcd(host: Host) -> Host:
+    """The host as a new cluster sees it: an etcd that is out of support or can damage data counts as none."""
+    software = host.node.software
+    if not (_leaves_the_choice(host) and software.version and is_old(software.version)):
+        return host
+    return replace(host, node=replace(host.node, software=replace(software, version="")))
+
+
+def _leaves_the_choice(host: Host) -> bool:
+    """Whether neither a variable nor kubeadm says which etcd this host is to run."""
+    options = host.options
+    if options.version or options.archive or is_stacked(host):
+        return False
+    return options.install in ("auto", "archive")
 
 
 def coming_version(host: Host) -> str:

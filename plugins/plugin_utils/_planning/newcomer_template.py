@@ -10,8 +10,10 @@ from ...module_utils._model.cluster import Member
 from ...module_utils._model.own_settings import is_own
 from ...module_utils._model.setup import with_variables_in_force
 from ...module_utils._model.tls_files import CA_KEYS, TLS_FILE_KEYS
+from .._analysis.compaction import compaction_for
 from .._analysis.identity import PEER_URLS
 from .._analysis.options import Options
+from .._analysis.peer_names import ALLOWED_HOSTNAME, PEER_NAME, can_limit_peers, is_left_to_us
 from .._analysis.shared_settings import SharedSetting, own_words, shared_settings
 from .._analysis.world import Host
 
@@ -56,11 +58,18 @@ def tls_layout(options: Options) -> dict[str, str]:
     return {**layout, **{key: value for key, value in options.settings.items() if key in TLS_FILE_KEYS and value}}
 
 
-def fresh_template(options: Options, token: str) -> Template:
-    secure = options.tls != "disabled"
-    urls = {key: form.format("https" if secure else "http") for key, form in _NEW_CLUSTER_URLS.items()}
-    token = options.settings.get("ETCD_INITIAL_CLUSTER_TOKEN") or token
-    return Template({**urls, **(tls_layout(options) if secure else {}), "ETCD_INITIAL_CLUSTER_TOKEN": token})
+def fresh_template(founder: Host, token: str, version: str) -> Template:
+    """The corruption checks are added on each host, as their form depends on the etcd that it gets."""
+    options = founder.options
+    is_secure = options.tls != "disabled"
+    settings = {key: form.format("https" if is_secure else "http") for key, form in _NEW_CLUSTER_URLS.items()}
+    settings.update(compaction_for({**founder.node.setup.settings, **options.settings}))
+    if is_secure:
+        settings.update(tls_layout(options))
+        if is_left_to_us(founder) and can_limit_peers(founder, version):
+            settings[ALLOWED_HOSTNAME] = founder.node.setup.settings.get(ALLOWED_HOSTNAME, PEER_NAME)
+    settings["ETCD_INITIAL_CLUSTER_TOKEN"] = options.settings.get("ETCD_INITIAL_CLUSTER_TOKEN") or token
+    return Template(settings, version=version)
 
 
 def template_of(host: Host, member: Member | None, version: str, others: Sequence[Host] = ()) -> Template:

@@ -27,6 +27,7 @@ from .._analysis.recovery import can_regain_quorum, stopped_voters, unstarted_vo
 from .._analysis.setups import is_stacked, start_obstacle
 from .._analysis.wording import listed
 from . import growth, rolling
+from .exposure import require_no_new_plain_port
 from .guards import require_quorum
 from .kubeadm import require_joinable
 from .newcomer import URL_KEYS, Newcomer, newcomer
@@ -104,6 +105,8 @@ def _move(draft: Draft, placement: Placement, placed: PlacedMember, real: Newcom
     running = in_force(host.node.setup)
     deaf = [key for key in URL_KEYS[1:] if all(url.is_loopback for url in valid_urls(split_list(running.get(key, ""))))]
     settings = {key: real.settings[key] for key in (PEER_URLS, *deaf)}
+    opening = {key: real.values[key] for key in deaf}
+    require_no_new_plain_port(draft.world, placement, host, {**running, **opening})
 
     def restarting(_: PlacedMember, may_pause: bool) -> Operation:
         return RestartMember(member_id=member.id, settings=settings, allow_downtime=may_pause)

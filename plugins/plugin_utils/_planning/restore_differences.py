@@ -15,6 +15,7 @@ from ...module_utils._model.tls_files import CA_KEYS
 from ...module_utils._model.versions import matches, parse_version
 from .._analysis import pki
 from .._analysis.advice import command
+from .._analysis.compaction import RETENTION, compacts
 from .._analysis.placement import Placement
 from .._analysis.wording import counted, duration, listed
 from .._analysis.world import World
@@ -46,6 +47,7 @@ def differences(world: World, placement: Placement, restored: RestoredCluster) -
         *_of_ca(world, placement, restored),
         *_of_authentication(world),
         *_of_schedule(world),
+        *_of_compaction(restored),
         *where_the_files_are(world),
     )
     return [
@@ -165,6 +167,15 @@ def _of_schedule(world: World) -> Iterator[str]:
         yield "The backup schedule is removed."
     elif not has_one and not world.options.backup_schedule and world.snapshot.backup:
         yield "These hosts have no backup schedule. To give the restored cluster one, set etcd_backup_schedule."
+
+
+def _of_compaction(restored: RestoredCluster) -> Iterator[str]:
+    founder = restored.founder
+    if founder.has_no_model and compacts(founder.values) and RETENTION not in founder.host.options.settings:
+        yield (
+            "No old member's settings are left, so the cluster gets those of a new one. It compacts its history, with "
+            f"{RETENTION}={founder.values[RETENTION]}. etcd_settings can change that."
+        )
 
 
 def _of_members(placement: Placement, restored: RestoredCluster) -> Iterator[str]:

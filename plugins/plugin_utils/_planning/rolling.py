@@ -10,10 +10,15 @@ from ...module_utils._model.operations.member import RestartMember
 from ...module_utils._model.operations.tls import WriteCertificates
 from ...module_utils._model.operations.trial import BeginTrial
 from ...module_utils._model.quorum import restart_refusal
+from ...module_utils._model.releases import REFUSES_FLAG_AND_VARIABLE
+from ...module_utils._model.versions import minor
+from .._analysis import trust
+from .._analysis.advice import command
+from .._analysis.next_start import restart_obstacles
 from .._analysis.placement import PlacedMember, Placement
 from .._analysis.setups import forces_new_cluster
 from .._analysis.wording import listed
-from .._analysis.world import Host, Refusal
+from .._analysis.world import Host, Refusal, World
 from . import apiservers
 from .guards import require_quorum, require_startable
 from .settings import changed_settings, check_settings, coming_into_force
@@ -86,6 +91,7 @@ def restart(
             trials[host.name] = BeginTrial(change, settings, tuple(files))
     if not draft.clientless:
         check_settings(draft.world, placement, members)
+        require_valid_certificates(draft.world, members)
 
     def work(placed: PlacedMember, may_pause: bool) -> Operation:
         settings = changed_settings(placed.host)
@@ -96,14 +102,42 @@ def restart(
 
 def check_restartable(host: Host) -> None:
     require_startable(host)
-    setup = host.node.setup
-    moved = [key for key in setup.restart_keys if key in ("ETCD_DATA_DIR", "ETCD_WAL_DIR")]
-    if moved:
-        raise Refusal(
-            f"{host.name}: {listed(moved)} has changed since etcd started, so it would restart without its data. "
-            "Put the old value back."
-        )
+    if host.node.setup.pid:
+        _require_way_up(host)
     if forces_new_cluster(host) and host.options.settings.get("ETCD_FORCE_NEW_CLUSTER", "") is not None:
         raise Refusal(
             f"{host.name}: ETCD_FORCE_NEW_CLUSTER is on, so a start would drop all other members. Take it out."
         )
+
+
+def _require_way_up(host: Host) -> None:
+    """A member that runs is worth more than one that has been stopped and does not start."""
+    setup = host.node.setup
+    # The restart brings these settings, and so may be the cure.
+    changing = changed_settings(host)
+    causes = [f"{one.cause} {one.remedy}" for one in restart_obstacles(host) if one.key not in changing]
+    causes += (f"{disk.shortage} Free some space." for disk in host.node.outlook.disks if disk.shortage)
+    if minor(host.node.software.version) >= REFUSES_FLAG_AND_VARIABLE and not set(setup.doubled_keys) <= set(changing):
+        causes += (f"{one.cause} {one.remedy}" for one in setup.problems if one.code == "flag-and-variable")
+    moved = [key for key in setup.restart_keys if key in ("ETCD_DATA_DIR", "ETCD_WAL_DIR")]
+    if moved and not causes:
+        causes.append(f"{listed(moved)} has changed, so it would restart without its data. Put the old value back.")
+    if causes:
+        raise Refusal(*(f"{host.name}: etcd would not come back from a restart. {cause}" for cause in causes))
+
+
+def require_valid_certificates(world: World, members: Sequence[PlacedMember]) -> None:
+    """Those that a member would start with. It may live on connections that it could not make again."""
+    reasons = []
+    for placed in (placed for placed in members if placed.member.healthy):
+        host = placed.host
+        coming = {key: value or "" for key, value in coming_into_force(host).items()}
+        for leaf in trust.member_leaves(host, placed.member.peer_urls, coming):
+            wrong = trust.fatal_faults(host, leaf, world.now)
+            if wrong:
+                reasons.append(
+                    f"{host.name}: etcd would not come back from a restart. {leaf.cert_file} {listed(wrong)}. "
+                    f"{command('status', world)} shows how to replace it."
+                )
+    if reasons:
+        raise Refusal(*reasons)

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from ...module_utils._base.urls import valid_urls
+from ...module_utils._base.urls import schemes_of, valid_urls
 from ...module_utils._model import setting_keys
 from ...module_utils._model.setup import BY_VARIABLE, in_force
 from .._analysis import trust
 from .._analysis.identity import PEER_URLS
+from .._analysis.listeners import listening_urls
 from .._analysis.placement import PlacedMember, Placement
 from .._analysis.setups import is_stacked, quota_in
 from .._analysis.wording import listed
 from .._analysis.world import Host, Refusal, World
+from .exposure import require_no_new_plain_port, shut_out_peers
 
 # Changing one of these would give a live member another identity, or other data.
 _IDENTITY = ("ETCD_NAME", "ETCD_DATA_DIR", "ETCD_WAL_DIR", PEER_URLS)
@@ -61,6 +63,10 @@ def check_settings(world: World, placement: Placement, members: Sequence[PlacedM
         for key in changed_settings(host) if is_stacked(host) else ():
             if not setting_keys.is_option(key) or (key in origins and origins[key].locked):
                 reasons.append(f"{host.name}: {key} cannot be changed in kubeadm's static pod: {BY_VARIABLE}.")
+        # Beside TLS, a plain listener is something that the operator has plainly asked for.
+        if "https" not in schemes_of(listening_urls(running)):
+            require_no_new_plain_port(world, placement, host, coming)
+        reasons += shut_out_peers(world, placement, host, coming)
         quota = quota_in(coming)
         if 0 < quota < largest + _HEADROOM and not 0 < quota_in(running) <= quota:
             reasons.append(
@@ -75,7 +81,7 @@ def check_settings(world: World, placement: Placement, members: Sequence[PlacedM
                 cause = f"The new settings name the certificate {leaf.cert_file}, which {listed(wrong)}."
                 reasons += [f"{host.name}: {cause} Put a valid one there, and run again."] if wrong else []
     if reasons:
-        raise Refusal(*reasons)
+        raise Refusal(*dict.fromkeys(reasons))
 
 
 def identity_conflicts(placement: Placement) -> list[str]:

@@ -50,14 +50,15 @@ def issuing(world: World, host: Host, wanted: Sequence[tuple[Leaf, Signer]], pee
         old = first_of(host.node.certificates.pems.get(leaf.cert_file, ""))
         old = old if old and (host.node.data.exists or is_stacked(host)) else None
         owned = filter(None, map(host.node.network.own_address, leaf.names))
+        names = (*leaf.names, *(old.names if old else ()), *owned, "localhost", "127.0.0.1", "::1")
         requests.append(
             CertificateRequest(
                 cert_file=leaf.cert_file,
                 key_file=leaf.key_file,
                 ca=signer.ca.pem,
-                common_name=leaf.common_name or (old.common_name if old else ""),
+                common_name=_common_name(host, leaf, old),
                 unit=host.name,
-                names=(*leaf.names, *(old.names if old else ()), *owned, "localhost", "127.0.0.1", "::1"),
+                names=(*names, *_name_for_the_peer_port(leaf, names)),
                 usages=leaf.usages if leaf.is_etcdctls else BOTH_USAGES,
                 chain=signer.chain,
             )
@@ -65,6 +66,20 @@ def issuing(world: World, host: Host, wanted: Sequence[tuple[Leaf, Signer]], pee
     issue = IssueCertificates(tuple(requests), world.options.cert_days, world.earliest, tuple(peers))
     keys = tuple(leaf.key_file for leaf, _ in wanted if not leaf.is_etcdctls)
     return [issue, LetServiceRead(keys)] if requests else []
+
+
+def _common_name(host: Host, leaf: Leaf, old: pki.Certificate | None) -> str:
+    kept = leaf.common_name or (old.common_name if old else "")
+    if not leaf.allowed_common_names:
+        return kept
+    own = (name for name in (kept, host.name, host.node.network.hostname) if name in leaf.allowed_common_names)
+    return next(own, leaf.allowed_common_names[0])
+
+
+def _name_for_the_peer_port(leaf: Leaf, names: Sequence[str]) -> tuple[str, ...]:
+    if any(pki.covers(names, name.lower()) for name in leaf.allowed_names):
+        return ()
+    return leaf.allowed_names[:1]
 
 
 def missing_ca_keys(host: Host, ca_file: str, bundle: str, world: World) -> list[tuple[Signer, Operation]]:

@@ -22,7 +22,7 @@ from .certificates import plan_certificates
 from .newcomer import Newcomer
 from .newcomer_template import Template
 from .steps import Draft
-from .tls_settings import Settings, final_urls, new_certificate_settings, with_peer_scheme
+from .tls_settings import Settings, can_limit_all_peers, final_urls, new_certificate_settings, with_peer_scheme
 
 
 def issuing(draft: Draft, placement: Placement, members: Sequence[PlacedMember]) -> dict[str, list[Operation]]:
@@ -31,7 +31,10 @@ def issuing(draft: Draft, placement: Placement, members: Sequence[PlacedMember])
     for node in (placed.host.node for placed in placement.members):
         named = {key: node.certificates.pems.get(in_force(node.setup).get(key, ""), "") for key in CA_KEYS}
         bundles = {**{key: text for key, text in named.items() if text}, **bundles}
-    wanting = [Newcomer(one.host, {**new_certificate_settings(one), **final_urls(one)}, "") for one in members]
+    limits_peers = can_limit_all_peers(draft.world, placement)
+    wanting = [
+        Newcomer(one.host, {**new_certificate_settings(one, limits_peers), **final_urls(one)}, "") for one in members
+    ]
     others = [member for member in placement.cluster.members if all(member != one.member for one in members)]
     return plan_certificates(draft, placement, wanting, Template({}, bundles=bundles), others if bundles else ())
 

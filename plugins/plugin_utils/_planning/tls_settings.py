@@ -12,8 +12,11 @@ from typing import Dict, Optional
 from ...module_utils._base.urls import same_urls, schemes_of, split_list, with_scheme
 from ...module_utils._model.record import TlsMove
 from ...module_utils._model.setup import in_force
+from .._analysis import trust
 from .._analysis.identity import PEER_URLS
-from .._analysis.placement import PlacedMember
+from .._analysis.peer_names import ALLOWED_HOSTNAME, PEER_NAME, can_limit_peers, is_left_to_us
+from .._analysis.placement import PlacedMember, Placement
+from .._analysis.world import World
 from .newcomer_template import CLIENT_URLS, tls_layout
 
 Settings = Dict[str, Optional[str]]
@@ -22,14 +25,14 @@ CLIENT_LISTENERS = (LISTEN_CLIENTS, "ETCD_LISTEN_CLIENT_HTTP_URLS")
 URL_SETTINGS = (*CLIENT_LISTENERS, CLIENT_URLS, LISTEN_PEERS, PEER_URLS)
 
 
-def with_certificates(placed: PlacedMember) -> Settings:
+def with_certificates(placed: PlacedMember, limits_peers: bool) -> Settings:
     """Every client listener gets an https twin on its own port. The peers' files are named too.
 
     A member dials an https peer with those files, also while it listens on HTTP itself.
     """
     urls = _urls(placed)
     twins = {key: (*urls[key], *with_scheme(urls[key], "https")) for key in CLIENT_LISTENERS}
-    return _unless_in_force(placed, {**_as_settings(placed, twins), **new_certificate_settings(placed)})
+    return _unless_in_force(placed, {**_as_settings(placed, twins), **new_certificate_settings(placed, limits_peers)})
 
 
 def with_peer_scheme(placed: PlacedMember, scheme: str) -> Settings:
@@ -50,17 +53,36 @@ def without_certificates(placed: PlacedMember, move: TlsMove) -> Settings:
     lists = {key: with_scheme(urls[key], "http") for key in CLIENT_LISTENERS if move.plain_clients}
     plain = {False: move.plain_clients, True: not serves_tls(placed, peers=True)}
     files: Settings = {key: None for key in tls_layout(placed.host.options) if plain["PEER" in key]}
+    if plain[True] and placed.host.node.setup.settings.get(ALLOWED_HOSTNAME) == PEER_NAME:
+        files[ALLOWED_HOSTNAME] = None
     return _unless_in_force(placed, {**_as_settings(placed, lists), **files})
 
 
-def new_certificate_settings(placed: PlacedMember) -> dict[str, str]:
+def new_certificate_settings(placed: PlacedMember, limits_peers: bool) -> dict[str, str]:
     """Those of each side, clients or peers, that serves no TLS yet. Files that the member names already are kept."""
     own = placed.host.node.setup.settings
-    return {
+    settings = {
         key: own.get(key, value) if key.endswith("_FILE") else value
         for key, value in tls_layout(placed.host.options).items()
         if not serves_tls(placed, peers="PEER" in key)
     }
+    if limits_peers and not serves_tls(placed, peers=True):
+        settings[ALLOWED_HOSTNAME] = own.get(ALLOWED_HOSTNAME, PEER_NAME)
+    return settings
+
+
+def can_limit_all_peers(world: World, placement: Placement) -> bool:
+    """Whether every member is sure to get a peer certificate with the name that the peer ports will ask for."""
+    for placed in placement.members:
+        host = placed.host
+        if not is_left_to_us(host) or not can_limit_peers(host, placed.member.version):
+            return False
+        # Such a member keeps its certificate.
+        if serves_tls(placed, peers=True) and not in_force(host.node.setup).get(ALLOWED_HOSTNAME):
+            return False
+        if not all(trust.find_signer(bundle, world, placement) for bundle in trust.trusted_files(host).values()):
+            return False
+    return True
 
 
 def final_urls(placed: PlacedMember) -> dict[str, str]:

@@ -85,6 +85,11 @@ argument_specs:
             type: str
             default: auto
             choices: [auto, gateway, etcdctl, etcd3, ""]
+          etcd_ignore_findings:
+            description:
+              - A list of the codes of warnings that you have accepted, such as V(even-size). They stay in the result,
+                marked as C(ignored), and do not fail C(status). An error is never ignored.
+            type: raw
           kube_apiserver_group:
             description:
               - The inventory group of the API servers that use this cluster. It need not exist. For the playbooks
@@ -149,6 +154,8 @@ argument_specs:
             description:
               - How a joiner gets etcd if it has none, or not O(etcd_version). V(auto) takes the distribution's
                 package if its version fits and O(etcd_archive) is not set, else an archive. V(none) installs nothing.
+              - With V(auto) and V(archive), an etcd that would get the finding C(old-version) does not fit, and is
+                replaced, unless the cluster runs such a version already. V(package) and V(none) accept it.
             type: str
             default: auto
             choices: [auto, package, archive, none, ""]
@@ -274,18 +281,29 @@ argument_specs:
           - The backup that the finding C(history-reset) names, or a list of several. It accepts that today's data has
             not grown out of that backup. No backup is deleted.
         type: raw
+      etcd_fix_permissions:
+        description:
+          - Permission to fix the finding C(file-permissions). Other users of a host then lose their access to etcd's
+            keys, data and snapshots. Nothing is restarted.
+        type: raw
+        default: false
 
   cluster: *cluster
 
   status:
     short_description: Report health and drift
     description:
-      - Changes nothing on the hosts, and fails when it finds an error.
+      - Changes nothing on the hosts, and fails when it finds an error. O(etcd_fail_on) makes warnings count too.
     options:
       <<: [*hosts, *signing, *verify, *folder]
       etcd_report_file:
         description: A file on the controller that gets the report as JSON. Check mode does not write it.
         type: str
+      etcd_fail_on:
+        description: The least severity of a finding that fails the run.
+        type: str
+        default: error
+        choices: [error, warning, ""]
 
   remove:
     short_description: Take members out

@@ -71,7 +71,10 @@ def preflight(host, folder, ignored=()):
 def test_the_printed_advice_leads_from_stock_hosts_through_kubeadms_preflight(lab, tmp_path, stock):
     *hosts, control_plane = boot(lab, 4, etcd=stock)
     groups, export = {"etcd": hosts}, {"etcd_export_dir": str(tmp_path / "export")}
-    outputs = [found(lab, hosts).output, lab.playbook("export", groups, vars=export).output]
+    outputs = [
+        found(lab, hosts, {"etcd_install": "package"}).output,
+        lab.playbook("export", groups, vars=export).output,
+    ]
     report = status(lab, groups)
     (finding,) = report["findings"]
     assert finding["code"] == "old-version"
@@ -113,7 +116,7 @@ def test_without_internet_the_advice_leads_to_a_copy_of_the_archive(lab):
 def test_a_new_cluster_gets_a_current_archive_and_a_stock_joiner_follows(lab, tmp_path):
     hosts = boot(lab, 3, etcd="3.4")
     with release_site.serving(tmp_path, hosts, CURRENT):
-        found(lab, hosts[:1], {**PLAIN, "etcd_install": "archive"})
+        found(lab, hosts[:1], PLAIN)
         lab.playbook("cluster")
     assert versions(hosts) == [DEFAULT_RELEASE] * 3
     assert status(lab)["findings"] == []

@@ -118,12 +118,16 @@ def wipe_between_restarts(host, pause):
     host.run(f"kill -STOP {host.main_pid()} && rm -r {DATA}/member && kill -KILL {host.main_pid()}")
 
 
-def fill_the_disk(host):
-    """The data directory is a file system of its own, on which another file has taken all the space."""
+def move_to_a_small_disk(host):
     stop(host)
     host.run(f"mv {DATA}/member /root/member && mount -t tmpfs -o size=400m,mode=700 none {DATA}")
     host.run(f"rm -f /root/member/wal/*.tmp && mv /root/member {DATA} && chown etcd:etcd {DATA}")
     host.run("systemctl start etcd")
+
+
+def fill_the_disk(host):
+    """The data directory is a file system of its own, on which another file has taken all the space."""
+    move_to_a_small_disk(host)
     host.run(f"cat /dev/zero >{DATA}/ballast", check=False)
 
     def has_exited():
@@ -142,6 +146,10 @@ def leave_the_small_disk(host):
     """Undo the mount of `fill_the_disk`, which is in memory and would not last through a reboot."""
     stop(host)
     host.run(f"mv {DATA}/member /root/member && umount {DATA} && mv /root/member {DATA} && systemctl start etcd")
+
+
+def size_in_use(host):
+    return json.loads(host.etcdctl("endpoint", "status", "--write-out=json").stdout)[0]["Status"]["dbSizeInUse"]
 
 
 def exceed_the_quota(host):

@@ -17,6 +17,7 @@ from .playbook import consult, play
 
 # The fixes are tried in the planner, where one may need a new CA.
 _CA, _ = new_ca()
+_USUAL = ("no-backup", "plain-http", "peer-port-open")
 
 
 @dataclass(frozen=True)
@@ -45,13 +46,13 @@ class PrintedCommand:
         return play(simulated, self.job, named=named, **self.variables)
 
 
-def diagnose(simulated, inventory=(), with_no_backup=False, **variables):
-    """Few simulated clusters have a backup, so the warning `no-backup` is kept on request only."""
+def diagnose(simulated, inventory=(), with_all=False, **variables):
+    """The warnings that nearly every simulated cluster has are kept on request only."""
 
     def report(world):
         placement = place_hosts(world)
         findings = with_consents(world, find(world, placement, with_servers=True))
-        return Diagnosis(placement.cluster, [one for one in findings if with_no_backup or one.code != "no-backup"])
+        return Diagnosis(placement.cluster, [one for one in findings if with_all or one.code not in _USUAL])
 
     return consult(report, simulated, "status", variables, inventory=inventory, fresh_ca=_CA, fresh_ca_kept=_CA)
 

@@ -8,8 +8,10 @@ import re
 from dataclasses import replace
 
 from ansible_collections.quorate.etcd.plugins.module_utils._model.backups import HostBackups, Schedule, ScheduledRun
+from ansible_collections.quorate.etcd.plugins.module_utils._model.corruption_checks import checks_for
 from ansible_collections.quorate.etcd.plugins.module_utils._model.desired_endpoints import desired_endpoints
 from ansible_collections.quorate.etcd.plugins.module_utils._model.kubeadm_flags import differences
+from ansible_collections.quorate.etcd.plugins.module_utils._model.releases import is_old
 from ansible_collections.quorate.etcd.plugins.module_utils._model.versions import matches, minor, parse_version
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.identity import founder_ids
@@ -84,13 +86,18 @@ class Operations:
     def verify_backup(self, backup, **_):
         need(self.host.binary and backup in self._backups_in_reach(), "The drill fails.")
 
-    def install_etcd(self, version, live_version, **_):
-        if not self.host.binary or not matches(self.host.binary, version):
+    def install_etcd(self, version, live_version, replaces_old, **_):
+        if (
+            not self.host.binary
+            or not matches(self.host.binary, version)
+            or (replaces_old and is_old(self.host.binary))
+        ):
             self.host.binary = _release(version or live_version)
 
-    def upgrade_member(self, version, **_):
+    def upgrade_member(self, version, settings, **_):
         if not matches(self.host.binary, version):
             self.host.binary = _release(version)
+        self.configure(settings)
         yield
         yield from self._cycle()
 
@@ -98,7 +105,9 @@ class Operations:
         self.stop_before_removal()
         self._set_aside()
 
-    def prepare_newcomer(self, settings, **_):
+    def prepare_newcomer(self, settings, adds_corruption_checks, **_):
+        if adds_corruption_checks:
+            self.configure(checks_for(self.host.binary, {**self.host.settings, **settings}))
         self.configure({"ETCD_DATA_DIR": "/var/lib/etcd", **settings})
         self.host.enabled = self.host.enabled or not self.host.stacked
 

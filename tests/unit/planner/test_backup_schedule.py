@@ -196,7 +196,7 @@ def test_a_timer_that_will_not_work_is_named_before_its_time_and_repaired(fault,
 
 def test_a_cluster_with_no_backup_of_its_own_is_told_so():
     def codes(simulated):
-        return [finding.code for finding in diagnose(simulated, with_no_backup=True).findings]
+        return [finding.code for finding in diagnose(simulated, with_all=True, etcd_tls="disabled").findings]
 
     simulated = build(3)
     simulated["node2"].folder = (Backup("another cluster's", "c2", NOW), Backup("doubtful", "c1", NOW, False))

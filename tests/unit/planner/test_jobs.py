@@ -16,7 +16,7 @@ def hosts_of(titles, verb):
 def test_the_oldest_etcd_founds_the_cluster():
     simulated = build(0, empty=3)
     simulated["node1"].binary, simulated["node2"].binary = "3.5.30", "3.4.23"
-    result = play(simulated, "cluster", etcd_bootstrap_size=3)
+    result = play(simulated, "cluster", etcd_bootstrap_size=3, etcd_install="package")
     assert "Create the cluster on node2" in result.titles
     assert len(simulated.raft.voters) == 3
     assert any("passes through two voters" in warning for warning in result.warnings)
@@ -27,8 +27,8 @@ def test_a_founder_on_localhost_gets_its_address_before_others_join():
     b.found_alone(simulated, simulated["node1"], keys="precious", address="localhost")
     simulated.raft = simulated["node1"].raft
     simulated.let_time_pass()
-    assert "etcd_allow_downtime" in play(simulated, "cluster").message
-    play(simulated, "cluster", etcd_allow_downtime=True)
+    assert "etcd_allow_downtime" in play(simulated, "cluster", etcd_tls="disabled").message
+    play(simulated, "cluster", etcd_allow_downtime=True, etcd_tls="disabled")
     assert [entry.peer_url for entry in simulated.raft.entries.values()] == [f"http://192.0.2.{n}:2380" for n in (1, 2)]
 
 

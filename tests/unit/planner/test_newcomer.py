@@ -111,7 +111,7 @@ def test_etcd_settings_do_not_undo_its_identity():
 def test_a_second_cluster_on_a_host_shares_no_port_or_file():
     options = Options(service="etcd-events", client_port=2381, peer_port=2382)
     host = Host("node2", options=options, node=Node(NETWORK, Setup(service="etcd-events")))
-    joiner = newcomer(host, fresh_template(options, "token"))
+    joiner = newcomer(host, fresh_template(host, "token", ""))
     assert joiner.urls(LISTEN_PEER, LISTEN_CLIENT) == (
         "https://192.0.2.2:2382",
         "https://192.0.2.2:2381",

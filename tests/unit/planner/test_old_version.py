@@ -52,7 +52,10 @@ def test_the_clusters_own_kubernetes_counts(kubernetes, warned):
         world = replace(world, observed_servers=tuple(servers))
         return [finding.code for finding in find(world, place_hosts(world)) if finding.code != "no-backup"]
 
-    assert consult(codes, build(3, servers=1, version="3.5.23"), "status", {}) == ["old-version"] * warned
+    assert (
+        consult(codes, build(3, servers=1, version="3.5.23"), "status", {"etcd_tls": "disabled"})
+        == ["old-version"] * warned
+    )
 
 
 def test_pausing_a_single_member_is_a_persons_decision():

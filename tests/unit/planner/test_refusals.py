@@ -69,7 +69,7 @@ CASES = [
     case("cluster", 3, {"node2": b.power_off}, "cannot add a member while one is down", empty=1, version=OLD),
     case("cluster", 4, {"node4": lose_learner}, "blocks the join of node5", empty=1),
     case("cluster", 1, {}, "Writes would stop.*etcd_allow_downtime", empty=1, version="3.3.27"),
-    case("cluster", 1, {"node2": install_old}, "3.4.23 cannot join", empty=1),
+    case("cluster", 1, {"node2": install_old}, "3.4.23 cannot join", empty=1, etcd_install="package"),
     case("cluster", 1, {}, "etcd_install is `none`", empty=1, etcd_install="none"),
     case("cluster", 1, {}, "The name node1 is a duplicate", empty=1, etcd_name="node1"),
     case("cluster", 0, {}, "192.0.2.1 .*duplicate", empty=2, etcd_bootstrap_size=2, etcd_address="192.0.2.1"),

@@ -15,6 +15,7 @@ from ..._formats.envfile import EnvFile
 from ..._formats.flags import Flag, parse_flags
 from ..._formats.traced import Source, Text
 from ..._formats.words import Word
+from ..._model.services import SANDBOX_DROP_IN
 from ..._model.setting_keys import CONFIG_FILE, is_option, is_well_known, key_of
 from ..._model.setup import Origin
 from ..._runtime.launch import Launch, load_launch, parse_env_file
@@ -67,6 +68,7 @@ class Reading:
     def own_directives(self) -> tuple[str, ...]:
         lines = self.launch.service.lines if self.launch else ()
         local = {path for path in {text.path for _, text in lines} if is_local(path)}
+        local -= {path for path in local if os.path.basename(path) == SANDBOX_DROP_IN}
         return tuple(sorted({name for name, text in lines if text.path in local}))
 
     @property

@@ -7,7 +7,8 @@ import re
 
 from ..._base.command import run
 from ..._base.errors import QuorateError
-from ..._base.files import write_file
+from ..._base.files import read_optional, write_file
+from ..._model.setup import Setup
 from ..._runtime.systemd import reload_units, systemctl
 
 USER = "etcd"
@@ -47,6 +48,12 @@ def write_unit(service: str, binary: str, config_file: str) -> None:
     text = _UNIT.format(service=service, user=USER, binary=_path(binary), config_file=_path(config_file))
     write_file(f"/etc/systemd/system/{service}.service", text, mode=0o644)
     reload_units()
+
+
+def is_ours(setup: Setup) -> bool:
+    """Whether `write_unit` has written this unit, and nobody has changed it since."""
+    text = _UNIT.format(service=setup.service, user=USER, binary=setup.binary, config_file=setup.config_file)
+    return read_optional(setup.unit_file) == text
 
 
 def allow_slow_start(service: str) -> None:

@@ -17,3 +17,7 @@ class InstallEtcd(WithArchive):
     live_version: str
     # For a unit that has to be written.
     config_file: str
+    # A package is passed over if its etcd is out of support or can damage data.
+    avoids_old: bool = False
+    # Such an etcd is also replaced if the host has it already.
+    replaces_old: bool = False

@@ -26,6 +26,8 @@ class PrepareNewcomer(Operation):
     settings: Mapping[str, str | None]
     config_file: str
     database_size: int
+    # It also gets etcd's corruption checks, in the form that its version takes.
+    adds_corruption_checks: bool = False
 
 
 @dataclass(frozen=True)

@@ -47,6 +47,8 @@ class ObserveHost(Operation):
     # Whether this host compares the members' data. One host is enough, so at first only the leader's does.
     compare_data: Literal["no", "if leading", "yes"] = "no"
     backups: BackupQuestions = BackupQuestions()
+    # The folder whose snapshots the detail `permissions` covers. By default it is the schedule's.
+    backup_folder: str = ""
 
 
 @dataclass(frozen=True)

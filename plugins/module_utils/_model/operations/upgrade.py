@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from .base import Operation, WithArchive
 
@@ -25,6 +26,8 @@ class FetchEtcd(WithArchive):
     """
 
     version: str
+    # The settings that the upgrade replaces by their new form.
+    translated: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -36,3 +39,5 @@ class UpgradeMember(Operation):
     allow_downtime: bool
     # It is the last to get a new minor. Once it runs, the cluster takes no older one back.
     is_final: bool
+    # What changes along with the program. None removes a key.
+    settings: Mapping[str, str | None] = field(default_factory=dict)

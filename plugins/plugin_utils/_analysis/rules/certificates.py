@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ....module_utils._model.findings import ERROR, WARNING, Finding
+from ....module_utils._model.record import Rotation
 from ....module_utils._model.tls_files import REPLACED
 from .. import pki, trust
 from ..advice import Advice, command, run
@@ -38,17 +39,17 @@ def of_certificates(world: World, placement: Placement, placed: PlacedMember) ->
         wrong = trust.leaf_faults(host, leaf, bundle if leaf.is_peer else "", world.now)
         certificate, issuer = trust.first_of(chain), pki.issuer_of(chain, bundle)
         if wrong:
-            serves = placed.member.healthy and certificate and certificate.not_after > world.now
-            severity = WARNING if serves or leaf.is_etcdctls else ERROR
+            is_harmless = placed.member.healthy and not trust.fatal_faults(host, leaf, world.now)
+            severity = WARNING if is_harmless or leaf.is_etcdctls else ERROR
             yield Finding(severity, "certificate", host.name, f"{leaf.cert_file} {listed(wrong)}.", *advice)
         elif issuer and issuer.not_after > world.now and trust.is_due(issuer.pem, None, world):
             cause = f"The CA expires on {pki.day_of(issuer.not_after)}."
-            yield Finding(
-                WARNING, "ca-expiry", group, cause, *(by_hand if is_stacked(host) else run("rotate_ca", world))
-            )
+            advice = by_hand if is_stacked(host) else to_go_on_rotating(world, placement.record.rotation)
+            yield Finding(trust.severity_of_expiry(issuer, world.now), "ca-expiry", group, cause, *advice)
         elif certificate and trust.is_due(chain, None, world):
             cause = f"{leaf.cert_file} expires on {pki.day_of(certificate.not_after)}."
-            yield Finding(WARNING, "certificate-expiry", host.name, cause, *advice)
+            severity = WARNING if leaf.is_etcdctls else trust.severity_of_expiry(certificate, world.now)
+            yield Finding(severity, "certificate-expiry", host.name, cause, *advice)
 
 
 def of_other_certificates(world: World, placement: Placement, placed: PlacedMember) -> Iterator[Finding]:
@@ -93,3 +94,15 @@ def of_unused_cas(world: World, placement: Placement) -> Iterator[Finding]:
         if ca.is_generated and not any(is_stacked(placed.host) for placed in placement.members):
             advice = run("rotate_ca", world, "It is left from a CA rotation. Another drops it: begin with {command}.")
         yield Finding(WARNING, "unused-ca", world.options.group, cause, *advice)
+
+
+def to_go_on_rotating(world: World, rotation: Rotation | None) -> Advice:
+    """The next run of a CA rotation, or its first."""
+    if not rotation or rotation.phase == "finished":
+        return run("rotate_ca", world)
+    if rotation.phase == "trusted":
+        finish = command("rotate_ca", world, etcd_rotate_ca_finish="true")
+        return Advice(f"Once every client has a certificate from the new CA, continue with {finish}.")
+    if rotation.phase == "finishing":
+        return run("rotate_ca", world, "Continue with {command}.", etcd_rotate_ca_finish="true")
+    return run("rotate_ca", world, "Continue with {command}.")

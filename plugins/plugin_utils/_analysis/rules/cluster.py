@@ -28,6 +28,7 @@ from ..setups import start_obstacle
 from ..trust import expired_cas
 from ..wording import counted, listed
 from ..world import World
+from .certificates import to_go_on_rotating
 from .restore import of_restore
 
 
@@ -63,12 +64,7 @@ def of_cluster(world: World, placement: Placement) -> Iterator[Finding]:
             cause = "The replacement of the expired CA was interrupted."
             yield Finding(ERROR, "ca-expired", group, cause, *run("rotate_ca", world, "Finish it with {command}."))
     elif rotation and rotation.phase != "finished":
-        advice = run("rotate_ca", world, "Continue with {command}.")
-        if rotation.phase == "trusted":
-            finish = command("rotate_ca", world, etcd_rotate_ca_finish="true")
-            advice = Advice(f"Once every client has a certificate from the new CA, continue with {finish}.")
-        elif rotation.phase == "finishing":
-            advice = run("rotate_ca", world, "Continue with {command}.", etcd_rotate_ca_finish="true")
+        advice = to_go_on_rotating(world, rotation)
         yield Finding(WARNING, "rotation-unfinished", group, "A CA rotation is under way.", *advice)
     yield from _of_tls_move(world, placement)
     yield from _of_membership(world, placement)

@@ -8,7 +8,8 @@ from ....module_utils._model.findings import ERROR, WARNING, Finding
 from ....module_utils._model.initial_cluster import lists_members
 from ....module_utils._model.releases import REFUSES_FLAG_AND_VARIABLE
 from ....module_utils._model.versions import minor
-from ..advice import command, run
+from ..advice import Advice, command, run
+from ..next_start import restart_obstacles
 from ..placement import HostPlace, Placement, State
 from ..setups import forces_new_cluster, is_stacked, keeps_member_list, other_data_dir, start_obstacle
 from ..wording import listed
@@ -24,7 +25,8 @@ def of_files(world: World, placement: Placement, place: HostPlace) -> Iterator[F
         yield Finding(WARNING if harmless else ERROR, problem.code, host.name, problem.cause, problem.remedy)
     obstacle = start_obstacle(host) if place.state is State.MEMBER else None
     if obstacle and not any(obstacle[0] == problem.cause for problem in setup.problems):
-        yield Finding(WARNING, "cannot-start", host.name, *obstacle)
+        # A member that is down already has an error, which names this cause.
+        yield Finding(ERROR if member and member.reachable else WARNING, "cannot-start", host.name, *obstacle)
     if place.state is State.MEMBER and other_data_dir(host):
         yield _of_data_dir(world, host)
     if not member or not setup.exists:
@@ -53,7 +55,8 @@ def of_files(world: World, placement: Placement, place: HostPlace) -> Iterator[F
     changed += ["the trusted CAs"] if host.node.certificates.trust_changed else []
     if changed:
         cause = f"The files have changed since etcd started: {listed(changed)}."
-        yield Finding(WARNING, "restart-owed", host.name, cause, *run("restart", world))
+        advice = Advice("Fix the error cannot-start first.") if restart_obstacles(host) else run("restart", world)
+        yield Finding(WARNING, "restart-owed", host.name, cause, *advice)
     if place.state is State.MEMBER and setup.unit_file and not setup.enabled and not setup.masked:
         cause = "The service is not enabled, so the member stays down after a reboot."
         yield Finding(WARNING, "not-enabled", host.name, cause, f"Run `systemctl enable {setup.service}` there.")

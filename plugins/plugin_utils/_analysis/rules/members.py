@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ....module_utils._base.urls import valid_urls
-from ....module_utils._model.cluster import CORRUPT, Member
-from ....module_utils._model.data_hashes import differing
+from ....module_utils._model.cluster import CORRUPT, Cluster, Member
+from ....module_utils._model.corruption_checks import failed_initial_check, without_initial_check
+from ....module_utils._model.data_hashes import agreeing, differing
 from ....module_utils._model.desired_endpoints import shares_address
 from ....module_utils._model.findings import ERROR, WARNING, Finding
 from ..advice import Advice, command, run
 from ..placement import HostPlace, Placement, StaleData, State
-from ..setups import quota_of, start_obstacle
+from ..setups import start_obstacle
 from ..wording import listed
-from ..world import World
+from ..world import Host, World
 from .hosts import setting_aside
 
 
@@ -38,11 +39,6 @@ def of_member(world: World, placement: Placement, member: Member) -> Iterator[Fi
         remedy = "Open the port in the firewall, and check ETCD_LISTEN_PEER_URLS."
         yield Finding(ERROR, "blocked-peer-port", where, cause, remedy)
     yield from _of_client_port(world, placement, member)
-    limit = quota_of(place.host) if place and place.host.seen else 0
-    if limit and member.db_size >= 0.8 * limit:
-        cause = f"The database fills {100 * member.db_size // limit}% of its quota."
-        advice = run("defrag", world, "Run {command}, or raise ETCD_QUOTA_BACKEND_BYTES.", etcd_defrag_compact="true")
-        yield Finding(WARNING, "quota", where, cause, *advice)
 
 
 def _of_client_port(world: World, placement: Placement, member: Member) -> Iterator[Finding]:
@@ -91,7 +87,7 @@ def _of_health(world: World, placement: Placement, member: Member, place: HostPl
         yield Finding(ERROR, "health-unknown", where, cause, remedy)
     else:
         cause = f"The member {member.name} is not healthy: {member.error.rstrip('.') or 'it does not answer'}."
-        yield Finding(ERROR, "member-down", where, cause + journal, *_to_health(world, member, place))
+        yield Finding(ERROR, "member-down", where, cause + journal, *_to_health(world, cluster, member, place))
 
 
 def _to_finish_join(world: World, member: Member, place: HostPlace | None) -> Advice:
@@ -103,7 +99,7 @@ def _to_finish_join(world: World, member: Member, place: HostPlace | None) -> Ad
     return run("cluster", world, "Finish the join with {command}.")
 
 
-def _to_health(world: World, member: Member, place: HostPlace | None) -> Advice:
+def _to_health(world: World, cluster: Cluster, member: Member, place: HostPlace | None) -> Advice:
     if not place or not place.host.seen:
         return Advice(
             f"Bring its host back or, if it is lost for good, run {command('remove', world, etcd_remove=member.id)}."
@@ -115,6 +111,8 @@ def _to_health(world: World, member: Member, place: HostPlace | None) -> Advice:
         )
     if obstacle:
         return Advice(f"{' '.join(obstacle)} Then run {command('cluster', world)}.")
+    if node.failure == "failed" and failed_initial_check(node.last_error):
+        return _after_initial_check(world, cluster, place.host)
     if node.failure == "failed":
         return Advice(f"Fix that on the host, and start it with {command('cluster', world)}.")
     if not node.setup.pid:
@@ -122,3 +120,16 @@ def _to_health(world: World, member: Member, place: HostPlace | None) -> Advice:
     if node.failure == "frozen" or not (member.reachable or node.cluster):
         return run("restart", world, "Its process runs but does not respond. Restart it with {command}.")
     return Advice("It is running, but has no leader. Check the network between its peer port and the other members'.")
+
+
+def _after_initial_check(world: World, cluster: Cluster, host: Host) -> Advice:
+    """etcd refuses to start if any other member differs, and does not know whose data is wrong."""
+    if agreeing(cluster) and not differing(cluster):
+        text = "Its data differs from the majority's. Rebuild it with {command}."
+        return run("replace", world, text, etcd_replace=host.name)
+    setup = host.node.setup
+    return Advice(
+        f"Its data may be the right one. Set {without_initial_check(setup.settings)} in "
+        f"{setup.static_pod or setup.config_file}, and start it with {command('cluster', world)}. Then `status` shows "
+        "whose data is wrong. Turn the check on again afterwards."
+    )

@@ -16,6 +16,7 @@ from ..converge import converge
 from ..guards import require_observable, require_quorum, require_sound, with_causes
 from ..history_reset import accept_history_reset
 from ..job import Job
+from ..permissions import close_open_files
 from ..pruning import install_restic_for_new_schedule
 from ..settings import changed_settings, identity_conflicts, needs_restart
 from ..snapshot import plan_snapshot
@@ -65,6 +66,7 @@ def plan(world: World, placement: Placement) -> Plan:
     untried = bool(places) and any(
         changed_settings(placed.host) or needs_restart(placed.host) for placed in placement.members
     )
+    close_open_files(draft, placement)
     converge(draft, placement, places, apply_settings=True)
     if untried or (places and has_schedule(world, placement)) or install_restic_for_new_schedule(draft, placement):
         return draft.plan(more=True)
@@ -80,4 +82,4 @@ def _require_no_damage(world: World, placement: Placement, findings: Sequence[Fi
         raise Refusal(*with_causes(blocking, findings))
 
 
-JOB = Job(plan, keeps_schedule=True, shows_endpoints=True)
+JOB = Job(plan, details=("permissions",), keeps_schedule=True, shows_endpoints=True)

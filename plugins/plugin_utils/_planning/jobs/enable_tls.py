@@ -138,7 +138,9 @@ def _require_covered_endpoints(draft: Draft, placement: Placement) -> None:
 
 def _serve_both(draft: Draft, placement: Placement, move: TlsMove) -> None:
     """The next round of the first run. It adds no step once that run has ended."""
-    members, lacking = placement.members, [placed for placed in placement.members if with_certificates(placed)]
+    members = placement.members
+    settings_of = partial(with_certificates, limits_peers=tls_settings.can_limit_all_peers(draft.world, placement))
+    lacking = [placed for placed in members if settings_of(placed)]
     if move.phase == "finishing":
         # An interrupted run may have taken HTTP out of a member's files already.
         lacking = [placed for placed in lacking if not tls_settings.serves_tls(placed, peers=False)]
@@ -148,7 +150,7 @@ def _serve_both(draft: Draft, placement: Placement, move: TlsMove) -> None:
         work = [(one.host, [*certifying.get(one.host.name, ()), *draft.recording(one.host)]) for one in members]
         draft.add("Give {hosts} their certificates, and note the move to TLS", work)
         title = "Restart {hosts} to serve clients over both HTTP and HTTPS"
-        roll_settings(draft, placement, with_certificates, title, trial="the certificates")
+        roll_settings(draft, placement, settings_of, title, trial="the certificates")
     elif roll_peers(draft, placement, "https") and (draft.steps or move.phase == "starting"):
         checking = (
             checking_peers(draft, [member.peer_urls for member in draft.cluster.members]) if move.plain_peers else []

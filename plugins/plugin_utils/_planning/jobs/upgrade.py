@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ....module_utils._model.cluster import rolling_order
+from ....module_utils._model.corruption_checks import translated_checks
 from ....module_utils._model.operations.base import Operation
 from ....module_utils._model.operations.trial import BeginTrial
 from ....module_utils._model.operations.upgrade import CheckV2Store, FetchEtcd, UpgradeMember
@@ -37,6 +38,7 @@ def plan(world: World, placement: Placement) -> Plan:
     reasons += [_unhealthy(world, placed) for placed in sick if due]
     if reasons:
         raise Refusal(*reasons)
+    rolling.require_valid_certificates(world, due)
     draft = Draft(world, placement.cluster, placement.record)
     others = [host.name for host in world.seen if host.options.version != target]
     if others:
@@ -50,14 +52,16 @@ def plan(world: World, placement: Placement) -> Plan:
 
     def work(placed: PlacedMember, may_pause: bool) -> Operation:
         is_final = placed is last and minor(placed.member.version) != minor(target)
-        return UpgradeMember(placed.member.id, target, allow_downtime=may_pause, is_final=is_final)
+        return UpgradeMember(placed.member.id, target, may_pause, is_final, _translated(placed.host, target))
 
     preparing = [(placed.host, _preparing(world, placed, target)) for placed in due]
     draft.add(f"Fetch etcd {target} onto {{hosts}}, and check that it can take over", preparing)
     plan_snapshot(draft, placement)
     # Once the last member has a new minor, the cluster takes no older one back.
     reversible = len(due) > 1 or minor(due[0].member.version) == minor(target)
-    trials = {placed.host.name: BeginTrial(f"etcd {target}", program=reversible) for placed in due}
+    trials = {}
+    for placed in due:
+        trials[placed.host.name] = BeginTrial(f"etcd {target}", _translated(placed.host, target), program=reversible)
     rolling.roll(draft, placement, due, f"Upgrade {{hosts}} to etcd {target}", work, trials=trials)
     return draft.plan()
 
@@ -70,8 +74,18 @@ def _target(world: World) -> str:
 
 def _preparing(world: World, placed: PlacedMember, target: str) -> list[Operation]:
     options = placed.host.options
-    fetching = FetchEtcd(version=target, source=options.archive, checksum=options.archive_checksum)
+    fetching = FetchEtcd(options.archive, options.archive_checksum, target, tuple(_translated(placed.host, target)))
     return [CheckV2Store(v2_cure(world, placed)), fetching] if _loses_v2_store(placed, target) else [fetching]
+
+
+def _translated(host: Host, target: str) -> dict[str, str | None]:
+    """The corruption checks stay on. `cluster` would put back what etcd_settings holds, so that is not changed."""
+    setup = host.node.setup
+    changes = translated_checks(setup.settings, target)
+    is_locked = any(key in setup.origins and setup.origins[key].locked for key in changes)
+    if is_locked or any(key in host.options.settings for key in changes):
+        return {}
+    return changes
 
 
 def _loses_v2_store(placed: PlacedMember, target: str) -> bool:
