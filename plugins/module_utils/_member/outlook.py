@@ -14,10 +14,9 @@ from .next_start import start_obstacles
 def with_outlook(node: Node) -> Node:
     setup = node.setup
     data = node.data
-    own = node.cluster.member(data.member_id) if node.cluster else None
-    # For a member that does not serve, a start costs nothing, and its journal says why that fails.
-    is_serving = bool(own and own.reachable and setup.pid)
+    # For a member that is down or stuck, a start costs nothing, and its journal says why that fails.
+    is_up = bool(setup.exists and setup.pid and not node.failure)
     disks = read_disks(data, setup.user) if data.exists else ()
-    obstacles = start_obstacles(setup, data) if setup.exists and is_serving and not data.disposable else ()
+    obstacles = start_obstacles(setup, data) if is_up and not data.disposable else ()
     left_behind = find_left_behind(setup, data) if setup.unit_file and not setup.wrapper else ()
     return replace(node, outlook=Outlook(disks, obstacles), left_behind=left_behind)

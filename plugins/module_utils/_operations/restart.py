@@ -114,7 +114,7 @@ def require_way_up(context: Context, setup: Setup, member_id: str) -> None:
     if others:
         raise QuorateError(
             f"The data of this member differs from that of {' and '.join(others)}. etcd's initial corruption check "
-            "would keep it from starting again, so it was not stopped. Run quorate.etcd.status, and fix that first."
+            "can keep it from starting again, so it was not stopped. Run quorate.etcd.status, and fix that first."
         )
 
 

@@ -13,8 +13,7 @@ from .world import Host
 def restart_obstacles(host: Host) -> list[StartObstacle]:
     """Those that the host has seen itself, and those that follow from its program and its flags."""
     node = host.node
-    own = node.cluster.member(node.data.member_id) if node.cluster else None
-    if not (own and own.reachable and node.setup.pid):
+    if not node.setup.pid or node.failure:
         return []
     return [*node.outlook.obstacles, *_of_program(host), *_of_flags(host)]
 

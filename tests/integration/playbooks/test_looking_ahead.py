@@ -16,7 +16,9 @@ PKI = tls.PKI
 
 
 def assert_found_and_never_restarted(lab, hosts, code, text):
-    error = status(lab).only_error(code, hosts[-1])
+    # Without its CA file, the member's health cannot be checked either.
+    (error,) = [one for one in status(lab).errors if one["code"] != "health-unknown"]
+    assert (error["code"], error["host"]) == (code, hosts[-1].name)
     assert text in error["cause"], error
     refusal(lab, "restart", {"etcd": hosts}, "would not come back from a restart", vars=DOWNTIME)
 

@@ -24,6 +24,8 @@ DEFAULTS = {
     "ETCD_EXPERIMENTAL_COMPACT_HASH_CHECK_ENABLED=true",
     "ETCD_PEER_CERT_ALLOWED_HOSTNAME=peer.etcd.invalid",
 }
+# etcd 3.5 knows its peers at the time of its initial check only from a raft snapshot.
+WITH_RAFT_SNAPSHOTS = {**PLAIN, "etcd_data_dir": disks.DATA, "etcd_settings": {"ETCD_SNAPSHOT_COUNT": 1}}
 LOCALHOST_ONLY = dict.fromkeys(
     (
         *("ETCD_LISTEN_PEER_URLS", "ETCD_INITIAL_ADVERTISE_PEER_URLS", "ETCD_INITIAL_CLUSTER"),
@@ -118,11 +120,11 @@ def test_joiners_restores_upgrades_and_a_new_ca_keep_the_defaults(lab, tmp_path)
         assert versions(hosts[:1]) * 3 == [member["version"] for member in status(lab)["members"]]
         check()
         lab.playbook("upgrade", vars={"etcd_version": DEFAULT_RELEASE})
-    lab.playbook("rotate_ca")
-    lab.playbook("rotate_ca", vars={"etcd_rotate_ca_finish": True})
-    check()
     cluster_id = etcd.status(hosts[0]).cluster_id
     lab.playbook("restore", vars={"etcd_restore_backup": "latest", "etcd_restore_confirm": cluster_id})
+    check()
+    lab.playbook("rotate_ca")
+    lab.playbook("rotate_ca", vars={"etcd_rotate_ca_finish": True})
     check()
 
     login = ROOT_LOGIN
@@ -166,7 +168,7 @@ def test_steady_writes_to_one_key_never_reach_the_quota(lab):
 @slow
 def test_the_corruption_check_keeps_wrong_data_down_and_the_advice_rebuilds_it(lab):
     hosts = boot(lab, 3)
-    found(lab, hosts, {**PLAIN, "etcd_data_dir": disks.DATA})
+    found(lab, hosts, WITH_RAFT_SNAPSHOTS)
     disks.plant_canary(hosts[2])
     units.stop(hosts[2])
     disks.alter_canary(hosts[2], disks.DB)
@@ -180,12 +182,12 @@ def test_the_corruption_check_keeps_wrong_data_down_and_the_advice_rebuilds_it(l
 @slow
 def test_no_sound_member_is_stopped_while_anothers_data_would_keep_it_down(lab):
     hosts = boot(lab, 3)
-    found(lab, hosts, {**PLAIN, "etcd_data_dir": disks.DATA})
+    found(lab, hosts, WITH_RAFT_SNAPSHOTS)
     units.make_leader(hosts[0], hosts)
     disks.plant_canary(hosts[2])
     time.sleep(0.5)
     disks.alter_canary(hosts[2], disks.DB)
-    refusal(lab, "restart", {"etcd": hosts}, "initial corruption check would keep it from starting")
+    refusal(lab, "restart", {"etcd": hosts}, "initial corruption check can keep it from starting")
 
     # A reboot does not ask.
     units.stop(hosts[1])

@@ -11,17 +11,18 @@ NAMED_AFTER_THE_HOST = """[Service]
 Type=notify
 User=etcd
 WorkingDirectory=/var/lib/etcd
-ExecStart=/usr/bin/etcd --name %H
+ExecStart=/usr/bin/etcd --name %H \\
+  --listen-client-urls http://0.0.0.0:2379 --advertise-client-urls http://{address}:2379
 [Install]
 WantedBy=multi-user.target
 """
 
 
 def found_under_the_hosts_name(lab):
-    """One member at localhost, whose unit names no data directory. So that is /var/lib/etcd/HOST.etcd."""
+    """One member, whose unit names no data directory. So that is /var/lib/etcd/HOST.etcd."""
     (host,) = boot(lab, 1)
     handbuilt.install(host)
-    host.write("/etc/systemd/system/etcd.service", NAMED_AFTER_THE_HOST)
+    host.write("/etc/systemd/system/etcd.service", NAMED_AFTER_THE_HOST.format(address=host.address))
     host.run("systemctl daemon-reload && systemctl enable --now etcd")
     etcd.put(host, "precious", "data")
     return host

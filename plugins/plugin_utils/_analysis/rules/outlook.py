@@ -28,7 +28,7 @@ _TO_FREE_SPACE = {"etcd_defrag_compact": "true", "etcd_defrag_min_percent": "0",
 def of_outlook(world: World, placement: Placement, placed: PlacedMember) -> Iterator[Finding]:
     host = placed.host
     for obstacle in restart_obstacles(host):
-        cause = f"The member serves now, and would not come back from a restart. {obstacle.cause}"
+        cause = f"The member runs now, and would not come back from a restart. {obstacle.cause}"
         yield Finding(ERROR, "cannot-start", host.name, cause, obstacle.remedy)
     yield from _of_disks(world, placed)
     yield from _of_quota(world, placement, placed)
