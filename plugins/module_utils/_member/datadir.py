@@ -33,7 +33,7 @@ def find_data(setup: Setup, desired: str = "") -> Data:
     places = [folders_of(setup, setup.running)] if setup.pid else []
     if desired:
         places.append((desired, setup.settings.get("ETCD_WAL_DIR", "")))
-    if setup.exists:
+    if setup.exists or setup.unmanaged:
         places.append(folders_of(setup, setup.settings))
     elif not desired and setup.service == "etcd":
         places += [(path, "") for path in USUAL_PLACES]

@@ -25,12 +25,12 @@ class LocalMember:
         # Many steps never ask, and a host compiles what it imports at every call.
         from .config.discover import discover
 
-        return discover(self.service, self.config_file)
+        return discover(self.service, self.config_file, self.data_dir)
 
     def connection(self, setup: Setup, endpoints: Iterable[str] = (), *, starting: bool = False) -> Connection:
         """A connection to `endpoints`, and to this host's own etcd first if it runs or is starting."""
         settings = in_force(setup)
-        own = own_endpoints(settings) if setup.pid or starting else ()
+        own = _endpoints_of(setup) if setup.pid or starting else ()
         urls = self.given.endpoints or tuple(dict.fromkeys((*own, *endpoints)))
         connection = replace(self.given, endpoints=urls, tools=os.path.dirname(setup.binary))
         secure = [url for url in valid_urls(urls) if url.scheme == "https"]
@@ -44,6 +44,37 @@ class LocalMember:
         pair = ("CLIENT_CERT", "CLIENT_KEY") if settings.get("ETCD_PEER_CLIENT_CERT_FILE") else ("CERT", "KEY")
         files = (settings.get(f"ETCD_PEER_{key}_FILE", "") for key in ("TRUSTED_CA", *pair))
         return Connection(timeout=self.given.timeout, patient=self.given.patient).with_tls_files(TlsFiles(*files))
+
+
+def _endpoints_of(setup: Setup) -> tuple[str, ...]:
+    if setup.own_network:
+        return _from_outside(setup, "ETCD_ADVERTISE_CLIENT_URLS", "ETCD_LISTEN_CLIENT_URLS")
+    return own_endpoints(in_force(setup))
+
+
+def peer_urls_of(setup: Setup) -> tuple[str, ...]:
+    if setup.own_network:
+        return _from_outside(setup, "ETCD_INITIAL_ADVERTISE_PEER_URLS", "ETCD_LISTEN_PEER_URLS")
+    return own_peer_urls(in_force(setup))
+
+
+def _from_outside(setup: Setup, advertised_key: str, listening_key: str) -> tuple[str, ...]:
+    """For an etcd in a network namespace of its own. The same port on the host's loopback may be another etcd's."""
+    from .network import unreachable
+
+    advertised = valid_urls(split_list(in_force(setup).get(advertised_key, "")))
+    published = [url for url in advertised if not url.is_loopback and not url.is_wildcard]
+    direct = []
+    for url in valid_urls(split_list(in_force(setup).get(listening_key, ""))):
+        direct += [replace(url, host=own) for own in setup.own_addresses if url.is_wildcard or url.host == own]
+    on_loopback = [replace(url, host="127.0.0.1") for url in advertised if url not in published]
+    for urls in (published, direct, on_loopback):
+        closed = unreachable(urls)
+        reached = [str(url) for url in urls if url not in closed]
+        if reached:
+            return tuple(reached)
+    # The attempt will name the cause.
+    return tuple(map(str, published or direct or on_loopback))
 
 
 def own_endpoints(settings: Mapping[str, str]) -> tuple[str, ...]:

@@ -16,11 +16,11 @@ from .._model.connection import Connection
 from .._model.initial_cluster import listed_peers
 from .._model.node import Data, Detail, Node
 from .._model.own_settings import is_read_by_etcd
-from .._model.setup import Setup, in_force
+from .._model.setup import Setup
 from . import wal
 from .certificates import read_certificates
 from .datadir import find_data, find_old_data, log_folder
-from .local_member import LocalMember, own_peer_urls
+from .local_member import LocalMember, peer_urls_of
 from .lock import read_lock
 from .network import read_network, unreachable
 from .record import read_record
@@ -39,12 +39,18 @@ def observe(
     compare_data: str = "no",
 ) -> Node:
     """`names` are resolved, `tls_settings` name more certificates to read, and `details` asks for the slower parts."""
+    if setup.unmanaged_choices:
+        raise QuorateError(
+            f"Several etcds run here with no systemd unit: {'; '.join(setup.unmanaged_choices)}. Name the data "
+            "directory of one in `etcd_data_dir` (for a module, in `data_dir`). If you mean none of them, name a "
+            "service in `etcd_service`."
+        )
     data = find_data(setup, local.data_dir)
     connection = local.connection(setup)
     cluster, error = _view(local, setup, connection)
     own = cluster.member(data.member_id) if cluster and cluster.id == data.cluster_id else None
     serving = bool(own and own.reachable and setup.pid)
-    if serving and is_package_cluster(setup, cluster, connection):
+    if serving and not setup.unmanaged and is_package_cluster(setup, cluster, connection):
         data = replace(data, disposable=True)
     if "journal" in details and cluster and len(cluster.members) == 1 and data.exists:
         data = replace(data, written=wal.has_client_writes(log_folder(data)))
@@ -86,11 +92,15 @@ def observe(
         from .disk_times import read_disk_times
 
         node = replace(node, disk_times=read_disk_times(local, setup, data.member_id))
+    if "others" in details:
+        from .other_members import find_other_members
+
+        node = replace(node, other_members=find_other_members(local, setup))
     if "peers" in details:
         node = _with_unreachable(node, cluster.members if cluster else ())
     keys = {*desired_keys, *((*setup.settings, *setup.running) if "settings" in details else ())} - set(setup.variables)
     # A script or a container may have a use of its own for a variable.
-    if keys and node.software.binary and (setup.static_pod or not setup.wrapper):
+    if keys and node.software.binary and (setup.static_pod or not (setup.wrapper or setup.unmanaged)):
         from .known_settings import unknown_settings
 
         node = replace(node, unknown_settings=unknown_settings(node.software.binary, keys))
@@ -115,11 +125,7 @@ def is_package_cluster(setup: Setup, cluster: Cluster | None, connection: Connec
 def _view(local: LocalMember, setup: Setup, connection: Connection) -> tuple[Cluster | None, str]:
     """Ask the local etcd. Where there is none, ask the peers that its configuration names."""
     listed = (url for _, url in listed_peers(setup.settings.get("ETCD_INITIAL_CLUSTER", "")))
-    peers = (
-        own_peer_urls(in_force(setup))
-        if setup.pid
-        else tuple(str(url) for url in valid_urls(listed) if not url.is_loopback)
-    )
+    peers = peer_urls_of(setup) if setup.pid else tuple(str(url) for url in valid_urls(listed) if not url.is_loopback)
     if not peers and not connection.endpoints:
         return None, "etcd is not running"
     try:

@@ -11,11 +11,11 @@ import shutil
 import time
 from contextlib import suppress
 
-from .._base.errors import QuorateError
+from .._base.errors import QuorateError, refuse
 from .._base.folders import suspension_path
 from .._base.outcome import Outcome, did
 from .._base.process import end
-from .._model.setup import Setup
+from .._model.setup import Setup, stop_refusal
 from .._runtime.interface import Runtime
 from .._runtime.systemd import set_enabled
 from .._runtime.systemd_unit import SystemdUnit
@@ -42,6 +42,7 @@ def start_etcd(setup: Setup) -> None:
 
 
 def stop_etcd(setup: Setup) -> None:
+    refuse(stop_refusal(setup))
     if setup.static_pod:
         _keep_image_programs(setup)
     if setup.exists:

@@ -9,6 +9,7 @@ from .backups import HostBackups
 from .cluster import Cluster
 from .disk_times import DiskTimes
 from .lock import Lock
+from .other_members import OtherMember
 from .record import Record
 from .setup import Setup
 from .tls_files import TlsFiles
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from .accounts import AccountList
 
 # The parts of an observation that are read on request only.
-Detail = Literal["accounts", "certificates", "commit", "disk", "journal", "peers", "settings", "v2"]
+Detail = Literal["accounts", "certificates", "commit", "disk", "journal", "others", "peers", "settings", "v2"]
 # Why etcd does not serve, as its process and its journal show:
 # frozen: the process is stopped by a signal, or answers on no port. A restart helps.
 # damaged: it cannot read its data. removed: the cluster has told it that it is no member.
@@ -107,6 +108,7 @@ class Node:
     v2_keys: int | None = None
     accounts: AccountList | None = None
     disk_times: DiskTimes | None = None
+    other_members: tuple[OtherMember, ...] = ()
     # Members' peer URLs to which this host cannot connect.
     unreachable_peers: tuple[str, ...] = ()
     # And their client URLs.

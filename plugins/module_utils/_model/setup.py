@@ -73,11 +73,35 @@ class Setup:
     # For a static pod: its image, and that no kubelet runs to start it.
     image: str = ""
     kubelet_stopped: bool = False
+    # The units of other etcds that systemd stops together with this one.
+    stopped_along: tuple[str, ...] = ()
+    # Where neither a unit nor kubeadm runs etcd: how it runs, such as "in a container (process 812)". Such a member is
+    # read, and never configured, started or stopped. `exists` is false for it, and its paths are the host's.
+    unmanaged: str = ""
+    # For such a member: its data directory as etcd knows it, and its network namespace if that is not the host's.
+    inner_data_dir: str = ""
+    own_network: bool = False
+    own_addresses: tuple[str, ...] = ()
+    # Where several such etcds could be meant: each of them, in words.
+    unmanaged_choices: tuple[str, ...] = ()
 
     @property
     def exists(self) -> bool:
-        """Whether anything is set up to run etcd."""
+        """Whether a unit or a static pod is set up to run etcd."""
         return bool(self.unit_file or self.static_pod)
+
+
+def stop_refusal(setup: Setup) -> str:
+    """Why this etcd must not be stopped, or an empty string."""
+    if setup.unmanaged and setup.pid:
+        return f"etcd runs {setup.unmanaged}, with no systemd unit, so it cannot be stopped from here. Stop it by hand."
+    if setup.stopped_along:
+        return (
+            f"Stopping {setup.service} would also stop another etcd, in {', '.join(setup.stopped_along)}, and leave it "
+            "stopped. Replace the Requires=, BindsTo= or PartOf= that ties them with Wants=, run `systemctl "
+            "daemon-reload`, and run again."
+        )
+    return ""
 
 
 def in_force(setup: Setup) -> Mapping[str, str]:

@@ -2,38 +2,44 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from .._base.errors import QuorateError, refuse
 from .._base.files import read_optional, write_file
 from .._base.folders import suspension_path
 from .._base.outcome import Outcome
 from .._base.poll import attempts
-from .._base.process import find_processes
 from .._member.datadir import find_data
+from .._member.other_members import find_other_members
 from .._member.start_stop import runtime_of, start_etcd, stop_etcd
 from .._model.operations.maintain import ResumeMember, SuspendMember
 from .._model.operations.member import WaitUntilHealthy
+from .._model.other_members import OtherMember, outage_refusals
 from .._runtime.systemd import is_active
 from .context import Context
 from .member import wait_until_healthy
 from .restart import serve_both_schemes, step_down
 from .table import handles
 
+_SECONDS_BETWEEN_LOOKS = 0.5
+
 
 @handles(SuspendMember)
 def suspend_member(context: Context, operation: SuspendMember) -> Outcome:
     setup = context.local.setup()
-    others = sorted({process.unit for process in find_processes("etcd") if process.pid != setup.pid and process.unit})
+    others = find_other_members(context.local, setup)
+    refuse(" ".join(outage_refusals(others, operation.member_id, operation.others_may_pause)))
     step_down(context, setup, operation.member_id, operation.allow_downtime)
-    write_file(suspension_path(setup.service), "".join(f"{unit}\n" for unit in others), mode=0o644)
+    lines = [f"{_identity(other)} {other.where}\n" for other in others if other.is_healthy]
+    write_file(suspension_path(setup.service), "".join(lines), mode=0o644)
     stop_etcd(setup)
-    warning = "This host also runs another etcd, in {}. A reboot stops that too, and its quorum is not checked."
-    return Outcome(True, warnings=tuple(map(warning.format, others)))
+    return Outcome(changed=True)
 
 
 @handles(ResumeMember)
 def resume_member(context: Context, operation: ResumeMember) -> Outcome:
     setup = context.local.setup()
-    others = (read_optional(suspension_path(setup.service)) or "").split()
+    others = (read_optional(suspension_path(setup.service)) or "").splitlines()
     if find_data(setup).member_id != operation.member_id:
         raise QuorateError(
             "The member's data is no longer in its data directory, so etcd was not started. If its disk is not "
@@ -46,9 +52,39 @@ def resume_member(context: Context, operation: ResumeMember) -> Outcome:
     start_etcd(setup)
     wait_until_healthy(context, WaitUntilHealthy(operation.member_id))
     serve_both_schemes(context, operation.member_id, operation.allow_downtime)
-    for unit in (unit for unit in others if not any(is_active(unit) for _ in attempts(context.wait, 0.25))):
-        raise QuorateError(
-            f"{unit}, which runs another etcd here, has not come back. That cluster could lose its quorum if the run "
-            "continued with the next host. Start it and run again."
-        )
+    _await_others(context, others)
     return Outcome(changed=True)
+
+
+def _await_others(context: Context, lines: Sequence[str]) -> None:
+    """`lines` are those of the suspension file: one for each other member that was healthy here."""
+    missing: list[str] = []
+    for _ in attempts(context.wait, _SECONDS_BETWEEN_LOOKS):
+        missing = _not_back(context, lines)
+        if not missing:
+            return
+    raise QuorateError(
+        f"The other etcd that ran here {' and '.join(missing)} has not come back healthy. Its cluster could lose its "
+        "quorum if the run continued with the next host. Start it, or find out why it fails, and run again."
+    )
+
+
+def _not_back(context: Context, lines: Sequence[str]) -> list[str]:
+    if not lines:
+        return []
+    others = find_other_members(context.local, context.local.setup())
+    healthy = {_identity(other) for other in others if other.is_healthy}
+    missing = []
+    for line in filter(None, lines):
+        identity, _, where = line.partition(" ")
+        if where and identity not in healthy:
+            missing.append(where)
+        # Release 1.1.0 wrote a unit's name alone.
+        if not where and not is_active(line):
+            missing.append(f"in {line}")
+    return missing
+
+
+def _identity(other: OtherMember) -> str:
+    """It outlasts a reboot, and a new container."""
+    return f"{other.cluster.id if other.cluster else ''}/{other.member_id}"

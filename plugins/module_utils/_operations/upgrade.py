@@ -8,19 +8,16 @@ from functools import partial
 
 from .._base.errors import QuorateError
 from .._base.outcome import Outcome, did
-from .._member.config.call import find_call
-from .._member.config.discover import etcd_units
 from .._member.datadir import find_data
 from .._member.install import archive, package_override, packages
 from .._member.known_settings import dropped_settings
+from .._member.shared_program import check_sharers
 from .._member.software import read_software, version_of
 from .._member.v2_store import v2_checker, v2_content
 from .._model.operations.upgrade import CheckV2Store, FetchEtcd, UpgradeMember
 from .._model.releases import NO_V2_STORE
-from .._model.services import unit_name
 from .._model.setup import Setup
-from .._model.versions import matches, minor, parse_version
-from .._runtime.launch import load_launch
+from .._model.versions import matches, minor
 from .._runtime.systemd import reload_units
 from .context import Context
 from .restart import cycle, with_way_back
@@ -61,14 +58,16 @@ def fetch_etcd(context: Context, operation: FetchEtcd) -> Outcome:
         archive.discard(folder)
         packages.install(offered, download_only=True)
         with packages.unpacked_etcd(offered, archive.FOLDER) as program:
-            return did(f"Fetched the etcd package {offered}.") + _check_settings(setup, program)
+            shared = check_sharers(setup, program, packages.upstream(offered))
+            return did(f"Fetched the etcd package {offered}.") + _check_settings(setup, program) + shared
     if packaged:
         package_override.require_possible(setup)
     staged = archive.stage(operation.source, operation.checksum, version, folder)
     try:
-        if parse_version(installed) > parse_version(staged) and not packaged:
-            _refuse_if_shared(setup, binary, installed)
-        return did(f"Fetched etcd {staged}.") + _check_settings(setup, archive.staged_path(folder))
+        program = archive.staged_path(folder)
+        # A member that leaves its package gets a program of its own.
+        shared = Outcome() if packaged else check_sharers(setup, program, staged)
+        return did(f"Fetched etcd {staged}.") + _check_settings(setup, program) + shared
     except QuorateError:
         archive.discard(folder)
         raise
@@ -102,17 +101,6 @@ def _put_in_place(setup: Setup, version: str) -> tuple[Outcome, Callable[[], obj
     packages.install(offered)
     reload_units()
     return Outcome(), None
-
-
-def _refuse_if_shared(setup: Setup, binary: str, installed: str) -> None:
-    others = (unit for unit in etcd_units() if unit.name != unit_name(setup.service))
-    sharer = next((unit for unit in others if os.path.realpath(find_call(load_launch(unit)).binary) == binary), None)
-    if sharer:
-        raise QuorateError(
-            f"{sharer.name} also runs {binary}, which is etcd {installed} already, and an older one could not "
-            f"open its data. Copy /proc/{setup.pid}/exe into a folder of its own, have {setup.service} call that "
-            "copy, and run again."
-        )
 
 
 def _check_settings(setup: Setup, program: str) -> Outcome:

@@ -202,6 +202,9 @@ def _has_moved(world: World, host: Host, member: Member) -> bool:
     urls = [url for url in valid_urls(member.peer_urls) if not url.is_loopback and not url.is_wildcard]
     if not urls or any(url.host == host.options.address for url in urls):
         return False
+    # A container's address is not its host's.
+    if host.node.setup.unmanaged and (host.node.setup.own_network or not host.node.setup.pid):
+        return False
     network = host.node.network
     if host.options.address:
         desired = network.own_address(host.options.address)

@@ -45,6 +45,9 @@ def forces_new_cluster(host: Host) -> bool:
 def start_obstacle(host: Host) -> tuple[str, str] | None:
     """Why etcd could not be started now, and the way forward. A member may well be running all the same."""
     setup = host.node.setup
+    if setup.unmanaged:
+        # Whatever runs it also starts it, and nothing here can judge that.
+        return None
     if setup.kubelet_stopped:
         return "kubelet, which runs etcd here, is not running.", "Run `systemctl start kubelet` there."
     if is_stacked(host):

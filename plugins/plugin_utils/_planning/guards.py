@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...module_utils._model.findings import ERROR, Finding, FindingCode
+from ...module_utils._model.setup import stop_refusal
 from .._analysis.findings import find
 from .._analysis.placement import Placement
 from .._analysis.setups import start_obstacle
+from .._analysis.unmanaged import how_it_runs, unmanaged_hosts, way_forward
 from .._analysis.world import FAILED, Host, Refusal, World
 from .steps import require
 
@@ -60,6 +62,19 @@ def require_observable(world: World) -> None:
     reasons = [f"{host.name}: {host.error}" for host in world.hosts if host.presence == FAILED]
     if reasons:
         raise Refusal(*reasons)
+
+
+def require_managed(world: World) -> None:
+    """A job that went on would set up a unit of its own beside such a member, or over its data."""
+    hosts = unmanaged_hosts(world)
+    if hosts:
+        raise Refusal(*(f"{host.name}: {how_it_runs(host)}" for host in hosts), way_forward(world))
+
+
+def require_stoppable(host: Host) -> None:
+    refusal = stop_refusal(host.node.setup)
+    if refusal:
+        raise Refusal(f"{host.name}: {refusal}")
 
 
 def require_every_member(placement: Placement) -> None:

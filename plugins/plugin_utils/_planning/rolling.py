@@ -15,7 +15,7 @@ from .._analysis.setups import forces_new_cluster
 from .._analysis.wording import listed
 from .._analysis.world import Host, Refusal
 from . import apiservers
-from .guards import require_quorum, require_startable
+from .guards import require_quorum, require_startable, require_stoppable
 from .settings import changed_settings, check_settings, coming_into_force
 from .steps import Draft
 from .trial import prove
@@ -96,6 +96,7 @@ def restart(
 
 def check_restartable(host: Host) -> None:
     require_startable(host)
+    require_stoppable(host)
     setup = host.node.setup
     moved = [key for key in setup.restart_keys if key in ("ETCD_DATA_DIR", "ETCD_WAL_DIR")]
     if moved:

@@ -111,7 +111,7 @@ def test_a_host_that_boots_without_its_data_creates_no_cluster_and_another_etcd_
     assert not host.exists("/var/lib/etcd/member/wal")
     host.run("systemctl stop etcd && rm -rf /var/lib/etcd/member && mv /root/member /var/lib/etcd")
     run = lab.playbook("maintain", vars=variables, check=False)
-    assert run.rc and "events.service, which runs another etcd here, has not come back" in run.output, run.output
+    assert run.rc and "in events.service has not come back" in run.output, run.output
     assert etcd.get(host, "precious") == "data"
 
 

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 
 from ..._base.architecture import keep_architecture
 from ..._base.errors import QuorateError
 from ..._base.folders import MANIFEST_FOLDER, PARKED_SUFFIX
 from ..._base.masking import printable
+from ..._base.process import Process
 from ..._model.findings import Problem
 from ..._model.releases import REFUSES_FLAG_AND_VARIABLE
 from ..._model.services import short_name
@@ -20,22 +23,60 @@ from ..._runtime.launch import Launch, load_launch, units_running
 from ..._runtime.systemd import Unit, show
 from ..software import version_of
 from .call import find_call
+from .dependents import etcds_stopped_with
 from .problems import file_problems
 from .reading import Reading, working_directory
+from .running import running_servers
 from .service_state import ServiceState, read_service
 
 STATIC_POD = f"{MANIFEST_FOLDER}/etcd.yaml"
 _STOPPED_POD = f"{MANIFEST_FOLDER}{PARKED_SUFFIX}/etcd.yaml"
 
 
-def discover(service: str = "", config_file: str = "") -> Setup:
+def discover(service: str = "", config_file: str = "", data_dir: str = "") -> Setup:
     """The set-up of that service or, with none named, of the host's one etcd. Secrets in it are masked."""
     unit = find_unit(service)
     if is_static_pod(service, unit):
         from .static_pod import read_static_pod
 
         return read_static_pod(STATIC_POD)
-    return describe(read_service(unit, checked_path(config_file)))
+    setup = describe(read_service(unit, checked_path(config_file)))
+    others = [process for process in running_servers() if process.pid != setup.pid]
+    if others and setup.pid:
+        setup = replace(setup, stopped_along=etcds_stopped_with(unit.name))
+    # The usual case needs no further look: the unit is set up as a member, and is the only etcd here.
+    if not others and setup.exists and setup.settings.get("ETCD_INITIAL_CLUSTER"):
+        return setup
+    from .unmanaged import member_among
+
+    return member_among(_without_unit(others), setup, bool(service), data_dir)
+
+
+def is_program_of_its_unit(process: Process) -> bool:
+    """A process under containerd.service, ssh.service or supervisor.service is not that service's program."""
+    if not process.unit:
+        return False
+    unit = show(process.unit)
+    return unit.exists and ("etcd" in unit.name or unit.main_pid == process.pid)
+
+
+def _without_unit(processes: Sequence[Process]) -> list[Process]:
+    """Those that neither a unit nor kubeadm runs. A container that a unit starts is outside the unit's cgroup."""
+    loose = [process for process in processes if not is_program_of_its_unit(process)]
+    if not loose:
+        return []
+    managed = set()
+    # Trouble with another service's files is no reason to stop.
+    for unit in (*etcd_units(), *_container_units()):
+        with suppress(QuorateError):
+            process = read_service(unit).process
+            managed.add(process.pid if process else 0)
+    if os.path.isfile(STATIC_POD):
+        from .static_pod import read_static_pod
+
+        with suppress(QuorateError):
+            managed.add(read_static_pod(STATIC_POD).pid)
+    return [process for process in loose if process.pid not in managed]
 
 
 def find_unit(service: str) -> Unit:

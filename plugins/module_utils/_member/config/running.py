@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from ..._base.files import read_optional, write_file
 from ..._base.folders import RUN_FOLDER
@@ -23,6 +23,8 @@ _NOTE_VERSION = 1
 # The kernel gives a process's start in ticks of 10 ms, and etcd needs longer than this to reach its file.
 _CLOCK_SLACK = 0.03
 _CONTAINER_RUNTIMES = ("", "docker.service", "containerd.service", "crio.service")
+# As scratch_etcd.py names it.
+_SCRATCH_CERTIFICATE = "scratch.crt"
 
 
 def find_process(unit: Unit, reading: Reading) -> Process | None:
@@ -60,8 +62,25 @@ ETCD = Program("etcd", _with_flags)
 
 
 def flags_of(process: Process) -> dict[str, str]:
-    flags = flags_by_key(tuple(map(Word.of, process.argv[1:])))
+    return flags_in(process.argv)
+
+
+def flags_in(argv: Sequence[str]) -> dict[str, str]:
+    flags = flags_by_key(tuple(map(Word.of, argv[1:])))
     return {key: flag_value(own[-1]) for key, own in flags.items()}
+
+
+def running_servers() -> list[Process]:
+    """Every process of etcd on this host that is a member of some cluster, containers included."""
+    return [process for process in find_processes("etcd") if is_server(process.argv, shown_by(process))]
+
+
+def is_server(argv: Sequence[str], options: Mapping[str, str]) -> bool:
+    """Proxies are no members, and neither is the scratch etcd of a drill or a restore."""
+    if set(argv[1:2]) & {"gateway", "grpc-proxy"} or {"ETCD_VERSION", "ETCD_HELP", "ETCD_H"} & set(flags_in(argv)):
+        return False
+    is_scratch = os.path.basename(options.get("ETCD_CERT_FILE", "")) == _SCRATCH_CERTIFICATE
+    return options.get("ETCD_PROXY", "off") == "off" and not is_scratch
 
 
 def shown_by(process: Process) -> dict[str, str]:

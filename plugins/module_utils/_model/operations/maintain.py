@@ -13,11 +13,13 @@ class SuspendMember(Operation):
 
     member_id: str
     allow_downtime: bool
+    # The same permission for the other clusters on the host, whatever the size of this one.
+    others_may_pause: bool = False
 
 
 @dataclass(frozen=True)
 class ResumeMember(Operation):
-    """Start etcd, unless a reboot has, and wait until it has caught up."""
+    """Start etcd, unless a reboot has, and wait until it and the host's other etcds have caught up."""
 
     member_id: str
     allow_downtime: bool

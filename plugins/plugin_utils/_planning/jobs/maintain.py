@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from ....module_utils._model.cluster import rolling_order, with_member
 from ....module_utils._model.operations.apiserver import AwaitApiServer
 from ....module_utils._model.operations.controller import EndMaintenance, RunUserTasks
 from ....module_utils._model.operations.maintain import ResumeMember, SuspendMember
+from ....module_utils._model.other_members import loses_quorum, outage_refusals
+from ....module_utils._model.versions import minor, parse_version
 from ..._analysis.advice import command
 from ..._analysis.findings import find
 from ..._analysis.placement import PlacedMember, Placement
+from ..._analysis.setups import is_stacked
+from ..._analysis.wording import listed
 from ..._analysis.world import Refusal, World
 from .. import apiservers, rolling
 from ..guards import INCOMPLETE, require_every_member, require_observable, require_sound
@@ -45,6 +51,9 @@ def plan(world: World, placement: Placement) -> Plan:
     due.sort(key=lambda placed: rolling_order(placement.cluster, placed.member))
     for placed in due:
         rolling.check_restartable(placed.host)
+    if due:
+        _require_one_minor_version(world, placement)
+    _protect_other_clusters(draft, due)
     # A host that boots without its data disk must not create a cluster.
     sync_member_list(draft, placement.members)
     apiservers.give_all_endpoints(draft, placement, due)
@@ -53,10 +62,44 @@ def plan(world: World, placement: Placement) -> Plan:
     return draft.plan(more=len(due) > 1 and not world.check_mode)
 
 
+def _require_one_minor_version(world: World, placement: Placement) -> None:
+    """Tasks that update all packages may bring a new etcd. Once every member runs that, no older one can join."""
+    # A container's version changes only on purpose, as by `kubeadm upgrade` among the tasks.
+    members = [placed for placed in placement.members if placed.host.node.setup.wrapper != "container"]
+    members = [placed for placed in members if not is_stacked(placed.host)]
+    found = {placed.host.name: placed.host.node.software.version or placed.member.version for placed in members}
+    versions = [*found.values(), *(placed.member.version for placed in members)]
+    if len({minor(version) for version in versions}) <= 1:
+        return
+    newest = max(versions, key=parse_version)
+    ahead = listed(name for name, version in found.items() if minor(version) == minor(newest)) or world.options.group
+    raise Refusal(
+        f"{ahead}: etcd {newest} is installed here, and not every member runs that minor version. Going on could "
+        "upgrade the cluster with no check and no snapshot. First run "
+        f"{command('upgrade', world, etcd_version=newest)}, or put the old version back and hold its package."
+    )
+
+
+def _protect_other_clusters(draft: Draft, due: Sequence[PlacedMember]) -> None:
+    """All hosts are judged at once, so that a run which could not finish does not begin."""
+    reasons = []
+    for placed in due:
+        name = placed.host.name
+        others = placed.host.node.other_members
+        refusals = outage_refusals(others, placed.member.id, draft.world.options.allow_downtime)
+        reasons += [f"{name}: {refusal}" for refusal in refusals]
+        for other in others:
+            if other.cluster and loses_quorum(other.cluster, others, placed.member.id):
+                draft.warn(f"{name}: The cluster of the other etcd, {other.where}, takes no writes while that is down.")
+    if reasons:
+        raise Refusal(*reasons)
+
+
 def _take_out_and_bring_back(draft: Draft, placement: Placement, placed: PlacedMember) -> None:
     world, host, reboot = draft.world, placed.host, draft.world.options.maintain_reboot
     may_pause, remark = rolling.pause_for(draft, placed)
-    draft.add(f"Stop etcd on {{hosts}}{remark}", [(host, [SuspendMember(placed.member.id, may_pause)])])
+    suspending = SuspendMember(placed.member.id, may_pause, others_may_pause=world.options.allow_downtime)
+    draft.add(f"Stop etcd on {{hosts}}{remark}", [(host, [suspending])])
     title = "Run your tasks on {hosts}" + ", and reboot it" * reboot if world.task_file else "Reboot {hosts}"
     draft.add(title, [(host, [RunUserTasks(world.task_file, reboot)])])
     _resume(draft, placed, "Start etcd on {hosts}, and wait until it has caught up")
@@ -79,4 +122,4 @@ def _resume(draft: Draft, placed: PlacedMember, title: str) -> None:
     draft.add(title, work, then=with_member(draft.cluster, placed.member))
 
 
-JOB = Job(plan, runs_user_tasks=True)
+JOB = Job(plan, details=("others",), runs_user_tasks=True)

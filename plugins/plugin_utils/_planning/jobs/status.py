@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from ..._analysis.placement import Placement
+from ..._analysis.unmanaged import unmanaged_notes
 from ..._analysis.world import World
 from ..job import Job
 from ..steps import Plan
 
 
 def plan(world: World, placement: Placement) -> Plan:
-    return Plan()
+    return Plan(warnings=unmanaged_notes(world))
 
 
 JOB = Job(

@@ -67,7 +67,8 @@ def _fits(host: Host, snapshot: SnapshotFile) -> bool:
     version = host.node.software.version
     if version:
         return minor(version) >= minor(snapshot.version)
-    return not host.node.setup.exists and host.options.install != "none"
+    is_empty = not host.node.setup.exists and not host.node.setup.unmanaged
+    return is_empty and host.options.install != "none"
 
 
 def _installing(host: Host, snapshot: SnapshotFile) -> list[Operation]:
