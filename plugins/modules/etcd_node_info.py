@@ -43,6 +43,7 @@ options:
       commit: The last committed raft index on disk, in RV(data).
       disk: How long etcd has waited for its disk, in RV(disk_times).
       journal: Why etcd stopped, in RV(last_error).
+      others: The other etcds that run on this host, in RV(other_members).
       peers: Whether the members' ports can be reached, in RV(unreachable_peers) and RV(unreachable_clients).
       settings: The settings that this etcd does not know, in RV(unknown_settings).
       v2: The keys of the v2 API, in RV(v2_keys).
@@ -68,6 +69,7 @@ RETURN = r"""
 setup:
   description:
     - The service, with C(service), C(unit_file), C(state), C(enabled), C(pid), C(user), C(config_file) and C(files).
+    - C(unmanaged) says how etcd runs if it has no unit and is not kubeadm's. Otherwise it is empty.
     - C(settings) is what etcd would get if it started now, keyed by variable name, and C(origins) says where each is
       written. C(running) is what the process got, and C(restart_keys) are the keys on which they differ.
     - C(variables) are those beside etcd's options that etcd or etcdctl reads, and C(unit_directives) names what unit
@@ -151,6 +153,13 @@ unreachable_clients:
   returned: success
   type: list
   elements: str
+other_members:
+  description:
+    - With the detail V(others), each other etcd that runs on this host, with C(where) it runs, its C(member_id), and
+      its C(cluster) or else an C(error).
+  returned: success
+  type: list
+  elements: dict
 suspended:
   description: Whether the job C(maintain) has stopped the member, and has not seen it back.
   returned: success

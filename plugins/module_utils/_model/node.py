@@ -9,6 +9,7 @@ from .backups import HostBackups
 from .cluster import Cluster
 from .disk_times import DiskTimes
 from .lock import Lock
+from .other_members import OtherMember
 from .outlook import Outlook
 from .permissions import OpenFile
 from .record import Record
@@ -21,7 +22,17 @@ if TYPE_CHECKING:
 
 # The parts of an observation that are read on request only.
 Detail = Literal[
-    "accounts", "certificates", "commit", "compaction", "disk", "journal", "peers", "permissions", "settings", "v2"
+    "accounts",
+    "certificates",
+    "commit",
+    "compaction",
+    "disk",
+    "journal",
+    "others",
+    "peers",
+    "permissions",
+    "settings",
+    "v2",
 ]
 # Why etcd does not serve, as its process and its journal show:
 # frozen: the process is stopped by a signal, or answers on no port. A restart helps.
@@ -117,6 +128,7 @@ class Node:
     v2_keys: int | None = None
     accounts: AccountList | None = None
     disk_times: DiskTimes | None = None
+    other_members: tuple[OtherMember, ...] = ()
     # Members' peer URLs to which this host cannot connect.
     unreachable_peers: tuple[str, ...] = ()
     # And their client URLs.

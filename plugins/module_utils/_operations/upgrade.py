@@ -9,20 +9,17 @@ from functools import partial
 from .._base.errors import QuorateError
 from .._base.files import FileEdit
 from .._base.outcome import Outcome, did
-from .._member.config.call import find_call
-from .._member.config.discover import etcd_units
 from .._member.config.edit import apply_edits, plan_edits, revert_edits
 from .._member.datadir import find_data
 from .._member.install import archive, package_override, packages
 from .._member.known_settings import dropped_settings
+from .._member.shared_program import check_sharers
 from .._member.software import read_software, version_of
 from .._member.v2_store import v2_checker, v2_content
 from .._model.operations.upgrade import CheckV2Store, FetchEtcd, UpgradeMember
 from .._model.releases import NO_V2_STORE
-from .._model.services import unit_name
 from .._model.setup import Setup
-from .._model.versions import matches, minor, parse_version
-from .._runtime.launch import load_launch
+from .._model.versions import matches, minor
 from .._runtime.systemd import reload_units
 from .context import Context
 from .restart import cycle, with_way_back
@@ -63,16 +60,20 @@ def fetch_etcd(context: Context, operation: FetchEtcd) -> Outcome:
         archive.discard(folder)
         packages.install(offered, download_only=True)
         with packages.unpacked_etcd(offered, archive.FOLDER) as program:
-            return did(f"Fetched the etcd package {offered}.") + _check_settings(setup, program, operation.translated)
+            shared = check_sharers(setup, program, packages.upstream(offered))
+            return (
+                did(f"Fetched the etcd package {offered}.")
+                + _check_settings(setup, program, operation.translated)
+                + shared
+            )
     if packaged:
         package_override.require_possible(setup)
     staged = archive.stage(operation.source, operation.checksum, version, folder)
     try:
-        if parse_version(installed) > parse_version(staged) and not packaged:
-            _refuse_if_shared(setup, binary, installed)
-        return did(f"Fetched etcd {staged}.") + _check_settings(
-            setup, archive.staged_path(folder), operation.translated
-        )
+        program = archive.staged_path(folder)
+        # A member that leaves its package gets a program of its own.
+        shared = Outcome() if packaged else check_sharers(setup, program, staged)
+        return did(f"Fetched etcd {staged}.") + _check_settings(setup, program, operation.translated) + shared
     except QuorateError:
         archive.discard(folder)
         raise
@@ -119,17 +120,6 @@ def _put_in_place(setup: Setup, version: str) -> tuple[Outcome, Callable[[], obj
     packages.install(offered)
     reload_units()
     return Outcome(), None
-
-
-def _refuse_if_shared(setup: Setup, binary: str, installed: str) -> None:
-    others = (unit for unit in etcd_units() if unit.name != unit_name(setup.service))
-    sharer = next((unit for unit in others if os.path.realpath(find_call(load_launch(unit)).binary) == binary), None)
-    if sharer:
-        raise QuorateError(
-            f"{sharer.name} also runs {binary}, which is etcd {installed} already, and an older one could not "
-            f"open its data. Copy /proc/{setup.pid}/exe into a folder of its own, have {setup.service} call that "
-            "copy, and run again."
-        )
 
 
 def _check_settings(setup: Setup, program: str, translated: Collection[str]) -> Outcome:

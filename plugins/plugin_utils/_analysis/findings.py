@@ -22,6 +22,7 @@ from .rules.outlook import of_outlook
 from .rules.safe_defaults import of_safe_defaults
 from .rules.settings import of_settings
 from .rules.versions import of_versions
+from .unmanaged import with_advice_by_hand
 from .world import World
 
 _ORDER = get_args(ErrorCode)
@@ -77,6 +78,7 @@ def find(world: World, placement: Placement, with_servers: bool = False) -> list
         found += of_unused_cas(world, placement)
     for server in world.servers if with_servers and placement.cluster.id else ():
         found += of_server(world, placement, server)
+    found = with_advice_by_hand(world, placement, found)
     errors = [finding for finding in dict.fromkeys(found) if finding.severity == ERROR]
     causes: list[Finding] = []
     effects = []

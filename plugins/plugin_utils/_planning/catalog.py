@@ -5,9 +5,11 @@ from __future__ import annotations
 import dataclasses
 
 from .._analysis.placement import Placement, place_hosts
+from .._analysis.unmanaged import JOBS_THAT_WORK
 from .._analysis.wording import listed
 from .._analysis.world import LEFT_OUT, Refusal, World
 from .backup_schedule import require_valid_calendar
+from .guards import require_managed
 from .jobs import (
     access,
     apiservers,
@@ -54,6 +56,8 @@ def make_plan(world: World) -> Plan:
             *(f"{host.name}: This host {host.absence}. No host of the group was observed." for host in world.hosts)
         )
     job, placement = JOBS[world.job], place_hosts(world)
+    if not job.on_apiservers and not any(job is JOBS[name] for name in JOBS_THAT_WORK):
+        require_managed(world)
     if job.keeps_schedule:
         require_valid_calendar(world)
     plan = job.plan(world, placement)

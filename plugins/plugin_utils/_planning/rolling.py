@@ -20,7 +20,7 @@ from .._analysis.setups import forces_new_cluster
 from .._analysis.wording import listed
 from .._analysis.world import Host, Refusal, World
 from . import apiservers
-from .guards import require_quorum, require_startable
+from .guards import require_quorum, require_startable, require_stoppable
 from .settings import changed_settings, check_settings, coming_into_force
 from .steps import Draft
 from .trial import prove
@@ -102,6 +102,7 @@ def restart(
 
 def check_restartable(host: Host) -> None:
     require_startable(host)
+    require_stoppable(host)
     if host.node.setup.pid:
         _require_way_up(host)
     if forces_new_cluster(host) and host.options.settings.get("ETCD_FORCE_NEW_CLUSTER", "") is not None:
