@@ -18,7 +18,7 @@ from .._model.other_members import OtherMember, outage_refusals
 from .._runtime.systemd import is_active
 from .context import Context
 from .member import wait_until_healthy
-from .restart import serve_both_schemes, step_down
+from .restart import require_way_up, serve_both_schemes, step_down
 from .table import handles
 
 _SECONDS_BETWEEN_LOOKS = 0.5
@@ -29,6 +29,7 @@ def suspend_member(context: Context, operation: SuspendMember) -> Outcome:
     setup = context.local.setup()
     others = find_other_members(context.local, setup)
     refuse(" ".join(outage_refusals(others, operation.member_id, operation.others_may_pause)))
+    require_way_up(context, setup, operation.member_id)
     step_down(context, setup, operation.member_id, operation.allow_downtime)
     lines = [f"{_identity(other)} {other.where}\n" for other in others if other.is_healthy]
     write_file(suspension_path(setup.service), "".join(lines), mode=0o644)

@@ -42,6 +42,10 @@ _BY_HAND: dict[FindingCode, str] = {
     "ca-expired": _NEW_CA,
     "old-version": _NEW_VERSION,
     "mixed-versions": "Start all members from the newest of these versions, one at a time.",
+    "no-compaction": "Start the members with --auto-compaction-mode=periodic --auto-compaction-retention=1h, in turn.",
+    "plain-http": "Give the members and their clients certificates, or keep all other hosts away with a firewall.",
+    "peer-port-open": "Give the peers a CA of their own, or limit them with --peer-cert-allowed-hostname.",
+    "quota": "Run quorate.etcd.defrag with etcd_defrag_compact=true, or raise --quota-backend-bytes.",
     "history-reset": (
         "To get the earlier data back, restore that backup with `etcdutl snapshot restore`. If today's data is what "
         "you want, move the earlier backups elsewhere."

@@ -23,7 +23,7 @@ _LISTED_FILES = 5
 
 
 def of_safe_defaults(world: World, placement: Placement) -> Iterator[Finding]:
-    members = [placed for placed in placement.members if placed.host.node.setup.exists]
+    members = [placed for placed in placement.members if placed.host.node.setup.settings]
     yield from _of_compaction(world, placement, members)
     # Until a move to TLS has ended, its own finding says what is to be done.
     if not placement.record.tls_move:

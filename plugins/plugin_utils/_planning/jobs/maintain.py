@@ -51,6 +51,9 @@ def plan(world: World, placement: Placement) -> Plan:
     due.sort(key=lambda placed: rolling_order(placement.cluster, placed.member))
     for placed in due:
         rolling.check_restartable(placed.host)
+    rolling.require_valid_certificates(world, due)
+    if options.maintain_reboot:
+        require_sound(world, placement, "data-in-memory")
     if due:
         _require_one_minor_version(world, placement)
     _protect_other_clusters(draft, due)
