@@ -139,14 +139,14 @@ def test_a_renamed_host_is_found_before_and_after_its_restart(lab):
     error = status(lab).only_error("data-left-behind", host)
     assert error["cause"].startswith(old)
     assignment, path = re.search(r"set (ETCD_DATA_DIR=\S+) in (\S+),", error["remedy"]).groups()
-    restart, _ = re.findall(r"`([^`]+)`", error["remedy"])
+    restart, set_aside = re.findall(r"`([^`]+)`", error["remedy"])
+    host.run(set_aside)
+    assert status(lab).errors == []
+
+    host.run(f"mv {old}.aside-* {old}")
     host.write(path, host.read(path).replace("[Service]\n", f"[Service]\nEnvironment={assignment}\n"))
     host.run(restart)
     assert etcd.get(host, "precious") == "data"
-
-    # The folder with the writes since the rename is now the one that nobody uses.
-    error = status(lab).only_error("data-left-behind", host)
-    host.run(re.findall(r"`([^`]+)`", error["remedy"])[-1])
     assert status(lab).errors == []
 
 

@@ -101,11 +101,11 @@ def test_no_member_is_restarted_with_a_list_that_would_shut_another_out(job, fau
 
 def test_the_move_to_tls_limits_the_peers_and_its_cancellation_takes_that_back():
     simulated = build(3)
-    before = [dict(machine.running) for machine in simulated.machines]
+    before = [dict(machine.settings) for machine in simulated.machines]
     assert run_fix(simulated, finding(simulated, "plain-http")).end == "done"
     assert_peers_alone_are_admitted(simulated)
     assert play(simulated, "enable_tls", etcd_abandon=True).end == "done"
-    assert [machine.running for machine in simulated.machines] == before
+    assert [machine.settings for machine in simulated.machines] == before
 
 
 def test_growth_does_not_open_an_etcd_on_localhost():
