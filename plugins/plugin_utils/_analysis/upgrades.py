@@ -36,7 +36,8 @@ def has_other_archive(world: World, version: str) -> bool:
 def upgrade_steps(world: World, versions: Sequence[str]) -> str:
     commands = ", then ".join(command("upgrade", world, **upgrade_variables(world, version)) for version in versions)
     if any(has_other_archive(world, version) for version in versions):
-        return f"Point etcd_archive at the archive of the version that each step names, and run {commands}."
+        checksum = " give its SHA-256 in etcd_archive_checksum," if world.options.archive_checksum else ""
+        return f"Point etcd_archive at the archive of the version that each step names,{checksum} and run {commands}."
     return f"Run {commands}."
 
 

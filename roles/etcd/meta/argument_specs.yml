@@ -141,8 +141,9 @@ argument_specs:
             type: str
           etcd_archive_checksum:
             description:
-              - The archive's SHA-256 in hexadecimal, with or without C(sha256:). Without it, a URL is checked against
-                the C(SHA256SUMS) beside it. A file on the controller needs none.
+              - The archive's SHA-256 in hexadecimal, with or without C(sha256:). An C(http) URL needs it.
+              - Without it, an C(https) URL is checked against the C(SHA256SUMS) beside it, which must not be redirected
+                to C(http). A file on the controller needs none.
             type: str
         - &joiners
           etcd_install:

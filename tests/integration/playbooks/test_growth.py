@@ -155,7 +155,9 @@ def test_installs_from_an_archive_on_the_controller_or_at_a_url(lab):
 
     mirror.write("/srv/SHA256SUMS", f"{checksum}  {archive.name}\n")
     mirror.run(f"ln -s {programs.on_host(archive)} /srv/ && systemd-run python3 -m http.server --directory /srv 80")
-    lab.playbook("cluster", {"etcd": hosts}, vars={"etcd_archive": f"http://{mirror.address}/{archive.name}"})
+    from_mirror = {"etcd_archive": f"http://{mirror.address}/{archive.name}"}
+    refusal(lab, "cluster", {"etcd": hosts}, "Give its SHA-256 in etcd_archive_checksum", vars=from_mirror)
+    lab.playbook("cluster", {"etcd": hosts}, vars={**from_mirror, "etcd_archive_checksum": checksum})
     assert_voters(hosts)
     for host in hosts:
         assert host.run(["ps", "-o", "user=", str(host.main_pid())]).stdout.strip() == "etcd"

@@ -17,6 +17,7 @@ from ..._base.architecture import go_architecture
 from ..._base.digest import sha256_of
 from ..._base.errors import QuorateError
 from ..._base.files import make_open_folder
+from ..._base.masking import MASK
 from ..._model.releases import whole_release
 from ..._model.versions import matches
 from ..software import version_of
@@ -146,12 +147,21 @@ def _open(source: str) -> IO[bytes]:
 
 
 def _published_checksum(url: str) -> str:
-    base, _, name = url.rpartition("/")
+    """Whoever can alter a plain download can alter the sums too, so they count only if every hop was HTTPS."""
+    # A query may hold a secret, and is for the archive alone.
+    base, _, name = url.partition("?")[0].rpartition("/")
     with tempfile.TemporaryFile() as file:
         try:
-            _download(f"{base}/SHA256SUMS", file)
+            visited = _download(f"{base}/SHA256SUMS", file)
         except QuorateError:
+            visited = []
             file.truncate(0)
+        for hop in visited:
+            if not hop.lower().startswith("https://"):
+                raise QuorateError(
+                    f"The SHA256SUMS beside the archive comes through {hop.partition('?')[0]}, without TLS, so it "
+                    "proves nothing. Nothing was installed. Give the archive's SHA-256 in etcd_archive_checksum."
+                )
         file.seek(0)
         found = re.search(rf"^([0-9a-f]{{64}}) [ *]{re.escape(name)}\s*$", file.read().decode("latin-1"), re.MULTILINE)
     if not found:
@@ -159,15 +169,29 @@ def _published_checksum(url: str) -> str:
     return found.group(1)
 
 
-def _download(url: str, file: IO[bytes]) -> None:
+def _download(url: str, file: IO[bytes]) -> list[str]:
+    """Returns the URL, and each one to which the request was redirected."""
     import http.client
     import urllib.request
 
+    visited = []
+
+    class RequestRecorder(urllib.request.BaseHandler):
+        def default_open(self, request: urllib.request.Request) -> None:
+            visited.append(request.full_url)
+
     try:
-        with urllib.request.urlopen(url, timeout=30) as response:
+        with urllib.request.build_opener(RequestRecorder).open(url, timeout=30) as response:
             shutil.copyfileobj(response, file, 1 << 20)
     except (OSError, http.client.HTTPException, ValueError) as error:
         raise QuorateError(
-            f"{url.partition('?')[0]} cannot be downloaded: {error}. Without internet access, set etcd_archive to a "
-            "mirror's URL or to a copy of that file on the controller."
+            f"{url.partition('?')[0]} cannot be downloaded: {_without_query(error, url)}. Without internet access, set "
+            "etcd_archive to a mirror's https URL or to a copy of that file on the controller."
         ) from None
+    return visited
+
+
+def _without_query(error: Exception, url: str) -> str:
+    """Python quotes a URL that it cannot use."""
+    query = url.partition("?")[2]
+    return str(error).replace(query, MASK) if query else str(error)
