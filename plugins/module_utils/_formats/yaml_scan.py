@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from .._base.errors import QuorateError
+from .._base.odd_characters import ODD_BLANK, character_name, odd_character_in
 
 _FIRST = r"""(?:[^\s\-?:,\[\]{}#&*!|>'"%@`]|[-?:](?=\S))"""
 _WORDS = r"(?:[^\s:]|:(?=\S)|[ \t]+(?=[^\s#:]|:\S))*"
@@ -21,6 +22,8 @@ _ESCAPES = dict(zip('0abt\tnvfre "/\\N_LP', '\0\a\b\t\t\n\v\f\r\x1b "/\\\x85\xa0
 # Bare text that a YAML 1.1 or 1.2 reader may take for something other than a string.
 _NOT_TEXT = r"(?i)|~|=|<<|null|y|n|yes|no|on|off|true|false|[-+]?\.(inf|nan)|[-+]?[\d.][-+\d_.:a-fxotz ]*"
 _DEEPEST = 64
+# Bare text that was meant as a key, an item or a flag. YAML takes it for a word, or for more of the value above it.
+_MEANT_AS_STRUCTURE = rf"(?m)\A(?:{ODD_BLANK}+ *-|[\w./-]+:{ODD_BLANK})|^ *-{ODD_BLANK}|\n *{ODD_BLANK}"
 
 
 @dataclass(frozen=True)
@@ -178,7 +181,7 @@ class _Scanner:
         forbidden = re.search(_FORBIDDEN, self.text)
         if forbidden:
             self.at = forbidden.start()
-            raise self.error("it holds a control character")
+            raise self.error(f"column {self.column() + 1} has {character_name(forbidden.group())}", is_certain=True)
         while self.skip() < len(self.text):
             if self.column() == 0 and self.take(r"%[^\n]*|(---|\.\.\.)(?!\S)"):
                 continue
@@ -211,9 +214,17 @@ class _Scanner:
         line = bisect.bisect(self.line_starts, start)
         return YamlNode(kind, style, start, end, self.source, line, start - self.line_starts[line - 1])
 
-    def error(self, cause: str) -> QuorateError:
+    def error(self, cause: str, *, is_certain: bool = False) -> QuorateError:
+        """A character that only looks right is the likely cause, and nobody would find it by eye."""
         here = self.node("scalar", "plain", self.at, self.at)
-        return here.error(f"cannot be read as YAML: {cause}. Correct it, or write it more simply.")
+        odd = "" if is_certain else odd_character_in(self.text, near=here.line)
+        return here.error(f"cannot be read as YAML: {cause}. {odd or 'Correct it, or write it more simply.'}")
+
+    def refuse_odd_blank(self, pattern: str, start: int, end: int) -> None:
+        found = re.search(pattern, self.text[start:end])
+        if found:
+            self.at = start + found.end() - 1
+            raise self.error("it does not mean what it seems to")
 
     def block(self, indent: int, depth: int, *, after_key: bool = False) -> YamlNode:
         """The node that starts here or on a later line, further in than `indent`."""
@@ -243,6 +254,8 @@ class _Scanner:
                 items.append(self.block(indent, depth))
             elif self.sees(_KEY):
                 key = self.inline(len(self.text), depth, flow=False)
+                if key.style == "plain":
+                    self.refuse_odd_blank(rf"\A-?{ODD_BLANK}|{ODD_BLANK}\Z|:{ODD_BLANK}", key.start, key.end)
                 self.take(r"[ \t]*:")
                 entries.append((key, self.block(indent, depth, after_key=True)))
             else:
@@ -313,7 +326,11 @@ class _Scanner:
             piece = (self.at, self.take(words) if goes_on else "")
             if not piece[1]:
                 self.at = end
+                self.refuse_odd_blank(_MEANT_AS_STRUCTURE, start, end)
                 return self.scalar("plain", start, pieces, end)
+            if not flow and "\t" in gap.rpartition("\n")[2][: indent + 1]:
+                self.at = piece[0]
+                raise self.error("it is indented with a tab")
             pieces += [(end, _folded(gap)), piece]
 
     def quoted(self) -> YamlNode:

@@ -10,6 +10,7 @@ from typing import Any
 import yaml
 
 from ...module_utils._base.errors import QuorateError
+from ...module_utils._base.odd_characters import odd_character_in
 from ...module_utils._model.accounts import ACCESS, ROOT, checked_account_name, checked_password, permissions_from
 from ...module_utils._model.operations.access import KeepRole, KeepUser
 from .options import truth_value
@@ -80,8 +81,11 @@ def _as_list(given: Any) -> list[Mapping[str, Any]]:
         entries = yaml.safe_load(given) if isinstance(given, str) else given
     except yaml.YAMLError:
         entries = "no list"
+    odd = odd_character_in(given) if isinstance(given, str) else ""
     if entries is not None and not (isinstance(entries, list) and all(isinstance(one, Mapping) for one in entries)):
-        raise QuorateError("Give a list of dictionaries, or its JSON or YAML text.")
+        raise QuorateError(f"Give a list of dictionaries, or its JSON or YAML text. {odd}".strip())
+    if odd and not all(str(key).isascii() for entry in entries or () for key in entry):
+        raise QuorateError(odd)
     return entries or []
 
 

@@ -9,17 +9,20 @@ from typing import Any
 import yaml
 
 from ...module_utils._base.errors import QuorateError
+from ...module_utils._base.odd_characters import odd_character_in
 
 _ASSIGNMENT = re.compile(r"(?:export\s+)?(\w+)\s*=\s*(.*)")
 _QUOTED = re.compile(r"""(?:'([^']*)'|"((?:[^"\\]|\\.)*)")(?:\s+#.*)?""")
 
 
 def pairs_in(given: Any) -> Mapping[Any, Any]:
-    if isinstance(given, str):
-        given = _pairs_in_text(given.lstrip("\ufeff"))
-    if not isinstance(given, Mapping):
-        raise QuorateError("Give a dictionary, its JSON or YAML text, or one KEY=value a line.")
-    return given
+    pairs = _pairs_in_text(given.lstrip("\ufeff")) if isinstance(given, str) else given
+    odd = odd_character_in(given) if isinstance(given, str) else ""
+    if not isinstance(pairs, Mapping):
+        raise QuorateError(f"Give a dictionary, its JSON or YAML text, or one KEY=value a line. {odd}".strip())
+    if odd and not all(str(key).isascii() for key in pairs):
+        raise QuorateError(odd)
+    return pairs
 
 
 def _pairs_in_text(text: str) -> Any:
