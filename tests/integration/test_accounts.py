@@ -43,14 +43,14 @@ def keep(request, node, monkeypatch):
     monkeypatch.setattr(etcdctl, "run", without_passwords)
     params = {"endpoints": [node.url], "transport": request.param, "user": "root", "password": ROOT, "timeout": 15}
 
-    def perform(operation, password=None, settles=True):
+    def perform(operation, password=None):
         secrets = {operation.password_secret: password} if password is not None else {}
         planned, done, again = (
             handler_of(type(operation))(replace(module_context(params, check_mode), secrets=secrets), operation)
             for check_mode in (True, False, False)
         )
         assert (planned.changed, planned.diffs, planned.values) == (done.changed, done.diffs, done.values)
-        assert (again.changed, again.values) == (not settles, done.values)
+        assert (again.changed, again.values) == (False, done.values)
         return done
 
     return perform
@@ -73,12 +73,13 @@ def test_a_users_life_with_its_role_and_authentication(node, keep):
     assert not node.ctl("user", "list").stdout
     assert keep(role("-app", {"prefix": "/app/", "access": "readwrite"})).changed
     assert keep(replace(app, update_password=False), SECOND).values["user"] == {"name": "app é", "roles": ["-app"]}
-    assert "does not tell whether it differed" in keep(app, FIRST, settles=False).notes[0]
+    assert not keep(app, SECOND).changed
+    assert keep(app, FIRST).notes == ("Changed the password of app é.",)
     keep(KeepUser("root", roles=("root",)))
     with pytest.raises(QuorateError, match=r"the password of root was not accepted .* was turned off again"):
         keep(SetAuthentication(True))
     assert node.ctl("user", "list").stdout.decode().splitlines() == ["app é", "root"]
-    keep(KeepUser("root"), ROOT, settles=False)
+    keep(KeepUser("root"), ROOT)
     assert keep(SetAuthentication(True)).changed
 
     assert may(node, f"app é:{FIRST}", "put", "/app/1", "x")

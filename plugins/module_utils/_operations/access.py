@@ -120,17 +120,34 @@ def _new_password(client: Client, user: str, password: str | None) -> str:
     if not password:
         return ""
     if not client.auth_enabled():
-        return f"Set the password of {user}. While authentication is off, etcd does not tell whether it differed."
+        return _new_password_without_login(client, user, password)
     return "" if client.accounts().accepts(user, password) else f"Changed the password of {user}."
+
+
+def _new_password_without_login(client: Client, user: str, password: str) -> str:
+    """Where in doubt the password is set, so that it is never left as it was."""
+    from .._etcd_api.stored_passwords import CannotCompareError, stored_password
+
+    try:
+        stored = stored_password(client, user)
+        if not stored.can_be_set:
+            raise QuorateError(_without_password(user))
+        return "" if stored.matches(password) else f"Changed the password of {user}."
+    except CannotCompareError as error:
+        return f"Set the password of {user}. It may be the same as before: authentication is off, and {error}."
 
 
 def _change_password(client: Client, user: str, password: str) -> None:
     client.accounts().change_password(user, password)
     if client.auth_enabled() and not client.accounts().accepts(user, password):
-        raise QuorateError(
-            f"{user} was created with --no-password, and etcd cannot set a password for such a user. Remove it with "
-            "state=absent, and run again."
-        )
+        raise QuorateError(_without_password(user))
+
+
+def _without_password(user: str) -> str:
+    return (
+        f"{user} was created with --no-password, and etcd cannot set a password for such a user. Remove it with "
+        "state=absent, and run again."
+    )
 
 
 @handles(SetAuthentication)
@@ -147,6 +164,7 @@ def set_authentication(context: Context, operation: SetAuthentication) -> Outcom
             for user in needed
             if user not in users or ROOT not in accounts.roles_of(user)
         )
+        lock_outs = _kubernetes_lock_out(context, client) if operation.enabled and not operation.planned else ()
         if not context.check_mode:
             if causes:
                 raise QuorateError(" ".join(causes))
@@ -156,8 +174,23 @@ def set_authentication(context: Context, operation: SetAuthentication) -> Outcom
                 accounts.set_authentication(False)
     old, new = ("off", "on") if operation.enabled else ("on", "off")
     diff = Diff("authentication", f"{old}\n", f"{new}\n")
-    warnings = () if operation.planned else causes
+    warnings = () if operation.planned else (*causes, *lock_outs)
     return Outcome(True, (f"Turned authentication {new}.",), warnings, (diff,), {"enabled": operation.enabled})
+
+
+def _kubernetes_lock_out(context: Context, client: Client) -> tuple[str, ...]:
+    """The playbook sees the API servers. The module sees only their keys, and whether any user could be theirs."""
+    if not client.count("/registry/"):
+        return ()
+    accounts = client.accounts()
+    others = set(accounts.users()) - {ROOT, context.connection().user}
+    if client.endpoint.startswith("https:") and any(accounts.roles_of(user) for user in others):
+        return ()
+    return (
+        "The cluster holds Kubernetes' keys, and authentication locks out every API server that has no user. Each "
+        "needs TLS, and a user with the role root that is named as its certificate's CommonName. The playbook "
+        "quorate.etcd.access sets that up and tests it.",
+    )
 
 
 @handles(CheckWayIn)

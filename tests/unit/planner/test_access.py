@@ -71,8 +71,10 @@ def test_a_new_api_server_gets_its_user():
     assert users_in(plan(cluster("second"), SECURED, **LOGIN)) == {"second": ("root",)}
 
 
-def test_while_authentication_stays_off_a_rerun_sets_no_password():
-    assert not plan(cluster(), replace(SECURED, enabled=False), etcd_users=[{"name": "other", "password": "a"}]).steps
+def test_while_authentication_stays_off_a_password_is_still_checked():
+    off, user = replace(SECURED, enabled=False), {"name": "other", "password": "a"}
+    assert users_in(plan(cluster(), off, etcd_users=[user])) == {"other": None}
+    assert not plan(cluster(), off, etcd_users=[{**user, "update_password": "on_create"}]).steps
 
 
 @pytest.mark.parametrize(

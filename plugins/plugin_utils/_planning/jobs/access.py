@@ -41,7 +41,7 @@ def plan(world: World, placement: Placement) -> Plan:
     turns_on = is_on and (not present.enabled or UNPROVED in present.roles)
     servers = _api_servers(draft, placement, turns_on) if is_on else []
     clients = certificate_users(placement, servers) if is_on else []
-    users = _users(world, placement, present, clients, is_on, turns_on)
+    users = _users(world, placement, present, clients, turns_on)
     after = afterwards(present, desired.roles, users)
     require_known_roles(world.options.group, users, after)
     if is_on:
@@ -88,12 +88,10 @@ def _users(
     placement: Placement,
     present: AccountList,
     clients: Sequence[CertificateUser],
-    is_on: bool,
     turns_on: bool,
 ) -> list[KeepUser]:
-    """etcd compares a password only while authentication is on, so until then an existing user keeps its own."""
     login = world.options.auth_user
-    users = [user if is_on else replace(user, update_password=False) for user in world.accounts.users]
+    users = list(world.accounts.users)
     if world.accounts.changes_login:
         raise Refusal(
             f"{world.options.group}: etcd_users gives {login} another password than etcd_auth_password, so this run "
