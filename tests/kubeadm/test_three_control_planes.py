@@ -96,7 +96,7 @@ def test_restart(lab, servers, hosts):
     ("setting", "said"),
     [
         ({"ETCD_CLIENT_CERT_ALLOWED_HOSTNAME": "localhost"}, "The change was undone"),
-        ({"ETCD_MAX_WALS": "x"}, "rolled back"),
+        ({"ETCD_ELECTION_TIMEOUT": 200}, "rolled back"),
     ],
     ids=["shuts the API server out", "stops etcd"],
 )

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import difflib
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 
 from .._base.command import run
 from .._base.errors import QuorateError
+from .._model.option_types import ALL_OPTIONS, option_name
 from .._model.own_settings import is_read_by_etcd
 from .._model.setting_keys import UNSUPPORTED_ARCH, flag_of, is_option, is_well_known, key_of
 from .._model.setup import Setup
@@ -19,20 +20,35 @@ _WITHOUT_FLAG = (UNSUPPORTED_ARCH, "ETCD_CLIENT_DEBUG", "ETCD_VERIFY")
 
 def unknown_settings(binary: str, keys: Iterable[str]) -> dict[str, str]:
     """Each key that the program has no flag for, with the nearest one that it has, if any is near."""
-    doubtful = [key for key in keys if not (is_well_known(key) or is_read_by_etcd(key) or key in _WITHOUT_FLAG)]
+    doubtful = _doubtful(keys)
     with suppress(QuorateError):
         flags = set(re.findall(r"(?m)^\s*--?([a-z][\w-]+)", _said(binary, "--help"))) if doubtful else set()
         # The help is written by hand, and leaves some flags out.
         unlisted = [key for key in doubtful if flags and is_option(key) and flag_of(key) not in flags]
         unknown = [key for key in unlisted if not _has_flag(binary, key)]
-        nearest = {key: "".join(map(key_of, difflib.get_close_matches(flag_of(key), flags, 1))) for key in unknown}
-        # Any other variable may be meant as it is, unless it is an option but for a missing or misspelt ETCD_.
-        for key in (key for key in doubtful if not key.startswith("ETCD_")):
-            prefix, _, rest = key.partition("_")
-            guesses = [f"ETCD_{key}", *(f"ETCD_{rest}" for _ in difflib.get_close_matches(prefix, ["ETCD"], 1, 0.7))]
-            nearest.update((key, guess) for guess in guesses if flag_of(guess) in flags)
-        return nearest
+        return _with_nearest(unknown, doubtful, flags)
     return {}
+
+
+def unknown_to_any_release(keys: Iterable[str]) -> dict[str, str]:
+    """The same, where there is no program to ask."""
+    doubtful = _doubtful(keys)
+    unknown = [key for key in doubtful if is_option(key) and option_name(key) not in ALL_OPTIONS]
+    return _with_nearest(unknown, doubtful, ALL_OPTIONS)
+
+
+def _doubtful(keys: Iterable[str]) -> list[str]:
+    return [key for key in keys if not (is_well_known(key) or is_read_by_etcd(key) or key in _WITHOUT_FLAG)]
+
+
+def _with_nearest(unknown: Iterable[str], doubtful: Iterable[str], flags: Collection[str]) -> dict[str, str]:
+    nearest = {key: "".join(map(key_of, difflib.get_close_matches(flag_of(key), flags, 1))) for key in unknown}
+    # Any other variable may be meant as it is, unless it is an option but for a missing or misspelt ETCD_.
+    for key in (key for key in doubtful if not key.startswith("ETCD_")):
+        prefix, _, rest = key.partition("_")
+        guesses = [f"ETCD_{key}", *(f"ETCD_{rest}" for _ in difflib.get_close_matches(prefix, ["ETCD"], 1, 0.7))]
+        nearest.update((key, guess) for guess in guesses if flag_of(guess) in flags)
+    return nearest
 
 
 def dropped_settings(setup: Setup, program: str) -> dict[str, str]:

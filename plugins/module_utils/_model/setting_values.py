@@ -11,6 +11,7 @@ from .._base.errors import QuorateError
 from .._base.masking import is_secret, masked_value, without_url_logins
 from .._base.text import NAME, NOT_UTF8
 from .setting_keys import is_option, key_of
+from .value_checks import as_etcd_spells_it
 
 # The kernel passes no longer variable to a program.
 _MAX_BYTES = 128 * 1024 - 2
@@ -65,7 +66,7 @@ def _spell(key: str, value: Any) -> str | None:
         raise QuorateError(f"The value of {key} is not valid UTF-8, so systemd would reject the file. Correct it.")
     if len(f"{key}{text}".encode()) > _MAX_BYTES:
         raise QuorateError(f"The value of {key} is longer than the 128 KiB that a variable can hold. Shorten it.")
-    return text
+    return as_etcd_spells_it(key, text)
 
 
 def _single(key: str, value: Any) -> str:

@@ -16,6 +16,7 @@ from ...module_utils._base.urls import normal_host
 from ...module_utils._model.backups import NONE
 from ...module_utils._model.cluster import NAME_PATTERN
 from ...module_utils._model.services import short_name, unit_name
+from ...module_utils._model.setting_checks import check_values
 from ...module_utils._model.setting_values import spell_settings, without_secrets
 from . import pki
 from .assignments import pairs_in
@@ -225,6 +226,7 @@ def _settings(given: Any) -> dict[str, str | None]:
         unwanted = _MANAGED.fullmatch(key) or (key == "ETCD_PROXY" and value != "off")
         if unwanted and (value is not None or key.startswith("ETCD_INITIAL")):
             raise QuorateError(f"{key} decides the membership, which this collection manages. Take it out.")
+    check_values(settings)
     return settings
 
 
@@ -241,6 +243,11 @@ def _check_together(options: Options, ca_key: str, has_password: bool) -> None:
         raise QuorateError("etcd_cert_days must exceed etcd_cert_renew_days, or every run would renew.")
     if "://" in options.archive and not re.match(r"https?://[^/@]+/", options.archive):
         raise QuorateError("etcd_archive: Give an http or https URL with no password in it, or a controller file.")
+    if options.archive.startswith("http://") and not options.archive_checksum:
+        raise QuorateError(
+            "etcd_archive is a plain http URL, so anybody on the way could swap the archive and its SHA256SUMS. Give "
+            "its SHA-256 in etcd_archive_checksum, or use an https URL or a file on the controller."
+        )
     if options.ca_cert:
         first = next(iter(pki.read_all(options.ca_cert)), None)
         if not first or not first.is_ca:

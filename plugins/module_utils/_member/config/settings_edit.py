@@ -53,6 +53,11 @@ class SettingsEdit:
         changed = (edit for edit in self._edits.values() if edit.before != edit.after)
         return tuple(sorted(changed, key=lambda edit: edit.path in self._drop_ins))
 
+    @property
+    def reading(self) -> Reading:
+        """What etcd would get after the edits."""
+        return self._reading
+
     def outcome(self) -> Outcome:
         found, edits = self.state, self.edits
         others = [key for key in self.changed_keys if not is_option(key) and needs_restart(key)]

@@ -36,9 +36,7 @@ def edit_config(
     With `private`, a new file is closed to others until `set_attributes` has given it its mode.
     """
     spelled = spell_settings(settings)
-    plan = SettingsEdit(
-        _reader_of(checked_path(path), service) if path else service_to_edit(service, config_file), spelled
-    )
+    plan = plan_config(spelled, path=path, service=service, config_file=config_file)
     wants_values = any(value is not None for value in spelled.values())
     if path and not create and wants_values and not os.path.exists(path):
         raise QuorateError(f"{path} does not exist. Check the path, or set `create: true`.")
@@ -54,6 +52,11 @@ def edit_config(
     if set_attributes and os.path.exists(outcome.values["path"]):
         outcome += Outcome(changed=set_attributes(os.path.realpath(outcome.values["path"])))
     return outcome
+
+
+def plan_config(settings: Mapping[str, str | None], *, path: str, service: str, config_file: str = "") -> SettingsEdit:
+    found = _reader_of(checked_path(path), service) if path else service_to_edit(service, config_file)
+    return SettingsEdit(found, settings)
 
 
 def _reader_of(path: str, service: str) -> ServiceState:

@@ -1,0 +1,153 @@
+"""What the module etcd_config checks before it writes. For the playbooks, the planner does that."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from ..._base.errors import QuorateError, refuse
+from ..._base.masking import is_secret
+from ..._base.outcome import Outcome
+from ..._model import option_types, setting_checks
+from ..._model.node import Data
+from ..._model.releases import SERIES
+from ..._model.setting_keys import is_option
+from ..._model.setting_values import spell_settings
+from ..._model.setup import Setup, in_force
+from ..._model.value_checks import number_in
+from ..._model.versions import minor
+from ..datadir import folders_of, read_data
+from ..known_settings import unknown_settings, unknown_to_any_release
+from ..software import version_of
+from .discover import describe
+from .reading import Reading
+from .task import plan_config
+
+_QUOTA = "ETCD_QUOTA_BACKEND_BYTES"
+_FOLDERS = ("ETCD_DATA_DIR", "ETCD_WAL_DIR")
+# etcd does not start with the first of a pair alone.
+_NEEDS = (
+    ("ETCD_LISTEN_CLIENT_URLS", "ETCD_ADVERTISE_CLIENT_URLS"),
+    ("ETCD_CERT_FILE", "ETCD_KEY_FILE"),
+    ("ETCD_KEY_FILE", "ETCD_CERT_FILE"),
+    ("ETCD_PEER_CERT_FILE", "ETCD_PEER_KEY_FILE"),
+    ("ETCD_PEER_KEY_FILE", "ETCD_PEER_CERT_FILE"),
+)
+
+
+def review_settings(settings: Mapping[str, Any], *, path: str, service: str) -> Outcome:
+    """Refuses what would stop etcd or its writes, and warns of what a later task may still put right."""
+    given = spell_settings(settings)
+    setting_checks.check_values(given)
+    plan = plan_config(given, path=path, service=service)
+    after, setup = plan.reading, describe(plan.state)
+    # Otherwise a script, or a file that is not known here, may give etcd more settings.
+    is_whole = bool(setup.unit_file) and not setup.wrapper
+    defaults = setting_checks.DEFAULTS if is_whole or after.yaml else {}
+    setting_checks.check_values(given, {**defaults, **after.settings})
+    values = {key: value for key, value in given.items() if value and key not in after.carriers}
+    binary = setup.binary if is_whole and os.path.isfile(setup.binary) else ""
+    version = version_of(binary) if binary else ""
+    for key, value in values.items():
+        refuse(_version_refusal(key, value, version))
+        refuse(_yaml_refusal(key, value) if after.yaml else "")
+    warnings = list(_of_secrets(values, after, plan.changed_keys, is_whole))
+    unknown = unknown_settings(binary, values) if version else unknown_to_any_release(values)
+    for key, nearest in sorted(unknown.items()):
+        cause = setting_checks.unknown_setting(version, key, nearest)
+        reader = " Unless the script or the container reads it, correct" if setup.wrapper else " Correct"
+        warnings.append(f"{cause}{reader} it, and set {key} to null.")
+    if "ETCD_FORCE_NEW_CLUSTER" not in given or values.get("ETCD_FORCE_NEW_CLUSTER"):
+        warnings += _of_forcing(after)
+    if is_whole:
+        warnings += _of_missing_partners(given, after)
+        warnings += _of_missing_files(values, setup)
+        warnings += _of_data(values, after, setup, plan.changed_keys)
+    return Outcome(warnings=tuple(warnings))
+
+
+def of_open_file(settings: Mapping[str, Any], path: str) -> Outcome:
+    """For after the edit. A file that was there before keeps its mode."""
+    secrets = [key for key, value in settings.items() if is_secret(key) and value]
+    if not secrets or not os.path.exists(path) or not os.stat(path).st_mode & 0o004:
+        return Outcome()
+    warning = (
+        f"Every user of this host can read {path}, which has {', '.join(secrets)}. Give this task the mode 0640, and "
+        "the group that etcd runs as."
+    )
+    return Outcome(warnings=(warning,))
+
+
+def _version_refusal(key: str, value: str, version: str) -> str:
+    for release, series in SERIES.items():
+        if version and release <= minor(version) and series.dropped_values.get(key) == value:
+            return f"etcd {version} does not start with {key}={value}. Leave it out."
+    if key == "ETCD_LOG_LEVEL" and minor(version) == (3, 4) and not value.islower():
+        return f"etcd {version} does not start with {key}={value}. Write it in small letters."
+    return ""
+
+
+def _yaml_refusal(key: str, value: str) -> str:
+    name = option_types.option_name(key)
+    if name in option_types.BOOLEANS and value.lower() not in ("true", "false"):
+        return f"{key} cannot be {value!r} in etcd's YAML file. Give true or false."
+    if name in option_types.NUMBERS and value != str(number_in(value)):
+        return f"{key} cannot be {value!r} in etcd's YAML file. Give it as {number_in(value)}."
+    return ""
+
+
+def _of_secrets(values: Mapping[str, str], after: Reading, changed: list[str], is_whole: bool) -> Iterator[str]:
+    for key in values:
+        if after.yaml or not (is_option(key) and is_secret(key)):
+            continue
+        cause = f"etcd would show the value of {key}: it logs every ETCD_ variable, and anybody can list its flags."
+        remedy = "Keep it in a file that etcd does not get as its environment, or in the YAML file of --config-file."
+        if is_whole and key in changed:
+            raise QuorateError(f"{cause} {remedy}")
+        yield f"{cause} {remedy}"
+
+
+def _of_forcing(after: Reading) -> Iterator[str]:
+    if setting_checks.is_forcing_new_cluster(after.settings):
+        yield f"{setting_checks.FORCES_NEW_CLUSTER} Set it to null once it has done its work."
+
+
+def _of_missing_partners(given: Mapping[str, str | None], after: Reading) -> Iterator[str]:
+    settings = after.settings
+    for key, partner in _NEEDS:
+        # A YAML file may leave the advertised URLs to etcd's default.
+        is_optional = bool(after.yaml) and partner == "ETCD_ADVERTISE_CLIENT_URLS"
+        if {key, partner} & set(given) and key in settings and partner not in settings and not is_optional:
+            yield f"etcd does not start with {key} and no {partner}. Set that too."
+
+
+def _of_missing_files(values: Mapping[str, str], setup: Setup) -> Iterator[str]:
+    for key, value in values.items():
+        is_file = option_types.option_name(key) in option_types.PATHS and key not in _FOLDERS
+        if is_file and not os.path.exists(os.path.join(setup.working_directory, value)):
+            yield f"{key} names {value}, which does not exist. Put it there before etcd starts."
+
+
+def _of_data(values: Mapping[str, str], after: Reading, setup: Setup, changed: list[str]) -> Iterator[str]:
+    old_folders, new_folders = folders_of(setup, in_force(setup)), folders_of(setup, after.settings)
+    old, new = _data_in(old_folders), _data_in(new_folders)
+    if old.member_id and not old.disposable and old_folders != new_folders and not new.member_id:
+        yield (
+            f"The member's data is in {old.wal_path or old.path}, and etcd would look for it in "
+            f"{new_folders[1] or new_folders[0]} and start empty. Stop etcd and move the data, or undo this change."
+        )
+    if new.member_id and values.get("ETCD_INITIAL_CLUSTER_STATE") == "new":
+        yield f"{setting_checks.state_is_new(is_joining=False)} Set it to `existing`."
+    database = f"{new.path}/member/snap/db"
+    if _QUOTA in values and _QUOTA in changed:
+        size = os.path.getsize(database) if new.exists and os.path.exists(database) else 0
+        refuse(setting_checks.quota_refusal(number_in(values[_QUOTA]) or 0, size))
+
+
+def _data_in(folders: tuple[str, str]) -> Data:
+    """A user who may edit the file need not be able to read the data."""
+    with suppress(QuorateError, OSError):
+        return read_data(*folders)
+    return Data()
