@@ -9,6 +9,7 @@ from typing import Any
 from ansible.plugins.action import ActionBase
 
 from ..module_utils._base.errors import QuorateError
+from ..module_utils._base.masking import without_credentials
 from ..module_utils._model.operations.base import Operation
 from ..module_utils._model.operations.tls import LetServiceRead, MakeKeys, WriteCertificates
 from ..modules.etcd_certificate import ARGUMENTS
@@ -36,7 +37,7 @@ class ActionModule(ActionBase):
             task.result.update({key: found[key] for key in ("ansible_facts", "warnings") if key in found})
             result = _ensure(task, params, ca, found)
         except QuorateError as error:
-            return {**task.result, "failed": True, "msg": f"{task.target}: {error}"}
+            return {**task.result, "failed": True, "msg": f"{task.target}: {without_credentials(str(error))}"}
         finally:
             self._remove_tmp_path(self._connection._shell.tmpdir)
         if result["reasons"] and self._task.diff:
@@ -82,6 +83,9 @@ def _ensure(task: Task, params: Mapping[str, Any], ca: pki.Certificate, found: M
             work.append(WriteCertificates(files={str(found["path"]): pem}))
         if work:
             task.call(work, Options())
+    if ca.is_due(now, params["renew_days"]):
+        warning = f"The CA expires on {pki.day_of(ca.not_after)}, and so does each certificate from it. Rotate the CA."
+        task.result["warnings"] = [*task.result.get("warnings", ()), warning]
     certificate = first_of(pem)
     return {
         **task.result,

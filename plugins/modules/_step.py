@@ -29,22 +29,21 @@ EXAMPLES = r"""
 
 from typing import Any
 
-from ansible.module_utils.basic import AnsibleModule
-
 from ..module_utils._base.garbage import rare_collections
+from ..module_utils._base.module import MaskingModule, respond
 from ..module_utils._base.zip_import import compile_once
 
 ARGUMENTS: dict[str, dict[str, Any]] = {
-    "request": {"type": "str", "required": True},
+    # It holds settings and URLs, and a URL's query may be a secret.
+    "request": {"type": "str", "required": True, "no_log": True},
     "secrets": {"type": "str", "required": True, "no_log": True},
 }
 
 
 def main() -> None:
-    module = AnsibleModule(ARGUMENTS, supports_check_mode=True, no_log=True)
+    module = MaskingModule(ARGUMENTS, supports_check_mode=True)
     compile_once()
     with rare_collections():
-        from ..module_utils._base.module import respond
         from ..module_utils._operations.runner import perform
 
         respond(module, lambda: perform(module.params["request"], module.params["secrets"], module.check_mode))

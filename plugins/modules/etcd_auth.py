@@ -49,9 +49,7 @@ enabled:
   type: bool
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils._base.module import respond
+from ..module_utils._base.module import MaskingModule, respond
 from ..module_utils._etcd_api.connection import CONNECTION_ARGUMENTS
 from ..module_utils._model.operations.access import SetAuthentication
 from ..module_utils._operations.access import set_authentication
@@ -65,7 +63,7 @@ ARGUMENTS = {
 
 
 def main() -> None:
-    module = AnsibleModule(ARGUMENTS, supports_check_mode=True)
+    module = MaskingModule(ARGUMENTS, supports_check_mode=True)
     operation = SetAuthentication(module.params["enabled"])
     respond(module, lambda: set_authentication(module_context(module.params, module.check_mode), operation))
 

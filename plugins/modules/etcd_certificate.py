@@ -104,9 +104,7 @@ reasons:
 
 from typing import Any
 
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils._base.module import respond
+from ..module_utils._base.module import MaskingModule, respond
 from ..module_utils._model.operations.tls import ReadKeyPair
 from ..module_utils._operations.context import Context
 from ..module_utils._operations.tls import read_key_pair
@@ -128,7 +126,7 @@ ARGUMENTS: dict[str, dict[str, Any]] = {
 
 def main() -> None:
     """Tell what is on the host now. The action plugin of the same name decides and signs."""
-    module = AnsibleModule({name: ARGUMENTS[name] for name in ("path", "key_path")}, supports_check_mode=True)
+    module = MaskingModule({name: ARGUMENTS[name] for name in ("path", "key_path")}, supports_check_mode=True)
     respond(module, lambda: read_key_pair(Context(), ReadKeyPair(module.params["path"], module.params["key_path"])))
 
 

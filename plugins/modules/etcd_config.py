@@ -13,6 +13,8 @@ description:
     C(Environment=) line or a flag. Comments, quoting, line endings and all other settings stay as they are.
   - Reads env files as systemd does, and reads the result again before it writes. If a value would not arrive, or
     another would change, it fails and changes nothing.
+  - Refuses a value that etcd would refuse or misread, such as C(8GB) for a number of bytes. It warns of a name that
+    etcd does not know, of a file that is missing, and of a change after which etcd would not find its data.
   - Never restarts etcd. It reloads systemd when it has changed a unit or a drop-in.
 extends_documentation_fragment:
   - quorate.etcd.attributes
@@ -57,7 +59,8 @@ notes:
   - The file options apply to RV(path). Files are always replaced atomically, so O(unsafe_writes) has no effect.
   - It refuses kubeadm's static pod, which kubelet would restart at once. The playbook C(quorate.etcd.cluster) changes
     that, one member at a time.
-  - Set C(no_log) on a task whose O(settings) hold a secret, as Ansible logs a module's options.
+  - The values of password-like keys, and credentials in URLs, are masked in the host's journal and in the result. For
+    a secret under any other name, set C(no_log) on the task.
 """
 
 EXAMPLES = r"""
@@ -119,9 +122,9 @@ backup_files:
 
 from typing import Any
 
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils._base.module import respond
+from ..module_utils._base.module import MaskingModule, respond
+from ..module_utils._base.outcome import Outcome
+from ..module_utils._member.config.review import of_open_file, review_settings
 from ..module_utils._member.local_member import LocalMember
 from ..module_utils._model.operations.member import Configure
 from ..module_utils._operations.context import Context
@@ -137,7 +140,7 @@ ARGUMENTS: dict[str, dict[str, Any]] = {
 
 
 def main() -> None:
-    module = AnsibleModule(argument_spec=ARGUMENTS, add_file_common_args=True, supports_check_mode=True)
+    module = MaskingModule(argument_spec=ARGUMENTS, add_file_common_args=True, supports_check_mode=True)
     params = module.params
 
     def set_attributes(path: str) -> bool:
@@ -152,7 +155,13 @@ def main() -> None:
     operation = Configure(
         params["settings"], path=params["path"] or "", create=params["create"], private=params["mode"] is not None
     )
-    respond(module, lambda: configure(context, operation))
+
+    def work() -> Outcome:
+        outcome = review_settings(operation.settings, path=operation.path, service=context.local.service)
+        outcome += configure(context, operation)
+        return outcome if module.check_mode else outcome + of_open_file(operation.settings, outcome.values["path"])
+
+    respond(module, work)
 
 
 if __name__ == "__main__":

@@ -77,9 +77,7 @@ defragmented:
   elements: str
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils._base.module import respond
+from ..module_utils._base.module import MaskingModule, respond
 from ..module_utils._etcd_api.connection import CONNECTION_ARGUMENTS
 from ..module_utils._model.operations.maintenance import ReclaimSpace
 from ..module_utils._operations.context import module_context
@@ -98,7 +96,7 @@ ARGUMENTS = {
 
 
 def main() -> None:
-    module = AnsibleModule(ARGUMENTS, supports_check_mode=True)
+    module = MaskingModule(ARGUMENTS, supports_check_mode=True)
     params = module.params
     operation = ReclaimSpace(
         name=params["name"] or "",

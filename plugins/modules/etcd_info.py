@@ -11,6 +11,7 @@ author: The quorate.etcd maintainers
 description:
   - Reads the member list and probes every member from the managed host. It changes no key.
   - It succeeds with members down and with quorum lost, as long as one member gives the list.
+  - It warns of members that are down or learners, alarms, a nearly full database, an even size and old versions.
 extends_documentation_fragment:
   - quorate.etcd.attributes
   - quorate.etcd.connection
@@ -157,9 +158,7 @@ members:
       type: int
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils._base.module import respond
+from ..module_utils._base.module import MaskingModule, respond
 from ..module_utils._etcd_api.connection import CONNECTION_ARGUMENTS
 from ..module_utils._model.operations.observe import SurveyCluster
 from ..module_utils._operations.context import module_context
@@ -172,7 +171,7 @@ ARGUMENTS = {
 
 
 def main() -> None:
-    module = AnsibleModule(ARGUMENTS, supports_check_mode=True)
+    module = MaskingModule(ARGUMENTS, supports_check_mode=True)
     operation = SurveyCluster(tuple(module.params["peer_urls"] or ()))
     respond(module, lambda: survey_cluster(module_context(module.params, module.check_mode), operation))
 

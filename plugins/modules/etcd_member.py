@@ -13,6 +13,7 @@ description:
   - A new member joins as a learner, which does not count towards quorum. Start it with RV(settings), then run the
     module again to promote it.
   - It refuses a change that would cost quorum, and moves the leadership away from a member before removing it.
+  - Before it adds or promotes a member, it compares the voters' data, and refuses if that differs.
   - Members are matched exactly, by ID, by parsed peer URL or by whole name.
 extends_documentation_fragment:
   - quorate.etcd.attributes
@@ -45,7 +46,8 @@ options:
       present: Register it as a learner, promote it if it has caught up, and warn while it is still a learner.
       learner: Only register it. A member that is already a voter stays one.
       voter: Like V(present), but wait until it has started, has been promoted and serves.
-      absent: Remove it. Its host keeps its data, and its etcd exits.
+      absent: Remove it. Its host keeps its data, and its etcd exits. If no member fits, the task fails as long as one
+        may be meant, such as a member that has not started and so has no name.
   cluster_id:
     description: Fail if the endpoints belong to another cluster than the one with this hexadecimal ID.
     type: str
@@ -132,9 +134,7 @@ settings:
     ETCD_INITIAL_ADVERTISE_PEER_URLS: http://192.0.2.2:2380
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils._base.module import respond
+from ..module_utils._base.module import MaskingModule, respond
 from ..module_utils._etcd_api.connection import CONNECTION_ARGUMENTS
 from ..module_utils._model.operations.membership import EnsureMember
 from ..module_utils._operations.context import module_context
@@ -153,7 +153,7 @@ ARGUMENTS = {
 
 
 def main() -> None:
-    module = AnsibleModule(ARGUMENTS, supports_check_mode=True)
+    module = MaskingModule(ARGUMENTS, supports_check_mode=True)
     params = module.params
     operation = EnsureMember(
         state=params["state"],

@@ -14,6 +14,7 @@ description:
   - A host with no etcd, or whose etcd does not answer, is a result and not a failure.
   - Connection options that are not set are worked out from etcd's settings, so a cluster with TLS needs none.
   - Private keys never leave the host, and secrets among the settings are masked.
+  - It warns of faults in the settings, of a restart that is owed, and of members that are not healthy.
 extends_documentation_fragment:
   - quorate.etcd.attributes
   - quorate.etcd.connection
@@ -193,13 +194,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, get_args
 
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils._base.module import respond
+from ..module_utils._base.module import MaskingModule, respond
 from ..module_utils._base.outcome import Outcome
 from ..module_utils._base.plain import to_plain
 from ..module_utils._etcd_api.connection import CONNECTION_ARGUMENTS, connection_from
 from ..module_utils._member.local_member import LocalMember
+from ..module_utils._member.node_warnings import node_warnings
 from ..module_utils._model.node import Detail
 from ..module_utils._model.operations.observe import ObserveHost
 from ..module_utils._operations.context import Context
@@ -220,11 +220,12 @@ def node_info(params: Mapping[str, Any]) -> Outcome:
     given = given if params["endpoints"] else replace(given, endpoints=())
     local = LocalMember(params["service"] or "", params["config_file"] or "", params["data_dir"] or "", given)
     observed = observe_host(Context(local), ObserveHost(details=tuple(params["details"] or ())))
-    return Outcome(values=to_plain(observed.values["node"]))
+    node = observed.values["node"]
+    return Outcome(warnings=tuple(node_warnings(node)), values=to_plain(node))
 
 
 def main() -> None:
-    module = AnsibleModule(ARGUMENTS, supports_check_mode=True)
+    module = MaskingModule(ARGUMENTS, supports_check_mode=True)
     respond(module, lambda: node_info(module.params))
 
 

@@ -92,9 +92,7 @@ revision_bumped:
 
 from typing import Any
 
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils._base.module import respond
+from ..module_utils._base.module import MaskingModule, respond
 from ..module_utils._model.operations.restore import UnpackSnapshot
 from ..module_utils._operations.context import Context
 from ..module_utils._operations.restore import unpack_snapshot
@@ -111,7 +109,7 @@ ARGUMENTS: dict[str, dict[str, Any]] = {
 
 
 def main() -> None:
-    module = AnsibleModule(ARGUMENTS, supports_check_mode=True)
+    module = MaskingModule(ARGUMENTS, supports_check_mode=True)
     params = module.params
     operation = UnpackSnapshot(
         snapshot=params["snapshot"] or "",

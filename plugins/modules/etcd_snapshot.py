@@ -48,6 +48,13 @@ options:
     description: Go on although the cluster holds keys of the v2 API, which no snapshot includes.
     type: bool
     default: false
+  verify_data:
+    description:
+      - First compare the voters' data by hash. The snapshot then comes from the majority, whatever O(member_id) says.
+        If the data differs and there is no majority, none is taken.
+    type: bool
+    default: true
+    version_added: 2.1.0
 """
 
 EXAMPLES = r"""
@@ -96,12 +103,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from ansible.module_utils.basic import AnsibleModule
-
 from ..module_utils._base.errors import QuorateError
-from ..module_utils._base.module import respond
+from ..module_utils._base.module import MaskingModule, respond
 from ..module_utils._base.outcome import Outcome
 from ..module_utils._etcd_api.connection import CONNECTION_ARGUMENTS
+from ..module_utils._etcd_api.same_data import snapshot_source
 from ..module_utils._model.operations.maintenance import TakeSnapshot
 from ..module_utils._model.retention import Retention
 from ..module_utils._operations.context import module_context
@@ -114,6 +120,7 @@ ARGUMENTS = {
     "member_id": {"type": "str"},
     "cluster_id": {"type": "str"},
     "allow_v2_loss": {"type": "bool", "default": False},
+    "verify_data": {"type": "bool", "default": True},
 }
 
 
@@ -121,13 +128,18 @@ def snapshot(params: Mapping[str, Any], check_mode: bool) -> Outcome:
     keep = params["keep"]
     if keep is not None and keep < 1:
         raise QuorateError(f"Keeping {keep} snapshots would delete the new one too. Keep at least 1.")
-    operation = TakeSnapshot(params["folder"], Retention(keep or 0), params["member_id"] or "", params["allow_v2_loss"])
-    taken = take_snapshot(module_context(params, check_mode), operation)
+    context = module_context(params, check_mode)
+    member_id = params["member_id"] or ""
+    checked = Outcome()
+    if params["verify_data"]:
+        member_id, checked = snapshot_source(context.connection(), context.cluster_id, member_id)
+    operation = TakeSnapshot(params["folder"], Retention(keep or 0), member_id, params["allow_v2_loss"])
+    taken = checked + take_snapshot(context, operation)
     return replace(taken, values=taken.values["snapshot"])
 
 
 def main() -> None:
-    module = AnsibleModule(ARGUMENTS, supports_check_mode=True)
+    module = MaskingModule(ARGUMENTS, supports_check_mode=True)
     respond(module, lambda: snapshot(module.params, module.check_mode))
 
 

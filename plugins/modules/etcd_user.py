@@ -41,8 +41,8 @@ options:
     type: str
     default: always
     choices:
-      always: If a login with it fails. While authentication is off, etcd takes no login, so the password is set at
-        every run, which reports a change.
+      always: If it differs. While authentication is off, it is compared with the hash in a temporary snapshot. If the
+        database is over 256 MiB, or the host's libcrypt lacks bcrypt, it is then set at every run.
       on_create: Never.
   roles:
     description: All the roles that the user is to have. Without this option, it keeps those that it has.
@@ -73,9 +73,7 @@ user:
 
 from dataclasses import replace
 
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils._base.module import respond
+from ..module_utils._base.module import MaskingModule, respond
 from ..module_utils._base.outcome import Outcome
 from ..module_utils._etcd_api.connection import CONNECTION_ARGUMENTS
 from ..module_utils._model.operations.access import KeepUser
@@ -94,7 +92,7 @@ ARGUMENTS = {
 
 
 def main() -> None:
-    module = AnsibleModule(ARGUMENTS, supports_check_mode=True)
+    module = MaskingModule(ARGUMENTS, supports_check_mode=True)
     params = module.params
     operation = KeepUser(
         name=params["name"],

@@ -119,9 +119,7 @@ restarted:
 
 from typing import Any
 
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils._base.module import respond
+from ..module_utils._base.module import MaskingModule, respond
 from ..module_utils._model.operations.apiserver import UpdateApiServer
 from ..module_utils._model.tls_files import TlsFiles
 from ..module_utils._operations.apiserver import update_apiserver
@@ -144,7 +142,7 @@ ARGUMENTS: dict[str, dict[str, Any]] = {
 
 
 def main() -> None:
-    module = AnsibleModule(ARGUMENTS, supports_check_mode=True)
+    module = MaskingModule(ARGUMENTS, supports_check_mode=True)
     params = module.params
     operation = UpdateApiServer(
         endpoints=tuple(params["endpoints"]),

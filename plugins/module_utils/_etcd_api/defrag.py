@@ -6,11 +6,12 @@ from .._base.errors import QuorateError, refuse
 from .._base.outcome import Diff, Outcome, did
 from .._model.cluster import Cluster, Member, patience_for
 from .._model.connection import Connection
-from .._model.defrag import defrag_turns, defragment_refusal
+from .._model.defrag import below_limits, defrag_turns, defragment_refusal, in_mib, not_defragmentable
 from .._model.match import existing, find_member
 from .._model.quorum import no_quorum
 from .._model.releases import COMPACTION_COMMITS
 from .._model.versions import minor
+from . import cluster_warnings
 from .errors import ALREADY_COMPACTED, EtcdError
 from .membership import hand_over, wait_caught_up
 from .metrics import read_metrics
@@ -50,7 +51,7 @@ def defragment(
         )
     return outcome + Outcome(
         True,
-        (f"Defragmented {member.label} from {_mib(member.db_size)} to {_mib(size)}.",),
+        (f"Defragmented {member.label} from {in_mib(member.db_size)} to {in_mib(size)}.",),
         diffs=(_size_diff(member, size),),
     )
 
@@ -90,7 +91,7 @@ def disarm_nospace(connection: Connection, *, cluster_id: str = "") -> Outcome:
         if 0 < quota <= member.db_size:
             raise QuorateError(
                 f"The NOSPACE alarm would come straight back: the database of {member.label} has "
-                f"{_mib(member.db_size)} with a quota of {_mib(quota)}. Compact and defragment, delete keys, "
+                f"{in_mib(member.db_size)} with a quota of {in_mib(quota)}. Compact and defragment, delete keys, "
                 "or raise ETCD_QUOTA_BACKEND_BYTES."
             )
     with watch.client(cluster.healthy_voters[0]) as client:
@@ -130,14 +131,20 @@ def reclaim_space(
     for member in candidates:
         harmless = not (compact_first or member in due(cluster))
         refuse(defragment_refusal(cluster, member, allow_downtime=allow_downtime or harmless))
-    skipped = [member.label for member in cluster.members if not chosen and member not in candidates]
-    outcome = Outcome(warnings=(f"Left out as learners or not healthy: {', '.join(skipped)}.",) if skipped else ())
+    skipped = [member for member in cluster.members if not chosen and member not in candidates]
+    outcome = Outcome(warnings=tuple(map(not_defragmentable, skipped)))
     if compact_first and check_mode:
         outcome += _would_compact(connection, cluster.healthy_voters[0])
     elif compact_first:
         outcome += compact(watch.connection, cluster_id=cluster.id)
         cluster = watch.look(alarms=full)
     turns = due(cluster)
+    now = [existing(cluster, member.id) for member in candidates]
+    lean = [member for member in now if member not in turns]
+    if lean:
+        cause = below_limits(lean, min_percent=min_percent, min_bytes=min_bytes)
+        compact_too = "" if compact_first else ", or set compact=true to drop the keys' history first"
+        outcome += Outcome(notes=(f"{cause} Lower min_bytes and min_percent{compact_too}.",))
     for member in turns:
         outcome += (
             Outcome(True, (f"Would defragment {member.label}.",), diffs=(_size_diff(member, member.db_size_in_use),))
@@ -150,7 +157,19 @@ def reclaim_space(
             if check_mode
             else disarm_nospace(watch.connection, cluster_id=cluster.id)
         )
+    outcome += _warnings(watch, cluster, is_stale=outcome.changed and not check_mode)
     return outcome + Outcome(values={"defragmented": [member.name for member in turns], "cluster_id": cluster.id})
+
+
+def _warnings(watch: ClusterWatch, cluster: Cluster, is_stale: bool) -> Outcome:
+    """What is still wrong afterwards."""
+    now = watch.look(alarms=True) if is_stale else cluster
+    warnings = (
+        *cluster_warnings.of_alarms(now),
+        *cluster_warnings.of_quotas(watch.connection, now),
+        *cluster_warnings.of_versions(now),
+    )
+    return Outcome(warnings=warnings)
 
 
 def _compact_at(watch: ClusterWatch, member: Member, revision: int) -> bool:
@@ -176,8 +195,4 @@ def _with_quorum(cluster: Cluster) -> Cluster:
 
 
 def _size_diff(member: Member, size: int) -> Diff:
-    return Diff(f"database of {member.label}", f"{_mib(member.db_size)}\n", f"{_mib(size)}\n")
-
-
-def _mib(size: int) -> str:
-    return f"{size / 2**20:.1f} MiB"
+    return Diff(f"database of {member.label}", f"{in_mib(member.db_size)}\n", f"{in_mib(size)}\n")

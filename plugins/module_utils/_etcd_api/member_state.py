@@ -13,9 +13,11 @@ from .._model.connection import Connection
 from .._model.joining import checked_name, checked_peer_urls, has_learners, join_refusal, joiner_settings, registered
 from .._model.match import existing, find_exact_member
 from .._model.quorum import removal_refusal
-from . import membership
+from . import cluster_warnings, membership
+from .absent_member import require_gone
 from .promotion import promote, promotion_warnings
 from .report import member_values, members_text, members_values
+from .same_data import require_same_data
 from .watch import ClusterWatch, NoAccessError
 
 # With state `present`, how long a running learner gets to show that it has caught up.
@@ -43,7 +45,10 @@ def ensure_member(
     before = job.cluster
     member: Member | None = None
     if state == "absent":
-        job.remove(find_exact_member(before, member_id, name, urls))
+        leaving = find_exact_member(before, member_id, name, urls)
+        if leaving is None:
+            require_gone(before, member_id, name, urls)
+        job.remove(leaving)
     else:
         if name and urls and not member_id:
             member = registered(before, name, urls) or job.register(name, urls, state, allow_downtime)
@@ -58,7 +63,7 @@ def ensure_member(
                 member = job.readdress(member, urls)
         if state != "learner":
             member = job.promote(member, insist=state == "voter")
-    return job.outcome + _result(before, job.cluster, member, name)
+    return job.outcome + _warnings(job.cluster, member) + _result(before, job.cluster, member, name)
 
 
 class _MemberChange:
@@ -68,13 +73,15 @@ class _MemberChange:
         self._watch, self._wait, self._check_mode = watch, wait, check_mode
         self.cluster = watch.look()
         self.outcome = Outcome()
+        self._is_compared = False
 
     def register(self, name: str, urls: Sequence[str], state: str, allow_downtime: bool) -> Member:
         learner = state == "learner" or has_learners(self.cluster)
         role = "learner" if learner else "voter"
+        urls = checked_peer_urls(urls)
+        refuse(join_refusal(self.cluster, name, urls, learner=learner, allow_downtime=allow_downtime))
+        self._require_same_data(f"{name} cannot be added")
         if self._check_mode:
-            urls = checked_peer_urls(urls)
-            refuse(join_refusal(self.cluster, name, urls, learner=learner, allow_downtime=allow_downtime))
             self.outcome += did(f"Would add {name} as a {role}.")
             return self._imagine(Member("", peer_urls=tuple(urls), is_learner=learner))
         self.cluster, member, ours = membership.register(
@@ -114,6 +121,8 @@ class _MemberChange:
                 "Once it runs, run this task again or use state voter."
             )
             return member
+        if member.is_learner:
+            self._require_same_data(f"{member.label} cannot be promoted")
         if self._check_mode:
             self.outcome += Outcome(True, ("Would promote it to a voter.",), promotion_warnings(self.cluster))
             return self._imagine(dataclasses.replace(member, is_learner=False))
@@ -144,6 +153,13 @@ class _MemberChange:
             self._wait,
         )
 
+    def _require_same_data(self, change: str) -> None:
+        if self._is_compared:
+            return
+        cluster = self._watch.look(alarms=True)
+        self.outcome += require_same_data(self._watch.connection, cluster, change)
+        self._is_compared = True
+
     def _has_caught_up(self, learner: Member) -> bool:
         if not learner.healthy:
             return False
@@ -168,6 +184,18 @@ class _MemberChange:
 
     def _warn(self, warning: str) -> None:
         self.outcome += Outcome(warnings=(warning,))
+
+
+def _warnings(after: Cluster, member: Member | None) -> Outcome:
+    """The task's own member has had its warning."""
+    warnings = [*cluster_warnings.of_alarms(after), *cluster_warnings.of_versions(after)]
+    # While a new voter holds up the writes, no member is healthy.
+    if after.has_quorum:
+        warnings += cluster_warnings.of_members(after, but=member)
+    # A learner is about to change the number of voters.
+    if len(after.voters) == len(after.members):
+        warnings += cluster_warnings.of_size(after)
+    return Outcome(warnings=tuple(warnings))
 
 
 def _result(before: Cluster, after: Cluster, member: Member | None, name: str) -> Outcome:

@@ -11,6 +11,7 @@ from .._base.plain import to_plain
 from .._base.urls import parse_url
 from .._model.cluster import Cluster, Member
 from .._model.connection import Connection
+from .cluster_warnings import cluster_warnings
 from .survey import survey
 
 
@@ -20,6 +21,7 @@ def cluster_info(connection: Connection, *, peer_urls: Sequence[str] = ()) -> Ou
         raise QuorateError(cluster.denied)
     leader = cluster.member(cluster.leader)
     return Outcome(
+        warnings=cluster_warnings(connection, cluster),
         values={
             "cluster_id": cluster.id,
             "leader": member_values(cluster, leader) if leader else None,
@@ -30,7 +32,7 @@ def cluster_info(connection: Connection, *, peer_urls: Sequence[str] = ()) -> Ou
             "endpoints": sorted(cluster.endpoints),
             "alarms": cluster.alarms,
             "members": members_values(cluster),
-        }
+        },
     )
 
 

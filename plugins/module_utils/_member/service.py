@@ -9,6 +9,7 @@ import time
 from contextlib import suppress
 
 from .._base.errors import QuorateError
+from .._base.masking import masked
 from .._base.poll import attempts
 from .._base.process import read_process
 from .._model.node import Data, Failure
@@ -138,4 +139,5 @@ def _shortened(line: str) -> str:
         line = ": ".join(str(entry[key]) for key in ("msg", "error") if entry.get(key))
     except (ValueError, AttributeError):
         line = re.sub(r"^\d{4}-\S+ \S+ \w \| ", "", line)
-    return line[:400]
+    # etcd logs each of its variables with the value.
+    return (masked(line) if "environment variable" in line else line)[:400]

@@ -5,14 +5,16 @@ from __future__ import annotations
 import json
 import os
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from .._base.errors import QuorateError
 from .._base.files import read_optional, write_file
 from .._base.outcome import Diff, Outcome
+from .._etcd_api.snapshot_facts import snapshot_facts
 from .._etcd_api.snapshot_file import verified_sha256
-from .._model.backups import REVISION_MARGIN
+from .._model.backups import REVISION_MARGIN, backup_named
+from .._model.cluster_causes import at_localhost
 from .._model.joining import checked_name, checked_peer_urls
 from .datadir import read_data
 from .ownership import hand_to
@@ -45,7 +47,9 @@ def unpack_once(
             raise QuorateError(
                 f"{data_dir} is not empty, and does not come from this restore. Move it aside, or choose another."
             )
-        outcome = Outcome(True, diffs=(Diff(f"{data_dir}/{_NOTE}", "", note),))
+        outcome = Outcome(
+            True, warnings=tuple(_warnings(snapshot, name, urls)), diffs=(Diff(f"{data_dir}/{_NOTE}", "", note),)
+        )
         if not check_mode:
             restore = partial(
                 restore_snapshot,
@@ -59,6 +63,17 @@ def unpack_once(
             outcome += _unpack(restore, data_dir, owner, note)
     data = read_data(data_dir)
     return outcome + Outcome(values={"cluster_id": data.cluster_id, "member_id": data.member_id, "sha256": sha256})
+
+
+def _warnings(snapshot: str, name: str, peer_urls: Sequence[str]) -> Iterator[str]:
+    backup = backup_named(os.path.basename(snapshot))
+    if backup and not backup.with_quorum:
+        yield "The snapshot was taken without quorum, and may lack the newest writes."
+    if snapshot_facts(snapshot).auth_enabled:
+        yield "The snapshot has authentication on. The users and their passwords are those from when it was taken."
+    cause = at_localhost(peer_urls)
+    if cause:
+        yield f"{name}: {cause} To grow the cluster, restore it with its real peer_urls."
 
 
 def _unpack(restore: Callable[[str], Outcome], data_dir: str, owner: str, note: str) -> Outcome:

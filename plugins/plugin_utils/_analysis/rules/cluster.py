@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ....module_utils._base.urls import valid_urls
+from ....module_utils._model import cluster_causes
 from ....module_utils._model.data_hashes import differing, disputed
 from ....module_utils._model.findings import ERROR, WARNING, Finding
 from ....module_utils._model.initial_cluster import listed_peers
@@ -26,7 +27,7 @@ from ..recovery import (
 )
 from ..setups import start_obstacle
 from ..trust import expired_cas
-from ..wording import counted, listed
+from ..wording import listed
 from ..world import World
 from .restore import of_restore
 
@@ -220,12 +221,7 @@ def _of_membership(world: World, placement: Placement) -> Iterator[Finding]:
         remedy = f"Run no kubeadm join, reset or upgrade meanwhile. Once all new hosts have joined, run {finish}."
         yield Finding(WARNING, "leaving-kubeadm", listed(stacked), cause, remedy)
     elif len(cluster.voters) % 2 == 0 and cluster.voters:
-        size = len(cluster.voters)
-        cause = (
-            "Two voting members cannot survive a failure."
-            if size == 2
-            else f"{size} voting members survive only {counted(size // 2 - 1, 'failure')}, the same as {size - 1}."
-        )
+        cause = cluster_causes.even_size(len(cluster.voters))
         joining = JOIN if stacked else command("cluster", world)
         yield Finding(WARNING, "even-size", group, cause, f"Add a host and run {joining}.")
     for name, count in Counter(member.name for member in cluster.members if member.name).items():
@@ -247,11 +243,11 @@ def _of_data(world: World, placement: Placement) -> Iterator[Finding]:
     if not all(place and place.host.seen for place in places):
         advice = run("remove", world, etcd_remove=",".join(member.id for member in wrong))
     for member in wrong:
-        cause = f"The data of {member.name} differs from the majority's, so it gives clients wrong answers."
+        cause = cluster_causes.wrong_data(member)
         yield Finding(ERROR, "data-differs", placement.where(member), cause, *advice)
     if disputed(cluster):
         names = listed(map(placement.where, disputed(cluster)))
-        cause = f"The data of {names} differs, and no majority shows which is right."
+        cause = cluster_causes.disputed_data(names)
         remedy = (
             "Compare the keys that matter on each member. Then run quorate.etcd.replace with the wrong one in "
             "etcd_replace, or restore a snapshot."
@@ -265,4 +261,4 @@ def _of_data(world: World, placement: Placement) -> Iterator[Finding]:
             place = placement.place_of(named) if named else None
             text = "Run {command}, which disarms it once the members' data agree."
             advice = run("replace", world, text, **({"etcd_replace": where} if place else {}))
-        yield Finding(ERROR, "alarm", where, f"The alarm {alarm.kind} is raised, and etcd refuses writes.", *advice)
+        yield Finding(ERROR, "alarm", where, cluster_causes.raised_alarm(alarm), *advice)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from ....module_utils._model.findings import ERROR, WARNING, Finding
 from ....module_utils._model.initial_cluster import lists_members
 from ....module_utils._model.releases import REFUSES_FLAG_AND_VARIABLE
+from ....module_utils._model.setting_checks import FORCES_NEW_CLUSTER, NOT_ENABLED, restart_owed, state_is_new
 from ....module_utils._model.versions import minor
 from ..advice import command, run
 from ..placement import HostPlace, Placement, State
@@ -32,10 +33,7 @@ def of_files(world: World, placement: Placement, place: HostPlace) -> Iterator[F
     joining = place.state is State.REGISTERED or not member.started
     severity = ERROR if joining else WARNING
     if setup.settings.get("ETCD_INITIAL_CLUSTER_STATE", "new") == "new" and keeps_member_list(host):
-        effect = (
-            "so it creates a cluster instead of joining" if joining else "so after a wipe it would create a cluster"
-        )
-        yield Finding(severity, "state-new", host.name, f"ETCD_INITIAL_CLUSTER_STATE is `new`, {effect}.", *run_cluster)
+        yield Finding(severity, "state-new", host.name, state_is_new(joining), *run_cluster)
     if keeps_member_list(host) and not lists_members(
         setup.settings.get("ETCD_INITIAL_CLUSTER", ""), placement.cluster.members
     ):
@@ -46,16 +44,15 @@ def of_files(world: World, placement: Placement, place: HostPlace) -> Iterator[F
     if joining and name and any(other.name == name and other.id != member.id for other in placement.cluster.members):
         yield Finding(ERROR, "duplicate-name", host.name, f"Its ETCD_NAME {name} is another member's.", *run_cluster)
     if forces_new_cluster(host):
-        cause = "ETCD_FORCE_NEW_CLUSTER is on: at its next start this member would drop all the others."
         remedy = f"Take it out of {setup.origins['ETCD_FORCE_NEW_CLUSTER'].path}."
-        yield Finding(ERROR, "force-new-cluster", host.name, cause, remedy)
+        yield Finding(ERROR, "force-new-cluster", host.name, FORCES_NEW_CLUSTER, remedy)
     changed = [key for key in setup.restart_keys if key not in host.node.unknown_settings]
     changed += ["the trusted CAs"] if host.node.certificates.trust_changed else []
     if changed:
-        cause = f"The files have changed since etcd started: {listed(changed)}."
+        cause = restart_owed(listed(changed))
         yield Finding(WARNING, "restart-owed", host.name, cause, *run("restart", world))
     if place.state is State.MEMBER and setup.unit_file and not setup.enabled and not setup.masked:
-        cause = "The service is not enabled, so the member stays down after a reboot."
+        cause = NOT_ENABLED
         yield Finding(WARNING, "not-enabled", host.name, cause, f"Run `systemctl enable {setup.service}` there.")
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ....module_utils._base.urls import valid_urls
+from ....module_utils._model import cluster_causes
 from ....module_utils._model.cluster import CORRUPT, Member
 from ....module_utils._model.data_hashes import differing
 from ....module_utils._model.desired_endpoints import shares_address
@@ -26,7 +27,7 @@ def of_member(world: World, placement: Placement, member: Member) -> Iterator[Fi
         yield Finding(WARNING, "not-in-inventory", where, cause, f"Add its host, or run {remove}.")
     if any(url.is_loopback for url in valid_urls(member.peer_urls)):
         severity = ERROR if len(world.hosts) > 1 else WARNING
-        cause = f"It is registered as {', '.join(member.peer_urls)}, where no other host can reach it."
+        cause = cluster_causes.at_localhost(member.peer_urls)
         yield Finding(severity, "localhost-peer-url", where, cause, *run("cluster", world))
     if any(removal.id == member.id for removal in placement.record.removals):
         advice = run("remove", world, etcd_remove=member.id)
@@ -39,8 +40,8 @@ def of_member(world: World, placement: Placement, member: Member) -> Iterator[Fi
         yield Finding(ERROR, "blocked-peer-port", where, cause, remedy)
     yield from _of_client_port(world, placement, member)
     limit = quota_of(place.host) if place and place.host.seen else 0
-    if limit and member.db_size >= 0.8 * limit:
-        cause = f"The database fills {100 * member.db_size // limit}% of its quota."
+    cause = cluster_causes.nearly_full(member, limit)
+    if cause:
         advice = run("defrag", world, "Run {command}, or raise ETCD_QUOTA_BACKEND_BYTES.", etcd_defrag_compact="true")
         yield Finding(WARNING, "quota", where, cause, *advice)
 
@@ -73,10 +74,10 @@ def _of_health(world: World, placement: Placement, member: Member, place: HostPl
     where, cluster = placement.where(member), placement.cluster
     journal = f" Its journal says: {place.host.node.last_error}" if place and place.host.node.last_error else ""
     if member.is_learner and not member.unknown:
-        cause = f"{member.label} is still a learner, and blocks other joins."
+        cause = cluster_causes.still_a_learner(member)
         yield Finding(WARNING, "learner", where, cause, *_to_finish_join(world, member, place))
     elif not member.started:
-        cause = f"The voter {member.label} was added and has never started, yet it counts towards quorum."
+        cause = cluster_causes.never_started(member)
         yield Finding(ERROR, "unstarted-voter", where, cause + journal, *_to_finish_join(world, member, place))
     elif member.healthy or cluster.denied or member in differing(cluster):
         return
@@ -84,13 +85,13 @@ def _of_health(world: World, placement: Placement, member: Member, place: HostPl
         # The rules for its host name the cause.
         return
     elif member.unknown:
-        cause = f"The health of the member {member.name} is not known: {member.error.rstrip('.')}."
+        cause = cluster_causes.health_unknown(member)
         remedy = (
             f"The member may be healthy. Fix what blocks the health check, and run {command('status', world)} again."
         )
         yield Finding(ERROR, "health-unknown", where, cause, remedy)
     else:
-        cause = f"The member {member.name} is not healthy: {member.error.rstrip('.') or 'it does not answer'}."
+        cause = cluster_causes.not_healthy(member)
         yield Finding(ERROR, "member-down", where, cause + journal, *_to_health(world, member, place))
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from ....module_utils._base.masking import MASK
 from ....module_utils._model.findings import WARNING, Finding
+from ....module_utils._model.setting_checks import unknown_setting
 from ....module_utils._model.setting_keys import needs_restart
 from ..advice import command, run
 from ..placement import Placement
@@ -25,9 +26,9 @@ def of_settings(world: World, placement: Placement) -> Iterator[Finding]:
             yield Finding(WARNING, "settings-differ", world.options.group, cause, _to_agree(world, setting))
     for host in world.seen:
         for key, nearest in sorted(host.node.unknown_settings.items()):
-            origin, guess = host.node.setup.origins.get(key), f" Did you mean {nearest}?" if nearest else ""
+            origin = host.node.setup.origins.get(key)
             if host.options.settings.get(key) or origin:
-                cause = f"etcd {host.node.software.version} does not know {key}, so it has no effect.{guess}"
+                cause = unknown_setting(host.node.software.version, key, nearest)
                 where = "etcd_settings" if host.options.settings.get(key) or not origin else origin.path
                 yield Finding(WARNING, "unknown-setting", host.name, cause, f"Correct it in {where}, or take it out.")
         if host.node.trial:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from ....module_utils._model.cluster_causes import old_release
 from ....module_utils._model.findings import WARNING, Finding
 from ....module_utils._model.releases import (
     DEFAULT_RELEASE,
-    data_fault,
     kubeadm_minimum,
     series_of,
     stops_on_the_way,
@@ -46,10 +46,8 @@ def _kubernetes(world: World) -> str:
 
 
 def _why_old(version: str, kubernetes: str | None) -> Iterator[str]:
-    faults = [] if series_of(version).supported else ["is out of support"]
-    faults += filter(None, [data_fault(version)])
-    if faults:
-        yield f"etcd {version} {', and '.join(faults)}."
+    if old_release(version):
+        yield old_release(version)
     minimum, since = ("", "") if kubernetes is None else kubeadm_minimum(kubernetes)
     if parse_version(version) < parse_version(minimum):
         own = f" The API servers run Kubernetes {kubernetes}." if kubernetes else ""

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
-from ....module_utils._model.defrag import defrag_turns
+from collections.abc import Sequence
+
+from ....module_utils._model.cluster import Member
+from ....module_utils._model.defrag import below_limits, defrag_turns, not_defragmentable
 from ....module_utils._model.operations.base import Operation
 from ....module_utils._model.operations.maintenance import CompactHistory, DefragmentMember, DisarmNoSpace
+from ..._analysis.advice import command
 from ..._analysis.placement import PlacedMember, Placement
 from ..._analysis.world import Refusal, World
 from .. import rolling
@@ -41,9 +45,32 @@ def plan(world: World, placement: Placement) -> Plan:
     )
     wasteful = [placed for placed in healthy if placed.member in turns]
     rolling.roll(draft, placement, wasteful, "Defragment {hosts}", work)
+    _explain_the_rest(draft, placement, [placed.member for placed in wasteful])
     if full:
         draft.add("Disarm the NOSPACE alarm", [(healthy[0].host, [DisarmNoSpace()])])
     return draft.plan()
+
+
+def _explain_the_rest(draft: Draft, placement: Placement, turns: Sequence[Member]) -> None:
+    """Say of each member that gets no turn why it gets none."""
+    world, options = draft.world, draft.world.options
+    with_host = {placed.member.id for placed in placement.members}
+    lean = []
+    for member in placement.cluster.members:
+        if member in turns:
+            continue
+        if not_defragmentable(member):
+            draft.warn(f"{placement.where(member)}: {not_defragmentable(member)}")
+        elif member.id not in with_host:
+            draft.warn(f"{placement.where(member)}: {member.label} is left out, as this run does not reach its host.")
+        else:
+            lean.append(member)
+    if not lean:
+        return
+    cause = below_limits(lean, min_percent=options.defrag_min_percent, min_bytes=options.defrag_min_mib << 20)
+    anyway = command("defrag", world, etcd_defrag_min_mib="0", etcd_defrag_min_percent="0")
+    history = "" if options.defrag_compact else " The keys' history counts as used, unless etcd_defrag_compact=true."
+    draft.warn(f"{options.group}: {cause}{history} To defragment all the same, run {anyway}.")
 
 
 JOB = Job(plan)

@@ -1,0 +1,78 @@
+"""Whether a member that was not found is really gone, or is only named in a way that does not find it."""
+
+from __future__ import annotations
+
+import socket
+from collections.abc import Sequence
+
+from .._base.errors import QuorateError
+from .._base.urls import Url, is_ip, valid_urls
+from .._model.cluster import Cluster, Member
+from .._model.match import means, spelled_id
+from .._model.quorum import no_quorum
+
+
+def require_gone(cluster: Cluster, member_id: str, name: str, peer_urls: Sequence[str]) -> None:
+    """A near miss is never removed. It is an error, so that nobody takes the member for gone."""
+    asked = " and ".join(filter(None, (member_id, name, ", ".join(peer_urls))))
+    for member in cluster.members:
+        doubt = _doubt(member, member_id, name, peer_urls)
+        if doubt:
+            raise QuorateError(
+                f"No member fits {asked} exactly, but the member {member.id} at {', '.join(member.peer_urls)} {doubt}. "
+                f'Nothing was removed. If you mean that one, give id: "{member.id}" alone. If not, give the ID of the '
+                "one that you mean, alone."
+            )
+    if cluster.quorum != "yes":
+        raise QuorateError(f"No member fits {asked}, but the member list may be out of date. {no_quorum(cluster)}")
+
+
+def _doubt(member: Member, member_id: str, name: str, peer_urls: Sequence[str]) -> str:
+    if name and not member.started and not (member_id or peer_urls):
+        return "has not started, so etcd does not know its name yet"
+    if name and _is_like_name(member, name.strip()):
+        return f"is named {member.name}" if member.started else "has that address or ID"
+    if member_id and _is_like_id(member, member_id.strip()):
+        return "has nearly that ID"
+    # A member with another name may share the host, or have taken over the address.
+    if not (name and member.started) and any(_is_like_url(member, url) for url in valid_urls(peer_urls)):
+        return "is on that host"
+    return ""
+
+
+def _is_like_name(member: Member, name: str) -> bool:
+    given, own = name.casefold(), member.name.casefold()
+    if own and (given == own or given.startswith(f"{own}.") or own.startswith(f"{given}.")):
+        return True
+    # A short word is often one member's name and another member's host.
+    if any(url.host == given for url in valid_urls(member.peer_urls)) and "." not in given and not is_ip(given):
+        return False
+    return means(name, member)
+
+
+def _is_like_id(member: Member, member_id: str) -> bool:
+    """One that is cut short, or in decimal."""
+    given = spelled_id(member_id)
+    if len(given) >= 6 and (given in member.id or member.id in given):
+        return True
+    return member_id == str(int(member.id, 16))
+
+
+def _is_like_url(member: Member, url: Url) -> bool:
+    """Another scheme, the client port, or the name in place of the address."""
+    for own in valid_urls((*member.peer_urls, *member.client_urls)):
+        # On the loopback only the port tells members apart.
+        if url.is_loopback and own.port != url.port:
+            continue
+        if own.host == url.host or _addresses(own.host) & _addresses(url.host):
+            return True
+    return False
+
+
+def _addresses(host: str) -> set[str]:
+    if is_ip(host):
+        return {host}
+    try:
+        return {str(entry[4][0]) for entry in socket.getaddrinfo(host, None)}
+    except (OSError, UnicodeError):
+        return set()

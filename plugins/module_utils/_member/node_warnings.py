@@ -1,0 +1,42 @@
+"""The findings that one host can see by itself, as the warnings of etcd_node_info."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from .._etcd_api import cluster_warnings
+from .._model import setting_checks
+from .._model.node import Node
+from .._model.setup import Setup
+from .._model.value_checks import value_refusal
+
+
+def node_warnings(node: Node) -> Iterator[str]:
+    setup = node.setup
+    for problem in setup.problems:
+        yield f"{problem.cause} {problem.remedy}"
+    # kubelet and a script may put other text in a value's place.
+    if not setup.wrapper:
+        yield from filter(None, (value_refusal(key, value) for key, value in setup.settings.items()))
+    for key, nearest in sorted(node.unknown_settings.items()):
+        yield f"{setting_checks.unknown_setting(node.software.version, key, nearest)} Correct it, or take it out."
+    if setting_checks.is_forcing_new_cluster(setup.settings):
+        yield f"{setting_checks.FORCES_NEW_CLUSTER} Take it out."
+    if setup.restart_keys:
+        yield f"{setting_checks.restart_owed(', '.join(setup.restart_keys))} Restart it, one member at a time."
+    if node.data.member_id and setup.unit_file:
+        yield from _of_member(setup)
+    cluster = node.cluster
+    if cluster and not cluster.denied:
+        yield from cluster_warnings.of_alarms(cluster)
+        yield from cluster_warnings.of_members(cluster)
+        yield from cluster_warnings.of_size(cluster)
+        yield from cluster_warnings.of_versions(cluster)
+
+
+def _of_member(setup: Setup) -> Iterator[str]:
+    uses_discovery = "ETCD_DISCOVERY" in setup.settings or "ETCD_DISCOVERY_SRV" in setup.settings
+    if setup.settings.get("ETCD_INITIAL_CLUSTER_STATE", "new") == "new" and not uses_discovery:
+        yield f"{setting_checks.state_is_new(is_joining=False)} Set it to `existing`, with etcd_config."
+    if not setup.enabled and not setup.masked:
+        yield f"{setting_checks.NOT_ENABLED} Run `systemctl enable {setup.service}`."
