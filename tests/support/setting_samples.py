@@ -33,6 +33,7 @@ MISREAD = [
     ({"ETCD_BCRYPT_COST": "2"}, "from 4 to 31"),
     ({"ETCD_AUTO_COMPACTION_MODE": "revision", "ETCD_AUTO_COMPACTION_RETENTION": "1h"}, "never compacts"),
     ({"ETCD_DATA_DIR": "~/etcd"}, "does not expand"),
+    ({"ETCD_DATA_DIR": "/var/lib/etcd "}, "Remove that blank"),
 ]
 TAKEN = [
     {"ETCD_QUOTA_BACKEND_BYTES": "-1", "ETCD_MAX_WALS": "0x10", "ETCD_SNAPSHOT_COUNT": "10_000"},

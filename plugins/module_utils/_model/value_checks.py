@@ -29,7 +29,8 @@ def value_refusal(key: str, value: str) -> str:
 def as_etcd_spells_it(key: str, value: str) -> str:
     """`yes` as `true`, and the like. A value that etcd takes stays as it is, so that no member restarts for it."""
     name = types.option_name(key)
-    if not value or not _fault(name, value):
+    # A path is never rewritten, as a member's data may be at the one that was given.
+    if not value or name in types.PATHS or not _fault(name, value):
         return value
     tidy = _tidied(name, value.strip())
     return tidy if tidy and not _fault(name, tidy) else value

@@ -11,7 +11,7 @@ from support.simulation.hosts import NOW
 from support.simulation.observation import observe
 from support.simulation.playbook import play
 
-HARM = ("ETCD_CIPHER_SUITES", "none that clients have")
+HARM = ("ETCD_CIPHER_SUITES", "TLS_RSA_WITH_RC4_128_SHA")
 BAD = {"etcd_settings": dict([HARM])}
 
 
