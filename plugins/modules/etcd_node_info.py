@@ -42,10 +42,12 @@ options:
       accounts: The cluster's users and roles, in RV(accounts).
       certificates: The other certificates in the same folders, in RV(certificates).
       commit: The last committed raft index on disk, in RV(data).
+      compaction: Whether Kubernetes compacts this cluster, in RV(is_compacted_by_kubernetes).
       disk: How long etcd has waited for its disk, in RV(disk_times).
       journal: Why etcd stopped, in RV(last_error).
       others: The other etcds that run on this host, in RV(other_members).
       peers: Whether the members' ports can be reached, in RV(unreachable_peers) and RV(unreachable_clients).
+      permissions: The files that other users can read or change, in RV(open_files).
       settings: The settings that this etcd does not know, in RV(unknown_settings).
       v2: The keys of the v2 API, in RV(v2_keys).
   endpoints:
@@ -154,6 +156,32 @@ unreachable_clients:
   returned: success
   type: list
   elements: str
+outlook:
+  description:
+    - C(disks) has the file systems of the data and the log, each with its C(folder), C(free_bytes), C(free_inodes) and
+      C(is_in_memory).
+    - C(obstacles) has what the host sees that would keep a running etcd from starting again, each with its C(cause),
+      its C(remedy) and the C(key) of the setting at fault.
+  returned: success
+  type: dict
+left_behind:
+  description: The data directories that etcd has not used since a rename, each with the keys of RV(data).
+  returned: success
+  type: list
+  elements: dict
+open_files:
+  description:
+    - With the detail V(permissions), the keys, data, snapshots and settings that every user can read or change, each
+      with its C(path) and C(is_writable).
+  returned: success
+  type: list
+  elements: dict
+is_compacted_by_kubernetes:
+  description:
+    - With the detail V(compaction), whether the cluster has the key in which kube-apiserver notes its compactions. Null
+      unless this host's member is healthy.
+  returned: success
+  type: bool
 other_members:
   description:
     - With the detail V(others), each other etcd that runs on this host, with C(where) it runs, its C(member_id), and

@@ -1,6 +1,13 @@
 """etcd's corruption checks and its compaction, in the form that each version takes."""
 
 import pytest
+from ansible_collections.quorate.etcd.plugins.module_utils._model.compaction import (
+    HOURLY,
+    MODE,
+    RETENTION,
+    compaction_for,
+    compacts,
+)
 from ansible_collections.quorate.etcd.plugins.module_utils._model.corruption_checks import (
     GATES,
     INITIAL_CHECK,
@@ -8,13 +15,6 @@ from ansible_collections.quorate.etcd.plugins.module_utils._model.corruption_che
     has_initial_check,
     translated_checks,
     without_initial_check,
-)
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.compaction import (
-    HOURLY,
-    MODE,
-    RETENTION,
-    compaction_for,
-    compacts,
 )
 
 HASH_CHECK = "ETCD_EXPERIMENTAL_COMPACT_HASH_CHECK_ENABLED"

@@ -6,8 +6,12 @@ from collections.abc import Iterator
 
 from .._etcd_api import cluster_warnings
 from .._model import setting_checks
+from .._model.compaction import GROWS_FOR_EVER, RETENTION, compacts
+from .._model.listeners import OPEN_TO_THE_NETWORK, open_plain_urls
 from .._model.node import Node
-from .._model.setup import Setup
+from .._model.permissions import who_can_get_at
+from .._model.restart_obstacles import restart_obstacles
+from .._model.setup import Setup, in_force
 from .._model.value_checks import value_refusal
 
 
@@ -18,6 +22,8 @@ def node_warnings(node: Node) -> Iterator[str]:
     # kubelet and a script may put other text in a value's place.
     if not setup.wrapper:
         yield from filter(None, (value_refusal(key, value) for key, value in setup.settings.items()))
+    yield from _of_outlook(node)
+    yield from _of_safe_defaults(node)
     for key, nearest in sorted(node.unknown_settings.items()):
         yield f"{setting_checks.unknown_setting(node.software.version, key, nearest)} Correct it, or take it out."
     if setting_checks.is_forcing_new_cluster(setup.settings):
@@ -40,3 +46,23 @@ def _of_member(setup: Setup) -> Iterator[str]:
         yield f"{setting_checks.state_is_new(is_joining=False)} Set it to `existing`, with etcd_config."
     if not setup.enabled and not setup.masked:
         yield f"{setting_checks.NOT_ENABLED} Run `systemctl enable {setup.service}`."
+
+
+def _of_outlook(node: Node) -> Iterator[str]:
+    for obstacle in restart_obstacles(node):
+        yield f"The member would not come back from a restart. {obstacle.cause} {obstacle.remedy}"
+    for disk in node.outlook.disks:
+        if disk.shortage:
+            yield f"{disk.shortage} etcd exits as soon as it needs more. Free some space there."
+    for data in node.left_behind:
+        yield f"{data.path} holds data that etcd has not used since a rename. If you need it, set ETCD_DATA_DIR to it."
+
+
+def _of_safe_defaults(node: Node) -> Iterator[str]:
+    settings = in_force(node.setup)
+    if node.setup.pid and open_plain_urls(settings):
+        yield f"etcd serves plain HTTP, {OPEN_TO_THE_NETWORK}. The playbook quorate.etcd.enable_tls turns TLS on."
+    if node.is_compacted_by_kubernetes is False and not compacts(settings):
+        yield f"Automatic compaction is off. {GROWS_FOR_EVER} Set {RETENTION} on every member, with etcd_config."
+    if node.open_files:
+        yield f"{who_can_get_at(node.open_files)} Take that right away."

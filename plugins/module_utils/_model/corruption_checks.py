@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from .._base.urls import split_list
 from .releases import COMPACT_HASH_CHECK, FEATURE_GATES
-from .setting_keys import is_on
+from .value_checks import is_true
 from .versions import parse_version
 
 GATES = "ETCD_FEATURE_GATES"
@@ -42,7 +42,7 @@ def translated_checks(settings: Mapping[str, str], version: str) -> dict[str, st
     gates = _gates_in(settings)
     for key, gate in _GATE_OF.items():
         if key in settings:
-            gates.setdefault(gate, "true" if is_on(settings[key]) else "false")
+            gates.setdefault(gate, "true" if is_true(settings[key]) else "false")
             changes[key] = None
             changes[GATES] = ",".join(f"{name}={value}" for name, value in gates.items())
     for key, new_name in _NEW_NAMES.items():
@@ -55,7 +55,7 @@ def translated_checks(settings: Mapping[str, str], version: str) -> dict[str, st
 def has_initial_check(settings: Mapping[str, str]) -> bool:
     """Whether etcd refuses to start while any other member's data differs from its own."""
     gate = _gates_in(settings).get(_GATE_OF[INITIAL_CHECK], "")
-    return is_on(settings.get(INITIAL_CHECK, "")) or is_on(gate)
+    return is_true(settings.get(INITIAL_CHECK, "")) or is_true(gate)
 
 
 def without_initial_check(settings: Mapping[str, str]) -> str:

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+
+_LISTED_FILES = 5
 
 
 @dataclass(frozen=True)
@@ -10,3 +13,14 @@ class OpenFile:
     path: str
     # Every user can change it. Otherwise they can only read it.
     is_writable: bool
+
+
+def who_can_get_at(files: Sequence[OpenFile]) -> str:
+    sentences = []
+    for verb, is_writable in (("change", True), ("read", False)):
+        paths = [file.path for file in files if file.is_writable is is_writable]
+        if len(paths) > _LISTED_FILES:
+            paths[_LISTED_FILES:] = [f"and {len(paths) - _LISTED_FILES} more"]
+        if paths:
+            sentences.append(f"Every user of this host can {verb} {', '.join(paths)}.")
+    return " ".join(sentences)

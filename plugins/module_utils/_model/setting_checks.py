@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping
 
 from .._base.errors import QuorateError
+from .compaction import MODE, RETENTION
 from .value_checks import is_true, number_in, value_refusal
 
 HEARTBEAT = "ETCD_HEARTBEAT_INTERVAL"
@@ -13,8 +14,6 @@ ELECTION = "ETCD_ELECTION_TIMEOUT"
 DEFAULTS = {HEARTBEAT: "100", ELECTION: "1000"}
 FORCES_NEW_CLUSTER = "ETCD_FORCE_NEW_CLUSTER is on: at its next start this member would drop all the others."
 NOT_ENABLED = "The service is not enabled, so the member stays down after a reboot."
-_MODE = "ETCD_AUTO_COMPACTION_MODE"
-_RETENTION = "ETCD_AUTO_COMPACTION_RETENTION"
 _TLS_MIN = "ETCD_TLS_MIN_VERSION"
 _TLS_MAX = "ETCD_TLS_MAX_VERSION"
 _CIPHERS = "ETCD_CIPHER_SUITES"
@@ -42,13 +41,13 @@ def _conflicts(settings: Mapping[str, str]) -> Iterator[tuple[Collection[str], s
             "at least five times the second. Set both together."
         )
         yield (HEARTBEAT, ELECTION), refusal
-    retention = settings.get(_RETENTION, "0")
-    if settings.get(_MODE) == "revision" and not retention.isdigit():
+    retention = settings.get(RETENTION, "0")
+    if settings.get(MODE) == "revision" and not retention.isdigit():
         refusal = (
-            f"With {_MODE}=revision, etcd counts the nanoseconds of {_RETENTION}={retention} as revisions, and never "
+            f"With {MODE}=revision, etcd counts the nanoseconds of {RETENTION}={retention} as revisions, and never "
             "compacts. Give a number of revisions, or the mode periodic."
         )
-        yield (_MODE, _RETENTION), refusal
+        yield (MODE, RETENTION), refusal
     if settings.get(_TLS_MIN) == "TLS1.3" and settings.get(_TLS_MAX) == "TLS1.2":
         yield (_TLS_MIN, _TLS_MAX), f"etcd does not start with {_TLS_MIN} above {_TLS_MAX}. Change one of them."
     if settings.get(_TLS_MIN) == "TLS1.3" and settings.get(_CIPHERS):

@@ -39,8 +39,3 @@ def is_well_known(key: str) -> bool:
 def needs_restart(key: str) -> bool:
     """Whether a running member follows a new value only after a restart. The others it never reads again."""
     return key in _READ_AT_EVERY_START or not key.startswith(("ETCD_INITIAL_", "ETCDCTL_", "ETCDUTL_"))
-
-
-def is_on(value: str) -> bool:
-    """Whether etcd reads this value as true."""
-    return value.lower() in ("1", "t", "true")

@@ -6,9 +6,9 @@ import posixpath
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from ...module_utils._model.setting_keys import is_on
 from ...module_utils._model.setup import in_force
 from ...module_utils._model.tls_files import TlsFiles
+from ...module_utils._model.value_checks import is_true
 from . import pki, trust
 from .apiserver_trust import is_plain
 from .placement import Placement
@@ -52,7 +52,7 @@ def cannot_log_in(placement: Placement, server: Host) -> tuple[str, str] | None:
 def names_are_users(placement: Placement) -> bool:
     """A trusted CA alone makes etcd ask for a certificate, and not read the user from it."""
     values = (in_force(placed.host.node.setup).get("ETCD_CLIENT_CERT_AUTH", "") for placed in placement.members)
-    return all(map(is_on, values))
+    return all(map(is_true, values))
 
 
 def own_user(host: Host) -> str:

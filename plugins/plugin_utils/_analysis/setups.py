@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Mapping
 
-from ...module_utils._model.setting_keys import is_on
+from ...module_utils._model.setting_checks import is_forcing_new_cluster
 from ...module_utils._model.setup import in_force
 from .world import Host
 
@@ -40,7 +40,7 @@ def quota_in(settings: Mapping[str, str]) -> int:
 
 
 def forces_new_cluster(host: Host) -> bool:
-    return is_on(host.node.setup.settings.get("ETCD_FORCE_NEW_CLUSTER", ""))
+    return is_forcing_new_cluster(host.node.setup.settings)
 
 
 def start_obstacle(host: Host) -> tuple[str, str] | None:

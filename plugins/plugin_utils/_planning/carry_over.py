@@ -12,14 +12,14 @@ from ...module_utils._base.masking import MASK
 from ...module_utils._base.urls import schemes_of, valid_urls
 from ...module_utils._model.backups import BACKUP_SOURCE, REVISION_MARGIN, Backup
 from ...module_utils._model.cluster import Member
+from ...module_utils._model.compaction import HOURLY
+from ...module_utils._model.listeners import listening_urls, open_plain_urls
 from ...module_utils._model.node import Data
 from ...module_utils._model.record import OldMember, Record, Removal, Restore, RestoreStart
 from ...module_utils._model.versions import minor
-from .._analysis.compaction import HOURLY
 from .._analysis.histories import known_backups
 from .._analysis.identity import PEER_URLS, configured_urls, founder_ids
 from .._analysis.kubeadm import JOIN, would_mix
-from .._analysis.listeners import listening_urls, open_plain_urls
 from .._analysis.options import Options, variable_of
 from .._analysis.placement import Placement
 from .._analysis.recovery import unfinished_restore

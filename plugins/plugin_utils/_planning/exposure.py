@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from ...module_utils._base.urls import schemes_of
+from ...module_utils._model.listeners import listening_urls, open_plain_urls
 from ...module_utils._model.setup import in_force
 from .._analysis import trust
 from .._analysis.advice import command
-from .._analysis.listeners import listening_urls, open_plain_urls, to_tls
 from .._analysis.peer_names import ALLOWED_CN, ALLOWED_HOSTNAME
 from .._analysis.placement import Placement
+from .._analysis.tls_advice import to_tls
 from .._analysis.wording import listed
 from .._analysis.world import Host, Refusal, World
 

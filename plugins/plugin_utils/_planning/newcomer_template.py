@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 
 from ...module_utils._base.urls import split_list, valid_urls
 from ...module_utils._model.cluster import Member
+from ...module_utils._model.compaction import compaction_for
 from ...module_utils._model.own_settings import is_own
 from ...module_utils._model.setup import with_variables_in_force
 from ...module_utils._model.tls_files import CA_KEYS, TLS_FILE_KEYS
-from .._analysis.compaction import compaction_for
 from .._analysis.identity import PEER_URLS
 from .._analysis.options import Options
 from .._analysis.peer_names import ALLOWED_HOSTNAME, PEER_NAME, can_limit_peers, is_left_to_us

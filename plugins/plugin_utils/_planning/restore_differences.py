@@ -8,6 +8,7 @@ from dataclasses import replace
 from ...module_utils._base.urls import schemes_of, valid_urls
 from ...module_utils._model.accounts import LOSES_AUTHENTICATION
 from ...module_utils._model.backups import NONE
+from ...module_utils._model.compaction import RETENTION, compacts
 from ...module_utils._model.operations.base import Operation
 from ...module_utils._model.operations.controller import IssueCertificates
 from ...module_utils._model.releases import raises_revision
@@ -15,7 +16,6 @@ from ...module_utils._model.tls_files import CA_KEYS
 from ...module_utils._model.versions import matches, parse_version
 from .._analysis import pki
 from .._analysis.advice import command
-from .._analysis.compaction import RETENTION, compacts
 from .._analysis.placement import Placement
 from .._analysis.wording import counted, duration, listed
 from .._analysis.world import World

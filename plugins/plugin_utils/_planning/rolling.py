@@ -11,10 +11,10 @@ from ...module_utils._model.operations.tls import WriteCertificates
 from ...module_utils._model.operations.trial import BeginTrial
 from ...module_utils._model.quorum import restart_refusal
 from ...module_utils._model.releases import REFUSES_FLAG_AND_VARIABLE
+from ...module_utils._model.restart_obstacles import restart_obstacles
 from ...module_utils._model.versions import minor
 from .._analysis import trust
 from .._analysis.advice import command
-from .._analysis.next_start import restart_obstacles
 from .._analysis.placement import PlacedMember, Placement
 from .._analysis.setups import forces_new_cluster
 from .._analysis.wording import listed
@@ -116,7 +116,7 @@ def _require_way_up(host: Host) -> None:
     setup = host.node.setup
     # The restart brings these settings, and so may be the cure.
     changing = changed_settings(host)
-    causes = [f"{one.cause} {one.remedy}" for one in restart_obstacles(host) if one.key not in changing]
+    causes = [f"{one.cause} {one.remedy}" for one in restart_obstacles(host.node) if one.key not in changing]
     causes += (f"{disk.shortage} Free some space." for disk in host.node.outlook.disks if disk.shortage)
     if minor(host.node.software.version) >= REFUSES_FLAG_AND_VARIABLE and not set(setup.doubled_keys) <= set(changing):
         causes += (f"{one.cause} {one.remedy}" for one in setup.problems if one.code == "flag-and-variable")

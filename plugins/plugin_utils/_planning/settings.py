@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 
 from ...module_utils._base.urls import schemes_of, valid_urls
 from ...module_utils._model import setting_keys
+from ...module_utils._model.listeners import listening_urls
 from ...module_utils._model.setup import BY_VARIABLE, in_force
 from .._analysis import trust
 from .._analysis.identity import PEER_URLS
-from .._analysis.listeners import listening_urls
 from .._analysis.placement import PlacedMember, Placement
 from .._analysis.setups import is_stacked, quota_in
 from .._analysis.wording import listed

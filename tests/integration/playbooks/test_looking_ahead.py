@@ -34,6 +34,7 @@ def test_a_full_disk_is_an_error_and_no_job_restarts_its_member(lab):
     hosts = by_hand(lab, 1)
     ahead.leave_one_mebibyte(hosts[0])
     assert_found_and_never_restarted(lab, hosts, "disk-space", "has only 1 MiB free")
+    assert any("has only 1 MiB free" in warning for warning in lab.module(hosts[0], "etcd_node_info")["warnings"])
     disks.free_the_disk(hosts[0])
     report = status(lab)
     assert report.errors == []
@@ -83,6 +84,12 @@ FAULTS = (
         "does not know the flag --snapshot-cuont",
         f"echo DAEMON_ARGS=--snapshot-cuont=5 >>{units.ENV}",
         f"sed -i /cuont/d {units.ENV}",
+    ),
+    (
+        "cannot-start",
+        "at least five times",
+        f"echo ETCD_ELECTION_TIMEOUT=200 >>{units.ENV}",
+        f"sed -i /TIMEOUT=200/d {units.ENV}",
     ),
     ("cannot-start", "no such user", _IN_THE_UNIT.format("User=gone"), f"rm {_DROP_IN}"),
     (

@@ -1,9 +1,9 @@
 """The defaults of a new cluster, the way there for an older one, and the guards on who can connect."""
 
 import pytest
+from ansible_collections.quorate.etcd.plugins.module_utils._model.compaction import RETENTION
 from ansible_collections.quorate.etcd.plugins.module_utils._model.corruption_checks import GATES, INITIAL_CHECK
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.compaction import RETENTION
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.peer_names import (
     ALLOWED_CN,
     ALLOWED_HOSTNAME,

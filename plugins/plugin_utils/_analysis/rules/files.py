@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from ....module_utils._model.findings import ERROR, WARNING, Finding
 from ....module_utils._model.initial_cluster import lists_members
 from ....module_utils._model.releases import REFUSES_FLAG_AND_VARIABLE
+from ....module_utils._model.restart_obstacles import restart_obstacles
 from ....module_utils._model.setting_checks import FORCES_NEW_CLUSTER, NOT_ENABLED, restart_owed, state_is_new
 from ....module_utils._model.versions import minor
 from ..advice import Advice, command, run
-from ..next_start import restart_obstacles
 from ..placement import HostPlace, Placement, State
 from ..setups import forces_new_cluster, is_stacked, keeps_member_list, other_data_dir, start_obstacle
 from ..wording import listed
@@ -52,7 +52,7 @@ def of_files(world: World, placement: Placement, place: HostPlace) -> Iterator[F
     changed += ["the trusted CAs"] if host.node.certificates.trust_changed else []
     if changed:
         cause = restart_owed(listed(changed))
-        advice = Advice("Fix the error cannot-start first.") if restart_obstacles(host) else run("restart", world)
+        advice = Advice("Fix the error cannot-start first.") if restart_obstacles(host.node) else run("restart", world)
         yield Finding(WARNING, "restart-owed", host.name, cause, *advice)
     if place.state is State.MEMBER and setup.unit_file and not setup.enabled and not setup.masked:
         cause = NOT_ENABLED

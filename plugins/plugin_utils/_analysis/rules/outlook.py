@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 
+from ....module_utils._model.cluster_causes import nearly_full
+from ....module_utils._model.compaction import compacts
 from ....module_utils._model.findings import ERROR, WARNING, Finding
 from ....module_utils._model.outlook import LEAST_FREE_BYTES
+from ....module_utils._model.restart_obstacles import restart_obstacles
 from ....module_utils._model.setup import in_force
 from ..advice import Advice, command, run
-from ..compaction import compacts
-from ..next_start import restart_obstacles
 from ..placement import PlacedMember, Placement
 from ..setups import quota_of
 from ..wording import in_bytes
@@ -18,8 +20,7 @@ from ..world import World
 
 # Beside its database, a member keeps up to five segments of its log, and has one more ready.
 _LOG_GROWTH = 4 * 64_000_000
-# Percentages of the quota.
-_NEAR_QUOTA = 80
+# The percentage of the quota from which writes are about to stop.
 _AT_QUOTA = 90
 # So near the quota, any gain is worth a defragmentation.
 _TO_FREE_SPACE = {"etcd_defrag_compact": "true", "etcd_defrag_min_percent": "0", "etcd_defrag_min_mib": "0"}
@@ -27,7 +28,7 @@ _TO_FREE_SPACE = {"etcd_defrag_compact": "true", "etcd_defrag_min_percent": "0",
 
 def of_outlook(world: World, placement: Placement, placed: PlacedMember) -> Iterator[Finding]:
     host = placed.host
-    for obstacle in restart_obstacles(host):
+    for obstacle in restart_obstacles(host.node):
         cause = f"The member runs now, and would not come back from a restart. {obstacle.cause}"
         yield Finding(ERROR, "cannot-start", host.name, cause, obstacle.remedy)
     yield from _of_disks(world, placed)
@@ -63,9 +64,9 @@ def _of_quota(world: World, placement: Placement, placed: PlacedMember) -> Itera
     """etcd uses the free pages inside its file before it lets the file grow."""
     member = placed.member
     quota = quota_of(placed.host)
-    if not quota or 100 * member.db_size < _NEAR_QUOTA * quota:
+    cause = nearly_full(member, quota)
+    if not cause:
         return
-    cause = f"The database fills {100 * member.db_size // quota}% of its quota."
     is_urgent = 100 * member.db_size_in_use >= _AT_QUOTA * quota or member.db_size >= quota
     severity = WARNING
     if is_urgent and not placement.cluster.has_alarm("NOSPACE"):
@@ -79,7 +80,7 @@ def _to_more_room(world: World, placed: PlacedMember, quota: int) -> Advice:
     node = placed.host.node
     is_compacted = node.is_compacted_by_kubernetes or compacts(in_force(node.setup))
     doubled = json.dumps({"ETCD_QUOTA_BACKEND_BYTES": str(2 * quota)})
-    if is_compacted and 100 * placed.member.db_size_in_use >= _NEAR_QUOTA * quota:
+    if is_compacted and nearly_full(replace(placed.member, db_size=placed.member.db_size_in_use), quota):
         return run("cluster", world, "Delete keys, or double the quota with {command}.", etcd_settings=doubled)
     raising = command("cluster", world, etcd_settings=doubled)
     text = f"Run {{command}}. If that frees too little, double the quota with {raising}."

@@ -6,20 +6,20 @@ import json
 from collections.abc import Iterator, Mapping
 
 from ....module_utils._base.urls import split_list, valid_urls
+from ....module_utils._model.compaction import GROWS_FOR_EVER, HOURLY, compacts
 from ....module_utils._model.findings import WARNING, Finding
+from ....module_utils._model.listeners import OPEN_TO_THE_NETWORK, open_plain_urls
+from ....module_utils._model.permissions import who_can_get_at
 from ....module_utils._model.setup import in_force
 from .. import pki, trust
 from ..advice import Advice, command, run
-from ..compaction import HOURLY, compacts
 from ..histories import folder_variable
-from ..listeners import downtime_consent, open_plain_urls
 from ..peer_names import ALLOWED_HOSTNAME, KUBEADM_PEER_NAME, PEER_NAME, can_limit_peers, limits_peers
 from ..placement import PlacedMember, Placement
 from ..setups import is_stacked
+from ..tls_advice import downtime_consent
 from ..wording import listed
 from ..world import Host, World
-
-_LISTED_FILES = 5
 
 
 def of_safe_defaults(world: World, placement: Placement) -> Iterator[Finding]:
@@ -45,8 +45,8 @@ def _of_compaction(world: World, placement: Placement, members: list[PlacedMembe
     if not lacking:
         return
     cause = (
-        f"Automatic compaction is off on {listed(lacking)}, and Kubernetes does not compact this cluster. Every write "
-        "stays in the database until that reaches its quota, and then the cluster takes no more."
+        f"Automatic compaction is off on {listed(lacking)}, and Kubernetes does not compact this cluster. "
+        f"{GROWS_FOR_EVER}"
     )
     having = [in_force(placed.host.node.setup) for placed in members if placed.host.name not in lacking]
     settings = {key: having[0][key] for key in HOURLY if key in having[0]} if having else HOURLY
@@ -59,7 +59,7 @@ def _of_plain_http(world: World, members: list[PlacedMember]) -> Iterator[Findin
     plain = [placed.host.name for placed in members if open_plain_urls(in_force(placed.host.node.setup))]
     if not plain or world.options.tls == "disabled":
         return
-    cause = f"etcd serves plain HTTP on {listed(plain)}, so anybody on the network can read its traffic and connect."
+    cause = f"etcd serves plain HTTP on {listed(plain)}, {OPEN_TO_THE_NETWORK}."
     text = "Begin the move to TLS with {command}. Clients can use HTTP until you finish it."
     yield Finding(WARNING, "plain-http", world.options.group, cause, *run("enable_tls", world, text))
 
@@ -140,15 +140,8 @@ def _of_permissions(world: World, host: Host) -> Iterator[Finding]:
     files = host.node.open_files
     if not files:
         return
-    sentences = []
-    for verb, is_writable in (("change", True), ("read", False)):
-        paths = [file.path for file in files if file.is_writable is is_writable]
-        if len(paths) > _LISTED_FILES:
-            paths[_LISTED_FILES:] = [f"{len(paths) - _LISTED_FILES} more"]
-        if paths:
-            sentences.append(f"Every user of this host can {verb} {listed(paths)}.")
     variables = {"etcd_fix_permissions": "true", **folder_variable(world)}
     text = "Take that right away with {command}. It restarts nothing."
     yield Finding(
-        WARNING, "file-permissions", host.name, " ".join(sentences), *run("cluster", world, text, **variables)
+        WARNING, "file-permissions", host.name, who_can_get_at(files), *run("cluster", world, text, **variables)
     )

@@ -17,6 +17,8 @@ from ..job import Job
 from ..steps import Draft, Plan
 
 _COMPACT = "Compact the key history"
+# etcd grows a database file by this much at a time.
+_GROWTH_STEP = 16 << 20
 
 
 def plan(world: World, placement: Placement) -> Plan:
@@ -44,11 +46,27 @@ def plan(world: World, placement: Placement) -> Plan:
         placement.cluster, members, min_percent=options.defrag_min_percent, min_bytes=options.defrag_min_mib << 20
     )
     wasteful = [placed for placed in healthy if placed.member in turns]
+    _require_space(wasteful)
     rolling.roll(draft, placement, wasteful, "Defragment {hosts}", work)
     _explain_the_rest(draft, placement, [placed.member for placed in wasteful])
     if full:
         draft.add("Disarm the NOSPACE alarm", [(healthy[0].host, [DisarmNoSpace()])])
     return draft.plan()
+
+
+def _require_space(members: Sequence[PlacedMember]) -> None:
+    """etcd writes a new database beside the old one, and exits if its disk is full meanwhile."""
+    reasons = []
+    for placed in members:
+        needed = placed.member.db_size_in_use + _GROWTH_STEP
+        for disk in placed.host.node.outlook.disks[:1]:
+            if disk.free_bytes < needed:
+                reasons.append(
+                    f"{placed.host.name}: The disk of {disk.folder} has only {disk.free_bytes >> 20} MiB free, and a "
+                    f"defragmentation needs {needed >> 20} MiB for a copy of the database. Free some space first."
+                )
+    if reasons:
+        raise Refusal(*reasons)
 
 
 def _explain_the_rest(draft: Draft, placement: Placement, turns: Sequence[Member]) -> None:

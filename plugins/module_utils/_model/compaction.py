@@ -9,6 +9,7 @@ MODE = "ETCD_AUTO_COMPACTION_MODE"
 RETENTION = "ETCD_AUTO_COMPACTION_RETENTION"
 # Some releases have no default mode in a YAML file, so it is written too.
 HOURLY = {MODE: "periodic", RETENTION: "1h"}
+GROWS_FOR_EVER = "Every write stays in the database until that reaches its quota, and then the cluster takes no more."
 
 
 def compacts(settings: Mapping[str, str]) -> bool:
