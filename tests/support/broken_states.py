@@ -4,12 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import timedelta
 
-from lab import Lab, etcd, handbuilt, wait_until
+from lab import Lab, control_plane, etcd, handbuilt, kube, wait_until
 from support.breakages import backups, disks, hands, tls, units
 from support.clusters import boot
 from support.old_clusters import age, old_cluster
+from support.stacked import control_planes, pid_of
 
 PASSWORD = "a-long-password"
+_HELD = "/etc/systemd/system/kube-apiserver.service.d/zz-quorate-held.conf"
 
 
 @dataclass
@@ -224,6 +226,47 @@ def _shadow_the_manifest(scene):
     scene.first.run(["cp", pod.path, f"{pod.path}.bak"])
 
 
+def _kill_the_api_server(scene):
+    _start_api_server(scene, 2379)
+    scene.first.run("systemctl kill --signal=KILL kube-apiserver && systemctl stop kube-apiserver")
+
+
+def _start_the_api_server_again(scene):
+    scene.first.run("systemctl reset-failed kube-apiserver.service; systemctl start kube-apiserver.service")
+
+
+def _hold_the_api_server(scene):
+    _kill_the_api_server(scene)
+    scene.first.write(_HELD, f"[Unit]\nConditionPathExists=!{_HELD}\n")
+    scene.first.run("systemctl daemon-reload")
+
+
+def _release_the_api_server(scene):
+    scene.first.run(f"rm {_HELD} && systemctl daemon-reload && systemctl start kube-apiserver.service")
+
+
+def _give_the_api_server_an_hour(scene):
+    scene.servers = [scene.first]
+    tls.add_api_server(scene.lab, scene.hosts, scene.authority, lasts=timedelta(hours=1))
+
+
+def _control_plane(lab):
+    (server,) = control_planes(lab, 1)
+    etcd.put(server.host, "precious", "data")
+    return Scene(lab, [server.host])
+
+
+def _move_the_probes(old, new):
+    def move(scene):
+        before = pid_of(scene.first, "etcd")
+        scene.first.run(["sed", "-i", f"s/ort: {old}$/ort: {new}/", control_plane.ETCD_MANIFEST])
+        wait_until(lambda: pid_of(scene.first, "etcd") not in (0, before), "kubelet to replace the pod", 240)
+        etcd.wait_healthy(scene.first)
+        kube.ApiServer(scene.first, kube.MANIFEST).wait_ready()
+
+    return move
+
+
 def _name_a_wrong_api_server_file(scene):
     _start_api_server(scene, 2379)
     scene.variables["kube_apiserver_config_file"] = "/etc/hostname"
@@ -391,6 +434,29 @@ STATES = (
         afterwards=_stop_the_api_server,
     ),
     State("api-server-certificate-expired", "apiserver-locked-out", _expire_the_api_servers_certificate, secured),
+    State("api-server-certificate-expires-today", "certificate-expiry", _give_the_api_server_an_hour, secured),
+    State(
+        "api-server-stopped",
+        "apiserver-down",
+        _kill_the_api_server,
+        by_hand=_start_the_api_server_again,
+        afterwards=_stop_the_api_server,
+    ),
+    State(
+        "api-server-kept-stopped",
+        "apiserver-stopped",
+        _hold_the_api_server,
+        by_hand=_release_the_api_server,
+        afterwards=_stop_the_api_server,
+    ),
+    State(
+        "probes-at-a-closed-port",
+        "cannot-start",
+        _move_the_probes(2381, 2391),
+        _control_plane,
+        by_hand=_move_the_probes(2391, 2381),
+        witnessed=None,
+    ),
     State(
         "manifest-beside-its-copy",
         "shadowed-manifest",

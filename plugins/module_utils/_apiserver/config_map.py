@@ -44,4 +44,6 @@ def edit_config_map(
             raise ApiNotReadyError(f"the API server does not respond ({body})")
         kind = ApiNotReadyError if status == 429 or status >= 500 else QuorateError
         error = kind(f"the API server refused the admin kubeconfig or the change ({status or body})")
+        if status == 401 or (not status and "expired" in body):
+            error = QuorateError(f"{error}. If its certificates have expired, `kubeadm certs renew all` renews them")
     raise error

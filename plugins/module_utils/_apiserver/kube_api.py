@@ -73,12 +73,12 @@ def as_anyone(source: FlagSource, ask: Callable[[Login], tuple[int, str]]) -> tu
 
 
 def admin_logins() -> Iterator[Login]:
-    return _from_kubeconfigs(ADMIN_KUBECONFIGS)
+    return logins_in(ADMIN_KUBECONFIGS)
 
 
 def any_logins(source: FlagSource) -> Iterator[Login]:
     """Whoever is authenticated may read /readyz, so the files that the server's own flags name will do."""
-    yield from _from_kubeconfigs((*ADMIN_KUBECONFIGS, *_OTHER_KUBECONFIGS))
+    yield from logins_in((*ADMIN_KUBECONFIGS, *_OTHER_KUBECONFIGS))
     pair = [
         _optional(source.on_host(last_flag_value(source.args, f"kubelet-client-{part}")))
         for part in ("certificate", "key")
@@ -90,7 +90,7 @@ def any_logins(source: FlagSource) -> Iterator[Login]:
         yield Login(token=tokens.partition(",")[0].strip('"'))
 
 
-def _from_kubeconfigs(paths: tuple[str, ...]) -> Iterator[Login]:
+def logins_in(paths: tuple[str, ...]) -> Iterator[Login]:
     for path in paths:
         try:
             logins = [_login(root, os.path.dirname(path)) for root in scan(_optional(path), path)]

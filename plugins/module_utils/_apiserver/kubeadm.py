@@ -170,12 +170,19 @@ def update_file(path: str, copy: KubeadmEndpoints, check_mode: bool) -> Outcome:
 def update_config_map(
     source: FlagSource, copy: KubeadmEndpoints, check_mode: bool, timeout: float = 10, *, warn_if_stacked: bool = True
 ) -> Outcome:
+    if not copy.endpoints and not copy.overrides and copy.tls == TlsFiles():
+        # As beside a stacked member, whose ConfigMap has no endpoints.
+        return Outcome()
     try:
         before, after = edit_config_map(
             source, lambda text: edited(text, LABEL, copy), write=not check_mode, timeout=timeout
         )
     except QuorateError as cause:
-        return Outcome(warnings=(f"The kubeadm-config ConfigMap was not brought up to date: {cause}. {_BY_HAND}",))
+        warning = (
+            f"The kubeadm-config ConfigMap was not brought up to date: {cause}. Fix this and run again, or the next "
+            "`kubeadm upgrade` may bring old etcd flags back."
+        )
+        return Outcome(warnings=(warning,))
     if after != before:
         return _change(LABEL, before, after)
     return _stacked_warning(before, LABEL, copy) if warn_if_stacked else Outcome()

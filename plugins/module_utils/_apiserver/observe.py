@@ -9,27 +9,40 @@ from dataclasses import replace
 
 from .._base.errors import QuorateError
 from .._base.masking import printable
-from .._base.pem import certificates_in
-from .._model.apiserver import ApiServer
+from .._model.apiserver import STOPPED, ApiServer, Outage
 from .._model.findings import Problem
 from .._model.setting_keys import key_of
 from .._model.setting_values import without_secrets
+from .._runtime import systemd
 from . import discover
 from .flag_source import FlagSource
 from .flags import public
 
 # Endpoints are asked all at once, and only a silent one takes this long.
 _PROBE_SECONDS = 2
+_KUBEADMS_CERTIFICATE = "/etc/kubernetes/pki/apiserver.crt"
+_KUBEADMS_MANIFEST = "/etc/kubernetes/manifests/kube-apiserver.yaml"
+_UNIT = "kube-apiserver.service"
 
 
 def observe(path: str = "") -> ApiServer:
     """An empty ApiServer on a host that has none. What cannot be read is reported in `problems`."""
     try:
         source = discover.find(path)
-        return _observed(source) if source else ApiServer()
+        return _observed(source) if source else ApiServer(outage=_outage_without_files())
     except (QuorateError, OSError) as error:
         remedy = "Correct that, or name the file that holds --etcd-servers."
         return ApiServer(problems=(Problem("unreadable-apiserver", printable(str(error)), remedy),))
+
+
+def _outage_without_files() -> Outage | None:
+    if systemd.unit_file(_UNIT) and systemd.show(_UNIT).masked:
+        hint = f"Its service is masked. Run `systemctl unmask {_UNIT} && systemctl start {_UNIT}` there."
+        return Outage(STOPPED, start_hint=hint)
+    # `kubeadm reset` deletes this certificate, so a host that has it is still a control plane node.
+    if os.path.exists(_KUBEADMS_CERTIFICATE) and not os.path.exists(_KUBEADMS_MANIFEST):
+        return Outage(STOPPED, start_hint=f"Its manifest is missing. Put it back as {_KUBEADMS_MANIFEST}.")
+    return None
 
 
 def described(source: FlagSource) -> ApiServer:
@@ -49,17 +62,24 @@ def _observed(source: FlagSource) -> ApiServer:
     # Most hosts that are asked have no API server, and need not load these.
     from .._etcd_api.tls import STRICTER_THAN_GO, key_matches
     from . import kubeadm
+    from .condition import outage_of
+    from .other_clusters import served_certificates
+    from .own_certificates import own_certificates, readable_certificates
     from .probe import identified, probe
     from .ready import readiness
     from .rollout import is_owed, is_running
 
     server = described(source)
-    server = identified(server, probe(sum(server.overrides, server.endpoints), source.tls, _PROBE_SECONDS))
+    endpoints = sum(server.overrides, server.endpoints)
+    server = identified(server, probe(endpoints, source.tls, _PROBE_SECONDS))
+    outage = outage_of(source, wait=_may_get_ready(server))
     running = is_running(source)
     # The server may get through where this probe does not. Its own readiness includes a read from etcd.
-    if running and not server.sees_quorum and readiness(source)[0] == 200:
+    if running and (server.refusals or not server.sees_quorum) and readiness(source)[0] == 200:
         refusals = {url: cause for url, cause in server.refusals.items() if STRICTER_THAN_GO not in cause}
-        server = replace(server, sees_quorum=(server.cluster_id,), refusals=refusals)
+        server = replace(server, sees_quorum=server.sees_quorum or (server.cluster_id,), refusals=refusals)
+    served = served_certificates(endpoints, source.tls, _PROBE_SECONDS) if server.overrides else {}
+    by_kubeadm = kubeadm.made_by_kubeadm(source)
     if running and server.sees_quorum:
         server = _with_config_map(server, source)
     copy = kubeadm.KubeadmEndpoints.of(source.flags, server.aliases)
@@ -75,12 +95,23 @@ def _observed(source: FlagSource) -> ApiServer:
         # A server whose etcd is silent would keep the question for the ConfigMap waiting.
         kubeadm_stale=kubeadm.is_stale(source, copy, running and bool(server.cluster_id)),
         problems=source.problems,
-        ca_pem=_certificates(server.ca_file),
-        cert_pem=_certificates(server.cert_file),
+        ca_pem=readable_certificates(server.ca_file),
+        cert_pem=readable_certificates(server.cert_file),
         key_matches=key_matches(source.tls),
         cert_is_own=_cert_is_own(source),
         refusals={shown((url,))[0]: printable(cause) for url, cause in server.refusals.items()},
+        outage=outage,
+        made_by_kubeadm=by_kubeadm,
+        own_certificates=own_certificates(source, by_kubeadm),
+        etcd_certificates={shown((url,))[0]: pem for url, pem in served.items()},
     )
+
+
+def _may_get_ready(server: ApiServer) -> bool:
+    """Whether etcd lets it. A socket or an SQL address has not been dialled, so nothing speaks against that."""
+    if server.cluster_id and not server.sees_quorum:
+        return False
+    return not any(set(urls) <= set(server.dead) for urls in server.endpoint_lists)
 
 
 def _version(source: FlagSource) -> str:
@@ -102,13 +133,6 @@ def _with_config_map(server: ApiServer, source: FlagSource) -> ApiServer:
             args = {name: without_secrets(key_of(name), value) for name, value in extra_args(text).items()}
             return replace(server, kubeadm_etcd_args=args, kubeadm_endpoints=shown(external_endpoints(text)))
     return server
-
-
-def _certificates(path: str) -> str:
-    try:
-        return certificates_in(path)
-    except (OSError, ValueError):
-        return ""
 
 
 def _cert_is_own(source: FlagSource) -> bool:

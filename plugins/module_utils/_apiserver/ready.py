@@ -7,20 +7,18 @@ import time
 from collections.abc import Collection
 
 from .._base.errors import QuorateError
-from .._base.masking import masked
 from .._base.outcome import Outcome
 from .._base.poll import attempts
 from .._runtime.interface import Runtime
 from . import kube_api
 from .flag_source import FlagSource
-from .flags import public
+from .last_words import last_words
 from .running import has_flags, processes
 
 # A starting server refuses every caller until it has loaded its rules. One that goes on refusing is serving.
 _REFUSING_SECONDS = 8
 # A server that has died more often than this with the new flags will not come up by waiting.
 _DEATHS = 2
-_FATAL = re.compile(r"^F\d{4}|command failed|^Error:|level=fatal")
 
 
 def readiness(source: FlagSource) -> tuple[int, str]:
@@ -46,8 +44,7 @@ def wait_ready(
             state = "the old process was not replaced"
         elif found:
             status, body = readiness(source)
-            failing = re.findall(r"(?m)^\[-\](.*)", body)
-            state = f"/readyz says: {'; '.join(failing) or status}" if status else "it does not answer"
+            state = failed_checks(status, body)
         if status == 200:
             return Outcome()
         refusing_since = (refusing_since or time.monotonic()) if status in (401, 403) else None
@@ -62,10 +59,14 @@ def wait_ready(
     )
 
 
+def failed_checks(status: int, body: str) -> str:
+    """What an answer of /readyz says of a server that is not ready."""
+    if not status:
+        return "it does not answer"
+    failing = re.findall(r"(?m)^\[-\](.*)", body)
+    return f"/readyz says: {'; '.join(failing) or status}"
+
+
 def _own_words(runtime: Runtime, since: float) -> str:
-    lines = runtime.log(since, _FATAL)
-    for pattern in (_FATAL.pattern, r"(?i)^[EW]\d{4}.*etcd", r"(?i)^E\d{4}|error|fail"):
-        telling = [line for line in lines if re.search(pattern, line)]
-        if telling:
-            return f"Its log says: {public(masked(telling[-1]))[:600]}"
-    return ""
+    words = last_words(runtime, since)
+    return f"Its log says: {words}" if words else ""

@@ -23,6 +23,7 @@ from .checks import answering_cluster, check_tls_paths, checked_endpoints
 from .flag_source import FlagSource
 from .flags import EtcdFlags
 from .observe import described, shown
+from .other_clusters import require_still_served
 from .probe import identified, probe
 from .proof import refusal_of
 from .rewrite import rewrite
@@ -78,6 +79,9 @@ def update(
         server, cluster_id=cluster.id, member_urls=cluster.member_urls + cluster.endpoints
     )
     given = given if ours else TlsFiles()
+    if rollout and server.overrides and _coming_files(source, given) != source.tls:
+        staying = (urls for urls in server.endpoint_lists if urls in (goal.endpoints, *goal.overrides))
+        require_still_served(staying, source.tls, _coming_files(source, given))
     flags = _flags(source, goal, given)
     copy = replace(kubeadm.KubeadmEndpoints.of(flags, server.aliases), tls=given)
     copy = copy if goal.follows else replace(copy, endpoints=())

@@ -11,10 +11,12 @@ from .._base.digest import sha256_of
 from .._base.files import MAX_BYTES
 from .._base.pem import certificates_in
 from .._base.process import read_process
+from .._model.events_cluster import MAIN_CLUSTERS_CA, is_for_events
 from .._model.node import Certificates
 from .._model.own_settings import named_files
 from .._model.setup import Setup, in_force, with_client_files
 from .._model.tls_files import CA_KEYS, CERT_KEYS, ETCDCTL_CA_KEYS, KEY_KEYS, REPLACED, TLS_FILE_KEYS, ca_key_files
+from .main_cluster import main_clusters_ca_file
 
 # The kernel counts a process's start in hundredths of a second.
 _TICK = 0.02
@@ -37,8 +39,13 @@ def read_certificates(setup: Setup, more: Iterable[Mapping[str, str]] = (), *, b
         set(files(CA_KEYS + ETCDCTL_CA_KEYS + CERT_KEYS)),
         {path for one in sources for path in named_files(one)},
     )
+    pems = {path: certificates_in(path) for path in public if os.path.isfile(path)}
+    main_ca_file = main_clusters_ca_file() if more and is_for_events(setup.service) else None
+    if main_ca_file is not None:
+        pems[MAIN_CLUSTERS_CA] = certificates_in(main_ca_file) if os.path.isfile(main_ca_file) else ""
+        key_files += ca_key_files(main_ca_file) if main_ca_file else ()
     return Certificates(
-        {path: certificates_in(path) for path in public if os.path.isfile(path)},
+        pems,
         {path: public_key(path) for path in set(key_files) if os.path.isfile(path)},
         tuple(sorted({*files(TLS_FILE_KEYS), *others})),
         process is not None and any(os.path.getmtime(path) > process.started + _TICK for path in loaded),

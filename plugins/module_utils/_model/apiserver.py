@@ -6,6 +6,24 @@ from dataclasses import dataclass, field
 
 from .findings import Problem
 
+# The states of a server that does not serve. The third has no process, although systemd or kubelet should start one.
+STOPPED = "stopped"
+EXITING = "exiting"
+NOT_STARTED = "not started"
+NOT_READY = "not ready"
+
+
+@dataclass(frozen=True)
+class Outage:
+    state: str
+    # The most telling line in the log of its last start.
+    last_words: str = ""
+    # The age of a process that is not ready, in seconds, and what its /readyz says.
+    running_for: float = 0
+    failed_checks: str = ""
+    # How a person starts it, as full sentences.
+    start_hint: str = ""
+
 
 @dataclass(frozen=True)
 class ApiServer:
@@ -54,3 +72,15 @@ class ApiServer:
     kubeadm_etcd_args: dict[str, str] | None = None
     # etcd.external.endpoints in that ConfigMap, if it was read. Empty where it describes a stacked etcd.
     kubeadm_endpoints: tuple[str, ...] | None = None
+    # None while it serves. A host can have one and no `path`, as when the manifest has been moved away.
+    outage: Outage | None = None
+    made_by_kubeadm: bool = False
+    # Its serving certificate and, with kubeadm, the control plane's client certificates, by the path of their file.
+    own_certificates: dict[str, str] = field(default_factory=dict)
+    # The certificate that each endpoint shows. They are read only for a server that has overrides.
+    etcd_certificates: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def endpoint_lists(self) -> tuple[tuple[str, ...], ...]:
+        """--etcd-servers, and then each override. The server needs a working endpoint in every one."""
+        return tuple(urls for urls in (self.endpoints, *self.overrides) if urls)

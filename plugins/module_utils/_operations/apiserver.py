@@ -7,6 +7,7 @@ import time
 from dataclasses import replace
 
 from .._apiserver import discover, stop_start
+from .._apiserver.other_clusters import require_still_served
 from .._apiserver.proof import refusal_of
 from .._apiserver.ready import wait_ready
 from .._apiserver.update import update
@@ -69,6 +70,8 @@ def swap_in_client_certificate(context: Context, operation: SwapInClientCertific
     endpoints = (*operation.endpoints, *source.flags.endpoints)
     try:
         cause = refusal_of(endpoints, coming)
+        if not cause:
+            require_still_served((urls for _, urls in source.flags.overrides), source.tls, coming)
     finally:
         os.unlink(operation.candidate)
     if cause and not refusal_of(endpoints, source.tls):

@@ -82,6 +82,14 @@ class Runtime(abc.ABC):
     def is_running(self) -> bool:
         return bool(self.processes())
 
+    @abc.abstractmethod
+    def is_stopped(self) -> bool:
+        """Whether nothing is going to start it."""
+
+    @abc.abstractmethod
+    def start_hint(self) -> str:
+        """How a person has it started at once, as full sentences."""
+
     def obstacle(self) -> str:
         """Why it cannot be started or stopped now, and the way forward. Empty when it can."""
         return ""

@@ -108,6 +108,16 @@ class StaticPod(Runtime):
         lines = (line for start in journal.read_starts("kubelet", since)[-1:] for line in start.lines)
         return [Start(tuple(line for line in lines if self._program.name in line.text))]
 
+    def is_stopped(self) -> bool:
+        return self.kept_stopped or not kubelet_process()
+
+    def start_hint(self) -> str:
+        if self.kept_stopped:
+            return f"Run `mv {self.path} {self.name}` there."
+        if not kubelet_process():
+            return "kubelet is not running. Run `systemctl start kubelet` there."
+        return "Run `systemctl restart kubelet` there, or kubelet may wait for minutes before it tries again."
+
     def obstacle(self) -> str:
         return "" if kubelet_process() else NOT_RUNNING
 

@@ -59,6 +59,17 @@ class SystemdUnit(Runtime):
         """A service between two of systemd's own attempts counts: it is meant to run."""
         return bool(self.processes()) or show(self.name).state == "activating"
 
+    def is_stopped(self) -> bool:
+        return show(self.name).state in ("inactive", "failed")
+
+    def start_hint(self) -> str:
+        if self.kept_stopped:
+            return f"Run `rm {self._drop_in} && systemctl daemon-reload && systemctl start {self.name}` there."
+        if self.is_stopped():
+            # systemd refuses to start a unit that has failed too often, until it is told to forget that.
+            return f"Run `systemctl reset-failed {self.name}; systemctl start {self.name}` there."
+        return f"Run `systemctl restart {self.name}` there."
+
     def start(self) -> None:
         remove_drop_in(self._drop_in)
         self._order("start")

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import get_args
 
 from ...module_utils._model.findings import ERROR, WARNING, ErrorCode, Finding, FindingCode
+from .apiserver_effects import OF_SERVERS, explains_server_error
 from .placement import Placement
 from .recovery import can_regain_quorum
 from .rules.apiservers import of_server
@@ -32,13 +33,12 @@ _OF_THE_GROUP: set[FindingCode] = {
     "access-denied",
 }
 # Each is a cause of its own, wherever it is found. It explains a member's state only if that member fails to start.
-_OF_FILES: set[FindingCode] = {"unreadable-line", "flag-and-variable", "glued-comment", "force-new-cluster"}
-_OF_SERVERS: set[FindingCode] = {
-    "unreadable-apiserver",
-    "shadowed-manifest",
-    "apiserver-peer-port",
-    "apiserver-stale",
-    "apiserver-locked-out",
+_OF_FILES: set[FindingCode] = {
+    "unreadable-line",
+    "flag-and-variable",
+    "glued-comment",
+    "force-new-cluster",
+    "cannot-start",
 }
 
 
@@ -66,7 +66,7 @@ def find(world: World, placement: Placement, with_servers: bool = False) -> list
     causes: list[Finding] = []
     effects = []
     for error in sorted(errors, key=lambda error: _rank(error, placement)):
-        cause = next((cause for cause in causes if _explains(cause, error, placement)), None)
+        cause = next((cause for cause in causes if _explains(world, cause, error, placement)), None)
         if cause:
             remedy = f"This is caused by the error {cause.code} on {cause.host}. Fix that first."
             effects.append(replace(error, severity=WARNING, remedy=remedy, fix=None, is_effect=True))
@@ -81,17 +81,17 @@ def _rank(error: Finding, placement: Placement) -> float:
     return _ORDER.index("no-quorum") + 0.5 if hopeless else _ORDER.index(error.code)
 
 
-def _explains(cause: Finding, error: Finding, placement: Placement) -> bool:
+def _explains(world: World, cause: Finding, error: Finding, placement: Placement) -> bool:
     """Whether `error` follows from `cause`, or cannot be cured before it. `cause` comes earlier in the order."""
     if error.code in _OF_THE_GROUP:
         return cause.code == "restore-unfinished"
     if error.code in _OF_FILES or cause.code == "history-reset":
         return False
-    if error.code in _OF_SERVERS:
-        if error.code == "apiserver-locked-out" and cause.code in ("blocked-client-port", "certificate"):
-            return True
-        of_endpoints = error.code in ("apiserver-stale", "apiserver-locked-out")
-        return of_endpoints and (cause.code in _OF_THE_GROUP or not placement.cluster.has_quorum)
+    if error.code in OF_SERVERS:
+        halts = cause.code in _OF_THE_GROUP or not placement.cluster.has_quorum
+        return explains_server_error(world, cause, error, halts)
+    if cause.code in OF_SERVERS:
+        return False
     if cause.code in _OF_THE_GROUP:
         return True
     host = next((place.host for place in placement.places if place.host.name == cause.host), None)

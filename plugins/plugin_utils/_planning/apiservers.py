@@ -15,10 +15,12 @@ from ...module_utils._model.operations.tls import LetServiceRead, WriteCertifica
 from ...module_utils._model.setup import in_force
 from ...module_utils._model.tls_files import TlsFiles
 from .._analysis import pki, trust
+from .._analysis.apiserver_lists import has_main_clusters_files
 from .._analysis.apiserver_trust import client_faults, is_plain, lacks_trust, staying_cas
 from .._analysis.kubeadm import place_beside
 from .._analysis.placement import PlacedMember, Placement
 from .._analysis.setups import is_stacked
+from .._analysis.shared_ca import cas_of_other_clusters
 from .._analysis.wording import counted, listed
 from .._analysis.world import LEFT_OUT, Host, Refusal, World
 from . import signing
@@ -116,7 +118,9 @@ def follow(
         move = placement.record.tls_move
         scheme = "" if not move else "https" if secure else "http" if move.plain_clients else ""
         main = goal.follows or server.cluster_id == cluster_id
-        needs_files = secure and ((with_tls and main) or (bool(scheme) and is_plain(host, placement)))
+        # A server that uses this cluster in an override alone has the main cluster's files, if that one has TLS.
+        has_our_files = main or (uses(host, placement) and not has_main_clusters_files(host, placement))
+        needs_files = secure and ((with_tls and has_our_files) or (bool(scheme) and is_plain(host, placement)))
         files, operations = _credentials(draft, placement, host) if needs_files else (TlsFiles(), [])
         stale = needs_update(server, endpoints=endpoints, cluster_id=cluster_id, member_urls=member_urls, scheme=scheme)
         stale |= bool(place) and leave_loopback
@@ -183,7 +187,8 @@ def _credentials(draft: Draft, placement: Placement, host: Host) -> tuple[TlsFil
     helps = gone or all(pki.issuer_of(chain, cas) for chain in trust.server_chains(placement))
     if helps and lacks_trust(placement, host) and not _shares_a_members_file(placement, host):
         files = replace(files, ca_file=f"{FOLDER}/ca.crt")
-        operations.append(WriteCertificates({files.ca_file: cas}))
+        others = [ca for ca in cas_of_other_clusters(host, placement).values() if ca.fingerprint not in gone]
+        operations.append(WriteCertificates({files.ca_file: pki.bundle_of((*pki.read_all(cas), *others))}))
     if candidate:
         path, endpoints = host.options.apiserver_config_file, client_endpoints(draft.cluster)
         operations.append(SwapInClientCertificate(path, candidate, endpoints, files.ca_file))

@@ -15,7 +15,7 @@ from .._analysis.identity import PEER_URLS, answers_to, founder_ids
 from .._analysis.placement import Placement
 from .._analysis.recovery import unfinished_restore
 from .._analysis.world import Refusal, World
-from . import growth
+from . import growth, shared_ca
 from .backup_schedule import has_schedule
 from .kubeadm import require_none_stacked
 from .member_list import sync_member_list
@@ -43,6 +43,7 @@ def bootstrap(world: World, placement: Placement) -> Plan:
     member_id, cluster_id = founder_ids(founder.urls(PEER_URLS), founder.values["ETCD_INITIAL_CLUSTER_TOKEN"])
 
     draft = Draft(world, Cluster(cluster_id, ()), clientless=True)
+    shared_ca.check_new_cluster(draft)
     check_newcomers(draft, newcomers, (), ())
     growth.prepare(draft, placement, newcomers, template, ())
     founded = replace(with_member(draft.cluster, founder.as_member(member_id, template.version)), leader=member_id)

@@ -19,7 +19,7 @@ from .._analysis.shared_settings import renamed
 from .._analysis.trust import Leaf, Signer
 from .._analysis.wording import listed
 from .._analysis.world import Host, NeedCertificates, Refusal, World
-from . import signing
+from . import shared_ca, signing
 from .newcomer import Newcomer
 from .newcomer_template import Template
 from .steps import Draft
@@ -177,7 +177,7 @@ def _given_bundle(world: World, newcomers: Sequence[Newcomer], leaf: Leaf) -> st
 
 
 def _fresh_bundle(world: World) -> str:
-    return "" if world.options.tls == "provided" else world.fresh_ca
+    return "" if world.options.tls == "provided" else shared_ca.bundle_for_new_cluster(world) or world.fresh_ca
 
 
 def _source_check(chain: str, leaf: Leaf, peers: Sequence[str]) -> Operation:

@@ -17,6 +17,7 @@ from ...module_utils._model.setting_keys import flag_of, is_option
 from .._analysis.kubeadm import place_beside
 from .._analysis.kubeadm_config import stacked_flags, stacked_hosts, wrongly_says_external, wrongly_says_stacked
 from .._analysis.placement import Placement
+from .._analysis.rules.apiserver_health import of_own_certificates
 from .._analysis.setups import is_stacked
 from .._analysis.shared_settings import holds_own_words
 from .._analysis.wording import listed
@@ -56,6 +57,10 @@ def look_after_servers(draft: Draft, placement: Placement, joined: Sequence[Host
     if servers:
         apiservers.follow(draft, placement, servers, with_tls=True)
     start_servers(draft, servers_beside(draft, placement, [*_serving(draft, placement), *joined]))
+    for server in servers:
+        # The run renews etcd's certificates, and must not leave the impression that these were all.
+        for finding in of_own_certificates(draft.world, server):
+            draft.warn(str(finding))
 
 
 def keep_settings(draft: Draft, placement: Placement) -> None:

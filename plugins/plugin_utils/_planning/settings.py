@@ -13,6 +13,7 @@ from .._analysis.placement import PlacedMember, Placement
 from .._analysis.setups import is_stacked, quota_in
 from .._analysis.wording import listed
 from .._analysis.world import Host, Refusal, World
+from .stacked_settings import cut_off_reasons
 
 # Changing one of these would give a live member another identity, or other data.
 _IDENTITY = ("ETCD_NAME", "ETCD_DATA_DIR", "ETCD_WAL_DIR", PEER_URLS)
@@ -61,6 +62,8 @@ def check_settings(world: World, placement: Placement, members: Sequence[PlacedM
         for key in changed_settings(host) if is_stacked(host) else ():
             if not setting_keys.is_option(key) or (key in origins and origins[key].locked):
                 reasons.append(f"{host.name}: {key} cannot be changed in kubeadm's static pod: {BY_VARIABLE}.")
+        if is_stacked(host):
+            reasons += cut_off_reasons(world, host, running, coming)
         quota = quota_in(coming)
         if 0 < quota < largest + _HEADROOM and not 0 < quota_in(running) <= quota:
             reasons.append(

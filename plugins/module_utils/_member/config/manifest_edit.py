@@ -1,16 +1,18 @@
-"""The edit that gives a stacked member some settings, as flags in its manifest."""
+"""The edit that gives a stacked member some settings, as flags in its manifest. kubelet's probes follow them."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 
 from ..._base.errors import QuorateError
-from ..._base.files import FileEdit
+from ..._base.files import FileEdit, read_text, reader
 from ..._formats.flag_edit import FlagEditor
 from ..._formats.yaml_scan import spell
+from ..._model.kubelet_probes import METRICS_URLS
 from ..._model.setting_keys import CONFIG_FILE, flag_of, is_option
 from ..._model.setup import BY_VARIABLE
 from ..._runtime.static_pod import StaticPod
+from .probes import with_probes_following
 from .running import ETCD
 from .static_pod import PATH_KEYS, read_static_pod
 
@@ -27,7 +29,12 @@ def manifest_edits(path: str, settings: Mapping[str, str | None]) -> tuple[FileE
         except QuorateError as error:
             cause = str(error).rstrip(".")
             raise QuorateError(f"{key} cannot be changed in {pod.path}: {cause}. Nothing was changed.") from None
-    return editor.edits
+    if METRICS_URLS not in settings:
+        return editor.edits
+    coming = {key: value for key, value in {**setup.settings, **settings}.items() if value}
+    before = read_text(pod.path)
+    after = with_probes_following(pod.path, reader(editor.edits)(pod.path) or "", coming)
+    return (FileEdit(pod.path, before, after),) if after != before else ()
 
 
 def _as_the_pod_sees(pod: StaticPod, key: str, value: str | None) -> str | None:

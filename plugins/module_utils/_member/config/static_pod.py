@@ -10,6 +10,7 @@ from ..._model.setup import BY_VARIABLE, Origin, Setup
 from ..._model.tls_files import TLS_FILE_KEYS
 from ..._runtime.static_pod import StaticPod
 from ..image_programs import known_etcd
+from .probes import probe_problems
 from .reading import flag_value
 from .running import ETCD, shown_by
 
@@ -38,7 +39,7 @@ def read_static_pod(path: str) -> Setup:
         files=(path,),
         settings=_shown(pod, settings),
         origins={key: origins[key] for key in settings},
-        problems=pod.problems(),
+        problems=(*pod.problems(), *probe_problems(path, manifest.container, settings)),
         enabled=not pod.kept_stopped,
         state="active" if process else "inactive" if pod.kept_stopped else "activating",
         pid=process.pid if process else 0,

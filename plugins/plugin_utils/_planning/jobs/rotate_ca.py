@@ -12,7 +12,7 @@ from ..._analysis.apiserver_trust import client_faults, lacks_trust
 from ..._analysis.placement import Placement
 from ..._analysis.wording import listed
 from ..._analysis.world import Host, Refusal, World
-from .. import apiservers, ca_files, certificates, rolling, signing
+from .. import apiservers, ca_files, certificates, rolling, shared_ca, signing
 from ..ca_files import new_ca_of
 from ..guards import INCOMPLETE, require_every_member, require_observable, require_quorum, require_sound
 from ..job import Job
@@ -94,6 +94,7 @@ def _begin(draft: Draft, placement: Placement) -> Rotation | None:
     if given and (issuers == [given] or all(pki.issuer_of(chain, given.pem) for chain in chains)):
         draft.warn(f"{world.options.group}: The cluster uses etcd_ca_cert already. To rotate, give the new CA there.")
         return None
+    given = given or shared_ca.ca_for_rotation(world, placement)
     halves = {half for placed in placement.members for half in placed.host.node.certificates.public_keys.values()}
     on_hosts = any(ca.public_key in halves for ca in issuers)
     if world.options.tls == "provided" or not (given or on_hosts or world.options.tls == "generate"):
@@ -131,6 +132,7 @@ def _finish(draft: Draft, placement: Placement, rotation: Rotation) -> Plan:
     for server in world.servers:
         require(server)
     servers = apiservers.using(draft, placement)
+    shared_ca.require_ready_to_finish(placement, servers, rotation)
     if rotation.phase == "trusted":
         late = [server.name for server in servers if _is_on_old_ca(world, placement, server)]
         if late:

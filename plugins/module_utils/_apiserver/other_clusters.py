@@ -1,0 +1,53 @@
+"""One CA file and one client certificate serve all etcd clusters of an API server, also those of its overrides."""
+
+from __future__ import annotations
+
+import socket
+import ssl
+from collections.abc import Iterable, Sequence
+from concurrent.futures import wait
+from functools import partial
+
+from .._base.background import in_background
+from .._base.errors import QuorateError
+from .._base.urls import Url
+from .._etcd_api.tls import key_matches, tls_context
+from .._model.desired_endpoints import address
+from .._model.tls_files import TlsFiles
+from .probe import as_dialled
+from .proof import refusal_of
+
+
+def served_certificates(endpoints: Iterable[str], tls: TlsFiles, timeout: float) -> dict[str, str]:
+    """The certificate that each endpoint shows, whether or not the API server would trust it."""
+    context = tls_context(tls if key_matches(tls) else TlsFiles(), verify=False)
+
+    def read(url: Url) -> str:
+        try:
+            plain = socket.create_connection((url.host, url.port), timeout)
+            with plain, context.wrap_socket(plain, server_hostname=url.host) as secured:
+                return ssl.DER_cert_to_PEM_cert(secured.getpeercert(binary_form=True) or b"")
+        except OSError:
+            return ""
+
+    asked = {}
+    for endpoint in endpoints:
+        url = address(endpoint)
+        if url and as_dialled(endpoint, url, tls).scheme == "https":
+            asked[endpoint] = in_background(partial(read, url))
+    # A name look-up has no time-out of its own.
+    done, _ = wait(asked.values(), timeout)
+    return {endpoint: answer.result() for endpoint, answer in asked.items() if answer in done and answer.result()}
+
+
+def require_still_served(lists: Iterable[Sequence[str]], present: TlsFiles, coming: TlsFiles) -> None:
+    """Refuse files with which the server would lose a cluster that it can use now. Each list is one cluster's."""
+    for endpoints in lists:
+        cause = refusal_of(endpoints, coming)
+        if cause and not refusal_of(endpoints, present):
+            raise QuorateError(
+                f"With its new certificates, the API server could not connect to its other etcd cluster at "
+                f"{', '.join(endpoints)} ({cause}), so it keeps the old ones. That cluster must trust the same CA. "
+                "Run quorate.etcd.rotate_ca for it, with its etcd_service or etcd_group, and then run this again. If "
+                "it runs on other hosts, give that run the CA in etcd_ca_cert and etcd_ca_key."
+            )

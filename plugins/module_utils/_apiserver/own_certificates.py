@@ -1,0 +1,39 @@
+"""The certificates without which nobody can use this host's API server, apart from those for etcd."""
+
+from __future__ import annotations
+
+import re
+
+from .._base.pem import certificates_in
+from .._formats.flags import last_flag_value
+from .flag_source import FlagSource
+from .kube_api import logins_in
+
+_SERVING_FLAG = "tls-cert-file"
+# `kubeadm certs renew all` renews these too.
+_KUBEADMS_FLAGS = ("kubelet-client-certificate", "proxy-client-cert-file")
+_KUBEADMS_KUBECONFIGS = (
+    "/etc/kubernetes/admin.conf",
+    "/etc/kubernetes/controller-manager.conf",
+    "/etc/kubernetes/scheduler.conf",
+)
+_CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----[\w\s+/=]+-----END CERTIFICATE-----")
+
+
+def own_certificates(source: FlagSource, by_kubeadm: bool) -> dict[str, str]:
+    """By the path of their file. Never a key."""
+    flags = (_SERVING_FLAG, *_KUBEADMS_FLAGS) if by_kubeadm else (_SERVING_FLAG,)
+    paths = (source.on_host(last_flag_value(source.args, flag)) for flag in flags)
+    found = {path: readable_certificates(path) for path in paths}
+    if by_kubeadm:
+        for path in _KUBEADMS_KUBECONFIGS:
+            pairs = "\n".join(login.client_pem for login in logins_in((path,)))
+            found[path] = "\n".join(_CERTIFICATE.findall(pairs))
+    return {path: text for path, text in found.items() if text}
+
+
+def readable_certificates(path: str) -> str:
+    try:
+        return certificates_in(path)
+    except (OSError, ValueError):
+        return ""

@@ -1,0 +1,54 @@
+"""The CA that an API server's etcd clusters must share: the main one's, and those of its overrides."""
+
+from __future__ import annotations
+
+from ...module_utils._model.events_cluster import MAIN_CLUSTERS_CA
+from . import pki, trust
+from .apiserver_lists import foreign_lists
+from .pki import Certificate
+from .placement import Placement
+from .world import Host, World
+
+
+def main_clusters_cas(world: World) -> str | None:
+    """None unless this is a cluster for events, beside a main cluster. Empty if that one has no TLS."""
+    found = [
+        host.node.certificates.pems[MAIN_CLUSTERS_CA]
+        for host in world.seen
+        if MAIN_CLUSTERS_CA in host.node.certificates.pems
+    ]
+    if not found:
+        return None
+    return pki.bundle_of(ca for text in found for ca in pki.read_all(text))
+
+
+def shares_by_default(world: World) -> bool:
+    """Each of these variables says where the CA comes from instead."""
+    return world.options.tls == "auto" and not world.options.ca_cert and main_clusters_cas(world) is not None
+
+
+def cas_to_share(world: World) -> list[Certificate]:
+    """The main cluster's CAs whose keys are on the hosts. During a rotation there, the new one comes last."""
+    if not shares_by_default(world):
+        return []
+    return [ca for ca in pki.read_all(main_clusters_cas(world) or "") if trust.signer_for(ca, world)]
+
+
+def ca_to_move_to(world: World, placement: Placement) -> Certificate | None:
+    """The main cluster's newest CA, unless the members have their certificates from it already."""
+    cas = cas_to_share(world)
+    if cas and not all(pki.issuer_of(chain, cas[-1].pem) for chain in trust.server_chains(placement)):
+        return cas[-1]
+    return None
+
+
+def cas_of_other_clusters(host: Host, placement: Placement) -> dict[str, Certificate]:
+    """By each endpoint of the API server's other clusters, the CA in its file that it needs there."""
+    server = host.apiserver
+    needed = {}
+    for urls in foreign_lists(host, placement):
+        for url in urls:
+            issuer = pki.issuer_of(server.etcd_certificates.get(url, ""), server.ca_pem)
+            if issuer:
+                needed[url] = issuer
+    return needed
