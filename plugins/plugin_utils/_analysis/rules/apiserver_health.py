@@ -61,6 +61,8 @@ def _remedy_for(outage: Outage) -> str:
     start = outage.start_hint or "No systemd service or static pod is known to run it, so start it yourself."
     if outage.state == STOPPED and not outage.last_words:
         return start
+    if outage.state == STOPPED:
+        return f"If its log shows why it has stopped, fix that first. {start}"
     return f"Fix the cause, which its log on that host shows. {start}"
 
 
