@@ -74,10 +74,11 @@ def require_ready_to_finish(placement: Placement, servers: Sequence[Host], rotat
 def _require_server_moved(host: Host, rotation: Rotation) -> None:
     server = host.apiserver
     trusts_new_ca = set(pki.read_all(rotation.new)) <= set(pki.read_all(server.ca_pem))
-    if not trusts_new_ca or not pki.issuer_of(server.cert_pem, rotation.new):
+    if not trusts_new_ca or not pki.issuer_of(server.cert_pem, rotation.new) or server.restart_owed:
         raise Refusal(
             f"{host.name}: This API server is not on the new CA yet, and gets its certificates from the cluster in "
-            "--etcd-servers. First run quorate.etcd.rotate_ca for that cluster, with the same new CA."
+            "--etcd-servers. First bring that cluster to the same CA with quorate.etcd.rotate_ca, or restart the "
+            "server if its files have that CA already."
         )
 
 

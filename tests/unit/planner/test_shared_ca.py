@@ -1,8 +1,12 @@
 """A cluster for Kubernetes' events gets the CA of the main cluster on its hosts."""
 
+from dataclasses import replace
+
 import pytest
 from ansible_collections.quorate.etcd.plugins.module_utils._model.events_cluster import MAIN_CLUSTERS_CA, is_for_events
-from support.simulation.building import PKI, build, new_ca
+from support.simulation import observation
+from support.simulation.building import PKI, build, certify, new_ca
+from support.simulation.diagnosis import commands_in, diagnose
 from support.simulation.playbook import killed_anywhere, play
 
 CA, KEY = new_ca()
@@ -49,3 +53,23 @@ def test_a_rotation_moves_to_that_ca_and_never_away_from_it():
     assert play(simulated, "rotate_ca", etcd_rotate_ca_finish=True).end == "done"
     assert trusted(simulated) == {CA}
     assert "First begin the rotation there" in play(simulated, "rotate_ca").message
+
+
+def test_the_advice_lets_in_an_api_server_that_has_the_main_clusters_files(monkeypatch):
+    simulated = beside_a_main_cluster(build(3, servers=1, tls=True))
+    (server,) = simulated.servers
+    server.pems[server.ca_file] = CA
+    certify(server, "client", CA, KEY)
+    describe = observation.describe
+
+    def as_override(simulated, server):
+        seen = describe(simulated, server)
+        main = {"endpoints": ("https://192.0.2.1:1379",), "cluster_id": "main"}
+        return replace(seen, overrides=(seen.endpoints,), override_cluster_ids=(seen.cluster_id,), **main)
+
+    monkeypatch.setattr(observation, "describe", as_override)
+    (error,) = diagnose(simulated).errors
+    assert error.code == "apiserver-locked-out"
+    assert [command.run(simulated).end for command in commands_in(error.remedy)] == ["done", "done"]
+    assert simulated.is_served(server)
+    assert diagnose(simulated).errors == []

@@ -8,6 +8,7 @@ from ....module_utils._model.operations.member import StartMember, StopMember, W
 from ....module_utils._model.record import Rotation
 from ..._analysis import pki, trust
 from ..._analysis.advice import command
+from ..._analysis.apiserver_lists import has_main_clusters_files
 from ..._analysis.apiserver_trust import client_faults, lacks_trust
 from ..._analysis.placement import Placement
 from ..._analysis.wording import listed
@@ -236,6 +237,9 @@ def _replace_expired(world: World, placement: Placement, rotation: Rotation | No
 
 
 def _is_on_old_ca(world: World, placement: Placement, server: Host) -> bool:
+    if has_main_clusters_files(server, placement):
+        # It may never have trusted this cluster's old CA. require_ready_to_finish has judged it.
+        return False
     faulty = lacks_trust(placement, server) or client_faults(world, placement, server)
     return bool(faulty) or server.apiserver.restart_owed
 
