@@ -34,12 +34,13 @@ def test_the_probes_follow_the_metrics_listener_and_go_back_with_it(lab):
     host, groups = server.host, {"etcd": [server.host]}
     for settings, text in (
         ({METRICS: "https://127.0.0.1:2381"}, "Begin the list with an HTTP URL"),
+        ({METRICS: "http://127.0.0.1:6443"}, "the API server needs the port 6443"),
         ({"ETCD_LISTEN_CLIENT_URLS": f"https://{host.address}:2379"}, "Keep that URL in the list"),
     ):
         refusal(lab, "cluster", groups, text, vars={**PAUSE, "etcd_settings": settings})
 
     before = host.read(control_plane.ETCD_MANIFEST)
-    taken = {METRICS: "http://127.0.0.1:6443"}
+    taken = {METRICS: "http://127.0.0.1:22"}
     run = lab.playbook("cluster", groups, vars={**PAUSE, "etcd_settings": taken}, check=False)
     assert "The change was rolled back, and the member is healthy again" in run.output, run.output
     assert host.read(control_plane.ETCD_MANIFEST) == before

@@ -102,6 +102,7 @@ def _observed(source: FlagSource) -> ApiServer:
         refusals={shown((url,))[0]: printable(cause) for url, cause in server.refusals.items()},
         outage=outage,
         made_by_kubeadm=by_kubeadm,
+        port=source.port,
         own_certificates=own_certificates(source, by_kubeadm),
         etcd_certificates={shown((url,))[0]: pem for url, pem in served.items()},
     )

@@ -75,6 +75,8 @@ class ApiServer:
     # None while it serves. A host can have one and no `path`, as when the manifest has been moved away.
     outage: Outage | None = None
     made_by_kubeadm: bool = False
+    # Its --secure-port.
+    port: str = "6443"
     # Its serving certificate and, with kubeadm, the control plane's client certificates, by the path of their file.
     own_certificates: dict[str, str] = field(default_factory=dict)
     # The certificate that each endpoint shows. They are read only for a server that has overrides.

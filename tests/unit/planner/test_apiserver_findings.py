@@ -133,6 +133,8 @@ def test_kubeadms_own_certificates_lead_to_its_own_command(observed, days, codes
         ("ETCD_LISTEN_METRICS_URLS", None),
         ("ETCD_LISTEN_METRICS_URLS", "https://127.0.0.1:2381,http://127.0.0.1:2382"),
         ("ETCD_LISTEN_METRICS_URLS", "unix://metrics.sock:0"),
+        ("ETCD_LISTEN_METRICS_URLS", "http://127.0.0.1:6443"),
+        ("ETCD_LISTEN_METRICS_URLS", "http://0.0.0.0:10259"),
         ("ETCD_LISTEN_CLIENT_URLS", "https://192.0.2.1:2379"),
     ],
 )
