@@ -29,6 +29,14 @@ def probing(text):
     return {key: value for key, value in container.items() if key.endswith("Probe") or key == "ports"}
 
 
+def is_ready_for_kubelet(server, url):
+    """kubelet deletes the old pod's object, and creates the new one's some time later."""
+    pod = yaml.safe_load(server.kubectl("get", "-n", "kube-system", "pod/etcd-cp1", "-o", "yaml", check=False).stdout)
+    if not pod or f"--listen-metrics-urls={url}" not in pod["spec"]["containers"][0]["command"]:
+        return False
+    return any(container["ready"] for container in pod["status"].get("containerStatuses", ()))
+
+
 def test_the_probes_follow_the_metrics_listener_and_go_back_with_it(lab):
     (server,) = control_planes(lab, 1)
     host, groups = server.host, {"etcd": [server.host]}
@@ -51,9 +59,7 @@ def test_the_probes_follow_the_metrics_listener_and_go_back_with_it(lab):
     assert f"--listen-metrics-urls={url}" in control_plane.rendered(server, "etcd local", "etcd.yaml")
     by_kubeadm = host.run("cat $(find /root/lab-render -name etcd.yaml)").stdout
     assert probing(host.read(control_plane.ETCD_MANIFEST)) == probing(by_kubeadm) != probing(before)
-    server.kubectl(
-        "wait", "--namespace=kube-system", "--for=condition=ContainersReady", "pod/etcd-cp1", "--timeout=90s"
-    )
+    wait_until(lambda: is_ready_for_kubelet(server, url), "kubelet's probes to pass", 180)
     assert_whole([server])
     assert status(lab)["findings"] == []
 
