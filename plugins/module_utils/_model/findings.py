@@ -42,15 +42,16 @@ ErrorCode = Literal[
     "apiserver-peer-port",
     "apiserver-stale",
     "apiserver-locked-out",
+    "certificate-expiry",
+    "apiserver-stopped",
+    "apiserver-down",
     "cannot-start",
     "quota",
-    "certificate-expiry",
     "ca-expiry",
     "backup-stale",
 ]
 WarningCode = Literal[
     "apiserver-other-cluster",
-    "apiserver-stopped",
     "change-unfinished",
     "data-dir-differs",
     "data-in-memory",

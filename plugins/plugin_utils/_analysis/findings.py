@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import get_args
 
 from ...module_utils._model.findings import ERROR, WARNING, ErrorCode, Finding, FindingCode
+from .apiserver_effects import OF_SERVERS, explains_server_error
 from .placement import Placement
 from .recovery import can_regain_quorum
 from .rules.apiservers import of_server
@@ -46,13 +47,6 @@ _AHEAD: set[FindingCode] = {
     "certificate-expiry",
     "ca-expiry",
 }
-_OF_SERVERS: set[FindingCode] = {
-    "unreadable-apiserver",
-    "shadowed-manifest",
-    "apiserver-peer-port",
-    "apiserver-stale",
-    "apiserver-locked-out",
-}
 
 
 def find(world: World, placement: Placement, with_servers: bool = False) -> list[Finding]:
@@ -83,7 +77,7 @@ def find(world: World, placement: Placement, with_servers: bool = False) -> list
     causes: list[Finding] = []
     effects = []
     for error in sorted(errors, key=lambda error: _rank(error, placement)):
-        cause = next((cause for cause in causes if _explains(cause, error, placement)), None)
+        cause = next((cause for cause in causes if _explains(world, cause, error, placement)), None)
         if cause:
             remedy = f"This is caused by the error {cause.code} on {cause.host}. Fix that first."
             effects.append(replace(error, severity=WARNING, remedy=remedy, fix=None, is_effect=True))
@@ -98,7 +92,7 @@ def _rank(error: Finding, placement: Placement) -> float:
     return _ORDER.index("no-quorum") + 0.5 if hopeless else _ORDER.index(error.code)
 
 
-def _explains(cause: Finding, error: Finding, placement: Placement) -> bool:
+def _explains(world: World, cause: Finding, error: Finding, placement: Placement) -> bool:
     """Whether `error` follows from `cause`, or cannot be cured before it. `cause` comes earlier in the order."""
     if cause.code == "data-left-behind" and error.code != cause.code:
         return error.code in ("history-reset", "no-cluster", "no-quorum") or cause.host == error.host
@@ -106,15 +100,15 @@ def _explains(cause: Finding, error: Finding, placement: Placement) -> bool:
         return cause.code == "restore-unfinished"
     if error.code in _AHEAD:
         return error.code == cause.code == "quota"
-    if cause.code in _AHEAD and not _has_stopped_a_member(cause, placement):
-        return False
     if error.code in _OF_FILES or cause.code == "history-reset":
         return False
-    if error.code in _OF_SERVERS:
-        if error.code == "apiserver-locked-out" and cause.code in ("blocked-client-port", "certificate"):
-            return True
-        of_endpoints = error.code in ("apiserver-stale", "apiserver-locked-out")
-        return of_endpoints and (cause.code in _OF_THE_GROUP or not placement.cluster.has_quorum)
+    if error.code in OF_SERVERS:
+        halts = cause.code in _OF_THE_GROUP or not placement.cluster.has_quorum
+        return explains_server_error(world, cause, error, halts)
+    if cause.code in OF_SERVERS:
+        return False
+    if cause.code in _AHEAD and not _has_stopped_a_member(cause, placement):
+        return False
     if cause.code in _OF_THE_GROUP:
         return True
     host = next((place.host for place in placement.places if place.host.name == cause.host), None)

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from ...module_utils._base.urls import schemes_of, valid_urls
 from ...module_utils._model import setting_keys
 from ...module_utils._model.listeners import listening_urls
+from ...module_utils._model.setting_checks import quota_refusal
 from ...module_utils._model.setup import BY_VARIABLE, in_force
 from .._analysis import trust
 from .._analysis.identity import PEER_URLS
@@ -15,11 +16,10 @@ from .._analysis.setups import is_stacked, quota_in
 from .._analysis.wording import listed
 from .._analysis.world import Host, Refusal, World
 from .exposure import require_no_new_plain_port, shut_out_peers
+from .stacked_settings import cut_off_reasons
 
 # Changing one of these would give a live member another identity, or other data.
 _IDENTITY = ("ETCD_NAME", "ETCD_DATA_DIR", "ETCD_WAL_DIR", PEER_URLS)
-# With less room than this, the first writes would raise the alarm NOSPACE.
-_HEADROOM = 1 << 20
 
 
 def applicable_settings(host: Host) -> dict[str, str | None]:
@@ -67,12 +67,11 @@ def check_settings(world: World, placement: Placement, members: Sequence[PlacedM
         if "https" not in schemes_of(listening_urls(running)):
             require_no_new_plain_port(world, placement, host, coming)
         reasons += shut_out_peers(world, placement, host, coming)
+        if is_stacked(host):
+            reasons += cut_off_reasons(world, host, running, coming)
         quota = quota_in(coming)
-        if 0 < quota < largest + _HEADROOM and not 0 < quota_in(running) <= quota:
-            reasons.append(
-                f"{host.name}: ETCD_QUOTA_BACKEND_BYTES would be {quota}, and the database has {largest} bytes, so "
-                "every write would fail. Give a higher quota. It is in bytes: 8 GiB is 8589934592."
-            )
+        if quota_refusal(quota, largest) and not 0 < quota_in(running) <= quota:
+            reasons.append(f"{host.name}: {quota_refusal(quota, largest)}")
         before = {(leaf.cert_file, leaf.key_file, leaf.ca_file) for leaf in trust.leaves(running)}
         for leaf in trust.leaves({**coming, PEER_URLS: ",".join(placed.member.peer_urls)}):
             if (leaf.cert_file, leaf.key_file, leaf.ca_file) not in before and not leaf.is_etcdctls:

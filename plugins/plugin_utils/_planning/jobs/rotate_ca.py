@@ -8,11 +8,12 @@ from ....module_utils._model.operations.member import StartMember, StopMember, W
 from ....module_utils._model.record import Rotation
 from ..._analysis import pki, trust
 from ..._analysis.advice import command
+from ..._analysis.apiserver_lists import has_main_clusters_files
 from ..._analysis.apiserver_trust import client_faults, lacks_trust
 from ..._analysis.placement import Placement
 from ..._analysis.wording import listed
 from ..._analysis.world import Host, Refusal, World
-from .. import apiservers, ca_files, certificates, rolling, signing
+from .. import apiservers, ca_files, certificates, rolling, shared_ca, signing
 from ..ca_files import new_ca_of
 from ..guards import INCOMPLETE, require_every_member, require_observable, require_quorum, require_sound
 from ..job import Job
@@ -94,6 +95,7 @@ def _begin(draft: Draft, placement: Placement) -> Rotation | None:
     if given and (issuers == [given] or all(pki.issuer_of(chain, given.pem) for chain in chains)):
         draft.warn(f"{world.options.group}: The cluster uses etcd_ca_cert already. To rotate, give the new CA there.")
         return None
+    given = given or shared_ca.ca_for_rotation(world, placement)
     halves = {half for placed in placement.members for half in placed.host.node.certificates.public_keys.values()}
     on_hosts = any(ca.public_key in halves for ca in issuers)
     if world.options.tls == "provided" or not (given or on_hosts or world.options.tls == "generate"):
@@ -131,6 +133,7 @@ def _finish(draft: Draft, placement: Placement, rotation: Rotation) -> Plan:
     for server in world.servers:
         require(server)
     servers = apiservers.using(draft, placement)
+    shared_ca.require_ready_to_finish(placement, servers, rotation)
     if rotation.phase == "trusted":
         late = [server.name for server in servers if _is_on_old_ca(world, placement, server)]
         if late:
@@ -234,6 +237,9 @@ def _replace_expired(world: World, placement: Placement, rotation: Rotation | No
 
 
 def _is_on_old_ca(world: World, placement: Placement, server: Host) -> bool:
+    if has_main_clusters_files(server, placement):
+        # It may never have trusted this cluster's old CA. require_ready_to_finish has judged it.
+        return False
     faulty = lacks_trust(placement, server) or client_faults(world, placement, server)
     return bool(faulty) or server.apiserver.restart_owed
 
