@@ -16,6 +16,7 @@ from ..plugin_utils._engine.finish import RunFailed, conclude, finish
 from ..plugin_utils._engine.observe import observe, observe_other
 from ..plugin_utils._engine.task import Task
 from ..plugin_utils._engine.turn import rescue, take_lock, take_turn
+from ..plugin_utils._engine.verdict import verdict
 
 _PHASES = {
     "observe": observe,
@@ -26,6 +27,7 @@ _PHASES = {
     "rescue": rescue,
     "finish": finish,
     "conclude": conclude,
+    "verdict": verdict,
 }
 
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Ansible skips a play that has no hosts, and exits with 0. The playbooks' `hosts` fails instead."""
+"""Ansible skips a play that has no hosts or no tasks, and exits with 0. The playbooks' `hosts` fails instead."""
 
 from __future__ import annotations
 
@@ -9,12 +9,13 @@ from ansible import context
 from ansible.errors import AnsibleFilterError
 
 from ..plugin_utils._analysis.input_warnings import no_such_group
+from ..plugin_utils._engine.command_line import why_skipped
 
 DOCUMENTATION = r"""
 name: _with_hosts
 short_description: Private to this collection's playbooks
 description:
-  - Gives back the name of an inventory group, and fails if that group has no hosts. Do not call it yourself.
+  - Gives back the name of an inventory group, and fails if a play on it would be skipped. Do not call it yourself.
 author: The quorate.etcd maintainers
 """
 
@@ -24,8 +25,13 @@ _DRY_OPTIONS = ("syntax", "listhosts", "listtasks", "listtags")
 
 def with_hosts(group: str, groups: Mapping[str, Sequence[str]]) -> str:
     group = str(group).strip()
-    if not groups.get(group) and not any(map(context.CLIARGS.get, _DRY_OPTIONS)):
+    if any(map(context.CLIARGS.get, _DRY_OPTIONS)):
+        return group
+    if not groups.get(group):
         raise AnsibleFilterError(f"{no_such_group(group, groups)} Name etcd's group with -e etcd_group=NAME.")
+    cause = why_skipped(group, groups)
+    if cause:
+        raise AnsibleFilterError(cause)
     return group
 
 

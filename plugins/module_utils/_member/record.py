@@ -9,10 +9,10 @@ from .._base.errors import QuorateError
 from .._base.files import read_text, write_file
 from .._base.folders import STATE_FOLDER
 from .._base.plain import to_plain
-from .._model.record import OldMember, Record, Removal, Restore, RestoreStart, Rotation, TlsMove
+from .._model.record import KeysLeft, OldMember, Record, Removal, Restore, RestoreStart, Rotation, TlsMove
 
 FORMAT = 1
-_OPTIONAL = ("replaced", "tls_move", "restore_start", "accepted_resets")
+_OPTIONAL = ("replaced", "tls_move", "restore_start", "accepted_resets", "keys_left")
 
 
 def record_path(service: str) -> str:
@@ -49,6 +49,7 @@ def _record_from(stored: dict[str, Any]) -> Record:
         build(TlsMove, stored.get("tls_move")),
         _start_from(stored["restore_start"]) if stored.get("restore_start") else None,
         tuple(stored.get("accepted_resets", ())),
+        tuple(build(KeysLeft, left) for left in stored.get("keys_left", ())),
     )
 
 

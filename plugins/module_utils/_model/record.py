@@ -17,6 +17,17 @@ class Removal:
 
 
 @dataclass(frozen=True)
+class KeysLeft:
+    """A removed host whose private keys have not been seen deleted."""
+
+    # The inventory host or, for a member that had none, the member's name.
+    name: str
+    member_id: str
+    # SHA-256 fingerprints of the CAs that were trusted then. Once none of them is, the keys open nothing.
+    cas: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Restore:
     # The snapshot's SHA-256, "backup:" and a backup's name, or "survivor".
     source: str
@@ -96,6 +107,7 @@ class Record:
     restore_start: RestoreStart | None = None
     # The newest backup of each earlier history that the operator has given up.
     accepted_resets: tuple[str, ...] = ()
+    keys_left: tuple[KeysLeft, ...] = ()
 
     @property
     def old_cluster_ids(self) -> tuple[str, ...]:

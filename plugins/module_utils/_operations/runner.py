@@ -38,6 +38,7 @@ if TYPE_CHECKING:
         member,
         membership,
         observe,
+        removed_keys,
         restore,
         tls,
         trial,

@@ -118,6 +118,10 @@ class World:
     # The absolute path of the file in etcd_maintain_tasks.
     task_file: str = ""
     accounts: DesiredAccounts = field(default_factory=DesiredAccounts)
+    # --limit leaves out an API server. That is known before they are observed.
+    limit_excludes_servers: bool = False
+    # A host was told to compare the members' data in this observation, so asking again would give no more hashes.
+    has_compared: bool = False
 
     @property
     def servers(self) -> tuple[Host, ...]:

@@ -13,7 +13,7 @@ from ...module_utils._model.operations.base import Operation
 from ...module_utils._model.operations.lock import AwaitLock, ReleaseLock, TakeLock
 from .._analysis import pki
 from .._analysis.accounts import desired_accounts
-from .._analysis.input_warnings import differing_options, input_warnings
+from .._analysis.input_warnings import differing_options, input_errors, input_warnings
 from .._analysis.options import Options
 from .._analysis.world import (
     LEFT_OUT,
@@ -46,6 +46,7 @@ def decide(task: Task) -> dict[str, Any]:
         run = run if arguments.get("locking") else replace(run, has_others=bool(arguments.get("with_others")))
         decision = _Decision(task, run, options)
         warnings = decision.input_warnings()
+        decision.require_sound_input()
         result = decision.make()
     except (QuorateError, OSError) as error:
         reasons = error.reasons if isinstance(error, Refusal) else (f"{task.host}: {error}",)
@@ -93,9 +94,14 @@ class _Decision:
         self.ca_key = pki.new_key()
 
     def input_warnings(self) -> list[str]:
-        warnings = list(input_warnings(self.own, self.options, self.task.groups))
-        in_play = [host for host in self.own if host.presence != LEFT_OUT]
-        return warnings if self.run.job.on_apiservers else [*warnings, *differing_options(in_play)]
+        return list(input_warnings(self.own))
+
+    def require_sound_input(self) -> None:
+        reasons = list(input_errors(self.options, self.task.groups))
+        if not self.run.job.on_apiservers:
+            reasons += differing_options([host for host in self.own if host.presence != LEFT_OUT])
+        if reasons:
+            raise Refusal(*reasons)
 
     def make(self) -> dict[str, Any]:
         try:
@@ -103,11 +109,12 @@ class _Decision:
                 raise NeedServers
             world = gather.world_of(self.run, self.options, self.own, self.others, self.ca_key)
             world = replace(world, check_mode=self.task.check_mode, inventory=self.task.inventory)
+            world = replace(world, limit_excludes_servers=self.task.limit_excludes(self.options.apiserver_group))
             if self.run.job.reads_snapshot and self.run.done:
                 world = replace(world, copy_errors=gather.copy_errors(self.task, self.run))
             if self.run.job.reads_accounts:
                 world = replace(world, accounts=desired_accounts(self.task.own.get))
-            return self._report(world, Plan()) if self.run.final else self._plan(world)
+            return self._report(world, Plan(undone=self.run.undone)) if self.run.final else self._plan(world)
         except NeedServers:
             return self._next("_others.yml", others=gather.other_names(self.task, self.run, self.options, self.own))
         except NeedHashes as need:
@@ -196,7 +203,7 @@ class _Decision:
                 else self.task.of(keeper).text("etcd_ca_key")
             )
             key_store.put_ca_key(self.run, world.options.ca_cert, key)
-        self.run = replace(self.run, done=self.run.done + titles, final=not plan.more)
+        self.run = replace(self.run, done=self.run.done + titles, final=not plan.more, undone=plan.undone)
         if self.task.check_mode:
             self.run = replace(self.run, forecast=plan.forecast, final=True)
         elif locks and not plan.more:
@@ -214,7 +221,8 @@ class _Decision:
                 inputs.existing_file(self.task, source, "etcd_archive")
 
     def _report(self, world: World, plan: Plan) -> dict[str, Any]:
-        return self._next("_report.yml", **result_of(self.task, self.run, world, plan.warnings))
+        result = result_of(self.task, self.run, world, plan.warnings)
+        return self._next("_report.yml", undone=list(plan.undone), **result)
 
     def _next(self, file: str, **more: Any) -> dict[str, Any]:
         return {"next": file, "run": pack(self.run), **more}

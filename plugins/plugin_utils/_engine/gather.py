@@ -11,8 +11,9 @@ from statistics import median_low
 
 from .._analysis import pki
 from .._analysis.input_warnings import no_such_group
-from .._analysis.options import Options
+from .._analysis.options import Options, variable_of
 from .._analysis.setups import is_stacked
+from .._analysis.wording import listed
 from .._analysis.world import INVALID, LEFT_OUT, Host, Refusal, World
 from .._planning.job import Job
 from . import inputs
@@ -39,12 +40,37 @@ def play_hosts(task: Task, run: Run, options: Options) -> tuple[Host, ...]:
     if not set(names) & set(hosts_in_play):
         cause = f"No host of this play is in the group {group}." if names else no_such_group(group, task.groups)
         raise Refusal(f"{task.host}: {cause} Set {variable} to the group of this play's hosts.")
+    _require_one_cluster(task, run, options)
     return _valid(
         tuple(
             seen_in(task.registered(SEEN, name)) if name in hosts_in_play else unobserved(task, name, LEFT_OUT)
             for name in names
         )
     )
+
+
+def _require_one_cluster(task: Task, run: Run, options: Options) -> None:
+    """A run is planned once, by the first host's variables. It would skip the cluster of a host with other groups."""
+    fields = ("group", "apiserver_group") if run.job.on_apiservers else ("group",)
+    hosts = [seen_in(task.registered(SEEN, name)) for name in task.hosts_in_play]
+    for name in fields:
+        variable = variable_of(name)
+        first = getattr(options, name)
+        others: dict[str, list[str]] = {}
+        for host in hosts:
+            value = getattr(host.options, name)
+            if host.presence == INVALID:
+                value = task.of(host.name).text(variable).strip() or first
+            if value != first:
+                others.setdefault(value, []).append(host.name)
+        if others:
+            raise Refusal(
+                *(
+                    f"{listed(names)}: {variable} is {value} here, and {first} on {task.host}. One play serves one "
+                    f"cluster: give each its own play, or set {variable} for the whole play."
+                    for value, names in others.items()
+                )
+            )
 
 
 def other_names(task: Task, run: Run, options: Options, own: tuple[Host, ...]) -> list[str]:
@@ -93,6 +119,7 @@ def world_of(run: Run, options: Options, own: tuple[Host, ...], others: tuple[Ho
         task_file=run.task_file,
         forecast=run.forecast,
         may_ask_for_hashes=run.job.compares_data and options.verify_data and not run.comparer,
+        has_compared=bool(run.comparer),
     )
     fresh, kept = (pki.new_ca(ca_key, world.earliest, spreads=spreads) for spreads in (True, False))
     world = replace(world, fresh_ca=fresh, fresh_ca_kept=kept)

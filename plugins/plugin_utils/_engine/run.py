@@ -71,6 +71,8 @@ class Run:
     done: tuple[str, ...] = ()
     # The job is done, and the next round only reports.
     final: bool = False
+    # What the latest plan leaves undone.
+    undone: tuple[str, ...] = ()
     snapshot: SnapshotFile = field(default_factory=SnapshotFile)
     task_file: str = ""
     # In check mode, the cluster as the plan would leave it.

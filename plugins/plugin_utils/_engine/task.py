@@ -24,6 +24,7 @@ from .variables import Variables
 
 # The variables in which the roles register each phase's result.
 SEEN, OTHERS, PLAN, LOCK, TURN = "__etcd_seen", "__etcd_others", "__etcd_plan", "__etcd_lock", "__etcd_turn"
+END = "__etcd_end"
 
 
 class Unreachable(QuorateError):
@@ -77,6 +78,9 @@ class Task:
     def within_limit(self) -> set[str]:
         inventory = self._action._task.get_variable_manager()._inventory
         return {host.name for host in inventory.get_hosts("all", ignore_restrictions=True)}
+
+    def limit_excludes(self, group: str) -> bool:
+        return "ansible_limit" in self.vars and not set(self.group(group)) <= self.within_limit()
 
     def of(self, host: str) -> Variables:
         return Variables(self.vars["hostvars"][host])

@@ -54,7 +54,7 @@ def keep_schedule(draft: Draft, placement: Placement, *, follow_variables: bool 
         _install(draft, hosts, present, desired, from_variables)
     away = [place.host.name for place in placement.places if place.member and not place.host.seen]
     if away and calendar and desired != present:
-        draft.warn(
+        draft.leave_undone(
             f"{listed(away)}: The change of the backup schedule does not reach this host. Once it is back, run "
             f"{command('backup', draft.world)}."
         )
@@ -131,7 +131,9 @@ def _is_current(world: World, host: Host, desired: Schedule) -> bool:
 
 
 def _say_passwords_are_lost(draft: Draft, hosts: Sequence[Host], desired: Schedule) -> None:
-    draft.warn(
+    if not hosts:
+        return
+    draft.leave_undone(
         f"{listed(host.name for host in hosts)}: No reachable member has the password for {desired.repository}, so "
         "the backup schedule is not set here. Run quorate.etcd.backup with etcd_backup_repository and "
         "etcd_backup_password."

@@ -110,6 +110,7 @@ def carried_record(world: World, placement: Placement) -> Record:
         rotation=old.rotation,
         tls_move=old.tls_move,
         accepted_resets=old.accepted_resets,
+        keys_left=old.keys_left,
         replaced=old,
     )
 

@@ -27,6 +27,7 @@ from .jobs import (
     verify_backup,
 )
 from .steps import Plan, require
+from .undone import with_undone
 
 JOBS = {
     "access": access.JOB,
@@ -64,7 +65,7 @@ def make_plan(world: World) -> Plan:
         stay = "stays at" if plan.steps[-1].voters == 2 else "passes through"
         warning = f"{world.options.group}: The cluster {stay} two voters, which tolerate no failure."
         plan = dataclasses.replace(plan, warnings=(*plan.warnings, warning))
-    return plan
+    return with_undone(world, placement, plan)
 
 
 def _require_members(placement: Placement) -> None:

@@ -53,6 +53,9 @@ def _runnable_first(world: World, findings: list[Finding]) -> list[Finding]:
 
 def _refusal(world: World, fix: Fix) -> str:
     variables = {_DOWNTIME: "false", **dict(fix.variables)}
+    if not (JOBS[fix.job].compares_data and _has_hashes(world)):
+        # The run itself compares the data before a join.
+        variables["etcd_verify_data"] = "false"
     hosts = tuple(replace(host, options=with_variables(host.options, variables)) for host in world.hosts)
     if not JOBS[fix.job].compares_data:
         world, hosts = replace(world, may_ask_for_hashes=False), tuple(map(_without_hashes, hosts))
@@ -65,6 +68,11 @@ def _refusal(world: World, fix: Fix) -> str:
         # The run itself reads them, and then says what it needs.
         pass
     return ""
+
+
+def _has_hashes(world: World) -> bool:
+    views = (host.node.cluster for host in world.seen if host.node.cluster)
+    return any(member.data_hash for view in views for member in view.members)
 
 
 def _without_hashes(host: Host) -> Host:

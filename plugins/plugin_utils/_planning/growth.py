@@ -32,6 +32,7 @@ from .newcomer_checks import CHECKING, check_identities, check_newcomers
 from .newcomer_software import providing
 from .newcomer_template import CLIENT_URLS, Template, template_of
 from .rolling import check_restartable
+from .same_data import require_same_data
 from .settings import changed_settings
 from .steps import Draft
 
@@ -42,6 +43,8 @@ def grow(draft: Draft, placement: Placement, places: Sequence[HostPlace], is_che
     `is_checked` says that this run has tried their ports and network paths already.
     """
     learners = [placed for placed in placement.members if placed.member.is_learner]
+    if learners or places:
+        require_same_data(draft, placement)
     for placed in learners:
         if not placed.host.node.setup.pid:
             check_restartable(placed.host)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import reduce
 
 from ...module_utils._model.cluster import Member, client_endpoints, rolling_order, without_member
@@ -12,14 +13,16 @@ from ...module_utils._model.operations.membership import RemoveMember
 from ...module_utils._model.quorum import removal_refusal
 from ...module_utils._model.record import Removal
 from .._analysis.advice import command
+from .._analysis.backups import newest_schedule
 from .._analysis.kubeadm import external_members, place_beside, stacked_members
 from .._analysis.placement import HostPlace, PlacedMember, Placement, StaleData, State, joined_removals
 from .._analysis.setups import is_stacked
 from .._analysis.wording import listed
 from .._analysis.world import LEFT_OUT, Host, Refusal, World
-from . import apiservers, stacked_removal
+from . import apiservers, key_removal, stacked_removal
 from .backup_schedule import dropping
 from .guards import require_quorum
+from .same_data import require_no_doubtful_learner
 from .steps import Draft, require
 from .targets import Target
 
@@ -44,6 +47,8 @@ def take_out(draft: Draft, placement: Placement, targets: Sequence[Target], *, f
     gone = [target.place for target in targets if target.place and not target.member]
     removals = [_removal(placement, member) for member in going]
     removals += [former_member(place) for place in gone if not placement.removal_of(place.host)]
+    if for_good:
+        key_removal.note_keys_left(draft, placement, targets)
     record_removals(draft, "Note the removal on {hosts}", staying, removals)
     after = reduce(without_member, going, draft.cluster)
     endpoints = client_endpoints(after) or after.endpoints
@@ -62,6 +67,13 @@ def take_out(draft: Draft, placement: Placement, targets: Sequence[Target], *, f
         _retire(draft, placement, Target(member, placement.place_of(member)), leaving, for_good)
     for place in gone:
         _retire(draft, placement, Target(None, place), leaving, for_good)
+    places = [target.place for target in targets if target.place]
+    rest = replace(placement, places=tuple(place for place in placement.places if place not in places))
+    for place in places:
+        if _is_ours(placement, place):
+            key_removal.delete_keys(draft, placement, place.host, rest, for_good=for_good)
+    if for_good:
+        key_removal.say_rotation_is_due(draft, placement)
 
 
 def _check_removals(world: World, placement: Placement, going: Sequence[Member], workers: Sequence[Host]) -> None:
@@ -73,6 +85,7 @@ def _check_removals(world: World, placement: Placement, going: Sequence[Member],
         cluster = without_member(cluster, member)
     # Only a quorum can say that a member is gone. Its data may otherwise be what the cluster needs to get one back.
     require_quorum(world, placement)
+    require_no_doubtful_learner(placement, going)
     if going and not workers:
         raise Refusal(
             f"{listed(map(placement.where, going))}: No host of a healthy member that stays is in the play, and the "
@@ -107,6 +120,11 @@ def _retire(draft: Draft, placement: Placement, target: Target, leaving: bool, f
         draft.warn(
             f"{place.host.name}: This host {place.host.absence}. If it comes back, retire its etcd with {again}."
         )
+        if newest_schedule(placement).calendar:
+            draft.warn(
+                f"{place.host.name}: It also keeps the passwords of the backup schedule, for the repository and for "
+                "etcd's login. Change those unless the host comes back."
+            )
         if stacked_members(placement) and not external_members(placement):
             stacked_removal.say_how_to_replace(draft, place.host)
     elif needs_retiring(placement, target) or (leaving and is_stacked(place.host) and _is_ours(placement, place)):

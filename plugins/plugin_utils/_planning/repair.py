@@ -32,6 +32,7 @@ from .kubeadm import require_joinable
 from .newcomer import URL_KEYS, Newcomer, newcomer
 from .newcomer_checks import check_newcomers
 from .newcomer_template import CLIENT_URLS, template_of
+from .same_data import require_same_data
 from .settings import changed_settings, check_settings
 from .steps import Draft, require
 
@@ -128,6 +129,7 @@ def _prepare_unstarted(draft: Draft, placement: Placement) -> tuple[list[PlacedM
     require_joinable(
         draft.world, placement, [place for one in unstarted for place in placement.places if place.host is one.host]
     )
+    require_same_data(draft, placement)
     template = growth.live_template(placement)
     newcomers = [newcomer(placed.host, template, placed.member) for placed in unstarted]
     others = [member for member in draft.cluster.members if all(member != placed.member for placed in unstarted)]

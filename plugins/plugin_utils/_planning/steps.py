@@ -38,6 +38,8 @@ class Plan:
     more: bool = False
     # The cluster as the steps leave it.
     forecast: Cluster | None = None
+    # What was asked for and cannot be done, each with the way forward. The run takes the steps, and then fails.
+    undone: tuple[str, ...] = ()
 
 
 class Draft:
@@ -49,6 +51,7 @@ class Draft:
         self.record = record or Record(cluster.id)
         self.steps: list[Step] = []
         self.warnings: list[str] = []
+        self.undone: list[str] = []
         self._recorded: dict[str, Record] = {}
 
     @property
@@ -99,6 +102,11 @@ class Draft:
         if warning not in self.warnings:
             self.warnings.append(warning)
 
+    def leave_undone(self, what: str) -> None:
+        """Note work that was asked for and is skipped. A warning would let the run exit with 0."""
+        if what not in self.undone:
+            self.undone.append(what)
+
     def change_record(self, **changes: Any) -> None:
         """Change the record. `recording` gives the operation that takes it to a host."""
         changed = replace(self.record, **changes)
@@ -112,7 +120,9 @@ class Draft:
         return [WriteRecord(host.node.setup.service, self.record)]
 
     def plan(self, more: bool = False) -> Plan:
-        return Plan(tuple(self.steps), tuple(self.warnings), more and bool(self.steps), self.cluster)
+        return Plan(
+            tuple(self.steps), tuple(self.warnings), more and bool(self.steps), self.cluster, tuple(self.undone)
+        )
 
 
 def require(host: Host) -> None:

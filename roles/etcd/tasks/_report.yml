@@ -8,3 +8,4 @@
   quorate.etcd._role:
     phase: conclude
   run_once: true  # noqa: run-once[task]
+  register: __etcd_end

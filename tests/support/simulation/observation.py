@@ -61,6 +61,7 @@ def observe(simulated, job, variables, comparer="", listers=(), **more):
     servers = tuple(_server(simulated, server, common) for server in simulated.servers)
     snapshot = SNAPSHOT if common.restore_from else SnapshotFile()
     more["may_ask_for_hashes"] = compares and not comparer
+    more["has_compared"] = bool(comparer)
     more["task_file"] = common.maintain_tasks
     more["backup_program"] = PROGRAM
     more["listings"] = {name: _listing(simulated, simulated[name]) for name in listers}

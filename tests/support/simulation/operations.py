@@ -233,6 +233,15 @@ class Operations:
         if drop_manifest:
             self.host.stacked, self.host.binary, self.host.settings = False, "", {}
 
+    def delete_keys(self, own_keys, ca_keys, ca_public_keys):
+        assert not self.host.up, "a running etcd loses its keys"
+        for path in own_keys:
+            del self.host.keys[path]
+            yield
+        for path in ca_keys:
+            if public_half(self.host.keys[path]) in ca_public_keys:
+                del self.host.keys[path]
+
     def set_peer_urls(self, member_id, peer_urls):
         self._cluster().entries[member_id].peer_url = peer_urls[0]
 

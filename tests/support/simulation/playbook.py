@@ -22,6 +22,8 @@ class Result:
     message: str = ""
     titles: list = field(default_factory=list)
     warnings: list = field(default_factory=list)
+    # What the run fails for at its end, after it has taken all steps.
+    undone: list = field(default_factory=list)
     # How many moments there were at which the run could have been killed.
     moments: int = 0
 
@@ -88,6 +90,7 @@ def _steps(simulated, job, variables, result):
             done += (step.title,)
             yield step, key_store
         if not plan.more:
+            result.undone += plan.undone
             return
     raise AssertionError(f"the job goes round in circles: {done}")
 

@@ -32,7 +32,7 @@ class Surveys:
         cut_off = frozenset(other for other in self.simulated.machines if not self.simulated.connects(machine, other))
         view = self._view(raft, cut_off)
         leads = machine.up and view.leader == machine.disk.member_id and not machine.shows_only
-        return self._with_hashes(raft, view) if self.compares and (leads or machine.name == self.comparer) else view
+        return self._with_hashes(raft, view) if (self.compares and leads) or machine.name == self.comparer else view
 
     def closed_peer_urls(self, machine, cluster):
         listening = (m for m in self.simulated.machines if m.up and self.simulated.connects(machine, m))

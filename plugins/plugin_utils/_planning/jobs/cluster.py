@@ -73,7 +73,7 @@ def plan(world: World, placement: Placement) -> Plan:
 
 
 def _require_no_damage(world: World, placement: Placement, findings: Sequence[Finding]) -> None:
-    """No start helps a member with damaged data. A run that has brought others back reports it, and does not fail."""
+    """No start helps a member with damaged data. A run that has brought others back does the rest before it fails."""
     damaged = {placed.host.name for placed in placement.members if placed.host.node.failure == "damaged"}
     blocking = [finding for finding in findings if finding.code == "member-down" and finding.host in damaged]
     if blocking and not world.done:

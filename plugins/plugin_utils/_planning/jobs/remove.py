@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from ..._analysis.placement import Placement
+from ..._analysis.wording import listed
 from ..._analysis.world import Refusal, World
 from ..backup_schedule import keep_schedule
 from ..guards import require_sound
 from ..job import Job
+from ..key_removal import has_deletion
 from ..member_list import sync_member_list
 from ..removal import needs_retiring, take_out
+from ..same_data import require_undisputed
 from ..steps import Draft, Plan
 from ..targets import Target, find_target, removals_of
 
@@ -23,19 +26,29 @@ def plan(world: World, placement: Placement) -> Plan:
     targets: list[Target] = []
     for word in world.options.remove:
         target = find_target(placement, word)
-        if not target.member and not needs_retiring(placement, target):
-            draft.warn(
-                f"{word}: This is not a member of the cluster {placement.cluster.id}, so there is nothing to remove."
-            )
         # An earlier run may have removed it, and left the API servers and the others' files undone.
         earlier = removals_of(placement, word) or (target.place and placement.removal_of(target.place.host))
-        if target not in targets and (target.member or earlier or needs_retiring(placement, target)):
+        has_work = target.member or needs_retiring(placement, target)
+        if not has_work and not earlier:
+            # A removal cannot be taken back, so none is made from a list that has a mistake in it.
+            raise Refusal(_no_such_member(placement, word))
+        if not has_work and not world.done:
+            draft.warn(f"{word}: This was removed from the cluster {placement.cluster.id} already.")
+        if target not in targets:
             targets.append(target)
-    if targets:
-        take_out(draft, placement, targets, for_good=True)
-        sync_member_list(draft, placement.members)
-        keep_schedule(draft, placement, follow_variables=False)
-    return draft.plan()
+    require_undisputed(world, placement, [target.member for target in targets if target.member])
+    take_out(draft, placement, targets, for_good=True)
+    sync_member_list(draft, placement.members)
+    keep_schedule(draft, placement, follow_variables=False)
+    return draft.plan(more=has_deletion(draft))
 
 
-JOB = Job(plan)
+def _no_such_member(placement: Placement, word: str) -> str:
+    members = listed(f"{placement.where(member)} ({member.id})" for member in placement.cluster.members)
+    return (
+        f"{word}: This is not a member of the cluster {placement.cluster.id}, and no removal of it is on record. "
+        f"Correct etcd_remove. The members are {members}."
+    )
+
+
+JOB = Job(plan, details=("certificates",), compares_data=True)

@@ -21,6 +21,7 @@ from ..guards import require_observable, require_sound, require_startable, with_
 from ..job import Job
 from ..kubeadm import require_joinable
 from ..removal import former_member, is_damaged, record_removals, take_out
+from ..same_data import in_doubt, require_same_data
 from ..steps import Draft, Plan, require
 from ..targets import Target, earlier_places, find_target
 
@@ -43,12 +44,16 @@ def plan(world: World, placement: Placement) -> Plan:
         raise Refusal(*reasons)
 
     _require_judged(placement, places, findings)
+    if world.options.replace_force and disputed(placement.cluster):
+        # Whoever rebuilds a member that seems healthy has not chosen the data that stays.
+        require_sound(world, placement, "data-differs")
     broken = [place for place in places if place.member and _is_broken(placement, place, place.member)]
     if broken:
         require_joinable(world, placement, broken)
         take_out(draft, placement, [Target(place.member, place) for place in broken], for_good=False)
         # Refuse now what the next round would refuse.
         growth.require_addable(draft, broken)
+        require_same_data(draft, placement)
         return draft.plan(more=True)
     if alarmed:
         _disarm(draft, placement)
@@ -123,7 +128,7 @@ def _require_judged(placement: Placement, places: Sequence[HostPlace], findings:
 def _disarm(draft: Draft, placement: Placement) -> None:
     healthy = [placed.host for placed in placement.members if placed.member.healthy]
     if not all_agree(placement.cluster) or not healthy:
-        draft.warn(
+        draft.leave_undone(
             f"{draft.world.options.group}: The CORRUPT alarm stays, as not all voters could be compared. That needs "
             "etcd_verify_data, every voter running and, before etcd 3.5.10, etcdctl."
         )
@@ -134,6 +139,9 @@ def _disarm(draft: Draft, placement: Placement) -> None:
 def _is_broken(placement: Placement, place: HostPlace, member: Member) -> bool:
     if place.state is State.REGISTERED:
         return not member.is_learner
+    if member.is_learner and in_doubt(placement.cluster):
+        # It may have copied the wrong data, and etcd gives no hash of a learner's.
+        return True
     return place.state is not State.MEMBER or not member.healthy or member in disputed(placement.cluster)
 
 
@@ -150,4 +158,4 @@ def _host_of(world: World, placement: Placement, word: str) -> HostPlace:
     return place
 
 
-JOB = Job(plan, compares_data=True)
+JOB = Job(plan, details=("certificates",), compares_data=True)

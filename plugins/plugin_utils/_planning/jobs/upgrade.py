@@ -39,6 +39,12 @@ def plan(world: World, placement: Placement) -> Plan:
         raise Refusal(*reasons)
     draft = Draft(world, placement.cluster, placement.record)
     others = [host.name for host in world.seen if host.options.version != target]
+    conflicting = [host.name for host in world.seen if not _fits_target(host.options.version, target)]
+    if conflicting:
+        raise Refusal(
+            f"{listed(conflicting)}: etcd_version is not {target} here, and all members are upgraded to one version. "
+            "Set it once for the group, or give it with -e."
+        )
     if others:
         draft.warn(
             f"{listed(others)}: etcd_version is not {target} here, but the whole cluster is upgraded to that version."
@@ -60,6 +66,11 @@ def plan(world: World, placement: Placement) -> Plan:
     trials = {placed.host.name: BeginTrial(f"etcd {target}", program=reversible) for placed in due}
     rolling.roll(draft, placement, due, f"Upgrade {{hosts}} to etcd {target}", work, trials=trials)
     return draft.plan()
+
+
+def _fits_target(version: str, target: str) -> bool:
+    """A host may name no version, or only the target's minor."""
+    return not version or matches(target, version)
 
 
 def _target(world: World) -> str:

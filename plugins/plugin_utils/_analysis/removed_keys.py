@@ -1,0 +1,74 @@
+"""The private keys of this cluster that a host holds, and which of them the collection has made."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ...module_utils._model.record import KeysLeft
+from ...module_utils._model.setup import with_client_files
+from ...module_utils._model.tls_files import REPLACED, ca_key_files
+from . import pki, trust
+from .pki import Certificate
+from .placement import Placement
+from .setups import is_stacked
+from .world import Host
+
+
+@dataclass(frozen=True)
+class HeldKey:
+    path: str
+    # The member's certificate for it or, for a CA's key, the CA file.
+    cert_file: str
+    # The CA that has signed that certificate, or whose key it is.
+    ca: Certificate
+    is_ca: bool
+    # The collection has made it. Any other key is the user's, and is never deleted.
+    is_made: bool
+
+
+def present_cas(placement: Placement) -> list[Certificate]:
+    """Those that the members trust, and the one that a rotation is bringing in."""
+    texts = [text for placed in placement.members for text in trust.trusted_files(placed.host).values()]
+    rotation = placement.record.rotation
+    if rotation and rotation.phase != "finished":
+        texts.append(rotation.new)
+    return list(dict.fromkeys(ca for text in texts for ca in pki.read_all(text)))
+
+
+def former_cas(placement: Placement) -> list[Certificate]:
+    """Those that a rotation has replaced, as the members' kept CA files show."""
+    beside = (placed.host.node.certificates.beside for placed in placement.members)
+    kept = (text for files in beside for path, text in files.items() if REPLACED in path)
+    present = present_cas(placement)
+    return list(dict.fromkeys(ca for text in kept for ca in pki.read_all(text) if ca not in present))
+
+
+def held_keys(placement: Placement, host: Host) -> list[HeldKey]:
+    """Those of a stacked member are kubeadm's, and `kubeadm reset` deletes them."""
+    if not host.seen or is_stacked(host):
+        return []
+    files = host.node.certificates
+    cas = [*present_cas(placement), *former_cas(placement)]
+    keys = {}
+    for leaf in trust.leaves(with_client_files(host.node.setup)):
+        chain = files.pems.get(leaf.cert_file, "")
+        certificate = trust.first_of(chain)
+        issuer = pki.issuer_of(chain, pki.bundle_of(cas))
+        if certificate and issuer and leaf.key_file in files.public_keys:
+            is_made = certificate.is_generated and files.public_keys[leaf.key_file] == certificate.public_key
+            keys[leaf.key_file] = HeldKey(leaf.key_file, leaf.cert_file, issuer, is_ca=False, is_made=is_made)
+        for path in ca_key_files(leaf.ca_file) if leaf.ca_file else ():
+            ca = next((ca for ca in cas if ca.public_key == files.public_keys.get(path)), None)
+            if ca:
+                keys[path] = HeldKey(path, leaf.ca_file, ca, is_ca=True, is_made=ca.is_generated)
+    return list(keys.values())
+
+
+def working_keys(placement: Placement, host: Host) -> list[HeldKey]:
+    """Those that the collection has made, and that the cluster still accepts."""
+    present = present_cas(placement)
+    return [key for key in held_keys(placement, host) if key.is_made and key.ca in present]
+
+
+def still_trusted(placement: Placement, left: KeysLeft) -> bool:
+    return any(ca.fingerprint in left.cas for ca in present_cas(placement))

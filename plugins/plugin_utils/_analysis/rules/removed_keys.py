@@ -1,0 +1,59 @@
+"""Removed hosts that can still connect to the cluster."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ....module_utils._model.findings import WARNING, Finding
+from ....module_utils._model.record import KeysLeft
+from ..advice import command, run
+from ..placement import HostPlace, Placement, StaleData
+from ..removed_keys import still_trusted, working_keys
+from ..wording import listed
+from ..world import World
+
+
+def of_removed_keys(world: World, placement: Placement) -> Iterator[Finding]:
+    noted = []
+    for left in placement.record.keys_left:
+        place = place_of_removed(placement, left)
+        if place:
+            noted.append(place.host.name)
+        if still_trusted(placement, left) and not (place and _is_settled(placement, place)):
+            yield _of_keys_left(world, left, place)
+    # An earlier release has removed these, and deleted nothing.
+    for place in placement.places:
+        host = place.host
+        if place.member or host.name in noted or place.stale_data is not StaleData.NONE:
+            continue
+        paths = [key.path for key in working_keys(placement, host)] if placement.removal_of(host) else []
+        if paths:
+            cause = f"This host was removed, and can still connect to the cluster with {listed(paths)}."
+            advice = run("remove", world, "Delete these keys with {command}.", etcd_remove=host.name)
+            yield Finding(WARNING, "removed-host", host.name, cause, *advice)
+
+
+def place_of_removed(placement: Placement, left: KeysLeft) -> HostPlace | None:
+    """The host may have come into the inventory only after its member was removed."""
+    for place in placement.places:
+        removal = placement.removal_of(place.host)
+        if place.host.name == left.name or (removal and left.member_id and removal.id == left.member_id):
+            return place
+    return None
+
+
+def _is_settled(placement: Placement, place: HostPlace) -> bool:
+    """The host is a member again, or is seen to have none of those keys."""
+    return bool(place.member) or (place.host.seen and not working_keys(placement, place.host))
+
+
+def _of_keys_left(world: World, left: KeysLeft, place: HostPlace | None) -> Finding:
+    """It has no fix, as a rotation needs new certificates for every client."""
+    name = place.host.name if place else left.name
+    cause = "This host was removed and its keys were not deleted, so whoever has them can connect to the cluster."
+    cleaning = command("remove", world, etcd_remove=name)
+    remedy = (
+        f"A new CA is due: run {command('rotate_ca', world)}, and finish that rotation. Or, once this host is "
+        f"reachable in the group {world.options.group} and nothing else there uses the keys, run {cleaning}."
+    )
+    return Finding(WARNING, "removed-host", name, cause, remedy)
