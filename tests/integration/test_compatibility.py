@@ -64,7 +64,8 @@ def test_main_job(lab, python, tmp_path):
     assert all(host.exists("/patched") for host in members)
 
     members[2].power_off()
-    assert "etcd3" in lab.playbook("cluster", groups, vars=python).output.rpartition("The result]")[2]
+    incomplete = lab.playbook("cluster", groups, vars=python, check=False)
+    assert incomplete.rc and "etcd3: This host is unreachable" in incomplete.output
     play("remove", groups, etcd_remove="etcd3")
     assert [member.name for member in lab.etcd.members(members[0])] == ["etcd1", "etcd2"]
     assert sorted(server.etcd_servers()) == urls[:2]

@@ -17,7 +17,7 @@ from .._analysis.wording import listed
 from .._analysis.world import Host
 from .certificates import spread_ca_keys
 from .steps import Draft
-from .targets import Target
+from .targets import Target, missed_restore
 
 _DELETING = "Delete the private keys on"
 
@@ -48,8 +48,10 @@ def _may_have_keys(placement: Placement, target: Target) -> bool:
     if target.place and target.place.host.seen:
         return bool(working_keys(placement, target.place.host))
     # `rotate_ca` does not replace kubeadm's CA.
-    if not target.member or stacked_members(placement):
+    if stacked_members(placement):
         return False
+    if not target.member:
+        return missed_restore(placement, target)
     return target.member.started or bool(target.place)
 
 
@@ -96,6 +98,9 @@ def delete_keys(draft: Draft, placement: Placement, host: Host, staying: Placeme
 
 def _can_be_made_again(draft: Draft, placement: Placement, key: HeldKey) -> bool:
     """A host that is to join again would be stuck without a key that the join cannot give it."""
+    if placement.record.tls_move:
+        # A join during that move certifies only the URLs that are https already.
+        return False
     signer = trust.find_signer(key.ca.pem, draft.world, placement)
     if key.is_ca:
         return bool(signer and not signer.is_users and key.ca.spreads)

@@ -37,6 +37,15 @@ def find_target(placement: Placement, word: str) -> Target:
     return Target(None, place or next((place for place in earlier_places(placement, word) if not place.member), None))
 
 
+def missed_restore(placement: Placement, target: Target) -> bool:
+    """Whether it is a lost host that a restore has gone ahead without. Its removal keeps it out from now on."""
+    place = target.place
+    if not place or place.member or place.host.seen or placement.removal_of(place.host):
+        return False
+    # A member with no known host could be this host's.
+    return bool(placement.record.restore) and all(map(placement.place_of, placement.cluster.members))
+
+
 def removals_of(placement: Placement, word: str) -> list[Removal]:
     return [removal for removal in placement.record.removals if word == removal.host or means(word, removal)]
 

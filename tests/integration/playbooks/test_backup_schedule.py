@@ -125,7 +125,8 @@ def test_the_schedule_follows_the_members_and_their_certificates(lab):
         assert bucket.restic("dump", "latest", f"/{name}") == hosts[1].read(f"/etc/etcd/pki/{name}")
 
     hosts[3].power_off()
-    assert "does not reach this host" in lab.playbook("cluster", later, vars={"etcd_backup_schedule": "none"}).output
+    run = lab.playbook("cluster", later, vars={"etcd_backup_schedule": "none"}, check=False)
+    assert run.rc != 0 and "does not reach this host" in run.output
     hosts[3].power_on()
     use_own_tls(hosts)
     etcd.wait_healthy(hosts[3])

@@ -42,7 +42,6 @@ def test_a_misspelt_setting_or_variable_draws_a_warning_and_no_restart(lab):
     variables = {
         "etcd_settings": {"ETCD_QUOTA_BACKEND_BYTE": 1, "ETDC_MAX_WALS": 9, "MAX_SNAPSHOTS": 9, "ETCDCTL_API": 3},
         **dict.fromkeys(("etcd_backup_fetch_dir", "etcd_cert_dir", "etcd_events_cluster_setup"), "/tmp"),
-        "kube_apiserver_group": "kube_apiservers",
     }
     run = lab.playbook("cluster", vars=variables)
     for warning in (
@@ -50,7 +49,6 @@ def test_a_misspelt_setting_or_variable_draws_a_warning_and_no_restart(lab):
         "etcd_backup_fetch_dir is not one of quorate.etcd's, and is ignored. Did you mean etcd_backup_fetch?",
         "does not know ETDC_MAX_WALS, so it has no effect. Did you mean ETCD_MAX_WALS?",
         "does not know MAX_SNAPSHOTS, so it has no effect. Did you mean ETCD_MAX_SNAPSHOTS?",
-        "The inventory has no group kube_apiservers. These groups have hosts: etcd.",
     ):
         assert warning in run.output, run.output
     assert "etcd_cert_dir" not in run.output and "etcd_events" not in run.output
@@ -78,8 +76,10 @@ def test_typed_values_mean_what_they_meant_and_a_rerun_settles(lab):
     hosts = by_hand(lab, 3)
     typed = 'ETCD_LOG_LEVEL="debug"\nETCD_HOST_WHITELIST=*,${X}\nGOMAXPROCS=3\n'
     differing = {"etcd2": {"etcd_allow_downtime": True}}
-    run = lab.playbook("cluster", vars={"etcd_settings": typed}, host_vars=differing)
-    assert "etcd2: etcd_allow_downtime is not the same as on etcd1, whose value (False) is used" in run.output
+    refusal(
+        lab, "cluster", {"etcd": hosts}, "etcd2: etcd_allow_downtime is not the same as on etcd1", host_vars=differing
+    )
+    lab.playbook("cluster", vars={"etcd_settings": typed})
     process = hosts[0].read(f"/proc/{hosts[0].main_pid()}/environ").split("\0")
     assert {"ETCD_LOG_LEVEL=debug", "ETCD_HOST_WHITELIST=*,${X}", "GOMAXPROCS=3"} <= set(process)
     assert lab.playbook("cluster", vars={"etcd_settings": typed}).changed == 0

@@ -38,7 +38,7 @@ def test_a_growth_a_rerun_and_a_refusal_are_read_at_a_glance(lab):
     rerun = lab.playbook("cluster", groups)
     assert len(lines(rerun)) <= 45, rerun.output
     assert re.search(r"^MEMBER +HOST +ID", rerun.output, re.MULTILINE)
-    *_, endpoints, where, command = rerun.output.partition("PLAY RECAP")[0].strip().splitlines()
+    *_, endpoints, where, command = rerun.output.partition("PLAY [Check that nothing")[0].strip().splitlines()
     assert endpoints == f"Endpoints: {','.join(f'https://{host.address}:2379' for host in hosts)}"
     health = lab[where.split()[-1].rstrip(":")].run(command)
     assert (health.stdout + health.stderr).count("is healthy") == 3

@@ -27,7 +27,8 @@ def test_a_dead_first_host_with_its_api_server_is_swapped_for_a_new_one(lab):
         run = lab.playbook("remove", groups, vars={"etcd_remove": "etcd1"})
         assert "pending" in run.output
         assert sorted(server.etcd_servers()) == urls(hosts[1:3])
-        lab.playbook("cluster", {**groups, "etcd": hosts})
+        run = lab.playbook("cluster", {**groups, "etcd": hosts}, check=False)
+        assert run.rc != 0 and "etcd1: This API server is unreachable" in run.output
     assert_unharmed(witness)
     assert_voters(hosts[1:])
     assert sorted(server.etcd_servers()) == urls(hosts[1:])
@@ -81,12 +82,11 @@ def test_five_shrink_to_three_with_the_leader_while_an_api_server_stays_ready(la
 
 def test_only_what_is_named_goes_and_never_the_last_member(lab):
     hosts = by_hand(lab, 2)
-    run = lab.playbook("remove", vars={"etcd_remove": "etcd"})
-    assert run.changed == 0
-    assert "etcd: This is not a member" in run.output
+    refusal(lab, "remove", {"etcd": hosts}, "etcd: This is not a member", vars={"etcd_remove": "etcd"})
     refusal(lab, "remove", {"etcd": hosts}, "is the last voter", vars={"etcd_remove": ["etcd1", "etcd2"]})
     lab.playbook("remove", {"etcd": hosts[:1]}, vars={"etcd_remove": "etcd2"})
     assert_voters(hosts[:1])
+    assert lab.playbook("remove", {"etcd": hosts[:1]}, vars={"etcd_remove": "etcd2"}).changed == 0
 
 
 def test_replaces_a_member_whose_disk_was_lost(lab):

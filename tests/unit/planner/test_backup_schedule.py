@@ -96,7 +96,7 @@ def test_a_manual_backup_goes_where_the_scheduled_ones_go(variables, is_stored):
 @pytest.mark.parametrize("calendar", ["hourly", "none"])
 def test_a_member_that_was_away_does_not_bring_the_old_schedule_back(calendar):
     simulated = inject_faults(scheduled(), node1=b.cut_ssh)
-    assert "does not reach this host" in play(simulated, "backup", etcd_backup_schedule=calendar).warnings[0]
+    assert "does not reach this host" in play(simulated, "backup", etcd_backup_schedule=calendar).undone[0]
     simulated["node1"].ssh = True
     assert stale(simulated) == [("node1", "This member has missed a change of the backup schedule.")]
     play(simulated, "backup")
@@ -112,10 +112,10 @@ def test_the_only_holder_of_the_ca_key_takes_the_backups():
     assert schedules(simulated)[0].takers == ("node3", "node1", "node2")
 
 
-def test_lost_passwords_draw_a_warning_whose_advice_works():
+def test_lost_passwords_fail_the_run_with_advice_that_works():
     simulated = scheduled(1)
     simulated["node1"].backups = replace(simulated["node1"].backups, has_credentials=False, timer_runs=False)
-    assert "No reachable member has the password" in play(simulated, "cluster").warnings[0]
+    assert "No reachable member has the password" in play(simulated, "cluster").undone[0]
     assert any(title.startswith("Set the backup") for title in play(simulated, "backup", **OFF_SITE).titles)
 
 

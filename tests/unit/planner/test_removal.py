@@ -32,7 +32,7 @@ def test_a_part_of_a_name_or_address_means_nothing(word):
     simulated["node1"].in_inventory = False
     result = play(simulated, "remove", etcd_remove=word)
     assert not result.titles
-    assert "nothing to remove" in result.warnings[0]
+    assert "This is not a member" in result.message
 
 
 @pytest.mark.parametrize(

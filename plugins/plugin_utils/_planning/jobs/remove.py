@@ -13,7 +13,7 @@ from ..member_list import sync_member_list
 from ..removal import needs_retiring, take_out
 from ..same_data import require_undisputed
 from ..steps import Draft, Plan
-from ..targets import Target, find_target, removals_of
+from ..targets import Target, find_target, missed_restore, removals_of
 
 
 def plan(world: World, placement: Placement) -> Plan:
@@ -28,7 +28,7 @@ def plan(world: World, placement: Placement) -> Plan:
         target = find_target(placement, word)
         # An earlier run may have removed it, and left the API servers and the others' files undone.
         earlier = removals_of(placement, word) or (target.place and placement.removal_of(target.place.host))
-        has_work = target.member or needs_retiring(placement, target)
+        has_work = target.member or needs_retiring(placement, target) or missed_restore(placement, target)
         if not has_work and not earlier:
             # A removal cannot be taken back, so none is made from a list that has a mistake in it.
             raise Refusal(_no_such_member(placement, word))
