@@ -17,7 +17,7 @@ from support.releases import number
 
 FOLDER = ROOT / "tests" / "unit" / "released_interface"
 # These keys of etcd_result differ from host to host, or belong to other jobs than `status`.
-_NOT_IN_THE_REPORT = ("ca_file", "cert_file", "key_file", "snapshot", "export", "verified_backup")
+_NOT_IN_THE_REPORT = ("ca_file", "cert_file", "key_file", "snapshot", "export", "verified_backup", "undone")
 
 
 def released(version):

@@ -1,4 +1,4 @@
-"""The work that a job leaves undone because hosts are missing. The run does the rest, and then fails."""
+"""The work that a job leaves undone, mostly because hosts are missing. The run does the rest, and then fails."""
 
 from __future__ import annotations
 
@@ -91,6 +91,12 @@ def _to_diagnose(world: World) -> str:
     return f"{command('status', world)} shows the cause and the fix. Run again afterwards."
 
 
+def _rotation_not_begun(world: World, placement: Placement, plan: Plan) -> Iterator[str]:
+    """With a rotation on record, the run only repeats the command of that one."""
+    if not (plan.steps or placement.record.rotation or world.options.abandon):
+        yield f"{world.options.group}: The CA was not rotated, as no new one was given. Give one in etcd_ca_cert."
+
+
 def _servers_not_observed(world: World, placement: Placement, plan: Plan) -> Iterator[str]:
     """A plan that has no work for the API servers does not ask for them."""
     for server in world.observed_servers or ():
@@ -160,7 +166,7 @@ CHECKS: dict[str, tuple[Check, ...]] = {
     "replace": (_servers_not_observed,),
     "restart": (_members_not_restarted,),
     "restore": (_servers_not_given_up,),
-    "rotate_ca": (_servers_not_observed,),
+    "rotate_ca": (_rotation_not_begun, _servers_not_observed),
     "status": (),
     "upgrade": (),
     "verify_backup": (),

@@ -28,7 +28,6 @@ from ..setups import start_obstacle
 from ..trust import expired_cas
 from ..wording import counted, listed
 from ..world import World
-from .removed_keys import of_removed_keys
 from .restore import of_restore
 
 
@@ -72,7 +71,6 @@ def of_cluster(world: World, placement: Placement) -> Iterator[Finding]:
             advice = run("rotate_ca", world, "Continue with {command}.", etcd_rotate_ca_finish="true")
         yield Finding(WARNING, "rotation-unfinished", group, "A CA rotation is under way.", *advice)
     yield from _of_tls_move(world, placement)
-    yield from of_removed_keys(world, placement)
     yield from _of_membership(world, placement)
     yield from _of_data(world, placement)
 

@@ -92,13 +92,7 @@ def _begin(draft: Draft, placement: Placement) -> Rotation | None:
     issuers = [ca for ca in old if ca]
     given = trust.first_of(world.options.ca_cert)
     if given and (issuers == [given] or all(pki.issuer_of(chain, given.pem) for chain in chains)):
-        same = f"{world.options.group}: The cluster uses etcd_ca_cert already. To rotate, give the new CA there."
-        finished = placement.record.rotation
-        if finished and trust.first_of(finished.new) == given:
-            # The command of a finished rotation is repeated.
-            draft.warn(same)
-        else:
-            draft.leave_undone(same)
+        draft.warn(f"{world.options.group}: The cluster uses etcd_ca_cert already. To rotate, give the new CA there.")
         return None
     halves = {half for placed in placement.members for half in placed.host.node.certificates.public_keys.values()}
     on_hosts = any(ca.public_key in halves for ca in issuers)
