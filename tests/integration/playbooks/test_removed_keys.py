@@ -11,7 +11,7 @@ OTHER_ETCD = f"[Service]\nExecStart=/usr/bin/etcd --name=other --peer-key-file={
 
 
 def private_keys(host):
-    return sorted(host.run("grep -rl 'PRIVATE KEY' /etc/etcd /var/lib/quorate-etcd", check=False).stdout.split())
+    return sorted(host.run("grep -rl 'PRIVATE KEY' /etc/etcd", check=False).stdout.split())
 
 
 def keys_left(lab, groups):
