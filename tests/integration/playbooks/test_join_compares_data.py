@@ -14,7 +14,7 @@ def test_a_host_does_not_join_two_members_whose_data_differs(lab):
     units.make_leader(hosts[0], hosts[:2])
     assert [disks.own_value(host, disks.CANARY) for host in hosts[:2]] == [disks.ALTERED, disks.GENUINE]
 
-    refusal(lab, "cluster", {"etcd": hosts}, "The data of etcd1 and etcd2 differs", "no member joins")
+    refusal(lab, "cluster", {"etcd": hosts}, "no majority shows which is right", "no member joins")
     refusal(lab, "remove", {"etcd": hosts}, "Removing etcd2 would decide that", vars={"etcd_remove": "etcd2"})
 
     lab.playbook("replace", vars={"etcd_replace": "etcd1"})
