@@ -8,8 +8,8 @@ breaking_changes:
   - An etcd that serves plain HTTP on localhost alone is no longer opened to the network by cluster, replace, restart or
     restore. Run enable_tls first, or set ``etcd_tls=disabled``.
   - status now fails for a member that would not survive its next start, for a nearly full disk, for a database that
-    uses 90% of its quota, for a certificate on its last day, and for a CA in its last week. Follow the finding. No job
-    restarts a member that would not come back.
+    uses 90% of its quota, for a certificate on its last day, for a CA in its last week, and for a member's host that
+    it cannot reach. Follow the finding. No job restarts a member that would not come back.
 major_changes:
   - A new cluster has etcd's corruption checks, a peer port that admits only the members' peer certificates and, where
     the collection writes the unit, a sandbox. Joiners, restores, upgrades and both TLS jobs keep them.

@@ -299,6 +299,12 @@ STATES = (
     # Hosts and the network.
     State("host-lost", "member-down", _lose_a_host, consents=True, witnessed=_FIRST_TWO),
     State("majority-lost", "no-quorum", _lose_the_majority, consents=True, witnessed=slice(1)),
+    State(
+        "ssh-firewalled",
+        "pending",
+        _in_shell("last", "systemctl stop ssh && loginctl terminate-user deploy; pkill --uid deploy; true"),
+        by_hand=_in_shell("last", "systemctl start ssh"),
+    ),
     State("reinstalled", "lost-data", _reinstall),
     State("readdressed", "moved", lambda scene: scene.last.readdress()),
     State("firewalled", "blocked-peer-port", _block_the_peer_port, by_hand=lambda scene: scene.last.unblock_port(2380)),

@@ -39,6 +39,7 @@ if TYPE_CHECKING:
         membership,
         observe,
         permissions,
+        removed_keys,
         restore,
         tls,
         trial,

@@ -155,10 +155,10 @@ def fatal_faults(host: Host, leaf: Leaf, now: float) -> list[str]:
     return leaf_faults(host, replace(leaf, names=(), usages=()), bundle, now)
 
 
-def severity_of_expiry(certificate: Certificate, now: float) -> str:
-    """For one that is due. A CA's rotation takes two runs, with work on every client in between."""
-    days = _URGENT_CA_DAYS if certificate.is_ca else _URGENT_DAYS
-    return ERROR if certificate.not_after - now <= days * pki.DAY else WARNING
+def severity_of_expiry(end: float, now: float, *, is_ca: bool = False) -> str:
+    """For a certificate that is due. A CA's rotation takes two runs, with work on every client in between."""
+    days = _URGENT_CA_DAYS if is_ca else _URGENT_DAYS
+    return ERROR if end - now <= days * pki.DAY else WARNING
 
 
 def why_not_admitted(certificate: Certificate, leaf: Leaf) -> list[str]:

@@ -98,8 +98,4 @@ def of_own_certificates(world: World, host: Host) -> Iterator[Finding]:
     else:
         cause = f"These certificates of Kubernetes expire soon, the first on {pki.day_of(first)}: {listed(due)}."
     remedy = _RENEW_KUBEADMS if host.apiserver.made_by_kubeadm else "Renew them with the tool that issued them."
-    yield Finding(severity_of_expiry(world, first), "certificate-expiry", host.name, cause, remedy)
-
-
-def severity_of_expiry(world: World, moment: float) -> str:
-    return ERROR if moment - world.now <= pki.DAY else WARNING
+    yield Finding(trust.severity_of_expiry(first, world.now), "certificate-expiry", host.name, cause, remedy)

@@ -18,7 +18,7 @@ from ..placement import Placement, State
 from ..shared_ca import ca_to_move_to
 from ..wording import listed
 from ..world import Host, World
-from .apiserver_health import of_outage, of_own_certificates, of_unseen_server, severity_of_expiry
+from .apiserver_health import of_outage, of_own_certificates, of_unseen_server
 from .kubeadm_config import of_config_map
 
 _RENEW_IN_MAIN_CLUSTER = "Run quorate.etcd.cluster for the cluster in --etcd-servers, which issues that certificate."
@@ -119,7 +119,7 @@ def _of_client_certificate(world: World, host: Host, signer: trust.Signer | None
     if trust.is_due(server.cert_pem, signer, world):
         moment = pki.read_all(server.cert_pem)[0].not_after
         cause = f"{server.cert_file} expires on {pki.day_of(moment)}."
-        yield Finding(severity_of_expiry(world, moment), "certificate-expiry", host.name, cause, *renewal)
+        yield Finding(trust.severity_of_expiry(moment, world.now), "certificate-expiry", host.name, cause, *renewal)
 
 
 def _has_another_ca(placement: Placement, host: Host) -> bool:

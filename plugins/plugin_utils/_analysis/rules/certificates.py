@@ -14,6 +14,7 @@ from ..placement import PlacedMember, Placement
 from ..setups import is_stacked
 from ..wording import listed
 from ..world import World
+from .removed_keys import of_removed_keys
 
 
 def of_certificates(world: World, placement: Placement, placed: PlacedMember) -> Iterator[Finding]:
@@ -45,10 +46,11 @@ def of_certificates(world: World, placement: Placement, placed: PlacedMember) ->
         elif issuer and issuer.not_after > world.now and trust.is_due(issuer.pem, None, world):
             cause = f"The CA expires on {pki.day_of(issuer.not_after)}."
             advice = by_hand if is_stacked(host) else to_go_on_rotating(world, placement.record.rotation)
-            yield Finding(trust.severity_of_expiry(issuer, world.now), "ca-expiry", group, cause, *advice)
+            severity = trust.severity_of_expiry(issuer.not_after, world.now, is_ca=True)
+            yield Finding(severity, "ca-expiry", group, cause, *advice)
         elif certificate and trust.is_due(chain, None, world):
             cause = f"{leaf.cert_file} expires on {pki.day_of(certificate.not_after)}."
-            severity = WARNING if leaf.is_etcdctls else trust.severity_of_expiry(certificate, world.now)
+            severity = WARNING if leaf.is_etcdctls else trust.severity_of_expiry(certificate.not_after, world.now)
             yield Finding(severity, "certificate-expiry", host.name, cause, *advice)
 
 
@@ -80,6 +82,8 @@ def of_other_certificates(world: World, placement: Placement, placed: PlacedMemb
 
 
 def of_unused_cas(world: World, placement: Placement) -> Iterator[Finding]:
+    """Trust that is no longer needed: in the keys of removed hosts, and in CAs that sign nothing."""
+    yield from of_removed_keys(world, placement)
     rotation = placement.record.rotation
     if rotation and rotation.phase != "finished":
         return

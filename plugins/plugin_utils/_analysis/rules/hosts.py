@@ -10,7 +10,7 @@ from ..kubeadm import JOIN, is_mixed, would_mix
 from ..placement import HostPlace, Placement, StaleData, State
 from ..setups import is_stacked
 from ..wording import listed
-from ..world import World
+from ..world import LEFT_OUT, World
 
 
 def of_place(world: World, placement: Placement, place: HostPlace) -> Iterator[Finding]:
@@ -22,7 +22,9 @@ def of_place(world: World, placement: Placement, place: HostPlace) -> Iterator[F
     removed = not place.member and placement.removal_of(host)
     if place.state is State.AWAY and not removed:
         cause = f"This host {host.absence}, so its work is pending."
-        yield Finding(WARNING, "pending", host.name, cause, "Run again with this host included.")
+        # Its member may be about to fail, and nobody could tell. A host that is left out was not asked for.
+        severity = ERROR if place.member and host.presence != LEFT_OUT else WARNING
+        yield Finding(severity, "pending", host.name, cause, "Run again with this host included.")
     elif place.state is State.LOST and place.member:
         cause = f"The member {place.member.name} is registered, but this host no longer has its data."
         if place.stale_data is StaleData.FOREIGN and data.cluster_id:
