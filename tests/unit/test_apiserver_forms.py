@@ -298,6 +298,7 @@ def test_mode_and_symlink_stay(tmp_path):
     ),
 )
 @example(name="args file", damage=[(0.75, 0, "\n")])
+@example(name="env file alone", damage=[(1.0, 0, "::"), (0.5234375, 0, "\0")])
 def test_a_damaged_file_is_edited_rightly_or_refused(tmp_path, name, damage):
     text = FORMS[name][1].replace("@", A)
     for where, length, new in damage:

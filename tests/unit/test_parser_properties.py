@@ -7,7 +7,7 @@ from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import Q
 from ansible_collections.quorate.etcd.plugins.module_utils._formats import shell, traced, yaml_edit
 from ansible_collections.quorate.etcd.plugins.module_utils._formats.yaml_scan import scan
 from ansible_collections.quorate.etcd.plugins.module_utils._member.config.task import edit_config
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 SEEDED = settings(derandomize=True, max_examples=300, deadline=None)
@@ -41,6 +41,7 @@ def test_a_new_word_changes_no_other(words, new, position):
 
 @SEEDED
 @given(TREES, st.sampled_from([None, True, False]), KEYS, SCALARS | st.none())
+@example(tree={"a": "", "b": []}, flow=True, key="b", value="x,y")
 def test_an_edit_of_yaml_changes_only_its_own_key(tree, flow, key, value):
     text = yaml.safe_dump(tree, default_flow_style=flow)
     (root,) = scan(text)

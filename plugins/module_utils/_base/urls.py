@@ -57,9 +57,10 @@ def normal_host(host: str) -> str:
 def parse_url(text: str) -> Url:
     try:
         parts = urlsplit(text.strip())
-        # urlsplit drops a tab or a line break, and etcd's clients do not.
-        extra = parts.path.strip("/") or parts.query or parts.fragment or parts.username or len(text.split()) > 1
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port and not extra:
+        extra = parts.path.strip("/") or parts.query or parts.fragment or parts.username
+        # urlsplit drops a tab, a line break or a leading control character, and etcd's clients do not.
+        is_one_word = len(text.split()) == 1 and text.strip().isprintable()
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port and is_one_word and not extra:
             return Url(parts.scheme, normal_host(parts.hostname), parts.port)
     except (ValueError, QuorateError):
         pass

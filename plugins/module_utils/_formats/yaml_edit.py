@@ -110,7 +110,7 @@ def _replace(text: str, key: YamlNode, node: YamlNode, value: str | int | list[s
     if node.kind == "sequence" and node.style == "block" and isinstance(value, list) and value:
         items = (line_ending(text) + " " * node.column).join(f"- {spell(item)}" for item in value)
         return text[: node.start] + items + text[node.end :]
-    return f"{text[: text.index(':', key.end) + 1]} {_inline(value)}{text[node.end :]}"
+    return f"{text[: text.index(':', key.end) + 1]} {_inline(value, in_flow=key.in_flow)}{text[node.end :]}"
 
 
 def _fill(text: str, key: YamlNode, empty: YamlNode, entries: Mapping[str, Any]) -> str:
@@ -141,8 +141,8 @@ def _json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _inline(value: str | int | list[str]) -> str:
-    return _json(value) if isinstance(value, list) else spell(value)
+def _inline(value: str | int | list[str], *, in_flow: bool = False) -> str:
+    return _json(value) if isinstance(value, list) else spell(value, in_flow=in_flow)
 
 
 def _insert_lines(text: str, after: int, indent: int, lines: Sequence[str]) -> str:
