@@ -12,6 +12,7 @@ breaking_changes:
   - etcd_snapshot - it compares the members' data, takes the snapshot from the majority, and fails if the data differs
     and there is no majority. Set ``verify_data=false`` to skip that.
 security_fixes:
+  - A verbose run no longer prints the query of the URL in ``etcd_archive``, which may be a signature.
   - The modules no longer write secrets to the host's journal, or echo them in their results. That covers passwords in
     ``settings``, logins in URLs, a private key given in place of its path, and misspelt options. If etcd_config has
     set a password without ``no_log``, change that password.
@@ -23,6 +24,7 @@ minor_changes:
   - defrag and etcd_defrag - they say why a member is not defragmented, with its figures.
   - An error in a manifest or other YAML names a tab, a no-break space or a like character, with its line and column.
 bugfixes:
+  - etcd_config - a text with a comma or a bracket is quoted when it replaces a list in a one-line YAML mapping.
   - access - a changed password is set while authentication is off.
   - etcd_user - while authentication is off, a password that is the same no longer reports a change.
   - etcd_member - it neither adds nor promotes a member while the voters' data differs.

@@ -136,6 +136,14 @@ _RANGES = {
         ("backup_keep", "cert_days", "start_timeout", "apiserver_timeout", "maintain_reboot_timeout"), (1, 1_000_000)
     ),
 }
+
+
+def _without_query(archive: str) -> str:
+    """A verbose run prints the options, and a URL's query may be a signature. The "?" stays as a sign of it."""
+    location, mark, _ = archive.partition("?")
+    return location + mark if "://" in archive else archive
+
+
 _TIDY: dict[str, Callable[[str], str]] = {
     "address": normal_host,
     "fail_on": str.lower,
@@ -143,6 +151,7 @@ _TIDY: dict[str, Callable[[str], str]] = {
     "backup_repository": lambda text: NONE if text.lower() == NONE else without_url_logins(text),
     "service": lambda text: short_name(unit_name(text)),
     "version": lambda text: text.lstrip("v"),
+    "archive": _without_query,
     "archive_checksum": lambda text: text.lower().rpartition("sha256:")[2],
 }
 _MANAGED = re.compile(r"ETCD_(FORCE_NEW_CLUSTER|INITIAL_CLUSTER|INITIAL_CLUSTER_STATE|DISCOVERY.*)")

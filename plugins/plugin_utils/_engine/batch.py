@@ -26,6 +26,9 @@ class OperationBatch:
     def queue(self, operation: Operation, **secrets: str) -> None:
         if isinstance(operation, WithSource) and operation.upload:
             operation = self._uploaded(operation)
+        elif isinstance(operation, WithArchive) and operation.source.endswith("?"):
+            # The plan lacks the URL's query, which may be a secret.
+            operation = replace(operation, source=self.task.of_target.text("etcd_archive").strip())
         self._queued.append(operation)
         self._secrets.update(secrets)
 

@@ -157,7 +157,11 @@ def test_installs_from_an_archive_on_the_controller_or_at_a_url(lab):
     mirror.run(f"ln -s {programs.on_host(archive)} /srv/ && systemd-run python3 -m http.server --directory /srv 80")
     from_mirror = {"etcd_archive": f"http://{mirror.address}/{archive.name}"}
     refusal(lab, "cluster", {"etcd": hosts}, "Give its SHA-256 in etcd_archive_checksum", vars=from_mirror)
-    lab.playbook("cluster", {"etcd": hosts}, vars={**from_mirror, "etcd_archive_checksum": checksum})
+    signed = {"etcd_archive": from_mirror["etcd_archive"] + "?signature=hunter2", "etcd_archive_checksum": checksum}
+    run = lab.playbook("cluster", {"etcd": hosts}, vars=signed, args=["-vvv"])
+    assert "hunter2" not in run.output
+    assert "hunter2" not in hosts[1].run("journalctl --output=cat").stdout
+    assert f"GET /{archive.name}?signature=hunter2" in mirror.run("journalctl --output=cat").stdout
     assert_voters(hosts)
     for host in hosts:
         assert host.run(["ps", "-o", "user=", str(host.main_pid())]).stdout.strip() == "etcd"
