@@ -186,12 +186,44 @@ releases:
         - A backup that 1.1.0 has put into a repository is deleted only while its
           file is still in the member's folder. Delete any other with ``restic forget``
           when you no longer need it.
+        - A join is refused if the members' data differs or cannot be compared. Before
+          etcd 3.5.10 the comparison needs etcdctl on the members. Install it, or
+          set ``etcd_verify_data=false``.
+        - A new cluster no longer gets an etcd that is out of support or can damage
+          data, such as the packages of Debian 12 and 13. It gets etcd's release archive,
+          also if such an etcd is installed already, and so does a joiner of a current
+          cluster. On hosts with no internet, set ``etcd_archive``, or keep the old
+          etcd with ``etcd_install=package``.
+        - A new cluster, and one that is restored onto empty hosts, compacts its history
+          after one hour. If your clients read older revisions, set ``ETCD_AUTO_COMPACTION_RETENTION``
+          in ``etcd_settings``. A cluster that exists is not changed.
         - A restore leaves out a host that was removed and is still in the inventory.
           Join it with replace afterwards.
         - A restore onto new hosts keeps the snapshot's HTTP, where it used to turn
           TLS on. Set ``etcd_tls=generate`` for TLS.
         - A restore that would turn authentication off is refused. Set ``etcd_restore_allow_no_auth=true``
           to allow it.
+        - A run is refused if ``etcd_group`` differs between the hosts of a play,
+          or if another variable that counts for the whole run differs between the
+          hosts of the group. So is an ``upgrade`` with different values of ``etcd_version``.
+          Give each cluster its own play, and set such variables once for the group.
+        - A run is refused if ``kube_apiserver_group`` names a group that the inventory
+          lacks. Correct it, or set it to ``none``. For the playbook ``cluster``,
+          give it as an extra variable.
+        - A run that has skipped work now fails, after it has done the rest. That
+          covers a host that ``cluster``, ``restart`` or ``defrag`` could not reach,
+          an API server that was not updated, and a backup schedule that missed a
+          member. Bring such a host back, remove it with ``remove``, or take it out
+          of the inventory. Run ``cluster`` on the whole group, without ``serial``.
+        - An ``etcd_archive`` with a plain ``http`` URL needs ``etcd_archive_checksum``,
+          and so does an ``https`` URL whose ``SHA256SUMS`` is redirected to ``http``.
+          Set the checksum beside the URL, or use ``https``.
+        - An etcd that runs without a systemd unit now counts as its host's member
+          if the host has no configured unit, and the playbooks that change members
+          refuse. To create another cluster beside it, give that its own ``etcd_service``.
+        - An etcd that serves plain HTTP on localhost alone is no longer opened to
+          the network by cluster, replace, restart or restore. Run enable_tls first,
+          or set ``etcd_tls=disabled``.
         - Run backup or cluster once after this upgrade if the cluster has a backup
           schedule. Until then the timer runs the old program, which deletes good
           backups after a wipe, and status warns with ``backup-stale``.
@@ -200,16 +232,60 @@ releases:
           the schedule and runs it once.
         - The module etcd_snapshot deletes nothing without ``keep``. The default was
           7, so give ``keep`` that value to keep it.
+        - The playbooks fail if ``--limit`` leaves out the whole etcd group, if ``--tags``
+          or ``--skip-tags`` selects none of their tasks, and with ``--start-at-task``.
+          Leave these options out. A playbook of your own that has other plays too
+          is not affected.
         - Without ``etcd_backup_keep`` or a schedule, backup deletes nothing. The
           default was 7, so set ``etcd_backup_keep=7`` to keep that. The snapshot
           before an upgrade or another change never deletes a backup. A new schedule
           still keeps 7, and is refused without the variable if there are more backups
           than that.
+        - '``remove`` refuses an entry of ``etcd_remove`` that matches no member and
+          no earlier removal. Take such entries out.'
+        - cluster, rotate_ca - a second cluster whose ``etcd_service`` has the word
+          ``events`` in it gets the CA of the main cluster on the same hosts, because
+          an API server could not use it otherwise. An existing one moves to that
+          CA with its next rotation. To give it a CA of its own as before, set ``etcd_tls=generate``.
+        - etcd_config - a password in an ``ETCD_`` variable of a service is refused,
+          because etcd logs its value. Keep it in another file, or in etcd's YAML
+          file.
+        - etcd_config and ``etcd_settings`` - a value that etcd would refuse or misread
+          is an error, such as ``8GB`` for a number of bytes. The message gives the
+          right form. Two settings that depend on each other, such as the heartbeat
+          and the election timeout, belong in one task.
+        - etcd_member - with ``state=absent``, the task fails if no member fits and
+          one may still be meant, such as a member that has not started, or if the
+          cluster has no quorum. Give ``peer_urls`` beside ``name``, or the member's
+          ``id``.
+        - etcd_snapshot - it compares the members' data, takes the snapshot from the
+          majority, and fails if the data differs and there is no majority. Set ``verify_data=false``
+          to skip that.
+        - maintain - refuses if another etcd cluster on the hosts would lose its quorum,
+          or if its health cannot be seen. Repair that cluster first. If it has one
+          or two members, set ``etcd_allow_downtime=true``.
+        - maintain - refuses while the members run or have installed different minor
+          versions of etcd, so that a package update no longer upgrades the cluster
+          unchecked. Run ``upgrade`` first.
+        - status - these now fail the run. An API server is down, is kept stopped,
+          or its host is unreachable. It cannot connect to one of its clusters, even
+          if it still lives on old connections. One of its certificates expires within
+          a day. Follow the printed advice, and take hosts that are out of service
+          out of the group ``kube_apiserver``.
+        - status now fails for a member that would not survive its next start, for
+          a nearly full disk, for a database that uses 90% of its quota, for a certificate
+          on its last day, for a CA in its last week, and for a member's host that
+          it cannot reach. Follow the finding. No job restarts a member that would
+          not come back.
       bugfixes:
+        - A host of the play that belongs to another cluster no longer gets this cluster's
+          ``etcd_result``.
         - A member that systemd restarts while it is checked is no longer reported
           as ``unknown``, nor its own ports as in use. That could stop a restore from
           a survivor, since systemd restarts a member without quorum at every start
           timeout.
+        - A password that also occurs in other text, such as ``etcd``, no longer blanks
+          that text in a module's error.
         - A repository in a local folder is read by the host that has it.
         - A restore begins above the revision of the cluster that it replaces. A second
           restore used to move it back, so that watchers missed writes.
@@ -218,6 +294,8 @@ releases:
         - A restore that was cancelled while a host was away is no longer resumed
           from that host's record.
         - A restore tries the run's password on the snapshot before it stops anything.
+        - A unit is no longer stopped if systemd would stop another etcd along with
+          it.
         - A word such as ``credential`` or ``timeout`` in a repository's location
           no longer decides which cause an error gives.
         - After a restore, the ConfigMap ``kubeadm-config`` describes the etcd that
@@ -227,15 +305,41 @@ releases:
           is refused, and the error says how to repair the repository. It used to
           mean an older backup. You can still store a backup, and restore one by its
           name.
+        - Members in containers or processes without a unit are no longer reported
+          as no cluster, or as a cluster without quorum. ``status``, ``backup`` and
+          ``defrag`` work on them, and no advice creates or restores a cluster over
+          them.
+        - The members' data is compared before every join and removal, so corrupt
+          data cannot become the majority's.
         - With restic 0.17 and later, a missing bucket is created, and wrong keys
           or a full store are named at once. They used to be reported as a repository
           that cannot be reached.
+        - With several names in ``ETCD_PEER_CERT_ALLOWED_CN``, a certificate that
+          has any of them is valid. All but the first used to be reissued.
+        - access - a changed password is set while authentication is off.
+        - cluster - on kubeadm's stacked etcd, kubelet's probes follow a change of
+          ``ETCD_LISTEN_METRICS_URLS``. They stayed behind, so kubelet killed each
+          member every few minutes. ``status`` reports a manifest in that state as
+          ``cannot-start``. Settings that leave kubelet or the node's API server with
+          no usable listener are refused.
+        - cluster - on stacked etcd with the API server down, no longer advise to
+          edit ``etcd.external.endpoints``.
+        - etcd_config - a text with a comma or a bracket is quoted when it replaces
+          a list in a one-line YAML mapping.
+        - etcd_member - it neither adds nor promotes a member while the voters' data
+          differs.
+        - etcd_user - while authentication is off, a password that is the same no
+          longer reports a change.
+        - maintain - waits until every other etcd on a host is healthy again, also
+          one in a pod or a container.
         - restore - ``etcd_restore_survivor=auto`` takes the most advanced survivor
           whose copy starts, and passes over damaged ones in the same run. ``status``
           also names that restore where stopped members may turn out to be damaged.
         - restore - a survivor whose database is ahead of its write-ahead log, as
           after a power cut, no longer fails with ``state.commit is out of range``.
           Its database is used as it is, and counts when the survivors are compared.
+        - rotate_ca, cluster - never give an API server certificates with which it
+          would lose a cluster in ``--etcd-servers-overrides``.
         - status - on a host whose journal has more than 600 lines of etcd, it read
           the oldest of them. It could then advise a start that fails, or call sound
           data damaged. It now reads the newest lines, and only those of etcd's last
@@ -245,39 +349,85 @@ releases:
           of lines of stack traces after it.
         - status reports a restored member that has lost its log as ``lost-data``,
           and no longer as a second cluster.
+        - upgrade - refuses to replace a binary or a package that another service
+          also runs if that service could not start on the new version.
       major_changes:
+        - A new cluster has etcd's corruption checks, a peer port that admits only
+          the members' peer certificates and, where the collection writes the unit,
+          a sandbox. Joiners, restores, upgrades and both TLS jobs keep them.
         - An interrupted restore can be cancelled in every phase, also from the data
           that it has set aside. status prints the whole command that finishes it.
         - Backups know their history. After a wipe, a second ``kubeadm init``, a restore
           by hand or a reverted disk, retention keeps the earlier backups, status
           has the error ``history-reset``, and ``latest`` does not choose between
           the two. ``etcd_accept_history_reset`` accepts the new history.
+        - status reports what an older cluster lacks as ``no-compaction``, ``plain-http``,
+          ``peer-port-open`` and ``file-permissions``. Each has a fix that works while
+          the cluster serves.
       minor_changes:
         - A plain snapshot and the drill say which of the control plane's files a
           backup lacks. A restore says where they are, and prints the command that
           gets them out. ``verified_backup`` has the new keys ``control_plane_files``
           and ``lacks``.
+        - An error in a manifest or other YAML names a tab, a no-break space or a
+          like character, with its line and column.
         - If a member's scheduled backup fails, the next member takes it. The timer
           finds another Python if its own is gone, and backup and cluster replace
           a stored password that no longer works.
+        - Shortened variable names, such as ``etcd_backup_repo``, draw a warning that
+          names the real variable.
         - The confirmation of a restore lists everything that will differ afterwards.
         - The module etcd_restore takes ``replaced_revision``.
         - The plan of backup lists the backups that it will delete.
+        - The result and the report have their ``time``, each member's ``quota`` and
+          ``db_size_in_use``, and each finding's ``ignored``.
+        - '``etcd_result`` has the key ``undone``, which lists the work that the run
+          has left undone.'
+        - defrag and etcd_defrag - they say why a member is not defragmented, with
+          its figures.
+        - etcd_config - it warns of unknown or misspelt settings, of missing certificate
+          files, and of a change after which the member would not find its data.
+        - etcd_info, etcd_node_info, etcd_member, etcd_defrag, etcd_restore, etcd_auth,
+          etcd_certificate - they warn of what the playbooks report, such as alarms,
+          members that are down, an even size, old versions and a CA near its end.
+        - etcd_node_info - the detail ``others`` lists the host's other etcds, and
+          ``setup.unmanaged`` marks one without a unit.
         - restore and verify_backup with no source list the backups, with age, revision
           and number of keys. They also look in the schedule's repository, with the
           passwords that the members have.
+        - status - ``etcd_fail_on`` and ``etcd_ignore_findings`` decide which findings
+          fail the run.
         - status - if the lost hosts come back after a restore and form the old cluster
           again, the error is ``two-clusters`` and says that both take writes. It
           stays ``foreign-data`` while the old members have no quorum.
+        - status - the new error ``apiserver-down`` reports a kube-apiserver that
+          keeps exiting, is stopped or does not get ready, with the cause from its
+          log.
+        - status - the new findings ``disk-space``, ``data-in-memory`` and ``data-left-behind``.
         - status has the new warning ``kubeadm-config-differs``, for a ConfigMap from
           which ``kubeadm upgrade`` would change etcd.
         - status has the new warnings ``no-backup`` and ``unused-ca``. rotate_ca also
           drops a CA that an earlier rotation left.
+        - status, cluster - name Kubernetes' own certificates on an API server's host
+          when they expire soon or have expired, and print the commands for ``kubeadm
+          certs renew``.
+        - upgrade - etcd's corruption checks become feature gates on the way to 3.6
+          and later.
       release_summary: Backups and restores are safe for a cluster that has a past.
         Some defaults have changed, so read the breaking changes before you upgrade.
         Each has its upgrade step. Clusters, schedules and backups of 1.0.0 and 1.1.0
         are taken over as they are.
       security_fixes:
+        - A verbose run no longer prints the query of the URL in ``etcd_archive``,
+          which may be a signature.
+        - The modules no longer write secrets to the host's journal, or echo them
+          in their results. That covers passwords in ``settings``, logins in URLs,
+          a private key given in place of its path, and misspelt options. If etcd_config
+          has set a password without ``no_log``, change that password.
+        - '``remove`` and ``replace`` delete the private keys that the collection
+          has made on the host, including the CA''s key. If the host is unreachable,
+          ``remove`` and ``status`` say that ``rotate_ca`` is due. For a host that
+          an earlier release has removed, run ``remove`` again, or rotate the CA.'
         - restore - while a survivor's data was copied, any user of that host could
           read and change the copy's keys through a plain HTTP port on loopback. Both
           ports of that temporary etcd now demand a certificate that is made for the
@@ -285,10 +435,15 @@ releases:
           cluster without TLS.
     fragments:
       - 2.0.0.yml
+      - apiserver-health.yml
       - control-plane.yml
       - histories.yml
       - last-start.yml
+      - modules-alone.yml
+      - other-etcds.yml
       - restarting-member.yml
       - restic.yml
+      - safe-defaults.yml
       - survivor-restore.yml
+      - work-left-undone.yml
     release_date: '2026-12-31'

@@ -302,8 +302,8 @@ STATES = (
     State(
         "ssh-firewalled",
         "pending",
-        _in_shell("last", "systemctl stop ssh && loginctl terminate-user deploy; pkill --uid deploy; true"),
-        by_hand=_in_shell("last", "systemctl start ssh"),
+        lambda scene: scene.last.block_port(22, reject=True),
+        by_hand=lambda scene: scene.last.unblock_port(22),
     ),
     State("reinstalled", "lost-data", _reinstall),
     State("readdressed", "moved", lambda scene: scene.last.readdress()),

@@ -20,6 +20,7 @@ from .rules.hosts import of_data, of_place
 from .rules.left_behind import of_left_behind
 from .rules.members import of_member
 from .rules.outlook import of_outlook
+from .rules.removed_keys import of_removed_keys
 from .rules.safe_defaults import of_safe_defaults
 from .rules.settings import of_settings
 from .rules.versions import of_versions
@@ -69,6 +70,7 @@ def find(world: World, placement: Placement, with_servers: bool = False) -> list
     found += of_left_behind(world, placement)
     found += of_safe_defaults(world, placement)
     if with_servers:
+        found += of_removed_keys(world, placement)
         found += of_unused_cas(world, placement)
     for server in world.servers if with_servers and placement.cluster.id else ():
         found += of_server(world, placement, server)

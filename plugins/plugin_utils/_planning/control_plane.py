@@ -83,7 +83,7 @@ def keep_settings(draft: Draft, placement: Placement) -> None:
     server = _running_server(draft, _serving(draft, placement)) if flags else None
     kept = server.apiserver.kubeadm_etcd_args if server else None
     if flags and not server:
-        draft.warn(
+        draft.leave_undone(
             f"{draft.world.options.group}: No API server runs, so the ConfigMap kubeadm-config does not get the "
             "settings, and `kubeadm upgrade` would drop them. Run this again once one does."
         )
@@ -148,7 +148,7 @@ def declare_external(draft: Draft, hosts: Sequence[Host], endpoints: tuple[str, 
     """`hosts` are the last stacked members, whose API servers have been moved."""
     server = _running_server(draft, hosts)
     if not server:
-        draft.warn(
+        draft.leave_undone(
             f"{listed(host.name for host in hosts)}: No API server runs, so the ConfigMap kubeadm-config still has "
             "etcd.local. Replace that by etcd.external there before the next `kubeadm upgrade`."
         )

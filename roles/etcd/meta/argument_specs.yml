@@ -254,7 +254,9 @@ argument_specs:
             type: str
         - &verify
           etcd_verify_data:
-            description: Whether to compare the members' data by hash. Each voter reads its whole database for that.
+            description: >-
+              Whether to compare the members' data by hash, also before a join or a removal. Each voter reads its whole
+              database for that.
             type: raw
             default: true
         - &v2
@@ -311,7 +313,7 @@ argument_specs:
     description:
       - Takes the named members' endpoints from the API servers, removes the members, and sets their data aside.
     options:
-      <<: [*hosts, *turns, *leave, *apiservers]
+      <<: [*hosts, *turns, *leave, *apiservers, *verify]
       etcd_remove:
         description:
           - A list of the hosts, member names or hexadecimal member IDs to remove. The job needs it.

@@ -14,7 +14,6 @@ from ..placement import PlacedMember, Placement
 from ..setups import is_stacked
 from ..wording import listed
 from ..world import World
-from .removed_keys import of_removed_keys
 
 
 def of_certificates(world: World, placement: Placement, placed: PlacedMember) -> Iterator[Finding]:
@@ -82,8 +81,6 @@ def of_other_certificates(world: World, placement: Placement, placed: PlacedMemb
 
 
 def of_unused_cas(world: World, placement: Placement) -> Iterator[Finding]:
-    """Trust that is no longer needed: in the keys of removed hosts, and in CAs that sign nothing."""
-    yield from of_removed_keys(world, placement)
     rotation = placement.record.rotation
     if rotation and rotation.phase != "finished":
         return

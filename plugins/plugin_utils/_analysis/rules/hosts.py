@@ -22,8 +22,10 @@ def of_place(world: World, placement: Placement, place: HostPlace) -> Iterator[F
     removed = not place.member and placement.removal_of(host)
     if place.state is State.AWAY and not removed:
         cause = f"This host {host.absence}, so its work is pending."
-        # Its member may be about to fail, and nobody could tell. A host that is left out was not asked for.
-        severity = ERROR if place.member and host.presence != LEFT_OUT else WARNING
+        # A member that serves may be about to fail, and nobody could tell. One that is down has its own error, and a
+        # host that is left out was not asked for.
+        serves = place.member is not None and place.member.reachable
+        severity = ERROR if serves and host.presence != LEFT_OUT else WARNING
         yield Finding(severity, "pending", host.name, cause, "Run again with this host included.")
     elif place.state is State.LOST and place.member:
         cause = f"The member {place.member.name} is registered, but this host no longer has its data."
