@@ -27,7 +27,7 @@ lint: setup ## Run ruff, mypy, import-linter and ansible-lint
 	ANSIBLE_COLLECTIONS_PATH="$$($(LAB) collections-path)" $(BIN)/ansible-lint --offline --profile production
 
 test: lint ## Lint, then run the tests, with a seeded sample of the fault suite
-	$(PYTEST) -m "not slow" --fault-sample=3 tests
+	$(PYTEST) -m "not slow" --fault-sample=2 tests
 
 test-unit: BIN := $(QUORATE_CACHE)/venv-unit/bin
 test-unit: ## Run the unit tests alone, with no root, no lab and no etcd

@@ -7,6 +7,8 @@ from lab import Tls, etcd, handbuilt
 
 OWN_TLS = Tls("/etc/etcd/pki/ca.crt", "/etc/etcd/pki/server.crt", "/etc/etcd/pki/server.key")
 PLAIN = {"etcd_tls": "disabled"}
+# Without it, a new cluster gets no old etcd, whatever the hosts offer.
+PACKAGE = {"etcd_install": "package"}
 # The year in the names of the backups and folders that an old cluster has from its past.
 PAST_YEAR = 2024
 # A busy machine can draw the first on any member. Few tests take a backup, and hand-built clusters have the rest.

@@ -290,7 +290,9 @@ def test_mode_and_symlink_stay(tmp_path):
     assert (tmp_path / "real").stat().st_mode & 0o777 == 0o640
 
 
-@settings(deadline=None, max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(
+    derandomize=True, deadline=None, max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture]
+)
 @given(
     st.sampled_from([name for name in FORMS if "DIR" not in FORMS[name][1]]),
     st.lists(
@@ -298,7 +300,7 @@ def test_mode_and_symlink_stay(tmp_path):
     ),
 )
 @example(name="args file", damage=[(0.75, 0, "\n")])
-@example(name="env file alone", damage=[(1.0, 0, "::"), (0.5234375, 0, "\0")])
+@example(name="env file alone", damage=[(1.0, 0, "::"), (0.5234375, 0, "\r\0")])
 def test_a_damaged_file_is_edited_rightly_or_refused(tmp_path, name, damage):
     text = FORMS[name][1].replace("@", A)
     for where, length, new in damage:

@@ -77,8 +77,12 @@ def load_arguments(path: str) -> FlagSource | None:
         unused = [word for word in assignments if not re.search(rf"\$\{{?{word.value.partition('=')[0]}\b", content)]
         return (*flags, *(flag for word in unused for flag in parse_flags(split_variable(_assigned(word)))))
 
-    if not re.search("etcd[-_]servers", read_text(path)):
+    content = read_text(path)
+    if not re.search("etcd[-_]servers", content):
         return None
+    if "\0" in content:
+        line = content.count("\n", 0, content.index("\0")) + 1
+        raise QuorateError(f"{path}:{line}: This line has a NUL byte, which no flag or variable can hold. Remove it.")
     source = flag_source_of("args_file", parse)
     is_microk8s = os.path.realpath(path) == os.path.realpath(MICROK8S_ARGS)
     return replace(source, runtime=SystemdUnit(MICROK8S_UNIT, KUBE_APISERVER)) if source and is_microk8s else source

@@ -10,7 +10,7 @@ import pytest
 from lab import kubeadm, programs
 from support.advice import status
 from support.breakages import hands
-from support.clusters import assert_unharmed, boot, by_hand, found, refusal
+from support.clusters import PACKAGE, assert_unharmed, boot, by_hand, found, refusal
 from support.securing import APP_LOGIN, ROOT_LOGIN, SECURED, as_user, authentication_is_on, exported
 
 slow = pytest.mark.slow
@@ -79,6 +79,7 @@ def under_an_api_server(lab, size=3):
     return hosts, server, {"etcd": hosts, "kube_apiserver": hosts[:1]}
 
 
+@slow
 def test_authentication_comes_on_under_an_api_server_and_no_password_shows(lab):
     hosts, server, groups = under_an_api_server(lab)
     hosts[0].etcdctl("role", "add", "somebody-elses")
@@ -124,7 +125,6 @@ def test_it_is_off_again_if_the_api_server_is_shut_out(lab):
     server.wait_ready()
 
 
-@slow
 def test_an_api_server_on_http_is_not_locked_out_and_other_clients_need_no_tls(lab):
     hosts = by_hand(lab, 1, etcd="3.4")
     lab.kube.unit(hosts[0], [f"http://{hosts[0].address}:2379"])
@@ -165,7 +165,7 @@ def test_a_member_that_begins_from_a_snapshot_joins_although_it_knows_no_token(l
 def test_every_job_works_on_a_secured_cluster(lab, tmp_path):
     hosts = boot(lab, 4, etcd="3.4")
     members, first = hosts[:3], hosts[0]
-    found(lab, members, {"etcd_backup_schedule": "yearly"})
+    found(lab, members, {"etcd_backup_schedule": "yearly", **PACKAGE})
     server = lab.kube.unit(first, [f"https://{first.address}:2379"], wait=False)
     groups = {"etcd": members, "kube_apiserver": [first]}
     lab.playbook("cluster", groups)

@@ -89,8 +89,8 @@ def test_gives_a_localhost_founder_its_real_address(lab):
     hosts = boot(lab, 2)
     install_and_let_it_start(hosts[0])
     etcd.put(hosts[0], "precious", "data", endpoint="http://127.0.0.1:2379")
-    refusal(lab, "cluster", {"etcd": hosts}, "etcd_allow_downtime")
-    lab.playbook("cluster", vars={"etcd_allow_downtime": True})
+    refusal(lab, "cluster", {"etcd": hosts}, "etcd_allow_downtime", vars=PLAIN)
+    lab.playbook("cluster", vars={"etcd_allow_downtime": True, **PLAIN})
     assert_voters(hosts)
     assert etcd.members(hosts[1])[0].peer_urls == [f"http://{hosts[0].address}:2380"]
     assert etcd.get(hosts[1], "precious") == "data"

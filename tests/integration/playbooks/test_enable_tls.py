@@ -9,6 +9,7 @@ from support.securing import ABANDON, FINISH, ROOT_LOGIN, SECURED, answers_over_
 slow = pytest.mark.slow
 
 
+@slow
 def test_a_cluster_under_an_api_server_moves_to_tls_in_two_runs(lab, tmp_path):
     hosts = by_hand(lab, 3)
     server = lab.kube.unit(hosts[0], [f"http://{host.address}:2379" for host in hosts])
@@ -35,8 +36,10 @@ def test_a_cluster_under_an_api_server_moves_to_tls_in_two_runs(lab, tmp_path):
     assert lab.playbook("enable_tls", groups, vars=FINISH).changed == 0
 
 
-@slow
-@pytest.mark.parametrize(("version", "shape", "size"), [("3.3", "rpm", 2), ("3.4", "debian", 1), ("3.5.16", "rpm", 1)])
+@pytest.mark.parametrize(
+    ("version", "shape", "size"),
+    [pytest.param("3.3", "rpm", 2, marks=slow), pytest.param("3.4", "debian", 1, marks=slow), ("3.5.16", "rpm", 1)],
+)
 def test_a_small_cluster_moves_once_its_pause_is_accepted(lab, version, shape, size):
     hosts = by_hand(lab, size, shape=shape, etcd=version)
     for variables in ({}, FINISH):

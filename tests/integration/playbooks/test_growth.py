@@ -2,7 +2,7 @@
 
 import pytest
 from lab import etcd, programs
-from support.clusters import PLAIN, assert_unharmed, assert_voters, boot, by_hand, found, raft_index, refusal
+from support.clusters import PACKAGE, PLAIN, assert_unharmed, assert_voters, boot, by_hand, found, raft_index, refusal
 
 slow = pytest.mark.slow
 
@@ -11,15 +11,16 @@ slow = pytest.mark.slow
 def test_previews_founds_and_then_changes_nothing(lab, version):
     hosts = boot(lab, 3, etcd=version)
     before = [host.fingerprint() for host in hosts]
-    preview = lab.playbook("cluster", vars={"etcd_bootstrap_size": "3", **PLAIN}, args=["--check", "--diff"])
+    variables = {"etcd_bootstrap_size": "3", **PLAIN, **PACKAGE}
+    preview = lab.playbook("cluster", vars=variables, args=["--check", "--diff"])
     assert "Create the cluster on etcd1  [1 voter, 0 spare failures]" in preview.output
     assert "Join etcd3 as a learner, then promote it  [3 voters, 1 spare failure]" in preview.output
     assert f"+ETCD_ADVERTISE_CLIENT_URLS=http://{hosts[1].address}:2379" in preview.output
     assert [host.fingerprint() for host in hosts] == before
 
-    run = found(lab, hosts, PLAIN)
+    run = found(lab, hosts, {**PLAIN, **PACKAGE})
     assert_voters(hosts)
-    assert all(member.id in run.output.rpartition("TASK")[2] for member in etcd.members(hosts[0]))
+    assert all(member.id in run.output.partition("DB SIZE")[2] for member in etcd.members(hosts[0]))
     assert all(counts["skipped"] == 0 for counts in run.recap.values())
     listing = ",".join(f"{host.name}=http://{host.address}:2380" for host in hosts)
     for host in hosts:
@@ -42,7 +43,7 @@ def test_previews_founds_and_then_changes_nothing(lab, version):
 @pytest.mark.parametrize("version", ["3.4", pytest.param(programs.DEFAULT, marks=slow)])
 def test_grows_from_one_to_three_to_five_while_clients_write(lab, version):
     hosts = boot(lab, 5, etcd=version)
-    found(lab, hosts[:1], PLAIN)
+    found(lab, hosts[:1], {**PLAIN, **PACKAGE})
     for old, size in ((1, 3), (3, 5)):
         pids = [host.main_pid() for host in hosts[:old]]
         with lab.witness(hosts) as witness:
@@ -74,6 +75,7 @@ def test_the_api_server_outlives_the_first_member(lab, form):
     server.create_configmap("after")
 
 
+@slow
 def test_refuses_to_found_a_cluster_that_is_not_clearly_wanted(lab):
     hosts = boot(lab, 3)
     groups, allowed = {"etcd": hosts}, {"etcd_bootstrap_size": 3, **PLAIN}

@@ -34,7 +34,8 @@ def test_a_full_disk_is_an_error_and_no_job_restarts_its_member(lab):
     hosts = by_hand(lab, 1)
     ahead.leave_one_mebibyte(hosts[0])
     assert_found_and_never_restarted(lab, hosts, "disk-space", "has only 1 MiB free")
-    assert any("has only 1 MiB free" in warning for warning in lab.module(hosts[0], "etcd_node_info")["warnings"])
+    warnings = lab.module(hosts[0], "quorate.etcd.etcd_node_info")["warnings"]
+    assert any("has only 1 MiB free" in warning for warning in warnings)
     disks.free_the_disk(hosts[0])
     report = status(lab)
     assert report.errors == []

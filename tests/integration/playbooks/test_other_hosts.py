@@ -3,7 +3,7 @@
 import pytest
 from lab import dnf, etcd, programs
 from support.advice import status
-from support.clusters import PLAIN, assert_unharmed, assert_voters, boot, by_hand, found, refusal
+from support.clusters import PACKAGE, PLAIN, assert_unharmed, assert_voters, boot, by_hand, found, refusal
 from support.upgrades import CURRENT, archive_of, stopped_early, versions
 
 pytestmark = pytest.mark.slow
@@ -36,7 +36,7 @@ def test_dnf_installs_and_upgrades_and_cannot_bring_an_old_etcd_back(lab, progra
     hosts = boot(lab, 3, etcd=None)
     dnf.convert(hosts, program)
     dnf.offer(hosts, "3.4")
-    found(lab, hosts, {**PLAIN, "etcd_settings": {"ETCD_DEBUG": "false"}})
+    found(lab, hosts, {**PLAIN, **PACKAGE, "etcd_settings": {"ETCD_DEBUG": "false"}})
     assert_voters(hosts)
     for host in hosts:
         assert host.run("rpm --query etcd").stdout.startswith(f"etcd-{programs.etcd_version('3.4')}-1")

@@ -7,7 +7,7 @@ does not log in again at that point, and demotes its primary. So each Patroni he
 import pytest
 import yaml
 from lab import etcd, patroni, wait_until
-from support.clusters import boot, found, use_own_tls
+from support.clusters import PACKAGE, boot, found, use_own_tls
 from support.pages import blocks, reader_of
 
 pytestmark = pytest.mark.slow
@@ -19,7 +19,7 @@ LOGIN = {"etcd_auth_user": "root", "etcd_auth_password": ROOT_PASSWORD}
 
 def start(lab, members, databases, version):
     """Patroni on a new cluster with mutual TLS and authentication, set up as the page says."""
-    found(lab, members)
+    found(lab, members, PACKAGE)
     patroni.install(databases, version)
     folder, (access, configuration) = lab.workspace.scratch("patroni"), blocks(PAGE, "yaml")
     (folder / "inventory.ini").write_text(

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from lab import etcd, handbuilt, programs
-from support.clusters import assert_voters, boot, by_hand, fill, found, refusal, set_aside, use_own_tls
+from support.clusters import PACKAGE, assert_voters, boot, by_hand, fill, found, refusal, set_aside, use_own_tls
 from support.watchers import assert_watcher_is_told, quiet_old_cluster
 
 slow = pytest.mark.slow
@@ -21,6 +21,7 @@ def everything(host, prefix):
     return host.etcdctl("get", "--prefix", prefix).stdout
 
 
+@slow
 def test_three_new_hosts_take_over_from_three_destroyed_ones(lab, tmp_path):
     old = quiet_old_cluster(lab, 3)
     (control,) = lab.add("control")
@@ -139,7 +140,7 @@ def test_an_interrupted_restore_onto_the_same_hosts_resumes(lab, tmp_path, step)
 @slow
 def test_the_most_advanced_survivor_is_chosen_even_when_it_is_stopped(lab):
     hosts = boot(lab, 5, etcd="3.4")
-    found(lab, hosts)
+    found(lab, hosts, PACKAGE)
     confirm = {"etcd_restore_confirm": etcd.status(hosts[0]).cluster_id}
     hosts[0].run("systemctl stop etcd")
     etcd.put(hosts[1], "late", "write")

@@ -32,6 +32,7 @@ def test_a_healthy_cluster_then_faults_in_files_then_hosts_down(lab, tmp_path):
     # Whether the member still works depends on who opened its connections.
     assert findings(lab, tmp_path) - {("member-down", "etcd3")} == {
         ("glued-comment", "etcd1"),
+        ("cannot-start", "etcd1"),
         ("restart-owed", "etcd1"),
         ("flag-and-variable", "etcd2"),
         ("initial-cluster", "etcd3"),
