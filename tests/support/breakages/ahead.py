@@ -56,9 +56,11 @@ def take_the_database_from_etcds_user(host):
 def nearly_fill_the_quota(host):
     """With old revisions of one key. The cluster must have SMALL_QUOTA."""
     quota = disks.SMALL_QUOTA["ETCD_QUOTA_BACKEND_BYTES"]
-    value = "x" * 50_000
-    while disks.size_in_use(host) < 0.92 * quota:
-        host.etcdctl("put", "rewritten", input=value)
+    # The quota counts free pages too, and a large value leaves many of them.
+    for share, size in ((0.8, 50_000), (0.91, 10_000)):
+        host.etcdctl("defrag", "--cluster")
+        while disks.size_in_use(host) < share * quota:
+            host.etcdctl("put", "rewritten", input="x" * size)
 
 
 def let_a_certificate_last_an_hour(host, authority):
