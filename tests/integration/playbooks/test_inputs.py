@@ -117,6 +117,7 @@ def test_a_restore_says_whose_snapshot_it_is_and_what_the_clients_will_find_chan
     assert "The snapshot is of the cluster" in own.output and "NOT" not in own.output
 
     boot(lab, 1)
-    run = lab.playbook("restore", vars={"etcd_restore_from": str(snapshot), "etcd_restore_confirm": "empty"})
+    variables = {"etcd_restore_from": str(snapshot), "etcd_restore_confirm": "empty", "etcd_tls": "generate"}
+    run = lab.playbook("restore", vars=variables)
     assert "The restored cluster gets a new CA" in run.output
     assert "The restored cluster serves https, the old one served http." in run.output
