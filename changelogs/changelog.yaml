@@ -413,7 +413,8 @@ releases:
           certs renew``.
         - upgrade - etcd's corruption checks become feature gates on the way to 3.6
           and later.
-      release_summary: Backups and restores are safe for a cluster that has a past.
+      release_summary: Backups and restores are safe for a cluster that has a past. A new
+        cluster is safe by default, and a run that has skipped work fails.
         Some defaults have changed, so read the breaking changes before you upgrade.
         Each has its upgrade step. Clusters, schedules and backups of 1.0.0 and 1.1.0
         are taken over as they are.

@@ -30,7 +30,7 @@
       lab: {do: compare, host: master1}
       register: since
 
-    - name: Two voters serve the old data, and the only findings are the even size and the old etcd
+    - name: Two voters serve the old data, and status has only the warnings that the how-to lists
       ansible.builtin.assert:
         that:
           - member.voters == ['etcd0', 'etcd1']
@@ -40,7 +40,8 @@
           - server.etcd_servers | sort == member.client_urls | sort
           - precious.stdout == 'kept'
           # A busy machine can draw slow-disk on any member.
-          - etcd_result.findings | map(attribute='code') | reject('==', 'slow-disk') | list == ['even-size', 'old-version']
+          - etcd_result.findings | map(attribute='code') | reject('==', 'slow-disk') | sort
+            == ['even-size', 'no-backup', 'old-version', 'plain-http']
           - etcd_result.findings | map(attribute='severity') | unique == ['warning']
 
     - name: Only the old member's membership lines have changed, and the comment has a line of its own

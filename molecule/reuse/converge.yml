@@ -38,6 +38,7 @@
         etcd_group: stores
         etcd_bootstrap_size: 2
         etcd_service: etcd-events
+        etcd_tls: generate
         etcd_client_port: 2381
         etcd_peer_port: 2382
       tags: [datastore]
