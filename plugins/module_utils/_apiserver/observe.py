@@ -112,7 +112,7 @@ def _may_get_ready(server: ApiServer) -> bool:
     """Whether etcd lets it. A socket or an SQL address has not been dialled, so nothing speaks against that."""
     if server.cluster_id and not server.sees_quorum:
         return False
-    return not any(set(urls) <= set(server.dead) for urls in server.endpoint_lists)
+    return not any(server.are_all_dead(urls) for urls in server.endpoint_lists)
 
 
 def _version(source: FlagSource) -> str:

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import re
-
-from .._base.pem import certificates_in
+from .._base.pem import certificate_blocks, certificates_in
 from .._formats.flags import last_flag_value
 from .flag_source import FlagSource
 from .kube_api import logins_in
@@ -17,7 +15,6 @@ _KUBEADMS_KUBECONFIGS = (
     "/etc/kubernetes/controller-manager.conf",
     "/etc/kubernetes/scheduler.conf",
 )
-_CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----[\w\s+/=]+-----END CERTIFICATE-----")
 
 
 def own_certificates(source: FlagSource, by_kubeadm: bool) -> dict[str, str]:
@@ -28,7 +25,7 @@ def own_certificates(source: FlagSource, by_kubeadm: bool) -> dict[str, str]:
     if by_kubeadm:
         for path in _KUBEADMS_KUBECONFIGS:
             pairs = "\n".join(login.client_pem for login in logins_in((path,)))
-            found[path] = "\n".join(_CERTIFICATE.findall(pairs))
+            found[path] = "\n".join(certificate_blocks(pairs))
     return {path: text for path, text in found.items() if text}
 
 

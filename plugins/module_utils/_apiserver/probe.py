@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import socket
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future, wait
@@ -10,8 +9,9 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from .._base.background import in_background
+from .._base.dns import resolve
 from .._base.errors import QuorateError
-from .._base.urls import Url, is_ip, valid_urls
+from .._base.urls import Url, valid_urls
 from .._etcd_api.connect import connect_as_grpc_client
 from .._etcd_api.errors import EtcdError
 from .._model.apiserver import ApiServer
@@ -119,15 +119,8 @@ def _alias(url: Url, advertised: list[str]) -> str:
     candidates = [replace(other, scheme=url.scheme) for other in valid_urls(advertised) if other.port == url.port]
     if url.is_loopback or url in candidates or not candidates:
         return ""
-    mine = _addresses(url.host)
-    return next((str(other) for other in candidates if len(mine) == 1 and mine <= _addresses(other.host)), "")
-
-
-def _addresses(host: str) -> set[str]:
-    try:
-        return {host} if is_ip(host) else {str(found[4][0]) for found in socket.getaddrinfo(host, None)}
-    except OSError:
-        return set()
+    mine = set(resolve(url.host))
+    return next((str(other) for other in candidates if len(mine) == 1 and mine <= set(resolve(other.host))), "")
 
 
 def _is_peer_port(url: Url, members: list[Member]) -> bool:

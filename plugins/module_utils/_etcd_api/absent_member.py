@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import socket
 from collections.abc import Sequence
 
+from .._base.dns import resolve
 from .._base.errors import QuorateError
 from .._base.urls import Url, is_ip, valid_urls
 from .._model.cluster import Cluster, Member
@@ -64,15 +64,6 @@ def _is_like_url(member: Member, url: Url) -> bool:
         # On the loopback only the port tells members apart.
         if url.is_loopback and own.port != url.port:
             continue
-        if own.host == url.host or _addresses(own.host) & _addresses(url.host):
+        if own.host == url.host or set(resolve(own.host)) & set(resolve(url.host)):
             return True
     return False
-
-
-def _addresses(host: str) -> set[str]:
-    if is_ip(host):
-        return {host}
-    try:
-        return {str(entry[4][0]) for entry in socket.getaddrinfo(host, None)}
-    except (OSError, UnicodeError):
-        return set()

@@ -13,6 +13,7 @@ import threading
 from collections.abc import Iterable
 from contextlib import suppress
 
+from .._base.dns import resolve
 from .._base.urls import Url, is_ip, is_loopback
 from .._model.node import Network
 
@@ -30,7 +31,7 @@ def read_network(names: Iterable[str]) -> Network:
     addresses = tuple(address for address in dict.fromkeys([*ipv4, *ipv6]) if not is_loopback(address))
     only = {address for address in addresses if address not in ipv6} or set(ipv6)
     default = _default_ipv4() or _default_ipv6(ipv6) or (only.pop() if len(only) == 1 else "")
-    resolved = {name: _resolve(name) for name in set(names) if name and not is_ip(name) and name != "localhost"}
+    resolved = {name: resolve(name) for name in set(names) if name and not is_ip(name) and name != "localhost"}
     return Network(socket.gethostname(), addresses, default, resolved)
 
 
@@ -84,13 +85,6 @@ def ports_of(pid: int) -> set[int]:
         return set()
     rows = [line.split() for table in ("tcp", "tcp6") for line in _proc(table).splitlines()[1:]]
     return {int(row[1].rpartition(":")[2], 16) for row in rows if row[3] == "0A" and f"socket:[{row[9]}]" in held}
-
-
-def _resolve(name: str) -> tuple[str, ...]:
-    try:
-        return tuple(dict.fromkeys(str(entry[4][0]) for entry in socket.getaddrinfo(name, None)))
-    except (OSError, UnicodeError):
-        return ()
 
 
 def _default_ipv4() -> str:

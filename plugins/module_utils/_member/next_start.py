@@ -74,10 +74,6 @@ def _of_data(data: Data) -> Iterator[StartObstacle]:
             yield StartObstacle(f"The file system of {folder} is read-only.", remedy)
             return
     snap = f"{data.path}/member/snap"
-    rebuild = (
-        "Rebuild the member with quorate.etcd.replace and etcd_replace_force=true or, if it is the only one, take "
-    )
-    rebuild += "a backup now and restore that."
     if not os.path.exists(f"{snap}/db"):
         yield StartObstacle(f"{snap}/db has been deleted, and only the running process still has it.", _REBUILD)
     elif wal.is_purged(log_folder(data)) and not glob.glob(f"{glob.escape(snap)}/*.snap"):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from .findings import Problem
@@ -86,3 +87,6 @@ class ApiServer:
     def endpoint_lists(self) -> tuple[tuple[str, ...], ...]:
         """--etcd-servers, and then each override. The server needs a working endpoint in every one."""
         return tuple(urls for urls in (self.endpoints, *self.overrides) if urls)
+
+    def are_all_dead(self, urls: Iterable[str]) -> bool:
+        return set(urls) <= set(self.dead)

@@ -59,7 +59,7 @@ def _explains_outage(world: World, host: Host, cause: Finding) -> bool:
     if cause.code == "alarm":
         return True
     if cause.code in ("blocked-client-port", "certificate", "member-down"):
-        return any(set(urls) <= set(server.dead) for urls in server.endpoint_lists)
+        return any(server.are_all_dead(urls) for urls in server.endpoint_lists)
     if cause.host != host.name:
         return False
     if cause.code == "certificate-expiry":

@@ -9,7 +9,7 @@ from ...module_utils._model.setup import with_client_files
 from ...module_utils._model.tls_files import REPLACED, ca_key_files
 from . import pki, trust
 from .pki import Certificate
-from .placement import Placement
+from .placement import HostPlace, Placement
 from .setups import is_stacked
 from .world import Host
 
@@ -70,5 +70,21 @@ def working_keys(placement: Placement, host: Host) -> list[HeldKey]:
     return [key for key in held_keys(placement, host) if key.is_made and key.ca in present]
 
 
-def still_trusted(placement: Placement, left: KeysLeft) -> bool:
-    return any(ca.fingerprint in left.cas for ca in present_cas(placement))
+def place_of_removed(placement: Placement, left: KeysLeft) -> HostPlace | None:
+    """The host may have come into the inventory only after its member was removed."""
+    for place in placement.places:
+        removal = placement.removal_of(place.host)
+        if place.host.name == left.name or (removal and left.member_id and removal.id == left.member_id):
+            return place
+    return None
+
+
+def may_still_connect(placement: Placement, left: KeysLeft) -> bool:
+    """Until its CAs are no longer trusted, the host is a member again, or it is seen to have none of those keys."""
+    if not any(ca.fingerprint in left.cas for ca in present_cas(placement)):
+        return False
+    place = place_of_removed(placement, left)
+    if not place:
+        return True
+    is_clean = place.host.seen and not working_keys(placement, place.host)
+    return not place.member and not is_clean

@@ -11,8 +11,15 @@ from .._analysis import pki, trust
 from .._analysis.advice import command
 from .._analysis.kubeadm import stacked_members
 from .._analysis.placement import Placement
-from .._analysis.removed_keys import HeldKey, former_cas, held_keys, present_cas, still_trusted, working_keys
-from .._analysis.rules.removed_keys import place_of_removed
+from .._analysis.removed_keys import (
+    HeldKey,
+    former_cas,
+    held_keys,
+    may_still_connect,
+    place_of_removed,
+    present_cas,
+    working_keys,
+)
 from .._analysis.wording import listed
 from .._analysis.world import Host
 from .certificates import spread_ca_keys
@@ -24,12 +31,7 @@ _DELETING = "Delete the private keys on"
 
 def note_keys_left(draft: Draft, placement: Placement, targets: Sequence[Target]) -> None:
     """A host is noted before its removal, and struck off only once it has been seen without its keys."""
-    entries = []
-    for left in draft.record.keys_left:
-        place = place_of_removed(placement, left)
-        is_clean = place and place.host.seen and not working_keys(placement, place.host)
-        if still_trusted(placement, left) and not is_clean and not (place and place.member):
-            entries.append(left)
+    entries = [left for left in draft.record.keys_left if may_still_connect(placement, left)]
     cas = tuple(ca.fingerprint for ca in present_cas(placement))
     for target in targets:
         if cas and _may_have_keys(placement, target):

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
+from ..._base.process import Process
 from ..._runtime.systemd import systemctl
-from .running import running_servers
 
 # The reverse of Requires=, Requisite=, BindsTo= and PartOf=, and the explicit form.
 _PASS_ON_A_STOP = "RequiredBy,RequisiteOf,BoundBy,ConsistsOf,PropagatesStopTo"
 
 
-def etcds_stopped_with(unit: str) -> tuple[str, ...]:
-    """Their units. A start of `unit` would not bring them back, so a rolling restart would end their cluster."""
-    others = {process.unit for process in running_servers()} - {"", unit}
+def etcds_stopped_with(unit: str, running: Iterable[Process]) -> tuple[str, ...]:
+    """The units of those among `running`. A start of `unit` would not bring them back, and their cluster would end."""
+    others = {process.unit for process in running} - {"", unit}
     if not others:
         return ()
     stopped: set[str] = set()

@@ -43,7 +43,7 @@ def discover(service: str = "", config_file: str = "", data_dir: str = "") -> Se
     setup = describe(read_service(unit, checked_path(config_file)))
     others = [process for process in running_servers() if process.pid != setup.pid]
     if others and setup.pid:
-        setup = replace(setup, stopped_along=etcds_stopped_with(unit.name))
+        setup = replace(setup, stopped_along=etcds_stopped_with(unit.name, others))
     # The usual case needs no further look: the unit is set up as a member, and is the only etcd here.
     if not others and setup.exists and setup.settings.get("ETCD_INITIAL_CLUSTER"):
         return setup

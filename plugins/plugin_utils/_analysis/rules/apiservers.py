@@ -71,7 +71,7 @@ def _of_endpoints(world: World, placement: Placement, host: Host) -> Iterator[Fi
 
 def _is_stranded(host: Host, placement: Placement) -> bool:
     """A server that is still ready then lives on connections which it could not make again, as at its next start."""
-    return any(set(urls) <= set(host.apiserver.dead) for urls in own_lists(host, placement))
+    return any(host.apiserver.are_all_dead(urls) for urls in own_lists(host, placement))
 
 
 def _of_access(world: World, placement: Placement, host: Host, local: Sequence[str] = ()) -> Iterator[Finding]:

@@ -8,7 +8,7 @@ from ....module_utils._model.findings import WARNING, Finding
 from ....module_utils._model.record import KeysLeft
 from ..advice import command, run
 from ..placement import HostPlace, Placement, StaleData
-from ..removed_keys import still_trusted, working_keys
+from ..removed_keys import may_still_connect, place_of_removed, working_keys
 from ..wording import listed
 from ..world import World
 
@@ -19,7 +19,7 @@ def of_removed_keys(world: World, placement: Placement) -> Iterator[Finding]:
         place = place_of_removed(placement, left)
         if place:
             noted.append(place.host.name)
-        if still_trusted(placement, left) and not (place and _is_settled(placement, place)):
+        if may_still_connect(placement, left):
             yield _of_keys_left(world, left, place)
     # An earlier release has removed these, and deleted nothing.
     for place in placement.places:
@@ -31,20 +31,6 @@ def of_removed_keys(world: World, placement: Placement) -> Iterator[Finding]:
             cause = f"This host was removed, and can still connect to the cluster with {listed(paths)}."
             advice = run("remove", world, "Delete these keys with {command}.", etcd_remove=host.name)
             yield Finding(WARNING, "removed-host", host.name, cause, *advice)
-
-
-def place_of_removed(placement: Placement, left: KeysLeft) -> HostPlace | None:
-    """The host may have come into the inventory only after its member was removed."""
-    for place in placement.places:
-        removal = placement.removal_of(place.host)
-        if place.host.name == left.name or (removal and left.member_id and removal.id == left.member_id):
-            return place
-    return None
-
-
-def _is_settled(placement: Placement, place: HostPlace) -> bool:
-    """The host is a member again, or is seen to have none of those keys."""
-    return bool(place.member) or (place.host.seen and not working_keys(placement, place.host))
 
 
 def _of_keys_left(world: World, left: KeysLeft, place: HostPlace | None) -> Finding:

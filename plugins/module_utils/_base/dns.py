@@ -1,0 +1,17 @@
+"""Looking a name up, as this host resolves it."""
+
+from __future__ import annotations
+
+import socket
+
+from .urls import is_ip
+
+
+def resolve(host: str) -> tuple[str, ...]:
+    """The addresses of a DNS name, in the resolver's order, or none. An IP address stands for itself."""
+    if is_ip(host):
+        return (host,)
+    try:
+        return tuple(dict.fromkeys(str(entry[4][0]) for entry in socket.getaddrinfo(host, None)))
+    except (OSError, UnicodeError):
+        return ()
