@@ -8,7 +8,7 @@ import pytest
 from ansible import constants
 from ansible_collections.quorate.etcd.plugins.module_utils._base.poll import attempts
 from ansible_collections.quorate.etcd.plugins.module_utils._model.lock import LockClaim
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.world import Refusal
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.refusal import Refusal
 from ansible_collections.quorate.etcd.plugins.plugin_utils._engine import key_store
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.job import Job
 from support.engine import Hosts, Play

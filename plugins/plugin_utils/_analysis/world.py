@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from ...module_utils._base.errors import QuorateError
 from ...module_utils._model.apiserver import ApiServer
 from ...module_utils._model.backups import Backup, RepositoryListing
 from ...module_utils._model.cluster import Cluster, Member
@@ -12,6 +11,7 @@ from ...module_utils._model.lock import Lock
 from ...module_utils._model.node import Node
 from .accounts import DesiredAccounts
 from .options import Options
+from .steps_taken import StepTaken
 
 SEEN, UNREACHABLE, LEFT_OUT = "seen", "unreachable", "left out"
 # The host answers and cannot be read, or its variables are wrong.
@@ -100,6 +100,7 @@ class World:
     exported: Exported = field(default_factory=Exported)
     # The titles of the steps that this run has taken.
     done: tuple[str, ...] = ()
+    taken: tuple[StepTaken, ...] = ()
     # The survivors whose data this run has tried, each with why its copy did not start, or with "" if it did.
     copy_errors: dict[str, str] = field(default_factory=dict)
     check_mode: bool = False
@@ -142,14 +143,6 @@ class World:
     @property
     def earliest(self) -> float:
         return min(self.clocks.values(), default=self.now)
-
-
-class Refusal(QuorateError):
-    """The plan is to change nothing. Each reason names the host, the cause and the way forward."""
-
-    def __init__(self, *reasons: str) -> None:
-        super().__init__(" ".join(reasons))
-        self.reasons = reasons
 
 
 class NeedServers(Exception):

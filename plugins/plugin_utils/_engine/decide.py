@@ -15,17 +15,8 @@ from .._analysis import pki
 from .._analysis.accounts import desired_accounts
 from .._analysis.input_warnings import differing_options, input_errors, input_warnings
 from .._analysis.options import Options
-from .._analysis.world import (
-    LEFT_OUT,
-    UNREACHABLE,
-    Host,
-    NeedCertificates,
-    NeedHashes,
-    NeedListing,
-    NeedServers,
-    Refusal,
-    World,
-)
+from .._analysis.refusal import Refusal
+from .._analysis.world import LEFT_OUT, UNREACHABLE, Host, NeedCertificates, NeedHashes, NeedListing, NeedServers, World
 from .._planning.catalog import make_plan
 from .._planning.steps import Plan, Step, plan_lines
 from . import agenda, gather, inputs, key_store
@@ -203,6 +194,7 @@ class _Decision:
                 else self.task.of(keeper).text("etcd_ca_key")
             )
             key_store.put_ca_key(self.run, world.options.ca_cert, key)
+        self.run = replace(self.run, taken=self.run.taken + tuple(step.as_taken for step in plan.steps))
         self.run = replace(self.run, done=self.run.done + titles, final=not plan.more, undone=plan.undone)
         if self.task.check_mode:
             self.run = replace(self.run, forecast=plan.forecast, final=True)

@@ -12,9 +12,10 @@ from statistics import median_low
 from .._analysis import pki
 from .._analysis.input_warnings import no_such_group
 from .._analysis.options import Options, variable_of
+from .._analysis.refusal import Refusal
 from .._analysis.setups import is_stacked
 from .._analysis.wording import listed
-from .._analysis.world import INVALID, LEFT_OUT, Host, Refusal, World
+from .._analysis.world import INVALID, LEFT_OUT, Host, World
 from .._planning.job import Job
 from . import inputs
 from .observe import seen_in, unobserved
@@ -116,6 +117,7 @@ def world_of(run: Run, options: Options, own: tuple[Host, ...], others: tuple[Ho
         snapshot=run.snapshot,
         listings=run.listings,
         done=run.done,
+        taken=run.taken,
         task_file=run.task_file,
         forecast=run.forecast,
         may_ask_for_hashes=run.job.compares_data and options.verify_data and not run.comparer,

@@ -14,6 +14,7 @@ from ...module_utils._model.backups import RepositoryListing
 from ...module_utils._model.cluster import Cluster
 from ...module_utils._model.lock import LockClaim
 from ...module_utils._model.operations.controller import RunUserTasks
+from .._analysis.steps_taken import StepTaken
 from .._analysis.world import SnapshotFile
 from .._planning.catalog import JOBS
 from .._planning.job import Job
@@ -69,6 +70,7 @@ class Run:
     turns: tuple[Turn, ...] = ()
     turns_taken: int = 0
     done: tuple[str, ...] = ()
+    taken: tuple[StepTaken, ...] = ()
     # The job is done, and the next round only reports.
     final: bool = False
     # What the latest plan leaves undone.

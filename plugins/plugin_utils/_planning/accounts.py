@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from ...module_utils._model.accounts import ROOT, AccountList, Permission
 from ...module_utils._model.operations.access import KeepRole, KeepUser
+from .._analysis.refusal import Refusal
 from .._analysis.wording import listed
-from .._analysis.world import Refusal
 
 
 def with_root_role(users: Sequence[KeepUser], names: Iterable[str], present: AccountList) -> list[KeepUser]:

@@ -19,10 +19,11 @@ from .._analysis.apiserver_lists import has_main_clusters_files
 from .._analysis.apiserver_trust import client_faults, is_plain, lacks_trust, staying_cas
 from .._analysis.kubeadm import place_beside
 from .._analysis.placement import PlacedMember, Placement
+from .._analysis.refusal import Refusal
 from .._analysis.setups import is_stacked
 from .._analysis.shared_ca import cas_of_other_clusters
 from .._analysis.wording import counted, listed
-from .._analysis.world import LEFT_OUT, Host, Refusal, World
+from .._analysis.world import LEFT_OUT, Host, World
 from . import signing
 from .steps import Draft
 

@@ -12,8 +12,9 @@ from .._analysis.histories import accept_command, known_backups, not_accepted, o
 from .._analysis.options import Options
 from .._analysis.placement import Placement
 from .._analysis.recovery import held_clusters
+from .._analysis.refusal import Refusal
 from .._analysis.wording import backup_figures, listed
-from .._analysis.world import Refusal, SnapshotFile, World
+from .._analysis.world import SnapshotFile, World
 from .backup_search import (
     FoundBackup,
     Search,

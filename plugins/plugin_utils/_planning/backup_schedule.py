@@ -12,8 +12,9 @@ from ...module_utils._model.operations.controller import BorrowBackupCredentials
 from .._analysis.advice import command
 from .._analysis.backups import has_ca_key, has_failed_backup, newest_schedule
 from .._analysis.placement import PlacedMember, Placement
+from .._analysis.refusal import Refusal
 from .._analysis.wording import listed
-from .._analysis.world import Host, Refusal, World
+from .._analysis.world import Host, World
 from .pruning import keep_of_new_schedule
 from .steps import Draft
 

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from ...module_utils._model.backups import NONE, Backup, RepositoryListing, is_local
 from ...module_utils._model.operations.backup import InstallRestic
 from .._analysis.placement import Placement
+from .._analysis.refusal import Refusal
 from .._analysis.wording import listed
-from .._analysis.world import Host, NeedListing, Refusal, World
+from .._analysis.world import Host, NeedListing, World
 from .steps import Draft, Plan
 
 

@@ -14,7 +14,8 @@ from .._analysis.findings import find
 from .._analysis.identity import PEER_URLS, answers_to, founder_ids
 from .._analysis.placement import Placement
 from .._analysis.recovery import unfinished_restore
-from .._analysis.world import Refusal, World
+from .._analysis.refusal import Refusal
+from .._analysis.world import World
 from . import growth, shared_ca
 from .backup_schedule import has_schedule
 from .kubeadm import require_none_stacked

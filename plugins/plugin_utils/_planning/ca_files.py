@@ -13,7 +13,8 @@ from ...module_utils._model.tls_files import ca_key_files
 from .._analysis import pki, trust
 from .._analysis.pki import Certificate
 from .._analysis.placement import PlacedMember, Placement
-from .._analysis.world import Host, Refusal
+from .._analysis.refusal import Refusal
+from .._analysis.world import Host
 from . import rolling, signing
 from .steps import Draft
 

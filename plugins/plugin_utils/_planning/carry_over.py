@@ -23,8 +23,9 @@ from .._analysis.kubeadm import JOIN, would_mix
 from .._analysis.options import Options, variable_of
 from .._analysis.placement import Placement
 from .._analysis.recovery import unfinished_restore
+from .._analysis.refusal import Refusal
 from .._analysis.wording import listed
-from .._analysis.world import Host, Refusal, World
+from .._analysis.world import Host, World
 from .backup_search import has_given_repository
 from .newcomer import URL_KEYS, Newcomer, is_prepared, newcomer
 from .newcomer_software import coming_version, oldest_version

@@ -5,9 +5,10 @@ from __future__ import annotations
 import dataclasses
 
 from .._analysis.placement import Placement, place_hosts
+from .._analysis.refusal import Refusal
 from .._analysis.unmanaged import JOBS_THAT_WORK
 from .._analysis.wording import listed
-from .._analysis.world import LEFT_OUT, Refusal, World
+from .._analysis.world import LEFT_OUT, World
 from .backup_schedule import require_valid_calendar
 from .guards import require_managed
 from .jobs import (

@@ -16,10 +16,11 @@ from .._analysis import pki, trust
 from .._analysis.identity import PEER_URLS
 from .._analysis.peer_names import ALLOWED_CN, ALLOWED_HOSTNAME
 from .._analysis.placement import PlacedMember, Placement
+from .._analysis.refusal import Refusal
 from .._analysis.shared_settings import renamed
 from .._analysis.trust import Leaf, Signer
 from .._analysis.wording import listed
-from .._analysis.world import Host, NeedCertificates, Refusal, World
+from .._analysis.world import Host, NeedCertificates, World
 from . import shared_ca, signing
 from .newcomer import Newcomer
 from .newcomer_template import Template

@@ -11,9 +11,10 @@ from .._analysis import trust
 from .._analysis.advice import command
 from .._analysis.peer_names import ALLOWED_CN, ALLOWED_HOSTNAME
 from .._analysis.placement import Placement
+from .._analysis.refusal import Refusal
 from .._analysis.tls_advice import to_tls
 from .._analysis.wording import listed
-from .._analysis.world import Host, Refusal, World
+from .._analysis.world import Host, World
 
 
 def require_no_new_plain_port(world: World, placement: Placement, host: Host, coming: Mapping[str, str]) -> None:

@@ -19,9 +19,10 @@ from ...module_utils._model.setup import in_force
 from ...module_utils._model.versions import parse_version
 from .._analysis.advice import command
 from .._analysis.placement import HostPlace, PlacedMember, Placement, StaleData, State
+from .._analysis.refusal import Refusal
 from .._analysis.setups import is_stacked
 from .._analysis.wording import listed
-from .._analysis.world import Host, Refusal, World
+from .._analysis.world import Host, World
 from . import control_plane, signing, twin
 from .backup_schedule import dropping_anothers
 from .certificates import plan_certificates

@@ -8,9 +8,10 @@ from ...module_utils._model.findings import ERROR, Finding, FindingCode
 from ...module_utils._model.setup import stop_refusal
 from .._analysis.findings import find
 from .._analysis.placement import Placement
+from .._analysis.refusal import Refusal
 from .._analysis.setups import start_obstacle
 from .._analysis.unmanaged import how_it_runs, unmanaged_hosts, way_forward
-from .._analysis.world import FAILED, Host, Refusal, World
+from .._analysis.world import FAILED, Host, World
 from .steps import require
 
 _ALWAYS: tuple[FindingCode, ...] = (

@@ -6,8 +6,8 @@ import posixpath
 
 from .._analysis.histories import known_backups, other_histories
 from .._analysis.placement import Placement
+from .._analysis.refusal import Refusal
 from .._analysis.wording import listed
-from .._analysis.world import Refusal
 from .backup_search import Search, search_repository
 from .steps import Draft
 

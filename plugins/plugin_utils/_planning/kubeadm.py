@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from .._analysis.advice import command
 from .._analysis.kubeadm import JOIN, ROTATION, external_members, would_mix
 from .._analysis.placement import HostPlace, Placement
+from .._analysis.refusal import Refusal
 from .._analysis.setups import is_stacked
 from .._analysis.wording import listed
-from .._analysis.world import Host, Refusal, World
+from .._analysis.world import Host, World
 from .guards import require_startable
 from .newcomer import is_prepared
 

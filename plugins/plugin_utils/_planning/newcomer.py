@@ -15,10 +15,11 @@ from ...module_utils._model.setting_keys import UNSUPPORTED_ARCH, is_option
 from ...module_utils._model.setup import with_variables_in_force
 from ...module_utils._model.tls_files import TLS_FILE_KEYS
 from .._analysis.identity import PEER_URLS, address_of, answers_to, configured_urls, desired_name
+from .._analysis.refusal import Refusal
 from .._analysis.setups import is_stacked
 from .._analysis.shared_settings import is_personal, own_words, personalized, renamed
 from .._analysis.wording import listed
-from .._analysis.world import Host, Refusal
+from .._analysis.world import Host
 from .newcomer_template import CLIENT_URLS, Template, without_kubeadms_paths
 from .newcomer_urls import EXTRA_LISTENERS, mirrored
 

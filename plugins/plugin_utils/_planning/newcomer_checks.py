@@ -8,9 +8,10 @@ from ...module_utils._base.urls import schemes_of, valid_urls
 from ...module_utils._model.cluster import Member
 from ...module_utils._model.operations.checks import CheckPorts, CheckReach
 from .._analysis.identity import PEER_URLS
+from .._analysis.refusal import Refusal
 from .._analysis.setups import is_stacked
 from .._analysis.wording import listed
-from .._analysis.world import Host, Refusal
+from .._analysis.world import Host
 from .newcomer import Newcomer
 from .newcomer_template import CLIENT_URLS
 from .newcomer_urls import EXTRA_LISTENERS

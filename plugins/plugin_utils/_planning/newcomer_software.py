@@ -10,8 +10,9 @@ from ...module_utils._model.operations.install import InstallEtcd
 from ...module_utils._model.releases import is_old
 from ...module_utils._model.versions import matches, minor, parse_version
 from .._analysis.kubeadm import UPGRADE
+from .._analysis.refusal import Refusal
 from .._analysis.setups import is_stacked
-from .._analysis.world import Host, Refusal
+from .._analysis.world import Host
 from .guards import require_startable
 from .newcomer import Newcomer
 from .steps import Draft

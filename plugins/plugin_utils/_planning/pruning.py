@@ -9,7 +9,8 @@ from ...module_utils._model.operations.backup import InstallRestic
 from ...module_utils._model.retention import Retention
 from .._analysis.backups import newest_schedule
 from .._analysis.placement import Placement
-from .._analysis.world import Host, NeedListing, Refusal
+from .._analysis.refusal import Refusal
+from .._analysis.world import Host, NeedListing
 from .backup_search import has_given_repository, listings_of
 from .steps import Draft
 

@@ -16,9 +16,10 @@ from .._analysis.advice import command
 from .._analysis.backups import newest_schedule
 from .._analysis.kubeadm import external_members, place_beside, stacked_members
 from .._analysis.placement import HostPlace, PlacedMember, Placement, StaleData, State, joined_removals
+from .._analysis.refusal import Refusal
 from .._analysis.setups import is_stacked
 from .._analysis.wording import listed
-from .._analysis.world import LEFT_OUT, Host, Refusal, World
+from .._analysis.world import LEFT_OUT, Host, World
 from . import apiservers, key_removal, stacked_removal
 from .backup_schedule import dropping
 from .guards import require_quorum

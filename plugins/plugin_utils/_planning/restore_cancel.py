@@ -14,6 +14,7 @@ from ...module_utils._model.record import OldMember, Record
 from ...module_utils._model.versions import minor
 from .._analysis.placement import Placement
 from .._analysis.recovery import can_regain_quorum, stopped_voters, unfinished_restore
+from .._analysis.refusal import Refusal
 from .._analysis.restore_advice import (
     has_set_aside,
     missed_the_cancellation,
@@ -24,7 +25,7 @@ from .._analysis.restore_advice import (
 )
 from .._analysis.setups import forces_new_cluster, is_stacked, start_obstacle
 from .._analysis.wording import listed
-from .._analysis.world import Host, Refusal, World
+from .._analysis.world import Host, World
 from . import apiservers, repair
 from .carry_over import next_serial
 from .guards import require_observable

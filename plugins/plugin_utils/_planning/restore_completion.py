@@ -16,8 +16,9 @@ from ...module_utils._model.quorum import no_quorum
 from ...module_utils._model.record import Restore, RestoreStart
 from .._analysis.kubeadm import stacked_members, would_mix
 from .._analysis.placement import Placement, StaleData
+from .._analysis.refusal import Refusal
 from .._analysis.setups import quota_of
-from .._analysis.world import Host, Refusal, World
+from .._analysis.world import Host, World
 from . import apiservers, control_plane, growth, repair, rolling
 from .backup_schedule import has_schedule, keep_schedule
 from .converge import converge

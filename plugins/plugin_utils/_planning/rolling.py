@@ -16,9 +16,10 @@ from ...module_utils._model.versions import minor
 from .._analysis import trust
 from .._analysis.advice import command
 from .._analysis.placement import PlacedMember, Placement
+from .._analysis.refusal import Refusal
 from .._analysis.setups import forces_new_cluster
 from .._analysis.wording import listed
-from .._analysis.world import Host, Refusal, World
+from .._analysis.world import Host, World
 from . import apiservers
 from .guards import require_quorum, require_startable, require_stoppable
 from .settings import changed_settings, check_settings, coming_into_force

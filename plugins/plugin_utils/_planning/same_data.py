@@ -10,8 +10,9 @@ from ...module_utils._model.versions import minor
 from .._analysis.advice import command
 from .._analysis.findings import find
 from .._analysis.placement import Placement
+from .._analysis.refusal import Refusal
 from .._analysis.wording import listed
-from .._analysis.world import NeedHashes, Refusal, World
+from .._analysis.world import NeedHashes, World
 from .steps import Draft
 
 

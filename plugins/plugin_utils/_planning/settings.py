@@ -12,9 +12,10 @@ from ...module_utils._model.setup import BY_VARIABLE, in_force
 from .._analysis import trust
 from .._analysis.identity import PEER_URLS
 from .._analysis.placement import PlacedMember, Placement
+from .._analysis.refusal import Refusal
 from .._analysis.setups import is_stacked, quota_in
 from .._analysis.wording import listed
-from .._analysis.world import Host, Refusal, World
+from .._analysis.world import Host, World
 from .exposure import require_no_new_plain_port, shut_out_peers
 from .stacked_settings import cut_off_reasons
 

@@ -8,6 +8,7 @@ from ...module_utils._model.record import Rotation
 from .._analysis import pki
 from .._analysis.apiserver_lists import has_main_clusters_files
 from .._analysis.placement import Placement
+from .._analysis.refusal import Refusal
 from .._analysis.shared_ca import (
     ca_to_move_to,
     cas_of_other_clusters,
@@ -16,7 +17,7 @@ from .._analysis.shared_ca import (
     shares_by_default,
 )
 from .._analysis.wording import listed
-from .._analysis.world import Host, Refusal, World
+from .._analysis.world import Host, World
 from .steps import Draft
 
 _ONE_CA = "An API server has one CA file and one client certificate for all its etcd clusters."

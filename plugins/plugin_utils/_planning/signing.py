@@ -9,9 +9,10 @@ from ...module_utils._model.operations.controller import BorrowCaKey, Certificat
 from ...module_utils._model.operations.tls import LetServiceRead
 from ...module_utils._model.tls_files import ca_key_files
 from .._analysis import pki
+from .._analysis.refusal import Refusal
 from .._analysis.setups import is_stacked
 from .._analysis.trust import BOTH_USAGES, Leaf, Signer, first_of, signer_for
-from .._analysis.world import Host, Refusal, World
+from .._analysis.world import Host, World
 from .steps import Draft
 
 READING = "Read the CA key from"

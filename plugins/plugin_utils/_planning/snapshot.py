@@ -13,8 +13,9 @@ from ...module_utils._model.operations.maintenance import TakeSnapshot
 from ...module_utils._model.retention import Retention
 from .._analysis.backups import has_ca_key, newest_schedule
 from .._analysis.placement import PlacedMember, Placement
+from .._analysis.refusal import Refusal
 from .._analysis.wording import listed
-from .._analysis.world import Refusal, World
+from .._analysis.world import World
 from .control_plane_files import with_control_plane_files
 from .pruning import deletions_of, retention_in_folder, retention_in_repository
 from .steps import Draft

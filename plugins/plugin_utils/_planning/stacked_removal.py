@@ -10,8 +10,9 @@ from ...module_utils._model.quorum import restart_refusal
 from .._analysis.advice import command
 from .._analysis.kubeadm import JOIN, external_members, stacked_members
 from .._analysis.placement import Placement, State
+from .._analysis.refusal import Refusal
 from .._analysis.wording import listed
-from .._analysis.world import Host, Refusal, World
+from .._analysis.world import Host, World
 from . import apiservers, control_plane
 from .kubeadm import require_permission_to_mix
 from .steps import Draft

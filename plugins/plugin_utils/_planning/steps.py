@@ -10,8 +10,10 @@ from ...module_utils._model.cluster import Cluster, client_endpoints
 from ...module_utils._model.operations.base import Operation
 from ...module_utils._model.operations.member import WriteRecord
 from ...module_utils._model.record import Record
+from .._analysis.refusal import Refusal
+from .._analysis.steps_taken import StepKind, StepTaken
 from .._analysis.wording import counted, listed
-from .._analysis.world import Host, Refusal, World
+from .._analysis.world import Host, World
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,11 @@ class Step:
     spare_failures: int = 0
     # Lines that the plan shows below the title.
     details: tuple[str, ...] = ()
+    kind: StepKind = StepKind.OTHER
+
+    @property
+    def as_taken(self) -> StepTaken:
+        return StepTaken(self.kind.value, tuple(self.work))
 
 
 @dataclass(frozen=True)
@@ -66,6 +73,7 @@ class Draft:
         then: Cluster | None = None,
         on_apiserver: bool = False,
         details: Sequence[str] = (),
+        kind: StepKind = StepKind.OTHER,
     ) -> None:
         """Add a step unless it has no work. `{hosts}` in the title stands for those that have some."""
         busy = [(host, tuple(operations)) for host, operations in work if operations]
@@ -84,6 +92,7 @@ class Draft:
                 len(self.cluster.voters),
                 self.cluster.spare_failures,
                 tuple(details),
+                kind,
             )
         )
 

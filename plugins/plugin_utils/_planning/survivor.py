@@ -7,8 +7,9 @@ from ...module_utils._model.operations.restore import TrySurvivorCopy
 from .._analysis.advice import command
 from .._analysis.placement import HostPlace, Placement, State
 from .._analysis.recovery import commit_indexes, survivors
+from .._analysis.refusal import Refusal
 from .._analysis.wording import listed
-from .._analysis.world import Host, Refusal, World
+from .._analysis.world import Host, World
 from .steps import Draft
 
 # The source of a restore that has no snapshot.

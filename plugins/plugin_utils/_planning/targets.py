@@ -8,8 +8,8 @@ from ...module_utils._model.cluster import Member
 from ...module_utils._model.match import means
 from ...module_utils._model.record import Removal
 from .._analysis.placement import HostPlace, Placement
+from .._analysis.refusal import Refusal
 from .._analysis.wording import listed
-from .._analysis.world import Refusal
 
 
 @dataclass(frozen=True)

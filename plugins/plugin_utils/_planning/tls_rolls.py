@@ -16,7 +16,7 @@ from ...module_utils._model.setup import in_force
 from ...module_utils._model.tls_files import CA_KEYS
 from .._analysis.advice import command
 from .._analysis.placement import PlacedMember, Placement
-from .._analysis.world import Refusal
+from .._analysis.refusal import Refusal
 from . import rolling
 from .certificates import plan_certificates
 from .newcomer import Newcomer

@@ -10,9 +10,10 @@ from ...module_utils._model.own_settings import named_files, paths_in
 from ...module_utils._model.setting_keys import is_option, needs_restart
 from ...module_utils._model.setup import with_variables_in_force
 from ...module_utils._model.tls_files import TLS_FILE_KEYS
+from .._analysis.refusal import Refusal
 from .._analysis.shared_settings import is_personal
 from .._analysis.wording import listed
-from .._analysis.world import Host, Refusal
+from .._analysis.world import Host
 from .newcomer import Newcomer
 from .newcomer_template import Template
 from .steps import Draft

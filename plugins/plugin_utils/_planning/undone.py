@@ -10,7 +10,8 @@ from ...module_utils._model.cluster import Member
 from ...module_utils._model.defrag import defrag_turns
 from .._analysis.advice import command
 from .._analysis.placement import Placement
-from .._analysis.world import LEFT_OUT, Host, Refusal, World
+from .._analysis.refusal import Refusal
+from .._analysis.world import LEFT_OUT, Host, World
 from .jobs import apiservers
 from .steps import Plan
 

@@ -4,7 +4,8 @@ import random
 from dataclasses import dataclass, field
 
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.world import NeedHashes, NeedListing, Refusal
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.refusal import Refusal
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.world import NeedHashes, NeedListing
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.catalog import make_plan
 
 from .hosts import NOW
@@ -75,6 +76,7 @@ def consult(planner, simulated, job, variables, **more):
 def _steps(simulated, job, variables, result):
     """Each step, with the CA keys that the controller holds for this run."""
     done = ()
+    taken = ()
     key_store = {"copy errors": {}}
     if variables.get("etcd_ca_cert"):
         key_store[pki.public_half(variables["etcd_ca_key"])] = variables["etcd_ca_key"]
@@ -83,11 +85,12 @@ def _steps(simulated, job, variables, result):
         fresh_ca = pki.new_ca(key, NOW)
         key_store[pki.read_all(fresh_ca)[0].public_key] = key
         kept = pki.new_ca(key, NOW, spreads=False) if job == "rotate_ca" else ""
-        so_far = {"done": done, "copy_errors": dict(key_store["copy errors"])}
+        so_far = {"done": done, "taken": taken, "copy_errors": dict(key_store["copy errors"])}
         plan = consult(make_plan, simulated, job, variables, fresh_ca=fresh_ca, fresh_ca_kept=kept, **so_far)
         result.warnings += plan.warnings
         for step in plan.steps:
             done += (step.title,)
+            taken += (step.as_taken,)
             yield step, key_store
         if not plan.more:
             result.undone += plan.undone

@@ -10,7 +10,7 @@ from ansible_collections.quorate.etcd.plugins.module_utils._base.packing import 
 from ansible_collections.quorate.etcd.plugins.module_utils._model.accounts import UNPROVED, AccountList, Permission
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.accounts import desired_accounts
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.world import Refusal
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.refusal import Refusal
 from ansible_collections.quorate.etcd.plugins.plugin_utils._engine.variables import Variables
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.catalog import make_plan
 from support.simulation.building import PKI, build, inject_faults, power_off

@@ -6,7 +6,8 @@ from ansible_collections.quorate.etcd.plugins.module_utils._model.node import Ne
 from ansible_collections.quorate.etcd.plugins.module_utils._model.setup import Setup
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.identity import PEER_URLS, founder_ids
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.options import Options
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.world import Host, Refusal
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.refusal import Refusal
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.world import Host
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.newcomer import newcomer
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.newcomer_template import (
     CLIENT_URLS,

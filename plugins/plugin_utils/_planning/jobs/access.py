@@ -22,8 +22,9 @@ from ..._analysis.advice import command, command_for_settings
 from ..._analysis.apiserver_trust import own_endpoints_of
 from ..._analysis.certificate_users import CertificateUser, cannot_log_in, certificate_users, own_user
 from ..._analysis.placement import Placement
+from ..._analysis.refusal import Refusal
 from ..._analysis.wording import listed
-from ..._analysis.world import Host, Refusal, World
+from ..._analysis.world import Host, World
 from .. import apiservers
 from ..accounts import afterwards, is_root, keeps_access, require_known_roles, with_root_role
 from ..guards import require_every_member, require_observable, require_quorum

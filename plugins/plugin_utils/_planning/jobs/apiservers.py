@@ -8,8 +8,9 @@ from ....module_utils._model.cluster import client_endpoints
 from ....module_utils._model.desired_endpoints import desired_endpoints
 from ..._analysis.kubeadm import place_beside
 from ..._analysis.placement import Placement
+from ..._analysis.refusal import Refusal
 from ..._analysis.wording import listed
-from ..._analysis.world import LEFT_OUT, Host, Refusal, World
+from ..._analysis.world import LEFT_OUT, Host, World
 from ..apiservers import follow, is_there
 from ..control_plane import keep_external
 from ..guards import require_quorum

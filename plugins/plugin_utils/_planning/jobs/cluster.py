@@ -8,7 +8,8 @@ from ....module_utils._model.findings import Finding, FindingCode
 from ..._analysis.kubeadm import external_members, stacked_members
 from ..._analysis.placement import Placement
 from ..._analysis.recovery import can_regain_quorum
-from ..._analysis.world import Refusal, World
+from ..._analysis.refusal import Refusal
+from ..._analysis.world import World
 from .. import certificates, growth, repair
 from ..backup_schedule import has_schedule, keep_schedule
 from ..bootstrap import bootstrap

@@ -10,7 +10,8 @@ from ....module_utils._model.operations.base import Operation
 from ....module_utils._model.operations.maintenance import CompactHistory, DefragmentMember, DisarmNoSpace
 from ..._analysis.advice import command
 from ..._analysis.placement import PlacedMember, Placement
-from ..._analysis.world import Refusal, World
+from ..._analysis.refusal import Refusal
+from ..._analysis.world import World
 from .. import rolling
 from ..guards import require_observable, require_quorum
 from ..job import Job

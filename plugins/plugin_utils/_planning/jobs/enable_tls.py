@@ -15,9 +15,10 @@ from ..._analysis.advice import command
 from ..._analysis.apiserver_trust import own_endpoints_of
 from ..._analysis.pki import covers
 from ..._analysis.placement import Placement
+from ..._analysis.refusal import Refusal
 from ..._analysis.setups import is_stacked
 from ..._analysis.wording import listed
-from ..._analysis.world import Refusal, World
+from ..._analysis.world import World
 from .. import apiservers, repair, tls_settings
 from ..guards import INCOMPLETE, require_every_member, require_observable, require_sound
 from ..job import Job

@@ -8,7 +8,8 @@ from ....module_utils._model.operations.controller import ExportClientFiles
 from ..._analysis import pki, trust
 from ..._analysis.advice import command
 from ..._analysis.placement import Placement
-from ..._analysis.world import Refusal, World
+from ..._analysis.refusal import Refusal
+from ..._analysis.world import World
 from .. import signing
 from ..apiservers import CLIENT_NAME
 from ..guards import require_sound

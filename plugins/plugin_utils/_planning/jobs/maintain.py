@@ -13,9 +13,10 @@ from ....module_utils._model.versions import minor, parse_version
 from ..._analysis.advice import command
 from ..._analysis.findings import find
 from ..._analysis.placement import PlacedMember, Placement
+from ..._analysis.refusal import Refusal
 from ..._analysis.setups import is_stacked
 from ..._analysis.wording import listed
-from ..._analysis.world import Refusal, World
+from ..._analysis.world import World
 from .. import apiservers, rolling
 from ..guards import INCOMPLETE, require_every_member, require_observable, require_sound
 from ..job import Job

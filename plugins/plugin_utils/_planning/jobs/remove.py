@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from ..._analysis.placement import Placement
+from ..._analysis.refusal import Refusal
 from ..._analysis.wording import listed
-from ..._analysis.world import Refusal, World
+from ..._analysis.world import World
 from ..backup_schedule import keep_schedule
 from ..guards import require_sound
 from ..job import Job

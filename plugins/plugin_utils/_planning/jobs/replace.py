@@ -12,8 +12,9 @@ from ....module_utils._model.operations.checks import CheckNewDataDir
 from ....module_utils._model.operations.maintenance import DisarmCorrupt
 from ..._analysis.advice import command
 from ..._analysis.placement import HostPlace, Placement, State
+from ..._analysis.refusal import Refusal
 from ..._analysis.setups import is_stacked, other_data_dir
-from ..._analysis.world import Refusal, World
+from ..._analysis.world import World
 from .. import apiservers, growth, repair
 from ..backup_schedule import keep_schedule
 from ..converge import converge

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from ..._analysis.placement import Placement
-from ..._analysis.world import Refusal, World
+from ..._analysis.refusal import Refusal
+from ..._analysis.world import World
 from .. import control_plane, rolling
 from ..guards import require_observable, require_sound
 from ..job import Job

@@ -10,9 +10,10 @@ from ....module_utils._model.record import Record, Restore
 from ..._analysis.kubeadm import place_beside
 from ..._analysis.placement import Placement
 from ..._analysis.recovery import can_regain_quorum, held_clusters, survivors, unfinished_restore
+from ..._analysis.refusal import Refusal
 from ..._analysis.restore_advice import to_cancel_restore, to_finish_restore
 from ..._analysis.wording import listed
-from ..._analysis.world import LEFT_OUT, Host, Refusal, World
+from ..._analysis.world import LEFT_OUT, Host, World
 from .. import apiservers
 from ..backup_choice import choose_backup, list_of_backups, may_mean, wanted_backup
 from ..backup_search import installing_restic

@@ -11,8 +11,9 @@ from ..._analysis.advice import command
 from ..._analysis.apiserver_lists import has_main_clusters_files
 from ..._analysis.apiserver_trust import client_faults, lacks_trust
 from ..._analysis.placement import Placement
+from ..._analysis.refusal import Refusal
 from ..._analysis.wording import listed
-from ..._analysis.world import Host, Refusal, World
+from ..._analysis.world import Host, World
 from .. import apiservers, ca_files, certificates, rolling, shared_ca, signing
 from ..ca_files import new_ca_of
 from ..guards import INCOMPLETE, require_every_member, require_observable, require_quorum, require_sound

@@ -12,10 +12,11 @@ from ....module_utils._model.versions import dotted, matches, minor, parse_versi
 from ..._analysis.advice import command
 from ..._analysis.kubeadm import UPGRADE
 from ..._analysis.placement import PlacedMember, Placement
+from ..._analysis.refusal import Refusal
 from ..._analysis.setups import is_stacked
 from ..._analysis.upgrades import upgrade_steps, v2_cure
 from ..._analysis.wording import listed
-from ..._analysis.world import Host, Refusal, World
+from ..._analysis.world import Host, World
 from .. import rolling
 from ..guards import INCOMPLETE, require_every_member, require_observable, require_sound
 from ..job import Job

@@ -11,8 +11,9 @@ from ....module_utils._model.operations.install import InstallEtcd
 from ....module_utils._model.versions import minor
 from ..._analysis.backups import newest_schedule
 from ..._analysis.placement import HostPlace, Placement
+from ..._analysis.refusal import Refusal
 from ..._analysis.wording import listed
-from ..._analysis.world import Host, Refusal, SnapshotFile, World
+from ..._analysis.world import Host, SnapshotFile, World
 from ..backup_choice import choose_backup, list_of_backups, wanted_backup
 from ..backup_search import installing_restic
 from ..job import Job
