@@ -12,6 +12,7 @@ import functools
 import importlib
 import json
 from collections.abc import Mapping
+from enum import Enum
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -36,13 +37,18 @@ def unpack(kind: type[T], text: str) -> T:
 def _encoded(value: Any) -> Any:
     """Each JSON object has one key, which says what its value is. So no user's key can pass for a class."""
     if dataclasses.is_dataclass(value):
-        label = f"{type(value).__module__[len(_ROOT) + 1 :]}.{type(value).__name__}"
-        return {label: {item.name: _encoded(getattr(value, item.name)) for item in dataclasses.fields(value)}}
+        return {_label(value): {item.name: _encoded(getattr(value, item.name)) for item in dataclasses.fields(value)}}
+    if isinstance(value, Enum):
+        return {_label(value): {"value": value.value}}
     if isinstance(value, Mapping):
         return {_DICTIONARY: {str(key): _encoded(item) for key, item in value.items()}}
     if isinstance(value, (list, tuple)):
         return [_encoded(item) for item in value]
     return value
+
+
+def _label(value: Any) -> str:
+    return f"{type(value).__module__[len(_ROOT) + 1 :]}.{type(value).__name__}"
 
 
 def _decoded(data: Any) -> Any:
@@ -52,13 +58,14 @@ def _decoded(data: Any) -> Any:
         return data
     ((label, content),) = data.items()
     entries = {key: _decoded(item) for key, item in content.items()}
-    return entries if label == _DICTIONARY else _dataclass(label)(**entries)
+    return entries if label == _DICTIONARY else _class_of(label)(**entries)
 
 
 @functools.lru_cache(maxsize=None)
-def _dataclass(label: str) -> type:
+def _class_of(label: str) -> type:
     module, _, name = label.rpartition(".")
     kind = getattr(importlib.import_module(f"{_ROOT}.{module}"), name)
-    if not (isinstance(kind, type) and dataclasses.is_dataclass(kind) and kind.__module__ == f"{_ROOT}.{module}"):
-        raise TypeError(f"{label} is no dataclass of this collection.")
+    is_ours = isinstance(kind, type) and kind.__module__ == f"{_ROOT}.{module}"
+    if not is_ours or not (dataclasses.is_dataclass(kind) or issubclass(kind, Enum)):
+        raise TypeError(f"{label} is no dataclass or enum of this collection.")
     return kind

@@ -12,6 +12,7 @@ from .._base.folders import suspension_path
 from .._base.urls import split_list, valid_urls
 from .._etcd_api.connect import connect
 from .._etcd_api.survey import survey, untouched, v2_keys
+from .._model.accounts import UNPROVED
 from .._model.cluster import Cluster, Member
 from .._model.connection import Connection
 from .._model.initial_cluster import listed_peers
@@ -89,6 +90,8 @@ def observe(
     if "accounts" in details and cluster and own and serving and own.healthy and not (own.is_learner or cluster.denied):
         with connect(connection, own.endpoint) as client:
             node = replace(node, accounts=client.accounts().listed(client.auth_enabled()))
+    if "authentication" in details and serving and own:
+        node = _with_unproved_accounts(node, connection, own)
     if "compaction" in details and own and serving and own.healthy and not own.is_learner:
         with suppress(QuorateError), connect(connection, own.endpoint) as client:
             node = replace(node, is_compacted_by_kubernetes=client.get("compact_rev_key") is not None)
@@ -140,6 +143,17 @@ def _view(local: LocalMember, setup: Setup, connection: Connection) -> tuple[Clu
         return survey(connection, peer_urls=peers, peer_connection=local.peer_connection(setup)), ""
     except QuorateError as error:
         return None, str(error) if setup.pid or connection.endpoints else "etcd is not running"
+
+
+def _with_unproved_accounts(node: Node, connection: Connection, own: Member) -> Node:
+    """The users and roles are listed only if a run of `access` has left its marker among them."""
+    if not own.healthy or own.is_learner:
+        return node
+    # A login that may not list the roles is enough for the rest of a report.
+    with suppress(QuorateError), connect(connection, own.endpoint) as client:
+        if UNPROVED in client.accounts().roles():
+            return replace(node, accounts=client.accounts().listed(client.auth_enabled()))
+    return node
 
 
 def _with_commit(data: Data, serving: bool) -> Data:

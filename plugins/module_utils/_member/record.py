@@ -9,9 +9,20 @@ from .._base.errors import QuorateError
 from .._base.files import read_text, write_file
 from .._base.folders import STATE_FOLDER
 from .._base.plain import to_plain
-from .._model.record import KeysLeft, OldMember, Record, Removal, Restore, RestoreStart, Rotation, TlsMove
+from .._model.record import (
+    KeysLeft,
+    OldMember,
+    Record,
+    Removal,
+    Restore,
+    RestoreStart,
+    Rotation,
+    RotationPhase,
+    TlsMove,
+    TlsMovePhase,
+)
 
-FORMAT = 1
+NEWEST_FORMAT = 2
 _OPTIONAL = ("replaced", "tls_move", "restore_start", "accepted_resets", "keys_left")
 
 
@@ -24,7 +35,7 @@ def read_record(service: str) -> Record:
     try:
         with open(path, "rb"):
             stored = json.loads(read_text(path))
-        if stored["format"] > FORMAT:
+        if stored["format"] > NEWEST_FORMAT:
             raise QuorateError(f"{path} was written by a newer quorate.etcd. Upgrade the collection.")
         return _record_from(stored)
     except (FileNotFoundError, PermissionError):
@@ -44,13 +55,21 @@ def _record_from(stored: dict[str, Any]) -> Record:
         stored["serial"],
         tuple(build(Removal, removal) for removal in stored["removals"]),
         build(Restore, stored["restore"]),
-        build(Rotation, stored["rotation"]),
+        _rotation_from(stored["rotation"]) if stored["rotation"] else None,
         _record_from(stored["replaced"]) if stored.get("replaced") else None,
-        build(TlsMove, stored.get("tls_move")),
+        _tls_move_from(stored["tls_move"]) if stored.get("tls_move") else None,
         _start_from(stored["restore_start"]) if stored.get("restore_start") else None,
         tuple(stored.get("accepted_resets", ())),
         tuple(build(KeysLeft, left) for left in stored.get("keys_left", ())),
     )
+
+
+def _rotation_from(stored: dict[str, Any]) -> Rotation:
+    return Rotation(tuple(stored["old"]), stored["new"], RotationPhase(stored["phase"]))
+
+
+def _tls_move_from(stored: dict[str, Any]) -> TlsMove:
+    return TlsMove(**{**stored, "phase": TlsMovePhase(stored["phase"])})
 
 
 def _start_from(stored: dict[str, Any]) -> RestoreStart:
@@ -60,5 +79,5 @@ def _start_from(stored: dict[str, Any]) -> RestoreStart:
 
 def write_record(service: str, record: Record) -> bool:
     content = {key: value for key, value in to_plain(record).items() if value or key not in _OPTIONAL}
-    text = json.dumps({"format": FORMAT, **content}, indent=2) + "\n"
+    text = json.dumps({"format": record.format, **content}, indent=2) + "\n"
     return write_file(record_path(service), text, mode=0o644)

@@ -53,6 +53,7 @@ ErrorCode = Literal[
 ]
 WarningCode = Literal[
     "apiserver-other-cluster",
+    "authentication-unfinished",
     "change-unfinished",
     "data-dir-differs",
     "data-in-memory",
@@ -61,6 +62,7 @@ WarningCode = Literal[
     "kubeadm-config-differs",
     "learner",
     "leaving-kubeadm",
+    "maintenance-unfinished",
     "mixed-versions",
     "no-backup",
     "no-compaction",
@@ -84,7 +86,8 @@ WarningCode = Literal[
 FindingCode = Union[ErrorCode, WarningCode]
 CODES: tuple[FindingCode, ...] = (*get_args(ErrorCode), *get_args(WarningCode))
 
-ERROR, WARNING = "error", "warning"
+ERROR = "error"
+WARNING = "warning"
 
 
 @dataclass(frozen=True)

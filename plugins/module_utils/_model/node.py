@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 # The parts of an observation that are read on request only.
 Detail = Literal[
     "accounts",
+    "authentication",
     "certificates",
     "commit",
     "compaction",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from enum import Enum
 
 
 @dataclass(frozen=True)
@@ -72,22 +73,48 @@ class RestoreStart:
     unreadable: dict[str, str] = field(default_factory=dict)
 
 
+class RotationPhase(str, Enum):
+    """The values are stored in the members' record."""
+
+    # The members are being restarted to trust both CAs.
+    SPREADING = "spreading"
+    # Every member trusts both CAs, and clients can move to the new one.
+    TRUSTED = "trusted"
+    FINISHING = "finishing"
+    FINISHED = "finished"
+    CANCELLING = "abandoning"
+    # An expired CA is being replaced on all members at once.
+    REPLACING = "replacing"
+
+
 @dataclass(frozen=True)
 class Rotation:
     # SHA-256 fingerprints of the CAs that go.
     old: tuple[str, ...]
     # The CA that comes, as PEM text.
     new: str
-    # spreading, trusted (by every member), finishing or finished; abandoning; or replacing, for an expired CA
-    phase: str = "spreading"
+    phase: RotationPhase = RotationPhase.SPREADING
+
+    @property
+    def is_finished(self) -> bool:
+        return self.phase == RotationPhase.FINISHED
+
+
+class TlsMovePhase(str, Enum):
+    """The values are stored in the members' record."""
+
+    STARTING = "starting"
+    # Every member serves clients over both HTTP and HTTPS.
+    BOTH = "both"
+    FINISHING = "finishing"
+    CANCELLING = "abandoning"
 
 
 @dataclass(frozen=True)
 class TlsMove:
     """An unfinished move from HTTP to TLS."""
 
-    # starting, both (every member serves both schemes to clients) or finishing; or abandoning
-    phase: str = "starting"
+    phase: TlsMovePhase = TlsMovePhase.STARTING
     # The sides that had no TLS before it. Only these go back to HTTP if it is cancelled.
     plain_peers: bool = True
     plain_clients: bool = True
@@ -108,6 +135,21 @@ class Record:
     # The newest backup of each earlier history that the operator has given up.
     accepted_resets: tuple[str, ...] = ()
     keys_left: tuple[KeysLeft, ...] = ()
+
+    @property
+    def format(self) -> int:
+        """The number that it is stored with. Releases that know only format 1 refuse format 2.
+
+        They would skip what is tested here, act as if no work were unfinished, and drop it when they write the record.
+        """
+        if self.rotation and self.rotation.phase in (RotationPhase.CANCELLING, RotationPhase.REPLACING):
+            return 2
+        later_parts = (self.replaced, self.tls_move, self.restore_start, self.accepted_resets, self.keys_left)
+        return 2 if any(later_parts) else 1
+
+    @property
+    def unfinished_rotation(self) -> Rotation | None:
+        return None if self.rotation and self.rotation.is_finished else self.rotation
 
     @property
     def old_cluster_ids(self) -> tuple[str, ...]:

@@ -6,13 +6,15 @@ import os
 import time
 from dataclasses import replace
 
-from .._apiserver import discover, stop_start
+from .._apiserver import discover, rollback_journal, stop_start
+from .._apiserver.flag_source import FlagSource
 from .._apiserver.other_clusters import require_still_served
 from .._apiserver.proof import refusal_of
 from .._apiserver.ready import wait_ready
+from .._apiserver.rollout import is_running
 from .._apiserver.update import update
 from .._base.errors import QuorateError
-from .._base.files import read_text
+from .._base.files import FileEdit, read_optional, read_text, write_file
 from .._base.outcome import Outcome
 from .._member.kept_files import write_certificate
 from .._model.operations.apiserver import (
@@ -21,6 +23,7 @@ from .._model.operations.apiserver import (
     StopApiServer,
     SwapInClientCertificate,
     UpdateApiServer,
+    WriteApiServerCa,
 )
 from .context import Context
 from .table import handles
@@ -80,3 +83,30 @@ def swap_in_client_certificate(context: Context, operation: SwapInClientCertific
             "issue client certificates, and run again."
         )
     return Outcome(write_certificate(source.tls.cert_file, text))
+
+
+@handles(WriteApiServerCa)
+def write_apiserver_ca(context: Context, operation: WriteApiServerCa) -> Outcome:
+    source = discover.require(operation.path)
+    before = read_optional(operation.ca_file)
+    is_in_use = source.tls.ca_file == operation.ca_file and is_running(source)
+    if is_in_use and before not in (None, operation.text):
+        _require_still_trusted(source, operation)
+        # The restart that follows puts the old text back if the server does not get ready.
+        rollback_journal.begin(source, [FileEdit(operation.ca_file, before, operation.text)])
+    return Outcome(write_certificate(operation.ca_file, operation.text))
+
+
+def _require_still_trusted(source: FlagSource, operation: WriteApiServerCa) -> None:
+    """The server reads the file at any start, so the new text is tried under another name first."""
+    candidate = f"{operation.ca_file}.new"
+    write_file(candidate, operation.text, mode=0o644)
+    try:
+        cause = refusal_of(source.flags.endpoints, replace(source.tls, ca_file=candidate))
+    finally:
+        os.unlink(candidate)
+    if cause and not refusal_of(source.flags.endpoints, source.tls):
+        raise QuorateError(
+            f"With its new CA file the API server could not connect to etcd ({cause}), so it keeps the old one. Run "
+            "quorate.etcd.status to see which certificates the members serve."
+        )

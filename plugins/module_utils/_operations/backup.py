@@ -27,6 +27,7 @@ from .._model.operations.backup import (
     RunScheduledBackup,
     VerifyBackup,
     WriteSchedule,
+    WriteTimerProgram,
 )
 from .._model.retention import newest_of_each_history
 from .context import Context
@@ -107,6 +108,12 @@ def run_scheduled_backup(context: Context, operation: RunScheduledBackup) -> Out
         cause = schedule_files.read_last_run(service).error or failure
         raise QuorateError(f"The scheduled backup still fails on this host: {cause}")
     return did("The scheduled backup works again.")
+
+
+@handles(WriteTimerProgram)
+def write_timer_program(context: Context, operation: WriteTimerProgram) -> Outcome:
+    with open(operation.source, "rb") as program:
+        return Outcome(write_file(timer.program_path(context.local.setup().service), program.read(), mode=0o600))
 
 
 @handles(RemoveSchedule)

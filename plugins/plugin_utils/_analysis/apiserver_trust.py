@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from ...module_utils._model.desired_endpoints import shares_address
+from ...module_utils._model.record import RotationPhase
 from . import pki, trust
 from .placement import Placement
 from .world import Host, World
 
 # The phases of a rotation in which clients are to use the new CA.
-_ON_NEW_CA = ("trusted", "finishing", "replacing")
+_ON_NEW_CA = (RotationPhase.TRUSTED, RotationPhase.FINISHING, RotationPhase.REPLACING)
 
 
 def own_endpoints_of(host: Host, placement: Placement) -> list[str]:
@@ -38,7 +39,7 @@ def lacks_trust(placement: Placement, host: Host) -> bool:
     coming = (
         {ca.fingerprint for ca in pki.read_all(rotation.new)} if rotation and rotation.phase in _ON_NEW_CA else set()
     )
-    if not coming <= has or has & set(trust.dropped_cas(rotation)):
+    if not coming <= has or has & cas_that_leave_clients(placement):
         return True
     return any(not pki.issuer_of(chain, bundle) for chain in trust.server_chains(placement))
 
@@ -52,3 +53,17 @@ def client_faults(world: World, placement: Placement, host: Host) -> list[str]:
 def staying_cas(placement: Placement) -> str:
     gone = trust.dropped_cas(placement.record.rotation)
     return pki.bundle_of(ca for ca in pki.read_all(trust.client_bundle(placement)) if ca.fingerprint not in gone)
+
+
+def cas_that_leave_clients(placement: Placement) -> set[str]:
+    """The fingerprints of the dropped CAs that no member serves any more. A client still needs the others."""
+    dropped = set(trust.dropped_cas(placement.record.rotation))
+    if not dropped:
+        return dropped
+    seen = {placed.member.id for placed in placement.members}
+    # A member that cannot be seen may serve a certificate from any CA.
+    if any(member.started and member.id not in seen for member in placement.cluster.members):
+        return set()
+    bundle = trust.client_bundle(placement)
+    issuers = (pki.issuer_of(chain, bundle) for chain in trust.server_chains(placement))
+    return dropped - {issuer.fingerprint for issuer in issuers if issuer}

@@ -23,6 +23,7 @@ from .rules.outlook import of_outlook
 from .rules.removed_keys import of_removed_keys
 from .rules.safe_defaults import of_safe_defaults
 from .rules.settings import of_settings
+from .rules.unfinished_work import of_unfinished_work
 from .rules.versions import of_versions
 from .unmanaged import with_advice_by_hand
 from .world import World
@@ -52,12 +53,14 @@ _AHEAD: set[FindingCode] = {
 
 def find(world: World, placement: Placement, with_servers: bool = False) -> list[Finding]:
     found = list(of_cluster(world, placement))
+    found += of_unfinished_work(world, placement)
     for member in placement.cluster.members:
         found += of_member(world, placement, member)
     for place in placement.places:
         found += of_place(world, placement, place)
         found += of_data(world, placement, place)
-        found += of_files(world, placement, place) if place.host.seen else ()
+        if place.host.seen:
+            found += of_files(world, placement, place)
     for placed in placement.members:
         found += of_certificates(world, placement, placed)
         found += of_other_certificates(world, placement, placed)
@@ -72,8 +75,9 @@ def find(world: World, placement: Placement, with_servers: bool = False) -> list
     if with_servers:
         found += of_removed_keys(world, placement)
         found += of_unused_cas(world, placement)
-    for server in world.servers if with_servers and placement.cluster.id else ():
-        found += of_server(world, placement, server)
+    if with_servers and placement.cluster.id:
+        for server in world.servers:
+            found += of_server(world, placement, server)
     found = with_advice_by_hand(world, placement, found)
     errors = [finding for finding in dict.fromkeys(found) if finding.severity == ERROR]
     causes: list[Finding] = []
@@ -89,13 +93,15 @@ def find(world: World, placement: Placement, with_servers: bool = False) -> list
 
 
 def _rank(error: Finding, placement: Placement) -> float:
-    # A join that cannot be finished is no way back to quorum.
-    hopeless = error.code == "unstarted-voter" and placement.cluster.quorum == "no" and not can_regain_quorum(placement)
-    return _ORDER.index("no-quorum") + 0.5 if hopeless else _ORDER.index(error.code)
+    is_lost = placement.cluster.quorum == "no" and not can_regain_quorum(placement)
+    if error.code == "unstarted-voter" and is_lost:
+        # Finishing that join would not bring quorum back, so the lost quorum comes first.
+        return _ORDER.index("no-quorum") + 0.5
+    return _ORDER.index(error.code)
 
 
 def _explains(world: World, cause: Finding, error: Finding, placement: Placement) -> bool:
-    """Whether `error` follows from `cause`, or cannot be cured before it. `cause` comes earlier in the order."""
+    """Whether `error` follows from `cause`, or cannot be fixed before it. `cause` comes earlier in the order."""
     if cause.code == "data-left-behind" and error.code != cause.code:
         return error.code in ("history-reset", "no-cluster", "no-quorum") or cause.host == error.host
     if error.code in _OF_THE_GROUP:
@@ -118,7 +124,7 @@ def _explains(world: World, cause: Finding, error: Finding, placement: Placement
         return False
     if error.code == "certificate":
         return cause.code == error.code and cause.remedy == error.remedy
-    # Every cure of a member's state needs quorum.
+    # Every fix of a member's state needs quorum.
     if not placement.cluster.has_quorum:
         return True
     if error.code == "alarm":

@@ -22,6 +22,11 @@ def external_members(placement: Placement) -> list[HostPlace]:
     return [place for place in units if place.state is not State.AWAY]
 
 
+def is_leaving_kubeadm(placement: Placement) -> bool:
+    """Whether the cluster has both stacked and external members. No kubeadm join, reset or upgrade is safe then."""
+    return bool(stacked_members(placement) and external_members(placement))
+
+
 def would_mix(world: World, host: Host) -> bool:
     """Whether this host would join stacked members under systemd, and the operator has not asked for that."""
     return not world.options.leave_kubeadm and not is_stacked(host) and any(map(is_stacked, world.seen))

@@ -9,7 +9,7 @@ from enum import Enum, auto
 from ...module_utils._base.urls import Url, valid_urls, with_scheme
 from ...module_utils._model.cluster import Cluster, Member
 from ...module_utils._model.match import fits
-from ...module_utils._model.record import Record, Removal
+from ...module_utils._model.record import Record, Removal, TlsMovePhase
 from .candidates import CandidateCluster, find_candidates
 from .health import judged
 from .identity import address_of, answers_to, desired_name
@@ -131,7 +131,7 @@ def _record(world: World, cluster_id: str) -> Record:
 
 def _as_clients_should_dial(cluster: Cluster, record: Record, hosts: Iterable[Host]) -> Cluster:
     """Between the two runs of `enable_tls` the members advertise http, for the clients that have no certificate yet."""
-    serves_both = record.tls_move and record.tls_move.phase in ("both", "finishing")
+    serves_both = record.tls_move and record.tls_move.phase in (TlsMovePhase.BOTH, TlsMovePhase.FINISHING)
     if not serves_both or not all(host.node.setup.settings.get("ETCD_CERT_FILE") for host in hosts):
         return cluster
     members = (replace(member, client_urls=with_scheme(member.client_urls, "https")) for member in cluster.members)

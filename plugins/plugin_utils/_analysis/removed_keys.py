@@ -30,7 +30,7 @@ def present_cas(placement: Placement) -> list[Certificate]:
     """Those that the members trust, and the one that a rotation is bringing in."""
     texts = [text for placed in placement.members for text in trust.trusted_files(placed.host).values()]
     rotation = placement.record.rotation
-    if rotation and rotation.phase != "finished":
+    if rotation and not rotation.is_finished:
         texts.append(rotation.new)
     return list(dict.fromkeys(ca for text in texts for ca in pki.read_all(text)))
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from ...module_utils._base.urls import split_list, valid_urls
 from ...module_utils._model.findings import ERROR, WARNING
-from ...module_utils._model.record import Rotation
+from ...module_utils._model.record import Rotation, RotationPhase
 from ...module_utils._model.setup import in_force, with_client_files
 from ...module_utils._model.tls_files import CERT_KEYS, CLIENT_PAIRS, ETCDCTL_CA_KEYS, KEY_KEYS, REPLACED
 from . import pki
@@ -209,9 +209,9 @@ def unused_cas(world: World, placement: Placement) -> list[Certificate]:
 
 def dropped_cas(rotation: Rotation | None) -> tuple[str, ...]:
     """The fingerprints of the CAs that clients and members are to stop using now."""
-    if rotation and rotation.phase == "abandoning":
+    if rotation and rotation.phase == RotationPhase.CANCELLING:
         return tuple(ca.fingerprint for ca in pki.read_all(rotation.new))
-    return rotation.old if rotation and rotation.phase in ("finishing", "replacing") else ()
+    return rotation.old if rotation and rotation.phase in (RotationPhase.FINISHING, RotationPhase.REPLACING) else ()
 
 
 def is_due(chain: str, signer: Signer | None, world: World) -> bool:
@@ -241,10 +241,10 @@ def find_signer(bundle: str, world: World, placement: Placement) -> Signer | Non
     """A CA of the bundle whose key can be had. In a rotation that is the new CA, once every member trusts it."""
     choices = list(pki.read_all(bundle))
     rotation = placement.record.rotation
-    new = first_of(rotation.new) if rotation and rotation.phase != "finished" else None
+    new = first_of(rotation.new) if rotation and not rotation.is_finished else None
     if new in choices and new:
         choices.remove(new)
-        trusted = rotation and rotation.phase not in ("spreading", "abandoning")
+        trusted = rotation and rotation.phase not in (RotationPhase.SPREADING, RotationPhase.CANCELLING)
         choices = [new] if trusted else choices
     return next(filter(None, _signers(choices, world, placement)), None)
 

@@ -17,7 +17,7 @@ from ...module_utils._base.folders import credentials_path
 from ...module_utils._etcd_api.snapshot_file import verified_sha256
 from ...module_utils._model.accounts import UNPROVED
 from ...module_utils._model.operations.access import KeepRole, SetAuthentication
-from ...module_utils._model.operations.backup import WriteSchedule
+from ...module_utils._model.operations.backup import WriteSchedule, WriteTimerProgram
 from ...module_utils._model.operations.base import Operation
 from ...module_utils._model.operations.control_plane_files import (
     ExamineSnapshot,
@@ -42,6 +42,7 @@ from ...module_utils._model.operations.controller import (
     RunUserTasks,
     SettleAuthentication,
     SettleTrial,
+    UpdateTimerProgram,
 )
 from ...module_utils._model.operations.maintenance import EndDownload, StageDownload
 from ...module_utils._model.operations.tls import (
@@ -127,10 +128,20 @@ def borrow_backup_credentials(batch: OperationBatch, operation: BorrowBackupCred
 
 @HANDLERS.handles(InstallSchedule)
 def install_schedule(batch: OperationBatch, operation: InstallSchedule) -> None:
-    program = key_store.scratch_path(batch.run, f"{os.getpid()}.pyz")
-    write_file(program, timer_program(), mode=0o600)
+    program = _timer_program_file(batch)
     inherited = key_store.get(batch.run, _CREDENTIALS).decode() if operation.inherits else ""
     batch.queue(WriteSchedule(program, operation.schedule, operation.from_variables), inherited=inherited)
+
+
+@HANDLERS.handles(UpdateTimerProgram)
+def update_timer_program(batch: OperationBatch, operation: UpdateTimerProgram) -> None:
+    batch.queue(WriteTimerProgram(_timer_program_file(batch)))
+
+
+def _timer_program_file(batch: OperationBatch) -> str:
+    path = key_store.scratch_path(batch.run, f"{os.getpid()}.pyz")
+    write_file(path, timer_program(), mode=0o600)
+    return path
 
 
 @HANDLERS.handles(SettleTrial)

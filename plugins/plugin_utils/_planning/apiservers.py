@@ -3,33 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from ...module_utils._base.urls import schemes_of, split_list, valid_urls
 from ...module_utils._model.cluster import client_endpoints
-from ...module_utils._model.desired_endpoints import address, desired_endpoints, needs_update, uses_cluster
-from ...module_utils._model.operations.apiserver import AwaitApiServer, SwapInClientCertificate, UpdateApiServer
-from ...module_utils._model.operations.base import Operation
-from ...module_utils._model.operations.controller import CertificateRequest, IssueCertificates
-from ...module_utils._model.operations.tls import LetServiceRead, WriteCertificates
+from ...module_utils._model.desired_endpoints import (
+    DesiredEndpoints,
+    address,
+    desired_endpoints,
+    needs_update,
+    uses_cluster,
+)
+from ...module_utils._model.operations.apiserver import AwaitApiServer, UpdateApiServer
+from ...module_utils._model.record import TlsMove
 from ...module_utils._model.setup import in_force
 from ...module_utils._model.tls_files import TlsFiles
-from .._analysis import pki, trust
 from .._analysis.apiserver_lists import has_main_clusters_files
-from .._analysis.apiserver_trust import client_faults, is_plain, lacks_trust, staying_cas
+from .._analysis.apiserver_trust import is_plain
 from .._analysis.kubeadm import place_beside
 from .._analysis.placement import PlacedMember, Placement
-from .._analysis.refusal import Refusal
+from .._analysis.refusal import Refusal, RefusalCode
 from .._analysis.setups import is_stacked
-from .._analysis.shared_ca import cas_of_other_clusters
-from .._analysis.wording import counted, listed
+from .._analysis.wording import counted
 from .._analysis.world import LEFT_OUT, Host, World
-from . import signing
+from .apiserver_certificates import NewCertificates, plan_new_certificates
 from .steps import Draft
-
-# Files of our own, as a server's present CA file may be Kubernetes' own too. kubeadm's pod mounts this folder's parent.
-FOLDER = "/etc/kubernetes/pki/quorate-etcd"
-CLIENT_NAME = "kube-apiserver-etcd-client"
 
 
 def using(draft: Draft, placement: Placement) -> list[Host]:
@@ -51,7 +48,7 @@ def give_all_endpoints(draft: Draft, placement: Placement, resting: Sequence[Pla
     live = [server for server in draft.world.servers if server.apiserver.running and uses(server, placement)]
     # Those beside stacked members take turns as well, so one of several is always ready.
     others = [server for server in live if len(live) == 1 or not place_beside(server, placement)]
-    follow(draft, placement, [server for server in others if _hangs_on_one(server)])
+    follow(draft, placement, [server for server in others if _has_one_endpoint(server)])
     for server in others:
         if any(is_tied(server, placed) for placed in resting):
             draft.warn(
@@ -62,7 +59,9 @@ def give_all_endpoints(draft: Draft, placement: Placement, resting: Sequence[Pla
 
 def await_server_beside(draft: Draft, placement: Placement, placed: PlacedMember) -> None:
     """After a stacked member's turn. The next one's would otherwise leave two API servers out at once."""
-    for server in draft.world.servers if is_stacked(placed.host) else ():
+    if not is_stacked(placed.host):
+        return
+    for server in draft.world.servers:
         if is_tied(server, placed) and placement.cluster.id in server.apiserver.sees_quorum:
             waiting = AwaitApiServer(server.options.apiserver_config_file, server.options.apiserver_timeout)
             draft.add("Wait until the API server on {hosts} is ready again", [(placed.host, [waiting])])
@@ -74,7 +73,9 @@ def is_tied(server: Host, placed: PlacedMember) -> bool:
     ports = {url.port for url in valid_urls(split_list(listening)) if url.is_loopback or url.is_wildcard}
     urls = [address(endpoint) for endpoint in server.apiserver.endpoints]
     local = bool(urls) and all(url and url.is_loopback and url.port in ports for url in urls)
-    return local and server.name == placed.host.name and server.apiserver.running and placed.member.reachable
+    if not local or server.name != placed.host.name:
+        return False
+    return server.apiserver.running and placed.member.reachable
 
 
 def is_there(draft: Draft, server: Host) -> bool:
@@ -86,7 +87,7 @@ def is_there(draft: Draft, server: Host) -> bool:
     elif not server.apiserver.path:
         causes = " ".join(f"{problem.cause} {problem.remedy}" for problem in server.apiserver.problems)
         if causes:
-            raise Refusal(f"{server.name}: {causes}")
+            raise Refusal(f"{server.name}: {causes}", code=RefusalCode.HOST_NOT_READY)
         draft.warn(f"{server.name}: No kube-apiserver was found. If there is one, set kube_apiserver_config_file.")
     return server.seen and bool(server.apiserver.path)
 
@@ -101,133 +102,124 @@ def follow(
     stopped: bool = False,
     leave_loopback: bool = False,
 ) -> None:
-    """Point these servers at the voters. Those that are down go first: restarting them costs nothing.
+    """Point these servers at the voters. Those that are down go first, because restarting them costs nothing.
 
-    Servers that a restore has `stopped` get their files edited alone, whichever cluster they used before.
+    Servers that a restore has `stopped` only get their files edited, whichever cluster they used before.
     One beside a stacked member keeps its loopback address, unless it is to `leave_loopback`.
     """
     voters = tuple(endpoints or client_endpoints(draft.cluster) or draft.cluster.endpoints)
-    cluster_id, member_urls = draft.cluster.id, placement.urls
     for host in sorted(servers, key=lambda host: host.apiserver.running):
-        server, place = host.apiserver, place_beside(host, placement)
-        stays_local = place and not leave_loopback
-        if stays_local and not (place and place.member and place.member.healthy):
-            continue
-        endpoints = server.endpoints if stays_local else voters
-        goal = desired_endpoints(server, endpoints=endpoints, cluster_id=cluster_id, member_urls=member_urls)
-        secure = "https" in schemes_of(endpoints)
-        move = placement.record.tls_move
-        scheme = "" if not move else "https" if secure else "http" if move.plain_clients else ""
-        main = goal.follows or server.cluster_id == cluster_id
-        # A server that uses this cluster in an override alone has the main cluster's files, if that one has TLS.
-        has_our_files = main or (uses(host, placement) and not has_main_clusters_files(host, placement))
-        needs_files = secure and ((with_tls and has_our_files) or (bool(scheme) and is_plain(host, placement)))
-        files, operations = _credentials(draft, placement, host) if needs_files else (TlsFiles(), [])
-        stale = needs_update(server, endpoints=endpoints, cluster_id=cluster_id, member_urls=member_urls, scheme=scheme)
-        stale |= bool(place) and leave_loopback
-        if not operations and not stale:
-            continue
-        shadows = [f"{host.name}: {problem.cause} {problem.remedy}" for problem in server.problems]
-        if shadows:
-            raise Refusal(*shadows)
-        # kube-apiserver reads its client certificate at each handshake, and its CA file at the start alone.
-        rereads = files == TlsFiles() and not stale
-        restarts = server.running and not stopped and not rereads
-        if restarts and only_one_runs(draft.world):
-            draft.warn(
-                f"{host.name}: This is the only API server that runs, so the API is unavailable while it restarts."
-            )
-        # A balancer or loopback address that is meant as such stays, also where nothing is dialled to show that.
-        balanced = server.cluster_id == cluster_id and not goal.follows and goal.overrides == server.overrides
-        # In check mode the endpoints may be those of members that the same plan has yet to add.
-        rollout = not (draft.world.check_mode or stopped)
-        update = UpdateApiServer(
-            endpoints=server.endpoints if balanced and not (rollout or leave_loopback) else endpoints,
-            path=host.options.apiserver_config_file,
-            member_urls=member_urls,
-            tls=files,
-            switch_cluster=stopped or host.options.apiserver_switch_cluster,
-            rollout=rollout,
-            restart=restarts and files != TlsFiles(),
-            wait=host.options.apiserver_timeout,
-            leave_loopback=leave_loopback,
-            scheme=scheme,
-        )
-        title = f"Point the API server on {{hosts}} at {counted(len(endpoints), 'endpoint')}"
-        title += f" over {scheme.upper()}" if scheme else ""
-        title += ", with new certificates" if operations else ""
-        title = "Renew the certificate of the API server on {hosts}, with no restart" if rereads else title
-        draft.add(title, [(host, [*operations, update])], on_apiserver=True)
+        place = place_beside(host, placement)
+        wanted = voters
+        if place and not leave_loopback:
+            if not place.member or not place.member.healthy:
+                # It cannot get ready while its only member is down.
+                continue
+            wanted = host.apiserver.endpoints
+        _update(draft, placement, host, wanted, with_tls=with_tls, stopped=stopped, leave_loopback=leave_loopback)
 
 
-def _credentials(draft: Draft, placement: Placement, host: Host) -> tuple[TlsFiles, list[Operation]]:
-    world, server, bundle = draft.world, host.apiserver, trust.client_bundle(placement)
-    files = TlsFiles()
-    operations: list[Operation] = []
-    if not bundle:
-        return files, []
-    signer, candidate = trust.find_signer(bundle, world, placement), ""
-    wrong = client_faults(world, placement, host)
-    if signer and (wrong or trust.is_due(server.cert_pem, signer, world)):
-        request = _request(placement, host, signer)
-        if request.cert_file == server.cert_file:
-            # The running server would use it at once, so it is tried under another name.
-            request = replace(request, cert_file=f"{server.cert_file}.new")
-            candidate = request.cert_file
-        else:
-            files = TlsFiles(cert_file=request.cert_file, key_file=request.key_file)
-        signing.borrow(draft, [signer])
-        operations.append(IssueCertificates((request,), world.options.cert_days, world.earliest))
-        operations.append(LetServiceRead((request.key_file,), server.user))
-    elif wrong and (server.cluster_id != placement.cluster.id or is_plain(host, placement)):
-        raise Refusal(
-            f"{host.name}: The API server's etcd client certificate {listed(wrong)}, and no member has the CA's key to "
-            "issue one. Give it a valid one, or give the cluster's CA in etcd_ca_cert and etcd_ca_key."
-        )
-    gone, cas = trust.dropped_cas(placement.record.rotation), staying_cas(placement)
-    helps = gone or all(pki.issuer_of(chain, cas) for chain in trust.server_chains(placement))
-    if helps and lacks_trust(placement, host) and not _shares_a_members_file(placement, host):
-        files = replace(files, ca_file=f"{FOLDER}/ca.crt")
-        others = [ca for ca in cas_of_other_clusters(host, placement).values() if ca.fingerprint not in gone]
-        operations.append(WriteCertificates({files.ca_file: pki.bundle_of((*pki.read_all(cas), *others))}))
-    if candidate:
-        path, endpoints = host.options.apiserver_config_file, client_endpoints(draft.cluster)
-        operations.append(SwapInClientCertificate(path, candidate, endpoints, files.ca_file))
-    return files, operations
+def _update(
+    draft: Draft,
+    placement: Placement,
+    host: Host,
+    endpoints: tuple[str, ...],
+    *,
+    with_tls: bool,
+    stopped: bool,
+    leave_loopback: bool,
+) -> None:
+    """Add the step for one server, unless its endpoints and its certificates are right already."""
+    server = host.apiserver
+    cluster_id = draft.cluster.id
+    goal = desired_endpoints(server, endpoints=endpoints, cluster_id=cluster_id, member_urls=placement.urls)
+    scheme = _scheme_during_move(placement.record.tls_move, endpoints)
 
+    certificates = NewCertificates()
+    if "https" in schemes_of(endpoints):
+        is_moving_to_tls = bool(scheme) and is_plain(host, placement)
+        if is_moving_to_tls or (with_tls and _has_our_files(draft, placement, host, goal)):
+            certificates = plan_new_certificates(draft, placement, host)
 
-def _request(placement: Placement, host: Host, signer: trust.Signer) -> CertificateRequest:
-    """A certificate that this cluster's CA issued for the server alone is renewed where it is."""
-    server, old = host.apiserver, trust.first_of(host.apiserver.cert_pem)
-    # With authentication on, the common name is the user.
-    name = old.common_name if old and old.common_name else CLIENT_NAME
-    request = CertificateRequest(
-        f"{FOLDER}/client.crt",
-        f"{FOLDER}/client.key",
-        signer.ca.pem,
-        name,
-        host.name,
-        (),
-        ("clientAuth",),
-        signer.chain,
+    is_stale = needs_update(
+        server, endpoints=endpoints, cluster_id=cluster_id, member_urls=placement.urls, scheme=scheme
     )
-    members = {trust.first_of(chain) for placed in placement.members for chain in trust.own_chains(placed)}
-    is_ours = pki.issuer_of(server.cert_pem, trust.client_bundle(placement)) and server.key_matches
-    if not (old and is_ours and server.cert_is_own) or old in members:
-        return request
-    usages = tuple(dict.fromkeys((*old.usages, "clientAuth")))
-    return replace(request, cert_file=server.cert_file, key_file=server.key_file, names=old.names, usages=usages)
+    if leave_loopback and place_beside(host, placement):
+        is_stale = True
+    if not is_stale and not certificates.operations:
+        return
+    _require_no_problem(host)
+
+    # kube-apiserver reads its client certificate at each handshake, and its CA file only at the start.
+    has_new_files = certificates.files != TlsFiles()
+    needs_restart = is_stale or has_new_files
+    restarts = needs_restart and server.running and not stopped
+    if restarts and only_one_runs(draft.world):
+        draft.warn(f"{host.name}: This is the only API server that runs, so the API is unavailable while it restarts.")
+
+    # In check mode the endpoints may be those of members that the same plan has yet to add.
+    rollout = not draft.world.check_mode and not stopped
+    # Without a rollout nothing is dialled, so the host could not tell that a load balancer leads to this cluster.
+    keeps_endpoints = not rollout and not leave_loopback and _uses_load_balancer(host, goal, cluster_id)
+    update = UpdateApiServer(
+        endpoints=server.endpoints if keeps_endpoints else endpoints,
+        path=host.options.apiserver_config_file,
+        member_urls=placement.urls,
+        tls=certificates.files,
+        switch_cluster=stopped or host.options.apiserver_switch_cluster,
+        rollout=rollout,
+        restart=restarts and has_new_files,
+        wait=host.options.apiserver_timeout,
+        leave_loopback=leave_loopback,
+        scheme=scheme,
+    )
+    title = "Renew the certificate of the API server on {hosts}, with no restart"
+    if needs_restart:
+        title = _title(endpoints, scheme, certificates)
+    draft.add(title, [(host, [*certificates.operations, update])], on_apiserver=True)
 
 
-def _shares_a_members_file(placement: Placement, host: Host) -> bool:
-    """A rotation changes that file when the member on this host has its turn."""
-    beside = (placed.host for placed in placement.members if placed.host.name == host.name)
-    rotation = placement.record.rotation
-    shared = any(host.apiserver.ca_file in trust.trusted_files(member) for member in beside)
-    return shared and bool(rotation and rotation.phase != "finished")
+def _scheme_during_move(move: TlsMove | None, endpoints: Sequence[str]) -> str:
+    """The scheme for every endpoint that leads to the cluster. Empty where each keeps its own."""
+    if not move:
+        return ""
+    if "https" in schemes_of(endpoints):
+        return "https"
+    if move.plain_clients:
+        return "http"
+    return ""
 
 
-def _hangs_on_one(host: Host) -> bool:
+def _has_our_files(draft: Draft, placement: Placement, host: Host, goal: DesiredEndpoints) -> bool:
+    """A server that uses this cluster only in an override has the main cluster's files, if that one has TLS."""
+    if goal.follows or host.apiserver.cluster_id == draft.cluster.id:
+        return True
+    return uses(host, placement) and not has_main_clusters_files(host, placement)
+
+
+def _uses_load_balancer(host: Host, goal: DesiredEndpoints, cluster_id: str) -> bool:
+    """A loopback address that is meant as such counts as one."""
+    server = host.apiserver
+    return server.cluster_id == cluster_id and not goal.follows and goal.overrides == server.overrides
+
+
+def _require_no_problem(host: Host) -> None:
+    """With a second manifest, for example, an edit would not reach the process."""
+    reasons = [f"{host.name}: {problem.cause} {problem.remedy}" for problem in host.apiserver.problems]
+    if reasons:
+        raise Refusal(*reasons, code=RefusalCode.HOST_NOT_READY)
+
+
+def _title(endpoints: Sequence[str], scheme: str, certificates: NewCertificates) -> str:
+    title = f"Point the API server on {{hosts}} at {counted(len(endpoints), 'endpoint')}"
+    if scheme:
+        title += f" over {scheme.upper()}"
+    if certificates.operations:
+        title += ", with new certificates"
+    return title
+
+
+def _has_one_endpoint(host: Host) -> bool:
     server = host.apiserver
     return any(len(set(urls) - set(server.dead)) <= 1 for urls in (server.endpoints, *server.overrides))
 

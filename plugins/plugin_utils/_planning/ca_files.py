@@ -13,7 +13,7 @@ from ...module_utils._model.tls_files import ca_key_files
 from .._analysis import pki, trust
 from .._analysis.pki import Certificate
 from .._analysis.placement import PlacedMember, Placement
-from .._analysis.refusal import Refusal
+from .._analysis.refusal import Refusal, RefusalCode
 from .._analysis.world import Host
 from . import rolling, signing
 from .steps import Draft
@@ -82,7 +82,8 @@ def new_ca_of(draft: Draft, rotation: Rotation) -> tuple[Certificate, trust.Sign
     if not signer:
         raise Refusal(
             f"{draft.world.options.group}: A rotation to the CA {new.common_name} is under way, but no member has "
-            "that CA's key. Give that CA in etcd_ca_cert and etcd_ca_key."
+            "that CA's key. Give that CA in etcd_ca_cert and etcd_ca_key.",
+            code=RefusalCode.BAD_INPUT,
         )
     return new, signer
 
@@ -97,19 +98,22 @@ def _changed(placement: Placement, change: Callable[[tuple[Certificate, ...]], t
 
 
 def _key_copies(host: Host, rotation: Rotation, signer: trust.Signer) -> list[Operation]:
-    halves, new = host.node.certificates.public_keys, signer.ca
+    halves = host.node.certificates.public_keys
+    new = signer.ca
     if signer.is_users or new.public_key in halves.values():
         return []
     copies: list[Operation] = []
     for path, text in trust.trusted_files(host).items():
         old = {ca.public_key for ca in pki.read_all(text) if ca.fingerprint in rotation.old}
         if new.spreads or old & set(halves.values()):
-            copies.append(CopyCaKey(ca=new.pem, path=ca_key_files(path)[2]))
+            *_, waiting = ca_key_files(path)
+            copies.append(CopyCaKey(ca=new.pem, path=waiting))
     return copies
 
 
 def _key_moves(placed: PlacedMember, new: Certificate, rotation: Rotation) -> list[Operation]:
-    host, halves = placed.host, placed.host.node.certificates.public_keys
+    host = placed.host
+    halves = host.node.certificates.public_keys
     own = {leaf.key_file for leaf in trust.member_leaves(host, placed.member.peer_urls)}
     moves: list[Operation] = []
     for path, text in trust.trusted_files(host).items():

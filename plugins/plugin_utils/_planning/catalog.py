@@ -9,6 +9,7 @@ from .._analysis.refusal import Refusal
 from .._analysis.unmanaged import JOBS_THAT_WORK
 from .._analysis.wording import listed
 from .._analysis.world import LEFT_OUT, World
+from .admit import admit
 from .backup_schedule import require_valid_calendar
 from .guards import require_managed
 from .jobs import (
@@ -62,7 +63,7 @@ def make_plan(world: World) -> Plan:
         require_managed(world)
     if job.keeps_schedule:
         require_valid_calendar(world)
-    plan = job.plan(world, placement)
+    plan = admit(job, world, placement) or job.plan(world, placement)
     if plan.steps and job.locks and not job.on_apiservers:
         _require_members(placement)
     fragile = [step for step in plan.steps if step.voters == 2]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ...module_utils._base.urls import with_scheme
 from ...module_utils._model.cluster import Member, rolling_order
 from ...module_utils._model.operations.base import Operation
 from ...module_utils._model.operations.checks import CheckSourceAddress
@@ -43,7 +44,7 @@ def plan_certificates(
         others = [url for url in peers if url not in joiner.urls(PEER_URLS)]
         operations: list[Operation] = []
         issued, bundles = [], {}
-        leaves = trust.leaves(joiner.values, host.options.tls_names)
+        leaves = trust.leaves(_settings_to_certify(draft, joiner), host.options.tls_names)
         for leaf in leaves:
             bundle = template.bundles.get(leaf.ca_setting, "")
             if leaf.ca_file and not bundle:
@@ -76,6 +77,14 @@ def plan_certificates(
     if reasons:
         raise Refusal(*reasons)
     return work
+
+
+def _settings_to_certify(draft: Draft, joiner: Newcomer) -> dict[str, str]:
+    """In a move to TLS a host may join at an http peer URL. Its certificate must cover the https one that follows."""
+    settings = dict(joiner.values)
+    if draft.record.tls_move:
+        settings[PEER_URLS] = ",".join(with_scheme(joiner.urls(PEER_URLS), "https"))
+    return settings
 
 
 def renew(

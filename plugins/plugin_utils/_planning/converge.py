@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ...module_utils._model.versions import matches
 from .._analysis.advice import command
-from .._analysis.kubeadm import UPGRADE
+from .._analysis.kubeadm import UPGRADE, is_leaving_kubeadm
 from .._analysis.placement import HostPlace, Placement
 from .._analysis.setups import is_stacked
 from .._analysis.wording import listed
@@ -54,7 +54,7 @@ def _warn_of_versions(draft: Draft, placement: Placement) -> None:
         draft.warn(
             f"{listed(units)}: etcd_version is {desired}, which only {command('upgrade', world)} applies to members."
         )
-    if stacked and not world.options.leave_kubeadm:
+    if stacked and not world.options.leave_kubeadm and not is_leaving_kubeadm(placement):
         draft.warn(
             f"{listed(stacked)}: etcd_version is {desired}, and kubeadm decides the version here. Run {UPGRADE}."
         )

@@ -8,7 +8,7 @@ from ...module_utils._model.findings import ERROR, Finding, FindingCode
 from ...module_utils._model.setup import stop_refusal
 from .._analysis.findings import find
 from .._analysis.placement import Placement
-from .._analysis.refusal import Refusal
+from .._analysis.refusal import Refusal, RefusalCode
 from .._analysis.setups import start_obstacle
 from .._analysis.unmanaged import how_it_runs, unmanaged_hosts, way_forward
 from .._analysis.world import FAILED, Host, World
@@ -18,7 +18,6 @@ _ALWAYS: tuple[FindingCode, ...] = (
     "no-cluster",
     "two-clusters",
     "duplicate-host",
-    "restore-unfinished",
     "access-denied",
 )
 # These stop a job that must reach every member.
@@ -44,7 +43,7 @@ def require_sound(world: World, placement: Placement, *codes: FindingCode) -> Se
         # It may well have one, and no voter can be used.
         blocking = [finding for finding in findings if finding.severity == ERROR]
     if blocking:
-        raise Refusal(*with_causes(blocking, findings))
+        raise Refusal(*with_causes(blocking, findings), code=RefusalCode.UNHEALTHY)
     return findings
 
 
@@ -53,7 +52,7 @@ def require_quorum(world: World, placement: Placement) -> None:
 
 
 def with_causes(blocking: Sequence[Finding], findings: Sequence[Finding]) -> list[str]:
-    """The reasons for a refusal. A finding that follows from an error has no cure of its own, so the errors lead."""
+    """The reasons for a refusal. A finding that follows from an error has no fix of its own, so the errors lead."""
     causes = [finding for finding in findings if finding.severity == ERROR and any(one.is_effect for one in blocking)]
     return [str(finding) for finding in dict.fromkeys((*causes, *blocking))]
 
@@ -62,20 +61,22 @@ def require_observable(world: World) -> None:
     """A host that is up and cannot be read is no dead host: somebody must look at it."""
     reasons = [f"{host.name}: {host.error}" for host in world.hosts if host.presence == FAILED]
     if reasons:
-        raise Refusal(*reasons)
+        raise Refusal(*reasons, code=RefusalCode.HOST_NOT_READY)
 
 
 def require_managed(world: World) -> None:
     """A job that went on would set up a unit of its own beside such a member, or over its data."""
     hosts = unmanaged_hosts(world)
     if hosts:
-        raise Refusal(*(f"{host.name}: {how_it_runs(host)}" for host in hosts), way_forward(world))
+        raise Refusal(
+            *(f"{host.name}: {how_it_runs(host)}" for host in hosts), way_forward(world), code=RefusalCode.UNSUPPORTED
+        )
 
 
 def require_stoppable(host: Host) -> None:
     refusal = stop_refusal(host.node.setup)
     if refusal:
-        raise Refusal(f"{host.name}: {refusal}")
+        raise Refusal(f"{host.name}: {refusal}", code=RefusalCode.UNSUPPORTED)
 
 
 def require_every_member(placement: Placement) -> None:
@@ -88,4 +89,4 @@ def require_startable(host: Host) -> None:
     obstacle = start_obstacle(host)
     if obstacle:
         cause, remedy = obstacle
-        raise Refusal(f"{host.name}: {cause} So etcd would not start. {remedy}")
+        raise Refusal(f"{host.name}: {cause} So etcd would not start. {remedy}", code=RefusalCode.HOST_NOT_READY)

@@ -8,6 +8,7 @@ from typing import Any
 
 from ...module_utils._model.cluster import Cluster, client_endpoints
 from ...module_utils._model.operations.base import Operation
+from ...module_utils._model.operations.controller import UpdateTimerProgram
 from ...module_utils._model.operations.member import WriteRecord
 from ...module_utils._model.record import Record
 from .._analysis.refusal import Refusal
@@ -126,7 +127,12 @@ class Draft:
         if not self.record.serial or self._recorded.get(host.name, host.node.record) == self.record:
             return []
         self._recorded[host.name] = self.record
-        return [WriteRecord(host.node.setup.service, self.record)]
+        writing = WriteRecord(host.node.setup.service, self.record)
+        # An earlier release's backup timer reads the record too, and would take no backup once it finds a newer format.
+        has_older_timer = host.node.backups.program not in ("", self.world.backup_program)
+        if has_older_timer and self.record.format > 1:
+            return [UpdateTimerProgram(), writing]
+        return [writing]
 
     def plan(self, more: bool = False) -> Plan:
         return Plan(

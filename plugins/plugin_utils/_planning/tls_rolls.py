@@ -16,7 +16,7 @@ from ...module_utils._model.setup import in_force
 from ...module_utils._model.tls_files import CA_KEYS
 from .._analysis.advice import command
 from .._analysis.placement import PlacedMember, Placement
-from .._analysis.refusal import Refusal
+from .._analysis.refusal import Refusal, RefusalCode
 from . import rolling
 from .certificates import plan_certificates
 from .newcomer import Newcomer
@@ -74,14 +74,16 @@ def roll_peers(draft: Draft, placement: Placement, scheme: str) -> bool:
 
     due = [one for one in placement.members if not is_registered(one) or with_peer_scheme(one, scheme)]
     half_done = [one for one in due if is_registered(one) or not with_peer_scheme(one, scheme)]
-    turns, before = _in_turn(draft, half_done or due), {}
+    turns = _in_turn(draft, half_done or due)
+    before = {}
     ready = [one for one in placement.members if one not in due]
     for placed in turns:
         checking = checking_peers(draft, [registered[one.host.name] for one in ready])
         before[placed.host.name] = [*checking, SetPeerUrls(placed.member.id, registered[placed.host.name])]
         ready.append(placed)
-    for placed in (placed for placed in turns if not with_peer_scheme(placed, scheme)):
-        draft.add(f"Register {{hosts}} with an {scheme} peer URL", [(placed.host, before[placed.host.name])])
+    for placed in turns:
+        if not with_peer_scheme(placed, scheme):
+            draft.add(f"Register {{hosts}} with an {scheme} peer URL", [(placed.host, before[placed.host.name])])
     title = f"Register {{hosts}} with an {scheme} peer URL, and restart it"
     roll_settings(
         draft, placement, lambda one: with_peer_scheme(one, scheme) if one in turns else {}, title, before=before
@@ -94,14 +96,18 @@ def roll_peers(draft: Draft, placement: Placement, scheme: str) -> bool:
 def checking_peers(draft: Draft, peer_urls: Sequence[Sequence[str]]) -> list[Operation]:
     """A member takes no https peer URL before it is shown to get through to all that have one."""
     secure = tuple(url for urls in peer_urls for url in urls if schemes_of([url]) == {"https"})
-    abandon = command("enable_tls", draft.world, etcd_abandon="true")
-    return [CheckPeerTls(secure, f"Correct that and run again, or go back to HTTP with {abandon}.")] if secure else []
+    cancel = command("enable_tls", draft.world, etcd_abandon="true")
+    return [CheckPeerTls(secure, f"Correct that and run again, or go back to HTTP with {cancel}.")] if secure else []
 
 
 def require_editable(placed: PlacedMember, settings: Settings) -> None:
     origins = placed.host.node.setup.origins
-    for key in (key for key in settings if key in origins and origins[key].locked):
-        raise Refusal(f"{placed.host.name}: {key} has to change, and cannot be edited, as {origins[key].locked}.")
+    for key in settings:
+        if key in origins and origins[key].locked:
+            raise Refusal(
+                f"{placed.host.name}: {key} has to change, and cannot be edited, as {origins[key].locked}.",
+                code=RefusalCode.UNSUPPORTED,
+            )
 
 
 def _in_turn(draft: Draft, members: Sequence[PlacedMember]) -> list[PlacedMember]:

@@ -20,19 +20,20 @@ from .._analysis.world import World
 from .newcomer_template import CLIENT_URLS, tls_layout
 
 Settings = Dict[str, Optional[str]]
-LISTEN_CLIENTS, LISTEN_PEERS = "ETCD_LISTEN_CLIENT_URLS", "ETCD_LISTEN_PEER_URLS"
+LISTEN_CLIENTS = "ETCD_LISTEN_CLIENT_URLS"
+LISTEN_PEERS = "ETCD_LISTEN_PEER_URLS"
 CLIENT_LISTENERS = (LISTEN_CLIENTS, "ETCD_LISTEN_CLIENT_HTTP_URLS")
 URL_SETTINGS = (*CLIENT_LISTENERS, CLIENT_URLS, LISTEN_PEERS, PEER_URLS)
 
 
 def with_certificates(placed: PlacedMember, limits_peers: bool) -> Settings:
-    """Every client listener gets an https twin on its own port. The peers' files are named too.
+    """Every client listener also serves https on its port. The peers' files are named too.
 
     A member dials an https peer with those files, also while it listens on HTTP itself.
     """
     urls = _urls(placed)
-    twins = {key: (*urls[key], *with_scheme(urls[key], "https")) for key in CLIENT_LISTENERS}
-    return _unless_in_force(placed, {**_as_settings(placed, twins), **new_certificate_settings(placed, limits_peers)})
+    both = {key: (*urls[key], *with_scheme(urls[key], "https")) for key in CLIENT_LISTENERS}
+    return _unless_in_force(placed, {**_as_settings(placed, both), **new_certificate_settings(placed, limits_peers)})
 
 
 def with_peer_scheme(placed: PlacedMember, scheme: str) -> Settings:
@@ -51,9 +52,13 @@ def without_certificates(placed: PlacedMember, move: TlsMove) -> Settings:
     """A side that had TLS before the move keeps all its listeners, as its clients may use any of them by now."""
     urls = _urls(placed)
     lists = {key: with_scheme(urls[key], "http") for key in CLIENT_LISTENERS if move.plain_clients}
-    plain = {False: move.plain_clients, True: not serves_tls(placed, peers=True)}
-    files: Settings = {key: None for key in tls_layout(placed.host.options) if plain["PEER" in key]}
-    if plain[True] and placed.host.node.setup.settings.get(ALLOWED_HOSTNAME) == PEER_NAME:
+    plain_peers = not serves_tls(placed, peers=True)
+    files: Settings = {}
+    for key in tls_layout(placed.host.options):
+        is_plain = plain_peers if "PEER" in key else move.plain_clients
+        if is_plain:
+            files[key] = None
+    if plain_peers and placed.host.node.setup.settings.get(ALLOWED_HOSTNAME) == PEER_NAME:
         files[ALLOWED_HOSTNAME] = None
     return _unless_in_force(placed, {**_as_settings(placed, lists), **files})
 
@@ -93,12 +98,16 @@ def final_urls(placed: PlacedMember) -> dict[str, str]:
 def serves_http(placed: PlacedMember, *, peers: bool) -> bool:
     urls = _urls(placed)
     keys = (LISTEN_PEERS, PEER_URLS) if peers else CLIENT_LISTENERS
-    return "http" in schemes_of((*(url for key in keys for url in urls[key]), *(placed.member.peer_urls * peers)))
+    served = [url for key in keys for url in urls[key]]
+    if peers:
+        served += placed.member.peer_urls
+    return "http" in schemes_of(served)
 
 
 def serves_tls(placed: PlacedMember, *, peers: bool) -> bool:
     urls = _urls(placed)
-    return "https" in schemes_of(url for key in ((LISTEN_PEERS,) if peers else CLIENT_LISTENERS) for url in urls[key])
+    keys = (LISTEN_PEERS,) if peers else CLIENT_LISTENERS
+    return "https" in schemes_of(url for key in keys for url in urls[key])
 
 
 def _urls(placed: PlacedMember, settings: Mapping[str, str] | None = None) -> dict[str, tuple[str, ...]]:
@@ -117,7 +126,8 @@ def _urls(placed: PlacedMember, settings: Mapping[str, str] | None = None) -> di
 
 def _as_settings(placed: PlacedMember, lists: Mapping[str, tuple[str, ...]]) -> Settings:
     """The lists that change."""
-    now, written = _urls(placed), _urls(placed, placed.host.node.setup.settings)
+    now = _urls(placed)
+    written = _urls(placed, placed.host.node.setup.settings)
     changed: Settings = {
         key: ",".join(dict.fromkeys(new))
         for key, new in lists.items()

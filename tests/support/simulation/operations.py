@@ -367,6 +367,12 @@ class Operations:
         self.host.running, self.host.kept_stopped = True, False
         need(not wait or self.simulated.is_served(self.host), "The API server does not get ready.")
 
+    def write_api_server_ca(self, ca_file, text, **_):
+        self.host.pems[ca_file] = text
+
+    def update_timer_program(self):
+        self.host.backups = replace(self.host.backups, program=PROGRAM)
+
     def write_certificates(self, files):
         self.host.pems.update(files)
 

@@ -68,3 +68,12 @@ class SwapInClientCertificate(Operation):
     endpoints: tuple[str, ...]
     # The CA file that the server is about to get, if any.
     ca_file: str = ""
+
+
+@dataclass(frozen=True)
+class WriteApiServerCa(Operation):
+    """Write the CA file that the server is to use. If it uses that file now, the old text goes into its journal."""
+
+    path: str
+    ca_file: str
+    text: str

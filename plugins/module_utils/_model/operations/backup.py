@@ -44,6 +44,11 @@ class RunScheduledBackup(Operation):
 
 
 @dataclass(frozen=True)
+class WriteTimerProgram(WithSource):
+    """Replace the program of a backup timer that this host has, and leave its schedule as it is."""
+
+
+@dataclass(frozen=True)
 class RemoveSchedule(Operation):
     """Delete the timer, its program and its passwords. No backup is deleted."""
 

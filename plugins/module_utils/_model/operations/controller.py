@@ -133,6 +133,11 @@ class InstallSchedule(ControllerOperation):
 
 
 @dataclass(frozen=True)
+class UpdateTimerProgram(ControllerOperation):
+    """Give this host's backup timer the program of this release."""
+
+
+@dataclass(frozen=True)
 class KeepUserWithPassword(ControllerOperation):
     """Send the operation along with the user's password, which no plan holds."""
 

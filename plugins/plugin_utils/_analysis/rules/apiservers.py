@@ -9,6 +9,7 @@ from ....module_utils._model.cluster import client_endpoints
 from ....module_utils._model.desired_endpoints import needs_update, shares_address, uses_cluster
 from ....module_utils._model.events_cluster import is_for_events
 from ....module_utils._model.findings import ERROR, WARNING, Finding
+from ....module_utils._model.record import RotationPhase
 from .. import pki, trust
 from ..advice import Advice, command, run
 from ..apiserver_lists import foreign_lists, has_main_clusters_files, own_lists
@@ -134,7 +135,7 @@ def _to_main_clusters_ca(world: World, placement: Placement) -> Advice:
     finish = command("rotate_ca", world, etcd_rotate_ca_finish="true")
     remedy = f"Move this cluster to that CA with {command('rotate_ca', world)}, and then {finish}."
     rotation = placement.record.rotation
-    if rotation and rotation.phase in ("trusted", "finishing"):
+    if rotation and rotation.phase in (RotationPhase.TRUSTED, RotationPhase.FINISHING):
         remedy = f"Finish this cluster's rotation with {finish}."
     if not ca_to_move_to(world, placement):
         remedy += " Give each run that CA in etcd_ca_cert and etcd_ca_key."

@@ -5,19 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ....module_utils._model.findings import ERROR, WARNING, Finding
-from ....module_utils._model.record import Rotation
+from ....module_utils._model.record import RotationPhase
 from ....module_utils._model.tls_files import REPLACED
 from .. import pki, trust
 from ..advice import Advice, command, run
 from ..kubeadm import ROTATION
 from ..placement import PlacedMember, Placement
+from ..rotation_advice import to_go_on_rotating
 from ..setups import is_stacked
 from ..wording import listed
 from ..world import World
 
 
 def of_certificates(world: World, placement: Placement, placed: PlacedMember) -> Iterator[Finding]:
-    host, pems, group = placed.host, placed.host.node.certificates.pems, world.options.group
+    host = placed.host
+    pems = host.node.certificates.pems
+    group = world.options.group
     by_hand = Advice(f"It is kubeadm's CA, and must be replaced. {ROTATION}")
     for ca in trust.expired_cas(world, placed):
         cause = f"The CA {ca.common_name} expired on {pki.day_of(ca.not_after)}, so no new connection works."
@@ -27,7 +30,8 @@ def of_certificates(world: World, placement: Placement, placed: PlacedMember) ->
         )
         yield Finding(ERROR, "ca-expired", group, cause, by_hand.remedy if is_stacked(host) else remedy)
     for leaf in trust.member_leaves(host, placed.member.peer_urls):
-        chain, bundle = pems.get(leaf.cert_file, ""), pems.get(leaf.ca_file, "")
+        chain = pems.get(leaf.cert_file, "")
+        bundle = pems.get(leaf.ca_file, "")
         advice = run("cluster", world)
         if not trust.find_signer(bundle, world, placement):
             advice = Advice(f"Replace it, or run {command('cluster', world)} with etcd_ca_cert and etcd_ca_key.")
@@ -37,7 +41,8 @@ def of_certificates(world: World, placement: Placement, placed: PlacedMember) ->
                 f"{command('cluster', world)}, which issues one from the cluster's CA."
             )
         wrong = trust.leaf_faults(host, leaf, bundle if leaf.is_peer else "", world.now)
-        certificate, issuer = trust.first_of(chain), pki.issuer_of(chain, bundle)
+        certificate = trust.first_of(chain)
+        issuer = pki.issuer_of(chain, bundle)
         if wrong:
             is_harmless = placed.member.healthy and not trust.fatal_faults(host, leaf, world.now)
             severity = WARNING if is_harmless or leaf.is_etcdctls else ERROR
@@ -55,9 +60,11 @@ def of_certificates(world: World, placement: Placement, placed: PlacedMember) ->
 
 def of_other_certificates(world: World, placement: Placement, placed: PlacedMember) -> Iterator[Finding]:
     """Client certificates in the member's folders that no setting names, and that this collection so cannot renew."""
-    host, beside, rotation = placed.host, placed.host.node.certificates.beside, placement.record.rotation
+    host = placed.host
+    beside = host.node.certificates.beside
+    rotation = placement.record.rotation
     trusted = [ca for text in trust.trusted_files(host).values() for ca in pki.read_all(text)] if beside else []
-    going = rotation.old if rotation and rotation.phase != "abandoning" else ()
+    going = rotation.old if rotation and rotation.phase != RotationPhase.CANCELLING else ()
     staying = pki.bundle_of(ca for ca in trusted if ca.fingerprint not in going)
     replaced = (ca for path, text in beside.items() if REPLACED in path for ca in pki.read_all(text))
     known = pki.bundle_of((*trusted, *replaced))
@@ -65,7 +72,9 @@ def of_other_certificates(world: World, placement: Placement, placed: PlacedMemb
     faults: dict[str, list[str]] = {}
     for path, chain in beside.items():
         certificate = trust.first_of(chain)
-        if not certificate or certificate.is_ca or certificate in looked_after or not pki.issuer_of(chain, known):
+        if not certificate or certificate.is_ca:
+            continue
+        if certificate in looked_after or not pki.issuer_of(chain, known):
             continue
         if not pki.issuer_of(chain, staying):
             verb = "is being replaced" if pki.issuer_of(chain, pki.bundle_of(trusted)) else "is no longer trusted"
@@ -81,8 +90,7 @@ def of_other_certificates(world: World, placement: Placement, placed: PlacedMemb
 
 
 def of_unused_cas(world: World, placement: Placement) -> Iterator[Finding]:
-    rotation = placement.record.rotation
-    if rotation and rotation.phase != "finished":
+    if placement.record.unfinished_rotation:
         return
     for ca in trust.unused_cas(world, placement):
         cause = (
@@ -95,15 +103,3 @@ def of_unused_cas(world: World, placement: Placement) -> Iterator[Finding]:
         if ca.is_generated and not any(is_stacked(placed.host) for placed in placement.members):
             advice = run("rotate_ca", world, "It is left from a CA rotation. Another drops it: begin with {command}.")
         yield Finding(WARNING, "unused-ca", world.options.group, cause, *advice)
-
-
-def to_go_on_rotating(world: World, rotation: Rotation | None) -> Advice:
-    """The next run of a CA rotation, or its first."""
-    if not rotation or rotation.phase == "finished":
-        return run("rotate_ca", world)
-    if rotation.phase == "trusted":
-        finish = command("rotate_ca", world, etcd_rotate_ca_finish="true")
-        return Advice(f"Once every client has a certificate from the new CA, continue with {finish}.")
-    if rotation.phase == "finishing":
-        return run("rotate_ca", world, "Continue with {command}.", etcd_rotate_ca_finish="true")
-    return run("rotate_ca", world, "Continue with {command}.")

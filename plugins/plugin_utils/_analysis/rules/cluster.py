@@ -14,7 +14,7 @@ from ....module_utils._model.quorum import lost_quorum
 from ..advice import Advice, command, run
 from ..candidates import CandidateCluster
 from ..identity import answers_to
-from ..kubeadm import JOIN, external_members, stacked_members
+from ..kubeadm import JOIN, is_leaving_kubeadm, stacked_members
 from ..placement import Placement, State
 from ..recovery import (
     beyond_help,
@@ -26,16 +26,12 @@ from ..recovery import (
     with_unreadable_log,
 )
 from ..setups import start_obstacle
-from ..trust import expired_cas
 from ..wording import listed
 from ..world import World
-from .certificates import to_go_on_rotating
-from .restore import of_restore
 
 
 def of_cluster(world: World, placement: Placement) -> Iterator[Finding]:
     cluster, group = placement.cluster, world.options.group
-    yield from of_restore(world, placement)
     if not cluster.id:
         create = command("cluster", world, etcd_bootstrap_size=str(len(world.hosts)))
         remedy = f"Create one with {create}, or bring one back with {command('restore', world)}."
@@ -58,48 +54,8 @@ def of_cluster(world: World, placement: Placement) -> Iterator[Finding]:
         yield Finding(
             ERROR, "no-quorum", group, lost_quorum(cluster) + _journals(placement), *_to_quorum(world, placement)
         )
-    rotation = placement.record.rotation
-    if rotation and rotation.phase == "replacing":
-        # The members' certificates may be new already, and then no other rule names the cause.
-        if not any(expired_cas(world, placed) for placed in placement.members):
-            cause = "The replacement of the expired CA was interrupted."
-            yield Finding(ERROR, "ca-expired", group, cause, *run("rotate_ca", world, "Finish it with {command}."))
-    elif rotation and rotation.phase != "finished":
-        advice = to_go_on_rotating(world, rotation)
-        yield Finding(WARNING, "rotation-unfinished", group, "A CA rotation is under way.", *advice)
-    yield from _of_tls_move(world, placement)
     yield from _of_membership(world, placement)
     yield from _of_data(world, placement)
-
-
-def _of_tls_move(world: World, placement: Placement) -> Iterator[Finding]:
-    move = placement.record.tls_move
-    if not move:
-        return
-    finish, abandon = {"etcd_enable_tls_finish": "true"}, command("enable_tls", world, etcd_abandon="true")
-    export = command("export", world, etcd_export_for="application", etcd_export_dir="etcd-client")
-    cause, advice = {
-        "starting": (
-            "The first run of enable_tls is unfinished. Clients still use HTTP.",
-            run("enable_tls", world, f"Continue with {{command}}, or cancel it with {abandon}."),
-        ),
-        "both": (
-            "The peers use TLS, and every member serves clients over both HTTP and HTTPS.",
-            Advice(
-                f"Give each remaining client the files of {export}, and change its endpoints to https. Then turn HTTP "
-                f"off with {command('enable_tls', world, **finish)}."
-            ),
-        ),
-        "finishing": (
-            "The finishing run of enable_tls is unfinished. Some members may still serve HTTP.",
-            run("enable_tls", world, "Continue with {command}.", **finish),
-        ),
-        "abandoning": (
-            "The move to TLS is being cancelled, and that run is unfinished.",
-            run("enable_tls", world, "Continue with {command}.", etcd_abandon="true"),
-        ),
-    }[move.phase]
-    yield Finding(WARNING, "tls-unfinished", world.options.group, cause, *advice)
 
 
 def _to_one_cluster(world: World, placement: Placement, rival: CandidateCluster) -> str:
@@ -211,12 +167,8 @@ def _survivor_restore(world: World, placement: Placement, with_loss: bool) -> st
 def _of_membership(world: World, placement: Placement) -> Iterator[Finding]:
     cluster, group = placement.cluster, world.options.group
     stacked = [place.host.name for place in stacked_members(placement)]
-    if stacked and external_members(placement):
-        cause = "The move from kubeadm's stacked etcd to external hosts is unfinished."
-        finish = command("remove", world, etcd_remove=",".join(stacked))
-        remedy = f"Run no kubeadm join, reset or upgrade meanwhile. Once all new hosts have joined, run {finish}."
-        yield Finding(WARNING, "leaving-kubeadm", listed(stacked), cause, remedy)
-    elif len(cluster.voters) % 2 == 0 and cluster.voters:
+    # On the way out of kubeadm the size changes with every join and removal.
+    if len(cluster.voters) % 2 == 0 and cluster.voters and not is_leaving_kubeadm(placement):
         cause = cluster_causes.even_size(len(cluster.voters))
         joining = JOIN if stacked else command("cluster", world)
         yield Finding(WARNING, "even-size", group, cause, f"Add a host and run {joining}.")

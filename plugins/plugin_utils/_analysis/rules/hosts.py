@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ....module_utils._model.findings import ERROR, WARNING, Finding
 from ..advice import Advice, command, run
-from ..kubeadm import JOIN, is_mixed, would_mix
+from ..kubeadm import JOIN, is_leaving_kubeadm, is_mixed, would_mix
 from ..placement import HostPlace, Placement, StaleData, State
 from ..setups import is_stacked
 from ..wording import listed
@@ -35,7 +35,9 @@ def of_place(world: World, placement: Placement, place: HostPlace) -> Iterator[F
         yield Finding(ERROR, "lost-data", host.name, cause, *rebuild)
     elif place.state is State.MOVED and place.member:
         cause = f"The member is registered at {', '.join(place.member.peer_urls)}, and this host has another address."
-        if is_stacked(host):
+        if is_stacked(host) and is_leaving_kubeadm(placement):
+            rebuild = run("remove", world, etcd_remove=host.name)
+        elif is_stacked(host):
             text = f"Run {{command}}, and then `kubeadm reset` and {JOIN} on the host."
             rebuild = run("remove", world, text, etcd_remove=host.name)
         yield Finding(ERROR, "moved", host.name, cause, *rebuild)

@@ -30,9 +30,6 @@ def of_member(world: World, placement: Placement, member: Member) -> Iterator[Fi
         severity = ERROR if len(world.hosts) > 1 else WARNING
         cause = cluster_causes.at_localhost(member.peer_urls)
         yield Finding(severity, "localhost-peer-url", where, cause, *run("cluster", world))
-    if any(removal.id == member.id for removal in placement.record.removals):
-        advice = run("remove", world, etcd_remove=member.id)
-        yield Finding(WARNING, "removal-unfinished", where, "Its removal was interrupted.", *advice)
     peer_urls = set(map(str, valid_urls(member.peer_urls)))
     blind = [host.name for host in world.seen if peer_urls & set(host.node.unreachable_peers)]
     if blind and place and place.state is State.MEMBER and place.host.node.setup.pid and not place.host.node.failure:

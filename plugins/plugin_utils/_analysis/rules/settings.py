@@ -1,4 +1,4 @@
-"""Settings on which the members disagree, that etcd does not know, or that an interrupted run was trying."""
+"""Settings on which the members disagree, or that etcd does not know."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from ....module_utils._base.masking import MASK
 from ....module_utils._model.findings import WARNING, Finding
 from ....module_utils._model.setting_checks import unknown_setting
 from ....module_utils._model.setting_keys import needs_restart
-from ..advice import command, run
+from ..advice import command
 from ..placement import Placement
 from ..shared_settings import SharedSetting, is_personal, shared_settings
 from ..world import World
@@ -31,12 +31,6 @@ def of_settings(world: World, placement: Placement) -> Iterator[Finding]:
                 cause = unknown_setting(host.node.software.version, key, nearest)
                 where = "etcd_settings" if host.options.settings.get(key) or not origin else origin.path
                 yield Finding(WARNING, "unknown-setting", host.name, cause, f"Correct it in {where}, or take it out.")
-        if host.node.trial:
-            cause = (
-                f"An interrupted run was trying {host.node.trial.change} here, and did not finish testing the change."
-            )
-            advice = run("cluster", world, "{command} tests the change, and keeps it or undoes it.")
-            yield Finding(WARNING, "change-unfinished", host.name, cause, *advice)
 
 
 def _to_agree(world: World, setting: SharedSetting) -> str:

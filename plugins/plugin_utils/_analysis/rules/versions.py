@@ -14,7 +14,7 @@ from ....module_utils._model.releases import (
 )
 from ....module_utils._model.versions import parse_version
 from ..advice import Advice, command, run
-from ..kubeadm import UPGRADE, stacked_members
+from ..kubeadm import UPGRADE, is_leaving_kubeadm, stacked_members
 from ..options import version_in_name
 from ..placement import Placement
 from ..upgrades import has_other_archive, upgrade_steps, upgrade_variables
@@ -22,6 +22,7 @@ from ..wording import listed
 from ..world import World
 
 _BY_KUBEADM = Advice(f"kubeadm decides a stacked member's version. Run {UPGRADE}.")
+_AFTER_LEAVING = Advice("First finish the move from kubeadm's stacked etcd to external hosts, and then upgrade.")
 
 
 def of_versions(world: World, placement: Placement) -> Iterator[Finding]:
@@ -31,12 +32,16 @@ def of_versions(world: World, placement: Placement) -> Iterator[Finding]:
         advice = run("upgrade", world, etcd_version=versions[-1])
         if any(place.member and place.member.version != versions[-1] for place in stacked):
             advice = _BY_KUBEADM
+        if is_leaving_kubeadm(placement):
+            advice = _AFTER_LEAVING
         yield Finding(WARNING, "mixed-versions", group, f"The members run etcd {listed(versions)}.", *advice)
     # kubeadm's minimum is for an external etcd.
     kubernetes = None if stacked else _kubernetes(world)
     causes = [cause for version in versions for cause in _why_old(version, kubernetes)]
     if causes:
         advice = _BY_KUBEADM if stacked else _way_to_current(world, versions)
+        if is_leaving_kubeadm(placement):
+            advice = _AFTER_LEAVING
         yield Finding(WARNING, "old-version", group, " ".join(dict.fromkeys(causes)), *advice)
 
 

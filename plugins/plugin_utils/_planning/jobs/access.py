@@ -22,7 +22,7 @@ from ..._analysis.advice import command, command_for_settings
 from ..._analysis.apiserver_trust import own_endpoints_of
 from ..._analysis.certificate_users import CertificateUser, cannot_log_in, certificate_users, own_user
 from ..._analysis.placement import Placement
-from ..._analysis.refusal import Refusal
+from ..._analysis.refusal import Refusal, RefusalCode
 from ..._analysis.wording import listed
 from ..._analysis.world import Host, World
 from .. import apiservers
@@ -36,7 +36,8 @@ def plan(world: World, placement: Placement) -> Plan:
     require_observable(world)
     require_quorum(world, placement)
     worker, present = _worker(world, placement)
-    draft, desired = Draft(world, placement.cluster, placement.record), world.accounts
+    draft = Draft(world, placement.cluster, placement.record)
+    desired = world.accounts
     is_on = present.enabled if desired.enabled is None else desired.enabled
     # An interrupted run may have turned it on, and proved nothing.
     turns_on = is_on and (not present.enabled or UNPROVED in present.roles)
@@ -61,27 +62,40 @@ def _worker(world: World, placement: Placement) -> tuple[Host, AccountList]:
     for host in (placed.host for placed in placement.members):
         if host.node.accounts:
             return host, host.node.accounts
-    raise Refusal(f"{world.options.group}: No host of a healthy member is in the play. Run again with them included.")
+    raise Refusal(
+        f"{world.options.group}: No host of a healthy member is in the play. Run again with them included.",
+        code=RefusalCode.HOST_MISSING,
+    )
 
 
 def _api_servers(draft: Draft, placement: Placement, turns_on: bool) -> list[Host]:
     """One that cannot be seen could be locked out unnoticed."""
     world = draft.world
-    takes_away = any(not one.present or one.roles is not None for one in world.accounts.users) or any(
-        not one.present or one.permissions is not None for one in world.accounts.roles
-    )
-    for server in world.servers if turns_on or takes_away else ():
-        require(replace(server, off_limits=False))
+    changes_users = any(not user.present or user.roles is not None for user in world.accounts.users)
+    changes_roles = any(not role.present or role.permissions is not None for role in world.accounts.roles)
+    if turns_on or changes_users or changes_roles:
+        for server in world.servers:
+            require(replace(server, off_limits=False))
     servers = apiservers.using(draft, placement)
-    for server in servers if turns_on else ():
-        obstacle = cannot_log_in(placement, server)
-        if obstacle:
-            remedy = obstacle[1].format(
-                enable_tls=command("enable_tls", world),
-                client_cert_auth=command_for_settings(world, ETCD_CLIENT_CERT_AUTH="true"),
-            )
-            raise Refusal(f"{server.name}: Authentication would lock this API server out, as {obstacle[0]}. {remedy}")
+    if turns_on:
+        for server in servers:
+            _require_login(world, placement, server)
     return servers
+
+
+def _require_login(world: World, placement: Placement, server: Host) -> None:
+    refusal = cannot_log_in(placement, server)
+    if not refusal:
+        return
+    cause, template = refusal
+    fix = template.format(
+        enable_tls=command("enable_tls", world),
+        client_cert_auth=command_for_settings(world, ETCD_CLIENT_CERT_AUTH="true"),
+    )
+    raise Refusal(
+        f"{server.name}: Authentication would lock this API server out, as {cause}. {fix}",
+        code=RefusalCode.ACCESS_AT_RISK,
+    )
 
 
 def _users(
@@ -96,14 +110,16 @@ def _users(
     if world.accounts.changes_login:
         raise Refusal(
             f"{world.options.group}: etcd_users gives {login} another password than etcd_auth_password, so this run "
-            "would lock itself out. To change it, run with another user that has the role root in etcd_auth_user."
+            "would lock itself out. To change it, run with another user that has the role root in etcd_auth_user.",
+            code=RefusalCode.ACCESS_AT_RISK,
         )
     if not turns_on:
         return with_root_role(users, [one.name for one in clients if one.name not in present.users], present)
     if not login:
         raise Refusal(
             f"{world.options.group}: Authentication needs a login for this collection. Set etcd_auth_user=root, and "
-            "etcd_auth_password to the password that root is to have."
+            "etcd_auth_password to the password that root is to have.",
+            code=RefusalCode.BAD_INPUT,
         )
     require_every_member(placement)
     users = with_root_role(users, (ROOT, login, *(client.name for client in clients)), present)
@@ -131,7 +147,7 @@ def _require_no_lock_out(
         if user and not (keeps_access(before, after, user) if before else is_root(after, user))
     }
     if reasons:
-        raise Refusal(*reasons.values())
+        raise Refusal(*reasons.values(), code=RefusalCode.ACCESS_AT_RISK)
 
 
 def _prepare_hosts(draft: Draft, placement: Placement, turns_on: bool) -> None:
@@ -154,8 +170,12 @@ def _change_accounts(
         *(KeepUserWithPassword(user) for user in sorted(due, key=lambda user: not user.present)),
         *(role for role in roles if not role.present),
     ]
-    named = {"role": [role.name for role in roles], "user": [user.name for user in changing]}
-    parts = [f"the {kind}{'s' * (len(names) > 1)} {listed(names)}" for kind, names in named.items() if names]
+    parts = []
+    for kind, names in (("role", [role.name for role in roles]), ("user", [user.name for user in changing])):
+        if len(names) == 1:
+            parts.append(f"the {kind} {names[0]}")
+        elif names:
+            parts.append(f"the {kind}s {listed(names)}")
     title = f"Update {', and '.join(parts)}" if parts else "Check the users' passwords, and set those that differ"
     draft.add(title, [(worker, work)])
 
@@ -170,20 +190,10 @@ def _turn_on(
         proof = ProveApiServer(server.options.apiserver_config_file, endpoints, (), (), write)
         title = "Read and write as the API server on {hosts}"
         draft.add(title, [(replace(server, off_limits=False), [proof])], on_apiserver=True)
-    proofs = [
-        (
-            host,
-            [
-                ProveLogin(),
-                *(
-                    ProveCertificateUser(one.files, write)
-                    for one in clients
-                    if one.host is host and one.files.cert_file
-                ),
-            ],
-        )
-        for host in (placed.host for placed in placement.members)
-    ]
+    proofs = []
+    for placed in placement.members:
+        own_clients = [client for client in clients if client.host is placed.host and client.files.cert_file]
+        proofs.append((placed.host, [ProveLogin(), *(ProveCertificateUser(one.files, write) for one in own_clients)]))
     draft.add("Log in from {hosts} as each client there does", proofs)
     draft.add(
         "Keep authentication on if every client is served, or else turn it off", [(worker, [SettleAuthentication()])]

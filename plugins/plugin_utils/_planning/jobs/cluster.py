@@ -22,7 +22,6 @@ from ..pruning import install_restic_for_new_schedule
 from ..settings import changed_settings, identity_conflicts, needs_restart
 from ..snapshot import plan_snapshot
 from ..steps import Draft, Plan
-from ..trial import settle_open_trial
 
 
 def plan(world: World, placement: Placement) -> Plan:
@@ -47,9 +46,6 @@ def plan(world: World, placement: Placement) -> Plan:
     if reasons:
         raise Refusal(*dict.fromkeys(reasons))
 
-    settling = settle_open_trial(world, placement, start=False)
-    if settling:
-        return settling
     # Each repair is a round of its own, as what follows needs a new look at the hosts.
     draft = Draft(world, placement.cluster, placement.record)
     certificates.renew(draft, placement)

@@ -11,7 +11,7 @@ from ..._analysis.placement import Placement
 from ..._analysis.refusal import Refusal
 from ..._analysis.world import World
 from .. import signing
-from ..apiservers import CLIENT_NAME
+from ..apiserver_certificates import CLIENT_NAME
 from ..guards import require_sound
 from ..job import Job
 from ..steps import Draft, Plan

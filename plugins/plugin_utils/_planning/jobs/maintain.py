@@ -4,51 +4,48 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ....module_utils._model.cluster import rolling_order, with_member
+from ....module_utils._model.cluster import rolling_order
 from ....module_utils._model.operations.apiserver import AwaitApiServer
 from ....module_utils._model.operations.controller import EndMaintenance, RunUserTasks
-from ....module_utils._model.operations.maintain import ResumeMember, SuspendMember
+from ....module_utils._model.operations.maintain import SuspendMember
 from ....module_utils._model.other_members import loses_quorum, outage_refusals
 from ....module_utils._model.versions import minor, parse_version
 from ..._analysis.advice import command
 from ..._analysis.findings import find
 from ..._analysis.placement import PlacedMember, Placement
-from ..._analysis.refusal import Refusal
+from ..._analysis.refusal import Refusal, RefusalCode
 from ..._analysis.setups import is_stacked
+from ..._analysis.steps_taken import StepKind, was_taken
 from ..._analysis.wording import listed
 from ..._analysis.world import World
 from .. import apiservers, rolling
 from ..guards import INCOMPLETE, require_every_member, require_observable, require_sound
 from ..job import Job
 from ..member_list import sync_member_list
+from ..resume import resume
 from ..steps import Draft, Plan
 from ..trial import ask_clients
-
-_END = "Go on only if all went well on"
 
 
 def plan(world: World, placement: Placement) -> Plan:
     """Each member has a round of its own, so the cluster is observed again after the user's tasks."""
-    options, draft = world.options, Draft(world, placement.cluster, placement.record)
+    options = world.options
+    draft = Draft(world, placement.cluster, placement.record)
     if not (options.maintain_tasks or options.maintain_reboot):
         raise Refusal(
             f"{options.group}: There is nothing to do on the hosts. Name a task file in etcd_maintain_tasks, or set "
-            f"etcd_maintain_reboot=true. To restart etcd alone, run {command('restart', world)}."
+            f"etcd_maintain_reboot=true. To restart etcd alone, run {command('restart', world)}.",
+            code=RefusalCode.BAD_INPUT,
         )
     require_observable(world)
-    require_sound(world, placement)
-    for placed in (placed for placed in placement.members if placed.host.node.suspended):
-        _resume(draft, placed, "Start etcd on {hosts}, which an interrupted run had stopped")
-    if draft.steps:
-        return draft.plan(more=True)
     # A host may not come back from its reboot, so no other member may be in trouble.
-    require_sound(world, placement, *INCOMPLETE, "member-down", "change-unfinished", "restart-owed")
+    require_sound(world, placement, *INCOMPLETE, "member-down", "restart-owed")
     # Such an endpoint is left out of the proofs, and an earlier run may be the one that broke it.
     locked_out = [one for one in find(world, placement, with_servers=True) if one.code == "apiserver-locked-out"]
     if locked_out:
-        raise Refusal(*map(str, locked_out))
+        raise Refusal(*map(str, locked_out), code=RefusalCode.UNHEALTHY)
     require_every_member(placement)
-    due = [placed for placed in placement.members if f"{_END} {placed.host.name}" not in world.done]
+    due = [one for one in placement.members if not was_taken(world.taken, StepKind.END_MAINTENANCE, one.host.name)]
     due.sort(key=lambda placed: rolling_order(placement.cluster, placed.member))
     for placed in due:
         rolling.check_restartable(placed.host)
@@ -61,7 +58,9 @@ def plan(world: World, placement: Placement) -> Plan:
     # A host that boots without its data disk must not create a cluster.
     sync_member_list(draft, placement.members)
     apiservers.give_all_endpoints(draft, placement, due)
-    for placed in due if world.check_mode else due[:1]:
+    # Check mode has no later rounds, so it shows every member's turn.
+    this_round = due if world.check_mode else due[:1]
+    for placed in this_round:
         _take_out_and_bring_back(draft, placement, placed)
     return draft.plan(more=len(due) > 1 and not world.check_mode)
 
@@ -80,7 +79,8 @@ def _require_one_minor_version(world: World, placement: Placement) -> None:
     raise Refusal(
         f"{ahead}: etcd {newest} is installed here, and not every member runs that minor version. Going on could "
         "upgrade the cluster with no check and no snapshot. First run "
-        f"{command('upgrade', world, etcd_version=newest)}, or put the old version back and hold its package."
+        f"{command('upgrade', world, etcd_version=newest)}, or put the old version back and hold its package.",
+        code=RefusalCode.UNSUPPORTED,
     )
 
 
@@ -96,17 +96,24 @@ def _protect_other_clusters(draft: Draft, due: Sequence[PlacedMember]) -> None:
             if other.cluster and loses_quorum(other.cluster, others, placed.member.id):
                 draft.warn(f"{name}: The cluster of the other etcd, {other.where}, takes no writes while that is down.")
     if reasons:
-        raise Refusal(*reasons)
+        raise Refusal(*reasons, code=RefusalCode.DOWNTIME, consent="etcd_allow_downtime")
 
 
 def _take_out_and_bring_back(draft: Draft, placement: Placement, placed: PlacedMember) -> None:
-    world, host, reboot = draft.world, placed.host, draft.world.options.maintain_reboot
+    world = draft.world
+    host = placed.host
+    reboot = world.options.maintain_reboot
     may_pause, remark = rolling.pause_for(draft, placed)
     suspending = SuspendMember(placed.member.id, may_pause, others_may_pause=world.options.allow_downtime)
     draft.add(f"Stop etcd on {{hosts}}{remark}", [(host, [suspending])])
-    title = "Run your tasks on {hosts}" + ", and reboot it" * reboot if world.task_file else "Reboot {hosts}"
+    if not world.task_file:
+        title = "Reboot {hosts}"
+    elif reboot:
+        title = "Run your tasks on {hosts}, and reboot it"
+    else:
+        title = "Run your tasks on {hosts}"
     draft.add(title, [(host, [RunUserTasks(world.task_file, reboot)])])
-    _resume(draft, placed, "Start etcd on {hosts}, and wait until it has caught up")
+    resume(draft, placed, "Start etcd on {hosts}, and wait until it has caught up")
     ask_clients(draft, placement, placed)
     # The next host's turn would otherwise leave two API servers out at once.
     for server in (server for server in world.servers if server.name == host.name and server.apiserver.running):
@@ -117,13 +124,7 @@ def _take_out_and_bring_back(draft: Draft, placement: Placement, placed: PlacedM
             draft.warn(
                 f"{host.name}: This is the only API server that runs, so the API is unavailable during the reboot."
             )
-    draft.add(f"{_END} {{hosts}}", [(host, [EndMaintenance()])])
-
-
-def _resume(draft: Draft, placed: PlacedMember, title: str) -> None:
-    may_pause = draft.world.options.allow_downtime and len(draft.cluster.voters) <= 2
-    work = [(placed.host, [ResumeMember(placed.member.id, may_pause)])]
-    draft.add(title, work, then=with_member(draft.cluster, placed.member))
+    draft.add("Go on only if all went well on {hosts}", [(host, [EndMaintenance()])], kind=StepKind.END_MAINTENANCE)
 
 
 JOB = Job(plan, details=("others",), runs_user_tasks=True)

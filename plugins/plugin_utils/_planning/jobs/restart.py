@@ -10,7 +10,6 @@ from ..guards import require_observable, require_sound
 from ..job import Job
 from ..settings import identity_conflicts
 from ..steps import Draft, Plan
-from ..trial import settle_open_trial
 
 
 def plan(world: World, placement: Placement) -> Plan:
@@ -19,9 +18,6 @@ def plan(world: World, placement: Placement) -> Plan:
     reasons = identity_conflicts(placement)
     if reasons:
         raise Refusal(*reasons)
-    settling = settle_open_trial(world, placement)
-    if settling:
-        return settling
     draft = Draft(world, placement.cluster, placement.record)
     # A restart cures a frozen process, so that comes before a member which may not start at all.
     members = sorted(placement.members, key=lambda placed: placed.host.node.failure != "frozen")

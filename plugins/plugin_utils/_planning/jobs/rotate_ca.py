@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from ....module_utils._model.operations.member import StartMember, StopMember, WaitUntilHealthy
-from ....module_utils._model.record import Rotation
+from ....module_utils._model.record import Rotation, RotationPhase
 from ..._analysis import pki, trust
 from ..._analysis.advice import command
 from ..._analysis.apiserver_lists import has_main_clusters_files
 from ..._analysis.apiserver_trust import client_faults, lacks_trust
 from ..._analysis.placement import Placement
-from ..._analysis.refusal import Refusal
+from ..._analysis.refusal import Refusal, RefusalCode
+from ..._analysis.rotation_advice import can_be_cancelled
+from ..._analysis.unfinished import is_replacing_expired_ca
 from ..._analysis.wording import listed
 from ..._analysis.world import Host, World
 from .. import apiservers, ca_files, certificates, rolling, shared_ca, signing
@@ -20,71 +23,103 @@ from ..guards import INCOMPLETE, require_every_member, require_observable, requi
 from ..job import Job
 from ..kubeadm import require_own_ca
 from ..steps import Draft, Plan, require
-from ..trial import settle_open_trial
 
 
 def plan(world: World, placement: Placement) -> Plan:
     require_observable(world)
     require_own_ca(world)
-    group, rotation = world.options.group, placement.record.rotation
-    replacing = rotation if rotation and rotation.phase == "replacing" else None
-    if not world.options.abandon and (
-        replacing or any(trust.expired_cas(world, placed) for placed in placement.members)
-    ):
-        return _replace_expired(world, placement, replacing)
-    if world.options.abandon and (not rotation or rotation.phase == "finished"):
-        return Plan(
-            warnings=() if world.done else (f"{group}: No rotation is under way, so there is nothing to cancel.",)
-        )
-    require_sound(world, placement, *INCOMPLETE, "tls-unfinished")
+    options = world.options
+    rotation = placement.record.unfinished_rotation
+    if not options.abandon and is_replacing_expired_ca(world, placement):
+        return _replace_expired(world, placement)
+    if options.abandon and not rotation:
+        nothing = f"{options.group}: No rotation is under way, so there is nothing to cancel."
+        return Plan(warnings=() if world.taken else (nothing,))
+    require_sound(world, placement, *INCOMPLETE)
     # A member that missed a phase would be locked out.
     require_every_member(placement)
     if not all(trust.trusted_files(placed.host) for placed in placement.members):
         enable = command("enable_tls", world)
-        raise Refusal(f"{group}: The members trust no CA, so there is none to rotate. To turn TLS on, run {enable}.")
-    settling = settle_open_trial(world, placement)
-    if settling:
-        return settling
-    draft = Draft(world, placement.cluster, placement.record)
-    under_way = rotation if rotation and rotation.phase != "finished" else None
-    if under_way and (world.options.abandon or under_way.phase == "abandoning"):
-        return _abandon(draft, placement, under_way)
-    if under_way:
-        _require_same_ca(world, under_way)
-    if world.options.rotate_ca_finish:
-        if not rotation or rotation.phase == "spreading":
-            raise Refusal(
-                f"{group}: The members do not all trust a new CA yet. First run {command('rotate_ca', world)}."
-            )
-        return _finish(draft, placement, under_way) if under_way else draft.plan()
-    if under_way and under_way.phase == "finishing":
         raise Refusal(
-            f"{group}: The old CA is being dropped. Run {command('rotate_ca', world, etcd_rotate_ca_finish='true')}."
+            f"{options.group}: The members trust no CA, so there is none to rotate. To turn TLS on, run {enable}.",
+            code=RefusalCode.UNSUPPORTED,
         )
-    if under_way and under_way.phase == "trusted":
-        apiservers.follow(draft, placement, apiservers.using(draft, placement), with_tls=True)
-        draft.warn(
-            f"{group}: Both CAs are trusted. Give every other client the files of {command('export', world)}, then run "
-            f"{command('rotate_ca', world, etcd_rotate_ca_finish='true')}."
-        )
-        return draft.plan()
-    begun = under_way or _begin(draft, placement)
-    return _spread(draft, placement, begun) if begun else draft.plan()
+    draft = Draft(world, placement.cluster, placement.record)
+    if not rotation:
+        return _with_no_rotation(draft, placement)
+    if options.abandon:
+        return _cancel(draft, placement, rotation)
+    if rotation.phase != RotationPhase.CANCELLING:
+        _require_same_ca(world, rotation)
+    next_steps = _WHEN_ASKED_TO_FINISH if options.rotate_ca_finish else _OTHERWISE
+    return next_steps[rotation.phase](draft, placement, rotation)
+
+
+def _with_no_rotation(draft: Draft, placement: Placement) -> Plan:
+    if not draft.world.options.rotate_ca_finish:
+        rotation = _begin(draft, placement)
+        return _spread(draft, placement, rotation) if rotation else draft.plan()
+    if not placement.record.rotation:
+        return _refuse_to_finish_early(draft, placement, None)
+    # An earlier run has finished it.
+    return draft.plan()
+
+
+def _refuse_to_finish_early(draft: Draft, placement: Placement, rotation: Rotation | None) -> Plan:
+    world = draft.world
+    raise Refusal(
+        f"{world.options.group}: The members do not all trust a new CA yet. First run {command('rotate_ca', world)}.",
+        code=RefusalCode.UNFINISHED_WORK,
+    )
+
+
+def _refuse_to_finish_a_cancelled_one(draft: Draft, placement: Placement, rotation: Rotation) -> Plan:
+    """Going on with the cancellation would end with exit 0, and with the old CA still in use."""
+    cancel = command("rotate_ca", draft.world, etcd_abandon="true")
+    raise Refusal(
+        f"{draft.world.options.group}: The rotation is being cancelled, so it cannot be finished. First end the "
+        f"cancellation with {cancel}. Then begin a new rotation.",
+        code=RefusalCode.UNFINISHED_WORK,
+    )
+
+
+def _refuse_to_go_back(draft: Draft, placement: Placement, rotation: Rotation) -> Plan:
+    finish = command("rotate_ca", draft.world, etcd_rotate_ca_finish="true")
+    raise Refusal(
+        f"{draft.world.options.group}: The old CA is being dropped. Run {finish}.", code=RefusalCode.UNFINISHED_WORK
+    )
+
+
+def _move_api_servers(draft: Draft, placement: Placement, rotation: Rotation) -> Plan:
+    world = draft.world
+    apiservers.follow(draft, placement, apiservers.using(draft, placement), with_tls=True)
+    draft.warn(
+        f"{world.options.group}: Both CAs are trusted. Give every other client the files of "
+        f"{command('export', world)}, then run {command('rotate_ca', world, etcd_rotate_ca_finish='true')}."
+    )
+    return draft.plan()
 
 
 def _require_same_ca(world: World, rotation: Rotation) -> None:
     """The inventory may well still hold the old CA."""
-    given, new = trust.first_of(world.options.ca_cert), pki.read_all(rotation.new)[0]
+    given = trust.first_of(world.options.ca_cert)
+    new = pki.read_all(rotation.new)[0]
     if given and given != new and given.fingerprint not in rotation.old:
-        way = f"To use the other, first cancel this rotation with {command('rotate_ca', world, etcd_abandon='true')}."
+        way = "Finish it first."
+        if can_be_cancelled(rotation):
+            cancel = command("rotate_ca", world, etcd_abandon="true")
+            way = f"To use the other, first cancel this rotation with {cancel}."
         raise Refusal(
             f"{world.options.group}: A rotation to the CA {new.common_name} is under way, and etcd_ca_cert holds "
-            f"another, {given.common_name}. {'Finish it first.' if rotation.phase == 'finishing' else way}"
+            f"another, {given.common_name}. {way}",
+            code=RefusalCode.BAD_INPUT,
         )
 
 
 def _begin(draft: Draft, placement: Placement) -> Rotation | None:
-    world, old, chains = draft.world, set(), []
+    world = draft.world
+    old = set()
+    chains = []
     for placed in placement.members:
         pems = placed.host.node.certificates.pems
         for leaf in trust.member_leaves(placed.host, placed.member.peer_urls):
@@ -99,10 +134,12 @@ def _begin(draft: Draft, placement: Placement) -> Rotation | None:
     given = given or shared_ca.ca_for_rotation(world, placement)
     halves = {half for placed in placement.members for half in placed.host.node.certificates.public_keys.values()}
     on_hosts = any(ca.public_key in halves for ca in issuers)
-    if world.options.tls == "provided" or not (given or on_hosts or world.options.tls == "generate"):
+    may_generate = on_hosts or world.options.tls == "generate"
+    if world.options.tls == "provided" or not (given or may_generate):
         raise Refusal(
             f"{world.options.group}: This cluster's CA is kept elsewhere. Give the new one in etcd_ca_cert and "
-            "etcd_ca_key, or set etcd_tls=generate for one that is kept on the members."
+            "etcd_ca_key, or set etcd_tls=generate for one that is kept on the members.",
+            code=RefusalCode.BAD_INPUT,
         )
     if given:
         signing.require_valid(world, given)
@@ -124,7 +161,7 @@ def _spread(draft: Draft, placement: Placement, rotation: Rotation) -> Plan:
     ca_files.note_new_ca(draft, placement, rotation)
     files = ca_files.with_ca(placement, pki.read_all(rotation.new)[0])
     ca_files.roll_trust(draft, placement, files, " to trust both CAs")
-    _note_phase(draft, placement, rotation, "trusted")
+    _note_phase(draft, placement, rotation, RotationPhase.TRUSTED)
     return draft.plan(more=True)
 
 
@@ -135,13 +172,14 @@ def _finish(draft: Draft, placement: Placement, rotation: Rotation) -> Plan:
         require(server)
     servers = apiservers.using(draft, placement)
     shared_ca.require_ready_to_finish(placement, servers, rotation)
-    if rotation.phase == "trusted":
+    if rotation.phase == RotationPhase.TRUSTED:
         late = [server.name for server in servers if _is_on_old_ca(world, placement, server)]
         if late:
             raise Refusal(
-                f"{listed(late)}: This API server is not on the new CA yet. First run {command('rotate_ca', world)}."
+                f"{listed(late)}: This API server is not on the new CA yet. First run {command('rotate_ca', world)}.",
+                code=RefusalCode.UNFINISHED_WORK,
             )
-    rotation = _note_phase(draft, placement, rotation, "finishing")
+    rotation = _note_phase(draft, placement, rotation, RotationPhase.FINISHING)
     certificates.renew(draft, placement, only_from=new)
     files = ca_files.with_ca_alone(placement, new, rotation.old)
     ca_files.roll_trust(draft, placement, files, " to trust the new CA alone")
@@ -150,17 +188,20 @@ def _finish(draft: Draft, placement: Placement, rotation: Rotation) -> Plan:
         # An API server may read one of these files too.
         return draft.plan(more=True)
     apiservers.follow(draft, replace(placement, record=draft.record), servers, with_tls=True)
-    _note_phase(draft, placement, rotation, "finished")
+    _note_phase(draft, placement, rotation, RotationPhase.FINISHED)
     return draft.plan()
 
 
-def _abandon(draft: Draft, placement: Placement, rotation: Rotation) -> Plan:
+def _cancel(draft: Draft, placement: Placement, rotation: Rotation) -> Plan:
     """Members and API servers go back to certificates from the old CA, and then the new one is no longer trusted."""
-    world, group, new = draft.world, draft.world.options.group, pki.read_all(rotation.new)[0]
-    if rotation.phase in ("finishing", "replacing"):
+    world = draft.world
+    group = world.options.group
+    new = pki.read_all(rotation.new)[0]
+    if not can_be_cancelled(rotation):
         finish = command("rotate_ca", world, etcd_rotate_ca_finish="true")
         raise Refusal(
-            f"{group}: The rotation can no longer be cancelled, as the old CA is being dropped. Run {finish}."
+            f"{group}: The rotation can no longer be cancelled, as the old CA is being dropped. Run {finish}.",
+            code=RefusalCode.UNFINISHED_WORK,
         )
     for server in world.servers:
         require(server)
@@ -171,12 +212,13 @@ def _abandon(draft: Draft, placement: Placement, rotation: Rotation) -> Plan:
         for placed in placement.members
         if any(pki.issuer_of(chain, new.pem) for chain in trust.own_chains(placed))
     ]
-    rotation = _note_phase(draft, placement, rotation, "abandoning")
+    rotation = _note_phase(draft, placement, rotation, RotationPhase.CANCELLING)
     placement = replace(placement, record=draft.record)
     if moved and not trust.find_signer(trust.client_bundle(placement), world, placement):
         raise Refusal(
             f"{listed(dict.fromkeys(moved))}: A certificate here is from the new CA already, and no member has the old "
-            "CA's key to issue another. Give the old CA in etcd_ca_cert and etcd_ca_key, or finish the rotation."
+            "CA's key to issue another. Give the old CA in etcd_ca_cert and etcd_ca_key, or finish the rotation.",
+            code=RefusalCode.ACCESS_AT_RISK,
         )
     certificates.renew(draft, placement, never_from=new)
     apiservers.follow(draft, placement, servers, with_tls=True)
@@ -195,24 +237,31 @@ def _abandon(draft: Draft, placement: Placement, rotation: Rotation) -> Plan:
     return draft.plan()
 
 
-def _replace_expired(world: World, placement: Placement, rotation: Rotation | None) -> Plan:
+def _replace_expired(world: World, placement: Placement) -> Plan:
     """No member trusts another once it has restarted, so all get the new CA and restart at once."""
     require_sound(world, placement)
-    group, draft = world.options.group, Draft(world, placement.cluster, placement.record, clientless=True)
+    group = world.options.group
+    draft = Draft(world, placement.cluster, placement.record, clientless=True)
+    rotation = placement.record.rotation
+    if rotation and rotation.phase != RotationPhase.REPLACING:
+        # An ordinary rotation cannot go on under an expired CA, so this one takes its place.
+        rotation = None
     for host in world.hosts:
         if not placement.removal_of(host):
             require(host)
     if not rotation and not world.options.allow_downtime:
         rotate = command("rotate_ca", world, etcd_allow_downtime="true")
         raise Refusal(
-            f"{group}: The CA has expired, so all members must restart at once. Accept that pause with {rotate}."
+            f"{group}: The CA has expired, so all members must restart at once. Accept that pause with {rotate}.",
+            code=RefusalCode.DOWNTIME,
+            consent="etcd_allow_downtime",
         )
     for placed in placement.members:
         rolling.check_restartable(placed.host)
     rotation = rotation or _begin(draft, placement)
     if not rotation:
-        raise Refusal(f"{group}: etcd_ca_cert has expired. Give a CA that is valid.")
-    rotation = replace(rotation, phase="replacing")
+        raise Refusal(f"{group}: etcd_ca_cert has expired. Give a CA that is valid.", code=RefusalCode.BAD_INPUT)
+    rotation = replace(rotation, phase=RotationPhase.REPLACING)
     new, _ = new_ca_of(draft, rotation)
     ca_files.note_new_ca(draft, placement, rotation)
     ca_files.write_at_once(draft, placement, ca_files.with_ca(placement, new), "Add the new CA to the files of {hosts}")
@@ -232,7 +281,7 @@ def _replace_expired(world: World, placement: Placement, rotation: Rotation | No
         return draft.plan(more=True)
     require_quorum(world, placement)
     apiservers.follow(draft, placement, apiservers.using(draft, placement), with_tls=True)
-    _note_phase(draft, placement, rotation, "finished")
+    _note_phase(draft, placement, rotation, RotationPhase.FINISHED)
     draft.warn(f"{group}: The cluster has a new CA. Give every other client the files of {command('export', world)}.")
     return draft.plan()
 
@@ -245,12 +294,26 @@ def _is_on_old_ca(world: World, placement: Placement, server: Host) -> bool:
     return bool(faulty) or server.apiserver.restart_owed
 
 
-def _note_phase(draft: Draft, placement: Placement, rotation: Rotation, phase: str) -> Rotation:
+def _note_phase(draft: Draft, placement: Placement, rotation: Rotation, phase: RotationPhase) -> Rotation:
     rotation = replace(rotation, phase=phase)
     draft.change_record(rotation=rotation)
     work = [(placed.host, draft.recording(placed.host)) for placed in placement.members]
-    draft.add(f"Note on {{hosts}} that the rotation is {phase}", work)
+    draft.add(f"Note on {{hosts}} that the rotation is {phase.value}", work)
     return rotation
 
+
+# What a run does in each phase of an unfinished rotation. The replacement of an expired CA never gets here.
+_WHEN_ASKED_TO_FINISH: dict[RotationPhase, Callable[[Draft, Placement, Rotation], Plan]] = {
+    RotationPhase.SPREADING: _refuse_to_finish_early,
+    RotationPhase.TRUSTED: _finish,
+    RotationPhase.FINISHING: _finish,
+    RotationPhase.CANCELLING: _refuse_to_finish_a_cancelled_one,
+}
+_OTHERWISE: dict[RotationPhase, Callable[[Draft, Placement, Rotation], Plan]] = {
+    RotationPhase.SPREADING: _spread,
+    RotationPhase.TRUSTED: _move_api_servers,
+    RotationPhase.FINISHING: _refuse_to_go_back,
+    RotationPhase.CANCELLING: _cancel,
+}
 
 JOB = Job(plan, details=("certificates",))

@@ -16,7 +16,7 @@ def plan(world: World, placement: Placement) -> Plan:
 JOB = Job(
     plan,
     locks=False,
-    details=("certificates", "compaction", "disk", "peers", "permissions", "settings"),
+    details=("authentication", "certificates", "compaction", "disk", "peers", "permissions", "settings"),
     compares_data=True,
     checks_apiservers=True,
     is_report=True,

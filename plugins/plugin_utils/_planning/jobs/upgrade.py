@@ -22,7 +22,6 @@ from ..guards import INCOMPLETE, require_every_member, require_observable, requi
 from ..job import Job
 from ..snapshot import plan_snapshot
 from ..steps import Draft, Plan
-from ..trial import settle_open_trial
 
 
 def plan(world: World, placement: Placement) -> Plan:
@@ -30,9 +29,6 @@ def plan(world: World, placement: Placement) -> Plan:
     require_sound(world, placement, "alarm", *INCOMPLETE)
     target = _target(world)
     require_every_member(placement)
-    settling = settle_open_trial(world, placement)
-    if settling:
-        return settling
     due = [placed for placed in placement.members if not matches(placed.member.version, target)]
     reasons = [reason for placed in due for reason in _objections(world, placed, target)]
     sick = [placed for placed in placement.members if placed not in due and not placed.member.healthy]

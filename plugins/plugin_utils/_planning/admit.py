@@ -1,0 +1,64 @@
+"""Applying the table of unfinished work, before a job makes its own plan."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from .._analysis.placement import Placement
+from .._analysis.refusal import Refusal, RefusalCode
+from .._analysis.unfinished import (
+    MaintenancePhase,
+    TrialPhase,
+    UnfinishedWork,
+    find_unfinished,
+    is_replacing_expired_ca,
+)
+from .._analysis.world import World
+from .admission import REPLACE_EXPIRED_CA, Admission, admission_of
+from .guards import require_sound
+from .job import Job
+from .resume import resume_suspended
+from .steps import Plan
+from .trial import settle_open_trial
+
+# By the kind of work. Each returns None where it has nothing to do.
+SETTLERS = {TrialPhase: settle_open_trial, MaintenancePhase: resume_suspended}
+
+
+def admit(job: Job, world: World, placement: Placement) -> Plan | None:
+    """Refuse, or return the steps that settle unfinished work. None lets the job go ahead."""
+    unfinished = find_unfinished(world, placement)
+    if not unfinished:
+        return None
+    column = _column(world, placement)
+    _refuse_for([work for work in unfinished if admission_of(column, work.phase) is Admission.REFUSE], world)
+    for work in unfinished:
+        admission = admission_of(column, work.phase)
+        if admission is Admission.RUN:
+            continue
+        _require_good_input(job, world, placement)
+        require_sound(world, placement)
+        settling = SETTLERS[type(work.phase)](world, placement, start=admission is Admission.SETTLE)
+        if settling:
+            return settling
+    return None
+
+
+def _column(world: World, placement: Placement) -> str:
+    if not is_replacing_expired_ca(world, placement) or world.options.abandon:
+        return world.job
+    return {"rotate_ca": REPLACE_EXPIRED_CA}.get(world.job, world.job)
+
+
+def _refuse_for(unfinished: Sequence[UnfinishedWork], world: World) -> None:
+    if unfinished:
+        raise Refusal(*(str(work.as_finding(world)) for work in unfinished), code=RefusalCode.UNFINISHED_WORK)
+
+
+def _require_good_input(job: Job, world: World, placement: Placement) -> None:
+    """A run with a mistake in its variables changes nothing. Any other refusal may end once the work is settled."""
+    try:
+        job.plan(world, placement)
+    except Refusal as refusal:
+        if refusal.code is RefusalCode.BAD_INPUT:
+            raise

@@ -1,0 +1,151 @@
+"""Jobs that were killed, the jobs that an operator may run next, and the way back to health."""
+
+from dataclasses import dataclass, field
+
+from . import building as b
+from .diagnosis import commands_in, diagnose, run_fix
+from .observation import SNAPSHOT
+from .playbook import play
+
+HARM = ("ETCD_CIPHER_SUITES", "TLS_RSA_WITH_RC4_128_SHA")
+# The warnings that are about work which has been begun.
+UNFINISHED = (
+    "authentication-unfinished",
+    "change-unfinished",
+    "leaving-kubeadm",
+    "learner",
+    "maintenance-unfinished",
+    "removal-unfinished",
+    "rotation-unfinished",
+    "tls-unfinished",
+)
+
+
+@dataclass(frozen=True)
+class Run:
+    job: str
+    variables: dict = field(default_factory=dict)
+    named: tuple = ()
+
+    def play(self, simulated, **more):
+        variables = dict(self.variables)
+        if "etcd_restore_from" in variables:
+            variables.setdefault("etcd_restore_confirm", _held_clusters(simulated))
+        return play(simulated, self.job, named=self.named, **variables, **more)
+
+
+RUNS = {
+    "cluster": Run("cluster"),
+    "good setting": Run("cluster", {"etcd_settings": {"ETCD_SNAPSHOT_COUNT": "5000"}}),
+    "harmful setting": Run("cluster", {"etcd_settings": dict([HARM])}),
+    "leave kubeadm": Run("cluster", {"etcd_leave_kubeadm": True}),
+    "API servers": Run("apiservers"),
+    "remove": Run("remove", {"etcd_remove": "node3"}, ("node3",)),
+    "replace": Run("replace", {"etcd_replace": "node3", "etcd_replace_force": True}, ("node3",)),
+    "restart": Run("restart"),
+    "defrag": Run("defrag", {"etcd_defrag_min_mib": 0, "etcd_defrag_min_percent": 0}),
+    "upgrade": Run("upgrade", {"etcd_version": "3.5.32"}),
+    "maintain": Run("maintain", {"etcd_maintain_reboot": True}),
+    "backup": Run("backup"),
+    "restore": Run("restore", {"etcd_restore_from": SNAPSHOT.path}),
+    "cancel restore": Run("restore", {"etcd_abandon": True, "etcd_restore_allow_loss": True}),
+    "rotate": Run("rotate_ca"),
+    "finish rotation": Run("rotate_ca", {"etcd_rotate_ca_finish": True}),
+    "cancel rotation": Run("rotate_ca", {"etcd_abandon": True}),
+    "replace expired CA": Run("rotate_ca", {"etcd_allow_downtime": True}),
+    "enable TLS": Run("enable_tls"),
+    "finish TLS": Run("enable_tls", {"etcd_enable_tls_finish": True}),
+    "cancel TLS": Run("enable_tls", {"etcd_abandon": True}),
+}
+
+
+def plain():
+    """Three members, and a fourth host that is added to the inventory only after the kill."""
+    return _with_a_late_host(b.build(3, empty=1, servers=1))
+
+
+def secured():
+    return _with_a_late_host(b.build(3, empty=1, servers=1, tls=True))
+
+
+def expired():
+    return _with_a_late_host(b.build(3, empty=1, servers=1, tls=True, expired=True))
+
+
+def growing():
+    return b.build(3, empty=2, servers=1, tls=True)
+
+
+def stacked():
+    return b.build_stacked(3, empty=1)
+
+
+def _with_a_late_host(simulated):
+    simulated["node4"].in_inventory = False
+    simulated.harmful = (HARM,)
+    return simulated
+
+
+# By name: the cluster, the runs that have ended, and last the one that is killed.
+KILLED = {
+    "growth": (growing, "cluster"),
+    "good setting": (secured, "good setting"),
+    "harmful setting": (plain, "harmful setting"),
+    "leave kubeadm": (stacked, "leave kubeadm"),
+    "remove": (secured, "remove"),
+    "replace": (secured, "replace"),
+    "restart": (plain, "restart"),
+    "upgrade": (plain, "upgrade"),
+    "maintain": (plain, "maintain"),
+    "restore": (secured, "restore"),
+    "rotate": (secured, "rotate"),
+    "finish rotation": (secured, "rotate", "finish rotation"),
+    "cancel rotation": (secured, "rotate", "cancel rotation"),
+    "replace expired CA": (expired, "replace expired CA"),
+    "enable TLS": (plain, "enable TLS"),
+    "finish TLS": (plain, "enable TLS", "finish TLS"),
+    "cancel TLS": (plain, "enable TLS", "cancel TLS"),
+}
+
+
+def before_the_kill(name):
+    """The cluster, the run that is to be killed, and the number of moments at which it can be."""
+    build, *earlier, last = KILLED[name]
+    simulated = build()
+    for run in earlier:
+        assert RUNS[run].play(simulated).end == "done"
+    return simulated, RUNS[last], RUNS[last].play(simulated.copy()).moments
+
+
+def killed_at(simulated, run, moment):
+    simulated = simulated.copy()
+    assert run.play(simulated, kill_at=moment).end == "killed"
+    for machine in simulated.machines:
+        machine.in_inventory = True
+    return simulated
+
+
+def follow_status(simulated, most_commands=6):
+    """Run what `status` prints, until it has no error and names no unfinished work. Returns what was run."""
+    story = []
+    for _ in range(most_commands + 1):
+        diagnosis = diagnose(simulated)
+        due = [*diagnosis.errors, *(one for one in diagnosis.findings if one.code in UNFINISHED)]
+        if not due:
+            return story
+        finding = due[0]
+        if finding.fix:
+            result = run_fix(simulated, finding)
+        else:
+            commands = [command for command in commands_in(finding.remedy) if command.job != "export"]
+            assert commands, (story, finding)
+            result = commands[0].run(simulated)
+        story.append((finding.code, finding.remedy, result.end, result.message))
+    raise AssertionError(f"status does not lead to health: {story}")
+
+
+def _held_clusters(simulated):
+    for machine in simulated.machines:
+        if machine.record.restore and not machine.record.restore.finished:
+            return machine.record.restore.replaces
+    return sorted({machine.raft.id for machine in simulated.machines if machine.disk and machine.raft.keys})

@@ -1,0 +1,64 @@
+"""Every killed job against every other job. The judge watches each run, and `status` must then lead to health."""
+
+import random
+
+import pytest
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.catalog import JOBS
+from support.simulation.interrupted import HARM, KILLED, RUNS, before_the_kill, follow_status, killed_at
+
+_MOMENTS_IN_A_SAMPLE = 4
+
+
+def check_pair(killed, second):
+    simulated = killed.copy()
+    result = RUNS[second].play(simulated)
+    if result.end == "refused" and not result.titles:
+        # Nothing has changed, and the way back from the kill alone is checked once for all such runs.
+        return
+    harmed = [machine.name for machine in simulated.machines if HARM in (machine.running or {}).items()]
+    assert len(harmed) <= 1, f"{harmed} shut clients out"
+    check_recovery(simulated)
+
+
+def check_recovery(simulated):
+    follow_status(simulated)
+    members = [machine for machine in simulated.machines if machine.raft is simulated.raft]
+    assert simulated.takes_writes(simulated.raft)
+    assert simulated.raft.keys in ("precious", "snapshot")
+    assert {machine.disk.member_id for machine in members if machine.up} == set(simulated.raft.entries)
+    assert not any(simulated.shuts_out(machine) for machine in members if machine.up)
+    for server in simulated.servers:
+        assert server.running and simulated.is_served(server), f"{server.name} is not served"
+
+
+def check_moments(name, choose):
+    simulated, run, moments = before_the_kill(name)
+    for second in (None, *RUNS):
+        for moment in choose(range(1, moments + 1), second):
+            killed = killed_at(simulated, run, moment)
+            try:
+                if second:
+                    check_pair(killed, second)
+                else:
+                    check_recovery(killed)
+            except AssertionError as error:
+                raise AssertionError(f"{name} is killed at moment {moment}, then {second}: {error}") from error
+
+
+@pytest.mark.parametrize("name", KILLED)
+def test_a_job_killed_at_a_few_moments_against_every_other_job(name):
+    def choose(moments, second):
+        return random.Random(f"{name} {second}").sample(moments, _MOMENTS_IN_A_SAMPLE)
+
+    check_moments(name, choose)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", KILLED)
+def test_a_job_killed_at_every_moment_against_every_other_job(name):
+    check_moments(name, lambda moments, second: moments)
+
+
+def test_every_job_that_changes_something_takes_part():
+    changing = {name for name, job in JOBS.items() if job.locks}
+    assert changing - {run.job for run in RUNS.values()} <= {"access"}
