@@ -16,7 +16,8 @@ from . import restic
 from .restic import Repository
 
 # The files' names in a backup. The first is the CA by which the members know their clients.
-CA_FILE, _PEER_CA_FILE = "ca.crt", "peer-ca.crt"
+CA_FILE = "ca.crt"
+_PEER_CA_FILE = "peer-ca.crt"
 _END = "-----END CERTIFICATE-----"
 
 
@@ -45,13 +46,16 @@ def key_names(files: Mapping[str, bytes]) -> tuple[str, ...]:
 
 
 def earlier_keys(repository: Repository, earlier: Sequence[Backup], cas: Sequence[str]) -> dict[str, bytes]:
-    """Often one member alone has the key. While that one is down, the key must not age out of the backups."""
+    """Take the CA's keys from an earlier backup.
+
+    Often only one member has the key. While that member is down, retention must not delete the key's last copy.
+    """
     holder = next((backup for backup in earlier if backup.ca_keys and set(backup.cas) == set(cas)), None)
     return {name: _read(repository, holder, name) for name in holder.ca_keys} if holder else {}
 
 
 def restore_ca(repository: Repository, backup: Backup, ca_file: str) -> None:
-    """The certificate comes last: a run that finds it takes the keys to be there."""
+    """Write the certificate last, because a later run that finds it assumes that the keys are there too."""
     for name, path in zip(ca_key_files(CA_FILE), ca_key_files(ca_file)):
         if name in backup.ca_keys:
             replace_file(path, _read(repository, backup, name), 0o600)

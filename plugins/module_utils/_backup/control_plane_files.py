@@ -25,16 +25,16 @@ from .restic import Repository
 
 # The files that a run has borrowed from an API server on another host. The timer's program has none.
 BORROWED: ContextVar[KeyFiles | None] = ContextVar("control_plane_files", default=None)
-_ADVICE = (
+_FIX = (
     "Run quorate.etcd.backup with an API server's host in the group kube_apiserver. If that finds no such files, "
     "keep a copy of them yourself."
 )
 
 
 class Addition(NamedTuple):
-    # The backup, which now says what it needs and holds.
+    # The backup, updated with what its data needs and which files it holds.
     backup: Backup
-    # By their names in the backup.
+    # The content of each file, by its name in the backup.
     files: dict[str, bytes]
     warnings: tuple[str, ...]
 
@@ -54,7 +54,7 @@ def add_control_plane_files(
             warnings.append(f"The control plane's files on this host were not read. {error}")
     if not found and needs.is_kubernetes:
         try:
-            found = _carried(repository, backup, earlier)
+            found = _from_earlier_backup(repository, backup, earlier)
         except (QuorateError, OSError, tarfile.TarError) as error:
             warnings.append(f"The control plane's files in an earlier backup were not read. {error}")
     backup = replace(backup, needs=needs, control_plane_files=found.summary if found else None)
@@ -62,7 +62,7 @@ def add_control_plane_files(
         warnings.append(f"The backup has no room for {', '.join(found.left_out)}. Keep a copy yourself.")
     lacking = what_is_lacking(needs, backup.control_plane_files)
     if lacking:
-        warnings.append(" ".join((*lacking, _ADVICE)))
+        warnings.append(" ".join((*lacking, _FIX)))
     return Addition(backup, found.contents if found else {}, (*warnings, *kept_elsewhere(needs)))
 
 
@@ -112,8 +112,8 @@ def _uses_this_cluster(source: FlagSource, backup: Backup, settings: Mapping[str
     return is_local or shares_address(endpoints, backup.client_urls)
 
 
-def _carried(repository: Repository, backup: Backup, earlier: Sequence[Backup]) -> KeyFiles | None:
-    """The files must not age out of the backups."""
+def _from_earlier_backup(repository: Repository, backup: Backup, earlier: Sequence[Backup]) -> KeyFiles | None:
+    """Copy the files from the last backup that has them, so that retention does not delete their only copy."""
     holder = last_holder(backup, earlier)
     if not holder or not holder.control_plane_files:
         return None

@@ -30,7 +30,8 @@ def data_needs(path: str) -> DataNeeds:
         if not is_kubernetes:
             continue
         for found in _ENCRYPTED.finditer(chunk):
-            key = (found[1], found[2])
+            provider, name = found.groups()
+            key = (provider, name)
             if key not in keys and len(keys) < _MOST_KEYS and _begins_value(found):
                 keys.add(key)
     labels = (key_label(provider.decode(), name.decode(errors="replace")) for provider, name in keys)

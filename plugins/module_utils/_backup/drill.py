@@ -28,7 +28,8 @@ _COUNT_SECONDS = 60
 
 def run_drill(backup: Backup, repository: Repository | None, binary: str, folder: str, wait: float) -> Outcome:
     """The backup is read from the repository, or else from its `path`. Nothing of the drill stays in `folder`."""
-    is_new_folder, started = not os.path.exists(folder), time.monotonic()
+    is_new_folder = not os.path.exists(folder)
+    started = time.monotonic()
     snapshot_folder.clear_leftovers(folder)
     snapshot_folder.check_space(folder, backup.size * (2 if repository else 1), "The drill")
     try:
@@ -37,8 +38,9 @@ def run_drill(backup: Backup, repository: Repository | None, binary: str, folder
                 off_site.download(repository, backup, copy)
             else:
                 verified_sha256(backup.path)
-            revision, keys = _restore_and_ask(backup, copy if repository else backup.path, binary, copy, wait)
-            control_plane = drill_facts(backup, copy if repository else backup.path)
+            snapshot = copy if repository else backup.path
+            revision, keys = _restore_and_ask(backup, snapshot, binary, copy, wait)
+            control_plane = drill_facts(backup, snapshot)
     finally:
         with suppress(OSError):
             if is_new_folder:
@@ -54,7 +56,10 @@ def run_drill(backup: Backup, repository: Repository | None, binary: str, folder
 
 
 def _restore_and_ask(backup: Backup, snapshot: str, binary: str, scratch: str, wait: float) -> tuple[int, int]:
-    """The revision, and the number of keys at the backup's revision: leases start to run out at once."""
+    """Return the restored revision and the number of keys.
+
+    The keys are counted at the backup's revision, because leases start to expire as soon as etcd runs.
+    """
     data_dir = f"{scratch}.data"
     tools = os.path.dirname(binary)
     restore_snapshot(

@@ -32,7 +32,7 @@ def list_folder(folder: str) -> list[Backup]:
 
 
 def described(backup: Backup, path: str) -> Backup:
-    """With what the snapshot's file tells."""
+    """Return the backup with the facts that are read from its snapshot file."""
     facts = snapshot_facts(path)
     return replace(
         backup,
@@ -50,7 +50,7 @@ def described(backup: Backup, path: str) -> Backup:
 
 
 def write_note(backup: Backup) -> None:
-    """The backup is good without it, so a failure is passed over."""
+    """A failure is ignored, because the backup is good without its note."""
     with suppress(QuorateError, OSError):
         os.makedirs(os.path.dirname(_note_path(backup.path)), 0o700, exist_ok=True)
         write_file(_note_path(backup.path), json.dumps({"tags": tags.tags_of(backup)}) + "\n", mode=0o600)
@@ -64,7 +64,7 @@ def delete(paths: Iterable[str]) -> None:
 
 
 def _noted(path: str) -> Backup | None:
-    """None where there is no note, or the file is no longer as large as it was."""
+    """Read the backup from its note. Return None if there is no note, or if the file's name or size has changed."""
     try:
         backup = tags.backup_from({"id": "", **json.loads(read_optional(_note_path(path)) or "")})
     except (QuorateError, ValueError, TypeError, AttributeError):

@@ -64,7 +64,8 @@ def _schedule_state(node: Node, local: LocalMember, repository: Repository | Non
     schedule = schedule_files.read_schedule(service)
     if not schedule or not schedule.calendar:
         return HostBackups(schedule)
-    access, program = schedule_files.read_access(service), ""
+    access = schedule_files.read_access(service)
+    program = ""
     if os.path.isfile(timer.program_path(service)):
         with open(timer.program_path(service), "rb") as file:
             program = sha256_of(file)
@@ -86,7 +87,7 @@ def _schedule_state(node: Node, local: LocalMember, repository: Repository | Non
 
 
 def _last_run(service: str, schedule: Schedule, unit_failure: str) -> ScheduledRun:
-    """A program that cannot start writes no result, and the calendar knows better than any file what is due."""
+    """The stored result, completed by systemd's. A program that cannot start writes no result and no due time."""
     run = schedule_files.read_last_run(service)
     now = time.time()
     if not run.started:
@@ -95,13 +96,13 @@ def _last_run(service: str, schedule: Schedule, unit_failure: str) -> ScheduledR
         # The clock has gone back since.
         due = timer.due_after(schedule.calendar, now)
     else:
-        # A backup that took long has let due times pass, which only the program knew.
+        # A long backup may have run past some due times, and only the program has recorded that.
         due = max(timer.due_after(schedule.calendar, run.started), run.next_due)
     return replace(run, next_due=due, error=run.error or unit_failure)
 
 
 def _is_rejected(node: Node, access: Access, local: LocalMember) -> bool:
-    """Whether etcd lets this run in, and not the timer."""
+    """Whether etcd accepts this run's login and rejects the one that the schedule has stored."""
     stored = access.local.given
     own = node.cluster.member(node.data.member_id) if node.cluster and not node.cluster.denied else None
     if not own or not own.healthy or not local.given.user:

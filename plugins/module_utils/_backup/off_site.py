@@ -19,7 +19,7 @@ from .restic import Repository, ResticError
 
 
 class StoredBackup(NamedTuple):
-    # With what the repository's copy holds beside the snapshot.
+    # The backup, updated with what the repository's copy holds beside the snapshot.
     backup: Backup
     # What the repository held before, the newest first.
     earlier: list[Backup]
@@ -27,7 +27,7 @@ class StoredBackup(NamedTuple):
 
 
 def list_repository(repository: Repository, *, create: bool = False, skip_unreadable: bool = False) -> list[Backup]:
-    """The newest first."""
+    """List the backups, the newest first."""
     snapshots = restic.snapshots(repository, tags.OURS, create=create, skip_unreadable=skip_unreadable)
     return newest_first(filter(None, map(tags.backup_from, snapshots)))
 
@@ -102,7 +102,13 @@ def _upload(repository: Repository, backup: Backup, files: Mapping[str, bytes]) 
             # With relative paths, all files lie at the top of restic's snapshot.
             restic.change(repository, ["backup", *labels, "--", f"../{backup.name}", *files], cwd=private)
         except ResticError as error:
-            for broken in list_repository(repository, skip_unreadable=True) if error.is_incomplete else ():
-                if broken.name == backup.name:
-                    restic.change(repository, ["forget", broken.restic_id])
+            if error.is_incomplete:
+                _forget_incomplete(repository, backup)
             raise
+
+
+def _forget_incomplete(repository: Repository, backup: Backup) -> None:
+    """restic stores a snapshot even if it could not read a file, and that would pass for a good backup."""
+    for stored in list_repository(repository, skip_unreadable=True):
+        if stored.name == backup.name:
+            restic.change(repository, ["forget", stored.restic_id])

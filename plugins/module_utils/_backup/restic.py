@@ -44,36 +44,36 @@ class Repository:
 
 
 class ResticError(QuorateError):
-    def __init__(self, repository: Repository, said: str, status: int = 1, cause: causes.Cause | None = None) -> None:
-        self.cause = cause or causes.cause_of(said, repository.location)
+    def __init__(self, repository: Repository, stderr: str, status: int = 1, cause: causes.Cause | None = None) -> None:
+        self.cause = cause or causes.cause_of(stderr, repository.location)
         self.is_missing = self.cause == causes.MISSING
         self.is_locked = self.cause == causes.LOCKED
         # restic has made a backup that lacks a file.
         self.is_incomplete = status == _INCOMPLETE
         super().__init__(
-            f"The repository {repository.shown} {self.cause.meaning} ({_telling(said, repository)}). "
-            f"{self.cause.advice}"
+            f"The repository {repository.shown} {self.cause.meaning} ({_most_useful_line(stderr, repository)}). "
+            f"{self.cause.fix}"
         )
 
 
 class UnreadableSnapshotsError(ResticError):
     """The repository opens, but some of restic's snapshots in it do not. Nothing says which backups they were."""
 
-    def __init__(self, repository: Repository, said: str, ids: Sequence[str]) -> None:
+    def __init__(self, repository: Repository, stderr: str, ids: Sequence[str]) -> None:
         files = ", ".join(f"snapshots/{restic_id}" for restic_id in ids[:_NAMED])
         if len(ids) > _NAMED:
             files += f" and {len(ids) - _NAMED} more"
         # Neither `restic forget` nor `restic repair snapshots --forget` removes a snapshot that it cannot read.
-        advice = (
+        fix = (
             f"restic cannot read these snapshots, and one of them may be the newest backup: {files}. Put a good copy "
             "of each file back. If you have none, move the file out of the repository with the store's own tools, "
             "which gives up that backup. Until then, you can restore another backup by its name."
         )
-        super().__init__(repository, said, cause=causes.Cause(causes.DAMAGED.meaning, advice))
+        super().__init__(repository, stderr, cause=causes.Cause(causes.DAMAGED.meaning, fix))
 
 
 def install_restic() -> bool:
-    """Whether it had to be installed."""
+    """Install restic if it is missing, and return whether it was."""
     if which("restic"):
         return False
     from .._member.install.packages import install_tool
@@ -193,29 +193,31 @@ def _call(
     return done
 
 
-def _cannot_open(repository: Repository, said: str) -> bool:
+def _cannot_open(repository: Repository, stderr: str) -> bool:
     """Whether more tries of the first request are a waste of time."""
-    failures = causes.retries(said)
+    failures = causes.retries(stderr)
     if not failures:
         return False
     is_lasting = causes.cause_of(failures[-1], repository.location) in (causes.DENIED, causes.MISSING)
     return is_lasting or len(failures) >= _FIRST_REQUEST_TRIES
 
 
-def _cannot_write(repository: Repository, said: str) -> bool:
+def _cannot_write(repository: Repository, stderr: str) -> bool:
     """Whether the store refuses a new file for a cause that stays. Other failures are left to restic's own tries."""
-    failures = causes.retries(said)
+    failures = causes.retries(stderr)
     if not failures or not failures[-1].startswith("Save("):
         return False
     return causes.cause_of(failures[-1], repository.location) in (causes.DENIED, causes.FULL)
 
 
-def _telling(said: str, repository: Repository) -> str:
+def _most_useful_line(stderr: str, repository: Repository) -> str:
     """The line that says most, without anything that may be a secret."""
-    lines = causes.last_words(said) or ["restic printed no message"]
+    lines = causes.last_words(stderr) or ["restic printed no message"]
     # For SFTP the cause is in what ssh has said.
-    telling = (line for mark in ("subprocess ssh:", "Fatal:") for line in reversed(lines) if mark in line)
-    line = next(telling, lines[0]).replace("Fatal: ", "")
+    marked = (line for mark in ("subprocess ssh:", "Fatal:") for line in reversed(lines) if mark in line)
+    line = next(marked, lines[0]).replace("Fatal: ", "")
     for value in repository.environment.values():
-        line = line.replace(value, MASK) if len(value) > 5 and not value.startswith("/") else line
+        may_be_secret = len(value) > 5 and not value.startswith("/")
+        if may_be_secret:
+            line = line.replace(value, MASK)
     return without_url_logins(line.replace(repository.location, repository.shown))[:400]

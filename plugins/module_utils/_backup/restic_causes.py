@@ -12,7 +12,7 @@ _RETRY = re.compile(r" returned error, retrying after \S+")
 @dataclass(frozen=True)
 class Cause:
     meaning: str
-    advice: str
+    fix: str
 
 
 WRONG_PASSWORD = Cause("does not open with this password", "Correct etcd_backup_password.")
@@ -79,8 +79,8 @@ _PHRASES = {
 }
 
 
-def cause_of(said: str, location: str) -> Cause:
-    text = _without_folder_names(said, location)
+def cause_of(stderr: str, location: str) -> Cause:
+    text = _without_folder_names(stderr, location)
     for part in ("\n".join(last_words(text)), text):
         for cause, phrases in _PHRASES.items():
             if re.search("|".join(phrases), part, re.IGNORECASE | re.MULTILINE):
@@ -88,20 +88,20 @@ def cause_of(said: str, location: str) -> Cause:
     return UNKNOWN
 
 
-def retries(said: str) -> list[str]:
+def retries(stderr: str) -> list[str]:
     """The lines about requests that failed, and that restic went on to try again."""
-    return [_RETRY.sub("", line) for line in said.splitlines() if _RETRY.search(line)]
+    return [_RETRY.sub("", line) for line in stderr.splitlines() if _RETRY.search(line)]
 
 
-def last_words(said: str) -> list[str]:
+def last_words(stderr: str) -> list[str]:
     """The lines that say why restic ended. A request that it tried again counts only if it said nothing else."""
-    lines = [line.strip() for line in said.splitlines() if line.strip() and not _RETRY.search(line)]
-    return lines or retries(said)[-1:]
+    lines = [line.strip() for line in stderr.splitlines() if line.strip() and not _RETRY.search(line)]
+    return lines or retries(stderr)[-1:]
 
 
-def _without_folder_names(said: str, location: str) -> str:
+def _without_folder_names(stderr: str, location: str) -> str:
     """A folder's name may have spaces, and so may read like a cause."""
     for name in re.split("[/:]", location):
         if " " in name.strip():
-            said = re.sub(rf"(?m)(?<=[/:]){re.escape(name)}|{re.escape(name)}(?=/)", "FOLDER", said)
-    return said
+            stderr = re.sub(rf"(?m)(?<=[/:]){re.escape(name)}|{re.escape(name)}(?=/)", "FOLDER", stderr)
+    return stderr

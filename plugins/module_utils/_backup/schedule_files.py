@@ -36,16 +36,21 @@ class Access:
         """What a run's variables leave unset stays as it is."""
         usual = Connection()
         names = (*_CONNECTION, "user", "password")
-        given = {
-            name: getattr(local.given, name) for name in names if getattr(local.given, name) != getattr(usual, name)
-        }
+        given = {}
+        for name in names:
+            value = getattr(local.given, name)
+            if value != getattr(usual, name):
+                given[name] = value
         places = {name: getattr(local, name) for name in _PLACES if getattr(local, name)}
-        repository = None if repository and repository.location == NONE else repository or self.repository
+        if not repository:
+            repository = self.repository
+        elif repository.location == NONE:
+            repository = None
         return Access(replace(self.local, **places, given=replace(self.local.given, **given)), repository)
 
 
 def given_repository(secrets: Mapping[str, str]) -> Repository | None:
-    """The one in this run's variables."""
+    """The repository that this run's variables name, if any."""
     return Repository(**json.loads(secrets["repository"])) if secrets.get("repository") else None
 
 
@@ -62,7 +67,7 @@ def written_at(service: str) -> float:
 
 
 def read_access(service: str) -> Access | None:
-    """None unless both of its files are there."""
+    """Return None unless both member.json and credentials.json can be read."""
 
     def local_from(stored: dict[str, Any]) -> LocalMember:
         given = Connection(endpoints=(), **{name: stored[name] for name in _CONNECTION})
@@ -73,19 +78,22 @@ def read_access(service: str) -> Access | None:
 
 
 def inherited_access(service: str, credentials: str) -> Access:
-    """With the text of another member's credentials in place of this one's."""
+    """This member's access, with another member's credentials in place of its own."""
     return _with_credentials((read_access(service) or Access()).local, json.loads(credentials))
 
 
 def write_access(service: str, access: Access) -> bool:
     """The passwords have a file of their own, as a joiner gets that one from another member."""
-    local, given = access.local, access.local.given
+    local = access.local
+    given = local.given
     member = {
         **{name: getattr(local, name) for name in _PLACES},
         **{name: getattr(given, name) for name in _CONNECTION},
     }
     credentials = {"user": given.user, "password": given.password, "repository": to_plain(access.repository)}
-    return _write(_path(service, "member"), member) | _write(credentials_path(service), credentials)
+    member_changed = _write(_path(service, "member"), member)
+    credentials_changed = _write(credentials_path(service), credentials)
+    return member_changed or credentials_changed
 
 
 def read_last_run(service: str) -> ScheduledRun:
@@ -115,7 +123,7 @@ def note_upload(service: str, repository: str, name: str, newest: Sequence[Backu
 
 
 def repository_to_use(service: str, secrets: Mapping[str, str]) -> Repository | None:
-    """The one in this run's variables, or else the schedule's."""
+    """The repository that this run's variables name, or else the schedule's."""
     repository = given_repository(secrets) or (read_access(service) or Access()).repository
     return None if repository and repository.location == NONE else repository
 

@@ -29,14 +29,16 @@ from .turns import Taken, take_in_turn
 # The only member makes up for a missed backup as soon as its host has booted, when etcd may still be starting.
 _START_SECONDS = 60
 # The journal takes these for priorities.
-_ERROR, _WARNING = "<3>", "<4>"
+_ERROR = "<3>"
+_WARNING = "<4>"
 
 
 def main() -> None:
     compile_once()
     service = sys.argv[1]
     run = ScheduledRun(started=time.time())
-    schedule, access = read_schedule(service), read_access(service)
+    schedule = read_schedule(service)
+    access = read_access(service)
     if not schedule or not access:
         sys.exit(f"{_ERROR}A file in {schedule_folder(service)} is missing or damaged. Run quorate.etcd.backup.")
     try:

@@ -26,7 +26,7 @@ _RECENT = 16
 
 
 def read_stamp(data: Data) -> Stamp:
-    """A directory without the file, or with another member's, remembers no backup."""
+    """If the file is missing or belongs to another member, return a stamp that records no backup."""
     with suppress(QuorateError, ValueError, KeyError, TypeError):
         stored = json.loads(read_optional(f"{data.path}/{_FILE}") or "")
         if stored["member_id"] == data.member_id:
@@ -35,7 +35,7 @@ def read_stamp(data: Data) -> Stamp:
 
 
 def stamp_for_new_backup(data: Data, earlier: Iterable[Backup]) -> Stamp | None:
-    """None where the directory cannot be written. A full disk is no reason to take no backup."""
+    """Return None if the directory cannot be written, because a full disk must not prevent a backup."""
     note_forgotten(data, earlier)
     before = read_stamp(data)
     recent = (_random_word(), *before.recent)[:_RECENT]
@@ -44,7 +44,7 @@ def stamp_for_new_backup(data: Data, earlier: Iterable[Backup]) -> Stamp | None:
 
 
 def note_forgotten(data: Data, backups: Iterable[Backup]) -> None:
-    """A directory that was reverted still has the token of the backups that it has forgotten. It gets another."""
+    """Change the token of a directory that was reverted, so that it differs from that of the backups it has lost."""
     stamp = read_stamp(data)
     earlier = (backup.marks.stamp for backup in backups if backup.marks)
     if any(one and one.token == stamp.token and not remembers(stamp, one) for one in earlier):

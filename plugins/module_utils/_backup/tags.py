@@ -34,14 +34,15 @@ def tags_of(backup: Backup) -> list[str]:
         **(_facts_of(backup.marks) if backup.marks else {}),
         **control_plane_tags.facts_of(backup),
     }
-    # restic splits a tag at a comma.
-    more = (f"{key}={value}" for key, values in facts.items() for value in values if "," not in str(value))
-    kind = [f"cluster={backup.cluster_id}", f"quorum={_yes_or_no(backup.with_quorum)}"]
-    return [OURS, *kind, f"name={backup.name}", *more]
+    tags = [OURS, f"cluster={backup.cluster_id}", f"quorum={_yes_or_no(backup.with_quorum)}", f"name={backup.name}"]
+    for key, values in facts.items():
+        # restic splits a tag at a comma.
+        tags += [f"{key}={value}" for value in values if "," not in str(value)]
+    return tags
 
 
 def backup_from(snapshot: Mapping[str, Any]) -> Backup | None:
-    """None where somebody has taken its tags apart."""
+    """Return None if a tag is missing or malformed, as after somebody has edited the tags."""
     facts: dict[str, list[str]] = {}
     for key, _, value in (tag.partition("=") for tag in snapshot.get("tags") or ()):
         facts.setdefault(key, []).append(value)

@@ -57,7 +57,7 @@ def take_backup(connection: Connection, order: BackupOrder, setup: Setup | None,
     path = taken.values["path"]
     backup = backup_named(os.path.basename(path)) or Backup(os.path.basename(path))
     if check_mode:
-        return taken + _deletions(path, _foreseen(earlier, backup, taken.values["revision"], order.retention))
+        return taken + _deletions(path, _expected_deletions(earlier, backup, taken.values["revision"], order.retention))
 
     backup = replace(folder.described(backup, path), sha256=taken.values["sha256"])
     if setup:
@@ -71,7 +71,7 @@ def take_backup(connection: Connection, order: BackupOrder, setup: Setup | None,
         earlier += in_repository
         if own_stamp:
             stamp.note_forgotten(data, in_repository)
-    return taken + Outcome(warnings=_of_other_histories(earlier, backup))
+    return taken + Outcome(warnings=_new_history_warnings(earlier, backup))
 
 
 def _with_note(backup: Backup, connection: Connection, own_stamp: Stamp | None) -> Backup:
@@ -82,8 +82,10 @@ def _with_note(backup: Backup, connection: Connection, own_stamp: Stamp | None) 
 
 
 def _count_keys(connection: Connection, revision: int) -> int | None:
-    """What a drill has to find. None where the revision has been compacted since the snapshot."""
-    for endpoint in connection.endpoints if revision else ():
+    """The number of keys that a drill must find, or None if the revision has been compacted since the snapshot."""
+    if not revision:
+        return None
+    for endpoint in connection.endpoints:
         with suppress(QuorateError), connect(replace(connection, timeout=_COUNT_SECONDS), endpoint) as client:
             return client.count(serializable=True, revision=revision)
     return None
@@ -92,7 +94,7 @@ def _count_keys(connection: Connection, revision: int) -> int | None:
 def _store(
     order: BackupOrder, repository: Repository, setup: Setup, backup: Backup, in_folder: Sequence[Backup]
 ) -> tuple[Outcome, list[Backup]]:
-    """Also returns what the repository held before."""
+    """Store the backup and apply retention. Return the outcome, and what the repository held before."""
     from . import off_site
     from .control_plane_files import last_holder
     from .schedule_files import note_upload
@@ -100,20 +102,23 @@ def _store(
     stored = off_site.store(repository, backup, in_force(setup))
     earlier = off_site.with_marks_from(in_folder, stored.earlier)
     outdated = order.repository_retention.outdated(displaceable(earlier, backup)) if backup.marks else []
-    going = [one for one in earlier if one.name in outdated]
+    to_delete = [one for one in earlier if one.name in outdated]
     if stored.backup.needs.is_kubernetes and not stored.backup.control_plane_files:
         # Without the control plane's keys the new backup cannot take the place of the last one that has them.
         holder = last_holder(stored.backup, earlier)
-        going = [one for one in going if one is not holder]
-    outcome = stored.outcome + off_site.delete(repository, going)
+        to_delete = [one for one in to_delete if one is not holder]
+    outcome = stored.outcome + off_site.delete(repository, to_delete)
     if backup.with_quorum:
         newest = newest_of_each_history([*earlier, backup], backup.cluster_id)
         note_upload(setup.service, repository.shown, backup.name, newest)
     return replace(outcome, values={"repository": repository.shown}), earlier
 
 
-def _foreseen(earlier: Sequence[Backup], backup: Backup, revision: int, retention: Retention) -> list[str]:
-    """Without the new snapshot its history is not known. It is taken to be the most advanced that it can be."""
+def _expected_deletions(earlier: Sequence[Backup], backup: Backup, revision: int, retention: Retention) -> list[str]:
+    """Predict the deletions in check mode.
+
+    Without the new snapshot its history is not known, so the newest history that it could continue is assumed.
+    """
     alike = [one for one in earlier if (one.cluster_id, one.with_quorum) == (backup.cluster_id, backup.with_quorum)]
     newest = next((history[0] for history in histories(alike) if history[0].revision <= revision), None)
     if not newest or not newest.marks:
@@ -130,13 +135,14 @@ def _deletions(path: str, names: Sequence[str]) -> Outcome:
     )
 
 
-def _of_other_histories(earlier: Sequence[Backup], backup: Backup) -> tuple[str, ...]:
-    """Said once, by the first backup of a new history."""
+def _new_history_warnings(earlier: Sequence[Backup], backup: Backup) -> tuple[str, ...]:
+    """Only the first backup of a new history gives this warning."""
     if not backup.with_quorum or not backup.marks:
         return ()
     before = {one.name for one in newest_of_each_history(earlier, backup.cluster_id)}
     after = {one.name for one in newest_of_each_history([*earlier, backup], backup.cluster_id)}
-    if not before or not before <= after or backup.name not in after:
+    is_new_history = bool(before) and before <= after and backup.name in after
+    if not is_new_history:
         return ()
     return (
         f"The cluster's data has not grown out of the backup {', '.join(sorted(before))}, as after a wipe or a restore "

@@ -17,7 +17,7 @@ from .._base.folders import schedule_folder
 from .._model.backups import Schedule, unit_of
 from .._runtime.systemd import reload_units, set_enabled, systemctl, version
 
-# The first with `systemd-analyze calendar`.
+# The first releases of systemd that have `systemd-analyze calendar`, and its option --base-time.
 _OLDEST_SYSTEMD = 236
 _HAS_BASE_TIME = 244
 _HOW_TO_WRITE = (
@@ -106,7 +106,7 @@ def next_due(expression: str, *options: str) -> float:
 
 
 def start_timer(service: str, schedule: Schedule) -> bool:
-    """Whether that changed anything. A backup that is under way goes on."""
+    """Write and start the timer, and return whether anything changed. A running backup is not interrupted."""
     unit = unit_of(service)
     written = [write_file(launcher_path(service), _LAUNCHER, mode=0o600)]
     written += [write_file(path, text, mode=0o644) for path, text in _units(service, schedule).items()]
@@ -159,7 +159,9 @@ def timer_state(service: str) -> TimerState:
     unit = unit_of(service)
     properties = "--property=ActiveState,UnitFileState,Result,ExecMainStatus"
     shown = systemctl("show", properties, "--", f"{unit}.timer", f"{unit}.service")
-    timer, _, work = (dict(line.partition("=")[::2] for line in part.splitlines()) for part in shown.partition("\n\n"))
+    timer_text, _, service_text = shown.partition("\n\n")
+    timer = _properties(timer_text)
+    work = _properties(service_text)
     is_set = timer.get("ActiveState") == "active" and timer.get("UnitFileState") == "enabled"
     failure = ""
     if work.get("ActiveState") == "failed":
@@ -168,8 +170,15 @@ def timer_state(service: str) -> TimerState:
             "shows why."
         )
     return TimerState(
-        is_set and work.get("UnitFileState") == "static", work.get("ActiveState") == "activating", failure
+        waits=is_set and work.get("UnitFileState") == "static",
+        is_backing_up=work.get("ActiveState") == "activating",
+        failure=failure,
     )
+
+
+def _properties(text: str) -> dict[str, str]:
+    pairs = (line.partition("=") for line in text.splitlines())
+    return {name: value for name, _, value in pairs}
 
 
 def _units(service: str, schedule: Schedule) -> dict[str, str]:
@@ -181,7 +190,7 @@ def _units(service: str, schedule: Schedule) -> dict[str, str]:
         "name": _word(service),
         "python": _word(sys.executable),
     }
-    # With several members, another one has taken the backup that this host slept through.
+    # Only a single member makes up for a missed backup. With several, another member has taken it.
     persistent = str(len(schedule.takers) == 1).lower()
     return {
         _unit_file(unit, "service"): _SERVICE.format(service=service, unit=unit, **words),
@@ -194,6 +203,6 @@ def _unit_file(unit: str, kind: str) -> str:
 
 
 def _word(text: str) -> str:
-    """As one argument of ExecStart."""
+    """Quote the text as one argument of ExecStart."""
     escaped = text.replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%").replace("$", "$$")
     return escaped if re.fullmatch(r"[\w@./-]+", escaped) else f'"{escaped}"'

@@ -16,7 +16,8 @@ from .._etcd_api.leases import Leases
 from .._model.backups import TIMER_SPREAD_SECONDS
 
 # The IDs spell `quorate1` and `quorate2`.
-_WORKING, _SUCCEEDED = (int.from_bytes(name, "big") for name in (b"quorate1", b"quorate2"))
+_WORKING = int.from_bytes(b"quorate1", "big")
+_SUCCEEDED = int.from_bytes(b"quorate2", "big")
 # A member that dies holds up the others for this long.
 _WORKING_SECONDS = 30
 _SUCCEEDED_SECONDS = 120
@@ -67,8 +68,8 @@ def _await_turn(leases: Leases, position: int, started: float) -> bool:
     def has_another_succeeded() -> bool:
         age = leases.age(_SUCCEEDED) if position else None
         waited = time.monotonic() - started
-        # A success from just before may be this time's, if the timers fired apart. If it is the last time's, the first
-        # member revokes it as it begins. etcd rounds a lease's age up.
+        # If the timers fired apart, a success from just before this start may belong to this backup. If it belongs to
+        # the previous backup, the first member revokes it as it begins. etcd rounds a lease's age up.
         earlier = TIMER_SPREAD_SECONDS if waited >= TIMER_SPREAD_SECONDS else 0
         return age is not None and age - 1 <= waited + earlier
 
