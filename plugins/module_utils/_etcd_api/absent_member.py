@@ -13,10 +13,10 @@ from .._model.quorum import no_quorum
 
 
 def require_gone(cluster: Cluster, member_id: str, name: str, peer_urls: Sequence[str]) -> None:
-    """A near miss is never removed. It is an error, so that nobody takes the member for gone."""
+    """Raise if a member nearly fits what was given, so that nobody takes that member for removed."""
     asked = " and ".join(filter(None, (member_id, name, ", ".join(peer_urls))))
     for member in cluster.members:
-        doubt = _doubt(member, member_id, name, peer_urls)
+        doubt = _near_miss(member, member_id, name, peer_urls)
         if doubt:
             raise QuorateError(
                 f"No member fits {asked} exactly, but the member {member.id} at {', '.join(member.peer_urls)} {doubt}. "
@@ -27,8 +27,9 @@ def require_gone(cluster: Cluster, member_id: str, name: str, peer_urls: Sequenc
         raise QuorateError(f"No member fits {asked}, but the member list may be out of date. {no_quorum(cluster)}")
 
 
-def _doubt(member: Member, member_id: str, name: str, peer_urls: Sequence[str]) -> str:
-    if name and not member.started and not (member_id or peer_urls):
+def _near_miss(member: Member, member_id: str, name: str, peer_urls: Sequence[str]) -> str:
+    only_name_given = bool(name) and not member_id and not peer_urls
+    if only_name_given and not member.started:
         return "has not started, so etcd does not know its name yet"
     if name and _is_like_name(member, name.strip()):
         return f"is named {member.name}" if member.started else "has that address or ID"
@@ -41,8 +42,10 @@ def _doubt(member: Member, member_id: str, name: str, peer_urls: Sequence[str]) 
 
 
 def _is_like_name(member: Member, name: str) -> bool:
-    given, own = name.casefold(), member.name.casefold()
-    if own and (given == own or given.startswith(f"{own}.") or own.startswith(f"{given}.")):
+    given = name.casefold()
+    own = member.name.casefold()
+    differs_by_domain = given.startswith(f"{own}.") or own.startswith(f"{given}.")
+    if own and (given == own or differs_by_domain):
         return True
     # A short word is often one member's name and another member's host.
     if any(url.host == given for url in valid_urls(member.peer_urls)) and "." not in given and not is_ip(given):
@@ -51,7 +54,7 @@ def _is_like_name(member: Member, name: str) -> bool:
 
 
 def _is_like_id(member: Member, member_id: str) -> bool:
-    """One that is cut short, or in decimal."""
+    """Whether the text is the member's ID cut short, or written in decimal."""
     given = spelled_id(member_id)
     if len(given) >= 6 and (given in member.id or member.id in given):
         return True
@@ -59,7 +62,7 @@ def _is_like_id(member: Member, member_id: str) -> bool:
 
 
 def _is_like_url(member: Member, url: Url) -> bool:
-    """Another scheme, the client port, or the name in place of the address."""
+    """Whether the URL is the member's but for its scheme, its port, or a name in place of the address."""
     for own in valid_urls((*member.peer_urls, *member.client_urls)):
         # On the loopback only the port tells members apart.
         if url.is_loopback and own.port != url.port:

@@ -32,7 +32,7 @@ class Accounts:
         return AccountList(enabled, {user: self.roles_of(user) for user in self.users()}, roles)
 
     def accepts(self, user: str, password: str) -> bool:
-        """Only while authentication is on."""
+        """Whether etcd accepts this login. It can be asked only while authentication is on."""
         return self._link.accepts_login(user, password)
 
     def add_user(self, user: str, password: str) -> None:
@@ -61,7 +61,7 @@ class Accounts:
         self._link.change("Auth/RoleGrantPermission", {"name": role, "perm": granted})
 
     def revoke_permission(self, role: str, permission: Permission) -> None:
-        """This takes every access to those keys."""
+        """This revokes both read and write access to those keys."""
         self._link.change("Auth/RoleRevokePermission", {"role": role, **_keys(permission)})
 
     def set_authentication(self, enabled: bool) -> None:

@@ -16,12 +16,12 @@ from .client import Client
 from .connect import connect
 from .errors import EtcdError
 
-# It exists for a moment, and only this process knows its password.
+# This user exists only while authentication is being turned on, and only this process knows its password.
 SPARE_USER = "quorate-etcd-way-back"
 
 
 def enable_authentication(connection: Connection, client: Client) -> None:
-    """If the connection has a login or a certificate, and that is not let in as root afterwards, this is undone."""
+    """Turn authentication on. Roll that back if the connection's login or certificate is then not accepted as root."""
     accounts = client.accounts()
     if not (connection.user or connection.client_cert):
         accounts.set_authentication(True)
@@ -37,8 +37,8 @@ def enable_authentication(connection: Connection, client: Client) -> None:
     except EtcdError as error:
         if not error.denied:
             raise
-        with connect(spare, client.endpoint) as way_back:
-            way_back.accounts().set_authentication(False)
+        with connect(spare, client.endpoint) as spare_client:
+            spare_client.accounts().set_authentication(False)
         drop_spare_user(accounts)
         who = f"the password of {connection.user}" if connection.user else f"the certificate {connection.client_cert}"
         raise QuorateError(
@@ -51,7 +51,8 @@ def require_way_in(connection: Connection, endpoint: str) -> None:
     """With authentication on, etcd's gateway refuses every certificate that has a common name."""
     if not (endpoint.startswith("https:") and connection.client_cert and _has_common_name(connection.client_cert)):
         return
-    for transport in (name for name in ("etcdctl", "etcd3") if connection.transport in ("auto", name)):
+    transports = [name for name in ("etcdctl", "etcd3") if connection.transport in ("auto", name)]
+    for transport in transports:
         with suppress(QuorateError), connect(replace(connection, transport=transport), endpoint) as client:
             client.status()
             return
@@ -67,7 +68,7 @@ def _has_common_name(path: str) -> bool:
 
 
 def drop_spare_user(accounts: Accounts) -> bool:
-    """Whether there was one. A run that is killed leaves it behind."""
+    """Delete the spare user that a killed run leaves behind, and return whether there was one."""
     found = SPARE_USER in accounts.users()
     if found:
         accounts.delete_user(SPARE_USER)

@@ -19,16 +19,22 @@ from .watch import ClusterWatch, NoAccessError
 # etcd refuses changes until the member asked has been connected to the other voters for 5 s.
 _HEALTH_WINDOW = 5
 _NOT_YET = ("unhealthy cluster", "re-configuration failed due to not enough started members", "no leader", "not leader")
-# Somebody was quicker, perhaps our own call that went unanswered. The next survey tells.
-_OVERTAKEN = ("Peer URLs already exists", "member ID already exist", "member not found", "ID removed", "ID not found")
+# The change has been made already, perhaps by our own call that got no answer. The next survey shows that.
+_ALREADY_DONE = (
+    "Peer URLs already exists",
+    "member ID already exist",
+    "member not found",
+    "ID removed",
+    "ID not found",
+)
 # How long a survey is trusted while etcd keeps saying "not yet".
-_SURVEY_LIFE = 0.5
+_SURVEY_VALID_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
 class ChangeRequest:
     send: Callable[[Client], object]
-    # Those who may take the call, in order of preference.
+    # The members to which the call may be sent, in order of preference.
     via: Sequence[Member]
 
 
@@ -73,15 +79,15 @@ def change(
 
 
 def _send(watch: ClusterWatch, request: ChangeRequest) -> EtcdError | None:
-    """None if etcd accepted the call. Each member judges the health window for itself, so all are asked."""
+    """Return None if etcd accepted the call. All members are tried, as each has its own health window."""
     with contextlib.ExitStack() as stack:
         clients = [stack.enter_context(connect(watch.connection, member.endpoint)) for member in request.via]
-        for _ in attempts(_SURVEY_LIFE):
+        for _ in attempts(_SURVEY_VALID_SECONDS):
             for client in clients:
                 try:
                     request.send(client)
                 except EtcdError as error:
-                    if error.unanswered or error.reason in _OVERTAKEN:
+                    if error.unanswered or error.reason in _ALREADY_DONE:
                         return error
                     if error.reason not in _NOT_YET:
                         raise

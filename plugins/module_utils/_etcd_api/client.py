@@ -86,7 +86,11 @@ class Client:
     def count(self, prefix: str = "", *, serializable: bool = False, revision: int = 0) -> int:
         start = prefix.encode()
         # No UTF-8 text ends in the byte 255. Two zero bytes are etcd's way to say "all keys".
-        key, end = (start, start[:-1] + bytes([start[-1] + 1])) if start else (b"\0", b"\0")
+        if start:
+            key = start
+            end = start[:-1] + bytes([start[-1] + 1])
+        else:
+            key = end = b"\0"
         request = {"key": _base64(key), "range_end": _base64(end), "count_only": True, "serializable": serializable}
         if revision:
             request["revision"] = str(revision)

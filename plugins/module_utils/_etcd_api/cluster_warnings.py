@@ -31,8 +31,8 @@ def cluster_warnings(connection: Connection, cluster: Cluster) -> tuple[str, ...
 
 def of_alarms(cluster: Cluster) -> Iterator[str]:
     for alarm in {alarm.kind: alarm for alarm in cluster.alarms}.values():
-        remedy = "Run etcd_defrag with compact=true." if alarm.kind == "NOSPACE" else _STATUS
-        yield f"{causes.raised_alarm(alarm)} {remedy}"
+        fix = "Run etcd_defrag with compact=true." if alarm.kind == "NOSPACE" else _STATUS
+        yield f"{causes.raised_alarm(alarm)} {fix}"
 
 
 def of_members(cluster: Cluster, *, but: Member | None = None) -> Iterator[str]:

@@ -39,10 +39,11 @@ def with_data_hashes(connection: Connection, cluster: Cluster) -> Cluster:
             members=tuple(replace(one, data_hash="alone/0") if one in voters else one for one in cluster.members),
         )
     hashes: dict[str, str] = {}
-    for attempt in range(_ROUNDS if len(voters) > 1 else 0):
-        hashes = _hashes(connection, voters, corrupt, may_use_newest=not attempt)
-        if len({text.partition("/")[0].partition(" ")[2] for text in hashes.values()}) <= 1:
-            break
+    if len(voters) > 1:
+        for attempt in range(_ROUNDS):
+            hashes = _hashes(connection, voters, corrupt, may_use_newest=not attempt)
+            if len({_revision_range(text) for text in hashes.values()}) <= 1:
+                break
     return replace(cluster, members=tuple(replace(one, data_hash=hashes.get(one.id, "")) for one in cluster.members))
 
 
@@ -63,6 +64,13 @@ def disarm_corrupt(connection: Connection, *, cluster_id: str) -> Outcome:
     return did("Disarmed the CORRUPT alarm.")
 
 
+def _revision_range(data_hash: str) -> str:
+    """The revisions that a hash covers. A `data_hash` has the form "MINOR FIRST-LAST/HASH"."""
+    basis, _, _ = data_hash.partition("/")
+    _, _, revisions = basis.partition(" ")
+    return revisions
+
+
 def _hashes(connection: Connection, voters: Sequence[Member], corrupt: bool, may_use_newest: bool) -> dict[str, str]:
     """A linearizable read gives at least the revision of any read before it, so two passes show who lost writes."""
 
@@ -74,14 +82,17 @@ def _hashes(connection: Connection, voters: Sequence[Member], corrupt: bool, may
     second = _ask_each(connection, [voter for voter in voters if voter.id in first], revision)
     if not second:
         return {}
-    # Half of the members have reached this revision, and half had not passed the other.
-    target, ceiling = median_high(first.values()), median_low(second.values())
+    # At least half of the members have reached this revision.
+    target = median_high(first.values())
+    # At least half of the members had not passed this revision by the second pass.
+    ceiling = median_low(second.values())
     # For a revision that it was compacted at, a member answers from memory. For its newest, it reads its data.
     newest = may_use_newest and {*first.values(), *second.values()} == {target}
 
     def data_hash(client: Client, voter: Member) -> str:
-        stray = second[voter.id] < target or first[voter.id] > ceiling
-        found = _hash(client, voter, 0 if newest or second[voter.id] < target else target)
+        is_behind = second[voter.id] < target
+        stray = is_behind or first[voter.id] > ceiling
+        found = _hash(client, voter, 0 if newest or is_behind else target)
         # Members of two minor versions need not hash alike.
         basis = f"{dotted(minor(voter.version))} {found.compact_revision}-{target if stray else found.revision}"
         return f"{basis}/{found.value:x}" + (f" at revision {second[voter.id]}" if stray else "")
@@ -100,7 +111,7 @@ def _hash(client: Client, voter: Member, revision: int) -> KvHash:
 
 
 def _ask_each(connection: Connection, voters: Sequence[Member], ask: Callable[[Client, Member], T]) -> dict[str, T]:
-    """All at once. One that fails is left out, and so is not compared."""
+    """Ask all voters at once. A voter that fails is left out, and so is not compared."""
 
     def attempt(voter: Member) -> dict[str, T]:
         with suppress(QuorateError), connect(connection, voter.endpoint) as client:

@@ -35,19 +35,19 @@ def defragment(
     if cluster.leader == member.id:
         outcome = hand_over(watch.connection, member_id=member.id, cluster_id=cluster.id)
         cluster, member = checked()
-    lost = None
+    unanswered_error = None
     with watch.client(member) as client:
         try:
             client.defragment(timeout=patience_for(member))
         except EtcdError as error:
             if not error.unanswered:
                 raise
-            lost = error
+            unanswered_error = error
     cluster = wait_caught_up(watch.connection, member_id=member.id, cluster_id=cluster.id, wait=patience_for(member))
     size = existing(cluster, member.id).db_size
-    if lost and size >= member.db_size:
+    if unanswered_error and size >= member.db_size:
         raise QuorateError(
-            f"{member.label} is healthy, but did not confirm the defragmentation. {lost} Run this again."
+            f"{member.label} is healthy, but did not confirm the defragmentation. {unanswered_error} Run this again."
         )
     return outcome + Outcome(
         True,
@@ -127,7 +127,7 @@ def reclaim_space(
         members = (existing(now, member.id) for member in candidates)
         return defrag_turns(now, members, min_percent=min_percent, min_bytes=min_bytes)
 
-    # Compaction cannot be undone, so it waits until every member that it may make due has passed.
+    # A compaction cannot be rolled back, so every member that it may make due is checked first.
     for member in candidates:
         harmless = not (compact_first or member in due(cluster))
         refuse(defragment_refusal(cluster, member, allow_downtime=allow_downtime or harmless))
@@ -140,23 +140,24 @@ def reclaim_space(
         cluster = watch.look(alarms=full)
     turns = due(cluster)
     now = [existing(cluster, member.id) for member in candidates]
-    lean = [member for member in now if member not in turns]
-    if lean:
-        cause = below_limits(lean, min_percent=min_percent, min_bytes=min_bytes)
+    not_due = [member for member in now if member not in turns]
+    if not_due:
+        cause = below_limits(not_due, min_percent=min_percent, min_bytes=min_bytes)
         compact_too = "" if compact_first else ", or set compact=true to drop the keys' history first"
         outcome += Outcome(notes=(f"{cause} Lower min_bytes and min_percent{compact_too}.",))
     for member in turns:
-        outcome += (
-            Outcome(True, (f"Would defragment {member.label}.",), diffs=(_size_diff(member, member.db_size_in_use),))
-            if check_mode
-            else defragment(watch.connection, member_id=member.id, cluster_id=cluster.id, allow_downtime=allow_downtime)
-        )
+        if check_mode:
+            diff = _size_diff(member, member.db_size_in_use)
+            outcome += Outcome(True, (f"Would defragment {member.label}.",), diffs=(diff,))
+        else:
+            outcome += defragment(
+                watch.connection, member_id=member.id, cluster_id=cluster.id, allow_downtime=allow_downtime
+            )
     if full and not chosen:
-        outcome += (
-            did("Would disarm the NOSPACE alarm.")
-            if check_mode
-            else disarm_nospace(watch.connection, cluster_id=cluster.id)
-        )
+        if check_mode:
+            outcome += did("Would disarm the NOSPACE alarm.")
+        else:
+            outcome += disarm_nospace(watch.connection, cluster_id=cluster.id)
     outcome += _warnings(watch, cluster, is_stale=outcome.changed and not check_mode)
     return outcome + Outcome(values={"defragmented": [member.name for member in turns], "cluster_id": cluster.id})
 

@@ -7,8 +7,11 @@ from typing import Literal
 
 from .._base.errors import QuorateError
 
-# How far a request got. refused: nothing listens. silent: not even a refusal came. mute: the connection was taken, and
-# then nothing was said. answered: something spoke, if only to break off the TLS handshake.
+# How far a request got:
+# - refused: nothing listens on the port.
+# - silent: the host did not even refuse the connection.
+# - mute: the connection was accepted, and then no answer came.
+# - answered: something answered, if only to break off the TLS handshake.
 Contact = Literal["refused", "silent", "mute", "answered"]
 
 _PREFIX = re.compile(r"((etcdserver|auth|mvcc|membership): )+")
@@ -37,15 +40,15 @@ class EtcdError(QuorateError):
         self.endpoint = endpoint
         self.message = message
         self.contact = contact
-        # The message without the name of the part of etcd that speaks, which varies with call and version.
+        # The message without the prefix that names a part of etcd, which varies with the call and the version.
         self.reason = message[prefix.end() :] if prefix else message
-        # No answer came, or none that decides: a change may have been applied, or may be yet.
+        # No answer came, or etcd itself timed out. So a change may have been applied, or may still be applied.
         self.unanswered = self.reason.startswith(_UNDECIDED) or (unanswered and not prefix)
         # etcd's authentication refused the call before it had any effect.
         self.denied = self.reason in _DENIALS
-        super().__init__(f"{endpoint}: {message.rstrip('.')}.{self._advice()}")
+        super().__init__(f"{endpoint}: {message.rstrip('.')}.{self._fix()}")
 
-    def _advice(self) -> str:
+    def _fix(self) -> str:
         if self.reason == _NO_USER:
             return " The cluster has authentication on: give a user with the root role, and its password."
         return " Check the user and the password. The user needs the root role." if self.denied else ""
@@ -59,7 +62,7 @@ class SlowLoginError(EtcdError):
     """The member answers, and the login does not end in time. That says nothing of its health."""
 
 
-def is_etcds(message: str) -> bool:
+def comes_from_etcd(message: str) -> bool:
     """Whether the text comes from etcd's server, and not from something on the way to it."""
     return bool(_PREFIX.match(message))
 

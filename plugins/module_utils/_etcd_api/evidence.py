@@ -9,6 +9,7 @@ import re
 import time
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from .._base.background import in_background
 from .._base.urls import valid_urls
@@ -37,6 +38,17 @@ class Evidence:
     may_be_restarting: bool = False
 
 
+class _PageAnswer(NamedTuple):
+    contact: Contact
+    text: str
+
+
+class _HealthAnswer(NamedTuple):
+    contact: Contact
+    # Whether the member is part of a quorum. It is None if the member does not say.
+    in_quorum: bool | None
+
+
 def gather_evidence(member: Member, connection: Connection, peer_connection: Connection) -> Evidence:
     """systemd restarts a member that finds no quorum at every start timeout, so one look may catch it doing that."""
     evidence = _look(member, connection, peer_connection)
@@ -53,14 +65,14 @@ def _look(member: Member, connection: Connection, peer_connection: Connection) -
     ]
     clients = [in_background(partial(_health, connection, str(url))) for url in valid_urls(member.client_urls)]
     answers = [answer.result() for answer in clients]
-    if any(in_quorum for _, in_quorum in answers):
+    if any(answer.in_quorum for answer in answers):
         return Evidence(unknown=True, quorum="" if member.is_learner else f"the /health page of {member.name} shows")
-    if any(in_quorum is False for _, in_quorum in answers):
+    if any(answer.in_quorum is False for answer in answers):
         return Evidence(remark="Its /metrics page says that it knows no leader.")
-    contacts = {contact for contact, _ in answers}
+    contacts = {answer.contact for answer in answers}
     if "answered" in contacts:
         return Evidence(unknown=True, may_be_restarting=True)
-    peer_contacts = {answer.result()[0] for answer in peers}
+    peer_contacts = {answer.result().contact for answer in peers}
     if "answered" not in peer_contacts:
         return Evidence(silent={*contacts, *peer_contacts} == {"silent"})
     if "mute" in contacts:
@@ -73,23 +85,24 @@ def _look(member: Member, connection: Connection, peer_connection: Connection) -
     )
 
 
-def _health(connection: Connection, url: str) -> tuple[Contact, bool | None]:
-    """How far the request got, and whether the member is part of a quorum, if it tells."""
+def _health(connection: Connection, url: str) -> _HealthAnswer:
     contact, text = _get(connection, url, "/metrics")
     metrics = Metrics(text)
     if metrics.lacks_leader:
-        return contact, False
+        return _HealthAnswer(contact, in_quorum=False)
     if contact != "answered":
-        return contact, None
+        return _HealthAnswer(contact, in_quorum=None)
     # An alarm makes /health say false, in a cluster that has quorum all the same.
-    healthy = re.search(r'"health":\s*"true"|"ALARM', _get(connection, url, "/health")[1])
-    return contact, True if healthy or metrics.number("etcd_server_has_leader") else None
+    healthy = re.search(r'"health":\s*"true"|"ALARM', _get(connection, url, "/health").text)
+    if healthy or metrics.number("etcd_server_has_leader"):
+        return _HealthAnswer(contact, in_quorum=True)
+    return _HealthAnswer(contact, in_quorum=None)
 
 
-def _get(connection: Connection, url: str, path: str) -> tuple[Contact, str]:
+def _get(connection: Connection, url: str, path: str) -> _PageAnswer:
     """The server's certificate is not checked: nothing secret is sent, and no answer makes a member healthy."""
     usable = connection if key_matches(connection.tls_files) else connection.with_tls_files(TlsFiles())
     try:
-        return "answered", fetch(usable, url, path, verify=False).body.decode(errors="replace")
+        return _PageAnswer("answered", fetch(usable, url, path, verify=False).body.decode(errors="replace"))
     except EtcdError as error:
-        return error.contact, ""
+        return _PageAnswer(error.contact, "")

@@ -21,7 +21,7 @@ class Leases:
         self._token = ""
 
     def grant(self, lease_id: int, seconds: int) -> bool:
-        """False where the lease exists already."""
+        """Return False if the lease exists already."""
         try:
             self._call("Lease/LeaseGrant", {"ID": lease_id, "TTL": seconds})
         except EtcdError:
@@ -40,7 +40,7 @@ class Leases:
             self._call("Lease/LeaseKeepAlive", {"ID": lease_id})
 
     def revoke(self, lease_id: int) -> None:
-        """If that fails, it runs out by itself."""
+        """A failure is ignored, because the lease expires by itself."""
         with suppress(EtcdError):
             if self.age(lease_id) is not None:
                 self._call("Lease/LeaseRevoke", {"ID": lease_id})

@@ -1,4 +1,4 @@
-"""The line to one member: which transport carries it, and logging in when etcd asks for it."""
+"""The connection to one member: which transport carries it, and logging in when etcd asks for it."""
 
 from __future__ import annotations
 
@@ -8,14 +8,15 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from .._model.connection import Connection
-from .errors import EtcdError, SlowLoginError, UnusableTransportError, is_etcds
+from .errors import EtcdError, SlowLoginError, UnusableTransportError, comes_from_etcd
 from .metrics import read_metrics
 from .transports.transport import LOGIN_SECONDS, Message, Transport
 
 T = TypeVar("T")
 
 # A login costs a bcrypt hash and a raft entry, and a learner grants none, so a process shares its tokens.
-# Each is kept for all endpoints of its connection. Another cluster must never get it: that keeps the call waiting.
+# Each token is kept for all endpoints of its connection. It must never go to another cluster, where the call would
+# hang.
 _TOKENS: dict[tuple[str, ...], str] = {}
 _LOGGING_IN = threading.Lock()
 _SNAPSHOT_SILENCE = 30
@@ -102,7 +103,7 @@ class Link:
                 self.close()
                 del self._makers[0]
             except EtcdError as error:
-                self.has_answered = self.has_answered or is_etcds(error.message)
+                self.has_answered = self.has_answered or comes_from_etcd(error.message)
                 if self._failures and error.unanswered and not self.has_answered:
                     raise EtcdError(
                         self.endpoint, self._causes(error), unanswered=True, contact=error.contact
@@ -111,16 +112,17 @@ class Link:
             else:
                 self.has_answered = True
                 return result
-        advice = "Install etcdctl on this host" if self._connection.transport == "auto" else "Use transport auto"
+        fix = "Install etcdctl on this host" if self._connection.transport == "auto" else "Use transport auto"
         unanswered = any(failure.unanswered for failure in self._failures)
-        raise UnusableTransportError(self.endpoint, f"{self._causes()}. {advice}", unanswered=unanswered)
+        raise UnusableTransportError(self.endpoint, f"{self._causes()}. {fix}", unanswered=unanswered)
 
     def _causes(self, *more: EtcdError) -> str:
         return "; ".join(failure.message for failure in (*self._failures, *more))
 
     def _logged_in(self, method: str, send: Callable[[Transport], T], transport: Transport) -> T:
         """Log in only once etcd has denied a call: a login needs quorum, and many calls need no login."""
-        user, password = self._connection.user, self._connection.password
+        user = self._connection.user
+        password = self._connection.password
         keys = [
             (transport.name, user, password, endpoint) for endpoint in self._connection.endpoints or [self.endpoint]
         ]
@@ -155,7 +157,8 @@ class Link:
         return send(transport)
 
     def _login(self, transport: Transport) -> str:
-        transport.token, seconds = "", max(self._connection.timeout, LOGIN_SECONDS)
+        transport.token = ""
+        seconds = max(self._connection.timeout, LOGIN_SECONDS)
         try:
             return transport.login(self._connection.user, self._connection.password, seconds)
         except EtcdError as error:

@@ -16,7 +16,7 @@ from .errors import EtcdError
 from .replies import Listing, member_from
 from .web import fetch
 
-# How long the first URL has to itself before the others are asked too.
+# The first URL is asked alone for this many seconds, and then the others are asked too.
 _HEAD_START = 0.1
 
 
@@ -82,8 +82,6 @@ def _ask_peer_port(connection: Connection, url: str) -> ListingAnswer:
             raise EtcdError(url, "this is not the peer port of an etcd member") from None
     except QuorateError as error:
         return ListingAnswer(url, error=str(error))
-    return (
-        ListingAnswer(url, Listing(cluster_id, "", members))
-        if members
-        else ListingAnswer(url, error=f"{url}: it lists no members.")
-    )
+    if not members:
+        return ListingAnswer(url, error=f"{url}: it lists no members.")
+    return ListingAnswer(url, Listing(cluster_id, "", members))

@@ -21,7 +21,7 @@ from .same_data import require_same_data
 from .watch import ClusterWatch, NoAccessError
 
 # With state `present`, how long a running learner gets to show that it has caught up.
-_GLANCE_SECONDS = 2
+_CATCH_UP_SECONDS = 2
 
 
 def ensure_member(
@@ -70,7 +70,9 @@ class _MemberChange:
     """The steps, each of which leaves in `cluster` what the cluster is afterwards, or in check mode would be."""
 
     def __init__(self, watch: ClusterWatch, wait: float, check_mode: bool) -> None:
-        self._watch, self._wait, self._check_mode = watch, wait, check_mode
+        self._watch = watch
+        self._wait = wait
+        self._check_mode = check_mode
         self.cluster = watch.look()
         self.outcome = Outcome()
         self._is_compared = False
@@ -83,7 +85,7 @@ class _MemberChange:
         self._require_same_data(f"{name} cannot be added")
         if self._check_mode:
             self.outcome += did(f"Would add {name} as a {role}.")
-            return self._imagine(Member("", peer_urls=tuple(urls), is_learner=learner))
+            return self._predict(Member("", peer_urls=tuple(urls), is_learner=learner))
         self.cluster, member, ours = membership.register(
             self._watch.connection,
             name=name,
@@ -93,24 +95,27 @@ class _MemberChange:
             wait=self._wait,
             allow_downtime=allow_downtime,
         )
-        self.outcome += did(f"Added {name} as a {role}.") if ours else Outcome()
+        if ours:
+            self.outcome += did(f"Added {name} as a {role}.")
         return member
 
     def readdress(self, member: Member, urls: Sequence[str]) -> Member:
         if same_urls(member.peer_urls, urls):
             return member
-        connection, urls = self._watch.connection, checked_peer_urls(urls)
+        connection = self._watch.connection
+        urls = checked_peer_urls(urls)
         if self._check_mode:
             refuse(membership.readdress_refusal(connection, self.cluster, member, urls))
             self.outcome += did(f"Would set the peer URLs of {member.label} to {', '.join(urls)}.")
-            return self._imagine(dataclasses.replace(member, peer_urls=tuple(urls)))
+            return self._predict(dataclasses.replace(member, peer_urls=tuple(urls)))
         self.outcome += membership.set_peer_urls(
             connection, member_id=member.id, peer_urls=urls, cluster_id=self.cluster.id, wait=self._wait
         )
         return self._look_again(member)
 
     def promote(self, member: Member, *, insist: bool) -> Member:
-        if not member.is_learner and (member.healthy or self._check_mode or not insist):
+        waits_for_health = insist and not self._check_mode and not member.healthy
+        if not member.is_learner and not waits_for_health:
             if not member.started:
                 self._warn(f"{member.label.strip()} counts as a voter but has not started. Start it now.")
             return member
@@ -125,7 +130,7 @@ class _MemberChange:
             self._require_same_data(f"{member.label} cannot be promoted")
         if self._check_mode:
             self.outcome += Outcome(True, ("Would promote it to a voter.",), promotion_warnings(self.cluster))
-            return self._imagine(dataclasses.replace(member, is_learner=False))
+            return self._predict(dataclasses.replace(member, is_learner=False))
         self.outcome += promote(
             self._watch.connection,
             member_id=member.id,
@@ -165,7 +170,7 @@ class _MemberChange:
             return False
         try:
             membership.wait_caught_up(
-                self._watch.connection, member_id=learner.id, cluster_id=self.cluster.id, wait=_GLANCE_SECONDS
+                self._watch.connection, member_id=learner.id, cluster_id=self.cluster.id, wait=_CATCH_UP_SECONDS
             )
         except NoAccessError:
             raise
@@ -177,7 +182,7 @@ class _MemberChange:
         self.cluster = self._watch.look()
         return existing(self.cluster, member.id)
 
-    def _imagine(self, member: Member) -> Member:
+    def _predict(self, member: Member) -> Member:
         others = (other for other in self.cluster.members if other.id != member.id)
         self.cluster = dataclasses.replace(self.cluster, members=(*others, member))
         return member
@@ -187,7 +192,7 @@ class _MemberChange:
 
 
 def _warnings(after: Cluster, member: Member | None) -> Outcome:
-    """The task's own member has had its warning."""
+    """The task's own member is left out, because it has had its warning already."""
     warnings = [*cluster_warnings.of_alarms(after), *cluster_warnings.of_versions(after)]
     # While a new voter holds up the writes, no member is healthy.
     if after.has_quorum:
@@ -199,7 +204,8 @@ def _warnings(after: Cluster, member: Member | None) -> Outcome:
 
 
 def _result(before: Cluster, after: Cluster, member: Member | None, name: str) -> Outcome:
-    old, new = members_text(before.members), members_text(after.members)
+    old = members_text(before.members)
+    new = members_text(after.members)
     name = name or (member.name if member else "")
     return Outcome(
         diffs=(Diff(f"members of the cluster {after.id}", old, new),) if old != new else (),

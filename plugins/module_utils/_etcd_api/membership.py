@@ -32,7 +32,8 @@ def register(
     allow_downtime: bool = False,
 ) -> tuple[Cluster, Member, bool]:
     """Add a member unless it is there. Returns the cluster afterwards, the member, and whether we added it."""
-    name, urls = checked_name(name), checked_peer_urls(peer_urls)
+    name = checked_name(name)
+    urls = checked_peer_urls(peer_urls)
     watch = ClusterWatch(connection, cluster_id)
     added: list[Member] = []
 
@@ -63,7 +64,8 @@ def remove(
 ) -> Outcome:
     member_id = normal_id(member_id)
     watch = ClusterWatch(connection, cluster_id, blame=blame)
-    handed, label = Outcome(), member_id
+    handed = Outcome()
+    label = member_id
 
     def decide(cluster: Cluster) -> ChangeRequest | None:
         nonlocal handed, label
@@ -89,7 +91,8 @@ def hand_over(
     """If the member leads, make the most caught-up of the other healthy voters the leader."""
     member_id = normal_id(member_id)
     watch = ClusterWatch(connection, cluster_id, blame=blame)
-    asked, cause = False, "The leadership keeps coming back to it."
+    asked = False
+    cause = "The leadership keeps coming back to it."
     for _ in attempts(wait):
         cluster = watch.look()
         if asked and not cluster.leader:
@@ -107,8 +110,8 @@ def hand_over(
             with watch.client(leader) as client:
                 client.move_leader(max(others, key=lambda voter: voter.raft_applied_index).id)
         except EtcdError as error:
-            overtaken = error.reason == "not leader" or error.reason.startswith("no leader")
-            if not (error.unanswered or overtaken):
+            leader_has_changed = error.reason == "not leader" or error.reason.startswith("no leader")
+            if not (error.unanswered or leader_has_changed):
                 raise
             cause = str(error)
     raise QuorateError(f"Could not move the leadership away from the member {member_id}. {cause}")
@@ -139,7 +142,10 @@ def readdress_refusal(connection: Connection, cluster: Cluster, member: Member, 
     if not cluster.has_quorum:
         return f"The peer URLs of {member.label} cannot be changed. {no_quorum(cluster)}"
     for other in cluster.members:
-        if share_url(urls, (*other.client_urls, *(other.peer_urls if other.id != member.id else ()))):
+        in_use = other.client_urls
+        if other.id != member.id:
+            in_use = (*in_use, *other.peer_urls)
+        if share_url(urls, in_use):
             return f"{other.label} already uses one of {', '.join(urls)}. Give {member.label} a peer URL of its own."
     if len(cluster.voters) > 1 and restart_refusal(cluster, member):
         try:

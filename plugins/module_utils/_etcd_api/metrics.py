@@ -26,7 +26,7 @@ class Metrics:
         return found.group(1) if found else ""
 
     def histogram(self, name: str) -> Histogram:
-        """One that has no labels. It is empty if it is missing."""
+        """Read a histogram that has no labels. It is empty if the page lacks it."""
         found = re.findall(rf'^{name}_bucket{{le="([\d.e+-]+)"}} ([\d.e+]+)$', self.text, re.MULTILINE)
         buckets = sorted((float(bound), int(float(within))) for bound, within in found)
         return Histogram(self.number(f"{name}_count"), tuple(buckets))

@@ -62,8 +62,10 @@ def _probe(connection: Connection, client: Client, cluster_id: str) -> Probe:
             error = _read(client)
     if isinstance(error, UnusableTransportError) and not error.unanswered:
         return dataclasses.replace(found, error=str(error), denied=str(error), unknown=True)
-    if isinstance(error, SlowLoginError) or (error and not status.cluster_id and not error.denied and error.unanswered):
-        # Only its metrics have answered, and they say that it has a leader.
+    is_read_unanswered = error is not None and error.unanswered and not error.denied
+    # A status without a cluster ID has come from the member's metrics, which say that it has a leader.
+    only_metrics_answered = is_read_unanswered and not status.cluster_id
+    if isinstance(error, SlowLoginError) or only_metrics_answered:
         return dataclasses.replace(found, error=str(error), unknown=True)
     # etcd checks credentials and the CORRUPT alarm only after a quorum has confirmed the read.
     if error and not (error.denied or error.reason == "corrupt cluster"):
@@ -77,10 +79,10 @@ def _status(connection: Connection, client: Client) -> Status:
         status = client.status()
     except EtcdError:
         # Newer versions want a login even for this, which neither a learner nor a member without quorum grants.
-        standby = read_metrics(connection, client.endpoint).status() if client.has_answered else None
-        if standby is None:
+        from_metrics = read_metrics(connection, client.endpoint).status() if client.has_answered else None
+        if from_metrics is None:
             raise
-        return standby
+        return from_metrics
     if status.db_size_in_use:
         return status
     return dataclasses.replace(status, db_size_in_use=read_metrics(connection, client.endpoint).db_size_in_use)

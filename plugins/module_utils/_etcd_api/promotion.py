@@ -47,23 +47,24 @@ def promote(
     changing value of `progress` is such a sign. `alive` is called on each poll, and may raise.
     """
     watch = ClusterWatch(connection, cluster_id)
-    patience, chase = _Patience(), _Chase()
+    timer = _ProgressTimer()
+    catch_up = _CatchUpCheck()
     ours = False
-    for cluster, lost_sight in _surveys(watch):
+    for cluster, survey_error in _surveys(watch):
         member = existing(cluster, member_id)
         if not member.is_learner and member.healthy:
             break
         if alive:
             alive()
         error = None
-        if member.is_learner and not lost_sight and chase.keeps_up(cluster, member):
+        if member.is_learner and not survey_error and catch_up.keeps_up(cluster, member):
             error = _send(watch, cluster, member)
             ours = ours or error is None or error.unanswered
         if not error:  # While etcd refuses a learner that keeps up, the clients' writes must not pass for progress.
-            patience.note(member, progress() if progress else None)
+            timer.note(member, progress() if progress else None)
         limit = stall_wait if member.started else start_wait
-        if patience.idle() > limit and not patience.receives_snapshot(watch, cluster, member):
-            raise QuorateError(lost_sight or _diagnosis(cluster, member, limit, str(error or "")))
+        if timer.idle() > limit and not timer.receives_snapshot(watch, cluster, member):
+            raise QuorateError(survey_error or _diagnosis(cluster, member, limit, str(error or "")))
     if not ours:
         return Outcome()
     return Outcome(True, (f"Promoted {member.label} to a voter.",), promotion_warnings(cluster))
@@ -81,21 +82,21 @@ def promotion_warnings(cluster: Cluster) -> tuple[str, ...]:
 
 
 def _surveys(watch: ClusterWatch) -> Iterator[tuple[Cluster, str]]:
-    """One survey after another. While none can be had, the last one comes again with the cause."""
+    """Survey again and again. If a survey fails, yield the last good one together with the error."""
     cluster = watch.look()
     yield cluster, ""
     for _ in attempts(math.inf):
-        lost_sight = ""
+        survey_error = ""
         try:
             cluster = watch.look()
         except NoAccessError:
             raise
         except QuorateError as error:
-            lost_sight = str(error)
-        yield cluster, lost_sight
+            survey_error = str(error)
+        yield cluster, survey_error
 
 
-class _Chase:
+class _CatchUpCheck:
     """Whether a learner keeps up. etcd's own test, 90% of the leader's index, lets one pass that is hours behind."""
 
     def __init__(self) -> None:
@@ -106,11 +107,12 @@ class _Chase:
         if not (learner.healthy and cluster.has_quorum):
             return False
         if learner.raft_applied_index >= self._goal and time.monotonic() - self._set_at > _ROUND_SECONDS:
-            self._goal, self._set_at = commit_index(cluster), time.monotonic()
+            self._goal = commit_index(cluster)
+            self._set_at = time.monotonic()
         return learner.raft_applied_index >= self._goal
 
 
-class _Patience:
+class _ProgressTimer:
     """The time since the last sign of progress."""
 
     def __init__(self) -> None:
@@ -123,7 +125,8 @@ class _Patience:
         self._highest_index = max(self._highest_index, member.raft_applied_index)  # A missed probe reads as 0.
         seen = (member.started, member.is_learner, self._highest_index, own_measure)
         if seen != self._seen:
-            self._seen, self._since = seen, time.monotonic()
+            self._seen = seen
+            self._since = time.monotonic()
 
     def idle(self) -> float:
         return time.monotonic() - self._since
@@ -138,15 +141,16 @@ class _Patience:
         sending = metrics.number(f'etcd_network_snapshot_send_inflights_total{{To="{member.id}"}}')
         if not sending or self._failed_sends not in (None, failed):
             return False
-        self._failed_sends, self._since = failed, time.monotonic()
+        self._failed_sends = failed
+        self._since = time.monotonic()
         return True
 
 
 def _send(watch: ClusterWatch, cluster: Cluster, learner: Member) -> EtcdError | None:
     # A follower would pass the call on, but most versions drop the login on the way.
-    taker = max(cluster.healthy_voters, key=lambda voter: voter.id == cluster.leader)
+    receiver = max(cluster.healthy_voters, key=lambda voter: voter.id == cluster.leader)
     try:
-        with connect(watch.connection, taker.endpoint) as client:
+        with connect(watch.connection, receiver.endpoint) as client:
             client.promote(learner.id)
     except EtcdError as error:
         if error.unanswered or error.reason in _NOT_YET:

@@ -1,4 +1,4 @@
-"""Whether a member serves clients, asked as they would ask."""
+"""Whether a member serves clients, tested with the calls that a client makes."""
 
 from __future__ import annotations
 
@@ -10,13 +10,13 @@ from .._model.connection import Connection
 from .client import Client
 from .web import fetch
 
-# An election or a busy host must not pass for a lock-out.
-_PATIENCE = 5
+# An election or a busy host must not look like a member that shuts clients out.
+_RETRY_SECONDS = 5
 
 
 def objection(ask: Callable[[], str]) -> str:
     """What `ask` still finds wrong after a few tries, or an empty string."""
-    for _ in attempts(_PATIENCE, 0.25):
+    for _ in attempts(_RETRY_SECONDS, 0.25):
         cause = ask()
         if not cause:
             break

@@ -61,7 +61,8 @@ def status_from(reply: Message) -> Status:
     header = reply.get("header") or {}
     alarms = (_ALARM_TEXT.match(text) for text in reply.get("errors") or ())
     # The only index that etcd 3.3 reports is the applied one.
-    applied = "raftIndex" if () < minor(reply.get("version", "")) < STATUS_HAS_APPLIED_INDEX else "raftAppliedIndex"
+    version = minor(reply.get("version", ""))
+    applied = "raftIndex" if version and version < STATUS_HAS_APPLIED_INDEX else "raftAppliedIndex"
     return Status(
         member_id=hex_id(header.get("member_id")),
         cluster_id=hex_id(header.get("cluster_id")),

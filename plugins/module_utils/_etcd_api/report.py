@@ -45,7 +45,7 @@ def members_values(cluster: Cluster) -> list[dict[str, Any]]:
 
 
 def members_text(members: Iterable[Member]) -> str:
-    """One line a member, for a diff."""
+    """One line for each member, for a diff."""
     return "".join(
         f"{member.name or '(unstarted)'} {'learner' if member.is_learner else 'voter'} {','.join(member.peer_urls)}\n"
         for member in _in_order(members)

@@ -46,18 +46,21 @@ def take_snapshot(
     watch = ClusterWatch(connection, cluster_id)
     cluster = watch.look(alarms=True)
     source = _source(cluster, normal_id(member_id) if member_id else "")
-    doubt = _doubt(cluster, source)
-    warnings = (*doubt, *_v2_warnings(connection, source, allow_v2_loss))
-    name = snapshot_name(cluster.id, with_quorum=not doubt)
+    quorum_warnings = _quorum_warnings(cluster, source)
+    warnings = (*quorum_warnings, *_v2_warnings(connection, source, allow_v2_loss))
+    name = snapshot_name(cluster.id, with_quorum=not quorum_warnings)
     path = os.path.join(folder, name)
-    size, sha256, revision = source.db_size, "", source.revision
+    size = source.db_size
+    sha256 = ""
+    revision = source.revision
     if not check_mode:
         snapshot_folder.clear_leftovers(folder)
     snapshot_folder.check_space(folder, size)
     if not check_mode:
         with watch.client(source) as client:
             # etcd streams its local store, however stale. This read makes the member current, or fails.
-            revision = revision if doubt else client.revision()
+            if not quorum_warnings:
+                revision = client.revision()
             size, sha256 = _save(connection, client, source, path)
         revision = max(revision, snapshot_facts(path).revision)
     return Outcome(
@@ -70,7 +73,7 @@ def take_snapshot(
             "sha256": sha256,
             "revision": revision,
             "cluster_id": cluster.id,
-            "with_quorum": not doubt,
+            "with_quorum": not quorum_warnings,
         },
     )
 
@@ -85,7 +88,7 @@ def _source(cluster: Cluster, preferred: str) -> Member:
     return max(answering, key=lambda voter: (voter.revision, voter.raft_applied_index, voter.id == preferred))
 
 
-def _doubt(cluster: Cluster, source: Member) -> tuple[str, ...]:
+def _quorum_warnings(cluster: Cluster, source: Member) -> tuple[str, ...]:
     if not source.healthy:
         return (f"The snapshot is taken without quorum, from {source.label}. It may lack the newest writes.",)
     if cluster.has_alarm("CORRUPT"):
@@ -97,11 +100,11 @@ def _v2_warnings(connection: Connection, source: Member, allowed: bool) -> tuple
     keys = v2_keys(connection, source.endpoint) if minor(source.version) < NO_V2_STORE else 0
     if keys == 0:
         return ()
-    cause = (
-        f"{source.label} does not tell whether it holds v2 keys, which a snapshot leaves out."
-        if keys is None
-        else f"The cluster holds {keys} v2 key{'s' * (keys > 1)}, which a snapshot leaves out."
-    )
+    if keys is None:
+        cause = f"{source.label} does not tell whether it holds v2 keys, which a snapshot leaves out."
+    else:
+        noun = "keys" if keys > 1 else "key"
+        cause = f"The cluster holds {keys} v2 {noun}, which a snapshot leaves out."
     if not allowed:
         raise QuorateError(f"{cause} Move them to the v3 API, or accept their loss with allow_v2_loss.")
     return (cause,)
@@ -109,7 +112,7 @@ def _v2_warnings(connection: Connection, source: Member, allowed: bool) -> tuple
 
 def _stream(connection: Connection, client: Client, source: Member, path: str) -> None:
     if connection.transport == "auto" and client.transport == "gateway" and source.db_size > _LARGE:
-        # Whatever stops etcdctl, the gateway has just been seen to work.
+        # If etcdctl fails for any reason, the gateway is used, which has just been seen to work.
         with contextlib.suppress(EtcdError), connect(replace(connection, transport="etcdctl"), source.endpoint) as fast:
             fast.snapshot(path)
             return

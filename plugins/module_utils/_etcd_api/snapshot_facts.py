@@ -23,17 +23,20 @@ T = TypeVar("T")
 _WRITES = b"key"
 _REVISION_SIZE = 17
 # The fields of a write.
-_KEY, _CREATE_REVISION, _LEASE = 1, 2, 6
-# So much of a write is parsed. The lease of a larger one is not seen.
+_KEY = 1
+_CREATE_REVISION = 2
+_LEASE = 6
+# Only this many bytes of a write are parsed, so the lease of a larger write is not seen.
 _HEAD_SIZE = 8192
-_OLDEST_WRITES, _OLDEST_KEYS = 256, 4
+_OLDEST_WRITES = 256
+_OLDEST_KEYS = 4
 # A busy member commits every 100 ms, and one reading takes a few.
 _ATTEMPTS = 20
 _DAMAGE = (struct.error, ValueError, KeyError, TypeError)
 
 
 def snapshot_facts(path: str) -> DatabaseFacts:
-    """They are empty if the file is damaged, or is laid out in an unknown way. etcd may be running on it."""
+    """The facts are empty if the file is damaged or has an unknown layout. etcd may be running on the file."""
     return _read(path, _facts) or DatabaseFacts()
 
 
@@ -109,12 +112,12 @@ def _first_put(database: BoltFile, entries: Iterable[BoltEntry]) -> Sample | Non
 
 
 def _oldest_keys(database: BoltFile) -> tuple[str, ...]:
-    births = set()
+    creations = set()
     for entry in itertools.islice(database.entries(_WRITES), _OLDEST_WRITES):
         fields = _fields(database, entry)
         if fields.get(_CREATE_REVISION) and not fields.get(_LEASE):
-            births.add((fields[_CREATE_REVISION], fields[_KEY]))
-    return tuple(_digest(b"%d %b" % birth) for birth in sorted(births)[:_OLDEST_KEYS])
+            creations.add((fields[_CREATE_REVISION], fields[_KEY]))
+    return tuple(_digest(b"%d %b" % creation) for creation in sorted(creations)[:_OLDEST_KEYS])
 
 
 def _fields(database: BoltFile, entry: BoltEntry) -> dict[int, Any]:

@@ -55,13 +55,15 @@ def publish(partial: str, path: str) -> None:
 
 def clear_leftovers(folder: str) -> None:
     """Delete what killed runs left behind, and nothing of a run that is still writing."""
-    for name in os.listdir(folder) if os.path.isdir(folder) else ():
+    if not os.path.isdir(folder):
+        return
+    for name in os.listdir(folder):
         private = os.path.join(folder, name)
-        if name.startswith(_PARTIAL) and not os.path.islink(private) and _abandoned(private):
+        if name.startswith(_PARTIAL) and not os.path.islink(private) and _is_left_over(private):
             shutil.rmtree(private, ignore_errors=True)
 
 
-def _abandoned(private: str) -> bool:
+def _is_left_over(private: str) -> bool:
     try:
         if not os.path.exists(os.path.join(private, "lock")):
             return time.time() - os.stat(private).st_mtime > 60

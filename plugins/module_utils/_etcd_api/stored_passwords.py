@@ -30,7 +30,7 @@ _LIBRARIES = ("libcrypt.so.1", "libcrypt.so.2")
 
 
 class CannotCompareError(QuorateError):
-    """Its text ends a sentence."""
+    """The password cannot be compared. The caller puts this error's text at the end of a sentence."""
 
 
 @dataclass(frozen=True)

@@ -43,12 +43,13 @@ def survey(
     `peer_urls` are asked, with the certificates of `peer_connection`, if no endpoint gives the member list. That is
     the only place where a member answers that was started without quorum.
 
-    etcd 3.3 tells its alarms only through an entry in the raft log, which changes no key. `alarms=False` spares it.
-    `blame=False` leaves a member healthy that a CORRUPT alarm names: a corrupt leader accuses the others.
-    `thorough=False` is for polling. It leaves open why a member gives no status, as long as the others have quorum.
+    etcd 3.3 reports its alarms only through an entry in the raft log, which changes no key. `alarms=False` avoids that
+    entry. With `blame=False`, a member that a CORRUPT alarm names still counts as healthy, because a corrupt leader
+    accuses the others. `thorough=False` is for polling: as long as the others have quorum, it does not find out why a
+    member gives no status.
     """
-    connection = _brisk(connection)
-    peer_connection = _brisk(peer_connection or connection)
+    connection = _with_short_timeout(connection)
+    peer_connection = _with_short_timeout(peer_connection or connection)
     found = find_listing(connection, peer_urls, peer_connection)
     listing = found.listing
     probes = {url: Probe(url, error=error) for url, error in found.silent.items()}
@@ -109,12 +110,10 @@ def untouched(connection: Connection, endpoint: str) -> bool | None:
     return None if keys is None else keys == 0
 
 
-def _brisk(connection: Connection) -> Connection:
-    return (
-        connection
-        if connection.patient
-        else dataclasses.replace(connection, timeout=min(connection.timeout, PROBE_SECONDS))
-    )
+def _with_short_timeout(connection: Connection) -> Connection:
+    if connection.patient:
+        return connection
+    return dataclasses.replace(connection, timeout=min(connection.timeout, PROBE_SECONDS))
 
 
 def _leaves(node: Mapping[str, Any]) -> int:
@@ -122,7 +121,7 @@ def _leaves(node: Mapping[str, Any]) -> int:
 
 
 def _probe_members(connection: Connection, listing: Listing, probes: dict[str, Probe], skip: str = "") -> None:
-    """Fill `probes` until every member has been seen or every URL has had its say.
+    """Fill `probes` until every member has been seen or every URL has been asked.
 
     `skip` is a member that one of the endpoints is known to reach.
     """
@@ -155,7 +154,7 @@ def _is_member(listing: Listing, member: Member, found: Probe) -> bool:
         return False
     if found.status.cluster_id not in ("", listing.cluster_id):
         return False
-    # The IDs do not tell such a founder from a stray etcd on this host, but the member list does.
+    # A founder with default settings has the same IDs as a stray etcd on this host. Only the member list differs.
     alone = found.listing is not None and len(found.listing.members) == 1 and len(listing.members) > 1
     on_this_host = any(url.is_loopback or url.is_wildcard for url in valid_urls([found.url]))
     return not (alone and on_this_host and member.id == DEFAULT_MEMBER_ID)
@@ -170,19 +169,20 @@ def _cluster(
     leader = max(statuses, key=lambda status: (bool(status.leader), status.raft_term)).leader if statuses else ""
     alarms = _alarms(connection, seen, ask_alarms)
     members = tuple(_member(member, best[member.id], probes, alarms if blame else ()) for member in listing.members)
-    cluster = Cluster(listing.cluster_id, members, leader, alarms, next((f.denied for f in seen if f.denied), ""))
+    denied = next((found.denied for found in seen if found.denied), "")
+    cluster = Cluster(listing.cluster_id, members, leader, alarms, denied)
     return cluster if cluster.has_quorum else dataclasses.replace(cluster, leader="")
 
 
 def _alarms(connection: Connection, seen: Sequence[Probe], ask: bool) -> tuple[Alarm, ...]:
-    witnesses = [found for found in seen if found.healthy] or seen
-    telling = [found.status for found in witnesses if found.status and minor(found.status.version) >= STATUS_HAS_ALARMS]
+    sources = [found for found in seen if found.healthy] or seen
+    statuses = [found.status for found in sources if found.status and minor(found.status.version) >= STATUS_HAS_ALARMS]
     alarms: Sequence[Alarm] = ()
-    if telling:
-        alarms = max(telling, key=lambda status: (bool(status.cluster_id), status.raft_applied_index)).alarms
-    elif ask and witnesses and witnesses[0].healthy:
+    if statuses:
+        alarms = max(statuses, key=lambda status: (bool(status.cluster_id), status.raft_applied_index)).alarms
+    elif ask and sources and sources[0].healthy:
         try:
-            with connect(connection, witnesses[0].url) as client:
+            with connect(connection, sources[0].url) as client:
                 alarms = client.alarms()
         except EtcdError:
             alarms = ()
@@ -192,7 +192,8 @@ def _alarms(connection: Connection, seen: Sequence[Probe], ask: bool) -> tuple[A
 def _member(member: Member, found: Probe | None, probes: Mapping[str, Probe], alarms: Sequence[Alarm]) -> Member:
     if not (found and found.status):
         return dataclasses.replace(member, error=_why_unseen(member, probes))
-    status, corrupt = found.status, Alarm(member.id, "CORRUPT") in alarms
+    status = found.status
+    corrupt = Alarm(member.id, "CORRUPT") in alarms
     return dataclasses.replace(
         member,
         reachable=True,
@@ -236,9 +237,9 @@ def _why_unseen(member: Member, probes: Mapping[str, Probe]) -> str:
     causes = []
     for found in (probes[url] for url in map(str, valid_urls(member.client_urls)) if url in probes):
         other = found.status
-        causes.append(
-            f"{found.url}: another etcd answers there (member {other.member_id}, cluster {other.cluster_id or '?'})."
-            if other
-            else found.error
-        )
+        if other:
+            identity = f"member {other.member_id}, cluster {other.cluster_id or '?'}"
+            causes.append(f"{found.url}: another etcd answers there ({identity}).")
+        else:
+            causes.append(found.error)
     return " ".join(causes) or "it does not answer at any client URL that this host can use"

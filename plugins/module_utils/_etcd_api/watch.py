@@ -1,4 +1,4 @@
-"""Following one cluster through a change: fresh surveys, and clients that reach the very member meant."""
+"""Following one cluster through a change, with fresh surveys and with clients that check which member answers."""
 
 from __future__ import annotations
 
@@ -27,12 +27,13 @@ class LoginRejectedError(NoAccessError):
 
 class ClusterWatch:
     def __init__(self, connection: Connection, cluster_id: str = "", *, blame: bool = True) -> None:
-        self.connection, self._blame = connection, blame
+        self.connection = connection
+        self._blame = blame
         self._given = connection.endpoints
         self._cluster_id = normal_id(cluster_id) if cluster_id else ""
 
     def look(self, *, alarms: bool = False) -> Cluster:
-        """Survey the cluster. From the first answer on, no other cluster will do, and any healthy voter serves."""
+        """Survey the cluster. After the first answer, any healthy voter is asked, and another cluster is an error."""
         cluster = survey(self.connection, alarms=alarms, thorough=False, blame=self._blame)
         if self._cluster_id not in ("", cluster.id):
             raise NoAccessError(
@@ -49,7 +50,7 @@ class ClusterWatch:
     def wait_for(
         self, lack: Callable[[Cluster], str], seconds: float, alive: Callable[[], None] | None = None
     ) -> Cluster:
-        """Survey until `lack` finds nothing missing. When the time is up, what it last said is the error."""
+        """Survey until `lack` reports nothing missing. When the time is up, its last report is the error."""
         for _ in attempts(seconds):
             if alive:
                 alive()
@@ -67,7 +68,7 @@ class ClusterWatch:
 
     @contextlib.contextmanager
     def client(self, member: Member) -> Iterator[Client]:
-        """A client for a surveyed member, for calls where it matters who takes them."""
+        """A client for a call that must reach this very member, and not another one behind a load balancer."""
         with connect(self.connection, member.endpoint) as client:
             status = client.status()
             if (status.member_id, status.cluster_id) != (member.id, self._cluster_id):

@@ -28,7 +28,8 @@ class BuiltinGrpc(Transport):
     name = "builtin-grpc"
 
     def __init__(self, connection: Connection, endpoint: str) -> None:
-        self._connection, self._endpoint = connection, endpoint
+        self._connection = connection
+        self._endpoint = endpoint
         self._sockets = ExitStack()
         self._channel: Http2Channel | None = None
 
@@ -69,9 +70,14 @@ def _cause(error: Exception) -> str:
 
 
 def _encoded(message: str, request: Message) -> bytes:
-    given = ((item, request[item.name]) for item in MESSAGES[message] if request.get(item.name))
-    values = ((item, one) for item, value in given for one in (value if item.is_list else [value]))
-    return b"".join(protobuf.encoded(item.number, _raw(item.kind, value)) for item, value in values)
+    parts = []
+    for item in MESSAGES[message]:
+        given = request.get(item.name)
+        if not given:
+            continue
+        values = given if item.is_list else [given]
+        parts += [protobuf.encoded(item.number, _raw(item.kind, value)) for value in values]
+    return b"".join(parts)
 
 
 def _raw(kind: str, value: Any) -> int | bytes:

@@ -126,9 +126,11 @@ class Etcdctl(Transport):
             user, password = login or (self._connection.user, self._connection.password)
             if ":" in user or re.search(r"[\r\n]", password):
                 raise EtcdError(self._endpoint, "etcdctl takes no colon in a user and no line break in a password")
-            # At the prompt, which move-leader shows twice. etcdctl logs a password that it finds in a variable.
+            # The password is typed at the prompt, because etcdctl logs one that it finds in a variable. move-leader
+            # shows the prompt twice.
             flags.append(f"--user={user}")
-            answers += f"{password}\n" * (1 if script else 3)
+            repeats = 1 if script else 3
+            answers += f"{password}\n" * repeats
         try:
             done = run(
                 [self._program, *flags, *arguments],
@@ -190,12 +192,16 @@ def _arguments(method: str, request: Message) -> list[str]:
 def _get_arguments(request: Message) -> list[str]:
     key, end = (os.fsdecode(base64.b64decode(request.get(name, ""))) for name in ("key", "range_end"))
     arguments = ["get", "--consistency=" + ("s" if request.get("serializable") else "l")]
-    arguments += [f"--rev={request['revision']}"] if request.get("revision") else []
+    if request.get("revision"):
+        arguments.append(f"--rev={request['revision']}")
     if request.get("count_only"):  # The reply counts all the keys, whatever the limit.
         arguments += ["--keys-only", "--limit=1"]
     if end == "\0":
         return [*arguments, "--prefix", ""]
-    return [*arguments, "--", key, *([end] if end else [])]
+    arguments += ["--", key]
+    if end:
+        arguments.append(end)
+    return arguments
 
 
 def _txn_script(request: Message) -> str:

@@ -29,14 +29,19 @@ _COMMANDS = {
 
 
 def account_arguments(name: str, request: Message) -> list[str]:
-    """No password is among them: etcdctl asks for that."""
+    """The arguments hold no password, because etcdctl asks for it at a prompt."""
     command, fields = _COMMANDS[name]
-    flags, words = [], [request[field] for field in fields.split()]
+    flags = []
+    words = [request[field] for field in fields.split()]
     if name.endswith("Permission"):
         permission = request.get("perm", request)
         key, end = (os.fsdecode(base64.b64decode(permission[field])) for field in ("key", "range_end"))
-        words += [ACCESS[permission["permType"]]] if "permType" in permission else []
+        if "permType" in permission:
+            words.append(ACCESS[permission["permType"]])
         # No argument can hold a zero byte.
-        words += ["" if key == OPEN else key, *([] if end in ("", OPEN) else [end])]
-        flags = ["--from-key"] if end == OPEN else []
+        words.append("" if key == OPEN else key)
+        if end == OPEN:
+            flags.append("--from-key")
+        elif end:
+            words.append(end)
     return [*command.split(), *flags, "--", *words]

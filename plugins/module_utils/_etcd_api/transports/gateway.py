@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from http.client import HTTPResponse
 
 from ..._model.connection import Connection
-from ..errors import EtcdError, UnusableTransportError, is_etcds, unframed
+from ..errors import EtcdError, UnusableTransportError, comes_from_etcd, unframed
 from ..web import MAX_BODY, Web
 from .transport import Message, Transport
 
@@ -78,7 +78,8 @@ class Gateway(Transport):
 
     def _stream(self, response: HTTPResponse) -> Iterator[Message]:
         """The objects of a streamed reply. etcd 3.3 puts no line break between them."""
-        decoder, pending = json.JSONDecoder(), ""
+        decoder = json.JSONDecoder()
+        pending = ""
         while len(pending) < MAX_BODY:
             with self._web.guard():
                 data = response.read(2**16)
@@ -102,7 +103,9 @@ class Gateway(Transport):
         return error
 
     def _post(self, method: str, request: Message, timeout: float) -> HTTPResponse:
-        headers = {"Content-Type": "application/json", **({"Authorization": self.token} if self.token else {})}
+        headers = {"Content-Type": "application/json"}
+        if self.token:
+            headers["Authorization"] = self.token
         if method == "Auth/RoleRevokePermission" and self._prefixes == ["/v3beta/"]:
             # In this one call, etcd 3.3 takes the keys as text.
             keys = {name: base64.b64decode(request[name]).decode(errors="replace") for name in ("key", "range_end")}
@@ -112,7 +115,7 @@ class Gateway(Transport):
             return response
         body = self._web.read(response)
         message = _message(_decoded(body) or {}) or " ".join(body[:300].decode(errors="replace").split())
-        if is_etcds(message):
+        if comes_from_etcd(message):
             raise self._refusal(message)
         if response.status == 404:
             if len(self._prefixes) > 1:

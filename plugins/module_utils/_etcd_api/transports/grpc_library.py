@@ -50,23 +50,24 @@ class GrpcLibrary(Transport):
         import grpc
 
         stream = self._start(self._channel.unary_stream, "Maintenance/Snapshot", {}, timeout, None)
-        heard, over = threading.Event(), threading.Event()
+        received = threading.Event()
+        finished = threading.Event()
 
         def cancel_when_silent() -> None:
-            while not over.wait(timeout) and heard.is_set():
-                heard.clear()
+            while not finished.wait(timeout) and received.is_set():
+                received.clear()
             stream.cancel()
 
         threading.Thread(target=cancel_when_silent, daemon=True).start()
         try:
             with open(path, "wb") as file:
                 for piece in stream:
-                    heard.set()
+                    received.set()
                     file.write(piece.blob)
         except grpc.RpcError as error:
             raise self._failure(error) from None
         finally:
-            over.set()
+            finished.set()
 
     def close(self) -> None:
         self._channel.close()
@@ -79,10 +80,12 @@ class GrpcLibrary(Transport):
             self._knocked = True
         name = method.split("/")[1]
         name = f"Auth{name}" if name.startswith(("User", "Role")) else name
-        asked, answered = (self._messages[_MESSAGE_NAMES.get(name, name) + end] for end in ("Request", "Response"))
-        stub = kind(f"/etcdserverpb.{method}", asked.SerializeToString, answered.FromString)
+        name = _MESSAGE_NAMES.get(name, name)
+        request_class = self._messages[f"{name}Request"]
+        response_class = self._messages[f"{name}Response"]
+        stub = kind(f"/etcdserverpb.{method}", request_class.SerializeToString, response_class.FromString)
         metadata = [("token", self.token)] if self.token else None
-        return stub(json_format.ParseDict(request, asked()), timeout=deadline, metadata=metadata)
+        return stub(json_format.ParseDict(request, request_class()), timeout=deadline, metadata=metadata)
 
     def _failure(self, error: Any) -> EtcdError:
         broken = error.code().name in ("UNAVAILABLE", "DEADLINE_EXCEEDED", "CANCELLED", "INTERNAL")

@@ -6,7 +6,13 @@ import socket
 import struct
 
 _PREFACE = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"
-_DATA, _HEADERS, _RESET, _SETTINGS, _GO_AWAY = 0, 1, 3, 4, 7
+# The types of frames.
+_DATA = 0
+_HEADERS = 1
+_RESET = 3
+_SETTINGS = 4
+_GO_AWAY = 7
+# The flags of frames.
 _END_STREAM = _ACK = 1
 _END_HEADERS = 4
 # HTTP/2 lets a server send this much without being asked for more. A status or a member list is far smaller.
@@ -17,7 +23,9 @@ class Http2Channel:
     """Unary calls on a connected socket, one after another. Raises OSError when the peer does not speak gRPC."""
 
     def __init__(self, connection: socket.socket, scheme: str, authority: str) -> None:
-        self._connection, self._scheme, self._authority = connection, scheme, authority
+        self._connection = connection
+        self._scheme = scheme
+        self._authority = authority
         self._stream = -1
         connection.sendall(_PREFACE + _frame(_SETTINGS, 0, 0, b""))
         # A multiplexing listener reads the request before it answers, so nothing is awaited here.
@@ -53,9 +61,12 @@ class Http2Channel:
             payload = self._read(int.from_bytes(size, "big"))
             if kind == _SETTINGS and not flags & _ACK:
                 self._connection.sendall(_frame(_SETTINGS, _ACK, 0, b""))
-            if stream == self._stream and kind == _DATA:
+            if stream != self._stream:
+                continue
+            if kind == _DATA:
                 body += payload
-            if stream == self._stream and (kind == _RESET or (kind in (_DATA, _HEADERS) and flags & _END_STREAM)):
+            ends_stream = kind in (_DATA, _HEADERS) and flags & _END_STREAM
+            if kind == _RESET or ends_stream:
                 return body
         raise OSError("the answer is not gRPC")
 
@@ -78,7 +89,8 @@ def _string(text: str) -> bytes:
     data = text.encode()
     if len(data) < 127:
         return bytes([len(data)]) + data
-    length, rest = [127], len(data) - 127
+    length = [127]
+    rest = len(data) - 127
     while rest >= 128:
         length.append(rest % 128 + 128)
         rest //= 128

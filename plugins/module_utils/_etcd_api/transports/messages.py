@@ -41,8 +41,15 @@ _MESSAGES = {
     "TxnResponse": ("1 Header header", "2 bool succeeded"),
     "StatusRequest": (),
     "StatusResponse": (
-        *("1 Header header", "2 string version", "3 int64 dbSize", "4 uint64 leader", "5 uint64 raftIndex"),
-        *("6 uint64 raftTerm", "7 uint64 raftAppliedIndex", "8 *string errors", "9 int64 dbSizeInUse"),
+        "1 Header header",
+        "2 string version",
+        "3 int64 dbSize",
+        "4 uint64 leader",
+        "5 uint64 raftIndex",
+        "6 uint64 raftTerm",
+        "7 uint64 raftAppliedIndex",
+        "8 *string errors",
+        "9 int64 dbSizeInUse",
         "10 bool isLearner",
     ),
 }

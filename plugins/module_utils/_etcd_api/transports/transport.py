@@ -16,7 +16,7 @@ class Transport(abc.ABC):
     """Calls to one member. Every failure is an EtcdError, and no call is ever sent twice."""
 
     name: str
-    # Goes with every call, once the client has set it.
+    # The login token, which is sent with every call once the client has set it.
     token = ""
 
     @abc.abstractmethod
