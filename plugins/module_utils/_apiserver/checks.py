@@ -28,7 +28,7 @@ def checked_endpoints(endpoints: Sequence[str]) -> tuple[str, ...]:
 
 
 def check_tls_paths(tls: TlsFiles) -> None:
-    """These go into manifests, units and shell strings, where only plain paths mean the same in all."""
+    """Allow only plain paths, because no others mean the same in a manifest, a unit and a shell string."""
     for path in filter(None, (tls.ca_file, tls.cert_file, tls.key_file)):
         if not re.fullmatch(r"/[\w./@+-]+", path, re.ASCII) or os.path.normpath(path) != path:
             raise QuorateError(
@@ -37,7 +37,7 @@ def check_tls_paths(tls: TlsFiles) -> None:
 
 
 def answering_cluster(answers: Mapping[str, EndpointAnswer], cluster_id: str) -> tuple[str, tuple[str, ...]]:
-    """The one cluster behind the endpoints, and a warning for each endpoint that is down."""
+    """Return the ID of the one cluster behind the endpoints, and a warning for each endpoint that is down."""
     for url, answer in answers.items():
         if answer.is_peer_port:
             raise QuorateError(f"{url} is etcd's peer port. Give the member's client URL, usually on port 2379.")
@@ -52,7 +52,8 @@ def answering_cluster(answers: Mapping[str, EndpointAnswer], cluster_id: str) ->
             "Check the addresses, the firewall and ca_file, cert_file and key_file."
         )
     found = set(live.values())
-    if len(found | {cluster_id} - {""}) > 1:
+    expected = {cluster_id} if cluster_id else set()
+    if len(found | expected) > 1:
         owners = ", ".join(f"{url} is cluster {owner}" for url, owner in live.items())
         goal = f"cluster {cluster_id}" if cluster_id else "one cluster"
         raise QuorateError(f"The endpoints do not all belong to {goal}: {owners}. Give only that cluster's members.")

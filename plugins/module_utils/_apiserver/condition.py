@@ -23,7 +23,10 @@ _SERVING = (200, 401, 403)
 
 
 def outage_of(source: FlagSource, *, wait: bool) -> Outage | None:
-    """None if the server serves. It is no use to `wait` for one that cannot reach etcd."""
+    """Return why the server does not serve, or None if it does.
+
+    Do not `wait` for a server that cannot reach etcd, because it will not get ready.
+    """
     runtime = source.runtime
     if source.kept_stopped:
         return Outage(STOPPED, start_hint=runtime.start_hint() if runtime else "")
@@ -65,7 +68,7 @@ def _outage(runtime: Runtime | None, state: str, age: float = 0, checks: str = "
 
 
 def _is_crashing(runtime: Runtime | None) -> bool:
-    """A crash from before the last edit of a manifest may be repaired, and kubelet may be about to start the pod."""
+    """Only crashes since the last edit of a manifest count, because that edit may have fixed an earlier one."""
     if not runtime:
         return False
     since = os.path.getmtime(runtime.path) if isinstance(runtime, StaticPod) else 0

@@ -15,7 +15,7 @@ _PROGRAMS = ("kube-scheduler", "kube-controller-manager")
 
 
 def restart_controllers(wait: float) -> Outcome:
-    """Both exit when they lose their lease, and kubelet may wait minutes to start them. Its restart ends that."""
+    """Restart kubelet too, because it may otherwise wait minutes to start a controller that has lost its lease."""
     old = [process.identity for program in _PROGRAMS for process in on_own_network(program)]
 
     def remaining() -> list[Process]:

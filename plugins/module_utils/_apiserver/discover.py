@@ -22,10 +22,10 @@ from .running import processes, servers
 
 
 def find(path: str = "") -> FlagSource | None:
-    """The API server whose endpoints are in `path`, or else the host's only one. None on a host with none."""
+    """Find the API server whose endpoints are in `path`, or else the host's only one. Return None if there is none."""
     if path:
-        return _at(os.path.abspath(path))
-    sources, errors = _all()
+        return _load_path(os.path.abspath(path))
+    sources, errors = _load_all()
     sources = (
         [source for source in sources if source.kept_stopped]
         or [source for source in sources if processes(source)]
@@ -55,7 +55,7 @@ def require(path: str = "") -> FlagSource:
     return source
 
 
-def _all() -> tuple[list[FlagSource], list[QuorateError]]:
+def _load_all() -> tuple[list[FlagSource], list[QuorateError]]:
     sources: list[FlagSource] = []
     errors = []
     for load in _loaders():
@@ -71,13 +71,16 @@ def _all() -> tuple[list[FlagSource], list[QuorateError]]:
 
 
 def _is_same(source: FlagSource, known: FlagSource) -> bool:
-    twin = any(problem.cause.startswith(source.path + " ") for problem in known.problems)
-    return twin or _identity(source) == _identity(known)
+    is_duplicate = any(problem.cause.startswith(source.path + " ") for problem in known.problems)
+    return is_duplicate or _identity(source) == _identity(known)
 
 
 def _identity(source: FlagSource) -> tuple[str, ...]:
     """A manifest may be found under two names, as its folder can be a link."""
-    return tuple(map(os.path.realpath, (source.path, *([source.runtime.name] if source.runtime else []))))
+    names = [source.path]
+    if source.runtime:
+        names.append(source.runtime.name)
+    return tuple(map(os.path.realpath, names))
 
 
 def _loaders() -> Iterator[Callable[[], FlagSource | None]]:
@@ -91,7 +94,7 @@ def _loaders() -> Iterator[Callable[[], FlagSource | None]]:
 
 
 def _unit_names() -> list[str]:
-    """A look at the disk first, because most hosts that are asked have no API server."""
+    """Look for unit files before asking systemd, because most hosts that are asked have no API server."""
     names = {name for name in (*k3s.PROGRAMS, "kube-apiserver.service") if systemd.unit_file(name)}
     names |= units_kept_stopped()
     names |= set(map(unit_name, launch.units_running("kube-apiserver")))
@@ -107,11 +110,11 @@ def _load_unit(unit: Unit) -> FlagSource | None:
     return k3s.load(unit) if unit.name.startswith(("k3s", "rke2")) else service.load(unit)
 
 
-def _at(path: str) -> FlagSource:
-    """A parked manifest answers to its usual path, and the other way round."""
+def _load_path(path: str) -> FlagSource:
+    """A parked manifest is also found by its usual path, and a manifest in its usual place by its parked path."""
     path = next(filter(os.path.exists, (home_path(path), parked_path(home_path(path)))), path)
     text = read_text(path)
-    source = pod.load(path) if is_manifest(text) else _in_service(path) or _alone(path, text)
+    source = pod.load(path) if is_manifest(text) else _service_reading(path) or _load_by_content(path, text)
     if not source:
         raise QuorateError(
             f"{path} does not set --etcd-servers or datastore-endpoint. Give the file that does, or leave `path` out."
@@ -119,25 +122,30 @@ def _at(path: str) -> FlagSource:
     return source
 
 
-def _in_service(path: str) -> FlagSource | None:
-    for source in _all()[0] if systemd.booted() else ():
+def _service_reading(path: str) -> FlagSource | None:
+    if not systemd.booted():
+        return None
+    sources, _ = _load_all()
+    for source in sources:
         files = (source.path, *source.runtime.files) if source.runtime else ()
         if os.path.realpath(path) in map(os.path.realpath, files):
             return source
     return None
 
 
-def _alone(path: str, text: str) -> FlagSource | None:
+def _load_by_content(path: str, text: str) -> FlagSource | None:
     """A file that no known service reads is judged by its content."""
     if re.search(r"(?m)^\ufeff?\s*\[Service\]", text):
         main = os.path.dirname(path)[: -len(".d")] if os.path.dirname(path).endswith(".service.d") else path
         drop_ins = sorted(glob.glob(glob.escape(main) + ".d/*.conf"))
         unit = Unit(os.path.basename(main), main, tuple(drop_ins))
         source = _load_unit(unit)
-        known = systemd.booted() and main.endswith(".service") and systemd.show(unit.name).path == main
-        return source if known else source and replace(source, runtime=None)
+        is_known_to_systemd = systemd.booted() and main.endswith(".service") and systemd.show(unit.name).path == main
+        if source and not is_known_to_systemd:
+            return replace(source, runtime=None)
+        return source
     if re.search(r"(?i)datastore[-_]endpoint", text):
         return k3s.load_file(path)
     is_env_file = not re.search(r"\$\{?\w", text)
-    source = (is_env_file and service.load_env_file(path)) or service.load_arguments(path)
-    return source
+    source = service.load_env_file(path) if is_env_file else None
+    return source or service.load_arguments(path)

@@ -13,7 +13,7 @@ from .config_map import KIND, LABEL
 
 _LOCAL = ("etcd", "local")
 _ARGS = "extraArgs"
-# Up to these extraArgs is a mapping. Later it is a list of names and values.
+# In these API versions, extraArgs is a mapping. In later ones it is a list of names and values.
 _WITH_MAPPING = ("v1beta1", "v1beta2", "v1beta3")
 
 
@@ -26,13 +26,14 @@ def extra_args(text: str) -> dict[str, str]:
 
 
 def with_extra_args(text: str, flags: Mapping[str, str | None]) -> str:
-    """None takes a flag out. A configuration that names an external etcd stays as it is."""
+    """A value of None removes the flag. A configuration that names an external etcd stays as it is."""
     if is_external(text):
         return text
     for name, value in flags.items():
         if extra_args(text).get(name) != value:
             text = _without_arg(text, name)
-            text = text if value is None else _with_arg(text, name, value)
+            if value is not None:
+                text = _with_arg(text, name, value)
     return text
 
 
@@ -71,14 +72,17 @@ def as_external(text: str, endpoints: Sequence[str], tls: TlsFiles) -> str:
 
 
 def _without_arg(text: str, name: str) -> str:
-    """The last entry takes its key along, as a key with nothing under it is neither a list nor a mapping."""
+    """Remove the key together with its last entry, because an empty key is neither a list nor a mapping."""
     root = _root(text)
-    etcd, local, args = root.get("etcd"), root.get(*_LOCAL), root.get(*_LOCAL, _ARGS)
+    etcd = root.get("etcd")
+    local = root.get(*_LOCAL)
+    args = root.get(*_LOCAL, _ARGS)
     if not etcd or not local or not args:
         return text
     if not set(extra_args(text)) - {name}:
         parents = ((local, _ARGS), (etcd, "local"), (root, "etcd"))
-        return remove_key(text, *next(pair for pair in parents if len(pair[0].entries) > 1))
+        parent, key = next((parent, key) for parent, key in parents if len(parent.entries) > 1)
+        return remove_key(text, parent, key)
     if args.kind == "mapping":
         return remove_key(text, args, name)
     return remove_items(text, args, {at for at, item in enumerate(args.elements()) if item.text("name") == name})
@@ -88,7 +92,8 @@ def _with_arg(text: str, name: str, value: str) -> str:
     root = _root(text)
     if root.text("apiVersion").endswith(_WITH_MAPPING):
         return set_path(text, root, [*_LOCAL, _ARGS, name], value)
-    item, args = {"name": name, "value": value}, root.get(*_LOCAL, _ARGS)
+    item = {"name": name, "value": value}
+    args = root.get(*_LOCAL, _ARGS)
     return append(text, args, item) if args else set_path(text, root, [*_LOCAL, _ARGS], [item])
 
 

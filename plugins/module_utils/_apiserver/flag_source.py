@@ -19,7 +19,7 @@ class FlagSource:
     form: str
     # The file that holds the endpoints.
     path: str
-    # The flags under kube-apiserver's names for them, from the files as a reader gives them.
+    # Parses the flags from the files that a reader gives, and names them as kube-apiserver does.
     parse: Callable[[Reader], tuple[Flag, ...]]
     # The flags as the files have them now.
     args: tuple[str, ...]
@@ -48,7 +48,7 @@ class FlagSource:
         return self.runtime.on_host(path) if self.runtime else path
 
     def inside(self, path: str) -> str:
-        """The server's name for a file of the host, which is the same name once the server has been given access."""
+        """The path at which the server sees a file of the host. A file that is not mounted yet will keep its path."""
         return (self.runtime and self.runtime.inside(path)) or path
 
     def reread(self) -> FlagSource:
@@ -60,12 +60,10 @@ class FlagSource:
 def flag_source_of(
     form: str, parse: Callable[[Reader], tuple[Flag, ...]], runtime: Runtime | None = None
 ) -> FlagSource | None:
-    """None if the flags do not say where etcd is."""
+    """Return None if the flags do not say where etcd is."""
     flags = parse(reader())
     for flag in flags:
-        text = flag.value.value if flag.value and flag.name in (SERVERS, OVERRIDES) else ""
-        unresolved = "$" in text and not (form == "k3s" and endpoints_in(text) == (text,))
-        if unresolved or (flag.name in (SERVERS, OVERRIDES) and flag.words[-1].computed):
+        if flag.name in (SERVERS, OVERRIDES) and _is_computed(flag, form):
             raise QuorateError(
                 f"{flag.words[0].text.place}: --{flag.name} is computed when the server starts, so it cannot be read "
                 "or changed. Write the endpoints out."
@@ -80,3 +78,10 @@ def flag_source_of(
         spelled(flags),
         runtime,
     )
+
+
+def _is_computed(flag: Flag, form: str) -> bool:
+    text = flag.value.value if flag.value else ""
+    # k3s takes an SQL address, whose password may have a dollar sign.
+    has_variable = "$" in text and not (form == "k3s" and endpoints_in(text) == (text,))
+    return has_variable or bool(flag.words[-1].computed)

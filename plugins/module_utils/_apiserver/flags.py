@@ -44,7 +44,7 @@ class EtcdFlags:
 
     @classmethod
     def of(cls, args: Sequence[str]) -> EtcdFlags:
-        """A repeated list flag adds up. Of any other, the last wins."""
+        """The values of a repeated list flag are joined. For any other repeated flag, the last value counts."""
         return cls(
             tuple(url for value in flag_values(args, SERVERS) for url in endpoints_in(value)),
             tuple(pair for value in flag_values(args, OVERRIDES) for pair in overrides_in(value)),
@@ -52,7 +52,8 @@ class EtcdFlags:
         )
 
     def same_as(self, other: EtcdFlags) -> bool:
-        mine, theirs = dict(self.overrides), dict(other.overrides)
+        mine = dict(self.overrides)
+        theirs = dict(other.overrides)
         return (
             same_urls(self.endpoints, other.endpoints)
             and self.tls_files == other.tls_files

@@ -32,9 +32,9 @@ def load(unit: Unit) -> FlagSource | None:
         launch = load_launch(unit, read)
         command = launch.command(program)
         given = command.flags if command else ()
-        config = last_flag_value(
-            spelled(given), "config", last_flag_value(spelled(given), "c", f"/etc/rancher/{program}/config.yaml")
-        )
+        args = spelled(given)
+        config = last_flag_value(args, "c", f"/etc/rancher/{program}/config.yaml")
+        config = last_flag_value(args, "config", config)
         variables = [flag for file in launch.env_files for flag in _in_variables(file)]
         inline = [
             Flag(_setting(name), word.text.after(len(name) + 1), (word,)) for name, word in launch.service.environment
@@ -55,7 +55,7 @@ def load_file(path: str) -> FlagSource | None:
 
 
 def _effective(*flags: Flag) -> tuple[Flag, ...]:
-    """Unlike kube-apiserver's, a later setting replaces an earlier one."""
+    """In k3s a later setting replaces an earlier one, whereas kube-apiserver joins repeated lists."""
     found = {_MEANINGS[flag.name]: flag for flag in flags if flag.name in _MEANINGS}
     return tuple(replace(flag, name=name) for name, flag in found.items() if flag.value and flag.value.value)
 

@@ -38,9 +38,9 @@ _MOST_BYTES = 192 << 10
 @dataclass(frozen=True)
 class KeyFiles:
     summary: ControlPlaneFiles
-    # By their names in a backup.
+    # The content of each file, by its name in a backup.
     contents: dict[str, bytes] = field(repr=False)
-    # The paths of those for which there was no room.
+    # The paths of the files for which there was no room.
     left_out: tuple[str, ...] = ()
 
     def to_bytes(self) -> bytes:
@@ -56,7 +56,7 @@ class KeyFiles:
 
 
 def read_key_files(source: FlagSource) -> KeyFiles:
-    """It fails if the encryption configuration or the signing key is missing, as an older copy is then worth more."""
+    """Fail if the encryption configuration or the signing key is missing, because an older copy is then better."""
     encryption_config = _on_host(source, last_flag_value(source.args, _ENCRYPTION_FLAG))
     signing_key = _on_host(source, last_flag_value(source.args, _SIGNING_FLAG))
     pki = os.path.dirname(signing_key) if os.path.basename(signing_key) == "sa.key" else ""
@@ -110,7 +110,7 @@ def _named_by_flags(source: FlagSource) -> Iterator[str]:
 
 
 def _files_below(pki: str) -> list[str]:
-    """The smallest first, so that a large file takes no key's place."""
+    """List the smallest files first, so that a large file does not use up the room for a key."""
     if not pki:
         return []
     paths = [os.path.join(folder, name) for folder, _, names in os.walk(pki) for name in names]
@@ -118,8 +118,8 @@ def _files_below(pki: str) -> list[str]:
 
 
 def _name_in_backup(path: str, pki: str) -> str:
-    is_nodes = bool(pki) and os.path.splitext(os.path.relpath(path, pki))[0] in _NODE_FILES
-    return (NODE if is_nodes else SHARED) + path
+    is_per_node = bool(pki) and os.path.splitext(os.path.relpath(path, pki))[0] in _NODE_FILES
+    return (NODE if is_per_node else SHARED) + path
 
 
 def _read(path: str) -> bytes:

@@ -28,6 +28,8 @@ _OTHER_KUBECONFIGS = (
     "/etc/kubernetes/scheduler.conf",
     "/var/lib/kubernetes/kube-scheduler.kubeconfig",
 )
+# The cause that `request` gives for a login whose files do not fit together.
+UNUSABLE_CERTIFICATE = "the login's certificate cannot be used with its key"
 
 
 @dataclass(frozen=True)
@@ -42,10 +44,9 @@ def request(source: FlagSource, login: Login, path: str, body: Any = None, timeo
     """GET, or PUT with a body. The status is 0 when there is no answer, and the text then says why."""
     bound = last_flag_value(source.args, "bind-address")
     host = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}.get(bound, bound)
-    headers = {
-        "Content-Type": "application/json",
-        **({"Authorization": f"Bearer {login.token}"} if login.token else {}),
-    }
+    headers = {"Content-Type": "application/json"}
+    if login.token:
+        headers["Authorization"] = f"Bearer {login.token}"
     try:
         connection = http.client.HTTPSConnection(host, int(source.port), timeout=timeout, context=_context(login))
         try:
@@ -57,7 +58,7 @@ def request(source: FlagSource, login: Login, path: str, body: Any = None, timeo
     except (OSError, http.client.HTTPException) as error:
         return 0, str(error)
     except QuorateError:
-        return 0, "the login's certificate cannot be used with its key"
+        return 0, UNUSABLE_CERTIFICATE
     except (ValueError, OverflowError):
         return 0, "the server's port or the login is malformed"
 
@@ -65,10 +66,12 @@ def request(source: FlagSource, login: Login, path: str, body: Any = None, timeo
 def as_anyone(source: FlagSource, ask: Callable[[Login], tuple[int, str]]) -> tuple[int, str]:
     """Ask with no credentials and, if the server wants some, with each that this host has."""
     status, body = ask(Login())
-    for login in any_logins(source) if status in (401, 403) else ():
-        answer = ask(login)
-        if answer[0] not in (0, 401, 403):
-            return answer
+    if status not in (401, 403):
+        return status, body
+    for login in any_logins(source):
+        login_status, login_body = ask(login)
+        if login_status not in (0, 401, 403):
+            return login_status, login_body
     return status, body
 
 
@@ -80,12 +83,12 @@ def any_logins(source: FlagSource) -> Iterator[Login]:
     """Whoever is authenticated may read /readyz, so the files that the server's own flags name will do."""
     yield from logins_in((*ADMIN_KUBECONFIGS, *_OTHER_KUBECONFIGS))
     pair = [
-        _optional(source.on_host(last_flag_value(source.args, f"kubelet-client-{part}")))
+        _read_if_possible(source.on_host(last_flag_value(source.args, f"kubelet-client-{part}")))
         for part in ("certificate", "key")
     ]
     if all(pair):
         yield Login(client_pem="\n".join(pair))
-    tokens = _optional(source.on_host(last_flag_value(source.args, "token-auth-file"))).strip()
+    tokens = _read_if_possible(source.on_host(last_flag_value(source.args, "token-auth-file"))).strip()
     if tokens:
         yield Login(token=tokens.partition(",")[0].strip('"'))
 
@@ -93,7 +96,7 @@ def any_logins(source: FlagSource) -> Iterator[Login]:
 def logins_in(paths: tuple[str, ...]) -> Iterator[Login]:
     for path in paths:
         try:
-            logins = [_login(root, os.path.dirname(path)) for root in scan(_optional(path), path)]
+            logins = [_login(root, os.path.dirname(path)) for root in scan(_read_if_possible(path), path)]
         except (QuorateError, ValueError):
             continue
         yield from (login for login in logins if login.ca_pem)
@@ -101,19 +104,21 @@ def logins_in(paths: tuple[str, ...]) -> Iterator[Login]:
 
 def _login(root: YamlNode, folder: str) -> Login:
     def named(kind: str, name: str) -> YamlNode:
-        return next((item for item in root.elements(kind + "s") if item.text("name") == name), root).get(kind) or root
+        entries = (item for item in root.elements(kind + "s") if item.text("name") == name)
+        return next(entries, root).get(kind) or root
 
     def pem(owner: YamlNode, key: str) -> str:
         inline = base64.b64decode(owner.text(f"{key}-data")).decode()
-        return inline or (owner.text(key) and _optional(os.path.join(folder, owner.text(key))))
+        return inline or (owner.text(key) and _read_if_possible(os.path.join(folder, owner.text(key))))
 
     context = named("context", root.text("current-context"))
-    cluster, user = named("cluster", context.text("cluster")), named("user", context.text("user"))
+    cluster = named("cluster", context.text("cluster"))
+    user = named("user", context.text("user"))
     client_pem = f"{pem(user, 'client-certificate')}\n{pem(user, 'client-key')}".strip()
     return Login(pem(cluster, "certificate-authority"), client_pem, user.text("token"))
 
 
-def _optional(path: str) -> str:
+def _read_if_possible(path: str) -> str:
     try:
         return read_text(path) if os.path.isfile(path) else ""
     except (QuorateError, OSError):
@@ -121,7 +126,7 @@ def _optional(path: str) -> str:
 
 
 def _context(login: Login) -> ssl.SSLContext:
-    """The address is this host's own, which the server's certificate need not name."""
+    """The server's name is not checked, because its certificate need not cover the local address that is dialled."""
     # OpenSSL reads keys from files only. This one has no name, and lives in memory where Python can do that.
     in_memory = hasattr(os, "memfd_create")
     with open(os.memfd_create("login"), "w") if in_memory else tempfile.TemporaryFile("w") as file:

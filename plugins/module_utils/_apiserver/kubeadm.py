@@ -1,4 +1,4 @@
-"""kubeadm's own copies of the endpoints. Left stale, they come back with the next `kubeadm upgrade`."""
+"""kubeadm's own copies of the endpoints. If they are stale, the next `kubeadm upgrade` brings old endpoints back."""
 
 from __future__ import annotations
 
@@ -44,11 +44,14 @@ class KubeadmEndpoints:
         return cls(flags.endpoints if remote else (), flags.overrides, aliases=aliases or {})
 
     def matches(self, urls: tuple[str, ...]) -> bool:
-        return same_urls(*([self.aliases.get(url, url) for url in _shared(item)] for item in (urls, self.endpoints)))
+        return same_urls(self._comparable(urls), self._comparable(self.endpoints))
+
+    def _comparable(self, urls: tuple[str, ...]) -> list[str]:
+        return [self.aliases.get(url, url) for url in _without_loopback(urls)]
 
 
-def _shared(urls: tuple[str, ...]) -> tuple[str, ...]:
-    """A loopback address among the members is one host's choice, and no matter for the whole cluster."""
+def _without_loopback(urls: tuple[str, ...]) -> tuple[str, ...]:
+    """A loopback address works on one host only, so it does not belong in the whole cluster's configuration."""
     return tuple(url for url in urls if not any(item.is_loopback for item in valid_urls([url])))
 
 
@@ -68,22 +71,24 @@ def edited(text: str, label: str, copy: KubeadmEndpoints) -> str:
     if not external(text):
         return text
     for_http = _listed(text, label, _HTTP_ENDPOINTS)
-    following = _http_endpoints(for_http, _listed(text, label), _shared(copy.endpoints))
+    following = _http_endpoints(for_http, _listed(text, label), _without_loopback(copy.endpoints))
     if not same_urls(following, for_http):
         text = set_list(text, lambda now: part(now, _HTTP_ENDPOINTS), following)
     if copy.endpoints and not copy.matches(_listed(text, label)):
-        text = set_list(text, lambda now: part(now, "endpoints"), _shared(copy.endpoints))
+        text = set_list(text, lambda now: part(now, "endpoints"), _without_loopback(copy.endpoints))
     for key, path in ("caFile", copy.tls.ca_file), ("certFile", copy.tls.cert_file), ("keyFile", copy.tls.key_file):
         if path and part(text).text(key) != path:
             text = set_path(text, part(text), [key], path)
     node = _extra_arg(text, label, SERVERS)
     if node and copy.endpoints and not copy.matches(split_list(node.value)):
-        text = replace_scalar(text, node, ",".join(_shared(copy.endpoints)))
+        text = replace_scalar(text, node, ",".join(_without_loopback(copy.endpoints)))
     node = _extra_arg(text, label, OVERRIDES)
     if node:
         old = EtcdFlags((), tuple(overrides_in(node.value)), ())
-        new = EtcdFlags((), tuple((key, dict(copy.overrides).get(key, urls)) for key, urls in old.overrides), ())
-        text = text if new.same_as(old) else replace_scalar(text, node, overrides_text(new.overrides))
+        wanted = dict(copy.overrides)
+        new = EtcdFlags((), tuple((key, wanted.get(key, urls)) for key, urls in old.overrides), ())
+        if not new.same_as(old):
+            text = replace_scalar(text, node, overrides_text(new.overrides))
     return text
 
 
@@ -97,9 +102,17 @@ def _listed(text: str, label: str, key: str = "endpoints") -> tuple[str, ...]:
 
 
 def _http_endpoints(listed: tuple[str, ...], old: tuple[str, ...], new: tuple[str, ...]) -> tuple[str, ...]:
-    """Where kubeadm asks for /health and /version: the members' hosts, often at another port. A balancer stays."""
-    urls, hosts = valid_urls(listed), [url.host for url in valid_urls(new)]
-    if not hosts or not {url.host for url in urls} & {*hosts, *(url.host for url in valid_urls(old))}:
+    """The URLs at which kubeadm should ask for /health and /version.
+
+    They are on the members' hosts, often at another port. A list that names only a load balancer stays as it is.
+    """
+    urls = valid_urls(listed)
+    hosts = [url.host for url in valid_urls(new)]
+    if not hosts:
+        return listed
+    listed_hosts = {url.host for url in urls}
+    member_hosts = {*hosts, *(url.host for url in valid_urls(old))}
+    if not listed_hosts & member_hosts:
         return listed
     if same_urls(listed, old):
         return new
@@ -116,7 +129,7 @@ def _extra_arg(text: str, label: str, name: str) -> YamlNode | None:
 
 
 def _summary(text: str, label: str) -> str:
-    """For the diff. The whole file may hold a bootstrap token."""
+    """The part of the file that a diff shows. The whole file may hold a bootstrap token."""
     lines = [f"- {url}\n" for url in _listed(text, label)]
     lines += [f"{_HTTP_ENDPOINTS}: {url}\n" for url in _listed(text, label, _HTTP_ENDPOINTS)]
     for root in _configurations(text, label):
@@ -132,7 +145,7 @@ def _change(label: str, before: str, after: str) -> Outcome:
 
 
 def usual_files(source: FlagSource, known: tuple[str, ...]) -> Iterator[str]:
-    """None for a manifest that kubelet does not load, which says nothing about this host's kubeadm."""
+    """Yield no file if kubelet does not load the manifest, which then says nothing about this host's kubeadm."""
     if not _manifest_of(source) or os.path.dirname(_manifest_of(source)) not in manifest_folders():
         return
     for pattern in (*_OWN_FILES, *_LOOSE_FILES):
@@ -171,7 +184,7 @@ def update_config_map(
     source: FlagSource, copy: KubeadmEndpoints, check_mode: bool, timeout: float = 10, *, warn_if_stacked: bool = True
 ) -> Outcome:
     if not copy.endpoints and not copy.overrides and copy.tls == TlsFiles():
-        # As beside a stacked member, whose ConfigMap has no endpoints.
+        # This is the case beside a stacked member, whose ConfigMap has no endpoints.
         return Outcome()
     try:
         before, after = edit_config_map(
@@ -201,7 +214,7 @@ def made_by_kubeadm(source: FlagSource) -> bool:
 
 
 def is_stale(source: FlagSource, copy: KubeadmEndpoints, running: bool) -> bool:
-    """Only a copy that can be read and edited counts, so that an update can always end the staleness."""
+    """Only a copy that can be read and edited counts as stale, so that an update can always fix it."""
     if any(update_file(path, copy, check_mode=True).changed for path in usual_files(source, copy.endpoints)):
         return True
     return running and made_by_kubeadm(source) and update_config_map(source, copy, check_mode=True, timeout=1).changed

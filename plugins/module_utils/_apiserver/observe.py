@@ -26,13 +26,13 @@ _UNIT = "kube-apiserver.service"
 
 
 def observe(path: str = "") -> ApiServer:
-    """An empty ApiServer on a host that has none. What cannot be read is reported in `problems`."""
+    """Return an empty ApiServer on a host that has none. What cannot be read is reported in `problems`."""
     try:
         source = discover.find(path)
         return _observed(source) if source else ApiServer(outage=_outage_without_files())
     except (QuorateError, OSError) as error:
-        remedy = "Correct that, or name the file that holds --etcd-servers."
-        return ApiServer(problems=(Problem("unreadable-apiserver", printable(str(error)), remedy),))
+        fix = "Correct that, or name the file that holds --etcd-servers."
+        return ApiServer(problems=(Problem("unreadable-apiserver", printable(str(error)), fix),))
 
 
 def _outage_without_files() -> Outage | None:
@@ -55,7 +55,11 @@ def described(source: FlagSource) -> ApiServer:
 
 
 def shown(urls: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(printable(public(url)) for url in urls)
+    return tuple(map(_shown_url, urls))
+
+
+def _shown_url(url: str) -> str:
+    return printable(public(url))
 
 
 def _observed(source: FlagSource) -> ApiServer:
@@ -75,9 +79,12 @@ def _observed(source: FlagSource) -> ApiServer:
     outage = outage_of(source, wait=_may_get_ready(server))
     running = is_running(source)
     # The server may get through where this probe does not. Its own readiness includes a read from etcd.
-    if running and (server.refusals or not server.sees_quorum) and readiness(source)[0] == 200:
-        refusals = {url: cause for url, cause in server.refusals.items() if STRICTER_THAN_GO not in cause}
-        server = replace(server, sees_quorum=server.sees_quorum or (server.cluster_id,), refusals=refusals)
+    probe_failed = bool(server.refusals) or not server.sees_quorum
+    if running and probe_failed:
+        status, _ = readiness(source)
+        if status == 200:
+            refusals = {url: cause for url, cause in server.refusals.items() if STRICTER_THAN_GO not in cause}
+            server = replace(server, sees_quorum=server.sees_quorum or (server.cluster_id,), refusals=refusals)
     served = served_certificates(endpoints, source.tls, _PROBE_SECONDS) if server.overrides else {}
     by_kubeadm = kubeadm.made_by_kubeadm(source)
     if running and server.sees_quorum:
@@ -92,24 +99,24 @@ def _observed(source: FlagSource) -> ApiServer:
         restart_owed=is_owed(source),
         kept_stopped=source.kept_stopped,
         user=source.user,
-        # A server whose etcd is silent would keep the question for the ConfigMap waiting.
+        # If its etcd does not answer, a request for the ConfigMap would only time out.
         kubeadm_stale=kubeadm.is_stale(source, copy, running and bool(server.cluster_id)),
         problems=source.problems,
         ca_pem=readable_certificates(server.ca_file),
         cert_pem=readable_certificates(server.cert_file),
         key_matches=key_matches(source.tls),
         cert_is_own=_cert_is_own(source),
-        refusals={shown((url,))[0]: printable(cause) for url, cause in server.refusals.items()},
+        refusals={_shown_url(url): printable(cause) for url, cause in server.refusals.items()},
         outage=outage,
         made_by_kubeadm=by_kubeadm,
         port=source.port,
         own_certificates=own_certificates(source, by_kubeadm),
-        etcd_certificates={shown((url,))[0]: pem for url, pem in served.items()},
+        etcd_certificates={_shown_url(url): pem for url, pem in served.items()},
     )
 
 
 def _may_get_ready(server: ApiServer) -> bool:
-    """Whether etcd lets it. A socket or an SQL address has not been dialled, so nothing speaks against that."""
+    """Whether etcd would let the server get ready. A socket or an SQL address is not probed, and is taken to work."""
     if server.cluster_id and not server.sees_quorum:
         return False
     return not any(server.are_all_dead(urls) for urls in server.endpoint_lists)
@@ -138,6 +145,6 @@ def _with_config_map(server: ApiServer, source: FlagSource) -> ApiServer:
 
 def _cert_is_own(source: FlagSource) -> bool:
     """A file that is mounted into a pod on its own keeps its old content there when it is replaced."""
-    named = source.flags.tls_files[1]
+    _, named, _ = source.flags.tls_files
     uses = sum(arg.partition("=")[2] == named for arg in source.args if not arg.startswith("--etcd-keyfile="))
     return uses == 1 and (not source.runtime or bool(source.runtime.inside(os.path.dirname(source.tls.cert_file))))

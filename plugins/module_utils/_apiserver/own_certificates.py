@@ -18,7 +18,7 @@ _KUBEADMS_KUBECONFIGS = (
 
 
 def own_certificates(source: FlagSource, by_kubeadm: bool) -> dict[str, str]:
-    """By the path of their file. Never a key."""
+    """Return the certificates by the path of their file. The result never holds a key."""
     flags = (_SERVING_FLAG, *_KUBEADMS_FLAGS) if by_kubeadm else (_SERVING_FLAG,)
     paths = (source.on_host(last_flag_value(source.args, flag)) for flag in flags)
     found = {path: readable_certificates(path) for path in paths}

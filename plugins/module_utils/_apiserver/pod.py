@@ -27,4 +27,6 @@ def manifests(folder: str) -> list[str]:
 def load(path: str) -> FlagSource | None:
     pod = StaticPod(path, KUBE_APISERVER)
     source = flag_source_of("static_pod", pod.flags, pod)
-    return source and replace(source, user=pod.manifest.user, problems=pod.problems())
+    if not source:
+        return None
+    return replace(source, user=pod.manifest.user, problems=pod.problems())

@@ -44,7 +44,11 @@ class EndpointAnswer:
 
 def probe(endpoints: Iterable[str], tls: TlsFiles, timeout: float) -> dict[str, EndpointAnswer]:
     """Ask all endpoints at once. Sockets and SQL addresses are left out."""
-    urls = {endpoint: url for endpoint in endpoints for url in [address(endpoint)] if url}
+    urls = {}
+    for endpoint in endpoints:
+        url = address(endpoint)
+        if url:
+            urls[endpoint] = url
     connection = Connection(timeout=timeout).with_tls_files(tls)
 
     def ask(endpoint: str, url: Url) -> Future[EndpointAnswer]:
@@ -114,13 +118,18 @@ def _unless_refused(call: Callable[[], T]) -> T | None:
 
 
 def _alias(url: Url, advertised: list[str]) -> str:
-    """A name with several addresses is a balancer, and a loopback address is a choice. Neither is an alias."""
+    """Return the advertised URL for which `url` is only another name, or an empty string.
+
+    A name with several addresses is a load balancer, and a loopback address was chosen on purpose. Neither is an alias.
+    """
     # A port may serve both schemes, and advertise one.
     candidates = [replace(other, scheme=url.scheme) for other in valid_urls(advertised) if other.port == url.port]
     if url.is_loopback or url in candidates or not candidates:
         return ""
-    mine = set(resolve(url.host))
-    return next((str(other) for other in candidates if len(mine) == 1 and mine <= set(resolve(other.host))), "")
+    addresses = set(resolve(url.host))
+    if len(addresses) != 1:
+        return ""
+    return next((str(other) for other in candidates if addresses <= set(resolve(other.host))), "")
 
 
 def _is_peer_port(url: Url, members: list[Member]) -> bool:

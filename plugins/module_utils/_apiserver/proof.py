@@ -16,7 +16,7 @@ from .probe import as_dialled, probe
 _SECONDS = 2
 
 
-def lock_out(
+def apiserver_refusal(
     path: str, endpoints: Sequence[str], advertised: Sequence[str], controls: Sequence[str], write: bool
 ) -> str:
     """Why the server would not be served, or an empty string."""
@@ -27,16 +27,24 @@ def lock_out(
 
     def failure(endpoint: str) -> str:
         url = address(endpoint)
-        dialled = str(as_dialled(endpoint, url, source.tls)) if url else ""
-        return dialled and failure_to_serve(lambda: connect_as_grpc_client(connection, dialled), key, write=write)
+        if not url:
+            return ""
+        dialled = str(as_dialled(endpoint, url, source.tls))
+        return failure_to_serve(lambda: connect_as_grpc_client(connection, dialled), key, write=write)
 
     def ask() -> str:
         # An earlier step of this run may have taken an endpoint away.
         own = sum((urls for _, urls in source.flags.overrides), source.flags.endpoints)
         cause = next(filter(None, (failure(endpoint) for endpoint in endpoints if endpoint in own)), "")
-        causes = [failure(url) for url in advertised if not cause]
+        if cause:
+            return cause
+        causes = [failure(url) for url in advertised]
+        if not causes or not all(causes):
+            return ""
         # A server that reaches no member at its advertised URL goes through a balancer, or was shut out before.
-        return cause or (causes[0] if causes and all(causes) and not all(map(failure, controls)) else "")
+        if all(map(failure, controls)):
+            return ""
+        return causes[0]
 
     return objection(ask)
 

@@ -18,7 +18,7 @@ from .running import has_flags, processes
 # A starting server refuses every caller until it has loaded its rules. One that goes on refusing is serving.
 _REFUSING_SECONDS = 8
 # A server that has died more often than this with the new flags will not come up by waiting.
-_DEATHS = 2
+_MAX_EXITS = 2
 
 
 def readiness(source: FlagSource) -> tuple[int, str]:
@@ -27,19 +27,23 @@ def readiness(source: FlagSource) -> tuple[int, str]:
 
 
 def _ask(source: FlagSource, login: kube_api.Login) -> tuple[int, str]:
-    answer = kube_api.request(source, login, "/readyz")
-    return kube_api.request(source, login, "/healthz") if answer[0] == 404 else answer
+    status, body = kube_api.request(source, login, "/readyz")
+    if status == 404:
+        return kube_api.request(source, login, "/healthz")
+    return status, body
 
 
 def wait_ready(
     source: FlagSource, runtime: Runtime, seconds: float, since: float, old: Collection[str] = ()
 ) -> Outcome:
     """`old` are the processes that have to go first: they answer /readyz for a while after an edit."""
-    state, refusing_since, dying = "no process was started", None, 0
+    state = "no process was started"
+    refusing_since = None
+    polls_while_crashing = 0
     exits = runtime.count_exits()
     for _ in attempts(seconds, 0.25):
         found = processes(source)
-        status, body = 0, ""
+        status = 0
         if any(process.identity in old or not has_flags(source, process) for process in found):
             state = "the old process was not replaced"
         elif found:
@@ -50,12 +54,13 @@ def wait_ready(
         refusing_since = (refusing_since or time.monotonic()) if status in (401, 403) else None
         if refusing_since and time.monotonic() - refusing_since > _REFUSING_SECONDS:
             return Outcome(warnings=("The API server is serving, but no credentials on this host may read /readyz.",))
-        # Twice running, because a unit passes through "failed" when its old process ends badly.
-        dying = dying + 1 if not found and exits() > _DEATHS else 0
-        if dying > 1:
-            raise QuorateError(f"kube-apiserver exits when it is started. {_own_words(runtime, since)}".strip())
+        # It takes two polls in a row, because a unit passes through "failed" when its old process ends badly.
+        is_crashing = not found and exits() > _MAX_EXITS
+        polls_while_crashing = polls_while_crashing + 1 if is_crashing else 0
+        if polls_while_crashing > 1:
+            raise QuorateError(f"kube-apiserver exits when it is started. {_log_sentence(runtime, since)}".strip())
     raise QuorateError(
-        f"kube-apiserver was not ready within {seconds:g} s: {state}. {_own_words(runtime, since)}".strip()
+        f"kube-apiserver was not ready within {seconds:g} s: {state}. {_log_sentence(runtime, since)}".strip()
     )
 
 
@@ -67,6 +72,6 @@ def failed_checks(status: int, body: str) -> str:
     return f"/readyz says: {'; '.join(failing) or status}"
 
 
-def _own_words(runtime: Runtime, since: float) -> str:
+def _log_sentence(runtime: Runtime, since: float) -> str:
     words = last_words(runtime, since)
     return f"Its log says: {words}" if words else ""

@@ -14,7 +14,7 @@ from .flags import OVERRIDES, SERVERS, TLS_FLAGS, EtcdFlags, endpoints_in, overr
 
 
 def rewrite(source: FlagSource, goal: EtcdFlags) -> tuple[FileEdit, ...]:
-    """The edits that give the site these flags."""
+    """The edits that give the server these flags."""
     editor = FlagEditor(source.parse)
     old = source.flags
     if goal.endpoints != old.endpoints:
@@ -40,7 +40,11 @@ def rewrite(source: FlagSource, goal: EtcdFlags) -> tuple[FileEdit, ...]:
 
 
 def _shared_out(lists: Sequence[tuple[str, ...]], wanted: Sequence[str]) -> list[tuple[str, ...]]:
-    """Where the flag is repeated, each keeps what stays. New endpoints fill emptied flags, then join the last."""
+    """Spread the wanted endpoints over a flag that is given several times.
+
+    Each occurrence keeps its endpoints that are still wanted. New endpoints go to the occurrences that have become
+    empty, and the rest to the last one.
+    """
     kept = [tuple(url for url in urls if url in wanted) for urls in lists]
     new = [url for url in wanted if not any(url in urls for urls in kept)]
     for index, urls in enumerate(kept):

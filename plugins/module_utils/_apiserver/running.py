@@ -38,11 +38,15 @@ def _args(process: Process) -> tuple[str, ...]:
 def listeners(args: tuple[str, ...]) -> list[Process]:
     """The kube-apiserver processes that were told to listen where these flags say."""
 
-    def place(flags: tuple[str, ...]) -> tuple[str, str]:
-        return last_flag_value(flags, "secure-port", "6443"), last_flag_value(flags, "bind-address")
+    def port(flags: tuple[str, ...]) -> str:
+        return last_flag_value(flags, "secure-port", "6443")
 
-    same_port = [process for process in servers() if place(_args(process))[0] == place(args)[0]]
-    return [process for process in same_port if place(_args(process)) == place(args)] or same_port
+    def bind_address(flags: tuple[str, ...]) -> str:
+        return last_flag_value(flags, "bind-address")
+
+    same_port = [process for process in servers() if port(_args(process)) == port(args)]
+    same_address = [process for process in same_port if bind_address(_args(process)) == bind_address(args)]
+    return same_address or same_port
 
 
 KUBE_APISERVER = Program("kube-apiserver", listeners, SERVERS)
@@ -52,7 +56,8 @@ def processes(source: FlagSource) -> list[Process]:
     """rke2 runs the server in a pod, which outlives a restart of the unit and answers with its old flags."""
     if not source.runtime:
         return listeners(source.args)
-    return (listeners(source.args) if source.form == "k3s" else []) or source.runtime.processes()
+    found = listeners(source.args) if source.form == "k3s" else []
+    return found or source.runtime.processes()
 
 
 def has_flags(source: FlagSource, process: Process) -> bool:
@@ -68,7 +73,7 @@ def is_current(source: FlagSource, process: Process) -> bool:
 
 
 def _is_newer(path: str, process: Process) -> bool:
-    """A time in the future says nothing, and would ask for a restart at every run."""
+    """A modification time in the future is ignored, because it would cause a restart at every run."""
     try:
         return process.started + _TICK < os.stat(path).st_mtime <= time.time()
     except (OSError, ValueError):

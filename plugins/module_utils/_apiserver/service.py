@@ -36,7 +36,9 @@ def load(unit: Unit) -> FlagSource | None:
     if source and source.path not in unit.files:
         source = replace(source, form="env_file")
     source = source or _named_by(unit)
-    return source and replace(source, runtime=runtime, user=load_launch(unit).service.last("User"))
+    if not source:
+        return None
+    return replace(source, runtime=runtime, user=load_launch(unit).service.last("User"))
 
 
 def _named_by(unit: Unit) -> FlagSource | None:
@@ -61,7 +63,7 @@ def load_env_file(path: str) -> FlagSource | None:
 
 
 def load_arguments(path: str) -> FlagSource | None:
-    """A flag a line, or a shell script."""
+    """Load a file that has one flag on each line, or a shell script."""
 
     def parse(read: Reader) -> tuple[Flag, ...]:
         content = read(path) or ""
@@ -73,7 +75,7 @@ def load_arguments(path: str) -> FlagSource | None:
         variables.update((word.value.partition("=")[0], _assigned(word)) for word in assignments if not word.computed)
         commands = split_script(script, variables)
         flags = [flag for words in commands for flag in parse_flags(words)]
-        # What the script only sets is for whoever sources it.
+        # A variable that the script sets and does not use is meant for whatever sources the script.
         unused = [word for word in assignments if not re.search(rf"\$\{{?{word.value.partition('=')[0]}\b", content)]
         return (*flags, *(flag for word in unused for flag in parse_flags(split_variable(_assigned(word)))))
 

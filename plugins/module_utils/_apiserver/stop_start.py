@@ -22,7 +22,8 @@ def stop(*, path: str = "") -> Outcome:
     source = discover.require(path)
     if source.problems:
         raise QuorateError(" ".join(f"{problem.cause} {problem.remedy}" for problem in source.problems))
-    alive, was_stopped = processes(source), source.kept_stopped
+    alive = processes(source)
+    was_stopped = source.kept_stopped
     runtime = source.runtime if source.runtime and not alive else working_runtime(source)
     runtime.stop(keep_stopped=True)
     if source.form == "k3s":
@@ -38,7 +39,8 @@ def stop(*, path: str = "") -> Outcome:
 def start(*, path: str = "", wait: float = 180) -> Outcome:
     """Returns when the server is ready or, with a `wait` of 0, at once."""
     source = discover.require(path)
-    since, idle = time.time(), not is_running(source)
+    since = time.time()
+    idle = not is_running(source)
     changed = source.kept_stopped or idle or rollback_journal.exists(source)
     runtime = source.runtime if source.runtime and not changed else working_runtime(source)
     if changed:
@@ -48,7 +50,7 @@ def start(*, path: str = "", wait: float = 180) -> Outcome:
         source = source.reread()
     outcome = wait_ready(source, runtime, wait, since) if wait else Outcome()
     if wait and changed and kubeadm.made_by_kubeadm(source):
-        # The restored data holds the ConfigMap as it was when the snapshot was taken. A later step sees to etcd.local.
+        # The restored data holds the ConfigMap as it was when the snapshot was taken. A later step updates etcd.local.
         copy = kubeadm.KubeadmEndpoints.of(source.flags)
         outcome += kubeadm.update_config_map(source, copy, check_mode=False, warn_if_stacked=False)
     rollback_journal.end(source)

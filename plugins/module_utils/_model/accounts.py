@@ -20,7 +20,7 @@ LOSES_AUTHENTICATION = (
 ACCESS = ("read", "write", "readwrite")
 # As the end of a range, it means no end. As its start, it comes before every key.
 OPEN = "\0"
-# bcrypt reads no more.
+# bcrypt reads no more than this many bytes of a password.
 _PASSWORD_BYTES = 72
 
 
@@ -67,7 +67,8 @@ def permissions_from(entries: Iterable[Mapping[str, Any]]) -> tuple[Permission, 
     """etcd keeps one access for each range, so `read` and `write` for the same keys become `readwrite`."""
     found: dict[tuple[str, str], str] = {}
     for entry in entries:
-        keys, access = _keys_of(entry), entry["access"]
+        keys = _keys_of(entry)
+        access = entry["access"]
         found[keys] = access if found.get(keys, access) == access else "readwrite"
     return tuple(sorted(Permission(*keys, access) for keys, access in found.items()))
 
@@ -92,7 +93,9 @@ def checked_password(password: str, user: str) -> str:
 
 
 def _keys_of(entry: Mapping[str, Any]) -> tuple[str, str]:
-    prefix, key, end = entry.get("prefix"), entry.get("key"), entry.get("range_end") or ""
+    prefix = entry.get("prefix")
+    key = entry.get("key")
+    end = entry.get("range_end") or ""
     if prefix is not None and key is None and not end:
         return _range_of(prefix)
     if prefix is not None or not key:
@@ -108,7 +111,8 @@ def _keys_of(entry: Mapping[str, Any]) -> tuple[str, str]:
 
 def _range_of(prefix: str) -> tuple[str, str]:
     stem = as_bytes(prefix).rstrip(b"\xff")
-    return prefix or OPEN, as_text(stem[:-1] + bytes([stem[-1] + 1])) if stem else OPEN
+    end = as_text(stem[:-1] + bytes([stem[-1] + 1])) if stem else OPEN
+    return prefix or OPEN, end
 
 
 def _printable(key: str) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from .findings import Problem
 
-# The states of a server that does not serve. The third has no process, although systemd or kubelet should start one.
+# The states of a server that does not serve. NOT_STARTED means that systemd or kubelet should start it, and has not.
 STOPPED = "stopped"
 EXITING = "exiting"
 NOT_STARTED = "not started"
@@ -17,7 +17,7 @@ NOT_READY = "not ready"
 @dataclass(frozen=True)
 class Outage:
     state: str
-    # The most telling line in the log of its last start.
+    # The most informative line in the log of its last start.
     last_words: str = ""
     # The age of a process that is not ready, in seconds, and what its /readyz says.
     running_for: float = 0
@@ -45,7 +45,7 @@ class ApiServer:
     kept_stopped: bool = False
     # The cluster that answers on `endpoints`, with this server's certificate. Empty when none does.
     cluster_id: str = ""
-    # The clusters in which it sees a quorum. An empty ID stands for its own word that its etcd works.
+    # The clusters in which it sees a quorum. An empty ID means that only its own /readyz shows that its etcd works.
     sees_quorum: tuple[str, ...] = ()
     # kubeadm's file or ConfigMap lists other endpoints than the server has.
     kubeadm_stale: bool = False
@@ -54,7 +54,7 @@ class ApiServer:
     override_cluster_ids: tuple[str, ...] = ()
     # Endpoints, also of overrides, that do not serve clients: silent, a peer port or a learner.
     dead: tuple[str, ...] = ()
-    # What each of those that did not answer said instead.
+    # The error of each endpoint that did not answer.
     refusals: dict[str, str] = field(default_factory=dict)
     # Endpoints that reach one member under another name, each with the client URL that the member advertises.
     aliases: dict[str, str] = field(default_factory=dict)

@@ -29,7 +29,7 @@ _TIME = "%Y%m%dT%H%M%S.%f"
 
 @dataclass(frozen=True)
 class Backup:
-    # The snapshot's file name, which holds the next three.
+    # The snapshot's file name, which holds `cluster_id`, `taken` and `with_quorum`.
     name: str
     cluster_id: str = ""
     taken: float = 0
@@ -143,11 +143,14 @@ def snapshot_name(cluster_id: str, *, with_quorum: bool) -> str:
 def backup_named(name: str) -> Backup | None:
     """What the name tells, if it begins as `snapshot_name` makes it."""
     found = _NAME.match(name)
+    if not found:
+        return None
+    cluster_id, time_text, no_quorum = found.groups()
     try:
-        taken = datetime.strptime(found[2], _TIME).replace(tzinfo=timezone.utc) if found else None
+        taken = datetime.strptime(time_text, _TIME).replace(tzinfo=timezone.utc)
     except ValueError:
         return None
-    return Backup(name, found[1], taken.timestamp(), not found[3]) if found and taken else None
+    return Backup(name, cluster_id, taken.timestamp(), with_quorum=not no_quorum)
 
 
 def newest_first(backups: Iterable[Backup]) -> list[Backup]:

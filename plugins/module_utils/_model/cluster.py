@@ -11,7 +11,7 @@ from .._base.urls import valid_urls
 NAME_PATTERN = r"[^\s,=\x00-\x1f\x7f]+"
 # Every etcd that was created or restored with default settings has this member ID, and the same cluster ID too.
 DEFAULT_MEMBER_ID = "8e9e05c52164694d"
-# The error of a member that has no fault but that a CORRUPT alarm names it.
+# The error of a member whose only fault is that a CORRUPT alarm names it.
 CORRUPT = "its data is corrupt"
 
 
@@ -40,7 +40,7 @@ class Member:
     endpoint: str = ""
     # It runs, and what `error` names keeps it from being judged. It is neither healthy nor shown to be sick.
     unknown: bool = False
-    # Not even a refusal comes from its host, which is off or cut off.
+    # Its host does not even refuse a connection, so it is turned off or cannot be reached.
     silent: bool = False
     # What it gave when the members' data was compared, as `basis/hash`. Only hashes on one basis can be compared.
     data_hash: str = ""
@@ -88,7 +88,7 @@ class Cluster:
 
     @property
     def quorum(self) -> Literal["yes", "no", "unknown"]:
-        """Voters that run unseen may well have a majority, also with the help of those that are cut off from here."""
+        """The answer is `unknown` if the voters that cannot be judged or reached from here could form a majority."""
         if self.has_quorum or self.quorum_evidence:
             return "yes"
         unseen = self.unlisted + sum(voter.unknown or voter.silent for voter in self.voters)

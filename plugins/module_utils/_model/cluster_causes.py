@@ -1,6 +1,6 @@
 """What the member list and the members' status show to be wrong, in the same words for findings and modules.
 
-Each function gives the cause, or an empty text where there is none. The way forward is the caller's.
+Each function gives the cause, or an empty text where there is none. The caller adds the fix.
 """
 
 from __future__ import annotations
@@ -65,6 +65,9 @@ def disputed_data(names: str) -> str:
 
 
 def old_release(version: str) -> str:
-    faults = [] if series_of(version).supported else ["is out of support"]
-    faults += filter(None, [data_fault(version)])
+    faults = []
+    if not series_of(version).supported:
+        faults.append("is out of support")
+    if data_fault(version):
+        faults.append(data_fault(version))
     return f"etcd {version} {', and '.join(faults)}." if faults else ""

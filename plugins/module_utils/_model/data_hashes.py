@@ -1,4 +1,4 @@
-"""What the members' hashes say of their data. A minority against a quorum is wrong, and may be the leader."""
+"""What the members' hashes say of their data. A member that differs from the majority is wrong, even the leader."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ def all_agree(cluster: Cluster) -> bool:
 
 
 def trusted_source(cluster: Cluster, preferred: Member) -> Member:
-    """The member to take a snapshot from: `preferred`, unless a majority is known and it is not of it."""
+    """The member to take a snapshot from. That is `preferred`, unless there is a majority that does not include it."""
     return preferred if preferred in agreeing(cluster) else next(iter(agreeing(cluster)), preferred)
 
 

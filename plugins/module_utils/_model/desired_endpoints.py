@@ -55,7 +55,9 @@ def needs_update(
     goal = desired_endpoints(server, endpoints=endpoints, cluster_id=cluster_id, member_urls=member_urls, scheme=scheme)
     ours = uses_cluster(server, cluster_id=cluster_id, member_urls=(*member_urls, *endpoints))
     edits = (goal.endpoints, goal.overrides) != (server.endpoints, server.overrides)
-    return edits or (ours and server.restart_owed) or (goal.follows and server.kubeadm_stale)
+    owes_restart = ours and server.restart_owed
+    kubeadm_is_stale = goal.follows and server.kubeadm_stale
+    return edits or owes_restart or kubeadm_is_stale
 
 
 def uses_cluster(server: ApiServer, *, cluster_id: str, member_urls: Sequence[str]) -> bool:
@@ -109,27 +111,30 @@ class _EndpointList:
 
     def updated(self, endpoints: Sequence[str]) -> tuple[str, ...]:
         """Entries that stay keep their place and spelling. So does a working loopback address among the members."""
-        local = any(map(_is_loopback, endpoints))
-        kept = [
-            url
-            for url in self.urls
-            if any(self.reaches(url, endpoint) for endpoint in endpoints)
-            or (_is_loopback(url) and not local and self.cluster_id and url not in self.server.dead)
-        ]
+        kept = [url for url in self.urls if self.stays(url, endpoints)]
         urls = (*kept, *(endpoint for endpoint in endpoints if not any(self.reaches(url, endpoint) for url in kept)))
         # kube-apiserver uses the first endpoint's scheme for all of them.
         is_mixed = len(schemes_of(urls)) > 1 and len(schemes_of(endpoints)) == 1
         return with_scheme(urls, *schemes_of(endpoints)) if is_mixed else urls
+
+    def stays(self, url: str, endpoints: Sequence[str]) -> bool:
+        if any(self.reaches(url, endpoint) for endpoint in endpoints):
+            return True
+        if not _is_loopback(url) or any(map(_is_loopback, endpoints)):
+            return False
+        return bool(self.cluster_id) and url not in self.server.dead
 
     def reaches(self, url: str, endpoint: str) -> bool:
         return same_urls([url], [endpoint]) or same_urls([self.resolved(url)], [endpoint])
 
 
 def _lists(server: ApiServer) -> list[_EndpointList]:
-    ids = (*server.override_cluster_ids, *[""] * len(server.overrides))
-    return [
-        _EndpointList(server, *pair) for pair in ((server.endpoints, server.cluster_id), *zip(server.overrides, ids))
-    ]
+    lists = [_EndpointList(server, server.endpoints, server.cluster_id)]
+    # A server that has not been probed has no cluster IDs for its overrides.
+    cluster_ids = iter(server.override_cluster_ids)
+    for urls in server.overrides:
+        lists.append(_EndpointList(server, urls, next(cluster_ids, "")))
+    return lists
 
 
 def _in_scheme(urls: Sequence[str], scheme: str) -> tuple[str, ...]:

@@ -16,7 +16,7 @@ _INDEX_SLACK = 2
 
 @dataclass(frozen=True)
 class Stamp:
-    """What a member's data directory knows of the backups that its host has taken. It shares the data's fate."""
+    """What a member's data directory records of its host's backups. It is lost, copied and reverted with the data."""
 
     member_id: str
     # It stays the same until the data is found to have gone back.
@@ -104,11 +104,15 @@ def _samples_contradict(earlier: HistoryMarks, later: HistoryMarks) -> bool:
     for start in SAMPLED_REVISIONS:
         if start > earlier.revision:
             break
-        then = _first_from(earlier, start)
-        now = _first_from(later, start)
-        if then and (not now or then < now) and later.compacting < then.revision:
-            return True
-        has_appeared = now and now.revision <= earlier.revision and (not then or now < then)
+        before = _first_from(earlier, start)
+        after = _first_from(later, start)
+        if before:
+            has_vanished = not after or before < after
+            if has_vanished and later.compacting < before.revision:
+                return True
+        if not after or after.revision > earlier.revision:
+            continue
+        has_appeared = not before or after < before
         # A member that is still compacting holds writes which another has dropped.
         if has_appeared and later.compacted >= earlier.compacting:
             return True

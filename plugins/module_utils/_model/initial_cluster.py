@@ -21,7 +21,8 @@ def listed_peers(text: str) -> tuple[tuple[str, str], ...]:
 
 def lists_members(text: str, members: Sequence[Member]) -> bool:
     """Whether the text is the live list, in any order. A member with no name of its own may be listed under any."""
-    entries, names = listed_peers(text), Counter(member.name for member in members)
+    entries = listed_peers(text)
+    names = Counter(member.name for member in members)
     live = [
         (name if names[member.name] == 1 and name == member.name else "", url)
         for name, member in _listed_names(members)

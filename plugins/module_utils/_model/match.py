@@ -30,7 +30,11 @@ def share_url(one: Iterable[str], other: Sequence[str]) -> bool:
 
 def fits(entry: Member | Removal, *, id: str = "", name: str = "", peer_urls: Sequence[str] = ()) -> bool:
     """Whether any of the criteria that are given is the entry's own."""
-    return bool((id and entry.id == id) or (name and entry.name == name) or share_url(entry.peer_urls, peer_urls))
+    if id and entry.id == id:
+        return True
+    if name and entry.name == name:
+        return True
+    return share_url(entry.peer_urls, peer_urls)
 
 
 def means(word: str, entry: Member | Removal) -> bool:
@@ -83,7 +87,11 @@ def existing(cluster: Cluster, member_id: str) -> Member:
 def find_exact_member(cluster: Cluster, member_id: str, name: str, urls: Sequence[str]) -> Member | None:
     """The member that fits everything that was given. One that fits only a part may well be the wrong one."""
     member = find_member(cluster.members, id=member_id, name=name, peer_urls=urls)
-    if member and ((name and member.name not in ("", name)) or (urls and not share_url(urls, member.peer_urls))):
+    if not member:
+        return None
+    has_other_name = name and member.name not in ("", name)
+    has_other_urls = urls and not share_url(urls, member.peer_urls)
+    if has_other_name or has_other_urls:
         raise QuorateError(
             f"The member {member.id} is {member.name or 'unstarted'} at {', '.join(member.peer_urls)}, which fits only "
             "a part of what was given. Correct the options, or name the member by one of them."

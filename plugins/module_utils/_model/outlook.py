@@ -38,7 +38,7 @@ class StartObstacle:
 
     cause: str
     remedy: str
-    # The setting that is at fault, if one is. A restart that changes it is the cure.
+    # The setting that is at fault, if one is. A restart that changes it is the fix.
     key: str = ""
 
 

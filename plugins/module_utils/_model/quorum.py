@@ -15,7 +15,8 @@ def removal_refusal(cluster: Cluster, member: Member) -> str:
         )
     if not cluster.has_quorum:
         return f"{member.label} cannot be removed. {no_quorum(cluster)}"
-    left, needed = _healthy_without(cluster, member), quorum(len(cluster.voters) - 1)
+    left = _healthy_without(cluster, member)
+    needed = quorum(len(cluster.voters) - 1)
     if member.is_learner or left >= needed:
         return ""
     return (
@@ -25,12 +26,13 @@ def removal_refusal(cluster: Cluster, member: Member) -> str:
 
 
 def restart_refusal(cluster: Cluster, member: Member) -> str:
-    """Also for whatever else takes a member out of service for a while."""
-    left, needed = _healthy_without(cluster, member), quorum(len(cluster.voters))
+    """This rule also covers everything else that takes a member out of service for a while."""
+    left = _healthy_without(cluster, member)
+    needed = quorum(len(cluster.voters))
     if member.is_learner or left >= needed:
         return ""
     if not cluster.has_quorum:
-        # Nothing is left to lose with a member that is silent too, and its restart may be the cure.
+        # A member that does not answer has nothing left to lose, and its restart may be the fix.
         return f"{member.label} must stay up. {no_quorum(cluster)}" if member.reachable or member.unknown else ""
     cause = (
         f"Writes would stop while {member.label} is down: that leaves {left} healthy of {len(cluster.voters)} voters, "
@@ -43,7 +45,8 @@ def restart_refusal(cluster: Cluster, member: Member) -> str:
 
 def voter_add_refusal(cluster: Cluster) -> str:
     """A voter counts from the moment it is added, long before it can vote."""
-    healthy, needed = len(cluster.healthy_voters), quorum(len(cluster.voters) + 1)
+    healthy = len(cluster.healthy_voters)
+    needed = quorum(len(cluster.voters) + 1)
     if healthy >= needed:
         return ""
     cause = (
@@ -79,11 +82,11 @@ def lost_quorum(cluster: Cluster) -> str:
     )
 
 
-def first_see_to(cluster: Cluster, cure: str = "remove", but: Member | None = None) -> str:
-    """The advice for the voters that are not healthy. One that could not be judged is never given up."""
+def first_see_to(cluster: Cluster, verb: str = "remove", but: Member | None = None) -> str:
+    """The fix for the voters that are not healthy. It never suggests removing one whose health is unknown."""
     if any(voter.unknown for voter in cluster.voters if not (but and voter.id == but.id)):
         return f"First find out the health of {sick_voters(cluster, but)}."
-    return f"First bring back or {cure} {sick_voters(cluster, but)}."
+    return f"First bring back or {verb} {sick_voters(cluster, but)}."
 
 
 def sick_voters(cluster: Cluster, but: Member | None = None) -> str:

@@ -86,8 +86,11 @@ def data_fault(version: str) -> str:
 def stops_on_the_way(version: str, target: str) -> list[str]:
     """The releases that a cluster on `version` must run, in this order, before it can have `target`."""
     stops = []
-    for number in range(minor(version)[1], minor(target)[1]):
-        left, entered = f"3.{number}", series_of(f"3.{number + 1}")
+    first_minor = minor(version)[1]
+    last_minor = minor(target)[1]
+    for number in range(first_minor, last_minor):
+        left = f"3.{number}"
+        entered = series_of(f"3.{number + 1}")
         if minor(left) != minor(version) or parse_version(version) < parse_version(entered.entered_from):
             stops.append(whole_release(left) or left)
     return stops
@@ -104,7 +107,8 @@ def is_old(version: str) -> bool:
     release = whole_release(version) or version
     if not series_of(release).supported or data_fault(release):
         return True
-    return parse_version(release) < parse_version(kubeadm_minimum("")[0])
+    minimum, _ = kubeadm_minimum("")
+    return parse_version(release) < parse_version(minimum)
 
 
 def knows_learners(version: str) -> bool:
@@ -124,6 +128,9 @@ def forgets_promotions(version: str) -> bool:
 
 
 def races_on_both_schemes(version: str) -> str:
-    """The release that fixes this one's race at the start: a port with both schemes may then serve no plain gRPC."""
+    """The release that fixes this version's race at the start, or an empty string if it has no such race.
+
+    After that race, a port with both schemes serves no plain gRPC.
+    """
     fixed = "3.5.8" if minor(version) == (3, 5) else "3.4.25"
     return fixed if () < parse_version(version) < parse_version(fixed) else ""

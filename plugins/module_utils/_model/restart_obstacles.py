@@ -25,15 +25,18 @@ def _of_program(node: Node) -> Iterator[StartObstacle]:
     software = node.software
     if setup.wrapper or not software.binary or not software.running_version:
         return
-    remedy = f"Install etcd {software.running_version} there again, without restarting the service."
+    fix = f"Install etcd {software.running_version} there again, without restarting the service."
     if not software.version:
-        yield StartObstacle(f"{software.binary} has been replaced by a file that does not run.", remedy)
+        yield StartObstacle(f"{software.binary} has been replaced by a file that does not run.", fix)
         return
     members = node.cluster.members if node.cluster else ()
     oldest = min((minor(member.version) for member in members if member.version), default=())
-    if oldest and software.version != software.running_version and not 0 <= minor(software.version)[1] - oldest[1] <= 1:
+    if not oldest or software.version == software.running_version:
+        return
+    minors_ahead = minor(software.version)[1] - oldest[1]
+    if minors_ahead not in (0, 1):
         cause = f"{software.binary} is now etcd {software.version}, which cannot take over from etcd {dotted(oldest)}."
-        yield StartObstacle(cause, remedy)
+        yield StartObstacle(cause, fix)
 
 
 def _of_flags(node: Node) -> Iterator[StartObstacle]:

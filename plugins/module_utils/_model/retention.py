@@ -58,12 +58,9 @@ def displaceable(backups: Iterable[Backup], new: Backup) -> list[str]:
 
     Those that show the new one's history to differ from another are left out.
     """
-    rivals = [
-        backup
-        for backup in backups
-        if backup.marks and backup.name != new.name and _kind(backup) == _kind(new) and _has_our_name(backup)
-    ]
-    own, *others = _sorted_into([_History(new)], rivals)
+    marked = [backup for backup in backups if backup.marks and backup.name != new.name]
+    candidates = [backup for backup in marked if _kind(backup) == _kind(new) and _has_our_name(backup)]
+    own, *others = _sorted_into([_History(new)], candidates)
     shared = {backup.name for history in others for backup in history.backups}
     unshared = [backup for backup in own.backups if backup.name not in shared]
     proofs = {proof.name for other in others for proof in _proofs(unshared, other.backups)}
@@ -150,5 +147,5 @@ def _kind(backup: Backup) -> tuple[str, bool]:
 
 
 def _has_our_name(backup: Backup) -> bool:
-    """A copy that somebody has renamed, as to `etcd-ID-TIME.keep.db`, is theirs."""
+    """A copy that somebody has renamed, such as `etcd-ID-TIME.keep.db`, is never deleted."""
     return backup.name.endswith(("Z.db", "Z-no-quorum.db")) and backup_named(backup.name) is not None

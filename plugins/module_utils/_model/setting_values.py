@@ -34,12 +34,10 @@ def without_secrets(key: str, value: str) -> str:
 
 
 def _checked_key(key: Any) -> str:
-    if (
-        isinstance(key, str)
-        and NAME.fullmatch(key)
-        and (key.isupper() or key.endswith(("http_proxy", "s_proxy", "no_proxy")))
-    ):
-        return str(key)
+    if isinstance(key, str) and NAME.fullmatch(key):
+        is_proxy_variable = key.endswith(("http_proxy", "s_proxy", "no_proxy"))
+        if key.isupper() or is_proxy_variable:
+            return str(key)
     # What follows an `=` may be a secret.
     name = str(key).partition("=")[0]
     guess = key_of(re.sub(r"(?i)^-*(etcd[_-])?", "", name.strip()))
@@ -71,8 +69,10 @@ def _spell(key: str, value: Any) -> str | None:
 
 def _single(key: str, value: Any) -> str:
     if isinstance(value, bool):
-        # YAML reads a bare `off` as false, and this option takes the word.
-        return ("off", "on")[value] if key == "ETCD_PROXY" else str(value).lower()
+        if key == "ETCD_PROXY":
+            # YAML reads a bare `off` as false, and this option takes the word.
+            return "on" if value else "off"
+        return str(value).lower()
     if isinstance(value, float) and math.isfinite(value):
         return str(int(value)) if value.is_integer() else str(value)
     if isinstance(value, (str, int)):

@@ -79,7 +79,7 @@ def _number_fault(name: str, value: str) -> str:
         return "etcd reads a number with a leading zero as octal. Leave the zero out."
     number = number_in(value)
     if number is None:
-        return f"Give a whole number{_unit_advice(name, value)}."
+        return f"Give a whole number{_unit_hint(name, value)}."
     low, high = types.RANGES.get(name, (0, types.LARGEST_NUMBER))
     if low <= number <= high:
         return ""
@@ -88,7 +88,7 @@ def _number_fault(name: str, value: str) -> str:
     return f"Give a number from {low} to {high}."
 
 
-def _unit_advice(name: str, value: str) -> str:
+def _unit_hint(name: str, value: str) -> str:
     if name in types.MILLISECONDS:
         return " of milliseconds, with no unit"
     if name not in types.BYTES:
@@ -96,9 +96,10 @@ def _unit_advice(name: str, value: str) -> str:
     size = _SIZE.fullmatch(value.strip())
     if not size:
         return " of bytes, with no unit"
-    prefix = size[2].upper()
-    count = int(Decimal(size[1]) * 1024 ** ("KMGT".index(prefix) + 1))
-    return f" of bytes, with no unit: {size[1]} {prefix}iB is {count}"
+    number, prefix = size.groups()
+    prefix = prefix.upper()
+    count = int(Decimal(number) * 1024 ** ("KMGT".index(prefix) + 1))
+    return f" of bytes, with no unit: {number} {prefix}iB is {count}"
 
 
 def _choice_fault(name: str, value: str) -> str:

@@ -62,8 +62,10 @@ def back_up_off_site(context: Context, operation: BackUpOffSite) -> Outcome:
 @handles(WriteSchedule)
 def write_schedule(context: Context, operation: WriteSchedule) -> Outcome:
     """The schedule's own file comes last, so that a run which stops midway is seen to be unfinished."""
-    service, schedule = context.local.setup().service, operation.schedule
-    access, before = _access(context, service, operation), schedule_files.read_schedule(service)
+    service = context.local.setup().service
+    schedule = operation.schedule
+    access = _access(context, service, operation)
+    before = schedule_files.read_schedule(service)
     if schedule.repository and not access.repository:
         raise QuorateError(_NO_CREDENTIALS)
     changed = bool(access.repository) and restic.install_restic()
@@ -75,7 +77,8 @@ def write_schedule(context: Context, operation: WriteSchedule) -> Outcome:
         changed |= write_file(timer.program_path(service), program.read(), mode=0o600)
     if not before or before.calendar != schedule.calendar:
         schedule_files.write_last_run(service, ScheduledRun(next_due=timer.next_due(schedule.calendar)))
-    changed |= timer.start_timer(service, schedule) | schedule_files.write_schedule(service, schedule)
+    changed |= timer.start_timer(service, schedule)
+    changed |= schedule_files.write_schedule(service, schedule)
     newest = newest_of_each_history(stored, context.cluster_id)
     if newest:
         schedule_files.note_upload(service, schedule.repository, newest_first(newest)[0].name, newest)
@@ -131,7 +134,8 @@ def restore_ca(context: Context, operation: RestoreCa) -> Outcome:
 
 @handles(VerifyBackup)
 def verify_backup(context: Context, operation: VerifyBackup) -> Outcome:
-    setup, backup = context.local.setup(), replace(operation.backup, path=operation.source or operation.backup.path)
+    setup = context.local.setup()
+    backup = replace(operation.backup, path=operation.source or operation.backup.path)
     repository = repository_to_use(setup.service, context.secrets) if backup.restic_id else None
     if backup.restic_id and not repository:
         raise QuorateError(_NO_CREDENTIALS)

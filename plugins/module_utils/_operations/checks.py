@@ -35,7 +35,7 @@ def check_ports(context: Context, operation: CheckPorts) -> Outcome:
 
 
 def _taken(listen_urls: Iterable[str], pid: int) -> dict[Url, str]:
-    """Why etcd could not listen, for each URL where that is not because of this process."""
+    """For each URL on which etcd could not listen, the cause. Ports that the process `pid` holds count as free."""
     freed = ports_of(pid)
     causes = {url: cannot_listen(url) for url in valid_urls(listen_urls) if url.port not in freed}
     return {url: cause for url, cause in causes.items() if cause}
@@ -91,7 +91,8 @@ def check_peer_tls(context: Context, operation: CheckPeerTls) -> Outcome:
 def check_new_data_dir(context: Context, operation: CheckNewDataDir) -> Outcome:
     from .._member.datadir import find_data, read_data, require_space
 
-    own, path = os.path.realpath(find_data(context.local.setup()).path), os.path.realpath(operation.path)
+    own = os.path.realpath(find_data(context.local.setup()).path)
+    path = os.path.realpath(operation.path)
     if os.path.exists(path) and not os.path.isdir(path):
         raise QuorateError(f"{operation.path} is a file. Give a folder in etcd_data_dir.")
     if f"{path}/".startswith(f"{own}/member/"):

@@ -39,5 +39,5 @@ def examine_snapshot(context: Context, operation: ExamineSnapshot) -> Outcome:
     lacking = what_is_lacking(needs, None)
     if not lacking:
         return Outcome()
-    advice = "Keep a copy yourself, or set etcd_backup_repository: a backup there holds the control plane's files."
-    return Outcome(warnings=(" ".join((*lacking, advice)), *kept_elsewhere(needs)))
+    fix = "Keep a copy yourself, or set etcd_backup_repository: a backup there holds the control plane's files."
+    return Outcome(warnings=(" ".join((*lacking, fix)), *kept_elsewhere(needs)))

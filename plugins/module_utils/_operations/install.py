@@ -27,8 +27,9 @@ from .table import handles
 def install_etcd(context: Context, operation: InstallEtcd) -> Outcome:
     setup = context.local.setup()
     software = read_software(setup)
-    binary, outcome = software.binary, Outcome()
-    if not _will_do(software.version, operation):
+    binary = software.binary
+    outcome = Outcome()
+    if not _can_stay(software.version, operation):
         if operation.method == "none":
             raise QuorateError(
                 f"etcd {operation.version} is not installed, and etcd_install is `none`. Install it first."
@@ -41,14 +42,14 @@ def install_etcd(context: Context, operation: InstallEtcd) -> Outcome:
         if setup.unit_file and not setup.unit_file.startswith(VENDOR_FOLDERS):
             raise QuorateError(f"{setup.unit_file} runs {setup.binary}. Change it to run {binary}, and run again.")
         config_file = setup.config_file if setup.unit_file and not setup.config_is_yaml else operation.config_file
-        _create(config_file)
+        _create_if_missing(config_file)
         unit.create_user()
         unit.write_unit(setup.service, binary, config_file)
         outcome += did(f"Wrote the unit {setup.service}.")
     return outcome
 
 
-def _will_do(installed: str, operation: InstallEtcd) -> bool:
+def _can_stay(installed: str, operation: InstallEtcd) -> bool:
     if not installed or (operation.replaces_old and is_old(installed)):
         return False
     return matches(installed, operation.version)
@@ -102,11 +103,11 @@ def _stage_archive(setup: Setup, operation: InstallEtcd, folder: str) -> str:
     try:
         return archive.stage("", operation.checksum, wanted, folder)
     except QuorateError as error:
-        raise QuorateError(f"{error}{_way_to_old_etcd(setup, operation)}") from None
+        raise QuorateError(f"{error}{_hint_to_accept_old_etcd(setup, operation)}") from None
 
 
-def _way_to_old_etcd(setup: Setup, operation: InstallEtcd) -> str:
-    """The other way on, where the archive was needed only because the etcd at hand is old."""
+def _hint_to_accept_old_etcd(setup: Setup, operation: InstallEtcd) -> str:
+    """Name the alternative, if the archive was needed only because the installed or packaged etcd is old."""
     if not operation.avoids_old:
         return ""
     installed = read_software(setup).version
@@ -136,6 +137,6 @@ def _check_fit(version: str, live_version: str) -> None:
         )
 
 
-def _create(config_file: str) -> None:
+def _create_if_missing(config_file: str) -> None:
     if not os.path.exists(config_file):
         write_file(config_file, "", mode=0o644)

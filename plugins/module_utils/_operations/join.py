@@ -49,17 +49,19 @@ from .table import handles
 def set_stale_data_aside(context: Context, operation: SetStaleDataAside) -> Outcome:
     setup = context.local.setup()
     data = find_data(setup, context.local.data_dir)
-    precious = data.exists and not data.disposable
-    if precious and (data.path, data.cluster_id) != (operation.path, operation.cluster_id):
+    must_be_kept = data.exists and not data.disposable
+    if must_be_kept and (data.path, data.cluster_id) != (operation.path, operation.cluster_id):
         raise QuorateError(f"The data in {data.path} has changed since this run looked at it. Run again.")
-    if precious and operation.disposable:
+    if must_be_kept and operation.disposable:
         own = context.local.connection(setup)
         if not (setup.pid and is_package_cluster(setup, survey(own), own)):
             raise QuorateError(f"The etcd in {data.path} has been used since this run looked at it. Run again.")
     stop_before_data_goes(setup)
     # A service that fails over and over may have made its empty database only now.
-    late = data if data.exists else find_data(setup, context.local.data_dir)
-    data = late if late.disposable else data
+    if not data.exists:
+        latest = find_data(setup, context.local.data_dir)
+        if latest.disposable:
+            data = latest
     return set_aside(data) if data.exists else Outcome(changed=bool(setup.pid))
 
 
@@ -98,7 +100,7 @@ def prepare_newcomer(context: Context, operation: PrepareNewcomer) -> Outcome:
 
 
 def _folder_for_the_log(wal_path: str) -> str:
-    """etcd builds its log beside ETCD_WAL_DIR, so it needs the folder above. One that holds more is left as it is."""
+    """Return the parent of ETCD_WAL_DIR, in which etcd first builds its log. Return "" if it holds other files."""
     above, name = os.path.split(wal_path.rstrip("/"))
     in_use = os.path.isdir(above) and set(os.listdir(above)) - {name, "lost+found"}
     return "" if in_use else above
@@ -108,7 +110,7 @@ def _folder_for_the_log(wal_path: str) -> str:
 def create_cluster(context: Context, operation: CreateCluster) -> Outcome:
     setup = context.local.setup()
     _require_own_or_no_data(setup, "")
-    _set(setup, {"ETCD_INITIAL_CLUSTER_STATE": "new"})
+    _write_settings(setup, {"ETCD_INITIAL_CLUSTER_STATE": "new"})
     watch = StartWatch(setup)
     try:
         start_etcd(setup)
@@ -124,7 +126,7 @@ def create_cluster(context: Context, operation: CreateCluster) -> Outcome:
         stop_etcd(setup)
         raise QuorateError(f"The first member did not start. {cause} Fix this and run again.") from None
     finally:
-        _set(context.local.setup(), {"ETCD_INITIAL_CLUSTER_STATE": "existing"})
+        _write_settings(context.local.setup(), {"ETCD_INITIAL_CLUSTER_STATE": "existing"})
     return did(f"Created the cluster {context.cluster_id}.")
 
 
@@ -142,10 +144,12 @@ def join_cluster(context: Context, operation: JoinCluster) -> Outcome:
         wait=context.wait,
         allow_downtime=operation.allow_downtime,
     )
-    watch, started = StartWatch(setup), time.time()
+    watch = StartWatch(setup)
+    started = time.time()
     try:
         _start(setup, cluster, member, operation.name, data)
-        if operation.in_restore and member.is_learner and not setup.static_pod and waits_in_vain(setup, started):
+        is_restored_learner = operation.in_restore and member.is_learner
+        if is_restored_learner and not setup.static_pod and waits_in_vain(setup, started):
             stop_etcd(setup)
             start_etcd(setup)
         size = max(other.db_size for other in cluster.members)
@@ -154,7 +158,7 @@ def join_cluster(context: Context, operation: JoinCluster) -> Outcome:
     except (QuorateError, OSError) as error:
         cause = watch.explain(error)
         raise QuorateError(
-            f"{operation.name} did not join. {cause} {_withdraw(context, setup, connection, member)}"
+            f"{operation.name} did not join. {cause} {_roll_back_join(context, setup, connection, member)}"
         ) from None
     return did(f"{operation.name} is a voter, with the ID {member.id}.") + Outcome(warnings=outcome.warnings)
 
@@ -162,8 +166,8 @@ def join_cluster(context: Context, operation: JoinCluster) -> Outcome:
 def _start(setup: Setup, cluster: Cluster, member: Member, name: str, data: Data) -> None:
     if data.exists and data.member_id != member.id:
         raise QuorateError(f"{data.path} holds the data of the former member {data.member_id}.")
-    _set(setup, joiner_settings(cluster, member, name))
-    # For one that runs already this only clears the count of its earlier failures.
+    _write_settings(setup, joiner_settings(cluster, member, name))
+    # If etcd runs already, this only clears the count of its earlier failures.
     start_etcd(setup)
 
 
@@ -184,8 +188,8 @@ def _become_voter(context: Context, connection: Connection, member: Member, watc
     )
 
 
-def _withdraw(context: Context, setup: Setup, connection: Connection, member: Member) -> str:
-    """Take back a failed join, unless the promotion went through after all. Returns what the operator must know."""
+def _roll_back_join(context: Context, setup: Setup, connection: Connection, member: Member) -> str:
+    """Roll back a failed join, unless the promotion went through after all. Return what the operator must know."""
     try:
         now = survey(connection).member(member.id)
         if now and now.started and not now.is_learner:
@@ -209,5 +213,5 @@ def _require_own_or_no_data(setup: Setup, cluster_id: str) -> Data:
     return data
 
 
-def _set(setup: Setup, settings: Mapping[str, str]) -> None:
+def _write_settings(setup: Setup, settings: Mapping[str, str]) -> None:
     apply_edits(setup, plan_edits(setup, settings))

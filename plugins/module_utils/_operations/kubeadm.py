@@ -31,8 +31,8 @@ def keep_flags_in_kubeadm(context: Context, operation: KeepFlagsInKubeadm) -> Ou
     def change(text: str) -> str:
         return etcd_local.with_extra_args(text, operation.flags)
 
-    stake = "The members have the settings, and the next `kubeadm upgrade` would drop them."
-    return _edit(context, discover.require(operation.path), change, operation.wait, stake)
+    consequence = "The members have the settings, and the next `kubeadm upgrade` would drop them."
+    return _edit(context, discover.require(operation.path), change, operation.wait, consequence)
 
 
 @handles(DeclareEtcdExternal)
@@ -78,22 +78,22 @@ def _describe(context: Context, source: FlagSource, change: Callable[[str], str]
     """A login that is missing or has expired must not keep a restore unfinished, as that stops the backups."""
     if not kubeadm.made_by_kubeadm(source):
         return Outcome()
-    stake = "It may describe etcd as it was at another time, and the next `kubeadm upgrade` would apply that."
+    consequence = "It may describe etcd as it was at another time, and the next `kubeadm upgrade` would apply that."
     try:
         before, after = _edited(context, source, lambda text: text and change(text), wait)
     except ApiNotReadyError as cause:
-        raise QuorateError(f"{_UNCHANGED}: {cause}. {stake} Fix this and run again.") from None
+        raise QuorateError(f"{_UNCHANGED}: {cause}. {consequence} Fix this and run again.") from None
     except QuorateError as cause:
-        advice = "Fix this, and quorate.etcd.status then shows what differs."
-        return Outcome(warnings=(f"{_UNCHANGED}: {cause}. {stake} {advice}",))
+        fix = "Fix this, and quorate.etcd.status then shows what differs."
+        return Outcome(warnings=(f"{_UNCHANGED}: {cause}. {consequence} {fix}",))
     return _outcome(before, after)
 
 
-def _edit(context: Context, source: FlagSource, change: Callable[[str], str], wait: float, stake: str) -> Outcome:
+def _edit(context: Context, source: FlagSource, change: Callable[[str], str], wait: float, consequence: str) -> Outcome:
     try:
         before, after = _edited(context, source, change, wait)
     except QuorateError as cause:
-        raise QuorateError(f"{_UNCHANGED}: {cause}. {stake} Fix this and run again.") from None
+        raise QuorateError(f"{_UNCHANGED}: {cause}. {consequence} Fix this and run again.") from None
     if not before:
         return Outcome(warnings=("The cluster has no kubeadm-config ConfigMap, so kubeadm is not told of this.",))
     return _outcome(before, after)

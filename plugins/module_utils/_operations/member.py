@@ -33,7 +33,7 @@ from .._model.operations.member import (
     WriteRecord,
 )
 from .context import Context
-from .restart import await_member, cycle, step_down, with_way_back
+from .restart import await_member, restart_with_rollback, step_down, with_trial_rollback
 from .table import handles
 
 
@@ -122,9 +122,11 @@ def restart_member(context: Context, operation: RestartMember) -> Outcome:
         edit.apply_edits(setup, applied)
 
     if not context.check_mode:
-        undo = (lambda: edit.revert_edits(setup, applied)) if edits else None
-        way_back = with_way_back(context, setup, operation.member_id, undo)
-        cycle(context, setup, operation.member_id, operation.allow_downtime, way_back, change if edits else None)
+        revert = (lambda: edit.revert_edits(setup, applied)) if edits else None
+        rollback = with_trial_rollback(context, setup, operation.member_id, revert)
+        restart_with_rollback(
+            context, setup, operation.member_id, operation.allow_downtime, rollback, change if edits else None
+        )
     return Outcome(True, diffs=tuple(one.diff() for one in edits))
 
 
@@ -139,5 +141,8 @@ def retire_member(context: Context, operation: RetireMember) -> Outcome:
     # Until it was stopped, a service that fails over and over may have made files.
     data = read_data(data.path, data.wal_path) if data.exists else find_data(setup, context.local.data_dir)
     outcome = did("Stopped the static pod." if setup.static_pod else f"Stopped and disabled {setup.service}.")
-    outcome += set_aside(data) if data.exists else Outcome()
-    return outcome + set_manifest_aside(setup) if setup.static_pod and operation.drop_manifest else outcome
+    if data.exists:
+        outcome += set_aside(data)
+    if setup.static_pod and operation.drop_manifest:
+        outcome += set_manifest_aside(setup)
+    return outcome

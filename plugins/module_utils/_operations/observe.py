@@ -17,7 +17,7 @@ from .._model.operations.observe import BackupQuestions, ObserveApiServer, Obser
 from .context import Context
 from .table import handles
 
-# A member that keeps exiting is taken as it is after these.
+# A member that keeps exiting is observed this many more times, and is then reported as it is.
 _FURTHER_LOOKS = 2
 _SECONDS_BETWEEN_LOOKS = 1
 # A process that is younger may not have opened its ports yet.

@@ -30,7 +30,7 @@ _OWN_SUBJECT = re.compile(r"(?m)^subject=.*\bO ?= ?quorate\.etcd\b")
 def delete_keys(context: Context, operation: DeleteKeys) -> Outcome:
     of_etcds = _files_of_other_etcds(context.local.setup())
     in_use = {**of_etcds, **_files_of_api_servers()}
-    doomed = []
+    to_delete = []
     warnings = []
     for path, cert_file in operation.own_keys.items():
         user = in_use.get(os.path.realpath(path))
@@ -39,15 +39,15 @@ def delete_keys(context: Context, operation: DeleteKeys) -> Outcome:
         elif _was_provided(path, cert_file):
             warnings.append(f"{path} is not deleted, as it is older than this collection's certificate for it.")
         else:
-            doomed.append(path)
+            to_delete.append(path)
     for path, ca_file in operation.ca_keys.items():
         # An etcd that trusts this CA file has its certificates renewed with the key beside it.
         user = in_use.get(os.path.realpath(path)) or of_etcds.get(os.path.realpath(ca_file))
         if user:
             warnings.append(f"{path} is not deleted, as {user} uses that CA.")
         else:
-            doomed += [copy for copy in (*_kept_copies(path), path) if public_key(copy) in operation.ca_public_keys]
-    deleted = [path for path in dict.fromkeys(doomed) if os.path.exists(path)]
+            to_delete += [copy for copy in (*_kept_copies(path), path) if public_key(copy) in operation.ca_public_keys]
+    deleted = [path for path in dict.fromkeys(to_delete) if os.path.exists(path)]
     for path in deleted:
         _delete(path)
     outcome = did(f"Deleted {', '.join(deleted)}.") if deleted else Outcome()
@@ -55,7 +55,7 @@ def delete_keys(context: Context, operation: DeleteKeys) -> Outcome:
 
 
 def _delete(path: str) -> None:
-    """Behind a link, the key itself would stay."""
+    """If the path is a link, delete the key that it points to as well."""
     os.unlink(os.path.realpath(path))
     if os.path.islink(path):
         os.unlink(path)
@@ -66,11 +66,14 @@ def _kept_copies(path: str) -> list[str]:
 
 
 def _was_provided(key_file: str, cert_file: str) -> bool:
-    """A renewal keeps the key, and the certificate that it replaces. So that one shows where the key came from."""
-    half = public_key(key_file)
+    """Whether the key came from the user, and not from this collection.
+
+    A renewal keeps the key, and a copy of the certificate that it replaces. That copy shows where the key came from.
+    """
+    public_half = public_key(key_file)
     for earlier in _kept_copies(cert_file):
         shown = run(["openssl", "x509", "-noout", "-subject", "-pubkey", "-in", earlier], check=False).stdout
-        if half in shown and not _OWN_SUBJECT.search(shown):
+        if public_half in shown and not _OWN_SUBJECT.search(shown):
             return True
     return False
 

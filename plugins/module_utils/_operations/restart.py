@@ -29,19 +29,19 @@ from .context import Context
 _STARTS = 4
 
 
-def cycle(
+def restart_with_rollback(
     context: Context,
     setup: Setup,
     member_id: str,
     allow_downtime: bool,
-    undo: Callable[[], object] | None,
+    rollback: Callable[[], object] | None,
     change: Callable[[], object] | None = None,
     is_final: bool = False,
 ) -> None:
-    """The one restart that all maintenance shares. `undo` takes back what the restart was meant to bring in.
+    """The one restart that all maintenance shares. `rollback` reverts what the restart was meant to bring in.
 
     kubelet acts on an edit at once, so a pod gets its `change` while it is stopped. A change that `is_final` is
-    undone only if etcd exits on it.
+    rolled back only if etcd exits on it.
     """
     is_pod = runtime_of(setup).follows_files
     if change and not is_pod:
@@ -53,8 +53,8 @@ def cycle(
         require_way_up(context, setup, member_id)
         step_down(context, setup, member_id, allow_downtime)
     except QuorateError:
-        if undo:
-            undo()
+        if rollback:
+            rollback()
         raise
     if is_pod and setup.pid and not change:
         end_pod_process(setup)
@@ -69,35 +69,39 @@ def cycle(
         serve_both_schemes(context, member_id, allow_downtime)
     except QuorateError as error:
         cause = watch.explain(error)
-        undo = None if is_final and context.local.setup().pid else undo
+        if is_final and context.local.setup().pid:
+            rollback = None
         raise QuorateError(
-            f"The member did not come back. {cause} {_recover(context, setup, member_id, undo)}The rolling restart "
-            "stopped here. Fix the cause and run again."
+            f"The member did not come back. {cause} {_recover(context, setup, member_id, rollback)}The rolling "
+            "restart stopped here. Fix the cause and run again."
         ) from None
 
 
-def with_way_back(
-    context: Context, setup: Setup, member_id: str, undo: Callable[[], object] | None
+def with_trial_rollback(
+    context: Context, setup: Setup, member_id: str, rollback: Callable[[], object] | None
 ) -> Callable[[], object] | None:
-    """A trial knows more than the restart does: CA files, a package, and edits that somebody made by hand."""
+    """Add the open trial's rollback, which also covers CA files, a package, and edits that were made by hand."""
     journal = read_journal(setup.service)
     if not journal or journal.member_id != member_id or not journal.has_way_back:
-        return undo
+        return rollback
 
-    def both() -> str:
+    def roll_back_both() -> str:
         from .._member.way_back import take_back
 
-        if undo:
-            undo()
+        if rollback:
+            rollback()
         note = take_back(context.local.setup(), journal)
         end_journal(setup.service)
         return note
 
-    return both
+    return roll_back_both
 
 
 def require_way_up(context: Context, setup: Setup, member_id: str) -> None:
-    """What no plan can know, as earlier steps write to the same disk, and as most jobs compare no data."""
+    """Refuse to stop a member that would not start again, because its disk is full or its data differs.
+
+    The plan cannot know that: earlier steps write to the same disk, and most jobs compare no data.
+    """
     if not setup.pid:
         return
     for disk in read_disks(find_data(setup, context.local.data_dir), setup.user):
@@ -137,7 +141,10 @@ def step_down(context: Context, setup: Setup, member_id: str, allow_downtime: bo
 
 
 def serve_both_schemes(context: Context, member_id: str, allow_downtime: bool) -> None:
-    """Older releases now and then lose a race at their start, and nothing but another start helps."""
+    """Restart the member until its port serves gRPC over both schemes.
+
+    Older releases sometimes lose a race when they start, and only another start fixes that.
+    """
     setup = context.local.setup()
     for tries_left in reversed(range(_STARTS)):
         url = without_plain_grpc(in_force(setup))
@@ -164,11 +171,11 @@ def await_member(context: Context, member_id: str, watch: StartWatch) -> None:
     )
 
 
-def _recover(context: Context, setup: Setup, member_id: str, undo: Callable[[], object] | None) -> str:
-    if not undo:
+def _recover(context: Context, setup: Setup, member_id: str, rollback: Callable[[], object] | None) -> str:
+    if not rollback:
         return ""
     stop_etcd(setup)
-    note = undo() or ""
+    note = rollback() or ""
     with suppress(QuorateError):
         start_etcd(setup)
         await_member(context, member_id, StartWatch(setup))

@@ -56,7 +56,7 @@ _FOLLOWERS_SECONDS = 3
 
 @handles(CheckSpace)
 def check_space(context: Context, operation: CheckSpace) -> Outcome:
-    data_dir = _place(context.local.setup(), operation.data_dir)
+    data_dir = _data_dir_of(context.local.setup(), operation.data_dir)
     size = 2 * size_of(f"{data_dir}/member") if operation.copies else operation.size
     require_space(data_dir, size, "the restored database")
     return Outcome()
@@ -65,7 +65,8 @@ def check_space(context: Context, operation: CheckSpace) -> Outcome:
 @handles(StageRestore)
 def stage_restore(context: Context, operation: StageRestore) -> Outcome:
     setup = context.local.setup()
-    source, data_dir = operation.source, _place(setup, operation.data_dir)
+    source = operation.source
+    data_dir = _data_dir_of(setup, operation.data_dir)
     if context.cluster_id in (read_data(_staged(data_dir)).cluster_id, find_data(setup, data_dir).cluster_id):
         return Outcome()
     scratch = _empty_scratch(setup, data_dir)
@@ -122,7 +123,8 @@ def _snapshot_of(context: Context, setup: Setup, backup: Backup, scratch: str) -
 def try_survivor_copy(context: Context, operation: TrySurvivorCopy) -> Outcome:
     """Without quorum nothing is committed, so the files of a member that runs can be copied too."""
     setup = context.local.setup()
-    data_dir, old = _place(setup, operation.data_dir), _old_data(context, setup, operation.set_aside_of)
+    data_dir = _data_dir_of(setup, operation.data_dir)
+    old = _old_data(context, setup, operation.set_aside_of)
     if context.cluster_id in (read_data(_staged(data_dir)).cluster_id, old.cluster_id):
         return Outcome(values={"copy_error": ""})
     if not old.exists:
@@ -139,7 +141,7 @@ def try_survivor_copy(context: Context, operation: TrySurvivorCopy) -> Outcome:
 
 @handles(DiscardStagedRestore)
 def discard_staged_restore(context: Context, operation: DiscardStagedRestore) -> Outcome:
-    scratch = os.path.dirname(_staged(_place(context.local.setup(), context.local.data_dir)))
+    scratch = os.path.dirname(_staged(_data_dir_of(context.local.setup(), context.local.data_dir)))
     if not os.path.isdir(scratch):
         return Outcome()
     shutil.rmtree(scratch)
@@ -160,7 +162,7 @@ def set_old_data_aside(context: Context, operation: SetOldDataAside) -> Outcome:
     outcome = Outcome(changed=bool(setup.pid))
     if find_data(setup, context.local.data_dir).cluster_id == context.cluster_id:
         return outcome
-    _let_go_first(operation.followers)
+    _wait_until_followers_stop(operation.followers)
     stop_before_data_goes(setup)
     data = find_data(context.local.setup(), context.local.data_dir)
     if setup.enabled:
@@ -169,7 +171,7 @@ def set_old_data_aside(context: Context, operation: SetOldDataAside) -> Outcome:
     return outcome + set_aside(data) if data.exists else outcome
 
 
-def _let_go_first(followers: tuple[str, ...]) -> None:
+def _wait_until_followers_stop(followers: tuple[str, ...]) -> None:
     """A leader that stops hands over to a follower, and waits 7 s for one that is stopping too."""
     running = set(valid_urls(followers))
     for _ in attempts(_FOLLOWERS_SECONDS, 0.1):
@@ -187,8 +189,9 @@ def activate_restore(context: Context, operation: ActivateRestore) -> Outcome:
         if read_data(data_dir, wal_dir).cluster_id != context.cluster_id:
             raise QuorateError(f"The restored data is missing from {staged}. Run again, to have it rebuilt.")
         return Outcome()
-    for segment in wal.segments(f"{staged}/member/wal") if wal_dir else ():
-        hand_to(shutil.copy(segment, wal_dir), setup.user)
+    if wal_dir:
+        for segment in wal.segments(f"{staged}/member/wal"):
+            hand_to(shutil.copy(segment, wal_dir), setup.user)
     os.rename(f"{staged}/member", f"{data_dir}/member")
     shutil.rmtree(os.path.dirname(staged))
     return did(f"The restored data is in {data_dir}.")
@@ -230,12 +233,13 @@ def _empty_scratch(setup: Setup, data_dir: str) -> str:
     return scratch
 
 
-def _place(setup: Setup, data_dir: str) -> str:
-    return folders_of(setup, {"ETCD_DATA_DIR": data_dir or default_place(setup)})[0]
+def _data_dir_of(setup: Setup, data_dir: str) -> str:
+    path, _ = folders_of(setup, {"ETCD_DATA_DIR": data_dir or default_place(setup)})
+    return path
 
 
 def _staged(data_dir: str) -> str:
-    """Inside the data directory, which may be a file system of its own."""
+    """The staged data lies inside the data directory, because that may be a file system of its own."""
     return f"{data_dir}/quorate-restore/data"
 
 

@@ -39,20 +39,26 @@ from .table import handles
 
 @handles(MakeKeys)
 def make_keys(context: Context, operation: MakeKeys) -> Outcome:
-    """A renewal keeps the key, as etcd reads certificate and key at each handshake: one file changes atomically."""
-    halves, changed = {}, False
+    """A renewal keeps the key. etcd reads both files at each handshake, and only one file can change atomically."""
+    public_keys = {}
+    changed = False
     for path in operation.paths:
-        halves[path] = public_key(path) if os.path.exists(path) else ""
-        if not halves[path]:
+        public_keys[path] = public_key(path) if os.path.exists(path) else ""
+        if not public_keys[path]:
             changed |= _put(path, new_private_key(), 0o600)
-            halves[path] = public_key(path)
-    return Outcome(changed, values={"public_keys": halves, "sources": source_addresses(valid_urls(operation.peers))})
+            public_keys[path] = public_key(path)
+    return Outcome(
+        changed, values={"public_keys": public_keys, "sources": source_addresses(valid_urls(operation.peers))}
+    )
 
 
 @handles(LetServiceRead)
 def let_service_read(context: Context, operation: LetServiceRead) -> Outcome:
     user = context.local.setup().user if operation.user is None else operation.user
-    return Outcome(any([let_read(path, user) for path in operation.paths]))  # noqa: C419
+    changed = False
+    for path in operation.paths:
+        changed |= let_read(path, user)
+    return Outcome(changed)
 
 
 @handles(WriteCertificates)
@@ -152,7 +158,8 @@ def _put(path: str, text: str, mode: int) -> bool:
 
 @handles(ReadKeyPair)
 def read_key_pair(context: Context, operation: ReadKeyPair) -> Outcome:
-    path, key_path = operation.path, operation.key_path
+    path = operation.path
+    key_path = operation.key_path
     if not (os.path.isabs(path) and os.path.isabs(key_path)) or os.path.realpath(path) == os.path.realpath(key_path):
         raise QuorateError("Give the absolute paths of two different files in path and key_path.")
     if os.path.exists(key_path) and not os.access(key_path, os.R_OK):

@@ -1,4 +1,4 @@
-"""A change on trial: noting the way back, the proofs, and keeping or undoing it."""
+"""A change on trial: recording how to roll it back, testing it, and keeping it or rolling it back."""
 
 from __future__ import annotations
 
@@ -45,7 +45,8 @@ def begin_trial(context: Context, operation: BeginTrial) -> Outcome:
 @handles(ProveMember)
 def prove_member(context: Context, operation: ProveMember) -> Outcome:
     setup = context.local.setup()
-    connection, journal = context.connection(setup), read_journal(setup.service)
+    connection = context.connection(setup)
+    journal = read_journal(setup.service)
     behind_nat = journal and not journal.reached_itself and not operation.from_elsewhere
     listeners = own_endpoints(in_force(setup)) if behind_nat else ()
 
@@ -58,8 +59,11 @@ def prove_member(context: Context, operation: ProveMember) -> Outcome:
         ]
         cause = f"It advertises {', '.join(member.client_urls) or 'no URL'}, which no other host can use."
         for url in (*urls, *listeners):
-            connecting = partial(connect, connection, url)
-            cause = cause and failure_to_serve(connecting, _KEY, write=operation.write, member_id=member.id)
+            cause = failure_to_serve(
+                partial(connect, connection, url), _KEY, write=operation.write, member_id=member.id
+            )
+            if not cause:
+                break
         return cause
 
     return objecting("", objection(ask))
@@ -85,9 +89,11 @@ def prove_peer_certificate(context: Context, operation: ProvePeerCertificate) ->
 
 @handles(ProveApiServer)
 def prove_apiserver(context: Context, operation: ProveApiServer) -> Outcome:
-    from .._apiserver.proof import lock_out
+    from .._apiserver.proof import apiserver_refusal
 
-    cause = lock_out(operation.path, operation.endpoints, operation.advertised, operation.controls, operation.write)
+    cause = apiserver_refusal(
+        operation.path, operation.endpoints, operation.advertised, operation.controls, operation.write
+    )
     return objecting("The API server cannot connect with its certificates. ", cause)
 
 
@@ -100,21 +106,25 @@ def keep_change(context: Context, operation: KeepChange) -> Outcome:
 @handles(UndoChange)
 def undo_change(context: Context, operation: UndoChange) -> Outcome:
     from .._member.way_back import take_back
-    from .restart import cycle
+    from .restart import restart_with_rollback
 
     setup = context.local.setup()
     journal = read_journal(setup.service)
     note = "The change cannot be undone, and is still in effect there. Fix that on the host first."
 
-    def go_back() -> None:
+    def roll_back() -> None:
         nonlocal note
-        note = f"{take_back(setup, journal)}The change was undone." if journal else note
+        if journal:
+            note = f"{take_back(setup, journal)}The change was undone."
 
     try:
-        if journal and journal.has_way_back and setup.pid and journal.has_restarted(setup):
-            cycle(context, setup, operation.member_id, operation.allow_downtime, undo=None, change=go_back)
-        elif journal and journal.has_way_back:
-            go_back()
+        if journal and journal.has_way_back:
+            if setup.pid and journal.has_restarted(setup):
+                restart_with_rollback(
+                    context, setup, operation.member_id, operation.allow_downtime, rollback=None, change=roll_back
+                )
+            else:
+                roll_back()
         end_journal(setup.service)
     except QuorateError as error:
         raise QuorateError(f"{operation.objection} Undoing the change failed: {error}".strip()) from None

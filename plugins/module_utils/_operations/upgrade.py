@@ -22,14 +22,15 @@ from .._model.setup import Setup
 from .._model.versions import matches, minor
 from .._runtime.systemd import reload_units
 from .context import Context
-from .restart import cycle, with_way_back
+from .restart import restart_with_rollback, with_trial_rollback
 from .table import handles
 
 
 @handles(CheckV2Store)
 def check_v2_store(context: Context, operation: CheckV2Store) -> Outcome:
     setup = context.local.setup()
-    software, folder = read_software(setup), os.path.dirname(os.path.realpath(setup.binary))
+    software = read_software(setup)
+    folder = os.path.dirname(os.path.realpath(setup.binary))
     checker = v2_checker(folder)
     if not checker and minor(software.version) >= NO_V2_STORE:
         warning = f"etcd {software.version} is installed already, and its etcdutl cannot check the v2 store."
@@ -41,13 +42,14 @@ def check_v2_store(context: Context, operation: CheckV2Store) -> Outcome:
         )
     found = v2_content(checker, find_data(setup, context.local.data_dir))
     if found:
-        raise QuorateError(f"`etcdutl check v2store` has {found}, and etcd 3.6 would exit on that. {operation.cure}")
+        raise QuorateError(f"`etcdutl check v2store` has {found}, and etcd 3.6 would exit on that. {operation.fix}")
     return Outcome()
 
 
 @handles(FetchEtcd)
 def fetch_etcd(context: Context, operation: FetchEtcd) -> Outcome:
-    setup, version = context.local.setup(), operation.version
+    setup = context.local.setup()
+    version = operation.version
     binary = os.path.realpath(setup.binary)
     installed = version_of(binary)
     if matches(installed, version):
@@ -56,7 +58,7 @@ def fetch_etcd(context: Context, operation: FetchEtcd) -> Outcome:
     folder = package_override.folder_for(setup.service) if packaged else os.path.dirname(binary)
     offered = packages.offering(version, certain=True) if packaged and not operation.source else ""
     if offered:
-        # What an earlier run has staged would be taken for the wish to leave the package.
+        # An archive that an earlier run has staged would be installed in place of the package.
         archive.discard(folder)
         packages.install(offered, download_only=True)
         with packages.unpacked_etcd(offered, archive.FOLDER) as program:
@@ -83,28 +85,30 @@ def fetch_etcd(context: Context, operation: FetchEtcd) -> Outcome:
 def upgrade_member(context: Context, operation: UpgradeMember) -> Outcome:
     setup = context.local.setup()
     outcome = Outcome()
-    undo: Callable[[], object] | None = None
+    rollback: Callable[[], object] | None = None
     # An edit that is not possible fails here, while the old program is still in place.
     plan_edits(setup, operation.settings)
     if not matches(version_of(setup.binary), operation.version):
-        outcome, undo = _put_in_place(setup, operation.version)
+        outcome, rollback = _put_in_place(setup, operation.version)
         setup = context.local.setup()
     edits = plan_edits(setup, operation.settings)
     apply_edits(setup, edits)
-    if undo and edits:
-        undo = partial(_undo_both, setup, edits, undo)
-    way_back = with_way_back(context, setup, operation.member_id, undo)
-    cycle(context, setup, operation.member_id, operation.allow_downtime, way_back, is_final=operation.is_final)
+    if rollback and edits:
+        rollback = partial(_roll_back_both, setup, edits, rollback)
+    full_rollback = with_trial_rollback(context, setup, operation.member_id, rollback)
+    restart_with_rollback(
+        context, setup, operation.member_id, operation.allow_downtime, full_rollback, is_final=operation.is_final
+    )
     return outcome + did(f"It runs etcd {version_of(setup.binary)}.")
 
 
-def _undo_both(setup: Setup, edits: Sequence[FileEdit], undo_program: Callable[[], object]) -> None:
+def _roll_back_both(setup: Setup, edits: Sequence[FileEdit], roll_back_program: Callable[[], object]) -> None:
     revert_edits(setup, edits)
-    undo_program()
+    roll_back_program()
 
 
 def _put_in_place(setup: Setup, version: str) -> tuple[Outcome, Callable[[], object] | None]:
-    """Returns also what takes that back."""
+    """Install the fetched version. Return the outcome, and the function that rolls it back if there is one."""
     binary = os.path.realpath(setup.binary)
     if not packages.owns(binary):
         archive.swap_in(binary)
@@ -127,12 +131,14 @@ def _check_settings(setup: Setup, program: str, translated: Collection[str]) -> 
     if not version:
         # A package's program may need libraries that only come with the package.
         return Outcome(warnings=("The new etcd cannot be run before it is installed, so its flags were not checked.",))
-    reasons = [
-        f"etcd {version} has dropped {key}. Take it out of {setup.origins[key].path}."
-        + (f" Its new name is {successor}, to be set after the upgrade." if successor else "")
-        for key, successor in dropped_settings(setup, program).items()
-        if key not in translated
-    ]
+    reasons = []
+    for key, successor in dropped_settings(setup, program).items():
+        if key in translated:
+            continue
+        reason = f"etcd {version} has dropped {key}. Take it out of {setup.origins[key].path}."
+        if successor:
+            reason += f" Its new name is {successor}, to be set after the upgrade."
+        reasons.append(reason)
     if reasons:
         raise QuorateError(f"{' '.join(reasons)} Then run again. No member has been upgraded by this run.")
     return Outcome()

@@ -15,7 +15,7 @@ class KeepRole(Operation):
 
     name: str
     present: bool = True
-    # All that it is to have. With None, it keeps those that it has.
+    # All permissions that the role is to have. With None, it keeps those that it has.
     permissions: tuple[Permission, ...] | None = None
 
 
@@ -27,11 +27,11 @@ class KeepUser(Operation):
 
     name: str
     present: bool = True
-    # All that it is to have. With None, it keeps those that it has.
+    # All roles that the user is to have. With None, it keeps those that it has.
     roles: tuple[str, ...] | None = None
     # An existing user gets the password too.
     update_password: bool = True
-    # The plan creates its roles first, so check mode need not miss them.
+    # The plan creates the user's roles first, so check mode must not fail because they are missing.
     planned: bool = False
 
     @property
@@ -44,7 +44,7 @@ class SetAuthentication(Operation):
     runs_in_check_mode = True
 
     enabled: bool
-    # The plan creates root first, so check mode need not miss it.
+    # The plan creates root first, so check mode must not fail because it is missing.
     planned: bool = False
 
 

@@ -45,7 +45,7 @@ class CheckPeerTls(Operation):
     """Fails unless this member and those at these https peer URLs accept each other's certificates."""
 
     peer_urls: tuple[str, ...]
-    # The way forward if they do not.
+    # The fix that the error names if they do not.
     otherwise: str
 
     @property

@@ -105,7 +105,7 @@ class CopyFile(ControllerOperation):
 
 @dataclass(frozen=True)
 class SettleTrial(ControllerOperation):
-    """Keep the change on this host if no proof has objected, and else undo it and fail."""
+    """Keep the change on this host if every proof has passed. Otherwise roll it back and fail."""
 
     member_id: str
     allow_downtime: bool
@@ -143,7 +143,7 @@ class KeepUserWithPassword(ControllerOperation):
 
 @dataclass(frozen=True)
 class SettleAuthentication(ControllerOperation):
-    """Keep authentication on if no proof has objected, and else turn it off again and fail."""
+    """Keep authentication on if every proof has passed. Otherwise turn it off again and fail."""
 
 
 @dataclass(frozen=True)
@@ -156,7 +156,7 @@ class RunUserTasks(ControllerOperation):
 
 @dataclass(frozen=True)
 class EndMaintenance(ControllerOperation):
-    """Fails if one of the user's tasks has failed on this host, or a proof has objected."""
+    """Fails if one of the user's tasks has failed on this host, or if a proof has failed."""
 
     @property
     def would_change(self) -> bool:

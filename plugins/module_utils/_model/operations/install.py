@@ -9,7 +9,7 @@ from .base import WithArchive
 
 @dataclass(frozen=True)
 class InstallEtcd(WithArchive):
-    """Install etcd where the host has none that will do, and see that a unit runs it. Nothing is started."""
+    """Install etcd unless the host has a suitable one, and make sure that a unit runs it. Nothing is started."""
 
     # auto, package, archive or none
     method: str

@@ -17,7 +17,7 @@ class Configure(Operation):
     runs_in_check_mode = True
 
     settings: Mapping[str, Any]
-    # What a newcomer's unit will read. Check mode needs it, as there is no unit yet.
+    # The file that a joiner's unit will read. Check mode needs it, as there is no unit yet.
     config_file: str = ""
     # The one file to edit, whichever service reads it.
     path: str = ""
@@ -44,7 +44,7 @@ class WriteRecord(Operation):
 
 @dataclass(frozen=True)
 class StartMember(Operation):
-    """Start etcd on the data that it has. The wait comes apart, as members that start together need each other."""
+    """Start etcd on its data. Waiting is a separate operation, as members that start together need each other."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class WaitUntilHealthy(Operation):
 
 @dataclass(frozen=True)
 class RestartMember(Operation):
-    """Apply the settings and restart. If the member does not come back, the settings are taken back."""
+    """Apply the settings and restart. If the member does not come back, the settings are rolled back."""
 
     runs_in_check_mode = True
 

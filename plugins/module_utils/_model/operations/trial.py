@@ -1,6 +1,6 @@
-"""One member first: a change is noted, made, proved as clients would use it, and then kept or undone.
+"""One member first: a change is recorded, made, tested as clients would use it, and then kept or rolled back.
 
-A proof that fails gives an `objection`, and does not fail its step: the step that undoes the change has yet to run.
+A proof that fails gives an `objection`, and does not fail its step, because the rollback has yet to run.
 """
 
 from __future__ import annotations
@@ -13,13 +13,13 @@ from .base import Operation
 
 @dataclass(frozen=True)
 class BeginTrial(Operation):
-    """Note the way back from the change that the next operations make."""
+    """Record how to roll back the change that the next operations make."""
 
     change: str
     # The settings that the restart brings into force, with their new values.
     settings: Mapping[str, str | None] = field(default_factory=dict)
     files: tuple[str, ...] = ()
-    # etcd's program is replaced, and the cluster would take the old one back.
+    # etcd's program is replaced, and the cluster would still accept the old version.
     program: bool = False
     restarts: bool = True
 
@@ -62,7 +62,7 @@ class KeepChange(Operation):
 
 @dataclass(frozen=True)
 class UndoChange(Operation):
-    """Go back to what the trial noted, and restart a member that runs with the change."""
+    """Roll back to what the trial has recorded, and restart the member if it runs with the change."""
 
     member_id: str
     allow_downtime: bool

@@ -15,12 +15,12 @@ class CheckV2Store(Operation):
     runs_in_check_mode = True
 
     # What the operator is told to do about it.
-    cure: str
+    fix: str
 
 
 @dataclass(frozen=True)
 class FetchEtcd(WithArchive):
-    """Get the new version onto the host without using it, so that the upgrade cannot run dry midway.
+    """Get the new version onto the host without using it, so that no download can fail in the middle of the upgrade.
 
     Fails if the new program lacks a setting that the member has.
     """
@@ -37,7 +37,7 @@ class UpgradeMember(Operation):
     member_id: str
     version: str
     allow_downtime: bool
-    # It is the last to get a new minor. Once it runs, the cluster takes no older one back.
+    # It is the last member to get a new minor. Once it runs, the cluster no longer accepts the older minor.
     is_final: bool
     # What changes along with the program. None removes a key.
     settings: Mapping[str, str | None] = field(default_factory=dict)
