@@ -18,7 +18,7 @@ def go_architecture() -> str:
 
 
 def keep_architecture(variables: Mapping[str, str]) -> None:
-    """Give what a member's service has to every etcd that this process starts."""
+    """Pass the variable on from a member's service to every etcd that this process starts."""
     if variables.get(_VARIABLE):
         os.environ[_VARIABLE] = variables[_VARIABLE]
 

@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 
 def in_background(work: Callable[[], T]) -> Future[T]:
-    """Unlike an executor's, this thread does not keep the process waiting for an answer that nobody needs."""
+    """Run the work in a daemon thread, so that the process can exit without waiting for the result."""
     future: Future[T] = Future()
 
     def run() -> None:

@@ -32,7 +32,10 @@ class CommandStoppedError(QuorateError):
 
 
 def which(name: str, *folders: str) -> str:
-    """The program's path, looked for in `folders` first, or an empty string. sudo often shortens PATH."""
+    """Return the program's path, or an empty string.
+
+    It looks in `folders`, in PATH, and then in the system's folders, because sudo often shortens PATH.
+    """
     return shutil.which(name, path=os.pathsep.join(filter(None, (*folders, os.getenv("PATH"), _SYSTEM_PATH)))) or ""
 
 
@@ -93,7 +96,7 @@ def run_watched(
         )
     except OSError as error:
         raise QuorateError(f"{program} cannot be run: {error.strerror}.") from None
-    said = ""
+    stderr_so_far = ""
     with process:
         try:
             for _ in attempts(timeout, 0):
@@ -101,16 +104,16 @@ def run_watched(
                     stdout, stderr = process.communicate(timeout=_WATCH_SECONDS)
                     return subprocess.CompletedProcess(argv, process.returncode, _text(stdout), _text(stderr))
                 except subprocess.TimeoutExpired as running:
-                    said = _text(running.stderr).rpartition("\n")[0] or said
-                if should_stop(said):
+                    stderr_so_far = _text(running.stderr).rpartition("\n")[0] or stderr_so_far
+                if should_stop(stderr_so_far):
                     break
         finally:
             _stop(process)
-    raise CommandStoppedError(program, said)
+    raise CommandStoppedError(program, stderr_so_far)
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:
-    """An interrupt comes first, so that the program can give back its locks."""
+    """Interrupt the program before killing it, so that it can release its locks."""
     if process.poll() is not None:
         return
     process.send_signal(signal.SIGINT)
@@ -131,6 +134,6 @@ def _program(name: str) -> str:
 
 
 def _environment(given: Mapping[str, str] | None) -> dict[str, str]:
-    """etcd's options are not inherited: its tools refuse one that repeats a flag."""
+    """Leave out inherited etcd variables, because etcd's tools refuse a variable that repeats a flag."""
     inherited = {key: value for key, value in os.environ.items() if not key.startswith(("ETCD_", "ETCDCTL_"))}
     return {**inherited, **architecture_environment(), "LC_ALL": "C.UTF-8", **(given or {})}

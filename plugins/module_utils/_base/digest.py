@@ -7,7 +7,7 @@ from typing import IO
 
 
 def sha256_of(file: IO[bytes]) -> str:
-    """Of what is left to read, in hexadecimal."""
+    """Return the SHA-256 of the rest of the file, in hexadecimal."""
     digest = hashlib.sha256()
     for block in iter(lambda: file.read(1 << 20), b""):
         digest.update(block)

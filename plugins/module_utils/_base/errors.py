@@ -4,7 +4,7 @@ from __future__ import annotations
 
 
 class QuorateError(Exception):
-    """An expected failure. Its text gives the cause and the way forward; the caller adds the host."""
+    """An expected failure. Its text gives the cause and the fix, and the caller adds the host."""
 
 
 def refuse(refusal: str) -> None:

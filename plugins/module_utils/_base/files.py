@@ -19,7 +19,7 @@ from .outcome import Diff
 Reader = Callable[[str], Optional[str]]
 
 MAX_BYTES = 1 << 20
-_WIDE_MARKS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
+_UTF16_AND_UTF32_BOMS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
 
 
 def read_text(path: str) -> str:
@@ -40,10 +40,11 @@ def read_optional(path: str) -> str | None:
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
-        raise QuorateError(f"{path} cannot be read: {error.strerror}. {_advice(error)}") from None
+        raise QuorateError(f"{path} cannot be read: {error.strerror}. {_fix_for(error)}") from None
     if len(data) > MAX_BYTES:
         raise QuorateError(f"{path} is larger than 1 MiB, which is too much for a configuration file. Check the path.")
-    if data.startswith(_WIDE_MARKS) or data[:8:2] == bytes(4) or data[1:8:2] == bytes(4):
+    # Without a BOM, UTF-16 shows as a zero in every second byte.
+    if data.startswith(_UTF16_AND_UTF32_BOMS) or data[:8:2] == bytes(4) or data[1:8:2] == bytes(4):
         raise QuorateError(f"{path} is in UTF-16 or is not text. Save it as UTF-8, for example with `iconv -f UTF-16`.")
     return data.decode("utf-8", "surrogateescape")
 
@@ -61,7 +62,7 @@ def write_file(path: str, content: str | bytes, *, mode: int | None = None, owne
     temporary = os.path.join(folder, f".{os.path.basename(target)[:100]}.{os.urandom(4).hex()}.tmp")
     try:
         exists = os.path.exists(target)
-        if exists and _holds(target, data):
+        if exists and _has_content(target, data):
             return False
         make_open_folder(folder)
         with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as stream:
@@ -71,12 +72,12 @@ def write_file(path: str, content: str | bytes, *, mode: int | None = None, owne
                 _copy_attributes(target, stream.fileno())
             else:
                 if owner:
-                    os.fchown(stream.fileno(), *_ids(owner, path))
+                    os.fchown(stream.fileno(), *_uid_and_gid(owner, path))
                 os.fchmod(stream.fileno(), 0o644 if mode is None else mode)
             os.fsync(stream.fileno())
         os.replace(temporary, target)
     except OSError as error:
-        raise QuorateError(f"{path} cannot be written and is unchanged: {error.strerror}. {_advice(error)}") from None
+        raise QuorateError(f"{path} cannot be written and is unchanged: {error.strerror}. {_fix_for(error)}") from None
     finally:
         with contextlib.suppress(OSError):
             os.unlink(temporary)
@@ -91,17 +92,17 @@ class FileEdit:
     path: str
     before: str | None
     after: str
-    # For a new file.
+    # The mode is used only if the file is new.
     mode: int | None = None
 
     def apply(self) -> bool:
         """Write the new text, unless somebody changed the file after it was read."""
-        self._expect_own_text()
+        self._read_if_unchanged()
         return write_file(self.path, self.after, mode=self.mode)
 
     def revert(self) -> bool:
         """Put the old text back, or delete the file that `apply` made. Harmless if `apply` never ran."""
-        current = self._expect_own_text()
+        current = self._read_if_unchanged()
         if self.before is not None:
             return write_file(self.path, self.before)
         if current is not None:
@@ -111,14 +112,14 @@ class FileEdit:
     def diff(self) -> Diff:
         return Diff(self.path, masked(self.before or ""), masked(self.after))
 
-    def _expect_own_text(self) -> str | None:
+    def _read_if_unchanged(self) -> str | None:
         current = read_optional(self.path)
         if current not in (self.before, self.after):
             raise QuorateError(f"Something else changed {self.path} during this run, so it was left alone. Run again.")
         return current
 
 
-def _holds(path: str, data: bytes) -> bool:
+def _has_content(path: str, data: bytes) -> bool:
     found = os.stat(path)
     if not stat.S_ISREG(found.st_mode):
         raise QuorateError(f"{path} is not a regular file, so it is not replaced. Check the path.")
@@ -129,14 +130,14 @@ def _holds(path: str, data: bytes) -> bool:
 
 
 def make_open_folder(folder: str) -> None:
-    """New folders can be entered by the service's user, whatever the umask."""
+    """Create the folder and its parents so that the service's user can enter them, whatever the umask."""
     if not os.path.isdir(folder):
         make_open_folder(os.path.dirname(folder))
         os.makedirs(folder, exist_ok=True)
         os.chmod(folder, 0o755)
 
 
-def _ids(owner: str, path: str) -> tuple[int, int]:
+def _uid_and_gid(owner: str, path: str) -> tuple[int, int]:
     try:
         user = pwd.getpwuid(int(owner)) if owner.isdigit() else pwd.getpwnam(owner)
     except KeyError:
@@ -166,7 +167,7 @@ def _sync_folder(folder: str) -> None:
         os.close(descriptor)
 
 
-def _advice(error: OSError) -> str:
+def _fix_for(error: OSError) -> str:
     if error.errno in (errno.ENOSPC, errno.EDQUOT):
         return "Free some space and run again."
     if error.errno in (errno.EACCES, errno.EPERM):

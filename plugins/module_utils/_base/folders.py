@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-# What ends with a reboot: locks, and notes on running processes.
+# This folder is emptied by a reboot. It holds locks, and notes on running processes.
 RUN_FOLDER = "/run/quorate-etcd"
-# What must outlive one: the members' record, and the API servers' rollback journals.
+# This folder survives a reboot. It holds the members' record, and the API servers' rollback journals.
 STATE_FOLDER = "/var/lib/quorate-etcd"
 # Where kubeadm puts its static pods.
 MANIFEST_FOLDER = "/etc/kubernetes/manifests"
@@ -27,5 +27,5 @@ def progress_path(token: str) -> str:
 
 
 def suspension_path(service: str) -> str:
-    """It exists while `maintain` has the member stopped, so that the next run tells that from a failure."""
+    """This file exists while `maintain` has the member stopped, so that no run takes the stop for a failure."""
     return f"{STATE_FOLDER}/suspended/{service}"

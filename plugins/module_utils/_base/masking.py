@@ -36,7 +36,8 @@ def printable(text: str) -> str:
 def masked(text: str) -> str:
     """Printable `text` without the values of password-like keys and flags, and without credentials in URLs."""
     text = _PRIVATE_KEY.sub(MASK, text)
-    parts, done = [], 0
+    parts = []
+    done = 0
     for name in _NAME.finditer(text):
         if name.start() >= done and is_secret(name.group()):
             value = (_FLAG_VALUE if name.group().startswith("-") else _ASSIGNED).match(text, name.end())
@@ -47,7 +48,7 @@ def masked(text: str) -> str:
 
 
 def without_credentials(text: str) -> str:
-    """For a sentence, in which a word such as "password:" comes before no secret."""
+    """Mask the keys and logins in a sentence. Unlike `masked`, this keeps the text after "password:"."""
     return without_url_logins(_USER_FLAG.sub(rf"\1{MASK}", _PRIVATE_KEY.sub(MASK, text)))
 
 

@@ -24,7 +24,7 @@ _PLACES = (
 
 
 def odd_character_in(text: str, near: int = 0) -> str:
-    """Names the one that is nearest to the line `near`, and the way forward. Empty where there is none.
+    """Describe the odd character nearest to the line `near`, with its fix. Return "" if there is none.
 
     No other text of the line is quoted, as it may be a secret.
     """
@@ -39,7 +39,7 @@ def odd_character_in(text: str, near: int = 0) -> str:
     if not found:
         return ""
     _, number, column, character = min(found)
-    return f"Line {number} has {character_name(character)} in column {column}. {_way_forward(character)}"
+    return f"Line {number} has {character_name(character)} in column {column}. {_fix_for(character)}"
 
 
 def character_name(character: str) -> str:
@@ -52,7 +52,7 @@ def character_name(character: str) -> str:
     return f"{article} {name} (U+{ord(character):04X})"
 
 
-def _way_forward(character: str) -> str:
+def _fix_for(character: str) -> str:
     if character == "\t":
         return "YAML is indented with spaces only, so replace it with spaces."
     if re.match(_ODD_DASH, character):

@@ -39,5 +39,5 @@ def did(note: str, **values: Any) -> Outcome:
 
 
 def objecting(lead: str, cause: str) -> Outcome:
-    """What a proof gives. It does not fail its step, as the step that undoes the change has yet to run."""
+    """Return the result of a trial's check. A failed check does not fail its step, so that the rollback can run."""
     return Outcome(values={"objection": lead + cause} if cause else {})

@@ -12,8 +12,11 @@ from dataclasses import dataclass, field
 
 from .poll import attempts
 
-# What kubelet gives a container between the two signals.
+# kubelet waits this long between SIGTERM and SIGKILL too.
 _GRACE_SECONDS = 30
+# These are positions in /proc/PID/stat, counted from the field after the program's name.
+_STATE_FIELD = 0
+_START_TIME_FIELD = 19
 
 
 @dataclass(frozen=True)
@@ -36,10 +39,12 @@ class Process:
 
 def read_process(pid: int) -> Process | None:
     """None if there is no such process, or it has ended."""
-    status, arguments = _read(pid, "stat"), _read(pid, "cmdline")
+    status = _read(pid, "stat")
+    arguments = _read(pid, "cmdline")
     if not status or not arguments:
         return None
-    ticks = int(status.rpartition(")")[2].split()[19])
+    fields = status.rpartition(")")[2].split()
+    ticks = int(fields[_START_TIME_FIELD])
     age = time.clock_gettime(time.CLOCK_BOOTTIME) - ticks / os.sysconf("SC_CLK_TCK")
     variables = _read(pid, "environ")
     pairs = (item.partition("=") for item in (variables or "").split("\0") if item)
@@ -56,7 +61,7 @@ def read_process(pid: int) -> Process | None:
         identity=f"{pid}.{ticks}",
         unit=units[0] if units else "",
         executable=executable,
-        stopped=status.rpartition(")")[2].split()[0] in "Tt",
+        stopped=fields[_STATE_FIELD] in "Tt",
     )
 
 
@@ -77,10 +82,10 @@ def _read(pid: int, name: str) -> str | None:
         return None
 
 
-def terminate(victims: Iterable[Process], how: int = signal.SIGTERM) -> None:
-    for process in victims:
+def terminate(processes: Iterable[Process], signal_number: int = signal.SIGTERM) -> None:
+    for process in processes:
         with contextlib.suppress(ProcessLookupError):
-            os.kill(process.pid, how)
+            os.kill(process.pid, signal_number)
 
 
 def are_gone(find: Callable[[], Sequence[Process]], seconds: float) -> bool:
@@ -90,8 +95,8 @@ def are_gone(find: Callable[[], Sequence[Process]], seconds: float) -> bool:
 
 def end(find: Callable[[], Sequence[Process]]) -> bool:
     """Ask the processes to end, and kill those that do not. False if one outlives that too."""
-    for how in (signal.SIGTERM, signal.SIGKILL):
-        terminate(find(), how)
+    for signal_number in (signal.SIGTERM, signal.SIGKILL):
+        terminate(find(), signal_number)
         if are_gone(find, _GRACE_SECONDS):
             return True
     return False

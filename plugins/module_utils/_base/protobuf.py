@@ -1,20 +1,26 @@
-"""As much of protobuf as etcd's log and a few of its calls take."""
+"""The small part of protobuf that is needed for etcd's log and for a few of its calls."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
+# These are the wire types. A field's tag has the type in its lowest three bits, and the field's number above them.
+_VARINT = 0
+_LENGTH_DELIMITED = 2
+
 
 def fields(message: bytes) -> Iterator[tuple[int, int | bytes]]:
-    """Each field's number and its integer or bytes. Raises ValueError where the message is torn or holds more."""
+    """Yield each field's number and value. Raise ValueError for a cut-off number or an unknown wire type."""
     at = 0
     while at < len(message):
         tag, at = _varint(message, at)
         value, at = _varint(message, at)
-        if tag & 7 == 0:
-            yield tag >> 3, value
-        elif tag & 7 == 2:
-            yield tag >> 3, message[at : at + value]
+        number = tag >> 3
+        wire_type = tag & 7
+        if wire_type == _VARINT:
+            yield number, value
+        elif wire_type == _LENGTH_DELIMITED:
+            yield number, message[at : at + value]
             at += value
         else:
             raise ValueError("unknown wire type")
@@ -32,8 +38,8 @@ def _varint(data: bytes, start: int) -> tuple[int, int]:
 def encoded(number: int, value: int | bytes) -> bytes:
     """One field of a message."""
     if isinstance(value, bytes):
-        return _as_varint(number << 3 | 2) + _as_varint(len(value)) + value
-    return _as_varint(number << 3) + _as_varint(value)
+        return _as_varint(number << 3 | _LENGTH_DELIMITED) + _as_varint(len(value)) + value
+    return _as_varint(number << 3 | _VARINT) + _as_varint(value)
 
 
 def _as_varint(value: int) -> bytes:

@@ -57,10 +57,11 @@ def normal_host(host: str) -> str:
 def parse_url(text: str) -> Url:
     try:
         parts = urlsplit(text.strip())
-        extra = parts.path.strip("/") or parts.query or parts.fragment or parts.username
+        has_extra_parts = any((parts.path.strip("/"), parts.query, parts.fragment, parts.username))
         # urlsplit drops a tab, a line break or a leading control character, and etcd's clients do not.
         is_one_word = len(text.split()) == 1 and text.strip().isprintable()
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port and is_one_word and not extra:
+        has_right_form = parts.scheme in ("http", "https") and is_one_word and not has_extra_parts
+        if has_right_form and parts.hostname and parts.port:
             return Url(parts.scheme, normal_host(parts.hostname), parts.port)
     except (ValueError, QuorateError):
         pass
@@ -93,8 +94,8 @@ def with_scheme(texts: Iterable[str], scheme: str) -> tuple[str, ...]:
 
 def same_urls(one: Iterable[str], other: Iterable[str]) -> bool:
     """Whether two lists name the same URLs, in any order and spelling."""
-    return _spelled(one) == _spelled(other)
+    return _normal_urls(one) == _normal_urls(other)
 
 
-def _spelled(texts: Iterable[str]) -> set[str]:
+def _normal_urls(texts: Iterable[str]) -> set[str]:
     return {str(next(iter(valid_urls([text])), text)) for text in texts}

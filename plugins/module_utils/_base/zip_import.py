@@ -22,7 +22,7 @@ class SourceImporter(zipimport.zipimporter):
 
 
 def compile_once() -> None:
-    """It holds for the imports that follow."""
+    """Use this importer for all later imports."""
     if SourceImporter not in sys.path_hooks:
         sys.path_hooks.insert(0, SourceImporter)
         sys.path_importer_cache.clear()

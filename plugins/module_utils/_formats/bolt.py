@@ -9,11 +9,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 _PAGE_HEADER = _ELEMENT = _BUCKET_HEADER = 16
-_BRANCH, _LEAF = 1, 2
+# These are the flags of the two kinds of page in a tree.
+_BRANCH = 1
+_LEAF = 2
 # The part of a meta page that its checksum covers.
 _META_SIZE = 56
 # No real tree is this deep, so a damaged one that points to itself ends here.
-_DEEPEST = 32
+_MAX_DEPTH = 32
 
 
 class BoltEntry(NamedTuple):
@@ -33,8 +35,9 @@ class BoltFile:
 
     @property
     def has_changed(self) -> bool:
-        """Whether etcd has committed since the file was opened. Until it has, no page that was read is used again."""
-        return self._newest_meta()[0] != self._transaction
+        """Whether etcd has committed since the file was opened. Until then, it overwrites no page that was read."""
+        transaction, _ = self._newest_meta()
+        return transaction != self._transaction
 
     def bucket(self, name: bytes) -> dict[bytes, bytes]:
         return {entry.key: self.value(entry) for entry in self.entries(name)}
@@ -45,12 +48,12 @@ class BoltFile:
 
     def entries(self, bucket: bytes, first: bytes = b"", *, backwards: bool = False) -> Iterator[BoltEntry]:
         """The bucket's entries in the order of their keys, leaving out those before `first`."""
-        for entry in self._below(self._page(self._root), b"", False, 0):
+        for entry in self._entries_below(self._page(self._root), b"", False, 0):
             if entry.key == bucket:
                 (root,) = struct.unpack_from("<Q", self._data, entry.start)
                 # A small bucket has its one page inside its own value.
                 page = self._page(root) if root else entry.start + _BUCKET_HEADER
-                yield from self._below(page, first, backwards, 0)
+                yield from self._entries_below(page, first, backwards, 0)
 
     def _newest_meta(self) -> tuple[int, int]:
         """The transaction's ID and the root page. Of the two meta pages, the later one that is whole counts."""
@@ -68,18 +71,20 @@ class BoltFile:
             raise ValueError(f"the page {number} is missing or holds another")
         return offset
 
-    def _below(self, page: int, first: bytes, backwards: bool, depth: int) -> Iterator[BoltEntry]:
+    def _entries_below(self, page: int, first: bytes, backwards: bool, depth: int) -> Iterator[BoltEntry]:
         flags, count = struct.unpack_from("<HH", self._data, page + 8)
-        if flags not in (_BRANCH, _LEAF) or depth > _DEEPEST:
+        if flags not in (_BRANCH, _LEAF) or depth > _MAX_DEPTH:
             raise ValueError("a page is not part of a tree")
         elements = range(page + _PAGE_HEADER, page + _PAGE_HEADER + count * _ELEMENT, _ELEMENT)
         if flags == _BRANCH and first:
             keys = [self._branch_key(element) for element in elements]
             elements = elements[max(bisect.bisect_right(keys, first) - 1, 0) :]
-        for element in reversed(elements) if backwards else elements:
+        if backwards:
+            elements = elements[::-1]
+        for element in elements:
             if flags == _BRANCH:
                 (child,) = struct.unpack_from("<8xQ", self._data, element)
-                yield from self._below(self._page(child), first, backwards, depth + 1)
+                yield from self._entries_below(self._page(child), first, backwards, depth + 1)
                 continue
             offset, key_size, value_size = struct.unpack_from("<4xIII", self._data, element)
             value = element + offset + key_size

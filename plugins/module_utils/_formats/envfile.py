@@ -26,7 +26,7 @@ _CONTINUED_COMMENT = re.compile(r"(?s)(?:[^\\\r\n]+|\\.?)*")
 
 @dataclass(frozen=True)
 class Assignment:
-    # As written, so "export K" too. systemd drops what is not a name.
+    # The key is kept as written, even "export K". systemd drops a key that is not a valid name.
     key: str
     text: Text
     # Offsets: of the key, of the value as written with its quotes, and of the line ending.
@@ -78,7 +78,8 @@ def parse(path: str, content: str, systemd: int | None = NEWEST) -> EnvFile:
     if systemd is None:
         return _parse_for_docker(source)
     comment = _COMMENT if systemd >= ONE_LINE_COMMENTS else _CONTINUED_COMMENT
-    assignments, ignored = [], []
+    assignments = []
+    ignored = []
     at = _skip(_BLANKS, content, 0)
     while at < len(content):
         is_comment = content[at] in "#;"
@@ -122,24 +123,34 @@ def _skip(pattern: re.Pattern[str], content: str, at: int) -> int:
 def _assignment(source: Source, start: int, equals: int, systemd: int) -> Assignment:
     content = source.content
     chars: list[Char] = []
-    # Quotes open only before the first bare character. `kept` leaves out the blanks that trail a bare value.
-    quote, bare, kept = "", False, 0
+    quote = ""
+    # A quote opens only before the first bare character.
+    bare = False
+    # This many of `chars` belong to the value. The blanks after a bare value do not.
+    kept = 0
     at = value_start = value_end = equals + 1
     while at < len(content) and (quote or content[at] not in "\r\n"):
         plain = _skip(_PLAIN, content, at)
         if plain > at:
             chars += source.text(at, plain, _QUOTING[quote]).chars
-            at, value_end, kept, bare = plain, plain, len(chars), bare or not quote
+            at = value_end = plain
+            kept = len(chars)
+            bare = bare or not quote
             continue
-        char, value, width = content[at], content[at], 1
+        char = content[at]
+        # The next `width` characters of the file stand for `value`.
+        value = char
+        width = 1
         blank = not quote and char in " \t"
         if blank and not bare:
             at += 1
             if value_start == value_end:
                 value_start = value_end = at
             continue
-        if char == quote or (not quote and not bare and char in "'\""):
-            quote, value = "" if quote else char, ""
+        opens_quote = not quote and not bare and char in "'\""
+        if char == quote or opens_quote:
+            quote = char if opens_quote else ""
+            value = ""
         elif char == "\\":
             value, width = _escape(content[at + 1 : at + 2], quote, systemd)
             bare = not quote
@@ -149,7 +160,8 @@ def _assignment(source: Source, start: int, equals: int, systemd: int) -> Assign
         chars += [Char(one, source, at + n, at + n + step, (_QUOTING[quote],)) for n, one in enumerate(value)]
         at += width
         if not blank:
-            kept, value_end = len(chars), at
+            kept = len(chars)
+            value_end = at
     opening = content[value_start : value_start + 1]
     inside = value_start + 1 if opening in ("'", '"') else value_start
     anchor = Char("", source, inside, inside, (_QUOTING.get(opening, in_bare),))
@@ -169,7 +181,8 @@ def _escape(following: str, quote: str, systemd: int) -> tuple[str, int]:
 
 
 def _parse_for_docker(source: Source) -> EnvFile:
-    assignments, ignored = [], []
+    assignments = []
+    ignored = []
     for line in re.finditer(r"(?m)^[\ufeff \t]*([^\n]*?)\r?$", source.content):
         start, end = line.span(1)
         key, equals, _ = line.group(1).partition("=")

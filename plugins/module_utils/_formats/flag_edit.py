@@ -16,38 +16,41 @@ from . import traced
 from .flags import Flag, spelled
 from .traced import Patch, Source
 
-# What goes with a flag that is taken out, before and after it: one separator, or nothing.
+# Each pair matches the text before and after a flag that is removed with it: one separator, or nothing.
 _SURROUNDINGS = (
     (r"(,\s*|([ \t]*\\+)?\s+)(- +)?", ""),
     ("", r",?[ \t]*(\\?\r?\n)?"),
     ("", ""),
 )
-# Each try reads the files anew.
-_MOST_NEIGHBOURS = 64
+# Each try parses the files again, so their number is limited.
+_MAX_NEIGHBOURS = 64
 
 
 class FlagEditor:
     """`parse` gives the program's flags from the files as a reader gives them. Nothing is written."""
 
     def __init__(self, parse: Callable[[Reader], tuple[Flag, ...]], read: Reader | None = None) -> None:
-        self._parse, self._read = parse, read or reader()
+        self._parse = parse
+        self._read = read or reader()
         self.edits: tuple[FileEdit, ...] = ()
         self.flags = parse(self._read)
 
     def change(self, name: str, index: int, value: str, *, others_may_follow: bool = False) -> None:
         """Give one occurrence of a flag a new value. With `others_may_follow`, the caller checks the other values."""
-        at, args = self._position(name, index), spelled(self.flags)
+        at = self._position(name, index)
+        args = spelled(self.flags)
         goal = (*args[:at], f"--{name}={value}", *args[at + 1 :])
 
         def is_right(found: tuple[str, ...]) -> bool:
             return found == goal or (others_may_follow and found[at : at + 1] == goal[at : at + 1])
 
-        self._take_first(name, self.flags[at], _changes(self.flags[at], value), is_right)
+        self._keep_first_that_works(name, self.flags[at], _changes(self.flags[at], value), is_right)
 
     def remove(self, name: str, index: int) -> None:
-        at, args = self._position(name, index), spelled(self.flags)
+        at = self._position(name, index)
+        args = spelled(self.flags)
         goal = (*args[:at], *args[at + 1 :])
-        self._take_first(name, self.flags[at], _removals(self.flags[at]), lambda found: found == goal)
+        self._keep_first_that_works(name, self.flags[at], _removals(self.flags[at]), lambda found: found == goal)
 
     def add(self, name: str, value: str, *, beside: str, spellings: Sequence[str] = ()) -> None:
         """Put a flag in front of the one named `beside` or, failing that, of another.
@@ -56,14 +59,15 @@ class FlagEditor:
         """
         goal = sorted((*spelled(self.flags), f"--{name}={value}"))
         neighbours = sorted((flag for flag in self.flags if flag.name), key=lambda flag: flag.name != beside)
-        del neighbours[_MOST_NEIGHBOURS:]
-        tries = ((patch,) for flag in neighbours for patch in _additions(flag, spellings or [f"--{name}={value}"]))
-        self._take_first(name, neighbours[0], tries, lambda found: sorted(found) == goal)
+        del neighbours[_MAX_NEIGHBOURS:]
+        spellings = spellings or [f"--{name}={value}"]
+        tries = ((patch,) for flag in neighbours for patch in _additions(flag, spellings))
+        self._keep_first_that_works(name, neighbours[0], tries, lambda found: sorted(found) == goal)
 
     def _position(self, name: str, index: int) -> int:
         return [at for at, flag in enumerate(self.flags) if flag.name == name][index]
 
-    def _take_first(
+    def _keep_first_that_works(
         self, name: str, flag: Flag, tries: Iterable[Sequence[Patch]], is_right: Callable[[tuple[str, ...]], bool]
     ) -> None:
         cause = "no change of that text alone gives the wanted command line"
@@ -74,7 +78,8 @@ class FlagEditor:
                     edits[os.path.realpath(edit.path)] = FileEdit(edit.path, self._read(edit.path), edit.after)
                 flags = self._flags_after(edits.values())
                 if flags is not None and is_right(spelled(flags)):
-                    self.edits, self.flags = tuple(edits.values()), flags
+                    self.edits = tuple(edits.values())
+                    self.flags = flags
                     return
         except QuorateError as error:
             cause = str(error)
@@ -105,40 +110,48 @@ def _changes(flag: Flag, value: str) -> Iterator[Sequence[Patch]]:
     # Inside YAML's brackets, a comma needs quotes that the old value did without.
     word = flag.words[-1].text.chars
     if word and word[0].source:
-        source, start, end = word[0].source, word[0].start, word[-1].end
+        source = word[0].source
+        start = word[0].start
+        end = word[-1].end
         grown = sum(len(patch.new) - (patch.end - patch.start) for patch in patches)
         yield (Patch(source, start, end, f'"{traced.patched(source.content, patches)[start : end + grown]}"'),)
 
 
 def _removals(flag: Flag) -> Iterator[Sequence[Patch]]:
     span = _span(flag)
-    if span:
-        source, start, end = span
-        text = source.content
-        if text[start - 1 : start] in ("'", '"') and text[start - 1] == text[end : end + 1]:
-            start, end = start - 1, end + 1
-        for left, right in _SURROUNDINGS:
-            before = re.compile(left + r"\Z").search(text, max(start - 200, 0), start)
-            after = re.compile(right).match(text, end)
-            if before and after:
-                yield (Patch(source, before.start(), after.end(), ""),)
+    if not span:
+        return
+    source, start, end = span
+    text = source.content
+    is_quoted = text[start - 1 : start] in ("'", '"') and text[start - 1] == text[end : end + 1]
+    if is_quoted:
+        start -= 1
+        end += 1
+    for left, right in _SURROUNDINGS:
+        before = re.compile(left + r"\Z").search(text, max(start - 200, 0), start)
+        after = re.compile(right).match(text, end)
+        if before and after:
+            yield (Patch(source, before.start(), after.end(), ""),)
 
 
 def _additions(neighbour: Flag, spellings: Sequence[str]) -> Iterator[Patch]:
-    """A new flag goes in front of another: on a line like that one's where it begins a line, else on the same."""
+    """Yield ways to put a new flag before `neighbour`: on its own line if the neighbour has one, then inline."""
     span = _span(neighbour)
     if not span:
         return
     source, at, _ = span
     text = source.content
-    at -= text[at - 1 : at] in ("'", '"')
+    if text[at - 1 : at] in ("'", '"'):
+        at -= 1
     quote = text[at] if text[at] in "'\"" else ""
-    line_start = max(text.rfind("\n", 0, at) + 1, text.startswith("\ufeff"))
+    after_bom = 1 if text.startswith("\ufeff") else 0
+    line_start = max(text.rfind("\n", 0, at) + 1, after_bom)
     lead = text[line_start:at]
     above = re.search(r"([ \t]*\\+|,)\r?\n\Z", text[max(line_start - 20, 0) : line_start])
+    ending_above = above.group(1) if above else ""
     for new in spellings:
         if re.fullmatch(r"[ \t]*(- +)?", lead):
-            for ending in above.group(1) if above else "", " \\", ",":
+            for ending in (ending_above, " \\", ","):
                 line = lead + quote + new + quote + ending + traced.line_ending(text)
                 yield Patch(source, line_start, line_start, line)
         # The quote may open more than the neighbour, such as a whole variable.

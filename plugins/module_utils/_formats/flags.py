@@ -92,9 +92,11 @@ def _find_in_shell(
     scripts = [
         script for option, script in zip(arguments, arguments[1:]) if re.fullmatch(r"-[a-z]*c[a-z]*", option.value)
     ]
+    if not scripts:
+        return None
     inner = {**environment, **{name: word.text.after(len(name) + 1) for name, word in assignments.items()}}
     uncertain = False
-    for words in split_script(scripts[0].text, inner) if scripts else ():
+    for words in split_script(scripts[0].text, inner):
         found = find_command(words, programs, inner, depth)
         if found:
             both = {**assignments, **found.assignments}
@@ -113,7 +115,8 @@ def flag_values(args: Sequence[str], name: str) -> list[str]:
 
 
 def last_flag_value(args: Sequence[str], name: str, default: str = "") -> str:
-    return [default, *flag_values(args, name)][-1]
+    values = flag_values(args, name)
+    return values[-1] if values else default
 
 
 def spelled_argv(argv: Sequence[str]) -> tuple[str, ...]:

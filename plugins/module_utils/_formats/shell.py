@@ -41,7 +41,9 @@ _QUOTING = {"": _in_bare, '"': _in_double, "'": _in_single}
 
 class _Splitter:
     def __init__(self, script: Text, environment: Mapping[str, Text]) -> None:
-        self._script, self._chars, self._environment = script.value, script.chars, environment
+        self._script = script.value
+        self._chars = script.chars
+        self._environment = environment
         self._commands: list[list[Word]] = [[]]
         self._quote = ""
         # The word being read: its value, its characters as written, and whether it counts even when empty.
@@ -58,7 +60,8 @@ class _Splitter:
 
     def _between_words(self, at: int) -> int:
         """The offset after the blank, operator or comment at `at`, or 0 if there is none."""
-        script, char = self._script, self._script[at]
+        script = self._script
+        char = script[at]
         if self._quote:
             return 0
         if script.startswith("\\\n", at):
@@ -75,14 +78,18 @@ class _Splitter:
         return redirection.end() if redirection else at + 1
 
     def _in_word(self, at: int) -> int:
-        char, end = self._chars[at], at + 1
+        char = self._chars[at]
+        end = at + 1
         here = char.within(_QUOTING[self._quote])
         following = self._script[end : end + 1]
-        if char.value == self._quote or (not self._quote and char.value in "'\""):
-            self._quote, self._quoted = "" if self._quote else char.value, True
+        opens_quote = not self._quote and char.value in "'\""
+        can_be_escaped = not self._quote or following in '\\"$`\n'
+        if char.value == self._quote or opens_quote:
+            self._quote = char.value if opens_quote else ""
+            self._quoted = True
         elif self._quote == "'":
             self._value.append(here)
-        elif char.value == "\\" and following and (not self._quote or following in '\\"$`\n'):
+        elif char.value == "\\" and following and can_be_escaped:
             self._value += here.standing_for(following.strip("\n"), self._chars[end])
             end += 1
         elif variable := _VARIABLE.match(self._script, at):
@@ -90,17 +97,21 @@ class _Splitter:
             if self._expand(variable):
                 return end
         elif computed := _COMPUTED.match(self._script, at):
-            self._computed, end = True, computed.end()
+            self._computed = True
+            end = computed.end()
         else:
             self._value.append(here)
         self._written += self._chars[at:end]
         return end
 
     def _expand(self, reference: re.Match[str]) -> bool:
-        """Add a variable's value, and say whether it fell into several words."""
-        name, operator = reference.group(1) or reference.group(4), reference.group(2)
+        """Add a variable's value, and return whether it was split into several words."""
+        name = reference.group(1) or reference.group(4)
+        operator = reference.group(2)
         chars = lookup(name, self._environment).chars
-        if operator and not chars and (operator == ":-" or name not in self._environment):
+        # `${NAME-default}` replaces only an unset variable, and `${NAME:-default}` also an empty one.
+        default_applies = operator == ":-" or name not in self._environment
+        if operator and not chars and default_applies:
             chars = self._chars[reference.start(3) : reference.end(3)]
         if self._quote or not any(char.value in " \t\n" for char in chars) or self._is_assigning():
             self._value += chars
@@ -119,4 +130,6 @@ class _Splitter:
     def _end_word(self) -> None:
         if self._value or self._quoted or self._computed:
             self._commands[-1].append(Word(Text(tuple(self._value)), tuple(self._written), (_in_bare,), self._computed))
-        self._value, self._written, self._quoted, self._computed = [], [], False, False
+        self._value = []
+        self._written = []
+        self._quoted = self._computed = False

@@ -7,7 +7,7 @@ Each parser hands on `Char`s and adds its own way of quoting, so `replace` can s
     for edit in edits_of(patches):
         edit.apply()
 
-Parse the result again before applying it (`launch.reader(edits)`): a variable may feed more than one flag.
+Parse the result again before applying it (`files.reader(edits)`): a variable may feed more than one flag.
 """
 
 from __future__ import annotations
@@ -120,27 +120,31 @@ class Patch:
 
 def replace(text: Text, new: str) -> tuple[Patch, ...]:
     """The least change that makes `text` read `new`. Items of a comma-separated list that stay are not touched."""
-    old, chars = text.value, text.chars
+    old = text.value
+    chars = text.chars
     if old == new:
         return ()
     head, tail = _common_ends(old, new)
-    middle, going = new[head : len(new) - tail], chars[head : len(chars) - tail]
-    if going:
-        first = going[0]
+    middle = new[head : len(new) - tail]
+    removed = chars[head : len(chars) - tail]
+    if removed:
+        first = removed[0]
     elif head:
         first = chars[head - 1]._replace(start=chars[head - 1].end)
+    elif chars:
+        first = chars[0]._replace(end=chars[0].start)
     else:
-        first = chars[0]._replace(end=chars[0].start) if chars else text.anchor or Char("")
+        first = text.anchor or Char("")
     mixed = len({char.variable for char in chars}) > 1
-    if mixed and any(char.variable for char in (first, *going)):
+    if mixed and any(char.variable for char in (first, *removed)):
         names = ", ".join(f"${name}" for name in text.variables)
         raise QuorateError(f"the value is put together from {names} and other text")
-    if first.source is None or any(char.source is not first.source for char in going):
+    if first.source is None or any(char.source is not first.source for char in removed):
         raise QuorateError("the value is not written out in a file")
-    last = going[-1] if going else first
+    last = removed[-1] if removed else first
     if last.quoting != first.quoting:
         # The quotes between the characters stay, so that they remain balanced.
-        rest = dict.fromkeys((char.start, char.end) for char in going if char.start >= first.end)
+        rest = dict.fromkeys((char.start, char.end) for char in removed if char.start >= first.end)
         deletions = (Patch(first.source, start, end, "") for start, end in rest)
         return (Patch(first.source, first.start, first.end, first.spell(middle)), *deletions)
     following = chars[-tail] if tail and not middle and not mixed else None
@@ -149,7 +153,8 @@ def replace(text: Text, new: str) -> tuple[Patch, ...]:
 
 
 def patched(content: str, patches: Iterable[Patch]) -> str:
-    parts, done = [], 0
+    parts = []
+    done = 0
     for patch in sorted(dict.fromkeys(patches), key=lambda patch: (patch.start, patch.end)):
         if patch.start < done:
             place = f"{patch.source.path}, line {patch.source.line(patch.start)}"
@@ -170,7 +175,9 @@ def edits_of(patches: Iterable[Patch]) -> tuple[FileEdit, ...]:
 def line_end(content: str, at: int) -> int:
     """Where the line that holds `at` ends, before its line break."""
     end = content.find("\n", at)
-    return len(content) if end < 0 else end - (content[end - 1] == "\r")
+    if end < 0:
+        return len(content)
+    return end - 1 if content[end - 1] == "\r" else end
 
 
 def line_ending(content: str) -> str:
@@ -182,10 +189,13 @@ def line_ending(content: str) -> str:
 
 def _common_ends(old: str, new: str) -> tuple[int, int]:
     """How many characters at the start and at the end are the same, counting whole list items only."""
-    one, other = re.findall(r",|[^,]+", old), re.findall(r",|[^,]+", new)
-    shorter, head, tail = min(len(one), len(other)), 0, 0
-    while head < shorter and one[head] == other[head]:
+    old_items = re.findall(r",|[^,]+", old)
+    new_items = re.findall(r",|[^,]+", new)
+    shorter = min(len(old_items), len(new_items))
+    head = 0
+    while head < shorter and old_items[head] == new_items[head]:
         head += 1
-    while head + tail < shorter and one[-1 - tail] == other[-1 - tail]:
+    tail = 0
+    while head + tail < shorter and old_items[-1 - tail] == new_items[-1 - tail]:
         tail += 1
-    return len("".join(one[:head])), len("".join(one[len(one) - tail :]))
+    return len("".join(old_items[:head])), len("".join(old_items[len(old_items) - tail :]))

@@ -22,7 +22,7 @@ class Service:
     specifiers: dict[str, str]
 
     def texts(self, key: str) -> tuple[Text, ...]:
-        """The values of a setting, from the last empty one, which resets it."""
+        """The values of a setting. An empty value resets the setting, so only those after it count."""
         found: list[Text] = []
         for name, text in self.lines:
             if name == key and text.chars:
@@ -35,7 +35,8 @@ class Service:
         return tuple(with_specifiers(text, self.specifiers).value for text in self.texts(key))
 
     def last(self, key: str) -> str:
-        return ("", *self.values(key))[-1]
+        values = self.values(key)
+        return values[-1] if values else ""
 
     def words(self, key: str) -> tuple[Word, ...]:
         return tuple(word for text in self.texts(key) for word in self._words(text))
@@ -56,7 +57,9 @@ class Service:
         program = words[0].value
         prefix = program[: len(program) - len(program.lstrip("-@:+!"))]
         first = dataclasses.replace(words[0], text=Text(words[0].text.chars[len(prefix) :]))
-        return (first, *words[2 if "@" in prefix else 1 :]), ":" not in prefix
+        # With the prefix `@`, the second word is the process's name and not an argument.
+        arguments = words[2:] if "@" in prefix else words[1:]
+        return (first, *arguments), ":" not in prefix
 
     def _words(self, text: Text) -> tuple[Word, ...]:
         return tuple(
@@ -106,7 +109,8 @@ def _logical_lines(source: Source) -> Iterator[Text]:
         if line.lstrip(" \t").startswith(("#", ";")):
             continue
         chars += source.text(*found.span(1)).chars
-        if (len(line) - len(line.rstrip("\\"))) % 2:
+        final_backslashes = len(line) - len(line.rstrip("\\"))
+        if final_backslashes % 2:
             chars[-1] = chars[-1]._replace(value=" ", end=found.end())
         else:
             yield Text(tuple(chars))

@@ -95,7 +95,14 @@ def _double_dollars(text: str) -> str:
 
 
 def _escaping(special: str, blank: str) -> Callable[[str], str]:
-    return lambda text: "".join("\\" + one if one in special else blank if one == " " else one for one in text)
+    """Return a function that puts a backslash before each `special` character, and writes a space as `blank`."""
+
+    def escape(char: str) -> str:
+        if char in special:
+            return "\\" + char
+        return blank if char == " " else char
+
+    return lambda text: "".join(map(escape, text))
 
 
 _in_setting = {"": _escaping("\\\"'", r"\s"), '"': _escaping('\\"', " "), "'": _escaping("\\'", " ")}
@@ -116,16 +123,21 @@ def _c_escape(value: str, at: int) -> tuple[str, int]:
 def _split(
     text: Text, escape: Callable[[str, int], tuple[str, int]], quoting: Mapping[str, Callable[[str], str]]
 ) -> tuple[Word, ...]:
-    value, chars = text.value, text.chars
-    words, at = [], 0
+    value = text.value
+    chars = text.chars
+    words = []
+    at = 0
     while at < len(value):
         if value[at] in _BLANKS:
             at += 1
             continue
-        start, quote, anchor = at, "", None
+        start = at
+        quote = ""
+        anchor = None
         found: list[Char] = []
         while at < len(value) and (quote or value[at] not in _BLANKS):
-            char, width = chars[at], 1
+            char = chars[at]
+            width = 1
             if char.value == quote:
                 quote = ""
             elif not quote and char.value in "'\"":

@@ -22,16 +22,17 @@ def set_path(text: str, root: YamlNode | None, path: Sequence[str], value: Any) 
     entry = entry_of(root, path[0])
     if entry is None:
         return add_entry(text, root, path[0], _nested(path[1:], value))
+    key, node = entry
     if len(path) == 1:
-        return _replace(text, *entry, value)
-    if entry[1].kind != "mapping":
-        return _fill(text, *entry, _nested(path[1:], value))
-    return set_path(text, entry[1], path[1:], value)
+        return _replace(text, key, node, value)
+    if node.kind != "mapping":
+        return _fill(text, key, node, _nested(path[1:], value))
+    return set_path(text, node, path[1:], value)
 
 
 def entry_of(mapping: YamlNode, key: str) -> tuple[YamlNode, YamlNode] | None:
-    """The last of a repeated key counts."""
-    return next((entry for entry in reversed(mapping.entries) if entry[0].value == key), None)
+    """Return the key's node and its value's. If the key is repeated, its last entry counts."""
+    return next(((name, value) for name, value in reversed(mapping.entries) if name.value == key), None)
 
 
 def add_entry(text: str, mapping: YamlNode, key: str, value: Any) -> str:
@@ -41,12 +42,12 @@ def add_entry(text: str, mapping: YamlNode, key: str, value: Any) -> str:
     else:
         after = mapping.end if isinstance(value, dict) else _last_mention(text, mapping, key)
         edited = _insert_lines(text, after, mapping.column, _lines({key: value}))
-    return _checked(text, edited, mapping, lambda old: {**old, key: value})
+    return _verified(text, edited, mapping, lambda old: {**old, key: value})
 
 
 def remove_key(text: str, mapping: YamlNode, key: str) -> str:
     """Take out all of the key's entries."""
-    return _without(text, mapping, {at for at, entry in enumerate(mapping.entries) if entry[0].value == key})
+    return _without(text, mapping, {at for at, (name, _) in enumerate(mapping.entries) if name.value == key})
 
 
 def append(text: str, sequence: YamlNode, item: str | Mapping[str, Any]) -> str:
@@ -56,7 +57,7 @@ def append(text: str, sequence: YamlNode, item: str | Mapping[str, Any]) -> str:
     else:
         lines = [f"- {spell(item, style)}"] if isinstance(item, str) else _lines([item])
         edited = _insert_lines(text, sequence.end, sequence.column, lines)
-    return _checked(text, edited, sequence, lambda old: [*old, item])
+    return _verified(text, edited, sequence, lambda old: [*old, item])
 
 
 def set_list(text: str, find: Callable[[str], YamlNode], wanted: Sequence[str]) -> str:
@@ -72,13 +73,13 @@ def set_list(text: str, find: Callable[[str], YamlNode], wanted: Sequence[str]) 
     return remove_items(text, sequence, {at for at, item in enumerate(sequence.elements()) if item.value not in wanted})
 
 
-def remove_items(text: str, sequence: YamlNode, going: Collection[int]) -> str:
+def remove_items(text: str, sequence: YamlNode, positions: Collection[int]) -> str:
     """Take out the items at these positions."""
 
     def staying(old: list[Any]) -> list[Any]:
-        return [item for at, item in enumerate(old) if at not in going]
+        return [item for at, item in enumerate(old) if at not in positions]
 
-    return _checked(text, _without(text, sequence, going), sequence, staying) if going else text
+    return _verified(text, _without(text, sequence, positions), sequence, staying) if positions else text
 
 
 def _parts(collection: YamlNode) -> list[tuple[YamlNode, YamlNode]]:
@@ -86,17 +87,29 @@ def _parts(collection: YamlNode) -> list[tuple[YamlNode, YamlNode]]:
     return [(item, item) for item in collection.items] or list(collection.entries)
 
 
-def _without(text: str, collection: YamlNode, going: Collection[int]) -> str:
-    parts, kept, done = _parts(collection), [], 0
-    leading = next((at for at in range(len(parts)) if at not in going), len(parts))
-    for at in sorted(going):
+def _without(text: str, collection: YamlNode, positions: Collection[int]) -> str:
+    parts = _parts(collection)
+    first_kept = next((at for at in range(len(parts)) if at not in positions), len(parts))
+    kept = []
+    done = 0
+    for at in sorted(positions):
         first, final = parts[at]
         if collection.style == "block":
-            start, end = first.start - first.column, text.find("\n", final.end) + 1 or len(text)
-        elif at < leading:
-            start, end = first.start, parts[at + 1][0].start if at + 1 < len(parts) else collection.end - 1
+            # In a block, whole lines are removed.
+            start = first.start - first.column
+            end = text.find("\n", final.end) + 1 or len(text)
+        elif at < first_kept:
+            # Nothing stays before this part, so the comma after it is removed too.
+            start = first.start
+            end = collection.end - 1
+            if at + 1 < len(parts):
+                following, _ = parts[at + 1]
+                end = following.start
         else:
-            start, end = parts[at - 1][1].end, final.end
+            # Any other part takes the comma before it along.
+            _, previous = parts[at - 1]
+            start = previous.end
+            end = final.end
         kept.append(text[done:start])
         done = end
     edited = "".join(kept) + text[done:]
@@ -107,14 +120,15 @@ def _without(text: str, collection: YamlNode, going: Collection[int]) -> str:
 def _replace(text: str, key: YamlNode, node: YamlNode, value: str | int | list[str]) -> str:
     if node.kind == "scalar" and not isinstance(value, list):
         return replace_scalar(text, node, value)
-    if node.kind == "sequence" and node.style == "block" and isinstance(value, list) and value:
+    is_block_sequence = node.kind == "sequence" and node.style == "block"
+    if is_block_sequence and isinstance(value, list) and value:
         items = (line_ending(text) + " " * node.column).join(f"- {spell(item)}" for item in value)
         return text[: node.start] + items + text[node.end :]
     return f"{text[: text.index(':', key.end) + 1]} {_inline(value, in_flow=key.in_flow)}{text[node.end :]}"
 
 
 def _fill(text: str, key: YamlNode, empty: YamlNode, entries: Mapping[str, Any]) -> str:
-    """Give a section that has no entries its first."""
+    """Write the first entries into an empty section."""
     if not empty.is_null:
         raise empty.error(f"{key.value} must hold options, one a line. Correct it.")
     if empty.in_flow:
@@ -124,11 +138,16 @@ def _fill(text: str, key: YamlNode, empty: YamlNode, entries: Mapping[str, Any])
 
 def _last_mention(text: str, mapping: YamlNode, key: str) -> int:
     """Where the mapping's last comment of the form `# key:` stands, or else where the mapping ends."""
-    after, starts = mapping.end, [name.start for name, _ in mapping.entries]
+    after = mapping.end
+    starts = [name.start for name, _ in mapping.entries]
     for found in re.finditer(rf"(?m)^ {{{mapping.column}}}# ?{re.escape(key)}:", text):
         at = found.start()
         within = mapping.start < at < mapping.end or (not mapping.column and at > mapping.start)
-        if within and at >= mapping.entries[bisect.bisect(starts, at) - 1][1].end:
+        if not within:
+            continue
+        # A comment inside another entry's value does not count.
+        _, value_above = mapping.entries[bisect.bisect(starts, at) - 1]
+        if at >= value_above.end:
             after = at
     return after
 
@@ -160,22 +179,29 @@ def _join_flow(text: str, collection: YamlNode, new: str) -> str:
 
 
 def _lines(value: Any) -> list[str]:
+    """Write a mapping, or a list of mappings, as the lines of a YAML block."""
+    lines: list[str] = []
     if isinstance(value, list):
-        return [("  " if at else "- ") + line for item in value for at, line in enumerate(_lines(item))]
-    lines = []
+        for item in value:
+            lines += [("  " if at else "- ") + line for at, line in enumerate(_lines(item))]
+        return lines
     for key, item in value.items():
-        if isinstance(item, dict) or (isinstance(item, list) and any(isinstance(one, dict) for one in item)):
-            lines += [f"{key}:", *("  " * isinstance(item, dict) + line for line in _lines(item))]
+        if isinstance(item, dict):
+            lines += [f"{key}:", *("  " + line for line in _lines(item))]
+        elif isinstance(item, list) and any(isinstance(one, dict) for one in item):
+            lines += [f"{key}:", *_lines(item)]
         else:
             lines.append(f"{key}: {_inline(item)}")
     return lines
 
 
-def _checked(text: str, edited: str, node: YamlNode, change: Callable[[Any], Any]) -> str:
+def _verified(text: str, edited: str, node: YamlNode, change: Callable[[Any], Any]) -> str:
+    """Return `edited` if it holds the same data as `text`, apart from the `change` to `node`. Otherwise raise."""
+
     def data(part: YamlNode, changing: bool) -> Any:
         value: Any = [data(item, changing) for item in part.items] if part.kind == "sequence" else part.value
         if part.style in ("literal", "folded"):
-            # One that ended the file gains a line break.
+            # A block scalar that ended the file gains a line break when something is added after it.
             value = part.value.rstrip("\n")
         if part.kind == "mapping":
             value = {key.value: data(item, changing) for key, item in part.entries}

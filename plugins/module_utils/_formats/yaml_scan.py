@@ -21,7 +21,7 @@ _FORBIDDEN = "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029]|\r(?!\n)"
 _ESCAPES = dict(zip('0abt\tnvfre "/\\N_LP', '\0\a\b\t\t\n\v\f\r\x1b "/\\\x85\xa0\u2028\u2029'))
 # Bare text that a YAML 1.1 or 1.2 reader may take for something other than a string.
 _NOT_TEXT = r"(?i)|~|=|<<|null|y|n|yes|no|on|off|true|false|[-+]?\.(inf|nan)|[-+]?[\d.][-+\d_.:a-fxotz ]*"
-_DEEPEST = 64
+_MAX_DEPTH = 64
 # Bare text that was meant as a key, an item or a flag. YAML takes it for a word, or for more of the value above it.
 _MEANT_AS_STRUCTURE = rf"(?m)\A(?:{ODD_BLANK}+ *-|[\w./-]+:{ODD_BLANK})|^ *-{ODD_BLANK}|\n *{ODD_BLANK}"
 
@@ -57,7 +57,7 @@ class YamlNode:
         return QuorateError(f"{self.source}, line {self.line}: {cause}")
 
     def plainly(self) -> YamlNode:
-        """This node, unless its meaning depends on another place in the file."""
+        """Return this node. Raise if an anchor, an alias or a tag makes its meaning depend on another place."""
         if self.mark:
             raise self.error(f"YAML anchors, aliases and tags ({self.mark}) are not handled. Write the value out.")
         return self
@@ -99,7 +99,8 @@ def spell(value: str | int, style: str = "plain", *, in_flow: bool = False) -> s
         return str(value).lower()
     if value.isprintable() and style == "single":
         return "'" + value.replace("'", "''") + "'"
-    if style == "plain" and _may_be_bare(value) and not (in_flow and re.search(r"[,\[\]{}?:]", value)):
+    breaks_flow = in_flow and re.search(r"[,\[\]{}?:]", value)
+    if style == "plain" and _may_be_bare(value) and not breaks_flow:
         return value
     return f'"{_escaped(value)}"'
 
@@ -122,9 +123,9 @@ def replace_scalar(text: str, node: YamlNode, value: str | int) -> str:
 
 def _rewrites(text: str, node: YamlNode, value: str | int) -> Iterator[str]:
     """Ways to write the value, the smallest change first."""
-    if isinstance(value, str) and node.value and (node.style != "plain" or _may_stay_bare(node, value)):
-        head = _shared(node.value, value)
-        tail = _shared(node.value[head:][::-1], value[head:][::-1])
+    if isinstance(value, str) and node.value and _may_keep_style(node, value):
+        head = _common_prefix_length(node.value, value)
+        tail = _common_prefix_length(node.value[head:][::-1], value[head:][::-1])
         new = value[head : len(value) - tail]
         if node.style == "double":
             new = _escaped(new)
@@ -141,17 +142,22 @@ def _rewrites(text: str, node: YamlNode, value: str | int) -> Iterator[str]:
         yield text[: node.start] + gap + spell(value, style, in_flow=node.in_flow) + text[node.end :]
 
 
-def _shared(one: str, other: str) -> int:
-    return next((at for at, pair in enumerate(zip(one, other)) if pair[0] != pair[1]), min(len(one), len(other)))
+def _common_prefix_length(one: str, other: str) -> int:
+    for at, (char, other_char) in enumerate(zip(one, other)):
+        if char != other_char:
+            return at
+    return min(len(one), len(other))
 
 
 def _may_be_bare(value: str) -> bool:
-    typed = re.fullmatch(_NOT_TEXT, value) and not re.fullmatch(r"\d+(\.\d+){3}(:\d+)?", value)
-    return value.isprintable() and bool(re.fullmatch(_FIRST + _WORDS, value, re.ASCII)) and not typed
+    is_other_type = re.fullmatch(_NOT_TEXT, value) and not re.fullmatch(r"\d+(\.\d+){3}(:\d+)?", value)
+    return value.isprintable() and bool(re.fullmatch(_FIRST + _WORDS, value, re.ASCII)) and not is_other_type
 
 
-def _may_stay_bare(node: YamlNode, value: str) -> bool:
-    """Readers differ on ? and : inside brackets, so neither is brought into a value that had none."""
+def _may_keep_style(node: YamlNode, value: str) -> bool:
+    if node.style != "plain":
+        return True
+    # Readers differ on ? and : inside brackets, so neither is brought into a bare value that had none.
     return _may_be_bare(value) and not (node.in_flow and set(value) & (set("?:") - set(node.value)))
 
 
@@ -161,7 +167,9 @@ def _escaped(value: str) -> str:
             return "\\" + char
         if char.isprintable():
             return char
-        return "\\n" if char == "\n" else f"\\u{ord(char):04x}" if ord(char) <= 0xFFFF else f"\\U{ord(char):08x}"
+        if char == "\n":
+            return "\\n"
+        return f"\\u{ord(char):04x}" if ord(char) <= 0xFFFF else f"\\U{ord(char):08x}"
 
     return "".join(map(escape, value))
 
@@ -172,8 +180,9 @@ def _folded(gap: str) -> str:
 
 class _Scanner:
     def __init__(self, text: str, source: str) -> None:
-        self.text, self.source = text, source
-        self.at = int(text.startswith("\ufeff"))
+        self.text = text
+        self.source = source
+        self.at = 1 if text.startswith("\ufeff") else 0
         self.line_starts = [self.at, *(found.end() for found in re.finditer("\n", text))]
         self.patterns: dict[str, re.Pattern[str]] = {}
 
@@ -215,7 +224,7 @@ class _Scanner:
         return YamlNode(kind, style, start, end, self.source, line, start - self.line_starts[line - 1])
 
     def error(self, cause: str, *, is_certain: bool = False) -> QuorateError:
-        """A character that only looks right is the likely cause, and nobody would find it by eye."""
+        """Unless the cause `is_certain`, the error also names any look-alike character, which is hard to see."""
         here = self.node("scalar", "plain", self.at, self.at)
         odd = "" if is_certain else odd_character_in(self.text, near=here.line)
         return here.error(f"cannot be read as YAML: {cause}. {odd or 'Correct it, or write it more simply.'}")
@@ -228,15 +237,18 @@ class _Scanner:
 
     def block(self, indent: int, depth: int, *, after_key: bool = False) -> YamlNode:
         """The node that starts here or on a later line, further in than `indent`."""
-        if depth > _DEEPEST:
+        if depth > _MAX_DEPTH:
             raise self.error("it is nested too deeply")
         origin = self.at
         new_line = "\n" in self.text[origin : self.skip()]
         dash = bool(self.sees(r"-(?!\S)"))
-        if self.at_end() or (new_line and self.column() + (dash and after_key) <= indent):
+        # The dashes of a key's sequence may stand in the key's own column.
+        least_column = indent if dash and after_key else indent + 1
+        if self.at_end() or (new_line and self.column() < least_column):
             self.at = origin
             return self.node("scalar", "plain", origin, origin)
-        if (new_line or not after_key) and (dash or self.sees(_KEY)):
+        collection_may_start = new_line or not after_key
+        if collection_may_start and (dash or self.sees(_KEY)):
             return self.collection(dash, depth + 1)
         mark = self.take(_PROPERTY)
         if mark:
@@ -244,8 +256,10 @@ class _Scanner:
         return self.block_scalar(indent) if self.sees("[|>]") else self.inline(indent, depth, flow=False)
 
     def collection(self, dashes: bool, depth: int) -> YamlNode:
-        start, indent = self.at, self.column()
-        items, entries = [], []
+        start = self.at
+        indent = self.column()
+        items = []
+        entries = []
         while True:
             if "\t" in self.text[self.at - indent : self.at]:
                 raise self.error("it is indented with a tab")
@@ -264,13 +278,14 @@ class _Scanner:
             new_line = "\n" in self.text[end : self.skip()]
             if not self.at_end() and (not new_line or self.column() > indent):
                 raise self.error("this text belongs to nothing above it")
-            if self.at_end() or self.column() < indent or (dashes and not self.sees(r"-(?!\S)")):
+            dashes_have_ended = dashes and not self.sees(r"-(?!\S)")
+            if self.at_end() or self.column() < indent or dashes_have_ended:
                 self.at = end
                 node = self.node("sequence" if dashes else "mapping", "block", start, end)
                 return replace(node, items=tuple(items), entries=tuple(entries))
 
     def inline(self, indent: int, depth: int, *, flow: bool) -> YamlNode:
-        if depth > _DEEPEST:
+        if depth > _MAX_DEPTH:
             raise self.error("it is nested too deeply")
         start = self.at
         mark = self.take(_PROPERTY)
@@ -285,9 +300,11 @@ class _Scanner:
         return replace(self.quoted() if self.sees("['\"]") else self.plain(indent, flow), in_flow=flow)
 
     def brackets(self, depth: int) -> YamlNode:
-        start, is_mapping = self.at, self.take(".") == "{"
+        start = self.at
+        is_mapping = self.take(".") == "{"
         close = "}" if is_mapping else r"\]"
-        items, entries = [], []
+        items = []
+        entries = []
         while self.skip() and not self.take(close):
             key = self.inline(-1, depth, flow=True)
             self.skip()
@@ -308,7 +325,8 @@ class _Scanner:
         return replace(node, items=tuple(items), entries=tuple(entries))
 
     def scalar(self, style: str, start: int, pieces: Iterable[tuple[int, str]], last: int) -> YamlNode:
-        value, spots = [], []
+        value = []
+        spots = []
         for origin, piece in pieces:
             value.append(piece)
             spots += [min(spot, last) for spot in range(origin, origin + len(piece))]
@@ -321,21 +339,26 @@ class _Scanner:
         if self.at == start:
             raise self.error("a value is expected")
         while True:
-            end, gap = self.at, self.take(_FOLD)
-            goes_on = gap and not self.at_end() and self.column() > indent and not self.sees("#")
-            piece = (self.at, self.take(words) if goes_on else "")
-            if not piece[1]:
+            end = self.at
+            gap = self.take(_FOLD)
+            line_start = self.at
+            line = self.take(words) if gap and self.continues_scalar(indent) else ""
+            if not line:
                 self.at = end
                 self.refuse_odd_blank(_MEANT_AS_STRUCTURE, start, end)
                 return self.scalar("plain", start, pieces, end)
             if not flow and "\t" in gap.rpartition("\n")[2][: indent + 1]:
-                self.at = piece[0]
+                self.at = line_start
                 raise self.error("it is indented with a tab")
-            pieces += [(end, _folded(gap)), piece]
+            pieces += [(end, _folded(gap)), (line_start, line)]
+
+    def continues_scalar(self, indent: int) -> bool:
+        """Whether the line that starts here is more of the plain scalar above it."""
+        return not self.at_end() and self.column() > indent and not self.sees("#")
 
     def quoted(self) -> YamlNode:
-        start, quote = self.at, self.take(".")
-        double = quote == '"'
+        start = self.at
+        double = self.take(".") == '"'
         pieces = []
         while not self.take('"' if double else "'(?!')"):
             origin = self.at
@@ -365,28 +388,46 @@ class _Scanner:
         return _ESCAPES[char]
 
     def block_scalar(self, indent: int) -> YamlNode:
-        start, header = self.at, self.take(r"[|>](?:[-+][1-9]?|[1-9][-+]?)?")
+        start = self.at
+        header = self.take(r"[|>](?:[-+][1-9]?|[1-9][-+]?)?")
+        style = "literal" if header.startswith("|") else "folded"
         end = self.at
         self.take(r"[ \t]+(#[^\r\n]*)?")
-        digit, first = header.strip("|>+-"), self.sees(r"(?: *\r?\n)*( *)")
+        digit = header.strip("|>+-")
+        first = self.sees(r"(?: *\r?\n)*( *)")
         margin = max(indent + 1, 1) + int(digit or 1) - 1
         if first and not digit:
             margin = max(margin, len(first.group(1)))
         pieces: list[tuple[int, str]] = []
         breaks: list[tuple[int, str]] = []
+        previous_line = ""
         while self.sees(r"\r?\n"):
             breaks.append((self.at, self.take(r"\r?\n")[-1]))
             if len(self.take(f" {{0,{margin}}}")) < margin or not self.sees(r"[^\r\n]"):
                 continue
-            line = (self.at, self.take(r"[^\r\n]+"))
+            line_start = self.at
+            line = self.take(r"[^\r\n]+")
+            is_indented = line.startswith((" ", "\t")) or previous_line.startswith((" ", "\t"))
             if not pieces:
+                # The first line break only ends the header.
                 breaks = breaks[1:]
-            elif header[0] == ">" and line[1][0] not in " \t" and pieces[-1][1][0] not in " \t":
-                breaks = breaks[1:] or [(breaks[0][0], " ")]
-            pieces += [*breaks, line]
-            breaks, end = [], self.at
-        ending = breaks[: bool(pieces)] if "+" not in header else breaks[not pieces :]
+            elif style == "folded" and not is_indented:
+                # Folding drops the first of several line breaks, and turns a single one into a space.
+                first_break, _ = breaks[0]
+                breaks = breaks[1:] or [(first_break, " ")]
+            pieces += [*breaks, (line_start, line)]
+            previous_line = line
+            breaks = []
+            end = self.at
         self.at = end
-        return self.scalar(
-            "literal" if header[0] == "|" else "folded", start, pieces + ending * ("-" not in header), end
-        )
+        return self.scalar(style, start, pieces + _final_breaks(header, breaks, has_text=bool(pieces)), end)
+
+
+def _final_breaks(header: str, breaks: list[tuple[int, str]], *, has_text: bool) -> list[tuple[int, str]]:
+    """Return the line breaks that a block scalar keeps at its end: none with `-`, all with `+`, and otherwise one."""
+    if "-" in header:
+        return []
+    if "+" in header:
+        # Without any text, the first line break only ends the header.
+        return breaks if has_text else breaks[1:]
+    return breaks[:1] if has_text else []
