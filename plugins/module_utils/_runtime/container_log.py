@@ -31,15 +31,15 @@ def read_start(path: str, since: float) -> Start:
 
 def _parse(content: str) -> list[Line]:
     lines = []
-    begun = ""
+    text_so_far = ""
     for record in content.split("\n"):
         # The first and the last record may be incomplete.
         with suppress(ValueError, KeyError):
             line, is_whole = _parse_docker(record) if record.startswith("{") else _parse_cri(record)
-            begun += line.text
+            text_so_far += line.text
             if is_whole:
-                lines.append(Line(line.time, begun))
-                begun = ""
+                lines.append(Line(line.time, text_so_far))
+                text_so_far = ""
     return lines
 
 

@@ -21,16 +21,16 @@ class Program:
 
     # The file name of the program.
     name: str
-    # Its processes that belong to these flags. A pod's process shows no other sign of its manifest.
+    # This finds the processes that run with the given flags. Nothing else links a pod's process to its manifest.
     find: Callable[[tuple[str, ...]], list[Process]]
-    # A flag by which its container is known, whatever command that has.
+    # A container that has this flag runs the program, whatever its command is.
     marker: str = ""
 
 
 class Runtime(abc.ABC):
     # The unit's name or the manifest's path. It is the same whether the program runs or not.
     name: str
-    # It replaces the process by itself when the files change.
+    # This is true if the runtime replaces the process by itself when the files change.
     follows_files: ClassVar[bool]
 
     @property
@@ -48,7 +48,7 @@ class Runtime(abc.ABC):
 
     @abc.abstractmethod
     def start(self) -> None:
-        """Start it, also if it is kept stopped. It need not be ready then: without quorum etcd never is."""
+        """Start the program, even if it is kept stopped. Do not wait for it: without quorum etcd is never ready."""
 
     @abc.abstractmethod
     def stop(self, *, keep_stopped: bool = False) -> None:
@@ -65,7 +65,7 @@ class Runtime(abc.ABC):
 
     @abc.abstractmethod
     def count_exits(self) -> Callable[[], float]:
-        """A counter of the program's exits since it was last started. It gives infinity once nobody tries again."""
+        """Return a counter of the exits since the last start. It gives infinity once the runtime has given up."""
 
     @abc.abstractmethod
     def starts(self, since: float) -> list[Start]:
@@ -84,14 +84,14 @@ class Runtime(abc.ABC):
 
     @abc.abstractmethod
     def is_stopped(self) -> bool:
-        """Whether nothing is going to start it."""
+        """Whether the runtime is not going to start the program."""
 
     @abc.abstractmethod
     def start_hint(self) -> str:
-        """How a person has it started at once, as full sentences."""
+        """Tell the operator how to start the program at once, in full sentences."""
 
     def obstacle(self) -> str:
-        """Why it cannot be started or stopped now, and the way forward. Empty when it can."""
+        """Return why the program cannot be started or stopped now, with the fix. Return "" if it can."""
         return ""
 
     def on_host(self, path: str) -> str:

@@ -61,7 +61,7 @@ def _newest_entries(unit: str, count: int) -> list[Entry]:
 
 def parse_entry(fields: Mapping[str, Any], unit: str) -> Entry:
     invocation = fields.get("INVOCATION_ID", "")
-    # A message about a core dump comes from another service, and has that one's ID.
+    # A message about a core dump comes from another service, and carries the invocation ID of that service.
     if fields.get("_SYSTEMD_UNIT") == unit:
         invocation = fields.get("_SYSTEMD_INVOCATION_ID", invocation)
     return Entry(

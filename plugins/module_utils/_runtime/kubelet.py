@@ -23,7 +23,7 @@ def kubelet_process() -> Process | None:
 
 
 def may_start_again(container: str, removed: float) -> bool:
-    """Whether kubelet may not have let go of a static pod yet, whose manifest went at the time `removed`."""
+    """Whether kubelet may still hold a static pod whose manifest was removed at the time `removed`."""
     kubelet = kubelet_process()
     if not kubelet or kubelet.started > removed:
         return False

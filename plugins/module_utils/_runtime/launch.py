@@ -61,7 +61,8 @@ def load_launch(unit: Unit, read: Reader | None = None) -> Launch:
 
 def parse_env_file(path: str, content: str) -> envfile.EnvFile:
     """Read an env file as this machine's systemd does. Versions differ only on backslashes."""
-    return envfile.parse(path, content, ("\\" in content and systemd.version()) or envfile.NEWEST)
+    version = systemd.version() if "\\" in content else envfile.NEWEST
+    return envfile.parse(path, content, version or envfile.NEWEST)
 
 
 def units_running(program: str, accept: Callable[[Launch], bool] | None = None) -> tuple[str, ...]:
@@ -79,13 +80,14 @@ def units_running(program: str, accept: Callable[[Launch], bool] | None = None) 
             unit = Unit(name, systemd.unit_file(name), tuple(systemd.drop_ins_of(name)))
             if any(program in (read_optional(path) or "") for path in unit.files):
                 launch = load_launch(unit)
-                if accept(launch) if accept else launch.command(program):
+                is_wanted = accept(launch) if accept else launch.command(program)
+                if is_wanted:
                     names.add(name)
     return tuple(sorted(map(short_name, names)))
 
 
 def _installed_services() -> set[str]:
-    """Services with a file, less aliases and templates, and the enabled instances of templates."""
+    """List the enabled instances of templates, and each service file that is neither an alias nor a template."""
     names = {os.path.basename(path) for path in glob.glob(f"{systemd.UNIT_FOLDERS[0]}/*.wants/*@*.service")}
     for folder in {os.path.realpath(folder) for folder in systemd.UNIT_FOLDERS}:
         for path in glob.glob(f"{folder}/*.service"):

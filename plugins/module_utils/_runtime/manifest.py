@@ -48,7 +48,7 @@ class Manifest:
 
 @functools.lru_cache(maxsize=4)
 def read_manifest(path: str, text: str, program: Program) -> Manifest:
-    """One with no flags where no container runs the program."""
+    """Parse the manifest. If no container runs the program, the result has no flags."""
     file = Source(path, text)
     pod = (scan(text if text.strip() else "{}", path) or scan("{}"))[0]
     for container in pod.elements("spec", "containers"):
@@ -59,14 +59,16 @@ def read_manifest(path: str, text: str, program: Program) -> Manifest:
         unset = {name: Text.of(f"${name}") for word in words for name in re.findall(r"\$\{?(\w+)", word.value)}
         command = find_command(words, [program.name], {**unset, **variables})
         flags = command.flags if command else parse_flags(words)
-        if any(flag.name == program.marker for flag in flags) if program.marker else command:
+        runs_program = any(flag.name == program.marker for flag in flags) if program.marker else command
+        if runs_program:
             return Manifest(pod, container, flags, variables)
     return Manifest(pod, pod)
 
 
 def manifest_folders() -> list[str]:
     """Where kubelet looks for static pods."""
-    found, configs = [], ["/var/lib/kubelet/config.yaml"]
+    found = []
+    configs = ["/var/lib/kubelet/config.yaml"]
     for kubelet in find_processes("kubelet"):
         args = spelled_argv(kubelet.argv)
         found.append(last_flag_value(args, "pod-manifest-path"))
@@ -90,10 +92,13 @@ def home_path(path: str) -> str:
 
 def loaded_files(folder: str) -> Iterator[tuple[str, str]]:
     """kubelet loads every file whose name has no leading dot."""
-    for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
+    if not os.path.isdir(folder):
+        return
+    for name in sorted(os.listdir(folder)):
         path = os.path.join(folder, name)
         if not name.startswith(".") and os.path.isfile(path):
             if not os.access(path, os.R_OK):
+                # This raises. A file that this user cannot read may be a manifest, so it must not be skipped.
                 read_text(path)
             try:
                 yield path, read_text(path)
@@ -120,7 +125,8 @@ def pod_name(root: YamlNode) -> tuple[str, str]:
     return root.text("metadata", "namespace") or "default", root.text("metadata", "name")
 
 
-def twins_of(path: str, folder: str, root: YamlNode) -> Iterator[str]:
+def duplicates_of(path: str, folder: str, root: YamlNode) -> Iterator[str]:
+    """Yield the other files in `folder` that define the same pod as `root`."""
     for other, text in loaded_files(folder):
         try:
             if other != path and is_manifest(text) and pod_name(root) in map(pod_name, scan(text)[:1]):

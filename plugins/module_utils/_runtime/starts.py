@@ -1,4 +1,4 @@
-"""A program's log, divided into its starts. What an earlier start said may be long repaired, so the last one counts."""
+"""A program's log, divided into its starts. Only the last start counts, as an earlier error may have been fixed."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ def has_enough_lines(texts: Iterable[str]) -> bool:
 
 
 def last_start(starts: Sequence[Start], outcome: re.Pattern[str], running_for: float | None) -> Start:
-    """In a crash loop, the newest start may not have come to its crash yet. Then the one before it stands in.
+    """In a crash loop, the newest start may not have come to its crash yet. Then the one before it is used.
 
     `outcome` matches a line that shows how a start went. `running_for` is the age of the process, if there is one.
     """
@@ -56,8 +56,8 @@ def last_start(starts: Sequence[Start], outcome: re.Pattern[str], running_for: f
     previous, last = starts[-2:]
     if not last.automatic or any(outcome.search(text) for text in last.texts):
         return last
-    patience: float = _STARTING_SECONDS
+    may_still_crash_for: float = _STARTING_SECONDS
     if previous.automatic:
-        patience = min(patience + previous.seconds, LONGEST_FAILING_SECONDS)
+        may_still_crash_for = min(_STARTING_SECONDS + previous.seconds, LONGEST_FAILING_SECONDS)
     lasted = last.seconds if running_for is None else running_for
-    return previous if lasted <= patience else last
+    return previous if lasted <= may_still_crash_for else last

@@ -20,11 +20,14 @@ from .._formats.yaml_scan import YamlNode, scan
 from .._model.findings import Problem
 from .interface import Program, Runtime
 from .kubelet import NOT_RUNNING, kubelet_process, may_start_again, restart_kubelet
-from .manifest import Manifest, home_path, parked_path, pod_name, read_manifest, twins_of
+from .manifest import Manifest, duplicates_of, home_path, parked_path, pod_name, read_manifest
 from .starts import Start
 
-# What kubelet gets to end a pod's process, to let go of the pod, and to start one, before it is helped along.
-_END_SECONDS, _LET_GO_SECONDS, _START_SECONDS = 5, 10, 20
+# kubelet gets this long to end a pod's process. Then the process is ended with signals.
+_END_SECONDS = 5
+# kubelet gets this long to drop a pod, and to start one. Then kubelet is restarted.
+_DROP_POD_SECONDS = 10
+_START_SECONDS = 20
 # Before it starts a new pod, kubelet has its API server delete the old mirror pod and create another. Without etcd
 # each call takes 34 s to fail. A kubelet that has been restarted makes only the second.
 _NEW_POD_SECONDS = 5
@@ -59,7 +62,8 @@ class StaticPod(Runtime):
 
     def start(self) -> None:
         """kubelet may wait minutes to start a container that has failed before, and a restart makes it forget that."""
-        since, is_new = time.time(), self.kept_stopped
+        since = time.time()
+        is_new = self.kept_stopped
         if is_new:
             _move(parked_path(self.name), self.name)
             with suppress(OSError):
@@ -75,8 +79,9 @@ class StaticPod(Runtime):
             _move(self.name, parked_path(self.name))
         if not are_gone(self.processes, _END_SECONDS):
             end(self.processes)
-        container, removed = self.manifest.container.text("name"), os.stat(self.path).st_ctime
-        if all(may_start_again(container, removed) for _ in attempts(_LET_GO_SECONDS, 0.1)):
+        container = self.manifest.container.text("name")
+        removed = os.stat(self.path).st_ctime
+        if all(may_start_again(container, removed) for _ in attempts(_DROP_POD_SECONDS, 0.1)):
             restart_kubelet()
         if not end(self.processes):
             raise QuorateError(f"{self._program.name} does not exit, even when it is killed. Reboot this host.")
@@ -90,16 +95,17 @@ class StaticPod(Runtime):
         return not os.path.exists(self.name) and os.path.exists(parked_path(self.name))
 
     def count_exits(self) -> Callable[[], float]:
-        earlier = self._starts()
+        earlier = self._start_counts()
 
         def exits() -> float:
-            starts = max((count - earlier.get(folder, 0) for folder, count in self._starts().items()), default=0)
-            return max(starts - bool(self.processes()), 0)
+            starts = max((count - earlier.get(folder, 0) for folder, count in self._start_counts().items()), default=0)
+            still_running = 1 if self.processes() else 0
+            return max(starts - still_running, 0)
 
         return exits
 
     def starts(self, since: float) -> list[Start]:
-        """kubelet's words about the pod stand in where no container has written any."""
+        """If no container has logged anything, return kubelet's own lines about the pod."""
         from . import container_log, journal
 
         starts = [container_log.read_start(path, since) for path in self._log_files(since)[-2:]]
@@ -140,10 +146,10 @@ class StaticPod(Runtime):
         return tuple(
             Problem(
                 "shadowed-manifest",
-                f"{twin} defines the same pod as {self.name}, and kubelet loads both, so an edit may have no effect.",
-                f"Move {twin} out of {os.path.dirname(twin)}.",
+                f"{other} defines the same pod as {self.name}, and kubelet loads both, so an edit may have no effect.",
+                f"Move {other} out of {os.path.dirname(other)}.",
             )
-            for twin in twins_of(self.path, os.path.dirname(self.name), self.manifest.pod)
+            for other in duplicates_of(self.path, os.path.dirname(self.name), self.manifest.pod)
         )
 
     def _with_volume(self, text: str, folder: str) -> str:
@@ -162,7 +168,7 @@ class StaticPod(Runtime):
         spec = scan(text, self.path)[0].get("spec") or manifest.pod
         return _with_item(text, spec, "volumes", {"hostPath": {"path": folder, "type": "Directory"}, "name": name})
 
-    def _starts(self) -> dict[str, int]:
+    def _start_counts(self) -> dict[str, int]:
         """How often each container has been started. kubelet numbers their logs from 0.
 
         A log is there before its process is, so one counts only once something has been written to it.
@@ -170,9 +176,10 @@ class StaticPod(Runtime):
         starts = {}
         for path in self._log_files(0):
             folder, name = os.path.split(path)
+            number = name[: -len(".log")]
             with suppress(OSError):
-                if name[:-4].isdigit() and os.path.getsize(path):
-                    starts[folder] = int(name[:-4]) + 1
+                if number.isdigit() and os.path.getsize(path):
+                    starts[folder] = int(number) + 1
         return starts
 
     def _log_files(self, since: float) -> list[str]:

@@ -73,7 +73,7 @@ def reload_units() -> None:
 
 
 def remove_drop_in(path: str) -> None:
-    """If it is there. Its folder goes with it, unless that holds more."""
+    """Remove the drop-in if it exists, and its folder if that is then empty."""
     if os.path.exists(path):
         os.unlink(path)
         with suppress(OSError):

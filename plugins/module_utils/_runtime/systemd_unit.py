@@ -27,7 +27,8 @@ class SystemdUnit(Runtime):
     def __init__(self, service: str, program: Program, shown: Unit | None = None) -> None:
         """`shown` names the unit's files, where the caller has them already or systemd does not know them."""
         self.name = shown.name if shown else unit_name(service)
-        self._program, self._shown = program, shown
+        self._program = program
+        self._shown = shown
         self._drop_in = _KEEP_STOPPED.format(unit=self.name)
 
     @property
@@ -50,13 +51,15 @@ class SystemdUnit(Runtime):
         return (*flags, *(Flag("", word.text, (word,)) for word in words if id(word) not in taken))
 
     def processes(self) -> list[Process]:
-        """Where the program is built into another, as in k3s and microk8s, that other's process."""
+        """If the program is built into another, as in k3s and microk8s, return the unit's main process."""
         own = [process for process in find_processes(self._program.name) if process.unit == self.name]
-        main = None if own else read_process(show(self.name).main_pid)
-        return own or ([main] if main else [])
+        if own:
+            return own
+        main = read_process(show(self.name).main_pid)
+        return [main] if main else []
 
     def is_running(self) -> bool:
-        """A service between two of systemd's own attempts counts: it is meant to run."""
+        """A service that waits for systemd's next attempt counts as running, because it is meant to run."""
         return bool(self.processes()) or show(self.name).state == "activating"
 
     def is_stopped(self) -> bool:
@@ -72,7 +75,7 @@ class SystemdUnit(Runtime):
 
     def start(self) -> None:
         remove_drop_in(self._drop_in)
-        self._order("start")
+        self._queue_job("start")
 
     def stop(self, *, keep_stopped: bool = False) -> None:
         if keep_stopped:
@@ -82,7 +85,7 @@ class SystemdUnit(Runtime):
         systemctl("stop", "--", self.name, timeout=_STOP_SECONDS)
 
     def restart(self, unchanged: Iterable[Process]) -> None:
-        self._order("restart")
+        self._queue_job("restart")
 
     @property
     def kept_stopped(self) -> bool:
@@ -94,7 +97,9 @@ class SystemdUnit(Runtime):
             unit = dict(line.partition("=")[::2] for line in shown.splitlines())
             if unit["ActiveState"] in ("failed", "inactive") and unit.get("Job", "") in ("", "0"):
                 return math.inf
-            return int(unit.get("NRestarts") or 0) + unit["SubState"].startswith("auto-restart")
+            restarts = int(unit.get("NRestarts") or 0)
+            # systemd has not yet counted the exit of a service that waits for its restart.
+            return restarts + 1 if unit["SubState"].startswith("auto-restart") else restarts
 
         return exits
 
@@ -103,7 +108,7 @@ class SystemdUnit(Runtime):
 
         return read_starts(self.name, since)
 
-    def _order(self, verb: str) -> None:
+    def _queue_job(self, verb: str) -> None:
         if show(self.name).reload_owed:
             reload_units()
         # This also sets the count of restarts to 0.
