@@ -7,6 +7,7 @@ import os
 from .._model.node import Data
 from .._model.outlook import DiskSpace
 from .datadir import log_folder
+from .mounts import read_mounts
 
 
 def read_disks(data: Data, user: str) -> tuple[DiskSpace, ...]:
@@ -20,14 +21,10 @@ def read_disks(data: Data, user: str) -> tuple[DiskSpace, ...]:
             continue
         blocks = figures.f_bfree if user in ("", "root", "0") else figures.f_bavail
         inodes = figures.f_favail if figures.f_files else None
-        found[device] = DiskSpace(folder, blocks * figures.f_frsize, inodes, _type_of(device) == "tmpfs")
+        found[device] = DiskSpace(folder, blocks * figures.f_frsize, inodes, _file_system_of(device) == "tmpfs")
     return tuple(found.values())
 
 
-def _type_of(device: int) -> str:
+def _file_system_of(device: int) -> str:
     number = f"{os.major(device)}:{os.minor(device)}"
-    with open("/proc/self/mountinfo", encoding="utf-8", errors="replace") as mounts:
-        for line in mounts:
-            if line.split()[2] == number:
-                return line.partition(" - ")[2].split()[0]
-    return ""
+    return next((mount.file_system for mount in read_mounts() if mount.device == number), "")

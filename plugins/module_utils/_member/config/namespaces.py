@@ -5,19 +5,12 @@ from __future__ import annotations
 import ipaddress
 import os
 import re
-from typing import NamedTuple
 
 from ..._base.urls import is_loopback
+from ..mounts import Mount, read_mounts
 
-# As many as the kernel follows.
-_MOST_LINKS = 40
-
-
-class Mount(NamedTuple):
-    device: str
-    # The folder of that device which is mounted, and where.
-    source: str
-    target: str
+# The kernel follows this many symbolic links too.
+_MAX_LINKS = 40
 
 
 def has_own_root(pid: int) -> bool:
@@ -32,7 +25,8 @@ def addresses_of(pid: int) -> tuple[str, ...]:
     """The addresses in the process's network namespace, less loopback and link-local ones."""
     ipv4 = re.findall(r"\|-- (\S+)\n\s+/32 host LOCAL", _read(f"/proc/{pid}/net/fib_trie"))
     rows = (line.split() for line in _read(f"/proc/{pid}/net/if_inet6").splitlines())
-    ipv6 = [str(ipaddress.IPv6Address(int(row[0], 16))) for row in rows if row[3] == "00"]
+    # The scope 00 is global.
+    ipv6 = [str(ipaddress.IPv6Address(int(address, 16))) for address, _, _, scope, *_ in rows if scope == "00"]
     return tuple(address for address in dict.fromkeys([*ipv4, *ipv6]) if not is_loopback(address))
 
 
@@ -67,7 +61,7 @@ def _without_links(pid: int, path: str) -> str:
     while remaining:
         step = os.path.normpath(os.path.join(resolved, remaining.pop(0)))
         try:
-            target = os.readlink(f"/proc/{pid}/root{step}") if step != "/" and links < _MOST_LINKS else ""
+            target = os.readlink(f"/proc/{pid}/root{step}") if step != "/" and links < _MAX_LINKS else ""
         except OSError:
             target = ""
         if not target:
@@ -93,12 +87,11 @@ def _by_mounts(pid: int, inside: str) -> list[str]:
 
 
 def _mounts(process: str) -> list[Mount]:
-    rows = (line.split(" ") for line in _read(f"/proc/{process}/mountinfo").splitlines())
-    return [Mount(row[2], _unescaped(row[3]), _unescaped(row[4])) for row in rows if len(row) > 4]
-
-
-def _unescaped(text: str) -> str:
-    return re.sub(r"\\([0-7]{3})", lambda found: chr(int(found.group(1), 8)), text)
+    try:
+        return read_mounts(process)
+    except OSError:
+        # The process has ended, or this user may not look at it.
+        return []
 
 
 def _rebased(path: str, old: str, new: str) -> str:
