@@ -18,7 +18,7 @@ def without_plain_grpc(settings: Mapping[str, str]) -> str:
 
 
 def _answers(url: str) -> bool:
-    # Most members have no such port, and a host compiles what it imports at every call.
+    # These are imported late, because most members have no such port and a host compiles each import at every call.
     from .._etcd_api.connect import connect_as_grpc_client
     from .._etcd_api.errors import EtcdError
 

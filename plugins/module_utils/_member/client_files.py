@@ -18,7 +18,8 @@ from .._model.tls_files import CA_KEYS, TlsFiles
 # Client certificates that people keep beside the CA, for clusters whose own certificates are for serving only.
 _CLIENT_FILES = ("healthcheck-client", "client", "etcd-client", "../apiserver-etcd-client")
 _PROBE_SECONDS = 1
-# What one attempt showed: it works; the server's certificate is not accepted; the client's is not; nothing.
+# An attempt is "untrusted" if the server's certificate is not accepted, "rejected" if the client's certificate is not
+# accepted, and "silent" if nothing answers.
 _Verdict = Literal["works", "untrusted", "rejected", "silent"]
 
 
@@ -31,8 +32,10 @@ def choose_tls_files(settings: Mapping[str, str], given: TlsFiles, urls: Sequenc
     if _attempt(choices[0], urls, verify=True) in ("works", "silent"):
         return choices[0]
     files = next((files for files in choices if _attempt(files, urls, verify=False) != "rejected"), choices[0])
-    # ETCD_TRUSTED_CA_FILE is for knowing clients, and need not hold the CA of the server's certificate.
-    others = (replace(files, ca_file=path) for path in ([] if given.ca_file else _ca_files(settings, trusted)))
+    if given.ca_file:
+        return files
+    # ETCD_TRUSTED_CA_FILE verifies clients, and need not hold the CA of the server's certificate.
+    others = (replace(files, ca_file=path) for path in _ca_files(settings, trusted))
     return next((other for other in others if _attempt(other, urls, verify=True) != "untrusted"), files)
 
 
@@ -47,19 +50,23 @@ def _client_pairs(settings: Mapping[str, str], ca_file: str) -> list[tuple[str, 
 
 
 def _ca_files(settings: Mapping[str, str], trusted: str) -> list[str]:
-    """Those that the settings name, those beside them, the system's, and last the server's own chain."""
+    """List the CA files to try: those in the settings, those beside them, the system's, and the server's chain."""
     named = [settings[key] for key in CA_KEYS if settings.get(key)]
     own = settings.get("ETCD_CERT_FILE", "")
     folders = dict.fromkeys(os.path.dirname(path) for path in (own, *named) if path)
     beside = [path for folder in folders for path in sorted(glob.glob(f"{glob.escape(folder)}/*"))]
     likely = [path for path in beside if re.search(r"(?i)(ca|root|chain|bundle)[^/]*\.(crt|pem)$", path)]
     # A certificate alone vouches for no other member, so it must not displace a CA that etcdctl could use.
-    chain = os.path.isfile(own) and (not trusted or certificates_in(own).count("BEGIN") > 1)
-    return list(dict.fromkeys((trusted, *named, *likely, "", *([own] if chain else []))))
+    may_use_own = os.path.isfile(own) and (not trusted or certificates_in(own).count("BEGIN") > 1)
+    # The empty path stands for the system's CAs.
+    paths = [trusted, *named, *likely, ""]
+    if may_use_own:
+        paths.append(own)
+    return list(dict.fromkeys(paths))
 
 
 def _attempt(files: TlsFiles, urls: Sequence[Url], *, verify: bool) -> _Verdict:
-    """Nothing is sent but the certificate. Silence is no verdict, as other files would not help."""
+    """Try the files on a request that sends no login. If nothing answers, other files would not help either."""
     import http.client
     import ssl
 

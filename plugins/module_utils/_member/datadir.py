@@ -10,6 +10,7 @@ import shutil
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from .._base.errors import QuorateError
 from .._base.files import make_open_folder
@@ -28,28 +29,36 @@ _LARGEST_UNUSED = 17 << 20
 _LOG_SPACE = 130 << 20
 
 
+class DataFolders(NamedTuple):
+    path: str
+    # This is empty if the write-ahead log is inside the data directory.
+    wal_path: str = ""
+
+
 def find_data(setup: Setup, desired: str = "") -> Data:
     """The first place that holds data: the process's, the given one, the configured one, or a usual one."""
     places = [folders_of(setup, setup.running)] if setup.pid else []
     if desired:
-        places.append((desired, setup.settings.get("ETCD_WAL_DIR", "")))
+        places.append(DataFolders(desired, setup.settings.get("ETCD_WAL_DIR", "")))
     if setup.exists or setup.unmanaged:
         places.append(folders_of(setup, setup.settings))
     elif not desired and setup.service == "etcd":
-        places += [(path, "") for path in USUAL_PLACES]
+        places += [DataFolders(path) for path in USUAL_PLACES]
     found = [read_data(*place) for place in places]
     return next((data for data in found if data.exists), Data())
 
 
-def folders_of(setup: Setup, settings: Mapping[str, str]) -> tuple[str, str]:
+def folders_of(setup: Setup, settings: Mapping[str, str]) -> DataFolders:
     """The data directory and the separate log directory, if any, that these settings mean."""
     path = settings.get("ETCD_DATA_DIR") or f"{settings.get('ETCD_NAME') or 'default'}.etcd"
     wal_path = settings.get("ETCD_WAL_DIR", "")
-    return os.path.join(setup.working_directory, path), wal_path and os.path.join(setup.working_directory, wal_path)
+    if wal_path:
+        wal_path = os.path.join(setup.working_directory, wal_path)
+    return DataFolders(os.path.join(setup.working_directory, path), wal_path)
 
 
 def default_place(setup: Setup) -> str:
-    """For a newcomer that is given no data directory: the unit's, else the usual one."""
+    """Choose the data directory of a joiner that is given none: the unit's, or else the usual one."""
     return setup.settings.get("ETCD_DATA_DIR") or f"/var/lib/{setup.service}"
 
 
@@ -62,14 +71,22 @@ def read_data(path: str, wal_path: str = "") -> Data:
         return Data(path, wal_path)
     member_id, cluster_id = wal.identity(log)
     snapshots = glob.glob(f"{glob.escape(path)}/member/snap/*.snap*")
-    blank = bool(member_id) and wal.never_led(log) if wal.segments(log) else _is_unused(f"{path}/member/snap/db")
-    return Data(path, wal_path, True, member_id, cluster_id, disposable=blank and not snapshots)
+    disposable = _is_empty(path, log, member_id) and not snapshots
+    return Data(path, wal_path, True, member_id, cluster_id, disposable=disposable)
+
+
+def _is_empty(path: str, log: str, member_id: str) -> bool:
+    """A log that does not even name its member is damaged, so it does not count as empty."""
+    if wal.segments(log):
+        return bool(member_id) and wal.never_led(log)
+    return _is_unused(f"{path}/member/snap/db")
 
 
 def _is_unused(database: str) -> bool:
-    """etcd makes its database before it asks to join, so a start that fails leaves one with no log beside it.
+    """Whether no cluster has ever used this database.
 
-    A cluster writes its version there before it takes any key.
+    etcd creates its database before it asks to join, so a failed start leaves a database without a log. A cluster
+    writes its version into the database before it stores any key.
     """
     if os.path.getsize(database) > _LARGEST_UNUSED:
         return False
@@ -138,7 +155,8 @@ def size_of(path: str) -> int:
 
 
 def require_space(path: str, database_size: int, purpose: str) -> None:
-    existing, needed = os.path.abspath(path), database_size + _LOG_SPACE
+    needed = database_size + _LOG_SPACE
+    existing = os.path.abspath(path)
     while not os.path.exists(existing):
         existing = os.path.dirname(existing)
     free = shutil.disk_usage(existing).free
@@ -153,10 +171,9 @@ def find_set_aside(path: str, wal_path: str, cluster_ids: Sequence[str]) -> Data
     """The data of one of these clusters that `set_aside` has moved out of these folders last."""
 
     def places(folder: str) -> list[str]:
-        found = glob.glob(f"{glob.escape(os.path.realpath(folder))}.aside-*") + glob.glob(
-            f"{glob.escape(folder)}/aside-*"
-        )
-        return sorted(found, key=lambda place: place.rpartition("aside-")[2], reverse=True)
+        beside = glob.glob(f"{glob.escape(os.path.realpath(folder))}.aside-*")
+        inside = glob.glob(f"{glob.escape(folder)}/aside-*")
+        return sorted(beside + inside, key=lambda place: place.rpartition("aside-")[2], reverse=True)
 
     logs = places(wal_path) if wal_path else itertools.repeat("")
     found = (read_data(place, log) for place, log in zip(places(path), logs))
@@ -174,11 +191,12 @@ def find_old_data(setup: Setup, record: Record) -> Data:
 
 
 def bring_back(aside: Data, path: str, wal_path: str) -> None:
-    """Undo `set_aside`. Here too the log goes last."""
+    """Move back what `set_aside` has moved. Here too the log is moved last."""
     if os.path.lexists(f"{aside.path}/member"):
         os.rename(f"{aside.path}/member", f"{path}/member")
-    for segment in wal.segments(aside.wal_path) if aside.wal_path else ():
-        os.rename(segment, f"{wal_path}/{os.path.basename(segment)}")
+    if aside.wal_path:
+        for segment in wal.segments(aside.wal_path):
+            os.rename(segment, f"{wal_path}/{os.path.basename(segment)}")
     for folder in filter(None, (aside.wal_path, aside.path)):
         with suppress(OSError):
             os.rmdir(folder)

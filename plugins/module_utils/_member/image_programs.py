@@ -11,7 +11,7 @@ import shutil
 from contextlib import suppress
 from urllib.parse import quote
 
-from .._base.errors import QuorateError, refuse
+from .._base.errors import QuorateError
 from .._base.files import write_file
 from .._base.folders import STATE_FOLDER
 from .._base.poll import attempts
@@ -21,19 +21,21 @@ from .._runtime.kubelet import NOT_RUNNING, kubelet_process, restart_kubelet
 
 _FOLDER = f"{STATE_FOLDER}/image-programs"
 _PROGRAMS = ("etcd", "etcdctl", "etcdutl")
-_MOST_LINKS = 8
+_MAX_LINKS = 8
 _HELPER = "quorate-etcd-programs"
 _HELPER_SECONDS = 20
 
 
 def known_etcd(image: str, process: Process | None) -> str:
-    """The image's etcd where it can be had with no work: the copy, or else the file in the running container."""
+    """Return the image's etcd if that needs no copying: an earlier copy, or else the file in the running container."""
     copy = f"{_folder_of(image)}/etcd"
-    return copy if os.path.isfile(copy) else _in_container(process, "etcd") if process else ""
+    if os.path.isfile(copy):
+        return copy
+    return _in_container(process, "etcd") if process else ""
 
 
 def etcd_program(setup: Setup) -> str:
-    """An etcd that stays where it is, with its tools beside it."""
+    """Return the path of an etcd that outlasts any container, and has its tools in the same folder."""
     if not setup.static_pod:
         return setup.binary
     folder = _folder_of(setup.image)
@@ -52,7 +54,8 @@ def copy_from_running_pod(setup: Setup) -> None:
 
 def _copy_from_helper_pod(setup: Setup) -> None:
     """The image has no shell, so the pod's one process is an etcdctl that waits for a socket which does not exist."""
-    refuse("" if kubelet_process() else NOT_RUNNING)
+    if not kubelet_process():
+        raise QuorateError(NOT_RUNNING)
     # A name is never used again, as kubelet may still hold the pod of an earlier run.
     name = f"{_HELPER}-{os.urandom(4).hex()}"
     command = ["etcdctl", f"--endpoints=unix:///{name}", "--dial-timeout=5m", "--command-timeout=5m", "get", name]
@@ -112,7 +115,7 @@ def _in_container(process: Process, program: str) -> str:
     root = f"/proc/{process.pid}/root"
     for folder in (process.environment or {}).get("PATH", "").split(":"):
         path = f"{folder}/{program}"
-        for _ in range(_MOST_LINKS):
+        for _ in range(_MAX_LINKS):
             with suppress(OSError):
                 path = os.path.normpath(os.path.join(os.path.dirname(path), os.readlink(root + path)))
         if os.path.isfile(root + path):

@@ -1,4 +1,4 @@
-"""Which settings this host's etcd knows. It ignores a variable that it does not, with one line in its log."""
+"""Which settings this host's etcd knows. etcd ignores an unknown variable, with only one line in its log."""
 
 from __future__ import annotations
 
@@ -20,33 +20,37 @@ _WITHOUT_FLAG = (UNSUPPORTED_ARCH, "ETCD_CLIENT_DEBUG", "ETCD_VERIFY")
 
 def unknown_settings(binary: str, keys: Iterable[str]) -> dict[str, str]:
     """Each key that the program has no flag for, with the nearest one that it has, if any is near."""
-    doubtful = _doubtful(keys)
+    to_check = _keys_to_check(keys)
     with suppress(QuorateError):
-        flags = set(re.findall(r"(?m)^\s*--?([a-z][\w-]+)", _said(binary, "--help"))) if doubtful else set()
+        flags = set(re.findall(r"(?m)^\s*--?([a-z][\w-]+)", _output_of(binary, "--help"))) if to_check else set()
         # The help is written by hand, and leaves some flags out.
-        unlisted = [key for key in doubtful if flags and is_option(key) and flag_of(key) not in flags]
+        unlisted = [key for key in to_check if flags and is_option(key) and flag_of(key) not in flags]
         unknown = [key for key in unlisted if not _has_flag(binary, key)]
-        return _with_nearest(unknown, doubtful, flags)
+        return _with_nearest(unknown, to_check, flags)
     return {}
 
 
 def unknown_to_any_release(keys: Iterable[str]) -> dict[str, str]:
-    """The same, where there is no program to ask."""
-    doubtful = _doubtful(keys)
-    unknown = [key for key in doubtful if is_option(key) and option_name(key) not in ALL_OPTIONS]
-    return _with_nearest(unknown, doubtful, ALL_OPTIONS)
+    """Like `unknown_settings`, for a host that has no etcd to ask."""
+    to_check = _keys_to_check(keys)
+    unknown = [key for key in to_check if is_option(key) and option_name(key) not in ALL_OPTIONS]
+    return _with_nearest(unknown, to_check, ALL_OPTIONS)
 
 
-def _doubtful(keys: Iterable[str]) -> list[str]:
+def _keys_to_check(keys: Iterable[str]) -> list[str]:
     return [key for key in keys if not (is_well_known(key) or is_read_by_etcd(key) or key in _WITHOUT_FLAG)]
 
 
-def _with_nearest(unknown: Iterable[str], doubtful: Iterable[str], flags: Collection[str]) -> dict[str, str]:
+def _with_nearest(unknown: Iterable[str], to_check: Iterable[str], flags: Collection[str]) -> dict[str, str]:
     nearest = {key: "".join(map(key_of, difflib.get_close_matches(flag_of(key), flags, 1))) for key in unknown}
-    # Any other variable may be meant as it is, unless it is an option but for a missing or misspelt ETCD_.
-    for key in (key for key in doubtful if not key.startswith("ETCD_")):
+    # A variable without ETCD_ is reported only if it would be an option with that prefix added or corrected.
+    for key in to_check:
+        if key.startswith("ETCD_"):
+            continue
         prefix, _, rest = key.partition("_")
-        guesses = [f"ETCD_{key}", *(f"ETCD_{rest}" for _ in difflib.get_close_matches(prefix, ["ETCD"], 1, 0.7))]
+        guesses = [f"ETCD_{key}"]
+        if difflib.get_close_matches(prefix, ["ETCD"], n=1, cutoff=0.7):
+            guesses.append(f"ETCD_{rest}")
         nearest.update((key, guess) for guess in guesses if flag_of(guess) in flags)
     return nearest
 
@@ -58,22 +62,22 @@ def dropped_settings(setup: Setup, program: str) -> dict[str, str]:
     """
     keys = [key for key in sorted(setup.settings) if is_option(key) and key not in _WITHOUT_FLAG]
     lacking = [key for key in keys if not _has_flag(program, key)]
-    in_effect = [
-        key for key in lacking if setup.origins[key].kind == "flag" or (setup.pid and _has_flag(_running(setup), key))
-    ]
+    in_effect = [key for key in lacking if _is_in_effect(setup, key)]
     promoted = {key: key.replace("ETCD_EXPERIMENTAL_", "ETCD_") for key in in_effect}
     return {key: name if name != key and _has_flag(program, name) else "" for key, name in promoted.items()}
 
 
-def _running(setup: Setup) -> str:
-    """This runs the old program also after its file has been replaced."""
-    return f"/proc/{setup.pid}/exe"
+def _is_in_effect(setup: Setup, key: str) -> bool:
+    if setup.origins[key].kind == "flag":
+        return True
+    # This path runs the process's program even after its file has been replaced.
+    return bool(setup.pid) and _has_flag(f"/proc/{setup.pid}/exe", key)
 
 
 def _has_flag(binary: str, key: str) -> bool:
-    return "provided but not defined" not in _said(binary, f"--{flag_of(key)}=", "--version")
+    return "provided but not defined" not in _output_of(binary, f"--{flag_of(key)}=", "--version")
 
 
-def _said(*argv: str) -> str:
+def _output_of(*argv: str) -> str:
     done = run(argv, check=False, timeout=30)
     return done.stdout + done.stderr

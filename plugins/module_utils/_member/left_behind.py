@@ -14,7 +14,7 @@ from .datadir import folders_of, read_data
 
 def find_left_behind(setup: Setup, own: Data) -> tuple[Data, ...]:
     """The data directories that these settings would mean under another name, and that no etcd uses."""
-    folder, last = os.path.split(os.path.normpath(folders_of(setup, setup.settings)[0]))
+    folder, last = os.path.split(os.path.normpath(folders_of(setup, setup.settings).path))
     hostname = socket.gethostname()
     names = [name for name in (hostname, hostname.partition(".")[0]) if last in (name, f"{name}.etcd")]
     if not setup.settings.get("ETCD_DATA_DIR"):
@@ -26,7 +26,7 @@ def find_left_behind(setup: Setup, own: Data) -> tuple[Data, ...]:
     paths = [path for path in sorted(glob.glob(f"{glob.escape(folder)}/{pattern}")) if "aside-" not in path]
     paths = [path for path in paths if os.path.basename(path) != last and path != own.path]
     found = (read_data(path) for path in paths if os.access(path, os.R_OK | os.X_OK))
-    return tuple(data for data in found if data.exists and not _is_in_use(data) and _has_more(data, own))
+    return tuple(data for data in found if data.exists and not _is_in_use(data) and _has_other_writes(data, own))
 
 
 def _is_in_use(data: Data) -> bool:
@@ -35,7 +35,7 @@ def _is_in_use(data: Data) -> bool:
     return any(os.path.realpath(descriptor) == database for descriptor in descriptors)
 
 
-def _has_more(other: Data, own: Data) -> bool:
+def _has_other_writes(other: Data, own: Data) -> bool:
     """Whether it holds writes that the member's own data lacks. A copy of that data holds none."""
     from .._etcd_api.snapshot_facts import snapshot_facts
     from .._model.history import continues

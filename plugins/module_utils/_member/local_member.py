@@ -22,7 +22,7 @@ class LocalMember:
     given: Connection = field(default_factory=lambda: Connection(endpoints=()))
 
     def setup(self) -> Setup:
-        # Many steps never ask, and a host compiles what it imports at every call.
+        # This is imported late, because many steps do not need it and a host compiles each import at every call.
         from .config.discover import discover
 
         return discover(self.service, self.config_file, self.data_dir)
@@ -73,7 +73,7 @@ def _from_outside(setup: Setup, advertised_key: str, listening_key: str) -> tupl
         reached = [str(url) for url in urls if url not in closed]
         if reached:
             return tuple(reached)
-    # The attempt will name the cause.
+    # Nothing answers. The URLs are still returned, so that the failed connection reports the cause.
     return tuple(map(str, published or direct or on_loopback))
 
 
@@ -97,4 +97,5 @@ def local_urls(advertised: tuple[Url, ...], listening: tuple[Url, ...]) -> tuple
     named = [url for url in advertised if not url.is_wildcard]
     # Without TLS the listeners go first: a copied file may advertise another host.
     secure = any(url.scheme == "https" for url in bound)
-    return tuple(dict.fromkeys(str(url) for url in (named + bound if secure else bound)))
+    urls = named + bound if secure else bound
+    return tuple(dict.fromkeys(map(str, urls)))

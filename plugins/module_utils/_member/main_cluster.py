@@ -8,7 +8,7 @@ from .._model.setup import in_force
 
 
 def main_clusters_ca_file() -> str | None:
-    """The file by which it knows its clients. Empty if it has no TLS, and None if the host has no such member."""
+    """Return that member's CA file for clients, "" if it has no TLS, or None if the host has no such member."""
     from .config.discover import discover
 
     try:

@@ -19,24 +19,32 @@ from .._model.node import Network
 
 _SIOCGIFADDR = 0x8915
 _CONNECT_SECONDS = 2
+# The tables in /proc/net use these codes for an IPv6 address's scope, a socket's state and the IPv4 address 0.0.0.0.
+_GLOBAL_SCOPE = "00"
+_LISTENING = "0A"
+_ANY_IPV4 = "00000000"
 
 
 def read_network(names: Iterable[str]) -> Network:
     ipv4 = re.findall(r"\|-- (\S+)\n\s+/32 host LOCAL", _proc("fib_trie"))
-    ipv6 = {
-        str(ipaddress.IPv6Address(int(row[0], 16))): row[5]
-        for row in (line.split() for line in _proc("if_inet6").splitlines())
-        if row[3] == "00"
-    }
+    ipv6 = {}
+    for line in _proc("if_inet6").splitlines():
+        digits, _, _, scope, _, interface, *_ = line.split()
+        if scope == _GLOBAL_SCOPE:
+            ipv6[str(ipaddress.IPv6Address(int(digits, 16)))] = interface
     addresses = tuple(address for address in dict.fromkeys([*ipv4, *ipv6]) if not is_loopback(address))
-    only = {address for address in addresses if address not in ipv6} or set(ipv6)
-    default = _default_ipv4() or _default_ipv6(ipv6) or (only.pop() if len(only) == 1 else "")
+    candidates = {address for address in addresses if address not in ipv6} or set(ipv6)
+    only_address = candidates.pop() if len(candidates) == 1 else ""
+    default = _default_ipv4() or _default_ipv6(ipv6) or only_address
     resolved = {name: resolve(name) for name in set(names) if name and not is_ip(name) and name != "localhost"}
     return Network(socket.gethostname(), addresses, default, resolved)
 
 
 def unreachable(urls: Iterable[Url], *, closed_is_fine: bool = False) -> dict[Url, str]:
-    """Why this host cannot connect, for each URL where it cannot. A refusal shows that the path is open."""
+    """Return the cause for each URL that this host cannot connect to.
+
+    With `closed_is_fine`, a refused connection counts as reached, because it shows that the network path is open.
+    """
     causes: dict[Url, str] = {}
 
     def attempt(url: Url) -> None:
@@ -83,24 +91,39 @@ def ports_of(pid: int) -> set[int]:
         held = {os.path.realpath(f"/proc/{pid}/fd/{fd}").rpartition("/")[2] for fd in os.listdir(f"/proc/{pid}/fd")}
     except OSError:
         return set()
-    rows = [line.split() for table in ("tcp", "tcp6") for line in _proc(table).splitlines()[1:]]
-    return {int(row[1].rpartition(":")[2], 16) for row in rows if row[3] == "0A" and f"socket:[{row[9]}]" in held}
+    ports = set()
+    for table in ("tcp", "tcp6"):
+        for line in _proc(table).splitlines()[1:]:
+            _, local_address, _, state, _, _, _, _, _, inode, *_ = line.split()
+            if state == _LISTENING and f"socket:[{inode}]" in held:
+                ports.add(int(local_address.rpartition(":")[2], 16))
+    return ports
 
 
 def _default_ipv4() -> str:
-    rows = [line.split() for line in _proc("route").splitlines()[1:]]
-    for row in sorted((row for row in rows if row[1] == row[7] == "00000000"), key=lambda row: int(row[6])):
+    """Return the address of the interface whose default route has the lowest metric."""
+    default_routes = []
+    for line in _proc("route").splitlines()[1:]:
+        interface, destination, _, _, _, _, metric, mask, *_ = line.split()
+        if destination == mask == _ANY_IPV4:
+            default_routes.append((int(metric), interface))
+    for _, interface in sorted(default_routes, key=lambda route: route[0]):
         try:
             with socket.socket() as probe:
-                return socket.inet_ntoa(fcntl.ioctl(probe, _SIOCGIFADDR, struct.pack("256s", row[0].encode()))[20:24])
+                reply = fcntl.ioctl(probe, _SIOCGIFADDR, struct.pack("256s", interface.encode()))
+                # The reply is a struct ifreq, which has the address in these four bytes.
+                return socket.inet_ntoa(reply[20:24])
         except OSError:
             continue
     return ""
 
 
 def _default_ipv6(interface_of: dict[str, str]) -> str:
-    rows = [line.split() for line in _proc("ipv6_route").splitlines()]
-    interfaces = [row[9] for row in rows if row[1] == "00" and not int(row[0], 16)]
+    interfaces = []
+    for line in _proc("ipv6_route").splitlines():
+        destination, prefix_length, *_, interface = line.split()
+        if prefix_length == "00" and not int(destination, 16):
+            interfaces.append(interface)
     return next((address for address, interface in interface_of.items() if interface in interfaces), "")
 
 

@@ -32,7 +32,7 @@ _PREPARING_DIRECTIVES = re.compile(
     r"ExecStartPre|DynamicUser|AmbientCapabilities|(State|Logs|Runtime|Root)Directory|RootImage"
     r"|Bind(ReadOnly)?Paths|(Load|Set|Import)Credential\w*"
 )
-_REBUILD = (
+_REBUILD_FIX = (
     "Rebuild the member with quorate.etcd.replace and etcd_replace_force=true. If it is the only one, take a backup "
     "now, and restore that."
 )
@@ -52,7 +52,7 @@ def start_obstacles(setup: Setup, data: Data) -> tuple[StartObstacle, ...]:
 
 
 def _of_moved_data(setup: Setup) -> Iterator[StartObstacle]:
-    """The folder may follow ETCD_NAME, and that the name of the host."""
+    """The data directory may be named after ETCD_NAME, which in turn may follow the host's name."""
     if not setup.running:
         return
     keys = ("ETCD_DATA_DIR", "ETCD_WAL_DIR")
@@ -62,7 +62,7 @@ def _of_moved_data(setup: Setup) -> Iterator[StartObstacle]:
                 f"etcd keeps its data in {now or 'the data directory'}, and its next start would look in "
                 f"{then or 'the data directory'}."
             )
-            yield StartObstacle(cause, f"Put the old setting back, or set {key}={now} in {_home(setup)}.")
+            yield StartObstacle(cause, f"Put the old setting back, or set {key}={now} in {_settings_file(setup)}.")
 
 
 def _of_data(data: Data) -> Iterator[StartObstacle]:
@@ -70,15 +70,15 @@ def _of_data(data: Data) -> Iterator[StartObstacle]:
         return
     for folder in filter(os.path.isdir, dict.fromkeys((data.path, log_folder(data)))):
         if os.statvfs(folder).f_flag & os.ST_RDONLY:
-            remedy = "Look for disk errors with `dmesg`, and mount it for writing again."
-            yield StartObstacle(f"The file system of {folder} is read-only.", remedy)
+            fix = "Look for disk errors with `dmesg`, and mount it for writing again."
+            yield StartObstacle(f"The file system of {folder} is read-only.", fix)
             return
     snap = f"{data.path}/member/snap"
     if not os.path.exists(f"{snap}/db"):
-        yield StartObstacle(f"{snap}/db has been deleted, and only the running process still has it.", _REBUILD)
+        yield StartObstacle(f"{snap}/db has been deleted, and only the running process still has it.", _REBUILD_FIX)
     elif wal.is_purged(log_folder(data)) and not glob.glob(f"{glob.escape(snap)}/*.snap"):
         yield StartObstacle(
-            f"The .snap files in {snap} have been deleted, and etcd needs one to read its log.", _REBUILD
+            f"The .snap files in {snap} have been deleted, and etcd needs one to read its log.", _REBUILD_FIX
         )
 
 
@@ -88,12 +88,13 @@ def _of_addresses(setup: Setup) -> Iterator[StartObstacle]:
     if not held:
         # The process has a network of its own, or this user may not look at it.
         return
-    for key in (key for key in setup.settings if re.fullmatch(r"ETCD_LISTEN_\w+_URLS", key)):
+    listen_keys = [key for key in setup.settings if re.fullmatch(r"ETCD_LISTEN_\w+_URLS", key)]
+    for key in listen_keys:
         for url in valid_urls(split_list(setup.settings[key])):
             error = cannot_listen(dataclasses.replace(url, port=0) if url.port in held else url)
             if error and not url.is_wildcard:
-                remedy = f"Free that port or give the host that address back, or correct {key}."
-                yield StartObstacle(f"etcd could not listen on {url} again: {error}.", remedy, key)
+                fix = f"Free that port or give the host that address back, or correct {key}."
+                yield StartObstacle(f"etcd could not listen on {url} again: {error}.", fix, key)
 
 
 def _of_unit(setup: Setup) -> Iterator[StartObstacle]:
@@ -104,15 +105,18 @@ def _of_unit(setup: Setup) -> Iterator[StartObstacle]:
     if not setup.restart_keys:
         # Nothing that etcd was started with is gone.
         return
-    needed = [path for path in load_launch(show(setup.service)).service.values("EnvironmentFile") if path[:1] == "/"]
-    needed += [setup.config_file] if setup.config_is_yaml else []
+    env_files = load_launch(show(setup.service)).service.values("EnvironmentFile")
+    # A path that starts with `-` is optional.
+    needed = [path for path in env_files if path.startswith("/")]
+    if setup.config_is_yaml:
+        needed.append(setup.config_file)
     for path in needed:
         if not glob.glob(path):
             yield StartObstacle(f"{path} is missing, and etcd does not start without it.", "Put it back.")
 
 
 def _of_missing_files(setup: Setup) -> Iterator[StartObstacle]:
-    """A member's own certificate and key have the finding `certificate`."""
+    """The member's own certificate and key are left out, because the finding `certificate` reports them."""
     for path, key in _files_to_read(setup).items():
         if (key in CA_KEYS or key not in TLS_FILE_KEYS) and not os.path.exists(path):
             yield StartObstacle(f"{path} is missing, and {key} names it.", f"Put it back, or correct {key}.", key)
@@ -132,10 +136,12 @@ def _of_permissions(setup: Setup, data: Data) -> Iterator[StartObstacle]:
         snap = f"{data.path}/member/snap"
         needs.update(dict.fromkeys((data.path, f"{data.path}/member", log, snap), os.R_OK | os.W_OK | os.X_OK))
         needs.update(dict.fromkeys((*wal.segments(log)[-1:], f"{snap}/db"), os.R_OK | os.W_OK))
-    for path in out_of_reach(setup, needs)[:1]:
+    unusable = out_of_reach(setup, needs)
+    if unusable:
+        path = unusable[0]
         cause = f"etcd runs as {setup.user}, and that user can no longer use {path}."
-        remedy = f"Give {setup.user} access to it again, and to the folders above it."
-        yield StartObstacle(cause, remedy, keys.get(path, ""))
+        fix = f"Give {setup.user} access to it again, and to the folders above it."
+        yield StartObstacle(cause, fix, keys.get(path, ""))
 
 
 def _files_to_read(setup: Setup) -> dict[str, str]:
@@ -154,5 +160,5 @@ def _prepares_its_start(setup: Setup) -> bool:
     return any(_PREPARING_DIRECTIVES.fullmatch(name) for name, _ in lines)
 
 
-def _home(setup: Setup) -> str:
+def _settings_file(setup: Setup) -> str:
     return setup.static_pod or setup.config_file or setup.unit_file

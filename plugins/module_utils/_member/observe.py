@@ -48,19 +48,16 @@ def observe(
         )
     data = find_data(setup, local.data_dir)
     connection = local.connection(setup)
-    cluster, error = _view(local, setup, connection)
+    cluster, error = _survey_cluster(local, setup, connection)
     own = cluster.member(data.member_id) if cluster and cluster.id == data.cluster_id else None
     serving = bool(own and own.reachable and setup.pid)
     if serving and not setup.unmanaged and is_package_cluster(setup, cluster, connection):
         data = replace(data, disposable=True)
-    if "journal" in details and cluster and len(cluster.members) == 1 and data.exists:
-        data = replace(data, written=wal.has_client_writes(log_folder(data)))
-    elif "journal" in details and data.exists and wal.never_led(log_folder(data)):
-        # A cluster that has never had a leader has taken no writes.
-        data = replace(data, written=False)
-    if cluster and (
-        compare_data == "yes" or (compare_data == "if leading" and serving and cluster.leader == data.member_id)
-    ):
+    if "journal" in details and data.exists:
+        data = _with_written(data, cluster)
+    is_leading = bool(cluster and serving and cluster.leader == data.member_id)
+    should_compare = compare_data == "yes" or (compare_data == "if leading" and is_leading)
+    if cluster and should_compare:
         from .._etcd_api.compare import with_data_hashes
 
         cluster = with_data_hashes(connection, cluster)
@@ -86,12 +83,8 @@ def observe(
         node = replace(node, set_aside=find_old_data(setup, node.record))
     if "v2" in details and serving:
         node = replace(node, v2_keys=v2_keys(connection, connection.endpoints[0]))
-    if "accounts" in details and cluster and own and serving and own.healthy and not (own.is_learner or cluster.denied):
-        with connect(connection, own.endpoint) as client:
-            node = replace(node, accounts=client.accounts().listed(client.auth_enabled()))
-    if "compaction" in details and own and serving and own.healthy and not own.is_learner:
-        with suppress(QuorateError), connect(connection, own.endpoint) as client:
-            node = replace(node, is_compacted_by_kubernetes=client.get("compact_rev_key") is not None)
+    if cluster and own and serving:
+        node = _with_stored_details(node, connection, cluster, own, details)
     if "disk" in details and serving:
         from .disk_times import read_disk_times
 
@@ -108,13 +101,16 @@ def observe(
         keys |= {*setup.settings, *setup.running}
     keys -= set(setup.variables)
     # A script or a container may have a use of its own for a variable.
-    if keys and node.software.binary and (setup.static_pod or not (setup.wrapper or setup.unmanaged)):
+    only_etcd_reads_them = setup.static_pod or not (setup.wrapper or setup.unmanaged)
+    if keys and node.software.binary and only_etcd_reads_them:
         from .known_settings import unknown_settings
 
         node = replace(node, unknown_settings=unknown_settings(node.software.binary, keys))
     if "commit" in details and data.exists:
         node = replace(node, data=_with_commit(data, serving))
-    if "journal" in details and setup.exists and not serving and (data.exists or setup.state != "inactive"):
+    is_down = setup.exists and not serving
+    may_have_run = data.exists or setup.state != "inactive"
+    if "journal" in details and is_down and may_have_run:
         from .service import diagnose
 
         failure, words = diagnose(setup, data)
@@ -130,7 +126,7 @@ def is_package_cluster(setup: Setup, cluster: Cluster | None, connection: Connec
     return all(url.is_loopback for url in valid_urls(urls)) and untouched(connection, connection.endpoints[0]) is True
 
 
-def _view(local: LocalMember, setup: Setup, connection: Connection) -> tuple[Cluster | None, str]:
+def _survey_cluster(local: LocalMember, setup: Setup, connection: Connection) -> tuple[Cluster | None, str]:
     """Ask the local etcd. Where there is none, ask the peers that its configuration names."""
     listed = (url for _, url in listed_peers(setup.settings.get("ETCD_INITIAL_CLUSTER", "")))
     peers = peer_urls_of(setup) if setup.pid else tuple(str(url) for url in valid_urls(listed) if not url.is_loopback)
@@ -142,8 +138,33 @@ def _view(local: LocalMember, setup: Setup, connection: Connection) -> tuple[Clu
         return None, str(error) if setup.pid or connection.endpoints else "etcd is not running"
 
 
+def _with_written(data: Data, cluster: Cluster | None) -> Data:
+    """Add whether clients have written to the data, where the write-ahead log can show that."""
+    if cluster and len(cluster.members) == 1:
+        return replace(data, written=wal.has_client_writes(log_folder(data)))
+    if wal.never_led(log_folder(data)):
+        # A cluster that has never had a leader has taken no writes.
+        return replace(data, written=False)
+    return data
+
+
+def _with_stored_details(
+    node: Node, connection: Connection, cluster: Cluster, own: Member, details: Sequence[Detail]
+) -> Node:
+    """Add the details that are read from the cluster's data, which only a healthy voter serves."""
+    if not own.healthy or own.is_learner:
+        return node
+    if "accounts" in details and not cluster.denied:
+        with connect(connection, own.endpoint) as client:
+            node = replace(node, accounts=client.accounts().listed(client.auth_enabled()))
+    if "compaction" in details:
+        with suppress(QuorateError), connect(connection, own.endpoint) as client:
+            node = replace(node, is_compacted_by_kubernetes=client.get("compact_rev_key") is not None)
+    return node
+
+
 def _with_commit(data: Data, serving: bool) -> Data:
-    """The database of a member that serves changes while it is read, and that member tells its own index."""
+    """For a serving member only the log is read, because its database changes meanwhile."""
     from .committed import with_progress
 
     return replace(data, commit=wal.commit_index(log_folder(data))) if serving else with_progress(data)

@@ -23,7 +23,7 @@ from .software import read_software
 
 
 def find_other_members(local: LocalMember, own: Setup) -> tuple[OtherMember, ...]:
-    """One that is stopped has nothing to lose, and is left out."""
+    """Only running etcds are listed, because a stopped one cannot be interrupted."""
     # This run's login and client certificate are for its own cluster, and no other may get them.
     given = Connection(endpoints=(), timeout=local.given.timeout, patient=local.given.patient)
     anonymous = LocalMember(given=given)

@@ -1,4 +1,4 @@
-"""Adding to a host's observation what lies ahead for its member."""
+"""Adding to a host's observation its free disk space, what would block the next start, and data left behind."""
 
 from __future__ import annotations
 

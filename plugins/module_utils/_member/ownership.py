@@ -1,4 +1,4 @@
-"""Letting a service's user at its files."""
+"""Checking and granting a service user's access to its files."""
 
 from __future__ import annotations
 
@@ -18,7 +18,8 @@ def hand_to(path: str, user: str) -> None:
 
 def let_read(path: str, user: str) -> bool:
     """Hand the file over unless the user can read it already, and say whether that changed it."""
-    account, found = _account(user), os.stat(path)
+    account = _account(user)
+    found = os.stat(path)
     by_group = found.st_mode & stat.S_IRGRP and found.st_gid in os.getgrouplist(account.pw_name, account.pw_gid)
     if account.pw_uid in (0, found.st_uid) or by_group or found.st_mode & stat.S_IROTH:
         return False
@@ -30,10 +31,17 @@ def closed_to(user: str, paths: Iterable[str]) -> str:
     """The first of these files and folders that the user cannot both read and write, or an empty string."""
     account = _account(user)
     groups = os.getgrouplist(account.pw_name, account.pw_gid)
-    for path in filter(os.path.exists, paths if account.pw_uid else ()):
+    if account.pw_uid == 0:
+        return ""
+    for path in filter(os.path.exists, paths):
         found = os.stat(path)
-        bits = found.st_mode >> (6 if found.st_uid == account.pw_uid else 3 if found.st_gid in groups else 0)
-        if bits & 0o6 != 0o6:
+        if found.st_uid == account.pw_uid:
+            needed = stat.S_IRUSR | stat.S_IWUSR
+        elif found.st_gid in groups:
+            needed = stat.S_IRGRP | stat.S_IWGRP
+        else:
+            needed = stat.S_IROTH | stat.S_IWOTH
+        if found.st_mode & needed != needed:
             return path
     return ""
 
@@ -52,7 +60,8 @@ def out_of_reach(setup: Setup, needs: Mapping[str, int]) -> list[str]:
     A child process asks the kernel as the service's user, so that ACLs and the folders above count too.
     """
     account = _account(setup.user)
-    if not account.pw_uid or os.geteuid():
+    # Root can use every file, and only root can become another user to ask.
+    if account.pw_uid == 0 or os.geteuid() != 0:
         return []
     groups = {*os.getgrouplist(account.pw_name, account.pw_gid), *_groups_of(setup.pid)}
     paths = [path for path in needs if os.path.exists(path)]

@@ -36,7 +36,7 @@ def find_open_files(setup: Setup, data: Data, backup_folder: str) -> tuple[OpenF
 
 
 def close_open_files(setup: Setup, data: Data, backup_folder: str) -> list[str]:
-    """Returns their paths. If etcd's user had only the rights that everybody had, it becomes the owner."""
+    """Close the files, and return their paths. If etcd's user would lose its access, it becomes the owner."""
     files = _open_files(setup, data, backup_folder)
     for file in files:
         mode = stat.S_IMODE(os.stat(file.path).st_mode)
@@ -58,17 +58,19 @@ def _open_files(setup: Setup, data: Data, backup_folder: str) -> list[_File]:
 def _of_tls(setup: Setup) -> Iterator[_File]:
     settings = with_client_files(setup)
     keys = [_File(settings[key], _SECRET, _use_of(key)) for key in KEY_KEYS if key in settings]
-    for key in (key for key in CA_KEYS if key in settings):
-        keys += (_File(path, _SECRET, _UNUSED) for path in ca_key_files(settings[key]))
+    for key in CA_KEYS:
+        if key in settings:
+            keys += (_File(path, _SECRET, _UNUSED) for path in ca_key_files(settings[key]))
     for option in settings.get("ETCD_AUTH_TOKEN", "").split(","):
         if option.startswith("priv-key="):
             keys += (_File(path, _SECRET, os.R_OK) for path in paths_in(option))
     for file in keys:
         yield file
         yield from (_File(path, _SECRET, _UNUSED) for path in glob.glob(f"{glob.escape(file.path)}{REPLACED}*"))
-    for key in (key for key in (*CA_KEYS, *CERT_KEYS) if key in settings):
-        yield _File(settings[key], _PUBLIC, _use_of(key))
-        yield _File(os.path.dirname(settings[key]), _PUBLIC, _UNUSED)
+    for key in (*CA_KEYS, *CERT_KEYS):
+        if key in settings:
+            yield _File(settings[key], _PUBLIC, _use_of(key))
+            yield _File(os.path.dirname(settings[key]), _PUBLIC, _UNUSED)
 
 
 def _use_of(key: str) -> int:

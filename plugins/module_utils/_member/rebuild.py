@@ -40,7 +40,8 @@ def restore_snapshot(
     tool = which("etcdutl", tools) or which("etcdctl", tools)
     if not tool:
         raise QuorateError("Restoring needs etcdutl or etcdctl, and neither is installed. Install one and run again.")
-    command, environment = [tool, "snapshot", "restore"], {"ETCDCTL_API": "3"}
+    command = [tool, "snapshot", "restore"]
+    environment = {"ETCDCTL_API": "3"}
     usage = run([*command, "--help"], env=environment, check=False).stdout
     if "--initial-cluster" not in usage:
         raise QuorateError(
@@ -56,28 +57,36 @@ def restore_snapshot(
         f"--initial-cluster={initial_cluster([Member('', name, tuple(peer_urls))])}",
         f"--initial-advertise-peer-urls={','.join(peer_urls)}",
         f"--initial-cluster-token={token}",
-        *([f"--bump-revision={_bump(snapshot, revision)}", "--mark-compacted"] if can_bump else []),
     ]
+    if can_bump:
+        command += [f"--bump-revision={_bump(snapshot, revision)}", "--mark-compacted"]
     try:
         with measuring(
             "The restored database has", lambda: size_of(f"{unfinished}/member/snap"), os.path.getsize(snapshot)
         ):
             run([*command, snapshot], env=environment, timeout=None)
-        for folder, _, names in os.walk(unfinished) if owner else ():
-            for path in (folder, *(os.path.join(folder, entry) for entry in names)):
-                hand_to(path, owner)
+        if owner:
+            _hand_tree_to(unfinished, owner)
         if not is_drill:
             os.sync()
         os.rename(unfinished, target)
     finally:
         shutil.rmtree(unfinished, ignore_errors=True)
+    outcome = did("The snapshot is verified and unpacked.", revision_bumped=can_bump)
+    if can_bump:
+        return outcome
     warning = (
         "This etcd cannot bump the revision of a restore (that needs 3.4.27 or 3.5.10). Restart every Kubernetes "
         "controller and kubelet, or they keep stale caches."
     )
-    return did("The snapshot is verified and unpacked.", revision_bumped=can_bump) + Outcome(
-        warnings=() if can_bump else (warning,)
-    )
+    return outcome + Outcome(warnings=(warning,))
+
+
+def _hand_tree_to(top: str, owner: str) -> None:
+    for folder, _, names in os.walk(top):
+        hand_to(folder, owner)
+        for name in names:
+            hand_to(os.path.join(folder, name), owner)
 
 
 def _bump(snapshot: str, revision: int) -> int:

@@ -29,7 +29,8 @@ LONE_PEER_URL = "https://127.0.0.1:2380"
 # No alarm is raised for the size of a copy.
 _QUOTA = 1 << 36
 _STOP_SECONDS = 60
-# A file, as `-addext` needs OpenSSL 1.1.1. The name is root's, in case the data has authentication on.
+# The extensions are in a file, because `-addext` needs OpenSSL 1.1.1.
+# The common name is root, in case the data has authentication on.
 _REQUEST = """\
 [req]
 prompt = no
@@ -51,7 +52,7 @@ class NoStartError(QuorateError):
 def ask_scratch_etcd(
     binary: str, data_dir: str, flags: Sequence[str], ask: Callable[[Connection], T], wait: float
 ) -> T:
-    """Run etcd until `ask` returns, and does not raise. `ask` gets a connection with one endpoint, as root.
+    """Run etcd, and call `ask` until it succeeds. `ask` gets a connection with one endpoint, as root.
 
     Use only that endpoint. The URLs in the member list come from the data, and may be those of a real member.
     """

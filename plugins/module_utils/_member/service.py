@@ -31,7 +31,7 @@ _CLEAN_END = re.compile(r"\.service: (Deactivated successfully|Succeeded)\.")
 _REMOVED = re.compile(r"permanently removed")
 # Any of these shows how a start went.
 _OUTCOME = re.compile("|".join(pattern.pattern for pattern in (_FATAL, _SERVING, _REMOVED)))
-# The host is at fault, and new data would fare no better.
+# With these errors the host is at fault, so replacing the data would not help.
 _HOST_FAULT = re.compile(
     r"(?i)permission denied|no space left|read-only file system|address already in use|too many open"
 )
@@ -42,22 +42,26 @@ _DAMAGE = re.compile(
     r"|already been bootstrapped|file size too small|fatal error: fault"
 )
 _CHECK_SECONDS = 0.3
-# A small snapshot arrives within the first time, and a joiner that is going to serve does so within the second.
-_SMALL_SNAPSHOT_SECONDS, _PUBLISH_SECONDS = 2, 0.1
+# A small snapshot arrives within this time.
+_SMALL_SNAPSHOT_SECONDS = 2
+# After it has applied the snapshot, a joiner that is not stuck serves within this time.
+_PUBLISH_SECONDS = 0.1
 
 
 class StartWatch:
     """Call it while waiting for an etcd that has just been started: it raises once that has exited."""
 
     def __init__(self, setup: Setup, lookback: float = 0) -> None:
-        self._setup, self._since = setup, time.time() - lookback
+        self._setup = setup
+        self._since = time.time() - lookback
         self._exits = runtime_of(setup).count_exits()
         self._checked = time.monotonic()
 
     def __call__(self) -> None:
         if time.monotonic() - self._checked < _CHECK_SECONDS:
             return
-        exits, self._checked = self._exits(), time.monotonic()
+        exits = self._exits()
+        self._checked = time.monotonic()
         if exits:
             raise QuorateError(
                 "etcd exited." if self._setup.static_pod else f"The service {self._setup.service} exited."
@@ -79,7 +83,8 @@ def waits_in_vain(setup: Setup, since: float) -> bool:
         log = "\n".join(runtime_of(setup).log(since, _OUTCOME))
         if _SERVING.search(log):
             return False
-        applied = min(applied, now) if _SNAPSHOT_APPLIED.search(log) else applied
+        if _SNAPSHOT_APPLIED.search(log):
+            applied = min(applied, now)
         if now - applied > _PUBLISH_SECONDS:
             return True
     return False
@@ -106,7 +111,7 @@ def diagnose(setup: Setup, data: Data) -> tuple[Failure, str]:
     if _HOST_FAULT.search(last) or not _DAMAGE.search(last):
         return "failed", telling_lines(fatal)
     # etcd takes a log that it may not read for a missing one, and then complains of something else.
-    closed = _closed_data(setup, data)
+    closed = _unusable_data_path(setup, data)
     if closed:
         return "failed", f"{telling_lines(fatal)} | permission denied: the user {setup.user} cannot use {closed}"
     return "damaged", telling_lines(fatal)
@@ -116,17 +121,18 @@ def _after_last(pattern: re.Pattern[str], lines: list[str]) -> list[str]:
     return lines[max((at + 1 for at, line in enumerate(lines) if pattern.search(line)), default=0) :]
 
 
-def _closed_data(setup: Setup, data: Data) -> str:
-    log, snap = log_folder(data), f"{data.path}/member/snap"
+def _unusable_data_path(setup: Setup, data: Data) -> str:
+    if not data.exists:
+        return ""
+    log = log_folder(data)
+    snap = f"{data.path}/member/snap"
     with suppress(QuorateError):
-        return closed_to(
-            setup.user,
-            [data.path, f"{data.path}/member", log, *wal.segments(log), snap, f"{snap}/db"] if data.exists else [],
-        )
+        return closed_to(setup.user, [data.path, f"{data.path}/member", log, *wal.segments(log), snap, f"{snap}/db"])
     return ""
 
 
 def telling_lines(lines: list[str]) -> str:
+    """Join the last four different lines of the worst kind: fatal errors, or else warnings, or else any."""
     lines = [line for line in lines if line.strip() and not _NOISE.search(line)]
     chosen = [line for line in lines if _FATAL.search(line)] or [line for line in lines if _TROUBLE.search(line)]
     latest_first = dict.fromkeys(_shortened(line) for line in reversed(chosen or lines))

@@ -1,4 +1,4 @@
-"""The other services that run the same etcd binary. A new one becomes theirs at their next start, planned or not."""
+"""The other services that run the same etcd binary. If it is replaced, they run the new one at their next start."""
 
 from __future__ import annotations
 
@@ -25,9 +25,9 @@ def check_sharers(setup: Setup, program: str, version: str) -> Outcome:
     version = dotted(parse_version(version))
     warnings = []
     for sharer in _sharers(setup):
-        obstacle = _obstacle(setup, sharer, program, version)
-        if obstacle:
-            raise QuorateError(f"{unit_name(sharer.service)} also runs {os.path.realpath(setup.binary)}{obstacle}")
+        refusal = _refusal(setup, sharer, program, version)
+        if refusal:
+            raise QuorateError(f"{unit_name(sharer.service)} also runs {os.path.realpath(setup.binary)}{refusal}")
         warnings.append(
             f"{unit_name(sharer.service)} runs the same binary. It is not restarted, and gets etcd {version} at its "
             f"next start. Run quorate.etcd.upgrade with etcd_service={sharer.service} next."
@@ -36,7 +36,7 @@ def check_sharers(setup: Setup, program: str, version: str) -> Outcome:
 
 
 def _sharers(setup: Setup) -> list[Setup]:
-    """A package's unit that has never run has nothing to lose."""
+    """List the other services that run this binary now, or that are enabled and have data."""
     binary = os.path.realpath(setup.binary)
     found = []
     for unit in etcd_units():
@@ -45,7 +45,7 @@ def _sharers(setup: Setup) -> list[Setup]:
     return [sharer for sharer in found if sharer.pid or (sharer.enabled and find_data(sharer).exists)]
 
 
-def _obstacle(setup: Setup, sharer: Setup, program: str, version: str) -> str:
+def _refusal(setup: Setup, sharer: Setup, program: str, version: str) -> str:
     """The rest of the refusal's sentence, or an empty string."""
     software = read_software(sharer)
     present = software.running_version or software.version

@@ -59,7 +59,7 @@ def end_pod_process(setup: Setup) -> None:
 
 
 def _keep_image_programs(setup: Setup) -> None:
-    """etcdctl may be needed to see the member come back."""
+    """Copy the programs while the container still runs, as etcdctl may be needed to check the member later."""
     from .image_programs import copy_from_running_pod
 
     with suppress(QuorateError):
@@ -67,7 +67,7 @@ def _keep_image_programs(setup: Setup) -> None:
 
 
 def stop_before_data_goes(setup: Setup) -> None:
-    """Afterwards a pod creates no cluster, even if somebody moves its manifest back."""
+    """Stop etcd. A pod also gets the state `existing`, so that it cannot create a cluster if it is started."""
     stop_etcd(setup)
     if setup.static_pod:
         from .config.manifest_edit import manifest_edits
@@ -77,13 +77,13 @@ def stop_before_data_goes(setup: Setup) -> None:
 
 
 def set_starts_at_boot(setup: Setup, wanted: bool) -> None:
-    """A pod starts at boot exactly if it has been started."""
+    """Enable or disable the unit. A pod needs nothing: it starts at boot unless it has been stopped."""
     if setup.unit_file:
         set_enabled(setup.service, wanted)
 
 
 def require_no_new_cluster(setup: Setup) -> None:
-    """For a static pod, as its manifest and its data are now."""
+    """Refuse if the static pod would create a new cluster, with its manifest and its data as they are now."""
     from .config.static_pod import read_static_pod
 
     settings = read_static_pod(setup.static_pod).settings
@@ -96,7 +96,7 @@ def require_no_new_cluster(setup: Setup) -> None:
 
 
 def set_manifest_aside(setup: Setup) -> Outcome:
-    """For a pod that has been stopped. From then on the host has no etcd."""
+    """Move a stopped pod's manifest away. From then on the host has no etcd."""
     (held,) = runtime_of(setup).files
     target = f"{os.path.dirname(os.path.dirname(held))}/{os.path.basename(held)}"
     target += time.strftime(".aside-%Y%m%dT%H%M%SZ", time.gmtime())

@@ -36,7 +36,7 @@ def snapshot_from_data(data: Data, binary: str, scratch: str, wait: float) -> st
     snapshot = f"{scratch}/survivor.db"
     shutil.rmtree(copy, ignore_errors=True)
     _copy_files(f"{data.path}/member/snap", f"{copy}/member/snap")
-    # Such a log has nothing to add, and from etcd 3.5.22 --force-new-cluster panics on it.
+    # A log that is behind the database adds nothing, and from etcd 3.5.22 --force-new-cluster panics on it.
     log_is_short = with_progress(data).log_is_short
     if not log_is_short:
         _copy_files(log_folder(data), f"{copy}/member/wal")

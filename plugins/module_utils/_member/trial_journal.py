@@ -1,4 +1,4 @@
-"""The way back from a change that this member has on trial. It outlives the run, so that the next one can settle it."""
+"""What a rollback of this member's trial needs. The file outlives the run, so that the next run can end the trial."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ class TrialJournal:
 
     @property
     def has_way_back(self) -> bool:
-        return bool(self.settings or self.running or self.files or self.version)
+        return any((self.settings, self.running, self.files, self.version))
 
     def has_restarted(self, setup: Setup) -> bool:
         """Also true while the old process is gone and no new one runs."""
@@ -50,7 +50,7 @@ def process_of(setup: Setup) -> str:
 
 
 def read_trial(setup: Setup, member_id: str) -> Trial | None:
-    """A journal that an earlier member on this host has left says nothing of this one."""
+    """A journal that an earlier member on this host has left is ignored."""
     journal = read_journal(setup.service)
     if not journal or journal.member_id != member_id:
         return None
@@ -71,7 +71,7 @@ def read_journal(service: str) -> TrialJournal | None:
 
 
 def write_journal(service: str, journal: TrialJournal) -> None:
-    """It is for root alone, as a certificate's file may hold its key too."""
+    """Only root may read the journal, because a certificate's file may hold its key too."""
     write_file(_path(service), json.dumps({"format": _FORMAT, **to_plain(journal)}, indent=2) + "\n", mode=0o600)
 
 

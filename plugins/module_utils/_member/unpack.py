@@ -36,7 +36,8 @@ def unpack_once(
     replaced_revision: int,
     check_mode: bool,
 ) -> Outcome:
-    name, urls = checked_name(name), sorted(checked_peer_urls([url.strip() for url in peer_urls]))
+    name = checked_name(name)
+    urls = sorted(checked_peer_urls([url.strip() for url in peer_urls]))
     if not os.path.isabs(data_dir):
         raise QuorateError(f"{data_dir!r} is not an absolute path. Give a data_dir such as /var/lib/etcd.")
     sha256 = verified_sha256(snapshot)
@@ -78,7 +79,8 @@ def _warnings(snapshot: str, name: str, peer_urls: Sequence[str]) -> Iterator[st
 
 def _unpack(restore: Callable[[str], Outcome], data_dir: str, owner: str, note: str) -> Outcome:
     """The scratch folder is inside the data directory, which may be a file system of its own."""
-    scratch, is_new = f"{data_dir}/{_SCRATCH}", not os.path.isdir(data_dir)
+    scratch = f"{data_dir}/{_SCRATCH}"
+    is_new = not os.path.isdir(data_dir)
     os.makedirs(data_dir, 0o700, exist_ok=True)
     shutil.rmtree(scratch, ignore_errors=True)
     try:

@@ -14,10 +14,25 @@ from typing import Any
 
 from .._base import protobuf
 
-_METADATA, _ENTRY, _STATE = 1, 2, 3
+# These are the types of record.
+_METADATA = 1
+_ENTRY = 2
+_STATE = 3
+
+# These are protobuf field numbers, each named after its message and its field.
+_RECORD_TYPE = 1
+_RECORD_DATA = 3
+_METADATA_MEMBER_ID = 1
+_METADATA_CLUSTER_ID = 2
+_ENTRY_TYPE = 1
+_ENTRY_INDEX = 3
+_ENTRY_DATA = 4
+_STATE_COMMIT = 3
+_REQUEST_HEADER = 100
+# A v3 request has a put, a delete or a transaction in one of these fields.
+_REQUEST_WRITES = {4, 5, 6}
+
 _FIRST_SEGMENT = "0000000000000000-0000000000000000.wal"
-# The fields of a v3 request in an entry: its header, and a put, a delete or a transaction.
-_REQUEST_HEADER, _WRITES = 100, {4, 5, 6}
 _LARGEST_RECORD = 64 << 20
 
 
@@ -31,8 +46,10 @@ def identity(folder: str) -> tuple[str, str]:
         for kind, data in _records(path):
             if kind == _METADATA:
                 fields = _fields(data)
-                if isinstance(fields.get(1), int) and isinstance(fields.get(2), int):
-                    return f"{fields[1]:x}", f"{fields[2]:x}"
+                member_id = fields.get(_METADATA_MEMBER_ID)
+                cluster_id = fields.get(_METADATA_CLUSTER_ID)
+                if isinstance(member_id, int) and isinstance(cluster_id, int):
+                    return f"{member_id:x}", f"{cluster_id:x}"
     return "", ""
 
 
@@ -41,7 +58,8 @@ def never_led(folder: str) -> bool:
     paths = segments(folder)
     if [os.path.basename(path) for path in paths] != [_FIRST_SEGMENT]:
         return False
-    return not any(kind == _ENTRY and not _fields(data).get(1) for kind, data in _records(paths[0]))
+    # A normal entry has the type 0. The other types change the member list.
+    return all(_fields(data).get(_ENTRY_TYPE) for kind, data in _records(paths[0]) if kind == _ENTRY)
 
 
 def is_purged(folder: str) -> bool:
@@ -55,14 +73,14 @@ def has_client_writes(folder: str) -> bool:
     paths = segments(folder)
     if [os.path.basename(path) for path in paths] != [_FIRST_SEGMENT]:
         return True
-    requests = (_fields(_fields(data).get(4, b"")) for kind, data in _records(paths[0]) if kind == _ENTRY)
-    return any(_REQUEST_HEADER in request and _WRITES & set(request) for request in requests)
+    requests = (_fields(_fields(data).get(_ENTRY_DATA, b"")) for kind, data in _records(paths[0]) if kind == _ENTRY)
+    return any(_REQUEST_HEADER in request and _REQUEST_WRITES & set(request) for request in requests)
 
 
 def commit_index(folder: str) -> int:
-    """The highest that can be read. Damage hides the records that follow it in its segment."""
+    """Return the highest commit index that can be read. Damage hides the later records of its segment."""
     for path in reversed(segments(folder)):
-        commits = (_fields(data).get(3) for kind, data in _records(path) if kind == _STATE)
+        commits = (_fields(data).get(_STATE_COMMIT) for kind, data in _records(path) if kind == _STATE)
         commit = max((commit for commit in commits if isinstance(commit, int)), default=0)
         if commit:
             return commit
@@ -70,13 +88,13 @@ def commit_index(folder: str) -> int:
 
 
 def last_index(folder: str) -> int:
-    """That of the last entry that can be read, whether it is committed or not."""
+    """Return the index of the last entry that can be read, whether it is committed or not."""
     for path in reversed(segments(folder)):
         last = b""
         for kind, data in _records(path):
             if kind == _ENTRY:
                 last = data
-        index = _fields(last).get(3)
+        index = _fields(last).get(_ENTRY_INDEX)
         if isinstance(index, int):
             return index
     return 0
@@ -91,12 +109,12 @@ def _records(path: str) -> Iterator[tuple[int, bytes]]:
                 return
             padding = (header >> 56) & 7 if header >> 63 else 0
             fields = _fields(file.read(length + padding)[:length])
-            if isinstance(fields.get(3), bytes):
-                yield fields.get(1, 0), fields[3]
+            if isinstance(fields.get(_RECORD_DATA), bytes):
+                yield fields.get(_RECORD_TYPE, 0), fields[_RECORD_DATA]
 
 
 def _fields(message: bytes) -> dict[int, Any]:
-    """A torn message gives what precedes the tear."""
+    """Of a message that is cut off or damaged, return the fields before the damage."""
     found: dict[int, Any] = {}
     with suppress(ValueError):
         found.update(protobuf.fields(message))

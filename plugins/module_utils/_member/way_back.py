@@ -1,4 +1,4 @@
-"""Noting what a member has before a change, and putting that back."""
+"""Recording what a member has before a change, and rolling the change back."""
 
 from __future__ import annotations
 
@@ -25,43 +25,49 @@ def note_way_back(setup: Setup, member_id: str, trial: BeginTrial) -> TrialJourn
     by_hand = [key for key in setup.restart_keys if key != CONFIG_FILE and not _is_locked(setup, key)]
     by_hand = [key for key in by_hand if setup.running.get(key) != trial.settings.get(key)]
     advertised = set(valid_urls(split_list(in_force(setup).get("ETCD_ADVERTISE_CLIENT_URLS", ""))))
+    changing = [key for key in trial.settings if (written.get(key) or None) != trial.settings[key]]
     return TrialJournal(
-        trial.change,
-        member_id,
-        trial.restarts,
-        process_of(setup),
-        _known((key, written.get(key)) for key in trial.settings if (written.get(key) or None) != trial.settings[key]),
-        _known((key, setup.running.get(key)) for key in by_hand if trial.restarts),
-        {path: text for path in trial.files for text in [read_optional(path)] if text is not None},
-        _version_to_go_back_to(setup) if trial.program else "",
-        len(unreachable(advertised, closed_is_fine=not setup.pid)) < len(advertised),
+        change=trial.change,
+        member_id=member_id,
+        restarts=trial.restarts,
+        process=process_of(setup),
+        settings=_without_masked((key, written.get(key)) for key in changing),
+        running=_without_masked((key, setup.running.get(key)) for key in by_hand) if trial.restarts else {},
+        files=_existing_texts(trial.files),
+        version=_rollback_version(setup) if trial.program else "",
+        reached_itself=len(unreachable(advertised, closed_is_fine=not setup.pid)) < len(advertised),
     )
 
 
 def take_back(setup: Setup, journal: TrialJournal) -> str:
-    """Put back what the journal has. Returns what the operator must know of edits that were theirs."""
+    """Restore what the journal has. Return a sentence about any of the operator's own edits that were lost."""
     by_hand = journal.running if journal.has_restarted(setup) else {}
     for path, text in journal.files.items():
         replace_file(path, text.encode("utf-8", "surrogateescape"), 0o644)
     if journal.settings or by_hand:
         apply_edits(setup, plan_edits(setup, {**journal.settings, **by_hand}))
     if journal.version and version_of(setup.binary) != journal.version:
-        _go_back_to(setup, journal.version)
+        _roll_back_program(setup, journal.version)
     lost = [key for key in by_hand if key not in journal.settings]
     edits = ", ".join(f"{key}={masked_value(key, setup.settings.get(key, ''))}" for key in lost)
     return f"These edits were waiting in the files for a restart, and were undone: {edits}. " if lost else ""
+
+
+def _existing_texts(paths: Iterable[str]) -> dict[str, str]:
+    texts = {path: read_optional(path) for path in paths}
+    return {path: text for path, text in texts.items() if text is not None}
 
 
 def _is_locked(setup: Setup, key: str) -> bool:
     return key in setup.origins and bool(setup.origins[key].locked)
 
 
-def _known(values: Iterable[tuple[str, str | None]]) -> dict[str, str | None]:
-    """A set-up does not hold the value of a secret."""
+def _without_masked(values: Iterable[tuple[str, str | None]]) -> dict[str, str | None]:
+    """Leave out secrets. A set-up holds only their mask, which a rollback must not write to the files."""
     return {key: value or None for key, value in values if MASK not in (value or "")}
 
 
-def _version_to_go_back_to(setup: Setup) -> str:
+def _rollback_version(setup: Setup) -> str:
     """Empty where a package will replace the program, and no source offers that version any more."""
     from .install import archive, package_override, packages
 
@@ -70,10 +76,11 @@ def _version_to_go_back_to(setup: Setup) -> str:
     return "" if replaced and not packages.offering(version) else version
 
 
-def _go_back_to(setup: Setup, version: str) -> None:
+def _roll_back_program(setup: Setup, version: str) -> None:
     from .install import archive, package_override, packages
 
-    binary, packaged = os.path.realpath(setup.binary), package_override.packaged_program(setup.service)
+    binary = os.path.realpath(setup.binary)
+    packaged = package_override.packaged_program(setup.service)
     if packages.owns(binary):
         offered = packages.offering(version)
         if not offered:

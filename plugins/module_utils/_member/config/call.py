@@ -49,15 +49,17 @@ def find_call(launch: Launch, overrides: Mapping[str, Text] | None = None) -> Ca
     renamed = _RENAMED.findall(" ".join(word.value for word in argv))
     command = launch.command(*_PROGRAMS, *renamed, overrides=overrides)
     place = f"the command in {argv[0].text.place}"
-    for word in (command.program,) if command else argv[:2]:
+    # A script is the program itself, or the first argument of an interpreter.
+    possible_scripts = (command.program,) if command else argv[:2]
+    for word in possible_scripts:
         if _is_script(word.value):
             environment = {**launch.environment, **(overrides or {})}
             return _in_script(word.value, command.arguments if command else argv[argv.index(word) + 1 :], environment)
-    call = _call(command) if command else None
-    if command and call is None:
-        return Call(script=f"a container, by {place}", opaque_container=True)
-    if call is None or command is None:
+    if command is None:
         return Call(script=place)
+    call = _call(command)
+    if call is None:
+        return Call(script=f"a container, by {place}", opaque_container=True)
     options = (word for name, word in call.assignments.items() if is_option(name))
     computed = any(word.computed for word in (*call.arguments, *options))
     return dataclasses.replace(call, script=place) if command.uncertain or computed else call
@@ -87,13 +89,17 @@ def _is_script(path: str) -> bool:
 
 def _in_script(path: str, handed_on: tuple[Word, ...], environment: Mapping[str, Text]) -> Call:
     """What the script seems to run, for a service that is stopped and for naming the line to change."""
-    source, script = Source(path, read_text(path)), f"the script {path}"
+    source = Source(path, read_text(path))
+    script = f"the script {path}"
     for words in reversed(split_script(source.text(0, len(source.content)), environment)):
         command = find_command(words, _PROGRAMS, environment)
         call = _call(command) if command else None
         if call:
             arguments: list[Word] = []
             for word in call.arguments:
-                arguments += handed_on if Text(word.written).value.strip('"') in ("$@", "$*") else (word,)
+                if Text(word.written).value.strip('"') in ("$@", "$*"):
+                    arguments += handed_on
+                else:
+                    arguments.append(word)
             return dataclasses.replace(call, arguments=tuple(arguments), script=script)
     return Call(script=script)

@@ -21,7 +21,7 @@ def set_key(reading: Reading, key: str, value: str, home: str, flag_editor: Call
 
         return {reading.yaml.path: yaml_file.with_value(reading.yaml, key, value)}
     if flags := reading.literal_flags(key):
-        _check_lock(reading, f"the flag --{flags[-1].name}", flags[-1].value or flags[-1].words[0].text)
+        _require_editable(reading, f"the flag --{flags[-1].name}", flags[-1].value or flags[-1].words[0].text)
         editor = flag_editor()
         # One variable may feed several flags, and all of them may be among the settings.
         editor.change(flags[-1].name, -1, value, others_may_follow=True)
@@ -30,7 +30,7 @@ def set_key(reading: Reading, key: str, value: str, home: str, flag_editor: Call
     if key in reading.variables and not file:
         text = reading.variables[key]
         if key in reading.call.assignments:
-            _check_lock(reading, "an assignment on the command line", text)
+            _require_editable(reading, "an assignment on the command line", text)
             return _texts(replace(text, value))
         if is_local(text.path):
             return _texts(replace(text, value))
@@ -43,7 +43,10 @@ def set_key(reading: Reading, key: str, value: str, home: str, flag_editor: Call
 
 def needs_home(reading: Reading, key: str) -> bool:
     """Whether setting the key adds a line to an env file."""
-    if reading.yaml or reading.literal_flags(key) or reading.env_file_of(key) or key in reading.call.assignments:
+    if reading.yaml or reading.env_file_of(key):
+        return False
+    is_on_command_line = reading.literal_flags(key) or key in reading.call.assignments
+    if is_on_command_line:
         return False
     return key not in reading.variables or not is_local(reading.variables[key].path)
 
@@ -56,7 +59,7 @@ def remove_key(reading: Reading, key: str, flag_editor: Callable[[], FlagEditor]
         content = yaml_file.without(reading.yaml, key) if key in reading.values else reading.yaml.content
         return {} if content == reading.yaml.content else {reading.yaml.path: content}
     if flags := reading.literal_flags(key):
-        _check_lock(reading, f"the flag --{flags[-1].name}", flags[-1].words[0].text)
+        _require_editable(reading, f"the flag --{flags[-1].name}", flags[-1].words[0].text)
         editor = flag_editor()
         editor.remove(flags[-1].name, -1)
         return {edit.path: edit.after for edit in editor.edits}
@@ -77,7 +80,7 @@ def _texts(patches: Iterable[Patch]) -> dict[str, str]:
     return {edit.path: edit.after for edit in edits_of(patches)}
 
 
-def _check_lock(reading: Reading, form: str, text: Text) -> None:
+def _require_editable(reading: Reading, form: str, text: Text) -> None:
     if locked := reading.lock(form, text):
         raise QuorateError(locked)
 

@@ -46,7 +46,11 @@ def parse_run(arguments: Sequence[Word]) -> Container | None:
         at += width
     rest = tuple(arguments[at + 1 :])
     program = os.path.basename(rest[0].value) if rest and not rest[0].value.startswith("-") else ""
-    if at >= len(values) or (program != "etcd" if program else "etcd" not in values[at]):
+    if at >= len(values):
+        return None
+    image = values[at]
+    runs_etcd = program == "etcd" if program else "etcd" in image
+    if not runs_etcd:
         return None
     volumes = [text.value.split(":") for name, text in options if text and name in ("v", "volume")]
     return Container(

@@ -12,7 +12,7 @@ _PASS_ON_A_STOP = "RequiredBy,RequisiteOf,BoundBy,ConsistsOf,PropagatesStopTo"
 
 
 def etcds_stopped_with(unit: str, running: Iterable[Process]) -> tuple[str, ...]:
-    """The units of those among `running`. A start of `unit` would not bring them back, and their cluster would end."""
+    """Return the units of `running` that stop with `unit`. Starting `unit` would not start them again."""
     others = {process.unit for process in running} - {"", unit}
     if not others:
         return ()

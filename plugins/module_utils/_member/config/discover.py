@@ -22,7 +22,7 @@ from ..._model.versions import parse_version
 from ..._runtime.launch import Launch, load_launch, units_running
 from ..._runtime.systemd import Unit, show
 from ..software import version_of
-from .call import find_call
+from .call import Call, find_call
 from .dependents import etcds_stopped_with
 from .problems import file_problems
 from .reading import Reading, working_directory
@@ -120,13 +120,16 @@ def is_static_pod(service: str, unit: Unit) -> bool:
 
 
 def checked_path(path: str) -> str:
-    if path and (not path.startswith("/") or not path.isprintable() or path != path.strip()):
+    is_valid = path.startswith("/") and path.isprintable() and path == path.strip()
+    if path and not is_valid:
         raise QuorateError(f"{path!r} is not an absolute path. Give one such as /etc/etcd/etcd.conf.")
     return path
 
 
 def describe(found: ServiceState) -> Setup:
-    unit, reading, settings = found.unit, found.reading, found.settings
+    unit = found.unit
+    reading = found.reading
+    settings = found.settings
     call = reading.call
     keep_architecture({**reading.other_variables, **settings})
     seen_binary = found.process.executable if found.process and found.process.unit == unit.name else ""
@@ -150,18 +153,24 @@ def describe(found: ServiceState) -> Setup:
         drop_ins=unit.drop_ins,
         masked=unit.masked,
         reload_owed=unit.reload_owed,
-        wrapper="container" if call.container or call.opaque_container else "script" if call.script else "",
+        wrapper=_wrapper_of(call),
         doubled_keys=reading.doubled_keys,
         variables=_shown(reading.other_variables),
         unit_directives=reading.own_directives,
     )
 
 
+def _wrapper_of(call: Call) -> str:
+    if call.container or call.opaque_container:
+        return "container"
+    return "script" if call.script else ""
+
+
 def problems_of(reading: Reading) -> tuple[Problem, ...]:
     own = reading.launch.env_files if reading.launch else ()
-    # What a script reads, it reads as a shell does.
+    # A script reads its files as a shell does, so systemd's rules apply only to the unit's own files.
     files = own if reading.call.script and not reading.call.container else reading.env_files
-    return (*(problem for file in files for problem in file_problems(file)), *_doubled(reading))
+    return (*(problem for file in files for problem in file_problems(file)), *_flag_and_variable_problems(reading))
 
 
 def _calls_etcd(launch: Launch) -> bool:
@@ -173,13 +182,11 @@ def _shown(settings: Mapping[str, str]) -> dict[str, str]:
     return {printable(key): without_secrets(key, value) for key, value in settings.items()}
 
 
-def _doubled(reading: Reading) -> Iterator[Problem]:
+def _flag_and_variable_problems(reading: Reading) -> Iterator[Problem]:
     """The RPM's unit gives three options both ways, which is no fault while its etcd is 3.3."""
-    tolerated = (
-        reading.handed_on
-        if reading.handed_on and parse_version(version_of(reading.call.binary)) < REFUSES_FLAG_AND_VARIABLE
-        else ()
-    )
+    tolerated: frozenset[str] = frozenset()
+    if reading.handed_on and parse_version(version_of(reading.call.binary)) < REFUSES_FLAG_AND_VARIABLE:
+        tolerated = reading.handed_on
     for key in reading.doubled_keys:
         if key not in tolerated:
             flag = reading.flags[key][-1]

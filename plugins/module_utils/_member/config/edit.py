@@ -1,4 +1,4 @@
-"""Changing etcd's settings: planning edits, writing them, and taking them back."""
+"""Changing etcd's settings: planning edits, writing them, and rolling them back."""
 
 from __future__ import annotations
 
@@ -29,11 +29,11 @@ def plan_edits(setup: Setup, settings: Mapping[str, str | None]) -> tuple[FileEd
 def apply_edits(setup: Setup, edits: Sequence[FileEdit]) -> None:
     """Write all the edits or none, and let systemd read what changed in the unit."""
     _note_running_settings(setup, edits)
-    with contextlib.ExitStack() as undo:
+    with contextlib.ExitStack() as rollback:
         for edit in edits:
             edit.apply()
-            undo.callback(edit.revert)
-        undo.pop_all()
+            rollback.callback(edit.revert)
+        rollback.pop_all()
     _reload(setup, edits)
 
 
@@ -56,7 +56,8 @@ def service_to_edit(service: str, config_file: str) -> ServiceState:
 
 def _note_running_settings(setup: Setup, edits: Sequence[FileEdit]) -> None:
     """Without the note, file times still show that a restart is owed, so a failure here stops nothing."""
-    if edits and setup.unit_file and (setup.config_is_yaml or setup.wrapper):
+    process_hides_settings = setup.config_is_yaml or setup.wrapper
+    if edits and setup.unit_file and process_hides_settings:
         with contextlib.suppress(QuorateError):
             found = read_service(show(setup.service), setup.config_file)
             if found.process and found.at_start is not None:

@@ -21,9 +21,12 @@ def with_value(file: EnvFile, key: str, value: str) -> str:
     """The file's text with `key` set. Its last assignment changes, and no other key does."""
     own = [one for one in file.assignments if one.key == key]
     if own:
-        _check_ends(file, own[-1])
+        _refuse_runaway_value(file, own[-1])
+        candidates = _rewrites(file, own[-1], value)
+    else:
+        candidates = _additions(file, key, value)
     wanted = {**_values(file), key: value}
-    for content in _rewrites(file, own[-1], value) if own else _additions(file, key, value):
+    for content in candidates:
         if _values(envfile.parse(file.source.path, content, file.systemd)) == wanted:
             return content
     raise QuorateError(f"no way to write it in {file.source.path} leaves the other keys as they are")
@@ -31,10 +34,12 @@ def with_value(file: EnvFile, key: str, value: str) -> str:
 
 def without(file: EnvFile, key: str) -> str:
     """The file's text without any assignment of `key`."""
-    content, kept, done = file.source.content, [], 0
+    content = file.source.content
+    kept = []
+    done = 0
     for one in file.assignments:
         if one.key == key:
-            _check_ends(file, one)
+            _refuse_runaway_value(file, one)
             kept.append(content[done : one.start].rstrip(" \t"))
             done = _next_line(content, one.end)
     return "".join(kept) + content[done:]
@@ -44,7 +49,7 @@ def _values(file: EnvFile) -> dict[str, str]:
     return {key: text.value for key, text in file.variables.items()}
 
 
-def _check_ends(file: EnvFile, one: Assignment) -> None:
+def _refuse_runaway_value(file: EnvFile, one: Assignment) -> None:
     if swallows_keys(one):
         raise QuorateError(f"its value in {file.source.path} runs on over other lines, which would be lost")
 
@@ -58,7 +63,8 @@ def _rewrites(file: EnvFile, one: Assignment, value: str) -> Iterator[str]:
     comment = glued_comment(one)
     if comment is None and spelled == f"{quote}{value}{quote}" and "," in one.value:
         yield patched(content, replace(one.text, value))
-    before, after = content[: one.value_start], content[one.value_end :]
+    before = content[: one.value_start]
+    after = content[one.value_end :]
     if comment is not None:
         # The comment was never meant as part of the value, and keeps its words on a line of its own.
         note = content[comment : one.value_end].splitlines()[0].rstrip("\\")
@@ -68,7 +74,8 @@ def _rewrites(file: EnvFile, one: Assignment, value: str) -> Iterator[str]:
 
 def _additions(file: EnvFile, key: str, value: str) -> Iterator[str]:
     """Ways to add a key: after a line that mentions it, then at the end."""
-    content, newline = file.source.content, line_ending(file.source.content)
+    content = file.source.content
+    newline = line_ending(content)
     line = f"{key}={_spell(file, value, _usual_quote(file))}"
     places = [end for start, end in file.ignored if (found := _COMMENTED.match(content, start)) and found[1] == key]
     places += [one.end for one in file.assignments if one.key.lstrip("\ufeff").split()[-1:] == [key]]
@@ -87,7 +94,7 @@ def _next_line(content: str, end: int) -> int:
 
 
 def _usual_quote(file: EnvFile) -> str:
-    """The quote that most assignments have, or failing any, most commented ones."""
+    """Return the quote that most assignments use. If there are none, the commented-out assignments decide."""
     content = file.source.content
     used = [content[one.value_start] for one in file.assignments if one.value_end > one.value_start]
     commented = [found[2] for start, _ in file.ignored if (found := _COMMENTED.match(content, start))]

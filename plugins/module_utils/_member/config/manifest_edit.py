@@ -18,9 +18,10 @@ from .static_pod import PATH_KEYS, read_static_pod
 
 
 def manifest_edits(path: str, settings: Mapping[str, str | None]) -> tuple[FileEdit, ...]:
-    """They are for the manifest where it lies now, so plan them again once the pod has been stopped or started."""
+    """Plan the edits. Stopping or starting the pod moves its manifest, so plan them again after that."""
     pod = StaticPod(path, ETCD)
-    editor, setup = FlagEditor(pod.flags), read_static_pod(path)
+    editor = FlagEditor(pod.flags)
+    setup = read_static_pod(path)
     for key, value in settings.items():
         if {**setup.variables, **setup.settings}.get(key, "") == (value or ""):
             continue

@@ -44,8 +44,8 @@ def probe_problems(path: str, container: YamlNode, settings: Mapping[str, str]) 
             continue
         if url and not _is_answered(url, settings):
             cause = f"kubelet's {name} asks {url}, where etcd does not listen, so kubelet kills it every few minutes."
-            remedy = f"In {path}, give the probes the host and the port of the first URL in --listen-metrics-urls."
-            return (Problem("cannot-start", cause, remedy),)
+            fix = f"In {path}, give the probes the host and the port of the first URL in --listen-metrics-urls."
+            return (Problem("cannot-start", cause, fix),)
     return ()
 
 

@@ -38,15 +38,15 @@ def swallows_keys(one: Assignment) -> bool:
 def file_problems(file: EnvFile) -> tuple[Problem, ...]:
     found = sorted(_findings(file))[:_MAX_PROBLEMS]
     return tuple(
-        Problem(code, printable(f"{file.source.path}, line {file.source.line(at)}: {cause}."), remedy)
-        for at, code, cause, remedy in found
+        Problem(code, printable(f"{file.source.path}, line {file.source.line(at)}: {cause}."), fix)
+        for at, code, cause, fix in found
     )
 
 
 def _findings(file: EnvFile) -> Iterator[tuple[int, FindingCode, str, str]]:
     in_force = {one.key: one for one in file.assignments}
-    for at, cause, remedy in _unreadable(file, in_force):
-        yield at, "unreadable-line", cause, remedy
+    for at, cause, fix in _unreadable(file, in_force):
+        yield at, "unreadable-line", cause, fix
     for one in in_force.values():
         at_comment = glued_comment(one) if one.valid and not swallows_keys(one) else None
         if at_comment is not None:
@@ -87,7 +87,8 @@ def _key_fault(one: Assignment, in_force: dict[str, Assignment]) -> tuple[str, s
 
 
 def _value_fault(file: EnvFile, one: Assignment, in_force: bool) -> tuple[str, str] | None:
-    key, value = one.key, one.value
+    key = one.key
+    value = one.value
     written = file.source.content[one.value_start : one.value_end + 1]
     if one.unclosed:
         return f"a quote in {key} is not closed, so its value runs to the end of the file", "Close the quote."
@@ -113,5 +114,5 @@ def _value_fault(file: EnvFile, one: Assignment, in_force: bool) -> tuple[str, s
 
 
 def _is_for_a_shell(dollar: Char) -> bool:
-    """Whoever has escaped it, or put it in single quotes, means the character itself."""
+    """A dollar sign that is escaped, or in single quotes, is meant as the character itself."""
     return dollar.end - dollar.start == 1 and dollar.quoting != (in_single,)

@@ -22,7 +22,7 @@ _ORIGIN = Origin("flag", "the command that starts etcd", 0, "no systemd unit run
 
 
 def setup_of_process(process: Process) -> Setup:
-    """It names no binary. Any user can call a program etcd, and root must not run that or the tools beside it."""
+    """The result names no binary: any user can call a program etcd, and root must not run it or its tools."""
     pid = process.pid
     setup = setup_from(shown_by(process), lambda path: namespaces.on_host(pid, path))
     own_network = namespaces.has_own_network(pid)

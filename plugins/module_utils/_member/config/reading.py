@@ -48,7 +48,9 @@ class Reading:
     @functools.cached_property
     def carriers(self) -> frozenset[str]:
         """Variables that are no options, and only bring text into the command line."""
-        words = self.launch.service.start[0] if self.launch else ()
+        if not self.launch:
+            return frozenset()
+        words, _ = self.launch.service.start
         named = re.findall(r"\$\{?(\w+)", " ".join(word.value for word in words))
         return frozenset(name for name in named if name not in self.flags and not is_well_known(name))
 
@@ -60,7 +62,7 @@ class Reading:
 
     @property
     def other_variables(self) -> dict[str, str]:
-        """Those that are no options. A carrier that is not set is empty."""
+        """The variables that are not etcd's options. A carrier that is not set counts as empty."""
         others = {key: text.value for key, text in self.variables.items() if not is_option(key) or key in self.carriers}
         return {**dict.fromkeys(self.carriers, ""), **others}
 
@@ -81,12 +83,13 @@ class Reading:
 
     @property
     def config_file(self) -> str:
-        """Where a new key goes: the last file that speaks of etcd, else the last that exists, else the last."""
+        """The file for a new key: the last env file with ETCD_ in it, else the last that exists, else the last."""
         if self.yaml:
             return self.yaml.path
         existing = [file.source.path for file in self.env_files]
         about_etcd = [file.source.path for file in self.env_files if "ETCD_" in file.source.content]
-        return (about_etcd or existing or self.env_paths or [""])[-1]
+        paths = about_etcd or existing or self.env_paths
+        return paths[-1] if paths else ""
 
     def literal_flags(self, key: str) -> tuple[Flag, ...]:
         return () if key in self.handed_on else self.flags.get(key, ())
@@ -98,11 +101,13 @@ class Reading:
 
     def origin(self, key: str) -> Origin:
         if self.yaml:
-            return Origin("yaml", self.yaml.path, self._yaml_options[key][1])
+            _, line = self._yaml_options[key]
+            return Origin("yaml", self.yaml.path, line)
         if flags := self.literal_flags(key):
             text = flags[-1].value or flags[-1].words[0].text
             return Origin("flag", text.path, text.line, self.lock(f"the flag --{flags[-1].name}", text))
-        text, file = self.variables[key], self.env_file_of(key)
+        text = self.variables[key]
+        file = self.env_file_of(key)
         if file:
             return Origin("env_file", text.path, text.line)
         # An env file can override an Environment= line, but not an assignment on the command line.

@@ -18,7 +18,7 @@ from ..._model.setting_values import spell_settings
 from ..._model.setup import Setup, in_force
 from ..._model.value_checks import number_in
 from ..._model.versions import minor
-from ..datadir import folders_of, read_data
+from ..datadir import DataFolders, folders_of, read_data
 from ..known_settings import unknown_settings, unknown_to_any_release
 from ..software import version_of
 from .discover import describe
@@ -28,7 +28,7 @@ from .task import plan_config
 _QUOTA = "ETCD_QUOTA_BACKEND_BYTES"
 _FOLDERS = ("ETCD_DATA_DIR", "ETCD_WAL_DIR")
 # etcd does not start with the first of a pair alone.
-_NEEDS = (
+_REQUIRED_PAIRS = (
     ("ETCD_LISTEN_CLIENT_URLS", "ETCD_ADVERTISE_CLIENT_URLS"),
     ("ETCD_CERT_FILE", "ETCD_KEY_FILE"),
     ("ETCD_KEY_FILE", "ETCD_CERT_FILE"),
@@ -42,18 +42,20 @@ def review_settings(settings: Mapping[str, Any], *, path: str, service: str) -> 
     given = spell_settings(settings)
     setting_checks.check_values(given)
     plan = plan_config(given, path=path, service=service)
-    after, setup = plan.reading, describe(plan.state)
-    # Otherwise a script, or a file that is not known here, may give etcd more settings.
-    is_whole = bool(setup.unit_file) and not setup.wrapper
-    defaults = setting_checks.DEFAULTS if is_whole or after.yaml else {}
+    after = plan.reading
+    setup = describe(plan.state)
+    # Without a unit, or behind a script or a container, etcd may get settings that are not known here.
+    knows_all_settings = bool(setup.unit_file) and not setup.wrapper
+    defaults = setting_checks.DEFAULTS if knows_all_settings or after.yaml else {}
     setting_checks.check_values(given, {**defaults, **after.settings})
     values = {key: value for key, value in given.items() if value and key not in after.carriers}
-    binary = setup.binary if is_whole and os.path.isfile(setup.binary) else ""
+    binary = setup.binary if knows_all_settings and os.path.isfile(setup.binary) else ""
     version = version_of(binary) if binary else ""
     for key, value in values.items():
         refuse(_version_refusal(key, value, version))
-        refuse(_yaml_refusal(key, value) if after.yaml else "")
-    warnings = list(_of_secrets(values, after, plan.changed_keys, is_whole))
+        if after.yaml:
+            refuse(_yaml_refusal(key, value))
+    warnings = list(_of_secrets(values, after, plan.changed_keys, knows_all_settings))
     unknown = unknown_settings(binary, values) if version else unknown_to_any_release(values)
     for key, nearest in sorted(unknown.items()):
         cause = setting_checks.unknown_setting(version, key, nearest)
@@ -61,7 +63,7 @@ def review_settings(settings: Mapping[str, Any], *, path: str, service: str) -> 
         warnings.append(f"{cause}{reader} it, and set {key} to null.")
     if "ETCD_FORCE_NEW_CLUSTER" not in given or values.get("ETCD_FORCE_NEW_CLUSTER"):
         warnings += _of_forcing(after)
-    if is_whole:
+    if knows_all_settings:
         warnings += _of_missing_partners(given, after)
         warnings += _of_missing_files(values, setup)
         warnings += _of_data(values, after, setup, plan.changed_keys)
@@ -69,7 +71,7 @@ def review_settings(settings: Mapping[str, Any], *, path: str, service: str) -> 
 
 
 def of_open_file(settings: Mapping[str, Any], path: str) -> Outcome:
-    """For after the edit. A file that was there before keeps its mode."""
+    """Warn after the edit if every user can read a secret, because an existing file keeps its mode."""
     secrets = [key for key, value in settings.items() if is_secret(key) and value]
     if not secrets or not os.path.exists(path) or not os.stat(path).st_mode & 0o004:
         return Outcome()
@@ -98,15 +100,17 @@ def _yaml_refusal(key: str, value: str) -> str:
     return ""
 
 
-def _of_secrets(values: Mapping[str, str], after: Reading, changed: list[str], is_whole: bool) -> Iterator[str]:
+def _of_secrets(
+    values: Mapping[str, str], after: Reading, changed: list[str], knows_all_settings: bool
+) -> Iterator[str]:
     for key in values:
         if after.yaml or not (is_option(key) and is_secret(key)):
             continue
         cause = f"etcd would show the value of {key}: it logs every ETCD_ variable, and anybody can list its flags."
-        remedy = "Keep it in a file that etcd does not get as its environment, or in the YAML file of --config-file."
-        if is_whole and key in changed:
-            raise QuorateError(f"{cause} {remedy}")
-        yield f"{cause} {remedy}"
+        fix = "Keep it in a file that etcd does not get as its environment, or in the YAML file of --config-file."
+        if knows_all_settings and key in changed:
+            raise QuorateError(f"{cause} {fix}")
+        yield f"{cause} {fix}"
 
 
 def _of_forcing(after: Reading) -> Iterator[str]:
@@ -116,10 +120,12 @@ def _of_forcing(after: Reading) -> Iterator[str]:
 
 def _of_missing_partners(given: Mapping[str, str | None], after: Reading) -> Iterator[str]:
     settings = after.settings
-    for key, partner in _NEEDS:
+    for key, partner in _REQUIRED_PAIRS:
         # A YAML file may leave the advertised URLs to etcd's default.
         is_optional = bool(after.yaml) and partner == "ETCD_ADVERTISE_CLIENT_URLS"
-        if {key, partner} & set(given) and key in settings and partner not in settings and not is_optional:
+        is_touched = key in given or partner in given
+        lacks_partner = key in settings and partner not in settings
+        if is_touched and lacks_partner and not is_optional:
             yield f"etcd does not start with {key} and no {partner}. Set that too."
 
 
@@ -131,12 +137,17 @@ def _of_missing_files(values: Mapping[str, str], setup: Setup) -> Iterator[str]:
 
 
 def _of_data(values: Mapping[str, str], after: Reading, setup: Setup, changed: list[str]) -> Iterator[str]:
-    old_folders, new_folders = folders_of(setup, in_force(setup)), folders_of(setup, after.settings)
-    old, new = _data_in(old_folders), _data_in(new_folders)
-    if old.member_id and not old.disposable and old_folders != new_folders and not new.member_id:
+    old_folders = folders_of(setup, in_force(setup))
+    new_folders = folders_of(setup, after.settings)
+    old = _data_in(old_folders)
+    new = _data_in(new_folders)
+    has_data = old.member_id and not old.disposable
+    moves_to_empty_folder = old_folders != new_folders and not new.member_id
+    if has_data and moves_to_empty_folder:
         yield (
             f"The member's data is in {old.wal_path or old.path}, and etcd would look for it in "
-            f"{new_folders[1] or new_folders[0]} and start empty. Stop etcd and move the data, or undo this change."
+            f"{new_folders.wal_path or new_folders.path} and start empty. "
+            "Stop etcd and move the data, or undo this change."
         )
     if new.member_id and values.get("ETCD_INITIAL_CLUSTER_STATE") == "new":
         yield f"{setting_checks.state_is_new(is_joining=False)} Set it to `existing`."
@@ -146,7 +157,7 @@ def _of_data(values: Mapping[str, str], after: Reading, setup: Setup, changed: l
         refuse(setting_checks.quota_refusal(number_in(values[_QUOTA]) or 0, size))
 
 
-def _data_in(folders: tuple[str, str]) -> Data:
+def _data_in(folders: DataFolders) -> Data:
     """A user who may edit the file need not be able to read the data."""
     with suppress(QuorateError, OSError):
         return read_data(*folders)

@@ -23,7 +23,7 @@ _NOTE_VERSION = 1
 # The kernel gives a process's start in ticks of 10 ms, and etcd needs longer than this to reach its file.
 _CLOCK_SLACK = 0.03
 _CONTAINER_RUNTIMES = ("", "docker.service", "containerd.service", "crio.service")
-# As scratch_etcd.py names it.
+# scratch_etcd.py gives its certificate this name.
 _SCRATCH_CERTIFICATE = "scratch.crt"
 
 
@@ -51,7 +51,7 @@ def find_in_container(settings: Mapping[str, str]) -> Process | None:
 
 
 def _with_flags(args: tuple[str, ...]) -> list[Process]:
-    """The host may run other etcds in pods, and none of them may be taken for a static pod's that is stopped."""
+    """Find a static pod's processes by name or peer URL, so that another pod's etcd is never taken for them."""
     wanted = {key_of(arg[2:].partition("=")[0]): arg.partition("=")[2] for arg in args}
     identity = {(key, wanted[key]) for key in ("ETCD_NAME", "ETCD_INITIAL_ADVERTISE_PEER_URLS") if key in wanted}
     in_containers = (process for process in find_processes("etcd") if process.unit in _CONTAINER_RUNTIMES)
@@ -94,7 +94,8 @@ def files_at_start(
 ) -> dict[str, str] | None:
     """What the files gave when the process started, `settings` being what they give now. None if that is unknown."""
     try:
-        note = json.loads((read_optional(_note_path(unit)) if os.access(_note_path(unit), os.R_OK) else "") or "{}")
+        text = read_optional(_note_path(unit)) if os.access(_note_path(unit), os.R_OK) else ""
+        note = json.loads(text or "{}")
         if (note["version"], note["invocation"]) == (_NOTE_VERSION, _invocation(unit, process)):
             return {str(key): str(value) for key, value in note["settings"].items()}
     except (ValueError, KeyError, TypeError, AttributeError):

@@ -1,4 +1,4 @@
-"""One service's files set against its process."""
+"""What one service's files say, compared with what its process was started with."""
 
 from __future__ import annotations
 
@@ -64,7 +64,8 @@ class ServiceState:
             return ()
         if not self._shows_settings and self.at_start is None:
             return (CONFIG_FILE,)
-        running, settings = self.running, self.settings
+        running = self.running
+        settings = self.settings
         differing = (key for key in {*running, *settings} if running.get(key) != settings.get(key))
         return tuple(sorted(filter(needs_restart, differing)))
 
@@ -112,7 +113,8 @@ def _same_yaml(reading: Reading, path: str) -> bool:
 
 def _imposed(reading: Reading, process: Process, at_start: dict[str, str] | None) -> dict[str, str]:
     """The options of the process that the files do not explain."""
-    shown, settings = shown_by(process), reading.settings
+    shown = shown_by(process)
+    settings = reading.settings
     if at_start is None or process.environment is None:
         # After an edit by hand, a differing value is most likely one that waits for a restart.
         keys = set(shown) - set(settings)

@@ -25,7 +25,7 @@ DROP_IN = "zz-quorate-etcd.conf"
 
 
 class SettingsEdit:
-    """The edits for some settings. Making one refuses what cannot be done safely."""
+    """The edits for some settings. The constructor raises if they cannot be made safely."""
 
     def __init__(self, found: ServiceState, settings: Mapping[str, str | None]) -> None:
         if not found.unit.exists and not found.named_file:
@@ -59,7 +59,8 @@ class SettingsEdit:
         return self._reading
 
     def outcome(self) -> Outcome:
-        found, edits = self.state, self.edits
+        found = self.state
+        edits = self.edits
         others = [key for key in self.changed_keys if not is_option(key) and needs_restart(key)]
         owed = found.with_reading(self._reading).restart_keys or set(others) - found.reading.carriers
         note = f"Changed {', '.join(self.changed_keys)} in {', '.join(edit.path for edit in edits)}."
@@ -83,13 +84,13 @@ class SettingsEdit:
             return
         if value is None:
             while texts := change.remove_key(self._reading, key, self._flag_editor):
-                self._take(key, texts)
+                self._add_texts(key, texts)
         elif self._reading.values.get(key) != self._normal(key, value):
             if key == CONFIG_FILE and found.unit.exists:
                 raise QuorateError("it makes etcd ignore every other setting. Make that change by hand")
             if change.needs_home(self._reading, key):
-                self._make_home()
-            self._take(key, change.set_key(self._reading, key, value, self.path, self._flag_editor))
+                self._ensure_env_file_is_read()
+            self._add_texts(key, change.set_key(self._reading, key, value, self.path, self._flag_editor))
 
     def _flag_editor(self) -> FlagEditor:
         def parse(read: Reader) -> tuple[Flag, ...]:
@@ -107,7 +108,7 @@ class SettingsEdit:
 
         return normal_value(key, value)
 
-    def _take(self, key: str, texts: Mapping[str, str]) -> None:
+    def _add_texts(self, key: str, texts: Mapping[str, str]) -> None:
         for path, content in texts.items():
             if len(content.encode("utf-8", "surrogateescape")) > MAX_BYTES:
                 raise QuorateError(f"{path} would grow beyond 1 MiB")
@@ -118,9 +119,10 @@ class SettingsEdit:
         if key and key not in self.changed_keys:
             self.changed_keys.append(key)
 
-    def _make_home(self) -> None:
+    def _ensure_env_file_is_read(self) -> None:
         """See to it that the service reads `self.path`."""
-        reading, name = self._reading, self.state.unit.name
+        reading = self._reading
+        name = self.state.unit.name
         same = (path for path in reading.env_paths if os.path.realpath(path) == os.path.realpath(self.path or "/"))
         if known := next(same, ""):
             self.path = known
@@ -138,10 +140,12 @@ class SettingsEdit:
         drop_in = f"{UNIT_FOLDERS[0]}/{name}.d/{DROP_IN}"
         self._drop_ins = (drop_in,)
         head = read_optional(drop_in) or "# Written by quorate.etcd.\n[Service]"
-        self._take("", {drop_in: f"{head.rstrip()}\nEnvironmentFile={double_percents(self.path)}\n"})
+        self._add_texts("", {drop_in: f"{head.rstrip()}\nEnvironmentFile={double_percents(self.path)}\n"})
 
     def _verify(self, settings: Mapping[str, str | None]) -> None:
-        found, before, after = self.state, self.state.reading, self._reading
+        found = self.state
+        before = found.reading
+        after = self._reading
         if before.yaml and found.named_file and not before.reads(found.named_file):
             raise QuorateError(f"etcd reads {before.yaml.path} alone, and not {found.named_file}. Name that file.")
         if self.edits and any(file.fatal_at is not None for file in before.env_files):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from ..._base.process import Process
 from ..._model.setting_keys import is_option, key_of, needs_restart
 from ..._model.setting_values import without_secrets
 from ..._model.setup import BY_VARIABLE, Origin, Setup
@@ -20,7 +21,8 @@ PATH_KEYS = ("ETCD_DATA_DIR", "ETCD_WAL_DIR", *TLS_FILE_KEYS)
 
 def read_static_pod(path: str) -> Setup:
     pod = StaticPod(path, ETCD)
-    manifest, path = pod.manifest, pod.path
+    manifest = pod.manifest
+    path = pod.path
     settings = {name: text.value for name, text in manifest.variables.items()}
     origins = {name: Origin("environment", path, text.line, BY_VARIABLE) for name, text in manifest.variables.items()}
     for flag in manifest.flags:
@@ -41,7 +43,7 @@ def read_static_pod(path: str) -> Setup:
         origins={key: origins[key] for key in settings},
         problems=(*pod.problems(), *probe_problems(path, manifest.container, settings)),
         enabled=not pod.kept_stopped,
-        state="active" if process else "inactive" if pod.kept_stopped else "activating",
+        state=_state_of(pod, process),
         pid=process.pid if process else 0,
         running=_shown(pod, running),
         restart_keys=tuple(sorted(filter(needs_restart, differing))),
@@ -50,6 +52,13 @@ def read_static_pod(path: str) -> Setup:
         image=image,
         kubelet_stopped=bool(pod.obstacle()),
     )
+
+
+def _state_of(pod: StaticPod, process: Process | None) -> str:
+    """Give the pod's state in the words that systemd has for a unit's."""
+    if process:
+        return "active"
+    return "inactive" if pod.kept_stopped else "activating"
 
 
 def _shown(pod: StaticPod, settings: Mapping[str, str]) -> dict[str, str]:

@@ -21,7 +21,7 @@ from .running import flags_in, is_server
 # A client is asked only where its engine is in use, as podman would create its folders.
 _ENGINES = {"docker": "/run/docker.sock", "podman": "/var/lib/containers/storage"}
 _CONTAINERD = "/run/containerd/containerd.sock"
-# Kubernetes and docker keep their own books.
+# Kubernetes and docker manage the containers in these namespaces of containerd.
 _OTHER_NAMESPACES = ("k8s.io", "moby")
 _SECONDS = 10
 # An image whose entry point is a script that starts etcd, such as Bitnami's.

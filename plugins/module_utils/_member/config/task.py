@@ -38,7 +38,8 @@ def edit_config(
     spelled = spell_settings(settings)
     plan = plan_config(spelled, path=path, service=service, config_file=config_file)
     wants_values = any(value is not None for value in spelled.values())
-    if path and not create and wants_values and not os.path.exists(path):
+    must_exist = wants_values and not create
+    if path and must_exist and not os.path.exists(path):
         raise QuorateError(f"{path} does not exist. Check the path, or set `create: true`.")
     outcome = plan.outcome()
     if not check_mode:
@@ -55,12 +56,12 @@ def edit_config(
 
 
 def plan_config(settings: Mapping[str, str | None], *, path: str, service: str, config_file: str = "") -> SettingsEdit:
-    found = _reader_of(checked_path(path), service) if path else service_to_edit(service, config_file)
+    found = _service_reading(checked_path(path), service) if path else service_to_edit(service, config_file)
     return SettingsEdit(found, settings)
 
 
-def _reader_of(path: str, service: str) -> ServiceState:
-    """The service that reads the file, or failing one, the file alone."""
+def _service_reading(path: str, service: str) -> ServiceState:
+    """Find the service that reads the file. If none does, the result describes the file alone."""
     usual = show(service or "etcd")
     found = _if_reads(usual, path)
     if found is None and not service:

@@ -30,7 +30,7 @@ def member_among(processes: Sequence[Process], unit: Setup, is_named: bool, data
     is_unused = _is_unused(unit)
     if unit.pid and unit.state == "active" and not is_unused:
         return unit
-    is_open = is_unused and not is_named
+    any_may_be_meant = is_unused and not is_named
     running = []
     candidates = []
     for process in processes:
@@ -38,7 +38,7 @@ def member_among(processes: Sequence[Process], unit: Setup, is_named: bool, data
             setup = setup_of_process(process)
         except QuorateError:
             # A file that cannot be read must neither hide the member, nor hold up the work on another.
-            if is_open:
+            if any_may_be_meant:
                 raise
             continue
         running.append(setup)
@@ -47,14 +47,14 @@ def member_among(processes: Sequence[Process], unit: Setup, is_named: bool, data
     if is_unused and not candidates:
         candidates = stopped_containers()
 
-    folders = [data_dir, folders_of(unit, unit.settings)[0]] if unit.exists else [data_dir]
+    folders = [data_dir, folders_of(unit, unit.settings).path] if unit.exists else [data_dir]
     meant = [one for one in (*running, *candidates) if _is_at_one_of(one, folders)]
-    if not meant and is_open and data_dir:
+    if not meant and any_may_be_meant and data_dir:
         meant = [one for one in candidates if one.inner_data_dir == os.path.normpath(data_dir)]
     # A second cluster's unit has the usual ports too, until it is given its own.
     if not meant and (unit.service == "etcd" or not is_unused):
         meant = [one for one in candidates if _takes_ports_of(unit, one, anywhere=is_unused)]
-    if not meant and is_open:
+    if not meant and any_may_be_meant:
         meant = candidates
     return _the_one(meant, unit)
 
@@ -97,8 +97,8 @@ def _takes_ports_of(unit: Setup, other: Setup, anywhere: bool) -> bool:
     wanted = [url for key in _LISTENING for url in _urls(unit, key)]
     for taken in _on_this_host(other):
         for url in wanted:
-            overlaps = anywhere or url.is_wildcard or taken.is_wildcard or url.host == taken.host
-            if url.port == taken.port and overlaps:
+            hosts_overlap = url.is_wildcard or taken.is_wildcard or url.host == taken.host
+            if url.port == taken.port and (anywhere or hosts_overlap):
                 return True
     return False
 

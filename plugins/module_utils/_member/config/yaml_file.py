@@ -13,10 +13,13 @@ from .yaml_options import key_at, path_of, read_value, typed_value
 def read_options(source: Source) -> dict[str, tuple[str, int]]:
     """Each option's value and line."""
     root = _root(source)
+    if not root:
+        return {}
     options = {}
-    for name, node in {key.value: value for key, value in root.entries}.items() if root else ():
-        nested = [((name, key.value), value) for key, value in node.plainly().entries]
-        for path, value in nested if node.kind == "mapping" else [((name,), node)]:
+    # Of a repeated key, the last entry counts.
+    top_level = {key.value: value for key, value in root.entries}
+    for name, node in top_level.items():
+        for path, value in _values_under(name, node.plainly()):
             if "<<" in path or name == "<<":
                 raise value.error("YAML merge keys (<<) are not handled. Write the values out.")
             if key := key_at(path):
@@ -24,8 +27,16 @@ def read_options(source: Source) -> dict[str, tuple[str, int]]:
     return options
 
 
+def _values_under(name: str, node: YamlNode) -> list[tuple[tuple[str, ...], YamlNode]]:
+    """List each value with its path of keys: a section's entries, or else the top-level value itself."""
+    if node.kind == "mapping":
+        return [((name, key.value), value) for key, value in node.entries]
+    return [((name,), node)]
+
+
 def with_value(source: Source, key: str, value: str) -> str:
-    path, typed = path_of(key), typed_value(key, value)
+    path = path_of(key)
+    typed = typed_value(key, value)
     return set_path(source.content, _root(source), path, typed)
 
 

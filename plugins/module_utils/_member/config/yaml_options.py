@@ -9,7 +9,8 @@ from ..._base.errors import QuorateError
 from ..._formats.yaml_scan import YamlNode
 from ..._model.setting_keys import flag_of, key_of
 
-_CLIENT, _PEER = "client-transport-security", "peer-transport-security"
+_CLIENT = "client-transport-security"
+_PEER = "peer-transport-security"
 _SECURITY = "ca-file cert-file key-file client-cert-file client-key-file client-cert-auth trusted-ca-file auto-tls"
 _NESTED = {
     **{key_of(name): (_CLIENT, name) for name in _SECURITY.split()},

@@ -28,7 +28,7 @@ ExecStart={command}
 
 
 def folder_for(service: str) -> str:
-    """The usual one, unless that could overwrite somebody's program, or tie two clusters to one."""
+    """Choose the usual folder, unless that could overwrite somebody's program or make two clusters share one."""
     taken = any(os.path.lexists(f"{archive.FOLDER}/{program}") for program in archive.PROGRAMS)
     return f"/usr/local/lib/quorate-etcd/{service}/bin" if taken or service != "etcd" else archive.FOLDER
 

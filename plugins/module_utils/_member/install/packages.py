@@ -24,7 +24,7 @@ _SECONDS = 1800
 
 
 def offered(fits: Callable[[str], bool], *, certain: bool = False) -> str:
-    """The package version that fits: the package manager's own choice if it does, else the newest. Or nothing."""
+    """Return a package version that fits, or "". The package manager's own choice comes first, then the newest."""
     return next((version for version in versions(certain=certain) if fits(upstream(version))), "")
 
 
@@ -33,7 +33,10 @@ def offering(version: str, *, certain: bool = False) -> str:
 
 
 def versions(*, certain: bool = False) -> list[str]:
-    """Those that a source has. apt keeps the lists of one that is down. For dnf, `certain` then raises."""
+    """List the versions that the package sources offer.
+
+    apt keeps the lists of a source that is down. If dnf cannot tell, the list is empty, or with `certain` this raises.
+    """
     if which("apt-get"):
         run([*_APT, "update"], check=False, timeout=_SECONDS)
         # The policy also lists the installed version, whether or not it could be installed again.
@@ -57,10 +60,13 @@ def upstream(version: str) -> str:
 def install(version: str, *, download_only: bool = False) -> None:
     if which("apt-get"):
         _finish_dpkg()
-        options = ["--no-install-recommends", "--allow-downgrades", *(["--download-only"] * download_only)]
+        options = ["--no-install-recommends", "--allow-downgrades"]
+        if download_only:
+            options.append("--download-only")
         command = [*_APT, "install", *options, f"etcd-server={version}", f"etcd-client={version}"]
     else:
-        command = ["dnf", "--assumeyes", "install", *(["--downloadonly"] * download_only), f"etcd-{version}"]
+        options = ["--downloadonly"] if download_only else []
+        command = ["dnf", "--assumeyes", "install", *options, f"etcd-{version}"]
     try:
         run(command, env=_QUIET, timeout=_SECONDS)
     except QuorateError as error:
@@ -96,7 +102,7 @@ def _download(version: str, folder: str) -> list[str]:
 
 
 def install_tool(package: str) -> None:
-    """In whichever version the distribution offers."""
+    """Install a package in whichever version the distribution offers."""
     if which("apt-get"):
         _finish_dpkg()
         run([*_APT, "update"], check=False, timeout=_SECONDS)
