@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ...module_utils._model.accounts import ROOT, AccountList, Permission
 from ...module_utils._model.operations.access import KeepRole, KeepUser
-from .._analysis.refusal import Refusal
+from .._analysis.refusal import Refusal, RefusalCode
 from .._analysis.wording import listed
 
 
@@ -41,7 +41,8 @@ def require_known_roles(group: str, users: Sequence[KeepUser], after: AccountLis
         if missing:
             raise Refusal(
                 f"{group}: The user {user.name} is given the role {listed(missing)}, which would not exist. Add it to "
-                "etcd_roles, or remove it from the user."
+                "etcd_roles, or remove it from the user.",
+                code=RefusalCode.BAD_INPUT,
             )
 
 

@@ -12,7 +12,7 @@ from .._analysis.histories import accept_command, known_backups, not_accepted, o
 from .._analysis.options import Options
 from .._analysis.placement import Placement
 from .._analysis.recovery import held_clusters
-from .._analysis.refusal import Refusal
+from .._analysis.refusal import Refusal, RefusalCode
 from .._analysis.wording import backup_figures, listed
 from .._analysis.world import SnapshotFile, World
 from .backup_search import (
@@ -44,10 +44,10 @@ def choose_backup(world: World, placement: Placement, wanted: str, preferred_hos
     if wanted in search.found:
         return _as_snapshot(search.found[wanted], doubts=())
     if search.has_unreadable or (search.failures and has_given_repository(world)):
-        raise Refusal(*search.failures, *_lines(world, search))
+        raise Refusal(*search.failures, *_lines(world, search), code=RefusalCode.HOST_NOT_READY)
     matching = [backup for backup in newest_first(search.backups) if may_mean(wanted, backup.name)]
     if not matching:
-        raise Refusal(*_not_found(world, wanted, search))
+        raise Refusal(*_not_found(world, wanted, search), code=RefusalCode.BAD_INPUT)
     cluster_id = _one_cluster(world, placement, matching, search)
     backup = _newest_good(world, placement, [one for one in matching if one.cluster_id == cluster_id], search)
     return _as_snapshot(search.found[backup.name], _doubts(world, backup, search))
@@ -98,6 +98,7 @@ def _one_cluster(world: World, placement: Placement, backups: Sequence[Backup], 
             f"{world.options.group}: There are backups of several clusters {search.where}, so `latest` is ambiguous. "
             "Set etcd_restore_backup to a cluster's ID, or to one of these names.",
             *_lines(world, search),
+            code=RefusalCode.BAD_INPUT,
         )
     return ids.pop()
 
@@ -109,13 +110,15 @@ def _newest_good(world: World, placement: Placement, backups: Sequence[Backup], 
     if not good:
         raise Refusal(
             f"{group}: Each backup {search.where} was taken without quorum, and may lack the newest writes. To use "
-            f"the newest anyway, set etcd_restore_backup={backups[0].name}."
+            f"the newest anyway, set etcd_restore_backup={backups[0].name}.",
+            code=RefusalCode.DATA_AT_RISK,
         )
     if is_unreadable(good[0]):
         raise Refusal(
             f"{search.found[good[0].name].holder}: The newest backup, {good[0].path}, is damaged. Set "
             "etcd_restore_backup to the name of another.",
             *_lines(world, search),
+            code=RefusalCode.DATA_AT_RISK,
         )
     elsewhere = [] if has_given_repository(world) else known_backups(world)
     known = {backup.name: backup for backup in (*elsewhere, *good)}
@@ -128,6 +131,7 @@ def _newest_good(world: World, placement: Placement, backups: Sequence[Backup], 
             "to one of these, each the newest of its history.",
             *(f"  {backup.name}: {backup_figures(backup, world.now)}" for backup in newest),
             *_way_to_accept(world, placement, known.values(), newest),
+            code=RefusalCode.DATA_AT_RISK,
         )
     if newest[0].name not in search.found:
         raise Refusal(
@@ -135,6 +139,7 @@ def _newest_good(world: World, placement: Placement, backups: Sequence[Backup], 
             f"{search.where}. To restore an older one, set etcd_restore_backup to its name.",
             *search.failures,
             *_lines(world, search),
+            code=RefusalCode.DATA_AT_RISK,
         )
     return newest[0]
 

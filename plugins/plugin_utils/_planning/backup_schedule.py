@@ -12,7 +12,7 @@ from ...module_utils._model.operations.controller import BorrowBackupCredentials
 from .._analysis.advice import command
 from .._analysis.backups import has_ca_key, has_failed_backup, newest_schedule
 from .._analysis.placement import PlacedMember, Placement
-from .._analysis.refusal import Refusal
+from .._analysis.refusal import Refusal, RefusalCode
 from .._analysis.wording import listed
 from .._analysis.world import Host, World
 from .pruning import keep_of_new_schedule
@@ -26,7 +26,8 @@ def require_valid_calendar(world: World) -> None:
         if host.node.backups.calendar_error:
             raise Refusal(
                 f"{host.name}: etcd_backup_schedule is `{host.options.backup_schedule}`, and "
-                f"{host.node.backups.calendar_error}"
+                f"{host.node.backups.calendar_error}",
+                code=RefusalCode.BAD_INPUT,
             )
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from ...module_utils._model.backups import NONE, Backup, RepositoryListing, is_local
 from ...module_utils._model.operations.backup import InstallRestic
 from .._analysis.placement import Placement
-from .._analysis.refusal import Refusal
+from .._analysis.refusal import Refusal, RefusalCode
 from .._analysis.wording import listed
 from .._analysis.world import Host, NeedListing, World
 from .steps import Draft, Plan
@@ -85,7 +85,8 @@ def search_given_repository(search: Search, world: World, preferred_host: str = 
     hosts = [host for host in world.seen if host.options.backup_repository == repository]
     if not hosts:
         raise Refusal(
-            f"{world.options.group}: No reachable host has etcd_backup_repository. Set it for the whole group."
+            f"{world.options.group}: No reachable host has etcd_backup_repository. Set it for the whole group.",
+            code=RefusalCode.BAD_INPUT,
         )
     _search_repository(search, world, repository, _preferred_first(hosts, preferred_host), is_given=True)
 

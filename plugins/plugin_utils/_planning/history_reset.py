@@ -6,7 +6,7 @@ import posixpath
 
 from .._analysis.histories import known_backups, other_histories
 from .._analysis.placement import Placement
-from .._analysis.refusal import Refusal
+from .._analysis.refusal import Refusal, RefusalCode
 from .._analysis.wording import listed
 from .backup_search import Search, search_repository
 from .steps import Draft
@@ -34,6 +34,7 @@ def accept_history_reset(draft: Draft, placement: Placement) -> None:
             f"{world.options.group}: etcd_accept_history_reset names {listed(unknown)}, which is not the newest "
             f"backup of an earlier history. {way}",
             *search.failures,
+            code=RefusalCode.BAD_INPUT,
         )
     draft.change_record(accepted_resets=(*draft.record.accepted_resets, *new))
     work = [(placed.host, draft.recording(placed.host)) for placed in placement.members]

@@ -9,7 +9,7 @@ from ...module_utils._model.operations.backup import InstallRestic
 from ...module_utils._model.retention import Retention
 from .._analysis.backups import newest_schedule
 from .._analysis.placement import Placement
-from .._analysis.refusal import Refusal
+from .._analysis.refusal import Refusal, RefusalCode
 from .._analysis.world import Host, NeedListing
 from .backup_search import has_given_repository, listings_of
 from .steps import Draft
@@ -65,7 +65,9 @@ def keep_of_new_schedule(draft: Draft, placement: Placement) -> int:
         elif failure and not listing.is_missing:
             raise Refusal(
                 f"{host.name}: A new schedule would keep only {DEFAULT_KEEP} backups, and those in {repository} "
-                f"cannot be counted. Correct that, or set etcd_backup_keep. {failure}"
+                f"cannot be counted. Correct that, or set etcd_backup_keep. {failure}",
+                code=RefusalCode.DATA_AT_RISK,
+                consent="etcd_backup_keep",
             )
         _require_few(host, listing.displaceable, f" in {repository}")
     return DEFAULT_KEEP
@@ -90,7 +92,9 @@ def _require_few(host: Host, displaceable: Sequence[str], where: str) -> None:
     if count > DEFAULT_KEEP:
         raise Refusal(
             f"{host.name}: There are {count} backups of this cluster{where}, and a new schedule would keep only "
-            f"{DEFAULT_KEEP}. Set etcd_backup_keep to the number that it is to keep."
+            f"{DEFAULT_KEEP}. Set etcd_backup_keep to the number that it is to keep.",
+            code=RefusalCode.DATA_AT_RISK,
+            consent="etcd_backup_keep",
         )
 
 

@@ -10,7 +10,7 @@ from ...module_utils._model.versions import minor
 from .._analysis.advice import command
 from .._analysis.findings import find
 from .._analysis.placement import Placement
-from .._analysis.refusal import Refusal
+from .._analysis.refusal import Refusal, RefusalCode
 from .._analysis.wording import listed
 from .._analysis.world import NeedHashes, World
 from .steps import Draft
@@ -33,7 +33,11 @@ def require_same_data(draft: Draft, placement: Placement) -> None:
         raise NeedHashes(comparers[0])
     if in_doubt(draft.cluster):
         causes = [str(finding) for finding in find(world, placement) if finding.code == "data-differs"]
-        raise Refusal(*causes, f"{world.options.group}: Until then no member joins, as it could copy the wrong data.")
+        raise Refusal(
+            *causes,
+            f"{world.options.group}: Until then no member joins, as it could copy the wrong data.",
+            code=RefusalCode.UNHEALTHY,
+        )
     names = listed(map(placement.where, voters))
     hashed = [voter for voter in voters if voter.data_hash]
     versions = {minor(voter.version) for voter in hashed}
@@ -41,7 +45,9 @@ def require_same_data(draft: Draft, placement: Placement) -> None:
         raise Refusal(
             f"{names}: Their data could not be compared, and a new member could copy wrong data. Before etcd 3.5.10, "
             "that needs etcdctl on the members' hosts. Each of those must also reach the others' client ports. Correct "
-            "that and run again or, to join without the comparison, set etcd_verify_data=false."
+            "that and run again or, to join without the comparison, set etcd_verify_data=false.",
+            code=RefusalCode.DATA_AT_RISK,
+            consent="etcd_verify_data",
         )
     if len(versions) > 1:
         draft.warn(f"{names}: The data was compared only among the members that run the same minor version of etcd.")
@@ -57,7 +63,9 @@ def require_undisputed(world: World, placement: Placement, going: Sequence[Membe
             f"{listed(map(placement.where, parties))}: Their data differs, and no majority shows which is right. "
             f"Removing {listed(map(placement.where, deciding))} would decide that. Compare the keys that matter on "
             f"each member. If the right data stays, run "
-            f"{command('remove', world, etcd_remove=words, etcd_verify_data='false')}."
+            f"{command('remove', world, etcd_remove=words, etcd_verify_data='false')}.",
+            code=RefusalCode.DATA_AT_RISK,
+            consent="etcd_verify_data",
         )
 
 
@@ -69,5 +77,6 @@ def require_no_doubtful_learner(placement: Placement, going: Sequence[Member]) -
             where = placement.where(learner)
             raise Refusal(
                 f"{where}: This learner may have copied the data of {listed(map(placement.where, wrong))}, and its own "
-                f"cannot be compared. Name {where} as well, and run again."
+                f"cannot be compared. Name {where} as well, and run again.",
+                code=RefusalCode.DATA_AT_RISK,
             )

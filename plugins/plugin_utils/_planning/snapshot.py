@@ -13,7 +13,7 @@ from ...module_utils._model.operations.maintenance import TakeSnapshot
 from ...module_utils._model.retention import Retention
 from .._analysis.backups import has_ca_key, newest_schedule
 from .._analysis.placement import PlacedMember, Placement
-from .._analysis.refusal import Refusal
+from .._analysis.refusal import Refusal, RefusalCode
 from .._analysis.wording import listed
 from .._analysis.world import World
 from .control_plane_files import with_control_plane_files
@@ -32,12 +32,16 @@ def plan_snapshot(draft: Draft, placement: Placement, *, is_backup: bool = False
         require_no_v2_keys(world, placement)
     voters = [placed for placed in placement.members if placed.member.reachable and not placed.member.is_learner]
     if not voters:
-        raise Refusal(f"{world.options.group}: No voter in the play answers, so none can give a snapshot. Start one.")
+        raise Refusal(
+            f"{world.options.group}: No voter in the play answers, so none can give a snapshot. Start one.",
+            code=RefusalCode.UNHEALTHY,
+        )
     if disputed(placement.cluster):
         raise Refusal(
             f"{listed(map(placement.where, disputed(placement.cluster)))}: Their data differs, and no majority shows "
             "which is right. A snapshot of wrong data could replace a good backup. To take one anyway, set "
-            "etcd_verify_data=false, etcd_backup_repository=none and another etcd_backup_dir."
+            "etcd_verify_data=false, etcd_backup_repository=none and another etcd_backup_dir.",
+            code=RefusalCode.DATA_AT_RISK,
         )
     repository = _repository(world, schedule) if is_backup else ""
     source = _source(voters, schedule, repository)
@@ -84,5 +88,7 @@ def require_no_v2_keys(world: World, placement: Placement) -> None:
     if holders and not world.options.allow_v2_loss:
         raise Refusal(
             f"{listed(host.name for host in holders)}: The cluster holds {holders[0].node.v2_keys} keys in etcd's v2 "
-            "store, which a snapshot omits and newer versions drop. Migrate them, or set etcd_allow_v2_loss=true."
+            "store, which a snapshot omits and newer versions drop. Migrate them, or set etcd_allow_v2_loss=true.",
+            code=RefusalCode.DATA_AT_RISK,
+            consent="etcd_allow_v2_loss",
         )

@@ -7,7 +7,7 @@ from ...module_utils._model.operations.restore import TrySurvivorCopy
 from .._analysis.advice import command
 from .._analysis.placement import HostPlace, Placement, State
 from .._analysis.recovery import commit_indexes, survivors
-from .._analysis.refusal import Refusal
+from .._analysis.refusal import Refusal, RefusalCode
 from .._analysis.wording import listed
 from .._analysis.world import Host, World
 from .steps import Draft
@@ -22,7 +22,7 @@ def choose_survivor(world: World, placement: Placement) -> Host:
     wanted = _wanted(world, placement)
     usable = [host for host in wanted if not copy_has_failed(world, host)]
     if not usable:
-        raise Refusal(*_failures(world), _to_go_on(world, placement))
+        raise Refusal(*_failures(world), _to_go_on(world, placement), code=RefusalCode.DATA_AT_RISK)
     best = usable[0]
     indexes = commit_indexes(placement)
     ahead = max(indexes, key=indexes.__getitem__)
@@ -40,7 +40,9 @@ def choose_survivor(world: World, placement: Placement) -> Host:
             f"Set etcd_restore_survivor={ahead} or, if the data there is damaged, accept the loss with "
             "etcd_restore_allow_loss=true."
         )
-    raise Refusal(*_failures(world), f"{cause} {remedy}")
+    raise Refusal(
+        *_failures(world), f"{cause} {remedy}", code=RefusalCode.DATA_AT_RISK, consent="etcd_restore_allow_loss"
+    )
 
 
 def is_automatic(world: World) -> bool:
@@ -55,7 +57,7 @@ def try_copy(draft: Draft, placement: Placement, host: Host, trying: TrySurvivor
     """Have a copy of the founder's data started, unless this run has done so. True if the round must end with that."""
     world = draft.world
     if copy_has_failed(world, host):
-        raise Refusal(*_failures(world), _to_go_on(world, placement))
+        raise Refusal(*_failures(world), _to_go_on(world, placement), code=RefusalCode.DATA_AT_RISK)
     if host.name not in world.copy_errors:
         draft.add("Try a copy of the data on {hosts}", [(host, [trying])])
         # Check mode has only one round, and shows the plan for a copy that starts.
@@ -86,7 +88,9 @@ def _wanted(world: World, placement: Placement) -> list[Host]:
     named = world.options.restore_survivor
     ranked = _ranked(placement)
     if not ranked:
-        raise Refusal(f"{named}: No reachable host holds a member's data. Restore from a snapshot.")
+        raise Refusal(
+            f"{named}: No reachable host holds a member's data. Restore from a snapshot.", code=RefusalCode.HOST_MISSING
+        )
     if is_automatic(world):
         return ranked
     names = {place.host.name for place in placement.places if place.member and place.member.name == named}
@@ -94,7 +98,8 @@ def _wanted(world: World, placement: Placement) -> list[Host]:
     if not wanted:
         raise Refusal(
             f"{named}: This is not a reachable host that holds a member's data. The survivors are "
-            f"{listed(survivors(placement))}."
+            f"{listed(survivors(placement))}.",
+            code=RefusalCode.BAD_INPUT,
         )
     return wanted
 
@@ -144,12 +149,14 @@ def require_no_majority(world: World, placement: Placement) -> None:
     if cluster.has_quorum:
         raise Refusal(
             f"{group}: The cluster has quorum, so it needs no restore from a survivor. Use "
-            f"{command('remove', world)} or {command('replace', world)}."
+            f"{command('remove', world)} or {command('replace', world)}.",
+            code=RefusalCode.BAD_INPUT,
         )
     if cluster.quorum == "yes":
         raise Refusal(
             f"{group}: The cluster has quorum, as {cluster.quorum_evidence}. A restore from a survivor would make a "
-            f"second cluster beside it. {command('status', world)} shows why this run cannot use the members."
+            f"second cluster beside it. {command('status', world)} shows why this run cannot use the members.",
+            code=RefusalCode.DATA_AT_RISK,
         )
     unknown = [
         f"{placement.where(voter)}: The member {voter.label} runs, and may be part of a quorum: "
@@ -159,7 +166,7 @@ def require_no_majority(world: World, placement: Placement) -> None:
         if voter.unknown
     ]
     if unknown:
-        raise Refusal(*unknown)
+        raise Refusal(*unknown, code=RefusalCode.UNHEALTHY)
 
 
 def require_stoppable(placement: Placement) -> None:
@@ -182,5 +189,6 @@ def require_stoppable(placement: Placement) -> None:
         raise Refusal(
             f"{listed(names) or cluster.id}: etcd may still be running here, where this run cannot reach it, and "
             "would keep the old cluster running beside the new one. Stop it there, or run again when those hosts are "
-            "reachable."
+            "reachable.",
+            code=RefusalCode.HOST_MISSING,
         )

@@ -8,7 +8,7 @@ from ...module_utils._model.cluster import Member
 from ...module_utils._model.match import means
 from ...module_utils._model.record import Removal
 from .._analysis.placement import HostPlace, Placement
-from .._analysis.refusal import Refusal
+from .._analysis.refusal import Refusal, RefusalCode
 from .._analysis.wording import listed
 
 
@@ -26,11 +26,14 @@ def find_target(placement: Placement, word: str) -> Target:
     ]
     if len(members) > 1:
         which = listed(f"{member.id} on {placement.where(member)}" for member in members)
-        raise Refusal(f"{word}: This could mean the members {which}. Name the one you mean by its ID.")
+        raise Refusal(
+            f"{word}: This could mean the members {which}. Name the one you mean by its ID.", code=RefusalCode.BAD_INPUT
+        )
     if members and place and place.member != members[0] and placement.place_of(members[0]):
         raise Refusal(
             f"{word}: This is a host that is not a member, and also the name of the member {members[0].id} on "
-            f"{placement.where(members[0])}. If you mean that member, name it by its ID."
+            f"{placement.where(members[0])}. If you mean that member, name it by its ID.",
+            code=RefusalCode.BAD_INPUT,
         )
     if members:
         return Target(members[0], placement.place_of(members[0]))
