@@ -1,4 +1,4 @@
-"""From the users and roles that are asked for to those that change, and whom that would shut out."""
+"""What the users and roles will be after a run, and who would lose access by that."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from .._analysis.wording import listed
 
 
 def with_root_role(users: Sequence[KeepUser], names: Iterable[str], present: AccountList) -> list[KeepUser]:
-    """These users get the role root beside those that they have, unless an entry lists their roles itself."""
+    """Add the role root to the users in `names`, unless a user's own entry lists its roles."""
     entries = {user.name: user for user in users}
     for name in names:
         entry = entries.get(name, KeepUser(name, update_password=False, planned=True))
@@ -22,21 +22,27 @@ def with_root_role(users: Sequence[KeepUser], names: Iterable[str], present: Acc
 
 
 def afterwards(present: AccountList, roles: Sequence[KeepRole], users: Sequence[KeepUser]) -> AccountList:
-    new_roles, new_users = dict(present.roles), dict(present.users)
+    """Predict the accounts once these operations have run."""
+    new_roles = dict(present.roles)
     for role in roles:
-        kept = new_roles.pop(role.name, ())
-        new_roles.update({role.name: kept if role.permissions is None else role.permissions} if role.present else {})
+        old_permissions = new_roles.pop(role.name, ())
+        if role.present:
+            new_roles[role.name] = old_permissions if role.permissions is None else role.permissions
+    new_users = dict(present.users)
     for user in users:
-        own = new_users.pop(user.name, ())
-        new_users.update({user.name: own if user.roles is None else user.roles} if user.present else {})
-    # etcd takes a role that is deleted from every user.
-    gone = {role.name for role in roles if not role.present}
-    new_users = {name: tuple(role for role in own if role not in gone) for name, own in new_users.items()}
+        old_roles = new_users.pop(user.name, ())
+        if user.present:
+            new_users[user.name] = old_roles if user.roles is None else user.roles
+    # When a role is deleted, etcd takes it away from every user.
+    deleted = {role.name for role in roles if not role.present}
+    new_users = {name: tuple(role for role in own if role not in deleted) for name, own in new_users.items()}
     return AccountList(present.enabled, new_users, new_roles)
 
 
 def require_known_roles(group: str, users: Sequence[KeepUser], after: AccountList) -> None:
-    for user in (user for user in users if user.present):
+    for user in users:
+        if not user.present:
+            continue
         missing = [role for role in user.roles or () if role not in (ROOT, *after.roles)]
         if missing:
             raise Refusal(
@@ -54,7 +60,8 @@ def keeps_access(before: AccountList, after: AccountList, user: str) -> bool:
     """Whether the user may still do all that it could. A range that is given in another way counts as lost."""
     if is_root(after, user) or is_root(before, user):
         return is_root(after, user)
-    return _permissions(before, user) <= _permissions(after, user) and (user in after.users or user not in before.users)
+    is_deleted = user in before.users and user not in after.users
+    return _permissions(before, user) <= _permissions(after, user) and not is_deleted
 
 
 def _permissions(accounts: AccountList, user: str) -> set[Permission]:

@@ -29,9 +29,12 @@ LATEST = "latest"
 
 
 def wanted_backup(options: Options) -> str:
-    """`latest`, a cluster's ID or a backup's name. A path, as `backup` prints it, means its name."""
+    """Return `latest`, a cluster's ID or a backup's name. Of a path, as `backup` prints it, only the name counts."""
     word = posixpath.basename(options.restore_backup)
-    return word.lower() if word.lower() == LATEST or not word.startswith("etcd-") else f"{word.removesuffix('.db')}.db"
+    is_backup_name = word.startswith("etcd-")
+    if is_backup_name:
+        return f"{word.removesuffix('.db')}.db"
+    return word.lower()
 
 
 def may_mean(wanted: str, name: str) -> bool:
@@ -43,31 +46,32 @@ def choose_backup(world: World, placement: Placement, wanted: str, preferred_hos
     search = _search_for(world, wanted, preferred_host)
     if wanted in search.found:
         return _as_snapshot(search.found[wanted], doubts=())
+    # The newest backup may be one that could not be read, so an older one must not be chosen in its place.
     if search.has_unreadable or (search.failures and has_given_repository(world)):
-        raise Refusal(*search.failures, *_lines(world, search), code=RefusalCode.HOST_NOT_READY)
+        raise Refusal(*search.failures, *_backup_list(world, search), code=RefusalCode.HOST_NOT_READY)
     matching = [backup for backup in newest_first(search.backups) if may_mean(wanted, backup.name)]
     if not matching:
         raise Refusal(*_not_found(world, wanted, search), code=RefusalCode.BAD_INPUT)
-    cluster_id = _one_cluster(world, placement, matching, search)
+    cluster_id = _choose_cluster(world, placement, matching, search)
     backup = _newest_good(world, placement, [one for one in matching if one.cluster_id == cluster_id], search)
     return _as_snapshot(search.found[backup.name], _doubts(world, backup, search))
 
 
 def list_of_backups(world: World) -> list[str]:
-    """Lines on every place that this run can look into."""
+    """Return lines that list the backups in every place that this run can search."""
     search = Search()
     search_folders(search, world)
     search_repository(search, world)
     if not search.found:
         return [f"There is no backup {search.where}.", *search.failures]
-    return [f"These are the newest backups {search.where}.", *_lines(world, search), *search.failures]
+    return [f"These are the newest backups {search.where}.", *_backup_list(world, search), *search.failures]
 
 
 def _search_for(world: World, wanted: str, preferred_host: str) -> Search:
     search = Search()
     if has_given_repository(world):
         search_given_repository(search, world, preferred_host)
-        # A name means one backup wherever it lies, and `status` names those in the folders.
+        # `status` prints the names of backups in the folders, so such a name must work with a repository too.
         if wanted.endswith(".db") and wanted not in search.found:
             search_folders(search, world, preferred_host)
         return search
@@ -78,7 +82,10 @@ def _search_for(world: World, wanted: str, preferred_host: str) -> Search:
 
 
 def _may_lack_backups(world: World, wanted: str, in_folders: Search) -> bool:
-    """A store that is down would hold the restore up, so it is asked only where the folders may not be enough."""
+    """Whether the hosts' folders may lack the wanted backup.
+
+    A repository that is down would delay the restore, so it is searched only in that case.
+    """
     if not any(may_mean(wanted, name) for name in in_folders.found):
         return True
     if any(backup.name not in in_folders.found for backup in known_backups(world)):
@@ -86,8 +93,8 @@ def _may_lack_backups(world: World, wanted: str, in_folders: Search) -> bool:
     return any(not host.seen or not host.node.backups.schedule for host in world.hosts)
 
 
-def _one_cluster(world: World, placement: Placement, backups: Sequence[Backup], search: Search) -> str:
-    """Among several clusters' backups, only those of the cluster that the hosts hold are no guess."""
+def _choose_cluster(world: World, placement: Placement, backups: Sequence[Backup], search: Search) -> str:
+    """Return the ID of the backups' cluster. If they are of several, it must be the one that the hosts hold."""
     ids = {backup.cluster_id for backup in backups}
     if len(ids) > 1:
         held = [*held_clusters(world, placement).split(",")]
@@ -97,15 +104,19 @@ def _one_cluster(world: World, placement: Placement, backups: Sequence[Backup], 
         raise Refusal(
             f"{world.options.group}: There are backups of several clusters {search.where}, so `latest` is ambiguous. "
             "Set etcd_restore_backup to a cluster's ID, or to one of these names.",
-            *_lines(world, search),
+            *_backup_list(world, search),
             code=RefusalCode.BAD_INPUT,
         )
     return ids.pop()
 
 
 def _newest_good(world: World, placement: Placement, backups: Sequence[Backup], search: Search) -> Backup:
-    """`backups` are one cluster's, the newest first. A history counts also if its backups are out of reach."""
-    group, cluster_id = world.options.group, backups[0].cluster_id
+    """Choose among one cluster's `backups`, which are sorted with the newest first.
+
+    A history also counts if its backups are known to exist and cannot be reached now.
+    """
+    group = world.options.group
+    cluster_id = backups[0].cluster_id
     good = [backup for backup in backups if backup.with_quorum]
     if not good:
         raise Refusal(
@@ -117,7 +128,7 @@ def _newest_good(world: World, placement: Placement, backups: Sequence[Backup], 
         raise Refusal(
             f"{search.found[good[0].name].holder}: The newest backup, {good[0].path}, is damaged. Set "
             "etcd_restore_backup to the name of another.",
-            *_lines(world, search),
+            *_backup_list(world, search),
             code=RefusalCode.DATA_AT_RISK,
         )
     elsewhere = [] if has_given_repository(world) else known_backups(world)
@@ -130,7 +141,7 @@ def _newest_good(world: World, placement: Placement, backups: Sequence[Backup], 
             "wiped, created again, or put back to an earlier state. So `latest` is ambiguous. Set etcd_restore_backup "
             "to one of these, each the newest of its history.",
             *(f"  {backup.name}: {backup_figures(backup, world.now)}" for backup in newest),
-            *_way_to_accept(world, placement, known.values(), newest),
+            *_how_to_accept_reset(world, placement, known.values(), newest),
             code=RefusalCode.DATA_AT_RISK,
         )
     if newest[0].name not in search.found:
@@ -138,14 +149,16 @@ def _newest_good(world: World, placement: Placement, backups: Sequence[Backup], 
             f"{group}: The newest backup, {newest[0].name}, was stored in the schedule's repository, and is not found "
             f"{search.where}. To restore an older one, set etcd_restore_backup to its name.",
             *search.failures,
-            *_lines(world, search),
+            *_backup_list(world, search),
             code=RefusalCode.DATA_AT_RISK,
         )
     return newest[0]
 
 
-def _way_to_accept(world: World, placement: Placement, known: Iterable[Backup], newest: Sequence[Backup]) -> list[str]:
-    """There is one only where the running cluster continues one of the histories."""
+def _how_to_accept_reset(
+    world: World, placement: Placement, known: Iterable[Backup], newest: Sequence[Backup]
+) -> list[str]:
+    """The fix that accepts today's data. It exists only if the running cluster continues one of the histories."""
     others = [backup for backup in other_histories(placement, known) if backup in newest]
     if len(others) != len(newest) - 1:
         return []
@@ -159,10 +172,12 @@ def _way_to_accept(world: World, placement: Placement, known: Iterable[Backup], 
 def _doubts(world: World, chosen: Backup, search: Search) -> tuple[str, ...]:
     """Why a newer backup than the chosen one may exist."""
     doubts = list(search.failures)
-    doubtful = [one for one in search.backups if one.cluster_id == chosen.cluster_id and not one.with_quorum]
-    for newer in newest_first(one for one in doubtful if one.taken > chosen.taken)[:1]:
+    without_quorum = [one for one in search.backups if one.cluster_id == chosen.cluster_id and not one.with_quorum]
+    newer = newest_first(one for one in without_quorum if one.taken > chosen.taken)
+    if newer:
+        name = newer[0].name
         doubts.append(
-            f"The newer backup {newer.name} was taken without quorum. To use it, give its name in etcd_restore_backup."
+            f"The newer backup {name} was taken without quorum. To use it, give its name in etcd_restore_backup."
         )
     away = [host.name for host in world.hosts if not host.seen]
     if away and search.found[chosen.name].holder:
@@ -194,14 +209,14 @@ def _not_found(world: World, wanted: str, search: Search) -> list[str]:
     group = world.options.group
     if search.found:
         missing = f"{group}: There is no backup {wanted} {search.where}. These are the newest."
-        return [missing, *_lines(world, search), *search.failures]
-    way = "Give etcd_backup_repository and its password, or another etcd_backup_dir."
+        return [missing, *_backup_list(world, search), *search.failures]
+    fix = "Give etcd_backup_repository and its password, or another etcd_backup_dir."
     if has_given_repository(world):
-        way = "Check etcd_backup_repository."
-    return [f"{group}: There is no backup {search.where}. {way}", *search.failures]
+        fix = "Check etcd_backup_repository."
+    return [f"{group}: There is no backup {search.where}. {fix}", *search.failures]
 
 
-def _lines(world: World, search: Search) -> list[str]:
+def _backup_list(world: World, search: Search) -> list[str]:
     """A heading for each history, and a line for each of its backups."""
     lines = []
     for cluster_id in dict.fromkeys(backup.cluster_id for backup in newest_first(search.backups)):
@@ -210,14 +225,14 @@ def _lines(world: World, search: Search) -> list[str]:
         for number, history in enumerate(found, 1):
             which = f", history {number} of {len(found)}" if len(found) > 1 else ""
             lines.append(f"The cluster {cluster_id} with {listed(sorted(history[0].member_names))}{which}:")
-            lines += (_line(world, backup, search) for backup in history)
+            lines += (_backup_line(world, backup, search) for backup in history)
         others = [backup for backup in newest_first(own) if not backup.with_quorum or is_unreadable(backup)]
         if others:
             lines.append(f"The cluster {cluster_id}, without quorum or damaged:")
-            lines += (_line(world, backup, search) for backup in others)
+            lines += (_backup_line(world, backup, search) for backup in others)
     return lines
 
 
-def _line(world: World, backup: Backup, search: Search) -> str:
+def _backup_line(world: World, backup: Backup, search: Search) -> str:
     figures = "damaged" if is_unreadable(backup) else backup_figures(backup, world.now)
     return f"  {backup.name}: {figures}, {search.found[backup.name].place}"

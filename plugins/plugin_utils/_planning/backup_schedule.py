@@ -1,4 +1,4 @@
-"""Steps that give every member the same backup schedule, and take it from hosts that are none."""
+"""Steps that give every member the same backup schedule, and remove it from hosts that are not members."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from .._analysis.world import Host, World
 from .pruning import keep_of_new_schedule
 from .steps import Draft
 
-_SET = "Set the backup schedule on {hosts}"
+_SET_TITLE = "Set the backup schedule on {hosts}"
 
 
 def require_valid_calendar(world: World) -> None:
@@ -32,24 +32,28 @@ def require_valid_calendar(world: World) -> None:
 
 
 def has_schedule(world: World, placement: Placement) -> bool:
-    """Whether hosts that join have one to get, which takes another round."""
+    """Whether the cluster has a schedule or will get one. A joiner then needs another round to get it."""
     return (world.options.backup_schedule or newest_schedule(placement).calendar) not in ("", NONE)
 
 
 def keep_schedule(draft: Draft, placement: Placement, *, follow_variables: bool = True) -> None:
-    """Without etcd_backup_schedule the members' own schedule is spread and repaired, and no variable changes it."""
+    """Give every member the desired schedule.
+
+    Without etcd_backup_schedule, that is the members' own schedule, and no other variable changes it.
+    """
     calendar = draft.world.options.backup_schedule if follow_variables else ""
     present = newest_schedule(placement)
     members = [placed for placed in placement.members if draft.cluster.member(placed.member.id)]
     hosts = [placed.host for placed in members]
     if calendar == NONE or not (calendar or present.calendar):
         desired = Schedule(present.serial + 1) if present.calendar else present
-        timed = [host for host in hosts if (host.node.backups.schedule or Schedule()).calendar]
-        draft.add("Remove the backup schedule from {hosts}", [(one, [RemoveSchedule(desired.serial)]) for one in timed])
+        with_timer = [host for host in hosts if (host.node.backups.schedule or Schedule()).calendar]
+        work = [(host, [RemoveSchedule(desired.serial)]) for host in with_timer]
+        draft.add("Remove the backup schedule from {hosts}", work)
     else:
         desired = _from_variables(draft, placement, present) if calendar else present
         desired = replace(desired, takers=_takers(draft, present, members))
-        from_variables = bool(calendar) or _has_better_passwords(draft.world, hosts, present)
+        from_variables = bool(calendar) or _may_have_better_passwords(draft.world, hosts, present)
         has_new_passwords = from_variables and any(host.node.backups.access_differs for host in hosts)
         if desired != present or has_new_passwords or any(host.node.backups.login_is_rejected for host in hosts):
             desired = replace(desired, serial=present.serial + 1)
@@ -63,7 +67,7 @@ def keep_schedule(draft: Draft, placement: Placement, *, follow_variables: bool 
 
 
 def run_failed_schedule(draft: Draft, placement: Placement) -> None:
-    """Where the timer's last backup failed or was missed, only another run of it shows that it works again."""
+    """Run the scheduled backup where the last one failed or was missed. Nothing else shows that it works again."""
     world = draft.world
     if has_schedule(world, placement):
         failed = [placed.host for placed in placement.members if has_failed_backup(world, placed.host)]
@@ -76,23 +80,32 @@ def dropping(host: Host) -> list[Operation]:
 
 
 def dropping_anothers(draft: Draft, placement: Placement, host: Host, name: str) -> list[Operation]:
-    """A newcomer keeps a schedule only if that is this cluster's, as after a `replace` or in a restore."""
+    """Remove a joiner's schedule, unless it is this cluster's, as after a `replace` or in a restore."""
     return [] if draft.is_restoring or name in newest_schedule(placement).takers else dropping(host)
 
 
-def _has_better_passwords(world: World, hosts: Sequence[Host], present: Schedule) -> bool:
-    """Whether the stored ones may be why the timer fails. This run's are tried before they replace them."""
+def _may_have_better_passwords(world: World, hosts: Sequence[Host], present: Schedule) -> bool:
+    """Whether the timer may fail because of its stored passwords, and this run names the same repository.
+
+    This run's passwords are tested before they replace the stored ones.
+    """
     is_same_repository = bool(present.repository) and world.options.backup_repository == present.repository
     return is_same_repository and any(host.node.backups.last_run.error for host in hosts)
 
 
 def _from_variables(draft: Draft, placement: Placement, present: Schedule) -> Schedule:
     options = draft.world.options
+    if options.backup_keep:
+        keep = options.backup_keep
+    elif present.calendar:
+        keep = present.keep
+    else:
+        keep = keep_of_new_schedule(draft, placement)
     return replace(
         present,
         calendar=options.backup_schedule,
         folder=options.backup_dir or present.folder,
-        keep=options.backup_keep or (present.keep if present.calendar else keep_of_new_schedule(draft, placement)),
+        keep=keep,
         repository="" if options.backup_repository == NONE else options.backup_repository or present.repository,
         verify_data=options.verify_data,
         allow_v2_loss=options.allow_v2_loss,
@@ -100,7 +113,11 @@ def _from_variables(draft: Draft, placement: Placement, present: Schedule) -> Sc
 
 
 def _takers(draft: Draft, present: Schedule, members: Sequence[PlacedMember]) -> tuple[str, ...]:
-    """The order stays, so that the files gather in one place. Of new ones, those with the CA's key come first."""
+    """The names of the members that take the backups, in their order.
+
+    The present order is kept, so that the files gather in one place. Among new members, those with the CA's key come
+    first.
+    """
     staying = (name for name in present.takers if any(member.name == name for member in draft.cluster.members))
     new = (placed.member.name for placed in sorted(members, key=lambda placed: not has_ca_key(placed.host)))
     return tuple(dict.fromkeys(filter(None, (*staying, *new))))
@@ -108,31 +125,37 @@ def _takers(draft: Draft, present: Schedule, members: Sequence[PlacedMember]) ->
 
 def _install(draft: Draft, hosts: Sequence[Host], present: Schedule, desired: Schedule, from_variables: bool) -> None:
     world = draft.world
-    lenders = [host for host in hosts if host.node.backups.schedule == present and host.node.backups.has_credentials]
-    due = [host for host in hosts if not _is_current(world, host, desired)]
-    if desired.repository and not lenders and world.options.backup_repository != desired.repository:
-        _say_passwords_are_lost(draft, due, desired)
+    sources = [host for host in hosts if host.node.backups.schedule == present and host.node.backups.has_credentials]
+    outdated = [host for host in hosts if not _is_current(world, host, desired)]
+    if desired.repository and not sources and world.options.backup_repository != desired.repository:
+        _report_lost_passwords(draft, outdated, desired)
         return
-    if lenders and any(host not in lenders for host in due):
-        borrowing = BorrowBackupCredentials(lenders[0].node.setup.service)
-        draft.add_once("Read the backup schedule's passwords from {hosts}", lenders[0], borrowing)
-    work = [(host, [InstallSchedule(desired, bool(lenders) and host not in lenders, from_variables)]) for host in due]
-    # Of two hosts that create a repository at once, one would end up with a key that opens nothing.
-    alone = 1 if desired.repository not in ("", present.repository) else 0
+    if sources and any(host not in sources for host in outdated):
+        reading = BorrowBackupCredentials(sources[0].node.setup.service)
+        draft.add_once("Read the backup schedule's passwords from {hosts}", sources[0], reading)
+    work = []
+    for host in outdated:
+        inherits_passwords = bool(sources) and host not in sources
+        work.append((host, [InstallSchedule(desired, inherits_passwords, from_variables)]))
     details = []
     if (desired.calendar, desired.keep) != (present.calendar, present.keep):
         details.append(f"It runs `{desired.calendar}`. Each backup deletes all but the newest {desired.keep}.")
-    draft.add(_SET, work[:alone], details=details)
-    draft.add(_SET, work[alone:], details=() if alone else details)
+    has_new_repository = desired.repository not in ("", present.repository)
+    if has_new_repository:
+        # If two hosts created the repository at once, one would end up with a key that opens nothing.
+        draft.add(_SET_TITLE, work[:1], details=details)
+        draft.add(_SET_TITLE, work[1:])
+    else:
+        draft.add(_SET_TITLE, work, details=details)
 
 
 def _is_current(world: World, host: Host, desired: Schedule) -> bool:
     backups = host.node.backups
-    is_whole = backups.timer_runs and not backups.changed_file
-    return is_whole and backups.schedule == desired and backups.program == world.backup_program
+    is_intact = backups.timer_runs and not backups.changed_file
+    return is_intact and backups.schedule == desired and backups.program == world.backup_program
 
 
-def _say_passwords_are_lost(draft: Draft, hosts: Sequence[Host], desired: Schedule) -> None:
+def _report_lost_passwords(draft: Draft, hosts: Sequence[Host], desired: Schedule) -> None:
     if not hosts:
         return
     draft.leave_undone(

@@ -17,9 +17,9 @@ from .steps import Draft, Plan
 @dataclass(frozen=True)
 class FoundBackup:
     backup: Backup
-    # The host that has to read it. Empty where every host can.
+    # The host that has to read the backup. It is empty if every host can.
     holder: str
-    # Empty for one in a folder.
+    # It is empty for a backup in a folder.
     repository: str
 
     @property
@@ -34,9 +34,9 @@ class Search:
     """The backups by their names. Of two copies, the one that was found first counts."""
 
     found: dict[str, FoundBackup] = field(default_factory=dict)
-    # Words for where they were sought.
+    # A phrase for each place that was searched.
     places: list[str] = field(default_factory=list)
-    # Each is a sentence on a place that could not be searched, or not all of it.
+    # A sentence for each place that could not be searched completely.
     failures: list[str] = field(default_factory=list)
     # A repository has snapshots that cannot be read, and one of them may be the newest backup.
     has_unreadable: bool = False
@@ -59,7 +59,7 @@ def has_given_repository(world: World) -> bool:
 
 
 def installing_restic(world: World, placement: Placement) -> Plan | None:
-    """The round in which the hosts that are to look into the repository get the program for it."""
+    """Plan a round that installs restic on the hosts that must search the repository, if any of them lacks it."""
     draft = Draft(world, placement.cluster)
     listings = ((host, host.node.backups.in_repository) for host in world.seen)
     lacking = [host for host, listing in listings if listing and listing.lacks_restic]
@@ -74,7 +74,7 @@ def search_folders(search: Search, world: World, preferred_host: str = "") -> No
 
 
 def search_repository(search: Search, world: World) -> None:
-    """The given one, or else the schedule's."""
+    """Search the repository that the variables name, or else the schedule's."""
     if has_given_repository(world):
         search_given_repository(search, world)
     search_schedules_repository(search, world)
@@ -103,10 +103,12 @@ def search_schedules_repository(search: Search, world: World, preferred_host: st
 
 
 def listings_of(world: World, repository: str, hosts: list[Host]) -> list[tuple[Host, RepositoryListing]]:
-    """A folder may be another one on each host, so all of them look into it. Otherwise one is enough."""
-    listers = [host for host in hosts if host.name in world.listings][:1] or hosts[:1]
+    """Have the repository listed. A local folder may differ on each host, so all list it. Otherwise one is enough."""
     if is_local(repository):
         listers = hosts
+    else:
+        already_asked = [host for host in hosts if host.name in world.listings]
+        listers = (already_asked or hosts)[:1]
     unasked = [host.name for host in listers if host.name not in world.listings]
     if unasked:
         raise NeedListing(*unasked)

@@ -26,24 +26,27 @@ _TARGET = "/root/etcd-backup"
 def with_control_plane_files(
     draft: Draft, placement: Placement, taker: Host, work: Sequence[Operation], *, is_stored: bool
 ) -> list[Operation]:
-    """`work` takes a backup on `taker`, and `is_stored` if that goes into a repository. This may add a step."""
+    """Extend `work`, which takes a backup on `taker`, by the control plane's files. This may add a step.
+
+    `is_stored` says that the backup goes into a repository.
+    """
     if not is_stored:
         return [*work, ExamineTakenSnapshot()]
-    lender = _lender(draft, placement, taker)
-    if not lender:
+    source = _source_server(draft, placement, taker)
+    if not source:
         return list(work)
-    borrowing = BorrowControlPlaneFiles(lender.options.apiserver_config_file)
+    reading = BorrowControlPlaneFiles(source.options.apiserver_config_file)
     # The step only reads, so --limit does not keep it from the host.
-    reader = replace(lender, off_limits=False)
-    draft.add("Read the control plane's keys and CAs from {hosts}", [(reader, [borrowing])], on_apiserver=True)
+    reader = replace(source, off_limits=False)
+    draft.add("Read the control plane's keys and CAs from {hosts}", [(reader, [reading])], on_apiserver=True)
     return [PassControlPlaneFiles(), *work]
 
 
-def _lender(draft: Draft, placement: Placement, taker: Host) -> Host | None:
-    """An API server of this cluster, if possible one that runs."""
+def _source_server(draft: Draft, placement: Placement, taker: Host) -> Host | None:
+    """Choose an API server of this cluster to read the files from, if possible one that runs."""
     servers = draft.world.servers
-    able = [server for server in servers if server.seen and server.apiserver.path and uses(server, placement)]
-    if not able:
+    usable = [server for server in servers if server.seen and server.apiserver.path and uses(server, placement)]
+    if not usable:
         for server in servers:
             if not server.seen:
                 draft.warn(
@@ -51,11 +54,14 @@ def _lender(draft: Draft, placement: Placement, taker: Host) -> Host | None:
                     "gets those of an earlier backup, if one has them."
                 )
         return None
-    return min(able, key=lambda server: (not server.apiserver.running, server.name != taker.name))
+    return min(usable, key=lambda server: (not server.apiserver.running, server.name != taker.name))
 
 
 def where_the_files_are(world: World) -> list[str]:
-    """Sentences for a restore. Hosts that were set up anew can look like the old ones, so every restore gets them."""
+    """Tell the operator of a restore how to get the control plane's files.
+
+    Every restore says this, because reinstalled hosts can look like the old ones.
+    """
     backup = world.snapshot.backup
     if not backup:
         return []
@@ -69,7 +75,7 @@ def where_the_files_are(world: World) -> list[str]:
     if files.signing_key:
         held.append(f"the service account key {files.signing_key}")
     restic = ["restic", "--repo", world.snapshot.repository, "--no-lock", "restore", backup.restic_id[:8]]
-    getting = shlex.join([*restic, "--include", f"/{FOLDER}", "--target", _TARGET])
+    restic_command = shlex.join([*restic, "--include", f"/{FOLDER}", "--target", _TARGET])
     login = "etcd_backup_password in RESTIC_PASSWORD and the variables of etcd_backup_environment"
     if MASK in world.snapshot.repository:
         login += f", put the repository's login in place of {MASK}"
@@ -77,7 +83,7 @@ def where_the_files_are(world: World) -> list[str]:
         f"The backup also holds {listed([*held, 'the CAs'])}, as {files.host} had them "
         f"{duration(world.now - files.read)} ago. A new control plane needs them, and no restore puts them back.",
         f"As root on each new control plane, install restic, export {login}, and run "
-        f"`{getting} && cp -r {_TARGET}/{SHARED}/. /`.",
+        f"`{restic_command} && cp -r {_TARGET}/{SHARED}/. /`.",
         "Do that before `kubeadm init`. If that has run already with new keys, run `kubeadm reset` first.",
         *sentences,
     ]

@@ -1,4 +1,4 @@
-"""Noting that the operator has given up an earlier history, so that `status` and `latest` pass over its backups."""
+"""The step that records that an earlier history is given up, so that `status` and `latest` skip its backups."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from .steps import Draft
 
 
 def accept_history_reset(draft: Draft, placement: Placement) -> None:
-    """The value names a backup, so one that stays in the inventory accepts no later reset."""
+    """The variable names a backup, so a value that stays in the inventory does not accept a later reset."""
     world = draft.world
     names = [posixpath.basename(word) for word in world.options.accept_history_reset]
     new = [name for name in names if name not in draft.record.accepted_resets]
@@ -29,10 +29,10 @@ def accept_history_reset(draft: Draft, placement: Placement) -> None:
             ended += [backup.name for backup in other_histories(placement, backups) if backup.name not in ended]
     unknown = [name for name in new if name not in ended]
     if unknown:
-        way = f"Give {listed(ended)}." if ended else "There is none, so take the variable out."
+        fix = f"Give {listed(ended)}." if ended else "There is none, so take the variable out."
         raise Refusal(
             f"{world.options.group}: etcd_accept_history_reset names {listed(unknown)}, which is not the newest "
-            f"backup of an earlier history. {way}",
+            f"backup of an earlier history. {fix}",
             *search.failures,
             code=RefusalCode.BAD_INPUT,
         )

@@ -1,4 +1,4 @@
-"""The step that takes the members' files away from the other users of their hosts."""
+"""The step that closes the members' files to the other users of their hosts."""
 
 from __future__ import annotations
 
@@ -14,7 +14,10 @@ def close_open_files(draft: Draft, placement: Placement) -> None:
         return
     work = []
     paths: list[str] = []
-    for host in (placed.host for placed in placement.members if placed.host.node.open_files):
+    for placed in placement.members:
+        host = placed.host
+        if not host.node.open_files:
+            continue
         folder = host.options.backup_dir or (host.node.backups.schedule or Schedule()).folder
         work.append((host, [CloseOpenFiles(folder)]))
         paths += (f"{host.name}: {file.path}" for file in host.node.open_files)

@@ -1,4 +1,4 @@
-"""Which older backups a run of `backup` deletes. Without a number that was given or stored, none."""
+"""Which older backups a run of `backup` deletes. It deletes none unless a number to keep was given or stored."""
 
 from __future__ import annotations
 
@@ -16,13 +16,13 @@ from .steps import Draft
 
 
 def retention_in_folder(draft: Draft, host: Host, schedule: Schedule) -> Retention:
-    keep = _keep(host, schedule, is_its_place=host.options.backup_dir in ("", schedule.folder))
+    keep = _number_to_keep(host, schedule, is_schedules_place=host.options.backup_dir in ("", schedule.folder))
     return _retention(draft, keep, host.node.backups.displaceable)
 
 
 def retention_in_repository(draft: Draft, host: Host, schedule: Schedule, repository: str) -> Retention:
-    """A repository that cannot be listed now loses nothing in this run."""
-    keep = _keep(host, schedule, is_its_place=repository == schedule.repository)
+    """If the repository cannot be listed now, this run deletes nothing from it."""
+    keep = _number_to_keep(host, schedule, is_schedules_place=repository == schedule.repository)
     if not keep:
         return Retention()
     listing = draft.world.listings.get(host.name)
@@ -32,7 +32,7 @@ def retention_in_repository(draft: Draft, host: Host, schedule: Schedule, reposi
 
 
 def deletions_of(retention: Retention, place: str) -> list[str]:
-    """The lines for the plan."""
+    """The lines of the plan that name the backups to be deleted."""
     if not retention.only:
         return []
     return [
@@ -42,7 +42,7 @@ def deletions_of(retention: Retention, place: str) -> list[str]:
 
 
 def install_restic_for_new_schedule(draft: Draft, placement: Placement) -> bool:
-    """Whether that takes a round of its own, so that the repository's backups can be counted in the next."""
+    """Return whether restic gets installed. That ends the round, and the next one counts the repository's backups."""
     listings = _listings_for_new_schedule(draft, placement)
     lacking = [host for host, listing in listings if listing.lacks_restic and not draft.world.check_mode]
     draft.add("Install restic on {hosts}", [(host, [InstallRestic()]) for host in lacking])
@@ -50,10 +50,10 @@ def install_restic_for_new_schedule(draft: Draft, placement: Placement) -> bool:
 
 
 def keep_of_new_schedule(draft: Draft, placement: Placement) -> int:
-    """The usual number, unless that would delete backups which somebody has kept."""
+    """Return the default number to keep. Refuse if that would delete backups which somebody has kept."""
     world = draft.world
     for host in world.seen:
-        _require_few(host, host.node.backups.displaceable, "")
+        _require_no_pruning(host, host.node.backups.displaceable, "")
     repository = world.options.backup_repository
     for host, listing in _listings_for_new_schedule(draft, placement):
         failure = "restic is not installed." if listing.lacks_restic else listing.error or listing.unreadable
@@ -69,17 +69,19 @@ def keep_of_new_schedule(draft: Draft, placement: Placement) -> int:
                 code=RefusalCode.DATA_AT_RISK,
                 consent="etcd_backup_keep",
             )
-        _require_few(host, listing.displaceable, f" in {repository}")
+        _require_no_pruning(host, listing.displaceable, f" in {repository}")
     return DEFAULT_KEEP
 
 
 def _listings_for_new_schedule(draft: Draft, placement: Placement) -> list[tuple[Host, RepositoryListing]]:
     """Empty unless this run begins a schedule that has a repository and no number."""
-    world, options = draft.world, draft.world.options
+    world = draft.world
+    options = world.options
     is_new = options.backup_schedule not in ("", NONE) and not newest_schedule(placement).calendar
     # The cluster that a restore creates has no backups, and a store that is down must not hold the restore up.
     is_restoring = bool(placement.record.restore and not placement.record.restore.finished)
-    if not is_new or options.backup_keep or not has_given_repository(world) or is_restoring:
+    needs_counting = is_new and not options.backup_keep and has_given_repository(world)
+    if not needs_counting or is_restoring:
         return []
     # Only a member's data tells which backups are of the present history.
     members = sorted(placement.members, key=lambda placed: not placed.member.healthy)
@@ -87,7 +89,7 @@ def _listings_for_new_schedule(draft: Draft, placement: Placement) -> list[tuple
     return listings_of(world, options.backup_repository, hosts)
 
 
-def _require_few(host: Host, displaceable: Sequence[str], where: str) -> None:
+def _require_no_pruning(host: Host, displaceable: Sequence[str], where: str) -> None:
     count = len(_of_kind(displaceable, with_quorum=True))
     if count > DEFAULT_KEEP:
         raise Refusal(
@@ -98,20 +100,20 @@ def _require_few(host: Host, displaceable: Sequence[str], where: str) -> None:
         )
 
 
-def _keep(host: Host, schedule: Schedule, is_its_place: bool) -> int:
+def _number_to_keep(host: Host, schedule: Schedule, is_schedules_place: bool) -> int:
     """The schedule's number is for the schedule's own folder and repository."""
     options = host.options
     if options.backup_keep:
         return options.backup_keep
-    if schedule.calendar and is_its_place and options.backup_schedule != NONE:
+    if schedule.calendar and is_schedules_place and options.backup_schedule != NONE:
         return schedule.keep
     return 0
 
 
 def _retention(draft: Draft, keep: int, displaceable: Sequence[str]) -> Retention:
     cluster = draft.cluster
-    rivals = _of_kind(displaceable, with_quorum=cluster.has_quorum and not cluster.has_alarm("CORRUPT"))
-    return Retention(keep, only=tuple(Retention(keep).outdated(rivals)))
+    same_kind = _of_kind(displaceable, with_quorum=cluster.has_quorum and not cluster.has_alarm("CORRUPT"))
+    return Retention(keep, only=tuple(Retention(keep).outdated(same_kind)))
 
 
 def _of_kind(names: Sequence[str], *, with_quorum: bool) -> list[str]:

@@ -25,8 +25,12 @@ def require_same_data(draft: Draft, placement: Placement) -> None:
     """A new member copies the data of whichever voter leads at that moment, so all that can lead must agree."""
     world = draft.world
     voters = [voter for voter in draft.cluster.voters if voter.healthy or voter.data_hash]
+    if not world.options.verify_data:
+        return
     # In a new or a restored cluster, all data has just come from one member.
-    if not world.options.verify_data or draft.clientless or len(voters) < 2 or not placement.cluster.has_quorum:
+    if draft.clientless:
+        return
+    if len(voters) < 2 or not placement.cluster.has_quorum:
         return
     comparers = [placed.host.name for placed in placement.members if placed.member in placement.cluster.healthy_voters]
     if comparers and not world.has_compared and not all(voter.data_hash for voter in voters):
@@ -41,6 +45,7 @@ def require_same_data(draft: Draft, placement: Placement) -> None:
     names = listed(map(placement.where, voters))
     hashed = [voter for voter in voters if voter.data_hash]
     versions = {minor(voter.version) for voter in hashed}
+    # Hashes are comparable only within one minor version, so each version may have a hash of its own.
     if len(hashed) < len(voters) or len({voter.data_hash for voter in hashed}) > len(versions):
         raise Refusal(
             f"{names}: Their data could not be compared, and a new member could copy wrong data. Before etcd 3.5.10, "
@@ -54,7 +59,10 @@ def require_same_data(draft: Draft, placement: Placement) -> None:
 
 
 def require_undisputed(world: World, placement: Placement, going: Sequence[Member]) -> None:
-    """Where a majority is known, the others count as sick, and the quorum rule keeps that majority."""
+    """Refuse a removal that would decide whose data is right.
+
+    If a majority agrees, the other members count as unhealthy, and the quorum rule protects that majority.
+    """
     parties = disputed(placement.cluster)
     deciding = [member for member in going if member in parties]
     if deciding:
@@ -70,10 +78,15 @@ def require_undisputed(world: World, placement: Placement, going: Sequence[Membe
 
 
 def require_no_doubtful_learner(placement: Placement, going: Sequence[Member]) -> None:
-    """etcd gives no hash of a learner's data. Once the wrong voter is gone, nothing would keep it from a promotion."""
+    """Refuse to remove a voter with wrong data while a learner stays that may have copied it.
+
+    etcd gives no hash of a learner's data. Once that voter is gone, nothing would prevent the learner's promotion.
+    """
     wrong = [member for member in going if member in in_doubt(placement.cluster)]
+    if not wrong:
+        return
     for learner in placement.cluster.members:
-        if wrong and learner.is_learner and learner.started and learner not in going:
+        if learner.is_learner and learner.started and learner not in going:
             where = placement.where(learner)
             raise Refusal(
                 f"{where}: This learner may have copied the data of {listed(map(placement.where, wrong))}, and its own "

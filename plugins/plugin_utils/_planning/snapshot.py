@@ -22,12 +22,13 @@ from .steps import Draft
 
 
 def plan_snapshot(draft: Draft, placement: Placement, *, is_backup: bool = False, keeps_v2: bool = False) -> None:
-    """A snapshot that another job takes as a precaution stays on its host, so that no store can hold that job up.
-    It deletes no older backup.
+    """Add the step that takes a snapshot, as a backup or as another job's precaution.
 
+    A precaution stays on its host, so that a repository that is down cannot delay that job. It deletes no older backup.
     With `keeps_v2` that job leaves the keys of the v2 API alone, so it is no loss that a snapshot omits them.
     """
-    world, schedule = draft.world, newest_schedule(placement)
+    world = draft.world
+    schedule = newest_schedule(placement)
     if not keeps_v2:
         require_no_v2_keys(world, placement)
     voters = [placed for placed in placement.members if placed.member.reachable and not placed.member.is_learner]
@@ -59,25 +60,33 @@ def plan_snapshot(draft: Draft, placement: Placement, *, is_backup: bool = False
         title += f", and store it in {repository}"
         taking = BackUpOffSite(folder, in_folder, member_id, allow_v2_loss, in_repository)
         deletions += deletions_of(in_repository, repository)
-    work = [taking, *([FetchSnapshot(folder=options.backup_fetch)] if options.backup_fetch else [])]
+    work = [taking]
+    if options.backup_fetch:
+        work.append(FetchSnapshot(folder=options.backup_fetch))
     if is_backup:
         work = with_control_plane_files(draft, placement, source.host, work, is_stored=bool(repository))
     draft.add(title, [(source.host, work)], details=deletions)
 
 
 def _repository(world: World, schedule: Schedule) -> str:
-    options = world.options
-    repository = options.backup_repository or ("" if options.backup_schedule == NONE else schedule.repository)
+    """The repository that the variables name, or else the schedule's, unless this run removes the schedule."""
+    repository = world.options.backup_repository
+    if not repository and world.options.backup_schedule != NONE:
+        repository = schedule.repository
     return "" if repository == NONE else repository
 
 
 def _source(voters: Sequence[PlacedMember], schedule: Schedule, repository: str) -> PlacedMember:
-    """The first healthy voter, so that the files gather in one place. Else the most advanced one."""
+    """Choose the first healthy voter, so that the files gather in one place. With none, choose the most advanced."""
 
-    def rank(placed: PlacedMember) -> tuple[int, ...]:
-        host, name = placed.host, placed.member.name
-        lacks = (not host.node.backups.has_credentials, not has_ca_key(host)) if repository else ()
-        return (bool(host.node.backups.last_run.error), *lacks, (*schedule.takers, name).index(name))
+    def rank(placed: PlacedMember) -> tuple[bool, bool, bool, int]:
+        backups = placed.host.node.backups
+        has_failed = bool(backups.last_run.error)
+        lacks_credentials = bool(repository) and not backups.has_credentials
+        lacks_ca_key = bool(repository) and not has_ca_key(placed.host)
+        # A member that the schedule does not name comes last.
+        position = (*schedule.takers, placed.member.name).index(placed.member.name)
+        return has_failed, lacks_credentials, lacks_ca_key, position
 
     healthy = [placed for placed in voters if placed.member.healthy]
     return min(healthy, key=rank) if healthy else max(voters, key=lambda placed: placed.member.raft_index)

@@ -1,8 +1,8 @@
-"""Which survivor a restore starts from, and the evidence that no majority of the old cluster lives."""
+"""Which survivor a restore starts from, and the evidence that no majority of the old cluster is running."""
 
 from __future__ import annotations
 
-from ...module_utils._model.cluster import quorum
+from ...module_utils._model.cluster import Member, quorum
 from ...module_utils._model.operations.restore import TrySurvivorCopy
 from .._analysis.advice import command
 from .._analysis.placement import HostPlace, Placement, State
@@ -17,12 +17,15 @@ SURVIVOR = "survivor"
 
 
 def choose_survivor(world: World, placement: Placement) -> Host:
-    """The best one whose copy has not failed in this run. Only a start shows damage, so `try_copy` must follow."""
+    """Choose the best survivor whose copy has not failed in this run.
+
+    Only a start shows whether data is damaged, so the caller must go on with `try_copy`.
+    """
     require_no_majority(world, placement)
-    wanted = _wanted(world, placement)
+    wanted = _allowed_survivors(world, placement)
     usable = [host for host in wanted if not copy_has_failed(world, host)]
     if not usable:
-        raise Refusal(*_failures(world), _to_go_on(world, placement), code=RefusalCode.DATA_AT_RISK)
+        raise Refusal(*_copy_failures(world), _fix_for_failed_copies(world, placement), code=RefusalCode.DATA_AT_RISK)
     best = usable[0]
     indexes = commit_indexes(placement)
     ahead = max(indexes, key=indexes.__getitem__)
@@ -34,14 +37,14 @@ def choose_survivor(world: World, placement: Placement) -> Host:
     )
     if is_automatic(world):
         restore = _restore_command(world, with_loss=True)
-        remedy = f"The data on {ahead} cannot be used. To accept the loss, run {restore}."
+        fix = f"The data on {ahead} cannot be used. To accept the loss, run {restore}."
     else:
-        remedy = (
+        fix = (
             f"Set etcd_restore_survivor={ahead} or, if the data there is damaged, accept the loss with "
             "etcd_restore_allow_loss=true."
         )
     raise Refusal(
-        *_failures(world), f"{cause} {remedy}", code=RefusalCode.DATA_AT_RISK, consent="etcd_restore_allow_loss"
+        *_copy_failures(world), f"{cause} {fix}", code=RefusalCode.DATA_AT_RISK, consent="etcd_restore_allow_loss"
     )
 
 
@@ -54,19 +57,19 @@ def copy_has_failed(world: World, host: Host) -> bool:
 
 
 def try_copy(draft: Draft, placement: Placement, host: Host, trying: TrySurvivorCopy) -> bool:
-    """Have a copy of the founder's data started, unless this run has done so. True if the round must end with that."""
+    """Start a copy of the founder's data, unless this run has done so. Return whether the round must end there."""
     world = draft.world
     if copy_has_failed(world, host):
-        raise Refusal(*_failures(world), _to_go_on(world, placement), code=RefusalCode.DATA_AT_RISK)
+        raise Refusal(*_copy_failures(world), _fix_for_failed_copies(world, placement), code=RefusalCode.DATA_AT_RISK)
     if host.name not in world.copy_errors:
         draft.add("Try a copy of the data on {hosts}", [(host, [trying])])
         # Check mode has only one round, and shows the plan for a copy that starts.
         return not world.check_mode
-    for failure in _failures(world):
+    for failure in _copy_failures(world):
         draft.warn(f"{failure} The restore uses {host.name} instead.")
-    lacking = _lacking(placement, host)
-    if lacking:
-        draft.warn(f"{host.name}: It lacks the last {lacking} of the log's entries, so those writes are lost.")
+    missing = _missing_entries(placement, host)
+    if missing:
+        draft.warn(f"{host.name}: It lacks the last {missing} of the log's entries, so those writes are lost.")
     return False
 
 
@@ -83,7 +86,7 @@ def _ranked(placement: Placement) -> list[Host]:
     return [place.host for place in sorted(places, key=rank)]
 
 
-def _wanted(world: World, placement: Placement) -> list[Host]:
+def _allowed_survivors(world: World, placement: Placement) -> list[Host]:
     """The survivors that etcd_restore_survivor allows, the best first."""
     named = world.options.restore_survivor
     ranked = _ranked(placement)
@@ -104,11 +107,11 @@ def _wanted(world: World, placement: Placement) -> list[Host]:
     return wanted
 
 
-def _failures(world: World) -> list[str]:
+def _copy_failures(world: World) -> list[str]:
     return [f"{name}: {error}" for name, error in world.copy_errors.items() if error]
 
 
-def _lacking(placement: Placement, host: Host) -> int:
+def _missing_entries(placement: Placement, host: Host) -> int:
     """How many committed entries another host has, and this one has not."""
     indexes = commit_indexes(placement)
     if host.name not in indexes:
@@ -116,8 +119,8 @@ def _lacking(placement: Placement, host: Host) -> int:
     return max(indexes.values()) - indexes[host.name]
 
 
-def _to_go_on(world: World, placement: Placement) -> str:
-    """The way forward when no copy has started that etcd_restore_survivor allows."""
+def _fix_for_failed_copies(world: World, placement: Placement) -> str:
+    """What to do when the copy has failed for every survivor that etcd_restore_survivor allows."""
     others = [host for host in _ranked(placement) if not copy_has_failed(world, host)]
     if not others:
         return (
@@ -125,12 +128,12 @@ def _to_go_on(world: World, placement: Placement) -> str:
             "or etcd_restore_from."
         )
     best = others[0]
-    lacking = _lacking(placement, best)
+    missing = _missing_entries(placement, best)
     # `auto` goes on to a third survivor, should this one's copy fail too.
-    restore = _restore_command(world, with_loss=bool(lacking) or world.options.restore_allow_loss)
-    if not lacking:
+    restore = _restore_command(world, with_loss=bool(missing) or world.options.restore_allow_loss)
+    if not missing:
         return f"{best.name}: It has every committed log entry. Run {restore}."
-    return f"{best.name}: It lacks the last {lacking} of the log's entries. To accept that loss, run {restore}."
+    return f"{best.name}: It lacks the last {missing} of the log's entries. To accept that loss, run {restore}."
 
 
 def _restore_command(world: World, with_loss: bool) -> str:
@@ -144,8 +147,9 @@ def _restore_command(world: World, with_loss: bool) -> str:
 
 
 def require_no_majority(world: World, placement: Placement) -> None:
-    """Every member and API server that can be reached must show that there is no quorum. Unseen is not down."""
-    cluster, group = placement.cluster, world.options.group
+    """Every reachable member and API server must show that there is no quorum. A member that is not seen may be up."""
+    cluster = placement.cluster
+    group = world.options.group
     if cluster.has_quorum:
         raise Refusal(
             f"{group}: The cluster has quorum, so it needs no restore from a survivor. Use "
@@ -170,21 +174,24 @@ def require_no_majority(world: World, placement: Placement) -> None:
 
 
 def require_stoppable(placement: Placement) -> None:
-    """Old members that run on hosts which are away, or not in the group, must not be enough to go on taking writes."""
+    """Refuse if old members that this run cannot stop could keep a quorum, and go on taking writes."""
     cluster = placement.cluster
     in_reach = [place.member for place in placement.places if place.state is not State.AWAY]
-    # Where a quorum lives or may live, those that give no sign may well be it.
-    may_live = cluster.quorum != "no"
-    away = [
-        placement.where(voter)
-        for voter in cluster.voters
-        if (voter.reachable or voter.unknown or (may_live and voter.silent)) and voter not in in_reach
-    ]
-    if may_live and cluster.unlisted:
+    may_have_quorum = cluster.quorum != "no"
+
+    def may_be_running(voter: Member) -> bool:
+        if voter.reachable or voter.unknown:
+            return True
+        # If there may be a quorum, the voters that do not answer may be the ones that form it.
+        return may_have_quorum and voter.silent
+
+    away = [placement.where(voter) for voter in cluster.voters if may_be_running(voter) and voter not in in_reach]
+    if may_have_quorum and cluster.unlisted:
         away += [place.host.name for place in placement.places if place.state is State.AWAY and not place.member]
-    # Where no member list can be had, the members that are away are not even known.
-    unlisted = cluster.quorum_evidence and not any(voter.unknown for voter in cluster.voters if voter in in_reach)
-    if len(away) >= quorum(len(cluster.voters) + cluster.unlisted) or unlisted:
+    # Without a member list, the members that are away are not known. A quorum that no voter here explains is theirs.
+    has_unknown_voter_here = any(voter.unknown for voter in cluster.voters if voter in in_reach)
+    has_quorum_elsewhere = cluster.quorum_evidence and not has_unknown_voter_here
+    if len(away) >= quorum(len(cluster.voters) + cluster.unlisted) or has_quorum_elsewhere:
         names = away or [place.host.name for place in placement.places if place.state is State.AWAY]
         raise Refusal(
             f"{listed(names) or cluster.id}: etcd may still be running here, where this run cannot reach it, and "

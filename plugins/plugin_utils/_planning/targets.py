@@ -19,7 +19,7 @@ class Target:
 
 
 def find_target(placement: Placement, word: str) -> Target:
-    """A host, member name, ID, peer URL or address. It must match whole, and mean one member only."""
+    """Find what a host name, member name, ID, peer URL or address means. It must match exactly, and one member only."""
     place = next((place for place in placement.places if place.host.name == word), None)
     members = [
         member for member in placement.cluster.members if means(word, member) or (place and place.member == member)
@@ -29,21 +29,26 @@ def find_target(placement: Placement, word: str) -> Target:
         raise Refusal(
             f"{word}: This could mean the members {which}. Name the one you mean by its ID.", code=RefusalCode.BAD_INPUT
         )
-    if members and place and place.member != members[0] and placement.place_of(members[0]):
+    if not members:
+        former_place = next((place for place in earlier_places(placement, word) if not place.member), None)
+        return Target(None, place or former_place)
+    member = members[0]
+    # If the word names one host and the member of another, a guess could remove the wrong one.
+    if place and place.member != member and placement.place_of(member):
         raise Refusal(
-            f"{word}: This is a host that is not a member, and also the name of the member {members[0].id} on "
-            f"{placement.where(members[0])}. If you mean that member, name it by its ID.",
+            f"{word}: This is a host that is not a member, and also the name of the member {member.id} on "
+            f"{placement.where(member)}. If you mean that member, name it by its ID.",
             code=RefusalCode.BAD_INPUT,
         )
-    if members:
-        return Target(members[0], placement.place_of(members[0]))
-    return Target(None, place or next((place for place in earlier_places(placement, word) if not place.member), None))
+    return Target(member, placement.place_of(member))
 
 
 def missed_restore(placement: Placement, target: Target) -> bool:
     """Whether it is a lost host that a restore has gone ahead without. Its removal keeps it out from now on."""
     place = target.place
-    if not place or place.member or place.host.seen or placement.removal_of(place.host):
+    if not place or place.member:
+        return False
+    if place.host.seen or placement.removal_of(place.host):
         return False
     # A member with no known host could be this host's.
     return bool(placement.record.restore) and all(map(placement.place_of, placement.cluster.members))
