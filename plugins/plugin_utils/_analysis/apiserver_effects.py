@@ -7,7 +7,7 @@ from ...module_utils._model.findings import Finding, FindingCode
 from . import trust
 from .world import Host, World
 
-# The server cannot reach etcd.
+# With these findings, the server cannot reach etcd.
 _OF_ENDPOINTS: set[FindingCode] = {"apiserver-peer-port", "apiserver-stale", "apiserver-locked-out"}
 OF_SERVERS: set[FindingCode] = {
     *_OF_ENDPOINTS,
@@ -17,7 +17,7 @@ OF_SERVERS: set[FindingCode] = {
     "apiserver-stopped",
     "apiserver-down",
 }
-# The member on that host does not serve.
+# With these findings, the member on that host does not serve.
 _OF_A_MEMBER: set[FindingCode] = {
     "certificate",
     "blocked-peer-port",
@@ -31,7 +31,10 @@ _OF_A_MEMBER: set[FindingCode] = {
 
 
 def explains_server_error(world: World, cause: Finding, error: Finding, halts: bool) -> bool:
-    """`halts` says that `cause` concerns the whole group, or that the cluster has no quorum."""
+    """Whether an API server's `error` follows from `cause`.
+
+    `halts` says that `cause` concerns the whole group, or that the cluster has no quorum.
+    """
     if error.code in ("apiserver-stale", "apiserver-stopped"):
         return halts
     if error.code not in ("apiserver-locked-out", "apiserver-down"):
@@ -45,7 +48,7 @@ def explains_server_error(world: World, cause: Finding, error: Finding, halts: b
 
 
 def _has_lost_its_member(host: Host, cause: Finding) -> bool:
-    """For a server that knows the member on its own host alone, or whose whole host is away."""
+    """Whether the member on the server's host is down, and the server uses no other or is away with its host."""
     if cause.host != host.name or cause.code not in _OF_A_MEMBER:
         return False
     return not host.seen or is_local_only(host.apiserver)

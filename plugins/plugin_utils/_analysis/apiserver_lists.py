@@ -33,6 +33,6 @@ def has_main_clusters_files(host: Host, placement: Placement) -> bool:
     server = host.apiserver
     if server.endpoints not in foreign_lists(host, placement):
         return False
-    return bool(server.ca_file or server.cert_file) and not all(
-        url.lower().startswith("http:") for url in server.endpoints
-    )
+    has_files = bool(server.ca_file or server.cert_file)
+    uses_only_http = all(url.lower().startswith("http:") for url in server.endpoints)
+    return has_files and not uses_only_http

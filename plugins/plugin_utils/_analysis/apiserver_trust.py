@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+
 from ...module_utils._model.desired_endpoints import shares_address
 from . import pki, trust
 from .placement import Placement
@@ -14,26 +16,30 @@ _ON_NEW_CA = ("trusted", "finishing", "replacing")
 def own_endpoints_of(host: Host, placement: Placement) -> list[str]:
     """The API server's endpoints, also of its overrides, that lead to this cluster."""
     server = host.apiserver
-    ids = (server.cluster_id, *server.override_cluster_ids, *[""] * len(server.overrides))
-    lists = zip((server.endpoints, *server.overrides), ids)
-    return [
-        url
-        for urls, found in lists
-        if found == placement.cluster.id or shares_address(urls, placement.urls)
-        for url in urls
-    ]
+    # An override's cluster ID may be unknown.
+    cluster_ids = itertools.chain([server.cluster_id], server.override_cluster_ids, itertools.repeat(""))
+    own: list[str] = []
+    for urls, cluster_id in zip((server.endpoints, *server.overrides), cluster_ids):
+        if cluster_id == placement.cluster.id or shares_address(urls, placement.urls):
+            own += urls
+    return own
 
 
 def is_plain(host: Host, placement: Placement) -> bool:
     """Whether it reaches this cluster over HTTP. An endpoint with no scheme uses TLS if there are files for it."""
     has_files = host.apiserver.ca_file or host.apiserver.cert_file
-    urls = own_endpoints_of(host, placement)
-    return any(url.lower().startswith("http:") or not ("://" in url or has_files) for url in urls)
+    for url in own_endpoints_of(host, placement):
+        if url.lower().startswith("http:"):
+            return True
+        if "://" not in url and not has_files:
+            return True
+    return False
 
 
 def lacks_trust(placement: Placement, host: Host) -> bool:
     """Whether its CA file fails a member's certificate, or does not suit the phase of a rotation."""
-    bundle, rotation = host.apiserver.ca_pem, placement.record.rotation
+    bundle = host.apiserver.ca_pem
+    rotation = placement.record.rotation
     has = {ca.fingerprint for ca in pki.read_all(bundle)}
     coming = (
         {ca.fingerprint for ca in pki.read_all(rotation.new)} if rotation and rotation.phase in _ON_NEW_CA else set()

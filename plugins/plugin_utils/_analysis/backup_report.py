@@ -12,14 +12,15 @@ from .world import World
 
 
 def backup_summary(world: World, placement: Placement) -> dict[str, Any]:
-    """For a job that has the hosts' folders listed."""
+    """The result's keys on backups, for a job that has had the hosts' folders listed."""
     schedule = newest_schedule(placement)
     shown = {key: getattr(schedule, key) for key in ("calendar", "folder", "keep", "repository")}
     return {"backup_schedule": shown if schedule.calendar else None, "newest_backup": _newest(world, placement)}
 
 
 def _newest(world: World, placement: Placement) -> dict[str, Any] | None:
-    held, uploaded = newest_in_folders(placement), newest_uploaded(placement)
+    held = newest_in_folders(placement)
+    uploaded = newest_uploaded(placement)
     if not held:
         return None
     host, backup = held
@@ -33,7 +34,9 @@ def _newest(world: World, placement: Placement) -> dict[str, Any] | None:
 
 
 def backup_lines(result: Mapping[str, Any]) -> Iterator[str]:
-    taken, newest, schedule = (result.get(key) for key in ("snapshot", "newest_backup", "backup_schedule"))
+    taken = result.get("snapshot")
+    newest = result.get("newest_backup")
+    schedule = result.get("backup_schedule")
     if taken:
         fetched = f" A copy is in {taken['fetched']} on the controller." if taken.get("fetched") else ""
         yield f"The backup is {_described(taken)}{fetched}"
@@ -45,7 +48,7 @@ def backup_lines(result: Mapping[str, Any]) -> Iterator[str]:
         stored = f"in {schedule['repository']}" if schedule["repository"] else "on the members alone"
         yield f"The backup schedule is `{schedule['calendar']}`. The newest {schedule['keep']} are kept {stored}."
     if result.get("verified_backup"):
-        yield from _of_drill(result["verified_backup"])
+        yield from _drill_lines(result["verified_backup"])
 
 
 def _described(backup: Mapping[str, Any]) -> str:
@@ -53,7 +56,7 @@ def _described(backup: Mapping[str, Any]) -> str:
     return f"{backup['path']} on {backup['host']}, {in_bytes(backup['size'])} at revision {backup['revision']}.{stored}"
 
 
-def _of_drill(found: Mapping[str, Any]) -> Iterator[str]:
+def _drill_lines(found: Mapping[str, Any]) -> Iterator[str]:
     where = f" from {found['repository']}" if found["repository"] else ""
     yield (
         f"The backup {found['name']}{where} restores. It is {duration(found['age'])} old, and has "

@@ -21,30 +21,27 @@ def client_lines(placement: Placement) -> list[str]:
     if not members:
         return []
     placed = max(members, key=lambda placed: bool(placed.host.node.software.etcdctl) and not is_stacked(placed.host))
-    first = (
-        "Install etcdctl, and"
-        if not (placed.host.node.software.etcdctl or is_stacked(placed.host))
-        else "To use etcdctl,"
-    )
-    return [f"Endpoints: {endpoints}", f"{first} run this on {placed.host.name}:", _etcdctl(placed, endpoints)]
+    has_etcdctl = placed.host.node.software.etcdctl or is_stacked(placed.host)
+    opening = "To use etcdctl," if has_etcdctl else "Install etcdctl, and"
+    return [f"Endpoints: {endpoints}", f"{opening} run this on {placed.host.name}:", _etcdctl(placed, endpoints)]
 
 
 def _etcdctl(placed: PlacedMember, endpoints: str) -> str:
-    """A stacked member's host has none, and its pod sees the certificates at the same paths."""
-    host, files = placed.host, placed.host.node.access
-    program = ["env", "ETCDCTL_API=3", host.node.software.etcdctl or "etcdctl"]
+    """The command line that checks the endpoints' health from this member's host."""
+    host = placed.host
     if is_stacked(host):
-        kubectl = ["kubectl", "--kubeconfig=/etc/kubernetes/admin.conf", "--namespace=kube-system"]
-        program = [
-            *kubectl,
-            "exec",
-            *["-it"] * bool(host.options.auth_user),
-            f"etcd-{placed.member.name}",
-            "--",
-            "etcdctl",
-        ]
-    options = {"cacert": files.ca_file, "cert": files.cert_file, "key": files.key_file} if "https:" in endpoints else {}
-    given = {"endpoints": endpoints, **options, "user": host.options.auth_user}
-    return shlex.join(
-        ["sudo", *program, *(f"--{name}={value}" for name, value in given.items() if value), "endpoint", "health"]
-    )
+        # The host has no etcdctl. The pod has one, and sees the certificates at the same paths.
+        program = ["kubectl", "--kubeconfig=/etc/kubernetes/admin.conf", "--namespace=kube-system", "exec"]
+        if host.options.auth_user:
+            # etcdctl needs a terminal to ask for the password.
+            program.append("-it")
+        program += [f"etcd-{placed.member.name}", "--", "etcdctl"]
+    else:
+        program = ["env", "ETCDCTL_API=3", host.node.software.etcdctl or "etcdctl"]
+    options = {"endpoints": endpoints}
+    if "https:" in endpoints:
+        files = host.node.access
+        options.update(cacert=files.ca_file, cert=files.cert_file, key=files.key_file)
+    options["user"] = host.options.auth_user
+    flags = [f"--{name}={value}" for name, value in options.items() if value]
+    return shlex.join(["sudo", *program, *flags, "endpoint", "health"])

@@ -13,7 +13,7 @@ from .world import Host, World
 
 
 def known_backups(world: World) -> list[Backup]:
-    """Those in the hosts' folders, and those that a host has last seen in the schedule's repository."""
+    """The backups in the hosts' folders, and those that a host has last seen in the schedule's repository."""
     found: dict[str, Backup] = {}
     for host in world.seen:
         found.update({backup.name: backup for backup in host.node.backups.last_seen_in_repository})
@@ -53,7 +53,7 @@ def accept_command(world: World, backups: Iterable[Backup]) -> str:
 
 
 def serving_hosts(placement: Placement) -> list[Host]:
-    """Only a healthy voter's database is sure to be as new as every backup."""
+    """The hosts of the healthy voters. Only their databases are sure to be as new as every backup."""
     return [placed.host for placed in placement.members if placed.member.healthy and not placed.member.is_learner]
 
 
@@ -67,7 +67,11 @@ def _databases(members: Iterable[Host]) -> list[HistoryMarks]:
 
 
 def _is_continued(backup: Backup, databases: Sequence[HistoryMarks]) -> bool:
-    """One member's database may lag behind. The word of the member that took the backup counts most."""
+    """Whether the members' data has grown out of this backup.
+
+    One database is enough to show that, as the others may lag behind. But the stamp of the member that took the backup
+    overrules it.
+    """
     marks = backup.marks
     if not marks:
         return any(backup.revision <= database.revision for database in databases)

@@ -19,8 +19,11 @@ def desired_name(host: Host) -> str:
 
 def address_of(host: Host) -> str:
     """etcd_address, else ansible_host if the host owns it, else the default route's address."""
-    network, inventory = host.node.network, inventory_address(host)
-    return host.options.address or (inventory if network.own_address(inventory) else network.default_address)
+    if host.options.address:
+        return host.options.address
+    network = host.node.network
+    in_inventory = inventory_address(host)
+    return in_inventory if network.own_address(in_inventory) else network.default_address
 
 
 def inventory_address(host: Host) -> str:
@@ -35,10 +38,13 @@ def configured_urls(host: Host, key: str) -> tuple[Url, ...]:
 
 def answers_to(host: Host, url_host: str, resolved: Iterable[str] = ()) -> bool:
     """Whether a URL's host is this host. `resolved` is what other hosts' resolvers give for it."""
-    own = {host.options.address, *host.node.network.addresses} if host.seen else {host.options.address}
-    if not host.seen:
+    own = {host.options.address}
+    if host.seen:
+        own.update(host.node.network.addresses)
+    else:
         own.add(inventory_address(host))
-    return bool(own & {url_host, *resolved} - {""}) or bool(host.node.network.own_address(url_host))
+    wanted = {url_host, *resolved} - {""}
+    return bool(own & wanted) or bool(host.node.network.own_address(url_host))
 
 
 def founder_ids(peer_urls: Iterable[str], token: str) -> tuple[str, str]:

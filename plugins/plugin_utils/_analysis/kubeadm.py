@@ -17,7 +17,7 @@ def stacked_members(placement: Placement) -> list[HostPlace]:
 
 
 def external_members(placement: Placement) -> list[HostPlace]:
-    """Those that systemd runs. A control plane that has been reinstalled is none."""
+    """The members that systemd runs. A control plane that has been reinstalled is not one of them."""
     units = (place for place in placement.places if place.member and place.host.node.setup.unit_file)
     return [place for place in units if place.state is not State.AWAY]
 
@@ -35,6 +35,6 @@ def is_mixed(world: World) -> bool:
 
 
 def place_beside(server: Host, placement: Placement) -> HostPlace | None:
-    """The stacked host of an API server that knows the member on its own host alone, as kubeadm intends."""
+    """The stacked host of an API server that uses only the member on its own host, as kubeadm intends."""
     places = (place for place in placement.places if place.host.name == server.name and is_stacked(place.host))
     return next(places, None) if is_local_only(server.apiserver) else None

@@ -20,7 +20,10 @@ def stacked_hosts(placement: Placement) -> list[Host]:
 
 
 def stacked_flags(hosts: Sequence[Host]) -> StackedFlags:
-    """What the manifests say. A variable of the container is no flag, and etcd refuses to get a setting as both."""
+    """The flags that the manifests share, and those that cannot go into the ConfigMap.
+
+    A container's environment variable is one of those, because etcd refuses a setting that is also given as a flag.
+    """
     shared = {}
     ignored = []
     setups = [host.node.setup for host in hosts]
@@ -37,19 +40,19 @@ def stacked_flags(hosts: Sequence[Host]) -> StackedFlags:
 
 
 def all_members_are_seen(placement: Placement) -> bool:
-    """Otherwise a flag that the others share may differ on the missing one, and that one may be stacked."""
+    """A member that is not seen may be stacked, and may differ in a flag that the others share."""
     return len(placement.members) == len(placement.cluster.members)
 
 
 def wrongly_says_external(server: Host, placement: Placement) -> bool:
-    """As after the restore of an external etcd's snapshot onto stacked members."""
+    """This happens when an external etcd's snapshot is restored onto stacked members."""
     if not place_beside(server, placement) or len(stacked_hosts(placement)) != len(placement.cluster.members):
         return False
     return names_another_etcd(server.apiserver.kubeadm_endpoints or (), placement.urls)
 
 
 def wrongly_says_stacked(server: Host, placement: Placement) -> bool:
-    """As after the restore of a snapshot from before the cluster left kubeadm."""
+    """This happens when a snapshot from before the cluster left kubeadm is restored."""
     apiserver = server.apiserver
     if apiserver.kubeadm_endpoints != () or apiserver.cluster_id != placement.cluster.id or is_local_only(apiserver):
         return False

@@ -10,8 +10,8 @@ from .world import Host
 
 ALLOWED_HOSTNAME = "ETCD_PEER_CERT_ALLOWED_HOSTNAME"
 ALLOWED_CN = "ETCD_PEER_CERT_ALLOWED_CN"
-# Only peer certificates get this DNS name, which no host can have. A common name would not do as well: etcd takes that
-# for a user's name, and the gateway refuses it once authentication is on.
+# Only peer certificates get this DNS name, which no host can have. A common name is not used for this, because etcd
+# takes it as a user name, and the gateway refuses it once authentication is on.
 PEER_NAME = "peer.etcd.invalid"
 # kubeadm puts this name into the members' certificates, also at a join and at a renewal, and into no client's.
 KUBEADM_PEER_NAME = "localhost"

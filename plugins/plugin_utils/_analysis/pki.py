@@ -22,11 +22,12 @@ from ...module_utils._base.urls import is_ip, normal_host
 ORGANIZATION = "quorate.etcd"
 DAY = 86400
 _CA_DAYS = 3650
-# In the subject of a CA that takes the place of one whose key only some hosts had.
-_KEY_STAYS = "key is not copied"
+# This text is in the subject of a CA that replaces one whose key only some hosts had.
+_KEY_NOT_COPIED = "key is not copied"
 # Clients' clocks may run behind the hosts'.
 _BACKDATE = 3600
 _USAGES = {"serverAuth": ExtendedKeyUsageOID.SERVER_AUTH, "clientAuth": ExtendedKeyUsageOID.CLIENT_AUTH}
+_ANY_USAGE = x509.ObjectIdentifier("2.5.29.37.0")
 _BLOCK = re.compile(r"-----BEGIN CERTIFICATE-----.+?-----END CERTIFICATE-----", re.DOTALL)
 
 
@@ -49,7 +50,7 @@ class Certificate:
     @property
     def is_generated(self) -> bool:
         """Whether it is a CA that this collection has made."""
-        return self.spreads or self.unit == _KEY_STAYS
+        return self.spreads or self.unit == _KEY_NOT_COPIED
 
     def covers(self, host: str) -> bool:
         return covers(self.names, host)
@@ -68,7 +69,8 @@ class Certificate:
     def signed_by(self, issuer: Certificate) -> bool:
         if self.parsed.issuer != issuer.parsed.subject:
             return False
-        key, digest = issuer.parsed.public_key(), self.parsed.signature_hash_algorithm
+        key = issuer.parsed.public_key()
+        digest = self.parsed.signature_hash_algorithm
         scheme: tuple[Any, ...] = ()
         if isinstance(key, rsa.RSAPublicKey):
             scheme = (getattr(self.parsed, "signature_algorithm_parameters", None) or padding.PKCS1v15(), digest)
@@ -106,13 +108,19 @@ def issuer_of(chain: str, bundle: str) -> Certificate | None:
 
 
 def covers(names: Collection[str], host: str) -> bool:
-    return host in names or (not is_ip(host) and f"*.{host.partition('.')[2]}" in names)
+    if host in names:
+        return True
+    _, _, domain = host.partition(".")
+    return not is_ip(host) and f"*.{domain}" in names
 
 
 def normal_name(name: str) -> str:
     """One spelling for a name in a certificate: an address, a DNS name, or a wildcard such as *.example.com."""
-    wildcard = name.strip().startswith("*.") and not is_ip(name.strip()[2:])
-    return f"*.{normal_host(name.strip()[2:])}" if wildcard else normal_host(name)
+    if name.strip().startswith("*."):
+        domain = name.strip().removeprefix("*.")
+        if not is_ip(domain):
+            return f"*.{normal_host(domain)}"
+    return normal_host(name)
 
 
 def bundle_of(certificates: Iterable[Certificate]) -> str:
@@ -128,8 +136,9 @@ def minute_of(moment: float) -> str:
 
 
 def new_key() -> str:
-    encoding, form = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8
-    return ec.generate_private_key(ec.SECP256R1()).private_bytes(encoding, form, serialization.NoEncryption()).decode()
+    key = ec.generate_private_key(ec.SECP256R1())
+    pem = key.private_bytes(serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    return pem.decode()
 
 
 def public_half(key: str) -> str:
@@ -139,7 +148,7 @@ def public_half(key: str) -> str:
 def new_ca(key: str, now: float, *, spreads: bool = True) -> str:
     """Each CA has a name of its own, so that two can share a bundle."""
     private = _private(key)
-    name = _name(f"etcd CA {x509.random_serial_number():x}"[:20], "" if spreads else _KEY_STAYS)
+    name = _name(f"etcd CA {x509.random_serial_number():x}"[:20], "" if spreads else _KEY_NOT_COPIED)
     builder = _builder(name, name, private.public_key(), now, now + _CA_DAYS * DAY, ca=True)
     return _signed(builder, private)
 
@@ -174,13 +183,23 @@ def issue(
 def _builder(
     subject: x509.Name, issuer: x509.Name, key: Any, now: float, until: float, ca: bool = False
 ) -> x509.CertificateBuilder:
-    enciphers = isinstance(key, rsa.RSAPublicKey)
+    key_usage = x509.KeyUsage(
+        digital_signature=True,
+        content_commitment=False,
+        key_encipherment=isinstance(key, rsa.RSAPublicKey),
+        data_encipherment=False,
+        key_agreement=False,
+        key_cert_sign=ca,
+        crl_sign=ca,
+        encipher_only=False,
+        decipher_only=False,
+    )
     return (
         x509.CertificateBuilder(issuer, subject, key, x509.random_serial_number())
         .not_valid_before(_time(now - _BACKDATE))
         .not_valid_after(_time(until))
         .add_extension(x509.BasicConstraints(ca, None), critical=True)
-        .add_extension(x509.KeyUsage(True, False, enciphers, False, False, ca, ca, False, False), critical=True)
+        .add_extension(key_usage, critical=True)
         .add_extension(x509.SubjectKeyIdentifier.from_public_key(key), critical=False)
     )
 
@@ -210,20 +229,21 @@ def _certificate(parsed: x509.Certificate) -> Certificate:
     alternatives = _extension(parsed, x509.SubjectAlternativeName) or ()
     usages = _extension(parsed, x509.ExtendedKeyUsage)
     constraints = _extension(parsed, x509.BasicConstraints)
-    any_usage = not usages or x509.ObjectIdentifier("2.5.29.37.0") in usages
+    any_usage = not usages or _ANY_USAGE in usages
+    unit = subject(NameOID.ORGANIZATIONAL_UNIT_NAME)
     return Certificate(
-        parsed.fingerprint(hashes.SHA256()).hex(),
-        parsed.public_bytes(serialization.Encoding.PEM).decode(),
-        _public_pem(parsed.public_key()),
-        subject(NameOID.COMMON_NAME),
-        subject(NameOID.ORGANIZATIONAL_UNIT_NAME),
-        subject(NameOID.ORGANIZATION_NAME) == ORGANIZATION and subject(NameOID.ORGANIZATIONAL_UNIT_NAME) != _KEY_STAYS,
-        bool(constraints and constraints.ca),
-        tuple(str(name.value).lower() for name in alternatives if _is_usable(name)),
-        tuple(name for name, usage in _USAGES.items() if any_usage or usage in usages),
-        moment("not_valid_before"),
-        moment("not_valid_after"),
-        parsed,
+        fingerprint=parsed.fingerprint(hashes.SHA256()).hex(),
+        pem=parsed.public_bytes(serialization.Encoding.PEM).decode(),
+        public_key=_public_pem(parsed.public_key()),
+        common_name=subject(NameOID.COMMON_NAME),
+        unit=unit,
+        spreads=subject(NameOID.ORGANIZATION_NAME) == ORGANIZATION and unit != _KEY_NOT_COPIED,
+        is_ca=bool(constraints and constraints.ca),
+        names=tuple(str(name.value).lower() for name in alternatives if _is_usable(name)),
+        usages=tuple(name for name, usage in _USAGES.items() if any_usage or usage in usages),
+        not_before=moment("not_valid_before"),
+        not_after=moment("not_valid_after"),
+        parsed=parsed,
     )
 
 

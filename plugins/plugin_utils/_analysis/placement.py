@@ -37,7 +37,7 @@ class StaleData(Enum):
 
     NONE = auto()
     DISPOSABLE = auto()
-    # Of a member that this cluster has removed.
+    # It is the data of a member that this cluster has removed.
     FORMER = auto()
     FOREIGN = auto()
 
@@ -105,7 +105,7 @@ def place_hosts(world: World) -> Placement:
     candidate = found.chosen
     cluster = candidate.cluster if candidate else Cluster("", ())
     holders = {host.name for host in candidate.hosts} if candidate else set()
-    cluster = judged(world, _without_impostors(world, cluster, holders))
+    cluster = judged(world, _without_false_answers(world, cluster, holders))
     record = _record(world, cluster.id)
     cluster = _as_clients_should_dial(cluster, record, candidate.hosts if candidate else ())
     members = _match(world, cluster, holders)
@@ -120,7 +120,10 @@ def joined_removals(earlier: Iterable[Removal], later: Iterable[Removal]) -> tup
 
 
 def _record(world: World, cluster_id: str) -> Record:
-    """The newest copy. Another may know of a removal that it lacks, if the two hosts were away in turn."""
+    """The newest copy of the record, with the removals of all copies.
+
+    If two hosts were away in turn, the newest copy may lack a removal that an older one has.
+    """
     copies = [host.node.record for host in world.seen if host.node.record.cluster_id == cluster_id]
     newest = max(copies, key=lambda record: record.serial, default=Record(cluster_id))
     known = {removal.id or removal.host for removal in newest.removals}
@@ -138,43 +141,52 @@ def _as_clients_should_dial(cluster: Cluster, record: Record, hosts: Iterable[Ho
     return replace(cluster, members=tuple(members))
 
 
-def _without_impostors(world: World, cluster: Cluster, holders: set[str]) -> Cluster:
-    """A wiped founder that starts again as `new` gets its old IDs, and answers for a member that is in fact down."""
+def _without_false_answers(world: World, cluster: Cluster, holders: set[str]) -> Cluster:
+    """Mark a member as down if another cluster answers in its place.
+
+    A wiped founder that starts again as `new` gets its old IDs, and so looks like the member that it was.
+    """
 
     def ids_on(hosts: Iterable[Host]) -> set[str]:
         return {host.node.data.member_id for host in hosts if host.node.data.cluster_id == cluster.id}
 
-    strangers = [host for host in world.seen if host.name not in holders and not host.node.data.disposable]
-    taken = ids_on(strangers) - ids_on(host for host in world.seen if host.name in holders)
-    # One that is registered as localhost shares its IDs with any stray, and a survey tells those apart itself.
-    down = [m for m in cluster.members if m.id in taken and not any(u.is_loopback for u in valid_urls(m.peer_urls))]
-    members = (
-        replace(member, healthy=False, reachable=False, unknown=False, error="another cluster answers in its place")
-        if member in down
-        else member
-        for member in cluster.members
-    )
-    return replace(cluster, members=tuple(members))
+    outsiders = [host for host in world.seen if host.name not in holders and not host.node.data.disposable]
+    only_outside = ids_on(outsiders) - ids_on(host for host in world.seen if host.name in holders)
+
+    def corrected(member: Member) -> Member:
+        if member.id not in only_outside:
+            return member
+        # A member on localhost shares its IDs with any other etcd on localhost, and the survey tells those apart.
+        if any(url.is_loopback for url in valid_urls(member.peer_urls)):
+            return member
+        error = "another cluster answers in its place"
+        return replace(member, healthy=False, reachable=False, unknown=False, error=error)
+
+    return replace(cluster, members=tuple(map(corrected, cluster.members)))
 
 
 def _match(world: World, cluster: Cluster, holders: set[str]) -> dict[str, Member]:
-    """By the ID on the host's disk, then by peer URL, then by whole name."""
+    """Match hosts to members: first by the ID on the host's disk, then by peer URL, then by exact name."""
     matched = {}
     for host in world.seen:
         member = cluster.member(host.node.data.member_id)
-        if member and host.node.data.cluster_id == cluster.id and (host.name in holders or not member.started):
+        if not member or host.node.data.cluster_id != cluster.id:
+            continue
+        if host.name in holders or not member.started:
             matched[host.name] = member
 
     def by_url(host: Host, member: Member) -> bool:
         return any(_is_at(host, url, _resolved(world, url)) for url in valid_urls(member.peer_urls))
 
     def by_name(host: Host, member: Member) -> bool:
-        # A healthy member at another address is somebody else, with the same name.
+        # A healthy member at another address belongs to another host, which only has the same name.
         return fits(member, name=desired_name(host) or host.name) and not (member.healthy and host.seen)
 
     tests: tuple[Callable[[Host, Member], bool], ...] = (by_url, by_name)
     for test in tests:
-        for host in (host for host in world.hosts if host.name not in matched):
+        for host in world.hosts:
+            if host.name in matched:
+                continue
             found = [member for member in cluster.members if member not in matched.values() and test(host, member)]
             if len(found) == 1:
                 matched[host.name] = found[0]
@@ -185,17 +197,26 @@ def _place(world: World, host: Host, member: Member | None, cluster: Cluster, ho
     data = host.node.data
     if not host.seen:
         return HostPlace(host, State.AWAY, member)
-    ours = data.cluster_id == cluster.id and (host.name in holders or data.disposable)
-    if member and ours and data.member_id == member.id and not (data.disposable and member.started):
-        return HostPlace(host, State.MOVED if _has_moved(world, host, member) else State.MEMBER, member)
-    stale_data = StaleData.NONE
-    if data.exists:
-        stale_data = StaleData.DISPOSABLE if data.disposable else StaleData.FORMER if ours else StaleData.FOREIGN
+    is_this_clusters = data.cluster_id == cluster.id and (host.name in holders or data.disposable)
+    stale_data = _stale_data(host, is_this_clusters)
     if not member:
         return HostPlace(host, State.OUTSIDE, None, stale_data)
-    return HostPlace(
-        host, State.LOST if member.started and not member.is_learner else State.REGISTERED, member, stale_data
-    )
+    # A member that has run cannot have empty data, even if the IDs are right.
+    was_wiped = data.disposable and member.started
+    if is_this_clusters and data.member_id == member.id and not was_wiped:
+        state = State.MOVED if _has_moved(world, host, member) else State.MEMBER
+        return HostPlace(host, state, member)
+    state = State.LOST if member.started and not member.is_learner else State.REGISTERED
+    return HostPlace(host, state, member, stale_data)
+
+
+def _stale_data(host: Host, is_this_clusters: bool) -> StaleData:
+    """What the host's data is, supposing that it is not the data of the host's member."""
+    if not host.node.data.exists:
+        return StaleData.NONE
+    if host.node.data.disposable:
+        return StaleData.DISPOSABLE
+    return StaleData.FORMER if is_this_clusters else StaleData.FOREIGN
 
 
 def _has_moved(world: World, host: Host, member: Member) -> bool:

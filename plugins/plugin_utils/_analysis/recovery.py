@@ -9,20 +9,20 @@ from .world import Host, World
 
 
 def can_regain_quorum(placement: Placement, *, hopeless_too: bool = False) -> bool:
+    """Whether the cluster lacks quorum, and enough voters run or can be started to get it back."""
+    if placement.cluster.has_quorum:
+        return False
     voters = len(placement.cluster.voters)
-    return not placement.cluster.has_quorum and voters - len(
-        beyond_help(placement, hopeless_too=hopeless_too)
-    ) >= quorum(voters)
+    lost = len(beyond_help(placement, hopeless_too=hopeless_too))
+    return voters - lost >= quorum(voters)
 
 
 def beyond_help(placement: Placement, *, hopeless_too: bool = False) -> list[Member]:
     """The voters that neither run nor can be started from here."""
-    running = [placed for placed in placement.members if placed.host.node.setup.pid and not _is_hopeless(placed)]
-    coming = {
-        placed.member.id
-        for placed in (*running, *stopped_voters(placement, hopeless_too=hopeless_too), *unstarted_voters(placement))
-    }
-    return [voter for voter in placement.cluster.voters if not voter.reachable and voter.id not in coming]
+    running = [placed for placed in placement.members if placed.host.node.setup.pid and not _is_unstartable(placed)]
+    startable = [*stopped_voters(placement, hopeless_too=hopeless_too), *unstarted_voters(placement)]
+    available = {placed.member.id for placed in (*running, *startable)}
+    return [voter for voter in placement.cluster.voters if not voter.reachable and voter.id not in available]
 
 
 def unstarted_voters(placement: Placement) -> list[PlacedMember]:
@@ -33,10 +33,12 @@ def unstarted_voters(placement: Placement) -> list[PlacedMember]:
 
 
 def stopped_voters(placement: Placement, *, hopeless_too: bool = False) -> list[PlacedMember]:
-    """Those that a start may bring back, also where systemd is trying that over and over."""
+    """The voters that a start may bring back, including those that systemd restarts over and over."""
     silent = (placed for placed in placement.members if not placed.member.reachable and not placed.member.is_learner)
     down = (placed for placed in silent if not placed.host.node.setup.pid or placed.host.node.failure == "failed")
-    return [placed for placed in down if placed.host.node.setup.exists and (hopeless_too or not _is_hopeless(placed))]
+    return [
+        placed for placed in down if placed.host.node.setup.exists and (hopeless_too or not _is_unstartable(placed))
+    ]
 
 
 def survivors(placement: Placement) -> dict[str, int]:
@@ -48,7 +50,7 @@ def survivors(placement: Placement) -> dict[str, int]:
 
 
 def with_unreadable_log(placement: Placement) -> list[Host]:
-    """Members' hosts whose log no longer says whose it is. They are no survivors."""
+    """The members' hosts whose log no longer shows which member it belongs to. They do not count as survivors."""
     lost = (place for place in placement.places if place.state is State.LOST)
     return [
         place.host for place in lost if place.stale_data is StaleData.FOREIGN and not place.host.node.data.cluster_id
@@ -61,7 +63,7 @@ def commit_indexes(placement: Placement) -> dict[str, int]:
 
 
 def held_clusters(world: World, placement: Placement) -> str:
-    """What etcd_restore_confirm has to say. Empty where the hosts hold no cluster."""
+    """The cluster IDs that etcd_restore_confirm must name. The text is empty if the hosts hold no cluster."""
     holders = [host for host in world.seen if host.node.data.exists and not host.node.data.disposable]
     return ",".join(sorted({placement.cluster.id, *(host.node.data.cluster_id for host in holders)} - {""}))
 
@@ -75,6 +77,6 @@ def unfinished_restore(world: World, placement: Placement) -> Record | None:
     return None
 
 
-def _is_hopeless(placed: PlacedMember) -> bool:
-    """Its journal says that no start helps it."""
+def _is_unstartable(placed: PlacedMember) -> bool:
+    """Whether the member's journal shows a failure that starting it again does not fix."""
     return placed.host.node.failure in ("damaged", "removed")

@@ -27,7 +27,7 @@ class HeldKey:
 
 
 def present_cas(placement: Placement) -> list[Certificate]:
-    """Those that the members trust, and the one that a rotation is bringing in."""
+    """The CAs that the members trust, and the one that a rotation is bringing in."""
     texts = [text for placed in placement.members for text in trust.trusted_files(placed.host).values()]
     rotation = placement.record.rotation
     if rotation and rotation.phase != "finished":
@@ -36,7 +36,7 @@ def present_cas(placement: Placement) -> list[Certificate]:
 
 
 def former_cas(placement: Placement) -> list[Certificate]:
-    """Those that a rotation has replaced, as the members' kept CA files show."""
+    """The CAs that a rotation has replaced, as the members' old CA files show."""
     beside = (placed.host.node.certificates.beside for placed in placement.members)
     kept = (text for files in beside for path, text in files.items() if REPLACED in path)
     present = present_cas(placement)
@@ -44,7 +44,7 @@ def former_cas(placement: Placement) -> list[Certificate]:
 
 
 def held_keys(placement: Placement, host: Host) -> list[HeldKey]:
-    """Those of a stacked member are kubeadm's, and `kubeadm reset` deletes them."""
+    """This cluster's keys on the host. A stacked member's are left out, because `kubeadm reset` deletes them."""
     if not host.seen or is_stacked(host):
         return []
     files = host.node.certificates
@@ -57,7 +57,9 @@ def held_keys(placement: Placement, host: Host) -> list[HeldKey]:
         if certificate and issuer and leaf.key_file in files.public_keys:
             is_made = certificate.is_generated and files.public_keys[leaf.key_file] == certificate.public_key
             keys[leaf.key_file] = HeldKey(leaf.key_file, leaf.cert_file, issuer, is_ca=False, is_made=is_made)
-        for path in ca_key_files(leaf.ca_file) if leaf.ca_file else ():
+        if not leaf.ca_file:
+            continue
+        for path in ca_key_files(leaf.ca_file):
             ca = next((ca for ca in cas if ca.public_key == files.public_keys.get(path)), None)
             if ca:
                 keys[path] = HeldKey(path, leaf.ca_file, ca, is_ca=True, is_made=ca.is_generated)
@@ -65,22 +67,26 @@ def held_keys(placement: Placement, host: Host) -> list[HeldKey]:
 
 
 def working_keys(placement: Placement, host: Host) -> list[HeldKey]:
-    """Those that the collection has made, and that the cluster still accepts."""
+    """The host's keys that the collection has made, and that the cluster still accepts."""
     present = present_cas(placement)
     return [key for key in held_keys(placement, host) if key.is_made and key.ca in present]
 
 
 def place_of_removed(placement: Placement, left: KeysLeft) -> HostPlace | None:
-    """The host may have come into the inventory only after its member was removed."""
+    """Find the removed host. It may have come into the inventory only after its member was removed."""
     for place in placement.places:
         removal = placement.removal_of(place.host)
-        if place.host.name == left.name or (removal and left.member_id and removal.id == left.member_id):
+        had_that_member = removal and left.member_id and removal.id == left.member_id
+        if place.host.name == left.name or had_that_member:
             return place
     return None
 
 
 def may_still_connect(placement: Placement, left: KeysLeft) -> bool:
-    """Until its CAs are no longer trusted, the host is a member again, or it is seen to have none of those keys."""
+    """Whether a removed host may still have keys that work.
+
+    That ends when their CAs are no longer trusted, when the host is a member again, or when it is seen without them.
+    """
     if not any(ca.fingerprint in left.cas for ca in present_cas(placement)):
         return False
     place = place_of_removed(placement, left)

@@ -13,6 +13,7 @@ from .backup_report import backup_lines
 from .placement import Placement
 from .setups import quota_of
 from .wording import counted, in_bytes, in_utc
+from .world import Host
 
 REPORT_FORMAT = 1
 
@@ -36,20 +37,35 @@ def summary(placement: Placement, findings: Sequence[Finding], now: float) -> di
 def table_lines(result: dict[str, Any]) -> list[str]:
     lines = []
     if result["members"]:
-        rows = [["MEMBER", "HOST", "ID", "ROLE", "HEALTH", "VERSION", "DB SIZE", "RAFT LAG", "CERT EXPIRES"]]
-        rows += [_row(member) for member in result["members"]]
-        columns = [column for column in zip(*rows) if column[0] != "CERT EXPIRES" or set(column[1:]) != {"-"}]
-        padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in columns]
-        lines = ["  ".join(row).rstrip() for row in zip(*padded)]
-        spare = counted(result["spare_failures"], "more failure")
-        state = {"yes": f"can take {spare}", "no": "has NO QUORUM", "unknown": "may or may not have quorum"}[
-            result["quorum"]
-        ]
-        if result["quorum"] == "yes" and any(member["health"] == "unknown" for member in result["members"]):
-            state = "has quorum"
-        lines.append(f"The cluster {result['cluster_id']} {state}.")
-        lines += ["All voters have the same data."] if result["data_agrees"] and len(result["members"]) > 1 else []
+        lines += _member_table(result["members"])
+        lines.append(f"The cluster {result['cluster_id']} {_quorum_phrase(result)}.")
+        if result["data_agrees"] and len(result["members"]) > 1:
+            lines.append("All voters have the same data.")
     return [*lines, *backup_lines(result), *finding_lines(result["findings"])]
+
+
+def _member_table(members: Sequence[dict[str, Any]]) -> list[str]:
+    rows = [["MEMBER", "HOST", "ID", "ROLE", "HEALTH", "VERSION", "DB SIZE", "RAFT LAG", "CERT EXPIRES"]]
+    rows += [_row(member) for member in members]
+    columns = []
+    for heading, *cells in zip(*rows):
+        # A cluster without TLS needs no column for certificates.
+        if heading == "CERT EXPIRES" and set(cells) == {"-"}:
+            continue
+        width = max(map(len, (heading, *cells)))
+        columns.append([cell.ljust(width) for cell in (heading, *cells)])
+    return ["  ".join(row).rstrip() for row in zip(*columns)]
+
+
+def _quorum_phrase(result: dict[str, Any]) -> str:
+    if result["quorum"] == "no":
+        return "has NO QUORUM"
+    if result["quorum"] == "unknown":
+        return "may or may not have quorum"
+    # The spare failures cannot be counted while a member's health is unknown.
+    if any(member["health"] == "unknown" for member in result["members"]):
+        return "has quorum"
+    return f"can take {counted(result['spare_failures'], 'more failure')}"
 
 
 def finding_lines(findings: Sequence[dict[str, Any]]) -> list[str]:
@@ -63,8 +79,10 @@ def finding_lines(findings: Sequence[dict[str, Any]]) -> list[str]:
 
 
 def _data_agrees(cluster: Cluster) -> bool | None:
-    """None where not all voters could be compared, and those that were agree."""
-    return False if differing(cluster) or disputed(cluster) else all_agree(cluster) or None
+    """Return None if some voters could not be compared, and the others agree."""
+    if differing(cluster) or disputed(cluster):
+        return False
+    return True if all_agree(cluster) else None
 
 
 def _finding(finding: Finding) -> dict[str, Any]:
@@ -77,16 +95,15 @@ def _finding(finding: Finding) -> dict[str, Any]:
 
 
 def _member(placement: Placement, member: Member) -> dict[str, Any]:
-    cluster, place = placement.cluster, placement.place_of(member)
+    cluster = placement.cluster
+    place = placement.place_of(member)
     newest = max(other.raft_index for other in cluster.members)
-    leaves = trust.member_leaves(place.host, member.peer_urls) if place else []
-    chains = [trust.first_of(place.host.node.certificates.pems.get(leaf.cert_file, "")) for leaf in leaves if place]
-    expiry = min((certificate.not_after for certificate in chains if certificate), default=0)
+    expiry = _first_expiry(place.host, member) if place else 0
     return {
         "name": member.name,
         "host": place.host.name if place else "",
         "id": member.id,
-        "role": "learner" if member.is_learner else "leader" if member.id == cluster.leader else "follower",
+        "role": _role(cluster, member),
         "health": _health(member),
         "version": member.version,
         "db_size": member.db_size,
@@ -99,11 +116,26 @@ def _member(placement: Placement, member: Member) -> dict[str, Any]:
     }
 
 
+def _first_expiry(host: Host, member: Member) -> float:
+    """When the first of the member's certificates expires, or 0 if it has none."""
+    leaves = trust.member_leaves(host, member.peer_urls)
+    certificates = [trust.first_of(host.node.certificates.pems.get(leaf.cert_file, "")) for leaf in leaves]
+    return min((certificate.not_after for certificate in certificates if certificate), default=0)
+
+
+def _role(cluster: Cluster, member: Member) -> str:
+    if member.is_learner:
+        return "learner"
+    return "leader" if member.id == cluster.leader else "follower"
+
+
 def _health(member: Member) -> str:
     if member.unknown:
         return "unknown"
-    if member.reachable or member.healthy:
-        return "healthy" if member.healthy else "unhealthy"
+    if member.healthy:
+        return "healthy"
+    if member.reachable:
+        return "unhealthy"
     return "down" if member.started else "unstarted"
 
 

@@ -18,7 +18,10 @@ def is_stacked(host: Host) -> bool:
 
 
 def keeps_member_list(host: Host) -> bool:
-    """etcd refuses a member list beside discovery, and kubelet would restart a pod whose list is edited."""
+    """Whether ETCD_INITIAL_CLUSTER is to be kept up to date on this host.
+
+    etcd refuses a member list together with discovery, and kubelet would restart a pod whose list is edited.
+    """
     setup = host.node.setup
     return not (is_stacked(host) or setup.settings.get("ETCD_DISCOVERY") or setup.settings.get("ETCD_DISCOVERY_SRV"))
 
@@ -34,9 +37,11 @@ def quota_of(host: Host) -> int:
 
 
 def quota_in(settings: Mapping[str, str]) -> int:
-    """In bytes, or 0 where the quota is turned off."""
+    """The quota in bytes, or 0 if it is turned off."""
     quota = settings.get("ETCD_QUOTA_BACKEND_BYTES") or "0"
-    return (int(quota) or _DEFAULT_QUOTA) if quota.isdigit() else 0
+    if not quota.isdigit():
+        return 0
+    return int(quota) or _DEFAULT_QUOTA
 
 
 def forces_new_cluster(host: Host) -> bool:
@@ -44,10 +49,10 @@ def forces_new_cluster(host: Host) -> bool:
 
 
 def start_obstacle(host: Host) -> tuple[str, str] | None:
-    """Why etcd could not be started now, and the way forward. A member may well be running all the same."""
+    """The cause and the fix if etcd could not be started now. The member may be running all the same."""
     setup = host.node.setup
     if setup.unmanaged:
-        # Whatever runs it also starts it, and nothing here can judge that.
+        # Another tool starts this etcd, and the collection cannot check that tool.
         return None
     if setup.kubelet_stopped:
         return "kubelet, which runs etcd here, is not running.", "Run `systemctl start kubelet` there."

@@ -11,7 +11,10 @@ from .world import Host, World
 
 
 def main_clusters_cas(world: World) -> str | None:
-    """None unless this is a cluster for events, beside a main cluster. Empty if that one has no TLS."""
+    """The main cluster's CAs, if this is a cluster for events beside one. Otherwise None.
+
+    The text is empty if the main cluster has no TLS.
+    """
     found = [
         host.node.certificates.pems[MAIN_CLUSTERS_CA]
         for host in world.seen
@@ -23,7 +26,7 @@ def main_clusters_cas(world: World) -> str | None:
 
 
 def shares_by_default(world: World) -> bool:
-    """Each of these variables says where the CA comes from instead."""
+    """Whether this cluster takes the main cluster's CA. etcd_tls and etcd_ca_cert can each name another source."""
     return world.options.tls == "auto" and not world.options.ca_cert and main_clusters_cas(world) is not None
 
 
@@ -43,7 +46,7 @@ def ca_to_move_to(world: World, placement: Placement) -> Certificate | None:
 
 
 def cas_of_other_clusters(host: Host, placement: Placement) -> dict[str, Certificate]:
-    """By each endpoint of the API server's other clusters, the CA in its file that it needs there."""
+    """For each endpoint of the API server's other clusters, the CA in the server's CA file that signed it."""
     server = host.apiserver
     needed = {}
     for urls in foreign_lists(host, placement):

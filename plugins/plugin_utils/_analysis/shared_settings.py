@@ -15,8 +15,8 @@ from .identity import PEER_URLS
 from .wording import listed
 from .world import Host
 
-# What stands in a value for a member's name, inventory name, host name and address. No value holds a NUL.
-_MARKS = ("\0name\0", "\0inventory\0", "\0host\0", "\0address\0")
+# These stand for a member's name, inventory name, host name and address. No real value holds a NUL.
+_PLACEHOLDERS = ("\0name\0", "\0inventory\0", "\0host\0", "\0address\0")
 # These must be the same on all members, also where they hold the name of the first.
 _NEVER_PERSONAL = re.compile(r"ALLOWED|TOKEN")
 _LISTS_HOSTS = re.compile(r"(?i)PROXY|WHITELIST|CORS")
@@ -25,33 +25,35 @@ _LISTS_HOSTS = re.compile(r"(?i)PROXY|WHITELIST|CORS")
 @dataclass(frozen=True)
 class SharedSetting:
     key: str
-    # That of most members, or None where most have none. `personalized` puts a host's own words in.
+    # The value of most members, or None if most have none. It may hold placeholders, which `personalized` fills in.
     value: str | None
     # Each member's own value, by its host. Empty where all agree.
     disputed: dict[str, str | None]
 
     @property
     def dispute(self) -> str:
-        hosts = {
-            value: [name for name, own in self.disputed.items() if own == value] for value in self.disputed.values()
-        }
+        hosts: dict[str | None, list[str]] = {}
+        for name, value in self.disputed.items():
+            hosts.setdefault(value, []).append(name)
         return "; ".join(f"{'unset' if value is None else value} on {listed(names)}" for value, names in hosts.items())
 
 
 def shared_settings(hosts: Sequence[Host]) -> list[SharedSetting]:
-    """Between values that are equally common, the earlier host's counts."""
+    """Each shared setting with its most common value. If two values are equally common, the earlier host's wins."""
     values = {host.name: with_variables_in_force(host.node.setup) for host in hosts}
     keys = {key for own in values.values() for key in own if is_option(key) or is_read_by_etcd(key)}
     found = []
     for key in sorted(key for key in keys if not is_own(key)):
         literal = {name: own.get(key) for name, own in values.items()}
         value, votes = Counter(literal.values()).most_common(1)[0]
-        if not _NEVER_PERSONAL.search(key) and (
-            votes < len(hosts) or (len(hosts) == 1 and _may_be_personal(key, value))
-        ):
-            forms = Counter(_impersonal(literal[host.name], own_words(host)) for host in hosts)
-            if forms.most_common(1)[0][1] > votes or len(hosts) == 1:
-                value, votes = forms.most_common(1)[0]
+        # Values that differ may agree once each host's names and address are replaced by placeholders.
+        may_name_host = votes < len(hosts) or (len(hosts) == 1 and _may_be_personal(key, value))
+        if may_name_host and not _NEVER_PERSONAL.search(key):
+            forms = Counter(_with_placeholders(literal[host.name], own_words(host)) for host in hosts)
+            form, form_votes = forms.most_common(1)[0]
+            if form_votes > votes or len(hosts) == 1:
+                value = form
+                votes = form_votes
         found.append(SharedSetting(key, value, literal if votes < len(hosts) else {}))
     return found
 
@@ -64,7 +66,7 @@ def own_words(host: Host) -> tuple[str, str, str, str]:
 
 
 def holds_own_words(value: str, host: Host) -> bool:
-    return _impersonal(value, own_words(host)) != value
+    return _with_placeholders(value, own_words(host)) != value
 
 
 def is_personal(value: str) -> bool:
@@ -72,8 +74,8 @@ def is_personal(value: str) -> bool:
 
 
 def personalized(value: str, words: Sequence[str]) -> str:
-    for mark, word in zip(_MARKS, words):
-        value = value.replace(mark, word)
+    for placeholder, word in zip(_PLACEHOLDERS, words):
+        value = value.replace(placeholder, word)
     return value
 
 
@@ -88,9 +90,12 @@ def renamed(text: str, old_words: Sequence[str], new_words: Sequence[str]) -> st
 
 
 def _may_be_personal(key: str, value: str | None) -> bool:
-    """A lone member shows nothing of how others would differ. A list of hosts holds its name as one among many."""
+    """Guess whether the value may be specific to its host, where there is only one member to look at.
+
+    A list of hosts is not, because it names this host as one among many.
+    """
     return key in LOG_KEYS or not ("," in (value or "") or _LISTS_HOSTS.search(key))
 
 
-def _impersonal(value: str | None, words: Sequence[str]) -> str | None:
-    return value and renamed(value, words, _MARKS)
+def _with_placeholders(value: str | None, words: Sequence[str]) -> str | None:
+    return value and renamed(value, words, _PLACEHOLDERS)

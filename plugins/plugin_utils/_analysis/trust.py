@@ -35,9 +35,9 @@ class Leaf:
     names: tuple[str, ...]
     usages: tuple[str, ...]
     is_peer: bool
-    # The one that a new certificate must have.
+    # The common name that a new certificate must have.
     common_name: str = ""
-    # The setting that names it.
+    # The setting that names the certificate's file.
     setting: str = ""
     # Where the peer port admits only some certificates, it needs one of these DNS names or common names.
     allowed_names: tuple[str, ...] = ()
@@ -45,12 +45,12 @@ class Leaf:
 
     @property
     def is_clients(self) -> bool:
-        """It is only ever shown as a client's, so it may well be from a CA that is for clients alone."""
+        """Whether it is only used as a client certificate. It may then be from a CA that is for clients alone."""
         return self.setting in CLIENT_PAIRS
 
     @property
     def is_etcdctls(self) -> bool:
-        """etcd itself works without it."""
+        """Whether it is etcdctl's certificate, which etcd itself does not need."""
         return self.setting.startswith("ETCDCTL_")
 
 
@@ -66,46 +66,69 @@ class Signer:
 
 
 def leaves(settings: Mapping[str, str], more_names: Sequence[str] = ()) -> list[Leaf]:
-    """One file that serves clients and peers is one leaf."""
+    """The certificates that these settings call for. A file that serves both clients and peers is one leaf."""
     found: dict[str, Leaf] = {}
     for setting, key_setting in zip(CERT_KEYS, KEY_KEYS):
-        cert_file, side = settings.get(setting), "PEER_" if "PEER" in setting else ""
-        as_client = setting in CLIENT_PAIRS
-        if not cert_file or (as_client and (cert_file in found or not settings.get(key_setting))):
+        cert_file = settings.get(setting)
+        if not cert_file:
             continue
-        ca_keys = (f"ETCD_{side}TRUSTED_CA_FILE", f"ETCD_{side}CA_FILE")
-        ca_setting = next((key for key in ca_keys if settings.get(key)), "")
-        urls = valid_urls(split_list(settings.get(PEER_URLS if side else "ETCD_ADVERTISE_CLIENT_URLS", "")))
-        secure = [url for url in urls if url.scheme == "https"]
-        if not secure and not side:
-            # A port that serves both schemes advertises one of them.
-            listening = valid_urls(split_list(settings.get("ETCD_LISTEN_CLIENT_URLS", "")))
-            secure = [url for url in urls if any((one.scheme, one.port) == ("https", url.port) for one in listening)]
-        names = [url.host for url in secure if not url.is_wildcard]
+        is_peer = "PEER" in setting
+        is_client = setting in CLIENT_PAIRS
+        if is_client and (cert_file in found or not settings.get(key_setting)):
+            continue
+        ca_setting = _ca_setting(settings, is_peer)
+        names = list(found[cert_file].names) if cert_file in found else []
+        if is_peer:
+            names += _peer_names(settings)
+        elif not is_client:
+            names += [*_server_names(settings), *more_names]
         usages: tuple[str, ...] = ("serverAuth",)
-        if as_client:
-            names, usages = names if side else [], ("clientAuth",)
-        elif not side:
-            names += more_names
-        elif ca_setting and not settings.get("ETCD_PEER_CLIENT_CERT_FILE"):
+        if is_client:
+            usages = ("clientAuth",)
+        elif is_peer and ca_setting and not settings.get("ETCD_PEER_CLIENT_CERT_FILE"):
+            # The member also presents this certificate when it connects to its peers.
             usages = BOTH_USAGES
         found[cert_file] = Leaf(
-            cert_file,
-            settings.get(key_setting, ""),
-            ca_setting,
-            settings.get(ca_setting, ""),
-            tuple(dict.fromkeys((*(found[cert_file].names if cert_file in found else ()), *names))),
-            usages,
-            bool(side),
+            cert_file=cert_file,
+            key_file=settings.get(key_setting, ""),
+            ca_setting=ca_setting,
+            ca_file=settings.get(ca_setting, ""),
+            names=tuple(dict.fromkeys(names)),
+            usages=usages,
+            is_peer=is_peer,
             setting=setting,
-            allowed_names=split_list(settings.get(ALLOWED_HOSTNAME, "")) if side else (),
-            allowed_common_names=split_list(settings.get(ALLOWED_CN, "")) if side else (),
+            allowed_names=split_list(settings.get(ALLOWED_HOSTNAME, "")) if is_peer else (),
+            allowed_common_names=split_list(settings.get(ALLOWED_CN, "")) if is_peer else (),
         )
     return list(found.values())
 
 
+def _ca_setting(settings: Mapping[str, str], is_peer: bool) -> str:
+    """The setting that names the port's CA file, or an empty string if none is set."""
+    prefix = "ETCD_PEER_" if is_peer else "ETCD_"
+    return next((key for key in (f"{prefix}TRUSTED_CA_FILE", f"{prefix}CA_FILE") if settings.get(key)), "")
+
+
+def _peer_names(settings: Mapping[str, str]) -> list[str]:
+    """The names and addresses at which peers reach the member over TLS."""
+    urls = valid_urls(split_list(settings.get(PEER_URLS, "")))
+    return [url.host for url in urls if url.scheme == "https" and not url.is_wildcard]
+
+
+def _server_names(settings: Mapping[str, str]) -> list[str]:
+    """The names and addresses at which clients reach the member over TLS."""
+    urls = valid_urls(split_list(settings.get("ETCD_ADVERTISE_CLIENT_URLS", "")))
+    secure = [url for url in urls if url.scheme == "https"]
+    if not secure:
+        # A port that serves both schemes advertises only one of them.
+        listening = valid_urls(split_list(settings.get("ETCD_LISTEN_CLIENT_URLS", "")))
+        secure_ports = {url.port for url in listening if url.scheme == "https"}
+        secure = [url for url in urls if url.port in secure_ports]
+    return [url.host for url in secure if not url.is_wildcard]
+
+
 def member_leaves(host: Host, peer_urls: Sequence[str], coming: Mapping[str, str] | None = None) -> list[Leaf]:
-    """etcdctl's certificate is looked after where there is one. `coming` are settings that the member is to get."""
+    """A member's certificates, with etcdctl's if that exists. `coming` holds settings that the member will get."""
     settings = {**with_client_files(host.node.setup), **(coming or {}), PEER_URLS: ",".join(peer_urls)}
     found = leaves(settings, host.options.tls_names)
     return [leaf for leaf in found if not leaf.is_etcdctls or host.node.certificates.pems.get(leaf.cert_file)]
@@ -118,24 +141,29 @@ def faults(
     certificate = first_of(chain)
     if not certificate:
         return ["is missing or unreadable"]
-    missing = [name for name in names if not certificate.covers(name)]
-    unfit = [usage for usage in usages if usage not in certificate.usages]
-    checks = (
-        (bool(certificate.out_of_date(now)), certificate.out_of_date(now)),
-        (not key_matches, "does not match its key file"),
-        (bool(bundle) and not pki.issuer_of(chain, bundle), "is from a CA that the cluster does not trust"),
-        (bool(missing), f"does not cover the name {', '.join(missing)}"),
-        (bool(unfit), f"lacks the usage {', '.join(unfit)}"),
-    )
-    return [text for failed, text in checks if failed]
+    found = []
+    if certificate.out_of_date(now):
+        found.append(certificate.out_of_date(now))
+    if not key_matches:
+        found.append("does not match its key file")
+    if bundle and not pki.issuer_of(chain, bundle):
+        found.append("is from a CA that the cluster does not trust")
+    missing_names = [name for name in names if not certificate.covers(name)]
+    if missing_names:
+        found.append(f"does not cover the name {', '.join(missing_names)}")
+    missing_usages = [usage for usage in usages if usage not in certificate.usages]
+    if missing_usages:
+        found.append(f"lacks the usage {', '.join(missing_usages)}")
+    return found
 
 
 def leaf_faults(host: Host, leaf: Leaf, bundle: str, now: float) -> list[str]:
     files = host.node.certificates
-    chain, half = files.pems.get(leaf.cert_file, ""), files.public_keys.get(leaf.key_file)
+    chain = files.pems.get(leaf.cert_file, "")
+    public_key = files.public_keys.get(leaf.key_file)
     certificate = first_of(chain)
-    # Without openssl the key's public half is unknown. etcd itself then judges the pair.
-    matching = half == "" or (certificate is not None and half == certificate.public_key)
+    # On a host without openssl, the public key is unknown. Only etcd itself then checks the pair.
+    matching = public_key == "" or (certificate is not None and public_key == certificate.public_key)
     found = faults(chain, bundle, now + host.clock_offset, key_matches=matching, names=leaf.names, usages=leaf.usages)
     if certificate and leaf.common_name and certificate.common_name != leaf.common_name:
         found.append(f"lacks the common name {leaf.common_name}")
@@ -145,9 +173,10 @@ def leaf_faults(host: Host, leaf: Leaf, bundle: str, now: float) -> list[str]:
 
 
 def fatal_faults(host: Host, leaf: Leaf, now: float) -> list[str]:
-    """Those with which the member would not start again, or would find no peer that accepts it.
+    """The faults with which the member would not start again, or would find no peer that accepts it.
 
-    Its peers' connections last as long as it runs. A name that is missing harms only the clients that use that name.
+    They do not show while it runs, because its peers stay connected. A missing name is not one of them, as it harms
+    only the clients that use that name.
     """
     if leaf.is_etcdctls:
         return []
@@ -156,7 +185,10 @@ def fatal_faults(host: Host, leaf: Leaf, now: float) -> list[str]:
 
 
 def severity_of_expiry(end: float, now: float, *, is_ca: bool = False) -> str:
-    """For a certificate that is due. A CA's rotation takes two runs, with work on every client in between."""
+    """The severity for a certificate that is due for renewal.
+
+    A CA is urgent sooner, because its rotation takes two runs, with work on every client in between.
+    """
     days = _URGENT_CA_DAYS if is_ca else _URGENT_DAYS
     return ERROR if end - now <= days * pki.DAY else WARNING
 
@@ -185,7 +217,8 @@ def expired_cas(world: World, placed: PlacedMember) -> list[Certificate]:
     for chain, bundle in bundles:
         # A CA may have been issued again for its old key, and lie in the file twice.
         issuers = [ca for ca in pki.read_all(bundle) if pki.issuer_of(chain, ca.pem)]
-        expired += issuers if all(ca.not_after <= world.now for ca in issuers) else []
+        if all(ca.not_after <= world.now for ca in issuers):
+            expired += issuers
     return list(dict.fromkeys(expired))
 
 
@@ -215,7 +248,8 @@ def dropped_cas(rotation: Rotation | None) -> tuple[str, ...]:
 
 
 def is_due(chain: str, signer: Signer | None, world: World) -> bool:
-    certificate, ca = first_of(chain), signer.ca if signer else None
+    certificate = first_of(chain)
+    ca = signer.ca if signer else None
     return bool(certificate and certificate.is_due(world.now, world.options.cert_renew_days, ca))
 
 
@@ -231,8 +265,8 @@ def signer_for(ca: Certificate, world: World) -> Signer | None:
     if ca in (first_of(world.fresh_ca), first_of(world.fresh_ca_kept)):
         return Signer(ca)
     for host in world.seen:
-        for path, half in host.node.certificates.public_keys.items():
-            if half == ca.public_key:
+        for path, public_key in host.node.certificates.public_keys.items():
+            if public_key == ca.public_key:
                 return Signer(ca, host, path)
     return None
 
@@ -259,7 +293,9 @@ def _signers(trusted: Sequence[Certificate], world: World, placement: Placement)
 
     yield intermediate(pki.read_all(world.options.ca_cert))
     yield from (signer_for(ca, world) for ca in trusted)
-    yield from (intermediate(pki.read_all(chain)[1:]) for placed in placement.members for chain in own_chains(placed))
+    for placed in placement.members:
+        for chain in own_chains(placed):
+            yield intermediate(pki.read_all(chain)[1:])
 
 
 def trusted_files(host: Host) -> dict[str, str]:
@@ -269,11 +305,17 @@ def trusted_files(host: Host) -> dict[str, str]:
 
 
 def trusted_files_and_copies(host: Host) -> dict[str, str]:
-    """With etcdctl's CA file, where that holds the same as the member's."""
-    files, variables, pems = trusted_files(host), host.node.setup.variables, host.node.certificates.pems
+    """A member's CA files, and also etcdctl's if that holds the same CAs as the member's first one."""
+    files = trusted_files(host)
+    pems = host.node.certificates.pems
     own = set(pki.read_all(next(iter(files.values()), "")))
-    named = (variables[key] for key in ETCDCTL_CA_KEYS if variables.get(key) in pems)
-    return {**files, **{path: pems[path] for path in named if own and set(pki.read_all(pems[path])) == own}}
+    if not own:
+        return files
+    for key in ETCDCTL_CA_KEYS:
+        path = host.node.setup.variables.get(key)
+        if path in pems and set(pki.read_all(pems[path])) == own:
+            files[path] = pems[path]
+    return files
 
 
 def client_bundle(placement: Placement) -> str:

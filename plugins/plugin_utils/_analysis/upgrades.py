@@ -1,4 +1,4 @@
-"""The advice that leads to a newer etcd."""
+"""The commands and fixes that lead to a newer etcd."""
 
 from __future__ import annotations
 
@@ -14,17 +14,19 @@ from .world import World
 
 
 def upgrade_variables(world: World, version: str) -> dict[str, str]:
-    """The run's archive goes with the step that it is for, unless the hosts have different ones."""
+    """The variables for one upgrade. They name this run's archive if it holds that version, and all hosts use it."""
+    variables = {"etcd_version": version}
     archives = {(host.options.archive, host.options.archive_checksum) for host in world.seen}
-    archive, checksum = archives.pop() if len(archives) == 1 else ("", "")
-    # A query may hold a secret.
+    if len(archives) != 1:
+        return variables
+    archive, checksum = archives.pop()
+    # A URL's query may hold a secret, which must not be printed.
     if "?" in archive or not archive or has_other_archive(world, version):
-        return {"etcd_version": version}
-    return {
-        "etcd_version": version,
-        "etcd_archive": archive,
-        **({"etcd_archive_checksum": checksum} if checksum else {}),
-    }
+        return variables
+    variables["etcd_archive"] = archive
+    if checksum:
+        variables["etcd_archive_checksum"] = checksum
+    return variables
 
 
 def has_other_archive(world: World, version: str) -> bool:
@@ -43,9 +45,14 @@ def upgrade_steps(world: World, versions: Sequence[str]) -> str:
 
 def v2_cure(world: World, placed: PlacedMember) -> str:
     """Deleted keys stay in the log until the next raft snapshot, which a low ETCD_SNAPSHOT_COUNT brings at once."""
-    setting, files = partial(command_for_settings, world), placed.host.node.access
-    options = {"endpoints": ",".join(placed.member.client_urls), "ca-file": files.ca_file}
-    options.update({"cert-file": files.cert_file, "key-file": files.key_file})
+    setting = partial(command_for_settings, world)
+    files = placed.host.node.access
+    options = {
+        "endpoints": ",".join(placed.member.client_urls),
+        "ca-file": files.ca_file,
+        "cert-file": files.cert_file,
+        "key-file": files.key_file,
+    }
     etcdctl = shlex.join(["ETCDCTL_API=2", "etcdctl", *(f"--{key}={value}" for key, value in options.items() if value)])
     return (
         f"etcd_allow_v2_loss does not help here. Turn the v2 API on with {setting(ETCD_ENABLE_V2='true')}. Copy what "

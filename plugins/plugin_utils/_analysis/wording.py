@@ -14,13 +14,15 @@ def listed(names: Iterable[str]) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
 
 
 def duration(seconds: float) -> str:
-    units = (("day", 86400), ("hour", 3600))
-    unit, length = next((pair for pair in units if seconds >= 2 * pair[1]), ("minute", 60))
-    return counted(max(int(seconds // length), 0), unit)
+    """The time in the largest unit of which it has at least two, or else in minutes."""
+    for unit, length in (("day", 86400), ("hour", 3600)):
+        if seconds >= 2 * length:
+            return counted(int(seconds // length), unit)
+    return counted(max(int(seconds // 60), 0), "minute")
 
 
 def in_utc(moment: float) -> str:

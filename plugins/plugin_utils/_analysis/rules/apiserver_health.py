@@ -19,7 +19,7 @@ _CAUSES = {
     NOT_STARTED: "kube-apiserver should run, and has no process.",
 }
 # kubelet may wait for minutes before it starts a server again that has kept exiting.
-_RENEW_KUBEADMS = (
+_RENEW_WITH_KUBEADM = (
     "Run `kubeadm certs renew all && systemctl restart kubelet` there. Once the API server answers, restart the "
     "scheduler and the controller manager, which read their certificates only at their start: `cd /etc/kubernetes && "
     "mv manifests/kube-scheduler.yaml manifests/kube-controller-manager.yaml . && sleep 20 && "
@@ -32,8 +32,8 @@ def of_unseen_server(host: Host) -> Finding:
         cause = f"This API server {host.absence}."
         return Finding(WARNING, "pending", host.name, cause, "Run again with this host included.")
     cause = f"This host {host.absence}, so its kube-apiserver may be down."
-    remedy = "Bring the host back. If it is gone for good, take it out of the inventory and of the load balancer."
-    return Finding(ERROR, "apiserver-down", host.name, cause, remedy)
+    fix = "Bring the host back. If it is gone for good, take it out of the inventory and of the load balancer."
+    return Finding(ERROR, "apiserver-down", host.name, cause, fix)
 
 
 def of_outage(world: World, placement: Placement, host: Host) -> Iterator[Finding]:
@@ -44,7 +44,7 @@ def of_outage(world: World, placement: Placement, host: Host) -> Iterator[Findin
         cause = f"kube-apiserver started {outage.running_for:.0f} s ago, and is not ready yet: {outage.failed_checks}."
         yield Finding(WARNING, "pending", host.name, cause, "Run again in a few minutes.")
     elif outage:
-        yield Finding(ERROR, "apiserver-down", host.name, _cause_of(outage), _remedy_for(outage))
+        yield Finding(ERROR, "apiserver-down", host.name, _cause_of(outage), _fix_for_outage(outage))
 
 
 def _cause_of(outage: Outage) -> str:
@@ -57,7 +57,7 @@ def _cause_of(outage: Outage) -> str:
     return cause
 
 
-def _remedy_for(outage: Outage) -> str:
+def _fix_for_outage(outage: Outage) -> str:
     start = outage.start_hint or "No systemd service or static pod is known to run it, so start it yourself."
     if outage.state == STOPPED and not outage.last_words:
         return start
@@ -83,7 +83,7 @@ def _of_held_server(world: World, placement: Placement, host: Host) -> Iterator[
 
 
 def of_own_certificates(world: World, host: Host) -> Iterator[Finding]:
-    """They are Kubernetes' own, so no playbook renews them."""
+    """Report Kubernetes' own certificates that are due for renewal. No playbook renews those."""
     due = {}
     for path, chain in host.apiserver.own_certificates.items():
         certificate = trust.first_of(chain)
@@ -97,5 +97,5 @@ def of_own_certificates(world: World, host: Host) -> Iterator[Finding]:
         cause = f"These certificates of Kubernetes have expired, the first on {pki.day_of(first)}: {listed(expired)}."
     else:
         cause = f"These certificates of Kubernetes expire soon, the first on {pki.day_of(first)}: {listed(due)}."
-    remedy = _RENEW_KUBEADMS if host.apiserver.made_by_kubeadm else "Renew them with the tool that issued them."
-    yield Finding(trust.severity_of_expiry(first, world.now), "certificate-expiry", host.name, cause, remedy)
+    fix = _RENEW_WITH_KUBEADM if host.apiserver.made_by_kubeadm else "Renew them with the tool that issued them."
+    yield Finding(trust.severity_of_expiry(first, world.now), "certificate-expiry", host.name, cause, fix)

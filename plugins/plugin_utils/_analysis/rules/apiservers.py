@@ -46,7 +46,8 @@ def of_server(world: World, placement: Placement, host: Host) -> Iterator[Findin
 
 
 def _of_endpoints(world: World, placement: Placement, host: Host) -> Iterator[Finding]:
-    server, cluster = host.apiserver, placement.cluster
+    server = host.apiserver
+    cluster = placement.cluster
     endpoints = client_endpoints(cluster) or cluster.endpoints
     peer_urls = [url for member in cluster.members for url in member.peer_urls]
     peers = [url for urls in server.endpoint_lists for url in urls if shares_address([url], peer_urls)]
@@ -56,32 +57,33 @@ def _of_endpoints(world: World, placement: Placement, host: Host) -> Iterator[Fi
         return
     if not uses_cluster(server, cluster_id=cluster.id, member_urls=placement.urls):
         cause = f"kube-apiserver uses {listed(server.endpoints)}, which is not this cluster."
-        remedy = f"If it should use this one, run {command('cluster', world, kube_apiserver_switch_cluster='true')}."
-        yield Finding(WARNING, "apiserver-other-cluster", host.name, cause, remedy)
+        fix = f"If it should use this one, run {command('cluster', world, kube_apiserver_switch_cluster='true')}."
+        yield Finding(WARNING, "apiserver-other-cluster", host.name, cause, fix)
         return
     if needs_update(server, endpoints=endpoints, cluster_id=cluster.id, member_urls=placement.urls):
         stale = [urls for urls in own_lists(host, placement) if not same_urls(urls, endpoints)]
         cause = "kube-apiserver's process or kubeadm's configuration has stale endpoints."
         if stale:
             cause = f"kube-apiserver has stale endpoints: {listed(stale[0])}, and the voters are {listed(endpoints)}."
-        severity = ERROR if _is_stranded(host, placement) else WARNING
+        severity = ERROR if _has_no_working_endpoint(host, placement) else WARNING
         yield Finding(severity, "apiserver-stale", host.name, cause, *run("cluster", world))
     yield from _of_access(world, placement, host)
 
 
-def _is_stranded(host: Host, placement: Placement) -> bool:
-    """A server that is still ready then lives on connections which it could not make again, as at its next start."""
+def _has_no_working_endpoint(host: Host, placement: Placement) -> bool:
+    """Such a server may still be ready, but only through old connections. It would fail at its next start."""
     return any(host.apiserver.are_all_dead(urls) for urls in own_lists(host, placement))
 
 
 def _of_access(world: World, placement: Placement, host: Host, local: Sequence[str] = ()) -> Iterator[Finding]:
     """The endpoints at which a healthy voter does not let this server in."""
-    server, bundle = host.apiserver, trust.client_bundle(placement)
+    server = host.apiserver
+    bundle = trust.client_bundle(placement)
     serving = [url for voter in placement.cluster.healthy_voters for url in voter.client_urls]
     serving += local
     refused = {url: cause for url, cause in server.refusals.items() if shares_address([url], serving)}
     secure = bundle and any(url.scheme == "https" for url in valid_urls(serving))
-    wrong = client_faults(world, placement, host) if secure else []
+    certificate_faults = client_faults(world, placement, host) if secure else []
     signer = trust.find_signer(bundle, world, placement) if secure else None
     is_override = has_main_clusters_files(host, placement)
     renewal = Advice(f"Replace it, or run {command('cluster', world)} with etcd_ca_cert and etcd_ca_key.")
@@ -102,15 +104,15 @@ def _of_access(world: World, placement: Placement, host: Host, local: Sequence[s
                 "than the one in --etcd-servers."
             )
             advice = _to_main_clusters_ca(world, placement)
-        elif wrong:
-            cause += f" Its certificate {listed(wrong)}."
+        elif certificate_faults:
+            cause += f" Its certificate {listed(certificate_faults)}."
             advice = renewal
         elif secure and not is_override and lacks_trust(placement, host):
             cause += " Its CA file does not trust the members."
             advice = run("cluster", world)
-        severity = ERROR if _is_stranded(host, placement) else WARNING
+        severity = ERROR if _has_no_working_endpoint(host, placement) else WARNING
         yield Finding(severity, "apiserver-locked-out", host.name, cause, *advice)
-    elif secure and not wrong:
+    elif secure and not certificate_faults:
         yield from _of_client_certificate(world, host, signer, renewal)
 
 
@@ -130,7 +132,7 @@ def _has_another_ca(placement: Placement, host: Host) -> bool:
 
 
 def _to_main_clusters_ca(world: World, placement: Placement) -> Advice:
-    """It has no fix, as the second run shuts out any other client that has a certificate from this cluster's CA."""
+    """This is no automatic fix, as the second run locks out other clients with certificates from this cluster's CA."""
     finish = command("rotate_ca", world, etcd_rotate_ca_finish="true")
     remedy = f"Move this cluster to that CA with {command('rotate_ca', world)}, and then {finish}."
     rotation = placement.record.rotation
@@ -149,9 +151,9 @@ def _of_other_clusters(world: World, placement: Placement, host: Host) -> Iterat
             continue
         flag = "--etcd-servers" if urls == server.endpoints else "--etcd-servers-overrides"
         cause = f"kube-apiserver cannot connect to etcd at {listed(urls)} in {flag} ({server.refusals[urls[0]]})."
-        remedy = "Run quorate.etcd.status with that cluster's etcd_service or etcd_group, and follow its advice."
+        fix = "Run quorate.etcd.status with that cluster's etcd_service or etcd_group, and follow its advice."
         if urls != server.endpoints and not is_for_events(world.options.service):
             events = command("status", world, etcd_service="etcd-events")
-            remedy += f" For the service etcd-events on these hosts, that is {events}."
-        remedy += f" If that cluster no longer exists, correct {flag} in {server.path}."
-        yield Finding(ERROR, "apiserver-locked-out", host.name, cause, remedy)
+            fix += f" For the service etcd-events on these hosts, that is {events}."
+        fix += f" If that cluster no longer exists, correct {flag} in {server.path}."
+        yield Finding(ERROR, "apiserver-locked-out", host.name, cause, fix)

@@ -15,6 +15,7 @@ from ..backups import (
     newest_schedule,
     newest_uploaded,
 )
+from ..histories import folder_variable
 from ..placement import Placement
 from ..wording import duration
 from ..world import Host, World
@@ -27,16 +28,16 @@ def of_backups(world: World, placement: Placement) -> Iterator[Finding]:
     schedule = newest_schedule(placement)
     hosts = [placed.host for placed in placement.members]
     faulty = [host for host in hosts if _fault_of(world, host, schedule)]
-    blamed = _to_blame(world, hosts, schedule)
+    host_with_error = _host_with_error(world, hosts, schedule)
     for host in faulty:
         cause = _fault_of(world, host, schedule)
         advice = run("backup", world)
         if host.node.backups.last_run.error:
             advice = run("backup", world, "Fix the cause. Then {command} repairs the schedule, and runs it once.")
-        if host is blamed:
+        if host is host_with_error:
             cause = f"{cause} No other member takes them instead. {_newest_backup(world, placement, schedule)}"
-        yield Finding(ERROR if host is blamed else WARNING, "backup-stale", host.name, cause, *advice)
-    if not blamed:
+        yield Finding(ERROR if host is host_with_error else WARNING, "backup-stale", host.name, cause, *advice)
+    if not host_with_error:
         yield from _of_no_backup(world, placement, schedule)
 
 
@@ -63,29 +64,35 @@ def _fault_of(world: World, host: Host, schedule: Schedule) -> str:
     return ""
 
 
-def _to_blame(world: World, hosts: Sequence[Host], schedule: Schedule) -> Host | None:
-    """None unless a backup has been missed, or no member will take the next."""
+def _host_with_error(world: World, hosts: Sequence[Host], schedule: Schedule) -> Host | None:
+    """The host whose fault is an error. There is none unless a backup was missed, or no member will take the next."""
     if not schedule.calendar:
         return None
     if all(not host.node.backups.timer_runs or host.node.backups.login_is_rejected for host in hosts):
         return hosts[0]
     failed = [host for host in hosts if has_failed_backup(world, host)]
-    if not failed or any(_has_seen_to_it(host) for host in hosts if host not in failed):
+    if not failed or any(_has_handled_backup(host) for host in hosts if host not in failed):
         return None
     return max(failed, key=lambda host: (bool(host.node.backups.last_run.error), host.node.backups.last_run.started))
 
 
-def _has_seen_to_it(host: Host) -> bool:
+def _has_handled_backup(host: Host) -> bool:
     """Only the timer's own runs count. A backup by hand says nothing of the next scheduled one."""
     backups = host.node.backups
+    if backups.is_backing_up:
+        return True
     last = backups.last_run
-    return backups.is_backing_up or (bool(last.started) and (last.is_confirmed or not last.left_to))
+    return bool(last.started) and (last.is_confirmed or not last.left_to)
 
 
 def _newest_backup(world: World, placement: Placement, schedule: Schedule) -> str:
-    held = newest_in_folders(placement)
-    newest = newest_uploaded(placement) if schedule.repository else held and held[1]
-    where = f" in {schedule.repository}" if schedule.repository else ""
+    if schedule.repository:
+        newest = newest_uploaded(placement)
+        where = f" in {schedule.repository}"
+    else:
+        in_folder = newest_in_folders(placement)
+        newest = in_folder.backup if in_folder else None
+        where = ""
     if not newest:
         return f"There is no good backup{where}."
     return f"The newest good backup{where} is {duration(world.now - newest.taken)} old."
@@ -102,5 +109,5 @@ def _of_no_backup(world: World, placement: Placement, schedule: Schedule) -> Ite
     if not schedule.calendar:
         daily = command("backup", world, etcd_backup_schedule="daily")
         text = f"Take one with {{command}}, or one every day with {daily}. For another folder, set etcd_backup_dir."
-    folder = {"etcd_backup_dir": world.options.backup_dir} if world.options.backup_dir else {}
-    yield Finding(WARNING, "no-backup", world.options.group, cause, *run("backup", world, text, **folder))
+    advice = run("backup", world, text, **folder_variable(world))
+    yield Finding(WARNING, "no-backup", world.options.group, cause, *advice)

@@ -103,14 +103,15 @@ def _of_tls_move(world: World, placement: Placement) -> Iterator[Finding]:
 
 
 def _to_one_cluster(world: World, placement: Placement, rival: CandidateCluster) -> str:
-    """Only a cluster of one whose own file lists the others' hosts is offered up: it was once part of theirs."""
-    listing = (
-        rival.hosts[0].node.setup.settings.get("ETCD_INITIAL_CLUSTER", "") if rival.is_lone and rival.hosts else ""
-    )
-    peers = valid_urls(url for _, url in listed_peers(listing))
+    """The fix for two clusters. It names a command only for a cluster of one that was once part of the other."""
+    initial_cluster = ""
+    if rival.is_lone and rival.hosts:
+        initial_cluster = rival.hosts[0].node.setup.settings.get("ETCD_INITIAL_CLUSTER", "")
+    peers = valid_urls(url for _, url in listed_peers(initial_cluster))
+    lists_our_hosts = any(answers_to(placed.host, url.host) for placed in placement.members for url in peers)
     # kubeadm lists no other host, and a stacked member creates such a cluster by itself once its data is gone.
     wiped = rival.is_lone and any(place.host in rival.hosts for place in stacked_members(placement))
-    if not wiped and not any(answers_to(placed.host, url.host) for placed in placement.members for url in peers):
+    if not wiped and not lists_our_hosts:
         return (
             "Give each cluster a group of its own. If one is a single member that you do not need, set "
             "etcd_reset_stale_data=true on that host only."
@@ -124,7 +125,7 @@ def _to_one_cluster(world: World, placement: Placement, rival: CandidateCluster)
 
 
 def _of_returned(world: World, placement: Placement, old: CandidateCluster) -> Finding:
-    """It has no fix, as only a person can give up the old cluster's newer writes."""
+    """The finding has no automatic fix, because only a person can give up the old cluster's newer writes."""
     names = [host.name for host in old.hosts]
     ours = listed(placed.host.name for placed in placement.members) or "other hosts"
     cause = (
@@ -136,7 +137,7 @@ def _of_returned(world: World, placement: Placement, old: CandidateCluster) -> F
     places = [place for place in placement.places if place.host.name in names]
     if any(place.state is State.LOST or placement.removal_of(place.host) for place in places):
         rejoin = command("replace", world, etcd_replace=",".join(names), etcd_reset_stale_data="true")
-    remedy = (
+    fix = (
         f"Point every client at {ours}, and copy any keys that you need from the old cluster. Then run {rejoin}. That "
         f"stops etcd on {listed(names)}, sets its data aside with the writes that only it has, and joins the restored "
         "cluster there."
@@ -144,8 +145,8 @@ def _of_returned(world: World, placement: Placement, old: CandidateCluster) -> F
     in_reach = {host.node.data.member_id for host in old.hosts}
     elsewhere = [member.label for member in old.cluster.members if member.healthy and member.id not in in_reach]
     if elsewhere:
-        remedy += f" Also stop the old cluster's etcd on {listed(elsewhere)}, which this run cannot reach."
-    return Finding(ERROR, "two-clusters", listed(names), cause, remedy)
+        fix += f" Also stop the old cluster's etcd on {listed(elsewhere)}, which this run cannot reach."
+    return Finding(ERROR, "two-clusters", listed(names), cause, fix)
 
 
 def _journals(placement: Placement) -> str:
@@ -154,24 +155,34 @@ def _journals(placement: Placement) -> str:
 
 
 def _to_quorum(world: World, placement: Placement) -> Advice:
-    stuck = [
-        placed.host for placed in stopped_voters(placement) if placed.host.node.failure or start_obstacle(placed.host)
-    ]
-    if can_regain_quorum(placement) and stuck:
-        causes = " ".join(
-            f"{host.name}: {' '.join(start_obstacle(host) or ())}" for host in stuck if start_obstacle(host)
-        )
+    if can_regain_quorum(placement):
+        return _fix_by_starting(world, placement)
+    return _fix_by_restore(world, placement)
+
+
+def _fix_by_starting(world: World, placement: Placement) -> Advice:
+    """The fix for a lost quorum, if enough voters run or can be started."""
+    stopped = [placed.host for placed in stopped_voters(placement)]
+    stuck = [host for host in stopped if host.node.failure or start_obstacle(host)]
+    if stuck:
         names = listed(host.name for host in stuck)
-        remedy = f"Fix what keeps etcd from starting on {names}, and run {command('cluster', world)}. {causes}"
-        return Advice(remedy.strip() + _if_damaged(world, placement))
+        text = f"Fix what keeps etcd from starting on {names}, and run {command('cluster', world)}."
+        for host in stuck:
+            start_problem = start_obstacle(host)
+            if start_problem:
+                text += f" {host.name}: {' '.join(start_problem)}"
+        return Advice(text.strip() + _if_damaged(world, placement))
     frozen = any(placed.host.node.failure == "frozen" for placed in placement.members)
-    if can_regain_quorum(placement) and (frozen or stopped_voters(placement) or unstarted_voters(placement)):
+    if frozen or stopped or unstarted_voters(placement):
         starting = run("cluster", world, "{command} starts the members that can be started.")
         return Advice(starting.remedy + _if_damaged(world, placement), starting.fix)
-    if can_regain_quorum(placement):
-        return Advice(
-            "Enough members are running, but they cannot elect a leader. Check the network between their peer ports."
-        )
+    return Advice(
+        "Enough members are running, but they cannot elect a leader. Check the network between their peer ports."
+    )
+
+
+def _fix_by_restore(world: World, placement: Placement) -> Advice:
+    """The fix for a lost quorum, if too few voters are left."""
     missing = listed(map(placement.where, beyond_help(placement)))
     if not survivors(placement).keys() - _damaged(placement):
         return Advice(f"Bring back {missing}. If they are lost for good, run quorate.etcd.restore with a snapshot.")
@@ -183,7 +194,10 @@ def _to_quorum(world: World, placement: Placement) -> Advice:
 
 
 def _if_damaged(world: World, placement: Placement) -> str:
-    """Damage shows only at a start, and not every message of etcd's is known to mean it."""
+    """A sentence on what to do if the stopped voters' data turns out to be damaged.
+
+    Damage shows only at a start, and the collection does not know every message with which etcd reports it.
+    """
     doubtful = [placed.host.name for placed in stopped_voters(placement)]
     may_be_sound = survivors(placement).keys() - _damaged(placement)
     if not doubtful or len(may_be_sound) < 2 or any(voter.unknown for voter in placement.cluster.voters):
@@ -232,7 +246,8 @@ def _of_membership(world: World, placement: Placement) -> Iterator[Finding]:
 
 
 def _of_data(world: World, placement: Placement) -> Iterator[Finding]:
-    cluster, group = placement.cluster, world.options.group
+    cluster = placement.cluster
+    group = world.options.group
     wrong = differing(cluster)
     places = [placement.place_of(member) for member in wrong]
     advice = run("replace", world, etcd_replace=",".join(map(placement.where, wrong)))
@@ -244,11 +259,11 @@ def _of_data(world: World, placement: Placement) -> Iterator[Finding]:
     if disputed(cluster):
         names = listed(map(placement.where, disputed(cluster)))
         cause = cluster_causes.disputed_data(names)
-        remedy = (
+        fix = (
             "Compare the keys that matter on each member. Then run quorate.etcd.replace with the wrong one in "
             "etcd_replace, or restore a snapshot."
         )
-        yield Finding(ERROR, "data-differs", group, cause, remedy)
+        yield Finding(ERROR, "data-differs", group, cause, fix)
     for alarm in cluster.alarms:
         named = cluster.member(alarm.member_id)
         where = placement.where(named) if named else group
@@ -256,5 +271,6 @@ def _of_data(world: World, placement: Placement) -> Iterator[Finding]:
         if alarm.kind != "NOSPACE":
             place = placement.place_of(named) if named else None
             text = "Run {command}, which disarms it once the members' data agree."
-            advice = run("replace", world, text, **({"etcd_replace": where} if place else {}))
+            variables = {"etcd_replace": where} if place else {}
+            advice = run("replace", world, text, **variables)
         yield Finding(ERROR, "alarm", where, cluster_causes.raised_alarm(alarm), *advice)

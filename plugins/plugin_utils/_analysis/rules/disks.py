@@ -17,30 +17,33 @@ MIN_SAMPLES = 100
 # A few stalls, as while the host boots, would otherwise be 1% of a quiet member's samples for a long time.
 MIN_SLOW_SAMPLES = 10
 
-_REMEDY = (
+_FIX = (
     "A slow disk delays writes, and can cost the cluster its leader. Give etcd a faster disk or one of its own, and "
     "check that the host is not short of CPU. If the cause is gone already, a restart of the member clears the figures."
 )
 
 
 def of_disk(host: Host) -> Iterator[Finding]:
-    times, data = host.node.disk_times, host.node.data
+    times = host.node.disk_times
+    data = host.node.data
     if not times:
         return
     measures = (
         (times.wal_fsync, WAL_FSYNC_LIMIT, f"syncs of the write-ahead log in {data.wal_path or data.path}"),
         (times.backend_commit, BACKEND_COMMIT_LIMIT, f"commits of the database in {data.path}"),
     )
-    sentences = [
-        f"The 99th percentile of {histogram.count} {what} is over {bound * 1000:g} ms, and should be under "
-        f"{limit * 1000:g} ms."
-        for histogram, limit, what in measures
-        if (bound := exceeded_bound(histogram)) >= limit
-    ]
+    sentences = []
+    for histogram, limit, what in measures:
+        bound = exceeded_bound(histogram)
+        if bound >= limit:
+            sentences.append(
+                f"The 99th percentile of {histogram.count} {what} is over {bound * 1000:g} ms, and should be under "
+                f"{limit * 1000:g} ms."
+            )
     if sentences:
         ago = f" {duration(times.seconds)} ago" if times.seconds >= 60 else ""
         since = f"etcd has counted since its process started{ago}, so the disk may be faster or slower now."
-        yield Finding(WARNING, "slow-disk", host.name, " ".join((*sentences, since)), _REMEDY)
+        yield Finding(WARNING, "slow-disk", host.name, " ".join((*sentences, since)), _FIX)
 
 
 def exceeded_bound(histogram: Histogram) -> float:

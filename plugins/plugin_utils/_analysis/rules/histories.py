@@ -1,4 +1,4 @@
-"""A cluster whose data is not what its backups have led up to."""
+"""A cluster whose data has not grown out of its own backups."""
 
 from __future__ import annotations
 
@@ -17,8 +17,8 @@ from ..world import World
 def of_histories(world: World, placement: Placement) -> Iterator[Finding]:
     if placement.cluster.id:
         for backup in not_accepted(world, ended_histories(world, placement.cluster.id, serving_hosts(placement))):
-            accept = accept_command(world, [backup])
-            yield _reset(world, placement, backup, f"If today's data is what you want, accept that with {accept}.")
+            otherwise = f"If today's data is what you want, accept that with {accept_command(world, [backup])}."
+            yield _reset_finding(world, placement, backup, otherwise)
         return
     # A wiped etcd on localhost is as empty as the one that a package starts, and so counts as no cluster.
     for host in world.seen:
@@ -26,18 +26,18 @@ def of_histories(world: World, placement: Placement) -> Iterator[Finding]:
         if data.disposable and host.node.setup.pid:
             for backup in ended_histories(world, data.cluster_id, [host]):
                 create = command("cluster", world, etcd_bootstrap_size=str(len(world.hosts)))
-                yield _reset(world, placement, backup, f"To begin anew instead, run {create}.")
+                yield _reset_finding(world, placement, backup, f"To begin anew instead, run {create}.")
 
 
-def _reset(world: World, placement: Placement, backup: Backup, otherwise: str) -> Finding:
+def _reset_finding(world: World, placement: Placement, backup: Backup, otherwise: str) -> Finding:
     cause = (
         f"The cluster's data has not grown out of the backup {backup.name} ({backup_figures(backup, world.now)}), "
         "although its ID is the same. It was wiped, created again, or put back to an earlier state."
     )
     variables = {"etcd_restore_backup": backup.name, "etcd_restore_confirm": held_clusters(world, placement) or "empty"}
     variables.update(folder_variable(world))
-    remedy = (
+    fix = (
         f"To get the earlier data back, run {command('restore', world, **variables)}. That sets today's data aside, "
         f"and stops the API servers meanwhile. {otherwise} The earlier backups are kept either way."
     )
-    return Finding(ERROR, "history-reset", world.options.group, cause, remedy)
+    return Finding(ERROR, "history-reset", world.options.group, cause, fix)

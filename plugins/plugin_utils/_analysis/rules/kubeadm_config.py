@@ -53,10 +53,10 @@ def _of_flags(world: World, placement: Placement, extra_args: Mapping[str, str])
         for name, value in differing.items()
     )
     cause = f"{_SUBJECT} differs from etcd's manifests, which `kubeadm upgrade` would rewrite from it: {details}."
-    yield Finding(WARNING, "kubeadm-config-differs", world.options.group, cause, *_to_keep(world, differing))
+    yield Finding(WARNING, "kubeadm-config-differs", world.options.group, cause, *_fix_for_flags(world, differing))
 
 
-def _to_keep(world: World, differing: Mapping[str, str | None]) -> Advice:
+def _fix_for_flags(world: World, differing: Mapping[str, str | None]) -> Advice:
     """The members have these values already, so `cluster` changes the ConfigMap alone."""
     otherwise = "If the ConfigMap is right, put its values in etcd_settings instead."
     settings = json.dumps({key_of(name): value for name, value in differing.items()})

@@ -32,9 +32,9 @@ def _finding(severity: str, host: Host, data: Data) -> Finding:
     )
     restart = "systemctl daemon-reload && " + shlex.join(["systemctl", "restart", setup.service])
     set_aside = shlex.join(["mv", data.path, f"{data.path}.aside-unused"])
-    remedy = (
+    fix = (
         f"To get that data back, set ETCD_DATA_DIR={data.path} in {setup.config_file or setup.unit_file}, and run "
         f"`{restart}` there. Writes since the rename stay behind in the new folder. "
         f"If nobody needs the old data, run `{set_aside}` there."
     )
-    return Finding(severity, "data-left-behind", host.name, cause, remedy)
+    return Finding(severity, "data-left-behind", host.name, cause, fix)

@@ -20,7 +20,8 @@ from .hosts import setting_aside
 
 
 def of_member(world: World, placement: Placement, member: Member) -> Iterator[Finding]:
-    place, where = placement.place_of(member), placement.where(member)
+    place = placement.place_of(member)
+    where = placement.where(member)
     remove = command("remove", world, etcd_remove=member.id)
     yield from _of_health(world, placement, member, place)
     if not place:
@@ -34,47 +35,53 @@ def of_member(world: World, placement: Placement, member: Member) -> Iterator[Fi
         advice = run("remove", world, etcd_remove=member.id)
         yield Finding(WARNING, "removal-unfinished", where, "Its removal was interrupted.", *advice)
     peer_urls = set(map(str, valid_urls(member.peer_urls)))
-    blind = [host.name for host in world.seen if peer_urls & set(host.node.unreachable_peers)]
-    if blind and place and place.state is State.MEMBER and place.host.node.setup.pid and not place.host.node.failure:
-        cause = f"etcd runs, but {listed(blind)} cannot connect to its peer URL {', '.join(member.peer_urls)}."
-        remedy = "Open the port in the firewall, and check ETCD_LISTEN_PEER_URLS."
-        yield Finding(ERROR, "blocked-peer-port", where, cause, remedy)
+    blocked_hosts = [host.name for host in world.seen if peer_urls & set(host.node.unreachable_peers)]
+    if blocked_hosts and place and _is_running(place):
+        cause = f"etcd runs, but {listed(blocked_hosts)} cannot connect to its peer URL {', '.join(member.peer_urls)}."
+        fix = "Open the port in the firewall, and check ETCD_LISTEN_PEER_URLS."
+        yield Finding(ERROR, "blocked-peer-port", where, cause, fix)
     yield from _of_client_port(world, placement, member)
 
 
+def _is_running(place: HostPlace) -> bool:
+    node = place.host.node
+    return place.state is State.MEMBER and bool(node.setup.pid) and not node.failure
+
+
 def _of_client_port(world: World, placement: Placement, member: Member) -> Iterator[Finding]:
-    """It serves on its own host, and another host can connect at no URL that it advertises."""
+    """Report a member that serves on its own host, while another host can connect to none of its client URLs."""
     urls = {str(url) for url in valid_urls(member.client_urls) if not url.is_loopback and not url.is_wildcard}
     others = [placed.host for placed in placement.members if placed.member.id != member.id and placed.host.node.cluster]
-    blind = [
+    blocked_hosts = [
         host.name
         for host in others
         if urls and all(shares_address([url], host.node.unreachable_clients) for url in urls)
     ]
     if member.healthy and others and not urls:
         cause = f"It advertises {', '.join(member.client_urls)}, where no other host can reach it."
-        remedy = "Give it a real address in ETCD_ADVERTISE_CLIENT_URLS and ETCD_LISTEN_CLIENT_URLS, in etcd_settings."
-        yield Finding(WARNING, "blocked-client-port", placement.where(member), cause, remedy)
-    if not member.healthy or not blind:
+        fix = "Give it a real address in ETCD_ADVERTISE_CLIENT_URLS and ETCD_LISTEN_CLIENT_URLS, in etcd_settings."
+        yield Finding(WARNING, "blocked-client-port", placement.where(member), cause, fix)
+    if not member.healthy or not blocked_hosts:
         return
-    # A firewall may be meant to let the API servers alone in.
+    # The firewall may admit only the API servers on purpose.
     servers = (host.apiserver for host in world.observed_servers or ())
     served = any(shares_address(set(server.endpoints) - set(server.dead), urls) for server in servers)
-    cause = f"etcd is healthy, but {listed(blind)} cannot connect to its client URL {', '.join(sorted(urls))}."
-    remedy = "Open the port in the firewall, and check ETCD_LISTEN_CLIENT_URLS and ETCD_ADVERTISE_CLIENT_URLS."
-    severity = ERROR if len(blind) == len(others) and not served else WARNING
-    yield Finding(severity, "blocked-client-port", placement.where(member), cause, remedy)
+    cause = f"etcd is healthy, but {listed(blocked_hosts)} cannot connect to its client URL {', '.join(sorted(urls))}."
+    fix = "Open the port in the firewall, and check ETCD_LISTEN_CLIENT_URLS and ETCD_ADVERTISE_CLIENT_URLS."
+    severity = ERROR if len(blocked_hosts) == len(others) and not served else WARNING
+    yield Finding(severity, "blocked-client-port", placement.where(member), cause, fix)
 
 
 def _of_health(world: World, placement: Placement, member: Member, place: HostPlace | None) -> Iterator[Finding]:
-    where, cluster = placement.where(member), placement.cluster
+    where = placement.where(member)
+    cluster = placement.cluster
     journal = f" Its journal says: {place.host.node.last_error}" if place and place.host.node.last_error else ""
     if member.is_learner and not member.unknown:
         cause = cluster_causes.still_a_learner(member)
-        yield Finding(WARNING, "learner", where, cause, *_to_finish_join(world, member, place))
+        yield Finding(WARNING, "learner", where, cause, *_fix_for_join(world, member, place))
     elif not member.started:
         cause = cluster_causes.never_started(member)
-        yield Finding(ERROR, "unstarted-voter", where, cause + journal, *_to_finish_join(world, member, place))
+        yield Finding(ERROR, "unstarted-voter", where, cause + journal, *_fix_for_join(world, member, place))
     elif member.healthy or cluster.denied or member in differing(cluster):
         return
     elif place and place.state in (State.LOST, State.MOVED):
@@ -82,16 +89,15 @@ def _of_health(world: World, placement: Placement, member: Member, place: HostPl
         return
     elif member.unknown:
         cause = cluster_causes.health_unknown(member)
-        remedy = (
-            f"The member may be healthy. Fix what blocks the health check, and run {command('status', world)} again."
-        )
-        yield Finding(ERROR, "health-unknown", where, cause, remedy)
+        fix = f"The member may be healthy. Fix what blocks the health check, and run {command('status', world)} again."
+        yield Finding(ERROR, "health-unknown", where, cause, fix)
     else:
         cause = cluster_causes.not_healthy(member)
-        yield Finding(ERROR, "member-down", where, cause + journal, *_to_health(world, cluster, member, place))
+        advice = _fix_for_down_member(world, cluster, member, place)
+        yield Finding(ERROR, "member-down", where, cause + journal, *advice)
 
 
-def _to_finish_join(world: World, member: Member, place: HostPlace | None) -> Advice:
+def _fix_for_join(world: World, member: Member, place: HostPlace | None) -> Advice:
     if not place or not place.host.seen:
         return Advice(f"Add its host, or run {command('remove', world, etcd_remove=member.id)}.")
     if place.stale_data in (StaleData.FORMER, StaleData.FOREIGN):
@@ -100,20 +106,21 @@ def _to_finish_join(world: World, member: Member, place: HostPlace | None) -> Ad
     return run("cluster", world, "Finish the join with {command}.")
 
 
-def _to_health(world: World, cluster: Cluster, member: Member, place: HostPlace | None) -> Advice:
+def _fix_for_down_member(world: World, cluster: Cluster, member: Member, place: HostPlace | None) -> Advice:
     if not place or not place.host.seen:
         return Advice(
             f"Bring its host back or, if it is lost for good, run {command('remove', world, etcd_remove=member.id)}."
         )
-    node, obstacle = place.host.node, start_obstacle(place.host)
+    node = place.host.node
+    start_problem = start_obstacle(place.host)
     if node.failure in ("damaged", "removed") or member.error == CORRUPT:
         return run(
             "replace", world, "Its data cannot be used. Rebuild it with {command}.", etcd_replace=place.host.name
         )
-    if obstacle:
-        return Advice(f"{' '.join(obstacle)} Then run {command('cluster', world)}.")
+    if start_problem:
+        return Advice(f"{' '.join(start_problem)} Then run {command('cluster', world)}.")
     if node.failure == "failed" and failed_initial_check(node.last_error):
-        return _after_initial_check(world, cluster, place.host)
+        return _fix_for_initial_check(world, cluster, place.host)
     if node.failure == "failed":
         return Advice(f"Fix that on the host, and start it with {command('cluster', world)}.")
     if not node.setup.pid:
@@ -123,7 +130,7 @@ def _to_health(world: World, cluster: Cluster, member: Member, place: HostPlace 
     return Advice("It is running, but has no leader. Check the network between its peer port and the other members'.")
 
 
-def _after_initial_check(world: World, cluster: Cluster, host: Host) -> Advice:
+def _fix_for_initial_check(world: World, cluster: Cluster, host: Host) -> Advice:
     """etcd refuses to start if any other member differs, and does not know whose data is wrong."""
     if agreeing(cluster) and not differing(cluster):
         text = "Its data differs from the majority's. Rebuild it with {command}."

@@ -28,32 +28,33 @@ _TO_FREE_SPACE = {"etcd_defrag_compact": "true", "etcd_defrag_min_percent": "0",
 
 def of_outlook(world: World, placement: Placement, placed: PlacedMember) -> Iterator[Finding]:
     host = placed.host
-    for obstacle in restart_obstacles(host.node):
-        cause = f"The member runs now, and would not come back from a restart. {obstacle.cause}"
-        yield Finding(ERROR, "cannot-start", host.name, cause, obstacle.remedy)
+    for problem in restart_obstacles(host.node):
+        cause = f"The member runs now, and would not come back from a restart. {problem.cause}"
+        yield Finding(ERROR, "cannot-start", host.name, cause, problem.remedy)
     yield from _of_disks(world, placed)
     yield from _of_quota(world, placement, placed)
 
 
 def _of_disks(world: World, placed: PlacedMember) -> Iterator[Finding]:
     host = placed.host
-    remedy = "Free some space there, or enlarge the disk. Delete nothing inside the folder `member`."
+    fix = "Free some space there, or enlarge the disk. Delete nothing inside the folder `member`."
     for position, disk in enumerate(host.node.outlook.disks):
         # A defragmentation writes a second copy of the database, and so does a member that has fallen behind.
-        copy = 0 if position else placed.member.db_size
-        wanted = LEAST_FREE_BYTES + _LOG_GROWTH + copy
+        holds_database = position == 0
+        second_copy = placed.member.db_size if holds_database else 0
+        wanted = LEAST_FREE_BYTES + _LOG_GROWTH + second_copy
         if disk.shortage and placed.member.reachable:
             cause = f"{disk.shortage} etcd exits as soon as it needs more, and would not start again."
-            yield Finding(ERROR, "disk-space", host.name, cause, remedy)
+            yield Finding(ERROR, "disk-space", host.name, cause, fix)
         elif disk.shortage:
             cause = f"{disk.shortage} etcd cannot run on so little."
-            yield Finding(ERROR, "disk-space", host.name, cause, f"{remedy} Then run {command('cluster', world)}.")
+            yield Finding(ERROR, "disk-space", host.name, cause, f"{fix} Then run {command('cluster', world)}.")
         elif disk.free_bytes < wanted:
             cause = (
                 f"The disk of {disk.folder} has {in_bytes(disk.free_bytes)} free. etcd should have {in_bytes(wanted)}, "
                 "for its log to grow and for a second copy of its database."
             )
-            yield Finding(WARNING, "disk-space", host.name, cause, remedy)
+            yield Finding(WARNING, "disk-space", host.name, cause, fix)
         if disk.is_in_memory:
             cause = f"{disk.folder} is in memory, so a reboot or a power cut loses this member's data."
             move = "Set etcd_data_dir to a folder on a disk, and follow the finding data-dir-differs."
@@ -72,11 +73,11 @@ def _of_quota(world: World, placement: Placement, placed: PlacedMember) -> Itera
     if is_urgent and not placement.cluster.has_alarm("NOSPACE"):
         severity = ERROR
         cause += " At 100%, the cluster takes no more writes."
-    yield Finding(severity, "quota", placed.host.name, cause, *_to_more_room(world, placed, quota))
+    yield Finding(severity, "quota", placed.host.name, cause, *_fix_for_quota(world, placed, quota))
 
 
-def _to_more_room(world: World, placed: PlacedMember, quota: int) -> Advice:
-    """Where the history is compacted already, what is in use is mostly live keys."""
+def _fix_for_quota(world: World, placed: PlacedMember, quota: int) -> Advice:
+    """If the history is compacted already, the space in use is mostly live keys, and `defrag` would free little."""
     node = placed.host.node
     is_compacted = node.is_compacted_by_kubernetes or compacts(in_force(node.setup))
     doubled = json.dumps({"ETCD_QUOTA_BACKEND_BYTES": str(2 * quota)})

@@ -14,19 +14,21 @@ from ..world import World
 
 
 def of_removed_keys(world: World, placement: Placement) -> Iterator[Finding]:
-    noted = []
+    recorded = []
     for left in placement.record.keys_left:
         place = place_of_removed(placement, left)
         if place:
-            noted.append(place.host.name)
+            recorded.append(place.host.name)
         if may_still_connect(placement, left):
             yield _of_keys_left(world, left, place)
-    # An earlier release has removed these, and deleted nothing.
+    # An earlier release deleted no keys when it removed a host, and did not record that.
     for place in placement.places:
         host = place.host
-        if place.member or host.name in noted or place.stale_data is not StaleData.NONE:
+        if place.member or host.name in recorded or place.stale_data is not StaleData.NONE:
             continue
-        paths = [key.path for key in working_keys(placement, host)] if placement.removal_of(host) else []
+        if not placement.removal_of(host):
+            continue
+        paths = [key.path for key in working_keys(placement, host)]
         if paths:
             cause = f"This host was removed, and can still connect to the cluster with {listed(paths)}."
             advice = run("remove", world, "Delete these keys with {command}.", etcd_remove=host.name)
@@ -34,12 +36,12 @@ def of_removed_keys(world: World, placement: Placement) -> Iterator[Finding]:
 
 
 def _of_keys_left(world: World, left: KeysLeft, place: HostPlace | None) -> Finding:
-    """It has no fix, as a rotation needs new certificates for every client."""
+    """The finding has no automatic fix, because a rotation needs new certificates for every client."""
     name = place.host.name if place else left.name
     cause = "This host was removed and its keys were not deleted, so whoever has them can connect to the cluster."
     cleaning = command("remove", world, etcd_remove=name)
-    remedy = (
+    fix = (
         f"A new CA is due: run {command('rotate_ca', world)}, and finish that rotation. Or, once this host is "
         f"reachable in the group {world.options.group} and nothing else there uses the keys, run {cleaning}."
     )
-    return Finding(WARNING, "removed-host", name, cause, remedy)
+    return Finding(WARNING, "removed-host", name, cause, fix)

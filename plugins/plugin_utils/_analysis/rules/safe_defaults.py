@@ -39,7 +39,8 @@ def _of_compaction(world: World, placement: Placement, members: list[PlacedMembe
     # An API server's first compaction comes five minutes after its start.
     servers = [server.apiserver for server in world.observed_servers or ()]
     has_apiserver = any(placement.cluster.id in (one.cluster_id, *one.override_cluster_ids) for one in servers)
-    if answers != {False} or has_apiserver or any(is_stacked(placed.host) for placed in members):
+    may_be_compacted = answers != {False}
+    if may_be_compacted or has_apiserver or any(is_stacked(placed.host) for placed in members):
         return
     lacking = [placed.host.name for placed in members if not compacts(in_force(placed.host.node.setup))]
     if not lacking:
@@ -48,8 +49,12 @@ def _of_compaction(world: World, placement: Placement, members: list[PlacedMembe
         f"Automatic compaction is off on {listed(lacking)}, and Kubernetes does not compact this cluster. "
         f"{GROWS_FOR_EVER}"
     )
-    having = [in_force(placed.host.node.setup) for placed in members if placed.host.name not in lacking]
-    settings = {key: having[0][key] for key in HOURLY if key in having[0]} if having else HOURLY
+    settings = HOURLY
+    compacting = [placed.host for placed in members if placed.host.name not in lacking]
+    if compacting:
+        # The members must not disagree, so the others get the settings that one of them has already.
+        present = in_force(compacting[0].node.setup)
+        settings = {key: present[key] for key in HOURLY if key in present}
     text = "Turn it on with {command}. Clients can then no longer read older revisions."
     advice = run("cluster", world, text, etcd_settings=json.dumps(settings))
     yield Finding(WARNING, "no-compaction", world.options.group, cause, *advice)
@@ -67,14 +72,14 @@ def _of_plain_http(world: World, members: list[PlacedMember]) -> Iterator[Findin
 def _of_peer_port(world: World, placement: Placement, members: list[PlacedMember]) -> Iterator[Finding]:
     group = world.options.group
     secure = [placed for placed in members if _has_tls_for_peers(in_force(placed.host.node.setup))]
-    unchecked = [placed.host.name for placed in secure if not _trusted(placed.host, "ETCD_PEER_")]
+    unchecked = [placed.host.name for placed in secure if not _ca_file(placed.host, "ETCD_PEER_")]
     if unchecked:
         cause = f"The peer port of {listed(unchecked)} asks for no certificate, so anybody can act as a member."
-        remedy = (
+        fix = (
             "Give every member a peer certificate from one CA. Then name that CA in ETCD_PEER_TRUSTED_CA_FILE in "
             f"etcd_settings, and run {command('cluster', world)}."
         )
-        yield Finding(WARNING, "peer-port-open", group, cause, remedy)
+        yield Finding(WARNING, "peer-port-open", group, cause, fix)
         return
     opened = [placed.host.name for placed in secure if _admits_clients(placed.host)]
     if opened:
@@ -82,7 +87,7 @@ def _of_peer_port(world: World, placement: Placement, members: list[PlacedMember
             f"The peer port of {listed(opened)} admits every client's certificate. Its holder can act as a member, "
             "whatever etcd's authentication allows that user."
         )
-        yield Finding(WARNING, "peer-port-open", group, cause, *_to_limit_peers(world, placement, members))
+        yield Finding(WARNING, "peer-port-open", group, cause, *_fix_for_open_peer_port(world, placement, members))
 
 
 def _has_tls_for_peers(settings: Mapping[str, str]) -> bool:
@@ -90,7 +95,7 @@ def _has_tls_for_peers(settings: Mapping[str, str]) -> bool:
     return any(url.scheme == "https" and not url.is_loopback for url in urls)
 
 
-def _trusted(host: Host, prefix: str) -> str:
+def _ca_file(host: Host, prefix: str) -> str:
     """The path of the CA file for the clients, or for the peers."""
     settings = in_force(host.node.setup)
     return settings.get(f"{prefix}TRUSTED_CA_FILE") or settings.get(f"{prefix}CA_FILE", "")
@@ -102,12 +107,12 @@ def _admits_clients(host: Host) -> bool:
     if limits_peers(settings) and not is_ignored:
         return False
     pems = host.node.certificates.pems
-    of_clients = pki.read_all(pems.get(_trusted(host, "ETCD_"), ""))
-    of_peers = pki.read_all(pems.get(_trusted(host, "ETCD_PEER_"), ""))
+    of_clients = pki.read_all(pems.get(_ca_file(host, "ETCD_"), ""))
+    of_peers = pki.read_all(pems.get(_ca_file(host, "ETCD_PEER_"), ""))
     return bool({ca.public_key for ca in of_clients} & {ca.public_key for ca in of_peers})
 
 
-def _to_limit_peers(world: World, placement: Placement, members: list[PlacedMember]) -> Advice:
+def _fix_for_open_peer_port(world: World, placement: Placement, members: list[PlacedMember]) -> Advice:
     if not all(can_limit_peers(placed.host, placed.member.version) for placed in members):
         return Advice("This etcd cannot tell peers by a DNS name. Follow the finding old-version first.")
     name = KUBEADM_PEER_NAME if any(is_stacked(placed.host) for placed in members) else PEER_NAME

@@ -41,8 +41,10 @@ def of_settings(world: World, placement: Placement) -> Iterator[Finding]:
 
 def _to_agree(world: World, setting: SharedSetting) -> str:
     """Which value is right is a person's decision."""
-    remedy, value = "Put the right value in etcd_settings, for all members or for each.", setting.value or ""
+    fix = "Put the right value in etcd_settings, for all members or for each."
+    value = setting.value or ""
+    # No command can set a value that Ansible takes for a template, that is masked, or that differs for each host.
     if any(text in value for text in ("{{", "{%", "{#", MASK)) or is_personal(value):
-        return remedy
+        return fix
     cluster = command("cluster", world, etcd_settings=json.dumps({setting.key: setting.value}))
-    return f"{remedy} To give all of them the most common one, run {cluster}."
+    return f"{fix} To give all of them the most common one, run {cluster}."

@@ -25,7 +25,8 @@ _BY_KUBEADM = Advice(f"kubeadm decides a stacked member's version. Run {UPGRADE}
 
 
 def of_versions(world: World, placement: Placement) -> Iterator[Finding]:
-    group, stacked = world.options.group, stacked_members(placement)
+    group = world.options.group
+    stacked = stacked_members(placement)
     versions = sorted({member.version for member in placement.cluster.members if member.version}, key=parse_version)
     if len(versions) > 1:
         advice = run("upgrade", world, etcd_version=versions[-1])
@@ -33,14 +34,14 @@ def of_versions(world: World, placement: Placement) -> Iterator[Finding]:
             advice = _BY_KUBEADM
         yield Finding(WARNING, "mixed-versions", group, f"The members run etcd {listed(versions)}.", *advice)
     # kubeadm's minimum is for an external etcd.
-    kubernetes = None if stacked else _kubernetes(world)
+    kubernetes = None if stacked else _kubernetes_version(world)
     causes = [cause for version in versions for cause in _why_old(version, kubernetes)]
     if causes:
-        advice = _BY_KUBEADM if stacked else _way_to_current(world, versions)
+        advice = _BY_KUBEADM if stacked else _fix_for_old_version(world, versions)
         yield Finding(WARNING, "old-version", group, " ".join(dict.fromkeys(causes)), *advice)
 
 
-def _kubernetes(world: World) -> str:
+def _kubernetes_version(world: World) -> str:
     """The newest version among the API servers. Empty where none tells, as before Kubernetes is installed."""
     return max((server.apiserver.version for server in world.observed_servers or ()), key=parse_version, default="")
 
@@ -48,16 +49,19 @@ def _kubernetes(world: World) -> str:
 def _why_old(version: str, kubernetes: str | None) -> Iterator[str]:
     if old_release(version):
         yield old_release(version)
-    minimum, since = ("", "") if kubernetes is None else kubeadm_minimum(kubernetes)
+    if kubernetes is None:
+        return
+    minimum, since = kubeadm_minimum(kubernetes)
     if parse_version(version) < parse_version(minimum):
         own = f" The API servers run Kubernetes {kubernetes}." if kubernetes else ""
         yield f"From Kubernetes {since}, kubeadm refuses an external etcd that is older than {minimum}.{own}"
 
 
-def _way_to_current(world: World, versions: Sequence[str]) -> Advice:
-    archive, newest = version_in_name(world.options.archive), versions[-1]
+def _fix_for_old_version(world: World, versions: Sequence[str]) -> Advice:
+    archive = version_in_name(world.options.archive)
+    newest = versions[-1]
     target = max(newest, series_of(newest).newest or newest, DEFAULT_RELEASE, key=parse_version)
-    # A site that has no internet may have a good archive, if not the newest.
+    # A site without internet access may have an archive that is new enough, although it is not the newest.
     if archive and not any(_why_old(archive, "")) and parse_version(archive) >= parse_version(newest):
         target = archive
     first, *later = [*stops_on_the_way(versions[0], target), target]
