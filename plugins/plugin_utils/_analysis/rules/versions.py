@@ -37,7 +37,7 @@ def of_versions(world: World, placement: Placement) -> Iterator[Finding]:
     kubernetes = None if stacked else _kubernetes_version(world)
     causes = [cause for version in versions for cause in _why_old(version, kubernetes)]
     if causes:
-        advice = _BY_KUBEADM if stacked else _fix_for_old_version(world, versions)
+        advice = _BY_KUBEADM if stacked else _way_to_current(world, versions)
         yield Finding(WARNING, "old-version", group, " ".join(dict.fromkeys(causes)), *advice)
 
 
@@ -57,7 +57,7 @@ def _why_old(version: str, kubernetes: str | None) -> Iterator[str]:
         yield f"From Kubernetes {since}, kubeadm refuses an external etcd that is older than {minimum}.{own}"
 
 
-def _fix_for_old_version(world: World, versions: Sequence[str]) -> Advice:
+def _way_to_current(world: World, versions: Sequence[str]) -> Advice:
     archive = version_in_name(world.options.archive)
     newest = versions[-1]
     target = max(newest, series_of(newest).newest or newest, DEFAULT_RELEASE, key=parse_version)
