@@ -16,10 +16,10 @@ from ..world import LEFT_OUT, World
 def of_place(world: World, placement: Placement, place: HostPlace) -> Iterator[Finding]:
     host = place.host
     data = host.node.data
-    replacing = run("replace", world, etcd_replace=host.name)
+    rebuild = run("replace", world, etcd_replace=host.name)
     joining = run("cluster", world)
     if host.seen and would_mix(world, host) and not is_mixed(world):
-        replacing = _fix_with_kubeadm(world, place)
+        rebuild = _fix_with_kubeadm(world, place)
         joining = _fix_for_joining_stacked(world)
     removed = not place.member and placement.removal_of(host)
     if place.state is State.AWAY and not removed:
@@ -33,14 +33,14 @@ def of_place(world: World, placement: Placement, place: HostPlace) -> Iterator[F
         cause = f"The member {place.member.name} is registered, but this host no longer has its data."
         if place.stale_data is StaleData.FOREIGN and data.cluster_id:
             cause += f" It holds the cluster {data.cluster_id} instead, as after a restore of this member alone."
-            replacing = setting_aside("replace", world, place, "Run {command}.", etcd_replace=host.name)
-        yield Finding(ERROR, "lost-data", host.name, cause, *replacing)
+            rebuild = setting_aside("replace", world, place, "Run {command}.", etcd_replace=host.name)
+        yield Finding(ERROR, "lost-data", host.name, cause, *rebuild)
     elif place.state is State.MOVED and place.member:
         cause = f"The member is registered at {', '.join(place.member.peer_urls)}, and this host has another address."
         if is_stacked(host):
             text = f"Run {{command}}, and then `kubeadm reset` and {JOIN} on the host."
-            replacing = run("remove", world, text, etcd_remove=host.name)
-        yield Finding(ERROR, "moved", host.name, cause, *replacing)
+            rebuild = run("remove", world, text, etcd_remove=host.name)
+        yield Finding(ERROR, "moved", host.name, cause, *rebuild)
     elif place.stale_data is StaleData.FORMER:
         cause = f"{data.path} holds the data of the member {data.member_id}, which the cluster has removed."
         text = (
@@ -50,7 +50,7 @@ def of_place(world: World, placement: Placement, place: HostPlace) -> Iterator[F
         yield Finding(ERROR, "removed-member", host.name, cause, *run("replace", world, text, etcd_replace=host.name))
     elif removed:
         cause = "This host was removed from the cluster, and stays out."
-        fix = f"Take it out of the inventory, or bring it back: {replacing.remedy}"
+        fix = f"Take it out of the inventory, or bring it back: {rebuild.remedy}"
         yield Finding(WARNING, "removed-host", host.name, cause, fix)
     elif place.state is State.OUTSIDE and placement.cluster.id and place.stale_data is not StaleData.FOREIGN:
         yield Finding(WARNING, "not-joined", host.name, "This host is not a member of the cluster.", *joining)
