@@ -13,7 +13,7 @@ from ...module_utils._model.operations.maintenance import TakeSnapshot
 from ...module_utils._model.retention import Retention
 from .._analysis.backups import has_ca_key, newest_schedule
 from .._analysis.placement import PlacedMember, Placement
-from .._analysis.refusal import Refusal
+from .._analysis.refusal import Refusal, RefusalCode
 from .._analysis.wording import listed
 from .._analysis.world import World
 from .control_plane_files import with_control_plane_files
@@ -22,22 +22,27 @@ from .steps import Draft
 
 
 def plan_snapshot(draft: Draft, placement: Placement, *, is_backup: bool = False, keeps_v2: bool = False) -> None:
-    """A snapshot that another job takes as a precaution stays on its host, so that no store can hold that job up.
-    It deletes no older backup.
+    """Add the step that takes a snapshot, as a backup or as another job's precaution.
 
+    A precaution stays on its host, so that a repository that is down cannot delay that job. It deletes no older backup.
     With `keeps_v2` that job leaves the keys of the v2 API alone, so it is no loss that a snapshot omits them.
     """
-    world, schedule = draft.world, newest_schedule(placement)
+    world = draft.world
+    schedule = newest_schedule(placement)
     if not keeps_v2:
         require_no_v2_keys(world, placement)
     voters = [placed for placed in placement.members if placed.member.reachable and not placed.member.is_learner]
     if not voters:
-        raise Refusal(f"{world.options.group}: No voter in the play answers, so none can give a snapshot. Start one.")
+        raise Refusal(
+            f"{world.options.group}: No voter in the play answers, so none can give a snapshot. Start one.",
+            code=RefusalCode.UNHEALTHY,
+        )
     if disputed(placement.cluster):
         raise Refusal(
             f"{listed(map(placement.where, disputed(placement.cluster)))}: Their data differs, and no majority shows "
             "which is right. A snapshot of wrong data could replace a good backup. To take one anyway, set "
-            "etcd_verify_data=false, etcd_backup_repository=none and another etcd_backup_dir."
+            "etcd_verify_data=false, etcd_backup_repository=none and another etcd_backup_dir.",
+            code=RefusalCode.DATA_AT_RISK,
         )
     repository = _repository(world, schedule) if is_backup else ""
     source = _source(voters, schedule, repository)
@@ -55,25 +60,33 @@ def plan_snapshot(draft: Draft, placement: Placement, *, is_backup: bool = False
         title += f", and store it in {repository}"
         taking = BackUpOffSite(folder, in_folder, member_id, allow_v2_loss, in_repository)
         deletions += deletions_of(in_repository, repository)
-    work = [taking, *([FetchSnapshot(folder=options.backup_fetch)] if options.backup_fetch else [])]
+    work = [taking]
+    if options.backup_fetch:
+        work.append(FetchSnapshot(folder=options.backup_fetch))
     if is_backup:
         work = with_control_plane_files(draft, placement, source.host, work, is_stored=bool(repository))
     draft.add(title, [(source.host, work)], details=deletions)
 
 
 def _repository(world: World, schedule: Schedule) -> str:
-    options = world.options
-    repository = options.backup_repository or ("" if options.backup_schedule == NONE else schedule.repository)
+    """The repository that the variables name, or else the schedule's, unless this run removes the schedule."""
+    repository = world.options.backup_repository
+    if not repository and world.options.backup_schedule != NONE:
+        repository = schedule.repository
     return "" if repository == NONE else repository
 
 
 def _source(voters: Sequence[PlacedMember], schedule: Schedule, repository: str) -> PlacedMember:
-    """The first healthy voter, so that the files gather in one place. Else the most advanced one."""
+    """Choose the first healthy voter, so that the files gather in one place. With none, choose the most advanced."""
 
-    def rank(placed: PlacedMember) -> tuple[int, ...]:
-        host, name = placed.host, placed.member.name
-        lacks = (not host.node.backups.has_credentials, not has_ca_key(host)) if repository else ()
-        return (bool(host.node.backups.last_run.error), *lacks, (*schedule.takers, name).index(name))
+    def rank(placed: PlacedMember) -> tuple[bool, bool, bool, int]:
+        backups = placed.host.node.backups
+        has_failed = bool(backups.last_run.error)
+        lacks_credentials = bool(repository) and not backups.has_credentials
+        lacks_ca_key = bool(repository) and not has_ca_key(placed.host)
+        # A member that the schedule does not name comes last.
+        position = (*schedule.takers, placed.member.name).index(placed.member.name)
+        return has_failed, lacks_credentials, lacks_ca_key, position
 
     healthy = [placed for placed in voters if placed.member.healthy]
     return min(healthy, key=rank) if healthy else max(voters, key=lambda placed: placed.member.raft_index)
@@ -84,5 +97,7 @@ def require_no_v2_keys(world: World, placement: Placement) -> None:
     if holders and not world.options.allow_v2_loss:
         raise Refusal(
             f"{listed(host.name for host in holders)}: The cluster holds {holders[0].node.v2_keys} keys in etcd's v2 "
-            "store, which a snapshot omits and newer versions drop. Migrate them, or set etcd_allow_v2_loss=true."
+            "store, which a snapshot omits and newer versions drop. Migrate them, or set etcd_allow_v2_loss=true.",
+            code=RefusalCode.DATA_AT_RISK,
+            consent="etcd_allow_v2_loss",
         )
