@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from ...module_utils._model.record import Rotation, RotationPhase
 from .advice import Advice, command, run
+from .placement import Placement
+from .tls_advice import downtime_consent
 from .world import World
 
 
-def to_go_on_rotating(world: World, rotation: Rotation | None) -> Advice:
+def to_go_on_rotating(world: World, placement: Placement) -> Advice:
     """The next run of a CA rotation, or its first."""
-    if not rotation or rotation.is_finished:
+    rotation = placement.record.unfinished_rotation
+    if not rotation:
         return run("rotate_ca", world)
     if rotation.phase == RotationPhase.TRUSTED:
-        finish = command("rotate_ca", world, etcd_rotate_ca_finish="true")
+        finish = command("rotate_ca", world, etcd_rotate_ca_finish="true", **downtime_consent(placement))
         return Advice(f"Once every client has a certificate from the new CA, continue with {finish}.")
     if rotation.phase == RotationPhase.FINISHING:
         return run("rotate_ca", world, "Continue with {command}.", etcd_rotate_ca_finish="true")

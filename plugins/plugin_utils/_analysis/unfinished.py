@@ -19,6 +19,7 @@ from .placement import Placement
 from .recovery import unfinished_restore
 from .restore_advice import has_set_aside, missed_the_cancellation, new_members, to_cancel_restore, to_end_restore
 from .rotation_advice import can_be_cancelled, to_go_on_rotating
+from .tls_advice import downtime_consent
 from .trust import expired_cas
 from .wording import listed
 from .world import World
@@ -131,8 +132,8 @@ def _rotation(world: World, placement: Placement) -> Iterator[UnfinishedWork]:
     if rotation.phase == RotationPhase.CANCELLING:
         cause = "A CA rotation is being cancelled, and that run is unfinished."
     elif can_be_cancelled(rotation):
-        cancel = f"To cancel it, run {command('rotate_ca', world, etcd_abandon='true')}."
-    yield UnfinishedWork(rotation.phase, "rotation-unfinished", (), cause, to_go_on_rotating(world, rotation), cancel)
+        cancel = _to_cancel("rotate_ca", world, placement)
+    yield UnfinishedWork(rotation.phase, "rotation-unfinished", (), cause, to_go_on_rotating(world, placement), cancel)
 
 
 def _tls_move(world: World, placement: Placement) -> Iterator[UnfinishedWork]:
@@ -141,14 +142,14 @@ def _tls_move(world: World, placement: Placement) -> Iterator[UnfinishedWork]:
         return
     cancel = ""
     if move.phase in (TlsMovePhase.STARTING, TlsMovePhase.BOTH):
-        cancel = f"To cancel it, run {command('enable_tls', world, etcd_abandon='true')}."
+        cancel = _to_cancel("enable_tls", world, placement)
     if move.phase == TlsMovePhase.STARTING:
         cause = "The first run of enable_tls is unfinished. Clients still use HTTP."
         go_on = run("enable_tls", world, "Continue with {command}.")
     elif move.phase == TlsMovePhase.BOTH:
         cause = "The peers use TLS, and every member serves clients over both HTTP and HTTPS."
         export = command("export", world, etcd_export_for="application", etcd_export_dir="etcd-client")
-        finish = command("enable_tls", world, etcd_enable_tls_finish="true")
+        finish = command("enable_tls", world, etcd_enable_tls_finish="true", **downtime_consent(placement))
         go_on = Advice(
             f"Give each remaining client the files of {export}, and change its endpoints to https. Then turn HTTP "
             f"off with {finish}."
@@ -160,6 +161,10 @@ def _tls_move(world: World, placement: Placement) -> Iterator[UnfinishedWork]:
         cause = "The move to TLS is being cancelled, and that run is unfinished."
         go_on = run("enable_tls", world, "Continue with {command}.", etcd_abandon="true")
     yield UnfinishedWork(move.phase, "tls-unfinished", (), cause, go_on, cancel)
+
+
+def _to_cancel(job: str, world: World, placement: Placement) -> str:
+    return f"To cancel it, run {command(job, world, etcd_abandon='true', **downtime_consent(placement))}."
 
 
 def _leaving_kubeadm(world: World, placement: Placement) -> Iterator[UnfinishedWork]:

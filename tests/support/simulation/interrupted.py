@@ -73,7 +73,9 @@ def expired():
 
 
 def growing():
-    return b.build(3, empty=2, servers=1, tls=True)
+    simulated = b.build(3, empty=2, servers=1, tls=True)
+    simulated.harmful = (HARM,)
+    return simulated
 
 
 def stacked():

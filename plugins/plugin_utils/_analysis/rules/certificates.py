@@ -49,7 +49,7 @@ def of_certificates(world: World, placement: Placement, placed: PlacedMember) ->
             yield Finding(severity, "certificate", host.name, f"{leaf.cert_file} {listed(wrong)}.", *advice)
         elif issuer and issuer.not_after > world.now and trust.is_due(issuer.pem, None, world):
             cause = f"The CA expires on {pki.day_of(issuer.not_after)}."
-            advice = by_hand if is_stacked(host) else to_go_on_rotating(world, placement.record.rotation)
+            advice = by_hand if is_stacked(host) else to_go_on_rotating(world, placement)
             severity = trust.severity_of_expiry(issuer.not_after, world.now, is_ca=True)
             yield Finding(severity, "ca-expiry", group, cause, *advice)
         elif certificate and trust.is_due(chain, None, world):
