@@ -14,6 +14,7 @@ from .._base.files import read_text
 from .._model.services import unit_name
 from .._runtime import launch, systemd
 from .._runtime.manifest import home_path, is_manifest, manifest_folders, parked_path
+from .._runtime.static_pod import StaticPod
 from .._runtime.systemd import Unit
 from .._runtime.systemd_unit import units_kept_stopped
 from . import k3s, pod, service
@@ -71,7 +72,7 @@ def _load_all() -> tuple[list[FlagSource], list[QuorateError]]:
 
 
 def _is_same(source: FlagSource, known: FlagSource) -> bool:
-    is_duplicate = any(problem.cause.startswith(source.path + " ") for problem in known.problems)
+    is_duplicate = isinstance(known.runtime, StaticPod) and source.path in known.runtime.duplicates()
     return is_duplicate or _identity(source) == _identity(known)
 
 

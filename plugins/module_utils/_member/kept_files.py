@@ -33,4 +33,11 @@ def write_certificate(path: str, text: str) -> bool:
 
 
 def kept_path(path: str) -> str:
-    return path + REPLACED + time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
+    """A name that no file has yet. A file that is replaced twice within a second keeps both of its old texts."""
+    dated = path + REPLACED + time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
+    kept = dated
+    number = 1
+    while os.path.lexists(kept):
+        number += 1
+        kept = f"{dated}-{number}"
+    return kept

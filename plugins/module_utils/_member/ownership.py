@@ -2,13 +2,26 @@
 
 from __future__ import annotations
 
+import json
 import os
 import pwd
 import stat
+import sys
 from collections.abc import Iterable, Mapping
 
+from .._base.command import run
 from .._base.errors import QuorateError
 from .._model.setup import Setup
+
+# It becomes the user only after its imports, because that user may be unable to read this Python's files.
+_ACCESS_CHECK = """
+import json, os, sys
+uid, gid, groups, needs = json.load(sys.stdin)
+os.setgroups(groups)
+os.setgid(gid)
+os.setuid(uid)
+print(json.dumps([path for path, use in needs.items() if not os.access(path, use)]))
+"""
 
 
 def hand_to(path: str, user: str) -> None:
@@ -64,22 +77,11 @@ def out_of_reach(setup: Setup, needs: Mapping[str, int]) -> list[str]:
     if account.pw_uid == 0 or os.geteuid() != 0:
         return []
     groups = {*os.getgrouplist(account.pw_name, account.pw_gid), *_groups_of(setup.pid)}
-    paths = [path for path in needs if os.path.exists(path)]
-    reading, writing = os.pipe()
-    child = os.fork()
-    if not child:
-        try:
-            os.setgroups(sorted(groups))
-            os.setgid(account.pw_gid)
-            os.setuid(account.pw_uid)
-            os.write(writing, bytes(os.access(path, needs[path]) for path in paths))
-        finally:
-            os._exit(0)
-    os.close(writing)
-    with open(reading, "rb") as answers:
-        allowed = answers.read()
-    os.waitpid(child, 0)
-    return [path for path, is_allowed in zip(paths, allowed) if not is_allowed]
+    existing = {path: use for path, use in needs.items() if os.path.exists(path)}
+    question = json.dumps([account.pw_uid, account.pw_gid, sorted(groups), existing])
+    answer = run([sys.executable, "-I", "-S", "-c", _ACCESS_CHECK], stdin=question, check=False).stdout
+    # If the child cannot become the user, nothing is concluded.
+    return json.loads(answer or "[]")
 
 
 def _groups_of(pid: int) -> list[int]:

@@ -73,8 +73,17 @@ def has_client_writes(folder: str) -> bool:
     paths = segments(folder)
     if [os.path.basename(path) for path in paths] != [_FIRST_SEGMENT]:
         return True
-    requests = (_fields(_fields(data).get(_ENTRY_DATA, b"")) for kind, data in _records(paths[0]) if kind == _ENTRY)
-    return any(_REQUEST_HEADER in request and _REQUEST_WRITES & set(request) for request in requests)
+    for kind, data in _records(paths[0]):
+        if kind != _ENTRY:
+            continue
+        content = _fields(data).get(_ENTRY_DATA, b"")
+        if not isinstance(content, bytes):
+            # The entry is damaged, and may have been a write.
+            return True
+        request = _fields(content)
+        if _REQUEST_HEADER in request and _REQUEST_WRITES & set(request):
+            return True
+    return False
 
 
 def commit_index(folder: str) -> int:

@@ -149,8 +149,12 @@ class StaticPod(Runtime):
                 f"{other} defines the same pod as {self.name}, and kubelet loads both, so an edit may have no effect.",
                 f"Move {other} out of {os.path.dirname(other)}.",
             )
-            for other in duplicates_of(self.path, os.path.dirname(self.name), self.manifest.pod)
+            for other in self.duplicates()
         )
+
+    def duplicates(self) -> tuple[str, ...]:
+        """The other manifests in kubelet's folder that define the same pod."""
+        return tuple(duplicates_of(self.path, os.path.dirname(self.name), self.manifest.pod))
 
     def _with_volume(self, text: str, folder: str) -> str:
         manifest = read_manifest(self.path, text, self._program)

@@ -51,7 +51,8 @@ def lacks_trust(placement: Placement, host: Host) -> bool:
 
 
 def client_faults(world: World, placement: Placement, host: Host) -> list[str]:
-    server, rotation = host.apiserver, placement.record.rotation
+    server = host.apiserver
+    rotation = placement.record.rotation
     bundle = rotation.new if rotation and rotation.phase in _ON_NEW_CA else staying_cas(placement)
     return trust.faults(server.cert_pem, bundle, world.now, key_matches=server.key_matches, usages=["clientAuth"])
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import get_args
 
+from ...module_utils._model.cluster_causes import raised_alarm
 from ...module_utils._model.findings import ERROR, WARNING, ErrorCode, Finding, FindingCode
 from .apiserver_effects import OF_SERVERS, explains_server_error
 from .placement import Placement
@@ -128,8 +129,11 @@ def _explains(world: World, cause: Finding, error: Finding, placement: Placement
     if not placement.cluster.has_quorum:
         return True
     if error.code == "alarm":
-        corrupt = "CORRUPT" in error.cause and (cause.code == "data-differs" or cause.host == error.host)
-        return corrupt or cause.cause == error.cause
+        if cause.cause == error.cause:
+            # etcd has raised the same alarm for several members.
+            return True
+        corrupt = (raised_alarm(alarm) for alarm in placement.cluster.alarms if alarm.kind == "CORRUPT")
+        return error.cause in corrupt and (cause.code == "data-differs" or cause.host == error.host)
     return cause.host == error.host or (cause.code == error.code and error.code in ("health-unknown", "data-differs"))
 
 
