@@ -124,7 +124,7 @@ from typing import Any
 
 from ..module_utils._base.module import MaskingModule, respond
 from ..module_utils._base.outcome import Outcome
-from ..module_utils._member.config.review import of_open_file, review_settings
+from ..module_utils._member.config.review import of_open_file
 from ..module_utils._member.local_member import LocalMember
 from ..module_utils._model.operations.member import Configure
 from ..module_utils._operations.context import Context
@@ -151,14 +151,14 @@ def main() -> None:
         module.check_mode,
         back_up=module.backup_local if params["backup"] else None,
         set_attributes=set_attributes,
+        review_settings=True,
     )
     operation = Configure(
         params["settings"], path=params["path"] or "", create=params["create"], private=params["mode"] is not None
     )
 
     def work() -> Outcome:
-        outcome = review_settings(operation.settings, path=operation.path, service=context.local.service)
-        outcome += configure(context, operation)
+        outcome = configure(context, operation)
         return outcome if module.check_mode else outcome + of_open_file(operation.settings, outcome.values["path"])
 
     respond(module, work)

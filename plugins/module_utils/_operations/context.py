@@ -28,6 +28,8 @@ class Context:
     # A public module's ways to copy a file before an edit, and to set its owner and mode afterwards.
     back_up: Callable[[str], str] | None = None
     set_attributes: Callable[[str], bool] | None = None
+    # A public module's settings have passed no planner, so they are checked on the host.
+    review_settings: bool = False
 
     def connection(self, setup: Setup | None = None, *, starting: bool = False) -> Connection:
         if self.given_connection:

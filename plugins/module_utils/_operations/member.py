@@ -52,6 +52,7 @@ def configure(context: Context, operation: Configure) -> Outcome:
         back_up=context.back_up,
         set_attributes=context.set_attributes,
         private=operation.private,
+        review=context.review_settings,
     )
 
 

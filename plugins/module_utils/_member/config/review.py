@@ -14,7 +14,6 @@ from ..._model import option_types, setting_checks
 from ..._model.node import Data
 from ..._model.releases import SERIES
 from ..._model.setting_keys import is_option
-from ..._model.setting_values import spell_settings
 from ..._model.setup import Setup, in_force
 from ..._model.value_checks import number_in
 from ..._model.versions import minor
@@ -23,7 +22,7 @@ from ..known_settings import unknown_settings, unknown_to_any_release
 from ..software import version_of
 from .discover import describe
 from .reading import Reading
-from .task import plan_config
+from .settings_edit import SettingsEdit
 
 _QUOTA = "ETCD_QUOTA_BACKEND_BYTES"
 _FOLDERS = ("ETCD_DATA_DIR", "ETCD_WAL_DIR")
@@ -37,11 +36,8 @@ _REQUIRED_PAIRS = (
 )
 
 
-def review_settings(settings: Mapping[str, Any], *, path: str, service: str) -> Outcome:
-    """Refuses what would stop etcd or its writes, and warns of what a later task may still put right."""
-    given = spell_settings(settings)
-    setting_checks.check_values(given)
-    plan = plan_config(given, path=path, service=service)
+def review_plan(given: Mapping[str, str | None], plan: SettingsEdit) -> Outcome:
+    """Refuse what would stop etcd or its writes, and warn of what a later task may still put right."""
     after = plan.reading
     setup = describe(plan.state)
     # Without a unit, or behind a script or a container, etcd may get settings that are not known here.

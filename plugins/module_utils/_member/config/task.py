@@ -29,19 +29,28 @@ def edit_config(
     back_up: Callable[[str], str] | None = None,
     set_attributes: Callable[[str], bool] | None = None,
     private: bool = False,
+    review: bool = False,
 ) -> Outcome:
     """Apply `settings` to the file `path`, or else to the service. None removes a key.
 
     `back_up` copies a file and names the copy, and `set_attributes` says if it changed one.
     With `private`, a new file is closed to others until `set_attributes` has given it its mode.
+    With `review`, the settings are checked first. For the playbooks, the planner has done that.
     """
     spelled = spell_settings(settings)
+    if review:
+        # These are imported late, because no playbook needs them and a host compiles each import at every call.
+        from ..._model.setting_checks import check_values
+        from .review import review_plan
+
+        check_values(spelled)
     plan = plan_config(spelled, path=path, service=service, config_file=config_file)
+    outcome = review_plan(spelled, plan) if review else Outcome()
     wants_values = any(value is not None for value in spelled.values())
     must_exist = wants_values and not create
     if path and must_exist and not os.path.exists(path):
         raise QuorateError(f"{path} does not exist. Check the path, or set `create: true`.")
-    outcome = plan.outcome()
+    outcome += plan.outcome()
     if not check_mode:
         backups = [back_up(edit.path) for edit in plan.edits if back_up and edit.before is not None]
         edits = [
