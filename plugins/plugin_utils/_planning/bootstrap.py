@@ -14,7 +14,7 @@ from .._analysis.findings import find
 from .._analysis.identity import PEER_URLS, answers_to, founder_ids
 from .._analysis.placement import Placement
 from .._analysis.recovery import unfinished_restore
-from .._analysis.refusal import Refusal
+from .._analysis.refusal import Refusal, RefusalCode
 from .._analysis.world import World
 from . import growth, shared_ca
 from .backup_schedule import has_schedule
@@ -56,7 +56,7 @@ def bootstrap(world: World, placement: Placement) -> Plan:
 
 
 def _require_permission(world: World, placement: Placement) -> None:
-    size, given, group = len(world.hosts), world.options.bootstrap_size, world.options.group
+    """A second cluster must never be created beside one that cannot be seen, or in place of one that was lost."""
     absent = [
         f"{host.name}: This host {host.absence}, and may hold a cluster. No other host has one, and creating one needs "
         "every host of the group. Run again with it included."
@@ -68,17 +68,31 @@ def _require_permission(world: World, placement: Placement) -> None:
     has_data = [str(finding) for finding in findings if finding.code == "restore-unfinished"]
     # Neither is a host empty whose data lies under another name.
     has_data += [str(finding) for finding in findings if finding.code == "data-left-behind"]
-    reasons = has_data + absent + growth.blockers(findings, placement.places)
-    if given != size and not absent and not has_data:
-        cause = "creating one needs permission"
-        if given:
-            cause = f"etcd_bootstrap_size is {given}, and the group has {size} hosts"
-        reasons.append(
-            f"{group}: No host holds a cluster, and {cause}. For a new, empty cluster set etcd_bootstrap_size={size}. "
-            f"If there was one, bring it back with {command('restore', world)}."
-        )
-    if reasons:
-        raise Refusal(*reasons)
+    about_hosts = growth.blockers(findings, placement.places)
+    if has_data:
+        raise Refusal(*has_data, *absent, *about_hosts, code=RefusalCode.DATA_AT_RISK)
+    if absent:
+        raise Refusal(*absent, *about_hosts, code=RefusalCode.HOST_MISSING)
+    unconfirmed = _missing_permission(world)
+    if about_hosts:
+        raise Refusal(*about_hosts, *unconfirmed, code=RefusalCode.DATA_AT_RISK)
+    if unconfirmed:
+        raise Refusal(*unconfirmed, code=RefusalCode.NOT_CONFIRMED, consent="etcd_bootstrap_size")
+
+
+def _missing_permission(world: World) -> list[str]:
+    """The reason to refuse, unless etcd_bootstrap_size is the number of hosts."""
+    size = len(world.hosts)
+    given = world.options.bootstrap_size
+    if given == size:
+        return []
+    cause = "creating one needs permission"
+    if given:
+        cause = f"etcd_bootstrap_size is {given}, and the group has {size} hosts"
+    return [
+        f"{world.options.group}: No host holds a cluster, and {cause}. For a new, empty cluster set "
+        f"etcd_bootstrap_size={size}. If there was one, bring it back with {command('restore', world)}."
+    ]
 
 
 def _require_no_clients(world: World, newcomers: list[Newcomer]) -> None:
@@ -88,7 +102,8 @@ def _require_no_clients(world: World, newcomers: list[Newcomer]) -> None:
         if not server.seen:
             raise Refusal(
                 f"{server.name}: This API server {server.absence}, so it is not known whether it had a cluster on "
-                f"these hosts. Bring it back, or take it out of the group {world.options.apiserver_group}."
+                f"these hosts. Bring it back, or take it out of the group {world.options.apiserver_group}.",
+                code=RefusalCode.HOST_MISSING,
             )
         endpoints = sum(server.apiserver.overrides, server.apiserver.endpoints)
         points = any(
@@ -101,5 +116,6 @@ def _require_no_clients(world: World, newcomers: list[Newcomer]) -> None:
             raise Refusal(
                 f"{server.name}: This API server already points at these hosts ({', '.join(endpoints)}), and they are "
                 f"empty. This means that the cluster's data was lost. Restore it with {command('restore', world)}. If "
-                "the API server has never run, create the cluster with kube_apiserver_group=none."
+                "the API server has never run, create the cluster with kube_apiserver_group=none.",
+                code=RefusalCode.DATA_AT_RISK,
             )

@@ -23,7 +23,7 @@ from .._analysis.kubeadm import JOIN, would_mix
 from .._analysis.options import Options, variable_of
 from .._analysis.placement import Placement
 from .._analysis.recovery import unfinished_restore
-from .._analysis.refusal import Refusal
+from .._analysis.refusal import Refusal, RefusalCode
 from .._analysis.wording import listed
 from .._analysis.world import Host, World
 from .backup_search import has_given_repository
@@ -310,7 +310,9 @@ def _require_no_new_plain_port(world: World, founder: Newcomer, old_hosts: Seque
         raise Refusal(
             f"{founder.host.name}: The old cluster served plain HTTP on its own host alone. The restored one would "
             f"serve it at {listed(opened)}, where anybody on the network could read and write all keys. Set "
-            "etcd_tls=generate to give it TLS, or accept plain HTTP with etcd_tls=disabled."
+            "etcd_tls=generate to give it TLS, or accept plain HTTP with etcd_tls=disabled.",
+            code=RefusalCode.ACCESS_AT_RISK,
+            consent="etcd_tls",
         )
 
 

@@ -16,7 +16,7 @@ from .._analysis import pki, trust
 from .._analysis.identity import PEER_URLS
 from .._analysis.peer_names import ALLOWED_CN, ALLOWED_HOSTNAME
 from .._analysis.placement import PlacedMember, Placement
-from .._analysis.refusal import Refusal
+from .._analysis.refusal import Refusal, RefusalCode
 from .._analysis.shared_settings import renamed
 from .._analysis.trust import Leaf, Signer
 from .._analysis.wording import listed
@@ -74,7 +74,7 @@ def plan_certificates(
             *([LetServiceRead(tuple(files))] if files else []),
         ]
     if reasons:
-        raise Refusal(*reasons)
+        raise Refusal(*reasons, code=RefusalCode.HOST_NOT_READY)
     return work
 
 

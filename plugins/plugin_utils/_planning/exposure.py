@@ -11,7 +11,7 @@ from .._analysis import trust
 from .._analysis.advice import command
 from .._analysis.peer_names import ALLOWED_CN, ALLOWED_HOSTNAME
 from .._analysis.placement import Placement
-from .._analysis.refusal import Refusal
+from .._analysis.refusal import Refusal, RefusalCode
 from .._analysis.tls_advice import to_tls
 from .._analysis.wording import listed
 from .._analysis.world import Host, World
@@ -24,11 +24,15 @@ def require_no_new_plain_port(world: World, placement: Placement, host: Host, co
     if not opened or open_plain_urls(running) or world.options.tls == "disabled":
         return
     ways = f"First turn TLS on: {to_tls(world, placement)}"
+    consent = ""
     if "https" not in schemes_of(listening_urls(running)):
+        consent = "etcd_tls"
         ways += " Or accept plain HTTP, and run this again with etcd_tls=disabled."
     raise Refusal(
         f"{host.name}: etcd serves plain HTTP on this host alone, and would then serve it at {listed(opened)}, where "
-        f"anybody on the network could read and write all keys. {ways}"
+        f"anybody on the network could read and write all keys. {ways}",
+        code=RefusalCode.ACCESS_AT_RISK,
+        consent=consent,
     )
 
 

@@ -10,6 +10,7 @@ from ...module_utils._model.cluster import Member, client_endpoints, with_member
 from ...module_utils._model.findings import Finding
 from ...module_utils._model.initial_cluster import initial_cluster
 from ...module_utils._model.operations.base import Operation
+from ...module_utils._model.operations.controller import BorrowCaKey
 from ...module_utils._model.operations.join import JoinCluster, PrepareNewcomer, SetStaleDataAside
 from ...module_utils._model.operations.membership import RemoveMember
 from ...module_utils._model.own_settings import is_own
@@ -19,17 +20,18 @@ from ...module_utils._model.setup import in_force
 from ...module_utils._model.versions import parse_version
 from .._analysis.advice import command
 from .._analysis.placement import HostPlace, PlacedMember, Placement, StaleData, State
-from .._analysis.refusal import Refusal
+from .._analysis.refusal import Refusal, RefusalCode
 from .._analysis.setups import is_stacked
+from .._analysis.steps_taken import StepKind
 from .._analysis.wording import listed
 from .._analysis.world import Host, World
-from . import control_plane, signing, twin
+from . import control_plane, twin
 from .backup_schedule import dropping_anothers
 from .certificates import plan_certificates
 from .guards import with_causes
 from .kubeadm import require_joinable
 from .newcomer import Newcomer, newcomer
-from .newcomer_checks import CHECKING, check_identities, check_newcomers
+from .newcomer_checks import check_identities, check_newcomers
 from .newcomer_software import providing
 from .newcomer_template import CLIENT_URLS, Template, template_of
 from .rolling import check_restartable
@@ -94,7 +96,8 @@ def live_template(placement: Placement) -> Template:
     if not models:
         raise Refusal(
             f"{listed(member.label for member in placement.cluster.members)}: No member's host could be checked, so a "
-            "new member has no settings to copy. Put the members' hosts in the group, and in the play."
+            "new member has no settings to copy. Put the members' hosts in the group, and in the play.",
+            code=RefusalCode.HOST_MISSING,
         )
     versions = [member.version for member in placement.cluster.members if member.version]
     version = min(versions or [models[0].host.node.software.version], key=parse_version)
@@ -113,10 +116,7 @@ def prepare(
     draft: Draft, placement: Placement, newcomers: Sequence[Newcomer], template: Template, members: Sequence[Member]
 ) -> None:
     certificates = plan_certificates(draft, placement, newcomers, template, members)
-    titles = [step.title for step in draft.steps[-2:]]
-    if len(titles) == 2 and titles[0].startswith(CHECKING) and titles[1].startswith(signing.READING):
-        # Both only read, so they can share a call.
-        draft.merge_last_two(". ".join(titles))
+    _merge_checks_with_reading_keys(draft)
     files = twin.plan_named_files(draft, newcomers, template)
     twin.say_differences(draft, newcomers, template)
     work, so_far = [], list(members)
@@ -130,6 +130,17 @@ def prepare(
     control_plane.stop_servers(draft, control_plane.servers_beside(draft, placement, hosts))
     verb = "Configure" if all(map(is_stacked, hosts)) else "Install and configure"
     draft.add(f"{verb} etcd on {{hosts}}", work)
+
+
+def _merge_checks_with_reading_keys(draft: Draft) -> None:
+    """Both steps only read, so they can share one call to each host."""
+    if len(draft.steps) < 2:
+        return
+    first, second = draft.steps[-2:]
+    operations = (operation for work in second.work.values() for operation in work)
+    reads_keys = all(isinstance(operation, BorrowCaKey) for operation in operations)
+    if first.kind is StepKind.CHECK_JOINERS and reads_keys:
+        draft.merge_last_two(f"{first.title}. {second.title}")
 
 
 def configuring(draft: Draft, joiner: Newcomer, members: Sequence[Member]) -> Operation:
@@ -165,11 +176,15 @@ def require_addable(draft: Draft, places: Sequence[HostPlace]) -> None:
     modern = all(parse_version(voter.version) >= ADDS_WHEN_DEGRADED for voter in cluster.healthy_voters)
     sick = [voter for voter in cluster.voters if not voter.healthy]
     if any(voter.unknown for voter in sick) and not modern:
-        raise Refusal(f"{names}: This etcd cannot add a member while one is down. {first_see_to(cluster)}")
+        raise Refusal(
+            f"{names}: This etcd cannot add a member while one is down. {first_see_to(cluster)}",
+            code=RefusalCode.UNHEALTHY,
+        )
     if sick and not modern:
         raise Refusal(
             f"{names}: This etcd cannot add a member while one is down: {sick_voters(cluster)}. Bring it back, or "
-            f"first run {command('remove', draft.world, etcd_remove=','.join(voter.id for voter in sick))}."
+            f"first run {command('remove', draft.world, etcd_remove=','.join(voter.id for voter in sick))}.",
+            code=RefusalCode.UNHEALTHY,
         )
 
 
@@ -186,7 +201,9 @@ def _join(draft: Draft, host: Host, member: Member, preparing: Sequence[Operatio
     cost = "" if learner or cluster.member(member.id) else voter_add_refusal(cluster)
     allowed = draft.world.options.allow_downtime or draft.clientless
     if cost and not allowed:
-        raise Refusal(f"{host.name}: {cost}")
+        # With a sick voter, the operator is told to repair that one, and is not offered the pause.
+        consent = "" if sick_voters(cluster) else "etcd_allow_downtime"
+        raise Refusal(f"{host.name}: {cost}", code=RefusalCode.DOWNTIME, consent=consent)
     if learner and forgets_promotions(member.version):
         draft.warn(
             f"{host.name}: etcd {member.version} does not save a learner's promotion in its v3 store, which can break "
@@ -199,6 +216,7 @@ def _join(draft: Draft, host: Host, member: Member, preparing: Sequence[Operatio
         f"Join {{hosts}} {way}",
         [(host, [*preparing, work])],
         then=with_member(cluster, replace(member, is_learner=False)),
+        kind=StepKind.JOIN,
     )
 
 
@@ -209,14 +227,16 @@ def _check_joinable(draft: Draft, placement: Placement, places: Sequence[HostPla
         if member.is_learner and place not in places:
             raise Refusal(
                 f"{placement.where(member)}: The learner {member.label} blocks the join of {names}, as etcd allows "
-                f"only one. Bring its host back, or run {command('remove', world, etcd_remove=member.id)}."
+                f"only one. Bring its host back, or run {command('remove', world, etcd_remove=member.id)}.",
+                code=RefusalCode.UNHEALTHY,
             )
     require_joinable(world, placement, places)
     require_addable(draft, places)
     if not client_endpoints(cluster):
         raise Refusal(
             f"{names}: The members advertise client URLs on loopback only, where a joiner cannot reach them. Set "
-            f"{CLIENT_URLS} and ETCD_LISTEN_CLIENT_URLS in etcd_settings, and apply that before adding hosts."
+            f"{CLIENT_URLS} and ETCD_LISTEN_CLIENT_URLS in etcd_settings, and apply that before adding hosts.",
+            code=RefusalCode.HOST_NOT_READY,
         )
 
 

@@ -9,11 +9,10 @@ from ...module_utils._model.operations.base import Operation
 from ...module_utils._model.operations.member import Configure
 from .._analysis.placement import PlacedMember
 from .._analysis.setups import is_stacked, keeps_member_list
+from .._analysis.steps_taken import StepKind
 from .newcomer import Newcomer
 from .settings import changed_settings, needs_restart
 from .steps import Draft
-
-LISTING = "Bring the member list in the files of"
 
 
 def sync_member_list(
@@ -41,4 +40,5 @@ def sync_member_list(
     for joiner in (joiner for joiner in newcomers[:-1] if not is_stacked(joiner.host)):
         listing_it = Configure(settings={"ETCD_INITIAL_CLUSTER": listing}, config_file=joiner.config_file)
         work.append((joiner.host, [listing_it]))
-    draft.add(f"{LISTING} {{hosts}} up to date, with no restart", work)
+    title = "Bring the member list in the files of {hosts} up to date, with no restart"
+    draft.add(title, work, kind=StepKind.WRITE_MEMBER_LIST)

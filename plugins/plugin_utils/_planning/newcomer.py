@@ -15,7 +15,7 @@ from ...module_utils._model.setting_keys import UNSUPPORTED_ARCH, is_option
 from ...module_utils._model.setup import with_variables_in_force
 from ...module_utils._model.tls_files import TLS_FILE_KEYS
 from .._analysis.identity import PEER_URLS, address_of, answers_to, configured_urls, desired_name
-from .._analysis.refusal import Refusal
+from .._analysis.refusal import Refusal, RefusalCode
 from .._analysis.setups import is_stacked
 from .._analysis.shared_settings import is_personal, own_words, personalized, renamed
 from .._analysis.wording import listed
@@ -117,7 +117,10 @@ def _address(host: Host, prepared: bool, registered: Member | None) -> str:
     urls = valid_urls(registered.peer_urls) if registered else configured_urls(host, PEER_URLS) if prepared else ()
     address = next((url.host for url in urls), "") or address_of(host)
     if not address:
-        raise Refusal(f"{host.name}: This host has no default route and does not own ansible_host. Set etcd_address.")
+        raise Refusal(
+            f"{host.name}: This host has no default route and does not own ansible_host. Set etcd_address.",
+            code=RefusalCode.BAD_INPUT,
+        )
     return address
 
 
@@ -130,7 +133,8 @@ def _name(host: Host, template: Template, prepared: bool) -> str:
     name = desired_name(host) or (chosen if chosen not in taken else "") or host.name
     if not re.fullmatch(NAME_PATTERN, name):
         raise Refusal(
-            f"{host.name}: {name!r} cannot be a member's name. Set etcd_name to one with no blank, `,` or `=`."
+            f"{host.name}: {name!r} cannot be a member's name. Set etcd_name to one with no blank, `,` or `=`.",
+            code=RefusalCode.BAD_INPUT,
         )
     return name
 

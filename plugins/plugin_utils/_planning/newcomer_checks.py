@@ -6,18 +6,18 @@ from collections.abc import Sequence
 
 from ...module_utils._base.urls import schemes_of, valid_urls
 from ...module_utils._model.cluster import Member
+from ...module_utils._model.operations.base import Operation
 from ...module_utils._model.operations.checks import CheckPorts, CheckReach
 from .._analysis.identity import PEER_URLS
-from .._analysis.refusal import Refusal
+from .._analysis.refusal import Refusal, RefusalCode
 from .._analysis.setups import is_stacked
+from .._analysis.steps_taken import StepKind
 from .._analysis.wording import listed
 from .._analysis.world import Host
 from .newcomer import Newcomer
 from .newcomer_template import CLIENT_URLS
 from .newcomer_urls import EXTRA_LISTENERS
 from .steps import Draft
-
-CHECKING = "Check the ports and network paths of"
 
 
 def check_newcomers(
@@ -28,7 +28,7 @@ def check_newcomers(
     live = [member for member in members if member.reachable]
     urls = valid_urls(url for member in live for url in (*member.peer_urls, *member.client_urls))
     serving = tuple(str(url) for url in urls if not url.is_loopback and not url.is_wildcard)
-    work = []
+    work: list[tuple[Host, list[Operation]]] = []
     for joiner in newcomers:
         others = [url for other in newcomers if other is not joiner for url in other.urls(PEER_URLS, CLIENT_URLS)]
         listening = joiner.urls("ETCD_LISTEN_PEER_URLS", "ETCD_LISTEN_CLIENT_URLS", *EXTRA_LISTENERS)
@@ -39,7 +39,8 @@ def check_newcomers(
         work.append((joiner.host, [ports, CheckReach(serving=serving, planned=tuple(others))]))
     back = CheckReach(planned=tuple(url for joiner in newcomers for url in joiner.urls(PEER_URLS)))
     names = listed(joiner.host.name for joiner in newcomers)
-    draft.add(f"{CHECKING} {names}", [*work, *((peer, [back]) for peer in peers)])
+    work += [(peer, [back]) for peer in peers]
+    draft.add(f"Check the ports and network paths of {names}", work, kind=StepKind.CHECK_JOINERS)
 
 
 def check_identities(newcomers: Sequence[Newcomer], members: Sequence[Member]) -> None:
@@ -65,7 +66,7 @@ def check_identities(newcomers: Sequence[Newcomer], members: Sequence[Member]) -
         names.setdefault(joiner.name, joiner.host.name)
         places = {**dict.fromkeys(own, joiner.host.name), **places}
     if reasons:
-        raise Refusal(*reasons)
+        raise Refusal(*reasons, code=RefusalCode.BAD_INPUT)
 
 
 def _url_fault(joiner: Newcomer, alone: bool) -> str:

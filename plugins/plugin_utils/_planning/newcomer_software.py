@@ -10,7 +10,7 @@ from ...module_utils._model.operations.install import InstallEtcd
 from ...module_utils._model.releases import is_old
 from ...module_utils._model.versions import matches, minor, parse_version
 from .._analysis.kubeadm import UPGRADE
-from .._analysis.refusal import Refusal
+from .._analysis.refusal import Refusal, RefusalCode
 from .._analysis.setups import is_stacked
 from .._analysis.world import Host
 from .guards import require_startable
@@ -36,7 +36,8 @@ def providing(draft: Draft, joiner: Newcomer, live_version: str) -> list[Operati
         if present and live_version and not 0 <= minor(present)[1] - minor(live_version)[1] <= 1:
             raise Refusal(
                 f"{host.name}: Its image has etcd {present}, and the data is of etcd {live_version}. kubeadm decides "
-                f"that version: run {UPGRADE} or, with no cluster left, set the image in {host.node.setup.static_pod}."
+                f"that version: run {UPGRADE} or, with no cluster left, set the image in {host.node.setup.static_pod}.",
+                code=RefusalCode.UNSUPPORTED,
             )
         return []
     if host.node.setup.masked:
@@ -45,14 +46,19 @@ def providing(draft: Draft, joiner: Newcomer, live_version: str) -> list[Operati
     if host.node.setup.wrapper and not host.node.setup.binary:
         raise Refusal(
             f"{host.name}: {host.node.setup.unit_file} runs etcd through a {host.node.setup.wrapper}, where its "
-            "version cannot be checked. Move that unit away and run again, which installs etcd with a new unit."
+            "version cannot be checked. Move that unit away and run again, which installs etcd with a new unit.",
+            code=RefusalCode.UNSUPPORTED,
         )
     if options.install == "none" and (not present or coming != present):
-        raise Refusal(f"{host.name}: etcd {options.version} is not installed, and etcd_install is `none`. Install it.")
+        raise Refusal(
+            f"{host.name}: etcd {options.version} is not installed, and etcd_install is `none`. Install it.",
+            code=RefusalCode.HOST_NOT_READY,
+        )
     if coming and live_version and not 0 <= minor(coming)[1] - minor(live_version)[1] <= 1:
         raise Refusal(
             f"{host.name}: etcd {coming} cannot join a cluster that runs {live_version}. "
-            f"Set etcd_version={live_version} to have that installed."
+            f"Set etcd_version={live_version} to have that installed.",
+            code=RefusalCode.HOST_NOT_READY,
         )
     if coming and live_version and minor(coming) != minor(live_version):
         draft.warn(f"{host.name}: It joins with etcd {coming}, and the cluster runs {live_version}.")

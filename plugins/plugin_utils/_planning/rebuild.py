@@ -23,6 +23,7 @@ from .._analysis.certificate_users import own_user
 from .._analysis.identity import PEER_URLS
 from .._analysis.placement import Placement
 from .._analysis.setups import is_stacked
+from .._analysis.steps_taken import StepKind, was_taken
 from .._analysis.world import Host, SnapshotFile, World
 from . import apiservers, certificates, growth, twin
 from .carry_over import RestoredCluster, had_authentication, has_same_accounts, restored_cluster
@@ -30,11 +31,10 @@ from .kubeadm import require_permission_to_mix
 from .newcomer import Newcomer
 from .newcomer_checks import check_newcomers
 from .newcomer_software import coming_version, providing
-from .restore_differences import bringing_ca_back, differences, gets_new_ca
+from .restore_differences import differences, gets_new_ca
 from .steps import Draft, Plan
 from .survivor import SURVIVOR, require_stoppable, try_copy
 
-STARTING = "Start the restored cluster on"
 _CHECKING = "Check the ports, network paths, free space and etcd"
 # Such a snapshot is unpacked while the other hosts are checked. If one of those fails, little is left lying.
 _SMALL = 16 << 20
@@ -51,8 +51,10 @@ def rebuild(world: World, placement: Placement, restore: Restore) -> Plan:
     draft = Draft(world, Cluster(restored.record.cluster_id, ()), restored.record, clientless=True)
     check_newcomers(draft, newcomers, (), ())
     _provide(draft, placement, restore, newcomers, template.version)
+    merged_checks = None
     if all(map(_has_its_etcd, hosts)):
         draft.merge_last_two(f"{_CHECKING} of {{hosts}}")
+        merged_checks = draft.steps[-1]
     trying = TrySurvivorCopy(founder.values.get("ETCD_DATA_DIR", ""), _set_aside_of(host, restore))
     if restore.source == SURVIVOR and try_copy(draft, placement, host, trying):
         return draft.plan(more=True)
@@ -67,7 +69,7 @@ def rebuild(world: World, placement: Placement, restore: Restore) -> Plan:
     if restore.source != SURVIVOR:
         staging = _with_login_checks(world, placement, host, _staging(restored, restore, world.snapshot))
         draft.add("Verify and unpack the snapshot on {hosts}", [(host, [staging])])
-        if 0 < world.snapshot.size <= _SMALL and draft.steps[-2].title.startswith(_CHECKING):
+        if 0 < world.snapshot.size <= _SMALL and draft.steps[-2] is merged_checks:
             draft.merge_last_two(f"{_CHECKING} of {{hosts}}. {draft.steps[-1].title}")
     draft.add("Note the restore on {hosts}", [(other, draft.recording(other)) for other in hosts])
 
@@ -85,20 +87,27 @@ def rebuild(world: World, placement: Placement, restore: Restore) -> Plan:
     member = founder.as_member(restored.member_id, template.version)
     starting = [growth.configuring(draft, founder, [member]), ActivateRestore(), StartMember()]
     work = [*certifying, *starting, WaitUntilHealthy(member_id=member.id)]
-    draft.add(f"{STARTING} {{hosts}}", [(host, work)], then=with_member(draft.cluster, member))
+    started = with_member(draft.cluster, member)
+    draft.add("Start the restored cluster on {hosts}", [(host, work)], then=started, kind=StepKind.START_RESTORED)
     return draft.plan(more=True)
 
 
 def _bringing_ca_back(
     world: World, placement: Placement, founder: Newcomer, certifying: Sequence[Operation]
 ) -> Plan | None:
-    """The round that puts a backup's CA where the next one finds it. One that has expired is then passed over."""
-    backup, ca_file = world.snapshot.backup, founder.values.get("ETCD_TRUSTED_CA_FILE", "")
-    title = bringing_ca_back(founder)
-    if not (backup and backup.ca_keys and ca_file and gets_new_ca(world, certifying)) or title in world.done:
+    """The round that puts the backup's CA where the next round finds it, or None if no such round is needed."""
+    backup = world.snapshot.backup
+    ca_file = founder.values.get("ETCD_TRUSTED_CA_FILE", "")
+    if not (backup and backup.ca_keys and ca_file):
+        return None
+    if not gets_new_ca(world, certifying):
+        return None
+    # A CA that has expired is not used once it is back. Bringing it back again would never end.
+    if was_taken(world.taken, StepKind.BRING_BACK_CA, founder.host.name):
         return None
     draft = Draft(world, placement.cluster)
-    draft.add(title, [(founder.host, [RestoreCa(backup, ca_file)])])
+    work = [(founder.host, [RestoreCa(backup, ca_file)])]
+    draft.add("Bring the backup's CA back on {hosts}", work, kind=StepKind.BRING_BACK_CA)
     return draft.plan(more=True)
 
 

@@ -16,7 +16,7 @@ from .._analysis.advice import command
 from .._analysis.backups import newest_schedule
 from .._analysis.kubeadm import external_members, place_beside, stacked_members
 from .._analysis.placement import HostPlace, PlacedMember, Placement, StaleData, State, joined_removals
-from .._analysis.refusal import Refusal
+from .._analysis.refusal import Refusal, RefusalCode
 from .._analysis.setups import is_stacked
 from .._analysis.wording import listed
 from .._analysis.world import LEFT_OUT, Host, World
@@ -82,7 +82,9 @@ def _check_removals(world: World, placement: Placement, going: Sequence[Member],
     for member in going:
         refusal = removal_refusal(cluster, member)
         if refusal:
-            raise Refusal(f"{placement.where(member)}: {refusal}")
+            is_last_voter = not member.is_learner and len(cluster.voters) == 1
+            code = RefusalCode.DATA_AT_RISK if is_last_voter else RefusalCode.UNHEALTHY
+            raise Refusal(f"{placement.where(member)}: {refusal}", code=code)
         cluster = without_member(cluster, member)
     # Only a quorum can say that a member is gone. Its data may otherwise be what the cluster needs to get one back.
     require_quorum(world, placement)
@@ -90,7 +92,8 @@ def _check_removals(world: World, placement: Placement, going: Sequence[Member],
     if going and not workers:
         raise Refusal(
             f"{listed(map(placement.where, going))}: No host of a healthy member that stays is in the play, and the "
-            "removal needs one. Put one in the group, and do not leave it out with --limit or serial."
+            "removal needs one. Put one in the group, and do not leave it out with --limit or serial.",
+            code=RefusalCode.HOST_MISSING,
         )
 
 
@@ -101,7 +104,8 @@ def _check_servers(placement: Placement, going: Sequence[Member], servers: Seque
             raise Refusal(
                 f"{server.name}: This API server reaches etcd only at {listed(server.apiserver.endpoints)}, which "
                 "stops working when the member is removed. First add another member's client URL to its "
-                "--etcd-servers, or stop it."
+                "--etcd-servers, or stop it.",
+                code=RefusalCode.ACCESS_AT_RISK,
             )
 
 

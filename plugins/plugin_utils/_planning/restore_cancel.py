@@ -14,7 +14,7 @@ from ...module_utils._model.record import OldMember, Record
 from ...module_utils._model.versions import minor
 from .._analysis.placement import Placement
 from .._analysis.recovery import can_regain_quorum, stopped_voters, unfinished_restore
-from .._analysis.refusal import Refusal
+from .._analysis.refusal import Refusal, RefusalCode
 from .._analysis.restore_advice import (
     has_set_aside,
     missed_the_cancellation,
@@ -64,7 +64,7 @@ def _finish_cancelling(world: World, placement: Placement) -> Plan:
     missed = missed_the_cancellation(world, placement)
     if not missed:
         nothing = f"{world.options.group}: No restore is under way, so there is nothing to cancel."
-        return Plan(warnings=() if world.done else (nothing,))
+        return Plan(warnings=() if world.taken else (nothing,))
     draft = Draft(world, placement.cluster, placement.record)
     record = max((host.node.record for host in missed), key=lambda one: one.serial)
     if placement.cluster.id in record.old_cluster_ids:
@@ -85,14 +85,16 @@ def _require_way_back(world: World, record: Record) -> None:
     holders, finish = _holders_of_old_data(world, record), to_finish_restore(world, record)
     if record.old_cluster_ids and not holders:
         raise Refusal(
-            f"{world.options.group}: The restore cannot be cancelled, as no reachable host has the old data. {finish}"
+            f"{world.options.group}: The restore cannot be cancelled, as no reachable host has the old data. {finish}",
+            code=RefusalCode.DATA_AT_RISK,
         )
     for host in holders:
         old, version = _old_member(record, host), host.node.software.version
         if old and _minors_ahead(host, old) not in (0, 1):
             raise Refusal(
                 f"{host.name}: The restore has installed etcd {version}, which does not start on the old data of etcd "
-                f"{old.version}. To cancel the restore, first install that version again. {finish}"
+                f"{old.version}. To cancel the restore, first install that version again. {finish}",
+                code=RefusalCode.HOST_NOT_READY,
             )
     new = [host.name for host in new_members(world.seen, record)]
     _require_consent(world, record, new or list(filter(None, [unseen_founder(world, record)])), finish)
@@ -102,7 +104,11 @@ def _require_consent(world: World, record: Record, names: Sequence[str], finish:
     if names and not world.options.restore_allow_loss:
         exists = "exists" if new_members(world.seen, record) else "may run on this host, which cannot be seen"
         ways = " ".join(filter(None, (finish, to_cancel_restore(world, record))))
-        raise Refusal(f"{listed(names)}: The new cluster {exists}, and may have taken writes. {ways}")
+        raise Refusal(
+            f"{listed(names)}: The new cluster {exists}, and may have taken writes. {ways}",
+            code=RefusalCode.DATA_AT_RISK,
+            consent="etcd_restore_allow_loss",
+        )
 
 
 def _warn_of_what_stays(draft: Draft, record: Record) -> None:

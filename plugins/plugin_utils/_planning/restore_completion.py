@@ -16,18 +16,18 @@ from ...module_utils._model.quorum import no_quorum
 from ...module_utils._model.record import Restore, RestoreStart
 from .._analysis.kubeadm import stacked_members, would_mix
 from .._analysis.placement import Placement, StaleData
-from .._analysis.refusal import Refusal
+from .._analysis.refusal import Refusal, RefusalCode
 from .._analysis.setups import quota_of
+from .._analysis.steps_taken import StepKind, was_taken
 from .._analysis.world import Host, World
 from . import apiservers, control_plane, growth, repair, rolling
 from .backup_schedule import has_schedule, keep_schedule
 from .converge import converge
-from .member_list import LISTING, sync_member_list
-from .rebuild import STARTING, servers_of
+from .member_list import sync_member_list
+from .rebuild import servers_of
 from .settings import needs_restart
 from .steps import Draft, Plan
 
-_RECLAIM = "Compact and defragment the restored database"
 # Less room than this would be used up by the first writes.
 _HEADROOM = 64 << 10
 
@@ -44,7 +44,7 @@ def after_the_end(world: World, placement: Placement, cluster_id: str, restore: 
         # The last step may have reached some hosts only.
         sync_member_list(draft, placement.members)
         keep_schedule(draft, placement)
-    if not world.done:
+    if not world.taken:
         draft.warn(
             f"{world.options.group}: This restore is finished, and the cluster {cluster_id} keeps its newer writes."
         )
@@ -58,14 +58,16 @@ def complete(world: World, placement: Placement, restore: Restore) -> Plan:
     if draft.steps:
         return draft.plan(more=True)
     if not placement.cluster.has_quorum:
-        raise Refusal(f"{world.options.group}: {no_quorum(placement.cluster)}")
+        raise Refusal(f"{world.options.group}: {no_quorum(placement.cluster)}", code=RefusalCode.UNHEALTHY)
     _clear_alarms(draft, placement)
     if draft.steps:
         return draft.plan(more=True)
     # A host that was away when the restore began keeps its data until somebody gives that up.
     places = [place for place in growth.newcomer_places(placement) if place.stale_data is not StaleData.FOREIGN]
     places = [place for place in places if not would_mix(world, place.host)]
-    converge(draft, placement, places, is_checked=f"{STARTING} {restore.founder}" in world.done)
+    # The round that started the founder has checked the ports and network paths of all hosts.
+    is_checked = was_taken(world.taken, StepKind.START_RESTORED, restore.founder)
+    converge(draft, placement, places, is_checked=is_checked)
     if draft.steps and (restore.apiservers or has_schedule(world, placement) or stacked_members(placement)):
         return draft.plan(more=True)
     _start_servers(draft, placement, servers_of(draft, restore))
@@ -77,7 +79,7 @@ def complete(world: World, placement: Placement, restore: Restore) -> Plan:
     )
     hosts = [*(placed.host for placed in placement.members), *(place.host for place in places)]
     draft.add("Note on {hosts} that the restore is finished", [(host, draft.recording(host)) for host in hosts])
-    if len(draft.steps) > 1 and draft.steps[-2].title.startswith(LISTING):
+    if len(draft.steps) > 1 and draft.steps[-2].kind is StepKind.WRITE_MEMBER_LIST:
         draft.merge_last_two("Note on {hosts} that the restore is finished, and bring the member list up to date")
     # This comes last, so that a store which is down keeps no API server waiting.
     keep_schedule(draft, placement)
@@ -94,12 +96,14 @@ def _clear_alarms(draft: Draft, placement: Placement) -> None:
     host, member = healthy[0].host, healthy[0].member
     if needs_restart(host):
         rolling.restart(draft, placement, healthy[:1], " with the new settings")
-    elif _RECLAIM not in draft.world.done:
-        draft.add(_RECLAIM, [(host, [CompactHistory(), DefragmentMember(member.id, allow_downtime=True)])])
+    elif not was_taken(draft.world.taken, StepKind.RECLAIM_SPACE):
+        reclaiming = [CompactHistory(), DefragmentMember(member.id, allow_downtime=True)]
+        draft.add("Compact and defragment the restored database", [(host, reclaiming)], kind=StepKind.RECLAIM_SPACE)
     elif 0 < quota_of(host) <= member.db_size + _HEADROOM:
         raise Refusal(
             f"{host.name}: The restored database has {member.db_size} bytes and a quota of {quota_of(host)}, so it "
-            "takes no writes. Run again with a higher ETCD_QUOTA_BACKEND_BYTES in etcd_settings."
+            "takes no writes. Run again with a higher ETCD_QUOTA_BACKEND_BYTES in etcd_settings.",
+            code=RefusalCode.HOST_NOT_READY,
         )
     else:
         draft.add("Disarm the snapshot's NOSPACE alarm", [(host, [DisarmNoSpace()])])

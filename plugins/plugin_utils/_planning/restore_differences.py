@@ -17,6 +17,7 @@ from ...module_utils._model.versions import matches, parse_version
 from .._analysis import pki
 from .._analysis.advice import command
 from .._analysis.placement import Placement
+from .._analysis.steps_taken import StepKind, was_taken
 from .._analysis.wording import counted, duration, listed
 from .._analysis.world import World
 from . import certificates
@@ -59,11 +60,6 @@ def differences(world: World, placement: Placement, restored: RestoredCluster) -
 
 def gets_new_ca(world: World, operations: Sequence[Operation]) -> bool:
     return any(pki.read_all(ca) == pki.read_all(world.fresh_ca) for ca in _signing_cas(operations))
-
-
-def bringing_ca_back(founder: Newcomer) -> str:
-    """The title of that step."""
-    return f"Bring the backup's CA back on {founder.host.name}"
 
 
 def _of_data(world: World, placement: Placement) -> Iterator[str]:
@@ -134,7 +130,7 @@ def _of_ca(world: World, placement: Placement, restored: RestoredCluster) -> Ite
                 "The restored cluster does not have the CA that it had when the backup was taken. Client certificates "
                 f"of that time do not work, and {command('export', world)} gives new ones."
             )
-    elif backup and backup.ca_keys and bringing_ca_back(founder) not in world.done:
+    elif backup and backup.ca_keys and not was_taken(world.taken, StepKind.BRING_BACK_CA, founder.host.name):
         yield "The restored cluster gets the CA that is in the backup, unless that has expired."
     else:
         yield (

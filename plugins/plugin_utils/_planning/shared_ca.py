@@ -8,7 +8,7 @@ from ...module_utils._model.record import Rotation
 from .._analysis import pki
 from .._analysis.apiserver_lists import has_main_clusters_files
 from .._analysis.placement import Placement
-from .._analysis.refusal import Refusal
+from .._analysis.refusal import Refusal, RefusalCode
 from .._analysis.shared_ca import (
     ca_to_move_to,
     cas_of_other_clusters,
@@ -37,12 +37,14 @@ def check_new_cluster(draft: Draft) -> None:
         raise Refusal(
             f"{group}: The main cluster on these hosts has no mutual TLS, so its API servers have no certificate for "
             "this one. First run quorate.etcd.enable_tls on the main cluster, or create this one with "
-            f"etcd_tls=disabled. {_OWN_CA}"
+            f"etcd_tls=disabled. {_OWN_CA}",
+            code=RefusalCode.ACCESS_AT_RISK,
         )
     if not cas_to_share(world):
         raise Refusal(
             f"{group}: {_ONE_CA} So this cluster needs the CA of the main cluster on these hosts, and no host has that "
-            f"CA's key. Give it in etcd_ca_cert and etcd_ca_key. {_OWN_CA}"
+            f"CA's key. Give it in etcd_ca_cert and etcd_ca_key. {_OWN_CA}",
+            code=RefusalCode.ACCESS_AT_RISK,
         )
     draft.warn(
         f"{group}: This cluster shares the CA of the main cluster on these hosts, so that an API server can use both. "
@@ -58,7 +60,8 @@ def ca_for_rotation(world: World, placement: Placement) -> pki.Certificate | Non
     if not new:
         raise Refusal(
             f"{world.options.group}: This cluster shares the CA of the main cluster on these hosts. {_ONE_CA} First "
-            f"begin the rotation there, and then run this again. {_OWN_CA}"
+            f"begin the rotation there, and then run this again. {_OWN_CA}",
+            code=RefusalCode.ACCESS_AT_RISK,
         )
     return new
 
@@ -79,7 +82,8 @@ def _require_server_moved(host: Host, rotation: Rotation) -> None:
         raise Refusal(
             f"{host.name}: This API server is not on the new CA yet, and gets its certificates from the cluster in "
             "--etcd-servers. First bring that cluster to the same CA with quorate.etcd.rotate_ca, or restart the "
-            "server if its files have that CA already."
+            "server if its files have that CA already.",
+            code=RefusalCode.UNFINISHED_WORK,
         )
 
 
@@ -89,5 +93,6 @@ def _require_other_clusters_moved(placement: Placement, host: Host, rotation: Ro
         raise Refusal(
             f"{host.name}: This API server also uses the etcd cluster at {listed(late)}, which still has certificates "
             "from the old CA. First finish the rotation there: run quorate.etcd.rotate_ca with that cluster's "
-            "etcd_service or etcd_group, and with etcd_rotate_ca_finish=true."
+            "etcd_service or etcd_group, and with etcd_rotate_ca_finish=true.",
+            code=RefusalCode.UNFINISHED_WORK,
         )

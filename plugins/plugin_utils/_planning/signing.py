@@ -9,13 +9,11 @@ from ...module_utils._model.operations.controller import BorrowCaKey, Certificat
 from ...module_utils._model.operations.tls import LetServiceRead
 from ...module_utils._model.tls_files import ca_key_files
 from .._analysis import pki
-from .._analysis.refusal import Refusal
+from .._analysis.refusal import Refusal, RefusalCode
 from .._analysis.setups import is_stacked
 from .._analysis.trust import BOTH_USAGES, Leaf, Signer, first_of, signer_for
 from .._analysis.world import Host, World
 from .steps import Draft
-
-READING = "Read the CA key from"
 
 
 def borrow(draft: Draft, signers: Iterable[Signer]) -> None:
@@ -23,7 +21,7 @@ def borrow(draft: Draft, signers: Iterable[Signer]) -> None:
     for signer in signers:
         require_valid(draft.world, signer.ca)
         if signer.holder:
-            draft.add_once(f"{READING} {{hosts}}", signer.holder, BorrowCaKey(signer.ca.pem, signer.key_file))
+            draft.add_once("Read the CA key from {hosts}", signer.holder, BorrowCaKey(signer.ca.pem, signer.key_file))
 
 
 def require_valid(world: World, ca: pki.Certificate) -> None:
@@ -32,12 +30,14 @@ def require_valid(world: World, ca: pki.Certificate) -> None:
         if ca.out_of_date(now):
             raise Refusal(
                 f"{name}: The CA {ca.common_name} {ca.out_of_date(now)}, and this host's clock says "
-                f"{pki.minute_of(now)}. Correct the clock, or use a CA that is valid now."
+                f"{pki.minute_of(now)}. Correct the clock, or use a CA that is valid now.",
+                code=RefusalCode.HOST_NOT_READY,
             )
         if now - world.earliest >= world.options.cert_days * pki.DAY:
             raise Refusal(
                 f"{name}: This host's clock says {pki.minute_of(now)}, and another's {pki.minute_of(world.earliest)}, "
-                "so no new certificate would be valid on both. Correct the clocks."
+                "so no new certificate would be valid on both. Correct the clocks.",
+                code=RefusalCode.HOST_NOT_READY,
             )
 
 

@@ -10,7 +10,7 @@ from ...module_utils._model.quorum import restart_refusal
 from .._analysis.advice import command
 from .._analysis.kubeadm import JOIN, external_members, stacked_members
 from .._analysis.placement import Placement, State
-from .._analysis.refusal import Refusal
+from .._analysis.refusal import Refusal, RefusalCode
 from .._analysis.wording import listed
 from .._analysis.world import Host, World
 from . import apiservers, control_plane
@@ -25,7 +25,8 @@ def is_leaving(world: World, placement: Placement, hosts: Sequence[Host]) -> boo
         raise Refusal(
             f"{listed(host.name for host in hosts)}: etcd_leave_kubeadm is set, and the cluster has no external member "
             f"for the API server to move to. First add the new hosts with "
-            f"{command('cluster', world, etcd_leave_kubeadm='true')} or, to remove the control plane, unset it."
+            f"{command('cluster', world, etcd_leave_kubeadm='true')} or, to remove the control plane, unset it.",
+            code=RefusalCode.BAD_INPUT,
         )
     return bool(hosts) and world.options.leave_kubeadm
 

@@ -10,7 +10,7 @@ from ...module_utils._model.own_settings import named_files, paths_in
 from ...module_utils._model.setting_keys import is_option, needs_restart
 from ...module_utils._model.setup import with_variables_in_force
 from ...module_utils._model.tls_files import TLS_FILE_KEYS
-from .._analysis.refusal import Refusal
+from .._analysis.refusal import Refusal, RefusalCode
 from .._analysis.shared_settings import is_personal
 from .._analysis.wording import listed
 from .._analysis.world import Host
@@ -53,7 +53,7 @@ def plan_named_files(draft: Draft, newcomers: Sequence[Newcomer], template: Temp
                     f"{name}: {key} names {path}, which this host lacks. A folder or a large file is not copied."
                 )
     if reasons:
-        raise Refusal(*reasons)
+        raise Refusal(*reasons, code=RefusalCode.HOST_NOT_READY)
     return work
 
 
