@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ...module_utils._base.urls import valid_urls
@@ -9,16 +10,17 @@ from ...module_utils._model.cluster import Cluster, with_member
 from ...module_utils._model.desired_endpoints import address, shares_address
 from ...module_utils._model.operations.join import CreateCluster
 from ...module_utils._model.own_settings import is_own
+from .._analysis.abilities import abilities_of
 from .._analysis.advice import command
 from .._analysis.findings import find
 from .._analysis.identity import PEER_URLS, answers_to, founder_ids
 from .._analysis.placement import Placement
 from .._analysis.recovery import unfinished_restore
 from .._analysis.refusal import Refusal, RefusalCode
-from .._analysis.world import World
+from .._analysis.wording import listed
+from .._analysis.world import Host, World
 from . import growth, shared_ca
 from .backup_schedule import has_schedule
-from .kubeadm import require_none_stacked
 from .member_list import sync_member_list
 from .newcomer import Newcomer, newcomer
 from .newcomer_checks import check_newcomers
@@ -29,15 +31,13 @@ from .steps import Draft, Plan
 
 def bootstrap(world: World, placement: Placement) -> Plan:
     if not unfinished_restore(world, placement):
-        restore = command("restore", world)
-        require_none_stacked(
-            world, f"`kubeadm init` creates the cluster. If there was one, bring it back with {restore}."
-        )
+        _require_able_hosts(world)
     _require_permission(world, placement)
     as_installed = [without_old_etcd(host) for host in world.hosts]
     first = world.hosts[as_installed.index(founder_among(as_installed))]
     template = fresh_template(first, world.fresh_token, oldest_version(as_installed))
     founder = newcomer(first, template)
+    # The other hosts get the founder's settings, except those that are each member's own.
     shared = {key: value for key, value in founder.values.items() if not is_own(key)}
     template = replace(template, settings={**template.settings, **shared})
     newcomers = [founder, *(newcomer(host, template) for host in world.hosts if host is not first)]
@@ -53,6 +53,16 @@ def bootstrap(world: World, placement: Placement) -> Plan:
     growth.join_all(draft, newcomers[1:], template.version)
     sync_member_list(draft, (), newcomers)
     return draft.plan(more=has_schedule(world, placement))
+
+
+def _require_able_hosts(world: World) -> None:
+    unable = [host.name for host in world.seen if not abilities_of(host).can_create_cluster]
+    if unable:
+        raise Refusal(
+            f"{listed(unable)}: kubeadm runs etcd here, so `kubeadm init` creates the cluster. If there was one, bring "
+            f"it back with {command('restore', world)}.",
+            code=RefusalCode.UNSUPPORTED,
+        )
 
 
 def _require_permission(world: World, placement: Placement) -> None:
@@ -96,8 +106,8 @@ def _missing_permission(world: World) -> list[str]:
 
 
 def _require_no_clients(world: World, newcomers: list[Newcomer]) -> None:
+    """An API server that met an empty cluster in place of its own would see every object as deleted."""
     urls = [url for joiner in newcomers for url in joiner.urls(CLIENT_URLS, PEER_URLS)]
-    ports = {url.port for url in valid_urls(urls)}
     for server in world.servers:
         if not server.seen:
             raise Refusal(
@@ -106,16 +116,22 @@ def _require_no_clients(world: World, newcomers: list[Newcomer]) -> None:
                 code=RefusalCode.HOST_MISSING,
             )
         endpoints = sum(server.apiserver.overrides, server.apiserver.endpoints)
-        points = any(
-            answers_to(host, url.host) or (url.is_loopback and host.name == server.name)
-            for url in filter(None, map(address, endpoints))
-            for host in world.hosts
-            if url.port in ports
-        )
-        if points or shares_address(endpoints, urls):
+        if _points_at_hosts(world, server, endpoints, urls) or shares_address(endpoints, urls):
             raise Refusal(
                 f"{server.name}: This API server already points at these hosts ({', '.join(endpoints)}), and they are "
                 f"empty. This means that the cluster's data was lost. Restore it with {command('restore', world)}. If "
                 "the API server has never run, create the cluster with kube_apiserver_group=none.",
                 code=RefusalCode.DATA_AT_RISK,
             )
+
+
+def _points_at_hosts(world: World, server: Host, endpoints: Sequence[str], planned_urls: Sequence[str]) -> bool:
+    """Whether one of the server's endpoints is a host of the group, at a port that the new cluster will use."""
+    ports = {url.port for url in valid_urls(planned_urls)}
+    for url in filter(None, map(address, endpoints)):
+        if url.port not in ports:
+            continue
+        for host in world.hosts:
+            if answers_to(host, url.host) or (url.is_loopback and host.name == server.name):
+                return True
+    return False

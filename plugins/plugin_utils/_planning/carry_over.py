@@ -1,6 +1,7 @@
 """What a restore carries over from the cluster that it replaces. It changes the data and nothing else.
 
-All of that is decided here. `restore_differences.py` tells the operator of what cannot be carried over.
+The hosts and the record are decided here, the settings in `restore_settings.py` and the revision in
+`restore_revision.py`. `restore_differences.py` tells the operator of what cannot be carried over.
 """
 
 from __future__ import annotations
@@ -9,38 +10,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ...module_utils._base.masking import MASK
-from ...module_utils._base.urls import schemes_of, valid_urls
-from ...module_utils._model.backups import BACKUP_SOURCE, REVISION_MARGIN, Backup
-from ...module_utils._model.cluster import Member
-from ...module_utils._model.compaction import HOURLY
-from ...module_utils._model.listeners import listening_urls, open_plain_urls
+from ...module_utils._model.backups import BACKUP_SOURCE
 from ...module_utils._model.node import Data
 from ...module_utils._model.record import OldMember, Record, Removal, Restore, RestoreStart
-from ...module_utils._model.versions import minor
-from .._analysis.histories import known_backups
-from .._analysis.identity import PEER_URLS, configured_urls, founder_ids
+from .._analysis.identity import PEER_URLS, founder_ids
 from .._analysis.kubeadm import JOIN, would_mix
-from .._analysis.options import Options, variable_of
 from .._analysis.placement import Placement
 from .._analysis.recovery import unfinished_restore
-from .._analysis.refusal import Refusal, RefusalCode
-from .._analysis.wording import listed
 from .._analysis.world import Host, World
 from .backup_search import has_given_repository
-from .newcomer import URL_KEYS, Newcomer, is_prepared, newcomer
-from .newcomer_software import coming_version, oldest_version
-from .newcomer_template import Template, fresh_template, template_of
-from .survivor import SURVIVOR
-
-# The snapshot's cluster may be gone, also where another one stands on its hosts. Its revision is taken to have grown by
-# this many each second.
-REVISIONS_PER_SECOND = 10_000
-# Beside the source and the confirmation, these options say which restore is meant.
-_REPEATED = (
-    *("restore_allow_loss", "restore_allow_no_auth", "allow_v2_loss", "backup_dir", "leave_kubeadm"),
-    *("tls", "install", "version", "archive", "archive_checksum", "apiserver_switch_cluster"),
-    *("tls_names", "cert_days", "backup_schedule", "backup_keep"),
-)
+from .newcomer import Newcomer, newcomer
+from .newcomer_template import Template
+from .restore_revision import first_revision, listed_backups
+from .restore_settings import founder_and_template
+from .restore_variables import variables_to_repeat
 
 
 @dataclass(frozen=True)
@@ -73,24 +56,21 @@ def restored_cluster(world: World, placement: Placement, restore: Restore) -> Re
     removed = removed_hosts(world, placement)
     old_hosts = [name for name in old_hosts if name not in removed]
 
-    host = next(host for host in world.seen if host.name == restore.founder)
-    stays_local = _stays_on_loopback(world, host, old_hosts, removed)
-    template = _template(world, placement, host, restore, [host.name] if stays_local else old_hosts)
-    founder = _on_loopback(newcomer(host, template)) if stays_local else newcomer(host, template)
-    _require_no_new_plain_port(world, founder, old_hosts)
+    founder, template = founder_and_template(world, placement, restore, old_hosts, removed)
     member_id, cluster_id = founder_ids(founder.urls(PEER_URLS), restore.token)
 
     reasons = {other.name: _why_left_out(world, other, restore, cluster_id, removed) for other in world.hosts}
-    newcomers = [founder if one is host else newcomer(one, template) for one in world.hosts if not reasons[one.name]]
+    taking_part = [host for host in world.hosts if not reasons[host.name]]
+    newcomers = [founder if host is founder.host else newcomer(host, template) for host in taking_part]
     record = _noted_record(world, cluster_id, restore)
     if not record:
         members = tuple(_old_member(joiner) for joiner in newcomers if joiner.host.name in old_hosts)
         unreadable = {one.host.name: one.host.node.data.path for one in newcomers if has_unreadable_data(one.host)}
         uses_repository = restore.source.startswith(BACKUP_SOURCE) or bool(world.options.backup_schedule)
         start = RestoreStart(
-            revision=_first_revision(world, placement),
+            revision=first_revision(world, placement),
             members=begun.members if begun else members,
-            variables=_variables(world, restore),
+            variables=variables_to_repeat(world, restore),
             needs_repository=has_given_repository(world) and uses_repository,
             earlier_tries=earlier.new_cluster_ids if earlier else (),
             unreadable=begun.unreadable if begun else unreadable,
@@ -121,7 +101,7 @@ def carried_record(world: World, placement: Placement) -> Record:
 
 
 def removed_hosts(world: World, placement: Placement) -> list[str]:
-    """Those that stay out of the restored cluster."""
+    """The hosts that were removed from the old cluster, and so stay out of the restored one."""
     carried = replace(placement, record=carried_record(world, placement))
     return [host.name for host in world.hosts if carried.removal_of(host)]
 
@@ -130,19 +110,13 @@ def next_serial(world: World) -> int:
     return 1 + max(host.node.record.serial for host in world.seen)
 
 
-def seen_revision(world: World, placement: Placement) -> int:
-    """That of the cluster which is replaced, or 0 where no member and no database shows it."""
-    databases = (host.node.backups.database.revision for host in world.seen if not host.node.data.disposable)
-    return max((*databases, *(member.revision for member in placement.cluster.members)), default=0)
-
-
 def had_authentication(world: World) -> bool:
     """By the members' databases or, with none left, by the backups that are newer than the snapshot."""
     databases = [host.node.backups.database for host in world.seen if not host.node.data.disposable]
     if any(database.marks for database in databases):
         return any(database.auth_enabled for database in databases)
     snapshot = world.snapshot
-    newer = (one for one in _listed_backups(world) if one.cluster_id == snapshot.cluster_id)
+    newer = (one for one in listed_backups(world) if one.cluster_id == snapshot.cluster_id)
     return any(backup.auth_enabled for backup in newer if backup.taken > snapshot.taken)
 
 
@@ -187,7 +161,7 @@ def _lasting_removals(world: World, placement: Placement) -> tuple[Removal, ...]
 
 
 def _noted_record(world: World, cluster_id: str, restore: Restore) -> Record | None:
-    """The one that an interrupted run has written."""
+    """The record that an interrupted run of this restore has written, if there is one."""
     records = (host.node.record for host in world.seen)
     return next((one for one in records if (one.cluster_id, one.restore) == (cluster_id, restore)), None)
 
@@ -198,7 +172,7 @@ def _holds_replaced_member(host: Host, restore: Restore) -> bool:
 
 
 def _old_data(host: Host) -> Data:
-    """An earlier release may have set it aside, and has not noted whose it was."""
+    """A restore by an earlier release may have set the data aside, without noting which members it replaced."""
     return host.node.data if host.node.data.exists else host.node.set_aside
 
 
@@ -206,7 +180,8 @@ def _old_member(joiner: Newcomer) -> OldMember:
     node = joiner.host.node
     settings = {**changed_settings_of(joiner), "ETCD_INITIAL_CLUSTER": node.setup.settings.get("ETCD_INITIAL_CLUSTER")}
     settings = {key: value for key, value in settings.items() if MASK not in (value or "")}
-    old, version = _old_data(joiner.host), node.software.version
+    old = _old_data(joiner.host)
+    version = node.software.version
     return OldMember(
         joiner.host.name, old.member_id, old.cluster_id, version, node.data.path, node.data.wal_path, settings
     )
@@ -214,7 +189,8 @@ def _old_member(joiner: Newcomer) -> OldMember:
 
 def _why_left_out(world: World, host: Host, restore: Restore, cluster_id: str, removed: Sequence[str]) -> str:
     """A host that was away when the restore began may hold a cluster that etcd_restore_confirm does not name."""
-    data, noted = host.node.data, host.node.record.restore
+    data = host.node.data
+    noted = host.node.record.restore
     if host.name in removed:
         return "This host was removed from the cluster, and stays out."
     if not host.seen:
@@ -223,152 +199,10 @@ def _why_left_out(world: World, host: Host, restore: Restore, cluster_id: str, r
         )
     if would_mix(world, host):
         return f"This host has no static pod for etcd, and is left out. Run {JOIN} there later."
-    # One with the record has been through this check. A package's empty cluster cannot be told once it is stopped.
+    # A host that has the record has passed the next check before. It could fail it now, because a package's empty
+    # cluster no longer looks empty once it is stopped.
     if host.name == restore.founder or (noted and not noted.finished):
         return ""
     if data.disposable or data.cluster_id in ("", cluster_id, *restore.replaces.split(",")):
         return ""
     return f"This host holds the cluster {data.cluster_id}, and is left out of the restore."
-
-
-def _template(
-    world: World, placement: Placement, founder: Host, restore: Restore, old_hosts: Sequence[str]
-) -> Template:
-    """The old members' configuration where one is left and etcd_tls agrees with it, with the new token."""
-
-    def rank(host: Host) -> tuple[bool, ...]:
-        return host.name not in old_hosts, not is_prepared(host), host is not founder
-
-    def is_model(host: Host) -> bool:
-        if is_prepared(host):
-            return True
-        return host.name in old_hosts and not _would_drop_tls(world, host)
-
-    removed = removed_hosts(world, placement)
-    hosts = (host for host in world.seen if host.name not in removed and host.node.setup.exists)
-    models = sorted(filter(is_model, hosts), key=rank)
-    replaced = placement.cluster.members if placement.cluster.id in restore.replaces.split(",") else ()
-    template = _with_old_schemes(founder, (*replaced, *world.snapshot.members))
-    if models:
-        old, tls = template_of(models[0], None, "", models[1:]), world.options.tls
-        if tls == "auto" or ("https://" in old.settings[PEER_URLS]) == (tls != "disabled"):
-            template = old
-    settings = {**template.settings, "ETCD_INITIAL_CLUSTER_TOKEN": restore.token}
-    version = founder.node.software.version if restore.source == SURVIVOR else _version(world, founder)
-    return replace(template, settings=settings, version=version, returning=tuple(old_hosts))
-
-
-def _version(world: World, founder: Host) -> str:
-    """The etcd that the founder's must fit. One that has none gets the other hosts', if that reads the snapshot."""
-    needed, present = world.snapshot.version, oldest_version(world.seen)
-    if needed and present and not coming_version(founder) and 0 <= minor(present)[1] - minor(needed)[1] <= 1:
-        return present
-    return needed or present
-
-
-def _with_old_schemes(founder: Host, members: Sequence[Member]) -> Template:
-    """A new cluster's configuration, without TLS for the clients or the peers if the old cluster had none for them."""
-    template = fresh_template(founder, "", coming_version(founder))
-    clients = schemes_of(url for member in members for url in member.client_urls)
-    peers = schemes_of(url for member in members for url in member.peer_urls) or clients
-    if founder.options.tls != "auto":
-        return template
-    settings = {}
-    for key, value in template.settings.items():
-        is_plain = (peers if "PEER" in key else clients) == {"http"}
-        if not is_plain or key in ("ETCD_INITIAL_CLUSTER_TOKEN", *HOURLY):
-            settings[key] = value
-        elif key in URL_KEYS:
-            settings[key] = value.replace("https://", "http://")
-    return replace(template, settings=settings)
-
-
-def _stays_on_loopback(world: World, host: Host, old_hosts: Sequence[str], removed: Sequence[str]) -> bool:
-    """The only member of a cluster at localhost must not be opened to the network."""
-    others = [other for other in world.hosts if other is not host and other.name not in removed]
-    if others or host.options.address or not host.node.setup.unit_file or not _is_on_loopback(host):
-        return False
-    if _would_drop_tls(world, host):
-        return False
-    urls = valid_urls(url for member in world.snapshot.members for url in member.peer_urls or member.client_urls)
-    return host.name in old_hosts or (bool(urls) and all(url.is_loopback for url in urls))
-
-
-def _require_no_new_plain_port(world: World, founder: Newcomer, old_hosts: Sequence[str]) -> None:
-    """A cluster that only its own host could reach must not come back open to the network."""
-    opened = open_plain_urls(founder.values)
-    if not opened or world.options.tls == "disabled":
-        return
-    setup = founder.host.node.setup
-    if open_plain_urls(setup.settings):
-        return
-    urls = valid_urls(url for member in world.snapshot.members for url in member.client_urls)
-    was_local = bool(urls) and all(url.is_loopback for url in urls)
-    if founder.host.name in old_hosts and setup.exists:
-        was_local = all(url.is_loopback for url in valid_urls(listening_urls(setup.settings)))
-    if was_local:
-        raise Refusal(
-            f"{founder.host.name}: The old cluster served plain HTTP on its own host alone. The restored one would "
-            f"serve it at {listed(opened)}, where anybody on the network could read and write all keys. Set "
-            "etcd_tls=generate to give it TLS, or accept plain HTTP with etcd_tls=disabled.",
-            code=RefusalCode.ACCESS_AT_RISK,
-            consent="etcd_tls",
-        )
-
-
-def _is_on_loopback(host: Host) -> bool:
-    return all(url.is_loopback for url in configured_urls(host, PEER_URLS))
-
-
-def _would_drop_tls(world: World, host: Host) -> bool:
-    """An etcd on localhost that nobody has configured is no model for a cluster that had TLS."""
-    had_tls = "https" in schemes_of(url for member in world.snapshot.members for url in member.client_urls)
-    return had_tls and _is_on_loopback(host) and not host.node.setup.settings.get("ETCD_CERT_FILE")
-
-
-def _on_loopback(founder: Newcomer) -> Newcomer:
-    own = founder.host.node.setup.settings
-    urls = {key: own.get(key) or f"http://localhost:{2380 if 'PEER' in key else 2379}" for key in URL_KEYS}
-    given = {key: value for key, value in founder.host.options.settings.items() if key in URL_KEYS}
-    return replace(founder, settings={**founder.settings, **urls, **given})
-
-
-def _first_revision(world: World, placement: Placement) -> int:
-    """A watcher that is ahead of the restored cluster would get no error, and would miss writes."""
-    records = (host.node.record.restore_start for host in world.seen)
-    highest = max(
-        seen_revision(world, placement),
-        world.snapshot.revision,
-        *(start.revision for start in records if start),
-        *(backup.revision for backup in _listed_backups(world)),
-    )
-    age = max(world.now - (world.snapshot.taken or world.now), 0)
-    return highest + REVISION_MARGIN + int(age * REVISIONS_PER_SECOND)
-
-
-def _listed_backups(world: World) -> list[Backup]:
-    return [*known_backups(world), *(backup for listing in world.listings.values() for backup in listing.backups)]
-
-
-def _variables(world: World, restore: Restore) -> dict[str, str]:
-    """A value that differs between hosts comes from the inventory, and an extra variable would override it."""
-    snapshot = world.snapshot
-    if restore.source == SURVIVOR:
-        variables = {"etcd_restore_survivor": world.options.restore_survivor}
-    elif snapshot.backup:
-        variables = {"etcd_restore_backup": snapshot.backup.name}
-    else:
-        variables = {"etcd_restore_from": snapshot.path}
-    variables["etcd_restore_confirm"] = restore.replaces
-    for name in _REPEATED:
-        value, *others = {getattr(host.options, name) for host in world.seen}
-        # A URL's query may hold a signature, and every user of a host can read the record.
-        if not others and value != getattr(Options, name) and "?" not in str(value):
-            variables[variable_of(name)] = _as_typed(value)
-    return variables
-
-
-def _as_typed(value: object) -> str:
-    if isinstance(value, tuple):
-        return ",".join(value)
-    return "true" if value is True else str(value)

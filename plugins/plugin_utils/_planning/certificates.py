@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from ...module_utils._model.cluster import Member, rolling_order
@@ -32,50 +32,84 @@ from .trial import prove
 def plan_certificates(
     draft: Draft, placement: Placement, newcomers: Sequence[Newcomer], template: Template, members: Sequence[Member]
 ) -> dict[str, list[Operation]]:
-    """Each newcomer's operations. It keeps certificates that are valid, and gets others where a CA key can be had."""
+    """Each joiner's operations. It keeps certificates that are valid, and gets new ones if a CA key is at hand."""
     _require_read(newcomers)
-    world, reasons = draft.world, []
     peers = [url for member in members for url in member.peer_urls]
     peers += [url for joiner in newcomers for url in joiner.urls(PEER_URLS)]
-    work: dict[str, list[Operation]] = {}
+
+    def bundle_for(leaf: Leaf) -> str:
+        bundle = template.bundles.get(leaf.ca_setting, "")
+        if bundle or not leaf.ca_file:
+            return bundle
+        given = _given_bundle(draft.world, newcomers, leaf)
+        # A live cluster would not trust a CA that is made now.
+        if given or members:
+            return given
+        return _fresh_bundle(draft.world)
+
+    work = {}
+    reasons = []
     for joiner in newcomers:
-        host, pems = joiner.host, joiner.host.node.certificates.pems
         others = [url for url in peers if url not in joiner.urls(PEER_URLS)]
-        operations: list[Operation] = []
-        issued, bundles = [], {}
-        leaves = trust.leaves(joiner.values, host.options.tls_names)
-        for leaf in leaves:
-            bundle = template.bundles.get(leaf.ca_setting, "")
-            if leaf.ca_file and not bundle:
-                # A live cluster would not trust a CA that is made now.
-                bundle = _given_bundle(world, newcomers, leaf) or ("" if members else _fresh_bundle(world))
-            signer = trust.find_signer(bundle, world, placement)
-            wrong = trust.leaf_faults(host, leaf, bundle, world.now)
-            if signer and (wrong or trust.is_due(pems[leaf.cert_file], signer, world)):
-                issued.append((_named_like_the_models(leaf, joiner, template), signer))
-            elif wrong and leaf.is_etcdctls:
-                draft.warn(f"{host.name}: etcdctl's {leaf.cert_file} {listed(wrong)}, and none can be issued.")
-            elif wrong or (leaf.ca_file and not bundle):
-                reasons.append(_unusable(world, host, leaf, wrong))
-            elif leaf.is_peer and leaf.ca_file:
-                operations.append(_source_check(pems[leaf.cert_file], leaf, others))
-            if leaf.ca_file and not set(pki.read_all(bundle)) <= set(pki.read_all(pems.get(leaf.ca_file, ""))):
-                bundles[leaf.ca_file] = bundle
-            copies = signing.missing_ca_keys(host, leaf.ca_file, bundle, world)
-            signing.borrow(draft, (signer for signer, _ in copies))
-            operations += [copy for _, copy in copies if copy not in operations]
-        signing.borrow(draft, (signer for _, signer in issued))
-        etcds = (leaf for leaf in leaves if not leaf.is_etcdctls)
-        files = [path for leaf in etcds for path in (leaf.key_file, leaf.cert_file, leaf.ca_file) if path]
-        work[host.name] = [
-            *signing.issuing(world, host, issued, others),
-            *([WriteCertificates(files=bundles)] if bundles else []),
-            *operations,
-            *([LetServiceRead(tuple(files))] if files else []),
-        ]
+        work[joiner.host.name], unusable = _certifying(draft, placement, joiner, template, bundle_for, others)
+        reasons += unusable
     if reasons:
         raise Refusal(*reasons, code=RefusalCode.HOST_NOT_READY)
     return work
+
+
+def _certifying(
+    draft: Draft,
+    placement: Placement,
+    joiner: Newcomer,
+    template: Template,
+    bundle_for: Callable[[Leaf], str],
+    peers: Sequence[str],
+) -> tuple[list[Operation], list[str]]:
+    """One joiner's operations, and a reason to refuse for each certificate that can be neither used nor issued."""
+    world = draft.world
+    host = joiner.host
+    pems = host.node.certificates.pems
+    leaves = trust.leaves(joiner.values, host.options.tls_names)
+    to_issue = []
+    ca_files = {}
+    checks_and_copies: list[Operation] = []
+    reasons = []
+    for leaf in leaves:
+        bundle = bundle_for(leaf)
+        signer = trust.find_signer(bundle, world, placement)
+        wrong = trust.leaf_faults(host, leaf, bundle, world.now)
+        if signer and (wrong or trust.is_due(pems[leaf.cert_file], signer, world)):
+            to_issue.append((_named_like_the_models(leaf, joiner, template), signer))
+        elif wrong and leaf.is_etcdctls:
+            draft.warn(f"{host.name}: etcdctl's {leaf.cert_file} {listed(wrong)}, and none can be issued.")
+        elif wrong or (leaf.ca_file and not bundle):
+            reasons.append(_unusable(world, host, leaf, wrong))
+        elif leaf.is_peer and leaf.ca_file:
+            checks_and_copies.append(_source_check(pems[leaf.cert_file], leaf, peers))
+        if leaf.ca_file and not set(pki.read_all(bundle)) <= set(pki.read_all(pems.get(leaf.ca_file, ""))):
+            ca_files[leaf.ca_file] = bundle
+        copies = signing.missing_ca_keys(host, leaf.ca_file, bundle, world)
+        signing.borrow(draft, (signer for signer, _ in copies))
+        checks_and_copies += [copy for _, copy in copies if copy not in checks_and_copies]
+    signing.borrow(draft, (signer for _, signer in to_issue))
+
+    operations = signing.issuing(world, host, to_issue, peers)
+    if ca_files:
+        operations.append(WriteCertificates(files=ca_files))
+    operations += checks_and_copies
+    files = _files_that_etcd_reads(leaves)
+    if files:
+        operations.append(LetServiceRead(files))
+    return operations, reasons
+
+
+def _files_that_etcd_reads(leaves: Sequence[Leaf]) -> tuple[str, ...]:
+    files: list[str] = []
+    for leaf in leaves:
+        if not leaf.is_etcdctls:
+            files += filter(None, (leaf.key_file, leaf.cert_file, leaf.ca_file))
+    return tuple(files)
 
 
 def renew(
@@ -88,25 +122,29 @@ def renew(
 
     Sick members, which may well be waiting for them, get theirs at once. Of the others, one follower goes first.
     """
-    world, cluster = draft.world, placement.cluster
+    world = draft.world
+    cluster = placement.cluster
     members = sorted(placement.members, key=lambda placed: rolling_order(cluster, placed.member))
     due = [(placed, _to_renew(world, placement, placed, only_from, never_from)) for placed in members]
     signing.borrow(draft, (signer for _, wanted in due for _, signer in wanted))
     waiting: list[tuple[Host, list[Operation]]] = []
-    title, is_proved = "Renew the certificates of {hosts}, with no restart", draft.clientless
+    title = "Renew the certificates of {hosts}, with no restart"
+    needs_trial = not draft.clientless
     for placed, wanted in due:
         peers = [url for member in cluster.members if member.id != placed.member.id for url in member.peer_urls]
         operations = signing.issuing(world, placed.host, wanted, peers)
-        shown = [leaf for leaf, _ in wanted if not leaf.is_etcdctls]
-        if is_proved or not shown or not placed.member.healthy or placed.member.is_learner:
+        served = [leaf for leaf, _ in wanted if not leaf.is_etcdctls]
+        is_serving = placed.member.healthy and not placed.member.is_learner
+        if not (needs_trial and served and is_serving):
             waiting.append((placed.host, operations))
             continue
         draft.add(title, waiting)
-        trial = BeginTrial("the new certificates", files=tuple(leaf.cert_file for leaf in shown), restarts=False)
-        peering = [ProvePeerCertificate(tuple(peers))] if any(leaf.is_peer for leaf in shown) else []
+        trial = BeginTrial("the new certificates", files=tuple(leaf.cert_file for leaf in served), restarts=False)
+        peering = [ProvePeerCertificate(tuple(peers))] if any(leaf.is_peer for leaf in served) else []
         draft.add(title, [(placed.host, [trial, *operations, *peering])])
         prove(draft, placement, placed, trial.change)
-        waiting, is_proved = [], True
+        waiting = []
+        needs_trial = False
     draft.add(title, waiting)
 
 
@@ -117,19 +155,34 @@ def _to_renew(
     only_from: pki.Certificate | None,
     never_from: pki.Certificate | None,
 ) -> list[tuple[Leaf, Signer]]:
-    host, pems, rotation = placed.host, placed.host.node.certificates.pems, placement.record.rotation
+    host = placed.host
+    pems = host.node.certificates.pems
+    rotation = placement.record.rotation
+    old_cas = rotation.old if rotation else ()
+
+    def has_outdated_issuer(leaf: Leaf, issuer: pki.Certificate | None) -> bool:
+        if never_from is not None and issuer == never_from:
+            return True
+        # A certificate for clients may come from a CA that the rotation does not replace.
+        if leaf.is_clients and issuer and issuer.fingerprint not in old_cas:
+            return False
+        return only_from is not None and issuer != only_from
+
     wanted = []
     for leaf in trust.member_leaves(host, placed.member.peer_urls, _coming_peer_names(host)):
-        chain, bundle = pems.get(leaf.cert_file, ""), pems.get(leaf.ca_file, "")
+        chain = pems.get(leaf.cert_file, "")
+        bundle = pems.get(leaf.ca_file, "")
         issuer = pki.issuer_of(chain, bundle)
         # A certificate from elsewhere, such as a public CA, is its owner's to renew.
-        signer = trust.find_signer(bundle, world, placement) if issuer or not chain else None
-        stays = leaf.is_clients and issuer and issuer.fingerprint not in (rotation.old if rotation else ())
-        outdated = (only_from is not None and issuer != only_from and not stays) or (
-            never_from is not None and issuer == never_from
-        )
-        if signer and (
-            outdated or trust.leaf_faults(host, leaf, bundle, world.now) or trust.is_due(chain, signer, world)
+        if chain and not issuer:
+            continue
+        signer = trust.find_signer(bundle, world, placement)
+        if not signer:
+            continue
+        if (
+            has_outdated_issuer(leaf, issuer)
+            or trust.leaf_faults(host, leaf, bundle, world.now)
+            or trust.is_due(chain, signer, world)
         ):
             wanted.append((leaf, signer))
     return wanted
@@ -144,14 +197,16 @@ def _coming_peer_names(host: Host) -> dict[str, str]:
 def spread_ca_keys(draft: Draft, placement: Placement) -> None:
     work = []
     for placed in placement.members:
-        files = trust.trusted_files(placed.host).items()
-        copies = [copy for file in files for copy in signing.missing_ca_keys(placed.host, *file, draft.world)]
+        copies = []
+        for ca_file, bundle in trust.trusted_files(placed.host).items():
+            copies += signing.missing_ca_keys(placed.host, ca_file, bundle, draft.world)
         signing.borrow(draft, (signer for signer, _ in copies))
         work.append((placed.host, [operation for _, operation in copies]))
     draft.add("Give {hosts} the CA key", work)
 
 
 def _require_read(newcomers: Sequence[Newcomer]) -> None:
+    """Ask for another observation if a joiner's settings name files that have not been looked for on its host."""
     unread = {}
     for joiner in newcomers:
         files = [value for key, value in joiner.values.items() if key in TLS_FILE_KEYS and value]
@@ -167,9 +222,12 @@ def _named_like_the_models(leaf: Leaf, joiner: Newcomer, template: Template) -> 
     """With authentication on, the common name of etcdctl's certificate is the user."""
     if not (leaf.is_etcdctls and template.hosts):
         return leaf
-    theirs = trust.first_of(template.hosts[0].node.certificates.pems.get(template.settings.get(leaf.setting, ""), ""))
-    words = (joiner.name, joiner.host.name, joiner.host.node.network.hostname)
-    return replace(leaf, common_name=renamed(theirs.common_name, template.words[:3], words) if theirs else "")
+    models_file = template.settings.get(leaf.setting, "")
+    theirs = trust.first_of(template.hosts[0].node.certificates.pems.get(models_file, ""))
+    if not theirs:
+        return replace(leaf, common_name="")
+    names = (joiner.name, joiner.host.name, joiner.host.node.network.hostname)
+    return replace(leaf, common_name=renamed(theirs.common_name, template.model_names, names))
 
 
 def _given_bundle(world: World, newcomers: Sequence[Newcomer], leaf: Leaf) -> str:
@@ -186,7 +244,9 @@ def _given_bundle(world: World, newcomers: Sequence[Newcomer], leaf: Leaf) -> st
 
 
 def _fresh_bundle(world: World) -> str:
-    return "" if world.options.tls == "provided" else shared_ca.bundle_for_new_cluster(world) or world.fresh_ca
+    if world.options.tls == "provided":
+        return ""
+    return shared_ca.bundle_for_new_cluster(world) or world.fresh_ca
 
 
 def _source_check(chain: str, leaf: Leaf, peers: Sequence[str]) -> Operation:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...module_utils._model.versions import matches
+from .._analysis.abilities import abilities_of
 from .._analysis.advice import command
 from .._analysis.kubeadm import UPGRADE
 from .._analysis.placement import HostPlace, Placement
-from .._analysis.setups import is_stacked
 from .._analysis.wording import listed
 from . import certificates, control_plane, growth, rolling
 from .member_list import sync_member_list
@@ -24,9 +24,10 @@ def converge(
     apply_settings: bool = False,
     is_checked: bool = False,
 ) -> Draft:
-    """Growing comes before restarting: three members can restart with no pause, and one cannot.
+    """Join the hosts in `places`, and then bring the members up to date.
 
-    Newcomers join with the members' present settings, so new ones then need another round.
+    The joins come first, because three members can restart with no pause and one cannot. Joiners get the members'
+    present settings, so after a join new settings need another round.
     """
     world = draft.world
     newcomers = growth.grow(draft, placement, places, is_checked)
@@ -34,10 +35,9 @@ def converge(
     if not draft.clientless:
         control_plane.look_after_servers(draft, placement, [joiner.host for joiner in newcomers])
     if apply_settings:
-        # What that round would refuse is refused now.
-        rolling.restart(
-            Draft(world, draft.cluster) if newcomers else draft, placement, changed, " with the new settings"
-        )
+        # After a join, the restarts go into a draft that is thrown away. So what they would refuse is refused now.
+        restarts = Draft(world, draft.cluster) if newcomers else draft
+        rolling.restart(restarts, placement, changed, " with the new settings")
     if apply_settings and not (newcomers and changed):
         control_plane.keep_settings(draft, placement)
     certificates.spread_ca_keys(draft, placement)
@@ -47,14 +47,16 @@ def converge(
 
 
 def _warn_of_versions(draft: Draft, placement: Placement) -> None:
-    world, desired = draft.world, draft.world.options.version
+    world = draft.world
+    desired = world.options.version
     behind = [placed.host for placed in placement.members if not matches(placed.member.version or desired, desired)]
-    units, stacked = ([host.name for host in behind if is_stacked(host) is kind] for kind in (False, True))
-    if units:
+    ours = [host.name for host in behind if abilities_of(host).can_install]
+    kubeadms = [host.name for host in behind if not abilities_of(host).can_install]
+    if ours:
         draft.warn(
-            f"{listed(units)}: etcd_version is {desired}, which only {command('upgrade', world)} applies to members."
+            f"{listed(ours)}: etcd_version is {desired}, which only {command('upgrade', world)} applies to members."
         )
-    if stacked and not world.options.leave_kubeadm:
+    if kubeadms and not world.options.leave_kubeadm:
         draft.warn(
-            f"{listed(stacked)}: etcd_version is {desired}, and kubeadm decides the version here. Run {UPGRADE}."
+            f"{listed(kubeadms)}: etcd_version is {desired}, and kubeadm decides the version here. Run {UPGRADE}."
         )

@@ -23,14 +23,14 @@ def require_no_new_plain_port(world: World, placement: Placement, host: Host, co
     opened = open_plain_urls(coming)
     if not opened or open_plain_urls(running) or world.options.tls == "disabled":
         return
-    ways = f"First turn TLS on: {to_tls(world, placement)}"
+    fix = f"First turn TLS on: {to_tls(world, placement)}"
     consent = ""
     if "https" not in schemes_of(listening_urls(running)):
         consent = "etcd_tls"
-        ways += " Or accept plain HTTP, and run this again with etcd_tls=disabled."
+        fix += " Or accept plain HTTP, and run this again with etcd_tls=disabled."
     raise Refusal(
         f"{host.name}: etcd serves plain HTTP on this host alone, and would then serve it at {listed(opened)}, where "
-        f"anybody on the network could read and write all keys. {ways}",
+        f"anybody on the network could read and write all keys. {fix}",
         code=RefusalCode.ACCESS_AT_RISK,
         consent=consent,
     )

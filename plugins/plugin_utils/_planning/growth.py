@@ -18,10 +18,10 @@ from ...module_utils._model.quorum import first_see_to, sick_voters, voter_add_r
 from ...module_utils._model.releases import ADDS_WHEN_DEGRADED, SERIES, forgets_promotions, knows_learners
 from ...module_utils._model.setup import in_force
 from ...module_utils._model.versions import parse_version
+from .._analysis.abilities import abilities_of
 from .._analysis.advice import command
 from .._analysis.placement import HostPlace, PlacedMember, Placement, StaleData, State
 from .._analysis.refusal import Refusal, RefusalCode
-from .._analysis.setups import is_stacked
 from .._analysis.steps_taken import StepKind
 from .._analysis.wording import listed
 from .._analysis.world import Host, World
@@ -64,12 +64,14 @@ def grow(draft: Draft, placement: Placement, places: Sequence[HostPlace], is_che
     if is_checked:
         check_identities(newcomers, staying)
     else:
-        check_newcomers(
-            draft, newcomers, staying, [placed.host for placed in placement.members if placed.member.healthy]
-        )
+        healthy = [placed.host for placed in placement.members if placed.member.healthy]
+        check_newcomers(draft, newcomers, staying, healthy)
     prepare(draft, placement, newcomers, template, staying)
-    # Then each is configured as it joins, which for all but the first falls into the wait that etcd imposes.
-    preparing = draft.steps.pop().work if is_checked else {}
+    preparing: dict[str, tuple[Operation, ...]] = {}
+    if is_checked:
+        # Each host is then prepared in the step that joins it. For all but the first, that work falls into the time
+        # that etcd makes a new member wait anyway.
+        preparing = draft.steps.pop().work
     for place, joiner in zip(places, newcomers):
         if place.member and place.member.started:
             # A learner that has lost its data holds nothing, and cannot start again under its old ID.
@@ -86,25 +88,27 @@ def join_all(draft: Draft, newcomers: Sequence[Newcomer], version: str) -> None:
 
 
 def live_template(placement: Placement) -> Template:
-    def unfit(placed: PlacedMember) -> tuple[bool, ...]:
+    """The settings that a joiner copies from the live cluster. The soundest member is its model."""
+
+    def rank(placed: PlacedMember) -> tuple[bool, ...]:
         # An interrupted move to TLS may leave one member registered under another scheme than it listens on.
         listening = in_force(placed.host.node.setup).get("ETCD_LISTEN_PEER_URLS", "http://localhost:2380")
         half_moved = not schemes_of(placed.member.peer_urls) <= schemes_of(split_list(listening))
         return half_moved, not placed.member.healthy, not placed.member.started
 
-    models = sorted(placement.members, key=unfit)
+    models = sorted(placement.members, key=rank)
     if not models:
         raise Refusal(
             f"{listed(member.label for member in placement.cluster.members)}: No member's host could be checked, so a "
             "new member has no settings to copy. Put the members' hosts in the group, and in the play.",
             code=RefusalCode.HOST_MISSING,
         )
+    model = models[0]
     versions = [member.version for member in placement.cluster.members if member.version]
-    version = min(versions or [models[0].host.node.software.version], key=parse_version)
-    hosts = [placed.host for placed in models if placed.host.node.setup.exists]
-    template = template_of(
-        models[0].host, models[0].member, version, [host for host in hosts if host is not models[0].host]
-    )
+    version = min(versions or [model.host.node.software.version], key=parse_version)
+    others = [placed.host for placed in models if placed.host.node.setup.exists and placed.host is not model.host]
+    template = template_of(model.host, model.member, version, others)
+    # A change that every member is still waiting for has never been tried, so a joiner must not start with it.
     pending = [changed_settings(placed.host) for placed in models]
     untried = {
         key: value for key, value in pending[0].items() if all(key in own for own in pending) and not is_own(key)
@@ -119,7 +123,8 @@ def prepare(
     _merge_checks_with_reading_keys(draft)
     files = twin.plan_named_files(draft, newcomers, template)
     twin.say_differences(draft, newcomers, template)
-    work, so_far = [], list(members)
+    work = []
+    so_far = list(members)
     for joiner in newcomers:
         host = joiner.host
         so_far.append(joiner.as_member("", ""))
@@ -128,7 +133,8 @@ def prepare(
         work.append((host, [*clearing, *installing, configuring(draft, joiner, so_far), *draft.recording(host)]))
     hosts = [joiner.host for joiner in newcomers]
     control_plane.stop_servers(draft, control_plane.servers_beside(draft, placement, hosts))
-    verb = "Configure" if all(map(is_stacked, hosts)) else "Install and configure"
+    installs = any(abilities_of(host).can_install for host in hosts)
+    verb = "Install and configure" if installs else "Configure"
     draft.add(f"{verb} etcd on {{hosts}}", work)
 
 
@@ -172,15 +178,17 @@ def newcomer_places(placement: Placement) -> list[HostPlace]:
 
 
 def require_addable(draft: Draft, places: Sequence[HostPlace]) -> None:
-    cluster, names = draft.cluster, listed(place.host.name for place in places)
-    modern = all(parse_version(voter.version) >= ADDS_WHEN_DEGRADED for voter in cluster.healthy_voters)
+    """An older etcd rejects a new member while a voter is down, so nothing is prepared in vain."""
+    cluster = draft.cluster
+    names = listed(place.host.name for place in places)
+    adds_when_degraded = all(parse_version(voter.version) >= ADDS_WHEN_DEGRADED for voter in cluster.healthy_voters)
     sick = [voter for voter in cluster.voters if not voter.healthy]
-    if any(voter.unknown for voter in sick) and not modern:
+    if any(voter.unknown for voter in sick) and not adds_when_degraded:
         raise Refusal(
             f"{names}: This etcd cannot add a member while one is down. {first_see_to(cluster)}",
             code=RefusalCode.UNHEALTHY,
         )
-    if sick and not modern:
+    if sick and not adds_when_degraded:
         raise Refusal(
             f"{names}: This etcd cannot add a member while one is down: {sick_voters(cluster)}. Bring it back, or "
             f"first run {command('remove', draft.world, etcd_remove=','.join(voter.id for voter in sick))}.",
@@ -198,19 +206,21 @@ def _clearing(host: Host) -> list[Operation]:
 def _join(draft: Draft, host: Host, member: Member, preparing: Sequence[Operation] = ()) -> None:
     cluster = draft.cluster
     learner = knows_learners(member.version)
-    cost = "" if learner or cluster.member(member.id) else voter_add_refusal(cluster)
+    adds_voter = not learner and not cluster.member(member.id)
+    pause = voter_add_refusal(cluster) if adds_voter else ""
     allowed = draft.world.options.allow_downtime or draft.clientless
-    if cost and not allowed:
+    if pause and not allowed:
         # With a sick voter, the operator is told to repair that one, and is not offered the pause.
         consent = "" if sick_voters(cluster) else "etcd_allow_downtime"
-        raise Refusal(f"{host.name}: {cost}", code=RefusalCode.DOWNTIME, consent=consent)
+        raise Refusal(f"{host.name}: {pause}", code=RefusalCode.DOWNTIME, consent=consent)
     if learner and forgets_promotions(member.version):
         draft.warn(
             f"{host.name}: etcd {member.version} does not save a learner's promotion in its v3 store, which can break "
             f"the upgrade to 3.6. Before that, run {command('upgrade', draft.world, etcd_version=SERIES[3, 5].newest)}."
         )
     way = "as a learner, then promote it" if learner else "as a voter"
-    way += "; writes pause until it runs" if cost else ""
+    if pause:
+        way += "; writes pause until it runs"
     work = JoinCluster(member.name, member.peer_urls, learner, allow_downtime=allowed, in_restore=draft.is_restoring)
     draft.add(
         f"Join {{hosts}} {way}",
@@ -221,7 +231,9 @@ def _join(draft: Draft, host: Host, member: Member, preparing: Sequence[Operatio
 
 
 def _check_joinable(draft: Draft, placement: Placement, places: Sequence[HostPlace]) -> None:
-    cluster, world, names = draft.cluster, draft.world, listed(place.host.name for place in places)
+    cluster = draft.cluster
+    world = draft.world
+    names = listed(place.host.name for place in places)
     for member in cluster.members:
         place = placement.place_of(member)
         if member.is_learner and place not in places:
@@ -241,9 +253,15 @@ def _check_joinable(draft: Draft, placement: Placement, places: Sequence[HostPla
 
 
 def tls_mismatch(world: World, placement: Placement) -> list[str]:
-    group, wanted, members = world.options.group, world.options.tls, placement.cluster.members
+    """The reason to refuse if etcd_tls contradicts the live cluster."""
+    group = world.options.group
+    wanted = world.options.tls
+    if wanted == "auto":
+        return []
+    members = placement.cluster.members
     secure = "https" in schemes_of(url for member in members for url in (*member.client_urls, *member.peer_urls))
-    if wanted == "auto" or secure == (wanted != "disabled") or (placement.record.tls_move and wanted != "disabled"):
+    wants_tls = wanted != "disabled"
+    if secure == wants_tls or (placement.record.tls_move and wants_tls):
         return []
     if secure:
         return [

@@ -7,26 +7,26 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ...module_utils._base.masking import MASK
-from ...module_utils._base.urls import schemes_of, split_list, valid_urls
+from ...module_utils._base.urls import Url, schemes_of, split_list, valid_urls
 from ...module_utils._model.cluster import NAME_PATTERN, Member
 from ...module_utils._model.own_settings import is_own
 from ...module_utils._model.services import VENDOR_FOLDERS
 from ...module_utils._model.setting_keys import UNSUPPORTED_ARCH, is_option
-from ...module_utils._model.setup import with_variables_in_force
+from ...module_utils._model.setup import in_force, with_variables_in_force
 from ...module_utils._model.tls_files import TLS_FILE_KEYS
+from .._analysis.abilities import abilities_of
 from .._analysis.identity import PEER_URLS, address_of, answers_to, configured_urls, desired_name
 from .._analysis.refusal import Refusal, RefusalCode
-from .._analysis.setups import is_stacked
-from .._analysis.shared_settings import is_personal, own_words, personalized, renamed
+from .._analysis.shared_settings import is_personal, personalized, renamed
 from .._analysis.wording import listed
 from .._analysis.world import Host
 from .newcomer_template import CLIENT_URLS, Template, without_kubeadms_paths
 from .newcomer_urls import EXTRA_LISTENERS, mirrored
 
 URL_KEYS = (PEER_URLS, "ETCD_LISTEN_PEER_URLS", CLIENT_URLS, "ETCD_LISTEN_CLIENT_URLS")
-# With any of these a joiner would go its own way.
+# With any of these, a joiner would create or discover another cluster.
 _UNWANTED = ("ETCD_FORCE_NEW_CLUSTER", "ETCD_DISCOVERY", "ETCD_DISCOVERY_SRV")
-# etcd_settings has its say in these only where no variable and no live member has one.
+# etcd_settings decides these only if no variable and no live member does.
 _SETTLED = ("ETCD_NAME", "ETCD_DATA_DIR", "ETCD_INITIAL_CLUSTER_TOKEN")
 
 
@@ -57,14 +57,17 @@ class Newcomer:
 
 
 def newcomer(host: Host, template: Template, registered: Member | None = None) -> Newcomer:
-    options, setup = host.options, host.node.setup
-    if is_stacked(host):
+    """`registered` is the host's entry in the member list, if it has been added already and has not started."""
+    options = host.options
+    setup = host.node.setup
+    if abilities_of(host).has_kubeadms_settings:
         return _in_place(host)
-    if template.hosts and is_stacked(template.hosts[0]):
+    if template.hosts and abilities_of(template.hosts[0]).has_kubeadms_settings:
         template = without_kubeadms_paths(template, options)
     prepared = is_prepared(host, template, registered)
     own = {**setup.variables, **setup.settings} if prepared else {}
-    address, name = _address(host, prepared, registered), _name(host, template, prepared)
+    address = _address(host, prepared, registered)
+    name = _name(host, template, prepared)
     words = (name, host.name, host.node.network.hostname, address)
     settings: dict[str, str | None] = {key: None for key in setup.settings if key in _UNWANTED}
     settings["ETCD_NAME"] = name
@@ -83,11 +86,7 @@ def newcomer(host: Host, template: Template, registered: Member | None = None) -
             lacks["ETCD_WAL_DIR"] = "ETCD_WAL_DIR"
         else:
             settings["ETCD_WAL_DIR"] = _renamed(wal_dir, template, words)
-    for key in TLS_FILE_KEYS:
-        if template.settings.get(key) and (is_option(key) or not setup.config_is_yaml):
-            settings[key] = own.get(key) or _renamed(template.settings[key], template, words)
-        elif setup.settings.get(key):
-            settings[key] = None
+    settings.update(_tls_files(host, template, own, words))
     settings.update(_architecture(host, template))
     settings.update(_desired(host, template))
     if registered:
@@ -98,12 +97,27 @@ def newcomer(host: Host, template: Template, registered: Member | None = None) -
     return Newcomer(host, settings, config_file, lacking, has_no_model=not template.hosts)
 
 
+def _tls_files(host: Host, template: Template, own: Mapping[str, str], words: Sequence[str]) -> dict[str, str | None]:
+    """A path for each TLS file that the members have. A setting for one that they do not have is removed."""
+    setup = host.node.setup
+    files: dict[str, str | None] = {}
+    for key in TLS_FILE_KEYS:
+        if template.settings.get(key) and (is_option(key) or not setup.config_is_yaml):
+            files[key] = own.get(key) or _renamed(template.settings[key], template, words)
+        elif setup.settings.get(key):
+            files[key] = None
+    return files
+
+
 def _architecture(host: Host, template: Template) -> dict[str, str]:
     """A host's own value stays. A member's does no harm on a host that needs none."""
     if host.node.setup.config_is_yaml:
         return {}
-    values = (with_variables_in_force(one.node.setup).get(UNSUPPORTED_ARCH) for one in (host, *template.hosts))
-    return next(({UNSUPPORTED_ARCH: value} for value in values if value), {})
+    for source in (host, *template.hosts):
+        value = with_variables_in_force(source.node.setup).get(UNSUPPORTED_ARCH)
+        if value:
+            return {UNSUPPORTED_ARCH: value}
+    return {}
 
 
 def _in_place(host: Host) -> Newcomer:
@@ -114,7 +128,11 @@ def _in_place(host: Host) -> Newcomer:
 
 
 def _address(host: Host, prepared: bool, registered: Member | None) -> str:
-    urls = valid_urls(registered.peer_urls) if registered else configured_urls(host, PEER_URLS) if prepared else ()
+    urls: Sequence[Url] = ()
+    if registered:
+        urls = valid_urls(registered.peer_urls)
+    elif prepared:
+        urls = configured_urls(host, PEER_URLS)
     address = next((url.host for url in urls), "") or address_of(host)
     if not address:
         raise Refusal(
@@ -125,12 +143,15 @@ def _address(host: Host, prepared: bool, registered: Member | None) -> str:
 
 
 def _name(host: Host, template: Template, prepared: bool) -> str:
-    """A file that was copied from a member may still have that one's name."""
-    taken = {own_words(other)[0] for other in template.hosts if other.name != host.name}
+    others = [other for other in template.hosts if other.name != host.name]
+    taken = {in_force(other.node.setup).get("ETCD_NAME", "") for other in others}
     chosen = _own_choice(host, "ETCD_NAME") if prepared else ""
     if host.name in template.returning and host.node.setup.settings.get("ETCD_NAME", "default") != "default":
         chosen = host.node.setup.settings["ETCD_NAME"]
-    name = desired_name(host) or (chosen if chosen not in taken else "") or host.name
+    if chosen in taken:
+        # A file that was copied from a member may still have that member's name.
+        chosen = ""
+    name = desired_name(host) or chosen or host.name
     if not re.fullmatch(NAME_PATTERN, name):
         raise Refusal(
             f"{host.name}: {name!r} cannot be a member's name. Set etcd_name to one with no blank, `,` or `=`.",
@@ -142,13 +163,17 @@ def _name(host: Host, template: Template, prepared: bool) -> str:
 def _urls(
     host: Host, template: Template, own: Mapping[str, str], address: str
 ) -> tuple[dict[str, str], dict[str, str]]:
-    """The values, and by each key what is missing from it."""
-    values, lacks = {}, {}
-    for key in (key for key in (*URL_KEYS, *EXTRA_LISTENERS) if key in template.settings):
+    """The URL settings, and for each key a phrase for the model's URLs that the joiner does not get."""
+    values = {}
+    lacks = {}
+    for key in (*URL_KEYS, *EXTRA_LISTENERS):
+        if key not in template.settings:
+            continue
         model = template.settings[key]
-        values[key], lacking = mirrored(host, key, model, "".join(template.words[3:]), address)
+        values[key], lacking = mirrored(host, key, model, template.model_address, address)
         if key in own and (key in EXTRA_LISTENERS or _serves_others(own[key], model)):
-            values[key], lacking = own[key], list(split_list(model)[len(split_list(own[key])) :])
+            values[key] = own[key]
+            lacking = list(split_list(model)[len(split_list(own[key])) :])
         if lacking:
             lacks[key] = f"a URL like {listed(lacking)} in {key}"
     return values, lacks
@@ -157,10 +182,14 @@ def _urls(
 def _shared(
     host: Host, template: Template, own: Mapping[str, str], words: Sequence[str]
 ) -> tuple[dict[str, str], dict[str, str]]:
-    """The values, and by its key each one that cannot be copied."""
-    values, lacks = {}, {}
+    """The settings that the members share, and a phrase for each one that cannot be copied."""
+    values = {}
+    lacks = {}
     for key, value in template.settings.items():
-        if is_own(key) or (own.get(key) and (is_personal(value) or MASK in value)):
+        if is_own(key):
+            continue
+        keeps_own_value = own.get(key) and (is_personal(value) or MASK in value)
+        if keeps_own_value:
             continue
         if MASK in value:
             lacks[key] = f"{key}, which holds a secret"
@@ -172,7 +201,8 @@ def _shared(
 
 
 def _desired(host: Host, template: Template) -> dict[str, str | None]:
-    """A host that has no etcd yet will get the members', which then say what it knows."""
+    """The part of etcd_settings that the joiner starts with."""
+    # A host that has no etcd yet will get the members' version, so they show which settings it will not know.
     judges = (host,) if host.node.software.binary else template.hosts
     left_out = {*_SETTLED, *(key for judge in judges for key in judge.node.unknown_settings)}
     untried = template.untried.items()
@@ -185,16 +215,21 @@ def _desired(host: Host, template: Template) -> dict[str, str | None]:
 
 def is_prepared(host: Host, template: Template | None = None, registered: Member | None = None) -> bool:
     """Whether somebody has configured this very host as a member, in a way that fits. A copied file is not that."""
-    peers, options = configured_urls(host, PEER_URLS), host.options
+    options = host.options
+    peers = configured_urls(host, PEER_URLS)
+    if not peers:
+        return False
     schemes = schemes_of(split_list(template.settings[PEER_URLS])) if template else set()
-    clients = configured_urls(host, CLIENT_URLS)
-    return (
-        bool(peers)
-        and all(answers_to(host, url.host) and url.scheme in (schemes or {url.scheme}) for url in peers)
-        and all(options.address in ("", url.host) and options.peer_port in (0, url.port) for url in peers)
-        and all(options.client_port in (0, url.port) for url in clients)
-        and (not registered or set(peers) == set(valid_urls(registered.peer_urls)))
-    )
+    for url in peers:
+        if not answers_to(host, url.host):
+            return False
+        if schemes and url.scheme not in schemes:
+            return False
+        if options.address not in ("", url.host) or options.peer_port not in (0, url.port):
+            return False
+    if any(options.client_port not in (0, url.port) for url in configured_urls(host, CLIENT_URLS)):
+        return False
+    return not registered or set(peers) == set(valid_urls(registered.peer_urls))
 
 
 def _own_choice(host: Host, key: str) -> str:
@@ -206,20 +241,28 @@ def _own_choice(host: Host, key: str) -> str:
 
 def _own_data_dir(host: Host) -> str:
     data = host.node.data
-    return _own_choice(host, "ETCD_DATA_DIR") or (data.path if data.exists and not data.disposable else "")
+    in_use = data.path if data.exists and not data.disposable else ""
+    return _own_choice(host, "ETCD_DATA_DIR") or in_use
 
 
 def _serves_others(own: str, model: str) -> bool:
+    """Whether the host's own URLs are valid, and offer other hosts every scheme that the model's URLs offer them."""
     texts = split_list(own)
-    urls, schemes = valid_urls(texts), schemes_of(split_list(model))
+    urls = valid_urls(texts)
+    if len(urls) != sum(not text.startswith("unix") for text in texts):
+        return False
+    model_schemes = schemes_of(split_list(model))
+    # Where the model has no https, the joiner gets no certificate either.
+    if not schemes_of(texts) <= {"http", *model_schemes}:
+        return False
     served = {url.scheme for url in urls if not url.is_loopback}
     needed = {url.scheme for url in valid_urls(split_list(model)) if not url.is_loopback}
-    # Where the model has no https, the newcomer gets no certificate either.
-    fits = served & schemes and needed <= served and schemes_of(texts) <= {"http", *schemes}
-    return len(urls) == sum(not text.startswith("unix") for text in texts) and bool(fits)
+    return bool(served & model_schemes) and needed <= served
 
 
 def _renamed(path: str, template: Template, words: Sequence[str]) -> str:
     """A path such as /etc/ssl/member-node1.pem, for the newcomer. Its folders stay as they are."""
+    if not template.words:
+        return path
     folder, slash, last = path.rpartition("/")
-    return folder + slash + renamed(last, template.words, words) if template.words else path
+    return folder + slash + renamed(last, template.words, words)

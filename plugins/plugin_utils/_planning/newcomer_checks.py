@@ -8,9 +8,9 @@ from ...module_utils._base.urls import schemes_of, valid_urls
 from ...module_utils._model.cluster import Member
 from ...module_utils._model.operations.base import Operation
 from ...module_utils._model.operations.checks import CheckPorts, CheckReach
+from .._analysis.abilities import abilities_of
 from .._analysis.identity import PEER_URLS
 from .._analysis.refusal import Refusal, RefusalCode
-from .._analysis.setups import is_stacked
 from .._analysis.steps_taken import StepKind
 from .._analysis.wording import listed
 from .._analysis.world import Host
@@ -30,13 +30,14 @@ def check_newcomers(
     serving = tuple(str(url) for url in urls if not url.is_loopback and not url.is_wildcard)
     work: list[tuple[Host, list[Operation]]] = []
     for joiner in newcomers:
-        others = [url for other in newcomers if other is not joiner for url in other.urls(PEER_URLS, CLIENT_URLS)]
+        others = [other for other in newcomers if other is not joiner]
+        planned = tuple(url for other in others for url in other.urls(PEER_URLS, CLIENT_URLS))
         listening = joiner.urls("ETCD_LISTEN_PEER_URLS", "ETCD_LISTEN_CLIENT_URLS", *EXTRA_LISTENERS)
-        if is_stacked(joiner.host) and joiner.host.node.setup.enabled:
-            # kubelet may have started another process by then.
+        if abilities_of(joiner.host).starts_by_itself and joiner.host.node.setup.enabled:
+            # By the time of the check another etcd process may hold the ports, and would be taken for a stranger.
             listening = ()
         ports = CheckPorts(listen_urls=listening, pid=joiner.host.node.setup.pid)
-        work.append((joiner.host, [ports, CheckReach(serving=serving, planned=tuple(others))]))
+        work.append((joiner.host, [ports, CheckReach(serving=serving, planned=planned)]))
     back = CheckReach(planned=tuple(url for joiner in newcomers for url in joiner.urls(PEER_URLS)))
     names = listed(joiner.host.name for joiner in newcomers)
     work += [(peer, [back]) for peer in peers]
@@ -44,6 +45,7 @@ def check_newcomers(
 
 
 def check_identities(newcomers: Sequence[Newcomer], members: Sequence[Member]) -> None:
+    """Refuse a joiner whose URLs cannot work, or whose name or address belongs to a member or another joiner."""
     names = {member.name: f"the member {member.id}" for member in members}
     places = {
         (url.host, url.port): f"the member {member.label}"
@@ -71,7 +73,8 @@ def check_identities(newcomers: Sequence[Newcomer], members: Sequence[Member]) -
 
 def _url_fault(joiner: Newcomer, alone: bool) -> str:
     texts = joiner.urls(PEER_URLS, CLIENT_URLS)
-    peers, clients = valid_urls(joiner.urls(PEER_URLS)), valid_urls(joiner.urls(CLIENT_URLS))
+    peers = valid_urls(joiner.urls(PEER_URLS))
+    clients = valid_urls(joiner.urls(CLIENT_URLS))
     if not peers or not clients or len(valid_urls(texts)) < len(texts):
         return f"Its URLs ({', '.join(texts)}) are not all of the form SCHEME://HOST:PORT. Fix them."
     if not alone and any(url.is_loopback or url.is_wildcard for url in peers):

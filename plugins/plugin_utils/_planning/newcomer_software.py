@@ -9,9 +9,9 @@ from ...module_utils._model.operations.base import Operation
 from ...module_utils._model.operations.install import InstallEtcd
 from ...module_utils._model.releases import is_old
 from ...module_utils._model.versions import matches, minor, parse_version
+from .._analysis.abilities import abilities_of
 from .._analysis.kubeadm import UPGRADE
 from .._analysis.refusal import Refusal, RefusalCode
-from .._analysis.setups import is_stacked
 from .._analysis.world import Host
 from .guards import require_startable
 from .newcomer import Newcomer
@@ -19,7 +19,9 @@ from .steps import Draft
 
 
 def providing(draft: Draft, joiner: Newcomer, live_version: str) -> list[Operation]:
-    host, options = joiner.host, joiner.host.options
+    """The operations that give the joiner an etcd which fits a cluster, or data, of `live_version`."""
+    host = joiner.host
+    options = host.options
     # A restore keeps the etcd that a host has, and a cluster that runs an old one gets no newer one unasked.
     avoids_old = _leaves_the_choice(host) and not (live_version and is_old(live_version))
     replaces_old = avoids_old and not draft.is_restoring
@@ -31,9 +33,9 @@ def providing(draft: Draft, joiner: Newcomer, live_version: str) -> list[Operati
         host = without_old_etcd(host)
     present = host.node.software.version
     coming = coming_version(host)
-    if is_stacked(host):
+    if not abilities_of(host).can_install:
         require_startable(host)
-        if present and live_version and not 0 <= minor(present)[1] - minor(live_version)[1] <= 1:
+        if present and live_version and not can_run_on(present, live_version):
             raise Refusal(
                 f"{host.name}: Its image has etcd {present}, and the data is of etcd {live_version}. kubeadm decides "
                 f"that version: run {UPGRADE} or, with no cluster left, set the image in {host.node.setup.static_pod}.",
@@ -54,7 +56,7 @@ def providing(draft: Draft, joiner: Newcomer, live_version: str) -> list[Operati
             f"{host.name}: etcd {options.version} is not installed, and etcd_install is `none`. Install it.",
             code=RefusalCode.HOST_NOT_READY,
         )
-    if coming and live_version and not 0 <= minor(coming)[1] - minor(live_version)[1] <= 1:
+    if coming and live_version and not can_run_on(coming, live_version):
         raise Refusal(
             f"{host.name}: etcd {coming} cannot join a cluster that runs {live_version}. "
             f"Set etcd_version={live_version} to have that installed.",
@@ -75,6 +77,16 @@ def providing(draft: Draft, joiner: Newcomer, live_version: str) -> list[Operati
     return [installing]
 
 
+def can_run_on(version: str, data_version: str) -> bool:
+    """etcd starts on data, and joins a cluster, of its own minor version or of the one before."""
+    return minors_ahead(version, data_version) in (0, 1)
+
+
+def minors_ahead(version: str, other: str) -> int:
+    """1 for 3.6.0 and 3.5.9, and -1 the other way round."""
+    return minor(version)[1] - minor(other)[1]
+
+
 def without_old_etcd(host: Host) -> Host:
     """The host as a new cluster sees it: an etcd that is out of support or can damage data counts as none."""
     software = host.node.software
@@ -86,15 +98,18 @@ def without_old_etcd(host: Host) -> Host:
 def _leaves_the_choice(host: Host) -> bool:
     """Whether neither a variable nor kubeadm says which etcd this host is to run."""
     options = host.options
-    if options.version or options.archive or is_stacked(host):
+    if options.version or options.archive or not abilities_of(host).can_install:
         return False
     return options.install in ("auto", "archive")
 
 
 def coming_version(host: Host) -> str:
     """The etcd that a newcomer will run. Empty where it is to get one that fits the cluster."""
-    present, desired = host.node.software.version, host.options.version
-    return present if is_stacked(host) or (present and matches(present, desired)) else desired
+    present = host.node.software.version
+    desired = host.options.version
+    if not abilities_of(host).can_install:
+        return present
+    return present if present and matches(present, desired) else desired
 
 
 def oldest_version(hosts: Sequence[Host]) -> str:
@@ -102,7 +117,12 @@ def oldest_version(hosts: Sequence[Host]) -> str:
 
 
 def founder_among(hosts: Sequence[Host]) -> Host:
-    """The first host that the others can join: an older minor cannot join a newer one. Stacked ones come first."""
-    stacked = [host for host in hosts if is_stacked(host)]
-    hosts = [host for host in stacked if host.node.setup.enabled or host.node.data.exists] or stacked or hosts
-    return next(host for host in hosts if minor(coming_version(host)) in ((), minor(oldest_version(hosts))))
+    """The first host that the others can join, as an older minor version cannot join a newer one.
+
+    Hosts whose version cannot be changed come first, and among them those whose etcd is in use.
+    """
+    fixed = [host for host in hosts if not abilities_of(host).can_install]
+    in_use = [host for host in fixed if host.node.setup.enabled or host.node.data.exists]
+    candidates = in_use or fixed or hosts
+    oldest = minor(oldest_version(candidates))
+    return next(host for host in candidates if minor(coming_version(host)) in ((), oldest))

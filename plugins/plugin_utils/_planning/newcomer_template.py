@@ -45,6 +45,16 @@ class Template:
     # In a restore, the hosts that had a member before. Each keeps its name.
     returning: tuple[str, ...] = ()
 
+    @property
+    def model_names(self) -> tuple[str, ...]:
+        """The model's name, inventory name and host name."""
+        return self.words[:3]
+
+    @property
+    def model_address(self) -> str:
+        """Empty where there is no model."""
+        return self.words[-1] if self.words else ""
+
 
 def tls_layout(options: Options) -> dict[str, str]:
     """Where a new cluster keeps its certificates."""
@@ -59,7 +69,7 @@ def tls_layout(options: Options) -> dict[str, str]:
 
 
 def fresh_template(founder: Host, token: str, version: str) -> Template:
-    """The corruption checks are added on each host, as their form depends on the etcd that it gets."""
+    """A new cluster's settings. The corruption checks are added on each host, as their form depends on its etcd."""
     options = founder.options
     is_secure = options.tls != "disabled"
     settings = {key: form.format("https" if is_secure else "http") for key, form in _NEW_CLUSTER_URLS.items()}
@@ -74,7 +84,8 @@ def fresh_template(founder: Host, token: str, version: str) -> Template:
 
 def template_of(host: Host, member: Member | None, version: str, others: Sequence[Host] = ()) -> Template:
     """A member's own settings are the model's, and the rest are those of the majority."""
-    node, shared = host.node, shared_settings((host, *others))
+    node = host.node
+    shared = shared_settings((host, *others))
     settings = {
         **{key: form.format("http") for key, form in _NEW_CLUSTER_URLS.items()},
         **{key: value for key, value in with_variables_in_force(node.setup).items() if is_own(key)},
@@ -85,14 +96,15 @@ def template_of(host: Host, member: Member | None, version: str, others: Sequenc
     if node.data.exists:
         settings["ETCD_DATA_DIR"] = node.data.path
     address = next((url.host for url in valid_urls(split_list(settings[PEER_URLS]))), "")
+    name, inventory_name, hostname, _ = own_words(host)
     return Template(
         settings,
-        "" if node.setup.config_is_yaml else node.setup.config_file,
-        version,
-        (*own_words(host)[:3], address),
-        {key: node.certificates.pems.get(settings[key], "") for key in CA_KEYS if settings.get(key)},
-        (host, *others),
-        tuple(setting for setting in shared if setting.disputed),
+        config_file="" if node.setup.config_is_yaml else node.setup.config_file,
+        version=version,
+        words=(name, inventory_name, hostname, address),
+        bundles={key: node.certificates.pems.get(settings[key], "") for key in CA_KEYS if settings.get(key)},
+        hosts=(host, *others),
+        disputed=tuple(setting for setting in shared if setting.disputed),
     )
 
 

@@ -19,10 +19,10 @@ from ...module_utils._model.operations.restore import (
     TrySurvivorCopy,
 )
 from ...module_utils._model.record import Restore
+from .._analysis.abilities import abilities_of
 from .._analysis.certificate_users import own_user
 from .._analysis.identity import PEER_URLS
 from .._analysis.placement import Placement
-from .._analysis.setups import is_stacked
 from .._analysis.steps_taken import StepKind, was_taken
 from .._analysis.world import Host, SnapshotFile, World
 from . import apiservers, certificates, growth, twin
@@ -36,16 +36,19 @@ from .steps import Draft, Plan
 from .survivor import SURVIVOR, require_stoppable, try_copy
 
 _CHECKING = "Check the ports, network paths, free space and etcd"
-# Such a snapshot is unpacked while the other hosts are checked. If one of those fails, little is left lying.
-_SMALL = 16 << 20
+# A snapshot up to this size is unpacked while the other hosts are checked. If a check fails, little is left behind.
+_SMALL_SNAPSHOT = 16 << 20
 
 
 def rebuild(world: World, placement: Placement, restore: Restore) -> Plan:
-    """The first round: all that may fail comes before anything is stopped, and then the founder starts alone."""
+    """Everything that may fail comes before anything is stopped. Then the founder starts alone."""
     require_stoppable(placement)
-    require_permission_to_mix(world, placement, [host for host in world.seen if is_stacked(host)])
+    kubeadms = [host for host in world.seen if abilities_of(host).has_kubeadms_settings]
+    require_permission_to_mix(world, placement, kubeadms)
     restored = restored_cluster(world, placement, restore)
-    founder, template, newcomers = restored.founder, restored.template, restored.newcomers
+    founder = restored.founder
+    template = restored.template
+    newcomers = restored.newcomers
     host = founder.host
     hosts = [joiner.host for joiner in newcomers]
     draft = Draft(world, Cluster(restored.record.cluster_id, ()), restored.record, clientless=True)
@@ -69,20 +72,10 @@ def rebuild(world: World, placement: Placement, restore: Restore) -> Plan:
     if restore.source != SURVIVOR:
         staging = _with_login_checks(world, placement, host, _staging(restored, restore, world.snapshot))
         draft.add("Verify and unpack the snapshot on {hosts}", [(host, [staging])])
-        if 0 < world.snapshot.size <= _SMALL and draft.steps[-2] is merged_checks:
+        if 0 < world.snapshot.size <= _SMALL_SNAPSHOT and draft.steps[-2] is merged_checks:
             draft.merge_last_two(f"{_CHECKING} of {{hosts}}. {draft.steps[-1].title}")
     draft.add("Note the restore on {hosts}", [(other, draft.recording(other)) for other in hosts])
-
-    for server in servers_of(draft, restore):
-        stopping = StopApiServer(path=server.options.apiserver_config_file)
-        draft.add("Stop the API server on {hosts}", [(server, [stopping])], on_apiserver=True)
-    if restore.source == SURVIVOR:
-        draft.add("Stop etcd on {hosts}", [(other, [StopOldMember()]) for other in hosts])
-        draft.add("Rebuild the data from a copy on {hosts}", [(host, [_staging(restored, restore, SnapshotFile())])])
-    stopping_all = [
-        (other, [SetOldDataAside(_followers_of(placement, other, hosts))]) for other in filter(_may_run, hosts)
-    ]
-    draft.add("Stop etcd on {hosts} and set the old data aside", stopping_all)
+    _stop_old_cluster(draft, placement, restored, restore)
 
     member = founder.as_member(restored.member_id, template.version)
     starting = [growth.configuring(draft, founder, [member]), ActivateRestore(), StartMember()]
@@ -90,6 +83,20 @@ def rebuild(world: World, placement: Placement, restore: Restore) -> Plan:
     started = with_member(draft.cluster, member)
     draft.add("Start the restored cluster on {hosts}", [(host, work)], then=started, kind=StepKind.START_RESTORED)
     return draft.plan(more=True)
+
+
+def _stop_old_cluster(draft: Draft, placement: Placement, restored: RestoredCluster, restore: Restore) -> None:
+    """The API servers stop first. A survivor's data is copied only once no member can take another write."""
+    for server in servers_of(draft, restore):
+        stopping = StopApiServer(path=server.options.apiserver_config_file)
+        draft.add("Stop the API server on {hosts}", [(server, [stopping])], on_apiserver=True)
+    hosts = [joiner.host for joiner in restored.newcomers]
+    if restore.source == SURVIVOR:
+        draft.add("Stop etcd on {hosts}", [(host, [StopOldMember()]) for host in hosts])
+        staging = _staging(restored, restore, SnapshotFile())
+        draft.add("Rebuild the data from a copy on {hosts}", [(restored.founder.host, [staging])])
+    work = [(host, [SetOldDataAside(_followers_of(placement, host, hosts))]) for host in hosts if _may_run(host)]
+    draft.add("Stop etcd on {hosts} and set the old data aside", work)
 
 
 def _bringing_ca_back(
@@ -115,12 +122,18 @@ def _provide(draft: Draft, placement: Placement, restore: Restore, newcomers: Se
     """The founder's etcd must fit the data, and the others' must fit the founder's."""
     size = draft.world.snapshot.size or max((member.db_size for member in placement.cluster.members), default=0)
     founder = next(joiner for joiner in newcomers if joiner.host.name == restore.founder)
-    work, backup = [], draft.world.snapshot.backup
+    backup = draft.world.snapshot.backup
+    # A backup from a repository is downloaded before it is unpacked, and so takes its space twice.
+    founders_size = 2 * size if backup and backup.restic_id else size
+    work = []
     for joiner in newcomers:
-        copies = joiner is founder and restore.source == SURVIVOR
-        downloads = joiner is founder and bool(backup and backup.restic_id)
-        room = CheckSpace(joiner.values.get("ETCD_DATA_DIR", ""), size=size * (1 + downloads), copies=copies)
-        live_version = version if joiner is founder else coming_version(founder.host) or version
+        data_dir = joiner.values.get("ETCD_DATA_DIR", "")
+        if joiner is founder:
+            room = CheckSpace(data_dir, size=founders_size, copies=restore.source == SURVIVOR)
+            live_version = version
+        else:
+            room = CheckSpace(data_dir, size=size, copies=False)
+            live_version = coming_version(founder.host) or version
         work.append((joiner.host, [room, *providing(draft, joiner, live_version)]))
     draft.add("Check the free space and see that etcd is installed on {hosts}", work)
 
@@ -128,18 +141,24 @@ def _provide(draft: Draft, placement: Placement, restore: Restore, newcomers: Se
 def _may_run(host: Host) -> bool:
     """Whether it has data, or an etcd that runs or would start at boot."""
     setup = host.node.setup
-    return host.node.data.exists or setup.enabled or setup.state != "inactive" or is_stacked(host)
+    if host.node.data.exists or abilities_of(host).starts_by_itself:
+        return True
+    return setup.enabled or setup.state != "inactive"
 
 
 def _followers_of(placement: Placement, host: Host, hosts: Sequence[Host]) -> tuple[str, ...]:
+    """The peer URLs of the other members among these hosts if this host has the leader, and otherwise none."""
     members = {placed.host.name: placed.member for placed in placement.members if placed.host in hosts}
     own = members.pop(host.name, None)
-    leads = own and own.id == placement.cluster.leader
-    return tuple(url for member in members.values() for url in member.peer_urls) if leads else ()
+    if not own or own.id != placement.cluster.leader:
+        return ()
+    return tuple(url for member in members.values() for url in member.peer_urls)
 
 
 def _has_its_etcd(host: Host) -> bool:
-    return host.node.setup.exists and host.node.software.version == coming_version(host) != ""
+    """Whether nothing has to be installed on the host."""
+    present = host.node.software.version
+    return host.node.setup.exists and bool(present) and present == coming_version(host)
 
 
 def servers_of(draft: Draft, restore: Restore) -> list[Host]:
@@ -164,9 +183,10 @@ def _staging(restored: RestoredCluster, restore: Restore, snapshot: SnapshotFile
 
 def _with_login_checks(world: World, placement: Placement, host: Host, staging: StageRestore) -> StageRestore:
     """A password is tried on the snapshot, unless the live cluster has the same accounts and has just accepted it."""
-    was_on, cluster = had_authentication(world), placement.cluster
+    was_on = had_authentication(world)
     if host.options.auth_user:
-        checks_login = not (was_on and has_same_accounts(world) and cluster.has_quorum and not cluster.denied)
+        was_accepted = was_on and placement.cluster.has_quorum and not placement.cluster.denied
+        checks_login = not (was_accepted and has_same_accounts(world))
     else:
         # A certificate's common name may serve as the user.
         checks_login = not own_user(host)

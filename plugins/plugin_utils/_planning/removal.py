@@ -12,12 +12,12 @@ from ...module_utils._model.operations.member import RetireMember
 from ...module_utils._model.operations.membership import RemoveMember
 from ...module_utils._model.quorum import removal_refusal
 from ...module_utils._model.record import Removal
+from .._analysis.abilities import abilities_of
 from .._analysis.advice import command
 from .._analysis.backups import newest_schedule
-from .._analysis.kubeadm import external_members, place_beside, stacked_members
+from .._analysis.kubeadm import place_beside
 from .._analysis.placement import HostPlace, PlacedMember, Placement, StaleData, State, joined_removals
 from .._analysis.refusal import Refusal, RefusalCode
-from .._analysis.setups import is_stacked
 from .._analysis.wording import listed
 from .._analysis.world import LEFT_OUT, Host, World
 from . import apiservers, key_removal, stacked_removal
@@ -29,20 +29,20 @@ from .targets import Target
 
 
 def take_out(draft: Draft, placement: Placement, targets: Sequence[Target], *, for_good: bool) -> None:
-    """Members that do not go `for_good` are to join again."""
+    """Remove the targets' members and retire their hosts. Unless they go `for_good`, the hosts will join again."""
     members = [target.member for target in targets if target.member]
     going = sorted(members, key=lambda member: rolling_order(placement.cluster, member))
     staying = [placed for placed in placement.members if placed.member not in going]
     workers = [placed.host for placed in staying if placed.member.healthy and not placed.member.is_learner]
     _check_removals(draft.world, placement, going, workers)
-    stacked = [
-        place.host
-        for place in (target.place for target in targets)
-        if place and _is_ours(placement, place) and is_stacked(place.host)
-    ]
-    leaving = for_good and stacked_removal.is_leaving(draft.world, placement, stacked)
+    places = [target.place for target in targets if target.place]
+    control_planes = [place.host for place in places if _is_our_control_plane(placement, place)]
+    leaving = for_good and stacked_removal.is_leaving(draft.world, placement, control_planes)
     servers = [server for server in apiservers.using(draft, placement) if not place_beside(server, placement)]
-    servers = [server for server in servers if not (leaving and server.name in [host.name for host in stacked])]
+    if leaving:
+        # `move_servers` takes care of the API servers on these hosts.
+        names = [host.name for host in control_planes]
+        servers = [server for server in servers if server.name not in names]
     _check_servers(placement, going, servers)
 
     gone = [target.place for target in targets if target.place and not target.member]
@@ -55,20 +55,17 @@ def take_out(draft: Draft, placement: Placement, targets: Sequence[Target], *, f
     endpoints = client_endpoints(after) or after.endpoints
     apiservers.follow(draft, placement, servers, endpoints=endpoints)
     if leaving:
-        stacked_removal.move_servers(draft, placement, stacked, endpoints)
+        stacked_removal.move_servers(draft, placement, control_planes, endpoints)
     else:
-        stacked_removal.stop_servers(draft, placement, stacked, for_good=for_good)
+        stacked_removal.stop_servers(draft, placement, control_planes, for_good=for_good)
     for member in going:
-        stacked_removal.stop_if_wiped(draft, placement, member, stacked)
-        title, work = (
-            f"Remove {placement.where(member)} from the cluster",
-            [RemoveMember(member.id, shown_corrupt=member in differing(placement.cluster))],
-        )
+        stacked_removal.stop_if_wiped(draft, placement, member, control_planes)
+        title = f"Remove {placement.where(member)} from the cluster"
+        work = [RemoveMember(member.id, shown_corrupt=member in differing(placement.cluster))]
         draft.add(title, [(workers[0], work)], then=without_member(draft.cluster, member))
         _retire(draft, placement, Target(member, placement.place_of(member)), leaving, for_good)
     for place in gone:
         _retire(draft, placement, Target(None, place), leaving, for_good)
-    places = [target.place for target in targets if target.place]
     rest = replace(placement, places=tuple(place for place in placement.places if place not in places))
     for place in places:
         if _is_ours(placement, place):
@@ -98,6 +95,7 @@ def _check_removals(world: World, placement: Placement, going: Sequence[Member],
 
 
 def _check_servers(placement: Placement, going: Sequence[Member], servers: Sequence[Host]) -> None:
+    """An API server that has only a leaving member's loopback address would be left with no etcd."""
     leaving = [placed for placed in placement.members if placed.member in going]
     for server in servers:
         if any(apiservers.is_tied(server, placed) for placed in leaving):
@@ -115,27 +113,35 @@ def record_removals(draft: Draft, title: str, members: Sequence[PlacedMember], r
 
 
 def _retire(draft: Draft, placement: Placement, target: Target, leaving: bool, for_good: bool) -> None:
+    """`leaving` says that the cluster is moving away from kubeadm, so that a static pod is deleted."""
     place = target.place
     if not place:
         return
-    if place.host.presence == LEFT_OUT and target.member and target.member.reachable:
-        require(place.host)
-    if not place.host.seen and target.member:
-        again = command("remove", draft.world, etcd_remove=place.host.name)
+    host = place.host
+    # A member that answers is on a live host. It must not be taken for dead only because --limit hides it.
+    if host.presence == LEFT_OUT and target.member and target.member.reachable:
+        require(host)
+    if not host.seen and target.member:
+        _warn_of_absent_host(draft, placement, host)
+        return
+    if needs_retiring(placement, target) or (leaving and _is_our_control_plane(placement, place)):
+        member_ids = [host.node.data.member_id]
+        if target.member:
+            member_ids.append(target.member.id)
+        dropping_schedule = dropping(host) if for_good else []
+        work = [*dropping_schedule, RetireMember(tuple(member_ids), drop_manifest=leaving)]
+        draft.add("Stop etcd on {hosts} and set its data aside", [(host, work)])
+
+
+def _warn_of_absent_host(draft: Draft, placement: Placement, host: Host) -> None:
+    again = command("remove", draft.world, etcd_remove=host.name)
+    draft.warn(f"{host.name}: This host {host.absence}. If it comes back, retire its etcd with {again}.")
+    if newest_schedule(placement).calendar:
         draft.warn(
-            f"{place.host.name}: This host {place.host.absence}. If it comes back, retire its etcd with {again}."
+            f"{host.name}: It also keeps the passwords of the backup schedule, for the repository and for "
+            "etcd's login. Change those unless the host comes back."
         )
-        if newest_schedule(placement).calendar:
-            draft.warn(
-                f"{place.host.name}: It also keeps the passwords of the backup schedule, for the repository and for "
-                "etcd's login. Change those unless the host comes back."
-            )
-        if stacked_members(placement) and not external_members(placement):
-            stacked_removal.say_how_to_replace(draft, place.host)
-    elif needs_retiring(placement, target) or (leaving and is_stacked(place.host) and _is_ours(placement, place)):
-        member_ids = (place.host.node.data.member_id, *([target.member.id] if target.member else []))
-        work = [*(dropping(place.host) if for_good else ()), RetireMember(member_ids, drop_manifest=leaving)]
-        draft.add("Stop etcd on {hosts} and set its data aside", [(place.host, work)])
+    stacked_removal.warn_of_absent_node(draft, placement, host)
 
 
 def needs_retiring(placement: Placement, target: Target) -> bool:
@@ -144,18 +150,26 @@ def needs_retiring(placement: Placement, target: Target) -> bool:
         return False
     node = place.host.node
     involved = target.member or place.stale_data is StaleData.FORMER or placement.removal_of(place.host)
-    return bool(involved) and (node.data.exists or node.setup.enabled or bool(node.setup.pid or node.backups.schedule))
+    has_etcd = node.data.exists or node.setup.enabled or node.setup.pid
+    return bool(involved and (has_etcd or node.backups.schedule))
+
+
+def _is_our_control_plane(placement: Placement, place: HostPlace) -> bool:
+    return _is_ours(placement, place) and abilities_of(place.host).has_own_apiserver
 
 
 def _is_ours(placement: Placement, place: HostPlace) -> bool:
-    """Another cluster's etcd on the host is none of this job's business."""
+    """Whether this job may touch the host's etcd. That of another cluster is left alone."""
     return place.host.seen and (place.stale_data is not StaleData.FOREIGN or is_damaged(placement, place))
 
 
 def is_damaged(placement: Placement, place: HostPlace) -> bool:
     """The host of a member, or of one that an interrupted run has removed, with data whose log cannot be read."""
-    data, removal = place.host.node.data, placement.removal_of(place.host)
-    return data.exists and not data.cluster_id and (place.state is State.LOST or bool(removal and removal.peer_urls))
+    data = place.host.node.data
+    if not data.exists or data.cluster_id:
+        return False
+    removal = placement.removal_of(place.host)
+    return place.state is State.LOST or bool(removal and removal.peer_urls)
 
 
 def _removal(placement: Placement, member: Member) -> Removal:

@@ -8,10 +8,9 @@ from dataclasses import replace
 from ...module_utils._base.urls import schemes_of
 from ...module_utils._model.cluster import quorum
 from ...module_utils._model.operations.apiserver import StartApiServer, StopApiServer
-from ...module_utils._model.operations.member import Configure, EditManifest, StartMember
+from ...module_utils._model.operations.member import StartMember
 from ...module_utils._model.operations.restore import BringOldDataBack, DiscardStagedRestore, SetRestoredDataAside
 from ...module_utils._model.record import OldMember, Record
-from ...module_utils._model.versions import minor
 from .._analysis.placement import Placement
 from .._analysis.recovery import can_regain_quorum, stopped_voters, unfinished_restore
 from .._analysis.refusal import Refusal, RefusalCode
@@ -23,12 +22,14 @@ from .._analysis.restore_advice import (
     to_finish_restore,
     unseen_founder,
 )
-from .._analysis.setups import forces_new_cluster, is_stacked, start_obstacle
+from .._analysis.setups import forces_new_cluster, start_obstacle
 from .._analysis.wording import listed
 from .._analysis.world import Host, World
 from . import apiservers, repair
 from .carry_over import next_serial
+from .editing import editing
 from .guards import require_observable
+from .newcomer_software import minors_ahead
 from .rebuild import servers_of
 from .steps import Draft, Plan
 
@@ -47,7 +48,7 @@ def abandon(world: World, placement: Placement, record: Record | None) -> Plan:
     if not record or not record.restore:
         return _finish_cancelling(world, placement)
     draft = Draft(world, placement.cluster)
-    _require_way_back(world, record)
+    _require_cancellable(world, record)
     if new_members(world.seen, record) or unseen_founder(world, record):
         for server in servers_of(draft, record.restore):
             stopping = StopApiServer(server.options.apiserver_config_file)
@@ -81,31 +82,38 @@ def _finish_cancelling(world: World, placement: Placement) -> Plan:
     return draft.plan()
 
 
-def _require_way_back(world: World, record: Record) -> None:
-    holders, finish = _holders_of_old_data(world, record), to_finish_restore(world, record)
+def _require_cancellable(world: World, record: Record) -> None:
+    """The new cluster is given up only if the old one can start again."""
+    holders = _holders_of_old_data(world, record)
+    finish = to_finish_restore(world, record)
     if record.old_cluster_ids and not holders:
         raise Refusal(
             f"{world.options.group}: The restore cannot be cancelled, as no reachable host has the old data. {finish}",
             code=RefusalCode.DATA_AT_RISK,
         )
     for host in holders:
-        old, version = _old_member(record, host), host.node.software.version
+        old = _old_member(record, host)
+        version = host.node.software.version
         if old and _minors_ahead(host, old) not in (0, 1):
             raise Refusal(
                 f"{host.name}: The restore has installed etcd {version}, which does not start on the old data of etcd "
                 f"{old.version}. To cancel the restore, first install that version again. {finish}",
                 code=RefusalCode.HOST_NOT_READY,
             )
-    new = [host.name for host in new_members(world.seen, record)]
-    _require_consent(world, record, new or list(filter(None, [unseen_founder(world, record)])), finish)
+    names = [host.name for host in new_members(world.seen, record)]
+    founder = unseen_founder(world, record)
+    if not names and founder:
+        names = [founder]
+    _require_consent(world, record, names, finish)
 
 
 def _require_consent(world: World, record: Record, names: Sequence[str], finish: str) -> None:
+    """Writes that the new cluster has taken on these hosts would be lost."""
     if names and not world.options.restore_allow_loss:
         exists = "exists" if new_members(world.seen, record) else "may run on this host, which cannot be seen"
-        ways = " ".join(filter(None, (finish, to_cancel_restore(world, record))))
+        fixes = " ".join(filter(None, (finish, to_cancel_restore(world, record))))
         raise Refusal(
-            f"{listed(names)}: The new cluster {exists}, and may have taken writes. {ways}",
+            f"{listed(names)}: The new cluster {exists}, and may have taken writes. {fixes}",
             code=RefusalCode.DATA_AT_RISK,
             consent="etcd_restore_allow_loss",
         )
@@ -121,9 +129,12 @@ def _warn_of_what_stays(draft: Draft, record: Record) -> None:
                 f"upgrades the old data from {old.version}."
             )
     unreadable = record.restore_start.unreadable if record.restore_start else {}
-    for host in (host for host in world.seen if host.name in unreadable and not host.node.data.exists):
-        path = unreadable[host.name]
-        draft.warn(f"{host.name}: Its old data, whose log is unreadable, stays in {path}.aside-* or {path}/aside-*.")
+    for host in world.seen:
+        if host.name in unreadable and not host.node.data.exists:
+            path = unreadable[host.name]
+            draft.warn(
+                f"{host.name}: Its old data, whose log is unreadable, stays in {path}.aside-* or {path}/aside-*."
+            )
 
 
 def _holders_of_old_data(world: World, record: Record) -> list[Host]:
@@ -133,7 +144,7 @@ def _holders_of_old_data(world: World, record: Record) -> list[Host]:
 
 def _minors_ahead(host: Host, old: OldMember) -> int:
     version = host.node.software.version
-    return minor(version)[1] - minor(old.version)[1] if version and old.version else 0
+    return minors_ahead(version, old.version) if version and old.version else 0
 
 
 def _bring_old_data_back(draft: Draft, record: Record, hosts: Sequence[Host]) -> None:
@@ -142,22 +153,24 @@ def _bring_old_data_back(draft: Draft, record: Record, hosts: Sequence[Host]) ->
     stopping = [(host, [SetRestoredDataAside(host.node.data.cluster_id)]) for host in new]
     draft.add("Stop the restored cluster on {hosts}, and set its data aside", stopping)
     work = []
-    for host in (host for host in hosts if has_set_aside(host, record)):
-        old = _old_member(record, host)
-        settings = old.settings if old else {}
-        editing = EditManifest(settings) if is_stacked(host) else Configure(settings)
-        work.append((host, [editing, BringOldDataBack(host.node.set_aside)]))
+    for host in hosts:
+        if has_set_aside(host, record):
+            old = _old_member(record, host)
+            settings = old.settings if old else {}
+            work.append((host, [editing(host, settings), BringOldDataBack(host.node.set_aside)]))
     draft.add("Bring the old data back on {hosts}", work)
 
 
 def _has_new_member(host: Host, record: Record) -> bool:
     """Whether it has the new cluster's data, or the restore has begun to make it a member."""
-    data, setup = host.node.data, host.node.setup
+    data = host.node.data
+    setup = host.node.setup
     if data.cluster_id in record.new_cluster_ids:
         return True
     is_blank = not data.exists or data.disposable
     is_configured = record.restore and setup.settings.get("ETCD_INITIAL_CLUSTER_TOKEN") == record.restore.token
-    return bool(is_blank and is_configured and (data.exists or setup.enabled or setup.pid))
+    may_have_started = data.exists or setup.enabled or setup.pid
+    return bool(is_blank and is_configured and may_have_started)
 
 
 def _old_member(record: Record, host: Host) -> OldMember | None:
@@ -190,14 +203,16 @@ def cancel(world: World, placement: Placement, why: str) -> Plan:
 
 
 def _start_servers(draft: Draft, placement: Placement, record: Record) -> None:
-    """One that the restore has moved to another scheme is moved back."""
+    """Start the API servers that the restore stopped. One that it has moved to another scheme is moved back."""
+    if not record.restore:
+        return
     schemes = schemes_of(draft.cluster.endpoints)
-    for server in servers_of(draft, record.restore) if record.restore else ():
+    for server in servers_of(draft, record.restore):
         if not server.apiserver.kept_stopped:
             continue
         if schemes and not schemes & schemes_of(server.apiserver.endpoints):
             apiservers.follow(draft, placement, [server], stopped=True)
-        # Without quorum it cannot get ready, and is only let go.
+        # Without quorum it cannot get ready, so nothing waits for that.
         wait = server.options.apiserver_timeout if draft.cluster.quorum == "yes" else 0
         starting = StartApiServer(server.options.apiserver_config_file, wait)
         draft.add("Start the API server on {hosts}", [(server, [starting])], on_apiserver=True)

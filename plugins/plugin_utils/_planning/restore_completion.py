@@ -14,8 +14,9 @@ from ...module_utils._model.operations.maintenance import (
 )
 from ...module_utils._model.quorum import no_quorum
 from ...module_utils._model.record import Restore, RestoreStart
-from .._analysis.kubeadm import stacked_members, would_mix
-from .._analysis.placement import Placement, StaleData
+from .._analysis.abilities import abilities_of
+from .._analysis.kubeadm import would_mix
+from .._analysis.placement import PlacedMember, Placement, StaleData
 from .._analysis.refusal import Refusal, RefusalCode
 from .._analysis.setups import quota_of
 from .._analysis.steps_taken import StepKind, was_taken
@@ -33,14 +34,12 @@ _HEADROOM = 64 << 10
 
 
 def after_the_end(world: World, placement: Placement, cluster_id: str, restore: Restore) -> Plan:
-    """An API server that the restore stopped, and could not reach at its end, is still waiting."""
+    """Do what a finished restore may have left: start an API server that it could not reach, and update files."""
     draft = Draft(world, placement.cluster, placement.record)
-    if restore.apiservers and placement.cluster.id == cluster_id and placement.cluster.has_quorum:
-        kept_stopped = [
-            server for server in world.servers if server.name in restore.apiservers and server.apiserver.kept_stopped
-        ]
-        _start_servers(draft, placement, kept_stopped)
     if placement.cluster.id == cluster_id and placement.cluster.has_quorum:
+        if restore.apiservers:
+            ours = [server for server in world.servers if server.name in restore.apiservers]
+            _start_servers(draft, placement, [server for server in ours if server.apiserver.kept_stopped])
         # The last step may have reached some hosts only.
         sync_member_list(draft, placement.members)
         keep_schedule(draft, placement)
@@ -68,7 +67,7 @@ def complete(world: World, placement: Placement, restore: Restore) -> Plan:
     # The round that started the founder has checked the ports and network paths of all hosts.
     is_checked = was_taken(world.taken, StepKind.START_RESTORED, restore.founder)
     converge(draft, placement, places, is_checked=is_checked)
-    if draft.steps and (restore.apiservers or has_schedule(world, placement) or stacked_members(placement)):
+    if draft.steps and _needs_new_observation(world, placement, restore):
         return draft.plan(more=True)
     _start_servers(draft, placement, servers_of(draft, restore))
     control_plane.correct_restored_config_map(draft, placement, servers_of(draft, restore))
@@ -86,16 +85,31 @@ def complete(world: World, placement: Placement, restore: Restore) -> Plan:
     return draft.plan()
 
 
+def _needs_new_observation(world: World, placement: Placement, restore: Restore) -> bool:
+    """The steps for API servers and for the backup schedule are planned from members that have been seen to join."""
+    if restore.apiservers or has_schedule(world, placement):
+        return True
+    return any(abilities_of(place.host).has_own_apiserver for place in placement.places if place.member)
+
+
 def _clear_alarms(draft: Draft, placement: Placement) -> None:
     """A snapshot brings the old members' alarms along, under which the new cluster would take no write."""
     healthy = [placed for placed in placement.members if placed.member.healthy and not placed.member.is_learner]
-    for placed in healthy[:1] if draft.cluster.has_alarm("CORRUPT") else ():
-        draft.add("Disarm the snapshot's CORRUPT alarm", [(placed.host, [DisarmCorrupt()])])
-    if draft.steps or not healthy or not draft.cluster.has_alarm("NOSPACE"):
+    if not healthy:
         return
-    host, member = healthy[0].host, healthy[0].member
+    first = healthy[0]
+    if draft.cluster.has_alarm("CORRUPT"):
+        draft.add("Disarm the snapshot's CORRUPT alarm", [(first.host, [DisarmCorrupt()])])
+    if not draft.steps and draft.cluster.has_alarm("NOSPACE"):
+        _make_room(draft, placement, first)
+
+
+def _make_room(draft: Draft, placement: Placement, placed: PlacedMember) -> None:
+    """Take one step in each round: apply a new quota, then reclaim space, and then disarm the alarm."""
+    host = placed.host
+    member = placed.member
     if needs_restart(host):
-        rolling.restart(draft, placement, healthy[:1], " with the new settings")
+        rolling.restart(draft, placement, [placed], " with the new settings")
     elif not was_taken(draft.world.taken, StepKind.RECLAIM_SPACE):
         reclaiming = [CompactHistory(), DefragmentMember(member.id, allow_downtime=True)]
         draft.add("Compact and defragment the restored database", [(host, reclaiming)], kind=StepKind.RECLAIM_SPACE)

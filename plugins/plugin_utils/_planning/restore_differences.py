@@ -12,7 +12,6 @@ from ...module_utils._model.compaction import RETENTION, compacts
 from ...module_utils._model.operations.base import Operation
 from ...module_utils._model.operations.controller import IssueCertificates
 from ...module_utils._model.releases import raises_revision
-from ...module_utils._model.tls_files import CA_KEYS
 from ...module_utils._model.versions import matches, parse_version
 from .._analysis import pki
 from .._analysis.advice import command
@@ -27,15 +26,16 @@ from .carry_over import (
     had_authentication,
     has_same_accounts,
     has_unreadable_data,
-    seen_revision,
 )
 from .control_plane_files import where_the_files_are
 from .newcomer import URL_KEYS, Newcomer
 from .newcomer_software import coming_version
 from .newcomer_template import CLIENT_URLS
+from .restore_revision import seen_revision
 from .steps import Draft
 
-# A restore writes these out. Where they were unset, that changes nothing, or is told as a new address.
+# A restore always writes these settings. One that was unset is not listed as changed: it keeps its default, or the
+# operator is told of the new address.
 _SPELLED_OUT = ("ETCD_NAME", "ETCD_DATA_DIR", *URL_KEYS)
 
 
@@ -83,7 +83,8 @@ def _of_data(world: World, placement: Placement) -> Iterator[str]:
 
 
 def _of_revision(world: World, placement: Placement, restored: RestoredCluster) -> Iterator[str]:
-    version, seen = coming_version(restored.founder.host), seen_revision(world, placement)
+    version = coming_version(restored.founder.host)
+    seen = seen_revision(world, placement)
     restart = "Restart every client that watches, such as Kubernetes' controllers and kubelets, or it misses writes."
     is_known = len(parse_version(version)) == 3
     if is_known and not raises_revision(version):
@@ -118,7 +119,8 @@ def _of_scheme(world: World, placement: Placement, restored: RestoredCluster) ->
 
 
 def _of_ca(world: World, placement: Placement, restored: RestoredCluster) -> Iterator[str]:
-    founder, backup = restored.founder, world.snapshot.backup
+    founder = restored.founder
+    backup = world.snapshot.backup
     carried = replace(placement, record=restored.record)
     work = certificates.plan_certificates(
         Draft(world, placement.cluster), carried, restored.newcomers, restored.template, ()
@@ -140,7 +142,8 @@ def _of_ca(world: World, placement: Placement, restored: RestoredCluster) -> Ite
 
 
 def _of_authentication(world: World) -> Iterator[str]:
-    snapshot, was_on = world.snapshot, had_authentication(world)
+    snapshot = world.snapshot
+    was_on = had_authentication(world)
     if not snapshot.path:
         return
     if snapshot.auth_enabled is None:
@@ -194,7 +197,8 @@ def _of_host(placement: Placement, joiner: Newcomer) -> Iterator[str]:
         yield f"Clients reach it at {listed(urls)} afterwards, and no longer at {listed(member.client_urls)}."
     if has_unreadable_data(host):
         yield f"Its data in {host.node.data.path} is set aside. The log there is unreadable, and names no cluster."
-    present, coming = host.node.software.version, coming_version(host)
+    present = host.node.software.version
+    coming = coming_version(host)
     if present and not matches(present, coming):
         yield f"It has etcd {present}, and gets {coming}, as etcd_version asks."
     if not member or not host.node.setup.exists:
@@ -216,16 +220,24 @@ def _signing_cas(operations: Sequence[Operation]) -> list[str]:
 
 
 def _lacks_the_backups_ca(world: World, founder: Newcomer, operations: Sequence[Operation]) -> bool:
-    backup, pems = world.snapshot.backup, founder.host.node.certificates.pems
-    bundles = (*_signing_cas(operations), world.options.ca_cert, pems.get(founder.values.get(CA_KEYS[0], ""), ""))
+    backup = world.snapshot.backup
+    if not backup or not backup.cas:
+        return False
+    on_host = founder.host.node.certificates.pems.get(founder.values.get("ETCD_TRUSTED_CA_FILE", ""), "")
+    bundles = (*_signing_cas(operations), world.options.ca_cert, on_host)
     known = {ca.fingerprint for bundle in bundles for ca in pki.read_all(bundle)}
-    return bool(backup and backup.cas and known and not known & set(backup.cas))
+    return bool(known) and not known & set(backup.cas)
 
 
 def _is_foreign(world: World, placement: Placement) -> bool:
-    snapshot, cluster = world.snapshot, placement.cluster
-    if not cluster.id or snapshot.cluster_id:
-        return bool(cluster.id) and snapshot.cluster_id != cluster.id
+    """Whether the snapshot is of another cluster than the one that the hosts hold."""
+    snapshot = world.snapshot
+    cluster = placement.cluster
+    if not cluster.id:
+        return False
+    if snapshot.cluster_id:
+        return snapshot.cluster_id != cluster.id
+    # The file does not name its cluster, so its members are compared.
     known = {entry.id for entry in cluster.members} | {removal.id for removal in placement.record.removals}
     known |= {host.node.data.member_id for host in world.seen}
     return bool(snapshot.members) and not known & {member.id for member in snapshot.members}

@@ -30,7 +30,9 @@ def bundle_for_new_cluster(world: World) -> str:
 
 
 def check_new_cluster(draft: Draft) -> None:
-    world, group = draft.world, draft.world.options.group
+    """A cluster that should share the main cluster's CA, and cannot, would be of no use to its API servers."""
+    world = draft.world
+    group = world.options.group
     if not shares_by_default(world):
         return
     if not main_clusters_cas(world):

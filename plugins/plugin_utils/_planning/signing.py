@@ -9,8 +9,8 @@ from ...module_utils._model.operations.controller import BorrowCaKey, Certificat
 from ...module_utils._model.operations.tls import LetServiceRead
 from ...module_utils._model.tls_files import ca_key_files
 from .._analysis import pki
+from .._analysis.abilities import abilities_of
 from .._analysis.refusal import Refusal, RefusalCode
-from .._analysis.setups import is_stacked
 from .._analysis.trust import BOTH_USAGES, Leaf, Signer, first_of, signer_for
 from .._analysis.world import Host, World
 from .steps import Draft
@@ -25,7 +25,7 @@ def borrow(draft: Draft, signers: Iterable[Signer]) -> None:
 
 
 def require_valid(world: World, ca: pki.Certificate) -> None:
-    """Each host judges a certificate by its own clock."""
+    """Each host judges a certificate by its own clock, so a new one must be valid by all of them."""
     for name, now in world.clocks.items():
         if ca.out_of_date(now):
             raise Refusal(
@@ -42,14 +42,14 @@ def require_valid(world: World, ca: pki.Certificate) -> None:
 
 
 def issuing(world: World, host: Host, wanted: Sequence[tuple[Leaf, Signer]], peers: Sequence[str]) -> list[Operation]:
-    """A member's certificates serve as client certificates too: etcd's gateway needs that, and so do we.
+    """The operations that issue these certificates on the host.
 
-    They get no common name unless they had one, because with authentication on the gateway refuses those that do.
+    A member's certificates serve as client certificates too, which etcd's gateway and this collection need. They get
+    no common name unless they had one, because with authentication on the gateway refuses a certificate that has one.
     """
     requests = []
     for leaf, signer in wanted:
-        old = first_of(host.node.certificates.pems.get(leaf.cert_file, ""))
-        old = old if old and (host.node.data.exists or is_stacked(host)) else None
+        old = _certificate_to_follow(host, leaf)
         owned = filter(None, map(host.node.network.own_address, leaf.names))
         names = (*leaf.names, *(old.names if old else ()), *owned, "localhost", "127.0.0.1", "::1")
         requests.append(
@@ -64,9 +64,18 @@ def issuing(world: World, host: Host, wanted: Sequence[tuple[Leaf, Signer]], pee
                 chain=signer.chain,
             )
         )
+    if not requests:
+        return []
     issue = IssueCertificates(tuple(requests), world.options.cert_days, world.earliest, tuple(peers))
     keys = tuple(leaf.key_file for leaf, _ in wanted if not leaf.is_etcdctls)
-    return [issue, LetServiceRead(keys)] if requests else []
+    return [issue, LetServiceRead(keys)]
+
+
+def _certificate_to_follow(host: Host, leaf: Leaf) -> pki.Certificate | None:
+    """The present certificate, whose names the new one keeps. On an empty host it may be a copy of another's."""
+    if host.node.data.exists or abilities_of(host).has_kubeadms_ca:
+        return first_of(host.node.certificates.pems.get(leaf.cert_file, ""))
+    return None
 
 
 def _common_name(host: Host, leaf: Leaf, old: pki.Certificate | None) -> str:
@@ -88,14 +97,23 @@ def missing_ca_keys(host: Host, ca_file: str, bundle: str, world: World) -> list
 
     So does kubeadm's, which the control planes would otherwise take along when the cluster leaves them.
     """
-    leaving = world.options.leave_kubeadm and not is_stacked(host)
-    kubeadms = {
-        half for one in world.seen if leaving and is_stacked(one) for half in one.node.certificates.public_keys.values()
-    }
+    kubeadms = _kubeadms_keys_to_copy(world, host)
+    present = host.node.certificates.public_keys.values()
     copies: list[tuple[Signer, Operation]] = []
     for position, ca in enumerate(pki.read_all(bundle)):
-        signer = signer_for(ca, world) if ca.spreads or ca.public_key in kubeadms else None
-        if signer and not signer.is_users and ca.public_key not in host.node.certificates.public_keys.values():
-            path = ca_key_files(ca_file)[2 if position else 0]
-            copies.append((signer, CopyCaKey(ca=ca.pem, path=path)))
+        if not ca.spreads and ca.public_key not in kubeadms:
+            continue
+        signer = signer_for(ca, world)
+        if signer and not signer.is_users and ca.public_key not in present:
+            # A second CA in the file is the new one of a rotation.
+            usual_path, _, next_path = ca_key_files(ca_file)
+            copies.append((signer, CopyCaKey(ca=ca.pem, path=next_path if position else usual_path)))
     return copies
+
+
+def _kubeadms_keys_to_copy(world: World, host: Host) -> set[str]:
+    """The public halves of the CA keys on the control planes, if the cluster is moving from there to this host."""
+    if not world.options.leave_kubeadm or abilities_of(host).has_kubeadms_ca:
+        return set()
+    holders = [other for other in world.seen if abilities_of(other).has_kubeadms_ca]
+    return {half for holder in holders for half in holder.node.certificates.public_keys.values()}

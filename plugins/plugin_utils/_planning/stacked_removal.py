@@ -32,7 +32,10 @@ def is_leaving(world: World, placement: Placement, hosts: Sequence[Host]) -> boo
 
 
 def move_servers(draft: Draft, placement: Placement, hosts: Sequence[Host], endpoints: tuple[str, ...]) -> None:
-    """The ConfigMap changes before the last member goes, as from then on no run would know the hosts as kubeadm's."""
+    """Point the API servers on these hosts at the external members.
+
+    The ConfigMap changes before the last stacked member goes. After that, no run would know the hosts as kubeadm's.
+    """
     names = [host.name for host in hosts]
     # One that an interrupted run has moved may not have been seen ready yet.
     servers = [server for server in draft.world.servers if server.name in names and server.apiserver.path]
@@ -49,15 +52,23 @@ def move_servers(draft: Draft, placement: Placement, hosts: Sequence[Host], endp
 def stop_servers(draft: Draft, placement: Placement, hosts: Sequence[Host], *, for_good: bool) -> None:
     servers = control_plane.servers_beside(draft, placement, hosts)
     control_plane.stop_servers(draft, servers)
-    for server in servers if for_good else ():
+    if not for_good:
+        return
+    for server in servers:
         draft.warn(
             f"{server.name}: The API server here uses only this member, so it stays stopped. Take it out of the load "
             "balancer."
         )
-        say_how_to_replace(draft, server)
+        _say_how_to_replace(draft, server)
 
 
-def say_how_to_replace(draft: Draft, host: Host) -> None:
+def warn_of_absent_node(draft: Draft, placement: Placement, host: Host) -> None:
+    """A host that cannot be seen is taken for a control plane if kubeadm runs all the members that can be seen."""
+    if stacked_members(placement) and not external_members(placement):
+        _say_how_to_replace(draft, host)
+
+
+def _say_how_to_replace(draft: Draft, host: Host) -> None:
     draft.warn(
         f"{host.name}: Kubernetes still lists this node. Delete it with `kubectl delete node`, and run `kubeadm reset` "
         f"on the host if that is used again. {JOIN} adds a control plane in its place."
@@ -65,9 +76,12 @@ def say_how_to_replace(draft: Draft, host: Host) -> None:
 
 
 def stop_if_wiped(draft: Draft, placement: Placement, member: Member, hosts: Sequence[Host]) -> None:
-    """Where quorum needs the member up to the end, its API server has at least been stopped."""
+    """Stop a member that kubelet would start again without its data."""
     place = placement.place_of(member)
-    wiped = place and place.host in hosts and place.state is not State.MEMBER and place.host.node.setup.enabled
-    if place and wiped and not restart_refusal(draft.cluster, member):
+    if not place or place.host not in hosts:
+        return
+    is_wiped = place.state is not State.MEMBER and place.host.node.setup.enabled
+    # A member that quorum needs runs until it is removed. Its API server has been stopped already.
+    if is_wiped and not restart_refusal(draft.cluster, member):
         stopping = StopBeforeRemoval(member.id, serves=member.healthy)
         draft.add("Stop etcd on {hosts}, which has lost its data", [(place.host, [stopping])])

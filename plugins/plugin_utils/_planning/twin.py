@@ -1,4 +1,4 @@
-"""What a newcomer needs beside its settings to be like the members: the files that those name. The rest is said."""
+"""Making a joiner like the members: the files that their settings name are copied, and other differences are told."""
 
 from __future__ import annotations
 
@@ -30,17 +30,19 @@ def plan_named_files(draft: Draft, newcomers: Sequence[Newcomer], template: Temp
     work: dict[str, list[Operation]] = {joiner.host.name: [] for joiner in newcomers}
     reasons = []
     for joiner in newcomers:
-        name, digests = joiner.host.name, joiner.host.node.certificates.digests
+        name = joiner.host.name
+        digests = joiner.host.node.certificates.digests
         certificates = {joiner.values.get(key) for key in TLS_FILE_KEYS}
         for path, key in named_files(joiner.values).items():
             holders = [host for host in template.hosts if host.node.certificates.digests.get(path)]
-            kinds = {host.node.certificates.digests[path] for host in holders}
-            # Any other variable may name a file of the system, such as its store of CAs.
-            replaces = is_option(key) and len(kinds) == 1 and digests.get(path) not in kinds
+            contents = {host.node.certificates.digests[path] for host in holders}
+            # Only a file that one of etcd's options names is replaced. Any other variable may name a file of the
+            # system, such as its store of CAs.
+            replaces = is_option(key) and len(contents) == 1 and digests.get(path) not in contents
             if path in certificates or (path in digests and not replaces):
                 continue
             theirs = [digest for host in template.hosts for digest in _digests_for(host, key)]
-            if len(kinds) == 1:
+            if len(contents) == 1:
                 draft.add_once(f"Read {path} from {{hosts}}", holders[0], BorrowFile(path))
                 work[name].append(CopyFile(path))
             elif any(theirs):
@@ -68,9 +70,10 @@ def _differences(joiner: Newcomer, template: Template) -> Iterator[str]:
         if needs_restart(setting.key) and setting.key not in joiner.host.options.settings:
             value = joiner.values.get(setting.key) or joiner.host.node.setup.settings.get(setting.key) or "no value"
             yield f"The members disagree on {setting.key}: {setting.dispute}. This host gets {value}."
-    for key, value in template.settings.items() if len(template.hosts) == 1 else ():
-        if is_personal(value) and key in joiner.values:
-            yield f"{key} holds the name or address of the only member, so this host gets {joiner.values[key]}."
+    if len(template.hosts) == 1:
+        for key, value in template.settings.items():
+            if is_personal(value) and key in joiner.values:
+                yield f"{key} holds the name or address of the only member, so this host gets {joiner.values[key]}."
     for lacking in joiner.lacks:
         yield f"The members have {lacking}, and this host does not get that. If it needs it, set it there yourself."
     theirs = {name for host in template.hosts for name in host.node.setup.unit_directives}
@@ -83,6 +86,7 @@ def _differences(joiner: Newcomer, template: Template) -> Iterator[str]:
 
 
 def _digests_for(host: Host, key: str) -> list[str]:
-    """A path that leads to nothing on the members is not needed."""
-    value, digests = with_variables_in_force(host.node.setup).get(key, ""), host.node.certificates.digests
+    """The digests of the files that this setting names on a member. A path that does not exist there is left out."""
+    value = with_variables_in_force(host.node.setup).get(key, "")
+    digests = host.node.certificates.digests
     return [digests[path] for path in paths_in(value) if path in digests]
