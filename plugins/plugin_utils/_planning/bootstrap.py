@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ...module_utils._base.urls import valid_urls
@@ -9,16 +10,17 @@ from ...module_utils._model.cluster import Cluster, with_member
 from ...module_utils._model.desired_endpoints import address, shares_address
 from ...module_utils._model.operations.join import CreateCluster
 from ...module_utils._model.own_settings import is_own
+from .._analysis.abilities import abilities_of
 from .._analysis.advice import command
 from .._analysis.findings import find
 from .._analysis.identity import PEER_URLS, answers_to, founder_ids
 from .._analysis.placement import Placement
 from .._analysis.recovery import unfinished_restore
-from .._analysis.refusal import Refusal
-from .._analysis.world import World
+from .._analysis.refusal import Refusal, RefusalCode
+from .._analysis.wording import listed
+from .._analysis.world import Host, World
 from . import growth, shared_ca
 from .backup_schedule import has_schedule
-from .kubeadm import require_none_stacked
 from .member_list import sync_member_list
 from .newcomer import Newcomer, newcomer
 from .newcomer_checks import check_newcomers
@@ -29,15 +31,13 @@ from .steps import Draft, Plan
 
 def bootstrap(world: World, placement: Placement) -> Plan:
     if not unfinished_restore(world, placement):
-        restore = command("restore", world)
-        require_none_stacked(
-            world, f"`kubeadm init` creates the cluster. If there was one, bring it back with {restore}."
-        )
+        _require_able_hosts(world)
     _require_permission(world, placement)
     as_installed = [without_old_etcd(host) for host in world.hosts]
     first = world.hosts[as_installed.index(founder_among(as_installed))]
     template = fresh_template(first, world.fresh_token, oldest_version(as_installed))
     founder = newcomer(first, template)
+    # The other hosts get the founder's settings, except those that are each member's own.
     shared = {key: value for key, value in founder.values.items() if not is_own(key)}
     template = replace(template, settings={**template.settings, **shared})
     newcomers = [founder, *(newcomer(host, template) for host in world.hosts if host is not first)]
@@ -55,8 +55,18 @@ def bootstrap(world: World, placement: Placement) -> Plan:
     return draft.plan(more=has_schedule(world, placement))
 
 
+def _require_able_hosts(world: World) -> None:
+    unable = [host.name for host in world.seen if not abilities_of(host).can_create_cluster]
+    if unable:
+        raise Refusal(
+            f"{listed(unable)}: kubeadm runs etcd here, so `kubeadm init` creates the cluster. If there was one, bring "
+            f"it back with {command('restore', world)}.",
+            code=RefusalCode.UNSUPPORTED,
+        )
+
+
 def _require_permission(world: World, placement: Placement) -> None:
-    size, given, group = len(world.hosts), world.options.bootstrap_size, world.options.group
+    """A second cluster must never be created beside one that cannot be seen, or in place of one that was lost."""
     absent = [
         f"{host.name}: This host {host.absence}, and may hold a cluster. No other host has one, and creating one needs "
         "every host of the group. Run again with it included."
@@ -68,38 +78,60 @@ def _require_permission(world: World, placement: Placement) -> None:
     has_data = [str(finding) for finding in findings if finding.code == "restore-unfinished"]
     # Neither is a host empty whose data lies under another name.
     has_data += [str(finding) for finding in findings if finding.code == "data-left-behind"]
-    reasons = has_data + absent + growth.blockers(findings, placement.places)
-    if given != size and not absent and not has_data:
-        cause = "creating one needs permission"
-        if given:
-            cause = f"etcd_bootstrap_size is {given}, and the group has {size} hosts"
-        reasons.append(
-            f"{group}: No host holds a cluster, and {cause}. For a new, empty cluster set etcd_bootstrap_size={size}. "
-            f"If there was one, bring it back with {command('restore', world)}."
-        )
-    if reasons:
-        raise Refusal(*reasons)
+    about_hosts = growth.blockers(findings, placement.places)
+    if has_data:
+        raise Refusal(*has_data, *absent, *about_hosts, code=RefusalCode.DATA_AT_RISK)
+    if absent:
+        raise Refusal(*absent, *about_hosts, code=RefusalCode.HOST_MISSING)
+    unconfirmed = _missing_permission(world)
+    if about_hosts:
+        raise Refusal(*about_hosts, *unconfirmed, code=RefusalCode.DATA_AT_RISK)
+    if unconfirmed:
+        raise Refusal(*unconfirmed, code=RefusalCode.NOT_CONFIRMED, consent="etcd_bootstrap_size")
+
+
+def _missing_permission(world: World) -> list[str]:
+    """The reason to refuse, unless etcd_bootstrap_size is the number of hosts."""
+    size = len(world.hosts)
+    given = world.options.bootstrap_size
+    if given == size:
+        return []
+    cause = "creating one needs permission"
+    if given:
+        cause = f"etcd_bootstrap_size is {given}, and the group has {size} hosts"
+    return [
+        f"{world.options.group}: No host holds a cluster, and {cause}. For a new, empty cluster set "
+        f"etcd_bootstrap_size={size}. If there was one, bring it back with {command('restore', world)}."
+    ]
 
 
 def _require_no_clients(world: World, newcomers: list[Newcomer]) -> None:
+    """An API server that met an empty cluster in place of its own would see every object as deleted."""
     urls = [url for joiner in newcomers for url in joiner.urls(CLIENT_URLS, PEER_URLS)]
-    ports = {url.port for url in valid_urls(urls)}
     for server in world.servers:
         if not server.seen:
             raise Refusal(
                 f"{server.name}: This API server {server.absence}, so it is not known whether it had a cluster on "
-                f"these hosts. Bring it back, or take it out of the group {world.options.apiserver_group}."
+                f"these hosts. Bring it back, or take it out of the group {world.options.apiserver_group}.",
+                code=RefusalCode.HOST_MISSING,
             )
         endpoints = sum(server.apiserver.overrides, server.apiserver.endpoints)
-        points = any(
-            answers_to(host, url.host) or (url.is_loopback and host.name == server.name)
-            for url in filter(None, map(address, endpoints))
-            for host in world.hosts
-            if url.port in ports
-        )
-        if points or shares_address(endpoints, urls):
+        if _points_at_hosts(world, server, endpoints, urls) or shares_address(endpoints, urls):
             raise Refusal(
                 f"{server.name}: This API server already points at these hosts ({', '.join(endpoints)}), and they are "
                 f"empty. This means that the cluster's data was lost. Restore it with {command('restore', world)}. If "
-                "the API server has never run, create the cluster with kube_apiserver_group=none."
+                "the API server has never run, create the cluster with kube_apiserver_group=none.",
+                code=RefusalCode.DATA_AT_RISK,
             )
+
+
+def _points_at_hosts(world: World, server: Host, endpoints: Sequence[str], planned_urls: Sequence[str]) -> bool:
+    """Whether one of the server's endpoints is a host of the group, at a port that the new cluster will use."""
+    ports = {url.port for url in valid_urls(planned_urls)}
+    for url in filter(None, map(address, endpoints)):
+        if url.port not in ports:
+            continue
+        for host in world.hosts:
+            if answers_to(host, url.host) or (url.is_loopback and host.name == server.name):
+                return True
+    return False
