@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 
-class StepKind(Enum):
+class StepKind(str, Enum):
     # No decision depends on such a step.
     OTHER = "other"
     CHECK_JOINERS = "check-joiners"

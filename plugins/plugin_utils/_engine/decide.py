@@ -12,7 +12,6 @@ from ...module_utils._base.packing import pack, unpack
 from ...module_utils._model.operations.base import Operation
 from ...module_utils._model.operations.lock import AwaitLock, ReleaseLock, TakeLock
 from .._analysis import pki
-from .._analysis.accounts import desired_accounts
 from .._analysis.input_warnings import differing_options, input_errors, input_warnings
 from .._analysis.options import Options
 from .._analysis.refusal import Refusal
@@ -52,12 +51,9 @@ def decide(task: Task) -> dict[str, Any]:
 
 def _begun(task: Task, run: Run, options: Options) -> Run:
     run = replace(run, claim=replace(run.claim, ttl=options.lock_ttl))
-    if run.job.reads_snapshot and options.restore_from:
-        run = replace(
-            run, snapshot=inputs.read_snapshot(inputs.existing_file(task, options.restore_from, "etcd_restore_from"))
-        )
-    if run.job.runs_user_tasks and options.maintain_tasks:
-        run = replace(run, task_file=inputs.task_file(task, options.maintain_tasks, "etcd_maintain_tasks"))
+    for job_input in run.job.inputs:
+        fields = job_input.read_once(options, inputs.ControllerReader(task, run))
+        run = replace(run, inputs={**run.inputs, **fields})
     if run.job.on_apiservers and task.check_mode:
         # In check mode the etcd role, earlier in this run, has only planned its members.
         earlier = (task.registered(PLAN, host).get("run") for host in task.group(options.group))
@@ -101,10 +97,8 @@ class _Decision:
             world = gather.world_of(self.run, self.options, self.own, self.others, self.ca_key)
             world = replace(world, check_mode=self.task.check_mode, inventory=self.task.inventory)
             world = replace(world, limit_excludes_servers=self.task.limit_excludes(self.options.apiserver_group))
-            if self.run.job.reads_snapshot and self.run.done:
-                world = replace(world, copy_errors=gather.copy_errors(self.task, self.run))
-            if self.run.job.reads_accounts:
-                world = replace(world, accounts=desired_accounts(self.task.own.get))
+            for job_input in self.run.job.inputs:
+                world = job_input.read_each_round(world, inputs.ControllerReader(self.task, self.run))
             return self._report(world, Plan(undone=self.run.undone)) if self.run.final else self._plan(world)
         except NeedServers:
             return self._next("_others.yml", others=gather.other_names(self.task, self.run, self.options, self.own))

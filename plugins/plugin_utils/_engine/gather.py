@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import json
 import secrets
 import time
 from dataclasses import replace
@@ -17,10 +16,9 @@ from .._analysis.setups import is_stacked
 from .._analysis.wording import listed
 from .._analysis.world import INVALID, LEFT_OUT, Host, World
 from .._planning.job import Job
-from . import inputs
 from .observe import seen_in, unobserved
 from .run import Run
-from .task import OTHERS, SEEN, TURN, Task
+from .task import OTHERS, SEEN, Task
 from .timer_program import timer_program
 
 
@@ -114,28 +112,19 @@ def world_of(run: Run, options: Options, own: tuple[Host, ...], others: tuple[Ho
         servers and by_that_clock(servers),
         time.time() + offset,
         secrets.token_hex(16),
-        snapshot=run.snapshot,
         listings=run.listings,
         done=run.done,
         taken=run.taken,
-        task_file=run.task_file,
         forecast=run.forecast,
         may_ask_for_hashes=run.job.compares_data and options.verify_data and not run.comparer,
         has_compared=bool(run.comparer),
+        **run.inputs,
     )
     fresh, kept = (pki.new_ca(ca_key, world.earliest, spreads=spreads) for spreads in (True, False))
     world = replace(world, fresh_ca=fresh, fresh_ca_kept=kept)
     if any(host.node.backups.program for host in hosts):
         world = replace(world, backup_program=hashlib.sha256(timer_program()).hexdigest())
-    if run.job.reads_export and options.export_dir:
-        world = replace(world, exported=inputs.read_exported(options.export_dir))
     return world
-
-
-def copy_errors(task: Task, run: Run) -> dict[str, str]:
-    marks = {host: task.registered(TURN, host) for host in task.hosts_in_play}
-    kept = {host: json.loads(str(mark["kept"])) for host, mark in marks.items() if mark.get("token") == run.claim.token}
-    return {host: values["copy_error"] for host, values in kept.items() if "copy_error" in values}
 
 
 def _valid(hosts: tuple[Host, ...]) -> tuple[Host, ...]:

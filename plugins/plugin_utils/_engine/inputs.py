@@ -1,7 +1,8 @@
-"""The files on the controller that a job reads."""
+"""Reading a job's inputs on the controller: variables, files, and the values that its steps have given."""
 
 from __future__ import annotations
 
+import json
 import os
 from contextlib import suppress
 from typing import Any
@@ -18,7 +19,45 @@ from ...module_utils._model.backups import backup_named
 from ...module_utils._model.versions import dotted, minor
 from .._analysis import pki
 from .._analysis.world import Exported, SnapshotFile
-from .task import Task
+from .run import Run
+from .task import TURN, Task
+
+
+class ControllerReader:
+    """The InputReader that a job's inputs are given."""
+
+    def __init__(self, task: Task, run: Run) -> None:
+        self._task = task
+        self._run = run
+
+    def variable(self, name: str) -> Any:
+        return self._task.own.get(name)
+
+    def snapshot(self, path: str, variable: str) -> SnapshotFile:
+        return read_snapshot(existing_file(self._task, path, variable))
+
+    def task_file(self, path: str, variable: str) -> str:
+        return task_file(self._task, path, variable)
+
+    def client_files(self, folder: str) -> Exported:
+        return read_exported(folder)
+
+    def step_value(self, key: str) -> dict[str, Any]:
+        kept = kept_values(self._task, self._run)
+        return {host: values[key] for host, values in kept.items() if key in values}
+
+
+def kept_values(task: Task, run: Run) -> dict[str, dict[str, Any]]:
+    """The values that each host has kept from this run's steps."""
+    if not run.turns_taken:
+        return {}
+    kept = {}
+    for host in task.hosts_in_play:
+        mark = task.registered(TURN, host)
+        # An earlier role of the same playbook has registered under the same name.
+        if mark.get("token") == run.claim.token:
+            kept[host] = json.loads(str(mark["kept"]))
+    return kept
 
 
 def on_controller(path: str) -> str:
@@ -53,8 +92,9 @@ def _parse_tasks(tasks: Any, has_handlers: bool) -> None:
         if entry.get("notify") and not has_handlers:
             raise QuorateError("a task has `notify`, and the play has no handlers")
         if Block.is_block(entry):
-            for key in set(entry) - set(Block.fattributes):
-                raise QuorateError(f"a block cannot have the key {key}")
+            unknown = [key for key in entry if key not in Block.fattributes]
+            if unknown:
+                raise QuorateError(f"a block cannot have the key {unknown[0]}")
             for part in ("block", "rescue", "always"):
                 _parse_tasks(entry.get(part) or [], has_handlers)
             continue
@@ -65,25 +105,26 @@ def _parse_tasks(tasks: Any, has_handlers: bool) -> None:
 
 def read_snapshot(path: str) -> SnapshotFile:
     """Its version is the minor that wrote it, as an older etcd will not start on it."""
-    digest, facts, named = verified_sha256(path), snapshot_facts(path), backup_named(os.path.basename(path))
-    cluster_id, taken = (named.cluster_id, named.taken) if named else ("", os.path.getmtime(path))
-    version = dotted(minor(facts.version))
+    digest = verified_sha256(path)
+    facts = snapshot_facts(path)
+    named = backup_named(os.path.basename(path))
     return SnapshotFile(
-        path,
-        digest,
-        os.path.getsize(path),
-        version,
-        facts.members,
-        cluster_id,
-        taken,
-        facts.revision,
+        path=path,
+        sha256=digest,
+        size=os.path.getsize(path),
+        version=dotted(minor(facts.version)),
+        members=facts.members,
+        cluster_id=named.cluster_id if named else "",
+        taken=named.taken if named else os.path.getmtime(path),
+        revision=facts.revision,
         auth_enabled=facts.auth_enabled if facts.marks else None,
         accounts=facts.accounts,
     )
 
 
 def read_exported(folder: str) -> Exported:
-    certificate, key = (read_optional(f"{on_controller(folder)}/client.{kind}") or "" for kind in ("crt", "key"))
+    certificate = read_optional(f"{on_controller(folder)}/client.crt") or ""
+    key = read_optional(f"{on_controller(folder)}/client.key") or ""
     with suppress(QuorateError):
         return Exported(certificate, pki.public_half(key))
     return Exported(certificate)

@@ -9,13 +9,13 @@ import socket
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 from ...module_utils._model.backups import RepositoryListing
 from ...module_utils._model.cluster import Cluster
 from ...module_utils._model.lock import LockClaim
 from ...module_utils._model.operations.controller import RunUserTasks
 from .._analysis.steps_taken import StepTaken
-from .._analysis.world import SnapshotFile
 from .._planning.catalog import JOBS
 from .._planning.job import Job
 from .._planning.steps import Step
@@ -75,8 +75,8 @@ class Run:
     final: bool = False
     # What the latest plan leaves undone.
     undone: tuple[str, ...] = ()
-    snapshot: SnapshotFile = field(default_factory=SnapshotFile)
-    task_file: str = ""
+    # The fields of the World that the job's inputs have read at the start of the run.
+    inputs: dict[str, Any] = field(default_factory=dict)
     # In check mode, the cluster as the plan would leave it.
     forecast: Cluster | None = None
 

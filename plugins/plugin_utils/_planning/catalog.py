@@ -9,7 +9,6 @@ from .._analysis.refusal import Refusal
 from .._analysis.unmanaged import JOBS_THAT_WORK
 from .._analysis.wording import listed
 from .._analysis.world import LEFT_OUT, World
-from .backup_schedule import require_valid_calendar
 from .guards import require_managed
 from .jobs import (
     access,
@@ -60,8 +59,8 @@ def make_plan(world: World) -> Plan:
     job, placement = JOBS[world.job], place_hosts(world)
     if not job.on_apiservers and not any(job is JOBS[name] for name in JOBS_THAT_WORK):
         require_managed(world)
-    if job.keeps_schedule:
-        require_valid_calendar(world)
+    for job_input in job.inputs:
+        job_input.check(world)
     plan = job.plan(world, placement)
     if plan.steps and job.locks and not job.on_apiservers:
         _require_members(placement)

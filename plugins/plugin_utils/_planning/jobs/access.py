@@ -29,6 +29,7 @@ from .. import apiservers
 from ..accounts import afterwards, is_root, keeps_access, require_known_roles, with_root_role
 from ..guards import require_every_member, require_observable, require_quorum
 from ..job import Job
+from ..job_inputs import UsersAndRoles
 from ..steps import Draft, Plan, require
 
 
@@ -190,4 +191,4 @@ def _turn_on(
     )
 
 
-JOB = Job(plan, details=("accounts", "certificates"), reads_accounts=True)
+JOB = Job(plan, details=("accounts", "certificates"), inputs=(UsersAndRoles(),))

@@ -15,6 +15,7 @@ from ..apiservers import follow, is_there
 from ..control_plane import keep_external
 from ..guards import require_quorum
 from ..job import Job
+from ..job_results import ApiServerTable, ClientEndpoints
 from ..steps import Draft, Plan
 
 
@@ -47,4 +48,4 @@ def _check_switch(draft: Draft, placement: Placement, host: Host) -> None:
         )
 
 
-JOB = Job(plan, on_apiservers=True, checks_apiservers=True, shows_endpoints=True)
+JOB = Job(plan, on_apiservers=True, result=(ApiServerTable(), ClientEndpoints()))

@@ -7,6 +7,7 @@ from ..._analysis.world import World
 from ..backup_schedule import keep_schedule, run_failed_schedule
 from ..guards import require_sound
 from ..job import Job
+from ..job_inputs import BackupCalendar, BackupsToPrune
 from ..pruning import install_restic_for_new_schedule
 from ..snapshot import plan_snapshot
 from ..steps import Draft, Plan
@@ -23,4 +24,4 @@ def plan(world: World, placement: Placement) -> Plan:
     return draft.plan()
 
 
-JOB = Job(plan, locks=False, details=("v2",), compares_data=True, prunes_backups=True, keeps_schedule=True)
+JOB = Job(plan, locks=False, details=("v2",), compares_data=True, inputs=(BackupsToPrune(), BackupCalendar()))

@@ -17,6 +17,8 @@ from ..converge import converge
 from ..guards import require_observable, require_quorum, require_sound, with_causes
 from ..history_reset import accept_history_reset
 from ..job import Job
+from ..job_inputs import BackupCalendar
+from ..job_results import ClientEndpoints, MemberTable
 from ..permissions import close_open_files
 from ..pruning import install_restic_for_new_schedule
 from ..settings import changed_settings, identity_conflicts, needs_restart
@@ -83,4 +85,4 @@ def _require_no_damage(world: World, placement: Placement, findings: Sequence[Fi
         raise Refusal(*with_causes(blocking, findings))
 
 
-JOB = Job(plan, details=("permissions",), keeps_schedule=True, shows_endpoints=True)
+JOB = Job(plan, details=("permissions",), inputs=(BackupCalendar(),), result=(MemberTable(), ClientEndpoints()))

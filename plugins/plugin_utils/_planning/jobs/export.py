@@ -14,6 +14,8 @@ from .. import signing
 from ..apiservers import CLIENT_NAME
 from ..guards import require_sound
 from ..job import Job
+from ..job_inputs import EarlierExport
+from ..job_results import ExportedFiles, MemberTable
 from ..steps import Draft, Plan
 
 # No Kubernetes cluster has this name, as it holds a blank.
@@ -77,4 +79,4 @@ def plan(world: World, placement: Placement) -> Plan:
     return draft.plan()
 
 
-JOB = Job(plan, locks=False, reads_export=True)
+JOB = Job(plan, locks=False, inputs=(EarlierExport(),), result=(MemberTable(), ExportedFiles()))

@@ -20,6 +20,7 @@ from ..._analysis.world import World
 from .. import apiservers, rolling
 from ..guards import INCOMPLETE, require_every_member, require_observable, require_sound
 from ..job import Job
+from ..job_inputs import UserTaskFile
 from ..member_list import sync_member_list
 from ..steps import Draft, Plan
 from ..trial import ask_clients
@@ -126,4 +127,4 @@ def _resume(draft: Draft, placed: PlacedMember, title: str) -> None:
     draft.add(title, work, then=with_member(draft.cluster, placed.member))
 
 
-JOB = Job(plan, details=("others",), runs_user_tasks=True)
+JOB = Job(plan, details=("others",), inputs=(UserTaskFile(),))

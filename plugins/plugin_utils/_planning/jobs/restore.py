@@ -20,6 +20,7 @@ from ..backup_search import installing_restic
 from ..carry_over import had_authentication, removed_hosts, restored_cluster
 from ..guards import require_observable
 from ..job import Job
+from ..job_inputs import BackupCalendar, SourceBackup, SurvivorCopies
 from ..newcomer_software import founder_among
 from ..rebuild import rebuild
 from ..restore_cancel import abandon, cancel, is_born
@@ -197,4 +198,4 @@ def _concerns(server: Host, placement: Placement) -> bool:
     )
 
 
-JOB = Job(plan, details=("commit", "v2"), keeps_schedule=True, reads_snapshot=True)
+JOB = Job(plan, details=("commit", "v2"), inputs=(SourceBackup(), SurvivorCopies(), BackupCalendar()))

@@ -6,6 +6,8 @@ from ..._analysis.placement import Placement
 from ..._analysis.unmanaged import unmanaged_notes
 from ..._analysis.world import World
 from ..job import Job
+from ..job_inputs import BackupFolders
+from ..job_results import BackupSummary, FailOnFindings, MemberTable, ReportFile
 from ..steps import Plan
 
 
@@ -18,7 +20,6 @@ JOB = Job(
     locks=False,
     details=("certificates", "compaction", "disk", "peers", "permissions", "settings"),
     compares_data=True,
-    checks_apiservers=True,
-    is_report=True,
-    shows_backups=True,
+    inputs=(BackupFolders(),),
+    result=(MemberTable(with_servers=True), BackupSummary(), ReportFile(), FailOnFindings()),
 )

@@ -17,6 +17,8 @@ from ..._analysis.world import Host, SnapshotFile, World
 from ..backup_choice import choose_backup, list_of_backups, wanted_backup
 from ..backup_search import installing_restic
 from ..job import Job
+from ..job_inputs import SourceBackup
+from ..job_results import VerifiedBackup
 from ..steps import Draft, Plan
 
 
@@ -90,4 +92,4 @@ def _as_backup(snapshot: SnapshotFile) -> Backup:
     return Backup(name, snapshot.cluster_id, snapshot.taken, size=snapshot.size, revision=snapshot.revision)
 
 
-JOB = Job(plan, locks=False, ignores_cluster=True, reads_snapshot=True)
+JOB = Job(plan, locks=False, inputs=(SourceBackup(),), result=(VerifiedBackup(),))
