@@ -6,6 +6,8 @@ from enum import Enum
 
 from ...module_utils._base.errors import QuorateError
 
+DOWNTIME_CONSENT = "etcd_allow_downtime"
+
 
 class RefusalCode(Enum):
     # A variable is missing or wrong, or it contradicts another one.
@@ -28,6 +30,8 @@ class RefusalCode(Enum):
     UNSUPPORTED = "unsupported"
     # The job is ready, and waits for the operator to confirm what it will do.
     NOT_CONFIRMED = "not-confirmed"
+    # Another run holds the lock.
+    LOCKED = "locked"
     # The job's steps have run, and have not brought it any further.
     NO_PROGRESS = "no-progress"
 

@@ -7,15 +7,20 @@ from dataclasses import dataclass, field
 from ...module_utils._model.apiserver import ApiServer
 from ...module_utils._model.backups import Backup, RepositoryListing
 from ...module_utils._model.cluster import Cluster, Member
+from ...module_utils._model.findings import Fix
 from ...module_utils._model.lock import Lock
 from ...module_utils._model.node import Node
 from .accounts import DesiredAccounts
 from .options import Options
 from .steps_taken import StepTaken
 
-SEEN, UNREACHABLE, LEFT_OUT = "seen", "unreachable", "left out"
-# The host answers and cannot be read, or its variables are wrong.
-FAILED, INVALID = "failed", "invalid"
+SEEN = "seen"
+UNREACHABLE = "unreachable"
+LEFT_OUT = "left out"
+# The host answers, and cannot be read.
+FAILED = "failed"
+# The host's variables are wrong.
+INVALID = "invalid"
 
 
 @dataclass(frozen=True)
@@ -48,7 +53,9 @@ class Host:
     def absence(self) -> str:
         if self.presence == LEFT_OUT:
             return "is not in this play (--limit, serial, or an earlier failure)"
-        return f"{'is unreachable' if self.presence == UNREACHABLE else 'cannot be observed'} ({self.error})"
+        if self.presence == UNREACHABLE:
+            return f"is unreachable ({self.error})"
+        return f"cannot be observed ({self.error})"
 
 
 @dataclass(frozen=True)
@@ -100,6 +107,7 @@ class World:
     exported: Exported = field(default_factory=Exported)
     # The titles of the steps that this run has taken.
     done: tuple[str, ...] = ()
+    # The steps that this run has taken in earlier rounds.
     taken: tuple[StepTaken, ...] = ()
     # The survivors whose data this run has tried, each with why its copy did not start, or with "" if it did.
     copy_errors: dict[str, str] = field(default_factory=dict)
@@ -123,6 +131,8 @@ class World:
     limit_excludes_servers: bool = False
     # A host was told to compare the members' data in this observation, so asking again would give no more hashes.
     has_compared: bool = False
+    # A fix that would pause writes. The command that is printed for it has etcd_allow_downtime.
+    pausing_fix: Fix | None = None
 
     @property
     def servers(self) -> tuple[Host, ...]:

@@ -11,6 +11,7 @@ import yaml
 
 from ...module_utils._base.files import write_file
 from ...module_utils._model.operations.base import WithSource
+from ...module_utils._model.operations.controller import RunUserTasks
 from .._planning.steps import Step
 from . import key_store
 from .run import Run, Turn
@@ -32,11 +33,22 @@ def agenda_of(task: Task, run: Run) -> list[dict[str, Any]]:
         if turn.delegate:
             entry.update(file="_turn_elsewhere.yml", delegates={turn.workers[0]: turn.delegate})
         elif turn.user_tasks and not task.check_mode:
-            files = [turn.user_tasks.file, "_reboot.yml" * turn.user_tasks.reboot]
-            own = {turn.workers[0]: "_user_tasks.yml"}
-            entry.update(file="_turn_with_tasks.yml", files=own, includes=list(filter(None, files)))
+            entry.update(
+                file="_turn_with_tasks.yml",
+                files={turn.workers[0]: "_user_tasks.yml"},
+                includes=_included_files(turn.user_tasks),
+            )
         agenda.append(entry)
     return agenda
+
+
+def _included_files(user_tasks: RunUserTasks) -> list[str]:
+    files = []
+    if user_tasks.file:
+        files.append(user_tasks.file)
+    if user_tasks.reboot:
+        files.append("_reboot.yml")
+    return files
 
 
 def write_task_file(run: Run, agenda: Sequence[dict[str, Any]]) -> str:
@@ -59,12 +71,18 @@ def uploads(step: Step) -> list[str]:
 
 
 def _turn(task: Task, run: Run, step: Step, number: int, guarded: bool) -> Turn:
-    hosts, first = task.hosts_in_play, next(iter(step.work))
+    hosts = task.hosts_in_play
+    first = next(iter(step.work))
     elsewhere = first not in hosts or (step.on_apiserver and not run.job.on_apiservers)
-    turn = Turn(step, number, (hosts[0],) if elsewhere else tuple(step.work), first if elsewhere else "", "", guarded)
+    if elsewhere:
+        turn = Turn(step, number, workers=(hosts[0],), delegate=first, guarded=guarded)
+    else:
+        turn = Turn(step, number, workers=tuple(step.work), guarded=guarded)
+    waits_for_apiserver = elsewhere and step.on_apiserver
+    uploads_to_one_host = len(turn.workers) == 1 and bool(uploads(step))
     if turn.user_tasks:
         keepers = sorted(run.lock_names, key=lambda name: name != first)
-    elif (elsewhere and step.on_apiserver) or (len(turn.workers) == 1 and uploads(step)):
+    elif waits_for_apiserver or uploads_to_one_host:
         # The keeper comes after the workers, or with too few forks it would wait for one that cannot start.
         keepers = [name for name in hosts[max(map(hosts.index, turn.workers)) + 1 :] if name in run.lock_names]
     else:

@@ -14,11 +14,11 @@ from ...module_utils._model.operations.lock import AwaitLock, ReleaseLock, TakeL
 from .._analysis import pki
 from .._analysis.input_warnings import differing_options, input_errors, input_warnings
 from .._analysis.options import Options
-from .._analysis.refusal import Refusal
+from .._analysis.refusal import Refusal, RefusalCode
 from .._analysis.world import LEFT_OUT, UNREACHABLE, Host, NeedCertificates, NeedHashes, NeedListing, NeedServers, World
 from .._planning.catalog import make_plan
 from .._planning.steps import Plan, Step, plan_lines
-from . import agenda, gather, inputs, key_store
+from . import agenda, cycles, gather, inputs, key_store
 from .output import say
 from .result import result_of
 from .run import APISERVER_LOCK, LEAVE, RELEASE, TAKE, Run, new_run
@@ -32,15 +32,17 @@ def decide(task: Task) -> dict[str, Any]:
     warnings: list[str] = []
     try:
         options = task.own.options()
-        run = run if resumed else _begun(task, run, options)
-        run = run if arguments.get("locking") else replace(run, has_others=bool(arguments.get("with_others")))
+        if not resumed:
+            run = _begun(task, run, options)
+        if not arguments.get("locking"):
+            run = replace(run, has_others=bool(arguments.get("with_others")))
         decision = _Decision(task, run, options)
         warnings = decision.input_warnings()
         decision.require_sound_input()
         result = decision.make()
     except (QuorateError, OSError) as error:
         reasons = error.reasons if isinstance(error, Refusal) else (f"{task.host}: {error}",)
-        outcome = "Stopped after the steps above." if run.done else "Refused. Nothing was changed."
+        outcome = "Stopped after the steps above." if run.taken else "Refused. Nothing was changed."
         result = {"next": "_refuse.yml", "run": pack(run), "lines": [*reasons, outcome]}
     if "lines" in result:
         result["lines"] = [*(f"WARNING {warning}" for warning in warnings), *result["lines"]]
@@ -63,7 +65,8 @@ def _begun(task: Task, run: Run, options: Options) -> Run:
 
 class _Decision:
     def __init__(self, task: Task, run: Run, options: Options) -> None:
-        self.task, self.options = task, options
+        self.task = task
+        self.options = options
         self.own = gather.play_hosts(task, run, options)
         self.others = gather.other_hosts(task, run, options, self.own)
         names = {
@@ -88,56 +91,81 @@ class _Decision:
         if not self.run.job.on_apiservers:
             reasons += differing_options([host for host in self.own if host.presence != LEFT_OUT])
         if reasons:
-            raise Refusal(*reasons)
+            raise Refusal(*reasons, code=RefusalCode.BAD_INPUT)
 
     def make(self) -> dict[str, Any]:
         try:
-            if self.run.job.on_apiservers and self.others is None:
-                raise NeedServers
-            world = gather.world_of(self.run, self.options, self.own, self.others, self.ca_key)
-            world = replace(world, check_mode=self.task.check_mode, inventory=self.task.inventory)
-            world = replace(world, limit_excludes_servers=self.task.limit_excludes(self.options.apiserver_group))
-            for job_input in self.run.job.inputs:
-                world = job_input.read_each_round(world, inputs.ControllerReader(self.task, self.run))
-            return self._report(world, Plan(undone=self.run.undone)) if self.run.final else self._plan(world)
+            world = self._world()
+            if self.run.final:
+                return self._report(world, Plan(undone=self.run.undone))
+            return self._plan(world)
         except NeedServers:
             return self._next("_others.yml", others=gather.other_names(self.task, self.run, self.options, self.own))
         except NeedHashes as need:
-            self.run = replace(self.run, comparer=need.host)
-            return self._next("_again.yml")
+            return self._observe_again(comparer=need.host)
         except NeedListing as need:
-            self.run = replace(self.run, listers=(*self.run.listers, *need.hosts))
-            return self._next("_again.yml")
+            return self._observe_again(listers=(*self.run.listers, *need.hosts))
         except NeedCertificates as need:
-            self.run = replace(self.run, tls_settings={**self.run.tls_settings, **need.settings})
-            return self._next("_again.yml")
+            return self._observe_again(tls_settings={**self.run.tls_settings, **need.settings})
+
+    def _world(self) -> World:
+        if self.run.job.on_apiservers and self.others is None:
+            raise NeedServers
+        world = replace(
+            gather.world_of(self.run, self.options, self.own, self.others, self.ca_key),
+            check_mode=self.task.check_mode,
+            inventory=self.task.inventory,
+            limit_excludes_servers=self.task.limit_excludes(self.options.apiserver_group),
+        )
+        for job_input in self.run.job.inputs:
+            world = job_input.read_each_round(world, inputs.ControllerReader(self.task, self.run))
+        return world
+
+    def _observe_again(self, **questions: Any) -> dict[str, Any]:
+        """`questions` are the fields of the Run that tell the hosts what else to look at."""
+        count = self.run.extra_observations + 1
+        cycles.require_few_observations([host.name for host in self.own], count)
+        self.run = replace(self.run, extra_observations=count, **questions)
+        return self._next("_again.yml")
 
     def _plan(self, world: World) -> dict[str, Any]:
         locks = self.run.job.locks and not self.task.check_mode
-        hosts = (*self.own, *(self.others or ())) if self.run.job.on_apiservers else self.own
-        taken = [host for host in hosts if locks and host.lock.seconds_left and host.lock.token != self.run.claim.token]
+        locked_by_others = self._locked_by_other_runs() if locks else []
         try:
             plan = make_plan(world)
         except Refusal:
             # Another run's work in progress may look like a fault.
-            if not taken:
+            if not locked_by_others:
                 raise
-            return self._wait(taken)
+            return self._wait(locked_by_others)
         if not plan.steps:
             return self._report(world, plan)
-        if taken:
-            return self._wait(taken)
+        if locked_by_others:
+            return self._wait(locked_by_others)
         self._check_uploads(plan)
-        seen = [host for host in self.own if host.seen]
+        if not locks:
+            return self._act(world, plan, locks=False)
+        return self._act_under_lock(world, plan)
+
+    def _locked_by_other_runs(self) -> list[Host]:
+        hosts = list(self.own)
+        if self.run.job.on_apiservers:
+            hosts += self.others or ()
+        return [host for host in hosts if host.lock.seconds_left and host.lock.token != self.run.claim.token]
+
+    def _act_under_lock(self, world: World, plan: Plan) -> dict[str, Any]:
+        """Act if the run holds the lock on every host. Otherwise take the next step towards that."""
         if self.task.arguments.get("locking"):
-            locked = all(self.task.registered(LOCK, host).get("locked") for host in self.task.hosts_in_play)
-            return self._act(world, plan, locks) if locked else self._give_way()
-        if locks and self.run.lock != TAKE and not self.run.contended:
+            if all(self.task.registered(LOCK, host).get("locked") for host in self.task.hosts_in_play):
+                return self._act(world, plan, locks=True)
+            return self._give_way()
+        if self.run.lock != TAKE and not self.run.contended:
             self.run = replace(self.run, lock=TAKE)
             return self._next("_lock.yml")
-        if locks and (self.run.lock != TAKE or any(host.lock.token != self.run.claim.token for host in seen)):
+        seen = [host for host in self.own if host.seen]
+        if self.run.lock != TAKE or any(host.lock.token != self.run.claim.token for host in seen):
             return self._lock(min(seen, key=lambda host: host.name))
-        return self._act(world, plan, locks)
+        return self._act(world, plan, locks=True)
 
     def _give_way(self) -> dict[str, Any]:
         """Another run holds the lock, or may have changed the cluster since it was observed."""
@@ -152,13 +180,15 @@ class _Decision:
         self.run = replace(self.run, lock=TAKE)
         return self._take_turns([Step(f"Take the lock on {first.name} first", {first.name: work})])
 
-    def _wait(self, taken: Sequence[Host]) -> dict[str, Any]:
-        since, holder = self.run.waiting_since or time.time(), taken[0].lock.holder
+    def _wait(self, locked: Sequence[Host]) -> dict[str, Any]:
+        first = locked[0]
+        since = self.run.waiting_since or time.time()
         left = since + self.options.lock_wait - time.time()
         if left <= 0:
             raise Refusal(
-                f"{taken[0].name}: The cluster is locked by {holder}. Run again when that has ended, or raise "
-                f"etcd_lock_wait (now {self.options.lock_wait} s). The lock of a run that has died frees itself."
+                f"{first.name}: The cluster is locked by {first.lock.holder}. Run again when that has ended, or raise "
+                f"etcd_lock_wait (now {self.options.lock_wait} s). The lock of a run that has died frees itself.",
+                code=RefusalCode.LOCKED,
             )
         work: dict[str, tuple[Operation, ...]] = {
             name: (
@@ -167,34 +197,39 @@ class _Decision:
             )
             for name, lock in self.run.lock_names.items()
         }
-        if not any(host in self.own for host in taken):
-            work = {taken[0].name: (AwaitLock(name=taken[0].node.setup.service, seconds=left),)}
+        if not any(host in self.own for host in locked):
+            work = {first.name: (AwaitLock(name=first.node.setup.service, seconds=left),)}
         self.run = replace(self.run, lock=LEAVE, waiting_since=since, unreachable=())
-        return self._take_turns([Step(f"Wait for the lock, held by {holder}", work)])
+        return self._take_turns([Step(f"Wait for the lock, held by {first.lock.holder}", work)])
 
     def _act(self, world: World, plan: Plan, locks: bool) -> dict[str, Any]:
-        titles = tuple(step.title for step in plan.steps)
-        if self.run.done[-len(titles) :] == titles:
-            raise Refusal(
-                f"{world.options.group}: These steps were taken, and are needed again: {'; '.join(titles)}. Something "
-                "undoes them. quorate.etcd.status shows the state."
-            )
-        key_store.put_ca_key(self.run, world.fresh_ca, self.ca_key)
-        if world.options.ca_cert:
-            keeper = next(host.name for host in world.hosts if host.options.ca_cert == world.options.ca_cert)
-            key = (
-                self.task.own.text("etcd_ca_key")
-                if self.options.ca_cert == world.options.ca_cert
-                else self.task.of(keeper).text("etcd_ca_key")
-            )
-            key_store.put_ca_key(self.run, world.options.ca_cert, key)
-        self.run = replace(self.run, taken=self.run.taken + tuple(step.as_taken for step in plan.steps))
-        self.run = replace(self.run, done=self.run.done + titles, final=not plan.more, undone=plan.undone)
+        cycles.require_progress(world, self.run.plans, plan)
+        self._store_ca_keys(world)
+        self.run = replace(
+            self.run,
+            taken=(*self.run.taken, *(step.as_taken for step in plan.steps)),
+            plans=(*self.run.plans, cycles.digest_of(world, plan)),
+            extra_observations=0,
+            final=not plan.more,
+            undone=plan.undone,
+        )
         if self.task.check_mode:
             self.run = replace(self.run, forecast=plan.forecast, final=True)
         elif locks and not plan.more:
             self.run = replace(self.run, lock=RELEASE)
         return self._take_turns(plan.steps, guarded=locks, lines=plan_lines(plan))
+
+    def _store_ca_keys(self, world: World) -> None:
+        """The steps may sign with this round's new CA, or with the one in etcd_ca_cert."""
+        key_store.put_ca_key(self.run, world.fresh_ca, self.ca_key)
+        given = world.options.ca_cert
+        if not given:
+            return
+        if self.options.ca_cert == given:
+            variables = self.task.own
+        else:
+            variables = self.task.of(next(host.name for host in world.hosts if host.options.ca_cert == given))
+        key_store.put_ca_key(self.run, given, variables.text("etcd_ca_key"))
 
     def _take_turns(self, steps: Sequence[Step], guarded: bool = False, **more: Any) -> dict[str, Any]:
         self.run = agenda.with_turns(self.task, self.run, steps, guarded)

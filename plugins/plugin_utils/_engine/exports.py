@@ -1,4 +1,4 @@
-"""The files that `export` writes for Kubernetes, from the role's templates."""
+"""The files with which Kubernetes gets a client certificate and the endpoints, from the role's templates."""
 
 from __future__ import annotations
 

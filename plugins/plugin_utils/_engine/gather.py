@@ -7,11 +7,12 @@ import secrets
 import time
 from dataclasses import replace
 from statistics import median_low
+from typing import NamedTuple
 
 from .._analysis import pki
 from .._analysis.input_warnings import no_such_group
 from .._analysis.options import Options, variable_of
-from .._analysis.refusal import Refusal
+from .._analysis.refusal import Refusal, RefusalCode
 from .._analysis.setups import is_stacked
 from .._analysis.wording import listed
 from .._analysis.world import INVALID, LEFT_OUT, Host, World
@@ -22,23 +23,34 @@ from .task import OTHERS, SEEN, Task
 from .timer_program import timer_program
 
 
-def groups_of(job: Job, options: Options) -> tuple[str, str]:
-    """The group that the play is on, and the one that is reached by delegation."""
-    return (options.apiserver_group, options.group) if job.on_apiservers else (options.group, options.apiserver_group)
+class PlayGroups(NamedTuple):
+    # The group that the play is on, and the one that is reached by delegation.
+    own: str
+    other: str
+
+
+def groups_of(job: Job, options: Options) -> PlayGroups:
+    if job.on_apiservers:
+        return PlayGroups(own=options.apiserver_group, other=options.group)
+    return PlayGroups(own=options.group, other=options.apiserver_group)
 
 
 def play_hosts(task: Task, run: Run, options: Options) -> tuple[Host, ...]:
-    group, hosts_in_play = groups_of(run.job, options)[0], task.hosts_in_play
+    group = groups_of(run.job, options).own
     variable = "kube_apiserver_group" if run.job.on_apiservers else "etcd_group"
+    hosts_in_play = task.hosts_in_play
     if task.strategy.endswith(("free", "host_pinned")):
         raise Refusal(
             f"{task.host}: With the strategy {task.strategy} the hosts cannot be changed one at a time. Use the "
-            "strategy linear."
+            "strategy linear.",
+            code=RefusalCode.BAD_INPUT,
         )
     names = task.group(group)
     if not set(names) & set(hosts_in_play):
         cause = f"No host of this play is in the group {group}." if names else no_such_group(group, task.groups)
-        raise Refusal(f"{task.host}: {cause} Set {variable} to the group of this play's hosts.")
+        raise Refusal(
+            f"{task.host}: {cause} Set {variable} to the group of this play's hosts.", code=RefusalCode.BAD_INPUT
+        )
     _require_one_cluster(task, run, options)
     return _valid(
         tuple(
@@ -68,21 +80,24 @@ def _require_one_cluster(task: Task, run: Run, options: Options) -> None:
                     f"{listed(names)}: {variable} is {value} here, and {first} on {task.host}. One play serves one "
                     f"cluster: give each its own play, or set {variable} for the whole play."
                     for value, names in others.items()
-                )
+                ),
+                code=RefusalCode.BAD_INPUT,
             )
 
 
 def other_names(task: Task, run: Run, options: Options, own: tuple[Host, ...]) -> list[str]:
     """A stacked member has an API server beside it, whether or not the inventory says so."""
     stacked = (host.name for host in own if is_stacked(host))
-    return list(dict.fromkeys((*task.group(groups_of(run.job, options)[1]), *stacked)))
+    return list(dict.fromkeys((*task.group(groups_of(run.job, options).other), *stacked)))
 
 
 def other_hosts(task: Task, run: Run, options: Options, own: tuple[Host, ...]) -> tuple[Host, ...] | None:
     """None until they have been observed in this round."""
     names = other_names(task, run, options, own)
     if not names and run.job.on_apiservers:
-        raise Refusal(f"{task.host}: {no_such_group(options.group, task.groups)} Set etcd_group.")
+        raise Refusal(
+            f"{task.host}: {no_such_group(options.group, task.groups)} Set etcd_group.", code=RefusalCode.BAD_INPUT
+        )
     if not names:
         return ()
     if not run.has_others:
@@ -93,7 +108,8 @@ def other_hosts(task: Task, run: Run, options: Options, own: tuple[Host, ...]) -
 
 
 def world_of(run: Run, options: Options, own: tuple[Host, ...], others: tuple[Host, ...] | None, ca_key: str) -> World:
-    hosts, servers = (others or (), own) if run.job.on_apiservers else (own, others)
+    hosts = (others or ()) if run.job.on_apiservers else own
+    servers = own if run.job.on_apiservers else others
     # The cluster's own variables may be set for its group alone, which the host that plans need not be in.
     options = replace(
         next(host for host in hosts if host.presence != LEFT_OUT).options,
@@ -113,15 +129,17 @@ def world_of(run: Run, options: Options, own: tuple[Host, ...], others: tuple[Ho
         time.time() + offset,
         secrets.token_hex(16),
         listings=run.listings,
-        done=run.done,
         taken=run.taken,
         forecast=run.forecast,
         may_ask_for_hashes=run.job.compares_data and options.verify_data and not run.comparer,
         has_compared=bool(run.comparer),
         **run.inputs,
     )
-    fresh, kept = (pki.new_ca(ca_key, world.earliest, spreads=spreads) for spreads in (True, False))
-    world = replace(world, fresh_ca=fresh, fresh_ca_kept=kept)
+    world = replace(
+        world,
+        fresh_ca=pki.new_ca(ca_key, world.earliest, spreads=True),
+        fresh_ca_kept=pki.new_ca(ca_key, world.earliest, spreads=False),
+    )
     if any(host.node.backups.program for host in hosts):
         world = replace(world, backup_program=hashlib.sha256(timer_program()).hexdigest())
     return world
@@ -130,5 +148,5 @@ def world_of(run: Run, options: Options, own: tuple[Host, ...], others: tuple[Ho
 def _valid(hosts: tuple[Host, ...]) -> tuple[Host, ...]:
     wrong = [f"{host.name}: {host.error}" for host in hosts if host.presence == INVALID]
     if wrong:
-        raise Refusal(*wrong)
+        raise Refusal(*wrong, code=RefusalCode.BAD_INPUT)
     return hosts

@@ -19,10 +19,13 @@ from .._analysis.steps_taken import StepTaken
 from .._planning.catalog import JOBS
 from .._planning.job import Job
 from .._planning.steps import Step
+from .cycles import PlanDigest
 
 APISERVER_LOCK = "kube-apiserver"
 # What the next observation does about the lock.
-LEAVE, TAKE, RELEASE = "leave", "take", "release"
+LEAVE = "leave"
+TAKE = "take"
+RELEASE = "release"
 
 
 @dataclass(frozen=True)
@@ -69,8 +72,11 @@ class Run:
     listings: dict[str, RepositoryListing] = field(default_factory=dict)
     turns: tuple[Turn, ...] = ()
     turns_taken: int = 0
-    done: tuple[str, ...] = ()
+    # The steps of the plans that the run has carried out, and a digest of each plan, by which a cycle is noticed.
     taken: tuple[StepTaken, ...] = ()
+    plans: tuple[PlanDigest, ...] = ()
+    # How often the planner has asked for another observation since its last plan.
+    extra_observations: int = 0
     # The job is done, and the next round only reports.
     final: bool = False
     # What the latest plan leaves undone.
