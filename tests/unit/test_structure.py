@@ -65,6 +65,17 @@ def test_the_engine_knows_no_job_by_name():
     ]
 
 
+def test_every_refusal_has_a_code():
+    calls = [
+        (f"{path}:{node.lineno}", {keyword.arg for keyword in node.keywords})
+        for path, tree in SOURCES.items()
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Call) and ast.unparse(node.func).rpartition(".")[2] == "Refusal"
+    ]
+    assert calls
+    assert [place for place, keywords in calls if "code" not in keywords] == []
+
+
 def test_each_job_is_one_file():
     assert set(JOBS) == {path.stem for path in ROOT.glob("plugins/plugin_utils/_planning/jobs/*.py")}
 

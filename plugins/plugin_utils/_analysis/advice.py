@@ -1,4 +1,4 @@
-"""Cures as data, and the commands that are printed for them."""
+"""Fixes as data, and the commands that are printed for them."""
 
 from __future__ import annotations
 
@@ -6,11 +6,13 @@ import json
 import re
 import shlex
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from ...module_utils._model.findings import Fix
 from .kubeadm import is_mixed
 from .options import Options, variable_of
+from .refusal import DOWNTIME_CONSENT
 from .world import LEFT_OUT, World
 
 # The options that say which cluster is meant, and how it is reached.
@@ -45,9 +47,19 @@ def command_for_settings(world: World, **settings: str | None) -> str:
 
 
 def command_of(fix: Fix, world: World) -> str:
-    inventory = [word for source in world.inventory for word in ("-i", source)]
-    variables = [word for name, value in fix.variables for word in ("-e", _assignment(name, value))]
-    return f"`{shlex.join(['ansible-playbook', *inventory, fix.playbook, *variables])}`"
+    if fix == world.pausing_fix:
+        fix = with_downtime_allowed(fix)
+    words = ["ansible-playbook"]
+    for source in world.inventory:
+        words += ["-i", source]
+    words.append(fix.playbook)
+    for name, value in fix.variables:
+        words += ["-e", _assignment(name, value)]
+    return f"`{shlex.join(words)}`"
+
+
+def with_downtime_allowed(fix: Fix) -> Fix:
+    return replace(fix, variables=(*fix.variables, (DOWNTIME_CONSENT, "true")))
 
 
 def _fix(job: str, world: World, variables: Mapping[str, str]) -> Fix:
@@ -57,14 +69,17 @@ def _fix(job: str, world: World, variables: Mapping[str, str]) -> Fix:
 
 def _selection(world: World) -> dict[str, str]:
     """A value that differs between hosts comes from the inventory, and an extra variable would override it."""
-    usual, chosen = Options(), {"group": world.options.group, "apiserver_group": world.options.apiserver_group}
+    chosen = {"group": world.options.group, "apiserver_group": world.options.apiserver_group}
     for name in _SELECTORS:
         values = {getattr(host.options, name) for host in world.hosts if host.presence != LEFT_OUT}
         left_out = {getattr(host.options, name) for host in world.hosts if host.presence == LEFT_OUT}
         # Hosts outside the play lack its variables. Without the service, the command would mean another cluster.
-        if len(values | (left_out - {""} if name == "service" else left_out)) == 1 and values:
+        if name == "service":
+            left_out.discard("")
+        if values and len(values | left_out) == 1:
             chosen[name] = values.pop()
-    return {variable_of(name): str(value) for name, value in chosen.items() if value != getattr(usual, name)}
+    defaults = Options()
+    return {variable_of(name): str(value) for name, value in chosen.items() if value != getattr(defaults, name)}
 
 
 def _assignment(name: str, value: str) -> str:

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from ...module_utils._model.findings import Finding, FindingCode
+from ...module_utils._base.urls import valid_urls
+from ...module_utils._model.findings import ERROR, Finding, FindingCode
 from .placement import HostPlace, Placement
+from .recovery import can_regain_quorum, stopped_voters, unstarted_voters
+from .rules.apiserver_health import of_own_certificates
+from .setups import start_obstacle
 from .wording import listed
 from .world import Host, World
 
 # These need nothing but etcd's API and a look at its files.
 JOBS_THAT_WORK = ("status", "backup", "verify_backup", "export", "defrag", "access")
 _GUIDE = "docs/containers.md"
-# A module's name begins with `etcd_`.
-_PLAYBOOK = re.compile(r"quorate\.etcd\.(?!etcd_)([a-z_]+)")
 
 _START = "Start etcd there as it is usually started. If it runs or exits, read its own log."
 _RENEW = "Replace the file with a new certificate from the same CA. etcd reads it again with no restart."
@@ -52,6 +53,37 @@ _BY_HAND: dict[FindingCode, str] = {
     ),
 }
 _OTHERWISE = f"The playbooks change no cluster whose members have no systemd unit. Do it by hand, or see {_GUIDE}."
+# Where a finding with one of these codes has no fix, what it tells a person to do holds for any member.
+_FOR_ANY_MEMBER: set[FindingCode] = {
+    "access-denied",
+    "apiserver-down",
+    "apiserver-locked-out",
+    "apiserver-stopped",
+    "backup-stale",
+    "blocked-peer-port",
+    "cannot-start",
+    "data-in-memory",
+    "data-left-behind",
+    "duplicate-host",
+    "flag-and-variable",
+    "force-new-cluster",
+    "glued-comment",
+    "health-unknown",
+    "no-backup",
+    "not-enabled",
+    "other-certificate",
+    "pending",
+    "restart-owed",
+    "shadowed-manifest",
+    "slow-disk",
+    "unreadable-apiserver",
+    "unreadable-line",
+}
+
+
+def works_without_a_unit(name: str) -> bool:
+    """Whether the job of this name can be run on such members."""
+    return name in JOBS_THAT_WORK
 
 
 def unmanaged_hosts(world: World) -> list[Host]:
@@ -94,7 +126,10 @@ def with_advice_by_hand(world: World, placement: Placement, findings: Iterable[F
         place = places.get(finding.host)
         if place and _is_beside_the_point(finding, place):
             continue
-        adapted.append(_by_hand(_with_true_cause(world, finding, place)))
+        finding = _with_true_cause(world, finding, place)
+        if not _can_be_followed(world, placement, finding, place):
+            finding = replace(finding, remedy=_BY_HAND.get(finding.code, _OTHERWISE), fix=None)
+        adapted.append(finding)
     return adapted
 
 
@@ -116,7 +151,8 @@ def _with_true_cause(world: World, finding: Finding, place: HostPlace | None) ->
         return finding
     node = place.host.node
     # Only a process or a container tells where such a member keeps its data.
-    if finding.code == "lost-data" and not (node.setup.exists or node.setup.pid or node.data.exists):
+    shows_etcd = node.setup.exists or node.setup.pid or node.data.exists
+    if finding.code == "lost-data" and not shows_etcd:
         cause = f"The member {place.member.name} is not healthy: no etcd runs on this host."
         return replace(finding, code="member-down", cause=cause, remedy=_START, fix=None)
     if finding.code == "member-down" and node.setup.unmanaged and not node.setup.pid:
@@ -124,8 +160,45 @@ def _with_true_cause(world: World, finding: Finding, place: HostPlace | None) ->
     return finding
 
 
-def _by_hand(finding: Finding) -> Finding:
-    advised = set(_PLAYBOOK.findall(finding.remedy))
-    if advised <= set(JOBS_THAT_WORK) and "etcd_settings" not in finding.remedy:
-        return finding
-    return replace(finding, remedy=_BY_HAND.get(finding.code, _OTHERWISE), fix=None)
+def _can_be_followed(world: World, placement: Placement, finding: Finding, place: HostPlace | None) -> bool:
+    """Whether the finding can be dealt with as it says, with no job that would be refused."""
+    if finding.fix:
+        # Beside a defragmentation, the finding quota offers a higher quota through `cluster`.
+        return works_without_a_unit(finding.fix.job) and finding.code != "quota"
+    if finding.code == "no-quorum":
+        return _lacks_only_a_leader(placement)
+    if finding.code == "two-clusters":
+        # A job joins a cluster of one to the others, and the hosts of a cluster that a restore has replaced.
+        return not placement.returned and not any(rival.is_lone for rival in placement.rivals)
+    if finding.code == "certificate-expiry":
+        return any(finding in of_own_certificates(world, server) for server in world.observed_servers or ())
+    if place and place.host.seen and _is_for_the_operator(finding, place):
+        return True
+    return finding.code in _FOR_ANY_MEMBER
+
+
+def _lacks_only_a_leader(placement: Placement) -> bool:
+    """Enough members run, so there is none to start."""
+    if not can_regain_quorum(placement) or stopped_voters(placement) or unstarted_voters(placement):
+        return False
+    return not any(placed.host.node.failure == "frozen" for placed in placement.members)
+
+
+def _is_for_the_operator(finding: Finding, place: HostPlace) -> bool:
+    """For these codes, the state of the host decides whether the way forward needs a job."""
+    host = place.host
+    node = host.node
+    if finding.code == "unknown-setting":
+        return not any(host.options.settings.get(key) for key in node.unknown_settings)
+    if not place.member:
+        return False
+    if finding.code == "member-down":
+        # A member that runs and has no leader needs its network checked. Any other needs a start.
+        return bool(node.setup.pid) and node.failure != "failed" and not start_obstacle(host)
+    if finding.code == "disk-space":
+        # A member that a full disk has stopped needs a start.
+        return place.member.reachable or finding.severity != ERROR
+    if finding.code == "blocked-client-port":
+        # A member that advertises no real address needs other settings. Otherwise a firewall is the cause.
+        return any(not url.is_loopback and not url.is_wildcard for url in valid_urls(place.member.client_urls))
+    return False

@@ -5,8 +5,8 @@ from __future__ import annotations
 import dataclasses
 
 from .._analysis.placement import Placement, place_hosts
-from .._analysis.refusal import Refusal
-from .._analysis.unmanaged import JOBS_THAT_WORK
+from .._analysis.refusal import Refusal, RefusalCode
+from .._analysis.unmanaged import works_without_a_unit
 from .._analysis.wording import listed
 from .._analysis.world import LEFT_OUT, World
 from .guards import require_managed
@@ -54,10 +54,12 @@ JOBS = {
 def make_plan(world: World) -> Plan:
     if not world.seen:
         raise Refusal(
-            *(f"{host.name}: This host {host.absence}. No host of the group was observed." for host in world.hosts)
+            *(f"{host.name}: This host {host.absence}. No host of the group was observed." for host in world.hosts),
+            code=RefusalCode.HOST_MISSING,
         )
-    job, placement = JOBS[world.job], place_hosts(world)
-    if not job.on_apiservers and not any(job is JOBS[name] for name in JOBS_THAT_WORK):
+    job = JOBS[world.job]
+    placement = place_hosts(world)
+    if not job.on_apiservers and not works_without_a_unit(world.job):
         require_managed(world)
     for job_input in job.inputs:
         job_input.check(world)
@@ -83,5 +85,6 @@ def _require_members(placement: Placement) -> None:
     if unplaced and unknown:
         raise Refusal(
             f"{listed(unknown)}: Not in this play (--limit or serial), and may be the host of the member "
-            f"{listed(member.label for member in unplaced)}, which the plan needs. Run again with the whole group."
+            f"{listed(member.label for member in unplaced)}, which the plan needs. Run again with the whole group.",
+            code=RefusalCode.HOST_MISSING,
         )

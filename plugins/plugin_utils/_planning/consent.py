@@ -1,4 +1,4 @@
-"""Trying each cure in the planner: whether it would pause writes, and whether it can run at all."""
+"""Trying each fix in the planner: whether it would pause writes, and whether it can run at all."""
 
 from __future__ import annotations
 
@@ -7,67 +7,89 @@ from dataclasses import replace
 
 from ...module_utils._base.errors import QuorateError
 from ...module_utils._model.findings import ERROR, Finding, Fix
-from .._analysis.advice import command_of
+from .._analysis.advice import with_downtime_allowed
+from .._analysis.findings import find
 from .._analysis.options import with_variables
+from .._analysis.placement import place_hosts
+from .._analysis.refusal import DOWNTIME_CONSENT, Refusal
 from .._analysis.world import LEFT_OUT, Host, NeedCertificates, NeedListing, World
 from .catalog import JOBS, make_plan
 
-_DOWNTIME = "etcd_allow_downtime"
-
 
 def with_consents(world: World, findings: Sequence[Finding]) -> list[Finding]:
-    """A cure that needs etcd_allow_downtime is a person's decision: the command has the variable, the fix is None."""
+    """A fix that needs etcd_allow_downtime is a person's decision: the command has the variable, the fix is None."""
     fixes = {finding.fix for finding in findings if finding.fix}
-    pausing = {
-        fix for fix in fixes if _DOWNTIME in _refusal(world, fix) and _DOWNTIME not in _refusal(world, _allowed(fix))
-    }
-
-    def asking(finding: Finding, fix: Fix) -> Finding:
-        remedy = finding.remedy.replace(command_of(fix, world), command_of(_allowed(fix), world))
-        return replace(
-            finding,
-            remedy=f"{remedy} Writes pause meanwhile, as the cluster is too small to keep its quorum.",
-            fix=None,
-        )
-
-    return _runnable_first(world, [asking(one, one.fix) if one.fix and one.fix in pausing else one for one in findings])
+    pausing = {fix for fix in fixes if _pauses_writes(world, fix)}
+    judged = [_asking_for_consent(world, finding) if finding.fix in pausing else finding for finding in findings]
+    return _runnable_first(world, judged)
 
 
-def _allowed(fix: Fix) -> Fix:
-    return replace(fix, variables=(*fix.variables, (_DOWNTIME, "true")))
+def _pauses_writes(world: World, fix: Fix) -> bool:
+    return _asks_for_downtime(world, fix) and not _asks_for_downtime(world, with_downtime_allowed(fix))
+
+
+def _asks_for_downtime(world: World, fix: Fix) -> bool:
+    refusal = _refusal(world, fix)
+    return isinstance(refusal, Refusal) and refusal.consent == DOWNTIME_CONSENT
+
+
+def _asking_for_consent(world: World, finding: Finding) -> Finding:
+    """The finding's rule writes it again, and this time prints the fix's command with the variable."""
+    world = replace(world, pausing_fix=finding.fix)
+    again = find(world, place_hosts(world), with_servers=world.observed_servers is not None)
+    remedy = next(other.remedy for other in again if replace(other, remedy=finding.remedy) == finding)
+    remedy += " Writes pause meanwhile, as the cluster is too small to keep its quorum."
+    return replace(finding, remedy=remedy, fix=None)
 
 
 def _runnable_first(world: World, findings: list[Finding]) -> list[Finding]:
     """The first error's fix is the next thing to run, so one that another fault would have refused does not lead."""
-    first = next(iter(findings), None)
     # A printed command has no --limit, and is not refused for the hosts that this run leaves out.
-    limited = any(host.presence == LEFT_OUT or host.off_limits for host in world.hosts)
-    refusal = _refusal(world, first.fix) if first and first.severity == ERROR and first.fix and not limited else ""
-    if not first or not refusal:
+    is_limited = any(host.presence == LEFT_OUT or host.off_limits for host in world.hosts)
+    if not findings or is_limited:
         return findings
-    for other in findings[1:]:
+    first, *rest = findings
+    if first.severity != ERROR or not first.fix:
+        return findings
+    refusal = _refusal(world, first.fix)
+    if not refusal:
+        return findings
+    for other in rest:
         if other.severity == ERROR and other.fix and not _refusal(world, other.fix):
             return [other, *(finding for finding in findings if finding is not other)]
-    return [replace(first, remedy=f"{first.remedy} For now that is refused. {refusal}", fix=None), *findings[1:]]
+    return [replace(first, remedy=f"{first.remedy} For now that is refused. {refusal}", fix=None), *rest]
 
 
-def _refusal(world: World, fix: Fix) -> str:
-    variables = {_DOWNTIME: "false", **dict(fix.variables)}
-    if not (JOBS[fix.job].compares_data and _has_hashes(world)):
-        # The run itself compares the data before a join.
-        variables["etcd_verify_data"] = "false"
-    hosts = tuple(replace(host, options=with_variables(host.options, variables)) for host in world.hosts)
-    if not JOBS[fix.job].compares_data:
-        world, hosts = replace(world, may_ask_for_hashes=False), tuple(map(_without_hashes, hosts))
-    options, servers = with_variables(world.options, variables), world.observed_servers or ()
+def _refusal(world: World, fix: Fix) -> QuorateError | None:
     try:
-        make_plan(replace(world, job=fix.job, options=options, hosts=hosts, observed_servers=servers, done=()))
+        make_plan(_world_for(world, fix))
     except QuorateError as refusal:
-        return str(refusal)
+        return refusal
     except (NeedCertificates, NeedListing):
         # The run itself reads them, and then says what it needs.
         pass
-    return ""
+    return None
+
+
+def _world_for(world: World, fix: Fix) -> World:
+    """What the first round of the fix's run would be told."""
+    compares_data = JOBS[fix.job].compares_data
+    variables = {DOWNTIME_CONSENT: "false", **dict(fix.variables)}
+    if not (compares_data and _has_hashes(world)):
+        # The run itself compares the data before a join.
+        variables["etcd_verify_data"] = "false"
+    hosts = tuple(replace(host, options=with_variables(host.options, variables)) for host in world.hosts)
+    if not compares_data:
+        world = replace(world, may_ask_for_hashes=False)
+        hosts = tuple(map(_without_hashes, hosts))
+    return replace(
+        world,
+        job=fix.job,
+        options=with_variables(world.options, variables),
+        hosts=hosts,
+        observed_servers=world.observed_servers or (),
+        taken=(),
+    )
 
 
 def _has_hashes(world: World) -> bool:

@@ -32,8 +32,9 @@ _NAMING_EXTERNAL = "Name the external etcd in kubeadm's ConfigMap, from {hosts}"
 def servers_beside(draft: Draft, placement: Placement, hosts: Sequence[Host]) -> list[Host]:
     """The API servers that know the member on one of these hosts alone. For other hosts none is observed."""
     names = {host.name for host in hosts if is_stacked(host)}
-    servers = draft.world.servers if names else ()
-    return [server for server in servers if server.name in names and place_beside(server, placement)]
+    if not names:
+        return []
+    return [server for server in draft.world.servers if server.name in names and place_beside(server, placement)]
 
 
 def stop_servers(draft: Draft, servers: Sequence[Host]) -> None:
@@ -80,14 +81,17 @@ def keep_settings(draft: Draft, placement: Placement) -> None:
             )
         else:
             flags[flag_of(key)] = value
-    server = _running_server(draft, _serving(draft, placement)) if flags else None
-    kept = server.apiserver.kubeadm_etcd_args if server else None
-    if flags and not server:
+    if not flags:
+        return
+    server = _running_server(draft, _serving(draft, placement))
+    if not server:
         draft.leave_undone(
             f"{draft.world.options.group}: No API server runs, so the ConfigMap kubeadm-config does not get the "
             "settings, and `kubeadm upgrade` would drop them. Run this again once one does."
         )
-    elif server and (kept is None or any(kept.get(name) != value for name, value in flags.items())):
+        return
+    kept = server.apiserver.kubeadm_etcd_args
+    if kept is None or any(kept.get(name) != value for name, value in flags.items()):
         keeping = KeepFlagsInKubeadm(server.options.apiserver_config_file, flags, server.options.apiserver_timeout)
         draft.add("Keep the settings in kubeadm's ConfigMap, from {hosts}", [(server, [keeping])], on_apiserver=True)
 

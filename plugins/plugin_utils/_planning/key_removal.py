@@ -20,13 +20,12 @@ from .._analysis.removed_keys import (
     present_cas,
     working_keys,
 )
+from .._analysis.steps_taken import StepKind, was_taken
 from .._analysis.wording import listed
 from .._analysis.world import Host
 from .certificates import spread_ca_keys
 from .steps import Draft
 from .targets import Target, missed_restore
-
-_DELETING = "Delete the private keys on"
 
 
 def note_keys_left(draft: Draft, placement: Placement, targets: Sequence[Target]) -> None:
@@ -59,7 +58,7 @@ def _may_have_keys(placement: Placement, target: Target) -> bool:
 
 def has_deletion(draft: Draft) -> bool:
     """Only the next observation shows whether the host has kept a key for another of its programs."""
-    return any(step.title.startswith(_DELETING) for step in draft.steps)
+    return any(step.kind is StepKind.DELETE_KEYS for step in draft.steps)
 
 
 def delete_keys(draft: Draft, placement: Placement, host: Host, staying: Placement, *, for_good: bool) -> None:
@@ -71,7 +70,7 @@ def delete_keys(draft: Draft, placement: Placement, host: Host, staying: Placeme
             f"{host.name}: This host can still connect to the cluster with {listed(provided)}, which this collection "
             "did not make and so does not delete. Delete that yourself."
         )
-    if f"{_DELETING} {host.name}" in draft.world.done:
+    if was_taken(draft.world.taken, StepKind.DELETE_KEYS, host.name):
         # What is left now is a key that the host still needs.
         return
     made = [key for key in keys if key.is_made]
@@ -86,16 +85,17 @@ def delete_keys(draft: Draft, placement: Placement, host: Host, staying: Placeme
             f"{host.name}: {listed(key.path for key in last_copies)} is not deleted, as no other member has this CA's "
             "key. Copy it to the same path on a member, and run this again."
         )
-    doomed = [key for key in made if key not in last_copies]
-    if not doomed:
+    to_delete = [key for key in made if key not in last_copies]
+    if not to_delete:
         return
-    cas = [*(key.ca for key in doomed if key.is_ca), *(ca for ca in former_cas(placement) if ca.is_generated)]
+    cas = [*(key.ca for key in to_delete if key.is_ca), *(ca for ca in former_cas(placement) if ca.is_generated)]
     deleting = DeleteKeys(
-        own_keys={key.path: key.cert_file for key in doomed if not key.is_ca},
-        ca_keys={key.path: key.cert_file for key in doomed if key.is_ca},
+        own_keys={key.path: key.cert_file for key in to_delete if not key.is_ca},
+        ca_keys={key.path: key.cert_file for key in to_delete if key.is_ca},
         ca_public_keys=tuple(dict.fromkeys(ca.public_key for ca in cas)),
     )
-    draft.add(f"{_DELETING} {{hosts}}", [(host, [deleting])], details=[key.path for key in doomed])
+    paths = [key.path for key in to_delete]
+    draft.add("Delete the private keys on {hosts}", [(host, [deleting])], details=paths, kind=StepKind.DELETE_KEYS)
 
 
 def _can_be_made_again(draft: Draft, placement: Placement, key: HeldKey) -> bool:
@@ -125,11 +125,11 @@ def _hand_over(draft: Draft, staying: Placement, key: HeldKey) -> bool:
 
 def say_rotation_is_due(draft: Draft, placement: Placement) -> None:
     """For the hosts that keep their keys after this plan."""
-    cleaned = [host for step in draft.steps if step.title.startswith(_DELETING) for host in step.work]
+    planned = [step.as_taken for step in draft.steps]
     for left in draft.record.keys_left:
         place = place_of_removed(replace(placement, record=draft.record), left)
         name = place.host.name if place else left.name
-        if name not in cleaned:
+        if not was_taken(planned, StepKind.DELETE_KEYS, name):
             draft.warn(
                 f"{name}: Its keys were not deleted, so whoever has them can connect to the cluster. A new CA is due: "
                 f"run {command('rotate_ca', draft.world)}."

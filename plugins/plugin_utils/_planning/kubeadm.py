@@ -7,21 +7,23 @@ from collections.abc import Sequence
 from .._analysis.advice import command
 from .._analysis.kubeadm import JOIN, ROTATION, external_members, would_mix
 from .._analysis.placement import HostPlace, Placement
-from .._analysis.refusal import Refusal
+from .._analysis.refusal import Refusal, RefusalCode
 from .._analysis.setups import is_stacked
 from .._analysis.wording import listed
 from .._analysis.world import Host, World
 from .guards import require_startable
 from .newcomer import is_prepared
 
-_LEAVE = "set etcd_leave_kubeadm=true"
+_LEAVE_CONSENT = "etcd_leave_kubeadm"
+_LEAVE = f"set {_LEAVE_CONSENT}=true"
 
 
 def require_joinable(world: World, placement: Placement, places: Sequence[HostPlace]) -> None:
     """A host that has kubeadm's manifest joins in place. Any other would be a member of another kind."""
     reasons = []
     for place in places:
-        host, remove = place.host, command("remove", world, etcd_remove=place.host.name)
+        host = place.host
+        remove = command("remove", world, etcd_remove=host.name)
         first = f"run {remove}, and then" if place.member else "run"
         if would_mix(world, host):
             reasons.append(
@@ -37,7 +39,8 @@ def require_joinable(world: World, placement: Placement, places: Sequence[HostPl
             require_startable(host)
             require_permission_to_mix(world, placement, [host])
     if reasons:
-        raise Refusal(*reasons)
+        consent = _LEAVE_CONSENT if any(would_mix(world, place.host) for place in places) else ""
+        raise Refusal(*reasons, code=RefusalCode.UNSUPPORTED, consent=consent)
 
 
 def require_permission_to_mix(world: World, placement: Placement, stacked: Sequence[Host]) -> None:
@@ -46,7 +49,9 @@ def require_permission_to_mix(world: World, placement: Placement, stacked: Seque
         raise Refusal(
             f"{listed(host.name for host in stacked)}: kubeadm runs etcd here, and systemd runs it on "
             f"{listed(external)}. This mix is allowed only during a move to an external etcd. To continue that move, "
-            f"{_LEAVE}."
+            f"{_LEAVE}.",
+            code=RefusalCode.UNSUPPORTED,
+            consent=_LEAVE_CONSENT,
         )
 
 
@@ -54,7 +59,7 @@ def require_none_stacked(world: World, consequence: str) -> None:
     """`consequence` completes "kubeadm runs etcd here, so ..."."""
     stacked = [host.name for host in world.seen if is_stacked(host)]
     if stacked:
-        raise Refusal(f"{listed(stacked)}: kubeadm runs etcd here, so {consequence}")
+        raise Refusal(f"{listed(stacked)}: kubeadm runs etcd here, so {consequence}", code=RefusalCode.UNSUPPORTED)
 
 
 def require_own_ca(world: World) -> None:

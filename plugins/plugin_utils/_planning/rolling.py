@@ -16,7 +16,7 @@ from ...module_utils._model.versions import minor
 from .._analysis import trust
 from .._analysis.advice import command
 from .._analysis.placement import PlacedMember, Placement
-from .._analysis.refusal import Refusal
+from .._analysis.refusal import DOWNTIME_CONSENT, Refusal, RefusalCode
 from .._analysis.setups import forces_new_cluster
 from .._analysis.wording import listed
 from .._analysis.world import Host, World
@@ -44,21 +44,22 @@ def roll(
     proved: list[Mapping[str, str | None]] = []
     apiservers.give_all_endpoints(draft, placement, members)
     for placed in sorted(members, key=lambda placed: rolling_order(draft.cluster, placed.member)):
-        cluster, host = draft.cluster, placed.host
+        cluster = draft.cluster
+        host = placed.host
         if not cluster.has_quorum:
             require_quorum(draft.world, placement)
         # An earlier step may have promoted it.
         member = cluster.member(placed.member.id) or placed.member
         may_pause, remark = pause_for(draft, PlacedMember(host, member))
-        told = title + remark
         operations = [*(before or {}).get(host.name, ()), work(placed, may_pause)]
         trial = (trials or {}).get(host.name)
-        if trial and trial.settings not in proved and not member.is_learner and not draft.clientless:
+        serves_clients = not member.is_learner and not draft.clientless
+        if trial and trial.settings not in proved and serves_clients:
             proved.append(trial.settings)
-            draft.add(told, [(host, [trial, *operations])], then=with_member(cluster, member))
+            draft.add(title + remark, [(host, [trial, *operations])], then=with_member(cluster, member))
             prove(draft, placement, placed, trial.change, may_pause)
         else:
-            draft.add(told, [(host, operations)], then=with_member(cluster, member))
+            draft.add(title + remark, [(host, operations)], then=with_member(cluster, member))
         if not draft.clientless:
             apiservers.await_server_beside(draft, placement, placed)
 
@@ -67,9 +68,12 @@ def pause_for(draft: Draft, placed: PlacedMember) -> tuple[bool, str]:
     """Whether writes may pause while this member is away, and what its step's title says of that."""
     cost = restart_refusal(draft.cluster, placed.member)
     # Among three or more, quorum is only ever at stake because others are down. No permission covers that.
-    may_pause = (draft.world.options.allow_downtime or draft.clientless) and len(draft.cluster.voters) <= 2
+    is_small = len(draft.cluster.voters) <= 2
+    may_pause = is_small and (draft.world.options.allow_downtime or draft.clientless)
     if cost and not may_pause:
-        raise Refusal(f"{placed.host.name}: {cost}")
+        if is_small and draft.cluster.has_quorum:
+            raise Refusal(f"{placed.host.name}: {cost}", code=RefusalCode.DOWNTIME, consent=DOWNTIME_CONSENT)
+        raise Refusal(f"{placed.host.name}: {cost}", code=RefusalCode.DOWNTIME)
     return may_pause, "; writes pause meanwhile" if cost else ""
 
 
@@ -85,7 +89,8 @@ def restart(
     trials = {}
     for host in (placed.host for placed in members):
         check_restartable(host)
-        files, settings = (ca_files or {}).get(host.name, {}), coming_into_force(host)
+        files = (ca_files or {}).get(host.name, {})
+        settings = coming_into_force(host)
         before[host.name] = [WriteCertificates(files)] if files else []
         if files or settings or host.node.certificates.trust_changed:
             change = "the new settings" if settings and not files else "the new set of trusted CAs"
@@ -105,17 +110,18 @@ def check_restartable(host: Host) -> None:
     require_startable(host)
     require_stoppable(host)
     if host.node.setup.pid:
-        _require_way_up(host)
+        _require_start_after_stop(host)
     if forces_new_cluster(host) and host.options.settings.get("ETCD_FORCE_NEW_CLUSTER", "") is not None:
         raise Refusal(
-            f"{host.name}: ETCD_FORCE_NEW_CLUSTER is on, so a start would drop all other members. Take it out."
+            f"{host.name}: ETCD_FORCE_NEW_CLUSTER is on, so a start would drop all other members. Take it out.",
+            code=RefusalCode.DATA_AT_RISK,
         )
 
 
-def _require_way_up(host: Host) -> None:
+def _require_start_after_stop(host: Host) -> None:
     """A member that runs is worth more than one that has been stopped and does not start."""
     setup = host.node.setup
-    # The restart brings these settings, and so may be the cure.
+    # The restart brings these settings, and so may be the fix.
     changing = changed_settings(host)
     causes = [f"{one.cause} {one.remedy}" for one in restart_obstacles(host.node) if one.key not in changing]
     causes += (f"{disk.shortage} Free some space." for disk in host.node.outlook.disks if disk.shortage)
@@ -125,13 +131,18 @@ def _require_way_up(host: Host) -> None:
     if moved and not causes:
         causes.append(f"{listed(moved)} has changed, so it would restart without its data. Put the old value back.")
     if causes:
-        raise Refusal(*(f"{host.name}: etcd would not come back from a restart. {cause}" for cause in causes))
+        raise Refusal(
+            *(f"{host.name}: etcd would not come back from a restart. {cause}" for cause in causes),
+            code=RefusalCode.HOST_NOT_READY,
+        )
 
 
 def require_valid_certificates(world: World, members: Sequence[PlacedMember]) -> None:
     """Those that a member would start with. It may live on connections that it could not make again."""
     reasons = []
-    for placed in (placed for placed in members if placed.member.healthy):
+    for placed in members:
+        if not placed.member.healthy:
+            continue
         host = placed.host
         coming = {key: value or "" for key, value in coming_into_force(host).items()}
         for leaf in trust.member_leaves(host, placed.member.peer_urls, coming):
@@ -142,4 +153,4 @@ def require_valid_certificates(world: World, members: Sequence[PlacedMember]) ->
                     f"{command('status', world)} shows how to replace it."
                 )
     if reasons:
-        raise Refusal(*reasons)
+        raise Refusal(*reasons, code=RefusalCode.HOST_NOT_READY)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from ...module_utils._base.urls import schemes_of, valid_urls
 from ...module_utils._model import setting_keys
@@ -12,7 +12,7 @@ from ...module_utils._model.setup import BY_VARIABLE, in_force
 from .._analysis import trust
 from .._analysis.identity import PEER_URLS
 from .._analysis.placement import PlacedMember, Placement
-from .._analysis.refusal import Refusal
+from .._analysis.refusal import Refusal, RefusalCode
 from .._analysis.setups import is_stacked, quota_in
 from .._analysis.wording import listed
 from .._analysis.world import Host, World
@@ -56,14 +56,13 @@ def coming_into_force(host: Host) -> dict[str, str | None]:
 def check_settings(world: World, placement: Placement, members: Sequence[PlacedMember]) -> None:
     """Refuse what can be seen to shut clients out."""
     largest = max((member.db_size for member in placement.cluster.members), default=0)
-    reasons = []
+    reasons: list[str] = []
     for placed in members:
-        host, running = placed.host, in_force(placed.host.node.setup)
+        host = placed.host
+        running = in_force(host.node.setup)
         coming = {key: value for key, value in {**running, **coming_into_force(host)}.items() if value}
-        origins = host.node.setup.origins
-        for key in changed_settings(host) if is_stacked(host) else ():
-            if not setting_keys.is_option(key) or (key in origins and origins[key].locked):
-                reasons.append(f"{host.name}: {key} cannot be changed in kubeadm's static pod: {BY_VARIABLE}.")
+        if is_stacked(host):
+            reasons += _fixed_in_static_pod(host)
         # Beside TLS, a plain listener is something that the operator has plainly asked for.
         if "https" not in schemes_of(listening_urls(running)):
             require_no_new_plain_port(world, placement, host, coming)
@@ -73,36 +72,59 @@ def check_settings(world: World, placement: Placement, members: Sequence[PlacedM
         quota = quota_in(coming)
         if quota_refusal(quota, largest) and not 0 < quota_in(running) <= quota:
             reasons.append(f"{host.name}: {quota_refusal(quota, largest)}")
-        before = {(leaf.cert_file, leaf.key_file, leaf.ca_file) for leaf in trust.leaves(running)}
-        for leaf in trust.leaves({**coming, PEER_URLS: ",".join(placed.member.peer_urls)}):
-            if (leaf.cert_file, leaf.key_file, leaf.ca_file) not in before and not leaf.is_etcdctls:
-                bundle = host.node.certificates.pems.get(leaf.ca_file, "") if leaf.is_peer else ""
-                wrong = trust.leaf_faults(host, leaf, bundle, world.now)
-                cause = f"The new settings name the certificate {leaf.cert_file}, which {listed(wrong)}."
-                reasons += [f"{host.name}: {cause} Put a valid one there, and run again."] if wrong else []
+        reasons += _bad_new_certificates(world, placed, running, coming)
     if reasons:
-        raise Refusal(*dict.fromkeys(reasons))
+        raise Refusal(*dict.fromkeys(reasons), code=RefusalCode.ACCESS_AT_RISK)
+
+
+def _fixed_in_static_pod(host: Host) -> Iterator[str]:
+    origins = host.node.setup.origins
+    for key in changed_settings(host):
+        if not setting_keys.is_option(key) or (key in origins and origins[key].locked):
+            yield f"{host.name}: {key} cannot be changed in kubeadm's static pod: {BY_VARIABLE}."
+
+
+def _bad_new_certificates(
+    world: World, placed: PlacedMember, running: Mapping[str, str], coming: Mapping[str, str]
+) -> Iterator[str]:
+    host = placed.host
+    in_use = {(leaf.cert_file, leaf.key_file, leaf.ca_file) for leaf in trust.leaves(running)}
+    for leaf in trust.leaves({**coming, PEER_URLS: ",".join(placed.member.peer_urls)}):
+        if (leaf.cert_file, leaf.key_file, leaf.ca_file) in in_use or leaf.is_etcdctls:
+            continue
+        bundle = host.node.certificates.pems.get(leaf.ca_file, "") if leaf.is_peer else ""
+        wrong = trust.leaf_faults(host, leaf, bundle, world.now)
+        if wrong:
+            yield (
+                f"{host.name}: The new settings name the certificate {leaf.cert_file}, which {listed(wrong)}. Put a "
+                "valid one there, and run again."
+            )
 
 
 def identity_conflicts(placement: Placement) -> list[str]:
     reasons = []
     for placed in placement.members:
-        host, member = placed.host, placed.member
-        options, data = host.options, host.node.data
-        live: dict[str, tuple[object, Sequence[object]]] = {
-            "etcd_name": (options.name or options.settings.get("ETCD_NAME"), [member.name] if member.started else []),
-            "ETCD_WAL_DIR": (_bare(options.settings.get("ETCD_WAL_DIR")), [_bare(data.wal_path)]),
-            "etcd_peer_port": (options.peer_port, [url.port for url in valid_urls(member.peer_urls)]),
-            "etcd_client_port": (options.client_port, [url.port for url in valid_urls(member.client_urls)]),
-            PEER_URLS: (options.settings.get(PEER_URLS), [",".join(member.peer_urls)]),
-        }
-        reasons += [
-            f"{host.name}: {name} is {desired}, and the live member has {actual[0] or 'none'}. That would change its "
-            "identity or its data: take the variable out or, for a second cluster on this host, set etcd_service too."
-            for name, (desired, actual) in live.items()
-            if desired and actual and desired not in actual
-        ]
+        for name, (desired, actual) in _identity_values(placed).items():
+            if desired and actual and desired not in actual:
+                reasons.append(
+                    f"{placed.host.name}: {name} is {desired}, and the live member has {actual[0] or 'none'}. That "
+                    "would change its identity or its data: take the variable out or, for a second cluster on this "
+                    "host, set etcd_service too."
+                )
     return reasons
+
+
+def _identity_values(placed: PlacedMember) -> dict[str, tuple[object, Sequence[object]]]:
+    """For each variable, the value that is asked for, and the values that the live member has."""
+    member = placed.member
+    options = placed.host.options
+    return {
+        "etcd_name": (options.name or options.settings.get("ETCD_NAME"), [member.name] if member.started else []),
+        "ETCD_WAL_DIR": (_bare(options.settings.get("ETCD_WAL_DIR")), [_bare(placed.host.node.data.wal_path)]),
+        "etcd_peer_port": (options.peer_port, [url.port for url in valid_urls(member.peer_urls)]),
+        "etcd_client_port": (options.client_port, [url.port for url in valid_urls(member.client_urls)]),
+        PEER_URLS: (options.settings.get(PEER_URLS), [",".join(member.peer_urls)]),
+    }
 
 
 def _has(observed: Mapping[str, str], key: str, value: str | None) -> bool:

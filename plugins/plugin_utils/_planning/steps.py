@@ -10,7 +10,7 @@ from ...module_utils._model.cluster import Cluster, client_endpoints
 from ...module_utils._model.operations.base import Operation
 from ...module_utils._model.operations.member import WriteRecord
 from ...module_utils._model.record import Record
-from .._analysis.refusal import Refusal
+from .._analysis.refusal import Refusal, RefusalCode
 from .._analysis.steps_taken import StepKind, StepTaken
 from .._analysis.wording import counted, listed
 from .._analysis.world import Host, World
@@ -81,18 +81,19 @@ class Draft:
             return
         for host, _ in busy:
             require(host)
-        before, self.cluster = self.cluster, then or self.cluster
+        before = self.cluster
+        self.cluster = then or before
         self.steps.append(
             Step(
-                title.replace("{hosts}", listed(host.name for host, _ in busy)),
-                {host.name: operations for host, operations in busy},
-                on_apiserver,
-                before.id,
-                client_endpoints(before, healthy_first=True),
-                len(self.cluster.voters),
-                self.cluster.spare_failures,
-                tuple(details),
-                kind,
+                title=title.replace("{hosts}", listed(host.name for host, _ in busy)),
+                work={host.name: operations for host, operations in busy},
+                on_apiserver=on_apiserver,
+                cluster_id=before.id,
+                endpoints=client_endpoints(before, healthy_first=True),
+                voters=len(self.cluster.voters),
+                spare_failures=self.cluster.spare_failures,
+                details=tuple(details),
+                kind=kind,
             )
         )
 
@@ -136,9 +137,15 @@ class Draft:
 
 def require(host: Host) -> None:
     if host.off_limits:
-        raise Refusal(f"{host.name}: --limit leaves this host out, and the plan needs it. Run again with it included.")
+        raise Refusal(
+            f"{host.name}: --limit leaves this host out, and the plan needs it. Run again with it included.",
+            code=RefusalCode.HOST_MISSING,
+        )
     if not host.seen:
-        raise Refusal(f"{host.name}: This host {host.absence}, and the plan needs it. Run again with it included.")
+        raise Refusal(
+            f"{host.name}: This host {host.absence}, and the plan needs it. Run again with it included.",
+            code=RefusalCode.HOST_MISSING,
+        )
 
 
 def plan_lines(plan: Plan) -> list[str]:

@@ -1,4 +1,4 @@
-"""One member first: the steps that prove a change as clients would use it, and then keep it or undo it."""
+"""One member first: the steps that prove a change as clients would use it, and then keep it or roll it back."""
 
 from __future__ import annotations
 
@@ -29,13 +29,15 @@ def prove(draft: Draft, placement: Placement, placed: PlacedMember, change: str,
 def ask_clients(draft: Draft, placement: Placement, placed: PlacedMember) -> None:
     """Read and write through the member, from another host and from each API server. A later step acts on that.
 
-    What failed before the change is no objection. An open trial was observed after it, so that excuses nothing.
+    What failed before the change does not count against it. An open trial was observed after the change, so there
+    every failure counts.
     """
-    host, member, write = placed.host, placed.member, not draft.cluster.alarms
-    as_before = member.healthy and not host.node.trial
-    witness = _witness(placement, placed, as_before)
-    proof = ProveMember(member.id, from_elsewhere=witness is not host, write=write)
-    draft.add(f"Read and write through {host.name} from {{hosts}}", [(witness, [proof])])
+    host = placed.host
+    write = not draft.cluster.alarms
+    as_before = placed.member.healthy and not host.node.trial
+    client_host = _client_host(placement, placed, as_before)
+    proof = ProveMember(placed.member.id, from_elsewhere=client_host is not host, write=write)
+    draft.add(f"Read and write through {host.name} from {{hosts}}", [(client_host, [proof])])
     for server in draft.world.servers:
         if not server.seen:
             draft.warn(f"{server.name}: This API server {server.absence}, so changes are not tested from that host.")
@@ -50,7 +52,9 @@ def ask_clients(draft: Draft, placement: Placement, placed: PlacedMember) -> Non
 def settle_open_trial(world: World, placement: Placement, *, start: bool = True) -> Plan | None:
     """An interrupted run may have left a member with a change that nobody has proved, or even stopped."""
     for placed in placement.members:
-        host, member, trial = placed.host, placed.member, placed.host.node.trial
+        host = placed.host
+        member = placed.member
+        trial = host.node.trial
         if not trial:
             continue
         draft = Draft(world, placement.cluster, placement.record)
@@ -60,14 +64,16 @@ def settle_open_trial(world: World, placement: Placement, *, start: bool = True)
             return draft.plan(more=True)
         work: list[Operation] = [UndoChange(member.id, may_pause)]
         if start and not host.node.setup.pid and not start_obstacle(host):
-            work += [StartMember(), *([WaitUntilHealthy(member.id)] if draft.cluster.has_quorum else [])]
+            work.append(StartMember())
+            if draft.cluster.has_quorum:
+                work.append(WaitUntilHealthy(member.id))
         title = f"Undo {trial.change} on {{hosts}}, which an interrupted run has not proved"
         draft.add(title, [(host, work)], then=with_member(draft.cluster, member))
         return draft.plan(more=True)
     return None
 
 
-def _witness(placement: Placement, placed: PlacedMember, as_before: bool) -> Host:
+def _client_host(placement: Placement, placed: PlacedMember, as_before: bool) -> Host:
     """Another host that has reached the member as it was before, or else any other. Failing that, the member's own."""
     member = placed.member
     if not _remote(member.client_urls) and not placed.host.node.trial:
@@ -75,25 +81,27 @@ def _witness(placement: Placement, placed: PlacedMember, as_before: bool) -> Hos
     for other in placement.members:
         view = other.host.node.cluster
         reached = [one.id for one in view.healthy_voters if one.id != other.member.id] if view else []
-        if other.host is not placed.host and other.member.healthy and (member.id in reached if as_before else reached):
+        is_proven = member.id in reached if as_before else bool(reached)
+        if other.host is not placed.host and other.member.healthy and is_proven:
             return other.host
     return placed.host
 
 
 def _as_apiserver(placement: Placement, placed: PlacedMember, host: Host, write: bool) -> Operation:
-    server, member, cluster = host.apiserver, placed.member, placement.cluster
+    server = host.apiserver
+    member = placed.member
+    cluster = placement.cluster
     others = [url for voter in cluster.healthy_voters if voter.id != member.id for url in voter.client_urls]
     theirs = [url for other in cluster.members if other.id != member.id for url in other.client_urls]
     own = own_endpoints_of(host, placement)
     excused = [url for url in server.dead if not (placed.host.node.trial and _may_lead_to(placed, host, url))]
+    was_out_of_reach = member.healthy and shares_address(excused, member.client_urls)
     return ProveApiServer(
         path=host.options.apiserver_config_file,
         endpoints=tuple(
             url for url in own if url not in excused and not shares_address([server.aliases.get(url, url)], theirs)
         ),
-        advertised=()
-        if member.healthy and shares_address(excused, member.client_urls)
-        else _remote(member.client_urls),
+        advertised=() if was_out_of_reach else _remote(member.client_urls),
         controls=_remote(others),
         write=write,
     )

@@ -44,11 +44,15 @@ def _hosts_not_observed(world: World, placement: Placement, plan: Plan) -> Itera
 
 
 def _members_not_started(world: World, placement: Placement, plan: Plan) -> Iterator[str]:
+    if plan.more:
+        return
     cluster = plan.forecast or placement.cluster
     for placed in placement.members:
         member = cluster.member(placed.member.id)
+        if not member or member.healthy:
+            continue
         node = placed.host.node
-        if member and not member.healthy and not plan.more and (node.failure or not node.setup.pid):
+        if node.failure or not node.setup.pid:
             yield f"{placed.host.name}: The member is down, and could not be started. {_to_diagnose(world)}"
 
 

@@ -8,7 +8,7 @@ from ....module_utils._model.cluster import client_endpoints
 from ....module_utils._model.desired_endpoints import desired_endpoints
 from ..._analysis.kubeadm import place_beside
 from ..._analysis.placement import Placement
-from ..._analysis.refusal import Refusal
+from ..._analysis.refusal import Refusal, RefusalCode
 from ..._analysis.wording import listed
 from ..._analysis.world import LEFT_OUT, Host, World
 from ..apiservers import follow, is_there
@@ -44,7 +44,9 @@ def _check_switch(draft: Draft, placement: Placement, host: Host) -> None:
             f"{host.name}: The API server uses {now} at {listed(server.endpoints)}, and would no longer see its "
             f"objects on the cluster {draft.cluster.id}. If it is meant to move, set "
             "kube_apiserver_switch_cluster=true. If it has nothing to do with this cluster, set kube_apiserver_group "
-            "to another group."
+            "to another group.",
+            code=RefusalCode.DATA_AT_RISK,
+            consent="kube_apiserver_switch_cluster",
         )
 
 

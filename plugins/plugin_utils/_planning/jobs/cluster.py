@@ -8,7 +8,7 @@ from ....module_utils._model.findings import Finding, FindingCode
 from ..._analysis.kubeadm import external_members, stacked_members
 from ..._analysis.placement import Placement
 from ..._analysis.recovery import can_regain_quorum
-from ..._analysis.refusal import Refusal
+from ..._analysis.refusal import Refusal, RefusalCode
 from ..._analysis.world import World
 from .. import certificates, growth, repair
 from ..backup_schedule import has_schedule, keep_schedule
@@ -47,7 +47,8 @@ def plan(world: World, placement: Placement) -> Plan:
         *growth.tls_mismatch(world, placement),
     ]
     if reasons:
-        raise Refusal(*dict.fromkeys(reasons))
+        consent = "etcd_reset_stale_data" if growth.blockers(findings, places) else ""
+        raise Refusal(*dict.fromkeys(reasons), code=RefusalCode.UNHEALTHY, consent=consent)
 
     settling = settle_open_trial(world, placement, start=False)
     if settling:
@@ -64,25 +65,31 @@ def plan(world: World, placement: Placement) -> Plan:
         repair.readdress(draft, placement)
     if draft.steps:
         return draft.plan(more=True)
-    if world.options.leave_kubeadm and places and stacked_members(placement) and not external_members(placement):
+    if places and _begins_to_leave_kubeadm(world, placement):
         plan_snapshot(draft, placement)
-    untried = bool(places) and any(
+    has_untried_settings = bool(places) and any(
         changed_settings(placed.host) or needs_restart(placed.host) for placed in placement.members
     )
     close_open_files(draft, placement)
     converge(draft, placement, places, apply_settings=True)
-    if untried or (places and has_schedule(world, placement)) or install_restic_for_new_schedule(draft, placement):
+    if has_untried_settings or (places and has_schedule(world, placement)):
+        return draft.plan(more=True)
+    if install_restic_for_new_schedule(draft, placement):
         return draft.plan(more=True)
     keep_schedule(draft, placement)
     return draft.plan()
+
+
+def _begins_to_leave_kubeadm(world: World, placement: Placement) -> bool:
+    return world.options.leave_kubeadm and bool(stacked_members(placement)) and not external_members(placement)
 
 
 def _require_no_damage(world: World, placement: Placement, findings: Sequence[Finding]) -> None:
     """No start helps a member with damaged data. A run that has brought others back does the rest before it fails."""
     damaged = {placed.host.name for placed in placement.members if placed.host.node.failure == "damaged"}
     blocking = [finding for finding in findings if finding.code == "member-down" and finding.host in damaged]
-    if blocking and not world.done:
-        raise Refusal(*with_causes(blocking, findings))
+    if blocking and not world.taken:
+        raise Refusal(*with_causes(blocking, findings), code=RefusalCode.UNHEALTHY)
 
 
 JOB = Job(plan, details=("permissions",), inputs=(BackupCalendar(),), result=(MemberTable(), ClientEndpoints()))

@@ -10,14 +10,14 @@ from ....module_utils._model.operations.base import Operation
 from ....module_utils._model.operations.maintenance import CompactHistory, DefragmentMember, DisarmNoSpace
 from ..._analysis.advice import command
 from ..._analysis.placement import PlacedMember, Placement
-from ..._analysis.refusal import Refusal
+from ..._analysis.refusal import Refusal, RefusalCode
+from ..._analysis.steps_taken import StepKind, was_taken
 from ..._analysis.world import World
 from .. import rolling
 from ..guards import require_observable, require_quorum
 from ..job import Job
 from ..steps import Draft, Plan
 
-_COMPACT = "Compact the key history"
 # etcd grows a database file by this much at a time.
 _GROWTH_STEP = 16 << 20
 
@@ -25,10 +25,14 @@ _GROWTH_STEP = 16 << 20
 def plan(world: World, placement: Placement) -> Plan:
     require_observable(world)
     require_quorum(world, placement)
-    draft, options = Draft(world, placement.cluster, placement.record), world.options
+    draft = Draft(world, placement.cluster, placement.record)
+    options = world.options
     healthy = [placed for placed in placement.members if placed.member.healthy]
     if not healthy:
-        raise Refusal(f"{options.group}: No host of a healthy member is in the play. Run again with them included.")
+        raise Refusal(
+            f"{options.group}: No host of a healthy member is in the play. Run again with them included.",
+            code=RefusalCode.HOST_MISSING,
+        )
     full = placement.cluster.has_alarm("NOSPACE")
 
     def work(placed: PlacedMember, may_pause: bool) -> Operation:
@@ -37,10 +41,10 @@ def plan(world: World, placement: Placement) -> Plan:
     if full:
         # The alarm has stopped writes already, so a small cluster has nothing more to lose.
         draft.clientless = True
-    if options.defrag_compact and _COMPACT not in world.done:
+    if options.defrag_compact and not was_taken(world.taken, StepKind.COMPACT):
         # Refuse now what the next round would refuse.
         rolling.roll(Draft(world, placement.cluster, clientless=full), placement, healthy, "", work)
-        draft.add(_COMPACT, [(healthy[0].host, [CompactHistory()])])
+        draft.add("Compact the key history", [(healthy[0].host, [CompactHistory()])], kind=StepKind.COMPACT)
         return draft.plan(more=True)
     members = (placed.member for placed in healthy)
     turns = defrag_turns(
@@ -60,19 +64,20 @@ def _require_space(members: Sequence[PlacedMember]) -> None:
     reasons = []
     for placed in members:
         needed = placed.member.db_size_in_use + _GROWTH_STEP
-        for disk in placed.host.node.outlook.disks[:1]:
-            if disk.free_bytes < needed:
-                reasons.append(
-                    f"{placed.host.name}: The disk of {disk.folder} has only {disk.free_bytes >> 20} MiB free, and a "
-                    f"defragmentation needs {needed >> 20} MiB for a copy of the database. Free some space first."
-                )
+        disks = placed.host.node.outlook.disks
+        # The first disk is the database's. A second one holds only the log.
+        if disks and disks[0].free_bytes < needed:
+            reasons.append(
+                f"{placed.host.name}: The disk of {disks[0].folder} has only {disks[0].free_bytes >> 20} MiB free, and "
+                f"a defragmentation needs {needed >> 20} MiB for a copy of the database. Free some space first."
+            )
     if reasons:
-        raise Refusal(*reasons)
+        raise Refusal(*reasons, code=RefusalCode.HOST_NOT_READY)
 
 
 def _explain_the_rest(draft: Draft, placement: Placement, turns: Sequence[Member]) -> None:
     """Say of each member that gets no turn why it gets none."""
-    world, options = draft.world, draft.world.options
+    options = draft.world.options
     with_host = {placed.member.id for placed in placement.members}
     lean = []
     for member in placement.cluster.members:
@@ -87,7 +92,7 @@ def _explain_the_rest(draft: Draft, placement: Placement, turns: Sequence[Member
     if not lean:
         return
     cause = below_limits(lean, min_percent=options.defrag_min_percent, min_bytes=options.defrag_min_mib << 20)
-    anyway = command("defrag", world, etcd_defrag_min_mib="0", etcd_defrag_min_percent="0")
+    anyway = command("defrag", draft.world, etcd_defrag_min_mib="0", etcd_defrag_min_percent="0")
     history = "" if options.defrag_compact else " The keys' history counts as used, unless etcd_defrag_compact=true."
     draft.warn(f"{options.group}: {cause}{history} To defragment all the same, run {anyway}.")
 

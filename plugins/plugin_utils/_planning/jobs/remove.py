@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..._analysis.placement import Placement
-from ..._analysis.refusal import Refusal
+from ..._analysis.refusal import Refusal, RefusalCode
 from ..._analysis.wording import listed
 from ..._analysis.world import World
 from ..backup_schedule import keep_schedule
@@ -20,7 +20,8 @@ from ..targets import Target, find_target, missed_restore, removals_of
 def plan(world: World, placement: Placement) -> Plan:
     if not world.options.remove:
         raise Refusal(
-            f"{world.options.group}: No member was given. Set etcd_remove to hosts, member names or member IDs."
+            f"{world.options.group}: No member was given. Set etcd_remove to hosts, member names or member IDs.",
+            code=RefusalCode.BAD_INPUT,
         )
     require_sound(world, placement)
     draft = Draft(world, placement.cluster, placement.record)
@@ -31,9 +32,9 @@ def plan(world: World, placement: Placement) -> Plan:
         earlier = removals_of(placement, word) or (target.place and placement.removal_of(target.place.host))
         has_work = target.member or needs_retiring(placement, target) or missed_restore(placement, target)
         if not has_work and not earlier:
-            # A removal cannot be taken back, so none is made from a list that has a mistake in it.
-            raise Refusal(_no_such_member(placement, word))
-        if not has_work and not world.done:
+            # A removal has no rollback, so none is made from a list that has a mistake in it.
+            raise Refusal(_no_such_member(placement, word), code=RefusalCode.BAD_INPUT)
+        if not has_work and not world.taken:
             draft.warn(f"{word}: This was removed from the cluster {placement.cluster.id} already.")
         if target not in targets:
             targets.append(target)

@@ -12,8 +12,9 @@ from ....module_utils._model.operations.checks import CheckNewDataDir
 from ....module_utils._model.operations.maintenance import DisarmCorrupt
 from ..._analysis.advice import command
 from ..._analysis.placement import HostPlace, Placement, State
-from ..._analysis.refusal import Refusal
+from ..._analysis.refusal import Refusal, RefusalCode
 from ..._analysis.setups import is_stacked, other_data_dir
+from ..._analysis.steps_taken import StepKind, was_taken
 from ..._analysis.world import World
 from .. import apiservers, growth, repair
 from ..backup_schedule import keep_schedule
@@ -30,10 +31,11 @@ from ..targets import Target, earlier_places, find_target
 def plan(world: World, placement: Placement) -> Plan:
     """In three rounds: the old membership goes, the host joins, and the API servers get its endpoint."""
     alarmed = placement.cluster.has_alarm("CORRUPT")
-    if not world.options.replace and not alarmed and not world.done:
+    if not world.options.replace and not alarmed and not world.taken:
         raise Refusal(
             f"{world.options.group}: No member was given. Set etcd_replace to the hosts whose members you want to "
-            "rebuild."
+            "rebuild.",
+            code=RefusalCode.BAD_INPUT,
         )
     require_observable(world)
     findings = require_sound(world, placement, "no-quorum")
@@ -42,7 +44,7 @@ def plan(world: World, placement: Placement) -> Plan:
     places = list({place.host.name: place for place in named}.values())
     reasons = growth.blockers(findings, [place for place in places if not is_damaged(placement, place)])
     if reasons:
-        raise Refusal(*reasons)
+        raise Refusal(*reasons, code=RefusalCode.DATA_AT_RISK, consent="etcd_reset_stale_data")
 
     _require_judged(placement, places, findings)
     if world.options.replace_force and disputed(placement.cluster):
@@ -62,13 +64,19 @@ def plan(world: World, placement: Placement) -> Plan:
         repair.readdress(draft, placement)
     if draft.steps:
         return draft.plan(more=True)
+    return _join_again(draft, placement, places)
+
+
+def _join_again(draft: Draft, placement: Placement, places: Sequence[HostPlace]) -> Plan:
+    """The rounds in which none of these hosts has a broken member any more."""
+    world = draft.world
     unfinished = [place for place in places if not place.member or place.member.is_learner]
-    joined = {
-        place.host.name for place in places for title in world.done if title.startswith(f"Join {place.host.name} as")
-    }
-    forced = [place for place in places if world.options.replace_force and place.host.name not in joined]
+    forced = []
+    if world.options.replace_force:
+        # A host that has joined in this run is healthy too, and must not be replaced once more.
+        forced = [place for place in places if not was_taken(world.taken, StepKind.JOIN, place.host.name)]
     for place in places:
-        if place not in unfinished and not world.done and not forced:
+        if place not in unfinished and not world.taken and not forced:
             draft.warn(
                 f"{place.host.name}: This host is a healthy member, and is left alone. To rebuild it anyway, set "
                 "etcd_replace_force=true."
@@ -92,7 +100,8 @@ def plan(world: World, placement: Placement) -> Plan:
 
 def _force(draft: Draft, placement: Placement, places: Sequence[HostPlace]) -> Plan:
     """One healthy member goes in each round, the leader last. What would stop its join stops its removal."""
-    world, members = draft.world, [one for one in placement.members if any(one.host is place.host for place in places)]
+    world = draft.world
+    members = [one for one in placement.members if any(one.host is place.host for place in places)]
     going = min(members, key=lambda placed: rolling_order(placement.cluster, placed.member))
     place = next(place for place in places if place.host is going.host)
     require_sound(world, placement, "member-down", "health-unknown", "unstarted-voter", "lost-data", "learner")
@@ -103,7 +112,9 @@ def _force(draft: Draft, placement: Placement, places: Sequence[HostPlace]) -> P
         if other_data_dir(placed.host) and is_stacked(placed.host):
             require_sound(world, placement, "data-dir-differs")
         if other_data_dir(placed.host) and origin and origin.locked:
-            raise Refusal(f"{placed.host.name}: ETCD_DATA_DIR cannot be edited, as {origin.locked}.")
+            raise Refusal(
+                f"{placed.host.name}: ETCD_DATA_DIR cannot be edited, as {origin.locked}.", code=RefusalCode.UNSUPPORTED
+            )
     checks = [
         (one.host, [CheckNewDataDir(other_data_dir(one.host) or one.host.node.data.path, one.member.db_size)])
         for one in members
@@ -123,7 +134,7 @@ def _require_judged(placement: Placement, places: Sequence[HostPlace], findings:
     stops = {"health-unknown": unknown, "data-differs": unnamed}
     blocking = [finding for finding in findings if finding.host in stops.get(finding.code, ())]
     if blocking:
-        raise Refusal(*with_causes(blocking, findings))
+        raise Refusal(*with_causes(blocking, findings), code=RefusalCode.UNHEALTHY)
 
 
 def _disarm(draft: Draft, placement: Placement) -> None:
@@ -153,7 +164,8 @@ def _host_of(world: World, placement: Placement, word: str) -> HostPlace:
     if not place:
         raise Refusal(
             f"{word}: This is not a host of the group {world.options.group}. To swap a member for another machine, "
-            f"run {command('remove', world, etcd_remove=word)} and then {command('cluster', world)}."
+            f"run {command('remove', world, etcd_remove=word)} and then {command('cluster', world)}.",
+            code=RefusalCode.BAD_INPUT,
         )
     require(place.host)
     return place

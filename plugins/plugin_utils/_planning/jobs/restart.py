@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..._analysis.placement import Placement
-from ..._analysis.refusal import Refusal
+from ..._analysis.refusal import Refusal, RefusalCode
 from ..._analysis.world import World
 from .. import control_plane, rolling
 from ..guards import require_observable, require_sound
@@ -18,12 +18,12 @@ def plan(world: World, placement: Placement) -> Plan:
     require_sound(world, placement)
     reasons = identity_conflicts(placement)
     if reasons:
-        raise Refusal(*reasons)
+        raise Refusal(*reasons, code=RefusalCode.BAD_INPUT)
     settling = settle_open_trial(world, placement)
     if settling:
         return settling
     draft = Draft(world, placement.cluster, placement.record)
-    # A restart cures a frozen process, so that comes before a member which may not start at all.
+    # A restart fixes a frozen process, so that comes before a member which may not start at all.
     members = sorted(placement.members, key=lambda placed: placed.host.node.failure != "frozen")
     rolling.restart(draft, placement, members)
     control_plane.keep_settings(draft, placement)

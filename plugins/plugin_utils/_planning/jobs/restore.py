@@ -10,7 +10,7 @@ from ....module_utils._model.record import Record, Restore
 from ..._analysis.kubeadm import place_beside
 from ..._analysis.placement import Placement
 from ..._analysis.recovery import can_regain_quorum, held_clusters, survivors, unfinished_restore
-from ..._analysis.refusal import Refusal
+from ..._analysis.refusal import Refusal, RefusalCode
 from ..._analysis.restore_advice import to_cancel_restore, to_finish_restore
 from ..._analysis.wording import listed
 from ..._analysis.world import LEFT_OUT, Host, World
@@ -41,20 +41,23 @@ def plan(world: World, placement: Placement) -> Plan:
         if not unfinished:
             raise
         # Whatever keeps it from going on, the old data is still there.
-        way_back = f"{world.options.group}: A restore is unfinished. {to_cancel_restore(world, unfinished)}"
-        raise Refusal(*refusal.reasons, way_back) from None
+        to_cancel = f"{world.options.group}: A restore is unfinished. {to_cancel_restore(world, unfinished)}"
+        raise Refusal(*refusal.reasons, to_cancel, code=refusal.code, consent=refusal.consent) from None
 
 
 def _restore(world: World, placement: Placement, unfinished: Record | None) -> Plan:
     options = world.options
     sources = list(filter(None, (options.restore_from, options.restore_backup, options.restore_survivor)))
-    if not sources and unfinished and unfinished.restore and is_born(world, unfinished.cluster_id):
-        require_observable(world)
-        # The data is in place, so the rest needs no source.
-        if placement.cluster.id == unfinished.cluster_id:
-            return complete(world, placement, unfinished.restore)
     if not sources and unfinished:
-        raise Refusal(f"{options.group}: The restore needs its source again. {to_finish_restore(world, unfinished)}")
+        if unfinished.restore and is_born(world, unfinished.cluster_id):
+            require_observable(world)
+            # The data is in place, so the rest needs no source.
+            if placement.cluster.id == unfinished.cluster_id:
+                return complete(world, placement, unfinished.restore)
+        raise Refusal(
+            f"{options.group}: The restore needs its source again. {to_finish_restore(world, unfinished)}",
+            code=RefusalCode.UNFINISHED_WORK,
+        )
     installing = installing_restic(world, placement)
     if installing:
         return installing
@@ -63,6 +66,7 @@ def _restore(world: World, placement: Placement, unfinished: Record | None) -> P
             f"{options.group}: Name one source: `latest` or a backup's name in etcd_restore_backup, a snapshot file on "
             "the controller in etcd_restore_from, or a host (or `auto`) in etcd_restore_survivor.",
             *(() if sources else list_of_backups(world)),
+            code=RefusalCode.BAD_INPUT,
         )
     require_observable(world)
     confirmed = ",".join(sorted(options.restore_confirm))
@@ -94,7 +98,8 @@ def _is_from(world: World, source: str) -> bool:
 
 def _resume(world: World, placement: Placement, record: Record, restore: Restore) -> Plan | None:
     """Go on with the restore that was to create this cluster. None where nothing is left of it to go on with."""
-    cluster_id, cluster = record.cluster_id, placement.cluster
+    cluster_id = record.cluster_id
+    cluster = placement.cluster
     born = is_born(world, cluster_id)
     if restore.finished:
         return after_the_end(world, placement, cluster_id, restore) if born else None
@@ -131,7 +136,9 @@ def _another_founder(world: World, placement: Placement, restore: Restore) -> Ho
         raise Refusal(
             f"{restore.founder}: The restore began from this host's data, and the host is gone. Bring it back and run "
             "again. To continue from another survivor, which may lack the newest writes, set "
-            "etcd_restore_allow_loss=true."
+            "etcd_restore_allow_loss=true.",
+            code=RefusalCode.DATA_AT_RISK,
+            consent="etcd_restore_allow_loss",
         )
     if placement.cluster.id in restore.replaces.split(",") and survivors(placement):
         return choose_survivor(world, placement)
@@ -140,18 +147,21 @@ def _another_founder(world: World, placement: Placement, restore: Restore) -> Ho
     if not named:
         raise Refusal(
             f"{world.options.restore_survivor}: This is not a reachable host of the restore. Set "
-            f"etcd_restore_survivor to one of {listed(host.name for host in noted)}."
+            f"etcd_restore_survivor to one of {listed(host.name for host in noted)}.",
+            code=RefusalCode.BAD_INPUT,
         )
     return min(named, key=lambda host: copy_has_failed(world, host))
 
 
 def _founder_for_snapshot(world: World, placement: Placement) -> Host:
     """A backup that one host alone can read is restored there."""
-    removed, holder = removed_hosts(world, placement), world.snapshot.holder
+    removed = removed_hosts(world, placement)
+    holder = world.snapshot.holder
     if holder in removed:
         raise Refusal(
             f"{holder}: This host has the backup {world.snapshot.path}, and was removed from the cluster, so it stays "
-            "out. Copy the file to the controller, and give it in etcd_restore_from."
+            "out. Copy the file to the controller, and give it in etcd_restore_from.",
+            code=RefusalCode.BAD_INPUT,
         )
     hosts = [host for host in world.seen if host.name not in removed]
     return next((host for host in hosts if host.name == holder), None) or founder_among(hosts)
@@ -169,10 +179,16 @@ def _begin(world: World, placement: Placement, confirmed: str, unfinished: Recor
     founder = choose_survivor(world, placement) if source == SURVIVOR else _founder_for_snapshot(world, placement)
     restore = Restore(source, expected, world.fresh_token, founder.name)
     if confirmed != expected:
-        raise Refusal(*_confirmation(world, placement, restore))
+        raise Refusal(
+            *_confirmation(world, placement, restore), code=RefusalCode.NOT_CONFIRMED, consent="etcd_restore_confirm"
+        )
     require_no_v2_keys(world, placement)
     if world.snapshot.auth_enabled is False and had_authentication(world) and not world.options.restore_allow_no_auth:
-        raise Refusal(f"{world.options.group}: {LOSES_AUTHENTICATION}")
+        raise Refusal(
+            f"{world.options.group}: {LOSES_AUTHENTICATION}",
+            code=RefusalCode.ACCESS_AT_RISK,
+            consent="etcd_restore_allow_no_auth",
+        )
     return replace(restore, apiservers=tuple(server.name for server in world.servers if _concerns(server, placement)))
 
 
@@ -193,9 +209,9 @@ def _concerns(server: Host, placement: Placement) -> bool:
     """It uses the cluster that is replaced, or one that is gone. One that works with another is left alone."""
     if not server.seen or not server.apiserver.path:
         return False
-    return bool(place_beside(server, placement)) or (
-        apiservers.uses(server, placement) or not server.apiserver.cluster_id or server.options.apiserver_switch_cluster
-    )
+    if place_beside(server, placement) or apiservers.uses(server, placement):
+        return True
+    return not server.apiserver.cluster_id or server.options.apiserver_switch_cluster
 
 
 JOB = Job(plan, details=("commit", "v2"), inputs=(SourceBackup(), SurvivorCopies(), BackupCalendar()))

@@ -12,7 +12,7 @@ from ....module_utils._model.versions import dotted, matches, minor, parse_versi
 from ..._analysis.advice import command
 from ..._analysis.kubeadm import UPGRADE
 from ..._analysis.placement import PlacedMember, Placement
-from ..._analysis.refusal import Refusal
+from ..._analysis.refusal import Refusal, RefusalCode
 from ..._analysis.setups import is_stacked
 from ..._analysis.upgrades import upgrade_steps, v2_cure
 from ..._analysis.wording import listed
@@ -34,11 +34,13 @@ def plan(world: World, placement: Placement) -> Plan:
     if settling:
         return settling
     due = [placed for placed in placement.members if not matches(placed.member.version, target)]
-    reasons = [reason for placed in due for reason in _objections(world, placed, target)]
+    reasons = [reason for placed in due for reason in _refusals(world, placed, target)]
     sick = [placed for placed in placement.members if placed not in due and not placed.member.healthy]
     reasons += [_unhealthy(world, placed) for placed in sick if due]
     if reasons:
-        raise Refusal(*reasons)
+        is_healthy = all(placed.member.healthy for placed in placement.members)
+        code = RefusalCode.UNSUPPORTED if is_healthy else RefusalCode.UNHEALTHY
+        raise Refusal(*reasons, code=code)
     rolling.require_valid_certificates(world, due)
     draft = Draft(world, placement.cluster, placement.record)
     others = [host.name for host in world.seen if host.options.version != target]
@@ -46,7 +48,8 @@ def plan(world: World, placement: Placement) -> Plan:
     if conflicting:
         raise Refusal(
             f"{listed(conflicting)}: etcd_version is not {target} here, and all members are upgraded to one version. "
-            "Set it once for the group, or give it with -e."
+            "Set it once for the group, or give it with -e.",
+            code=RefusalCode.BAD_INPUT,
         )
     if others:
         draft.warn(
@@ -80,7 +83,10 @@ def _fits_target(version: str, target: str) -> bool:
 
 def _target(world: World) -> str:
     if not world.options.version:
-        raise Refusal(f"{world.options.group}: No version was given. Set etcd_version, such as {DEFAULT_RELEASE}.")
+        raise Refusal(
+            f"{world.options.group}: No version was given. Set etcd_version, such as {DEFAULT_RELEASE}.",
+            code=RefusalCode.BAD_INPUT,
+        )
     return world.options.version
 
 
@@ -105,15 +111,16 @@ def _loses_v2_store(placed: PlacedMember, target: str) -> bool:
     return () < minor(placed.member.version) < NO_V2_STORE <= minor(target)
 
 
-def _objections(world: World, placed: PlacedMember, target: str) -> list[str]:
-    host, software = placed.host, placed.host.node.software
+def _refusals(world: World, placed: PlacedMember, target: str) -> list[str]:
+    host = placed.host
+    software = host.node.software
     if is_stacked(host):
         return [f"{host.name}: kubeadm runs etcd here, and decides its version. Run {UPGRADE}."]
     rolling.check_restartable(host)
     if not placed.member.healthy:
         # A member that an interrupted upgrade left stopped is taken up where it was.
         return [] if matches(software.version, target) else [_unhealthy(world, placed)]
-    now, goal = parse_version(placed.member.version), minor(target)
+    now = parse_version(placed.member.version)
     if parse_version(target) < now[: len(parse_version(target))]:
         return [
             f"{host.name}: {target} is older than the {dotted(now)} that it runs, and etcd is never downgraded. "
@@ -124,7 +131,7 @@ def _objections(world: World, placed: PlacedMember, target: str) -> list[str]:
             f"{host.name}: etcd runs from a container or a script here. Change its version there, and run "
             f"{command('restart', world)}."
         ]
-    if goal == now[:2]:
+    if minor(target) == minor(placed.member.version):
         return []
     stops = stops_on_the_way(placed.member.version, target)
     if stops:

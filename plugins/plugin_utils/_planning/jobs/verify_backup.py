@@ -11,7 +11,7 @@ from ....module_utils._model.operations.install import InstallEtcd
 from ....module_utils._model.versions import minor
 from ..._analysis.backups import newest_schedule
 from ..._analysis.placement import HostPlace, Placement
-from ..._analysis.refusal import Refusal
+from ..._analysis.refusal import Refusal, RefusalCode
 from ..._analysis.wording import listed
 from ..._analysis.world import Host, SnapshotFile, World
 from ..backup_choice import choose_backup, list_of_backups, wanted_backup
@@ -23,7 +23,8 @@ from ..steps import Draft, Plan
 
 
 def plan(world: World, placement: Placement) -> Plan:
-    options, snapshot = world.options, world.snapshot
+    options = world.options
+    snapshot = world.snapshot
     installing = installing_restic(world, placement)
     if installing:
         return installing
@@ -32,6 +33,7 @@ def plan(world: World, placement: Placement) -> Plan:
             f"{options.group}: Name one backup: `latest` or a name in etcd_restore_backup, or a snapshot file on the "
             "controller in etcd_restore_from.",
             *(() if options.restore_from else list_of_backups(world)),
+            code=RefusalCode.BAD_INPUT,
         )
     draft = Draft(world, placement.cluster)
     if options.restore_backup:
@@ -61,7 +63,8 @@ def _host_for(world: World, placement: Placement, snapshot: SnapshotFile) -> Hos
         raise Refusal(
             f"{listed(place.host.name for place in places)}: The backup needs etcd {snapshot.version or 'itself'}, "
             "which is not installed here, and this run is not allowed to install it. Run the drill on a host that has "
-            "it, or on an empty one."
+            "it, or on an empty one.",
+            code=RefusalCode.HOST_NOT_READY,
         )
     return min(able, key=burden).host
 
