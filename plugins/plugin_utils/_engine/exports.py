@@ -9,8 +9,10 @@ from pathlib import Path
 
 import jinja2
 
+from .._planning.job_results import ExportedFiles
+
 PRIVATE = ("client.key", "secrets.yaml")
-_TEMPLATES = Path(__file__).parents[3] / "roles" / "etcd" / "templates" / "export"
+_TEMPLATES = Path(__file__).parents[3] / "roles" / "etcd" / "templates" / ExportedFiles.TEMPLATE_FOLDER
 
 
 def render(

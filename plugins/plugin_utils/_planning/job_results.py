@@ -110,7 +110,9 @@ class VerifiedBackup(ResultPart):
 class ExportedFiles(ResultPart):
     """The folder that a client's files were written to, and their names."""
 
+    # Its key in etcd_result, and the folder of the files' templates in the role.
     KEY = "export"
+    TEMPLATE_FOLDER = "export"
     step_values = (KEY,)
 
 
