@@ -9,20 +9,23 @@ import socket
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 from ...module_utils._model.backups import RepositoryListing
 from ...module_utils._model.cluster import Cluster
 from ...module_utils._model.lock import LockClaim
 from ...module_utils._model.operations.controller import RunUserTasks
 from .._analysis.steps_taken import StepTaken
-from .._analysis.world import SnapshotFile
 from .._planning.catalog import JOBS
 from .._planning.job import Job
 from .._planning.steps import Step
+from .cycles import PlanDigest
 
 APISERVER_LOCK = "kube-apiserver"
 # What the next observation does about the lock.
-LEAVE, TAKE, RELEASE = "leave", "take", "release"
+LEAVE = "leave"
+TAKE = "take"
+RELEASE = "release"
 
 
 @dataclass(frozen=True)
@@ -69,14 +72,17 @@ class Run:
     listings: dict[str, RepositoryListing] = field(default_factory=dict)
     turns: tuple[Turn, ...] = ()
     turns_taken: int = 0
-    done: tuple[str, ...] = ()
+    # The steps of the plans that the run has carried out, and a digest of each plan, by which a cycle is noticed.
     taken: tuple[StepTaken, ...] = ()
+    plans: tuple[PlanDigest, ...] = ()
+    # How often the planner has asked for another observation since its last plan.
+    extra_observations: int = 0
     # The job is done, and the next round only reports.
     final: bool = False
     # What the latest plan leaves undone.
     undone: tuple[str, ...] = ()
-    snapshot: SnapshotFile = field(default_factory=SnapshotFile)
-    task_file: str = ""
+    # The fields of the World that the job's inputs have read at the start of the run.
+    inputs: dict[str, Any] = field(default_factory=dict)
     # In check mode, the cluster as the plan would leave it.
     forecast: Cluster | None = None
 

@@ -5,12 +5,11 @@ from __future__ import annotations
 import dataclasses
 
 from .._analysis.placement import Placement, place_hosts
-from .._analysis.refusal import Refusal
-from .._analysis.unmanaged import JOBS_THAT_WORK
+from .._analysis.refusal import Refusal, RefusalCode
+from .._analysis.unmanaged import works_without_a_unit
 from .._analysis.wording import listed
 from .._analysis.world import LEFT_OUT, World
 from .admit import admit
-from .backup_schedule import require_valid_calendar
 from .guards import require_managed
 from .jobs import (
     access,
@@ -56,13 +55,15 @@ JOBS = {
 def make_plan(world: World) -> Plan:
     if not world.seen:
         raise Refusal(
-            *(f"{host.name}: This host {host.absence}. No host of the group was observed." for host in world.hosts)
+            *(f"{host.name}: This host {host.absence}. No host of the group was observed." for host in world.hosts),
+            code=RefusalCode.HOST_MISSING,
         )
-    job, placement = JOBS[world.job], place_hosts(world)
-    if not job.on_apiservers and not any(job is JOBS[name] for name in JOBS_THAT_WORK):
+    job = JOBS[world.job]
+    placement = place_hosts(world)
+    if not job.on_apiservers and not works_without_a_unit(world.job):
         require_managed(world)
-    if job.keeps_schedule:
-        require_valid_calendar(world)
+    for job_input in job.inputs:
+        job_input.check(world)
     plan = admit(job, world, placement) or job.plan(world, placement)
     if plan.steps and job.locks and not job.on_apiservers:
         _require_members(placement)
@@ -85,5 +86,6 @@ def _require_members(placement: Placement) -> None:
     if unplaced and unknown:
         raise Refusal(
             f"{listed(unknown)}: Not in this play (--limit or serial), and may be the host of the member "
-            f"{listed(member.label for member in unplaced)}, which the plan needs. Run again with the whole group."
+            f"{listed(member.label for member in unplaced)}, which the plan needs. Run again with the whole group.",
+            code=RefusalCode.HOST_MISSING,
         )

@@ -8,13 +8,14 @@ from ....module_utils._model.cluster import client_endpoints
 from ....module_utils._model.desired_endpoints import desired_endpoints
 from ..._analysis.kubeadm import place_beside
 from ..._analysis.placement import Placement
-from ..._analysis.refusal import Refusal
+from ..._analysis.refusal import Refusal, RefusalCode
 from ..._analysis.wording import listed
 from ..._analysis.world import LEFT_OUT, Host, World
 from ..apiservers import follow, is_there
 from ..control_plane import keep_external
 from ..guards import require_quorum
 from ..job import Job
+from ..job_results import ApiServerTable, ClientEndpoints
 from ..steps import Draft, Plan
 
 
@@ -43,8 +44,10 @@ def _check_switch(draft: Draft, placement: Placement, host: Host) -> None:
             f"{host.name}: The API server uses {now} at {listed(server.endpoints)}, and would no longer see its "
             f"objects on the cluster {draft.cluster.id}. If it is meant to move, set "
             "kube_apiserver_switch_cluster=true. If it has nothing to do with this cluster, set kube_apiserver_group "
-            "to another group."
+            "to another group.",
+            code=RefusalCode.DATA_AT_RISK,
+            consent="kube_apiserver_switch_cluster",
         )
 
 
-JOB = Job(plan, on_apiservers=True, checks_apiservers=True, shows_endpoints=True)
+JOB = Job(plan, on_apiservers=True, result=(ApiServerTable(), ClientEndpoints()))

@@ -21,6 +21,7 @@ from ..._analysis.world import World
 from .. import apiservers, rolling
 from ..guards import INCOMPLETE, require_every_member, require_observable, require_sound
 from ..job import Job
+from ..job_inputs import UserTaskFile
 from ..member_list import sync_member_list
 from ..resume import resume
 from ..steps import Draft, Plan
@@ -127,4 +128,4 @@ def _take_out_and_bring_back(draft: Draft, placement: Placement, placed: PlacedM
     draft.add("Go on only if all went well on {hosts}", [(host, [EndMaintenance()])], kind=StepKind.END_MAINTENANCE)
 
 
-JOB = Job(plan, details=("others",), runs_user_tasks=True)
+JOB = Job(plan, details=("others",), inputs=(UserTaskFile(),))
