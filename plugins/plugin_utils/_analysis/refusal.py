@@ -42,7 +42,7 @@ class Refusal(QuorateError):
     `consent` names the variable, such as etcd_allow_downtime, with which the operator can lift the refusal.
     """
 
-    def __init__(self, *reasons: str, code: RefusalCode = RefusalCode.UNHEALTHY, consent: str = "") -> None:
+    def __init__(self, *reasons: str, code: RefusalCode, consent: str = "") -> None:
         super().__init__(" ".join(reasons))
         self.reasons = reasons
         self.code = code

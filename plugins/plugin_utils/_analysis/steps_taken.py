@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from enum import Enum
 
 
-class StepKind(str, Enum):
+class StepKind(Enum):
     # No decision depends on such a step.
     OTHER = "other"
     CHECK_JOINERS = "check-joiners"
-    PREPARE_JOINERS = "prepare-joiners"
     JOIN = "join"
     DELETE_KEYS = "delete-keys"
     END_MAINTENANCE = "end-maintenance"
@@ -24,15 +23,14 @@ class StepKind(str, Enum):
 
 @dataclass(frozen=True)
 class StepTaken:
-    # The value of a StepKind.
-    kind: str
+    kind: StepKind
     # The hosts that worked in it.
     hosts: tuple[str, ...]
 
 
-def was_taken(done: Iterable[StepTaken], kind: StepKind, host: str = "") -> bool:
+def was_taken(taken: Iterable[StepTaken], kind: StepKind, host: str = "") -> bool:
     """Whether a step of this kind was taken: on the host if one is named, and otherwise on any."""
-    of_kind = [step for step in done if step.kind == kind.value]
+    of_kind = [step for step in taken if step.kind is kind]
     if not host:
         return bool(of_kind)
     return any(host in step.hosts for step in of_kind)

@@ -105,8 +105,6 @@ class World:
     fresh_ca: str = ""
     snapshot: SnapshotFile = field(default_factory=SnapshotFile)
     exported: Exported = field(default_factory=Exported)
-    # The titles of the steps that this run has taken.
-    done: tuple[str, ...] = ()
     # The steps that this run has taken in earlier rounds.
     taken: tuple[StepTaken, ...] = ()
     # The survivors whose data this run has tried, each with why its copy did not start, or with "" if it did.

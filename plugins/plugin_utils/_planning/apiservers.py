@@ -17,12 +17,12 @@ from ...module_utils._model.operations.apiserver import AwaitApiServer, UpdateAp
 from ...module_utils._model.record import TlsMove
 from ...module_utils._model.setup import in_force
 from ...module_utils._model.tls_files import TlsFiles
+from .._analysis.abilities import abilities_of
 from .._analysis.apiserver_lists import has_main_clusters_files
 from .._analysis.apiserver_trust import is_plain
 from .._analysis.kubeadm import place_beside
 from .._analysis.placement import PlacedMember, Placement
 from .._analysis.refusal import Refusal, RefusalCode
-from .._analysis.setups import is_stacked
 from .._analysis.wording import counted
 from .._analysis.world import LEFT_OUT, Host, World
 from .apiserver_certificates import NewCertificates, plan_new_certificates
@@ -59,7 +59,7 @@ def give_all_endpoints(draft: Draft, placement: Placement, resting: Sequence[Pla
 
 def await_server_beside(draft: Draft, placement: Placement, placed: PlacedMember) -> None:
     """After a stacked member's turn. The next one's would otherwise leave two API servers out at once."""
-    if not is_stacked(placed.host):
+    if not abilities_of(placed.host).has_own_apiserver:
         return
     for server in draft.world.servers:
         if is_tied(server, placed) and placement.cluster.id in server.apiserver.sees_quorum:

@@ -74,10 +74,8 @@ def _require_permission(world: World, placement: Placement) -> None:
         if not host.seen
     ]
     findings = find(world, placement)
-    # Midway through a restore the hosts are empty too.
-    has_data = [str(finding) for finding in findings if finding.code == "restore-unfinished"]
-    # Neither is a host empty whose data lies under another name.
-    has_data += [str(finding) for finding in findings if finding.code == "data-left-behind"]
+    # A host is not empty if its data lies under another name.
+    has_data = [str(finding) for finding in findings if finding.code == "data-left-behind"]
     about_hosts = growth.blockers(findings, placement.places)
     if has_data:
         raise Refusal(*has_data, *absent, *about_hosts, code=RefusalCode.DATA_AT_RISK)

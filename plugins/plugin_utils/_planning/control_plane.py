@@ -14,11 +14,11 @@ from ...module_utils._model.operations.kubeadm import (
     RestartControllers,
 )
 from ...module_utils._model.setting_keys import flag_of, is_option
+from .._analysis.abilities import abilities_of
 from .._analysis.kubeadm import place_beside
 from .._analysis.kubeadm_config import stacked_flags, stacked_hosts, wrongly_says_external, wrongly_says_stacked
 from .._analysis.placement import Placement
 from .._analysis.rules.apiserver_health import of_own_certificates
-from .._analysis.setups import is_stacked
 from .._analysis.shared_settings import holds_own_words
 from .._analysis.wording import listed
 from .._analysis.world import Host
@@ -31,7 +31,7 @@ _NAMING_EXTERNAL = "Name the external etcd in kubeadm's ConfigMap, from {hosts}"
 
 def servers_beside(draft: Draft, placement: Placement, hosts: Sequence[Host]) -> list[Host]:
     """The API servers that know the member on one of these hosts alone. For other hosts none is observed."""
-    names = {host.name for host in hosts if is_stacked(host)}
+    names = {host.name for host in hosts if abilities_of(host).has_own_apiserver}
     if not names:
         return []
     return [server for server in draft.world.servers if server.name in names and place_beside(server, placement)]
@@ -163,7 +163,7 @@ def declare_external(draft: Draft, hosts: Sequence[Host], endpoints: tuple[str, 
 
 def restart_controllers(draft: Draft, placement: Placement) -> None:
     """The last step of a restore."""
-    hosts = [host for host in _serving(draft, placement) if is_stacked(host)]
+    hosts = [host for host in _serving(draft, placement) if abilities_of(host).has_own_apiserver]
     start_servers(draft, servers_beside(draft, placement, hosts))
     work = [(host, [RestartControllers(host.options.apiserver_timeout)]) for host in hosts]
     draft.add("Restart the scheduler, the controller manager and kubelet on {hosts}", work)

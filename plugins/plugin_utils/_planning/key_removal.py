@@ -8,8 +8,8 @@ from dataclasses import replace
 from ...module_utils._model.operations.removed_keys import DeleteKeys
 from ...module_utils._model.record import KeysLeft
 from .._analysis import pki, trust
+from .._analysis.abilities import abilities_of
 from .._analysis.advice import command
-from .._analysis.kubeadm import stacked_members
 from .._analysis.placement import Placement
 from .._analysis.removed_keys import (
     HeldKey,
@@ -49,7 +49,7 @@ def _may_have_keys(placement: Placement, target: Target) -> bool:
     if target.place and target.place.host.seen:
         return bool(working_keys(placement, target.place.host))
     # `rotate_ca` does not replace kubeadm's CA.
-    if stacked_members(placement):
+    if any(abilities_of(place.host).has_kubeadms_ca for place in placement.places if place.member):
         return False
     if not target.member:
         return missed_restore(placement, target)

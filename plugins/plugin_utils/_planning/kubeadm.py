@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from .._analysis.abilities import abilities_of
 from .._analysis.advice import command
 from .._analysis.kubeadm import JOIN, ROTATION, external_members, would_mix
 from .._analysis.placement import HostPlace, Placement
 from .._analysis.refusal import Refusal, RefusalCode
-from .._analysis.setups import is_stacked
 from .._analysis.wording import listed
 from .._analysis.world import Host, World
 from .guards import require_startable
@@ -30,12 +30,12 @@ def require_joinable(world: World, placement: Placement, places: Sequence[HostPl
                 f"{host.name}: kubeadm runs this cluster's etcd, and this host has no static pod for it. For a stacked "
                 f"member {first} {JOIN} on the host. To move etcd to external hosts, {_LEAVE}."
             )
-        elif is_stacked(host) and not is_prepared(host):
+        elif abilities_of(host).has_kubeadms_settings and not is_prepared(host):
             reasons.append(
                 f"{host.name}: {host.node.setup.static_pod} does not have this host's address and ports, and kubeadm "
                 f"writes that file. So {first} `kubeadm reset` and {JOIN} on the host."
             )
-        elif is_stacked(host):
+        elif abilities_of(host).has_kubeadms_settings:
             require_startable(host)
             require_permission_to_mix(world, placement, [host])
     if reasons:
@@ -55,12 +55,10 @@ def require_permission_to_mix(world: World, placement: Placement, stacked: Seque
         )
 
 
-def require_none_stacked(world: World, consequence: str) -> None:
-    """`consequence` completes "kubeadm runs etcd here, so ..."."""
-    stacked = [host.name for host in world.seen if is_stacked(host)]
-    if stacked:
-        raise Refusal(f"{listed(stacked)}: kubeadm runs etcd here, so {consequence}", code=RefusalCode.UNSUPPORTED)
-
-
 def require_own_ca(world: World) -> None:
-    require_none_stacked(world, f"the CA is kubeadm's, and is not rotated. {ROTATION}")
+    names = [host.name for host in world.seen if abilities_of(host).has_kubeadms_ca]
+    if names:
+        raise Refusal(
+            f"{listed(names)}: kubeadm runs etcd here, so the CA is kubeadm's, and is not rotated. {ROTATION}",
+            code=RefusalCode.UNSUPPORTED,
+        )

@@ -10,10 +10,11 @@ from ...module_utils._model.listeners import listening_urls
 from ...module_utils._model.setting_checks import quota_refusal
 from ...module_utils._model.setup import BY_VARIABLE, in_force
 from .._analysis import trust
+from .._analysis.abilities import abilities_of
 from .._analysis.identity import PEER_URLS
 from .._analysis.placement import PlacedMember, Placement
 from .._analysis.refusal import Refusal, RefusalCode
-from .._analysis.setups import is_stacked, quota_in
+from .._analysis.setups import quota_in
 from .._analysis.wording import listed
 from .._analysis.world import Host, World
 from .exposure import require_no_new_plain_port, shut_out_peers
@@ -61,13 +62,13 @@ def check_settings(world: World, placement: Placement, members: Sequence[PlacedM
         host = placed.host
         running = in_force(host.node.setup)
         coming = {key: value for key, value in {**running, **coming_into_force(host)}.items() if value}
-        if is_stacked(host):
+        if abilities_of(host).has_kubeadms_settings:
             reasons += _fixed_in_static_pod(host)
         # Beside TLS, a plain listener is something that the operator has plainly asked for.
         if "https" not in schemes_of(listening_urls(running)):
             require_no_new_plain_port(world, placement, host, coming)
         reasons += shut_out_peers(world, placement, host, coming)
-        if is_stacked(host):
+        if abilities_of(host).has_own_apiserver:
             reasons += cut_off_reasons(world, host, running, coming)
         quota = quota_in(coming)
         if quota_refusal(quota, largest) and not 0 < quota_in(running) <= quota:

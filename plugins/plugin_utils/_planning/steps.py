@@ -35,7 +35,7 @@ class Step:
 
     @property
     def as_taken(self) -> StepTaken:
-        return StepTaken(self.kind.value, tuple(self.work))
+        return StepTaken(self.kind, tuple(self.work))
 
 
 @dataclass(frozen=True)

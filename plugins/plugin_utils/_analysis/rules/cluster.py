@@ -31,7 +31,8 @@ from ..world import World
 
 
 def of_cluster(world: World, placement: Placement) -> Iterator[Finding]:
-    cluster, group = placement.cluster, world.options.group
+    cluster = placement.cluster
+    group = world.options.group
     if not cluster.id:
         create = command("cluster", world, etcd_bootstrap_size=str(len(world.hosts)))
         remedy = f"Create one with {create}, or bring one back with {command('restore', world)}."
@@ -179,7 +180,8 @@ def _survivor_restore(world: World, placement: Placement, with_loss: bool) -> st
 
 
 def _of_membership(world: World, placement: Placement) -> Iterator[Finding]:
-    cluster, group = placement.cluster, world.options.group
+    cluster = placement.cluster
+    group = world.options.group
     stacked = [place.host.name for place in stacked_members(placement)]
     # On the way out of kubeadm the size changes with every join and removal.
     if len(cluster.voters) % 2 == 0 and cluster.voters and not is_leaving_kubeadm(placement):

@@ -21,7 +21,9 @@ def of_settings(world: World, placement: Placement) -> Iterator[Finding]:
     for setting in shared_settings(hosts):
         intended = all(host.options.settings.get(setting.key) == setting.disputed.get(host.name) for host in hosts)
         intended |= bool(placement.record.tls_move) and setting.key.endswith("CLIENT_CERT_AUTH")
-        if setting.disputed and needs_restart(setting.key) and setting.key not in unknown and not intended:
+        if intended or setting.key in unknown:
+            continue
+        if setting.disputed and needs_restart(setting.key):
             cause = f"The members disagree on {setting.key}: {setting.dispute}."
             yield Finding(WARNING, "settings-differ", world.options.group, cause, _to_agree(world, setting))
     for host in world.seen:

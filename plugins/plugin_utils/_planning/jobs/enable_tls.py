@@ -12,12 +12,12 @@ from ....module_utils._model.record import TlsMove, TlsMovePhase
 from ....module_utils._model.releases import races_on_both_schemes
 from ....module_utils._model.setup import in_force
 from ..._analysis import trust
+from ..._analysis.abilities import abilities_of
 from ..._analysis.advice import command
 from ..._analysis.apiserver_trust import own_endpoints_of
 from ..._analysis.pki import covers
 from ..._analysis.placement import Placement
 from ..._analysis.refusal import Refusal, RefusalCode
-from ..._analysis.setups import is_stacked
 from ..._analysis.wording import listed
 from ..._analysis.world import World
 from .. import apiservers, repair, tls_settings
@@ -105,7 +105,7 @@ def _begin(draft: Draft, placement: Placement) -> TlsMove:
     """What a later round would refuse is refused now."""
     require_sound(draft.world, placement, "restart-owed")
     for placed in placement.members:
-        if is_stacked(placed.host):
+        if abilities_of(placed.host).has_kubeadms_settings:
             raise Refusal(
                 f"{placed.host.name}: kubeadm writes this member's URLs, and an upgrade would write them again. Take "
                 "the http URLs out of the manifest, and out of etcd.local.extraArgs in the ConfigMap kubeadm-config.",

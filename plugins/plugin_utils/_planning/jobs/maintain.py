@@ -10,11 +10,11 @@ from ....module_utils._model.operations.controller import EndMaintenance, RunUse
 from ....module_utils._model.operations.maintain import SuspendMember
 from ....module_utils._model.other_members import loses_quorum, outage_refusals
 from ....module_utils._model.versions import minor, parse_version
+from ..._analysis.abilities import abilities_of
 from ..._analysis.advice import command
 from ..._analysis.findings import find
 from ..._analysis.placement import PlacedMember, Placement
 from ..._analysis.refusal import Refusal, RefusalCode
-from ..._analysis.setups import is_stacked
 from ..._analysis.steps_taken import StepKind, was_taken
 from ..._analysis.wording import listed
 from ..._analysis.world import World
@@ -70,7 +70,7 @@ def _require_one_minor_version(world: World, placement: Placement) -> None:
     """Tasks that update all packages may bring a new etcd. Once every member runs that, no older one can join."""
     # A container's version changes only on purpose, as by `kubeadm upgrade` among the tasks.
     members = [placed for placed in placement.members if placed.host.node.setup.wrapper != "container"]
-    members = [placed for placed in members if not is_stacked(placed.host)]
+    members = [placed for placed in members if abilities_of(placed.host).can_install]
     found = {placed.host.name: placed.host.node.software.version or placed.member.version for placed in members}
     versions = [*found.values(), *(placed.member.version for placed in members)]
     if len({minor(version) for version in versions}) <= 1:

@@ -10,10 +10,11 @@ from ....module_utils._model.data_hashes import all_agree, differing, disputed
 from ....module_utils._model.findings import Finding
 from ....module_utils._model.operations.checks import CheckNewDataDir
 from ....module_utils._model.operations.maintenance import DisarmCorrupt
+from ..._analysis.abilities import abilities_of
 from ..._analysis.advice import command
 from ..._analysis.placement import HostPlace, Placement, State
 from ..._analysis.refusal import Refusal, RefusalCode
-from ..._analysis.setups import is_stacked, other_data_dir
+from ..._analysis.setups import other_data_dir
 from ..._analysis.steps_taken import StepKind, was_taken
 from ..._analysis.world import World
 from .. import apiservers, growth, repair
@@ -109,7 +110,7 @@ def _force(draft: Draft, placement: Placement, places: Sequence[HostPlace]) -> P
     for placed in members:
         require_startable(placed.host)
         origin = placed.host.node.setup.origins.get("ETCD_DATA_DIR")
-        if other_data_dir(placed.host) and is_stacked(placed.host):
+        if other_data_dir(placed.host) and abilities_of(placed.host).has_kubeadms_settings:
             require_sound(world, placement, "data-dir-differs")
         if other_data_dir(placed.host) and origin and origin.locked:
             raise Refusal(

@@ -9,11 +9,11 @@ from ....module_utils._model.operations.trial import BeginTrial
 from ....module_utils._model.operations.upgrade import CheckV2Store, FetchEtcd, UpgradeMember
 from ....module_utils._model.releases import DEFAULT_RELEASE, NO_V2_STORE, series_of, stops_on_the_way
 from ....module_utils._model.versions import dotted, matches, minor, parse_version
+from ..._analysis.abilities import abilities_of
 from ..._analysis.advice import command
 from ..._analysis.kubeadm import UPGRADE
 from ..._analysis.placement import PlacedMember, Placement
 from ..._analysis.refusal import Refusal, RefusalCode
-from ..._analysis.setups import is_stacked
 from ..._analysis.upgrades import upgrade_steps, v2_cure
 from ..._analysis.wording import listed
 from ..._analysis.world import Host, World
@@ -110,7 +110,7 @@ def _loses_v2_store(placed: PlacedMember, target: str) -> bool:
 def _refusals(world: World, placed: PlacedMember, target: str) -> list[str]:
     host = placed.host
     software = host.node.software
-    if is_stacked(host):
+    if not abilities_of(host).can_install:
         return [f"{host.name}: kubeadm runs etcd here, and decides its version. Run {UPGRADE}."]
     rolling.check_restartable(host)
     if not placed.member.healthy:
