@@ -64,7 +64,8 @@ demo: setup ## Grow a cluster under a real kube-apiserver, on throw-away hosts
 molecule: setup ## Run one scenario of molecule/, named in SCENARIO
 	$(AS_ROOT) $(LAB) molecule $(SCENARIO)
 
-docs: setup ## Write docs/reference from the modules and the argument specs
+docs: setup ## Write the roles' argument specs from their variables, and then docs/reference
+	$(BIN)/python tools/argument_specs.py
 	$(BIN)/python tools/reference.py
 
 bench: setup ## Time the everyday jobs against their baselines, reruns at scale, and the parsers

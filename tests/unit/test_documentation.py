@@ -4,6 +4,7 @@ import dataclasses
 import importlib
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -14,7 +15,8 @@ from ansible.module_utils.basic import FILE_COMMON_ARGUMENTS
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.module_utils.common.parameters import DEFAULT_TYPE_VALIDATORS
 from ansible_collections.quorate.etcd.plugins.module_utils._model.backups import Schedule
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.options import CHOICES, Options, variable_of
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.options import Options, variable_of
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.role_variables import OPTION_VARIABLES
 from lab.checkout import ROOT
 
 MODULES = sorted(path.stem for path in ROOT.glob("plugins/modules/[!_]*.py"))
@@ -87,7 +89,7 @@ def test_the_argument_specs_are_the_options():
         assert VARIABLES[name].get("default") == (None if unset else default), name
         assert VARIABLES[name]["type"] == ("str" if isinstance(default, str) else "raw"), name
     choices = {name: option["choices"] for name, option in VARIABLES.items() if "choices" in option}
-    assert choices == {variable_of(name): [*values, ""] for name, values in CHOICES.items()}
+    assert choices == {one.name: [*one.choices, ""] for one in OPTION_VARIABLES.values() if one.choices}
 
 
 def test_a_variable_reads_the_same_everywhere():
@@ -106,6 +108,26 @@ def test_a_variable_reads_the_same_everywhere():
 )
 def test_validation_takes_what_a_survey_gives(given):
     assert ArgumentSpecValidator(VARIABLES).validate(given).error_messages == []
+
+
+def test_the_argument_specs_are_fresh():
+    done = subprocess.run([sys.executable, ROOT / "tools/argument_specs.py", "--check"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+def test_a_changed_declaration_makes_the_argument_specs_stale_until_they_are_written(tmp_path):
+    for folder in ("plugins", "roles", "tools"):
+        shutil.copytree(ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("__pycache__"))
+    (declarations,) = tmp_path.glob("plugins/**/role_variables.py")
+    declarations.write_text(declarations.read_text().replace(" 730,", " 731,"))
+    tool = [sys.executable, tmp_path / "tools/argument_specs.py"]
+
+    done = subprocess.run([*tool, "--check"], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (1, "roles/etcd/meta/argument_specs.yml is stale. Run `make docs`.\n")
+
+    subprocess.run(tool, check=True)
+    written = yaml.safe_load((tmp_path / "roles/etcd/meta/argument_specs.yml").read_text())["argument_specs"]
+    assert written["status"]["options"]["etcd_cert_days"]["default"] == 731
 
 
 def test_the_reference_is_fresh():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,11 +14,10 @@ from ...module_utils._base.errors import QuorateError
 from ...module_utils._base.odd_characters import odd_character_in
 from ...module_utils._model.accounts import ACCESS, ROOT, checked_account_name, checked_password, permissions_from
 from ...module_utils._model.operations.access import KeepRole, KeepUser
-from .options import truth_value
+from .conversion import truth_value
 from .wording import listed
 
 Lookup = Callable[[str], Any]
-VARIABLES = ("etcd_users", "etcd_roles", "etcd_auth_enabled")
 
 
 @dataclass(frozen=True)
@@ -33,21 +33,33 @@ class DesiredAccounts:
 
 
 def desired_accounts(lookup: Lookup) -> DesiredAccounts:
-    users = _entries(lookup, "etcd_users", ("name", "state", "password", "update_password", "roles"), _user)
-    roles = _entries(lookup, "etcd_roles", ("name", "state", "permissions"), _role)
-    enabled, login = lookup("etcd_auth_enabled"), str(lookup("etcd_auth_user") or "").strip()
-    try:
-        enabled = None if enabled is None or not str(enabled).strip() else truth_value(enabled)
-    except QuorateError as error:
-        raise QuorateError(f"etcd_auth_enabled: {error}") from None
+    users = _entries(lookup, "user", ("name", "state", "password", "update_password", "roles"), _user)
+    roles = _entries(lookup, "role", ("name", "state", "permissions"), _role)
+    given_enabled = lookup("etcd_auth_enabled")
+    login = _login(lookup)
+    enabled = _enabled(given_enabled)
     updates_login = any(user.name == login and user.update_password for user in users)
     changes_login = updates_login and _listed_passwords(lookup)[login] != str(lookup("etcd_auth_password"))
     return DesiredAccounts(users, roles, enabled, changes_login)
 
 
 def password_of(user: str, lookup: Lookup) -> str | None:
-    is_login = user == str(lookup("etcd_auth_user") or "").strip()
-    return str(lookup("etcd_auth_password")) if is_login else _listed_passwords(lookup).get(user)
+    if user == _login(lookup):
+        return str(lookup("etcd_auth_password"))
+    return _listed_passwords(lookup).get(user)
+
+
+def _login(lookup: Lookup) -> str:
+    return str(lookup("etcd_auth_user") or "").strip()
+
+
+def _enabled(given: Any) -> bool | None:
+    if given is None or not str(given).strip():
+        return None
+    try:
+        return truth_value(given)
+    except QuorateError as error:
+        raise QuorateError(f"etcd_auth_enabled: {error}") from None
 
 
 def _listed_passwords(lookup: Lookup) -> dict[str, str]:
@@ -56,37 +68,48 @@ def _listed_passwords(lookup: Lookup) -> dict[str, str]:
 
 
 def _entries(
-    lookup: Lookup, variable: str, keys: Collection[str], build: Callable[[str, Mapping[str, Any]], Any]
+    lookup: Lookup, kind: str, keys: Collection[str], build: Callable[[str, Mapping[str, Any]], Any]
 ) -> tuple[Any, ...]:
-    given, kind, where = lookup(variable), variable[len("etcd_") : -1], variable
+    variable = f"etcd_{kind}s"
+    given = lookup(variable)
+    # An error begins with this, so it names the entry as exactly as is known at that point.
+    where = variable
+    found = []
     try:
-        found = []
         for number, entry in enumerate(_as_list(given), 1):
             where = f"{variable}, entry {number}"
             name = _name(entry.get("name"), kind)
             where = f"{variable}, {name}"
             _require_known(entry, keys)
             found.append(build(name, entry))
-        where, twice = variable, [name for name, count in Counter(one.name for one in found).items() if count > 1]
-        if twice:
-            raise QuorateError(f"{listed(twice)} is listed more than once. Give each {kind} one entry.")
     except QuorateError as error:
         raise QuorateError(f"{where}: {error}") from None
+    twice = [name for name, count in Counter(one.name for one in found).items() if count > 1]
+    if twice:
+        raise QuorateError(f"{variable}: {listed(twice)} is listed more than once. Give each {kind} one entry.")
     return tuple(found)
 
 
 def _as_list(given: Any) -> list[Mapping[str, Any]]:
-    """A survey gives text. The parser's own error would quote it, with its passwords."""
-    try:
-        entries = yaml.safe_load(given) if isinstance(given, str) else given
-    except yaml.YAMLError:
-        entries = "no list"
-    odd = odd_character_in(given) if isinstance(given, str) else ""
-    if entries is not None and not (isinstance(entries, list) and all(isinstance(one, Mapping) for one in entries)):
+    """A survey gives the list as text."""
+    entries = given
+    odd = ""
+    if isinstance(given, str):
+        odd = odd_character_in(given)
+        # The parser's own error would quote the text, with its passwords. The text fails the check below instead.
+        with suppress(yaml.YAMLError):
+            entries = yaml.safe_load(given)
+    if entries is None:
+        return []
+    if not isinstance(entries, list) or not all(isinstance(entry, Mapping) for entry in entries):
         raise QuorateError(f"Give a list of dictionaries, or its JSON or YAML text. {odd}".strip())
-    if odd and not all(str(key).isascii() for entry in entries or () for key in entry):
+    if odd and not all(map(_has_ascii_keys, entries)):
         raise QuorateError(odd)
-    return entries or []
+    return entries
+
+
+def _has_ascii_keys(entry: Mapping[str, Any]) -> bool:
+    return all(str(key).isascii() for key in entry)
 
 
 def _require_known(entry: Mapping[str, Any], keys: Collection[str]) -> None:
@@ -96,7 +119,8 @@ def _require_known(entry: Mapping[str, Any], keys: Collection[str]) -> None:
 
 
 def _user(name: str, entry: Mapping[str, Any]) -> KeepUser:
-    password, roles = entry.get("password"), entry.get("roles")
+    password = entry.get("password")
+    roles = entry.get("roles")
     if password is not None:
         checked_password(_quoted(password, "The password"), name)
     if isinstance(roles, str):
@@ -111,16 +135,21 @@ def _user(name: str, entry: Mapping[str, Any]) -> KeepUser:
 def _role(name: str, entry: Mapping[str, Any]) -> KeepRole:
     permissions = None if entry.get("permissions") is None else _as_list(entry["permissions"])
     for permission in permissions or ():
-        _require_known(permission, ("prefix", "key", "range_end", "access"))
-        if permission.get("access") not in ACCESS:
-            raise QuorateError(f"Each permission needs `access`. Give one of {', '.join(ACCESS)}.")
-        for key in (key for key, value in permission.items() if value is not None):
-            _quoted(permission[key], f"A permission's {key}")
+        _check_permission(permission)
     if name == ROOT and permissions:
         raise QuorateError(
             "The role root always has full access, so permissions have no effect on it. Remove its permissions."
         )
     return KeepRole(name, _is_present(entry), None if permissions is None else permissions_from(permissions))
+
+
+def _check_permission(permission: Mapping[str, Any]) -> None:
+    _require_known(permission, ("prefix", "key", "range_end", "access"))
+    if permission.get("access") not in ACCESS:
+        raise QuorateError(f"Each permission needs `access`. Give one of {', '.join(ACCESS)}.")
+    for key, value in permission.items():
+        if value is not None:
+            _quoted(value, f"A permission's {key}")
 
 
 def _name(given: Any, kind: str) -> str:
@@ -141,6 +170,8 @@ def _is_present(entry: Mapping[str, Any]) -> bool:
 
 
 def _choice(entry: Mapping[str, Any], key: str, choices: tuple[str, ...]) -> str:
-    if entry.get(key, choices[0]) not in choices:
-        raise QuorateError(f"`{key}` is {entry[key]!r}. Give {' or '.join(choices)}.")
-    return str(entry.get(key, choices[0]))
+    """The first choice is the default."""
+    chosen = entry.get(key, choices[0])
+    if chosen not in choices:
+        raise QuorateError(f"`{key}` is {chosen!r}. Give {' or '.join(choices)}.")
+    return str(chosen)

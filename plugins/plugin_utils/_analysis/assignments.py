@@ -11,8 +11,8 @@ import yaml
 from ...module_utils._base.errors import QuorateError
 from ...module_utils._base.odd_characters import odd_character_in
 
-_ASSIGNMENT = re.compile(r"(?:export\s+)?(\w+)\s*=\s*(.*)")
-_QUOTED = re.compile(r"""(?:'([^']*)'|"((?:[^"\\]|\\.)*)")(?:\s+#.*)?""")
+_ASSIGNMENT = re.compile(r"(?:export\s+)?(?P<key>\w+)\s*=\s*(?P<value>.*)")
+_QUOTED = re.compile(r"""(?:'(?P<single>[^']*)'|"(?P<double>(?:[^"\\]|\\.)*)")(?:\s+#.*)?""")
 
 
 def pairs_in(given: Any) -> Mapping[Any, Any]:
@@ -26,11 +26,12 @@ def pairs_in(given: Any) -> Mapping[Any, Any]:
 
 
 def _pairs_in_text(text: str) -> Any:
-    """Lines as an env file has them, or else YAML."""
-    lines = [line.strip() for line in text.splitlines() if line.strip() and line.strip()[0] not in "#;"]
+    """Read the text as the lines of an env file, or else as YAML."""
+    stripped = [line.strip() for line in text.splitlines()]
+    lines = [line for line in stripped if line and not line.startswith(("#", ";"))]
     found = [match for match in map(_ASSIGNMENT.fullmatch, lines) if match]
     if len(found) == len(lines):
-        return {match[1]: _unquoted(match[1], match[2]) for match in found}
+        return {match["key"]: _unquoted(match["key"], match["value"]) for match in found}
     try:
         return yaml.safe_load(text)
     except yaml.YAMLError:
@@ -43,4 +44,6 @@ def _unquoted(key: str, written: str) -> str:
     quoted = _QUOTED.fullmatch(written)
     if not quoted:
         raise QuorateError(f'The quotes around the value of {key} do not match. Write it as {key}="value".')
-    return quoted[1] if quoted[2] is None else re.sub(r'\\([\\"$`])', r"\1", quoted[2])
+    if quoted["double"] is None:
+        return quoted["single"]
+    return re.sub(r'\\([\\"$`])', r"\1", quoted["double"])

@@ -11,15 +11,11 @@ from ...module_utils._base.errors import QuorateError
 from ...module_utils._model.backups import NONE
 from .assignments import pairs_in
 
-LOCATION = (
-    rf"{NONE}|(local:)?/.*|(sftp|rest|s3|swift|b2|azure|gs|rclone):.+",
-    "a restic repository, such as s3:https://HOST/BUCKET, sftp:USER@HOST:/FOLDER or an absolute path",
-)
 _OWN_VARIABLES = re.compile(r"RESTIC_(REPOSITORY|PASSWORD).*")
 
 
 def repository_secret(lookup: Callable[[str], Any]) -> str:
-    """The repository as a host is told of it. Empty where the variables name none."""
+    """Return the repository as JSON for a host, or an empty text if the variables name none."""
     location = _text(lookup("etcd_backup_repository"))
     if not location:
         return ""
@@ -39,13 +35,15 @@ def repository_secret(lookup: Callable[[str], Any]) -> str:
 
 
 def _text(given: Any) -> str:
-    """restic drops the blanks round a password that it reads from a file, so both ways give the same."""
+    """restic drops the blanks around a password that it reads from a file, so they are dropped here too."""
     return "" if given is None else str(given).lstrip("\ufeff").strip()
 
 
 def _environment(given: Any) -> dict[str, str]:
+    if not _text(given):
+        return {}
     environment = {}
-    for key, value in pairs_in(given).items() if _text(given) else ():
+    for key, value in pairs_in(given).items():
         # A line that is no pair may be a secret, so it is not quoted.
         if not re.fullmatch(r"[A-Za-z_]\w*", str(key)) or not isinstance(value, (str, int)):
             raise QuorateError(
