@@ -1,4 +1,5 @@
 #!/usr/bin/python
+# GNU General Public License v3.0 or later (see COPYING)
 # SPDX-License-Identifier: GPL-3.0-or-later
 
 from __future__ import annotations
@@ -7,16 +8,17 @@ DOCUMENTATION = r"""
 module: etcd_auth
 short_description: Turn etcd's authentication on or off
 version_added: 1.1.0
-author: The quorate.etcd maintainers
+author: The quorate.etcd maintainers (!UNKNOWN)
 description:
   - It takes effect at once, on all members and with no restart. Run it on one host only.
   - Turning it on needs the user C(root) with the role C(root), and likewise O(user) if that is given.
   - If O(user) or O(client_cert) is given and is not let in afterwards, authentication is turned off again. For that,
-    the user C(quorate-etcd-way-back) exists for a moment. With neither option there is no such way back.
+    the user C(quorate-etcd-way-back) exists for a moment. With neither option there is no such rollback.
   - From then on every client needs a user, and this module does not look for clients that have none. kube-apiserver
     needs TLS, and a user with the role C(root) that is named as its certificate's CommonName.
 extends_documentation_fragment:
   - quorate.etcd.attributes
+  - quorate.etcd.requirements
   - quorate.etcd.connection
 attributes:
   check_mode:

@@ -1,4 +1,5 @@
 #!/usr/bin/python
+# GNU General Public License v3.0 or later (see COPYING)
 # SPDX-License-Identifier: GPL-3.0-or-later
 
 from __future__ import annotations
@@ -7,7 +8,7 @@ DOCUMENTATION = r"""
 module: etcd_certificate
 short_description: Keep a certificate for an etcd member or client valid
 version_added: 1.0.0
-author: The quorate.etcd maintainers
+author: The quorate.etcd maintainers (!UNKNOWN)
 description:
   - The private key is made on the managed host and stays there. The controller signs, so the CA's key never reaches
     the host.
@@ -19,6 +20,7 @@ requirements:
   - C(openssl) on the managed host
 extends_documentation_fragment:
   - quorate.etcd.attributes
+  - quorate.etcd.requirements
 attributes:
   check_mode:
     support: partial

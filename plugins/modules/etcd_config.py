@@ -1,4 +1,5 @@
 #!/usr/bin/python
+# GNU General Public License v3.0 or later (see COPYING)
 # SPDX-License-Identifier: GPL-3.0-or-later
 
 from __future__ import annotations
@@ -7,7 +8,7 @@ DOCUMENTATION = r"""
 module: etcd_config
 short_description: Set and remove etcd's settings in place
 version_added: 1.0.0
-author: The quorate.etcd maintainers
+author: The quorate.etcd maintainers (!UNKNOWN)
 description:
   - Changes each setting where it is in force, whether that is an env file, the YAML file of C(--config-file), an
     C(Environment=) line or a flag. Comments, quoting, line endings and all other settings stay as they are.
@@ -18,6 +19,7 @@ description:
   - Never restarts etcd. It reloads systemd when it has changed a unit or a drop-in.
 extends_documentation_fragment:
   - quorate.etcd.attributes
+  - quorate.etcd.requirements
   - ansible.builtin.files
 attributes:
   check_mode:

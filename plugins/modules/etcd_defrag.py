@@ -1,4 +1,5 @@
 #!/usr/bin/python
+# GNU General Public License v3.0 or later (see COPYING)
 # SPDX-License-Identifier: GPL-3.0-or-later
 
 from __future__ import annotations
@@ -7,7 +8,7 @@ DOCUMENTATION = r"""
 module: etcd_defrag
 short_description: Give back the disk space that etcd no longer uses
 version_added: 1.0.0
-author: The quorate.etcd maintainers
+author: The quorate.etcd maintainers (!UNKNOWN)
 description:
   - Defragments the voters that have enough waste, one at a time and the leader last. Run it on one host only.
   - A member answers nothing meanwhile. So the others must hold quorum, it hands over the leadership first, and it
@@ -16,6 +17,7 @@ description:
     below its quota.
 extends_documentation_fragment:
   - quorate.etcd.attributes
+  - quorate.etcd.requirements
   - quorate.etcd.connection
 attributes:
   check_mode:

@@ -1,4 +1,5 @@
 #!/usr/bin/python
+# GNU General Public License v3.0 or later (see COPYING)
 # SPDX-License-Identifier: GPL-3.0-or-later
 
 from __future__ import annotations
@@ -7,13 +8,14 @@ DOCUMENTATION = r"""
 module: etcd_info
 short_description: Report the members and the health of an etcd cluster
 version_added: 1.0.0
-author: The quorate.etcd maintainers
+author: The quorate.etcd maintainers (!UNKNOWN)
 description:
   - Reads the member list and probes every member from the managed host. It changes no key.
   - It succeeds with members down and with quorum lost, as long as one member gives the list.
   - It warns of members that are down or learners, alarms, a nearly full database, an even size and old versions.
 extends_documentation_fragment:
   - quorate.etcd.attributes
+  - quorate.etcd.requirements
   - quorate.etcd.connection
 attributes:
   check_mode:

@@ -1,4 +1,5 @@
 #!/usr/bin/python
+# GNU General Public License v3.0 or later (see COPYING)
 # SPDX-License-Identifier: GPL-3.0-or-later
 
 from __future__ import annotations
@@ -7,7 +8,7 @@ DOCUMENTATION = r"""
 module: etcd_member
 short_description: Add, promote or remove a member of an etcd cluster
 version_added: 1.0.0
-author: The quorate.etcd maintainers
+author: The quorate.etcd maintainers (!UNKNOWN)
 description:
   - Changes etcd's member list while clients keep writing. It neither starts nor stops etcd on any host.
   - A new member joins as a learner, which does not count towards quorum. Start it with RV(settings), then run the
@@ -17,6 +18,7 @@ description:
   - Members are matched exactly, by ID, by parsed peer URL or by whole name.
 extends_documentation_fragment:
   - quorate.etcd.attributes
+  - quorate.etcd.requirements
   - quorate.etcd.connection
 attributes:
   check_mode:
@@ -79,11 +81,11 @@ EXAMPLES = r"""
     name: etcd2
     peer_urls: [http://192.0.2.2:2380]
     state: learner
-  register: newcomer
+  register: joiner
 
 - name: Write the settings that it must start with
   quorate.etcd.etcd_config:
-    settings: "{{ newcomer.settings }}"
+    settings: "{{ joiner.settings }}"
 
 - name: Start etcd
   ansible.builtin.systemd_service:

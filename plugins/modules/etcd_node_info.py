@@ -1,4 +1,5 @@
 #!/usr/bin/python
+# GNU General Public License v3.0 or later (see COPYING)
 # SPDX-License-Identifier: GPL-3.0-or-later
 
 from __future__ import annotations
@@ -7,7 +8,7 @@ DOCUMENTATION = r"""
 module: etcd_node_info
 short_description: Read how etcd is set up on one host
 version_added: 1.0.0
-author: The quorate.etcd maintainers
+author: The quorate.etcd maintainers (!UNKNOWN)
 description:
   - Returns the host's unit, effective settings, version, data directory and certificates, and its own view of the
     cluster. This is what the roles plan from.
@@ -17,6 +18,7 @@ description:
   - It warns of faults in the settings, of a restart that is owed, and of members that are not healthy.
 extends_documentation_fragment:
   - quorate.etcd.attributes
+  - quorate.etcd.requirements
   - quorate.etcd.connection
 attributes:
   check_mode:
@@ -254,7 +256,9 @@ ARGUMENTS: dict[str, dict[str, Any]] = {
 
 def node_info(params: Mapping[str, Any]) -> Outcome:
     given = connection_from({**params, "endpoints": params["endpoints"] or None})
-    given = given if params["endpoints"] else replace(given, endpoints=())
+    if not params["endpoints"]:
+        # The usual default must not take the place of the URLs on which this host's etcd listens.
+        given = replace(given, endpoints=())
     local = LocalMember(params["service"] or "", params["config_file"] or "", params["data_dir"] or "", given)
     observed = observe_host(Context(local), ObserveHost(details=tuple(params["details"] or ())))
     node = observed.values["node"]

@@ -1,4 +1,5 @@
 #!/usr/bin/python
+# GNU General Public License v3.0 or later (see COPYING)
 # SPDX-License-Identifier: GPL-3.0-or-later
 
 from __future__ import annotations
@@ -7,7 +8,7 @@ DOCUMENTATION = r"""
 module: etcd_restore
 short_description: Build a data directory from an etcd snapshot
 version_added: 1.0.0
-author: The quorate.etcd maintainers
+author: The quorate.etcd maintainers (!UNKNOWN)
 description:
   - Verifies a snapshot on the managed host, and builds from it the data directory of a new cluster of one member. Grow
     that with M(quorate.etcd.etcd_member).
@@ -19,6 +20,7 @@ requirements:
   - C(etcdutl) or C(etcdctl) on the managed host
 extends_documentation_fragment:
   - quorate.etcd.attributes
+  - quorate.etcd.requirements
 attributes:
   check_mode:
     support: full

@@ -1,19 +1,21 @@
 #!/usr/bin/python
+# GNU General Public License v3.0 or later (see COPYING)
 # SPDX-License-Identifier: GPL-3.0-or-later
 
 from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: etcd_role
-short_description: Keep a role of etcd and its permissions
+short_description: Manage an etcd role and its permissions
 version_added: 1.1.0
-author: The quorate.etcd maintainers
+author: The quorate.etcd maintainers (!UNKNOWN)
 description:
   - Creates, changes or removes one role. Run it on one host only.
   - New permissions are granted before old ones are revoked. They count only while authentication is on, which
     M(quorate.etcd.etcd_auth) sees to.
 extends_documentation_fragment:
   - quorate.etcd.attributes
+  - quorate.etcd.requirements
   - quorate.etcd.connection
 attributes:
   check_mode:

@@ -1,4 +1,5 @@
 #!/usr/bin/python
+# GNU General Public License v3.0 or later (see COPYING)
 # SPDX-License-Identifier: GPL-3.0-or-later
 
 from __future__ import annotations
@@ -7,7 +8,7 @@ DOCUMENTATION = r"""
 module: etcd_snapshot
 short_description: Take a verified snapshot of an etcd cluster
 version_added: 1.0.0
-author: The quorate.etcd maintainers
+author: The quorate.etcd maintainers (!UNKNOWN)
 description:
   - Streams a snapshot into a folder on the managed host, from a member that has just shown that it is current.
   - The file gets its name only after its checksum is verified. It has mode C(0600), and is a plain etcd snapshot that
@@ -17,6 +18,7 @@ description:
   - Every run takes a new snapshot, and so reports a change.
 extends_documentation_fragment:
   - quorate.etcd.attributes
+  - quorate.etcd.requirements
   - quorate.etcd.connection
 attributes:
   check_mode:

@@ -1,18 +1,21 @@
 #!/usr/bin/python
+# GNU General Public License v3.0 or later (see COPYING)
 # SPDX-License-Identifier: GPL-3.0-or-later
 
 from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: etcd_user
-short_description: Keep a user of etcd, its password and its roles
+short_description: Manage an etcd user, its password and its roles
 version_added: 1.1.0
-author: The quorate.etcd maintainers
+author: The quorate.etcd maintainers (!UNKNOWN)
 description:
   - Creates, changes or removes one user. Run it on one host only.
-  - O(user) and O(password) are those with which the module logs in. O(name) and O(new_password) are the kept user's.
+  - O(user) and O(password) are those with which the module logs in. O(name) and O(new_password) belong to the user that
+    it manages.
 extends_documentation_fragment:
   - quorate.etcd.attributes
+  - quorate.etcd.requirements
   - quorate.etcd.connection
 attributes:
   check_mode:
@@ -94,10 +97,13 @@ ARGUMENTS = {
 def main() -> None:
     module = MaskingModule(ARGUMENTS, supports_check_mode=True)
     params = module.params
+    roles = params["roles"]
+    if roles is not None:
+        roles = tuple(role.strip() for role in roles if role.strip())
     operation = KeepUser(
         name=params["name"],
         present=params["state"] == "present",
-        roles=None if params["roles"] is None else tuple(filter(None, map(str.strip, params["roles"]))),
+        roles=roles,
         update_password=params["update_password"] == "always",
     )
 

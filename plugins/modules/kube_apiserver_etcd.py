@@ -1,4 +1,5 @@
 #!/usr/bin/python
+# GNU General Public License v3.0 or later (see COPYING)
 # SPDX-License-Identifier: GPL-3.0-or-later
 
 from __future__ import annotations
@@ -7,7 +8,7 @@ DOCUMENTATION = r"""
 module: kube_apiserver_etcd
 short_description: Point a kube-apiserver at an etcd cluster's endpoints
 version_added: 1.0.0
-author: The quorate.etcd maintainers
+author: The quorate.etcd maintainers (!UNKNOWN)
 description:
   - Changes C(--etcd-servers) where it is written, restarts the server and waits until the new process is ready.
     If it does not become ready, the old file is put back and the task fails with the server's own error.
@@ -21,6 +22,7 @@ notes:
   - The diff shows the etcd flags and not the whole file, which may hold secrets.
 extends_documentation_fragment:
   - quorate.etcd.attributes
+  - quorate.etcd.requirements
 attributes:
   check_mode:
     support: full
