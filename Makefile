@@ -18,13 +18,14 @@ help: ## List the targets
 setup: ## Install packages, Python tools and the lab's programs (asks for root)
 	@tools/setup
 
-lint: setup ## Run ruff, mypy, import-linter and ansible-lint
+lint: setup ## Run ruff, mypy, import-linter, ansible-lint and Ansible's sanity tests
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	MYPYPATH=tests $(BIN)/mypy --package lab --package bench --module demo
 	$(BIN)/lint-imports --no-cache --no-logo
 	ANSIBLE_COLLECTIONS_PATH="$$($(LAB) collections-path)" $(BIN)/ansible-lint --offline --profile production
+	$(BIN)/python tools/sanity.py
 
 test: lint ## Lint, then run the tests, with a seeded sample of the fault suite
 	$(PYTEST) -m "not slow" --fault-sample=2 tests

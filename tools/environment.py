@@ -1,4 +1,4 @@
-#!/usr/bin/env python3
+#!/usr/bin/env python
 """Build what cannot share the main virtual environment, once, in the cache, and print where it is."""
 
 from __future__ import annotations
@@ -41,7 +41,9 @@ def find_python(version: str) -> Path:
 
 
 def _candidates(version: str) -> Iterator[str | Path]:
-    yield from filter(None, [shutil.which(f"python{version}")])
+    on_path = shutil.which(f"python{version}")
+    if on_path:
+        yield on_path
     if shutil.which("pyenv"):
         yield from Path(run("pyenv", "root").stdout.strip()).glob(f"versions/{version}.*/bin/python")
     if shutil.which("micromamba"):
@@ -53,7 +55,7 @@ def _candidates(version: str) -> Iterator[str | Path]:
 
 
 def virtual_environment(name: str) -> Path:
-    """Its `bin` folder."""
+    """Return the `bin` folder of the virtual environment, which is built if need be."""
     version, requirements = VIRTUAL_ENVIRONMENTS[name]
     folder = cache.root() / "environments" / name
 
@@ -67,7 +69,7 @@ def virtual_environment(name: str) -> Path:
 
 def host_python(name: str) -> str:
     """An interpreter with the standard library alone, at the path where lab hosts see it."""
-    version = name.partition("-")[2]
+    version = name.removeprefix("python-")
 
     def build(folder: Path) -> None:
         python = find_python(version)

@@ -1,5 +1,5 @@
-#!/usr/bin/env python3
-"""Write docs/reference from the modules' documentation and the roles' argument specs."""
+#!/usr/bin/env python
+"""Write docs/reference from the plugins' documentation and the roles' argument specs."""
 
 from __future__ import annotations
 
@@ -20,9 +20,11 @@ _NOTICE = "<!-- Written by tools/reference.py. Change the source and run it agai
 
 
 def pages() -> dict[str, str]:
-    found, index = {}, []
+    found = {}
+    index = []
     for path in sorted(ROOT.glob("roles/*/meta/argument_specs.yml")):
-        role, specs = path.parents[1].name, yaml.safe_load(path.read_text())["argument_specs"]
+        role = path.parents[1].name
+        specs = yaml.safe_load(path.read_text())["argument_specs"]
         found[f"role-{role}.md"] = _role_page(role, specs)
         summary = yaml.safe_load(path.with_name("main.yml").read_text())["galaxy_info"]["description"]
         index.append([f"[{role}](role-{role}.md)", "role", summary])
@@ -31,34 +33,55 @@ def pages() -> dict[str, str]:
         documentation = _with_fragments(yaml.safe_load(texts["DOCUMENTATION"]))
         found[f"{path.stem}.md"] = _module_page(documentation, texts["EXAMPLES"], yaml.safe_load(texts["RETURN"]))
         index.append([f"[{path.stem}]({path.stem}.md)", "module", documentation["short_description"]])
+    for path in sorted(ROOT.glob("plugins/callback/[!_]*.py")):
+        texts = _constants(path)
+        documentation = _with_fragments(yaml.safe_load(texts["DOCUMENTATION"]))
+        found[f"callback-{path.stem}.md"] = _callback_page(documentation, texts.get("EXAMPLES", ""))
+        index.append([f"[{path.stem}](callback-{path.stem}.md)", "callback", documentation["short_description"]])
     found["README.md"] = ["# Reference", _table(["Name", "Kind", "Job"], index)]
     return {name: "\n\n".join([_NOTICE, *blocks]) + "\n" for name, blocks in found.items()}
 
 
 def _constants(path: Path) -> dict[str, str]:
-    return {
-        node.targets[0].id: node.value.value
-        for node in ast.walk(ast.parse(path.read_text()))
-        if isinstance(node, ast.Assign)
-        and isinstance(node.targets[0], ast.Name)
-        and isinstance(node.value, ast.Constant)
-        and isinstance(node.value.value, str)
-    }
+    """Return the texts that the file assigns to names, without importing it."""
+    found = {}
+    for node in ast.walk(ast.parse(path.read_text())):
+        match node:
+            case ast.Assign(targets=[ast.Name(id=name)], value=ast.Constant(value=str(text))):
+                found[name] = text
+    return found
 
 
 def _with_fragments(documentation: dict[str, Any]) -> dict[str, Any]:
+    notes = documentation.setdefault("notes", [])
+    requirements = documentation.setdefault("requirements", [])
+    options = documentation.setdefault("options", {})
     for name in documentation.get("extends_documentation_fragment", ()):
-        if name.startswith("quorate.etcd."):
-            path = ROOT / "plugins" / "doc_fragments" / f"{name.rpartition('.')[2]}.py"
-            fragment = yaml.safe_load(_constants(path)["DOCUMENTATION"])
-            documentation["notes"] = [*documentation.get("notes", ()), *fragment.get("notes", ())]
-            for key, option in fragment["options"].items():
-                own = documentation.setdefault("options", {})
-                own[key] = {**option, **own.get(key, {})}
-        else:
-            note = f"It also takes the options of C({name}), which C(ansible-doc) lists."
-            documentation["notes"] = [*documentation.get("notes", ()), note]
+        if not name.startswith("quorate.etcd."):
+            notes.append(f"It also takes the options of C({name}), which C(ansible-doc) lists.")
+            continue
+        path = ROOT / "plugins" / "doc_fragments" / f"{name.removeprefix('quorate.etcd.')}.py"
+        fragment = yaml.safe_load(_constants(path)["DOCUMENTATION"])
+        notes.extend(fragment.get("notes", ()))
+        requirements.extend(fragment.get("requirements", ()))
+        for key, option in fragment["options"].items():
+            options[key] = {**option, **options.get(key, {})}
     return documentation
+
+
+def _callback_page(documentation: Mapping[str, Any], examples: str) -> list[str]:
+    paragraphs = [*_listed(documentation["description"]), *documentation["requirements"], *documentation["notes"]]
+    blocks = [
+        f"# Callback quorate.etcd.{documentation['name']}",
+        f"{documentation['short_description']}.",
+        *map(_text, paragraphs),
+    ]
+    if documentation["options"]:
+        rows = _option_rows(documentation["options"])
+        blocks += ["## Options", _table(["Option", "Type", "Default", "Meaning"], rows)]
+    if examples:
+        blocks += ["## Examples", f"```yaml\n{examples.strip()}\n```"]
+    return blocks
 
 
 def _module_page(documentation: Mapping[str, Any], examples: str, returned: Mapping[str, Any]) -> list[str]:
@@ -66,11 +89,11 @@ def _module_page(documentation: Mapping[str, Any], examples: str, returned: Mapp
         f"{name.replace('_', ' ').capitalize()}: {mode['support']}. {_text(mode.get('details', ''))}".strip()
         for name, mode in documentation["attributes"].items()
     ]
-    needs = [f"Needs {_text(need)}." for need in documentation.get("requirements", ())]
+    needs = [f"Needs {_text(need)}." for need in documentation["requirements"]]
     return [
         f"# quorate.etcd.{documentation['module']}",
         f"{documentation['short_description']}.",
-        *map(_text, [*_listed(documentation["description"]), *documentation.get("notes", ())]),
+        *map(_text, [*_listed(documentation["description"]), *documentation["notes"]]),
         " ".join(modes + needs),
         "## Options",
         _table(["Option", "Type", "Default", "Meaning"], _option_rows(documentation["options"])),
@@ -131,7 +154,8 @@ def _default(option: Mapping[str, Any]) -> str:
 
 
 def _meaning(option: Mapping[str, Any]) -> str:
-    parts, choices = [_text(option["description"])], option.get("choices", ())
+    parts = [_text(option["description"])]
+    choices = option.get("choices", ())
     if isinstance(choices, Mapping):
         parts += [f"`{choice}`: {_text(text)}" for choice, text in choices.items()]
     elif choices:
@@ -144,9 +168,16 @@ def _listed(text: str | list[str]) -> list[str]:
 
 
 def _text(text: str | list[str]) -> str:
-    """Ansible's markup as Markdown."""
-    joined = re.sub(r"\bM\(quorate\.etcd\.(\w+)\)", r"[\1](\1.md)", " ".join(_listed(text)))
-    return re.sub(r"\b(?:RV|[CEMOV])\(((?:\\.|[^)\\])*)\)", lambda m: "`" + re.sub(r"\\(.)", r"\1", m[1]) + "`", joined)
+    """Turn Ansible's markup into Markdown."""
+    joined = " ".join(_listed(text))
+    joined = re.sub(r"\bM\(quorate\.etcd\.(\w+)\)", r"[\1](\1.md)", joined)
+    joined = re.sub(r"\bP\(([\w.]+)#\w+\)", r"`\1`", joined)
+    return re.sub(r"\b(?:RV|[CEMOV])\((?P<content>(?:\\.|[^)\\])*)\)", _as_code, joined)
+
+
+def _as_code(markup: re.Match[str]) -> str:
+    unescaped = re.sub(r"\\(.)", r"\1", markup["content"])
+    return f"`{unescaped}`"
 
 
 def _table(head: list[str], rows: list[list[str]]) -> str:
@@ -157,11 +188,12 @@ def _table(head: list[str], rows: list[list[str]]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true", help="write nothing, and fail if a page is stale")
-    checking, wanted = parser.parse_args().check, pages()
+    checking = parser.parse_args().check
+    wanted = pages()
     present = {path.name: path.read_text() for path in FOLDER.glob("*.md")}
     stale = sorted(name for name in {*wanted, *present} if wanted.get(name) != present.get(name))
     if checking and stale:
-        sys.exit(f"Stale in docs/reference: {', '.join(stale)}. Run tools/reference.py.")
+        sys.exit(f"Stale in docs/reference: {', '.join(stale)}. Run `make docs`.")
     FOLDER.mkdir(exist_ok=True)
     for name in stale:
         if name in wanted:

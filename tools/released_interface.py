@@ -1,4 +1,4 @@
-#!/usr/bin/env python3
+#!/usr/bin/env python
 """Write down the public interface of a release in tests/support/releases.py, once, from its commit."""
 
 from __future__ import annotations
