@@ -38,7 +38,6 @@ _PYTHON_VERSION = f"{sys.version_info.major}.{sys.version_info.minor}"
 _HOST_PYTHON_VERSION = "3.8"
 _COLLECTION = "quorate.etcd"
 _COLLECTION_FOLDER = "ansible_collections/quorate/etcd"
-_HOST_CODE = ("plugins/modules/", "plugins/module_utils/")
 _ANSIBLE_TEST = _folder_of("ansible_test")
 _PROGRAMS = _ANSIBLE_TEST / "_util/controller/sanity"
 _LOCATED = re.compile(r"(?P<path>[^:]+):(?P<line>\d+):\d+: (?P<text>.*)")
@@ -70,7 +69,7 @@ class Copy:
     def version(self) -> str:
         return yaml.safe_load((self.root / "galaxy.yml").read_text())["version"]
 
-    def python_files(self, under: str | tuple[str, ...] = "") -> list[str]:
+    def python_files(self, under: str = "") -> list[str]:
         return [path for path in self.files if path.startswith(under) and path.endswith(".py")]
 
     def plugins(self) -> dict[str, list[str]]:
@@ -164,12 +163,32 @@ def changelog(copy: Copy) -> list[Problem]:
 
 def imports(copy: Copy) -> list[Problem]:
     """Each file must import with only the packages that ansible-test would give it."""
-    host_files = copy.python_files(_HOST_CODE)
-    controller_files = [path for path in copy.python_files("plugins/") if path not in host_files]
+    # This test adds files, which the other tests must not see.
+    own = Copy(copy.scratch / "import", copy.files)
+    for path in copy.python_files("plugins/"):
+        (own.root / path).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(copy.root / path, own.root / path)
+    modules = own.python_files("plugins/modules/")
+    host_files = own.python_files("plugins/module_utils/")
+    controller_files = [path for path in own.python_files("plugins/") if path not in (*modules, *host_files)]
+    all_host_files = _importer_of(own, host_files, "plugins/module_utils/all_files.py")
+    all_controller_files = _importer_of(own, controller_files, "plugins/plugin_utils/all_files.py")
     return [
-        *_import_files(copy, "module", host_files, ("ansible",)),
-        *_import_files(copy, "plugin", controller_files, ("ansible", "jinja2", "markupsafe", "yaml")),
+        *_import_files(own, "module", [*modules, all_host_files], ("ansible",)),
+        *_import_files(own, "plugin", [all_controller_files], ("ansible", "jinja2", "markupsafe", "yaml")),
     ]
+
+
+def _importer_of(copy: Copy, paths: Sequence[str], importer: str) -> str:
+    """Write one file that imports all of these.
+
+    For each file that it is given, the program compiles everything that the file imports again, which takes minutes.
+    The order of imports cannot matter, because import-linter forbids cycles.
+    """
+    names = [f"{_COLLECTION_FOLDER}/{path}".removesuffix(".py").replace("/", ".") for path in paths]
+    (copy.root / importer).parent.mkdir(parents=True, exist_ok=True)
+    (copy.root / importer).write_text("".join(f"import {name}\n" for name in names))
+    return importer
 
 
 def _import_files(copy: Copy, kind: str, paths: Sequence[str], packages: Sequence[str]) -> list[Problem]:
