@@ -56,6 +56,8 @@ def declare(default: _Value, entry_points: tuple[str, ...], *description: str, *
     is_empty = default in ("", (), {})
     shown_default = details.pop("shown_default", None if is_empty else default)
     metadata = {"entry_points": entry_points, "description": description, "default": shown_default, **details}
+    # pylint does not see that the caller is the body of a dataclass.
+    # pylint: disable=invalid-field-call
     if isinstance(default, dict):
         return cast(_Value, dataclasses.field(default_factory=default.copy, metadata=metadata))
     return dataclasses.field(default=default, metadata=metadata)
