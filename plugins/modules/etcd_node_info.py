@@ -42,6 +42,7 @@ options:
     default: []
     choices:
       accounts: The cluster's users and roles, in RV(accounts).
+      authentication: The same, but only if a run that turned authentication on was interrupted.
       certificates: The other certificates in the same folders, in RV(certificates).
       commit: The last committed raft index on disk, in RV(data).
       compaction: Whether Kubernetes compacts this cluster, in RV(is_compacted_by_kubernetes).

@@ -65,7 +65,8 @@ def test_the_first_run_serves_both_and_the_second_drops_http():
     (finding,) = diagnose(simulated).findings
     assert (finding.code, finding.fix) == ("tls-unfinished", None)
     assert not done(simulated).titles and not done(simulated, "cluster").titles
-    assert commands_in(finding.remedy)[-1].run(simulated).end == "done"
+    _export, finish, _cancel = commands_in(finding.remedy)
+    assert finish.run(simulated).end == "done"
     assert (schemes(simulated), codes(simulated)) == (("https", "https", "https"), [])
     for variables in ({}, FINISH, ABANDON):
         again = done(simulated, **variables)
