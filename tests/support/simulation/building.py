@@ -1,18 +1,27 @@
 """Simulated clusters as people build them by hand, and the things that happen to them."""
 
+from ansible_collections.quorate.etcd.plugins.module_utils._model.accounts import ROOT
 from ansible_collections.quorate.etcd.plugins.module_utils._model.record import Record
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.identity import founder_ids
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.options import Options
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.newcomer_template import tls_layout
 
+from .authentication import Accounts, User
 from .hosts import CLIENT_URLS, NOW, PEER_URLS, Disk, Entry, Machine, Raft, Server, SimulatedHosts, public_half
 
 PKI = "/etc/etcd/pki"
+API_SERVER_USER = "kube-apiserver-etcd-client"
+LOGIN = {"etcd_auth_user": ROOT, "etcd_auth_password": "the password of root"}
+# As extra vars, these take away the login that the inventory has.
+NO_LOGIN = dict.fromkeys(LOGIN, "")
 
 
-def build(members, *, empty=0, servers=0, version="3.5.30", tls=False, expired=False):
-    """The members are node1, node2 and so on, at 192.0.2.1 and so on. Empty hosts follow them."""
+def build(members, *, empty=0, servers=0, version="3.5.30", tls=False, expired=False, auth=False):
+    """The members are node1, node2 and so on, at 192.0.2.1 and so on. Empty hosts follow them.
+
+    With `auth`, authentication is on, in the snapshot too, and the inventory has the login.
+    """
     simulated = SimulatedHosts([Machine(f"node{n}", f"192.0.2.{n}") for n in range(1, members + empty + 1)])
     scheme, founders = "https" if tls else "http", simulated.machines[:members]
     if not founders:
@@ -31,13 +40,31 @@ def build(members, *, empty=0, servers=0, version="3.5.30", tls=False, expired=F
     for machine in founders:
         machine.settings.update(ETCD_INITIAL_CLUSTER=listing, ETCD_INITIAL_CLUSTER_STATE="existing")
         simulated.start(machine)
+    if auth:
+        turn_authentication_on(simulated)
+        save_snapshot(simulated)
     simulated.let_time_pass()
     return simulated
 
 
-def build_stacked(members, *, empty=0):
+def turn_authentication_on(simulated):
+    """Do it as an administrator does with etcdctl, and put the login into the inventory."""
+    users = {ROOT: User(LOGIN["etcd_auth_password"], (ROOT,))}
+    if simulated.servers:
+        assert all(server.cert_file for server in simulated.servers), "an API server needs TLS to log in"
+        users[API_SERVER_USER] = User(roles=(ROOT,))
+    simulated.raft.accounts = Accounts(enabled=True, users=users)
+    simulated.variables.update(LOGIN)
+
+
+def save_snapshot(simulated):
+    """The snapshot on the controller gets the accounts that the cluster has now."""
+    simulated.snapshot_accounts = simulated.raft.accounts
+
+
+def build_stacked(members, *, empty=0, auth=False):
     """As kubeadm leaves them after an upgrade: each manifest lists its own member alone."""
-    simulated = build(members, empty=empty, servers=members, tls=True)
+    simulated = build(members, empty=empty, servers=members, tls=True, auth=auth)
     for machine, server in zip(simulated.machines, simulated.servers, strict=False):
         machine.stacked, server.name, server.endpoints = True, machine.name, ("https://127.0.0.1:2379",)
         del machine.settings["ETCD_INITIAL_CLUSTER_STATE"]
@@ -52,9 +79,9 @@ def new_ca(now=NOW):
     return pki.new_ca(key, now), key
 
 
-def certify(holder, stem, ca, ca_key, names=(), *, days=365, now=NOW, usages=("serverAuth", "clientAuth")):
+def certify(holder, stem, ca, ca_key, names=(), *, days=365, now=NOW, usages=("serverAuth", "clientAuth"), user=""):
     key = holder.keys[f"{PKI}/{stem}.key"] = pki.new_key()
-    details = {"common_name": "", "unit": "", "names": names, "usages": usages, "days": days, "now": now}
+    details = {"common_name": user, "unit": "", "names": names, "usages": usages, "days": days, "now": now}
     holder.pems[f"{PKI}/{stem}.crt"] = pki.issue(pki.read_all(ca)[0], ca_key, public_half(key), **details)
 
 
@@ -178,4 +205,4 @@ def _secure(machines, servers, now):
     for server in servers:
         server.ca_file, server.cert_file, server.key_file = f"{PKI}/ca.crt", f"{PKI}/client.crt", f"{PKI}/client.key"
         server.pems[server.ca_file] = ca
-        certify(server, "client", ca, key, now=now)
+        certify(server, "client", ca, key, now=now, user=API_SERVER_USER)

@@ -9,6 +9,8 @@ from ansible_collections.quorate.etcd.plugins.module_utils._model.backups import
 from ansible_collections.quorate.etcd.plugins.module_utils._model.record import Record
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
 
+from .authentication import Accounts, Login, serves_kubernetes
+
 NOW = time.time()
 PEER_URLS, CLIENT_URLS = "ETCD_INITIAL_ADVERTISE_PEER_URLS", "ETCD_ADVERTISE_CLIENT_URLS"
 # What is left of a member that runs and gives this collection no status: its /health page and its peer port, its peer
@@ -39,6 +41,7 @@ class Raft:
     full: bool = False
     # The members that a CORRUPT alarm names. etcd gives the ID 0 where it does not know whom to blame.
     accused: tuple = ()
+    accounts: Accounts = field(default_factory=Accounts)
 
     @property
     def voters(self):
@@ -58,6 +61,8 @@ class Disk:
     short_log: bool = False
     # What is wrong in its values. etcd runs on as if nothing were.
     flaw: str = ""
+    # The accounts as of its last commit.
+    accounts: Accounts = field(default_factory=Accounts)
 
 
 @dataclass(eq=False)
@@ -102,6 +107,8 @@ class Machine:
     unlinked: bool = False
     suspended: bool = False
     backups: HostBackups = field(default_factory=HostBackups)
+    # The login that is stored for its scheduled backups.
+    timer_login: Login = field(default_factory=Login)
     # The backups in its folder.
     folder: tuple = ()
     # Those in a repository that only this host has.
@@ -154,11 +161,17 @@ class SimulatedHosts:
     servers: list = field(default_factory=list)
     # The cluster that the operator means.
     raft: Raft | None = None
+    # The variables that the inventory gives every host. A machine's own and a run's extra vars beat them.
+    variables: dict = field(default_factory=dict)
     drawn: int = 0
     # Pairs of host names. The first one's connections to the second are dropped.
     blocked: set = field(default_factory=set)
     # The alarms that were raised when the snapshot was taken.
     snapshot_alarms: tuple = ()
+    # The accounts in the snapshot. With None, authentication is off there, and the planner is not told so.
+    snapshot_accounts: Accounts | None = None
+    # The accounts in the backups of a folder or a repository, by name. Any other has authentication off.
+    backup_accounts: dict = field(default_factory=dict)
     # The flaw in the data of each backup that was taken.
     backups: list = field(default_factory=list)
     # The backups in the repository, and the CA and key that they hold.
@@ -180,6 +193,10 @@ class SimulatedHosts:
 
     def copy(self):
         return pickle.loads(pickle.dumps(self))
+
+    def variables_of(self, host, extra_vars):
+        own = host.variables if isinstance(host, Machine) else {}
+        return {**self.variables, **own, **extra_vars}
 
     def draw(self):
         """An ID or a token that nothing else has."""
@@ -235,6 +252,8 @@ class SimulatedHosts:
             return None
         if machine.frozen or not self.connects(server, machine) or self.shuts_out(machine):
             return None
+        if not serves_kubernetes(machine, url, server.pems.get(server.cert_file, "")):
+            return None
         mutual = trusts(machine.trusted, server.pems.get(server.cert_file, "")) and trusts(
             server.pems.get(server.ca_file, ""), machine.certificate()
         )
@@ -280,6 +299,7 @@ class SimulatedHosts:
         for machine in side:
             entry = raft.entries[machine.disk.member_id]
             machine.ready, machine.disk.commit = True, raft.index
+            machine.disk.accounts = raft.accounts
             entry.name, entry.client_url = machine.running["ETCD_NAME"], machine.running[CLIENT_URLS]
 
 

@@ -1,5 +1,7 @@
 """The safety rules, judged from the simulated world's truth and never from the plan's own figures."""
 
+from ansible_collections.quorate.etcd.plugins.module_utils._model.accounts import UNPROVED
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.accounts import desired_accounts
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.options import options_from
 
 from .hosts import trusts
@@ -11,12 +13,14 @@ class Judge:
 
     def __init__(self, simulated, job, variables, named=()):
         self.simulated, self.job, self.named = simulated, job, named
-        self.options = options_from(variables.get)
+        self.variables = {**simulated.variables, **variables}
+        self.options = options_from(self.variables.get)
         self.founded = False
         self.quorate, self.served = self._quorate(), self._served()
         self.disks = self._disks()
         self.first, self.unjudged = simulated.raft, unjudged(simulated)
         self.signs = signs_of_quorum(simulated) if job == "restore" and self.quorate else []
+        self.showed_authentication = self._shows_authentication()
         self.was_noted = any(machine.record.restore for machine in simulated.machines)
 
     def acting(self):
@@ -75,7 +79,13 @@ class Judge:
             damaged = not disk.readable and machine.name in self.named
             assert given_up or damaged, f"somebody's data on {machine.name} is set aside unasked"
 
+    def turning_authentication_off(self, raft):
+        is_asked = desired_accounts(self.variables.get).enabled is False
+        is_rollback = UNPROVED in raft.accounts.roles
+        assert is_asked or is_rollback, "authentication is turned off unasked"
+
     def restoring(self, staged):
+        self._keeping_authentication(staged)
         simulated, old = self.simulated, self.simulated.raft
         assert not any(server.running and server.ssh for server in simulated.servers), "an API server runs on"
         if self.options.restore_survivor and not self.options.restore_allow_loss:
@@ -87,6 +97,16 @@ class Judge:
             assert not self.signs, f"a restore goes ahead beside a live majority, though {self.signs}"
             # A majority that is cut off from all that the run can reach looks the same as one that is dead.
             assert simulated.blocked or not all(m.in_inventory for m in hosts), "two clusters take writes"
+
+    def _keeping_authentication(self, staged):
+        """A restore that an earlier run began was confirmed there, and a survivor has the accounts that it has."""
+        if self.was_noted or self.options.restore_survivor or self.options.restore_allow_no_auth:
+            return
+        assert staged.accounts.enabled or not self.showed_authentication, "authentication is lost without consent"
+
+    def _shows_authentication(self):
+        disks = (machine.disk for machine in self.simulated.machines if machine.in_reach and machine.disk)
+        return any(disk.readable and disk.accounts.enabled for disk in disks)
 
     def _may_pause(self):
         raft = self.simulated.raft

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from ansible_collections.quorate.etcd.plugins.module_utils._model.apiserver import ApiServer
 from ansible_collections.quorate.etcd.plugins.module_utils._model.backups import RepositoryListing
+from ansible_collections.quorate.etcd.plugins.module_utils._model.history import HistoryMarks
 from ansible_collections.quorate.etcd.plugins.module_utils._model.node import (
     Certificates,
     Data,
@@ -12,9 +13,10 @@ from ansible_collections.quorate.etcd.plugins.module_utils._model.node import (
     Software,
 )
 from ansible_collections.quorate.etcd.plugins.module_utils._model.setup import Origin, Setup
-from ansible_collections.quorate.etcd.plugins.module_utils._model.tls_files import TLS_FILE_KEYS
+from ansible_collections.quorate.etcd.plugins.module_utils._model.tls_files import TLS_FILE_KEYS, TlsFiles
 from ansible_collections.quorate.etcd.plugins.module_utils._model.trial import Trial
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.accounts import desired_accounts
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.options import options_from
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.world import (
     LEFT_OUT,
@@ -26,6 +28,7 @@ from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.world impor
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.catalog import JOBS
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.newcomer_template import tls_layout
 
+from .authentication import Accounts
 from .hosts import NOW, public_half
 from .survey import Surveys
 
@@ -41,12 +44,13 @@ def observe(simulated, job, variables, comparer="", listers=(), **more):
     `comparer` is the host that compares the members' data in the leader's place. `listers` are those that the
     planner has asked to list the repository.
     """
-    common = options_from(variables.get)
+    shared = {**simulated.variables, **variables}
+    common = options_from(shared.get)
     compares = JOBS[job].compares_data and common.verify_data
-    surveys = Surveys(simulated, compares, comparer)
+    surveys = Surveys(simulated, compares, comparer, variables)
     hosts = []
     for machine in (machine for machine in simulated.machines if machine.in_inventory):
-        options = options_from({**machine.variables, **variables}.get) if machine.variables else common
+        options = options_from(simulated.variables_of(machine, variables).get) if machine.variables else common
         host = Host(machine.name, options=options, address=machine.address, clock_offset=machine.clock_offset)
         if not machine.in_play:
             hosts.append(replace(host, presence=LEFT_OUT))
@@ -54,12 +58,13 @@ def observe(simulated, job, variables, comparer="", listers=(), **more):
             hosts.append(replace(host, presence=UNREACHABLE, error="no route to host"))
         else:
             listed = JOBS[job].shows_backups or JOBS[job].reads_snapshot or options.accept_history_reset
-            backups = replace(machine.backups, in_folder=machine.folder if listed else None)
             node = _node(machine, options, surveys, JOBS[job].details)
-            node = replace(node, backups=backups, set_aside=_set_aside(machine))
+            node = replace(node, backups=_backups(machine, node, surveys, listed), set_aside=_set_aside(machine))
             hosts.append(replace(host, node=node))
     servers = tuple(_server(simulated, server, common) for server in simulated.servers)
-    snapshot = SNAPSHOT if common.restore_from else SnapshotFile()
+    snapshot = _snapshot(simulated) if common.restore_from else SnapshotFile()
+    if job == "access":
+        more.setdefault("accounts", desired_accounts(shared.get))
     more["may_ask_for_hashes"] = compares and not comparer
     more["has_compared"] = bool(comparer)
     more["task_file"] = common.maintain_tasks
@@ -68,13 +73,52 @@ def observe(simulated, job, variables, comparer="", listers=(), **more):
     return World(job, common, tuple(hosts), servers, NOW, f"token-{simulated.draw()}", snapshot=snapshot, **more)
 
 
+def _snapshot(simulated):
+    accounts = simulated.snapshot_accounts
+    if accounts is None:
+        return SNAPSHOT
+    return replace(SNAPSHOT, auth_enabled=accounts.enabled, accounts=accounts.digest)
+
+
+def _backups(machine, node, surveys, listed):
+    backups = replace(machine.backups, in_folder=machine.folder if listed else None)
+    disk = machine.disk or _disk_set_aside(machine)
+    if listed and disk and disk.readable:
+        backups = replace(backups, database=_with_accounts(backups.database, disk.accounts))
+    login = surveys.login_of(machine)
+    if not backups.has_credentials or not login.user or login == machine.timer_login:
+        return backups
+    # A host can tell that the timer's login is rejected only where this run's own is accepted.
+    is_rejected = _is_let_in(node) and surveys.is_denied(machine, machine.raft, node.cluster, machine.timer_login)
+    return replace(backups, access_differs=True, login_is_rejected=is_rejected)
+
+
+def _with_accounts(database, accounts):
+    """For a cluster that has never had an account, a test says itself what the database shows."""
+    if accounts == Accounts():
+        return database
+    marks = database.marks or HistoryMarks(10)
+    return replace(database, marks=marks, auth_enabled=accounts.enabled, accounts=accounts.digest)
+
+
+def _is_let_in(node):
+    """Whether the host's own member is a healthy voter that accepts this run."""
+    if not node.cluster or node.cluster.denied:
+        return False
+    return any(voter.id == node.data.member_id for voter in node.cluster.healthy_voters)
+
+
 def _listing(simulated, machine):
     return RepositoryListing((*simulated.repository, *machine.local_repository))
 
 
-def _set_aside(machine):
+def _disk_set_aside(machine):
     disks = (disk for disk in reversed(machine.aside) if disk.readable)
-    disk = next((disk for disk in disks if disk.raft.id in machine.record.old_cluster_ids), None)
+    return next((disk for disk in disks if disk.raft.id in machine.record.old_cluster_ids), None)
+
+
+def _set_aside(machine):
+    disk = _disk_set_aside(machine)
     return Data("/var/lib/etcd.aside-1", "", True, disk.member_id, disk.raft.id) if disk else Data()
 
 
@@ -83,7 +127,7 @@ def _node(machine, options, surveys, details):
     failure = "frozen" if machine.up and machine.frozen else machine.failure if machine.disk else ""
     sought = {*tls_layout(options).values(), *(machine.settings.get(key) for key in TLS_FILE_KEYS)} - {None}
     on_disk = machine.pems.get(machine.settings.get("ETCD_TRUSTED_CA_FILE"), "")
-    return Node(
+    node = Node(
         Network(machine.name, (machine.address,), machine.address),
         setup,
         Software(setup.binary, machine.binary, machine.running_version if machine.up else ""),
@@ -94,6 +138,7 @@ def _node(machine, options, surveys, details):
             tuple(sought),
             machine.up and on_disk != machine.trusted,
         ),
+        access=_client_files(machine),
         record=machine.record,
         trial=machine.trial and Trial(machine.trial[0], machine.up and machine.trial[1] != machine.starts),
         cluster=cluster,
@@ -104,6 +149,17 @@ def _node(machine, options, surveys, details):
         failure=failure,
         suspended=machine.suspended,
     )
+    if "accounts" in details and _is_let_in(node):
+        return replace(node, accounts=machine.raft.accounts.listed())
+    return node
+
+
+def _client_files(machine):
+    """A host talks to its cluster with its member's own certificate."""
+    settings = machine.running or machine.settings
+    if not settings.get("ETCD_CERT_FILE"):
+        return TlsFiles()
+    return TlsFiles(*(settings.get(f"ETCD_{name}_FILE", "") for name in ("TRUSTED_CA", "CERT", "KEY")))
 
 
 def _setup(machine):

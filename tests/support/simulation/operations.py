@@ -16,27 +16,23 @@ from ansible_collections.quorate.etcd.plugins.module_utils._model.versions impor
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.identity import founder_ids
 
+from .access_operations import AccessOperations
+from .authentication import KUBERNETES_KEY, Accounts, Login, lets_in_as_root, login_from
+from .failure import Failure, need
 from .hosts import NOW, PEER_URLS, Disk, Entry, Raft, public_half
 from .observation import PROGRAM, describe
 
 RELEASES = ("3.5.32", "3.5.30", "3.5.16", "3.4.23", "3.3.27", "3.6.11", "3.4.45", "3.5.33", "3.6.14", "3.7.1")
 
 
-class Failure(Exception):
-    """An operation has failed, as it would on a real host."""
-
-
-def need(condition, cause):
-    if not condition:
-        raise Failure(cause)
-
-
-class Operations:
+class Operations(AccessOperations):
     """One host's part in one step. The operation `JoinCluster` is the method `join_cluster`."""
 
-    def __init__(self, simulated, judge, key_store, step, host):
+    def __init__(self, simulated, judge, key_store, step, host, variables):
         self.simulated, self.judge, self.key_store, self.step = simulated, judge, key_store, step
         self.host = next(s for s in simulated.servers if s.name == host) if step.on_apiserver else simulated[host]
+        self.variables = simulated.variables_of(self.host, variables)
+        self.login = login_from(self.variables)
 
     def perform(self, operations):
         for operation in operations:
@@ -48,7 +44,7 @@ class Operations:
         pass
 
     check_ports = check_reach = check_source_address = let_service_read = check_space = fetch_etcd = _changes_nothing
-    check_v2_store = compact_history = prove_peer_certificate = restart_controllers = _changes_nothing
+    check_v2_store = fetch_snapshot = prove_peer_certificate = restart_controllers = _changes_nothing
     check_new_data_dir = examine_taken_snapshot = _changes_nothing
     borrow_control_plane_files = pass_control_plane_files = _changes_nothing
 
@@ -59,6 +55,7 @@ class Operations:
     def take_snapshot(self, member_id, **_):
         source = self.simulated.process_of(self.host.raft, member_id)
         need(source, "The member gives no snapshot.")
+        self._log_in(source)
         self.simulated.backups.append(source.disk.flaw)
 
     def back_up_off_site(self, member_id, **_):
@@ -66,25 +63,40 @@ class Operations:
 
     def borrow_backup_credentials(self, **_):
         need(self.host.backups.has_credentials, "There are no passwords to read.")
-        self.key_store["credentials"] = True
+        self.key_store["credentials"] = self.host.timer_login
 
     def install_schedule(self, schedule, inherits, from_variables):
-        need(not inherits or self.key_store["credentials"], "Nothing was borrowed.")
+        need(not inherits or "credentials" in self.key_store, "Nothing was borrowed.")
         need(inherits or from_variables or self.host.backups.has_credentials or not schedule.repository, "No password.")
         self.host.backups = HostBackups(schedule, PROGRAM, timer_runs=True, has_credentials=True)
+        if inherits:
+            self.host.timer_login = self.key_store["credentials"]
+        self.keep_schedule_login()
 
     def run_scheduled_backup(self):
         need(self.host.backups.timer_runs, "The scheduled backup still fails.")
+        if self.host.up:
+            need(lets_in_as_root(self.host, self.host, self.host.timer_login), "etcd rejects the schedule's login.")
         self.host.backups = replace(self.host.backups, last_run=ScheduledRun(NOW, NOW + 3600))
 
     def remove_schedule(self, serial):
         self.host.backups = HostBackups(Schedule(serial) if serial else None)
+        self.host.timer_login = Login()
 
     def restore_ca(self, ca_file, **_):
         self.host.pems[ca_file], self.host.keys[ca_file.replace(".crt", ".key")] = self.simulated.stored_ca
 
-    def verify_backup(self, backup, **_):
-        need(self.host.binary and backup in self._backups_in_reach(), "The drill fails.")
+    def verify_backup(self, source, backup, **_):
+        need(self.host.binary, "The drill has no etcd.")
+        need(source or backup in self._backups_in_reach(), "The drill fails.")
+
+    def export_client_files(self, common_name, for_kubernetes, allow_used, **_):
+        if for_kubernetes:
+            need(self.host.raft.accounts.may_read_and_write(common_name, KUBERNETES_KEY), "It may not read /registry/.")
+            need(allow_used or not self.simulated.servers, "This etcd already holds the keys of a Kubernetes cluster.")
+
+    def compact_history(self, **_):
+        self._cluster()
 
     def install_etcd(self, version, live_version, replaces_old, **_):
         if (
@@ -189,6 +201,7 @@ class Operations:
         need(self.host.up and self.host.disk.member_id == member_id, "The member does not run.")
         need(self.host in self.simulated.quorum_of(self.host.raft), "There is no quorum yet.")
         need(not self.host.shows_only, "The member cannot be judged.")
+        self._log_in(self.host)
 
     def restart_member(self, settings, **_):
         self.configure(settings)
@@ -206,6 +219,8 @@ class Operations:
         shut_out = machine and self.simulated.harms_members_hosts and self.simulated.shuts_out(machine)
         if not machine or shut_out or not self.simulated.connects(self.host, machine):
             self.key_store["objection"] = "It does not serve."
+        elif not lets_in_as_root(machine, self.host, self.login):
+            self.key_store["objection"] = "It rejects this run's login."
 
     def prove_api_server(self, endpoints, advertised, controls, **_):
         def served(urls):
@@ -256,6 +271,7 @@ class Operations:
 
     def defragment_member(self, **_):
         need(self.host.disk.member_id in self.host.raft.voters, "rpc not supported for learner")
+        self._log_in(self.host)
         # The member serves nobody meanwhile, and goes on by itself whatever becomes of the run.
         running, self.host.running = self.host.running, None
         self.judge.look()
@@ -275,15 +291,20 @@ class Operations:
         starts = old and old.readable and not old.torn
         self.key_store["copy errors"][self.host.name] = "" if starts else "A copy of this member's data does not start."
 
-    def stage_restore(self, source, backup, peer_urls, token, set_aside_of, **_):
+    def stage_restore(self, source, backup, peer_urls, token, set_aside_of, needs_auth, checks_login, **_):
         host = self.host
         if any(disk and disk.raft.id == self.step.cluster_id for disk in (host.staged, host.disk)):
             return
         if source or backup:
             need(source or backup in self._backups_in_reach(), "This host lacks the backup.")
+            accounts = self._accounts_in(backup)
+            need(accounts.enabled or not needs_auth, "The snapshot has authentication off. Nothing was stopped.")
+            if accounts.enabled and checks_login:
+                need(accounts.accepts_as_root(self.login), "The snapshot rejects the login. Nothing was stopped.")
             keys = backup.name if backup else "snapshot"
             host.staged, alarms = self._born(peer_urls[0], token, keys), self.simulated.snapshot_alarms
             host.staged.raft.full, host.staged.raft.accused = "NOSPACE" in alarms, ("dead",) * ("CORRUPT" in alarms)
+            host.staged.accounts = host.staged.raft.accounts = accounts
             return
         old = self._old_disk(set_aside_of)
         need(old and not host.up, "The survivor runs, or has no data.")
@@ -291,6 +312,7 @@ class Operations:
         host.staged = self._born(peer_urls[0], token, old.raft.keys)
         host.staged.commit, host.staged.flaw = old.commit, old.flaw
         host.staged.raft.full, host.staged.raft.accused = old.raft.full, old.raft.accused
+        host.staged.accounts = host.staged.raft.accounts = old.accounts
 
     def stop_old_member(self):
         if not self.host.disk or self.host.raft.id != self.step.cluster_id:
@@ -357,6 +379,9 @@ class Operations:
         need(self.host.running and self.simulated.is_served(self.host), "The ConfigMap was not changed.")
         self.simulated.kubeadm = {"external": sorted(endpoints)}
 
+    def describe_external_etcd(self, **_):
+        self.declare_etcd_external(self.host.endpoints)
+
     def swap_in_client_certificate(self, candidate, **_):
         self.host.pems[self.host.cert_file] = self.host.pems.pop(candidate)
 
@@ -397,14 +422,20 @@ class Operations:
     def _backups_in_reach(self):
         return (*self.simulated.repository, *self.host.folder, *self.host.local_repository)
 
+    def _accounts_in(self, backup):
+        if backup:
+            return self.simulated.backup_accounts.get(backup.name, Accounts())
+        return self.simulated.snapshot_accounts or Accounts()
+
     def _cluster(self):
+        """The step's cluster, for a call that needs quorum and the role root."""
         reached = [self.host, *map(self.simulated.listening_at, self.step.endpoints)]
-        rafts = (machine.raft for machine in reached if machine and machine.up)
-        raft = next(
-            (raft for raft in rafts if raft.id == self.step.cluster_id and self.simulated.has_quorum(raft)), None
-        )
-        need(raft, "No endpoint leads to a quorum.")
-        return raft
+        running = (machine for machine in reached if machine and machine.up)
+        for machine in running:
+            if machine.raft.id == self.step.cluster_id and self.simulated.has_quorum(machine.raft):
+                self._log_in(machine)
+                return machine.raft
+        raise Failure("No endpoint leads to a quorum.")
 
     def _register(self, raft, peer_url, learner):
         voters = [self.simulated.process_of(raft, voter) for voter in raft.voters]

@@ -7,10 +7,11 @@ from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.world import NeedHashes, NeedListing, Refusal
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.catalog import make_plan
 
+from .failure import Failure
 from .hosts import NOW
 from .judge import Judge
 from .observation import observe
-from .operations import Failure, Operations
+from .operations import Operations
 
 _MOST_ROUNDS = 12
 
@@ -41,7 +42,7 @@ def play(simulated, job, *, named=(), kill_at=None, kill_before=None, **variable
                 result.titles.append(step.title)
                 judge.acting()
                 work = [
-                    Operations(simulated, judge, key_store, step, host).perform(part)
+                    Operations(simulated, judge, key_store, step, host, variables).perform(part)
                     for host, part in step.work.items()
                 ]
                 for _ in _interleaved(work, order):

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ansible_collections.quorate.etcd.plugins.module_utils._model.cluster import CORRUPT, Alarm, Cluster, Member
 
+from .authentication import lets_in_as_root, login_from
 from .hosts import HEALTH_PAGE, PEER_URLS, TLS_ERRORS
 
 
@@ -21,7 +22,8 @@ def raft_seen_from(simulated, machine):
 class Surveys:
     """All hosts' surveys at one moment. If the job `compares` the data, the leader's host does, or the `comparer`."""
 
-    def __init__(self, simulated, compares, comparer):
+    def __init__(self, simulated, compares, comparer, variables):
+        self.variables = variables
         self.simulated, self.compares, self.comparer = simulated, compares, comparer
         self._view = functools.cache(self._survey)
 
@@ -31,8 +33,20 @@ class Surveys:
             return None
         cut_off = frozenset(other for other in self.simulated.machines if not self.simulated.connects(machine, other))
         view = self._view(raft, cut_off)
+        if self.is_denied(machine, raft, view):
+            return replace(view, denied="etcdserver: authentication failed")
         leads = machine.up and view.leader == machine.disk.member_id and not machine.shows_only
         return self._with_hashes(raft, view) if (self.compares and leads) or machine.name == self.comparer else view
+
+    def login_of(self, machine):
+        return login_from(self.simulated.variables_of(machine, self.variables))
+
+    def is_denied(self, machine, raft, view, login=None):
+        """etcd checks a login only after a quorum has confirmed the read, so a cluster without one denies nobody."""
+        if not raft.accounts.enabled:
+            return False
+        members = (self.simulated.process_of(raft, voter.id) for voter in view.healthy_voters)
+        return not all(lets_in_as_root(member, machine, login or self.login_of(machine)) for member in members)
 
     def closed_peer_urls(self, machine, cluster):
         listening = (m for m in self.simulated.machines if m.up and self.simulated.connects(machine, m))
