@@ -5,10 +5,10 @@ import os
 import pytest
 from lab import Lab, checkout
 
+pytest_plugins = ["support.selection", "support.promises"]
+
 
 def pytest_addoption(parser):
-    parser.addoption("--fault-sample", type=int, default=0, help="run only so many cases of tests/faults")
-    parser.addoption("--fault-seed", type=int, default=1, help="the seed that picks them")
     parser.addoption("--advice-cases", type=int, default=20, help="run so many cases of tests/advice on one cluster")
     parser.addoption("--advice-seed", type=int, default=9, help="the seed that picks them and their order")
 

@@ -11,7 +11,7 @@ from support.clusters import assert_voters
 from support.following import break_and_follow
 from support.old_clusters import LARGE_KEYS, LEASED_KEYS, old_cluster
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.long]
 
 
 def in_a_seeded_order(seed, count):

@@ -9,13 +9,17 @@ import pytest
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
 from lab import Tls, checkout, kubeadm, namespaces, playbook
 from lab.shell import run
+from support.clusters import by_hand
 
-pytestmark = [pytest.mark.compat, pytest.mark.slow]
+pytestmark = pytest.mark.compat
 
 PKI = "/etc/etcd/pki"
+# The name of an environment, its ansible-core, and the Python on the hosts.
+OLDEST = ("core-oldest", "2.15", "3.8")
+NEWEST = ("core-newest", "2.22", "3.13")
 
 
-@pytest.fixture(params=[("core-oldest", "2.15", "3.8"), ("core-newest", "2.22", "3.13")], ids=["oldest", "newest"])
+@pytest.fixture(params=[OLDEST, NEWEST], ids=["oldest", "newest"])
 def python(request, monkeypatch):
     """Switches the lab to that ansible-core, and gives the variables that choose the hosts' Python."""
     name, core, version = request.param
@@ -31,6 +35,26 @@ def assert_quiet(done):
     assert not re.findall(r".*(?:deprecat|\[WARNING\]).*", done.output, re.IGNORECASE)
 
 
+@pytest.mark.runs("restart")
+@pytest.mark.parametrize(
+    "python",
+    [
+        pytest.param(OLDEST, id="oldest", marks=pytest.mark.always("oldest ansible-core")),
+        pytest.param(NEWEST, id="newest", marks=pytest.mark.always("newest ansible-core")),
+    ],
+    indirect=True,
+)
+def test_a_short_playbook(lab, python):
+    """A restart goes through all of the engine: it observes, plans, locks, takes a turn and reports."""
+    (host,) = by_hand(lab, 1)
+    before = host.main_pid()
+    assert_quiet(lab.playbook("restart", vars={**python, "etcd_allow_downtime": True}))
+    assert host.main_pid() not in (0, before)
+    assert lab.etcd.get(host, "precious") == "data"
+
+
+@pytest.mark.slow
+@pytest.mark.long
 def test_main_job(lab, python, tmp_path):
     *members, api = lab.hosts("etcd1", "etcd2", "etcd3", "api")
     groups = {"etcd": members, "kube_apiserver": [api]}
@@ -113,6 +137,7 @@ MODULES = """
 """
 
 
+@pytest.mark.slow
 def test_every_module_with_kubeadm_certificates(lab, python, tmp_path):
     """Python 3.13 checks X.509 strictly by default, and kubeadm's certificates need not pass that."""
     shipped = {path.stem for path in (checkout.ROOT / "plugins/modules").glob("[!_]*.py")}
@@ -149,6 +174,7 @@ VAULTED = """
 """
 
 
+@pytest.mark.slow
 def test_secrets_may_be_vault_encrypted(python, tmp_path):
     """Of the role, the tag `always` selects the validation alone."""
     key, environment, folder = pki.new_key(), playbook.environment(tmp_path), playbook.ansible_bin()

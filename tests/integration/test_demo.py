@@ -79,6 +79,7 @@ def test_a_loss_decides_the_exit_code(missing, found, code, text):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_grows_to_three_and_loses_nothing(tmp_path):
     log = tmp_path / "output"
     with started(log) as process:

@@ -24,6 +24,7 @@ def test_every_link_leads_somewhere():
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_every_example_runs(lab, tmp_path):
     # These pages have tests of their own.
     assert {*PAGES, "kubeadm", "off-site-backups", "secure", "patroni", "monitoring", "control-plane-files"} == {
@@ -57,6 +58,7 @@ def test_every_example_runs(lab, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_the_page_on_securing_leads_from_http_to_users(lab, tmp_path):
     hosts, page, follow = by_hand(lab, 3), "docs/how-to/secure.md", reader_of(lab, tmp_path)
     (tmp_path / "inventory.ini").write_text(

@@ -55,6 +55,7 @@ def test_the_tarball_holds_the_product_alone(tarball):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_galaxy_imports_it_without_a_warning(tarball, tmp_path):
     with namespaces.machine_network():
         folder = run(sys.executable, ROOT / "tools/environment.py", "galaxy-importer").stdout.strip()

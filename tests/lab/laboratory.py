@@ -6,7 +6,6 @@ import itertools
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -33,6 +32,12 @@ from .ssh import Ssh
 from .witness import Credentials, Witness
 
 _FIRST_NUMBER = 11
+_COLLECTION = "quorate.etcd."
+
+
+def _playbooks_in(arguments: Sequence[object]) -> set[str]:
+    words = map(str, arguments)
+    return {word.removeprefix(_COLLECTION) for word in words if word.startswith(_COLLECTION)}
 
 
 class Lab:
@@ -50,6 +55,8 @@ class Lab:
         self._hosts: dict[str, Host] = {}
         self._numbers = itertools.count(_FIRST_NUMBER)
         self._revisions = Revisions()
+        # The bare names of the checkout's playbooks that have run to a good end on lab hosts, outside check mode.
+        self.finished_playbooks: set[str] = set()
 
     def __enter__(self) -> Self:
         if os.geteuid():
@@ -160,11 +167,18 @@ class Lab:
         """Start ansible-playbook with these arguments, and no others."""
         folder = self.workspace.scratch("playbook")
         cgroup = self.workspace.cgroup.child(folder.name)
-        check_result = None
-        if "quorate.etcd.restore" in arguments and "--check" not in arguments:
-            self._revisions.note_before_restore(self)
-            check_result = partial(self._revisions.check_after_restore, self)
         environment = {**self.environment(), **(env or {})}
+        is_checkout = environment["ANSIBLE_COLLECTIONS_PATH"] == self.environment()["ANSIBLE_COLLECTIONS_PATH"]
+        names = set() if "--check" in arguments else _playbooks_in(arguments)
+        if "restore" in names:
+            self._revisions.note_before_restore(self)
+
+        def check_result(ended: Run) -> None:
+            if "restore" in names:
+                self._revisions.check_after_restore(self, ended)
+            if is_checkout and ended.rc == 0 and set(ended.recap) & set(self._hosts):
+                self.finished_playbooks.update(names)
+
         return RunningPlaybook(arguments, environment, folder, cgroup, check_result=check_result)
 
     def playbook(self, name: str | Path, groups: Groups | None = None, *, check: bool = True, **options: Any) -> Run:

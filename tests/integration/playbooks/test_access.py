@@ -125,6 +125,7 @@ def test_it_is_off_again_if_the_api_server_is_shut_out(lab):
     server.wait_ready()
 
 
+@pytest.mark.runs("access")
 def test_an_api_server_on_http_is_not_locked_out_and_other_clients_need_no_tls(lab):
     hosts = by_hand(lab, 1, etcd="3.4")
     lab.kube.unit(hosts[0], [f"http://{hosts[0].address}:2379"])
@@ -162,6 +163,7 @@ def test_a_member_that_begins_from_a_snapshot_joins_although_it_knows_no_token(l
 
 
 @slow
+@pytest.mark.long
 def test_every_job_works_on_a_secured_cluster(lab, tmp_path):
     hosts = boot(lab, 4, etcd="3.4")
     members, first = hosts[:3], hosts[0]

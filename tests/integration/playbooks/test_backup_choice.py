@@ -38,6 +38,7 @@ def test_the_drill_on_older_versions(lab, version):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_a_backup_is_restored_where_it_lies_and_the_schedule_goes_on(lab, tmp_path):
     hosts = quiet_old_cluster(lab, 3)
     hosts[0].run("mount -t tmpfs -o size=1g another-disk /srv")

@@ -28,6 +28,7 @@ def stale(lab, hosts, **variables):
 
 @pytest.mark.slow
 @pytest.mark.supplied
+@pytest.mark.long
 def test_backups_outlive_the_first_host_and_then_the_whole_cluster(lab, tmp_path):
     hosts, bucket = with_store(lab, 3)
     groups = {"etcd": hosts}
@@ -97,6 +98,7 @@ def test_the_lock_of_a_dead_host_is_reported_and_the_advice_removes_it(lab):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_the_schedule_follows_the_members_and_their_certificates(lab):
     hosts, bucket = with_store(lab, 1, spares=3)
     first, later = {"etcd": hosts[:1]}, {"etcd": hosts[1:]}

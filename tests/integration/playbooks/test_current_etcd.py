@@ -68,6 +68,7 @@ def preflight(host, folder, ignored=()):
 
 @slow
 @pytest.mark.parametrize("stock", ["3.4", "3.5.16"], ids=["Debian 12", "Debian 13"])
+@pytest.mark.long
 def test_the_printed_advice_leads_from_stock_hosts_through_kubeadms_preflight(lab, tmp_path, stock):
     *hosts, control_plane = boot(lab, 4, etcd=stock)
     groups, export = {"etcd": hosts}, {"etcd_export_dir": str(tmp_path / "export")}
@@ -241,6 +242,7 @@ def test_a_package_is_asked_for_its_flags_before_it_is_installed(lab):
 
 
 @slow
+@pytest.mark.long
 def test_v2_keys_behind_a_disabled_api_stop_the_upgrade_to_36_until_the_cure_is_followed(lab):
     hosts = boot(lab, 3, etcd=CURRENT)
     found(lab, hosts, {"etcd_settings": {"ETCD_ENABLE_V2": True}})

@@ -10,6 +10,7 @@ slow = pytest.mark.slow
 
 
 @slow
+@pytest.mark.long
 def test_a_cluster_under_an_api_server_moves_to_tls_in_two_runs(lab, tmp_path):
     hosts = by_hand(lab, 3)
     server = lab.kube.unit(hosts[0], [f"http://{host.address}:2379" for host in hosts])
@@ -40,6 +41,7 @@ def test_a_cluster_under_an_api_server_moves_to_tls_in_two_runs(lab, tmp_path):
     ("version", "shape", "size"),
     [pytest.param("3.3", "rpm", 2, marks=slow), pytest.param("3.4", "debian", 1, marks=slow), ("3.5.16", "rpm", 1)],
 )
+@pytest.mark.runs("enable_tls")
 def test_a_small_cluster_moves_once_its_pause_is_accepted(lab, version, shape, size):
     hosts = by_hand(lab, size, shape=shape, etcd=version)
     for variables in ({}, FINISH):
@@ -49,6 +51,7 @@ def test_a_small_cluster_moves_once_its_pause_is_accepted(lab, version, shape, s
 
 
 @slow
+@pytest.mark.long
 def test_it_is_cancelled_under_a_static_pod_that_dials_loopback(lab):
     hosts = by_hand(lab, 3, shape="rpm")
     lab.playbook("cluster")
@@ -77,6 +80,7 @@ def test_it_is_cancelled_under_a_static_pod_that_dials_loopback(lab):
 
 
 @slow
+@pytest.mark.long
 def test_members_join_and_are_replaced_between_the_runs(lab):
     hosts = by_hand(lab, 3, 1)
     lab.playbook("enable_tls", {"etcd": hosts[:3]})

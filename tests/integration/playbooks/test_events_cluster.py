@@ -53,6 +53,7 @@ def assert_events_are_stored(server, name):
     assert key not in host.etcdctl("get", "--keys-only", key).stdout
 
 
+@pytest.mark.long
 def test_the_documented_cluster_serves_the_api_server_also_after_a_rotation(lab, tmp_path):
     server, groups = two_clusters(lab, tmp_path)
     host = server.host

@@ -55,6 +55,7 @@ def test_grows_from_one_to_three_to_five_while_clients_write(lab, version):
 
 @slow
 @pytest.mark.parametrize("form", ["unit", "static_pod"])
+@pytest.mark.long
 def test_the_api_server_outlives_the_first_member(lab, form):
     *hosts, control = lab.hosts("etcd1", "etcd2", "etcd3", "control")
     found(lab, hosts[:1], PLAIN)

@@ -35,6 +35,7 @@ def diary(folder):
     return [(*entry[:3], *entry[3].split("/")) for entry in entries]
 
 
+@pytest.mark.runs("maintain")
 def test_each_host_is_patched_and_rebooted_with_etcd_stopped(lab, tmp_path):
     hosts = by_hand(lab, 3)
     leader, variables = etcd.leader(hosts), patching(tmp_path, etcd_maintain_reboot=True)
@@ -117,6 +118,7 @@ def test_a_host_that_boots_without_its_data_creates_no_cluster_and_another_etcd_
 
 @slow
 @pytest.mark.parametrize("size", [3, 1])
+@pytest.mark.long
 def test_the_lock_outlasts_a_long_task_and_a_reboot_and_not_the_run(lab, tmp_path, size):
     hosts = by_hand(lab, size)
     brisk = {"etcd_lock_ttl": 6, "etcd_allow_downtime": True}

@@ -10,6 +10,7 @@ from support.upgrades import stopped_early, versions
 slow = pytest.mark.slow
 
 
+@pytest.mark.runs("upgrade")
 def test_packages_go_from_34_to_35_and_a_killed_upgrade_resumes(lab):
     hosts = by_hand(lab, 3, 1, etcd="3.4")
     members, new, old = hosts[:3], programs.etcd_version("3.5"), programs.etcd_version("3.4")
@@ -62,6 +63,7 @@ def test_an_archive_upgrades_a_hand_installed_binary_and_a_joiner_gets_what_fits
     assert versions(hosts) == [programs.etcd_version("3.5")] * 3
 
 
+@pytest.mark.runs("defrag")
 def test_defrag_leads_out_of_a_nospace_alarm(lab):
     hosts = by_hand(lab, 3, settings={"ETCD_QUOTA_BACKEND_BYTES": 16_000_000})
     assert lab.playbook("defrag").changed == 0

@@ -101,6 +101,7 @@ def assert_slow(finding):
     [pytest.param({}, marks=pytest.mark.supplied), {"etcd": "3.3"}, {"etcd": "3.4"}],
     ids=lambda options: options.get("etcd", "default"),
 )
+@pytest.mark.long
 def test_a_healthy_cluster_draws_no_alert_and_each_fault_draws_its_own(lab, options):
     one, two, three = hosts = by_hand(lab, 3, shape="kubeadm", settings={"ETCD_QUOTA_BACKEND_BYTES": QUOTA}, **options)
     open_listeners(lab, hosts)
@@ -128,6 +129,7 @@ def test_a_healthy_cluster_draws_no_alert_and_each_fault_draws_its_own(lab, opti
     expect(server, *down, ("EtcdNoLeader", target(one)), ("EtcdQuorumAtRisk", "etcd"))
 
 
+@pytest.mark.long
 def test_quorum_is_at_risk_when_no_failure_is_spare_at_any_size(lab):
     """promtool makes the series up: the members are down or without a leader in turn, beside a healthy cluster."""
     (host,) = boot(lab, 1, etcd=None)
@@ -193,6 +195,7 @@ def test_a_plain_listener_serves_where_a_tls_file_cannot_be_loaded(lab):
     assert lab.module(host, NODE_INFO, details=["disk"], **broken)["disk_times"]["wal_fsync"]["count"]
 
 
+@pytest.mark.long
 def test_a_stacked_member_is_scraped_from_another_host_and_kubeadm_keeps_the_listener(lab):
     (api,) = control_planes(lab, 1, "monitor")
     assert lab.module(api.host, NODE_INFO, details=["disk"])["disk_times"]["wal_fsync"]["count"]

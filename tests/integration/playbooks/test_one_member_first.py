@@ -95,7 +95,8 @@ def test_a_setting_that_shuts_other_hosts_out_is_undone(lab, settings, cause):
     assert [host.read(units.ENV) for host in hosts] == files
 
 
-@slow
+@pytest.mark.always("rollback of a trial")
+@pytest.mark.runs("cluster")
 def test_a_member_that_cannot_reach_its_own_advertised_url_is_proved_where_it_listens(lab):
     (host,) = by_hand(lab, 1, settings={"ETCD_ADVERTISE_CLIENT_URLS": "http://127.0.0.1:2399"})
     lab.playbook("cluster", vars={"etcd_settings": {"ETCD_MAX_WALS": 9}, "etcd_allow_downtime": True})

@@ -32,6 +32,7 @@ exec {real} "$@"
 
 
 @pytest.mark.parametrize("program", ["dnf", "dnf5"])
+@pytest.mark.long
 def test_dnf_installs_and_upgrades_and_cannot_bring_an_old_etcd_back(lab, program):
     hosts = boot(lab, 3, etcd=None)
     dnf.convert(hosts, program)

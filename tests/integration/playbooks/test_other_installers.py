@@ -19,6 +19,7 @@ def first_in(host, path):
     return pki.read_all(host.read(path))[0]
 
 
+@pytest.mark.long
 def test_kubesprays_cluster_grows_renews_and_rotates_its_ca(lab):
     *members, joiner = hosts = boot(lab, 3)
     authority, first = kubespray.cluster(members), members[0]

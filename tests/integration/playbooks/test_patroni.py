@@ -44,6 +44,7 @@ def voters(host):
 
 
 @pytest.mark.parametrize(("version", "etcd_version"), [(patroni.DEFAULT, "3.5.16"), (patroni.NEWEST, "3.5")])
+@pytest.mark.long
 def test_the_leader_stays_through_growth_a_replacement_and_a_restart(lab, version, etcd_version):
     hosts = boot(lab, 5, etcd=etcd_version)
     primary, replica = lab.add("pg1", "pg2", etcd=None)
@@ -79,6 +80,7 @@ def test_the_leader_stays_through_growth_a_replacement_and_a_restart(lab, versio
     ("version", "etcd_version", "demotes"),
     [(patroni.DEFAULT, "3.5.16", False), (patroni.DEFAULT, "3.5", True), (patroni.NEWEST, "3.5", False)],
 )
+@pytest.mark.long
 def test_a_lost_token_demotes_only_an_old_patroni_on_a_new_etcd(lab, version, etcd_version, demotes):
     (member,) = boot(lab, 1, etcd=etcd_version)
     database = start(lab, [member], lab.add("pg1", etcd=None), version)

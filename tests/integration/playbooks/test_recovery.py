@@ -22,6 +22,7 @@ def everything(host, prefix):
 
 
 @slow
+@pytest.mark.long
 def test_three_new_hosts_take_over_from_three_destroyed_ones(lab, tmp_path):
     old = quiet_old_cluster(lab, 3)
     (control,) = lab.add("control")

@@ -21,7 +21,8 @@ def hand_over(folder, host, name):
     return Tls(*(f"/root/{name}/{file}" for file in EXPORTED))
 
 
-@pytest.mark.parametrize("size", [2, pytest.param(3, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("size", [2, pytest.param(3, marks=[pytest.mark.slow, pytest.mark.long])])
+@pytest.mark.runs("rotate_ca")
 def test_the_checkout_takes_over_a_cluster_in_mid_rotation_and_restores_its_backup(lab, release, tmp_path, size):
     *members, removed = hosts = boot(lab, size)
     first, folder = members[0], tmp_path / "export"

@@ -14,6 +14,7 @@ def urls(hosts):
 
 
 @slow
+@pytest.mark.long
 def test_a_dead_first_host_with_its_api_server_is_swapped_for_a_new_one(lab):
     hosts = by_hand(lab, 3, 1)
     lab.kube.unit(hosts[0], urls(hosts[:3]), wait=False)
@@ -43,6 +44,7 @@ def test_a_dead_first_host_with_its_api_server_is_swapped_for_a_new_one(lab):
 
 @slow
 @pytest.mark.supplied
+@pytest.mark.long
 def test_five_shrink_to_three_with_the_leader_while_an_api_server_stays_ready(lab):
     hosts = by_hand(lab, 5)
     servers = [lab.kube.unit(host, urls(hosts)) for host in lab.add("control1", "control2")]
@@ -80,6 +82,7 @@ def test_five_shrink_to_three_with_the_leader_while_an_api_server_stays_ready(la
     assert lab.playbook("remove", groups, vars=variables).changed == 0
 
 
+@pytest.mark.runs("remove")
 def test_only_what_is_named_goes_and_never_the_last_member(lab):
     hosts = by_hand(lab, 2)
     refusal(lab, "remove", {"etcd": hosts}, "etcd: This is not a member", vars={"etcd_remove": "etcd"})
@@ -89,6 +92,7 @@ def test_only_what_is_named_goes_and_never_the_last_member(lab):
     assert lab.playbook("remove", {"etcd": hosts[:1]}, vars={"etcd_remove": "etcd2"}).changed == 0
 
 
+@pytest.mark.runs("replace")
 def test_replaces_a_member_whose_disk_was_lost(lab):
     hosts = boot(lab, 3)
     found(lab, hosts)

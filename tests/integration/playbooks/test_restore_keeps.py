@@ -83,6 +83,7 @@ def test_a_founder_on_localhost_that_has_lost_quorum_keeps_plain_http(lab):
     assert host.etcdctl("--command-timeout=1s", "get", "precious", check=False).returncode != 0
 
 
+@pytest.mark.long
 def test_a_removal_and_a_ca_rotation_carry_over(lab, tmp_path):
     *members, removed = hosts = boot(lab, 3)
     found(lab, hosts)
@@ -104,6 +105,7 @@ def test_a_removal_and_a_ca_rotation_carry_over(lab, tmp_path):
     assert [(host.read(CA).count("BEGIN"), old_ca in host.read(CA)) for host in members] == [(1, False)] * 2
 
 
+@pytest.mark.long
 def test_authentication_is_not_lost_without_consent_and_the_snapshots_password_is_named(lab):
     (host,) = hosts = quiet_old_cluster(lab, 1)
     groups = {"etcd": hosts}

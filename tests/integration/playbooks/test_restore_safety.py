@@ -7,9 +7,10 @@ from support.breakages import disks, hands
 from support.clusters import assert_unharmed, assert_voters, by_hand, refusal, set_aside
 from support.watchers import assert_watcher_is_told, quiet_old_cluster
 
-pytestmark = pytest.mark.slow
+slow = pytest.mark.slow
 
 
+@slow
 def test_a_survivor_is_not_restored_while_an_api_server_sees_a_quorum(lab):
     *majority, minority = hosts = quiet_old_cluster(lab, 3)
     (control,) = lab.add("control")
@@ -28,6 +29,7 @@ def test_a_survivor_is_not_restored_while_an_api_server_sees_a_quorum(lab):
     assert "restore" not in report.playbooks
 
 
+@slow
 def test_a_corrupt_survivor_stops_nothing_and_one_that_is_behind_serves_with_permission(lab):
     behind, ahead, *_ = hosts = by_hand(lab, 5)
     confirm = {"etcd_restore_confirm": etcd.status(behind).cluster_id}
@@ -44,6 +46,8 @@ def test_a_corrupt_survivor_stops_nothing_and_one_that_is_behind_serves_with_per
     assert len(set_aside(ahead)) == 1
 
 
+@pytest.mark.always("safety of a restore")
+@pytest.mark.runs("restore")
 def test_a_restore_that_has_stopped_nothing_can_be_abandoned(lab, tmp_path):
     hosts = quiet_old_cluster(lab, 3)
     variables = hands.restore_variables(lab, tmp_path, hosts[0])
@@ -61,6 +65,7 @@ def test_a_restore_that_has_stopped_nothing_can_be_abandoned(lab, tmp_path):
     assert lab.playbook("restore", vars={"etcd_abandon": True}).changed == 0
 
 
+@slow
 def test_another_host_founds_the_cluster_when_the_founder_dies(lab, tmp_path):
     hosts = quiet_old_cluster(lab, 3)
     variables = hands.restore_variables(lab, tmp_path, hosts[0])
@@ -74,6 +79,7 @@ def test_another_host_founds_the_cluster_when_the_founder_dies(lab, tmp_path):
     assert_watcher_is_told(others[1], revision)
 
 
+@slow
 def test_a_snapshot_taken_under_the_nospace_alarm_gives_a_cluster_that_takes_writes(lab, tmp_path):
     hosts = quiet_old_cluster(lab, 3, settings=disks.SMALL_QUOTA)
     disks.exceed_the_quota(hosts[0])

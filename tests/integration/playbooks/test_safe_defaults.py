@@ -100,6 +100,7 @@ def test_without_the_archive_the_refusal_names_both_ways_and_each_works(lab, ins
 
 
 @slow
+@pytest.mark.long
 def test_joiners_restores_upgrades_and_a_new_ca_keep_the_defaults(lab, tmp_path):
     hosts = boot(lab, 3, etcd="3.5.16")
     # Debian 13 has started its own etcd on the last host.

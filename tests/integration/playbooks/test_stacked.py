@@ -9,6 +9,7 @@ from support.watchers import assert_watcher_is_told
 CONTROLLERS = ("kube-scheduler", "kube-controller-manager")
 
 
+@pytest.mark.runs("restore")
 def test_a_single_control_plane_is_changed_backed_up_and_restored(lab, tmp_path):
     (server,) = control_planes(lab, 1)
     host, groups = server.host, {"etcd": [server.host]}
@@ -41,6 +42,7 @@ def test_a_single_control_plane_is_changed_backed_up_and_restored(lab, tmp_path)
 
 @pytest.mark.slow
 @pytest.mark.supplied
+@pytest.mark.long
 def test_one_stacked_member_becomes_three_external_ones(lab, tmp_path):
     (server,) = control_planes(lab, 1, "etcd1", "etcd2", "etcd3")
     hosts = list(lab)

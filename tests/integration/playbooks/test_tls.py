@@ -207,6 +207,7 @@ def exported(folder):
     return Tls(*((folder / name).read_text() for name in ("ca.crt", "client.crt", "client.key")))
 
 
+@pytest.mark.runs("cluster", "export")
 def test_an_export_is_private_and_lets_a_client_in(lab, tmp_path):
     hosts, folder = boot(lab, 1), tmp_path / "hand over: #1"
     found(lab, hosts)
@@ -226,6 +227,7 @@ def test_an_export_is_private_and_lets_a_client_in(lab, tmp_path):
 
 @slow
 @pytest.mark.supplied
+@pytest.mark.long
 def test_export_and_rotation_of_the_ca(lab, tmp_path):
     hosts, folder = boot(lab, 3), tmp_path / "export"
     found(lab, hosts)
@@ -262,6 +264,7 @@ def test_export_and_rotation_of_the_ca(lab, tmp_path):
 
 
 @slow
+@pytest.mark.long
 def test_an_interrupted_rotation_from_kubeadms_ca_to_the_users_resumes(lab, tmp_path):
     hosts, ca = by_hand(lab, 3, shape="kubeadm"), Authority()
     old = hosts[0].tls.read_from(hosts[0])

@@ -104,6 +104,7 @@ def test_an_api_server_that_is_skipped_fails_the_run_only_while_it_has_work_pend
 
 
 @slow
+@pytest.mark.long
 def test_a_restart_that_misses_a_member_fails_and_the_printed_removal_passes(lab):
     hosts = by_hand(lab, 5)
     hosts[4].power_off()
