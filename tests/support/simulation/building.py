@@ -23,7 +23,8 @@ def build(members, *, empty=0, servers=0, version="3.5.30", tls=False, expired=F
     With `auth`, authentication is on, in the snapshot too, and the inventory has the login.
     """
     simulated = SimulatedHosts([Machine(f"node{n}", f"192.0.2.{n}") for n in range(1, members + empty + 1)])
-    scheme, founders = "https" if tls else "http", simulated.machines[:members]
+    scheme = "https" if tls else "http"
+    founders = simulated.machines[:members]
     if not founders:
         return simulated
     simulated.raft = Raft("c1", "precious")
@@ -36,7 +37,8 @@ def build(members, *, empty=0, servers=0, version="3.5.30", tls=False, expired=F
     simulated.servers = [Server(f"api{n}", endpoints) for n in range(1, servers + 1)]
     if tls:
         simulated.ca_has_expired = expired
-        _secure(founders, simulated.servers, NOW - 4000 * pki.DAY * expired)
+        issued = NOW - 4000 * pki.DAY if expired else NOW
+        _secure(founders, simulated.servers, issued)
     for machine in founders:
         machine.settings.update(ETCD_INITIAL_CLUSTER=listing, ETCD_INITIAL_CLUSTER_STATE="existing")
         simulated.start(machine)
@@ -66,7 +68,9 @@ def build_stacked(members, *, empty=0, auth=False):
     """As kubeadm leaves them after an upgrade: each manifest lists its own member alone."""
     simulated = build(members, empty=empty, servers=members, tls=True, auth=auth)
     for machine, server in zip(simulated.machines, simulated.servers, strict=False):
-        machine.stacked, server.name, server.endpoints = True, machine.name, ("https://127.0.0.1:2379",)
+        machine.stacked = True
+        server.name = machine.name
+        server.endpoints = ("https://127.0.0.1:2379",)
         del machine.settings["ETCD_INITIAL_CLUSTER_STATE"]
         machine.settings["ETCD_INITIAL_CLUSTER"] = f"{machine.name}={machine.settings[PEER_URLS]}"
         simulated.start(machine)
@@ -102,6 +106,21 @@ def power_off(simulated, machine):
     machine.powered = False
 
 
+def power_on(simulated, machine):
+    """The host boots. An enabled etcd starts with the files that it finds, unless `maintain` has it stopped."""
+    if machine.powered:
+        return
+    machine.powered = True
+    machine.running = None
+    if machine.enabled and machine.disk and not machine.suspended:
+        simulated.start(machine)
+
+
+def reboot(simulated, machine):
+    power_off(simulated, machine)
+    power_on(simulated, machine)
+
+
 def cut_ssh(simulated, machine):
     machine.ssh = False
 
@@ -125,12 +144,17 @@ def unlink_data(simulated, machine):
 def reinstall(simulated, machine):
     machine.stacked = False
     wipe(simulated, machine)
-    machine.binary, machine.enabled, machine.record = "", False, Record()
-    machine.settings, machine.pems, machine.keys = {}, {}, {}
+    machine.binary = ""
+    machine.enabled = False
+    machine.record = Record()
+    machine.settings = {}
+    machine.pems = {}
+    machine.keys = {}
 
 
 def damage(simulated, machine):
-    machine.running, machine.disk.readable = None, False
+    machine.running = None
+    machine.disk.readable = False
 
 
 def remove_by_hand(simulated, machine):
@@ -184,7 +208,8 @@ def _takes_a_learner(simulated):
 
 
 def _configure(machine, version, scheme, address):
-    machine.binary, machine.enabled = version, True
+    machine.binary = version
+    machine.enabled = True
     machine.settings = {
         "ETCD_NAME": machine.name,
         "ETCD_DATA_DIR": "/var/lib/etcd",
@@ -199,10 +224,13 @@ def _secure(machines, servers, now):
     ca, key = new_ca(now)
     for machine in machines:
         machine.settings.update(tls_layout(Options()))
-        machine.pems[f"{PKI}/ca.crt"], machine.keys[f"{PKI}/ca.key"] = ca, key
+        machine.pems[f"{PKI}/ca.crt"] = ca
+        machine.keys[f"{PKI}/ca.key"] = key
         for stem in ("server", "peer"):
             certify(machine, stem, ca, key, [machine.address], now=now)
     for server in servers:
-        server.ca_file, server.cert_file, server.key_file = f"{PKI}/ca.crt", f"{PKI}/client.crt", f"{PKI}/client.key"
+        server.ca_file = f"{PKI}/ca.crt"
+        server.cert_file = f"{PKI}/client.crt"
+        server.key_file = f"{PKI}/client.key"
         server.pems[server.ca_file] = ca
         certify(server, "client", ca, key, now=now, user=API_SERVER_USER)

@@ -14,7 +14,7 @@ _MEMBER_FAULTS = (
     *(b.stop, b.stop, b.power_off, b.power_off, b.cut_ssh, b.leave_out, b.unlist),
     *(b.wipe, b.reinstall, b.damage, b.remove_by_hand, b.demote),
 )
-_NEWCOMER_FAULTS = (b.add_voter, b.add_learner, b.install_package, b.found_alone, b.power_off, b.leave_out)
+_JOINER_FAULTS = (b.add_voter, b.add_learner, b.install_package, b.found_alone, b.power_off, b.leave_out)
 _DISASTERS = (b.power_off, b.wipe, b.reinstall, b.damage)
 
 
@@ -32,9 +32,10 @@ class Case:
 
 def generate(job, seed):
     dice = random.Random(f"{job} {seed}")
-    size = dice.choice((1, 2, 3, 3, 3, 4, 5, 5, 6, 7, *((0, 0) if job in ("cluster", "restore") else ())))
-    version, tls = dice.choice(list(_UPGRADES)), job == "rotate_ca" or dice.random() < 0.2
-    empty = dice.choice((1, 2, 3) if not size else (0, 1, 2) if job in ("cluster", "replace", "restore") else (0, 0, 1))
+    size = dice.choice(_sizes_for(job))
+    version = dice.choice(list(_UPGRADES))
+    tls = job == "rotate_ca" or dice.random() < 0.2
+    empty = dice.choice(_empty_hosts_for(job, size))
     simulated = b.build(size, empty=empty, servers=dice.choice((0, 1, 2)), version=version, tls=tls)
     _vary_servers(dice, simulated, size)
     faults = _draw_faults(dice, simulated, job, size)
@@ -46,6 +47,22 @@ def generate(job, seed):
     servers = {server.name: server.endpoints for server in simulated.servers}
     story = f"{job} {seed}: {size}+{empty} on {version}, tls={tls}, {faults}, {variables}, {servers}"
     return Case(simulated, job, variables, named, story)
+
+
+def _sizes_for(job):
+    sizes = (1, 2, 3, 3, 3, 4, 5, 5, 6, 7)
+    if job in ("cluster", "restore"):
+        # These two can begin with no cluster.
+        return (*sizes, 0, 0)
+    return sizes
+
+
+def _empty_hosts_for(job, size):
+    if not size:
+        return (1, 2, 3)
+    if job in ("cluster", "replace", "restore"):
+        return (0, 1, 2)
+    return (0, 0, 1)
 
 
 def _vary_servers(dice, simulated, size):
@@ -61,7 +78,8 @@ def _vary_servers(dice, simulated, size):
 
 
 def _draw_faults(dice, simulated, job, size):
-    members, newcomers = simulated.machines[:size], simulated.machines[size:]
+    members = simulated.machines[:size]
+    joiners = simulated.machines[size:]
     count = dice.choice((0, 0, 1) if job in ("upgrade", "rotate_ca") else (0, 1, 1, 1, 2, 2, 3))
     # One member stays in sight. With none, nothing tells the planner which cluster is meant.
     struck = dice.sample(members, max(min(count, size - 1), 0))
@@ -73,9 +91,9 @@ def _draw_faults(dice, simulated, job, size):
     spared = [machine for machine in members if machine.name not in faults]
     if dice.random() < 0.15:
         faults.update({machine.name: b.stop for machine in spared})
-    for machine in newcomers:
+    for machine in joiners:
         if dice.random() < 0.4:
-            choices = _NEWCOMER_FAULTS if spared else (b.install_package, b.power_off)
+            choices = _JOINER_FAULTS if spared else (b.install_package, b.power_off)
             faults[machine.name] = dice.choice(choices)
     b.inject_faults(simulated, **faults)
     return {name: fault.__name__ for name, fault in faults.items()}
@@ -120,7 +138,7 @@ def _word_for(dice, machine):
 
 
 def _restore_inputs(dice, simulated):
-    seen = [m for m in simulated.machines if m.in_inventory and m.in_play and m.powered and m.ssh]
+    seen = [m for m in simulated.machines if m.in_reach]
     ids = {m.raft.id for m in seen if m.disk and m.disk.readable and m.raft.keys}
     survivor = simulated.raft and not simulated.has_quorum(simulated.raft) and dice.random() < 0.7
     source = {"etcd_restore_survivor": "auto"} if survivor else {"etcd_restore_from": SNAPSHOT.path}

@@ -70,7 +70,10 @@ def run_fix(simulated, finding):
 
 
 def _parsed(words):
-    inventory, playbooks, variables, rest = [], [], {}, iter(words)
+    inventory = []
+    playbooks = []
+    variables = {}
+    rest = iter(words)
     for word in rest:
         if word == "-i":
             inventory.append(next(rest))

@@ -4,6 +4,7 @@ import functools
 import pickle
 import time
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ansible_collections.quorate.etcd.plugins.module_utils._model.backups import HostBackups
 from ansible_collections.quorate.etcd.plugins.module_utils._model.record import Record
@@ -12,10 +13,13 @@ from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
 from .authentication import Accounts, Login, serves_kubernetes
 
 NOW = time.time()
-PEER_URLS, CLIENT_URLS = "ETCD_INITIAL_ADVERTISE_PEER_URLS", "ETCD_ADVERTISE_CLIENT_URLS"
+PEER_URLS = "ETCD_INITIAL_ADVERTISE_PEER_URLS"
+CLIENT_URLS = "ETCD_ADVERTISE_CLIENT_URLS"
 # What is left of a member that runs and gives this collection no status: its /health page and its peer port, its peer
 # port alone, or nothing but TLS errors.
-HEALTH_PAGE, PEER_PORT, TLS_ERRORS = "health page", "peer port", "TLS errors"
+HEALTH_PAGE = "health page"
+PEER_PORT = "peer port"
+TLS_ERRORS = "TLS errors"
 
 
 @dataclass
@@ -65,6 +69,16 @@ class Disk:
     accounts: Accounts = field(default_factory=Accounts)
 
 
+class TrialJournal(NamedTuple):
+    change: str
+    # How often etcd had started before the change. None if the change needs no restart.
+    starts: int | None
+    # What a rollback puts back.
+    settings: dict
+    pems: dict
+    binary: str
+
+
 @dataclass(eq=False)
 class Machine:
     name: str
@@ -97,8 +111,7 @@ class Machine:
     v2_keys: int = 0
     frozen: bool = False
     obscured: str = ""
-    # The change on trial: its name, the starts before it, and the settings, files and program to go back to.
-    trial: tuple | None = None
+    trial: TrialJournal | None = None
     # Why etcd last exited, as its journal says.
     failure: str = ""
     # kubelet runs it, whenever it is `enabled`.
@@ -116,7 +129,8 @@ class Machine:
 
     @property
     def in_reach(self):
-        return self.in_inventory and self.in_play and self.powered and self.ssh
+        is_selected = self.in_inventory and self.in_play
+        return is_selected and self.powered and self.ssh
 
     @property
     def answers(self):
@@ -130,6 +144,14 @@ class Machine:
     @property
     def up(self):
         return self.powered and self.running is not None
+
+    @property
+    def has_sound_data(self):
+        return bool(self.disk) and self.disk.readable and not self.disk.torn
+
+    @property
+    def is_run_by_kubelet(self):
+        return self.stacked and self.enabled and self.powered
 
     @property
     def raft(self):
@@ -213,7 +235,8 @@ class SimulatedHosts:
     def quorum_of(self, raft):
         """The machines whose members have a leader, learners too."""
         running = {m.disk.member_id: m for m in self.machines if m.raft is raft and m.answers}
-        running, voters = {key: running[key] for key in raft.entries if key in running}, raft.voters
+        running = {key: running[key] for key in raft.entries if key in running}
+        voters = raft.voters
         for leader in (running[voter] for voter in voters if voter in running):
             # Raft's messages get through as long as one of two members can connect to the other.
             side = [m for m in running.values() if self.dials(leader, m) or self.dials(m, leader)]
@@ -232,7 +255,9 @@ class SimulatedHosts:
         scheme = target.raft.entries[target.disk.member_id].peer_url.partition("//")[0]
         has_files = scheme == "http:" or "ETCD_PEER_CERT_FILE" in source.running
         listens = target.running["ETCD_LISTEN_PEER_URLS"].startswith(scheme)
-        return source is target or (self.connects(source, target) and listens and has_files)
+        if source is target:
+            return True
+        return self.connects(source, target) and listens and has_files
 
     def listening_at(self, url, key=CLIENT_URLS):
         def listens(machine):
@@ -254,10 +279,11 @@ class SimulatedHosts:
             return None
         if not serves_kubernetes(machine, url, server.pems.get(server.cert_file, "")):
             return None
-        mutual = trusts(machine.trusted, server.pems.get(server.cert_file, "")) and trusts(
-            server.pems.get(server.ca_file, ""), machine.certificate()
-        )
-        return machine if mutual or url.startswith("http:") else None
+        if url.startswith("http:"):
+            return machine
+        trusts_server = trusts(machine.trusted, server.pems.get(server.cert_file, ""))
+        is_trusted = trusts(server.pems.get(server.ca_file, ""), machine.certificate())
+        return machine if trusts_server and is_trusted else None
 
     def shuts_out(self, machine):
         return any(machine.running.get(key) == value for key, value in self.harmful)
@@ -269,21 +295,28 @@ class SimulatedHosts:
         for side, key in (("", "ETCD_LISTEN_CLIENT_URLS"), ("PEER_", "ETCD_LISTEN_PEER_URLS")):
             has_files = machine.settings.get(f"ETCD_{side}CERT_FILE") in machine.pems
             assert has_files or "https" not in machine.settings[key], f"{machine.name} lacks its certificate"
-        machine.running, machine.running_version, machine.ready = dict(machine.settings), machine.binary, False
-        machine.frozen, machine.failure, machine.starts = False, "", machine.starts + 1
+        machine.running = dict(machine.settings)
+        machine.running_version = machine.binary
+        machine.ready = False
+        machine.frozen = False
+        machine.failure = ""
+        machine.starts = machine.starts + 1
         machine.trusted = machine.pems.get(machine.settings.get("ETCD_TRUSTED_CA_FILE"), "")
 
     def let_time_pass(self):
         """Removed members exit, clusters with quorum have a leader, and their clients write."""
         for machine in self.machines:
             disk = machine.disk
-            if machine.up and not (disk and disk.readable and not disk.torn):
-                machine.running, machine.failure = None, "damaged" if disk else ""
+            if machine.up and not machine.has_sound_data:
+                machine.running = None
+                machine.failure = "damaged" if disk else ""
             elif machine.up and disk.member_id not in disk.raft.entries:
-                machine.running, machine.failure = None, "removed"
+                machine.running = None
+                machine.failure = "removed"
             if machine.unlinked and not machine.up:
-                machine.disk, machine.unlinked = None, False
-            if machine.stacked and machine.enabled and machine.powered and not machine.disk:
+                machine.disk = None
+                machine.unlinked = False
+            if machine.is_run_by_kubelet and not machine.disk:
                 state = machine.settings.get("ETCD_INITIAL_CLUSTER_STATE")
                 assert state == "existing", f"kubelet creates a cluster on {machine.name}"
         for raft in dict.fromkeys(machine.raft for machine in self.machines if machine.up):
@@ -298,9 +331,11 @@ class SimulatedHosts:
             raft.leader = electable[0]
         for machine in side:
             entry = raft.entries[machine.disk.member_id]
-            machine.ready, machine.disk.commit = True, raft.index
+            machine.ready = True
+            machine.disk.commit = raft.index
             machine.disk.accounts = raft.accounts
-            entry.name, entry.client_url = machine.running["ETCD_NAME"], machine.running[CLIENT_URLS]
+            entry.name = machine.running["ETCD_NAME"]
+            entry.client_url = machine.running[CLIENT_URLS]
 
 
 @functools.cache

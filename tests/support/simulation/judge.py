@@ -12,13 +12,17 @@ class Judge:
     """It watches one run. `named` are the machines that the operator means to remove or replace."""
 
     def __init__(self, simulated, job, variables, named=()):
-        self.simulated, self.job, self.named = simulated, job, named
+        self.simulated = simulated
+        self.job = job
+        self.named = named
         self.variables = {**simulated.variables, **variables}
         self.options = options_from(self.variables.get)
         self.founded = False
-        self.quorate, self.served = self._quorate(), self._served()
+        self.quorate = self._quorate()
+        self.served = self._served()
         self.disks = self._disks()
-        self.first, self.unjudged = simulated.raft, unjudged(simulated)
+        self.first = simulated.raft
+        self.unjudged = unjudged(simulated)
         self.signs = signs_of_quorum(simulated) if job == "restore" and self.quorate else []
         self.showed_authentication = self._shows_authentication()
         self.was_noted = any(machine.record.restore for machine in simulated.machines)
@@ -28,8 +32,9 @@ class Judge:
             assert not self.signs, f"a restore goes ahead beside a live majority, though {self.signs}"
 
     def look(self):
-        simulated, raft = self.simulated, self.simulated.raft
-        quorate, served = self._quorate(), self._served()
+        simulated = self.simulated
+        quorate = self._quorate()
+        served = self._served()
         if self.quorate and not quorate:
             assert self._may_pause(), "quorum is lost without permission"
         if quorate:
@@ -38,14 +43,12 @@ class Judge:
             tied = [server.name for server in simulated.servers if all("127.0.0.1" in url for url in server.endpoints)]
             excused = tied if self.job not in ("remove", "replace") else ()
             assert set(stranded) <= set(excused), f"the API server {stranded} loses its last endpoint"
-        members = [machine for machine in simulated.machines if machine.up and machine.raft is raft and machine.trusted]
-        members = [machine for machine in members if "ETCD_PEER_CERT_FILE" in machine.running]
         # Under an expired CA nobody trusts anybody, until all have restarted.
-        for one in members if not simulated.ca_has_expired else ():
-            shunned = [other.name for other in members if not trusts(one.trusted, other.certificate("PEER_"))]
-            assert not shunned, f"{one.name} does not trust {shunned}"
+        if not simulated.ca_has_expired:
+            self._check_peer_trust()
         assert self.disks <= self._disks(), "data is deleted"
-        self.quorate, self.served = quorate, served
+        self.quorate = quorate
+        self.served = served
 
     def founding(self):
         holders = [machine.name for machine in self.simulated.machines if machine.disk and machine.raft.keys]
@@ -86,7 +89,8 @@ class Judge:
 
     def restoring(self, staged):
         self._keeping_authentication(staged)
-        simulated, old = self.simulated, self.simulated.raft
+        simulated = self.simulated
+        old = self.simulated.raft
         assert not any(server.running and server.ssh for server in simulated.servers), "an API server runs on"
         if self.options.restore_survivor and not self.options.restore_allow_loss:
             disks = [disk for m in simulated.machines for disk in m.aside if disk.raft is old]
@@ -97,6 +101,13 @@ class Judge:
             assert not self.signs, f"a restore goes ahead beside a live majority, though {self.signs}"
             # A majority that is cut off from all that the run can reach looks the same as one that is dead.
             assert simulated.blocked or not all(m.in_inventory for m in hosts), "two clusters take writes"
+
+    def _check_peer_trust(self):
+        running = [machine for machine in self.simulated.machines if machine.up and machine.raft is self.simulated.raft]
+        members = [machine for machine in running if machine.trusted and "ETCD_PEER_CERT_FILE" in machine.running]
+        for one in members:
+            rejected = [other.name for other in members if not trusts(one.trusted, other.certificate("PEER_"))]
+            assert not rejected, f"{one.name} does not trust {rejected}"
 
     def _keeping_authentication(self, staged):
         """A restore that an earlier run began was confirmed there, and a survivor has the accounts that it has."""
@@ -110,8 +121,10 @@ class Judge:
 
     def _may_pause(self):
         raft = self.simulated.raft
-        small = len(raft.voters) <= 2 and (self.options.allow_downtime or self.founded or raft.full)
-        return small or self.job == "restore" or (self.job == "rotate_ca" and self.simulated.ca_has_expired)
+        is_accepted = self.options.allow_downtime or self.founded or raft.full
+        if len(raft.voters) <= 2 and is_accepted:
+            return True
+        return self.job == "restore" or (self.job == "rotate_ca" and self.simulated.ca_has_expired)
 
     def _quorate(self):
         return bool(self.simulated.raft) and self.simulated.has_quorum(self.simulated.raft)
@@ -122,10 +135,8 @@ class Judge:
         return {server for server in servers if self.simulated.is_served(server)}
 
     def _disks(self):
-        return {
-            id(disk)
-            for machine in self.simulated.machines
-            if not machine.unlinked
-            for disk in (machine.disk, *machine.aside)
-            if disk
-        }
+        disks = set()
+        for machine in self.simulated.machines:
+            if not machine.unlinked:
+                disks.update(id(disk) for disk in (machine.disk, *machine.aside) if disk)
+        return disks

@@ -123,8 +123,9 @@ def _set_aside(machine):
 
 
 def _node(machine, options, surveys, details):
-    setup, cluster = _setup(machine), surveys.view_from(machine)
-    failure = "frozen" if machine.up and machine.frozen else machine.failure if machine.disk else ""
+    setup = _setup(machine)
+    cluster = surveys.view_from(machine)
+    failure = _failure(machine)
     sought = {*tls_layout(options).values(), *(machine.settings.get(key) for key in TLS_FILE_KEYS)} - {None}
     on_disk = machine.pems.get(machine.settings.get("ETCD_TRUSTED_CA_FILE"), "")
     node = Node(
@@ -140,9 +141,9 @@ def _node(machine, options, surveys, details):
         ),
         access=_client_files(machine),
         record=machine.record,
-        trial=machine.trial and Trial(machine.trial[0], machine.up and machine.trial[1] != machine.starts),
+        trial=_trial(machine),
         cluster=cluster,
-        cluster_error="" if cluster else "No member gave the member list." if machine.up else "etcd is not running",
+        cluster_error="" if cluster else _why_no_cluster(machine),
         v2_keys=machine.v2_keys if machine.up else None,
         unreachable_peers=surveys.closed_peer_urls(machine, cluster) if cluster and "peers" in details else (),
         last_error=_JOURNAL.get(failure, ""),
@@ -152,6 +153,29 @@ def _node(machine, options, surveys, details):
     if "accounts" in details and _is_let_in(node):
         return replace(node, accounts=machine.raft.accounts.listed())
     return node
+
+
+def _failure(machine):
+    if machine.up and machine.frozen:
+        return "frozen"
+    return machine.failure if machine.disk else ""
+
+
+def _trial(machine):
+    if not machine.trial:
+        return None
+    has_restarted = machine.up and machine.trial.starts != machine.starts
+    return Trial(machine.trial.change, has_restarted)
+
+
+def _why_no_cluster(machine):
+    return "No member gave the member list." if machine.up else "etcd is not running"
+
+
+def _state(machine):
+    if machine.up:
+        return "active"
+    return "activating" if machine.stacked and machine.enabled else "inactive"
 
 
 def _client_files(machine):
@@ -165,7 +189,8 @@ def _client_files(machine):
 def _setup(machine):
     if not machine.binary:
         return Setup(masked=machine.masked)
-    settings, running = dict(machine.settings), machine.running or {}
+    settings = dict(machine.settings)
+    running = machine.running or {}
     differing = (key for key in {**settings, **running} if settings.get(key) != running.get(key))
     return Setup(
         unit_file="" if machine.stacked else "/etc/systemd/system/etcd.service",
@@ -176,8 +201,8 @@ def _setup(machine):
         origins=dict.fromkeys(settings, Origin("env_file", ENV_FILE, 1)),
         enabled=machine.enabled,
         masked=machine.masked,
-        state="active" if machine.up else "activating" if machine.stacked and machine.enabled else "inactive",
-        pid=100 * machine.up,
+        state=_state(machine),
+        pid=100 if machine.up else 0,
         running=running,
         variables=dict(machine.others),
         restart_keys=tuple(key for key in differing if machine.up and not key.startswith("ETCD_INITIAL_")),
@@ -185,7 +210,8 @@ def _setup(machine):
 
 
 def _data(machine):
-    disk, path = machine.disk, machine.settings.get("ETCD_DATA_DIR", "/var/lib/etcd").rstrip("/")
+    disk = machine.disk
+    path = machine.settings.get("ETCD_DATA_DIR", "/var/lib/etcd").rstrip("/")
     if not disk or machine.unlinked:
         return Data()
     if not disk.readable:
@@ -203,7 +229,8 @@ def _server(simulated, server, options):
 def describe(simulated, server):
     answers = {url: simulated.answering(server, url) for url in server.endpoints}
     led = {m.raft.id for m in answers.values() if m and m in simulated.quorum_of(m.raft)}
-    chain, key = server.pems.get(server.cert_file, ""), server.keys.get(server.key_file)
+    chain = server.pems.get(server.cert_file, "")
+    key = server.keys.get(server.key_file)
     return ApiServer(
         "/etc/systemd/system/kube-apiserver.service",
         "unit",

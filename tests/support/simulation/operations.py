@@ -19,7 +19,7 @@ from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.identity im
 from .access_operations import AccessOperations
 from .authentication import KUBERNETES_KEY, Accounts, Login, lets_in_as_root, login_from
 from .failure import Failure, need
-from .hosts import NOW, PEER_URLS, Disk, Entry, Raft, public_half
+from .hosts import NOW, PEER_URLS, Disk, Entry, Raft, TrialJournal, public_half
 from .observation import PROGRAM, describe
 
 RELEASES = ("3.5.32", "3.5.30", "3.5.16", "3.4.23", "3.3.27", "3.6.11", "3.4.45", "3.5.33", "3.6.14", "3.7.1")
@@ -29,7 +29,10 @@ class Operations(AccessOperations):
     """One host's part in one step. The operation `JoinCluster` is the method `join_cluster`."""
 
     def __init__(self, simulated, judge, key_store, step, host, variables):
-        self.simulated, self.judge, self.key_store, self.step = simulated, judge, key_store, step
+        self.simulated = simulated
+        self.judge = judge
+        self.key_store = key_store
+        self.step = step
         self.host = next(s for s in simulated.servers if s.name == host) if step.on_apiserver else simulated[host]
         self.variables = simulated.variables_of(self.host, variables)
         self.login = login_from(self.variables)
@@ -66,8 +69,9 @@ class Operations(AccessOperations):
         self.key_store["credentials"] = self.host.timer_login
 
     def install_schedule(self, schedule, inherits, from_variables):
-        need(not inherits or "credentials" in self.key_store, "Nothing was borrowed.")
-        need(inherits or from_variables or self.host.backups.has_credentials or not schedule.repository, "No password.")
+        need(not inherits or "credentials" in self.key_store, "No credentials were read.")
+        has_password = inherits or from_variables or self.host.backups.has_credentials
+        need(has_password or not schedule.repository, "No password.")
         self.host.backups = HostBackups(schedule, PROGRAM, timer_runs=True, has_credentials=True)
         if inherits:
             self.host.timer_login = self.key_store["credentials"]
@@ -99,11 +103,8 @@ class Operations(AccessOperations):
         self._cluster()
 
     def install_etcd(self, version, live_version, replaces_old, **_):
-        if (
-            not self.host.binary
-            or not matches(self.host.binary, version)
-            or (replaces_old and is_old(self.host.binary))
-        ):
+        fits = self.host.binary and matches(self.host.binary, version)
+        if not fits or (replaces_old and is_old(self.host.binary)):
             self.host.binary = _release(version or live_version)
 
     def upgrade_member(self, version, settings, **_):
@@ -111,7 +112,7 @@ class Operations(AccessOperations):
             self.host.binary = _release(version)
         self.configure(settings)
         yield
-        yield from self._cycle()
+        yield from self._restart()
 
     def set_stale_data_aside(self, **_):
         self.stop_before_removal()
@@ -127,7 +128,7 @@ class Operations(AccessOperations):
         need(not self.host.disk, "The founder holds data.")
         self.judge.founding()
         settings = self.host.settings
-        self.host.disk = self._born(settings[PEER_URLS], settings["ETCD_INITIAL_CLUSTER_TOKEN"], "new")
+        self.host.disk = self._new_cluster_disk(settings[PEER_URLS], settings["ETCD_INITIAL_CLUSTER_TOKEN"], "new")
         self.simulated.raft = self.host.raft
         settings["ETCD_INITIAL_CLUSTER_STATE"] = "new"
         self.simulated.start(self.host)
@@ -136,7 +137,8 @@ class Operations(AccessOperations):
         self.wait_until_healthy(member_id)
 
     def join_cluster(self, name, peer_urls, learner, **_):
-        host, raft = self.host, self._cluster()
+        host = self.host
+        raft = self._cluster()
         need(name, "A member needs a name.")
         member_id = _registered(raft, peer_urls[0]) or self._register(raft, peer_urls[0], learner)
         yield
@@ -167,7 +169,8 @@ class Operations(AccessOperations):
             self.simulated.start(self.host)
 
     def stop_member(self):
-        self.host.running, self.host.enabled = None, self.host.enabled and not self.host.stacked
+        self.host.running = None
+        self.host.enabled = self.host.enabled and not self.host.stacked
 
     def stop_before_removal(self, **_):
         self.stop_member()
@@ -206,13 +209,13 @@ class Operations(AccessOperations):
     def restart_member(self, settings, **_):
         self.configure(settings)
         yield
-        yield from self._cycle()
+        yield from self._restart()
 
     def begin_trial(self, change, settings, files, restarts, **_):
         host = self.host
         old = {key: (host.running or host.settings).get(key) for key in settings}
         pems = {path: host.pems[path] for path in files if path in host.pems}
-        host.trial = (change, host.starts if restarts else None, old, pems, host.binary)
+        host.trial = TrialJournal(change, host.starts if restarts else None, old, pems, host.binary)
 
     def prove_member(self, member_id, **_):
         machine = self.simulated.process_of(self.host.raft, member_id)
@@ -227,7 +230,9 @@ class Operations(AccessOperations):
             return [bool(self.simulated.answering(self.host, url)) for url in urls]
 
         own = [url for url in endpoints if url in self.host.endpoints]
-        if not all(served(own)) or (advertised and not any(served(advertised)) and any(served(controls))):
+        # A server that reaches no member at its advertised URL goes through a balancer, or was shut out before.
+        misses_this_member = advertised and not any(served(advertised)) and any(served(controls))
+        if not all(served(own)) or misses_this_member:
             self.key_store["objection"] = "The API server is locked out."
 
     def settle_trial(self, **_):
@@ -238,11 +243,13 @@ class Operations(AccessOperations):
 
     def undo_change(self, **_):
         host = self.host
-        (_, starts, settings, pems, host.binary), host.trial = host.trial, None
-        self.configure(settings)
-        host.pems.update(pems)
-        if host.up and starts not in (None, host.starts):
-            yield from self._cycle()
+        journal = host.trial
+        host.trial = None
+        host.binary = journal.binary
+        self.configure(journal.settings)
+        host.pems.update(journal.pems)
+        if host.up and journal.starts not in (None, host.starts):
+            yield from self._restart()
 
     def remove_member(self, member_id, **_):
         self.judge.removing(member_id)
@@ -255,7 +262,9 @@ class Operations(AccessOperations):
         self._set_aside()
         yield
         if drop_manifest:
-            self.host.stacked, self.host.binary, self.host.settings = False, "", {}
+            self.host.stacked = False
+            self.host.binary = ""
+            self.host.settings = {}
 
     def delete_keys(self, own_keys, ca_keys, ca_public_keys):
         assert not self.host.up, "a running etcd loses its keys"
@@ -273,9 +282,11 @@ class Operations(AccessOperations):
         need(self.host.disk.member_id in self.host.raft.voters, "rpc not supported for learner")
         self._log_in(self.host)
         # The member serves nobody meanwhile, and goes on by itself whatever becomes of the run.
-        running, self.host.running = self.host.running, None
+        running = self.host.running
+        self.host.running = None
         self.judge.look()
-        self.host.running, self.host.disk.wasteful = running, False
+        self.host.running = running
+        self.host.disk.wasteful = False
 
     def disarm_no_space(self):
         self._cluster().full = False
@@ -302,16 +313,20 @@ class Operations(AccessOperations):
             if accounts.enabled and checks_login:
                 need(accounts.accepts_as_root(self.login), "The snapshot rejects the login. Nothing was stopped.")
             keys = backup.name if backup else "snapshot"
-            host.staged, alarms = self._born(peer_urls[0], token, keys), self.simulated.snapshot_alarms
-            host.staged.raft.full, host.staged.raft.accused = "NOSPACE" in alarms, ("dead",) * ("CORRUPT" in alarms)
+            host.staged = self._new_cluster_disk(peer_urls[0], token, keys)
+            alarms = self.simulated.snapshot_alarms
+            host.staged.raft.full = "NOSPACE" in alarms
+            host.staged.raft.accused = ("dead",) if "CORRUPT" in alarms else ()
             host.staged.accounts = host.staged.raft.accounts = accounts
             return
         old = self._old_disk(set_aside_of)
         need(old and not host.up, "The survivor runs, or has no data.")
         assert old.readable and not old.torn, "members were stopped for a copy that does not start"
-        host.staged = self._born(peer_urls[0], token, old.raft.keys)
-        host.staged.commit, host.staged.flaw = old.commit, old.flaw
-        host.staged.raft.full, host.staged.raft.accused = old.raft.full, old.raft.accused
+        host.staged = self._new_cluster_disk(peer_urls[0], token, old.raft.keys)
+        host.staged.commit = old.commit
+        host.staged.flaw = old.flaw
+        host.staged.raft.full = old.raft.full
+        host.staged.raft.accused = old.raft.accused
         host.staged.accounts = host.staged.raft.accounts = old.accounts
 
     def stop_old_member(self):
@@ -329,7 +344,8 @@ class Operations(AccessOperations):
         if host.staged:
             need(not host.disk, "The data directory is not empty.")
             self.judge.restoring(host.staged)
-            host.disk, host.staged = host.staged, None
+            host.disk = host.staged
+            host.staged = None
             self.simulated.raft = host.raft
         need(host.disk and host.raft.id == self.step.cluster_id, "The restored data is missing.")
 
@@ -386,20 +402,22 @@ class Operations(AccessOperations):
         self.host.pems[self.host.cert_file] = self.host.pems.pop(candidate)
 
     def stop_api_server(self, **_):
-        self.host.running, self.host.kept_stopped = False, True
+        self.host.running = False
+        self.host.kept_stopped = True
 
     def start_api_server(self, wait, **_):
-        self.host.running, self.host.kept_stopped = True, False
+        self.host.running = True
+        self.host.kept_stopped = False
         need(not wait or self.simulated.is_served(self.host), "The API server does not get ready.")
 
     def write_certificates(self, files):
         self.host.pems.update(files)
 
     def borrow_ca_key(self, ca, path):
-        self.key_store[_half(ca)] = self.host.keys[path]
+        self.key_store[_public_key_of(ca)] = self.host.keys[path]
 
     def copy_ca_key(self, ca, path, drop=""):
-        self.host.keys[path] = self.key_store[_half(ca)]
+        self.host.keys[path] = self.key_store[_public_key_of(ca)]
         self.host.keys.pop(drop, None)
 
     def set_ca_key_aside(self, path):
@@ -411,7 +429,7 @@ class Operations(AccessOperations):
             details = {name: getattr(request, name) for name in ("common_name", "unit", "names", "usages")}
             self.host.pems[request.cert_file] = pki.issue(
                 pki.read_all(request.ca)[0],
-                self.key_store[_half(request.ca)],
+                self.key_store[_public_key_of(request.ca)],
                 public_half(key),
                 days=days,
                 now=now,
@@ -461,7 +479,7 @@ class Operations(AccessOperations):
         need(listed == {entry.peer_url for entry in raft.entries.values()}, "member count is unequal")
         need(member_id and not raft.entries[member_id].name, "member has already been bootstrapped")
         need(minor(self.host.binary) >= min(minor(peer.running_version) for peer in peers), "incompatible version")
-        # A newcomer gets its data from the leader.
+        # A joiner gets its data from the leader.
         leader = self.simulated.process_of(raft, raft.leader)
         return Disk(raft, member_id, flaw=leader.disk.flaw if leader else "")
 
@@ -471,11 +489,11 @@ class Operations(AccessOperations):
             return disk
         return next((disk for disk in reversed(self.host.aside) if disk.raft.id in set_aside_of), None)
 
-    def _born(self, peer_url, token, keys):
+    def _new_cluster_disk(self, peer_url, token, keys):
         member_id, cluster_id = founder_ids([peer_url], token)
         return Disk(Raft(cluster_id, keys, {member_id: Entry(peer_url)}), member_id)
 
-    def _cycle(self):
+    def _restart(self):
         self.stop_member()
         yield
         self.host.enabled = self.host.enabled or self.host.stacked
@@ -497,5 +515,5 @@ def _release(version):
     return next(release for release in RELEASES if matches(release, version))
 
 
-def _half(ca):
+def _public_key_of(ca):
     return pki.read_all(ca)[0].public_key

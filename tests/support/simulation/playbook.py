@@ -31,10 +31,11 @@ class Result:
 
 def play(simulated, job, *, named=(), kill_at=None, kill_before=None, **variables):
     """The run is killed at the moment numbered `kill_at`, or before the step whose title begins with `kill_before`."""
-    judge, result = Judge(simulated, job, variables, named), Result()
+    judge = Judge(simulated, job, variables, named)
+    result = Result()
     order = random.Random(kill_at or 0)
     try:
-        for part in ("cluster", "apiservers") if job == "cluster" and simulated.servers else (job,):
+        for part in _plays_of(simulated, job):
             for step, key_store in _steps(simulated, part, variables, result):
                 if kill_before and step.title.startswith(kill_before):
                     result.end = "killed"
@@ -53,15 +54,25 @@ def play(simulated, job, *, named=(), kill_at=None, kill_before=None, **variable
                         result.end = "killed"
                         return result
     except Refusal as refusal:
-        result.end, result.message = "refused", str(refusal)
+        result.end = "refused"
+        result.message = str(refusal)
     except Failure as failure:
-        result.end, result.message = "failed", str(failure)
+        result.end = "failed"
+        result.message = str(failure)
     return result
+
+
+def _plays_of(simulated, job):
+    """The playbook `cluster` has a second play, which points the API servers at the members."""
+    if job == "cluster" and simulated.servers:
+        return ("cluster", "apiservers")
+    return (job,)
 
 
 def consult(planner, simulated, job, variables, **more):
     """Call `planner` with an observation, and with another if it asks a host for the members' hashes or a listing."""
-    comparer, listers = "", ()
+    comparer = ""
+    listers = ()
     while True:
         try:
             return planner(observe(simulated, job, variables, comparer, listers, **more))

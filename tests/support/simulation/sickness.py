@@ -33,7 +33,8 @@ def alter_a_value(simulated, machine):
 def raise_corrupt(simulated, machine):
     """etcd's own check finds the altered value. The leader makes the check, and so never blames itself."""
     alter_a_value(simulated, machine)
-    raft, own = machine.raft, machine.disk.member_id
+    raft = machine.raft
+    own = machine.disk.member_id
     raft.accused = tuple(voter for voter in raft.voters if voter != own) if raft.leader == own else (own,)
 
 
@@ -81,15 +82,18 @@ _FAULTS = (
 def sick_cluster(seed):
     """The cluster, and the story of what has happened to it."""
     dice = random.Random(f"sick {seed}")
-    size, version = dice.choice((1, 2, 3, 3, 3, 3, 4, 5, 5)), dice.choice(("3.4.23", "3.5.30", "3.5.30"))
+    size = dice.choice((1, 2, 3, 3, 3, 3, 4, 5, 5))
+    version = dice.choice(("3.4.23", "3.5.30", "3.5.30"))
     simulated = b.build(size, servers=dice.choice((0, 1)), version=version)
-    machines, roll = simulated.machines, dice.random()
+    machines = simulated.machines
+    roll = dice.random()
     struck = dice.sample(machines, min(size, dice.choice((1, 1, 2, 2, 3))))
     faults = {machine.name: dice.choice(_FAULTS) for machine in struck}
     story = f"sick {seed}: {size} on {version}, {len(simulated.servers)} API servers"
     if roll < 0.2:
         # What hides one member from this collection mostly hides them all.
-        b.inject_faults(simulated, **dict.fromkeys(_names(machines), hiding := dice.choice(OBSCURITIES)))
+        hiding = dice.choice(OBSCURITIES)
+        b.inject_faults(simulated, **dict.fromkeys(_names(machines), hiding))
         faults = {name: dice.choice((fault, b.stop, b.cut_ssh)) for name, fault in faults.items()}
         story += f", all {hiding.__name__}"
     elif roll < 0.45 and size > 2:

@@ -19,12 +19,20 @@ def raft_seen_from(simulated, machine):
     return next((peer.raft for peer in telling), None)
 
 
+def _error_of(machine, side):
+    if machine.disk.member_id in machine.raft.accused:
+        return CORRUPT
+    return "" if machine in side else "no leader"
+
+
 class Surveys:
     """All hosts' surveys at one moment. If the job `compares` the data, the leader's host does, or the `comparer`."""
 
     def __init__(self, simulated, compares, comparer, variables):
         self.variables = variables
-        self.simulated, self.compares, self.comparer = simulated, compares, comparer
+        self.simulated = simulated
+        self.compares = compares
+        self.comparer = comparer
         self._view = functools.cache(self._survey)
 
     def view_from(self, machine):
@@ -57,10 +65,9 @@ class Surveys:
         side = self.simulated.quorum_of(raft)
         sightings = [self._sighting(raft, member_id, side, cut_off) for member_id in raft.entries]
         members = tuple(member for member, _ in sightings)
-        alarms = (
-            *(Alarm(member_id, "CORRUPT") for member_id in raft.accused),
-            *([Alarm(raft.voters[0], "NOSPACE")] if raft.full else ()),
-        )
+        alarms = tuple(Alarm(member_id, "CORRUPT") for member_id in raft.accused)
+        if raft.full:
+            alarms += (Alarm(raft.voters[0], "NOSPACE"),)
         cluster = Cluster(raft.id, members, alarms=alarms if any(member.reachable for member in members) else ())
         if cluster.has_quorum:
             return replace(cluster, leader=raft.leader)
@@ -83,7 +90,7 @@ class Surveys:
             shows = machine.shows_only == HEALTH_PAGE and not entry.learner
             evidence = f"the /health page of {entry.name} shows" if shows else ""
             return replace(member, unknown=True, error="no transport gets a status from it"), evidence
-        error = CORRUPT if member_id in raft.accused else "" if machine in side else "no leader"
+        error = _error_of(machine, side)
         return replace(
             member,
             reachable=True,
