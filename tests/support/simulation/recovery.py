@@ -1,5 +1,7 @@
 """Bringing a simulated cluster back to health as an operator would: by the commands that are printed."""
 
+from dataclasses import replace
+
 from . import building as b
 from .diagnosis import commands_in, diagnose, run_fix
 
@@ -48,13 +50,15 @@ class Operator:
         if not untried:
             return False
         result = self._note(untried[0].run(self.simulated))
-        if not self._follow_refusal(result):
+        if not self._follow_refusal(untried[0], result):
             self._tried.append((finding, untried[0]))
         return True
 
-    def _follow_refusal(self, result):
-        """A refusal may print a confirmation, or what has to run first. Returns whether that has done something."""
+    def _follow_refusal(self, command, result):
+        """A refusal may print another command, or ask to accept a pause. Returns whether that has done something."""
         commands = commands_in(result.message)
+        if "etcd_allow_downtime" in result.message:
+            commands.append(replace(command, variables={**command.variables, "etcd_allow_downtime": "true"}))
         if not _is_refused_outright(result) or not commands:
             return False
         followed = self._note(commands[0].run(self.simulated))

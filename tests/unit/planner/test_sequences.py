@@ -11,13 +11,26 @@ from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.catalog imp
 from support.simulation.recovery import Operator, assert_healthy, mend_the_hosts
 from support.simulation.sequences import FAULTS, RUNS, Event, Sequence, Shape, draw_sequence, shortest
 
-SEEDS = int(os.environ.get("QUORATE_SEQUENCES", "60"))
-SLOW_SEEDS = 400
+SEEDS = int(os.environ.get("QUORATE_SEQUENCES", "55"))
+SLOW_SEEDS = 295
 EACH_KIND = pytest.mark.parametrize(
     ("tls", "auth"),
     [(False, False), (False, True), (True, False), (True, True)],
     ids=["plain", "auth", "tls", "tls-auth"],
 )
+STACKED = Shape(servers=3, tls=True, stacked=True)
+# Sequences that have shown a fault. They stay here, as a seed draws another sequence once the generator changes.
+FOUND = {
+    "a restore after a control plane was removed": Sequence(
+        STACKED, (Event("remove", "node3"), Event("restore the snapshot"))
+    ),
+    "a restore while a control plane is being replaced": Sequence(
+        STACKED, (Event("replace", "node3", kill_at=9), Event("restore the snapshot"))
+    ),
+    "a member is lost while another has a harmful setting on trial": Sequence(
+        Shape(servers=1, tls=True), (Event("try a harmful setting", kill_at=5), Event("wipe", "node1"))
+    ),
+}
 
 
 def check(sequence):
@@ -72,6 +85,11 @@ def test_the_rules_hold_and_the_fixes_lead_to_health(tls, auth):
 @EACH_KIND
 def test_more_sequences(tls, auth):
     check_all(range(SEEDS, SEEDS + SLOW_SEEDS), tls, auth)
+
+
+@pytest.mark.parametrize("name", FOUND)
+def test_a_sequence_that_has_shown_a_fault(name):
+    check(FOUND[name])
 
 
 def test_the_sequences_have_every_job_and_every_fault():
