@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from lab import Host, Lab, LabError
+from lab.playbook import PLAIN_CALLBACK
 from lab.witness import Result
 
 _OBJECT = "made-before-growth"
@@ -19,12 +20,7 @@ def say(text: str) -> None:
 
 def run_cluster(lab: Lab, groups: dict[str, list[Host]], **variables: Any) -> None:
     print("$ ansible-playbook quorate.etcd.cluster", *(f"-e {key}={value}" for key, value in variables.items()))
-    running = lab.start_playbook(
-        "cluster",
-        groups,
-        vars=variables,
-        env={"ANSIBLE_CALLBACK_RESULT_FORMAT": "yaml", "ANSIBLE_DISPLAY_SKIPPED_HOSTS": "false"},
-    )
+    running = lab.start_playbook("cluster", groups, vars=variables, env={"ANSIBLE_STDOUT_CALLBACK": PLAIN_CALLBACK})
     try:
         running.follow()
     finally:
@@ -61,7 +57,8 @@ def show(lab: Lab) -> list[str]:
     print(hosts[0].etcdctl("member", "list", "--write-out=table").stdout, end="")
 
     say("The result")
-    result, found = witness.result, server.get_configmap(_OBJECT)
+    result = witness.result
+    found = server.get_configmap(_OBJECT)
     print(f"kube-apiserver uses:  {', '.join(server.etcd_servers())}")
     print(f"Its ConfigMap:        {'still served' if found else 'GONE'}")
     print(f"Writes acknowledged:  {result.acknowledged}")

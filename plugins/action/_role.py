@@ -39,9 +39,13 @@ class ActionModule(ActionBase):
             # In a forked worker, each collection also copies the pages that it shares with Ansible.
             with rare_collections():
                 result = _PHASES[self._task.args["phase"]](task)
-        except (FailedElsewhere, RunFailed) as error:
-            return output.failure(self._task, task.result, str(error))
+        except RunFailed as error:
+            return output.run_failure(task.result, str(error), task.can_be_rescued)
+        except FailedElsewhere as error:
+            return output.host_failure(task.result, str(error))
         except (QuorateError, OSError) as error:
-            return output.failure(self._task, task.result, " ".join((f"{task.target}:", *task.notes, str(error))))
-        result = {**task.result, **result, **({"msg": " ".join(task.notes)} if task.notes else {})}
-        return result if task.has_worked else output.silent(self._task, result)
+            return output.host_failure(task.result, " ".join((f"{task.target}:", *task.notes, str(error))))
+        result = {**task.result, **result}
+        if task.notes:
+            result["msg"] = " ".join(task.notes)
+        return result

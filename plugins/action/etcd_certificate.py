@@ -16,16 +16,14 @@ from ..modules.etcd_certificate import ARGUMENTS
 from ..plugin_utils._analysis import pki
 from ..plugin_utils._analysis.options import Options
 from ..plugin_utils._analysis.trust import faults, first_of
+from ..plugin_utils._engine.ansible_internals import shell_of
 from ..plugin_utils._engine.task import Task
 
 
 class ActionModule(ActionBase):
     def run(self, tmp: Any = None, task_vars: Any = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
-        if self._task.args.get("signer_key") is not None:
-            # ansible-core 2.15 cannot validate a no_log option that is still Vault's object.
-            self._task.args["signer_key"] = str(self._task.args["signer_key"])
-        _, params = self.validate_argument_spec(ARGUMENTS)
+        params = self._validated_params()
         task = Task(self, task_vars)
         try:
             ca = _checked_ca(params)
@@ -39,12 +37,21 @@ class ActionModule(ActionBase):
         except QuorateError as error:
             return {**task.result, "failed": True, "msg": f"{task.target}: {without_credentials(str(error))}"}
         finally:
-            self._remove_tmp_path(self._connection._shell.tmpdir)
+            self._remove_tmp_path(shell_of(self._connection).tmpdir)
         if result["reasons"] and self._task.diff:
             after = _summary(result["certificate"]) if not task.check_mode else "A new certificate\n"
             headers = dict.fromkeys(("before_header", "after_header"), found["path"])
             result["diff"] = {**headers, "before": _summary(found["certificate"]), "after": after}
         return result
+
+    def _validated_params(self) -> dict[str, Any]:
+        specification = dict(ARGUMENTS)
+        key = self._task.args.get("signer_key")
+        if key is not None and not isinstance(key, str):
+            # ansible-core 2.15 cannot validate a no_log option that is still Vault's object.
+            specification["signer_key"] = {"type": "raw", "required": True}
+        _, params = self.validate_argument_spec(specification)
+        return {**params, "signer_key": str(params["signer_key"])}
 
 
 def _checked_ca(params: Mapping[str, Any]) -> pki.Certificate:
@@ -61,12 +68,16 @@ def _checked_ca(params: Mapping[str, Any]) -> pki.Certificate:
 
 
 def _ensure(task: Task, params: Mapping[str, Any], ca: pki.Certificate, found: Mapping[str, Any]) -> dict[str, Any]:
-    pem, key_path, now = str(found["certificate"]), str(found["key_path"]), float(found["clock"])
+    pem = str(found["certificate"])
+    key_path = str(found["key_path"])
+    now = float(found["clock"])
     if ca.out_of_date(now):
         raise QuorateError(f"signer_cert {ca.out_of_date(now)}. Give a CA that is valid, and check this host's clock.")
     reasons = _reasons(params, ca, pem, str(found["public_key"]), now)
     if not task.check_mode:
-        work: list[Operation] = [LetServiceRead(paths=(key_path,), user=params["owner"])] if params["owner"] else []
+        work: list[Operation] = []
+        if params["owner"]:
+            work.append(LetServiceRead(paths=(key_path,), user=params["owner"]))
         if reasons:
             made = task.call([MakeKeys((key_path,))], Options())
             pem = pki.issue(
@@ -84,8 +95,7 @@ def _ensure(task: Task, params: Mapping[str, Any], ca: pki.Certificate, found: M
         if work:
             task.call(work, Options())
     if ca.is_due(now, params["renew_days"]):
-        warning = f"The CA expires on {pki.day_of(ca.not_after)}, and so does each certificate from it. Rotate the CA."
-        task.result["warnings"] = [*task.result.get("warnings", ()), warning]
+        task.warn(f"The CA expires on {pki.day_of(ca.not_after)}, and so does each certificate from it. Rotate the CA.")
     certificate = first_of(pem)
     return {
         **task.result,
@@ -102,13 +112,13 @@ def _reasons(params: Mapping[str, Any], ca: pki.Certificate, pem: str, public_ke
     reasons = faults(pem, "", now, key_matches=matching, names=params["names"], usages=params["usages"])
     if not old:
         return reasons
-    due = now < old.not_after and old.is_due(now, params["renew_days"], ca)
-    checks = (
-        (not old.signed_by(ca), "is from another CA"),
-        (old.common_name != params["common_name"], "has another common name"),
-        (due, f"expires on {pki.day_of(old.not_after)}"),
-    )
-    return reasons + [text for failed, text in checks if failed]
+    if not old.signed_by(ca):
+        reasons.append("is from another CA")
+    if old.common_name != params["common_name"]:
+        reasons.append("has another common name")
+    if now < old.not_after and old.is_due(now, params["renew_days"], ca):
+        reasons.append(f"expires on {pki.day_of(old.not_after)}")
+    return reasons
 
 
 def _summary(pem: str) -> str:

@@ -5,10 +5,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 
-from ansible import context
 from ansible.errors import AnsibleFilterError
 
 from ..plugin_utils._analysis.input_warnings import no_such_group
+from ..plugin_utils._engine.ansible_internals import command_line_option
 from ..plugin_utils._engine.command_line import why_skipped
 
 DOCUMENTATION = r"""
@@ -25,7 +25,7 @@ _DRY_OPTIONS = ("syntax", "listhosts", "listtasks", "listtags")
 
 def with_hosts(group: str, groups: Mapping[str, Sequence[str]]) -> str:
     group = str(group).strip()
-    if any(map(context.CLIARGS.get, _DRY_OPTIONS)):
+    if any(command_line_option(name) for name in _DRY_OPTIONS):
         return group
     if not groups.get(group):
         raise AnsibleFilterError(f"{no_such_group(group, groups)} Name etcd's group with -e etcd_group=NAME.")

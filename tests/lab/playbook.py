@@ -15,6 +15,8 @@ from . import checkout
 from .cgroups import Cgroup
 from .shell import LabError, wait_until
 
+PLAIN_CALLBACK = "quorate.etcd.plain"
+
 
 @dataclass(frozen=True)
 class Run:
@@ -65,6 +67,13 @@ def environment(folder: Path) -> dict[str, str]:
     }
 
 
+def _with_callback(env: Mapping[str, str]) -> Mapping[str, str]:
+    """The callback that the README recommends, unless the test names another, or runs a release that may lack it."""
+    if env.get("ANSIBLE_COLLECTIONS_PATH") != str(checkout.collections_path()):
+        return env
+    return {"ANSIBLE_STDOUT_CALLBACK": PLAIN_CALLBACK, **env}
+
+
 class RunningPlaybook:
     def __init__(
         self,
@@ -89,7 +98,7 @@ class RunningPlaybook:
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                env=env,
+                env=env if program else _with_callback(env),
                 start_new_session=True,
             )
 

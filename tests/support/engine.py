@@ -51,6 +51,7 @@ class Hosts:
         """The lock module, pointed at this host's folder."""
         self._current = name
         self._monkeypatch.setattr(lock, "RUN_FOLDER", str(self._folder / name))
+        self._monkeypatch.setattr(lock, "STATE_FOLDER", str(self._folder / f"{name}-disk"))
         return lock
 
     def locked(self):

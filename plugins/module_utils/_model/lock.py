@@ -4,6 +4,19 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+# Seconds. No lock is kept for longer on behalf of one step, such as the user's tasks of `maintain`.
+LONGEST_STEP = 24 * 3600
+
+
+@dataclass(frozen=True)
+class LockExtension:
+    """The lock lasts for up to LONGEST_STEP without a renewal, also through a reboot."""
+
+    # The run's process on its controller.
+    process: str
+    # The files that an operator deletes to free the lock.
+    files: tuple[str, ...]
+
 
 @dataclass(frozen=True)
 class Lock:
@@ -12,6 +25,7 @@ class Lock:
     token: str = ""
     holder: str = ""
     seconds_left: float = 0
+    extension: LockExtension | None = None
 
 
 @dataclass(frozen=True)

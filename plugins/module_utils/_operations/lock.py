@@ -1,4 +1,4 @@
-"""Taking, releasing and waiting for this host's lock."""
+"""Taking, extending, releasing and waiting for this host's lock."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import math
 from .._base.outcome import Outcome
 from .._base.poll import attempts
 from .._member import lock
-from .._model.operations.lock import AwaitLock, ReleaseLock, RenewLock, TakeLock
+from .._model.operations.lock import AwaitLock, ExtendLock, ReleaseLock, RenewLock, TakeLock
 from .context import Context
 from .table import handles
 
@@ -16,6 +16,12 @@ from .table import handles
 def take_lock(context: Context, operation: TakeLock) -> Outcome:
     since = math.inf if operation.free_since is None else operation.free_since
     return Outcome(values={"locked": lock.take(operation.name, operation.claim, since)})
+
+
+@handles(ExtendLock)
+def extend_lock(context: Context, operation: ExtendLock) -> Outcome:
+    lock.extend(operation.name, operation.claim, operation.process)
+    return Outcome()
 
 
 @handles(ReleaseLock)

@@ -1,4 +1,4 @@
-"""The barrier between turns: no host goes on, and each lets go of the lock, once a step has failed anywhere."""
+"""The barrier between turns: no host goes on, and each releases the lock, once a step has failed anywhere."""
 
 from __future__ import annotations
 
@@ -14,15 +14,16 @@ from .task import TURN, Task
 
 
 class FailedElsewhere(QuorateError):
-    """It reads the same on every host, so that Ansible prints it once."""
+    """It reads the same on every host, so that the callback can print it once."""
 
 
 def require_done(task: Task, run: Run, turn: Turn) -> None:
     """A host that is ahead has passed this barrier itself, so a higher number counts as done too."""
-    marks = {host: task.registered(TURN, host) for host in turn.workers}
-    failed = [
-        host for host, mark in marks.items() if mark.get("token") != run.claim.token or mark["number"] < turn.number
-    ]
+    failed = []
+    for host in turn.workers:
+        mark = task.registered(TURN, host)
+        if mark.get("token") != run.claim.token or mark["number"] < turn.number:
+            failed.append(host)
     if failed:
         raise FailedElsewhere(f"The run stops, because it failed on {turn.delegate or listed(failed)}. See above.")
 

@@ -7,12 +7,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ansible import context
 from ansible.errors import AnsibleError
-from ansible.inventory.manager import InventoryManager
-from ansible.parsing.dataloader import DataLoader
 
 from .._analysis.wording import listed
+from .ansible_internals import command_line_option, is_within_limit, load_playbook
 
 _PLAYBOOKS = Path(__file__).resolve().parents[3] / "playbooks"
 _IMPORT_KEYS = ("import_playbook", "ansible.builtin.import_playbook")
@@ -28,18 +26,18 @@ def why_skipped(group: str, groups: Mapping[str, Sequence[str]]) -> str:
     imports = _own_imports()
     if not imports:
         return ""
-    limit = context.CLIARGS.get("subset")
-    if limit and not _is_within_limit(group, groups, limit):
+    limit = command_line_option("subset")
+    if limit and not is_within_limit(group, groups, limit):
         return (
             f"--limit {limit} leaves out every host of the group {group}, so nothing would be done. Run again without "
             f"--limit, or include {listed(groups[group])}."
         )
-    if context.CLIARGS.get("start_at_task"):
+    if command_line_option("start_at_task"):
         return "--start-at-task would skip a part of the job. Run again without it: an interrupted job continues."
     if any("tags" in entry for entry in imports):
         return ""
-    wanted = set(context.CLIARGS.get("tags") or ["all"])
-    unwanted = set(context.CLIARGS.get("skip_tags") or ())
+    wanted = set(command_line_option("tags") or ["all"])
+    unwanted = set(command_line_option("skip_tags") or ())
     if not wanted & _OF_UNTAGGED_TASKS or unwanted & _OF_UNTAGGED_TASKS:
         return "This playbook has no tags, so nothing would be done. Run again without --tags and --skip-tags."
     return ""
@@ -48,7 +46,7 @@ def why_skipped(group: str, groups: Mapping[str, Sequence[str]]) -> str:
 def _own_imports() -> list[Mapping[str, Any]]:
     """The run as a list of imports of this collection's playbooks. It is empty if the run holds anything else."""
     entries: list[Any] = []
-    for playbook in context.CLIARGS.get("args") or ():
+    for playbook in command_line_option("args") or ():
         if _is_own(str(playbook)):
             entries.append({"import_playbook": playbook})
         else:
@@ -64,7 +62,7 @@ def _own_imports() -> list[Mapping[str, Any]]:
 def _entries_of(playbook: str) -> list[Any]:
     """A playbook that cannot be read here, such as another collection's, counts as one unknown entry."""
     try:
-        entries = DataLoader().load_from_file(os.path.abspath(playbook))
+        entries = load_playbook(os.path.abspath(playbook))
     except (AnsibleError, OSError):
         return [None]
     return entries if isinstance(entries, list) else [None]
@@ -76,14 +74,3 @@ def _imports_own(entry: Any) -> bool:
 
 def _is_own(playbook: str) -> bool:
     return playbook.startswith("quorate.etcd.") or Path(playbook).resolve().parent == _PLAYBOOKS
-
-
-def _is_within_limit(group: str, groups: Mapping[str, Sequence[str]], limit: str) -> bool:
-    """Ansible itself reads the limit, with its patterns, ranges and files."""
-    inventory = InventoryManager(DataLoader(), parse=False)
-    for name, hosts in groups.items():
-        inventory.add_group(name)
-        for host in hosts:
-            inventory.add_host(host, group=name)
-    inventory.subset(limit)
-    return bool(inventory.get_hosts(group))

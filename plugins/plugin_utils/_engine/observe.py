@@ -19,7 +19,7 @@ from .._planning.backup_choice import wanted_backup
 from .._planning.catalog import JOBS
 from .._planning.job import Job
 from .._planning.newcomer_template import tls_layout
-from . import barrier
+from . import barrier, lock_extension
 from .run import APISERVER_LOCK, RELEASE, TAKE, Run
 from .task import SEEN, TURN, Task, Unreachable
 
@@ -28,7 +28,6 @@ def observe(task: Task) -> dict[str, Any]:
     """Observe a host of the play. A host that is down stays in the play, so that the run can report it."""
     run = task.run() if task.arguments.get("again") else None
     job = JOBS[str(task.arguments["job"])]
-    locking: list[Operation] = []
     if run and run.turns:
         try:
             barrier.require_done(task, run, run.turns[-1])
@@ -37,10 +36,7 @@ def observe(task: Task) -> dict[str, Any]:
             raise
     if run and task.host in run.unreachable:
         return {"seen": task.registered(SEEN)["seen"]}
-    if run and run.lock == RELEASE:
-        locking = barrier.releasing(task, run)
-    elif run and run.lock == TAKE and task.host in run.lock_names and not _lost_first_lock(task, run):
-        locking = [TakeLock(name=run.lock_names[task.host], claim=run.claim)]
+    locking = _locking(task, run) if run else []
     return {"seen": pack(_observed(task, job, run, locking, as_apiserver=job.on_apiservers))}
 
 
@@ -54,6 +50,15 @@ def seen_in(result: Any) -> Host:
     return unpack(Host, result["seen"])
 
 
+def _locking(task: Task, run: Run) -> list[Operation]:
+    """What the host does about its lock, just before it is observed."""
+    if run.lock == RELEASE:
+        return barrier.releasing(task, run)
+    if run.lock == TAKE and task.host in run.lock_names and not _lost_first_lock(task, run):
+        return [TakeLock(name=run.lock_names[task.host], claim=run.claim)]
+    return []
+
+
 def _lost_first_lock(task: Task, run: Run) -> bool:
     """The first host's lock is taken alone, so that of two runs that start together exactly one goes on."""
     workers = run.turns[-1].workers if run.turns else ()
@@ -61,6 +66,16 @@ def _lost_first_lock(task: Task, run: Run) -> bool:
 
 
 def _observed(task: Task, job: Job, run: Run | None, locking: list[Operation], as_apiserver: bool) -> Host:
+    """Observe the target. If a dead run has left its lock extended there, release that lock and observe again."""
+    host = _observed_once(task, job, run, locking, as_apiserver)
+    needs_lock = job.locks and not task.check_mode
+    is_in_the_way = needs_lock and lock_extension.is_extended_by_another_run(host.lock, run)
+    if is_in_the_way and lock_extension.release_if_dead(task, host):
+        return _observed_once(task, job, run, locking, as_apiserver)
+    return host
+
+
+def _observed_once(task: Task, job: Job, run: Run | None, locking: list[Operation], as_apiserver: bool) -> Host:
     host = Host(task.target)
     try:
         host = replace(host, address=task.of_target.text("ansible_host"))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import copy
 import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -19,11 +18,16 @@ from ...module_utils._model.operations.base import Operation
 from ...module_utils._model.request import Request
 from .._analysis.options import Options
 from .._analysis.repository import repository_secret
+from . import ansible_internals
 from .run import Run
 from .variables import Variables
 
 # The variables in which the roles register each phase's result.
-SEEN, OTHERS, PLAN, LOCK, TURN = "__etcd_seen", "__etcd_others", "__etcd_plan", "__etcd_lock", "__etcd_turn"
+SEEN = "__etcd_seen"
+OTHERS = "__etcd_others"
+PLAN = "__etcd_plan"
+LOCK = "__etcd_lock"
+TURN = "__etcd_turn"
 END = "__etcd_end"
 
 
@@ -49,8 +53,6 @@ class Task:
         # What the module's replies add to the task's result.
         self.result: dict[str, Any] = {"changed": False}
         self.notes: list[str] = []
-        # The host has carried out a step, which the operator is told.
-        self.has_worked = False
 
     @property
     def hosts_in_play(self) -> list[str]:
@@ -65,6 +67,10 @@ class Task:
         return bool(self._action._task.get_play().handlers)
 
     @property
+    def can_be_rescued(self) -> bool:
+        return ansible_internals.can_be_rescued(self._action._task)
+
+    @property
     def inventory(self) -> tuple[str, ...]:
         return tuple(str(source) for source in self.vars.get("ansible_inventory_sources", ()))
 
@@ -76,8 +82,7 @@ class Task:
         return [str(host) for host in self.groups.get(name, ())]
 
     def within_limit(self) -> set[str]:
-        inventory = self._action._task.get_variable_manager()._inventory
-        return {host.name for host in inventory.get_hosts("all", ignore_restrictions=True)}
+        return ansible_internals.hosts_within_limit(self._action._task)
 
     def limit_excludes(self, group: str) -> bool:
         return "ansible_limit" in self.vars and not set(self.group(group)) <= self.within_limit()
@@ -86,11 +91,15 @@ class Task:
         return Variables(self.vars["hostvars"][host])
 
     def registered(self, variable: str, host: str = "") -> Mapping[str, Any]:
-        found = (self.vars if host in ("", self.host) else self.vars["hostvars"][host]).get(variable)
+        variables = self.vars if host in ("", self.host) else self.vars["hostvars"][host]
+        found = variables.get(variable)
         return found if isinstance(found, Mapping) else {}
 
     def run(self) -> Run:
         return unpack(Run, self.registered(PLAN)["run"])
+
+    def warn(self, warning: str) -> None:
+        self.result["warnings"] = [*self.result.get("warnings", ()), warning]
 
     def find_file(self, path: str, folder: str = "files") -> str:
         """A file in that folder of the caller's role or playbook, as `copy` would find it."""
@@ -152,7 +161,8 @@ class Task:
         if reply.get("failed"):
             crash = reply.get("module_stderr") or reply.get("module_stdout")
             raise QuorateError(reply.get("cause") or f"{reply.get('msg')} {_last_line(crash or '')}".strip())
-        self.notes += [reply["msg"]] if reply.get("msg") else []
+        if reply.get("msg"):
+            self.notes.append(reply["msg"])
         return unpack(dict, reply["packed"])
 
     def run_beside(self, command: str) -> str:
@@ -160,16 +170,12 @@ class Task:
         connection = self._action._connection
         with suppress(AnsibleError, OSError):
             if connection.transport == "ssh":
-                return str(copy.copy(connection).exec_command(command, sudoable=False)[1], "ascii", "ignore")
+                return ansible_internals.run_on_busy_connection(connection, command).decode("ascii", "ignore")
         return ""
-
-    def clean_up(self) -> None:
-        """Remove Ansible's temporary folder from the target, as Ansible does at the end of a task."""
-        self._action.cleanup(force=True)
 
     def remote_path(self, name: str) -> str:
         """A path in the login user's temporary folder on the target, which Ansible removes after the task."""
-        shell = self._action._connection._shell
+        shell = ansible_internals.shell_of(self._action._connection)
         return str(shell.join_path(shell.tmpdir or self._action._make_tmp_path(), name))
 
     def upload(self, path: str) -> str:
@@ -183,4 +189,5 @@ class Task:
 
 
 def _last_line(error: object) -> str:
-    return (str(error).strip().splitlines() or [""])[-1].strip()
+    lines = str(error).strip().splitlines()
+    return lines[-1].strip() if lines else ""

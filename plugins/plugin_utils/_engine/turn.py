@@ -9,9 +9,10 @@ from ...module_utils._base.errors import QuorateError
 from ...module_utils._base.plain import to_plain
 from ...module_utils._model.operations.base import ControllerOperation
 from ...module_utils._model.operations.lock import TakeLock
-from . import barrier, controller, lock_keeper
+from . import barrier, controller, lock_extension, lock_renewal
 from .batch import OperationBatch
 from .observe import seen_in
+from .output import WORKED
 from .progress import showing_progress
 from .run import Run, Turn
 from .task import SEEN, TURN, Task, Unreachable
@@ -22,7 +23,8 @@ _KEPT = ("snapshot", "export", "verified_backup", "copy_error")
 
 def take_lock(task: Task) -> dict[str, Any]:
     """If no other run has held the lock since a host was observed, what was seen then is as good as seen under it."""
-    run, host = task.run(), seen_in(task.registered(SEEN))
+    run = task.run()
+    host = seen_in(task.registered(SEEN))
     if task.host not in run.lock_names:
         return {"locked": True}
     try:
@@ -35,26 +37,26 @@ def take_lock(task: Task) -> dict[str, Any]:
 
 def take_turn(task: Task) -> dict[str, Any]:
     """Every host passes the barrier, and those whose turn it is carry out the step."""
-    run, index = task.run(), int(task.arguments["index"])
-    turn, values = run.turns[index], {}
+    run = task.run()
+    index = int(task.arguments["index"])
+    turn = run.turns[index]
+    values = {}
     try:
-        for earlier in run.turns[:index][-1:]:
-            if earlier.user_tasks:
-                lock_keeper.dismiss(run, earlier)
-            barrier.require_done(task, run, earlier)
+        if index > 0:
+            _leave_turn(task, run, run.turns[index - 1])
         if task.host == turn.keeper:
-            (lock_keeper.keep_lock_in_background if turn.user_tasks else lock_keeper.keep_lock)(task, run, turn)
+            _keep_lock(task, run, turn)
         if task.host in turn.workers:
-            task.has_worked = True
+            task.result[WORKED] = True
             values = _work(task, run, turn)
-    except (QuorateError, OSError) as error:
-        if isinstance(error, Unreachable):
-            raise QuorateError(f"The host was lost during this step ({error}). Run again: it resumes.") from None
+    except Unreachable as error:
+        raise QuorateError(f"The host was lost during this step ({error}). Run again: it resumes.") from None
+    except (QuorateError, OSError):
         barrier.let_go(task, run)
         raise
     finally:
         if turn.keeper and task.host in turn.workers and not turn.user_tasks:
-            lock_keeper.dismiss(run, turn)
+            lock_renewal.mark_done(run, turn)
     kept = _kept(task, run)
     kept.update({key: values[key] for key in _KEPT if key in values})
     for key in {"snapshot", "verified_backup"} & set(values):
@@ -68,7 +70,22 @@ def take_turn(task: Task) -> dict[str, Any]:
 def rescue(task: Task) -> dict[str, Any]:
     """One of the user's tasks has failed. The run goes on until the member is back, and then stops."""
     run = task.run()
-    return _mark(run, run.turns[int(task.arguments["index"])], {**_kept(task, run), "tasks_failed": True})
+    turn = run.turns[int(task.arguments["index"])]
+    return _mark(run, turn, {**_kept(task, run), "tasks_failed": True})
+
+
+def _leave_turn(task: Task, run: Run, previous: Turn) -> None:
+    if previous.user_tasks and task.host == previous.keeper:
+        lock_extension.end_extension(task, run)
+    barrier.require_done(task, run, previous)
+
+
+def _keep_lock(task: Task, run: Run, turn: Turn) -> None:
+    """The user's tasks come after this task has ended. Any other work goes on while it lasts."""
+    if turn.user_tasks:
+        lock_extension.extend(task, run)
+    else:
+        lock_renewal.renew_until_done(task, run, turn)
 
 
 def _kept(task: Task, run: Run) -> dict[str, Any]:

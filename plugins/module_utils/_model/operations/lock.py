@@ -19,6 +19,16 @@ class TakeLock(Operation):
 
 
 @dataclass(frozen=True)
+class ExtendLock(Operation):
+    """Keep the lock without renewals, until this run takes, renews or releases it. Fails if another run has it."""
+
+    name: str
+    claim: LockClaim
+    # The run's process on its controller.
+    process: str
+
+
+@dataclass(frozen=True)
 class ReleaseLock(Operation):
     """Leaves another run's lock alone."""
 
