@@ -31,9 +31,14 @@ class Hosts:
     """Hosts that each need one change, which the job `example` makes in turn."""
 
     def __init__(self, monkeypatch, folder, names=("a", "b", "c")):
-        self.names, self._folder, self._monkeypatch = names, folder, monkeypatch
-        self.changed, self.calls = [], []
-        self.failing, self.down, self.forgetful = set(), set(), set()
+        self.names = names
+        self._folder = folder
+        self._monkeypatch = monkeypatch
+        self.changed = []
+        self.calls = []
+        self.failing = set()
+        self.down = set()
+        self.forgetful = set()
         self._current = ""
         for kind, handler in ((ObserveHost, self._observe), (Configure, self._work)):
             table.handler_of(kind)
@@ -78,7 +83,8 @@ class Hosts:
     def _work(self, context, operation):
         if self._current in self.failing:
             raise QuorateError("The disk is full.")
-        self.changed += [] if context.check_mode else [self._current]
+        if not context.check_mode:
+            self.changed.append(self._current)
         return Outcome(changed=True)
 
 

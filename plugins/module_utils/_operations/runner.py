@@ -7,7 +7,6 @@ import contextlib
 import json
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -50,7 +49,8 @@ if TYPE_CHECKING:
 
 def perform(request_text: str, secrets_text: str, check_mode: bool) -> Outcome:
     began = time.monotonic()
-    request, secrets = unpack(Request, request_text), json.loads(base64.b64decode(secrets_text))
+    request = unpack(Request, request_text)
+    secrets = json.loads(base64.b64decode(secrets_text))
     given = replace(request.connection, password=secrets["password"])
     local = LocalMember(request.service, request.config_file, request.data_dir, given)
     context = Context(local, check_mode, request.cluster_id, request.endpoints, secrets, request.wait)
@@ -61,19 +61,23 @@ def perform(request_text: str, secrets_text: str, check_mode: bool) -> Outcome:
             with _guarded(request.guard):
                 outcome += handler_of(type(operation))(context, operation)
         except (QuorateError, OSError) as error:
-            advice = ". Fix this and run again." if isinstance(error, OSError) else ""
-            raise QuorateError(" ".join((*outcome.notes, f"{error}{advice}"))) from None
+            fix = ". Fix this and run again." if isinstance(error, OSError) else ""
+            raise QuorateError(" ".join((*outcome.notes, f"{error}{fix}"))) from None
     return replace(outcome, values={"packed": pack(outcome.values)})
 
 
 @contextlib.contextmanager
 def _guarded(guard: LockGuard | None) -> Iterator[None]:
-    with ExitStack() as stack:
-        if guard and (guard.briefly or guard.after_reboot) and not lock.take(guard.name, guard.claim):
-            holder = lock.read_lock(guard.name).holder
-            raise QuorateError(f"This host is locked by {holder}. Run again when that has ended.")
-        if guard and guard.briefly:
-            stack.callback(lock.release, guard.name, guard.claim)
-        if guard:
-            stack.enter_context(lock.held(guard.name, guard.claim))
+    if guard is None:
         yield
+        return
+    must_take = guard.briefly or guard.after_reboot
+    if must_take and not lock.take(guard.name, guard.claim):
+        holder = lock.read_lock(guard.name).holder
+        raise QuorateError(f"This host is locked by {holder}. Run again when that has ended.")
+    try:
+        with lock.held(guard.name, guard.claim):
+            yield
+    finally:
+        if guard.briefly:
+            lock.release(guard.name, guard.claim)

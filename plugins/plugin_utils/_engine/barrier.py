@@ -33,7 +33,7 @@ def releasing(task: Task, run: Run) -> list[Operation]:
     return [ReleaseLock(name=name, claim=run.claim)] if name else []
 
 
-def let_go(task: Task, run: Run) -> None:
+def release_lock(task: Task, run: Run) -> None:
     """A lock that cannot be released lapses by itself."""
     if run.lock != LEAVE and task.target == task.host and releasing(task, run):
         with suppress(QuorateError):

@@ -17,7 +17,9 @@ from .task import Task
 
 class OperationBatch:
     def __init__(self, task: Task, run: Run, turn: Turn) -> None:
-        self.task, self.run, self.turn = task, run, turn
+        self.task = task
+        self.run = run
+        self.turn = turn
         self.options = task.of_target.options()
         self.values: dict[str, Any] = {}
         self._queued: list[Operation] = []
@@ -34,8 +36,11 @@ class OperationBatch:
 
     def flush(self) -> dict[str, Any]:
         """Run what is queued, and return the values of all operations so far."""
-        step, queued, secrets = self.turn.step, self._queued, self._secrets
-        self._queued, self._secrets = [], {}
+        step = self.turn.step
+        queued = self._queued
+        secrets = self._secrets
+        self._queued = []
+        self._secrets = {}
         if queued:
             self.values.update(
                 self.task.call(
@@ -58,10 +63,15 @@ class OperationBatch:
         return replace(operation, source=self.task.upload(path))
 
     def _guard(self) -> LockGuard | None:
-        turn, run = self.turn, self.run
-        if turn.guarded and turn.delegate and self.task.host in turn.workers:
+        turn = self.turn
+        if not turn.guarded:
+            return None
+        if turn.delegate and self.task.host in turn.workers:
             # An API server outside the play is locked for this step alone.
-            return LockGuard(APISERVER_LOCK, run.claim, briefly=True) if turn.step.on_apiserver else None
-        name = run.lock_names.get(self.task.host)
-        after_reboot = any(isinstance(one, ResumeMember) for one in turn.step.work.get(self.task.host, ()))
-        return LockGuard(name, run.claim, after_reboot=after_reboot) if turn.guarded and name else None
+            return LockGuard(APISERVER_LOCK, self.run.claim, briefly=True) if turn.step.on_apiserver else None
+        name = self.run.lock_names.get(self.task.host)
+        if not name:
+            return None
+        own_work = turn.step.work.get(self.task.host, ())
+        after_reboot = any(isinstance(operation, ResumeMember) for operation in own_work)
+        return LockGuard(name, self.run.claim, after_reboot=after_reboot)

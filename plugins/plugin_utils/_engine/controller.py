@@ -63,7 +63,8 @@ from .timer_program import timer_program
 
 HANDLERS: HandlerTable[OperationBatch, None] = HandlerTable()
 
-_LARGEST_KEY, _LARGEST_FILE = 16 << 10, 256 << 10
+_LARGEST_KEY = 16 << 10
+_LARGEST_FILE = 256 << 10
 _CREDENTIALS = "the backup schedule's passwords"
 _CONTROL_PLANE_FILES = "the control plane's files"
 
@@ -85,11 +86,10 @@ def borrow_control_plane_files(batch: OperationBatch, operation: BorrowControlPl
     try:
         content = _under_pad(batch, ReadControlPlaneFiles(operation.path), _LARGEST_FILE)
     except QuorateError as error:
-        warning = (
+        batch.task.warn(
             f"{batch.task.target}: The control plane's files were not read ({str(error).rstrip('.')}). The backup gets "
             "those of an earlier backup, if one has them. Fix this and run again."
         )
-        batch.task.result["warnings"] = [*batch.task.result.get("warnings", ()), warning]
     key_store.put(batch.run, _CONTROL_PLANE_FILES, content)
 
 
@@ -135,20 +135,20 @@ def install_schedule(batch: OperationBatch, operation: InstallSchedule) -> None:
 
 @HANDLERS.handles(SettleTrial)
 def settle_trial(batch: OperationBatch, operation: SettleTrial) -> None:
-    objection = _objection(batch)
-    batch.queue(UndoChange(operation.member_id, operation.allow_downtime, objection) if objection else KeepChange())
+    error = _client_error(batch)
+    batch.queue(UndoChange(operation.member_id, operation.allow_downtime, error) if error else KeepChange())
 
 
 @HANDLERS.handles(SettleAuthentication)
 def settle_authentication(batch: OperationBatch, operation: SettleAuthentication) -> None:
-    objection = _objection(batch)
-    if objection:
+    error = _client_error(batch)
+    if error:
         batch.queue(SetAuthentication(False))
     batch.queue(KeepRole(UNPROVED, present=False))
-    if objection:
+    if error:
         batch.flush()
         raise QuorateError(
-            f"A client was rejected with authentication on, so authentication was turned off again. {objection} The "
+            f"A client was rejected with authentication on, so authentication was turned off again. {error} The "
             "users and roles stay. Correct it and run again."
         )
 
@@ -160,23 +160,33 @@ def run_user_tasks(batch: OperationBatch, operation: RunUserTasks) -> None:
 
 @HANDLERS.handles(EndMaintenance)
 def end_maintenance(batch: OperationBatch, operation: EndMaintenance) -> None:
-    objection, rest = _objection(batch), "No further host was touched. Fix that and run again."
-    if objection:
-        raise QuorateError(f"After the maintenance, this member does not serve clients. {objection} {rest}")
+    error = _client_error(batch)
+    rest = "No further host was touched. Fix that and run again."
+    if error:
+        raise QuorateError(f"After the maintenance, this member does not serve clients. {error} {rest}")
     if "tasks_failed" in json.loads(str(batch.task.registered(TURN)["kept"])):
         raise QuorateError(f"A task failed here, as shown above. The member runs again, and serves clients. {rest}")
 
 
-def _objection(batch: OperationBatch) -> str:
-    marks = (batch.task.registered(TURN, host) for host in batch.task.hosts_in_play)
-    kept = (json.loads(str(mark["kept"])) for mark in marks if mark.get("token") == batch.run.claim.token)
-    return next((str(values["objection"]) for values in kept if "objection" in values), "")
+def _client_error(batch: OperationBatch) -> str:
+    """Why a client's test has failed on any host in this run, or an empty string."""
+    for host in batch.task.hosts_in_play:
+        mark = batch.task.registered(TURN, host)
+        if mark.get("token") != batch.run.claim.token:
+            continue
+        kept = json.loads(str(mark["kept"]))
+        if "objection" in kept:
+            return str(kept["objection"])
+    return ""
 
 
 @HANDLERS.handles(KeepUserWithPassword)
 def keep_user_with_password(batch: OperationBatch, operation: KeepUserWithPassword) -> None:
     password = password_of(operation.user.name, batch.task.of_target.get)
-    batch.queue(operation.user, **({} if password is None else {operation.user.password_secret: password}))
+    if password is None:
+        batch.queue(operation.user)
+    else:
+        batch.queue(operation.user, **{operation.user.password_secret: password})
 
 
 @HANDLERS.handles(CopyCaKey)
@@ -191,7 +201,8 @@ def copy_ca_key(batch: OperationBatch, operation: CopyCaKey) -> None:
 def issue_certificates(batch: OperationBatch, operation: IssueCertificates) -> None:
     """The host makes the keys and gives their public halves. It also tells the addresses that `peers` will see."""
     batch.queue(MakeKeys(paths=tuple(request.key_file for request in operation.requests), peers=operation.peers))
-    values, files = batch.flush(), {}
+    values = batch.flush()
+    files = {}
     for request in operation.requests:
         files[request.cert_file] = pki.issue(
             pki.read_all(request.ca)[0],
@@ -211,10 +222,11 @@ def issue_certificates(batch: OperationBatch, operation: IssueCertificates) -> N
 @HANDLERS.handles(FetchSnapshot)
 def fetch_snapshot(batch: OperationBatch, operation: FetchSnapshot) -> None:
     """Ansible's own `fetch` would hold the whole file in memory under become."""
-    snapshot, staged = batch.flush()["snapshot"], batch.task.remote_path("snapshot")
+    snapshot = batch.flush()["snapshot"]
+    staged = batch.task.remote_path("snapshot")
     target = os.path.join(on_controller(operation.folder), os.path.basename(snapshot["path"]))
     batch.queue(StageDownload(path=snapshot["path"], target=staged))
-    is_lent = batch.flush().get("lent")
+    must_end_download = batch.flush().get("lent")
     try:
         os.makedirs(os.path.dirname(target), 0o700, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".partial-", dir=os.path.dirname(target)) as private:
@@ -228,7 +240,7 @@ def fetch_snapshot(batch: OperationBatch, operation: FetchSnapshot) -> None:
         raise QuorateError(f"{snapshot['path']} is good, but could not be fetched to {target}: {error}") from None
     finally:
         with suppress(QuorateError):
-            if is_lent:
+            if must_end_download:
                 batch.queue(EndDownload(snapshot["path"]))
                 batch.flush()
     snapshot["fetched"] = target
@@ -254,7 +266,8 @@ def export_client_files(batch: OperationBatch, operation: ExportClientFiles) -> 
         )
         certificate += operation.chain
     else:
-        key, certificate = read_text(f"{folder}/client.key"), read_text(f"{folder}/client.crt")
+        key = read_text(f"{folder}/client.key")
+        certificate = read_text(f"{folder}/client.crt")
     proof = ProveClientCertificate(operation.bundle, certificate, operation.for_kubernetes, operation.allow_used)
     batch.queue(proof, client_key=key)
     batch.flush()
@@ -275,7 +288,8 @@ def export_client_files(batch: OperationBatch, operation: ExportClientFiles) -> 
     else:
         files["endpoints"] = ",".join(operation.endpoints) + "\n"
     for name, text in files.items():
-        path, private = f"{folder}/{name}", name in exports.PRIVATE
+        path = f"{folder}/{name}"
+        private = name in exports.PRIVATE
         if private and os.path.exists(path):
             os.chmod(path, 0o600)
         batch.task.result["changed"] |= write_file(path, text, mode=0o600 if private else 0o644)

@@ -20,10 +20,11 @@ class RunFailed(QuorateError):
 
 
 def finish(task: Task) -> dict[str, Any]:
-    """Let go of the lock if the last observation has not, and give the result for this host."""
-    run, plan = task.run(), task.registered(PLAN)
+    """Release the lock if the last observation has not, and give the result for this host."""
+    run = task.run()
+    plan = task.registered(PLAN)
     if run.lock == TAKE:
-        barrier.let_go(task, run)
+        barrier.release_lock(task, run)
     if "result" not in plan:
         return {}
     host = seen_in(task.registered(SEEN))
@@ -45,7 +46,8 @@ def finish(task: Task) -> dict[str, Any]:
 
 def _is_of_another_cluster(task: Task, run: Run, host: Host, cluster_id: str) -> bool:
     """Whether this host of the play is outside the group, and a later task would take the result for its own."""
-    if task.host in task.group(groups_of(run.job, host.options)[0]):
+    own_group, _ = groups_of(run.job, host.options)
+    if task.host in task.group(own_group):
         return False
     if run.job.on_apiservers:
         return host.apiserver.cluster_id not in ("", cluster_id)

@@ -19,7 +19,8 @@ from .._planning.backup_choice import wanted_backup
 from .._planning.catalog import JOBS
 from .._planning.job import Job
 from .._planning.newcomer_template import tls_layout
-from . import barrier, lock_extension
+from . import barrier
+from .lock import extension
 from .run import APISERVER_LOCK, RELEASE, TAKE, Run
 from .task import SEEN, TURN, Task, Unreachable
 
@@ -32,7 +33,7 @@ def observe(task: Task) -> dict[str, Any]:
         try:
             barrier.require_done(task, run, run.turns[-1])
         except QuorateError:
-            barrier.let_go(task, run)
+            barrier.release_lock(task, run)
             raise
     if run and task.host in run.unreachable:
         return {"seen": task.registered(SEEN)["seen"]}
@@ -69,8 +70,8 @@ def _observed(task: Task, job: Job, run: Run | None, locking: list[Operation], a
     """Observe the target. If a dead run has left its lock extended there, release that lock and observe again."""
     host = _observed_once(task, job, run, locking, as_apiserver)
     needs_lock = job.locks and not task.check_mode
-    is_in_the_way = needs_lock and lock_extension.is_extended_by_another_run(host.lock, run)
-    if is_in_the_way and lock_extension.release_if_dead(task, host):
+    is_in_the_way = needs_lock and extension.is_extended_by_another_run(host.lock, run)
+    if is_in_the_way and extension.release_if_dead(task, host):
         return _observed_once(task, job, run, locking, as_apiserver)
     return host
 

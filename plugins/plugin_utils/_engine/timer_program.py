@@ -15,10 +15,11 @@ _MAIN = f"from {_PACKAGE}._backup.scheduled import main\n\nmain()\n"
 def timer_program() -> bytes:
     """The same sources give the same bytes on any controller, so it is neither dated nor compressed."""
     files = {"__main__.py": _MAIN.encode(), f"{_PACKAGE}/__init__.py": b""}
-    for path in (path for layer in _LAYERS for path in (_SOURCES / layer).rglob("*.py")):
-        name = Path(_PACKAGE, path.relative_to(_SOURCES))
-        files.setdefault((name.parent / "__init__.py").as_posix(), b"")
-        files[name.as_posix()] = path.read_bytes()
+    for layer in _LAYERS:
+        for path in (_SOURCES / layer).rglob("*.py"):
+            name = Path(_PACKAGE, path.relative_to(_SOURCES))
+            files.setdefault((name.parent / "__init__.py").as_posix(), b"")
+            files[name.as_posix()] = path.read_bytes()
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         for member, text in sorted(files.items()):

@@ -9,8 +9,9 @@ from ...module_utils._base.errors import QuorateError
 from ...module_utils._base.plain import to_plain
 from ...module_utils._model.operations.base import ControllerOperation
 from ...module_utils._model.operations.lock import TakeLock
-from . import barrier, controller, lock_extension, lock_renewal
+from . import barrier, controller
 from .batch import OperationBatch
+from .lock import extension, renewal
 from .observe import seen_in
 from .output import WORKED
 from .progress import showing_progress
@@ -52,11 +53,11 @@ def take_turn(task: Task) -> dict[str, Any]:
     except Unreachable as error:
         raise QuorateError(f"The host was lost during this step ({error}). Run again: it resumes.") from None
     except (QuorateError, OSError):
-        barrier.let_go(task, run)
+        barrier.release_lock(task, run)
         raise
     finally:
         if turn.keeper and task.host in turn.workers and not turn.user_tasks:
-            lock_renewal.mark_done(run, turn)
+            renewal.mark_done(run, turn)
     kept = _kept(task, run)
     kept.update({key: values[key] for key in _KEPT if key in values})
     for key in {"snapshot", "verified_backup"} & set(values):
@@ -76,16 +77,16 @@ def rescue(task: Task) -> dict[str, Any]:
 
 def _leave_turn(task: Task, run: Run, previous: Turn) -> None:
     if previous.user_tasks and task.host == previous.keeper:
-        lock_extension.end_extension(task, run)
+        extension.end_extension(task, run)
     barrier.require_done(task, run, previous)
 
 
 def _keep_lock(task: Task, run: Run, turn: Turn) -> None:
     """The user's tasks come after this task has ended. Any other work goes on while it lasts."""
     if turn.user_tasks:
-        lock_extension.extend(task, run)
+        extension.extend(task, run)
     else:
-        lock_renewal.renew_until_done(task, run, turn)
+        renewal.renew_until_done(task, run, turn)
 
 
 def _kept(task: Task, run: Run) -> dict[str, Any]:

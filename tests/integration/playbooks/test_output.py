@@ -70,7 +70,9 @@ def test_the_default_callback_shows_the_plan_the_result_and_a_refusal_once_and_a
     host.run("systemctl stop etcd")
     failed = lab.playbook("status", env=DEFAULT, check=False)
     assert failed.rc
-    assert_said_once(failed, r"ERROR etcd1: ")
+    assert_said_once(failed, r"MEMBER +HOST +ID")
+    assert_said_once(failed, r"ERROR etcd: The cluster has no quorum")
+    assert_said_once(failed, r"etcd: The cluster has 1 error")
 
 
 @slow

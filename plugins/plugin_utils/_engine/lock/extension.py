@@ -10,14 +10,14 @@ import math
 import shlex
 from contextlib import suppress
 
-from ...module_utils._base.errors import QuorateError
-from ...module_utils._model.lock import Lock, LockClaim
-from ...module_utils._model.operations.lock import ExtendLock, ReleaseLock, TakeLock
-from .._analysis.world import Host
+from ....module_utils._base.errors import QuorateError
+from ....module_utils._model.lock import Lock, LockClaim
+from ....module_utils._model.operations.lock import ExtendLock, ReleaseLock, TakeLock
+from ..._analysis.world import Host
+from ..output import say
+from ..run import Run
+from ..task import Task
 from . import playbook_process
-from .output import say
-from .run import Run
-from .task import Task
 
 
 def extend(task: Task, run: Run) -> None:

@@ -6,13 +6,13 @@ import os
 import time
 from pathlib import Path
 
-from ...module_utils._base.poll import attempts
-from ...module_utils._model.lock import LONGEST_STEP
-from ...module_utils._model.operations.lock import RenewLock
-from . import key_store
-from .batch import OperationBatch
-from .run import Run, Turn
-from .task import Task
+from ....module_utils._base.poll import attempts
+from ....module_utils._model.lock import LONGEST_STEP
+from ....module_utils._model.operations.lock import RenewLock
+from .. import key_store
+from ..batch import OperationBatch
+from ..run import Run, Turn
+from ..task import Task
 
 
 def renew_until_done(task: Task, run: Run, turn: Turn) -> None:
