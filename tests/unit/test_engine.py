@@ -8,7 +8,7 @@ import pytest
 from ansible import constants
 from ansible_collections.quorate.etcd.plugins.module_utils._base.poll import attempts
 from ansible_collections.quorate.etcd.plugins.module_utils._model.lock import LockClaim
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.refusal import Refusal
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.refusal import Refusal, RefusalCode
 from ansible_collections.quorate.etcd.plugins.plugin_utils._engine import key_store
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.job import Job
 from support.engine import Hosts, Play
@@ -172,7 +172,7 @@ def test_a_lock_is_kept_fresh_while_work_lasts(hosts):
 def test_a_refusal_under_the_lock_lets_go_of_it(hosts):
     def plan(world, placement):
         if hosts.locked():
-            raise Refusal("a: The cluster has changed.")
+            raise Refusal("a: The cluster has changed.", code=RefusalCode.UNHEALTHY)
         return hosts.plan(world, placement)
 
     hosts.define(Job(plan))

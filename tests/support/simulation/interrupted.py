@@ -1,24 +1,12 @@
-"""Jobs that were killed, the jobs that an operator may run next, and the way back to health."""
+"""Jobs that were killed, and the jobs that an operator may run next."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from . import building as b
-from .diagnosis import commands_in, diagnose, run_fix
 from .observation import SNAPSHOT
 from .playbook import play
 
 HARM = ("ETCD_CIPHER_SUITES", "TLS_RSA_WITH_RC4_128_SHA")
-# The warnings that are about work which has been begun.
-UNFINISHED = (
-    "authentication-unfinished",
-    "change-unfinished",
-    "leaving-kubeadm",
-    "learner",
-    "maintenance-unfinished",
-    "removal-unfinished",
-    "rotation-unfinished",
-    "tls-unfinished",
-)
 
 
 @dataclass(frozen=True)
@@ -46,6 +34,7 @@ RUNS = {
     "defrag": Run("defrag", {"etcd_defrag_min_mib": 0, "etcd_defrag_min_percent": 0}),
     "upgrade": Run("upgrade", {"etcd_version": "3.5.32"}),
     "maintain": Run("maintain", {"etcd_maintain_reboot": True}),
+    "turn authentication on": Run("access", {"etcd_auth_enabled": True}),
     "backup": Run("backup"),
     "restore": Run("restore", {"etcd_restore_from": SNAPSHOT.path}),
     "cancel restore": Run("restore", {"etcd_abandon": True, "etcd_restore_allow_loss": True}),
@@ -68,6 +57,14 @@ def secured():
     return _with_a_late_host(b.build(3, empty=1, servers=1, tls=True))
 
 
+def with_client_names():
+    """Authentication is off, and the API server's certificate has a name with which it could log in."""
+    simulated = _with_a_late_host(b.build(3, empty=1, servers=1, tls=True, auth=True))
+    simulated.raft.accounts = replace(simulated.raft.accounts, enabled=False)
+    b.save_snapshot(simulated)
+    return simulated
+
+
 def expired():
     return _with_a_late_host(b.build(3, empty=1, servers=1, tls=True, expired=True))
 
@@ -85,6 +82,7 @@ def stacked():
 def _with_a_late_host(simulated):
     simulated["node4"].in_inventory = False
     simulated.harmful = (HARM,)
+    simulated.variables.update(b.LOGIN)
     return simulated
 
 
@@ -99,6 +97,7 @@ KILLED = {
     "restart": (plain, "restart"),
     "upgrade": (plain, "upgrade"),
     "maintain": (plain, "maintain"),
+    "turn authentication on": (with_client_names, "turn authentication on"),
     "restore": (secured, "restore"),
     "rotate": (secured, "rotate"),
     "finish rotation": (secured, "rotate", "finish rotation"),
@@ -125,25 +124,6 @@ def killed_at(simulated, run, moment):
     for machine in simulated.machines:
         machine.in_inventory = True
     return simulated
-
-
-def follow_status(simulated, most_commands=6):
-    """Run what `status` prints, until it has no error and names no unfinished work. Returns what was run."""
-    story = []
-    for _ in range(most_commands + 1):
-        diagnosis = diagnose(simulated)
-        due = [*diagnosis.errors, *(one for one in diagnosis.findings if one.code in UNFINISHED)]
-        if not due:
-            return story
-        finding = due[0]
-        if finding.fix:
-            result = run_fix(simulated, finding)
-        else:
-            commands = [command for command in commands_in(finding.remedy) if command.job != "export"]
-            assert commands, (story, finding)
-            result = commands[0].run(simulated)
-        story.append((finding.code, finding.remedy, result.end, result.message))
-    raise AssertionError(f"status does not lead to health: {story}")
 
 
 def _held_clusters(simulated):

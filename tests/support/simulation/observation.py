@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from ansible_collections.quorate.etcd.plugins.module_utils._model.accounts import UNPROVED
 from ansible_collections.quorate.etcd.plugins.module_utils._model.apiserver import ApiServer
 from ansible_collections.quorate.etcd.plugins.module_utils._model.backups import RepositoryListing
 from ansible_collections.quorate.etcd.plugins.module_utils._model.history import HistoryMarks
@@ -150,8 +151,11 @@ def _node(machine, options, surveys, details):
         failure=failure,
         suspended=machine.suspended,
     )
-    if "accounts" in details and _is_let_in(node):
-        return replace(node, accounts=machine.raft.accounts.listed())
+    if not _is_let_in(node):
+        return node
+    accounts = machine.raft.accounts.listed()
+    if "accounts" in details or ("authentication" in details and UNPROVED in accounts.roles):
+        return replace(node, accounts=accounts)
     return node
 
 

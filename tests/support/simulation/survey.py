@@ -2,6 +2,7 @@
 
 import functools
 from dataclasses import replace
+from urllib.parse import urlsplit
 
 from ansible_collections.quorate.etcd.plugins.module_utils._model.cluster import CORRUPT, Alarm, Cluster, Member
 
@@ -58,8 +59,10 @@ class Surveys:
 
     def closed_peer_urls(self, machine, cluster):
         listening = (m for m in self.simulated.machines if m.up and self.simulated.connects(machine, m))
-        open_urls = {other.running[PEER_URLS] for other in listening}
-        return tuple(url for member in cluster.members for url in member.peer_urls if url not in open_urls)
+        # A real host only connects to the port, whatever the URL's scheme.
+        open_ports = {urlsplit(other.running[PEER_URLS]).netloc for other in listening}
+        peer_urls = (url for member in cluster.members for url in member.peer_urls)
+        return tuple(url for url in peer_urls if urlsplit(url).netloc not in open_ports)
 
     def _survey(self, raft, cut_off):
         side = self.simulated.quorum_of(raft)

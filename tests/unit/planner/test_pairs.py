@@ -4,7 +4,8 @@ import random
 
 import pytest
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.catalog import JOBS
-from support.simulation.interrupted import HARM, KILLED, RUNS, before_the_kill, follow_status, killed_at
+from support.simulation.interrupted import HARM, KILLED, RUNS, before_the_kill, killed_at
+from support.simulation.recovery import Operator, assert_healthy
 
 _MOMENTS_IN_A_SAMPLE = 2
 
@@ -26,17 +27,9 @@ def check_pair(killed, second):
 
 
 def check_recovery(simulated):
-    follow_status(simulated)
-    members = [machine for machine in simulated.machines if machine.raft is simulated.raft]
-    assert simulated.takes_writes(simulated.raft)
+    Operator(simulated).follow_the_fixes()
+    assert_healthy(simulated)
     assert simulated.raft.keys in ("precious", "snapshot")
-    assert {machine.disk.member_id for machine in members if machine.up} == set(simulated.raft.entries)
-    assert not any(simulated.shuts_out(machine) for machine in members if machine.up)
-    for server in simulated.servers:
-        if any(machine.name == server.name and not machine.disk for machine in simulated.machines):
-            # Its control plane has been removed.
-            continue
-        assert server.running and simulated.is_served(server), f"{server.name} is not served"
 
 
 def check_moments(name, choose):
@@ -69,4 +62,4 @@ def test_a_job_killed_at_every_moment_against_every_other_job(name):
 
 def test_every_job_that_changes_something_takes_part():
     changing = {name for name, job in JOBS.items() if job.locks}
-    assert changing - {run.job for run in RUNS.values()} <= {"access"}
+    assert changing <= {run.job for run in RUNS.values()}

@@ -7,15 +7,20 @@ import pytest
 from ansible_collections.quorate.etcd.plugins.module_utils._model.record import RotationPhase
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.placement import place_hosts
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.unfinished import Phase, find_unfinished
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.unfinished import (
+    AuthenticationPhase,
+    Phase,
+    find_unfinished,
+)
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning import admission
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.admit import SETTLERS
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.catalog import JOBS
 from support.simulation import building as b
 from support.simulation.diagnosis import commands_in, diagnose
-from support.simulation.interrupted import HARM, RUNS, before_the_kill, follow_status, killed_at
+from support.simulation.interrupted import HARM, RUNS, before_the_kill, killed_at
 from support.simulation.observation import PROGRAM, observe
 from support.simulation.playbook import play
+from support.simulation.recovery import Operator
 
 PHASES = [phase for kind in get_args(Phase) for phase in kind if phase is not RotationPhase.FINISHED]
 
@@ -81,7 +86,9 @@ def test_an_api_server_keeps_a_ca_as_long_as_a_member_serves_it(name, away):
 def test_a_ca_leaves_the_api_server_in_the_end():
     simulated = first_kill_in("finish rotation", RotationPhase.FINISHING)
     assert play(simulated, "cluster").end == "done"
-    assert len(follow_status(simulated)) == 1
+    operator = Operator(simulated)
+    operator.follow_the_fixes()
+    assert len(operator.results) == 1
     (server,) = simulated.servers
     assert len(pki.read_all(server.pems[server.ca_file])) == 1
 
@@ -149,7 +156,8 @@ def test_while_leaving_kubeadm_upgrade_and_status_give_one_advice():
     findings = diagnose(simulated).findings
     assert "mixed-versions" in [one.code for one in findings]
     assert not [one for one in findings if "`kubeadm " in one.remedy]
-    follow_status(simulated)
+    (finish,) = commands_in(result.message)
+    assert replace(finish, variables={**finish.variables, "etcd_allow_downtime": True}).run(simulated).end == "done"
     assert RUNS["upgrade"].play(simulated, etcd_allow_downtime=True).end == "done"
 
 
@@ -178,3 +186,13 @@ def test_an_earlier_backup_timer_is_updated_before_it_can_meet_a_record_of_forma
             assert machine.record.format == 1 or machine.backups.program == PROGRAM
     assert play(simulated, "enable_tls").end == "done"
     assert [machine.record.format for machine in simulated.machines] == [2, 2, 2]
+
+
+@pytest.mark.parametrize(
+    ("phase", "way", "is_on"), [("OFF", 0, True), ("OFF", 1, False), ("UNPROVED", 0, True), ("UNPROVED", 1, False)]
+)
+def test_unproved_authentication_is_a_finding_until_either_printed_way_is_taken(phase, way, is_on):
+    simulated = first_kill_in("turn authentication on", AuthenticationPhase[phase])
+    command = commands_in(finding(simulated, "authentication-unfinished").remedy)[way]
+    assert command.run(simulated).end == "done"
+    assert (simulated.raft.accounts.enabled, unfinished(simulated)) == (is_on, [])
