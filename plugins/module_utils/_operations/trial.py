@@ -119,7 +119,7 @@ def undo_change(context: Context, operation: UndoChange) -> Outcome:
 
     try:
         if journal and journal.has_way_back:
-            if setup.pid and journal.has_restarted(setup):
+            if operation.restart and setup.pid and journal.has_restarted(setup):
                 restart_with_rollback(
                     context, setup, operation.member_id, operation.allow_downtime, rollback=None, change=roll_back
                 )

@@ -15,7 +15,7 @@ from ...module_utils._model.operations.maintenance import (
 from ...module_utils._model.quorum import no_quorum
 from ...module_utils._model.record import Restore, RestoreStart
 from .._analysis.abilities import abilities_of
-from .._analysis.kubeadm import would_mix
+from .._analysis.kubeadm import place_beside, would_mix
 from .._analysis.placement import PlacedMember, Placement, StaleData
 from .._analysis.refusal import Refusal, RefusalCode
 from .._analysis.setups import quota_of
@@ -125,6 +125,11 @@ def _make_room(draft: Draft, placement: Placement, placed: PlacedMember) -> None
 
 def _start_servers(draft: Draft, placement: Placement, servers: Sequence[Host]) -> None:
     for server in servers:
+        place = place_beside(server, placement)
+        if place and not place.member:
+            # It would never get ready, and so the restore would never end.
+            draft.warn(f"{server.name}: The API server here stays stopped, as the etcd on its host is no member.")
+            continue
         apiservers.follow(draft, placement, [server], with_tls=True, stopped=True)
         starting = StartApiServer(path=server.options.apiserver_config_file, wait=server.options.apiserver_timeout)
         draft.add("Start the API server on {hosts}", [(server, [starting])], on_apiserver=True)

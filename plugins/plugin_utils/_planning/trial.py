@@ -12,6 +12,7 @@ from ...module_utils._model.operations.base import Operation
 from ...module_utils._model.operations.controller import SettleTrial
 from ...module_utils._model.operations.member import StartMember, WaitUntilHealthy
 from ...module_utils._model.operations.trial import ProveApiServer, ProveMember, UndoChange
+from ...module_utils._model.quorum import restart_refusal
 from .._analysis.apiserver_trust import own_endpoints_of
 from .._analysis.placement import PlacedMember, Placement
 from .._analysis.setups import start_obstacle
@@ -59,6 +60,11 @@ def settle_open_trial(world: World, placement: Placement, *, start: bool = True)
             continue
         draft = Draft(world, placement.cluster, placement.record)
         may_pause = world.options.allow_downtime and len(draft.cluster.voters) <= 2
+        if trial.in_force and member.healthy and _is_needed_for_quorum(placement, placed):
+            # A rollback would restart it. The others are mended first, and then `cluster` sees the restart owed.
+            title = f"Take {trial.change} out of the files on {{hosts}}, whose restart must wait for the other members"
+            draft.add(title, [(host, [UndoChange(member.id, allow_downtime=False, restart=False)])])
+            return draft.plan(more=True)
         if trial.in_force and member.healthy:
             prove(draft, placement, placed, trial.change, may_pause)
             return draft.plan(more=True)
@@ -71,6 +77,11 @@ def settle_open_trial(world: World, placement: Placement, *, start: bool = True)
         draft.add(title, [(host, work)], then=with_member(draft.cluster, member))
         return draft.plan(more=True)
     return None
+
+
+def _is_needed_for_quorum(placement: Placement, placed: PlacedMember) -> bool:
+    """Among three or more voters that is so only because others are down, and no permission covers a pause then."""
+    return len(placement.cluster.voters) > 2 and bool(restart_refusal(placement.cluster, placed.member))
 
 
 def _client_host(placement: Placement, placed: PlacedMember, as_before: bool) -> Host:

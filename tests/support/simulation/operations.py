@@ -241,14 +241,14 @@ class Operations(AccessOperations):
             raise Failure(self.key_store["objection"])
         self.host.trial = None
 
-    def undo_change(self, **_):
+    def undo_change(self, restart=True, **_):
         host = self.host
         journal = host.trial
         host.trial = None
         host.binary = journal.binary
         self.configure(journal.settings)
         host.pems.update(journal.pems)
-        if host.up and journal.starts not in (None, host.starts):
+        if restart and host.up and journal.starts not in (None, host.starts):
             yield from self._restart()
 
     def remove_member(self, member_id, **_):

@@ -68,3 +68,5 @@ class UndoChange(Operation):
     allow_downtime: bool
     # What was found wrong. With one, the operation fails once it has done its work.
     objection: str = ""
+    # Without it only the files go back, and the process keeps the change until its next restart.
+    restart: bool = True
