@@ -56,8 +56,7 @@ def test_one_file_makes_tls_contexts():
 
 def test_the_engine_knows_no_job_by_name():
     texts = {node.value for node in nodes(ast.Constant, "plugins/plugin_utils/_engine")}
-    # `export` is also a key of etcd_result.
-    assert texts & set(JOBS) == {"export"}
+    assert not texts & set(JOBS)
     assert not [
         node
         for node in nodes(ast.Compare, "plugins/plugin_utils")

@@ -125,6 +125,8 @@ def undo_change(context: Context, operation: UndoChange) -> Outcome:
                 )
             else:
                 roll_back()
+        if not operation.restart:
+            return Outcome(changed=True)
         end_journal(setup.service)
     except QuorateError as error:
         raise QuorateError(f"{operation.objection} Undoing the change failed: {error}".strip()) from None

@@ -14,6 +14,7 @@ class StepKind(Enum):
     JOIN = "join"
     DELETE_KEYS = "delete-keys"
     END_MAINTENANCE = "end-maintenance"
+    ROLL_BACK_FILES = "roll-back-files"
     COMPACT = "compact"
     BRING_BACK_CA = "bring-back-ca"
     START_RESTORED = "start-restored"

@@ -56,6 +56,7 @@ from ...module_utils._model.operations.tls import (
 from ...module_utils._model.operations.trial import KeepChange, UndoChange
 from .._analysis import pki
 from .._analysis.accounts import password_of
+from .._planning.job_results import ExportedFiles
 from . import exports, key_store
 from .batch import OperationBatch
 from .inputs import on_controller
@@ -304,4 +305,4 @@ def export_client_files(batch: OperationBatch, operation: ExportClientFiles) -> 
         if private and os.path.exists(path):
             os.chmod(path, 0o600)
         batch.task.result["changed"] |= write_file(path, text, mode=0o600 if private else 0o644)
-    batch.values["export"] = {"path": folder, "files": sorted(files)}
+    batch.values[ExportedFiles.KEY] = {"path": folder, "files": sorted(files)}

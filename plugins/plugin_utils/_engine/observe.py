@@ -9,15 +9,14 @@ from typing import Any, Literal
 
 from ...module_utils._base.errors import QuorateError
 from ...module_utils._base.packing import pack, unpack
-from ...module_utils._model.backups import NONE, is_local
 from ...module_utils._model.operations.base import Operation
 from ...module_utils._model.operations.lock import TakeLock
 from ...module_utils._model.operations.observe import BackupQuestions, ObserveApiServer, ObserveHost
 from .._analysis.identity import inventory_address
 from .._analysis.world import FAILED, INVALID, UNREACHABLE, Host
-from .._planning.backup_choice import wanted_backup
 from .._planning.catalog import JOBS
 from .._planning.job import Job
+from .._planning.job_inputs import with_folder_listed
 from .._planning.newcomer_template import tls_layout
 from . import barrier
 from .lock import extension
@@ -119,34 +118,23 @@ def _comparing(host: Host, job: Job, run: Run | None) -> Literal["no", "if leadi
 
 def _backup_questions(task: Task, host: Host, job: Job, run: Run | None) -> BackupQuestions:
     options = host.options
-    calendar = options.backup_schedule if job.keeps_schedule and options.backup_schedule != NONE else ""
-    is_about_backups = job.shows_backups or job.reads_snapshot or job.prunes_backups
-    lists_folder = is_about_backups or bool(calendar or options.accept_history_reset)
-    has_source = options.restore_backup or options.restore_from or options.restore_survivor
-    return BackupQuestions(
-        calendar=calendar,
-        list_folder=lists_folder,
-        folder=options.backup_dir if lists_folder else "",
-        list_repository=_lists_repository(task, host, job, run),
-        find_displaceable=job.prunes_backups or bool(calendar),
-        count_keys=job.reads_snapshot and not has_source,
-        name=wanted_backup(options) if job.reads_snapshot else "",
-    )
+    questions = BackupQuestions(list_repository=_lists_repository(task, host, job, run))
+    if options.accept_history_reset:
+        questions = with_folder_listed(options, questions)
+    for job_input in job.inputs:
+        questions = job_input.ask_host(options, questions)
+    return questions
 
 
 def _lists_repository(task: Task, host: Host, job: Job, run: Run | None) -> bool:
     """Each host looks once. Where the planner is sure to ask, it looks unasked, which saves a round."""
-    options = host.options
     listing = run.listings.get(host.name) if run else None
     if listing:
         return listing.lacks_restic
     if run and host.name in run.listers:
         return True
     is_first = host.name == task.hosts_in_play[0]
-    if job.prunes_backups:
-        return is_first and bool(options.backup_keep or not options.backup_repository)
-    is_needed = job.reads_snapshot and bool(options.restore_backup) and options.backup_repository not in ("", NONE)
-    return is_needed and (is_first or is_local(options.backup_repository))
+    return any(job_input.needs_repository(host.options, is_first) for job_input in job.inputs)
 
 
 def unobserved(task: Task, name: str, presence: str) -> Host:

@@ -18,8 +18,8 @@ from .progress import showing_progress
 from .run import Run, Turn
 from .task import SEEN, TURN, Task, Unreachable
 
-# The values of a step that go into the run's result.
-_KEPT = ("snapshot", "export", "verified_backup", "copy_error")
+# Any job may take a snapshot, and the run's result names it. The job declares what else is kept from its steps.
+_ALWAYS_KEPT = ("snapshot",)
 
 
 def take_lock(task: Task) -> dict[str, Any]:
@@ -59,7 +59,7 @@ def take_turn(task: Task) -> dict[str, Any]:
         if turn.keeper and task.host in turn.workers and not turn.user_tasks:
             renewal.mark_done(run, turn)
     kept = _kept(task, run)
-    kept.update({key: values[key] for key in _KEPT if key in values})
+    kept.update({key: values[key] for key in (*_ALWAYS_KEPT, *run.job.step_values) if key in values})
     for key in {"snapshot", "verified_backup"} & set(values):
         kept[key]["host"] = task.target
     if "objection" in values:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ...module_utils._model.node import Detail
 from .._analysis.placement import Placement
 from .._analysis.world import World
-from .job_inputs import BackupCalendar, BackupFolders, BackupsToPrune, JobInput, SourceBackup
+from .job_inputs import JobInput
 from .job_results import CLUSTER_STATE, ResultPart
 from .steps import Plan
 
@@ -38,19 +38,3 @@ class Job:
     @property
     def step_values_for_inputs(self) -> tuple[str, ...]:
         return tuple(key for job_input in self.inputs for key in job_input.step_values)
-
-    @property
-    def shows_backups(self) -> bool:
-        return any(isinstance(job_input, BackupFolders) for job_input in self.inputs)
-
-    @property
-    def reads_snapshot(self) -> bool:
-        return any(isinstance(job_input, SourceBackup) for job_input in self.inputs)
-
-    @property
-    def keeps_schedule(self) -> bool:
-        return any(isinstance(job_input, BackupCalendar) for job_input in self.inputs)
-
-    @property
-    def prunes_backups(self) -> bool:
-        return any(isinstance(job_input, BackupsToPrune) for job_input in self.inputs)

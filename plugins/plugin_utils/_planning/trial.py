@@ -16,6 +16,7 @@ from ...module_utils._model.quorum import restart_refusal
 from .._analysis.apiserver_trust import own_endpoints_of
 from .._analysis.placement import PlacedMember, Placement
 from .._analysis.setups import start_obstacle
+from .._analysis.steps_taken import StepKind, was_taken
 from .._analysis.world import Host, World
 from .steps import Draft, Plan
 
@@ -61,9 +62,15 @@ def settle_open_trial(world: World, placement: Placement, *, start: bool = True)
         draft = Draft(world, placement.cluster, placement.record)
         may_pause = world.options.allow_downtime and len(draft.cluster.voters) <= 2
         if trial.in_force and member.healthy and _is_needed_for_quorum(placement, placed):
-            # A rollback would restart it. The others are mended first, and then `cluster` sees the restart owed.
+            # A rollback would restart it. So the trial stays open until the job has mended the other members.
+            if was_taken(world.taken, StepKind.ROLL_BACK_FILES, host.name):
+                continue
             title = f"Take {trial.change} out of the files on {{hosts}}, whose restart must wait for the other members"
-            draft.add(title, [(host, [UndoChange(member.id, allow_downtime=False, restart=False)])])
+            draft.add(
+                title,
+                [(host, [UndoChange(member.id, allow_downtime=False, restart=False)])],
+                kind=StepKind.ROLL_BACK_FILES,
+            )
             return draft.plan(more=True)
         if trial.in_force and member.healthy:
             prove(draft, placement, placed, trial.change, may_pause)

@@ -27,6 +27,7 @@ from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.world impor
     World,
 )
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.catalog import JOBS
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.job_inputs import BackupFolders, SourceBackup
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.newcomer_template import tls_layout
 
 from .authentication import Accounts
@@ -58,7 +59,10 @@ def observe(simulated, job, variables, comparer="", listers=(), **more):
         elif not (machine.powered and machine.ssh):
             hosts.append(replace(host, presence=UNREACHABLE, error="no route to host"))
         else:
-            listed = JOBS[job].shows_backups or JOBS[job].reads_snapshot or options.accept_history_reset
+            listed = (
+                any(isinstance(one, (BackupFolders, SourceBackup)) for one in JOBS[job].inputs)
+                or options.accept_history_reset
+            )
             node = _node(machine, options, surveys, JOBS[job].details)
             node = replace(node, backups=_backups(machine, node, surveys, listed), set_aside=_set_aside(machine))
             hosts.append(replace(host, node=node))

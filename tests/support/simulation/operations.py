@@ -244,7 +244,8 @@ class Operations(AccessOperations):
     def undo_change(self, restart=True, **_):
         host = self.host
         journal = host.trial
-        host.trial = None
+        if restart:
+            host.trial = None
         host.binary = journal.binary
         self.configure(journal.settings)
         host.pems.update(journal.pems)

@@ -68,5 +68,5 @@ class UndoChange(Operation):
     allow_downtime: bool
     # What was found wrong. With one, the operation fails once it has done its work.
     objection: str = ""
-    # Without it only the files go back, and the process keeps the change until its next restart.
+    # Without it only the files go back, so that no joiner copies the change. The trial then stays open.
     restart: bool = True

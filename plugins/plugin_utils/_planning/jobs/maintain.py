@@ -14,7 +14,7 @@ from ..._analysis.abilities import abilities_of
 from ..._analysis.advice import command
 from ..._analysis.findings import find
 from ..._analysis.placement import PlacedMember, Placement
-from ..._analysis.refusal import Refusal, RefusalCode
+from ..._analysis.refusal import DOWNTIME_CONSENT, Refusal, RefusalCode
 from ..._analysis.steps_taken import StepKind, was_taken
 from ..._analysis.wording import listed
 from ..._analysis.world import World
@@ -97,7 +97,7 @@ def _protect_other_clusters(draft: Draft, due: Sequence[PlacedMember]) -> None:
             if other.cluster and loses_quorum(other.cluster, others, placed.member.id):
                 draft.warn(f"{name}: The cluster of the other etcd, {other.where}, takes no writes while that is down.")
     if reasons:
-        raise Refusal(*reasons, code=RefusalCode.DOWNTIME, consent="etcd_allow_downtime")
+        raise Refusal(*reasons, code=RefusalCode.DOWNTIME, consent=DOWNTIME_CONSENT)
 
 
 def _take_out_and_bring_back(draft: Draft, placement: Placement, placed: PlacedMember) -> None:

@@ -12,7 +12,7 @@ from ..._analysis.advice import command
 from ..._analysis.apiserver_lists import has_main_clusters_files
 from ..._analysis.apiserver_trust import client_faults, lacks_trust
 from ..._analysis.placement import Placement
-from ..._analysis.refusal import Refusal, RefusalCode
+from ..._analysis.refusal import DOWNTIME_CONSENT, Refusal, RefusalCode
 from ..._analysis.rotation_advice import can_be_cancelled
 from ..._analysis.unfinished import is_replacing_expired_ca
 from ..._analysis.wording import listed
@@ -254,7 +254,7 @@ def _replace_expired(world: World, placement: Placement) -> Plan:
         raise Refusal(
             f"{group}: The CA has expired, so all members must restart at once. Accept that pause with {rotate}.",
             code=RefusalCode.DOWNTIME,
-            consent="etcd_allow_downtime",
+            consent=DOWNTIME_CONSENT,
         )
     for placed in placement.members:
         rolling.check_restartable(placed.host)
