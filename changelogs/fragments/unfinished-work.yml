@@ -18,3 +18,4 @@ bugfixes:
   - rotate_ca - ``etcd_rotate_ca_finish`` is refused while a cancellation is unfinished.
   - upgrade - it is refused during a move from kubeadm's stacked etcd, with the same advice as ``status`` gives.
   - A certificate or key file that is replaced twice within one second keeps both of its old versions.
+  - restore - it ends also where a control plane had been removed, whose API server cannot get ready.

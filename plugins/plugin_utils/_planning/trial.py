@@ -61,10 +61,10 @@ def settle_open_trial(world: World, placement: Placement, *, start: bool = True)
             continue
         draft = Draft(world, placement.cluster, placement.record)
         may_pause = world.options.allow_downtime and len(draft.cluster.voters) <= 2
+        if was_taken(world.taken, StepKind.ROLL_BACK_FILES, host.name) and restart_refusal(placement.cluster, member):
+            continue
         if trial.in_force and member.healthy and _is_needed_for_quorum(placement, placed):
             # A rollback would restart it. So the trial stays open until the job has mended the other members.
-            if was_taken(world.taken, StepKind.ROLL_BACK_FILES, host.name):
-                continue
             title = f"Take {trial.change} out of the files on {{hosts}}, whose restart must wait for the other members"
             draft.add(
                 title,
