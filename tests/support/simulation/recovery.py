@@ -40,7 +40,7 @@ class Operator:
         return list(dict.fromkeys([*diagnosis.errors, *unfinished]))
 
     def _act_on(self, finding):
-        """A finding with no fix needs a decision. The operator then tries each of its commands once, in their order."""
+        """A finding with no fix needs a decision. The operator then runs each of its commands, in their order."""
         self._story.append(f"status: {finding.code}: {finding}")
         if finding.fix:
             result = self._note(run_fix(self.simulated, finding))
@@ -50,7 +50,8 @@ class Operator:
         if not untried:
             return False
         result = self._note(untried[0].run(self.simulated))
-        if not self._follow_refusal(untried[0], result):
+        # A run that rolls back an earlier run's trial fails, and says to run again.
+        if result.end != "failed" and not self._follow_refusal(untried[0], result):
             self._tried.append((finding, untried[0]))
         return True
 

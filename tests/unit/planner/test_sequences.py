@@ -27,6 +27,9 @@ FOUND = {
     "a restore while a control plane is being replaced": Sequence(
         STACKED, (Event("replace", "node3", kill_at=9), Event("restore the snapshot"))
     ),
+    "a control plane that was away comes back in the middle of a restore": Sequence(
+        STACKED, (Event("power off", "node3"), Event("restore the snapshot", kill_at=22))
+    ),
     "a member is lost while another has a harmful setting on trial": Sequence(
         Shape(servers=1, tls=True), (Event("try a harmful setting", kill_at=5), Event("wipe", "node1"))
     ),
