@@ -96,7 +96,9 @@ def live_template(placement: Placement) -> Template:
         half_moved = not schemes_of(placed.member.peer_urls) <= schemes_of(split_list(listening))
         return half_moved, not placed.member.healthy, not placed.member.started
 
-    models = sorted(placement.members, key=rank)
+    # A member on trial may run with a setting that shuts clients out.
+    proved = [placed for placed in placement.members if not placed.host.node.trial]
+    models = sorted(proved or placement.members, key=rank)
     if not models:
         raise Refusal(
             f"{listed(member.label for member in placement.cluster.members)}: No member's host could be checked, so a "

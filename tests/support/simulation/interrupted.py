@@ -76,7 +76,9 @@ def growing():
 
 
 def stacked():
-    return b.build_stacked(3, empty=1)
+    simulated = b.build_stacked(3, empty=1)
+    simulated.harmful = (HARM,)
+    return simulated
 
 
 def _with_a_late_host(simulated):
