@@ -158,5 +158,5 @@ class CallbackModule(CallbackBase):
     CALLBACK_VERSION, CALLBACK_TYPE = 2.0, "stdout"
 
     def v2_runner_on_ok(self, result):
-        print(json.dumps(list(result.result.get("lines", ()))))
+        print(json.dumps(list(result._result.get("lines", ()))))
 """
