@@ -12,9 +12,9 @@ import yaml
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from plugins.plugin_utils._analysis.declaration import Kind, Variable
-from plugins.plugin_utils._analysis.entry_points import ENTRY_POINTS
-from plugins.plugin_utils._analysis.role_variables import VARIABLES
+from plugins.plugin_utils._analysis.inputs.declaration import Kind, Variable
+from plugins.plugin_utils._analysis.inputs.entry_points import ENTRY_POINTS
+from plugins.plugin_utils._analysis.inputs.role_variables import VARIABLES
 
 ROOT = Path(__file__).resolve().parents[1]
 _NOTICE = """\

@@ -8,7 +8,7 @@ from typing import Any
 from ansible.plugins.action import ActionBase
 
 from ..module_utils._base.errors import QuorateError
-from ..module_utils._base.garbage import rare_collections
+from ..module_utils._base.startup.garbage import rare_collections
 from ..plugin_utils._engine import output
 from ..plugin_utils._engine.barrier import FailedElsewhere
 from ..plugin_utils._engine.decide import decide

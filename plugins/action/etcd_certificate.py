@@ -13,9 +13,9 @@ from ..module_utils._base.masking import without_credentials
 from ..module_utils._model.operations.base import Operation
 from ..module_utils._model.operations.tls import LetServiceRead, MakeKeys, WriteCertificates
 from ..modules.etcd_certificate import ARGUMENTS
-from ..plugin_utils._analysis import pki
-from ..plugin_utils._analysis.options import Options
-from ..plugin_utils._analysis.trust import faults, first_of
+from ..plugin_utils._analysis.core import pki
+from ..plugin_utils._analysis.inputs.options import Options
+from ..plugin_utils._analysis.tls.trust import faults, first_of
 from ..plugin_utils._engine.ansible_internals import shell_of
 from ..plugin_utils._engine.task import Task
 

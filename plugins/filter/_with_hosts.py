@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from ansible.errors import AnsibleFilterError
 
-from ..plugin_utils._analysis.input_warnings import no_such_group
+from ..plugin_utils._analysis.report.input_warnings import no_such_group
 from ..plugin_utils._engine.ansible_internals import command_line_option
 from ..plugin_utils._engine.command_line import why_skipped
 

@@ -32,9 +32,9 @@ EXAMPLES = r"""
 
 from typing import Any
 
-from ..module_utils._base.garbage import rare_collections
-from ..module_utils._base.module import MaskingModule, respond
-from ..module_utils._base.zip_import import compile_once
+from ..module_utils._base.startup.garbage import rare_collections
+from ..module_utils._base.startup.module import MaskingModule, respond
+from ..module_utils._base.startup.zip_import import compile_once
 
 ARGUMENTS: dict[str, dict[str, Any]] = {
     # It holds settings and URLs, and a URL's query may be a secret.

@@ -106,7 +106,7 @@ reasons:
 
 from typing import Any
 
-from ..module_utils._base.module import MaskingModule, respond
+from ..module_utils._base.startup.module import MaskingModule, respond
 from ..module_utils._model.operations.tls import ReadKeyPair
 from ..module_utils._operations.context import Context
 from ..module_utils._operations.tls import read_key_pair

@@ -124,10 +124,10 @@ backup_files:
 
 from typing import Any
 
-from ..module_utils._base.module import MaskingModule, respond
 from ..module_utils._base.outcome import Outcome
+from ..module_utils._base.startup.module import MaskingModule, respond
 from ..module_utils._member.config.review import of_open_file
-from ..module_utils._member.local_member import LocalMember
+from ..module_utils._member.service.local_member import LocalMember
 from ..module_utils._model.operations.member import Configure
 from ..module_utils._operations.context import Context
 from ..module_utils._operations.member import configure

@@ -79,8 +79,8 @@ defragmented:
   elements: str
 """
 
-from ..module_utils._base.module import MaskingModule, respond
-from ..module_utils._etcd_api.connection import CONNECTION_ARGUMENTS
+from ..module_utils._base.startup.module import MaskingModule, respond
+from ..module_utils._etcd_api.client.connection import CONNECTION_ARGUMENTS
 from ..module_utils._model.operations.maintenance import ReclaimSpace
 from ..module_utils._operations.context import module_context
 from ..module_utils._operations.maintenance import reclaim_space

@@ -160,8 +160,8 @@ members:
       type: int
 """
 
-from ..module_utils._base.module import MaskingModule, respond
-from ..module_utils._etcd_api.connection import CONNECTION_ARGUMENTS
+from ..module_utils._base.startup.module import MaskingModule, respond
+from ..module_utils._etcd_api.client.connection import CONNECTION_ARGUMENTS
 from ..module_utils._model.operations.observe import SurveyCluster
 from ..module_utils._operations.context import module_context
 from ..module_utils._operations.observe import survey_cluster

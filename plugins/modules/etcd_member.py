@@ -136,8 +136,8 @@ settings:
     ETCD_INITIAL_ADVERTISE_PEER_URLS: http://192.0.2.2:2380
 """
 
-from ..module_utils._base.module import MaskingModule, respond
-from ..module_utils._etcd_api.connection import CONNECTION_ARGUMENTS
+from ..module_utils._base.startup.module import MaskingModule, respond
+from ..module_utils._etcd_api.client.connection import CONNECTION_ARGUMENTS
 from ..module_utils._model.operations.membership import EnsureMember
 from ..module_utils._operations.context import module_context
 from ..module_utils._operations.membership import ensure_member

@@ -234,12 +234,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, get_args
 
-from ..module_utils._base.module import MaskingModule, respond
 from ..module_utils._base.outcome import Outcome
 from ..module_utils._base.plain import to_plain
-from ..module_utils._etcd_api.connection import CONNECTION_ARGUMENTS, connection_from
-from ..module_utils._member.local_member import LocalMember
+from ..module_utils._base.startup.module import MaskingModule, respond
+from ..module_utils._etcd_api.client.connection import CONNECTION_ARGUMENTS, connection_from
 from ..module_utils._member.node_warnings import node_warnings
+from ..module_utils._member.service.local_member import LocalMember
 from ..module_utils._model.node import Detail
 from ..module_utils._model.operations.observe import ObserveHost
 from ..module_utils._operations.context import Context

@@ -94,7 +94,7 @@ revision_bumped:
 
 from typing import Any
 
-from ..module_utils._base.module import MaskingModule, respond
+from ..module_utils._base.startup.module import MaskingModule, respond
 from ..module_utils._model.operations.restore import UnpackSnapshot
 from ..module_utils._operations.context import Context
 from ..module_utils._operations.restore import unpack_snapshot

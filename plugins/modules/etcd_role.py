@@ -73,9 +73,9 @@ role:
   type: dict
 """
 
-from ..module_utils._base.module import MaskingModule, respond
 from ..module_utils._base.outcome import Outcome
-from ..module_utils._etcd_api.connection import CONNECTION_ARGUMENTS
+from ..module_utils._base.startup.module import MaskingModule, respond
+from ..module_utils._etcd_api.client.connection import CONNECTION_ARGUMENTS
 from ..module_utils._model.accounts import ACCESS, permissions_from
 from ..module_utils._model.operations.access import KeepRole
 from ..module_utils._operations.access import keep_role

@@ -106,12 +106,12 @@ from dataclasses import replace
 from typing import Any
 
 from ..module_utils._base.errors import QuorateError
-from ..module_utils._base.module import MaskingModule, respond
 from ..module_utils._base.outcome import Outcome
-from ..module_utils._etcd_api.connection import CONNECTION_ARGUMENTS
-from ..module_utils._etcd_api.same_data import snapshot_source
+from ..module_utils._base.startup.module import MaskingModule, respond
+from ..module_utils._etcd_api.client.connection import CONNECTION_ARGUMENTS
+from ..module_utils._etcd_api.health.same_data import snapshot_source
+from ..module_utils._model.backups.retention import Retention
 from ..module_utils._model.operations.maintenance import TakeSnapshot
-from ..module_utils._model.retention import Retention
 from ..module_utils._operations.context import module_context
 from ..module_utils._operations.maintenance import take_snapshot
 

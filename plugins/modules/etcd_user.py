@@ -76,9 +76,9 @@ user:
 
 from dataclasses import replace
 
-from ..module_utils._base.module import MaskingModule, respond
 from ..module_utils._base.outcome import Outcome
-from ..module_utils._etcd_api.connection import CONNECTION_ARGUMENTS
+from ..module_utils._base.startup.module import MaskingModule, respond
+from ..module_utils._etcd_api.client.connection import CONNECTION_ARGUMENTS
 from ..module_utils._model.operations.access import KeepUser
 from ..module_utils._operations.access import keep_user
 from ..module_utils._operations.context import module_context

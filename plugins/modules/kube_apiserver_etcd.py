@@ -121,9 +121,9 @@ restarted:
 
 from typing import Any
 
-from ..module_utils._base.module import MaskingModule, respond
+from ..module_utils._base.startup.module import MaskingModule, respond
 from ..module_utils._model.operations.apiserver import UpdateApiServer
-from ..module_utils._model.tls_files import TlsFiles
+from ..module_utils._model.settings.tls_files import TlsFiles
 from ..module_utils._operations.apiserver import update_apiserver
 from ..module_utils._operations.context import Context
 

@@ -70,6 +70,6 @@ def _timed(head: str, piece: str, size: int, work: Callable[[Path], Any]) -> flo
         gc.collect()
         gc.freeze()
         started = time.process_time()
-        with importlib.import_module("plugins.module_utils._base.garbage").rare_collections():
+        with importlib.import_module("plugins.module_utils._base.startup.garbage").rare_collections():
             work(path)
         return time.process_time() - started

@@ -4,7 +4,7 @@ import time
 from contextlib import contextmanager
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core import pki
 from lab import etcd, programs
 from support.advice import assert_same_data, status
 from support.breakages import disks, hands, tls, units

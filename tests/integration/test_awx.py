@@ -11,7 +11,7 @@ from pathlib import Path
 import jinja2
 import pytest
 import yaml
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core import pki
 from lab import playbook
 from lab.checkout import ROOT
 from lab.shell import run

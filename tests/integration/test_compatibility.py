@@ -6,7 +6,7 @@ import textwrap
 import time
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core import pki
 from lab import Tls, checkout, kubeadm, namespaces, playbook
 from lab.shell import run
 from support.clusters import by_hand

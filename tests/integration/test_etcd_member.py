@@ -6,20 +6,20 @@ import json
 
 import pytest
 from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
-from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.connect import connect
-from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.errors import EtcdError
-from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.member_state import ensure_member
-from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.membership import (
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.client.connect import connect
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.health.survey import survey
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.membership.member_state import ensure_member
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.membership.membership import (
     hand_over,
     register,
     remove,
     set_peer_urls,
     wait_caught_up,
 )
-from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.promotion import promote
-from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.survey import survey
-from ansible_collections.quorate.etcd.plugins.module_utils._model.cluster import Alarm
-from ansible_collections.quorate.etcd.plugins.module_utils._model.joining import joiner_settings
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.membership.promotion import promote
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.wire.errors import EtcdError
+from ansible_collections.quorate.etcd.plugins.module_utils._model.members.cluster import Alarm
+from ansible_collections.quorate.etcd.plugins.module_utils._model.members.joining import joiner_settings
 from support.local_module import module_runner
 from support.scratch_etcd import connection_to, free_port, leader_of
 from support.tcp_relay import Relay

@@ -6,11 +6,11 @@ systemd does that at every start timeout to a member that finds no quorum.
 import threading
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.errors import EtcdError
-from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.evidence import Evidence, gather_evidence
-from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.web import fetch
-from ansible_collections.quorate.etcd.plugins.module_utils._model.cluster import Member
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.health.evidence import Evidence, gather_evidence
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.wire.errors import EtcdError
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.wire.web import fetch
 from ansible_collections.quorate.etcd.plugins.module_utils._model.connection import Connection
+from ansible_collections.quorate.etcd.plugins.module_utils._model.members.cluster import Member
 from support.scratch_etcd import eventually, free_port
 
 CONNECTION = Connection(timeout=2)

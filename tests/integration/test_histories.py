@@ -9,10 +9,16 @@ from datetime import UTC, datetime
 import pytest
 from ansible_collections.quorate.etcd.plugins.module_utils._backup.folder import list_folder
 from ansible_collections.quorate.etcd.plugins.module_utils._backup.take import BackupOrder, take_backup
-from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api import snapshot
-from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.leases import Leases
-from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.snapshot_facts import count_keys, snapshot_facts
-from ansible_collections.quorate.etcd.plugins.module_utils._model.retention import Retention, newest_of_each_history
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.client.leases import Leases
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.snapshots import snapshot
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.snapshots.snapshot_facts import (
+    count_keys,
+    snapshot_facts,
+)
+from ansible_collections.quorate.etcd.plugins.module_utils._model.backups.retention import (
+    Retention,
+    newest_of_each_history,
+)
 from ansible_collections.quorate.etcd.plugins.module_utils._model.setup import Setup
 from lab import programs
 from support.histories import Story

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 from ansible_collections.quorate.etcd.plugins.module_utils._base.packing import unpack
-from ansible_collections.quorate.etcd.plugins.module_utils._model.apiserver import ApiServer
-from ansible_collections.quorate.etcd.plugins.module_utils._model.desired_endpoints import needs_update
+from ansible_collections.quorate.etcd.plugins.module_utils._model.kubernetes.apiserver import ApiServer
+from ansible_collections.quorate.etcd.plugins.module_utils._model.kubernetes.desired_endpoints import needs_update
 from lab import kube, kubeadm
 from lab.shell import wait_until
 

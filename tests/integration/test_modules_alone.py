@@ -9,11 +9,11 @@ import pytest
 from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
 from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api import stored_passwords
 from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.defrag import reclaim_space
-from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.member_state import ensure_member
-from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.report import cluster_info
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.health.report import cluster_info
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.membership.member_state import ensure_member
 from ansible_collections.quorate.etcd.plugins.module_utils._model.operations.access import KeepUser, SetAuthentication
-from ansible_collections.quorate.etcd.plugins.module_utils._model.option_types import ALL_OPTIONS, option_name
-from ansible_collections.quorate.etcd.plugins.module_utils._model.setting_keys import key_of
+from ansible_collections.quorate.etcd.plugins.module_utils._model.settings.option_types import ALL_OPTIONS, option_name
+from ansible_collections.quorate.etcd.plugins.module_utils._model.settings.setting_keys import key_of
 from ansible_collections.quorate.etcd.plugins.module_utils._operations.access import keep_user, set_authentication
 from ansible_collections.quorate.etcd.plugins.module_utils._operations.context import module_context
 from lab import programs

@@ -11,16 +11,16 @@ from pathlib import Path
 import pytest
 from ansible_collections.quorate.etcd.plugins.module_utils._backup.take import BackupOrder, take_backup
 from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
-from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api import snapshot_folder
 from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.defrag import (
     compact,
     defragment,
     disarm_nospace,
     reclaim_space,
 )
-from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.snapshot_file import verified_sha256
-from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.survey import survey
-from ansible_collections.quorate.etcd.plugins.module_utils._model.retention import Retention
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.health.survey import survey
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.snapshots import snapshot_folder
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.snapshots.snapshot_file import verified_sha256
+from ansible_collections.quorate.etcd.plugins.module_utils._model.backups.retention import Retention
 from lab import programs
 from support.local_module import module_runner
 from support.scratch_etcd import Scratch, connection_to, eventually, leader_of

@@ -2,12 +2,15 @@
 
 import pytest
 from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
-from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.membership import register, set_peer_urls
-from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.promotion import promote
-from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.survey import survey, untouched, v2_keys
-from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.web import fetch
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.health.survey import survey, untouched, v2_keys
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.membership.membership import (
+    register,
+    set_peer_urls,
+)
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.membership.promotion import promote
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.wire.web import fetch
 from ansible_collections.quorate.etcd.plugins.module_utils._model.connection import Connection
-from ansible_collections.quorate.etcd.plugins.module_utils._model.joining import joiner_settings
+from ansible_collections.quorate.etcd.plugins.module_utils._model.members.joining import joiner_settings
 from support.local_module import module_runner
 from support.scratch_etcd import connection_to, eventually, free_port, leader_of
 

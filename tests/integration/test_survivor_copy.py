@@ -9,15 +9,16 @@ from pathlib import Path
 
 import pytest
 from ansible_collections.quorate.etcd.plugins.module_utils._backup.drill import run_drill
-from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.snapshot_facts import snapshot_facts
-from ansible_collections.quorate.etcd.plugins.module_utils._member import scratch_etcd, wal
-from ansible_collections.quorate.etcd.plugins.module_utils._member.committed import with_progress
-from ansible_collections.quorate.etcd.plugins.module_utils._member.datadir import read_data
-from ansible_collections.quorate.etcd.plugins.module_utils._member.survivor_copy import (
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.snapshots.snapshot_facts import snapshot_facts
+from ansible_collections.quorate.etcd.plugins.module_utils._member.data.committed import with_progress
+from ansible_collections.quorate.etcd.plugins.module_utils._member.data.datadir import read_data
+from ansible_collections.quorate.etcd.plugins.module_utils._member.restore import scratch_etcd
+from ansible_collections.quorate.etcd.plugins.module_utils._member.restore.survivor_copy import (
     DamagedDataError,
     snapshot_from_data,
 )
-from ansible_collections.quorate.etcd.plugins.module_utils._model.backups import Backup
+from ansible_collections.quorate.etcd.plugins.module_utils._model.backups.backups import Backup
+from ansible_collections.quorate.etcd.plugins.module_utils._storage import wal
 from lab import programs
 from support.breakages.survivors import cut_log
 from support.scratch_certificates import Authority

@@ -8,16 +8,16 @@ import tracemalloc
 
 import pytest
 from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
-from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.connect import connect
-from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.errors import EtcdError
-from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.membership import register, remove
-from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.promotion import promote
-from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.snapshot_file import verified_sha256
-from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.survey import survey
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.client.connect import connect
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.health.survey import survey
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.membership.membership import register, remove
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.membership.promotion import promote
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.snapshots.snapshot_file import verified_sha256
 from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.transports import etcdctl
-from ansible_collections.quorate.etcd.plugins.module_utils._model.cluster import Alarm, Cluster
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.wire.errors import EtcdError
 from ansible_collections.quorate.etcd.plugins.module_utils._model.connection import Connection
-from ansible_collections.quorate.etcd.plugins.module_utils._model.joining import joiner_settings
+from ansible_collections.quorate.etcd.plugins.module_utils._model.members.cluster import Alarm, Cluster
+from ansible_collections.quorate.etcd.plugins.module_utils._model.members.joining import joiner_settings
 from lab import programs
 from support.scratch_certificates import Authority
 from support.scratch_etcd import Scratch, connection_to, eventually, free_port, leader_of, tls_node

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core import pki
 from lab import control_plane, etcd, kubeadm, reboots, wait_until
 from support.advice import assert_healthy, assert_same_data, consent, run_fix, status
 from support.breakages import disks

@@ -11,7 +11,7 @@ from types import SimpleNamespace
 from ansible.errors import AnsibleConnectionFailure
 from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
 from ansible_collections.quorate.etcd.plugins.module_utils._base.outcome import Outcome
-from ansible_collections.quorate.etcd.plugins.module_utils._member import lock
+from ansible_collections.quorate.etcd.plugins.module_utils._member.state import lock
 from ansible_collections.quorate.etcd.plugins.module_utils._model.node import Node
 from ansible_collections.quorate.etcd.plugins.module_utils._model.operations.member import Configure
 from ansible_collections.quorate.etcd.plugins.module_utils._model.operations.observe import ObserveHost
@@ -23,8 +23,8 @@ from ansible_collections.quorate.etcd.plugins.plugin_utils._engine.observe impor
 from ansible_collections.quorate.etcd.plugins.plugin_utils._engine.task import LOCK, PLAN, SEEN, TURN, Task
 from ansible_collections.quorate.etcd.plugins.plugin_utils._engine.turn import take_lock, take_turn
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.catalog import JOBS
-from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.job import Job
-from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.steps import Plan, Step
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.core.job import Job
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.core.steps import Plan, Step
 
 
 class Hosts:

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
-from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.absent_member import require_gone
-from ansible_collections.quorate.etcd.plugins.module_utils._model.cluster import Cluster, Member
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.membership.absent_member import require_gone
+from ansible_collections.quorate.etcd.plugins.module_utils._model.members.cluster import Cluster, Member
 
 FIRST = Member("a1b2c3d4e5f60718", "n1", ("https://192.0.2.1:2380",), ("https://192.0.2.1:2379",), healthy=True)
 WAITING = Member("b2", peer_urls=("https://192.0.2.9:2380",), is_learner=True)

@@ -5,8 +5,8 @@ import os
 
 import pytest
 import yaml
-from ansible_collections.quorate.etcd.plugins.module_utils._apiserver import discover
 from ansible_collections.quorate.etcd.plugins.module_utils._apiserver.observe import observe
+from ansible_collections.quorate.etcd.plugins.module_utils._apiserver.source import discover
 from ansible_collections.quorate.etcd.plugins.module_utils._apiserver.update import update
 from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
 from hypothesis import HealthCheck, example, given, settings

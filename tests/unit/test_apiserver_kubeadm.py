@@ -4,9 +4,9 @@ import json
 
 import pytest
 import yaml
-from ansible_collections.quorate.etcd.plugins.module_utils._apiserver.kubeadm import KubeadmEndpoints, edited
+from ansible_collections.quorate.etcd.plugins.module_utils._apiserver.kubeadm.kubeadm import KubeadmEndpoints, edited
 from ansible_collections.quorate.etcd.plugins.module_utils._apiserver.update import update
-from ansible_collections.quorate.etcd.plugins.module_utils._model.tls_files import TlsFiles
+from ansible_collections.quorate.etcd.plugins.module_utils._model.settings.tls_files import TlsFiles
 
 A, B, C = (f"https://192.0.2.{number}:2379" for number in (1, 2, 3))
 HEAD = "kind: InitConfiguration\nbootstrapTokens: [{token: hunter2}]\n---\nkind: ClusterConfiguration\n"

@@ -3,8 +3,9 @@
 from types import SimpleNamespace
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.module_utils._apiserver import ready, running
-from ansible_collections.quorate.etcd.plugins.module_utils._apiserver.flag_source import FlagSource
+from ansible_collections.quorate.etcd.plugins.module_utils._apiserver import ready
+from ansible_collections.quorate.etcd.plugins.module_utils._apiserver.source import running
+from ansible_collections.quorate.etcd.plugins.module_utils._apiserver.source.flag_source import FlagSource
 from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
 from ansible_collections.quorate.etcd.plugins.module_utils._base.process import Process
 

@@ -2,11 +2,11 @@
 
 import pytest
 from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
-from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.connection import connection_from
-from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.errors import EtcdError
-from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.replies import status_from
-from ansible_collections.quorate.etcd.plugins.module_utils._model.cluster import Alarm
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.client.connection import connection_from
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.client.replies import status_from
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.wire.errors import EtcdError
 from ansible_collections.quorate.etcd.plugins.module_utils._model.connection import Connection
+from ansible_collections.quorate.etcd.plugins.module_utils._model.members.cluster import Alarm
 
 
 def test_unset_options_get_their_defaults():

@@ -6,7 +6,10 @@ from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import Q
 from ansible_collections.quorate.etcd.plugins.module_utils._member.config.service_state import read_service
 from ansible_collections.quorate.etcd.plugins.module_utils._member.config.settings_edit import SettingsEdit
 from ansible_collections.quorate.etcd.plugins.module_utils._member.config.task import edit_config
-from ansible_collections.quorate.etcd.plugins.module_utils._model.setting_values import spell_settings, without_secrets
+from ansible_collections.quorate.etcd.plugins.module_utils._model.settings.setting_values import (
+    spell_settings,
+    without_secrets,
+)
 from ansible_collections.quorate.etcd.plugins.module_utils._runtime.systemd import Unit
 from hypothesis import given, settings
 from hypothesis import strategies as st

@@ -6,12 +6,12 @@ import subprocess
 from dataclasses import replace
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.module_utils._apiserver import discover, pod
 from ansible_collections.quorate.etcd.plugins.module_utils._apiserver.key_files import (
     KeyFiles,
     configured_keys,
     read_key_files,
 )
+from ansible_collections.quorate.etcd.plugins.module_utils._apiserver.source import discover, pod
 from ansible_collections.quorate.etcd.plugins.module_utils._backup import data_needs as searching
 from ansible_collections.quorate.etcd.plugins.module_utils._backup import off_site, schedule_files, tags, take
 from ansible_collections.quorate.etcd.plugins.module_utils._backup.control_plane_files import add_control_plane_files
@@ -19,15 +19,15 @@ from ansible_collections.quorate.etcd.plugins.module_utils._backup.data_needs im
 from ansible_collections.quorate.etcd.plugins.module_utils._backup.restic import Repository
 from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
 from ansible_collections.quorate.etcd.plugins.module_utils._base.outcome import Outcome
-from ansible_collections.quorate.etcd.plugins.module_utils._model.backups import backup_named
-from ansible_collections.quorate.etcd.plugins.module_utils._model.control_plane_files import (
+from ansible_collections.quorate.etcd.plugins.module_utils._model.backups.backups import backup_named
+from ansible_collections.quorate.etcd.plugins.module_utils._model.backups.control_plane_files import (
     ControlPlaneFiles,
     DataNeeds,
     kept_elsewhere,
     what_is_lacking,
 )
-from ansible_collections.quorate.etcd.plugins.module_utils._model.history import HistoryMarks
-from ansible_collections.quorate.etcd.plugins.module_utils._model.retention import Retention
+from ansible_collections.quorate.etcd.plugins.module_utils._model.backups.history import HistoryMarks
+from ansible_collections.quorate.etcd.plugins.module_utils._model.backups.retention import Retention
 from ansible_collections.quorate.etcd.plugins.module_utils._model.setup import Setup
 from lab import programs
 from support import encryption

@@ -1,14 +1,14 @@
 """etcd's corruption checks and its compaction, in the form that each version takes."""
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.module_utils._model.compaction import (
+from ansible_collections.quorate.etcd.plugins.module_utils._model.settings.compaction import (
     HOURLY,
     MODE,
     RETENTION,
     compaction_for,
     compacts,
 )
-from ansible_collections.quorate.etcd.plugins.module_utils._model.corruption_checks import (
+from ansible_collections.quorate.etcd.plugins.module_utils._model.settings.corruption_checks import (
     GATES,
     INITIAL_CHECK,
     checks_for,

@@ -9,11 +9,11 @@ from ansible_collections.quorate.etcd.plugins.module_utils._model.operations.con
 )
 from ansible_collections.quorate.etcd.plugins.module_utils._model.operations.member import Configure, WriteRecord
 from ansible_collections.quorate.etcd.plugins.module_utils._model.record import Record
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.options import Options
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.world import NeedCertificates, World
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.hosts.world import NeedCertificates, World
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.inputs.options import Options
 from ansible_collections.quorate.etcd.plugins.plugin_utils._engine import cycles
-from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.job import Job
-from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.steps import Plan, Step
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.core.job import Job
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.core.steps import Plan, Step
 from support.engine import Hosts, Play
 from support.simulation import playbook
 from support.simulation.building import build

@@ -1,8 +1,8 @@
 """Whom the members' hashes blame."""
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.module_utils._model import data_hashes
-from ansible_collections.quorate.etcd.plugins.module_utils._model.cluster import Cluster, Member
+from ansible_collections.quorate.etcd.plugins.module_utils._model.members import data_hashes
+from ansible_collections.quorate.etcd.plugins.module_utils._model.members.cluster import Cluster, Member
 
 # Two hashes on one basis, two on another, and none.
 HASHES = {"a": "3.5 0-9/aa", "b": "3.5 0-9/bb", "c": "3.5 0-9/cc", "X": "3.6 0-9/aa", "Y": "3.6 0-9/bb", "-": ""}

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.module_utils._model.apiserver import ApiServer
-from ansible_collections.quorate.etcd.plugins.module_utils._model.desired_endpoints import (
+from ansible_collections.quorate.etcd.plugins.module_utils._model.kubernetes.apiserver import ApiServer
+from ansible_collections.quorate.etcd.plugins.module_utils._model.kubernetes.desired_endpoints import (
     desired_endpoints,
     needs_update,
     uses_cluster,

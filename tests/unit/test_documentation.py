@@ -14,9 +14,9 @@ import yaml
 from ansible.module_utils.basic import FILE_COMMON_ARGUMENTS
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.module_utils.common.parameters import DEFAULT_TYPE_VALIDATORS
-from ansible_collections.quorate.etcd.plugins.module_utils._model.backups import Schedule
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.options import Options, variable_of
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.role_variables import OPTION_VARIABLES
+from ansible_collections.quorate.etcd.plugins.module_utils._model.backups.backups import Schedule
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.inputs.options import Options, variable_of
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.inputs.role_variables import OPTION_VARIABLES
 from lab.checkout import ROOT
 
 MODULES = sorted(path.stem for path in ROOT.glob("plugins/modules/[!_]*.py"))

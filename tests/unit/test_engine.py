@@ -8,9 +8,9 @@ import pytest
 from ansible import constants
 from ansible_collections.quorate.etcd.plugins.module_utils._base.poll import attempts
 from ansible_collections.quorate.etcd.plugins.module_utils._model.lock import LockClaim
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.refusal import Refusal, RefusalCode
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core.refusal import Refusal, RefusalCode
 from ansible_collections.quorate.etcd.plugins.plugin_utils._engine import key_store
-from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.job import Job
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.core.job import Job
 from support.engine import Hosts, Play
 
 OTHER = LockClaim("other", "somebody else's run", 60)

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.refusal import Refusal, RefusalCode
-from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.job import Job
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core.refusal import Refusal, RefusalCode
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.core.job import Job
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.job_inputs import JobInput
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.job_results import ResultPart
 from support.engine import Hosts, Play

@@ -2,7 +2,7 @@
 
 import time
 
-from ansible_collections.quorate.etcd.plugins.module_utils._member import kept_files
+from ansible_collections.quorate.etcd.plugins.module_utils._member.tls import kept_files
 
 
 def test_every_old_text_is_kept_however_fast_the_file_is_replaced(tmp_path, monkeypatch):

@@ -4,18 +4,18 @@ import itertools
 
 import pytest
 from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
-from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.promotion import promotion_warnings
-from ansible_collections.quorate.etcd.plugins.module_utils._model.cluster import Cluster, Member
-from ansible_collections.quorate.etcd.plugins.module_utils._model.defrag import worth_defragmenting
-from ansible_collections.quorate.etcd.plugins.module_utils._model.joining import (
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.membership.promotion import promotion_warnings
+from ansible_collections.quorate.etcd.plugins.module_utils._model.members.cluster import Cluster, Member
+from ansible_collections.quorate.etcd.plugins.module_utils._model.members.defrag import worth_defragmenting
+from ansible_collections.quorate.etcd.plugins.module_utils._model.members.joining import (
     checked_name,
     checked_peer_urls,
     join_refusal,
     joiner_settings,
     registered,
 )
-from ansible_collections.quorate.etcd.plugins.module_utils._model.match import find_member
-from ansible_collections.quorate.etcd.plugins.module_utils._model.quorum import removal_refusal, restart_refusal
+from ansible_collections.quorate.etcd.plugins.module_utils._model.members.match import find_member
+from ansible_collections.quorate.etcd.plugins.module_utils._model.members.quorum import removal_refusal, restart_refusal
 
 
 def peer(number):

@@ -1,8 +1,8 @@
 """The one reader of /proc/PID/mountinfo."""
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.module_utils._member import mounts
-from ansible_collections.quorate.etcd.plugins.module_utils._member.mounts import Mount, read_mounts
+from ansible_collections.quorate.etcd.plugins.module_utils._member.host import mounts
+from ansible_collections.quorate.etcd.plugins.module_utils._member.host.mounts import Mount, read_mounts
 
 MOUNTINFO = (
     b"21 1 8:1 / / rw,relatime shared:1 master:2 - ext4 /dev/sda1 rw\n"

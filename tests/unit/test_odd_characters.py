@@ -1,11 +1,11 @@
 """A tab, a no-break space or the like in YAML is named, with its line."""
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.module_utils._apiserver.discover import find
+from ansible_collections.quorate.etcd.plugins.module_utils._apiserver.source.discover import find
 from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
 from ansible_collections.quorate.etcd.plugins.module_utils._formats.yaml_scan import scan
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.accounts import desired_accounts
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.options import options_from
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.inputs.accounts import desired_accounts
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.inputs.options import options_from
 
 MANIFEST = """\
 apiVersion: v1

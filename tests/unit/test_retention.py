@@ -8,21 +8,21 @@ from datetime import UTC, datetime
 
 import pytest
 from ansible_collections.quorate.etcd.plugins.module_utils._backup import stamp, tags
-from ansible_collections.quorate.etcd.plugins.module_utils._model.backups import backup_named
-from ansible_collections.quorate.etcd.plugins.module_utils._model.history import (
+from ansible_collections.quorate.etcd.plugins.module_utils._model.backups.backups import backup_named
+from ansible_collections.quorate.etcd.plugins.module_utils._model.backups.history import (
     SAMPLED_REVISIONS,
     HistoryMarks,
     Sample,
     Stamp,
     continues,
 )
-from ansible_collections.quorate.etcd.plugins.module_utils._model.node import Data
-from ansible_collections.quorate.etcd.plugins.module_utils._model.retention import (
+from ansible_collections.quorate.etcd.plugins.module_utils._model.backups.retention import (
     Retention,
     displaceable,
     newest_of_each_history,
     worth_listing,
 )
+from ansible_collections.quorate.etcd.plugins.module_utils._model.node import Data
 from support.histories import Story
 
 SEEDS = int(os.environ.get("QUORATE_SEEDS", 300))

@@ -2,10 +2,10 @@
 
 import pytest
 from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
-from ansible_collections.quorate.etcd.plugins.module_utils._member.known_settings import unknown_to_any_release
-from ansible_collections.quorate.etcd.plugins.module_utils._model.setting_checks import DEFAULTS, check_values
-from ansible_collections.quorate.etcd.plugins.module_utils._model.setting_values import spell_settings
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.options import options_from
+from ansible_collections.quorate.etcd.plugins.module_utils._member.host.known_settings import unknown_to_any_release
+from ansible_collections.quorate.etcd.plugins.module_utils._model.settings.setting_checks import DEFAULTS, check_values
+from ansible_collections.quorate.etcd.plugins.module_utils._model.settings.setting_values import spell_settings
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.inputs.options import options_from
 from support.setting_samples import MISREAD, REFUSED, TAKEN, TYPED
 
 

@@ -4,12 +4,12 @@ import json
 
 import pytest
 import yaml
-from ansible_collections.quorate.etcd.plugins.module_utils._apiserver import etcd_local
+from ansible_collections.quorate.etcd.plugins.module_utils._apiserver.kubeadm import etcd_local
 from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
 from ansible_collections.quorate.etcd.plugins.module_utils._member.config.manifest_edit import manifest_edits
 from ansible_collections.quorate.etcd.plugins.module_utils._member.config.static_pod import read_static_pod
-from ansible_collections.quorate.etcd.plugins.module_utils._member.start_stop import start_etcd
-from ansible_collections.quorate.etcd.plugins.module_utils._model.tls_files import TlsFiles
+from ansible_collections.quorate.etcd.plugins.module_utils._member.service.start_stop import start_etcd
+from ansible_collections.quorate.etcd.plugins.module_utils._model.settings.tls_files import TlsFiles
 
 MANIFEST = """\
 kind: Pod

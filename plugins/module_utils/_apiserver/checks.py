@@ -8,9 +8,9 @@ from collections.abc import Mapping, Sequence
 
 from .._base.errors import QuorateError
 from .._base.urls import parse_url, split_list
-from .._model.tls_files import TlsFiles
-from .flags import public
+from .._model.settings.tls_files import TlsFiles
 from .probe import EndpointAnswer
+from .source.flags import public
 
 
 def checked_endpoints(endpoints: Sequence[str]) -> tuple[str, ...]:

@@ -6,13 +6,13 @@ import os
 import time
 
 from .._base.poll import attempts
-from .._model.apiserver import EXITING, NOT_READY, NOT_STARTED, STOPPED, Outage
+from .._model.kubernetes.apiserver import EXITING, NOT_READY, NOT_STARTED, STOPPED, Outage
 from .._runtime.interface import Runtime
 from .._runtime.static_pod import StaticPod
-from .flag_source import FlagSource
 from .last_words import FATAL, last_words
 from .ready import failed_checks, readiness
-from .running import processes
+from .source.flag_source import FlagSource
+from .source.running import processes
 
 # A normal start is waited for, up to this age of the process. So is a process that kubelet is about to start.
 _START_SECONDS = 30

@@ -9,7 +9,7 @@ from .._base.outcome import Outcome, did
 from .._base.poll import attempts
 from .._base.process import Process, end
 from .._runtime.kubelet import restart_kubelet
-from .running import on_own_network
+from .source.running import on_own_network
 
 _PROGRAMS = ("kube-scheduler", "kube-controller-manager")
 

@@ -15,8 +15,8 @@ from urllib.parse import quote
 from .._base.errors import QuorateError
 from .._formats.flags import flag_values, last_flag_value
 from .._formats.yaml_scan import scan
-from .._model.control_plane_files import NODE, SHARED, ControlPlaneFiles
-from .flag_source import FlagSource
+from .._model.backups.control_plane_files import NODE, SHARED, ControlPlaneFiles
+from .source.flag_source import FlagSource
 
 _ENCRYPTION_FLAG = "encryption-provider-config"
 _SIGNING_FLAG = "service-account-signing-key-file"

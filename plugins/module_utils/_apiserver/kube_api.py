@@ -14,11 +14,11 @@ from typing import Any
 
 from .._base.errors import QuorateError
 from .._base.files import read_text
-from .._etcd_api.tls import tls_context
+from .._etcd_api.wire.tls import tls_context
 from .._formats.flags import last_flag_value
 from .._formats.yaml_scan import YamlNode, scan
-from .._model.tls_files import TlsFiles
-from .flag_source import FlagSource
+from .._model.settings.tls_files import TlsFiles
+from .source.flag_source import FlagSource
 
 ADMIN_KUBECONFIGS = ("/etc/kubernetes/admin.conf", "/etc/kubernetes/super-admin.conf")
 _OTHER_KUBECONFIGS = (

@@ -6,7 +6,7 @@ import re
 
 from .._base.masking import masked
 from .._runtime.interface import Runtime
-from .flags import public
+from .source.flags import public
 
 FATAL = re.compile(r"^F\d{4}|command failed|^Error:|^panic:|^fatal error:|level=fatal")
 # The most informative pattern comes first.

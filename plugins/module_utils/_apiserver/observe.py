@@ -9,14 +9,14 @@ from dataclasses import replace
 
 from .._base.errors import QuorateError
 from .._base.masking import printable
-from .._model.apiserver import STOPPED, ApiServer, Outage
 from .._model.findings import Problem
-from .._model.setting_keys import key_of
-from .._model.setting_values import without_secrets
+from .._model.kubernetes.apiserver import STOPPED, ApiServer, Outage
+from .._model.settings.setting_keys import key_of
+from .._model.settings.setting_values import without_secrets
 from .._runtime import systemd
-from . import discover
-from .flag_source import FlagSource
-from .flags import public
+from .source import discover
+from .source.flag_source import FlagSource
+from .source.flags import public
 
 # Endpoints are asked all at once, and only a silent one takes this long.
 _PROBE_SECONDS = 2
@@ -64,9 +64,9 @@ def _shown_url(url: str) -> str:
 
 def _observed(source: FlagSource) -> ApiServer:
     # Most hosts that are asked have no API server, and need not load these.
-    from .._etcd_api.tls import STRICTER_THAN_GO, key_matches
-    from . import kubeadm
+    from .._etcd_api.wire.tls import STRICTER_THAN_GO, key_matches
     from .condition import outage_of
+    from .kubeadm import kubeadm
     from .other_clusters import served_certificates
     from .own_certificates import own_certificates, readable_certificates
     from .probe import identified, probe
@@ -131,9 +131,9 @@ def _version(source: FlagSource) -> str:
 
 
 def _with_config_map(server: ApiServer, source: FlagSource) -> ApiServer:
-    from .config_map import edit_config_map
-    from .etcd_local import external_endpoints, extra_args
-    from .kubeadm import made_by_kubeadm
+    from .kubeadm.config_map import edit_config_map
+    from .kubeadm.etcd_local import external_endpoints, extra_args
+    from .kubeadm.kubeadm import made_by_kubeadm
 
     with suppress(QuorateError):
         if made_by_kubeadm(source):

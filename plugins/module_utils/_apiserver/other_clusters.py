@@ -11,9 +11,9 @@ from functools import partial
 from .._base.background import in_background
 from .._base.errors import QuorateError
 from .._base.urls import Url
-from .._etcd_api.tls import key_matches, tls_context
-from .._model.desired_endpoints import address
-from .._model.tls_files import TlsFiles
+from .._etcd_api.wire.tls import key_matches, tls_context
+from .._model.kubernetes.desired_endpoints import address
+from .._model.settings.tls_files import TlsFiles
 from .probe import as_dialled
 from .proof import refusal_of
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from .._base.pem import certificate_blocks, certificates_in
 from .._formats.flags import last_flag_value
-from .flag_source import FlagSource
 from .kube_api import logins_in
+from .source.flag_source import FlagSource
 
 _SERVING_FLAG = "tls-cert-file"
 # `kubeadm certs renew all` renews these too.

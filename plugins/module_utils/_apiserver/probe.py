@@ -12,13 +12,13 @@ from .._base.background import in_background
 from .._base.dns import resolve
 from .._base.errors import QuorateError
 from .._base.urls import Url, valid_urls
-from .._etcd_api.connect import connect_as_grpc_client
-from .._etcd_api.errors import EtcdError
-from .._model.apiserver import ApiServer
-from .._model.cluster import Member
+from .._etcd_api.client.connect import connect_as_grpc_client
+from .._etcd_api.wire.errors import EtcdError
 from .._model.connection import Connection
-from .._model.desired_endpoints import address, shares_address
-from .._model.tls_files import TlsFiles
+from .._model.kubernetes.apiserver import ApiServer
+from .._model.kubernetes.desired_endpoints import address, shares_address
+from .._model.members.cluster import Member
+from .._model.settings.tls_files import TlsFiles
 
 T = TypeVar("T")
 

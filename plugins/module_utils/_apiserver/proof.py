@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .._etcd_api.connect import connect_as_grpc_client
-from .._etcd_api.proof import failure_to_serve, objection
+from .._etcd_api.client.connect import connect_as_grpc_client
+from .._etcd_api.health.proof import failure_to_serve, objection
 from .._formats.flags import last_flag_value
 from .._model.connection import Connection
-from .._model.desired_endpoints import address
-from .._model.tls_files import TlsFiles
-from . import discover
+from .._model.kubernetes.desired_endpoints import address
+from .._model.settings.tls_files import TlsFiles
 from .probe import as_dialled, probe
+from .source import discover
 
 _SECONDS = 2
 

@@ -11,9 +11,9 @@ from .._base.outcome import Outcome
 from .._base.poll import attempts
 from .._runtime.interface import Runtime
 from . import kube_api
-from .flag_source import FlagSource
 from .last_words import last_words
-from .running import has_flags, processes
+from .source.flag_source import FlagSource
+from .source.running import has_flags, processes
 
 # A starting server refuses every caller until it has loaded its rules. One that goes on refusing is serving.
 _REFUSING_SECONDS = 8

@@ -11,7 +11,7 @@ from urllib.parse import quote
 from .._base.errors import QuorateError
 from .._base.files import FileEdit, read_optional, write_file
 from .._base.folders import STATE_FOLDER
-from .flag_source import FlagSource
+from .source.flag_source import FlagSource
 
 FOLDER = f"{STATE_FOLDER}/kube-apiserver"
 _FORMAT = 1

@@ -10,9 +10,9 @@ from .._base.files import FileEdit
 from .._base.outcome import Outcome
 from .._runtime.interface import Runtime
 from . import rollback_journal
-from .flag_source import FlagSource
 from .ready import readiness, wait_ready
-from .running import has_flags, is_current, processes
+from .source.flag_source import FlagSource
+from .source.running import has_flags, is_current, processes
 
 # However short `wait` is, a server that was serving is seen back.
 _ROLLBACK_SECONDS = 180

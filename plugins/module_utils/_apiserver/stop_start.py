@@ -8,10 +8,12 @@ from .._base.errors import QuorateError
 from .._base.outcome import Outcome, did
 from .._base.poll import attempts
 from .._base.process import terminate
-from . import discover, kubeadm, rollback_journal
+from . import rollback_journal
+from .kubeadm import kubeadm
 from .ready import wait_ready
 from .rollout import is_running, working_runtime
-from .running import listeners, processes
+from .source import discover
+from .source.running import listeners, processes
 
 # kube-apiserver drains for up to a minute, and systemd waits 90 s before it kills.
 _STOP_SECONDS = 150

@@ -7,8 +7,8 @@ from dataclasses import astuple, dataclass, replace
 
 from .._base.errors import QuorateError
 from .._base.outcome import Diff, Outcome, did
-from .._model.apiserver import ApiServer
-from .._model.desired_endpoints import (
+from .._model.kubernetes.apiserver import ApiServer
+from .._model.kubernetes.desired_endpoints import (
     DesiredEndpoints,
     address,
     desired_endpoints,
@@ -16,18 +16,20 @@ from .._model.desired_endpoints import (
     shares_address,
     uses_cluster,
 )
-from .._model.match import spelled_id
-from .._model.tls_files import TlsFiles
-from . import discover, kubeadm, rollback_journal
+from .._model.members.match import spelled_id
+from .._model.settings.tls_files import TlsFiles
+from . import rollback_journal
 from .checks import answering_cluster, check_tls_paths, checked_endpoints
-from .flag_source import FlagSource
-from .flags import EtcdFlags
+from .kubeadm import kubeadm
 from .observe import described, shown
 from .other_clusters import require_still_served
 from .probe import identified, probe
 from .proof import refusal_of
-from .rewrite import rewrite
 from .rollout import is_owed, is_running, roll_out, working_runtime
+from .source import discover
+from .source.flag_source import FlagSource
+from .source.flags import EtcdFlags
+from .source.rewrite import rewrite
 
 _PROBE_SECONDS = 5
 _SWITCH = "If it is meant to move, set switch_cluster (kube_apiserver_switch_cluster in the role)."

@@ -9,9 +9,9 @@ import tempfile
 from collections.abc import Mapping, Sequence
 
 from .._base.pem import certificates_in
-from .._member.kept_files import replace_file
-from .._model.backups import Backup
-from .._model.tls_files import ca_key_files
+from .._member.tls.kept_files import replace_file
+from .._model.backups.backups import Backup
+from .._model.settings.tls_files import ca_key_files
 from . import restic
 from .restic import Repository
 

@@ -11,14 +11,14 @@ from contextvars import ContextVar
 from dataclasses import replace
 from typing import NamedTuple
 
-from .._apiserver import discover
-from .._apiserver.flag_source import FlagSource
 from .._apiserver.key_files import KeyFiles, read_key_files
+from .._apiserver.source import discover
+from .._apiserver.source.flag_source import FlagSource
 from .._base.errors import QuorateError
 from .._base.urls import split_list, valid_urls
-from .._model.backups import Backup
-from .._model.control_plane_files import FOLDER, ControlPlaneFiles, DataNeeds, kept_elsewhere, what_is_lacking
-from .._model.desired_endpoints import address, shares_address
+from .._model.backups.backups import Backup
+from .._model.backups.control_plane_files import FOLDER, ControlPlaneFiles, DataNeeds, kept_elsewhere, what_is_lacking
+from .._model.kubernetes.desired_endpoints import address, shares_address
 from . import restic
 from .data_needs import data_needs
 from .restic import Repository

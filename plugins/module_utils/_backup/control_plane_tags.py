@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from urllib.parse import quote, unquote
 
-from .._model.backups import Backup
-from .._model.control_plane_files import ControlPlaneFiles, DataNeeds
+from .._model.backups.backups import Backup
+from .._model.backups.control_plane_files import ControlPlaneFiles, DataNeeds
 
 
 def facts_of(backup: Backup) -> dict[str, Sequence[object]]:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from .._apiserver.key_files import key_label
-from .._model.control_plane_files import DataNeeds
+from .._model.backups.control_plane_files import DataNeeds
 
 _CHUNK = 1 << 20
 # A mark and what stands before it fit into this, so none is lost between two chunks.

@@ -9,13 +9,13 @@ from dataclasses import replace
 
 from .._base.errors import QuorateError
 from .._base.outcome import Outcome
-from .._etcd_api import snapshot_folder
-from .._etcd_api.connect import connect
-from .._etcd_api.snapshot_file import verified_sha256
-from .._member.rebuild import restore_snapshot
-from .._member.scratch_etcd import LONE_PEER_URL, NoStartError, ask_scratch_etcd
-from .._member.software import version_of
-from .._model.backups import Backup
+from .._etcd_api.client.connect import connect
+from .._etcd_api.snapshots import snapshot_folder
+from .._etcd_api.snapshots.snapshot_file import verified_sha256
+from .._member.host.software import version_of
+from .._member.restore.scratch_etcd import LONE_PEER_URL, NoStartError, ask_scratch_etcd
+from .._member.restore.snapshot_restore import restore_snapshot
+from .._model.backups.backups import Backup
 from .._model.connection import Connection
 from . import off_site
 from .control_plane_files import drill_facts

@@ -10,8 +10,8 @@ from dataclasses import replace
 
 from .._base.errors import QuorateError
 from .._base.files import read_optional, write_file
-from .._etcd_api.snapshot_facts import snapshot_facts
-from .._model.backups import Backup, backup_named
+from .._etcd_api.snapshots.snapshot_facts import snapshot_facts
+from .._model.backups.backups import Backup, backup_named
 from .._model.versions import dotted, minor
 from . import tags
 

@@ -11,15 +11,23 @@ from dataclasses import replace
 from .._base.command import which
 from .._base.digest import sha256_of
 from .._base.errors import QuorateError
-from .._etcd_api.connect import connect
-from .._etcd_api.errors import EtcdError
-from .._etcd_api.snapshot_facts import count_keys, snapshot_facts
-from .._member.local_member import LocalMember
-from .._model.backups import BACKUP_SOURCE, Backup, HostBackups, RepositoryListing, Schedule, ScheduledRun, is_local
-from .._model.database import DatabaseFacts
+from .._etcd_api.client.connect import connect
+from .._etcd_api.snapshots.snapshot_facts import count_keys, snapshot_facts
+from .._etcd_api.wire.errors import EtcdError
+from .._member.service.local_member import LocalMember
+from .._model.backups.backups import (
+    BACKUP_SOURCE,
+    Backup,
+    HostBackups,
+    RepositoryListing,
+    Schedule,
+    ScheduledRun,
+    is_local,
+)
+from .._model.backups.database import DatabaseFacts
+from .._model.backups.retention import displaceable, worth_listing
 from .._model.node import Data, Node
 from .._model.operations.observe import BackupQuestions
-from .._model.retention import displaceable, worth_listing
 from . import schedule_files, timer
 from .folder import list_folder
 from .restic import Repository, ResticError, UnreadableSnapshotsError

@@ -10,9 +10,9 @@ from typing import NamedTuple
 from .._base.errors import QuorateError
 from .._base.files import write_file
 from .._base.outcome import Outcome
-from .._etcd_api import snapshot_folder
-from .._etcd_api.snapshot_file import verified_sha256
-from .._model.backups import Backup, newest_first
+from .._etcd_api.snapshots import snapshot_folder
+from .._etcd_api.snapshots.snapshot_file import verified_sha256
+from .._model.backups.backups import Backup, newest_first
 from . import authority, restic, tags
 from .control_plane_files import add_control_plane_files
 from .restic import Repository, ResticError

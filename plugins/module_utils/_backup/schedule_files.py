@@ -12,8 +12,8 @@ from .._base.errors import QuorateError
 from .._base.files import read_optional, write_file
 from .._base.folders import credentials_path, schedule_folder
 from .._base.plain import to_plain
-from .._member.local_member import LocalMember
-from .._model.backups import NONE, Backup, Schedule, ScheduledRun
+from .._member.service.local_member import LocalMember
+from .._model.backups.backups import NONE, Backup, Schedule, ScheduledRun
 from .._model.connection import Connection
 from . import tags
 from .restic import Repository

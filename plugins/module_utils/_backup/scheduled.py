@@ -10,17 +10,17 @@ from dataclasses import replace
 from .._base.errors import QuorateError
 from .._base.folders import schedule_folder
 from .._base.poll import attempts
-from .._base.zip_import import compile_once
-from .._etcd_api.compare import with_data_hashes
-from .._etcd_api.leases import Leases
-from .._member.local_member import LocalMember
+from .._base.startup.zip_import import compile_once
+from .._etcd_api.client.leases import Leases
+from .._etcd_api.health.compare import with_data_hashes
 from .._member.observe import observe
-from .._model.backups import Schedule, ScheduledRun, order_of_turns
-from .._model.cluster import Cluster, Member, client_endpoints
+from .._member.service.local_member import LocalMember
+from .._model.backups.backups import Schedule, ScheduledRun, order_of_turns
+from .._model.backups.retention import Retention
 from .._model.connection import Connection
-from .._model.data_hashes import disputed, trusted_source
+from .._model.members.cluster import Cluster, Member, client_endpoints
+from .._model.members.data_hashes import disputed, trusted_source
 from .._model.node import Node
-from .._model.retention import Retention
 from .schedule_files import Access, read_access, read_schedule, write_last_run
 from .take import BackupOrder, take_backup
 from .timer import next_due

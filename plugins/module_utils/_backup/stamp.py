@@ -15,9 +15,9 @@ from dataclasses import replace
 
 from .._base.errors import QuorateError
 from .._base.files import read_optional
-from .._etcd_api.snapshot_folder import publish
-from .._model.backups import Backup
-from .._model.history import Stamp, remembers
+from .._etcd_api.snapshots.snapshot_folder import publish
+from .._model.backups.backups import Backup
+from .._model.backups.history import Stamp, remembers
 from .._model.node import Data
 
 FORMAT = 1

@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import Any
 
 from .._base.errors import QuorateError
-from .._model.backups import Backup, backup_named
-from .._model.history import HistoryMarks, Sample, Stamp
+from .._model.backups.backups import Backup, backup_named
+from .._model.backups.history import HistoryMarks, Sample, Stamp
 from . import control_plane_tags
 
 FORMAT = 1

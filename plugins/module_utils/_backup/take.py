@@ -9,14 +9,14 @@ from dataclasses import dataclass, field, replace
 
 from .._base.errors import QuorateError
 from .._base.outcome import Diff, Outcome
-from .._etcd_api.connect import connect
-from .._etcd_api.snapshot import take_snapshot
-from .._member.datadir import find_data
-from .._model.backups import Backup, backup_named
+from .._etcd_api.client.connect import connect
+from .._etcd_api.snapshots.snapshot import take_snapshot
+from .._member.data.datadir import find_data
+from .._model.backups.backups import Backup, backup_named
+from .._model.backups.history import Stamp
+from .._model.backups.retention import Retention, displaceable, histories, newest_of_each_history
 from .._model.connection import Connection
-from .._model.history import Stamp
 from .._model.node import Data
-from .._model.retention import Retention, displaceable, histories, newest_of_each_history
 from .._model.setup import Setup, in_force
 from . import folder, stamp
 from .restic import Repository

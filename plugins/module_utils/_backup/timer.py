@@ -14,7 +14,7 @@ from .._base.command import run
 from .._base.errors import QuorateError
 from .._base.files import read_optional, write_file
 from .._base.folders import schedule_folder
-from .._model.backups import Schedule, unit_of
+from .._model.backups.backups import Schedule, unit_of
 from .._runtime.systemd import reload_units, set_enabled, systemctl, version
 
 # The first releases of systemd that have `systemd-analyze calendar`, and its option --base-time.

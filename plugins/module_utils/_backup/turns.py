@@ -11,9 +11,9 @@ from contextlib import suppress
 from enum import Enum, auto
 
 from .._base.background import repeating
-from .._etcd_api.errors import EtcdError
-from .._etcd_api.leases import Leases
-from .._model.backups import TIMER_SPREAD_SECONDS
+from .._etcd_api.client.leases import Leases
+from .._etcd_api.wire.errors import EtcdError
+from .._model.backups.backups import TIMER_SPREAD_SECONDS
 
 # The IDs spell `quorate1` and `quorate2`.
 _WORKING = int.from_bytes(b"quorate1", "big")

@@ -11,10 +11,10 @@ from .._base.command import run, which
 from .._base.errors import QuorateError
 from .._model.accounts import ROOT
 from .._model.connection import Connection
-from .accounts import Accounts
-from .client import Client
-from .connect import connect
-from .errors import EtcdError
+from .client.accounts import Accounts
+from .client.client import Client
+from .client.connect import connect
+from .wire.errors import EtcdError
 
 # This user exists only while authentication is being turned on, and only this process knows its password.
 SPARE_USER = "quorate-etcd-way-back"

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from .._base.errors import QuorateError, refuse
 from .._base.outcome import Diff, Outcome, did
-from .._model.cluster import Cluster, Member, patience_for
 from .._model.connection import Connection
-from .._model.defrag import below_limits, defrag_turns, defragment_refusal, in_mib, not_defragmentable
-from .._model.match import existing, find_member
-from .._model.quorum import no_quorum
+from .._model.members.cluster import Cluster, Member, patience_for
+from .._model.members.defrag import below_limits, defrag_turns, defragment_refusal, in_mib, not_defragmentable
+from .._model.members.match import existing, find_member
+from .._model.members.quorum import no_quorum
 from .._model.releases import COMPACTION_COMMITS
 from .._model.versions import minor
-from . import cluster_warnings
-from .errors import ALREADY_COMPACTED, EtcdError
-from .membership import hand_over, wait_caught_up
-from .metrics import read_metrics
-from .watch import ClusterWatch
+from .client.metrics import read_metrics
+from .health import cluster_warnings
+from .health.watch import ClusterWatch
+from .membership.membership import hand_over, wait_caught_up
+from .wire.errors import ALREADY_COMPACTED, EtcdError
 
 
 def defragment(

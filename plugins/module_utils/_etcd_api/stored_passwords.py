@@ -15,10 +15,10 @@ from typing import Any
 
 from .._base import protobuf
 from .._base.errors import QuorateError
-from .._formats.bolt import BoltFile
 from .._model.accounts import as_bytes
-from . import snapshot_folder
-from .client import Client
+from .._storage.bolt import BoltFile
+from .client.client import Client
+from .snapshots import snapshot_folder
 
 # Copying a larger database at every run would cost more than setting the password again.
 LARGEST_DATABASE = 256 << 20

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .._etcd_api import cluster_warnings
-from .._model import setting_checks
-from .._model.compaction import GROWS_FOR_EVER, RETENTION, compacts
-from .._model.listeners import OPEN_TO_THE_NETWORK, open_plain_urls
+from .._etcd_api.health import cluster_warnings
 from .._model.node import Node
 from .._model.permissions import who_can_get_at
-from .._model.restart_obstacles import restart_obstacles
+from .._model.restart_problems import restart_obstacles
+from .._model.settings import setting_checks
+from .._model.settings.compaction import GROWS_FOR_EVER, RETENTION, compacts
+from .._model.settings.listeners import OPEN_TO_THE_NETWORK, open_plain_urls
+from .._model.settings.value_checks import value_refusal
 from .._model.setup import Setup, in_force
-from .._model.value_checks import value_refusal
 
 
 def node_warnings(node: Node) -> Iterator[str]:

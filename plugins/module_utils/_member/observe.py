@@ -10,24 +10,24 @@ from dataclasses import replace
 from .._base.errors import QuorateError
 from .._base.folders import suspension_path
 from .._base.urls import split_list, valid_urls
-from .._etcd_api.connect import connect
-from .._etcd_api.survey import survey, untouched, v2_keys
+from .._etcd_api.client.connect import connect
+from .._etcd_api.health.survey import survey, untouched, v2_keys
 from .._model.accounts import UNPROVED
-from .._model.cluster import Cluster, Member
 from .._model.connection import Connection
-from .._model.initial_cluster import listed_peers
+from .._model.members.cluster import Cluster, Member
+from .._model.members.initial_cluster import listed_peers
 from .._model.node import Data, Detail, Node
-from .._model.own_settings import is_read_by_etcd
+from .._model.settings.own_settings import is_read_by_etcd
 from .._model.setup import Setup
-from . import wal
-from .certificates import read_certificates
-from .datadir import find_data, find_old_data, log_folder
-from .local_member import LocalMember, peer_urls_of
-from .lock import read_lock
-from .network import read_network, unreachable
-from .record import read_record
-from .software import read_software
-from .trial_journal import read_trial
+from .._storage import wal
+from .data.datadir import find_data, find_old_data, log_folder
+from .host.network import read_network, unreachable
+from .host.software import read_software
+from .service.local_member import LocalMember, peer_urls_of
+from .state.lock import read_lock
+from .state.record import read_record
+from .state.trial_journal import read_trial
+from .tls.certificates import read_certificates
 
 
 def observe(
@@ -59,7 +59,7 @@ def observe(
     is_leading = bool(cluster and serving and cluster.leader == data.member_id)
     should_compare = compare_data == "yes" or (compare_data == "if leading" and is_leading)
     if cluster and should_compare:
-        from .._etcd_api.compare import with_data_hashes
+        from .._etcd_api.health.compare import with_data_hashes
 
         cluster = with_data_hashes(connection, cluster)
     peer_urls = [url for member in cluster.members for url in member.peer_urls] if cluster else []
@@ -87,11 +87,11 @@ def observe(
     if cluster and own and serving:
         node = _with_stored_details(node, connection, cluster, own, details)
     if "disk" in details and serving:
-        from .disk_times import read_disk_times
+        from .service.disk_times import read_disk_times
 
         node = replace(node, disk_times=read_disk_times(local, setup, data.member_id))
     if "others" in details:
-        from .other_members import find_other_members
+        from .service.other_members import find_other_members
 
         node = replace(node, other_members=find_other_members(local, setup))
     if "peers" in details:
@@ -104,7 +104,7 @@ def observe(
     # A script or a container may have a use of its own for a variable.
     only_etcd_reads_them = setup.static_pod or not (setup.wrapper or setup.unmanaged)
     if keys and node.software.binary and only_etcd_reads_them:
-        from .known_settings import unknown_settings
+        from .host.known_settings import unknown_settings
 
         node = replace(node, unknown_settings=unknown_settings(node.software.binary, keys))
     if "commit" in details and data.exists:
@@ -112,7 +112,7 @@ def observe(
     is_down = setup.exists and not serving
     may_have_run = data.exists or setup.state != "inactive"
     if "journal" in details and is_down and may_have_run:
-        from .service import diagnose
+        from .service.service import diagnose
 
         failure, words = diagnose(setup, data)
         node = replace(node, failure=failure, last_error=words)
@@ -172,7 +172,7 @@ def _with_stored_details(
 
 def _with_commit(data: Data, serving: bool) -> Data:
     """For a serving member only the log is read, because its database changes meanwhile."""
-    from .committed import with_progress
+    from .data.committed import with_progress
 
     return replace(data, commit=wal.commit_index(log_folder(data))) if serving else with_progress(data)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 
-from .tls_files import TlsFiles
+from .settings.tls_files import TlsFiles
 
 
 @dataclass(frozen=True)

@@ -5,16 +5,16 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
-from .backups import HostBackups
-from .cluster import Cluster
+from .backups.backups import HostBackups
 from .disk_times import DiskTimes
 from .lock import Lock
+from .members.cluster import Cluster
 from .other_members import OtherMember
 from .outlook import Outlook
 from .permissions import OpenFile
 from .record import Record
+from .settings.tls_files import TlsFiles
 from .setup import Setup
-from .tls_files import TlsFiles
 from .trial import Trial
 
 if TYPE_CHECKING:

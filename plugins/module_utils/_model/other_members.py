@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .cluster import Cluster, Member, quorum
-from .quorum import sick_voters
+from .members.cluster import Cluster, Member, quorum
+from .members.quorum import sick_voters
 from .versions import minor
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from .findings import Problem
-from .tls_files import health_check_settings
+from .settings.tls_files import health_check_settings
 
 # Why a static pod gets flags alone.
 BY_VARIABLE = (

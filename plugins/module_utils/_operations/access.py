@@ -12,14 +12,15 @@ from typing import Any
 
 from .._base.errors import QuorateError
 from .._base.outcome import Diff, Outcome, objecting
-from .._etcd_api.accounts import Accounts
 from .._etcd_api.authentication import drop_spare_user, enable_authentication, require_way_in
-from .._etcd_api.client import Client
-from .._etcd_api.connect import connect_as_grpc_client
-from .._etcd_api.proof import failure_to_serve, objection, refused_connection
-from .._etcd_api.watch import ClusterWatch
+from .._etcd_api.client.accounts import Accounts
+from .._etcd_api.client.client import Client
+from .._etcd_api.client.connect import connect_as_grpc_client
+from .._etcd_api.health.proof import failure_to_serve, objection, refused_connection
+from .._etcd_api.health.watch import ClusterWatch
 from .._model.accounts import ROOT, Permission, checked_account_name, checked_password
 from .._model.connection import Connection
+from .._model.members.quorum import no_quorum
 from .._model.operations.access import (
     CheckWayIn,
     KeepRole,
@@ -28,7 +29,6 @@ from .._model.operations.access import (
     ProveLogin,
     SetAuthentication,
 )
-from .._model.quorum import no_quorum
 from .context import Context
 from .table import handles
 

@@ -6,17 +6,18 @@ import os
 import time
 from dataclasses import replace
 
-from .._apiserver import discover, rollback_journal, stop_start
-from .._apiserver.flag_source import FlagSource
+from .._apiserver import rollback_journal, stop_start
 from .._apiserver.other_clusters import require_still_served
 from .._apiserver.proof import refusal_of
 from .._apiserver.ready import wait_ready
 from .._apiserver.rollout import is_running
+from .._apiserver.source import discover
+from .._apiserver.source.flag_source import FlagSource
 from .._apiserver.update import update
 from .._base.errors import QuorateError
 from .._base.files import FileEdit, read_optional, read_text, write_file
 from .._base.outcome import Outcome
-from .._member.kept_files import write_certificate
+from .._member.tls.kept_files import write_certificate
 from .._model.operations.apiserver import (
     AwaitApiServer,
     StartApiServer,

@@ -15,9 +15,10 @@ from .._base.errors import QuorateError
 from .._base.files import write_file
 from .._base.folders import schedule_folder
 from .._base.outcome import Outcome, did
-from .._member.image_programs import etcd_program
-from .._member.software import read_software
-from .._model.backups import Schedule, ScheduledRun, newest_first, unit_of
+from .._member.host.image_programs import etcd_program
+from .._member.host.software import read_software
+from .._model.backups.backups import Schedule, ScheduledRun, newest_first, unit_of
+from .._model.backups.retention import newest_of_each_history
 from .._model.operations.backup import (
     BackUpOffSite,
     InstallRestic,
@@ -29,7 +30,6 @@ from .._model.operations.backup import (
     WriteSchedule,
     WriteTimerProgram,
 )
-from .._model.retention import newest_of_each_history
 from .context import Context
 from .table import handles
 

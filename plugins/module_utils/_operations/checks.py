@@ -9,7 +9,7 @@ from .._base.errors import QuorateError
 from .._base.outcome import Outcome
 from .._base.poll import attempts
 from .._base.urls import Url, valid_urls
-from .._member.network import cannot_listen, ports_of, read_network, source_addresses, unreachable
+from .._member.host.network import cannot_listen, ports_of, read_network, source_addresses, unreachable
 from .._model.operations.checks import CheckNewDataDir, CheckPeerTls, CheckPorts, CheckReach, CheckSourceAddress
 from .context import Context
 from .table import handles
@@ -78,7 +78,7 @@ def check_reach(context: Context, operation: CheckReach) -> Outcome:
 
 @handles(CheckPeerTls)
 def check_peer_tls(context: Context, operation: CheckPeerTls) -> Outcome:
-    from .._etcd_api.proof import objection, refused_connection
+    from .._etcd_api.health.proof import objection, refused_connection
 
     connection = context.local.peer_connection(context.local.setup())
     cause = objection(lambda: refused_connection(connection, operation.peer_urls))
@@ -89,7 +89,7 @@ def check_peer_tls(context: Context, operation: CheckPeerTls) -> Outcome:
 
 @handles(CheckNewDataDir)
 def check_new_data_dir(context: Context, operation: CheckNewDataDir) -> Outcome:
-    from .._member.datadir import find_data, read_data, require_space
+    from .._member.data.datadir import find_data, read_data, require_space
 
     own = os.path.realpath(find_data(context.local.setup()).path)
     path = os.path.realpath(operation.path)

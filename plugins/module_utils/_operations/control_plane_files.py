@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from .._base.errors import QuorateError
 from .._base.outcome import Outcome
-from .._model.control_plane_files import kept_elsewhere, what_is_lacking
+from .._model.backups.control_plane_files import kept_elsewhere, what_is_lacking
 from .._model.operations.control_plane_files import ExamineSnapshot, HoldControlPlaneFiles, ReadControlPlaneFiles
 from .context import Context
 from .table import handles
@@ -12,8 +12,8 @@ from .table import handles
 
 @handles(ReadControlPlaneFiles)
 def read_control_plane_files(context: Context, operation: ReadControlPlaneFiles) -> Outcome:
-    from .._apiserver import discover
     from .._apiserver.key_files import read_key_files
+    from .._apiserver.source import discover
 
     pad = bytes.fromhex(context.secrets["pad"])
     content = read_key_files(discover.require(operation.path)).to_bytes()

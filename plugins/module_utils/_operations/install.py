@@ -11,8 +11,8 @@ from .._base.command import which
 from .._base.errors import QuorateError
 from .._base.files import write_file
 from .._base.outcome import Outcome, did
+from .._member.host.software import read_software, version_of
 from .._member.install import archive, package_override, packages, unit
-from .._member.software import read_software, version_of
 from .._model.operations.install import InstallEtcd
 from .._model.releases import DEFAULT_RELEASE, LEARNERS, is_old
 from .._model.services import VENDOR_FOLDERS

@@ -11,11 +11,11 @@ from .._base.errors import QuorateError
 from .._base.files import write_file
 from .._base.outcome import Outcome, did
 from .._base.progress import measuring
-from .._etcd_api import membership
-from .._etcd_api.promotion import promote
-from .._etcd_api.survey import survey
+from .._etcd_api.health.survey import survey
+from .._etcd_api.membership import membership
+from .._etcd_api.membership.promotion import promote
 from .._member.config.edit import apply_edits, plan_edits
-from .._member.datadir import (
+from .._member.data.datadir import (
     default_place,
     find_data,
     folders_of,
@@ -25,20 +25,20 @@ from .._member.datadir import (
     set_aside,
     size_of,
 )
+from .._member.host.software import read_software
 from .._member.install import sandbox, unit
 from .._member.observe import is_package_cluster
-from .._member.service import StartWatch, waits_in_vain
-from .._member.software import read_software
-from .._member.start_stop import set_starts_at_boot, start_etcd, stop_before_data_goes, stop_etcd
-from .._model.cluster import Cluster, Member
+from .._member.service.service import StartWatch, waits_in_vain
+from .._member.service.start_stop import set_starts_at_boot, start_etcd, stop_before_data_goes, stop_etcd
 from .._model.connection import Connection
-from .._model.corruption_checks import checks_for
-from .._model.joining import joiner_settings
+from .._model.members.cluster import Cluster, Member
+from .._model.members.joining import joiner_settings
 from .._model.node import Data
 from .._model.operations.join import CreateCluster, JoinCluster, PrepareNewcomer, SetStaleDataAside
 from .._model.operations.member import Configure, EditManifest
-from .._model.own_settings import LOG_KEYS, paths_in
 from .._model.releases import DEFAULT_RELEASE
+from .._model.settings.corruption_checks import checks_for
+from .._model.settings.own_settings import LOG_KEYS, paths_in
 from .._model.setup import Setup
 from .context import Context
 from .member import configure, edit_manifest

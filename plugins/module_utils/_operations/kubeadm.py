@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 
-from .._apiserver import controllers, discover, etcd_local, kubeadm
-from .._apiserver.config_map import LABEL, ApiNotReadyError, edit_config_map
-from .._apiserver.flag_source import FlagSource
+from .._apiserver import controllers
+from .._apiserver.kubeadm import etcd_local, kubeadm
+from .._apiserver.kubeadm.config_map import LABEL, ApiNotReadyError, edit_config_map
+from .._apiserver.source import discover
+from .._apiserver.source.flag_source import FlagSource
 from .._base.errors import QuorateError
 from .._base.masking import masked
 from .._base.outcome import Diff, Outcome
 from .._base.poll import attempts
-from .._model.kubeadm_flags import names_another_etcd
+from .._model.kubernetes.kubeadm_flags import names_another_etcd
 from .._model.operations.kubeadm import (
     DeclareEtcdExternal,
     DescribeExternalEtcd,

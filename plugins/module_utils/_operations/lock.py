@@ -6,7 +6,7 @@ import math
 
 from .._base.outcome import Outcome
 from .._base.poll import attempts
-from .._member import lock
+from .._member.state import lock
 from .._model.operations.lock import AwaitLock, ExtendLock, ReleaseLock, RenewLock, TakeLock
 from .context import Context
 from .table import handles

@@ -9,9 +9,9 @@ from .._base.files import read_optional, write_file
 from .._base.folders import suspension_path
 from .._base.outcome import Outcome
 from .._base.poll import attempts
-from .._member.datadir import find_data
-from .._member.other_members import find_other_members
-from .._member.start_stop import runtime_of, start_etcd, stop_etcd
+from .._member.data.datadir import find_data
+from .._member.service.other_members import find_other_members
+from .._member.service.start_stop import runtime_of, start_etcd, stop_etcd
 from .._model.operations.maintain import ResumeMember, SuspendMember
 from .._model.operations.member import WaitUntilHealthy
 from .._model.other_members import OtherMember, outage_refusals

@@ -7,7 +7,8 @@ import shutil
 from dataclasses import replace
 
 from .._base.outcome import Outcome
-from .._etcd_api import compare, defrag
+from .._etcd_api import defrag
+from .._etcd_api.health import compare
 from .._model.operations.maintenance import (
     CompactHistory,
     DefragmentMember,

@@ -7,13 +7,12 @@ from dataclasses import replace
 from .._base.errors import QuorateError
 from .._base.files import FileEdit
 from .._base.outcome import Outcome, did
-from .._etcd_api.watch import LoginRejectedError
+from .._etcd_api.health.watch import LoginRejectedError
 from .._member.config import edit
 from .._member.config.task import edit_config
-from .._member.datadir import find_data, read_data, set_aside
-from .._member.record import write_record
-from .._member.service import StartWatch
-from .._member.start_stop import (
+from .._member.data.datadir import find_data, read_data, set_aside
+from .._member.service.service import StartWatch
+from .._member.service.start_stop import (
     runtime_of,
     set_manifest_aside,
     set_starts_at_boot,
@@ -21,6 +20,7 @@ from .._member.start_stop import (
     stop_before_data_goes,
     stop_etcd,
 )
+from .._member.state.record import write_record
 from .._model.operations.member import (
     Configure,
     EditManifest,

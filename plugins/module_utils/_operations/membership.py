@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .._base.outcome import Outcome
-from .._etcd_api import member_state, membership
+from .._etcd_api.membership import member_state, membership
 from .._model.operations.membership import EnsureMember, RemoveMember, SetPeerUrls
 from .context import Context
 from .table import handles

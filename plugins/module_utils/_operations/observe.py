@@ -9,9 +9,9 @@ from dataclasses import replace
 from .._base.folders import schedule_folder
 from .._base.outcome import Outcome
 from .._base.process import read_process
-from .._member.local_member import LocalMember
-from .._member.lock import read_lock
-from .._model.backups import Schedule
+from .._member.service.local_member import LocalMember
+from .._member.state.lock import read_lock
+from .._model.backups.backups import Schedule
 from .._model.node import Node
 from .._model.operations.observe import BackupQuestions, ObserveApiServer, ObserveHost, SurveyCluster
 from .context import Context
@@ -40,7 +40,7 @@ def observe_host(context: Context, operation: ObserveHost) -> Outcome:
         backups = observe_backups(node, local, context.secrets, operation.backups)
         node = replace(node, backups=backups)
     if "permissions" in operation.details and node.setup.exists:
-        from .._member.permissions import find_open_files
+        from .._member.data.permissions import find_open_files
 
         folder = operation.backup_folder or (node.backups.schedule or Schedule()).folder
         node = replace(node, open_files=find_open_files(node.setup, node.data, folder))
@@ -49,7 +49,7 @@ def observe_host(context: Context, operation: ObserveHost) -> Outcome:
 
 def _observe_node(local: LocalMember, operation: ObserveHost) -> Node:
     from .._member.observe import observe
-    from .._member.outlook import with_outlook
+    from .._member.service.outlook import with_outlook
 
     node = observe(
         local,
@@ -83,6 +83,6 @@ def observe_apiserver(context: Context, operation: ObserveApiServer) -> Outcome:
 
 @handles(SurveyCluster)
 def survey_cluster(context: Context, operation: SurveyCluster) -> Outcome:
-    from .._etcd_api.report import cluster_info
+    from .._etcd_api.health.report import cluster_info
 
     return cluster_info(context.connection(), peer_urls=operation.peer_urls)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from .._base.outcome import Outcome, did
-from .._member.datadir import find_data
-from .._member.permissions import close_open_files
+from .._member.data.datadir import find_data
+from .._member.data.permissions import close_open_files
 from .._model.operations.permissions import CloseOpenFiles
 from .context import Context
 from .table import handles

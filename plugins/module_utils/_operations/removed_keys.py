@@ -6,19 +6,19 @@ import glob
 import os
 import re
 
-from .._apiserver import discover as apiserver_discover
-from .._apiserver.running import servers
+from .._apiserver.source import discover as apiserver_discover
+from .._apiserver.source.running import servers
 from .._base.command import run
 from .._base.errors import QuorateError
 from .._base.outcome import Outcome, did
 from .._base.process import find_processes
-from .._member.certificates import public_key
 from .._member.config.discover import STATIC_POD, discover, etcd_units
 from .._member.config.static_pod import read_static_pod
+from .._member.tls.certificates import public_key
 from .._model.operations.removed_keys import DeleteKeys
 from .._model.services import short_name
+from .._model.settings.tls_files import REPLACED
 from .._model.setup import Setup, in_force
-from .._model.tls_files import REPLACED
 from .context import Context
 from .table import handles
 

@@ -6,23 +6,17 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from .._base.errors import QuorateError, refuse
-from .._etcd_api import membership
-from .._etcd_api.survey import survey
-from .._member.both_schemes import without_plain_grpc
-from .._member.datadir import find_data
-from .._member.disk_space import read_disks
-from .._member.service import StartWatch
-from .._member.start_stop import (
-    end_pod_process,
-    require_no_new_cluster,
-    runtime_of,
-    start_etcd,
-    stop_etcd,
-)
-from .._member.trial_journal import end_journal, read_journal
-from .._model.corruption_checks import has_initial_check
-from .._model.data_hashes import disagree
-from .._model.quorum import restart_refusal
+from .._etcd_api.health.survey import survey
+from .._etcd_api.membership import membership
+from .._member.data.datadir import find_data
+from .._member.data.disk_space import read_disks
+from .._member.service.both_schemes import without_plain_grpc
+from .._member.service.service import StartWatch
+from .._member.service.start_stop import end_pod_process, require_no_new_cluster, runtime_of, start_etcd, stop_etcd
+from .._member.state.trial_journal import end_journal, read_journal
+from .._model.members.data_hashes import disagree
+from .._model.members.quorum import restart_refusal
+from .._model.settings.corruption_checks import has_initial_check
 from .._model.setup import Setup, in_force
 from .context import Context
 
@@ -86,7 +80,7 @@ def with_trial_rollback(
         return rollback
 
     def roll_back_both() -> str:
-        from .._member.way_back import take_back
+        from .._member.service.rollback import take_back
 
         if rollback:
             rollback()
@@ -109,7 +103,7 @@ def require_way_up(context: Context, setup: Setup, member_id: str) -> None:
             raise QuorateError(f"{disk.shortage} etcd would not start again, so it was not stopped. Free some space.")
     if not has_initial_check(setup.settings):
         return
-    from .._etcd_api.compare import with_data_hashes
+    from .._etcd_api.health.compare import with_data_hashes
 
     connection = context.connection(setup)
     cluster = with_data_hashes(connection, survey(connection))

@@ -9,10 +9,9 @@ from .._base.errors import QuorateError
 from .._base.outcome import Outcome, did
 from .._base.poll import attempts
 from .._base.urls import valid_urls
-from .._etcd_api.snapshot_facts import snapshot_facts
-from .._etcd_api.snapshot_file import verified_sha256
-from .._member import wal
-from .._member.datadir import (
+from .._etcd_api.snapshots.snapshot_facts import snapshot_facts
+from .._etcd_api.snapshots.snapshot_file import verified_sha256
+from .._member.data.datadir import (
     bring_back,
     default_place,
     find_data,
@@ -24,16 +23,16 @@ from .._member.datadir import (
     set_aside,
     size_of,
 )
-from .._member.image_programs import etcd_program
-from .._member.network import unreachable
-from .._member.ownership import hand_to
-from .._member.rebuild import restore_snapshot
-from .._member.snapshot_login import require_login
-from .._member.start_stop import set_starts_at_boot, stop_before_data_goes, stop_etcd
-from .._member.survivor_copy import DamagedDataError, snapshot_from_data
-from .._member.unpack import unpack_once
+from .._member.host.image_programs import etcd_program
+from .._member.host.network import unreachable
+from .._member.host.ownership import hand_to
+from .._member.restore.snapshot_login import require_login
+from .._member.restore.snapshot_restore import restore_snapshot
+from .._member.restore.survivor_copy import DamagedDataError, snapshot_from_data
+from .._member.restore.unpack import unpack_once
+from .._member.service.start_stop import set_starts_at_boot, stop_before_data_goes, stop_etcd
 from .._model.accounts import LOSES_AUTHENTICATION
-from .._model.backups import Backup
+from .._model.backups.backups import Backup
 from .._model.node import Data
 from .._model.operations.restore import (
     ActivateRestore,
@@ -48,6 +47,7 @@ from .._model.operations.restore import (
     UnpackSnapshot,
 )
 from .._model.setup import Setup
+from .._storage import wal
 from .context import Context
 from .table import handles
 

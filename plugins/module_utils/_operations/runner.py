@@ -14,8 +14,8 @@ from .._base.errors import QuorateError
 from .._base.outcome import Outcome
 from .._base.packing import pack, unpack
 from .._base.progress import PROGRESS_FILE
-from .._member import lock
-from .._member.local_member import LocalMember
+from .._member.service.local_member import LocalMember
+from .._member.state import lock
 from .._model.lock import LockGuard
 from .._model.request import Request
 from .context import Context

@@ -13,14 +13,14 @@ from .._base.folders import RUN_FOLDER
 from .._base.outcome import Outcome, did
 from .._base.pem import certificates_in
 from .._base.urls import valid_urls
-from .._etcd_api.connect import connect, connect_as_grpc_client
-from .._etcd_api.errors import EtcdError, UnusableTransportError
-from .._etcd_api.proof import refused_connection
-from .._member.certificates import public_key
-from .._member.kept_files import kept_path, replace_file, write_certificate
-from .._member.network import source_addresses
-from .._member.new_keys import new_private_key
-from .._member.ownership import let_read
+from .._etcd_api.client.connect import connect, connect_as_grpc_client
+from .._etcd_api.health.proof import refused_connection
+from .._etcd_api.wire.errors import EtcdError, UnusableTransportError
+from .._member.host.network import source_addresses
+from .._member.host.ownership import let_read
+from .._member.tls.certificates import public_key
+from .._member.tls.kept_files import kept_path, replace_file, write_certificate
+from .._member.tls.new_keys import new_private_key
 from .._model.connection import Connection
 from .._model.operations.tls import (
     LetServiceRead,

@@ -8,14 +8,14 @@ from functools import partial
 from .._base.errors import QuorateError
 from .._base.outcome import Outcome, did, objecting
 from .._base.urls import valid_urls
-from .._etcd_api.connect import connect
-from .._etcd_api.errors import EtcdError
-from .._etcd_api.proof import failure_to_serve, objection
-from .._etcd_api.survey import survey
-from .._etcd_api.web import fetch
-from .._member.local_member import own_endpoints
-from .._member.trial_journal import end_journal, read_journal, write_journal
-from .._model.match import existing
+from .._etcd_api.client.connect import connect
+from .._etcd_api.health.proof import failure_to_serve, objection
+from .._etcd_api.health.survey import survey
+from .._etcd_api.wire.errors import EtcdError
+from .._etcd_api.wire.web import fetch
+from .._member.service.local_member import own_endpoints
+from .._member.state.trial_journal import end_journal, read_journal, write_journal
+from .._model.members.match import existing
 from .._model.operations.trial import (
     BeginTrial,
     KeepChange,
@@ -34,8 +34,8 @@ _KEY = "health"
 
 @handles(BeginTrial)
 def begin_trial(context: Context, operation: BeginTrial) -> Outcome:
-    from .._member.datadir import find_data
-    from .._member.way_back import note_way_back
+    from .._member.data.datadir import find_data
+    from .._member.service.rollback import note_way_back
 
     setup = context.local.setup()
     write_journal(setup.service, note_way_back(setup, find_data(setup, context.local.data_dir).member_id, operation))
@@ -105,7 +105,7 @@ def keep_change(context: Context, operation: KeepChange) -> Outcome:
 
 @handles(UndoChange)
 def undo_change(context: Context, operation: UndoChange) -> Outcome:
-    from .._member.way_back import take_back
+    from .._member.service.rollback import take_back
     from .restart import restart_with_rollback
 
     setup = context.local.setup()

@@ -10,12 +10,12 @@ from .._base.errors import QuorateError
 from .._base.files import FileEdit
 from .._base.outcome import Outcome, did
 from .._member.config.edit import apply_edits, plan_edits, revert_edits
-from .._member.datadir import find_data
+from .._member.data.datadir import find_data
+from .._member.host.known_settings import dropped_settings
+from .._member.host.software import read_software, version_of
 from .._member.install import archive, package_override, packages
-from .._member.known_settings import dropped_settings
-from .._member.shared_program import check_sharers
-from .._member.software import read_software, version_of
-from .._member.v2_store import v2_checker, v2_content
+from .._member.service.shared_program import check_sharers
+from .._member.service.v2_store import v2_checker, v2_content
 from .._model.operations.upgrade import CheckV2Store, FetchEtcd, UpgradeMember
 from .._model.releases import NO_V2_STORE
 from .._model.setup import Setup

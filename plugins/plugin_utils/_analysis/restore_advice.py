@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ...module_utils._model.backups import BACKUP_SOURCE
+from ...module_utils._model.backups.backups import BACKUP_SOURCE
 from ...module_utils._model.record import Record, RestoreStart
-from .advice import Advice, command, run
-from .histories import known_backups
-from .placement import Placement
-from .recovery import can_regain_quorum
-from .wording import listed
-from .world import Host, World
+from .advice.advice import Advice, command, run
+from .backups.histories import known_backups
+from .core.wording import listed
+from .hosts.placement import Placement
+from .hosts.recovery import can_regain_quorum
+from .hosts.world import Host, World
 
 _AND_REPOSITORY = ", and your variables for the backup repository"
 

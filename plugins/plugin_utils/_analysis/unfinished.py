@@ -13,16 +13,16 @@ from typing import Union
 from ...module_utils._model.accounts import UNPROVED
 from ...module_utils._model.findings import ERROR, WARNING, Finding, FindingCode
 from ...module_utils._model.record import RotationPhase, TlsMovePhase
-from .advice import Advice, command, run
-from .kubeadm import is_leaving_kubeadm, stacked_members
-from .placement import Placement
-from .recovery import unfinished_restore
+from .advice.advice import Advice, command, run
+from .advice.rotation_advice import can_be_cancelled, to_go_on_rotating
+from .advice.tls_advice import downtime_consent
+from .core.wording import listed
+from .hosts.kubeadm import is_leaving_kubeadm, stacked_members
+from .hosts.placement import Placement
+from .hosts.recovery import unfinished_restore
+from .hosts.world import World
 from .restore_advice import has_set_aside, missed_the_cancellation, new_members, to_cancel_restore, to_end_restore
-from .rotation_advice import can_be_cancelled, to_go_on_rotating
-from .tls_advice import downtime_consent
-from .trust import expired_cas
-from .wording import listed
-from .world import World
+from .tls.trust import expired_cas
 
 
 class RestorePhase(Enum):

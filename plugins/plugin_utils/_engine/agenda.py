@@ -12,7 +12,7 @@ import yaml
 from ...module_utils._base.files import write_file
 from ...module_utils._model.operations.base import WithSource
 from ...module_utils._model.operations.controller import RunUserTasks
-from .._planning.steps import Step
+from .._planning.core.steps import Step
 from . import key_store
 from .run import Run, Turn
 from .task import PLAN, Task

@@ -7,8 +7,8 @@ from contextlib import suppress
 from ...module_utils._base.errors import QuorateError
 from ...module_utils._model.operations.base import Operation
 from ...module_utils._model.operations.lock import ReleaseLock
-from .._analysis.options import Options
-from .._analysis.wording import listed
+from .._analysis.core.wording import listed
+from .._analysis.inputs.options import Options
 from .run import LEAVE, Run, Turn
 from .task import TURN, Task
 

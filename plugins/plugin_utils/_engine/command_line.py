@@ -9,7 +9,7 @@ from typing import Any
 
 from ansible.errors import AnsibleError
 
-from .._analysis.wording import listed
+from .._analysis.core.wording import listed
 from .ansible_internals import command_line_option, is_within_limit, load_playbook
 
 _PLAYBOOKS = Path(__file__).resolve().parents[3] / "playbooks"

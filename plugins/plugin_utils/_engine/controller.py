@@ -14,7 +14,7 @@ from ...module_utils._base.dispatch import HandlerTable
 from ...module_utils._base.errors import QuorateError
 from ...module_utils._base.files import read_text, write_file
 from ...module_utils._base.folders import credentials_path
-from ...module_utils._etcd_api.snapshot_file import verified_sha256
+from ...module_utils._etcd_api.snapshots.snapshot_file import verified_sha256
 from ...module_utils._model.accounts import UNPROVED
 from ...module_utils._model.operations.access import KeepRole, SetAuthentication
 from ...module_utils._model.operations.backup import WriteSchedule, WriteTimerProgram
@@ -54,8 +54,8 @@ from ...module_utils._model.operations.tls import (
     WritePrivateFile,
 )
 from ...module_utils._model.operations.trial import KeepChange, UndoChange
-from .._analysis import pki
-from .._analysis.accounts import password_of
+from .._analysis.core import pki
+from .._analysis.inputs.accounts import password_of
 from .._planning.job_results import ExportedFiles
 from . import exports, key_store
 from .batch import OperationBatch

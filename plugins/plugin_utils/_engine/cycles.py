@@ -9,10 +9,10 @@ from collections.abc import Mapping, Sequence
 from enum import Enum
 from typing import Any
 
-from .._analysis.refusal import Refusal, RefusalCode
-from .._analysis.wording import listed
-from .._analysis.world import World
-from .._planning.steps import Plan, Step
+from .._analysis.core.refusal import Refusal, RefusalCode
+from .._analysis.core.wording import listed
+from .._analysis.hosts.world import World
+from .._planning.core.steps import Plan, Step
 
 # A forced replacement needs the most rounds, which are three for each member.
 _ROUNDS_FOR_EACH_HOST = 4

@@ -11,13 +11,22 @@ from ...module_utils._base.errors import QuorateError
 from ...module_utils._base.packing import pack, unpack
 from ...module_utils._model.operations.base import Operation
 from ...module_utils._model.operations.lock import AwaitLock, ReleaseLock, TakeLock
-from .._analysis import pki
-from .._analysis.input_warnings import differing_options, input_errors, input_warnings
-from .._analysis.options import Options
-from .._analysis.refusal import Refusal, RefusalCode
-from .._analysis.world import LEFT_OUT, UNREACHABLE, Host, NeedCertificates, NeedHashes, NeedListing, NeedServers, World
+from .._analysis.core import pki
+from .._analysis.core.refusal import Refusal, RefusalCode
+from .._analysis.hosts.world import (
+    LEFT_OUT,
+    UNREACHABLE,
+    Host,
+    NeedCertificates,
+    NeedHashes,
+    NeedListing,
+    NeedServers,
+    World,
+)
+from .._analysis.inputs.options import Options
+from .._analysis.report.input_warnings import differing_options, input_errors, input_warnings
 from .._planning.catalog import make_plan
-from .._planning.steps import Plan, Step, plan_lines
+from .._planning.core.steps import Plan, Step, plan_lines
 from . import agenda, cycles, gather, inputs, key_store
 from .output import say
 from .result import result_of

@@ -6,7 +6,7 @@ import json
 from typing import Any
 
 from ...module_utils._base.errors import QuorateError
-from .._analysis.world import Host
+from .._analysis.hosts.world import Host
 from . import barrier
 from .gather import groups_of
 from .observe import seen_in

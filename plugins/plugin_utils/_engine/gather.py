@@ -9,14 +9,14 @@ from dataclasses import replace
 from statistics import median_low
 from typing import NamedTuple
 
-from .._analysis import pki
-from .._analysis.input_warnings import no_such_group
-from .._analysis.options import Options, variable_of
-from .._analysis.refusal import Refusal, RefusalCode
-from .._analysis.setups import is_stacked
-from .._analysis.wording import listed
-from .._analysis.world import INVALID, LEFT_OUT, Host, World
-from .._planning.job import Job
+from .._analysis.core import pki
+from .._analysis.core.refusal import Refusal, RefusalCode
+from .._analysis.core.wording import listed
+from .._analysis.hosts.setups import is_stacked
+from .._analysis.hosts.world import INVALID, LEFT_OUT, Host, World
+from .._analysis.inputs.options import Options, variable_of
+from .._analysis.report.input_warnings import no_such_group
+from .._planning.core.job import Job
 from .observe import seen_in, unobserved
 from .run import Run
 from .task import OTHERS, SEEN, Task

@@ -13,12 +13,12 @@ from ansible.playbook.block import Block
 
 from ...module_utils._base.errors import QuorateError
 from ...module_utils._base.files import read_optional
-from ...module_utils._etcd_api.snapshot_facts import snapshot_facts
-from ...module_utils._etcd_api.snapshot_file import verified_sha256
-from ...module_utils._model.backups import backup_named
+from ...module_utils._etcd_api.snapshots.snapshot_facts import snapshot_facts
+from ...module_utils._etcd_api.snapshots.snapshot_file import verified_sha256
+from ...module_utils._model.backups.backups import backup_named
 from ...module_utils._model.versions import dotted, minor
-from .._analysis import pki
-from .._analysis.world import Exported, SnapshotFile
+from .._analysis.core import pki
+from .._analysis.hosts.world import Exported, SnapshotFile
 from .run import Run
 from .task import TURN, Task
 

@@ -14,7 +14,7 @@ from cryptography.fernet import Fernet, InvalidToken
 
 from ...module_utils._base.errors import QuorateError
 from ...module_utils._base.files import write_file
-from .._analysis import pki
+from .._analysis.core import pki
 from .run import Run
 
 # Ansible loads an action plugin before it forks the workers that run it, so all tasks of a run have this one.

@@ -12,12 +12,12 @@ from ...module_utils._base.packing import pack, unpack
 from ...module_utils._model.operations.base import Operation
 from ...module_utils._model.operations.lock import TakeLock
 from ...module_utils._model.operations.observe import BackupQuestions, ObserveApiServer, ObserveHost
-from .._analysis.identity import inventory_address
-from .._analysis.world import FAILED, INVALID, UNREACHABLE, Host
+from .._analysis.hosts.identity import inventory_address
+from .._analysis.hosts.world import FAILED, INVALID, UNREACHABLE, Host
 from .._planning.catalog import JOBS
-from .._planning.job import Job
+from .._planning.core.job import Job
 from .._planning.job_inputs import with_folder_listed
-from .._planning.newcomer_template import tls_layout
+from .._planning.joiner.template import tls_layout
 from . import barrier
 from .lock import extension
 from .run import APISERVER_LOCK, RELEASE, TAKE, Run

@@ -9,12 +9,12 @@ from typing import Any
 from ...module_utils._base.files import write_file
 from ...module_utils._base.plain import to_plain
 from ...module_utils._model.findings import Finding
-from .._analysis import report
-from .._analysis.placement import Placement, place_hosts
-from .._analysis.verdict import with_ignored
-from .._analysis.world import World
+from .._analysis.findings.verdict import with_ignored
+from .._analysis.hosts.placement import Placement, place_hosts
+from .._analysis.hosts.world import World
+from .._analysis.report import report
 from .._planning.consent import with_consents
-from .._planning.job import Job
+from .._planning.core.job import Job
 from .._planning.job_results import EndOfRun
 from . import inputs
 from .run import Run

@@ -11,14 +11,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...module_utils._model.backups import RepositoryListing
-from ...module_utils._model.cluster import Cluster
+from ...module_utils._model.backups.backups import RepositoryListing
 from ...module_utils._model.lock import LockClaim
+from ...module_utils._model.members.cluster import Cluster
 from ...module_utils._model.operations.controller import RunUserTasks
-from .._analysis.steps_taken import StepTaken
+from .._analysis.core.steps_taken import StepTaken
 from .._planning.catalog import JOBS
-from .._planning.job import Job
-from .._planning.steps import Step
+from .._planning.core.job import Job
+from .._planning.core.steps import Step
 from .cycles import PlanDigest
 
 APISERVER_LOCK = "kube-apiserver"

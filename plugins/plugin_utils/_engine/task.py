@@ -16,8 +16,8 @@ from ...module_utils._model.connection import Connection
 from ...module_utils._model.lock import LockGuard
 from ...module_utils._model.operations.base import Operation
 from ...module_utils._model.request import Request
-from .._analysis.options import Options
-from .._analysis.repository import repository_secret
+from .._analysis.inputs.options import Options
+from .._analysis.inputs.repository import repository_secret
 from . import ansible_internals
 from .run import Run
 from .variables import Variables

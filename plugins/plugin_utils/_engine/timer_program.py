@@ -7,7 +7,7 @@ import zipfile
 from pathlib import Path
 
 _SOURCES = Path(__file__).parents[2] / "module_utils"
-_LAYERS = ("_base", "_model", "_formats", "_etcd_api", "_runtime", "_member", "_apiserver", "_backup")
+_LAYERS = ("_base", "_model", "_formats", "_storage", "_etcd_api", "_runtime", "_member", "_apiserver", "_backup")
 _PACKAGE = "quorate_etcd"
 _MAIN = f"from {_PACKAGE}._backup.scheduled import main\n\nmain()\n"
 

@@ -9,8 +9,8 @@ from typing import Any
 from ansible.errors import AnsibleError
 
 from ...module_utils._base.errors import QuorateError
-from .._analysis.input_warnings import near_misses
-from .._analysis.options import Options, options_from
+from .._analysis.inputs.options import Options, options_from
+from .._analysis.report.input_warnings import near_misses
 
 _SECRET = ("_password", "_key", "_users", "_environment", "_repository")
 

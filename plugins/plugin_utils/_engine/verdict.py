@@ -8,7 +8,7 @@ from __future__ import annotations
 from typing import Any
 
 from ...module_utils._base.packing import unpack
-from .._analysis.wording import listed
+from .._analysis.core.wording import listed
 from .finish import RunFailed
 from .run import Run
 from .task import END, PLAN, Task

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .._analysis.placement import Placement
-from .._analysis.refusal import Refusal, RefusalCode
+from .._analysis.core.refusal import Refusal, RefusalCode
+from .._analysis.hosts.placement import Placement
+from .._analysis.hosts.world import World
 from .._analysis.unfinished import (
     MaintenancePhase,
     TrialPhase,
@@ -13,13 +14,12 @@ from .._analysis.unfinished import (
     find_unfinished,
     is_replacing_expired_ca,
 )
-from .._analysis.world import World
 from .admission import REPLACE_EXPIRED_CA, Admission, admission_of
-from .guards import require_sound
-from .job import Job
-from .resume import resume_suspended
-from .steps import Plan
-from .trial import settle_open_trial
+from .core.guards import require_sound
+from .core.job import Job
+from .core.steps import Plan
+from .roll.resume import resume_suspended
+from .roll.trial import settle_open_trial
 
 # By the kind of work. Each returns None where it has nothing to do.
 SETTLERS = {TrialPhase: settle_open_trial, MaintenancePhase: resume_suspended}

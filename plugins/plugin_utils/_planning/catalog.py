@@ -4,32 +4,32 @@ from __future__ import annotations
 
 import dataclasses
 
-from .._analysis.placement import Placement, place_hosts
-from .._analysis.refusal import Refusal, RefusalCode
-from .._analysis.unmanaged import works_without_a_unit
-from .._analysis.wording import listed
-from .._analysis.world import LEFT_OUT, World
+from .._analysis.core.refusal import Refusal, RefusalCode
+from .._analysis.core.wording import listed
+from .._analysis.hosts.placement import Placement, place_hosts
+from .._analysis.hosts.unmanaged import works_without_a_unit
+from .._analysis.hosts.world import LEFT_OUT, World
 from .admit import admit
-from .guards import require_managed
+from .core.guards import require_managed
+from .core.steps import Plan, require
 from .jobs import (
-    access,
     apiservers,
     backup,
     cluster,
     defrag,
-    enable_tls,
     export,
     maintain,
     remove,
     replace,
     restart,
-    restore,
-    rotate_ca,
     status,
     upgrade,
     verify_backup,
 )
-from .steps import Plan, require
+from .jobs.access import access
+from .jobs.enable_tls import enable_tls
+from .jobs.restore import restore
+from .jobs.rotate_ca import rotate_ca
 from .undone import with_undone
 
 JOBS = {

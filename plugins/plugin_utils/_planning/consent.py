@@ -7,12 +7,12 @@ from dataclasses import replace
 
 from ...module_utils._base.errors import QuorateError
 from ...module_utils._model.findings import ERROR, Finding, Fix
-from .._analysis.advice import with_downtime_allowed
-from .._analysis.findings import find
-from .._analysis.options import with_variables
-from .._analysis.placement import place_hosts
-from .._analysis.refusal import DOWNTIME_CONSENT, Refusal
-from .._analysis.world import LEFT_OUT, Host, NeedCertificates, NeedListing, World
+from .._analysis.advice.advice import with_downtime_allowed
+from .._analysis.core.refusal import DOWNTIME_CONSENT, Refusal
+from .._analysis.findings.findings import find
+from .._analysis.hosts.placement import place_hosts
+from .._analysis.hosts.world import LEFT_OUT, Host, NeedCertificates, NeedListing, World
+from .._analysis.inputs.options import with_variables
 from .catalog import JOBS, make_plan
 
 

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Callable
 
-from ...module_utils._model.cluster import Member
-from ...module_utils._model.defrag import defrag_turns
-from .._analysis.advice import command
-from .._analysis.placement import Placement
-from .._analysis.refusal import Refusal
-from .._analysis.world import LEFT_OUT, Host, World
+from ...module_utils._model.members.cluster import Member
+from ...module_utils._model.members.defrag import defrag_turns
+from .._analysis.advice.advice import command
+from .._analysis.core.refusal import Refusal
+from .._analysis.hosts.placement import Placement
+from .._analysis.hosts.world import LEFT_OUT, Host, World
+from .core.steps import Plan
 from .jobs import apiservers
-from .steps import Plan
 
 Check = Callable[[World, Placement, Plan], Iterator[str]]
 

@@ -4,7 +4,7 @@ import time
 from datetime import timedelta
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core import pki
 from lab import wait_until
 from support import kubespray
 from support.advice import run_fix, status

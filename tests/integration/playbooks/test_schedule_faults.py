@@ -3,7 +3,7 @@
 import time
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.module_utils._model.backups import TIMER_SPREAD_SECONDS
+from ansible_collections.quorate.etcd.plugins.module_utils._model.backups.backups import TIMER_SPREAD_SECONDS
 from lab import programs, store
 from support.advice import run_fix, status
 from support.backups import FOLDER, SCHEDULE_FOLDER, SELDOM, UNIT, fire, in_folder

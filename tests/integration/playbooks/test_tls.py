@@ -9,7 +9,7 @@ import time
 
 import pytest
 import yaml
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core import pki
 from lab import Tls, etcd, handbuilt, kubeadm
 from support.clusters import (
     OWN_TLS,

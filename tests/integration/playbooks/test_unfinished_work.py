@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core import pki
 from lab import etcd
 from support.advice import commands_in, status
 from support.backups import SELDOM, fire

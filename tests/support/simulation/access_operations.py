@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ansible_collections.quorate.etcd.plugins.module_utils._model.accounts import ROOT, UNPROVED
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.accounts import password_of
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.inputs.accounts import password_of
 
 from .authentication import User, certificate_user, lets_in_as_root
 from .failure import Failure, need

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ansible_collections.quorate.etcd.plugins.module_utils._model.accounts import OPEN, ROOT, AccountList
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core import pki
 
 # kube-apiserver's own health check uses this key.
 KUBERNETES_KEY = "/registry/health"

@@ -2,10 +2,10 @@
 
 from ansible_collections.quorate.etcd.plugins.module_utils._model.accounts import ROOT
 from ansible_collections.quorate.etcd.plugins.module_utils._model.record import Record
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.identity import founder_ids
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.options import Options
-from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.newcomer_template import tls_layout
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core import pki
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.hosts.identity import founder_ids
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.inputs.options import Options
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.joiner.template import tls_layout
 
 from .authentication import Accounts, User
 from .hosts import CLIENT_URLS, NOW, PEER_URLS, Disk, Entry, Machine, Raft, Server, SimulatedHosts, public_half

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import yaml
 from ansible.parsing.splitter import parse_kv
-from ansible_collections.quorate.etcd.plugins.module_utils._model.cluster import Cluster
 from ansible_collections.quorate.etcd.plugins.module_utils._model.findings import ERROR
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.findings import find
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.placement import place_hosts
+from ansible_collections.quorate.etcd.plugins.module_utils._model.members.cluster import Cluster
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.findings.findings import find
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.hosts.placement import place_hosts
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.consent import with_consents
 
 from .building import new_ca

@@ -6,9 +6,9 @@ import time
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ansible_collections.quorate.etcd.plugins.module_utils._model.backups import HostBackups
+from ansible_collections.quorate.etcd.plugins.module_utils._model.backups.backups import HostBackups
 from ansible_collections.quorate.etcd.plugins.module_utils._model.record import Record
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core import pki
 
 from .authentication import Accounts, Login, serves_kubernetes
 

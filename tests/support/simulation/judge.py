@@ -1,8 +1,8 @@
 """The safety rules, judged from the simulated world's truth and never from the plan's own figures."""
 
 from ansible_collections.quorate.etcd.plugins.module_utils._model.accounts import UNPROVED
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.accounts import desired_accounts
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.options import options_from
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.inputs.accounts import desired_accounts
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.inputs.options import options_from
 
 from .hosts import trusts
 from .signs import signs_of_quorum, unjudged

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from ansible_collections.quorate.etcd.plugins.module_utils._model.accounts import UNPROVED
-from ansible_collections.quorate.etcd.plugins.module_utils._model.apiserver import ApiServer
-from ansible_collections.quorate.etcd.plugins.module_utils._model.backups import RepositoryListing
-from ansible_collections.quorate.etcd.plugins.module_utils._model.history import HistoryMarks
+from ansible_collections.quorate.etcd.plugins.module_utils._model.backups.backups import RepositoryListing
+from ansible_collections.quorate.etcd.plugins.module_utils._model.backups.history import HistoryMarks
+from ansible_collections.quorate.etcd.plugins.module_utils._model.kubernetes.apiserver import ApiServer
 from ansible_collections.quorate.etcd.plugins.module_utils._model.node import (
     Certificates,
     Data,
@@ -13,22 +13,22 @@ from ansible_collections.quorate.etcd.plugins.module_utils._model.node import (
     Node,
     Software,
 )
+from ansible_collections.quorate.etcd.plugins.module_utils._model.settings.tls_files import TLS_FILE_KEYS, TlsFiles
 from ansible_collections.quorate.etcd.plugins.module_utils._model.setup import Origin, Setup
-from ansible_collections.quorate.etcd.plugins.module_utils._model.tls_files import TLS_FILE_KEYS, TlsFiles
 from ansible_collections.quorate.etcd.plugins.module_utils._model.trial import Trial
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.accounts import desired_accounts
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.options import options_from
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.world import (
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core import pki
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.hosts.world import (
     LEFT_OUT,
     UNREACHABLE,
     Host,
     SnapshotFile,
     World,
 )
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.inputs.accounts import desired_accounts
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.inputs.options import options_from
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.catalog import JOBS
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.job_inputs import BackupFolders, SourceBackup
-from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.newcomer_template import tls_layout
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.joiner.template import tls_layout
 
 from .authentication import Accounts
 from .hosts import NOW, public_half

@@ -7,14 +7,18 @@ the planner alone has to keep them. Each `yield` is a moment at which the world 
 import re
 from dataclasses import replace
 
-from ansible_collections.quorate.etcd.plugins.module_utils._model.backups import HostBackups, Schedule, ScheduledRun
-from ansible_collections.quorate.etcd.plugins.module_utils._model.corruption_checks import checks_for
-from ansible_collections.quorate.etcd.plugins.module_utils._model.desired_endpoints import desired_endpoints
-from ansible_collections.quorate.etcd.plugins.module_utils._model.kubeadm_flags import differences
+from ansible_collections.quorate.etcd.plugins.module_utils._model.backups.backups import (
+    HostBackups,
+    Schedule,
+    ScheduledRun,
+)
+from ansible_collections.quorate.etcd.plugins.module_utils._model.kubernetes.desired_endpoints import desired_endpoints
+from ansible_collections.quorate.etcd.plugins.module_utils._model.kubernetes.kubeadm_flags import differences
 from ansible_collections.quorate.etcd.plugins.module_utils._model.releases import is_old
+from ansible_collections.quorate.etcd.plugins.module_utils._model.settings.corruption_checks import checks_for
 from ansible_collections.quorate.etcd.plugins.module_utils._model.versions import matches, minor, parse_version
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.identity import founder_ids
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core import pki
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.hosts.identity import founder_ids
 
 from .access_operations import AccessOperations
 from .authentication import KUBERNETES_KEY, Accounts, Login, lets_in_as_root, login_from

@@ -3,9 +3,9 @@
 import random
 from dataclasses import dataclass, field
 
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.refusal import Refusal
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.world import NeedHashes, NeedListing
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core import pki
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core.refusal import Refusal
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.hosts.world import NeedHashes, NeedListing
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.catalog import make_plan
 
 from .failure import Failure

@@ -4,7 +4,7 @@ import functools
 from dataclasses import replace
 from urllib.parse import urlsplit
 
-from ansible_collections.quorate.etcd.plugins.module_utils._model.cluster import CORRUPT, Alarm, Cluster, Member
+from ansible_collections.quorate.etcd.plugins.module_utils._model.members.cluster import CORRUPT, Alarm, Cluster, Member
 
 from .authentication import lets_in_as_root, login_from
 from .hosts import HEALTH_PAGE, PEER_URLS, TLS_ERRORS

@@ -8,9 +8,9 @@ from ansible.errors import AnsibleError
 from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
 from ansible_collections.quorate.etcd.plugins.module_utils._base.packing import pack
 from ansible_collections.quorate.etcd.plugins.module_utils._model.accounts import UNPROVED, AccountList, Permission
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.accounts import desired_accounts
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.refusal import Refusal
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core import pki
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core.refusal import Refusal
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.inputs.accounts import desired_accounts
 from ansible_collections.quorate.etcd.plugins.plugin_utils._engine.variables import Variables
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.catalog import make_plan
 from support.simulation.building import PKI, build, inject_faults, power_off

@@ -3,14 +3,14 @@
 from dataclasses import replace
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.module_utils._model.apiserver import (
+from ansible_collections.quorate.etcd.plugins.module_utils._model.kubernetes.apiserver import (
     EXITING,
     NOT_READY,
     NOT_STARTED,
     STOPPED,
     Outage,
 )
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.pki import DAY
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core.pki import DAY
 from support.simulation import building as b
 from support.simulation import observation
 from support.simulation.building import PKI, build, build_stacked, certify, inject_faults

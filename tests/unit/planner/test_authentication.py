@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 from ansible_collections.quorate.etcd.plugins.module_utils._model.accounts import UNPROVED
-from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.jobs import access
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.jobs.access import access
 from support.simulation import building as b
 from support.simulation.authentication import User
 from support.simulation.building import LOGIN, NO_LOGIN, build, inject_faults

@@ -3,15 +3,15 @@
 from dataclasses import replace
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.module_utils._model.backups import (
+from ansible_collections.quorate.etcd.plugins.module_utils._model.backups.backups import (
     Backup,
     HostBackups,
     RepositoryListing,
     Schedule,
 )
-from ansible_collections.quorate.etcd.plugins.module_utils._model.database import DatabaseFacts
-from ansible_collections.quorate.etcd.plugins.module_utils._model.history import HistoryMarks, Stamp
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
+from ansible_collections.quorate.etcd.plugins.module_utils._model.backups.database import DatabaseFacts
+from ansible_collections.quorate.etcd.plugins.module_utils._model.backups.history import HistoryMarks, Stamp
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core import pki
 from support.simulation import building as b
 from support.simulation import observation
 from support.simulation.building import build, inject_faults, new_ca

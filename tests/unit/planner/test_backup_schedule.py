@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.module_utils._model.backups import (
+from ansible_collections.quorate.etcd.plugins.module_utils._model.backups.backups import (
     Backup,
     RepositoryListing,
     ScheduledRun,
     order_of_turns,
 )
-from ansible_collections.quorate.etcd.plugins.module_utils._model.cluster import Cluster, Member
+from ansible_collections.quorate.etcd.plugins.module_utils._model.members.cluster import Cluster, Member
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.catalog import make_plan
 from support.simulation import building as b
 from support.simulation import observation

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.module_utils._model.backups import Backup, HostBackups
-from ansible_collections.quorate.etcd.plugins.module_utils._model.database import DatabaseFacts
-from ansible_collections.quorate.etcd.plugins.module_utils._model.history import HistoryMarks
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
+from ansible_collections.quorate.etcd.plugins.module_utils._model.backups.backups import Backup, HostBackups
+from ansible_collections.quorate.etcd.plugins.module_utils._model.backups.database import DatabaseFacts
+from ansible_collections.quorate.etcd.plugins.module_utils._model.backups.history import HistoryMarks
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core import pki
 from support.simulation import building as b
 from support.simulation.building import build, inject_faults, new_ca
 from support.simulation.diagnosis import diagnose, run_fix

@@ -1,7 +1,8 @@
 """Which certificates are kept, which are issued, and by whom."""
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki, trust
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core import pki
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.tls import trust
 from support.simulation.building import PKI, build, certify, new_ca
 from support.simulation.diagnosis import commands_in, diagnose, run_fix
 from support.simulation.hosts import NOW, trusts

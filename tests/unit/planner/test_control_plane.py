@@ -4,13 +4,16 @@ from dataclasses import replace
 
 import pytest
 import yaml
-from ansible_collections.quorate.etcd.plugins.module_utils._apiserver import etcd_local
-from ansible_collections.quorate.etcd.plugins.module_utils._model.backups import Backup
-from ansible_collections.quorate.etcd.plugins.module_utils._model.control_plane_files import (
+from ansible_collections.quorate.etcd.plugins.module_utils._apiserver.kubeadm import etcd_local
+from ansible_collections.quorate.etcd.plugins.module_utils._model.backups.backups import Backup
+from ansible_collections.quorate.etcd.plugins.module_utils._model.backups.control_plane_files import (
     ControlPlaneFiles,
     DataNeeds,
 )
-from ansible_collections.quorate.etcd.plugins.module_utils._model.kubeadm_flags import StackedFlags, names_another_etcd
+from ansible_collections.quorate.etcd.plugins.module_utils._model.kubernetes.kubeadm_flags import (
+    StackedFlags,
+    names_another_etcd,
+)
 from support.simulation.building import build, build_stacked
 from support.simulation.diagnosis import diagnose, run_fix
 from support.simulation.hosts import NOW

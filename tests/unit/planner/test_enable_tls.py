@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.placement import PlacedMember
-from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.tls_settings import without_http
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.hosts.placement import PlacedMember
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.jobs.enable_tls.tls_settings import without_http
 from support.simulation.building import PKI, build, inject_faults, new_ca, power_off, stop, wipe
 from support.simulation.diagnosis import commands_in, diagnose
 from support.simulation.observation import observe

@@ -1,12 +1,12 @@
 """Variables that are misspelt, or differ between hosts."""
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.input_warnings import (
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.hosts.world import Host
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.inputs.options import Options
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.report.input_warnings import (
     differing_options,
     near_misses,
 )
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.options import Options
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.world import Host
 
 OF_OTHER_ROLES = """
 etcd_cert_dir etcd_config_dir etcd_events_data_dir etcd_backup_prefix etcd_backup_directory etcd_peer_url etcd_hosts

@@ -1,7 +1,7 @@
 """The private keys of a removed host."""
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.module_utils._member import record
+from ansible_collections.quorate.etcd.plugins.module_utils._member.state import record
 from ansible_collections.quorate.etcd.plugins.module_utils._model.record import KeysLeft, Record
 from support.simulation import building as b
 from support.simulation.building import PKI, build, build_stacked, inject_faults

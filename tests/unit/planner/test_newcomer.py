@@ -1,15 +1,15 @@
 """The settings of a host that is to join."""
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.module_utils._model.cluster import Member
+from ansible_collections.quorate.etcd.plugins.module_utils._model.members.cluster import Member
 from ansible_collections.quorate.etcd.plugins.module_utils._model.node import Network, Node
 from ansible_collections.quorate.etcd.plugins.module_utils._model.setup import Setup
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.identity import PEER_URLS, founder_ids
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.options import Options
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.refusal import Refusal
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.world import Host
-from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.newcomer import newcomer
-from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.newcomer_template import (
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core.refusal import Refusal
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.hosts.identity import PEER_URLS, founder_ids
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.hosts.world import Host
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.inputs.options import Options
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.joiner.joiner import newcomer
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.joiner.template import (
     CLIENT_URLS,
     Template,
     fresh_template,

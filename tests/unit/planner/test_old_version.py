@@ -6,8 +6,8 @@ import pytest
 from ansible_collections.quorate.etcd.plugins.module_utils._model import releases
 from ansible_collections.quorate.etcd.plugins.module_utils._model.operations.upgrade import CheckV2Store
 from ansible_collections.quorate.etcd.plugins.module_utils._model.versions import parse_version
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.findings import find
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.placement import place_hosts
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.findings.findings import find
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.hosts.placement import place_hosts
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.catalog import make_plan
 from support.simulation.building import build
 from support.simulation.diagnosis import commands_in, diagnose, run_fix

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core import pki
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.catalog import make_plan
 from support.simulation.building import PKI, build, certify, inject_faults, new_ca, stop
 from support.simulation.diagnosis import diagnose

@@ -4,8 +4,8 @@ import json
 
 import pytest
 from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.options import Options, options_from
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.repository import repository_secret
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.inputs.options import Options, options_from
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.inputs.repository import repository_secret
 from support.simulation.building import new_ca
 
 CA, CA_KEY = new_ca()

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.module_utils._model.cluster import Cluster, Member
+from ansible_collections.quorate.etcd.plugins.module_utils._model.members.cluster import Cluster, Member
 from ansible_collections.quorate.etcd.plugins.module_utils._model.other_members import OtherMember, outage_refusals
 from support.simulation import observation
 from support.simulation.building import build

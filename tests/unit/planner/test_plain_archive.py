@@ -2,8 +2,8 @@
 
 import pytest
 from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.options import options_from
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.upgrades import upgrade_steps
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.advice.upgrades import upgrade_steps
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.inputs.options import options_from
 from support.simulation.building import build
 from support.simulation.observation import observe
 

@@ -8,13 +8,9 @@ import random
 from collections import Counter
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.plugin_utils._planning import (
-    apiservers,
-    bootstrap,
-    growth,
-    removal,
-    rolling,
-)
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.clients import apiservers
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.membership import bootstrap, growth, removal
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.roll import rolling
 from support.simulation.building import build, inject_faults, power_off
 from support.simulation.cases import JOBS, generate
 from support.simulation.playbook import play

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
-from ansible_collections.quorate.etcd.plugins.module_utils._member import record
+from ansible_collections.quorate.etcd.plugins.module_utils._member.state import record
 from ansible_collections.quorate.etcd.plugins.module_utils._model.record import (
     KeysLeft,
     Record,

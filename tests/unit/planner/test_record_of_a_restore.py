@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 
 from ansible_collections.quorate.etcd.plugins.module_utils._base.packing import pack, unpack
-from ansible_collections.quorate.etcd.plugins.module_utils._member import record
+from ansible_collections.quorate.etcd.plugins.module_utils._member.state import record
 from ansible_collections.quorate.etcd.plugins.module_utils._model.record import Record, Removal, Restore, Rotation
 from support.simulation.building import build
 from support.simulation.playbook import play

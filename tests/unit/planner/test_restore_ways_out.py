@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.module_utils._model.backups import Backup
+from ansible_collections.quorate.etcd.plugins.module_utils._model.backups.backups import Backup
 from ansible_collections.quorate.etcd.plugins.module_utils._model.record import Record, Removal
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core import pki
 from support.simulation import building as b
 from support.simulation.building import build, inject_faults
 from support.simulation.diagnosis import commands_in, diagnose

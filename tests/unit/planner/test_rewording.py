@@ -3,9 +3,9 @@
 import itertools
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.refusal import Refusal
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core.refusal import Refusal
 from ansible_collections.quorate.etcd.plugins.plugin_utils._engine.cycles import digest_of
-from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.steps import Step
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.core.steps import Step
 from support.simulation import playbook
 from support.simulation.building import build, inject_faults, power_off, wipe
 from support.simulation.diagnosis import commands_in, diagnose

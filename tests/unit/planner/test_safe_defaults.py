@@ -1,10 +1,10 @@
 """The defaults of a new cluster, the way there for an older one, and the guards on who can connect."""
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.module_utils._model.compaction import RETENTION
-from ansible_collections.quorate.etcd.plugins.module_utils._model.corruption_checks import GATES, INITIAL_CHECK
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.peer_names import (
+from ansible_collections.quorate.etcd.plugins.module_utils._model.settings.compaction import RETENTION
+from ansible_collections.quorate.etcd.plugins.module_utils._model.settings.corruption_checks import GATES, INITIAL_CHECK
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core import pki
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.tls.peer_names import (
     ALLOWED_CN,
     ALLOWED_HOSTNAME,
     PEER_NAME,

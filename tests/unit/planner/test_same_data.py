@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.refusal import Refusal
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core.refusal import Refusal
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.catalog import make_plan
 from support.simulation import building as b
 from support.simulation import sickness as s

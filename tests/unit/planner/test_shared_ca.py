@@ -3,7 +3,10 @@
 from dataclasses import replace
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.module_utils._model.events_cluster import MAIN_CLUSTERS_CA, is_for_events
+from ansible_collections.quorate.etcd.plugins.module_utils._model.kubernetes.events_cluster import (
+    MAIN_CLUSTERS_CA,
+    is_for_events,
+)
 from support.simulation import observation
 from support.simulation.building import PKI, build, certify, new_ca
 from support.simulation.diagnosis import commands_in, diagnose

@@ -8,11 +8,12 @@ import os
 from collections import Counter
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.module_utils._model.cluster import Cluster
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import health
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.rules import members
-from ansible_collections.quorate.etcd.plugins.plugin_utils._planning import consent, rebuild, survivor
+from ansible_collections.quorate.etcd.plugins.module_utils._model.members.cluster import Cluster
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.findings.rules import members
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.hosts import health
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning import consent
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.jobs import replace
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.jobs.restore import survivor
 from support.simulation.diagnosis import commands_in, diagnose, run_fix
 from support.simulation.observation import SNAPSHOT
 from support.simulation.playbook import play

@@ -3,11 +3,11 @@
 import re
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.metrics import Metrics
-from ansible_collections.quorate.etcd.plugins.module_utils._member.disk_times import disk_times_in
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.client.metrics import Metrics
+from ansible_collections.quorate.etcd.plugins.module_utils._member.service.disk_times import disk_times_in
 from ansible_collections.quorate.etcd.plugins.module_utils._model.node import Data, Node
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.rules import disks
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.world import Host
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.findings.rules import disks
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.hosts.world import Host
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.catalog import JOBS
 from lab.checkout import ROOT
 

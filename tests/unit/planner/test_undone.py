@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.refusal import Refusal
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core.refusal import Refusal
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.catalog import JOBS, make_plan
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.undone import CHECKS
 from support.simulation import building as b

@@ -5,8 +5,8 @@ from typing import get_args
 
 import pytest
 from ansible_collections.quorate.etcd.plugins.module_utils._model.record import RotationPhase
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis import pki
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.placement import place_hosts
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core import pki
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.hosts.placement import place_hosts
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.unfinished import (
     AuthenticationPhase,
     Phase,

@@ -12,8 +12,8 @@ from ansible_collections.quorate.etcd.plugins.module_utils._model.findings impor
     ErrorCode,
     Finding,
 )
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.options import options_from
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.verdict import failure_of, with_ignored
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.findings.verdict import failure_of, with_ignored
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.inputs.options import options_from
 from lab.checkout import ROOT
 
 EVEN = Finding(WARNING, "even-size", "etcd", "Two.", "Add one.")

@@ -17,8 +17,8 @@ from ..._base import protobuf
 from ..._base.urls import parse_url
 from ..._model.accounts import as_bytes
 from ..._model.connection import Connection
-from ..errors import EtcdError, UnusableTransportError
-from ..tls import rejection_cause, tls_context
+from ..wire.errors import EtcdError, UnusableTransportError
+from ..wire.tls import rejection_cause, tls_context
 from .http2 import Http2Channel
 from .messages import MESSAGES
 from .transport import Message, Transport

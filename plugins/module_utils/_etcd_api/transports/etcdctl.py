@@ -14,9 +14,9 @@ from ..._base.urls import parse_url
 from ..._model.connection import Connection
 from ..._model.releases import LEARNERS, MEMBER_LIST_HAS_CONSISTENCY
 from ..._model.versions import minor
-from ..errors import EtcdError, UnusableTransportError, unframed
-from ..tls import tls_context
-from ..web import knock
+from ..wire.errors import EtcdError, UnusableTransportError, unframed
+from ..wire.tls import tls_context
+from ..wire.web import knock
 from .transport import LOGIN_SECONDS, Message, Transport
 
 _ENVIRONMENT = {"ETCDCTL_API": "3", "NO_PROXY": "*", "no_proxy": "*", "HTTPS_PROXY": "", "https_proxy": ""}

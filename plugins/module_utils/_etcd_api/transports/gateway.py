@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from http.client import HTTPResponse
 
 from ..._model.connection import Connection
-from ..errors import EtcdError, UnusableTransportError, comes_from_etcd, unframed
-from ..web import MAX_BODY, Web
+from ..wire.errors import EtcdError, UnusableTransportError, comes_from_etcd, unframed
+from ..wire.web import MAX_BODY, Web
 from .transport import Message, Transport
 
 _PATHS = {

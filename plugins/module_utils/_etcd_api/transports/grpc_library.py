@@ -11,9 +11,9 @@ from typing import Any
 
 from ..._base.urls import parse_url
 from ..._model.connection import Connection
-from ..errors import EtcdError, UnusableTransportError
-from ..tls import tls_context
-from ..web import knock
+from ..wire.errors import EtcdError, UnusableTransportError
+from ..wire.tls import tls_context
+from ..wire.web import knock
 from .messages import MESSAGES
 from .transport import Message, Transport
 

@@ -14,7 +14,7 @@ from ..._formats.flags import Command, find_command
 from ..._formats.shell import split_script
 from ..._formats.traced import Source, Text
 from ..._formats.words import Word
-from ..._model.setting_keys import is_option
+from ..._model.settings.setting_keys import is_option
 from ..._runtime.launch import Launch
 from .container import ENGINES, Container, parse_run
 

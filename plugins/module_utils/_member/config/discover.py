@@ -16,12 +16,12 @@ from ..._base.process import Process
 from ..._model.findings import Problem
 from ..._model.releases import REFUSES_FLAG_AND_VARIABLE
 from ..._model.services import short_name
-from ..._model.setting_values import without_secrets
+from ..._model.settings.setting_values import without_secrets
 from ..._model.setup import Setup
 from ..._model.versions import parse_version
 from ..._runtime.launch import Launch, load_launch, units_running
 from ..._runtime.systemd import Unit, show
-from ..software import version_of
+from ..host.software import version_of
 from .call import Call, find_call
 from .dependents import etcds_stopped_with
 from .problems import file_problems

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 
 from ..._base.errors import QuorateError
 from ..._base.files import FileEdit
-from ..._model.setting_values import spell_settings
+from ..._model.settings.setting_values import spell_settings
 from ..._model.setup import Setup
 from ..._runtime.systemd import booted, reload_units, show
 from .discover import STATIC_POD, checked_path, find_unit, is_static_pod

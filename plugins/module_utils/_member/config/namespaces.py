@@ -7,7 +7,7 @@ import os
 import re
 
 from ..._base.urls import is_loopback
-from ..mounts import Mount, read_mounts
+from ..host.mounts import Mount, read_mounts
 
 # The kernel follows this many symbolic links too.
 _MAX_LINKS = 40

@@ -9,8 +9,8 @@ from ..._base.urls import Url
 from ..._formats.yaml_edit import set_path
 from ..._formats.yaml_scan import YamlNode
 from ..._model.findings import Problem
-from ..._model.kubelet_probes import METRICS_URLS, is_listening, probe_target
-from ..._model.setting_keys import CONFIG_FILE
+from ..._model.kubernetes.kubelet_probes import METRICS_URLS, is_listening, probe_target
+from ..._model.settings.setting_keys import CONFIG_FILE
 from ..._runtime.manifest import read_manifest
 from .running import ETCD
 

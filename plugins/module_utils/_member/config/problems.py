@@ -9,7 +9,7 @@ from ..._base.masking import masked_value, printable
 from ..._formats.envfile import Assignment, EnvFile, in_bare, in_docker, in_single
 from ..._formats.traced import Char
 from ..._model.findings import FindingCode, Problem
-from ..._model.setting_keys import is_option
+from ..._model.settings.setting_keys import is_option
 
 _KEY_LINE = re.compile(r"[\r\n][ \t]*([A-Z][A-Z0-9_]*)[ \t]*=")
 _ANY_LINE = re.compile(r"[\r\n][ \t]*(?:[#;]|[A-Z][A-Z0-9_]*[ \t]*=)")

@@ -10,10 +10,10 @@ from ..._base.files import read_optional
 from ..._base.masking import printable
 from ..._base.process import Process
 from ..._formats.traced import Source
-from ..._model.setting_keys import CONFIG_FILE
-from ..._model.setting_values import without_secrets
+from ..._model.settings.setting_keys import CONFIG_FILE
+from ..._model.settings.setting_values import without_secrets
+from ..._model.settings.tls_files import TLS_FILE_KEYS
 from ..._model.setup import Origin, Setup
-from ..._model.tls_files import TLS_FILE_KEYS
 from . import namespaces
 from .running import shown_by
 

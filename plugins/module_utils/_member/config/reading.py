@@ -16,7 +16,7 @@ from ..._formats.flags import Flag, parse_flags
 from ..._formats.traced import Source, Text
 from ..._formats.words import Word
 from ..._model.services import SANDBOX_DROP_IN
-from ..._model.setting_keys import CONFIG_FILE, is_option, is_well_known, key_of
+from ..._model.settings.setting_keys import CONFIG_FILE, is_option, is_well_known, key_of
 from ..._model.setup import Origin
 from ..._runtime.launch import Launch, load_launch, parse_env_file
 from ..._runtime.systemd import Unit

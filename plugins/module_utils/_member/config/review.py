@@ -10,16 +10,16 @@ from typing import Any
 from ..._base.errors import QuorateError, refuse
 from ..._base.masking import is_secret
 from ..._base.outcome import Outcome
-from ..._model import option_types, setting_checks
 from ..._model.node import Data
 from ..._model.releases import SERIES
-from ..._model.setting_keys import is_option
+from ..._model.settings import option_types, setting_checks
+from ..._model.settings.setting_keys import is_option
+from ..._model.settings.value_checks import number_in
 from ..._model.setup import Setup, in_force
-from ..._model.value_checks import number_in
 from ..._model.versions import minor
-from ..datadir import DataFolders, folders_of, read_data
-from ..known_settings import unknown_settings, unknown_to_any_release
-from ..software import version_of
+from ..data.datadir import DataFolders, folders_of, read_data
+from ..host.known_settings import unknown_settings, unknown_to_any_release
+from ..host.software import version_of
 from .discover import describe
 from .reading import Reading
 from .settings_edit import SettingsEdit

@@ -14,7 +14,7 @@ from ..._base.files import read_optional, write_file
 from ..._base.folders import RUN_FOLDER
 from ..._base.process import Process, find_processes, read_process
 from ..._formats.words import Word
-from ..._model.setting_keys import is_option, key_of
+from ..._model.settings.setting_keys import is_option, key_of
 from ..._runtime.interface import Program
 from ..._runtime.systemd import Unit
 from .reading import Reading, flag_value, flags_by_key

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from ..._base.files import Reader, reader
 from ..._base.process import Process
-from ..._model.setting_keys import CONFIG_FILE, needs_restart
+from ..._model.settings.setting_keys import CONFIG_FILE, needs_restart
 from ..._model.setup import Origin
 from ..._runtime.systemd import Unit
 from .reading import Reading, read_file, read_unit, with_yaml

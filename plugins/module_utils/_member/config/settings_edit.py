@@ -13,7 +13,7 @@ from ..._formats.flag_edit import FlagEditor
 from ..._formats.flags import Flag, parse_flags
 from ..._formats.words import double_percents
 from ..._model.services import short_name
-from ..._model.setting_keys import CONFIG_FILE, is_option, needs_restart
+from ..._model.settings.setting_keys import CONFIG_FILE, is_option, needs_restart
 from ..._runtime.systemd import UNIT_FOLDERS
 from . import change
 from .discover import problems_of

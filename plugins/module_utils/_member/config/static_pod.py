@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from ..._base.process import Process
-from ..._model.setting_keys import is_option, key_of, needs_restart
-from ..._model.setting_values import without_secrets
+from ..._model.settings.setting_keys import is_option, key_of, needs_restart
+from ..._model.settings.setting_values import without_secrets
+from ..._model.settings.tls_files import TLS_FILE_KEYS
 from ..._model.setup import BY_VARIABLE, Origin, Setup
-from ..._model.tls_files import TLS_FILE_KEYS
 from ..._runtime.static_pod import StaticPod
-from ..image_programs import known_etcd
+from ..host.image_programs import known_etcd
 from .probes import probe_problems
 from .reading import flag_value
 from .running import ETCD, shown_by

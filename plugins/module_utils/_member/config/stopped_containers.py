@@ -12,7 +12,7 @@ from typing import Any
 
 from ..._base.command import run, which
 from ..._base.errors import QuorateError
-from ..._model.setting_keys import is_option
+from ..._model.settings.setting_keys import is_option
 from ..._model.setup import Setup
 from .container import Container
 from .process_setup import setup_from

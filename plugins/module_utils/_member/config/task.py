@@ -10,7 +10,7 @@ from typing import Any
 
 from ..._base.errors import QuorateError
 from ..._base.outcome import Outcome
-from ..._model.setting_values import spell_settings
+from ..._model.settings.setting_values import spell_settings
 from ..._runtime.systemd import Unit, show
 from .discover import checked_path, describe, etcd_units
 from .edit import apply_edits, service_to_edit
@@ -40,7 +40,7 @@ def edit_config(
     spelled = spell_settings(settings)
     if review:
         # These are imported late, because no playbook needs them and a host compiles each import at every call.
-        from ..._model.setting_checks import check_values
+        from ..._model.settings.setting_checks import check_values
         from .review import review_plan
 
         check_values(spelled)

@@ -11,10 +11,10 @@ from ..._base.errors import QuorateError
 from ..._base.process import Process
 from ..._base.urls import Url, split_list, valid_urls
 from ..._model.setup import Setup
-from .. import wal
-from ..datadir import folders_of, log_folder, read_data
-from ..network import read_network
-from ..record import record_path
+from ..._storage import wal
+from ..data.datadir import folders_of, log_folder, read_data
+from ..host.network import read_network
+from ..state.record import record_path
 from .process_setup import setup_of_process
 from .stopped_containers import stopped_containers
 

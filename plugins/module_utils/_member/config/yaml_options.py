@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from ..._base.errors import QuorateError
 from ..._formats.yaml_scan import YamlNode
-from ..._model.setting_keys import flag_of, key_of
+from ..._model.settings.setting_keys import flag_of, key_of
 
 _CLIENT = "client-transport-security"
 _PEER = "peer-transport-security"

@@ -20,7 +20,7 @@ from ..._base.files import make_open_folder
 from ..._base.masking import MASK
 from ..._model.releases import whole_release
 from ..._model.versions import matches
-from ..software import version_of
+from ..host.software import version_of
 
 FOLDER = "/usr/local/bin"
 _RELEASES = "https://github.com/etcd-io/etcd/releases/download"

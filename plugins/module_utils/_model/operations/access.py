@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ..accounts import Permission
-from ..tls_files import TlsFiles
+from ..settings.tls_files import TlsFiles
 from .base import Operation
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from ..tls_files import TlsFiles
+from ..settings.tls_files import TlsFiles
 from .base import Operation
 
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..backups import Backup, Schedule
-from ..retention import Retention
+from ..backups.backups import Backup, Schedule
+from ..backups.retention import Retention
 from .base import Operation, WithSource
 
 

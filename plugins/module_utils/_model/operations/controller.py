@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..backups import Schedule
+from ..backups.backups import Schedule
 from .access import KeepUser
 from .base import ControllerOperation
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ..kubeadm_flags import StackedFlags
+from ..kubernetes.kubeadm_flags import StackedFlags
 from .base import Operation
 
 

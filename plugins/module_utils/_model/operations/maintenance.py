@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..retention import Retention
+from ..backups.retention import Retention
 from .base import Operation
 
 

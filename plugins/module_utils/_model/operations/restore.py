@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..backups import Backup
+from ..backups.backups import Backup
 from ..node import Data
 from .base import Operation, WithSource
 

@@ -13,7 +13,7 @@ from contextlib import suppress
 from ....module_utils._base.errors import QuorateError
 from ....module_utils._model.lock import Lock, LockClaim
 from ....module_utils._model.operations.lock import ExtendLock, ReleaseLock, TakeLock
-from ..._analysis.world import Host
+from ..._analysis.hosts.world import Host
 from ..output import say
 from ..run import Run
 from ..task import Task

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ....module_utils._model.cluster import client_endpoints
-from ....module_utils._model.desired_endpoints import desired_endpoints
-from ..._analysis.kubeadm import place_beside
-from ..._analysis.placement import Placement
-from ..._analysis.refusal import Refusal, RefusalCode
-from ..._analysis.wording import listed
-from ..._analysis.world import LEFT_OUT, Host, World
-from ..apiservers import follow, is_there
-from ..control_plane import keep_external
-from ..guards import require_quorum
-from ..job import Job
+from ....module_utils._model.kubernetes.desired_endpoints import desired_endpoints
+from ....module_utils._model.members.cluster import client_endpoints
+from ..._analysis.core.refusal import Refusal, RefusalCode
+from ..._analysis.core.wording import listed
+from ..._analysis.hosts.kubeadm import place_beside
+from ..._analysis.hosts.placement import Placement
+from ..._analysis.hosts.world import LEFT_OUT, Host, World
+from ..clients.apiservers import follow, is_there
+from ..clients.control_plane import keep_external
+from ..core.guards import require_quorum
+from ..core.job import Job
+from ..core.steps import Draft, Plan
 from ..job_results import ApiServerTable, ClientEndpoints
-from ..steps import Draft, Plan
 
 
 def plan(world: World, placement: Placement) -> Plan:

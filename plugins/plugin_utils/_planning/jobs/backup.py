@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from ..._analysis.placement import Placement
-from ..._analysis.world import World
-from ..backup_schedule import keep_schedule, run_failed_schedule
-from ..guards import require_sound
-from ..job import Job
+from ..._analysis.hosts.placement import Placement
+from ..._analysis.hosts.world import World
+from ..backup.backup_schedule import keep_schedule, run_failed_schedule
+from ..backup.pruning import install_restic_for_new_schedule
+from ..backup.snapshot import plan_snapshot
+from ..core.guards import require_sound
+from ..core.job import Job
+from ..core.steps import Draft, Plan
 from ..job_inputs import BackupCalendar, BackupsToPrune
-from ..pruning import install_restic_for_new_schedule
-from ..snapshot import plan_snapshot
-from ..steps import Draft, Plan
 
 
 def plan(world: World, placement: Placement) -> Plan:

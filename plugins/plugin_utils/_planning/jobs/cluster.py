@@ -5,25 +5,26 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ....module_utils._model.findings import Finding, FindingCode
-from ..._analysis.kubeadm import external_members, stacked_members
-from ..._analysis.placement import Placement
-from ..._analysis.recovery import can_regain_quorum
-from ..._analysis.refusal import Refusal, RefusalCode
-from ..._analysis.world import World
-from .. import certificates, growth, repair
-from ..backup_schedule import has_schedule, keep_schedule
-from ..bootstrap import bootstrap
-from ..converge import converge
-from ..guards import require_observable, require_quorum, require_sound, with_causes
-from ..history_reset import accept_history_reset
-from ..job import Job
+from ..._analysis.core.refusal import Refusal, RefusalCode
+from ..._analysis.hosts.kubeadm import external_members, stacked_members
+from ..._analysis.hosts.placement import Placement
+from ..._analysis.hosts.recovery import can_regain_quorum
+from ..._analysis.hosts.world import World
+from ..backup.backup_schedule import has_schedule, keep_schedule
+from ..backup.history_reset import accept_history_reset
+from ..backup.pruning import install_restic_for_new_schedule
+from ..backup.snapshot import plan_snapshot
+from ..certificates import certificates
+from ..core.guards import require_observable, require_quorum, require_sound, with_causes
+from ..core.job import Job
+from ..core.permissions import close_open_files
+from ..core.settings import changed_settings, identity_conflicts, needs_restart
+from ..core.steps import Draft, Plan
 from ..job_inputs import BackupCalendar
 from ..job_results import ClientEndpoints, MemberTable
-from ..permissions import close_open_files
-from ..pruning import install_restic_for_new_schedule
-from ..settings import changed_settings, identity_conflicts, needs_restart
-from ..snapshot import plan_snapshot
-from ..steps import Draft, Plan
+from ..membership import growth, repair
+from ..membership.bootstrap import bootstrap
+from ..membership.converge import converge
 
 
 def plan(world: World, placement: Placement) -> Plan:

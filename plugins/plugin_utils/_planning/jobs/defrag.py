@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ....module_utils._model.cluster import Member
-from ....module_utils._model.defrag import below_limits, defrag_turns, not_defragmentable
+from ....module_utils._model.members.cluster import Member
+from ....module_utils._model.members.defrag import below_limits, defrag_turns, not_defragmentable
 from ....module_utils._model.operations.base import Operation
 from ....module_utils._model.operations.maintenance import CompactHistory, DefragmentMember, DisarmNoSpace
-from ..._analysis.advice import command
-from ..._analysis.placement import PlacedMember, Placement
-from ..._analysis.refusal import Refusal, RefusalCode
-from ..._analysis.steps_taken import StepKind, was_taken
-from ..._analysis.world import World
-from .. import rolling
-from ..guards import require_observable, require_quorum
-from ..job import Job
-from ..steps import Draft, Plan
+from ..._analysis.advice.advice import command
+from ..._analysis.core.refusal import Refusal, RefusalCode
+from ..._analysis.core.steps_taken import StepKind, was_taken
+from ..._analysis.hosts.placement import PlacedMember, Placement
+from ..._analysis.hosts.world import World
+from ..core.guards import require_observable, require_quorum
+from ..core.job import Job
+from ..core.steps import Draft, Plan
+from ..roll import rolling
 
 # etcd grows a database file by this much at a time.
 _GROWTH_STEP = 16 << 20

@@ -5,20 +5,21 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ....module_utils._base.urls import valid_urls
-from ....module_utils._model.cluster import client_endpoints
+from ....module_utils._model.members.cluster import client_endpoints
 from ....module_utils._model.operations.controller import ExportClientFiles
-from ..._analysis import pki, trust
-from ..._analysis.advice import command
-from ..._analysis.placement import Placement
-from ..._analysis.refusal import Refusal, RefusalCode
-from ..._analysis.world import World
-from .. import signing
-from ..apiserver_certificates import CLIENT_NAME
-from ..guards import require_sound
-from ..job import Job
+from ..._analysis.advice.advice import command
+from ..._analysis.core import pki
+from ..._analysis.core.refusal import Refusal, RefusalCode
+from ..._analysis.hosts.placement import Placement
+from ..._analysis.hosts.world import World
+from ..._analysis.tls import trust
+from ..clients.apiserver_certificates import CLIENT_NAME
+from ..core import signing
+from ..core.guards import require_sound
+from ..core.job import Job
+from ..core.steps import Draft, Plan
 from ..job_inputs import EarlierExport
 from ..job_results import ExportedFiles, MemberTable
-from ..steps import Draft, Plan
 
 # No Kubernetes cluster has this name, as it holds a blank.
 _APPLICATION = "an application"

@@ -4,28 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ....module_utils._model.cluster import rolling_order
+from ....module_utils._model.members.cluster import rolling_order
 from ....module_utils._model.operations.apiserver import AwaitApiServer
 from ....module_utils._model.operations.controller import EndMaintenance, RunUserTasks
 from ....module_utils._model.operations.maintain import SuspendMember
 from ....module_utils._model.other_members import loses_quorum, outage_refusals
 from ....module_utils._model.versions import minor, parse_version
-from ..._analysis.abilities import abilities_of
-from ..._analysis.advice import command
-from ..._analysis.findings import find
-from ..._analysis.placement import PlacedMember, Placement
-from ..._analysis.refusal import DOWNTIME_CONSENT, Refusal, RefusalCode
-from ..._analysis.steps_taken import StepKind, was_taken
-from ..._analysis.wording import listed
-from ..._analysis.world import World
-from .. import apiservers, rolling
-from ..guards import INCOMPLETE, require_every_member, require_observable, require_sound
-from ..job import Job
+from ..._analysis.advice.advice import command
+from ..._analysis.core.refusal import DOWNTIME_CONSENT, Refusal, RefusalCode
+from ..._analysis.core.steps_taken import StepKind, was_taken
+from ..._analysis.core.wording import listed
+from ..._analysis.findings.findings import find
+from ..._analysis.hosts.abilities import abilities_of
+from ..._analysis.hosts.placement import PlacedMember, Placement
+from ..._analysis.hosts.world import World
+from ..clients import apiservers
+from ..core.guards import INCOMPLETE, require_every_member, require_observable, require_sound
+from ..core.job import Job
+from ..core.steps import Draft, Plan
 from ..job_inputs import UserTaskFile
-from ..member_list import sync_member_list
-from ..resume import resume
-from ..steps import Draft, Plan
-from ..trial import ask_clients
+from ..joiner.member_list import sync_member_list
+from ..roll import rolling
+from ..roll.resume import resume
+from ..roll.trial import ask_clients
 
 
 def plan(world: World, placement: Placement) -> Plan:

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from ..._analysis.placement import Placement
-from ..._analysis.refusal import Refusal, RefusalCode
-from ..._analysis.wording import listed
-from ..._analysis.world import World
-from ..backup_schedule import keep_schedule
-from ..guards import require_sound
-from ..job import Job
-from ..key_removal import has_deletion
-from ..member_list import sync_member_list
-from ..removal import needs_retiring, take_out
-from ..same_data import require_undisputed
-from ..steps import Draft, Plan
-from ..targets import Target, find_target, missed_restore, removals_of
+from ..._analysis.core.refusal import Refusal, RefusalCode
+from ..._analysis.core.wording import listed
+from ..._analysis.hosts.placement import Placement
+from ..._analysis.hosts.world import World
+from ..backup.backup_schedule import keep_schedule
+from ..certificates.key_removal import has_deletion
+from ..core.guards import require_sound
+from ..core.job import Job
+from ..core.same_data import require_undisputed
+from ..core.steps import Draft, Plan
+from ..core.targets import Target, find_target, missed_restore, removals_of
+from ..joiner.member_list import sync_member_list
+from ..membership.removal import needs_retiring, take_out
 
 
 def plan(world: World, placement: Placement) -> Plan:

@@ -5,28 +5,29 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ....module_utils._model.cluster import Member, rolling_order
-from ....module_utils._model.data_hashes import all_agree, differing, disputed
 from ....module_utils._model.findings import Finding
+from ....module_utils._model.members.cluster import Member, rolling_order
+from ....module_utils._model.members.data_hashes import all_agree, differing, disputed
 from ....module_utils._model.operations.checks import CheckNewDataDir
 from ....module_utils._model.operations.maintenance import DisarmCorrupt
-from ..._analysis.abilities import abilities_of
-from ..._analysis.advice import command
-from ..._analysis.placement import HostPlace, Placement, State
-from ..._analysis.refusal import Refusal, RefusalCode
-from ..._analysis.setups import other_data_dir
-from ..._analysis.steps_taken import StepKind, was_taken
-from ..._analysis.world import World
-from .. import apiservers, growth, repair
-from ..backup_schedule import keep_schedule
-from ..converge import converge
-from ..guards import require_observable, require_sound, require_startable, with_causes
-from ..job import Job
-from ..kubeadm import require_joinable
-from ..removal import former_member, is_damaged, record_removals, take_out
-from ..same_data import in_doubt, require_same_data
-from ..steps import Draft, Plan, require
-from ..targets import Target, earlier_places, find_target
+from ..._analysis.advice.advice import command
+from ..._analysis.core.refusal import Refusal, RefusalCode
+from ..._analysis.core.steps_taken import StepKind, was_taken
+from ..._analysis.hosts.abilities import abilities_of
+from ..._analysis.hosts.placement import HostPlace, Placement, State
+from ..._analysis.hosts.setups import other_data_dir
+from ..._analysis.hosts.world import World
+from ..backup.backup_schedule import keep_schedule
+from ..clients import apiservers
+from ..core.guards import require_observable, require_sound, require_startable, with_causes
+from ..core.job import Job
+from ..core.same_data import in_doubt, require_same_data
+from ..core.steps import Draft, Plan, require
+from ..core.targets import Target, earlier_places, find_target
+from ..joiner.kubeadm import require_joinable
+from ..membership import growth, repair
+from ..membership.converge import converge
+from ..membership.removal import former_member, is_damaged, record_removals, take_out
 
 
 def plan(world: World, placement: Placement) -> Plan:

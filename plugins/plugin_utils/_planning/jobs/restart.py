@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from ..._analysis.placement import Placement
-from ..._analysis.refusal import Refusal, RefusalCode
-from ..._analysis.world import World
-from .. import control_plane, rolling
-from ..guards import require_observable, require_sound
-from ..job import Job
-from ..settings import identity_conflicts
-from ..steps import Draft, Plan
+from ..._analysis.core.refusal import Refusal, RefusalCode
+from ..._analysis.hosts.placement import Placement
+from ..._analysis.hosts.world import World
+from ..clients import control_plane
+from ..core.guards import require_observable, require_sound
+from ..core.job import Job
+from ..core.settings import identity_conflicts
+from ..core.steps import Draft, Plan
+from ..roll import rolling
 
 
 def plan(world: World, placement: Placement) -> Plan:

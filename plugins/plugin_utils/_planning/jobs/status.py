@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from ..._analysis.placement import Placement
-from ..._analysis.unmanaged import unmanaged_notes
-from ..._analysis.world import World
-from ..job import Job
+from ..._analysis.hosts.placement import Placement
+from ..._analysis.hosts.unmanaged import unmanaged_notes
+from ..._analysis.hosts.world import World
+from ..core.job import Job
+from ..core.steps import Plan
 from ..job_inputs import BackupFolders
 from ..job_results import BackupSummary, FailOnFindings, MemberTable, ReportFile
-from ..steps import Plan
 
 
 def plan(world: World, placement: Placement) -> Plan:

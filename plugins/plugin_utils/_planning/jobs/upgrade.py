@@ -2,26 +2,26 @@
 
 from __future__ import annotations
 
-from ....module_utils._model.cluster import rolling_order
-from ....module_utils._model.corruption_checks import translated_checks
+from ....module_utils._model.members.cluster import rolling_order
 from ....module_utils._model.operations.base import Operation
 from ....module_utils._model.operations.trial import BeginTrial
 from ....module_utils._model.operations.upgrade import CheckV2Store, FetchEtcd, UpgradeMember
 from ....module_utils._model.releases import DEFAULT_RELEASE, NO_V2_STORE, series_of, stops_on_the_way
+from ....module_utils._model.settings.corruption_checks import translated_checks
 from ....module_utils._model.versions import dotted, matches, minor, parse_version
-from ..._analysis.abilities import abilities_of
-from ..._analysis.advice import command
-from ..._analysis.kubeadm import UPGRADE
-from ..._analysis.placement import PlacedMember, Placement
-from ..._analysis.refusal import Refusal, RefusalCode
-from ..._analysis.upgrades import upgrade_steps, v2_cure
-from ..._analysis.wording import listed
-from ..._analysis.world import Host, World
-from .. import rolling
-from ..guards import INCOMPLETE, require_every_member, require_observable, require_sound
-from ..job import Job
-from ..snapshot import plan_snapshot
-from ..steps import Draft, Plan
+from ..._analysis.advice.advice import command
+from ..._analysis.advice.upgrades import upgrade_steps, v2_cure
+from ..._analysis.core.refusal import Refusal, RefusalCode
+from ..._analysis.core.wording import listed
+from ..._analysis.hosts.abilities import abilities_of
+from ..._analysis.hosts.kubeadm import UPGRADE
+from ..._analysis.hosts.placement import PlacedMember, Placement
+from ..._analysis.hosts.world import Host, World
+from ..backup.snapshot import plan_snapshot
+from ..core.guards import INCOMPLETE, require_every_member, require_observable, require_sound
+from ..core.job import Job
+from ..core.steps import Draft, Plan
+from ..roll import rolling
 
 
 def plan(world: World, placement: Placement) -> Plan:

@@ -4,22 +4,22 @@ from __future__ import annotations
 
 import posixpath
 
-from ....module_utils._model.backups import Backup
+from ....module_utils._model.backups.backups import Backup
 from ....module_utils._model.operations.backup import VerifyBackup
 from ....module_utils._model.operations.base import Operation
 from ....module_utils._model.operations.install import InstallEtcd
 from ....module_utils._model.versions import minor
-from ..._analysis.backups import newest_schedule
-from ..._analysis.placement import HostPlace, Placement
-from ..._analysis.refusal import Refusal, RefusalCode
-from ..._analysis.wording import listed
-from ..._analysis.world import Host, SnapshotFile, World
-from ..backup_choice import choose_backup, list_of_backups, wanted_backup
-from ..backup_search import installing_restic
-from ..job import Job
+from ..._analysis.backups.backups import newest_schedule
+from ..._analysis.core.refusal import Refusal, RefusalCode
+from ..._analysis.core.wording import listed
+from ..._analysis.hosts.placement import HostPlace, Placement
+from ..._analysis.hosts.world import Host, SnapshotFile, World
+from ..backup.backup_choice import choose_backup, list_of_backups, wanted_backup
+from ..backup.backup_search import installing_restic
+from ..core.job import Job
+from ..core.steps import Draft, Plan
 from ..job_inputs import SourceBackup
 from ..job_results import VerifiedBackup
-from ..steps import Draft, Plan
 
 
 def plan(world: World, placement: Placement) -> Plan:

@@ -1,0 +1,41 @@
+"""A client for one member, over the transport that was asked for or the first that works."""
+
+from __future__ import annotations
+
+import functools
+
+from ..._base.errors import QuorateError
+from ..._model.connection import Connection
+from ..transports.gateway import Gateway
+from ..transports.transport import Transport
+from .client import Client
+from .link import Link
+
+_TRANSPORTS = ("gateway", "etcdctl", "etcd3")
+
+
+def connect(connection: Connection, endpoint: str) -> Client:
+    """Nothing is sent before the first call. Use the client in a `with` block."""
+    if connection.transport not in ("auto", *_TRANSPORTS):
+        raise QuorateError(f"There is no transport {connection.transport!r}. Use auto, {', '.join(_TRANSPORTS)}.")
+    names = _TRANSPORTS if connection.transport == "auto" else (connection.transport,)
+    return Client(Link(connection, endpoint, [functools.partial(_make, name, connection, endpoint) for name in names]))
+
+
+def _make(name: str, connection: Connection, endpoint: str) -> Transport:
+    if name == "etcdctl":
+        from ..transports.etcdctl import Etcdctl
+
+        return Etcdctl(connection, endpoint)
+    if name == "etcd3":
+        from ..transports.grpc_library import GrpcLibrary
+
+        return GrpcLibrary(connection, endpoint)
+    return Gateway(connection, endpoint)
+
+
+def connect_as_grpc_client(connection: Connection, endpoint: str) -> Client:
+    """A client that sees the member as kube-apiserver does. It reads, and can try a write."""
+    from ..transports.builtin_grpc import BuiltinGrpc
+
+    return Client(Link(connection, endpoint, [functools.partial(BuiltinGrpc, connection, endpoint)]))

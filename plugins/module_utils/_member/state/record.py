@@ -1,0 +1,83 @@
+"""Reading and writing the members' record on this host."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from ..._base.errors import QuorateError
+from ..._base.files import read_text, write_file
+from ..._base.folders import STATE_FOLDER
+from ..._base.plain import to_plain
+from ..._model.record import (
+    KeysLeft,
+    OldMember,
+    Record,
+    Removal,
+    Restore,
+    RestoreStart,
+    Rotation,
+    RotationPhase,
+    TlsMove,
+    TlsMovePhase,
+)
+
+NEWEST_FORMAT = 2
+_OPTIONAL = ("replaced", "tls_move", "restore_start", "accepted_resets", "keys_left")
+
+
+def record_path(service: str) -> str:
+    return f"{STATE_FOLDER}/{service}.json"
+
+
+def read_record(service: str) -> Record:
+    path = record_path(service)
+    try:
+        with open(path, "rb"):
+            stored = json.loads(read_text(path))
+        if stored["format"] > NEWEST_FORMAT:
+            raise QuorateError(f"{path} was written by a newer quorate.etcd. Upgrade the collection.")
+        return _record_from(stored)
+    except (FileNotFoundError, PermissionError):
+        return Record()
+    except (ValueError, KeyError, TypeError) as error:
+        raise QuorateError(
+            f"{path} is damaged ({error!r}). Move it away: the next run copies it from another member."
+        ) from None
+
+
+def _record_from(stored: dict[str, Any]) -> Record:
+    def build(kind: Any, fields: dict[str, Any] | None) -> Any:
+        return fields and kind(**{key: tuple(item) if isinstance(item, list) else item for key, item in fields.items()})
+
+    return Record(
+        stored["cluster_id"],
+        stored["serial"],
+        tuple(build(Removal, removal) for removal in stored["removals"]),
+        build(Restore, stored["restore"]),
+        _rotation_from(stored["rotation"]) if stored["rotation"] else None,
+        _record_from(stored["replaced"]) if stored.get("replaced") else None,
+        _tls_move_from(stored["tls_move"]) if stored.get("tls_move") else None,
+        _start_from(stored["restore_start"]) if stored.get("restore_start") else None,
+        tuple(stored.get("accepted_resets", ())),
+        tuple(build(KeysLeft, left) for left in stored.get("keys_left", ())),
+    )
+
+
+def _rotation_from(stored: dict[str, Any]) -> Rotation:
+    return Rotation(tuple(stored["old"]), stored["new"], RotationPhase(stored["phase"]))
+
+
+def _tls_move_from(stored: dict[str, Any]) -> TlsMove:
+    return TlsMove(**{**stored, "phase": TlsMovePhase(stored["phase"])})
+
+
+def _start_from(stored: dict[str, Any]) -> RestoreStart:
+    members = tuple(OldMember(**member) for member in stored["members"])
+    return RestoreStart(**{**stored, "members": members, "earlier_tries": tuple(stored["earlier_tries"])})
+
+
+def write_record(service: str, record: Record) -> bool:
+    content = {key: value for key, value in to_plain(record).items() if value or key not in _OPTIONAL}
+    text = json.dumps({"format": record.format, **content}, indent=2) + "\n"
+    return write_file(record_path(service), text, mode=0o644)

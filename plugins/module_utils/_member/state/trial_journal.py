@@ -1,0 +1,84 @@
+"""What a rollback of this member's trial needs. The file outlives the run, so that the next run can end the trial."""
+
+from __future__ import annotations
+
+import json
+import os
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from ..._base.errors import QuorateError
+from ..._base.files import read_text, write_file
+from ..._base.folders import STATE_FOLDER
+from ..._base.plain import to_plain
+from ..._base.process import read_process
+from ..._model.setup import Setup
+from ..._model.trial import Trial
+
+_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class TrialJournal:
+    change: str
+    member_id: str
+    restarts: bool
+    # The identity of the process that ran before the change. Empty if none did.
+    process: str
+    # The old values in the files. None stands for a key that was not there.
+    settings: dict[str, str | None] = field(default_factory=dict)
+    # The values that the process had, where somebody had edited the files since it started.
+    running: dict[str, str | None] = field(default_factory=dict)
+    # The old text of each file.
+    files: dict[str, str] = field(default_factory=dict)
+    version: str = ""
+    # This host could connect to a URL that the member advertises. Behind NAT it may never be able to.
+    reached_itself: bool = True
+
+    @property
+    def has_way_back(self) -> bool:
+        return any((self.settings, self.running, self.files, self.version))
+
+    def has_restarted(self, setup: Setup) -> bool:
+        """Also true while the old process is gone and no new one runs."""
+        return self.restarts and process_of(setup) != self.process
+
+
+def process_of(setup: Setup) -> str:
+    process = read_process(setup.pid) if setup.pid else None
+    return process.identity if process else ""
+
+
+def read_trial(setup: Setup, member_id: str) -> Trial | None:
+    """A journal that an earlier member on this host has left is ignored."""
+    journal = read_journal(setup.service)
+    if not journal or journal.member_id != member_id:
+        return None
+    return Trial(journal.change, bool(setup.pid) and (journal.has_restarted(setup) or not journal.restarts))
+
+
+def read_journal(service: str) -> TrialJournal | None:
+    path = _path(service)
+    if not os.access(path, os.R_OK):
+        return None
+    try:
+        stored = json.loads(read_text(path))
+        if stored.pop("format") > _FORMAT:
+            raise QuorateError(f"{path} was written by a newer quorate.etcd. Upgrade the collection.")
+        return TrialJournal(**stored)
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise QuorateError(f"{path} is damaged ({error!r}). Move it away, and run quorate.etcd.status.") from None
+
+
+def write_journal(service: str, journal: TrialJournal) -> None:
+    """Only root may read the journal, because a certificate's file may hold its key too."""
+    write_file(_path(service), json.dumps({"format": _FORMAT, **to_plain(journal)}, indent=2) + "\n", mode=0o600)
+
+
+def end_journal(service: str) -> None:
+    with suppress(FileNotFoundError):
+        os.unlink(_path(service))
+
+
+def _path(service: str) -> str:
+    return f"{STATE_FOLDER}/trials/{service}.json"

@@ -1,0 +1,82 @@
+"""Which members can be started, whether that brings quorum back, and which survivor holds the most."""
+
+from __future__ import annotations
+
+from ....module_utils._model.members.cluster import Member, quorum
+from ....module_utils._model.record import Record
+from .placement import PlacedMember, Placement, StaleData, State
+from .world import Host, World
+
+
+def can_regain_quorum(placement: Placement, *, hopeless_too: bool = False) -> bool:
+    """Whether the cluster lacks quorum, and enough voters run or can be started to get it back."""
+    if placement.cluster.has_quorum:
+        return False
+    voters = len(placement.cluster.voters)
+    lost = len(beyond_help(placement, hopeless_too=hopeless_too))
+    return voters - lost >= quorum(voters)
+
+
+def beyond_help(placement: Placement, *, hopeless_too: bool = False) -> list[Member]:
+    """The voters that neither run nor can be started from here."""
+    running = [placed for placed in placement.members if placed.host.node.setup.pid and not _is_unstartable(placed)]
+    startable = [*stopped_voters(placement, hopeless_too=hopeless_too), *unstarted_voters(placement)]
+    available = {placed.member.id for placed in (*running, *startable)}
+    return [voter for voter in placement.cluster.voters if not voter.reachable and voter.id not in available]
+
+
+def unstarted_voters(placement: Placement) -> list[PlacedMember]:
+    registered = (place for place in placement.places if place.state is State.REGISTERED)
+    return [
+        PlacedMember(place.host, place.member) for place in registered if place.member and not place.member.is_learner
+    ]
+
+
+def stopped_voters(placement: Placement, *, hopeless_too: bool = False) -> list[PlacedMember]:
+    """The voters that a start may bring back, including those that systemd restarts over and over."""
+    silent = (placed for placed in placement.members if not placed.member.reachable and not placed.member.is_learner)
+    down = (placed for placed in silent if not placed.host.node.setup.pid or placed.host.node.failure == "failed")
+    return [
+        placed for placed in down if placed.host.node.setup.exists and (hopeless_too or not _is_unstartable(placed))
+    ]
+
+
+def survivors(placement: Placement) -> dict[str, int]:
+    """The hosts that hold a member's data, each with the last index that it has committed."""
+    holding = (place for place in placement.places if place.state in (State.MEMBER, State.MOVED))
+    return {
+        place.host.name: max(place.host.node.data.commit, place.member.raft_index) for place in holding if place.member
+    }
+
+
+def with_unreadable_log(placement: Placement) -> list[Host]:
+    """The members' hosts whose log no longer shows which member it belongs to. They do not count as survivors."""
+    lost = (place for place in placement.places if place.state is State.LOST)
+    return [
+        place.host for place in lost if place.stale_data is StaleData.FOREIGN and not place.host.node.data.cluster_id
+    ]
+
+
+def commit_indexes(placement: Placement) -> dict[str, int]:
+    """How far each member is known to have got. Where the log is unreadable, the database still shows that."""
+    return {**survivors(placement), **{host.name: host.node.data.commit for host in with_unreadable_log(placement)}}
+
+
+def held_clusters(world: World, placement: Placement) -> str:
+    """The cluster IDs that etcd_restore_confirm must name. The text is empty if the hosts hold no cluster."""
+    holders = [host for host in world.seen if host.node.data.exists and not host.node.data.disposable]
+    return ",".join(sorted({placement.cluster.id, *(host.node.data.cluster_id for host in holders)} - {""}))
+
+
+def unfinished_restore(world: World, placement: Placement) -> Record | None:
+    """The record is the new cluster's, and is written while the hosts still hold the old one, or hold none."""
+    for record in sorted((host.node.record for host in world.seen), key=lambda record: -record.serial):
+        concerned = ("", record.cluster_id, *(record.restore.replaces.split(",") if record.restore else ()))
+        if record.serial and placement.cluster.id in concerned:
+            return record if record.restore and not record.restore.finished else None
+    return None
+
+
+def _is_unstartable(placed: PlacedMember) -> bool:
+    """Whether the member's journal shows a failure that starting it again does not fix."""
+    return placed.host.node.failure in ("damaged", "removed")
