@@ -50,7 +50,7 @@ class ActionModule(ActionBase):
         if key is not None and not isinstance(key, str):
             # ansible-core 2.15 cannot validate a no_log option that is still Vault's object.
             specification["signer_key"] = {"type": "raw", "required": True}
-        _, params = self.validate_argument_spec(specification)
+        dummy, params = self.validate_argument_spec(specification)
         return {**params, "signer_key": str(params["signer_key"])}
 
 

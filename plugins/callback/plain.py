@@ -1,3 +1,4 @@
+# GNU General Public License v3.0 or later (see COPYING)
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Ansible's default output, without the lines that say nothing about this collection's roles."""
 
@@ -8,7 +9,7 @@ name: plain
 type: stdout
 short_description: Short, plain output for the roles of quorate.etcd
 version_added: 2.0.0
-author: The quorate.etcd maintainers
+author: The quorate.etcd maintainers (!UNKNOWN)
 description:
   - In this collection's roles, a host that had no work in a task prints nothing, and a failure is printed once, as
     plain text.
@@ -102,5 +103,5 @@ def _has_news(values: Mapping[str, Any]) -> bool:
 
 def _is_in_own_role(task: Any) -> bool:
     """The file decides, because Ansible also counts the user's tasks of `maintain` as tasks of the role."""
-    file, _, _line = task.get_path().rpartition(":")
+    file, dummy, _line = task.get_path().rpartition(":")
     return _OWN_ROLES in Path(file).resolve().parents

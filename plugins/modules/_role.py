@@ -1,4 +1,5 @@
 #!/usr/bin/python
+# GNU General Public License v3.0 or later (see COPYING)
 # SPDX-License-Identifier: GPL-3.0-or-later
 
 from __future__ import annotations
@@ -9,7 +10,9 @@ short_description: Run one phase of this collection's roles (private)
 description:
   - The roles' task files call this action. It may change in any release, so use the roles instead.
 version_added: 1.0.0
-author: The quorate.etcd maintainers
+author: The quorate.etcd maintainers (!UNKNOWN)
+extends_documentation_fragment:
+  - quorate.etcd.requirements
 options:
   phase:
     description: What to do.

@@ -163,7 +163,7 @@ outlook:
   description:
     - C(disks) has the file systems of the data and the log, each with its C(folder), C(free_bytes), C(free_inodes) and
       C(is_in_memory).
-    - C(obstacles) has what the host sees that would keep a running etcd from starting again, each with its C(cause),
+    - C(start_problems) has what would keep a running etcd from starting again, each with its C(cause),
       its C(remedy) and the C(key) of the setting at fault.
   returned: success
   type: dict

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import pytest
 from lab import etcd
 from support.clusters import assert_unharmed, assert_voters, by_hand, controller_address, set_aside
-from support.striking import BRISK, TASK, assert_converges_or_names, host_tasks, kill_at_host_task, strike
+from support.striking import SHORT_WAITS, TASK, assert_converges_or_names, host_tasks, kill_at_host_task, strike
 from support.tcp_relay import Relay
 
 
@@ -28,7 +28,7 @@ class Job:
         return hosts
 
     def start(self, lab):
-        return lab.start_playbook(self.playbook, vars={**BRISK, **self.variables})
+        return lab.start_playbook(self.playbook, vars={**SHORT_WAITS, **self.variables})
 
     def run(self, lab, check=True):
         return self.start(lab).wait(check=check)
@@ -140,7 +140,7 @@ def test_reply_lost(lab, call):
         relay.lose_reply(f"/member/{call}".encode(), applied)
         ports = {"etcd2": {"etcd_client_port": 2379}, "etcd3": {"etcd_client_port": 2379}}
         with lab.witness(hosts) as witness:
-            lab.playbook("cluster", vars=BRISK, host_vars=ports)
+            lab.playbook("cluster", vars=SHORT_WAITS, host_vars=ports)
         assert relay.lost_replies == 1
     assert_unharmed(witness)
     job.assert_done(hosts)

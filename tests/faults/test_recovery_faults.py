@@ -9,7 +9,7 @@ from lab import etcd, programs
 from support.advice import assert_same_data, status
 from support.breakages import disks, hands, tls, units
 from support.clusters import assert_unharmed, assert_voters, by_hand, set_aside
-from support.striking import BRISK, assert_converges_or_names, host_tasks, kill_at_host_task, strike
+from support.striking import SHORT_WAITS, assert_converges_or_names, host_tasks, kill_at_host_task, strike
 from support.watchers import assert_watcher_is_told, quiet_old_cluster
 
 
@@ -23,7 +23,7 @@ class Job:
         self.hosts = self.set_up()
 
     def start(self):
-        return self.lab.start_playbook(self.playbook, vars={**BRISK, **self.variables})
+        return self.lab.start_playbook(self.playbook, vars={**SHORT_WAITS, **self.variables})
 
     def run(self, check=True):
         return self.start().wait(check=check)
@@ -92,7 +92,7 @@ class RestoreFromSurvivor(Restore):
         return self.group
 
     def start(self):
-        return self.lab.start_playbook(self.playbook, {"etcd": self.group}, vars={**BRISK, **self.variables})
+        return self.lab.start_playbook(self.playbook, {"etcd": self.group}, vars={**SHORT_WAITS, **self.variables})
 
 
 class BeginRotation(Job):
@@ -209,9 +209,9 @@ def test_host_lost_midway(lab, kind, fault):
         if again.rc:
             # The member may need a start, or a moment to find the others.
             assert_converges_or_names(again, host)
-            lab.playbook("cluster", {"etcd": job.hosts}, vars=BRISK, check=False)
+            lab.playbook("cluster", {"etcd": job.hosts}, vars=SHORT_WAITS, check=False)
             job.run()
         elif f"{host.name}: This host is not a member of the cluster. Run `ansible-playbook" in again.output:
             # A restore finishes without a host that is away.
-            lab.playbook("cluster", {"etcd": job.hosts}, vars=BRISK)
+            lab.playbook("cluster", {"etcd": job.hosts}, vars=SHORT_WAITS)
     job.assert_done()

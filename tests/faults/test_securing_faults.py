@@ -3,7 +3,7 @@
 import pytest
 from support.clusters import assert_unharmed, by_hand
 from support.securing import APP_LOGIN, FINISH, SECURED, as_user, assert_tls_alone, authentication_is_on, exported
-from support.striking import BRISK, host_tasks, kill_at_host_task
+from support.striking import SHORT_WAITS, host_tasks, kill_at_host_task
 
 # The tasks that reach a host in an undisturbed run: the first and the second of `enable_tls`, and `access`.
 TASKS = (23, 12, 10)
@@ -19,8 +19,8 @@ def test_controller_killed(lab, tmp_path, task):
 
     def run(playbook, **variables):
         if task is not None and task < TASKS[len(counts)]:
-            kill_at_host_task(lab.start_playbook(playbook, groups, vars={**BRISK, **variables}), task)
-        counts.append(len(host_tasks(lab.playbook(playbook, groups, vars={**BRISK, **variables}).output)))
+            kill_at_host_task(lab.start_playbook(playbook, groups, vars={**SHORT_WAITS, **variables}), task)
+        counts.append(len(host_tasks(lab.playbook(playbook, groups, vars={**SHORT_WAITS, **variables}).output)))
         assert server.ready()
 
     with lab.witness(hosts) as witness:

@@ -2,11 +2,11 @@
 
 import pytest
 from support.stacked import LEAVE, assert_moved, control_planes, witnessed
-from support.striking import BRISK, host_tasks, kill_at_host_task
+from support.striking import SHORT_WAITS, host_tasks, kill_at_host_task
 
 pytestmark = pytest.mark.slow
 # Each run, with its variables and the number of its tasks that reach a host.
-RUNS = (("cluster", {**LEAVE, **BRISK}, 11), ("remove", {**LEAVE, **BRISK, "etcd_remove": "cp1"}, 10))
+RUNS = (("cluster", {**LEAVE, **SHORT_WAITS}, 11), ("remove", {**LEAVE, **SHORT_WAITS, "etcd_remove": "cp1"}, 10))
 
 
 def test_undisturbed(lab):

@@ -23,8 +23,8 @@ from ansible_collections.quorate.etcd.plugins.plugin_utils._engine.observe impor
 from ansible_collections.quorate.etcd.plugins.plugin_utils._engine.task import LOCK, PLAN, SEEN, TURN, Task
 from ansible_collections.quorate.etcd.plugins.plugin_utils._engine.turn import take_lock, take_turn
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.catalog import JOBS
-from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.core.job import Job
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.core.steps import Plan, Step
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.declaration.job import Job
 
 
 class Hosts:

@@ -6,7 +6,7 @@ from lab import wait_until
 
 TASK = "TASK [quorate.etcd.etcd : "
 # A dead run's lock, and a member that will never come, are waited for less long than by default.
-BRISK = {"etcd_lock_ttl": 4, "etcd_start_timeout": 20}
+SHORT_WAITS = {"etcd_lock_ttl": 4, "etcd_start_timeout": 20}
 _ON_THE_CONTROLLER = re.compile(
     r"Validating arguments .*|Plan|Plan with both groups|Plan under the lock|Follow the plan"
     r"|Leave the result in etcd_result|The result|Hand over to your tasks|Include your tasks"

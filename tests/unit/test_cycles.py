@@ -12,8 +12,8 @@ from ansible_collections.quorate.etcd.plugins.module_utils._model.record import 
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.hosts.world import NeedCertificates, World
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.inputs.options import Options
 from ansible_collections.quorate.etcd.plugins.plugin_utils._engine import cycles
-from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.core.job import Job
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.core.steps import Plan, Step
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.declaration.job import Job
 from support.engine import Hosts, Play
 from support.simulation import playbook
 from support.simulation.building import build

@@ -10,7 +10,7 @@ from ansible_collections.quorate.etcd.plugins.module_utils._base.poll import att
 from ansible_collections.quorate.etcd.plugins.module_utils._model.lock import LockClaim
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core.refusal import Refusal, RefusalCode
 from ansible_collections.quorate.etcd.plugins.plugin_utils._engine import key_store
-from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.core.job import Job
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.declaration.job import Job
 from support.engine import Hosts, Play
 
 OTHER = LockClaim("other", "somebody else's run", 60)

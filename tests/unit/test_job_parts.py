@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core.refusal import Refusal, RefusalCode
-from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.core.job import Job
-from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.job_inputs import JobInput
-from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.job_results import ResultPart
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.declaration.job import Job
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.declaration.job_inputs import JobInput
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.declaration.job_results import ResultPart
 from support.engine import Hosts, Play
 
 

@@ -11,8 +11,8 @@ from ansible_collections.quorate.etcd.plugins.module_utils._model.lock import Lo
 from ansible_collections.quorate.etcd.plugins.module_utils._model.operations.controller import RunUserTasks
 from ansible_collections.quorate.etcd.plugins.module_utils._model.operations.member import Configure
 from ansible_collections.quorate.etcd.plugins.plugin_utils._engine.lock import playbook_process
-from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.core.job import Job
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.core.steps import Plan, Step
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.declaration.job import Job
 from support.engine import Hosts, Play
 
 OTHER = LockClaim("other", "somebody else's run", 60)

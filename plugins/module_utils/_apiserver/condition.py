@@ -34,7 +34,7 @@ def outage_of(source: FlagSource, *, wait: bool) -> Outage | None:
     starting: set[str] = set()
     has_exited = False
     is_crashing = None
-    for _ in attempts(_START_SECONDS if wait else 0, 0.5):
+    for dummy in attempts(_START_SECONDS if wait else 0, 0.5):
         found = processes(source)
         status, body = readiness(source) if found else (0, "")
         if status in _SERVING:

@@ -24,7 +24,7 @@ def restart_controllers(wait: float) -> Outcome:
     end(remaining)
     restart_kubelet()
     expected = [program for program in _PROGRAMS if os.path.exists(f"{MANIFEST_FOLDER}/{program}.yaml")]
-    for _ in attempts(wait, 0.25):
+    for dummy in attempts(wait, 0.25):
         missing = [program for program in expected if not on_own_network(program)]
         if not missing:
             return did(f"Restarted {', '.join((*expected, 'kubelet'))}.")

@@ -113,7 +113,7 @@ def _files_below(pki: str) -> list[str]:
     """List the smallest files first, so that a large file does not use up the room for a key."""
     if not pki:
         return []
-    paths = [os.path.join(folder, name) for folder, _, names in os.walk(pki) for name in names]
+    paths = [os.path.join(folder, name) for folder, dummy, names in os.walk(pki) for name in names]
     return sorted(filter(os.path.isfile, paths), key=os.path.getsize)
 
 

@@ -47,7 +47,7 @@ def _outage_without_files() -> Outage | None:
 
 def described(source: FlagSource) -> ApiServer:
     """What the files alone say. Endpoints are as written, so they may hold a password."""
-    overrides = tuple(urls for _, urls in source.flags.overrides)
+    overrides = tuple(urls for dummy, urls in source.flags.overrides)
     tls = source.tls
     return ApiServer(
         source.path, source.form, source.flags.endpoints, overrides, tls.ca_file, tls.cert_file, tls.key_file
@@ -81,7 +81,7 @@ def _observed(source: FlagSource) -> ApiServer:
     # The server may get through where this probe does not. Its own readiness includes a read from etcd.
     probe_failed = bool(server.refusals) or not server.sees_quorum
     if running and probe_failed:
-        status, _ = readiness(source)
+        status, dummy = readiness(source)
         if status == 200:
             refusals = {url: cause for url, cause in server.refusals.items() if STRICTER_THAN_GO not in cause}
             server = replace(server, sees_quorum=server.sees_quorum or (server.cluster_id,), refusals=refusals)
@@ -125,7 +125,7 @@ def _may_get_ready(server: ApiServer) -> bool:
 def _version(source: FlagSource) -> str:
     from .kube_api import as_anyone, request
 
-    _, body = as_anyone(source, lambda login: request(source, login, "/version", timeout=_PROBE_SECONDS))
+    dummy, body = as_anyone(source, lambda login: request(source, login, "/version", timeout=_PROBE_SECONDS))
     found = re.search(r'"gitVersion":\s*"v?(\d+\.\d+\.\d+)', body)
     return found.group(1) if found else ""
 
@@ -137,7 +137,7 @@ def _with_config_map(server: ApiServer, source: FlagSource) -> ApiServer:
 
     with suppress(QuorateError):
         if made_by_kubeadm(source):
-            text, _ = edit_config_map(source, lambda text: text, write=False, timeout=_PROBE_SECONDS)
+            text, dummy = edit_config_map(source, lambda text: text, write=False, timeout=_PROBE_SECONDS)
             args = {name: without_secrets(key_of(name), value) for name, value in extra_args(text).items()}
             return replace(server, kubeadm_etcd_args=args, kubeadm_endpoints=shown(external_endpoints(text)))
     return server
@@ -145,6 +145,6 @@ def _with_config_map(server: ApiServer, source: FlagSource) -> ApiServer:
 
 def _cert_is_own(source: FlagSource) -> bool:
     """A file that is mounted into a pod on its own keeps its old content there when it is replaced."""
-    _, named, _ = source.flags.tls_files
+    dummy, named, dummy2 = source.flags.tls_files
     uses = sum(arg.partition("=")[2] == named for arg in source.args if not arg.startswith("--etcd-keyfile="))
     return uses == 1 and (not source.runtime or bool(source.runtime.inside(os.path.dirname(source.tls.cert_file))))

@@ -36,7 +36,7 @@ def served_certificates(endpoints: Iterable[str], tls: TlsFiles, timeout: float)
         if url and as_dialled(endpoint, url, tls).scheme == "https":
             asked[endpoint] = in_background(partial(read, url))
     # A name look-up has no time-out of its own.
-    done, _ = wait(asked.values(), timeout)
+    done, dummy = wait(asked.values(), timeout)
     return {endpoint: answer.result() for endpoint, answer in asked.items() if answer in done and answer.result()}
 
 

@@ -56,7 +56,7 @@ def probe(endpoints: Iterable[str], tls: TlsFiles, timeout: float) -> dict[str, 
 
     asked = {endpoint: ask(endpoint, url) for endpoint, url in urls.items()}
     # A name look-up has no time-out of its own.
-    done, _ = wait(asked.values(), timeout)
+    done, dummy = wait(asked.values(), timeout)
     silent = EndpointAnswer(error=f"no answer within {timeout:g} s")
     settled = {endpoint: answer.result() if answer in done else silent for endpoint, answer in asked.items()}
     members = [member for answer in settled.values() for member in answer.members]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from .._etcd_api.client.connect import connect_as_grpc_client
-from .._etcd_api.health.proof import failure_to_serve, objection
+from .._etcd_api.health.proof import failure_to_serve, lasting_refusal
 from .._formats.flags import last_flag_value
 from .._model.connection import Connection
 from .._model.kubernetes.desired_endpoints import address
@@ -34,7 +34,7 @@ def apiserver_refusal(
 
     def ask() -> str:
         # An earlier step of this run may have taken an endpoint away.
-        own = sum((urls for _, urls in source.flags.overrides), source.flags.endpoints)
+        own = sum((urls for dummy, urls in source.flags.overrides), source.flags.endpoints)
         cause = next(filter(None, (failure(endpoint) for endpoint in endpoints if endpoint in own)), "")
         if cause:
             return cause
@@ -46,7 +46,7 @@ def apiserver_refusal(
             return ""
         return causes[0]
 
-    return objection(ask)
+    return lasting_refusal(ask)
 
 
 def refusal_of(endpoints: Sequence[str], tls: TlsFiles) -> str:
@@ -56,4 +56,4 @@ def refusal_of(endpoints: Sequence[str], tls: TlsFiles) -> str:
         answers = probe(endpoints, tls, _SECONDS).values()
         return "" if any(answer.serves for answer in answers) else next((answer.error for answer in answers), "")
 
-    return objection(ask)
+    return lasting_refusal(ask)

@@ -41,7 +41,7 @@ def wait_ready(
     refusing_since = None
     polls_while_crashing = 0
     exits = runtime.count_exits()
-    for _ in attempts(seconds, 0.25):
+    for dummy in attempts(seconds, 0.25):
         found = processes(source)
         status = 0
         if any(process.identity in old or not has_flags(source, process) for process in found):

@@ -35,7 +35,7 @@ def working_runtime(source: FlagSource) -> Runtime:
             f"kube-apiserver is running, but no systemd service is known to read {source.path}, so it cannot be "
             "restarted. Set `rollout: false` and restart it yourself."
         )
-    refuse(source.runtime.obstacle())
+    refuse(source.runtime.refusal())
     return source.runtime
 
 
@@ -43,16 +43,16 @@ def roll_out(source: FlagSource, edits: Sequence[FileEdit], *, force: bool, wait
     """Apply `edits` and see the server ready on them. If it is not, go back to the last files that worked."""
     runtime, before = working_runtime(source), processes(source)
     was_serving = bool(before) and readiness(source)[0] in (200, 401, 403)
-    way_back = rollback_journal.begin(source, edits)
+    rollback = rollback_journal.begin(source, edits)
     try:
         for edit in edits:
             edit.apply()
         outcome = _restart(source.reread(), runtime, force=force, wait=wait)
     except QuorateError as error:
-        if not way_back:
+        if not rollback:
             raise QuorateError(f"{error} No file was changed. Fix the cause and run again.") from None
         patience = max(wait, _ROLLBACK_SECONDS) if was_serving or not edits else 0
-        raise QuorateError(f"{error} {_roll_back(source, runtime, way_back, patience)}") from None
+        raise QuorateError(f"{error} {_roll_back(source, runtime, rollback, patience)}") from None
     rollback_journal.end(source)
     return outcome
 

@@ -31,7 +31,7 @@ def stop(*, path: str = "") -> Outcome:
     if source.form == "k3s":
         # rke2 leaves its pods running.
         terminate(listeners(source.args))
-    for _ in attempts(_STOP_SECONDS, 0.1):
+    for dummy in attempts(_STOP_SECONDS, 0.1):
         if not processes(source):
             rollback_journal.end(source)
             return did("Stopped kube-apiserver.") if alive or not was_stopped else Outcome()

@@ -200,7 +200,7 @@ def _flags(source: FlagSource, goal: DesiredEndpoints, given: TlsFiles) -> EtcdF
     )
     if bool(files[1]) != bool(files[2]) and files != old.tls_files:
         raise QuorateError("The API server would have a client certificate or a key, but not both. Give both files.")
-    return EtcdFlags(goal.endpoints, tuple(zip((key for key, _ in old.overrides), goal.overrides)), files)
+    return EtcdFlags(goal.endpoints, tuple(zip((key for key, dummy in old.overrides), goal.overrides)), files)
 
 
 def _apply(

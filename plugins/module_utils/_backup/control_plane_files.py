@@ -105,7 +105,7 @@ def _current(backup: Backup, needs: DataNeeds, settings: Mapping[str, str]) -> K
 
 def _uses_this_cluster(source: FlagSource, backup: Backup, settings: Mapping[str, str]) -> bool:
     """The keys of another cluster's API server must not get into this cluster's repository."""
-    endpoints = [*source.flags.endpoints, *(url for _, urls in source.flags.overrides for url in urls)]
+    endpoints = [*source.flags.endpoints, *(url for dummy, urls in source.flags.overrides for url in urls)]
     listening = valid_urls(split_list(settings.get("ETCD_LISTEN_CLIENT_URLS", "http://localhost:2379")))
     ports = {url.port for url in listening if url.is_loopback or url.is_wildcard}
     is_local = any(url and url.is_loopback and url.port in ports for url in map(address, endpoints))

@@ -1,5 +1,8 @@
 """The program that the timer runs on every member. It needs nothing but Python's standard library."""
 
+# This is a program of its own and no Ansible module, so it prints and exits by itself.
+# pylint: disable=ansible-bad-function
+
 from __future__ import annotations
 
 import sys
@@ -96,7 +99,7 @@ def _back_up(schedule: Schedule, access: Access, connection: Connection, node: N
 
 
 def _observed(local: LocalMember, wait: float) -> Node:
-    for _ in attempts(wait, 2):
+    for dummy in attempts(wait, 2):
         node = observe(local, local.setup())
         if node.cluster and node.cluster.has_quorum:
             break

@@ -44,7 +44,7 @@ def tags_of(backup: Backup) -> list[str]:
 def backup_from(snapshot: Mapping[str, Any]) -> Backup | None:
     """Return None if a tag is missing or malformed, as after somebody has edited the tags."""
     facts: dict[str, list[str]] = {}
-    for key, _, value in (tag.partition("=") for tag in snapshot.get("tags") or ()):
+    for key, dummy, value in (tag.partition("=") for tag in snapshot.get("tags") or ()):
         facts.setdefault(key, []).append(value)
     try:
         if int(facts["format"][0]) > FORMAT:

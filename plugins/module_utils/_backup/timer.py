@@ -159,7 +159,7 @@ def timer_state(service: str) -> TimerState:
     unit = unit_of(service)
     properties = "--property=ActiveState,UnitFileState,Result,ExecMainStatus"
     shown = systemctl("show", properties, "--", f"{unit}.timer", f"{unit}.service")
-    timer_text, _, service_text = shown.partition("\n\n")
+    timer_text, dummy, service_text = shown.partition("\n\n")
     timer = _properties(timer_text)
     work = _properties(service_text)
     is_set = timer.get("ActiveState") == "active" and timer.get("UnitFileState") == "enabled"
@@ -178,7 +178,7 @@ def timer_state(service: str) -> TimerState:
 
 def _properties(text: str) -> dict[str, str]:
     pairs = (line.partition("=") for line in text.splitlines())
-    return {name: value for name, _, value in pairs}
+    return {name: value for name, dummy, value in pairs}
 
 
 def _units(service: str, schedule: Schedule) -> dict[str, str]:

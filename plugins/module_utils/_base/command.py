@@ -61,6 +61,7 @@ def run(
             errors="replace",
             env=_environment(env),
             timeout=timeout,
+            check=False,
         )
     except subprocess.TimeoutExpired:
         raise CommandTimeoutError(f"`{' '.join(argv)}` did not end within {timeout} s.") from None
@@ -99,7 +100,7 @@ def run_watched(
     stderr_so_far = ""
     with process:
         try:
-            for _ in attempts(timeout, 0):
+            for dummy in attempts(timeout, 0):
                 try:
                     stdout, stderr = process.communicate(timeout=_WATCH_SECONDS)
                     return subprocess.CompletedProcess(argv, process.returncode, _text(stdout), _text(stderr))

@@ -12,7 +12,7 @@ def resolve(host: str) -> tuple[str, ...]:
     if is_ip(host):
         return (host,)
     try:
-        socket_addresses = [socket_address for *_, socket_address in socket.getaddrinfo(host, None)]
+        socket_addresses = [socket_address for *dummy, socket_address in socket.getaddrinfo(host, None)]
     except (OSError, UnicodeError):
         return ()
-    return tuple(dict.fromkeys(str(address) for address, *_ in socket_addresses))
+    return tuple(dict.fromkeys(str(address) for address, *dummy in socket_addresses))

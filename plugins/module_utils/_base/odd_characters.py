@@ -38,7 +38,7 @@ def odd_character_in(text: str, near: int = 0) -> str:
                 found.append((abs(number - near), number, match.start(1) + 1, match.group(1)))
     if not found:
         return ""
-    _, number, column, character = min(found)
+    dummy, number, column, character = min(found)
     return f"Line {number} has {character_name(character)} in column {column}. {_fix_for(character)}"
 
 

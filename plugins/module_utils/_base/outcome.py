@@ -38,6 +38,6 @@ def did(note: str, **values: Any) -> Outcome:
     return Outcome(True, (note,), values=values)
 
 
-def objecting(lead: str, cause: str) -> Outcome:
+def refusing(lead: str, cause: str) -> Outcome:
     """Return the result of a trial's check. A failed check does not fail its step, so that the rollback can run."""
-    return Outcome(values={"objection": lead + cause} if cause else {})
+    return Outcome(values={"refusal": lead + cause} if cause else {})

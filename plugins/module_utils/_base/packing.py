@@ -63,7 +63,7 @@ def _decoded(data: Any) -> Any:
 
 @functools.lru_cache(maxsize=None)
 def _class_of(label: str) -> type:
-    module, _, name = label.rpartition(".")
+    module, dummy, name = label.rpartition(".")
     kind = getattr(importlib.import_module(f"{_ROOT}.{module}"), name)
     is_ours = isinstance(kind, type) and kind.__module__ == f"{_ROOT}.{module}"
     if not is_ours or not (dataclasses.is_dataclass(kind) or issubclass(kind, Enum)):

@@ -56,7 +56,7 @@ def read_process(pid: int) -> Process | None:
     return Process(
         pid=pid,
         argv=tuple(re.sub(r"\0\Z", "", arguments).split("\0")),
-        environment=None if variables is None else {name: value for name, _, value in pairs},
+        environment=None if variables is None else {name: value for name, dummy, value in pairs},
         started=time.time() - age,
         identity=f"{pid}.{ticks}",
         unit=units[0] if units else "",
@@ -90,7 +90,7 @@ def terminate(processes: Iterable[Process], signal_number: int = signal.SIGTERM)
 
 def are_gone(find: Callable[[], Sequence[Process]], seconds: float) -> bool:
     """Wait until `find` gives no process."""
-    return any(not find() for _ in attempts(seconds, 0.1))
+    return any(not find() for dummy in attempts(seconds, 0.1))
 
 
 def end(find: Callable[[], Sequence[Process]]) -> bool:

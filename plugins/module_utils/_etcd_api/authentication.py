@@ -26,7 +26,7 @@ def enable_authentication(connection: Connection, client: Client) -> None:
     if not (connection.user or connection.client_cert):
         accounts.set_authentication(True)
         return
-    require_way_in(connection, client.endpoint)
+    require_auth_transport(connection, client.endpoint)
     spare = replace(connection, user=SPARE_USER, password=secrets.token_urlsafe(32))
     drop_spare_user(accounts)
     accounts.add_user(spare.user, spare.password)
@@ -47,7 +47,7 @@ def enable_authentication(connection: Connection, client: Client) -> None:
         ) from None
 
 
-def require_way_in(connection: Connection, endpoint: str) -> None:
+def require_auth_transport(connection: Connection, endpoint: str) -> None:
     """With authentication on, etcd's gateway refuses every certificate that has a common name."""
     if not (endpoint.startswith("https:") and connection.client_cert and _has_common_name(connection.client_cert)):
         return

@@ -185,7 +185,7 @@ def _parse_for_docker(source: Source) -> EnvFile:
     ignored = []
     for line in re.finditer(r"(?m)^[\ufeff \t]*([^\n]*?)\r?$", source.content):
         start, end = line.span(1)
-        key, equals, _ = line.group(1).partition("=")
+        key, equals, dummy = line.group(1).partition("=")
         if equals and not key.startswith("#"):
             value_start = start + len(key) + 1
             text = source.text(value_start, end, in_docker)

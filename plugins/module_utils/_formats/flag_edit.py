@@ -139,7 +139,7 @@ def _additions(neighbour: Flag, spellings: Sequence[str]) -> Iterator[Patch]:
     span = _span(neighbour)
     if not span:
         return
-    source, at, _ = span
+    source, at, dummy = span
     text = source.content
     if text[at - 1 : at] in ("'", '"'):
         at -= 1

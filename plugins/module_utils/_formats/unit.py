@@ -45,7 +45,7 @@ class Service:
     def environment(self) -> tuple[tuple[str, Word], ...]:
         """Each assignment of the Environment= lines, with its name."""
         named = ((word.value.partition("="), word) for word in self.words("Environment"))
-        return tuple((name, word) for (name, equals, _), word in named if equals and NAME.fullmatch(name))
+        return tuple((name, word) for (name, equals, dummy), word in named if equals and NAME.fullmatch(name))
 
     @property
     def start(self) -> tuple[tuple[Word, ...], bool]:
@@ -85,7 +85,7 @@ def parse(sources: Sequence[Source], specifiers: Mapping[str, str]) -> Service:
 def specifiers_for(unit: str, hostname: str, machine_id: str = "") -> dict[str, str]:
     """The values of the `%` specifiers in a system unit such as `etcd@events.service`."""
     stem = unit.rpartition(".")[0]
-    prefix, _, instance = stem.partition("@")
+    prefix, dummy, instance = stem.partition("@")
     escaped = {"p": prefix, "i": instance, "j": prefix.rpartition("-")[2]}
     return {
         **escaped,

@@ -47,7 +47,7 @@ def add_entry(text: str, mapping: YamlNode, key: str, value: Any) -> str:
 
 def remove_key(text: str, mapping: YamlNode, key: str) -> str:
     """Take out all of the key's entries."""
-    return _without(text, mapping, {at for at, (name, _) in enumerate(mapping.entries) if name.value == key})
+    return _without(text, mapping, {at for at, (name, dummy) in enumerate(mapping.entries) if name.value == key})
 
 
 def append(text: str, sequence: YamlNode, item: str | Mapping[str, Any]) -> str:
@@ -103,11 +103,11 @@ def _without(text: str, collection: YamlNode, positions: Collection[int]) -> str
             start = first.start
             end = collection.end - 1
             if at + 1 < len(parts):
-                following, _ = parts[at + 1]
+                following, dummy = parts[at + 1]
                 end = following.start
         else:
             # Any other part takes the comma before it along.
-            _, previous = parts[at - 1]
+            dummy2, previous = parts[at - 1]
             start = previous.end
             end = final.end
         kept.append(text[done:start])
@@ -139,14 +139,14 @@ def _fill(text: str, key: YamlNode, empty: YamlNode, entries: Mapping[str, Any])
 def _last_mention(text: str, mapping: YamlNode, key: str) -> int:
     """Where the mapping's last comment of the form `# key:` stands, or else where the mapping ends."""
     after = mapping.end
-    starts = [name.start for name, _ in mapping.entries]
+    starts = [name.start for name, dummy in mapping.entries]
     for found in re.finditer(rf"(?m)^ {{{mapping.column}}}# ?{re.escape(key)}:", text):
         at = found.start()
         within = mapping.start < at < mapping.end or (not mapping.column and at > mapping.start)
         if not within:
             continue
         # A comment inside another entry's value does not count.
-        _, value_above = mapping.entries[bisect.bisect(starts, at) - 1]
+        dummy, value_above = mapping.entries[bisect.bisect(starts, at) - 1]
         if at >= value_above.end:
             after = at
     return after

@@ -413,7 +413,7 @@ class _Scanner:
                 breaks = breaks[1:]
             elif style == "folded" and not is_indented:
                 # Folding drops the first of several line breaks, and turns a single one into a space.
-                first_break, _ = breaks[0]
+                first_break, dummy = breaks[0]
                 breaks = breaks[1:] or [(first_break, " ")]
             pieces += [*breaks, (line_start, line)]
             previous_line = line

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from .._etcd_api.health import cluster_warnings
 from .._model.node import Node
-from .._model.permissions import who_can_get_at
-from .._model.restart_problems import restart_obstacles
+from .._model.permissions import describe_open_files
+from .._model.restart_problems import restart_problems
 from .._model.settings import setting_checks
 from .._model.settings.compaction import GROWS_FOR_EVER, RETENTION, compacts
 from .._model.settings.listeners import OPEN_TO_THE_NETWORK, open_plain_urls
@@ -49,8 +49,8 @@ def _of_member(setup: Setup) -> Iterator[str]:
 
 
 def _of_outlook(node: Node) -> Iterator[str]:
-    for obstacle in restart_obstacles(node):
-        yield f"The member would not come back from a restart. {obstacle.cause} {obstacle.remedy}"
+    for refusal in restart_problems(node):
+        yield f"The member would not come back from a restart. {refusal.cause} {refusal.remedy}"
     for disk in node.outlook.disks:
         if disk.shortage:
             yield f"{disk.shortage} etcd exits as soon as it needs more. Free some space there."
@@ -65,4 +65,4 @@ def _of_safe_defaults(node: Node) -> Iterator[str]:
     if node.is_compacted_by_kubernetes is False and not compacts(settings):
         yield f"Automatic compaction is off. {GROWS_FOR_EVER} Set {RETENTION} on every member, with etcd_config."
     if node.open_files:
-        yield f"{who_can_get_at(node.open_files)} Take that right away."
+        yield f"{describe_open_files(node.open_files)} Take that right away."

@@ -129,7 +129,7 @@ def is_package_cluster(setup: Setup, cluster: Cluster | None, connection: Connec
 
 def _survey_cluster(local: LocalMember, setup: Setup, connection: Connection) -> tuple[Cluster | None, str]:
     """Ask the local etcd. Where there is none, ask the peers that its configuration names."""
-    listed = (url for _, url in listed_peers(setup.settings.get("ETCD_INITIAL_CLUSTER", "")))
+    listed = (url for dummy, url in listed_peers(setup.settings.get("ETCD_INITIAL_CLUSTER", "")))
     peers = peer_urls_of(setup) if setup.pid else tuple(str(url) for url in valid_urls(listed) if not url.is_loopback)
     if not peers and not connection.endpoints:
         return None, "etcd is not running"
@@ -143,7 +143,7 @@ def _with_written(data: Data, cluster: Cluster | None) -> Data:
     """Add whether clients have written to the data, where the write-ahead log can show that."""
     if cluster and len(cluster.members) == 1:
         return replace(data, written=wal.has_client_writes(log_folder(data)))
-    if wal.never_led(log_folder(data)):
+    if wal.never_had_leader(log_folder(data)):
         # A cluster that has never had a leader has taken no writes.
         return replace(data, written=False)
     return data

@@ -33,7 +33,7 @@ class DiskSpace:
 
 
 @dataclass(frozen=True)
-class StartObstacle:
+class StartProblem:
     """Why a member that serves now would not come back from a restart."""
 
     cause: str
@@ -46,4 +46,4 @@ class StartObstacle:
 class Outlook:
     # The data directory's comes first.
     disks: tuple[DiskSpace, ...] = ()
-    obstacles: tuple[StartObstacle, ...] = ()
+    start_problems: tuple[StartProblem, ...] = ()

@@ -15,7 +15,7 @@ class OpenFile:
     is_writable: bool
 
 
-def who_can_get_at(files: Sequence[OpenFile]) -> str:
+def describe_open_files(files: Sequence[OpenFile]) -> str:
     sentences = []
     for verb, is_writable in (("change", True), ("read", False)):
         paths = [file.path for file in files if file.is_writable is is_writable]

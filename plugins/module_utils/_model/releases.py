@@ -107,7 +107,7 @@ def is_old(version: str) -> bool:
     release = whole_release(version) or version
     if not series_of(release).supported or data_fault(release):
         return True
-    minimum, _ = kubeadm_minimum("")
+    minimum, dummy = kubeadm_minimum("")
     return parse_version(release) < parse_version(minimum)
 
 

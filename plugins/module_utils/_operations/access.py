@@ -11,18 +11,18 @@ from functools import partial
 from typing import Any
 
 from .._base.errors import QuorateError
-from .._base.outcome import Diff, Outcome, objecting
-from .._etcd_api.authentication import drop_spare_user, enable_authentication, require_way_in
+from .._base.outcome import Diff, Outcome, refusing
+from .._etcd_api.authentication import drop_spare_user, enable_authentication, require_auth_transport
 from .._etcd_api.client.accounts import Accounts
 from .._etcd_api.client.client import Client
 from .._etcd_api.client.connect import connect_as_grpc_client
-from .._etcd_api.health.proof import failure_to_serve, objection, refused_connection
+from .._etcd_api.health.proof import failure_to_serve, lasting_refusal, refused_connection
 from .._etcd_api.health.watch import ClusterWatch
 from .._model.accounts import ROOT, Permission, checked_account_name, checked_password
 from .._model.connection import Connection
 from .._model.members.quorum import no_quorum
 from .._model.operations.access import (
-    CheckWayIn,
+    CheckAuthTransport,
     KeepRole,
     KeepUser,
     ProveCertificateUser,
@@ -193,10 +193,10 @@ def _kubernetes_lock_out(context: Context, client: Client) -> tuple[str, ...]:
     )
 
 
-@handles(CheckWayIn)
-def check_way_in(context: Context, operation: CheckWayIn) -> Outcome:
+@handles(CheckAuthTransport)
+def check_auth_transport(context: Context, operation: CheckAuthTransport) -> Outcome:
     with _client(context) as client:
-        require_way_in(context.connection(), client.endpoint)
+        require_auth_transport(context.connection(), client.endpoint)
     return Outcome()
 
 
@@ -210,7 +210,7 @@ def prove_login(context: Context, operation: ProveLogin) -> Outcome:
             return str(error)
         return ""
 
-    return objecting("This run's login does not work there. ", objection(ask))
+    return refusing("This run's login does not work there. ", lasting_refusal(ask))
 
 
 @handles(ProveCertificateUser)
@@ -222,7 +222,9 @@ def prove_certificate_user(context: Context, operation: ProveCertificateUser) ->
     asking = partial(
         failure_to_serve, partial(connect_as_grpc_client, connection, url), "health", write=operation.write
     )
-    return objecting(f"The certificate {operation.files.cert_file} is rejected by etcd. ", url and objection(asking))
+    return refusing(
+        f"The certificate {operation.files.cert_file} is rejected by etcd. ", url and lasting_refusal(asking)
+    )
 
 
 @contextmanager

@@ -75,7 +75,7 @@ def swap_in_client_certificate(context: Context, operation: SwapInClientCertific
     try:
         cause = refusal_of(endpoints, coming)
         if not cause:
-            require_still_served((urls for _, urls in source.flags.overrides), source.tls, coming)
+            require_still_served((urls for dummy, urls in source.flags.overrides), source.tls, coming)
     finally:
         os.unlink(operation.candidate)
     if cause and not refusal_of(endpoints, source.tls):

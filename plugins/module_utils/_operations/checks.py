@@ -20,7 +20,7 @@ _RESTART_SECONDS = 2
 @handles(CheckPorts)
 def check_ports(context: Context, operation: CheckPorts) -> Outcome:
     taken = _taken(operation.listen_urls, operation.pid)
-    for _ in attempts(_RESTART_SECONDS):
+    for dummy in attempts(_RESTART_SECONDS):
         if not taken:
             break
         # systemd may have restarted etcd since the host was observed, as it does with a member that finds no quorum.
@@ -78,10 +78,10 @@ def check_reach(context: Context, operation: CheckReach) -> Outcome:
 
 @handles(CheckPeerTls)
 def check_peer_tls(context: Context, operation: CheckPeerTls) -> Outcome:
-    from .._etcd_api.health.proof import objection, refused_connection
+    from .._etcd_api.health.proof import lasting_refusal, refused_connection
 
     connection = context.local.peer_connection(context.local.setup())
-    cause = objection(lambda: refused_connection(connection, operation.peer_urls))
+    cause = lasting_refusal(lambda: refused_connection(connection, operation.peer_urls))
     if cause:
         raise QuorateError(f"This member cannot connect to a peer over TLS. {cause} {operation.otherwise}")
     return Outcome()

@@ -28,13 +28,13 @@ from .._member.data.datadir import (
 from .._member.host.software import read_software
 from .._member.install import sandbox, unit
 from .._member.observe import is_package_cluster
-from .._member.service.service import StartWatch, waits_in_vain
-from .._member.service.start_stop import set_starts_at_boot, start_etcd, stop_before_data_goes, stop_etcd
+from .._member.service.service import StartWatch, is_stuck_after_snapshot
+from .._member.service.start_stop import set_starts_at_boot, start_etcd, stop_before_moving_data, stop_etcd
 from .._model.connection import Connection
 from .._model.members.cluster import Cluster, Member
 from .._model.members.joining import joiner_settings
 from .._model.node import Data
-from .._model.operations.join import CreateCluster, JoinCluster, PrepareNewcomer, SetStaleDataAside
+from .._model.operations.join import CreateCluster, JoinCluster, PrepareJoiner, SetStaleDataAside
 from .._model.operations.member import Configure, EditManifest
 from .._model.releases import DEFAULT_RELEASE
 from .._model.settings.corruption_checks import checks_for
@@ -56,7 +56,7 @@ def set_stale_data_aside(context: Context, operation: SetStaleDataAside) -> Outc
         own = context.local.connection(setup)
         if not (setup.pid and is_package_cluster(setup, survey(own), own)):
             raise QuorateError(f"The etcd in {data.path} has been used since this run looked at it. Run again.")
-    stop_before_data_goes(setup)
+    stop_before_moving_data(setup)
     # A service that fails over and over may have made its empty database only now.
     if not data.exists:
         latest = find_data(setup, context.local.data_dir)
@@ -65,8 +65,8 @@ def set_stale_data_aside(context: Context, operation: SetStaleDataAside) -> Outc
     return set_aside(data) if data.exists else Outcome(changed=bool(setup.pid))
 
 
-@handles(PrepareNewcomer)
-def prepare_newcomer(context: Context, operation: PrepareNewcomer) -> Outcome:
+@handles(PrepareJoiner)
+def prepare_joiner(context: Context, operation: PrepareJoiner) -> Outcome:
     local = context.local
     setup = local.setup()
     if operation.adds_corruption_checks:
@@ -135,7 +135,7 @@ def join_cluster(context: Context, operation: JoinCluster) -> Outcome:
     setup = context.local.setup()
     connection = replace(context.connection(setup), endpoints=context.endpoints)
     data = _require_own_or_no_data(setup, context.cluster_id)
-    cluster, member, _ = membership.register(
+    cluster, member, dummy = membership.register(
         connection,
         name=operation.name,
         peer_urls=operation.peer_urls,
@@ -149,7 +149,7 @@ def join_cluster(context: Context, operation: JoinCluster) -> Outcome:
     try:
         _start(setup, cluster, member, operation.name, data)
         is_restored_learner = operation.in_restore and member.is_learner
-        if is_restored_learner and not setup.static_pod and waits_in_vain(setup, started):
+        if is_restored_learner and not setup.static_pod and is_stuck_after_snapshot(setup, started):
             stop_etcd(setup)
             start_etcd(setup)
         size = max(other.db_size for other in cluster.members)
@@ -197,7 +197,7 @@ def _roll_back_join(context: Context, setup: Setup, connection: Connection, memb
         membership.remove(connection, member_id=member.id, cluster_id=context.cluster_id)
     except QuorateError as error:
         return f"It is still registered, as it could not be removed: {error} Fix the cause and run again."
-    stop_before_data_goes(setup)
+    stop_before_moving_data(setup)
     set_starts_at_boot(setup, False)
     data = read_data(*folders_of(setup, setup.settings))
     notes = set_aside(data).notes if data.exists and data.member_id in ("", member.id) else ()

@@ -38,7 +38,7 @@ def renew_lock(context: Context, operation: RenewLock) -> Outcome:
 
 @handles(AwaitLock)
 def await_lock(context: Context, operation: AwaitLock) -> Outcome:
-    for _ in attempts(operation.seconds, 0.1):
+    for dummy in attempts(operation.seconds, 0.1):
         if not lock.read_lock(operation.name).seconds_left:
             break
     return Outcome()

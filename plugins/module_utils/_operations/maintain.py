@@ -18,7 +18,7 @@ from .._model.other_members import OtherMember, outage_refusals
 from .._runtime.systemd import is_active
 from .context import Context
 from .member import wait_until_healthy
-from .restart import require_way_up, serve_both_schemes, step_down
+from .restart import require_can_start_again, serve_both_schemes, step_down
 from .table import handles
 
 _SECONDS_BETWEEN_LOOKS = 0.5
@@ -29,7 +29,7 @@ def suspend_member(context: Context, operation: SuspendMember) -> Outcome:
     setup = context.local.setup()
     others = find_other_members(context.local, setup)
     refuse(" ".join(outage_refusals(others, operation.member_id, operation.others_may_pause)))
-    require_way_up(context, setup, operation.member_id)
+    require_can_start_again(context, setup, operation.member_id)
     step_down(context, setup, operation.member_id, operation.allow_downtime)
     lines = [f"{_identity(other)} {other.where}\n" for other in others if other.is_healthy]
     write_file(suspension_path(setup.service), "".join(lines), mode=0o644)
@@ -49,7 +49,7 @@ def resume_member(context: Context, operation: ResumeMember) -> Outcome:
     if setup.static_pod:
         # After a reboot, SSH may answer before kubelet runs.
         runtime = runtime_of(setup)
-        refuse("" if any(not runtime.obstacle() for _ in attempts(context.wait, 0.25)) else runtime.obstacle())
+        refuse("" if any(not runtime.refusal() for dummy in attempts(context.wait, 0.25)) else runtime.refusal())
     start_etcd(setup)
     wait_until_healthy(context, WaitUntilHealthy(operation.member_id))
     serve_both_schemes(context, operation.member_id, operation.allow_downtime)
@@ -60,7 +60,7 @@ def resume_member(context: Context, operation: ResumeMember) -> Outcome:
 def _await_others(context: Context, lines: Sequence[str]) -> None:
     """`lines` are those of the suspension file: one for each other member that was healthy here."""
     missing: list[str] = []
-    for _ in attempts(context.wait, _SECONDS_BETWEEN_LOOKS):
+    for dummy in attempts(context.wait, _SECONDS_BETWEEN_LOOKS):
         missing = _not_back(context, lines)
         if not missing:
             return
@@ -77,7 +77,7 @@ def _not_back(context: Context, lines: Sequence[str]) -> list[str]:
     healthy = {_identity(other) for other in others if other.is_healthy}
     missing = []
     for line in filter(None, lines):
-        identity, _, where = line.partition(" ")
+        identity, dummy, where = line.partition(" ")
         if where and identity not in healthy:
             missing.append(where)
         # Release 1.1.0 wrote a unit's name alone.

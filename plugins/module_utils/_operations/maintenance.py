@@ -48,7 +48,7 @@ def stage_download(context: Context, operation: StageDownload) -> Outcome:
                 shutil.copyfileobj(original, copy, 1 << 20)
         return Outcome()
     os.chown(operation.path, folder.st_uid, -1)
-    return Outcome(values={"lent": folder.st_uid != os.geteuid()})
+    return Outcome(values={"owner_changed": folder.st_uid != os.geteuid()})
 
 
 @handles(EndDownload)

@@ -17,7 +17,7 @@ from .._member.service.start_stop import (
     set_manifest_aside,
     set_starts_at_boot,
     start_etcd,
-    stop_before_data_goes,
+    stop_before_moving_data,
     stop_etcd,
 )
 from .._member.state.record import write_record
@@ -90,7 +90,7 @@ def stop_before_removal(context: Context, operation: StopBeforeRemoval) -> Outco
     setup = context.local.setup()
     if operation.serves:
         step_down(context, setup, operation.member_id, allow_downtime=False)
-    stop_before_data_goes(setup)
+    stop_before_moving_data(setup)
     return Outcome(changed=setup.state != "inactive")
 
 
@@ -137,7 +137,7 @@ def retire_member(context: Context, operation: RetireMember) -> Outcome:
     data = find_data(setup, context.local.data_dir)
     if data.member_id not in ("", *operation.member_ids):
         raise QuorateError(f"{data.path} now holds the member {data.member_id}, which was not removed. Run again.")
-    stop_before_data_goes(setup)
+    stop_before_moving_data(setup)
     set_starts_at_boot(setup, False)
     # Until it was stopped, a service that fails over and over may have made files.
     data = read_data(data.path, data.wal_path) if data.exists else find_data(setup, context.local.data_dir)

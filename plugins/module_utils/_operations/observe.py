@@ -28,7 +28,7 @@ _STARTING_SECONDS = 3
 def observe_host(context: Context, operation: ObserveHost) -> Outcome:
     local = context.local
     node = _observe_node(local, operation)
-    for _ in range(_FURTHER_LOOKS):
+    for dummy in range(_FURTHER_LOOKS):
         if not _was_restarting(node):
             break
         time.sleep(_SECONDS_BETWEEN_LOOKS)

@@ -42,9 +42,9 @@ def restart_with_rollback(
         change()
     try:
         if is_pod:
-            refuse(runtime_of(setup).obstacle())
+            refuse(runtime_of(setup).refusal())
             require_no_new_cluster(setup)
-        require_way_up(context, setup, member_id)
+        require_can_start_again(context, setup, member_id)
         step_down(context, setup, member_id, allow_downtime)
     except QuorateError:
         if rollback:
@@ -76,22 +76,22 @@ def with_trial_rollback(
 ) -> Callable[[], object] | None:
     """Add the open trial's rollback, which also covers CA files, a package, and edits that were made by hand."""
     journal = read_journal(setup.service)
-    if not journal or journal.member_id != member_id or not journal.has_way_back:
+    if not journal or journal.member_id != member_id or not journal.can_roll_back:
         return rollback
 
     def roll_back_both() -> str:
-        from .._member.service.rollback import take_back
+        from .._member.service.rollback import roll_back_trial
 
         if rollback:
             rollback()
-        note = take_back(context.local.setup(), journal)
+        note = roll_back_trial(context.local.setup(), journal)
         end_journal(setup.service)
         return note
 
     return roll_back_both
 
 
-def require_way_up(context: Context, setup: Setup, member_id: str) -> None:
+def require_can_start_again(context: Context, setup: Setup, member_id: str) -> None:
     """Refuse to stop a member that would not start again, because its disk is full or its data differs.
 
     The plan cannot know that: earlier steps write to the same disk, and most jobs compare no data.

@@ -25,12 +25,12 @@ from .._member.data.datadir import (
 )
 from .._member.host.image_programs import etcd_program
 from .._member.host.network import unreachable
-from .._member.host.ownership import hand_to
+from .._member.host.ownership import set_owner
 from .._member.restore.snapshot_login import require_login
 from .._member.restore.snapshot_restore import restore_snapshot
 from .._member.restore.survivor_copy import DamagedDataError, snapshot_from_data
 from .._member.restore.unpack import unpack_once
-from .._member.service.start_stop import set_starts_at_boot, stop_before_data_goes, stop_etcd
+from .._member.service.start_stop import set_starts_at_boot, stop_before_moving_data, stop_etcd
 from .._model.accounts import LOSES_AUTHENTICATION
 from .._model.backups.backups import Backup
 from .._model.node import Data
@@ -163,7 +163,7 @@ def set_old_data_aside(context: Context, operation: SetOldDataAside) -> Outcome:
     if find_data(setup, context.local.data_dir).cluster_id == context.cluster_id:
         return outcome
     _wait_until_followers_stop(operation.followers)
-    stop_before_data_goes(setup)
+    stop_before_moving_data(setup)
     data = find_data(context.local.setup(), context.local.data_dir)
     if setup.enabled:
         # Its files may still say `new`, and after a reboot it would create an empty cluster under the old ID.
@@ -174,7 +174,7 @@ def set_old_data_aside(context: Context, operation: SetOldDataAside) -> Outcome:
 def _wait_until_followers_stop(followers: tuple[str, ...]) -> None:
     """A leader that stops hands over to a follower, and waits 7 s for one that is stopping too."""
     running = set(valid_urls(followers))
-    for _ in attempts(_FOLLOWERS_SECONDS, 0.1):
+    for dummy in attempts(_FOLLOWERS_SECONDS, 0.1):
         running -= set(unreachable(running))
         if not running:
             return
@@ -191,7 +191,7 @@ def activate_restore(context: Context, operation: ActivateRestore) -> Outcome:
         return Outcome()
     if wal_dir:
         for segment in wal.segments(f"{staged}/member/wal"):
-            hand_to(shutil.copy(segment, wal_dir), setup.user)
+            set_owner(shutil.copy(segment, wal_dir), setup.user)
     os.rename(f"{staged}/member", f"{data_dir}/member")
     shutil.rmtree(os.path.dirname(staged))
     return did(f"The restored data is in {data_dir}.")
@@ -203,7 +203,7 @@ def set_restored_data_aside(context: Context, operation: SetRestoredDataAside) -
     data = find_data(setup, context.local.data_dir)
     if data.exists and not data.disposable and data.cluster_id != operation.cluster_id:
         raise QuorateError(f"The data in {data.path} has changed since this run looked at it. Run again.")
-    stop_before_data_goes(setup)
+    stop_before_moving_data(setup)
     set_starts_at_boot(setup, False)
     data = find_data(context.local.setup(), context.local.data_dir)
     return Outcome(changed=True) + (set_aside(data) if data.exists else Outcome())
@@ -234,7 +234,7 @@ def _empty_scratch(setup: Setup, data_dir: str) -> str:
 
 
 def _data_dir_of(setup: Setup, data_dir: str) -> str:
-    path, _ = folders_of(setup, {"ETCD_DATA_DIR": data_dir or default_place(setup)})
+    path, dummy = folders_of(setup, {"ETCD_DATA_DIR": data_dir or default_place(setup)})
     return path
 
 

@@ -6,10 +6,10 @@ from contextlib import suppress
 from functools import partial
 
 from .._base.errors import QuorateError
-from .._base.outcome import Outcome, did, objecting
+from .._base.outcome import Outcome, did, refusing
 from .._base.urls import valid_urls
 from .._etcd_api.client.connect import connect
-from .._etcd_api.health.proof import failure_to_serve, objection
+from .._etcd_api.health.proof import failure_to_serve, lasting_refusal
 from .._etcd_api.health.survey import survey
 from .._etcd_api.wire.errors import EtcdError
 from .._etcd_api.wire.web import fetch
@@ -22,7 +22,7 @@ from .._model.operations.trial import (
     ProveApiServer,
     ProveMember,
     ProvePeerCertificate,
-    UndoChange,
+    RollBackChange,
 )
 from .._model.setup import in_force
 from .context import Context
@@ -35,10 +35,10 @@ _KEY = "health"
 @handles(BeginTrial)
 def begin_trial(context: Context, operation: BeginTrial) -> Outcome:
     from .._member.data.datadir import find_data
-    from .._member.service.rollback import note_way_back
+    from .._member.service.rollback import prepare_rollback
 
     setup = context.local.setup()
-    write_journal(setup.service, note_way_back(setup, find_data(setup, context.local.data_dir).member_id, operation))
+    write_journal(setup.service, prepare_rollback(setup, find_data(setup, context.local.data_dir).member_id, operation))
     return Outcome()
 
 
@@ -66,7 +66,7 @@ def prove_member(context: Context, operation: ProveMember) -> Outcome:
                 break
         return cause
 
-    return objecting("", objection(ask))
+    return refusing("", lasting_refusal(ask))
 
 
 @handles(ProvePeerCertificate)
@@ -84,7 +84,7 @@ def prove_peer_certificate(context: Context, operation: ProvePeerCertificate) ->
                         return str(error)
         return ""
 
-    return objecting("A peer refuses its certificate. ", objection(ask))
+    return refusing("A peer refuses its certificate. ", lasting_refusal(ask))
 
 
 @handles(ProveApiServer)
@@ -94,7 +94,7 @@ def prove_apiserver(context: Context, operation: ProveApiServer) -> Outcome:
     cause = apiserver_refusal(
         operation.path, operation.endpoints, operation.advertised, operation.controls, operation.write
     )
-    return objecting("The API server cannot connect with its certificates. ", cause)
+    return refusing("The API server cannot connect with its certificates. ", cause)
 
 
 @handles(KeepChange)
@@ -103,9 +103,9 @@ def keep_change(context: Context, operation: KeepChange) -> Outcome:
     return Outcome()
 
 
-@handles(UndoChange)
-def undo_change(context: Context, operation: UndoChange) -> Outcome:
-    from .._member.service.rollback import take_back
+@handles(RollBackChange)
+def roll_back_change(context: Context, operation: RollBackChange) -> Outcome:
+    from .._member.service.rollback import roll_back_trial
     from .restart import restart_with_rollback
 
     setup = context.local.setup()
@@ -115,10 +115,10 @@ def undo_change(context: Context, operation: UndoChange) -> Outcome:
     def roll_back() -> None:
         nonlocal note
         if journal:
-            note = f"{take_back(setup, journal)}The change was undone."
+            note = f"{roll_back_trial(setup, journal)}The change was undone."
 
     try:
-        if journal and journal.has_way_back:
+        if journal and journal.can_roll_back:
             if operation.restart and setup.pid and journal.has_restarted(setup):
                 restart_with_rollback(
                     context, setup, operation.member_id, operation.allow_downtime, rollback=None, change=roll_back
@@ -129,10 +129,10 @@ def undo_change(context: Context, operation: UndoChange) -> Outcome:
             return Outcome(changed=True)
         end_journal(setup.service)
     except QuorateError as error:
-        raise QuorateError(f"{operation.objection} Undoing the change failed: {error}".strip()) from None
-    if operation.objection:
+        raise QuorateError(f"{operation.refusal} Undoing the change failed: {error}".strip()) from None
+    if operation.refusal:
         raise QuorateError(
             f"With {journal.change if journal else 'the change'}, this member does not serve clients. "
-            f"{operation.objection} {note} No other member was changed. Correct it and run again."
+            f"{operation.refusal} {note} No other member was changed. Correct it and run again."
         )
     return did(note)

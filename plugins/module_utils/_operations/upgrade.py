@@ -112,7 +112,7 @@ def _put_in_place(setup: Setup, version: str) -> tuple[Outcome, Callable[[], obj
     binary = os.path.realpath(setup.binary)
     if not packages.owns(binary):
         archive.swap_in(binary)
-        return Outcome(), partial(archive.swap_back, binary)
+        return Outcome(), partial(archive.restore_previous, binary)
     folder = package_override.folder_for(setup.service)
     if archive.is_staged(folder):
         program = f"{folder}/etcd"

@@ -44,7 +44,7 @@ def _parse(content: str) -> list[Line]:
 
 
 def _parse_cri(record: str) -> tuple[Line, bool]:
-    time, _, tag, text = record.split(" ", 3)
+    time, dummy, tag, text = record.split(" ", 3)
     return Line(_seconds(time), text), tag != _PARTIAL
 
 

@@ -90,7 +90,7 @@ class Runtime(abc.ABC):
     def start_hint(self) -> str:
         """Tell the operator how to start the program at once, in full sentences."""
 
-    def obstacle(self) -> str:
+    def refusal(self) -> str:
         """Return why the program cannot be started or stopped now, with the fix. Return "" if it can."""
         return ""
 

@@ -69,7 +69,7 @@ class StaticPod(Runtime):
             with suppress(OSError):
                 os.rmdir(os.path.dirname(parked_path(self.name)))
         waiting = attempts(_NEW_POD_SECONDS if is_new else _START_SECONDS, 0.1)
-        if kubelet_process() and not any(self.processes() or self._log_files(since) for _ in waiting):
+        if kubelet_process() and not any(self.processes() or self._log_files(since) for dummy in waiting):
             restart_kubelet()
 
     def stop(self, *, keep_stopped: bool = False) -> None:
@@ -81,7 +81,7 @@ class StaticPod(Runtime):
             end(self.processes)
         container = self.manifest.container.text("name")
         removed = os.stat(self.path).st_ctime
-        if all(may_start_again(container, removed) for _ in attempts(_DROP_POD_SECONDS, 0.1)):
+        if all(may_start_again(container, removed) for dummy in attempts(_DROP_POD_SECONDS, 0.1)):
             restart_kubelet()
         if not end(self.processes):
             raise QuorateError(f"{self._program.name} does not exit, even when it is killed. Reboot this host.")
@@ -124,7 +124,7 @@ class StaticPod(Runtime):
             return "kubelet is not running. Run `systemctl start kubelet` there."
         return "Run `systemctl restart kubelet` there, or kubelet may wait for minutes before it tries again."
 
-    def obstacle(self) -> str:
+    def refusal(self) -> str:
         return "" if kubelet_process() else NOT_RUNNING
 
     def on_host(self, path: str) -> str:

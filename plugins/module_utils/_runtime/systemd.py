@@ -95,7 +95,7 @@ def show(service: str) -> Unit:
     if not booted():
         return Unit(name)
     lines = systemctl("show", f"--property={_PROPERTIES}", "--", name).splitlines()
-    shown = {key: value for key, _, value in (line.partition("=") for line in lines)}
+    shown = {key: value for key, dummy, value in (line.partition("=") for line in lines)}
     name = shown.get("Id") or name
     loaded = shown.get("FragmentPath", "")
     loaded_drop_ins = re.findall(r"/.*?\.conf(?=\"? |\"?$)", shown.get("DropInPaths", "").replace("\\\\", "\\"))

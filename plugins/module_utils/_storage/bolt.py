@@ -36,7 +36,7 @@ class BoltFile:
     @property
     def has_changed(self) -> bool:
         """Whether etcd has committed since the file was opened. Until then, it overwrites no page that was read."""
-        transaction, _ = self._newest_meta()
+        transaction, dummy = self._newest_meta()
         return transaction != self._transaction
 
     def bucket(self, name: bytes) -> dict[bytes, bytes]:

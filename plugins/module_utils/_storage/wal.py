@@ -53,7 +53,7 @@ def identity(folder: str) -> tuple[str, str]:
     return "", ""
 
 
-def never_led(folder: str) -> bool:
+def never_had_leader(folder: str) -> bool:
     """Whether the log holds the initial member list and nothing else. A leader's first act is a normal entry."""
     paths = segments(folder)
     if [os.path.basename(path) for path in paths] != [_FIRST_SEGMENT]:

@@ -63,7 +63,7 @@ def block_keywords() -> set[str]:
 
 def parse_action(entry: Mapping[str, Any]) -> tuple[str, Mapping[str, Any]]:
     """The action of one entry of a task file, and its arguments. An unknown action raises an AnsibleError."""
-    action, arguments, _ = ModuleArgsParser(entry, collection_list=entry.get("collections")).parse()
+    action, arguments, dummy = ModuleArgsParser(entry, collection_list=entry.get("collections")).parse()
     return action, arguments
 
 
@@ -74,7 +74,7 @@ def shell_of(connection: Any) -> Any:
 
 def run_on_busy_connection(connection: Any, command: str) -> bytes:
     """The output of a command, while the connection runs a module. Only OpenSSH's connection can do that."""
-    _, output, _ = copy.copy(connection).exec_command(command, sudoable=False)
+    dummy, output, dummy2 = copy.copy(connection).exec_command(command, sudoable=False)
     return bytes(output)
 
 

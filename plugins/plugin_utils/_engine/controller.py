@@ -53,10 +53,10 @@ from ...module_utils._model.operations.tls import (
     WriteCertificates,
     WritePrivateFile,
 )
-from ...module_utils._model.operations.trial import KeepChange, UndoChange
+from ...module_utils._model.operations.trial import KeepChange, RollBackChange
 from .._analysis.core import pki
 from .._analysis.inputs.accounts import password_of
-from .._planning.job_results import ExportedFiles
+from .._planning.declaration.job_results import ExportedFiles
 from . import exports, key_store
 from .batch import OperationBatch
 from .inputs import on_controller
@@ -148,7 +148,7 @@ def _timer_program_file(batch: OperationBatch) -> str:
 @HANDLERS.handles(SettleTrial)
 def settle_trial(batch: OperationBatch, operation: SettleTrial) -> None:
     error = _client_error(batch)
-    batch.queue(UndoChange(operation.member_id, operation.allow_downtime, error) if error else KeepChange())
+    batch.queue(RollBackChange(operation.member_id, operation.allow_downtime, error) if error else KeepChange())
 
 
 @HANDLERS.handles(SettleAuthentication)
@@ -187,8 +187,8 @@ def _client_error(batch: OperationBatch) -> str:
         if mark.get("token") != batch.run.claim.token:
             continue
         kept = json.loads(str(mark["kept"]))
-        if "objection" in kept:
-            return str(kept["objection"])
+        if "refusal" in kept:
+            return str(kept["refusal"])
     return ""
 
 
@@ -238,7 +238,7 @@ def fetch_snapshot(batch: OperationBatch, operation: FetchSnapshot) -> None:
     staged = batch.task.remote_path("snapshot")
     target = os.path.join(on_controller(operation.folder), os.path.basename(snapshot["path"]))
     batch.queue(StageDownload(path=snapshot["path"], target=staged))
-    must_end_download = batch.flush().get("lent")
+    must_end_download = batch.flush().get("owner_changed")
     try:
         os.makedirs(os.path.dirname(target), 0o700, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".partial-", dir=os.path.dirname(target)) as private:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import jinja2
 
-from .._planning.job_results import ExportedFiles
+from .._planning.declaration.job_results import ExportedFiles
 
 PRIVATE = ("client.key", "secrets.yaml")
 _TEMPLATES = Path(__file__).parents[3] / "roles" / "etcd" / "templates" / ExportedFiles.TEMPLATE_FOLDER

@@ -46,7 +46,7 @@ def finish(task: Task) -> dict[str, Any]:
 
 def _is_of_another_cluster(task: Task, run: Run, host: Host, cluster_id: str) -> bool:
     """Whether this host of the play is outside the group, and a later task would take the result for its own."""
-    own_group, _ = groups_of(run.job, host.options)
+    own_group, dummy = groups_of(run.job, host.options)
     if task.host in task.group(own_group):
         return False
     if run.job.on_apiservers:

@@ -16,7 +16,7 @@ from .._analysis.hosts.setups import is_stacked
 from .._analysis.hosts.world import INVALID, LEFT_OUT, Host, World
 from .._analysis.inputs.options import Options, variable_of
 from .._analysis.report.input_warnings import no_such_group
-from .._planning.core.job import Job
+from .._planning.declaration.job import Job
 from .observe import seen_in, unobserved
 from .run import Run
 from .task import OTHERS, SEEN, Task

@@ -98,7 +98,7 @@ def _parse_tasks(tasks: Any, has_handlers: bool) -> None:
             for part in ("block", "rescue", "always"):
                 _parse_tasks(entry.get(part) or [], has_handlers)
             continue
-        action, arguments, _ = ModuleArgsParser(entry, collection_list=entry.get("collections")).parse()
+        action, arguments, dummy = ModuleArgsParser(entry, collection_list=entry.get("collections")).parse()
         if action.rpartition(".")[2] == "meta" and str(arguments.get("_raw_params")).startswith("end_"):
             raise QuorateError(f"`meta: {arguments['_raw_params']}` would leave the member stopped")
 

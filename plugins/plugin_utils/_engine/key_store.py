@@ -10,15 +10,20 @@ import hashlib
 import os
 
 from ansible import constants
-from cryptography.fernet import Fernet, InvalidToken
 
 from ...module_utils._base.errors import QuorateError
 from ...module_utils._base.files import write_file
 from .._analysis.core import pki
 from .run import Run
 
-# Ansible loads an action plugin before it forks the workers that run it, so all tasks of a run have this one.
-_CIPHER = Fernet(Fernet.generate_key())
+try:
+    from cryptography.fernet import Fernet, InvalidToken
+
+    # Ansible loads an action plugin before it forks the workers that run it, so all tasks of a run have this one.
+    _CIPHER = Fernet(Fernet.generate_key())
+except ImportError:
+    # ansible-core depends on cryptography. Only its sanity test imports this file without it.
+    pass
 
 
 def scratch_path(run: Run, name: str) -> str:

@@ -15,8 +15,8 @@ from ...module_utils._model.operations.observe import BackupQuestions, ObserveAp
 from .._analysis.hosts.identity import inventory_address
 from .._analysis.hosts.world import FAILED, INVALID, UNREACHABLE, Host
 from .._planning.catalog import JOBS
-from .._planning.core.job import Job
-from .._planning.job_inputs import with_folder_listed
+from .._planning.declaration.job import Job
+from .._planning.declaration.job_inputs import with_folder_listed
 from .._planning.joiner.template import tls_layout
 from . import barrier
 from .lock import extension

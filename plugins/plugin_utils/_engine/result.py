@@ -14,8 +14,8 @@ from .._analysis.hosts.placement import Placement, place_hosts
 from .._analysis.hosts.world import World
 from .._analysis.report import report
 from .._planning.consent import with_consents
-from .._planning.core.job import Job
-from .._planning.job_results import EndOfRun
+from .._planning.declaration.job import Job
+from .._planning.declaration.job_results import EndOfRun
 from . import inputs
 from .run import Run
 from .task import Task

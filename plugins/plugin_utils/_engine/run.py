@@ -17,8 +17,8 @@ from ...module_utils._model.members.cluster import Cluster
 from ...module_utils._model.operations.controller import RunUserTasks
 from .._analysis.core.steps_taken import StepTaken
 from .._planning.catalog import JOBS
-from .._planning.core.job import Job
 from .._planning.core.steps import Step
+from .._planning.declaration.job import Job
 from .cycles import PlanDigest
 
 APISERVER_LOCK = "kube-apiserver"

@@ -62,9 +62,9 @@ def take_turn(task: Task) -> dict[str, Any]:
     kept.update({key: values[key] for key in (*_ALWAYS_KEPT, *run.job.step_values) if key in values})
     for key in {"snapshot", "verified_backup"} & set(values):
         kept[key]["host"] = task.target
-    if "objection" in values:
+    if "refusal" in values:
         # The step that settles the trial reads this, and then the run fails.
-        kept["objection"] = f"Seen from {task.target}: {values['objection']}"
+        kept["refusal"] = f"Seen from {task.target}: {values['refusal']}"
     return _mark(run, turn, kept, values.get("locked"))
 
 

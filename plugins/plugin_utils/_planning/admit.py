@@ -16,8 +16,8 @@ from .._analysis.unfinished import (
 )
 from .admission import REPLACE_EXPIRED_CA, Admission, admission_of
 from .core.guards import require_sound
-from .core.job import Job
 from .core.steps import Plan
+from .declaration.job import Job
 from .roll.resume import resume_suspended
 from .roll.trial import settle_open_trial
 

@@ -6,8 +6,8 @@ import dataclasses
 
 from .._analysis.core.refusal import Refusal, RefusalCode
 from .._analysis.core.wording import listed
+from .._analysis.findings.unmanaged import works_without_a_unit
 from .._analysis.hosts.placement import Placement, place_hosts
-from .._analysis.hosts.unmanaged import works_without_a_unit
 from .._analysis.hosts.world import LEFT_OUT, World
 from .admit import admit
 from .core.guards import require_managed

@@ -12,7 +12,7 @@ from lab import etcd, kubeadm, programs
 from support.advice import Command, run_fix, status
 from support.breakages import tls, units
 from support.clusters import assert_unharmed, assert_voters, by_hand, fill, raft_index, refusal
-from support.striking import BRISK, TASK
+from support.striking import SHORT_WAITS, TASK
 
 slow = pytest.mark.slow
 DAY = timedelta(days=1)
@@ -117,7 +117,7 @@ def test_an_edit_by_hand_is_tried_on_one_member_too(lab):
 def test_the_next_run_settles_a_trial_that_was_interrupted(lab):
     hosts = by_hand(lab, 3)
     with harmless(lab, hosts, restarts=1):
-        run = lab.start_playbook("cluster", vars={**BRISK, "etcd_settings": ON_LOOPBACK})
+        run = lab.start_playbook("cluster", vars={**SHORT_WAITS, "etcd_settings": ON_LOOPBACK})
         run.wait_for(f"{TASK}Read and write through")
         run.kill()
         report = status(lab)
@@ -125,7 +125,7 @@ def test_the_next_run_settles_a_trial_that_was_interrupted(lab):
         assert "change-unfinished" in [finding["code"] for finding in report["findings"]]
         undone(lab, "cluster", None)
 
-    run = lab.start_playbook("cluster", vars={**BRISK, "etcd_settings": {"ETCD_SNAPSHOT_COUNT": 5000}})
+    run = lab.start_playbook("cluster", vars={**SHORT_WAITS, "etcd_settings": {"ETCD_SNAPSHOT_COUNT": 5000}})
     run.wait_for(f"{TASK}Read and write through")
     run.kill()
     run_fix(lab, next(finding for finding in status(lab)["findings"] if finding["code"] == "change-unfinished"))

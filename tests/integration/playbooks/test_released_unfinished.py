@@ -6,7 +6,7 @@ from support.advice import status
 from support.breakages import units
 from support.clusters import assert_voters, by_hand
 from support.releases import Release, versions
-from support.striking import BRISK, TASK
+from support.striking import SHORT_WAITS, TASK
 
 pytestmark = pytest.mark.slow
 TRIAL_JOURNAL = "/var/lib/quorate-etcd/trials/etcd.json"
@@ -22,7 +22,7 @@ def test_a_change_on_trial_that_shuts_clients_out_is_undone(lab, release):
     hosts = by_hand(lab, 3)
     files = [host.read(units.ENV) for host in hosts]
     on_loopback = {"ETCD_LISTEN_CLIENT_URLS": "http://127.0.0.1:2379"}
-    run = release.start_playbook("cluster", vars={**BRISK, "etcd_settings": on_loopback})
+    run = release.start_playbook("cluster", vars={**SHORT_WAITS, "etcd_settings": on_loopback})
     run.wait_for(f"{TASK}Read and write through")
     release.assert_served(run.kill())
     (tried,) = [host for host in hosts if host.exists(TRIAL_JOURNAL)]
@@ -47,7 +47,7 @@ def test_a_suspended_member_is_started_and_the_other_etcd_in_its_marker_is_waite
     tasks = tmp_path / "patch.yml"
     tasks.write_text("- shell: touch /run/patching; sleep 600\n")
     variables = {
-        **BRISK,
+        **SHORT_WAITS,
         "etcd_start_timeout": 8,
         "etcd_service": "etcd",
         "etcd_allow_downtime": True,

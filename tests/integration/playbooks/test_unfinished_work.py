@@ -10,10 +10,10 @@ from support.backups import SELDOM, fire
 from support.clusters import OWN_TLS, assert_voters, boot, by_hand, found
 from support.releases import NEWEST, Release
 from support.securing import ROOT_LOGIN, authentication_is_on
-from support.striking import BRISK, TASK
+from support.striking import SHORT_WAITS, TASK
 
 pytestmark = pytest.mark.slow
-PAUSE = {"etcd_allow_downtime": True, **BRISK}
+PAUSE = {"etcd_allow_downtime": True, **SHORT_WAITS}
 SERVERS_CA = "/etc/kubernetes/pki/quorate-etcd/ca.crt"
 _ONLY_WITH_BOTH_CAS = "/etc/systemd/system/kube-apiserver.service.d/both-cas.conf"
 
@@ -71,7 +71,7 @@ def test_authentication_that_was_never_proved_is_a_finding_and_both_printed_ways
     (host,) = by_hand(lab, 1)
     groups = {"etcd": [host]}
     for way, stays_on in ((-1, False), (0, True)):
-        kill_at(lab, "access", groups, "Log in from", {"etcd_auth_enabled": True, **ROOT_LOGIN, **BRISK})
+        kill_at(lab, "access", groups, "Log in from", {"etcd_auth_enabled": True, **ROOT_LOGIN, **SHORT_WAITS})
         (finding,) = named(status(lab, groups, **ROOT_LOGIN), "authentication-unfinished")
         command = commands_in(finding)[way]
         lab.playbook("access", groups, vars={**ROOT_LOGIN, **command.variables})
@@ -84,7 +84,7 @@ def test_an_interrupted_maintenance_is_a_finding_and_the_printed_command_ends_it
     groups = {"etcd": hosts}
     tasks = tmp_path / "tasks.yml"
     tasks.write_text("- name: Take a while\n  ansible.builtin.command: sleep 5\n")
-    kill_at(lab, "maintain", groups, "Run your tasks", {"etcd_maintain_tasks": str(tasks), **BRISK})
+    kill_at(lab, "maintain", groups, "Run your tasks", {"etcd_maintain_tasks": str(tasks), **SHORT_WAITS})
     (finding,) = named(status(lab, groups), "maintenance-unfinished")
     (stopped,) = (host for host in hosts if host.name == finding["host"])
     # As after a reboot.

@@ -65,7 +65,7 @@ def test_a_playbook_that_does_other_things_too_can_still_be_limited_to_those(tmp
 
 
 @slow
-def test_an_unreachable_newcomer_fails_the_run_after_the_api_server_has_the_other_newcomer(lab, tmp_path):
+def test_an_unreachable_joiner_fails_the_run_after_the_api_server_has_the_other_joiner(lab, tmp_path):
     hosts = by_hand(lab, 2, 2)
     server = lab.kube.unit(hosts[0], urls(hosts[:2]))
     hosts[3].power_off()

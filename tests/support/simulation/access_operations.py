@@ -47,22 +47,22 @@ class AccessOperations:
             self.judge.turning_authentication_off(raft)
         raft.accounts = replace(raft.accounts, enabled=enabled)
 
-    def check_way_in(self):
+    def check_auth_transport(self):
         self._cluster()
 
     def prove_login(self):
         try:
             self._cluster()
         except Failure as failure:
-            self.key_store["objection"] = f"This run's login does not work there. {failure}"
+            self.key_store["refusal"] = f"This run's login does not work there. {failure}"
 
     def prove_certificate_user(self, files, **_):
         user = certificate_user(self.host, self.host.pems[files.cert_file])
         if not self.host.raft.accounts.may_read_and_write(user, "health"):
-            self.key_store["objection"] = f"The certificate {files.cert_file} is rejected by etcd."
+            self.key_store["refusal"] = f"The certificate {files.cert_file} is rejected by etcd."
 
     def settle_authentication(self):
-        failed_proof = self.key_store.get("objection")
+        failed_proof = self.key_store.get("refusal")
         if failed_proof:
             self.set_authentication(False)
             yield

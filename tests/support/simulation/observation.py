@@ -27,7 +27,10 @@ from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.hosts.world
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.inputs.accounts import desired_accounts
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.inputs.options import options_from
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.catalog import JOBS
-from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.job_inputs import BackupFolders, SourceBackup
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.declaration.job_inputs import (
+    BackupFolders,
+    SourceBackup,
+)
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.joiner.template import tls_layout
 
 from .authentication import Accounts

@@ -122,7 +122,7 @@ class Operations(AccessOperations):
         self.stop_before_removal()
         self._set_aside()
 
-    def prepare_newcomer(self, settings, adds_corruption_checks, **_):
+    def prepare_joiner(self, settings, adds_corruption_checks, **_):
         if adds_corruption_checks:
             self.configure(checks_for(self.host.binary, {**self.host.settings, **settings}))
         self.configure({"ETCD_DATA_DIR": "/var/lib/etcd", **settings})
@@ -198,7 +198,7 @@ class Operations(AccessOperations):
         self.wait_until_healthy(member_id)
 
     def end_maintenance(self):
-        need(not self.key_store["tasks failed"] and "objection" not in self.key_store, "The maintenance stops.")
+        need(not self.key_store["tasks failed"] and "refusal" not in self.key_store, "The maintenance stops.")
 
     def discard_staged_restore(self):
         self.host.staged = None
@@ -225,9 +225,9 @@ class Operations(AccessOperations):
         machine = self.simulated.process_of(self.host.raft, member_id)
         shut_out = machine and self.simulated.harms_members_hosts and self.simulated.shuts_out(machine)
         if not machine or shut_out or not self.simulated.connects(self.host, machine):
-            self.key_store["objection"] = "It does not serve."
+            self.key_store["refusal"] = "It does not serve."
         elif not lets_in_as_root(machine, self.host, self.login):
-            self.key_store["objection"] = "It rejects this run's login."
+            self.key_store["refusal"] = "It rejects this run's login."
 
     def prove_api_server(self, endpoints, advertised, controls, **_):
         def served(urls):
@@ -237,15 +237,15 @@ class Operations(AccessOperations):
         # A server that reaches no member at its advertised URL goes through a balancer, or was shut out before.
         misses_this_member = advertised and not any(served(advertised)) and any(served(controls))
         if not all(served(own)) or misses_this_member:
-            self.key_store["objection"] = "The API server is locked out."
+            self.key_store["refusal"] = "The API server is locked out."
 
     def settle_trial(self, **_):
-        if "objection" in self.key_store:
-            yield from self.undo_change()
-            raise Failure(self.key_store["objection"])
+        if "refusal" in self.key_store:
+            yield from self.roll_back_change()
+            raise Failure(self.key_store["refusal"])
         self.host.trial = None
 
-    def undo_change(self, restart=True, **_):
+    def roll_back_change(self, restart=True, **_):
         host = self.host
         journal = host.trial
         if restart:

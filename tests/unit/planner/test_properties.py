@@ -96,7 +96,7 @@ def test_the_safety_rules_hold_and_a_killed_run_resumes(job):
     [
         (rolling, "restart_refusal", lambda *_: "", "restart", "quorum is lost"),
         (removal, "removal_refusal", lambda *_: "", "remove", "quorum is lost"),
-        (growth, "blockers", lambda *_: [], "cluster", "set aside unasked"),
+        (growth, "reasons_not_to_join", lambda *_: [], "cluster", "set aside unasked"),
         (apiservers, "using", lambda *_: [], "remove", "loses its last endpoint"),
     ],
 )

@@ -57,10 +57,10 @@ def test_a_restore_is_cancelled_in_every_phase():
     consents = set()
     for moment, simulated in interrupted(with_a_removal, **FILE):
         before = {machine.name: machine.settings for machine in with_a_removal().machines}
-        is_born = any(machine.disk and machine.raft.id != "c1" for machine in simulated.machines)
+        cluster_has_data = any(machine.disk and machine.raft.id != "c1" for machine in simulated.machines)
         result = play(simulated, "restore", etcd_abandon=True)
-        consents.add(is_born)
-        if is_born:
+        consents.add(cluster_has_data)
+        if cluster_has_data:
             assert (result.end, result.titles) == ("refused", []), moment
             result = commands_in(result.message)[-1].run(simulated)
         assert result.end == "done", (moment, result)

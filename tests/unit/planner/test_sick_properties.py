@@ -120,7 +120,7 @@ def _removal_for_all(world, placement, member, place, of_health=members._of_heal
     ("owner", "rule", "broken", "check", "verdict"),
     [
         (survivor, "require_no_majority", lambda *_: None, no_second_cluster, "beside a live majority"),
-        (rebuild, "require_stoppable", lambda *_: None, no_second_cluster, "beside a live majority"),
+        (first_round, "require_stoppable", lambda *_: None, no_second_cluster, "beside a live majority"),
         (health, "_by_apiservers", lambda *_: "", no_second_cluster, "api1 sees it"),
         (Cluster, "quorum", property(_seen_quorum), no_false_loss_of_quorum, "reported to have no quorum"),
         (replace, "_require_judged", lambda *_: None, no_unknown_member_is_given_up, "removed, and could not be"),

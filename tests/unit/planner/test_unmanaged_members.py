@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 from ansible_collections.quorate.etcd.plugins.module_utils._model.node import Data
 from ansible_collections.quorate.etcd.plugins.module_utils._model.setup import Setup
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.hosts.unmanaged import JOBS_THAT_WORK
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.findings.unmanaged import JOBS_THAT_WORK
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.catalog import JOBS
 from support.simulation import observation
 from support.simulation.building import build, inject_faults, power_off, stop

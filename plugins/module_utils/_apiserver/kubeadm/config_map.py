@@ -29,7 +29,7 @@ def edit_config_map(
     error = QuorateError("this host has no admin kubeconfig")
     logins = list(kube_api.admin_logins())
     # Another control-plane host may write between the read and the write, so each login gets a second try.
-    for login, _ in itertools.product(logins, range(2)):
+    for login, dummy in itertools.product(logins, range(2)):
         status, body = kube_api.request(source, login, _PATH, timeout=timeout)
         if status == 404:
             return "", ""

@@ -126,7 +126,7 @@ def _load_path(path: str) -> FlagSource:
 def _service_reading(path: str) -> FlagSource | None:
     if not systemd.booted():
         return None
-    sources, _ = _load_all()
+    sources, dummy = _load_all()
     for source in sources:
         files = (source.path, *source.runtime.files) if source.runtime else ()
         if os.path.realpath(path) in map(os.path.realpath, files):

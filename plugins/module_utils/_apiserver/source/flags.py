@@ -23,7 +23,7 @@ def endpoints_in(value: str) -> tuple[str, ...]:
 def overrides_in(value: str) -> list[tuple[str, tuple[str, ...]]]:
     """Each resource with its URLs, from "/events#a;b,group/kind#c"."""
     pairs = [item.partition("#") for item in split_list(value)]
-    return [(resource, split_list(urls.replace(";", ","))) for resource, _, urls in pairs]
+    return [(resource, split_list(urls.replace(";", ","))) for resource, dummy, urls in pairs]
 
 
 def overrides_text(overrides: Sequence[tuple[str, Sequence[str]]]) -> str:

@@ -61,7 +61,7 @@ def _effective(*flags: Flag) -> tuple[Flag, ...]:
 
 
 def _setting(variable: str) -> str:
-    prefix, _, name = variable.partition("_")
+    prefix, dummy, name = variable.partition("_")
     return name.lower().replace("_", "-") if prefix in ("K3S", "RKE2") else ""
 
 

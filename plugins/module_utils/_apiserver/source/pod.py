@@ -17,7 +17,7 @@ _MENTION = re.compile(r"etcd[-_]servers")
 
 def manifests(folder: str) -> list[str]:
     """The files that may define an API server: a parked one first, then the likeliest to be the real manifest."""
-    parked = [path for path, _ in loaded_files(folder + PARKED_SUFFIX) if not os.path.exists(home_path(path))]
+    parked = [path for path, dummy in loaded_files(folder + PARKED_SUFFIX) if not os.path.exists(home_path(path))]
     paths = parked + [path for path, text in loaded_files(folder) if _MENTION.search(text)]
     return sorted(
         paths, key=lambda path: (path not in parked, not path.endswith((".yaml", ".yml", ".json")), len(path))

@@ -66,15 +66,15 @@ def disarm_corrupt(connection: Connection, *, cluster_id: str) -> Outcome:
 
 def _revision_range(data_hash: str) -> str:
     """The revisions that a hash covers. A `data_hash` has the form "MINOR FIRST-LAST/HASH"."""
-    basis, _, _ = data_hash.partition("/")
-    _, _, revisions = basis.partition(" ")
+    basis, dummy, dummy2 = data_hash.partition("/")
+    dummy3, dummy4, revisions = basis.partition(" ")
     return revisions
 
 
 def _hashes(connection: Connection, voters: Sequence[Member], corrupt: bool, may_use_newest: bool) -> dict[str, str]:
     """A linearizable read gives at least the revision of any read before it, so two passes show who lost writes."""
 
-    def revision(client: Client, _: Member) -> int:
+    def revision(client: Client, dummy: Member) -> int:
         # Under the alarm nothing is read, and nothing is written either.
         return client.status().revision if corrupt else client.revision()
 

@@ -49,7 +49,7 @@ def find_listing(connection: Connection, peer_urls: Sequence[str], peer_connecti
 def _until_listed(ask: Callable[[str], ListingAnswer], urls: Sequence[str]) -> list[ListingAnswer]:
     """The answers in the order of `urls`, up to the first list. All the dead URLs together cost one time-out."""
     futures = [in_background(functools.partial(ask, url)) for url in urls[:1]]
-    done, _ = wait(futures, _HEAD_START)
+    done, dummy = wait(futures, _HEAD_START)
     if not any(future.result().listing for future in done):
         futures += [in_background(functools.partial(ask, url)) for url in urls[1:]]
     answers = []

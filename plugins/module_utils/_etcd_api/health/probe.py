@@ -40,7 +40,7 @@ def probe(connection: Connection, url: str, cluster_id: str) -> Probe:
 
 
 def _probe(connection: Connection, client: Client, cluster_id: str) -> Probe:
-    for _ in attempts(_LEADERLESS_SECONDS):
+    for dummy in attempts(_LEADERLESS_SECONDS):
         status = _status(connection, client)
         if status.has_leader:
             break

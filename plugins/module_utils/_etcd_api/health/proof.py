@@ -14,9 +14,9 @@ from ..wire.web import fetch
 _RETRY_SECONDS = 5
 
 
-def objection(ask: Callable[[], str]) -> str:
+def lasting_refusal(ask: Callable[[], str]) -> str:
     """What `ask` still finds wrong after a few tries, or an empty string."""
-    for _ in attempts(_RETRY_SECONDS, 0.25):
+    for dummy in attempts(_RETRY_SECONDS, 0.25):
         cause = ask()
         if not cause:
             break

@@ -51,7 +51,7 @@ class ClusterWatch:
         self, lack: Callable[[Cluster], str], seconds: float, alive: Callable[[], None] | None = None
     ) -> Cluster:
         """Survey until `lack` reports nothing missing. When the time is up, its last report is the error."""
-        for _ in attempts(seconds):
+        for dummy in attempts(seconds):
             if alive:
                 alive()
             try:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from ..._base.errors import QuorateError
 from ..._base.poll import attempts
 from ..._model.members.cluster import Cluster, Member
-from ..._model.members.quorum import first_see_to, no_quorum, sick_voters
+from ..._model.members.quorum import fix_for_sick_voters, no_quorum, sick_voters
 from ..client.client import Client
 from ..client.connect import connect
 from ..health.watch import ClusterWatch, NoAccessError
@@ -48,7 +48,7 @@ def change(
     started = time.monotonic()
     maybe_applied = False
     cause = ""
-    for _ in attempts(wait):
+    for dummy in attempts(wait):
         try:
             cluster = watch.look()
         except QuorateError as error:
@@ -71,7 +71,7 @@ def change(
         maybe_applied = maybe_applied or refusal.unanswered
         cause = str(refusal)
         if refusal.reason in _NOT_YET and sick_voters(cluster):
-            cause += f" {first_see_to(cluster)}"
+            cause += f" {fix_for_sick_voters(cluster)}"
             if time.monotonic() - started > _HEALTH_WINDOW + 1:
                 break
     doubt = " It may still take effect." if maybe_applied else ""
@@ -82,7 +82,7 @@ def _send(watch: ClusterWatch, request: ChangeRequest) -> EtcdError | None:
     """Return None if etcd accepted the call. All members are tried, as each has its own health window."""
     with contextlib.ExitStack() as stack:
         clients = [stack.enter_context(connect(watch.connection, member.endpoint)) for member in request.via]
-        for _ in attempts(_SURVEY_VALID_SECONDS):
+        for dummy in attempts(_SURVEY_VALID_SECONDS):
             for client in clients:
                 try:
                     request.send(client)

@@ -55,7 +55,8 @@ def register(
         # A survey also makes each healthy voter apply the change, before the joiner asks one of them for the list.
         cluster = watch.wait_for(lambda now: "" if now.member(added[0].id) else f"{name} was added, but is gone.", wait)
     member = registered(cluster, name, urls)
-    assert member
+    if not member:
+        raise AssertionError(f"{name} is not in the member list.")
     return cluster, member, ours
 
 
@@ -81,7 +82,7 @@ def remove(
         others = [voter for voter in cluster.healthy_voters if voter.id != member_id]
         return ChangeRequest(lambda client: client.remove(member_id), others)
 
-    _, ours = change(watch, f"remove the member {member_id}", decide, wait)
+    dummy, ours = change(watch, f"remove the member {member_id}", decide, wait)
     return handed + (did(f"Removed {label} from the cluster.") if ours else Outcome())
 
 
@@ -93,7 +94,7 @@ def hand_over(
     watch = ClusterWatch(connection, cluster_id, blame=blame)
     asked = False
     cause = "The leadership keeps coming back to it."
-    for _ in attempts(wait):
+    for dummy in attempts(wait):
         cluster = watch.look()
         if asked and not cluster.leader:
             cause = no_quorum(cluster)

@@ -85,7 +85,7 @@ def _surveys(watch: ClusterWatch) -> Iterator[tuple[Cluster, str]]:
     """Survey again and again. If a survey fails, yield the last good one together with the error."""
     cluster = watch.look()
     yield cluster, ""
-    for _ in attempts(math.inf):
+    for dummy in attempts(math.inf):
         survey_error = ""
         try:
             cluster = watch.look()

@@ -58,7 +58,7 @@ def count_keys(path: str) -> int | None:
 
 def _read(path: str, reading: Callable[[BoltFile], T]) -> T | None:
     with open(path, "rb") as file, suppress(*_DAMAGE):
-        for _ in range(_ATTEMPTS):
+        for dummy in range(_ATTEMPTS):
             with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
                 database = BoltFile(data)
                 found = None

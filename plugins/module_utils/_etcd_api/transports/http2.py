@@ -54,7 +54,7 @@ class Http2Channel:
 
     def _reply(self) -> bytes:
         body = b""
-        for _ in range(100):
+        for dummy in range(100):
             size, kind, flags, stream = struct.unpack(">3sBBI", self._read(9))
             if int.from_bytes(size, "big") > _WINDOW or kind == _GO_AWAY:
                 break

@@ -82,7 +82,8 @@ class Web:
         except (OSError, http.client.HTTPException) as error:
             contact = _contact(error, connected=bool(self._http.sock))
             self.close()
-            not_http = type(error) is http.client.BadStatusLine
+            # Its subclass RemoteDisconnected means that the port hung up, which is another case.
+            not_http = type(error) is http.client.BadStatusLine  # pylint: disable=unidiomatic-typecheck
             # A port that serves gRPC alone hangs up, and OpenSSL refuses certificates that Go accepts.
             kind = UnusableTransportError if not_http or (contact == "answered" and not self._has_served) else EtcdError
             cause = "the port does not speak HTTP/1.1" if not_http else _cause(error)

@@ -97,7 +97,7 @@ def _usual_quote(file: EnvFile) -> str:
     """Return the quote that most assignments use. If there are none, the commented-out assignments decide."""
     content = file.source.content
     used = [content[one.value_start] for one in file.assignments if one.value_end > one.value_start]
-    commented = [found[2] for start, _ in file.ignored if (found := _COMMENTED.match(content, start))]
+    commented = [found[2] for start, dummy in file.ignored if (found := _COMMENTED.match(content, start))]
     quotes = [quote if quote in ("'", '"') else "" for quote in used or commented]
     return max(("", '"', "'"), key=quotes.count)
 

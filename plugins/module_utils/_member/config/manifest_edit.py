@@ -52,7 +52,7 @@ def _set(editor: FlagEditor, name: str, value: str | None) -> None:
     """etcd takes an empty variable for unset, so an empty value takes the flag out."""
     present = [flag for flag in editor.flags if flag.name == name]
     if not value:
-        for _ in present:
+        for dummy in present:
             editor.remove(name, -1)
     elif not present:
         # kubeadm sorts the flags, and restarts a pod whose manifest is not the one that it would write.

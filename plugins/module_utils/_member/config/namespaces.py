@@ -26,7 +26,9 @@ def addresses_of(pid: int) -> tuple[str, ...]:
     ipv4 = re.findall(r"\|-- (\S+)\n\s+/32 host LOCAL", _read(f"/proc/{pid}/net/fib_trie"))
     rows = (line.split() for line in _read(f"/proc/{pid}/net/if_inet6").splitlines())
     # The scope 00 is global.
-    ipv6 = [str(ipaddress.IPv6Address(int(address, 16))) for address, _, _, scope, *_ in rows if scope == "00"]
+    ipv6 = [
+        str(ipaddress.IPv6Address(int(address, 16))) for address, dummy, dummy2, scope, *dummy3 in rows if scope == "00"
+    ]
     return tuple(address for address in dict.fromkeys([*ipv4, *ipv6]) if not is_loopback(address))
 
 

@@ -45,7 +45,7 @@ def setup_from(options: Mapping[str, str], on_host: Callable[[str], str]) -> Set
 
         path = on_host(settings[CONFIG_FILE])
         in_file = read_options(Source(path, read_optional(path) or ""))
-        settings = {key: value for key, (value, _) in in_file.items() if value}
+        settings = {key: value for key, (value, dummy) in in_file.items() if value}
     settings.setdefault("ETCD_DATA_DIR", f"{settings.get('ETCD_NAME') or 'default'}.etcd")
     shown = {}
     for key, value in settings.items():

@@ -42,7 +42,7 @@ class Reading:
         """Every option, and every other variable. A flag wins over a variable."""
         values = {key: text.value for key, text in self.variables.items() if not (self.yaml and is_option(key))}
         if self.yaml:
-            return {**values, **{key: value for key, (value, _) in self._yaml_options.items()}}
+            return {**values, **{key: value for key, (value, dummy) in self._yaml_options.items()}}
         return {**values, **{key: flag_value(flags[-1]) for key, flags in self.flags.items()}}
 
     @functools.cached_property
@@ -50,7 +50,7 @@ class Reading:
         """Variables that are no options, and only bring text into the command line."""
         if not self.launch:
             return frozenset()
-        words, _ = self.launch.service.start
+        words, dummy = self.launch.service.start
         named = re.findall(r"\$\{?(\w+)", " ".join(word.value for word in words))
         return frozenset(name for name in named if name not in self.flags and not is_well_known(name))
 
@@ -69,7 +69,7 @@ class Reading:
     @property
     def own_directives(self) -> tuple[str, ...]:
         lines = self.launch.service.lines if self.launch else ()
-        local = {path for path in {text.path for _, text in lines} if is_local(path)}
+        local = {path for path in {text.path for dummy, text in lines} if is_local(path)}
         local -= {path for path in local if os.path.basename(path) == SANDBOX_DROP_IN}
         return tuple(sorted({name for name, text in lines if text.path in local}))
 
@@ -101,7 +101,7 @@ class Reading:
 
     def origin(self, key: str) -> Origin:
         if self.yaml:
-            _, line = self._yaml_options[key]
+            dummy, line = self._yaml_options[key]
             return Origin("yaml", self.yaml.path, line)
         if flags := self.literal_flags(key):
             text = flags[-1].value or flags[-1].words[0].text

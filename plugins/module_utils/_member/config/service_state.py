@@ -107,7 +107,7 @@ def _read(unit: Unit, named_file: str, read: Reader) -> Reading:
 
 def _same_yaml(reading: Reading, path: str) -> bool:
     """Whether the process was started on the YAML file that the unit names now."""
-    named = with_yaml(reading, path, lambda _: "").yaml
+    named = with_yaml(reading, path, lambda dummy: "").yaml
     return bool(reading.yaml and named and reading.reads(named.path))
 
 

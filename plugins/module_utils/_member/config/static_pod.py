@@ -50,7 +50,7 @@ def read_static_pod(path: str) -> Setup:
         wrapper="container",
         variables=_shown(pod, {name: text.value for name, text in manifest.variables.items() if not is_option(name)}),
         image=image,
-        kubelet_stopped=bool(pod.obstacle()),
+        kubelet_stopped=bool(pod.refusal()),
     )
 
 

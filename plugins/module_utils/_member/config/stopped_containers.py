@@ -89,7 +89,7 @@ def _setup(
     name: str, argv: Sequence[str], variables: Sequence[str], folder: str, mounts: dict[str, str]
 ) -> Setup | None:
     pairs = (variable.partition("=") for variable in variables)
-    given = {**{key: value for key, _, value in pairs}, **flags_in(argv)}
+    given = {**{key: value for key, dummy, value in pairs}, **flags_in(argv)}
     options = {key: value for key, value in given.items() if is_option(key) and value}
     if os.path.basename(argv[0]) != "etcd" or not is_server(argv, options):
         return None

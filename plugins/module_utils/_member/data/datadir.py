@@ -20,7 +20,7 @@ from ..._model.node import Data
 from ..._model.record import Record
 from ..._model.setup import Setup
 from ..._storage import wal
-from ..host.ownership import hand_to
+from ..host.ownership import set_owner
 
 USUAL_PLACES = ("/var/lib/etcd", "/var/lib/etcd/default", "/var/lib/etcd/default.etcd")
 # bbolt grows its file in steps of 16 MiB.
@@ -78,7 +78,7 @@ def read_data(path: str, wal_path: str = "") -> Data:
 def _is_empty(path: str, log: str, member_id: str) -> bool:
     """A log that does not even name its member is damaged, so it does not count as empty."""
     if wal.segments(log):
-        return bool(member_id) and wal.never_led(log)
+        return bool(member_id) and wal.never_had_leader(log)
     return _is_unused(f"{path}/member/snap/db")
 
 
@@ -142,12 +142,12 @@ def make_folder(path: str, user: str) -> None:
         make_open_folder(os.path.dirname(path))
         os.mkdir(path, 0o700)
     if user and os.stat(path).st_uid == 0:
-        hand_to(path, user)
+        set_owner(path, user)
 
 
 def size_of(path: str) -> int:
     total = 0
-    for folder, _, names in os.walk(path):
+    for folder, dummy, names in os.walk(path):
         for name in names:
             with suppress(OSError):
                 total += os.path.getsize(os.path.join(folder, name))

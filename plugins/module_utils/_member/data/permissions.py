@@ -14,7 +14,7 @@ from ..._model.settings.own_settings import paths_in
 from ..._model.settings.tls_files import CA_KEYS, CERT_KEYS, KEY_KEYS, REPLACED, ca_key_files
 from ..._model.setup import Setup, with_client_files
 from ..._storage import wal
-from ..host.ownership import hand_to, out_of_reach
+from ..host.ownership import set_owner, unusable_files
 from .datadir import log_folder
 
 _SECRET = stat.S_IROTH | stat.S_IWOTH
@@ -41,8 +41,8 @@ def close_open_files(setup: Setup, data: Data, backup_folder: str) -> list[str]:
     for file in files:
         mode = stat.S_IMODE(os.stat(file.path).st_mode)
         os.chmod(file.path, mode & ~file.forbidden)
-        if file.use and out_of_reach(setup, {file.path: file.use}):
-            hand_to(file.path, setup.user)
+        if file.use and unusable_files(setup, {file.path: file.use}):
+            set_owner(file.path, setup.user)
     return [file.path for file in files]
 
 

@@ -71,7 +71,7 @@ def _copy_from_helper_pod(setup: Setup) -> None:
         return [process for process in find_processes("etcdctl") if name in process.argv]
 
     def appears() -> bool:
-        return any(helpers() for _ in attempts(_HELPER_SECONDS, 0.1))
+        return any(helpers() for dummy in attempts(_HELPER_SECONDS, 0.1))
 
     path = f"{os.path.dirname(setup.static_pod)}/{_HELPER}.json"
     write_file(path, json.dumps(pod), mode=0o600)
@@ -115,7 +115,7 @@ def _in_container(process: Process, program: str) -> str:
     root = f"/proc/{process.pid}/root"
     for folder in (process.environment or {}).get("PATH", "").split(":"):
         path = f"{folder}/{program}"
-        for _ in range(_MAX_LINKS):
+        for dummy in range(_MAX_LINKS):
             with suppress(OSError):
                 path = os.path.normpath(os.path.join(os.path.dirname(path), os.readlink(root + path)))
         if os.path.isfile(root + path):

@@ -47,7 +47,7 @@ def _with_nearest(unknown: Iterable[str], to_check: Iterable[str], flags: Collec
     for key in to_check:
         if key.startswith("ETCD_"):
             continue
-        prefix, _, rest = key.partition("_")
+        prefix, dummy, rest = key.partition("_")
         guesses = [f"ETCD_{key}"]
         if difflib.get_close_matches(prefix, ["ETCD"], n=1, cutoff=0.7):
             guesses.append(f"ETCD_{rest}")

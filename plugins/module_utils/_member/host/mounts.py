@@ -22,9 +22,9 @@ def read_mounts(process: str = "self") -> list[Mount]:
     with open(f"/proc/{process}/mountinfo", encoding="utf-8", errors="surrogateescape", newline="\n") as file:
         for line in file:
             # The number of fields before the dash varies.
-            before_dash, _, after_dash = line.partition(" - ")
-            _, _, device, source, target, *_ = before_dash.split(" ")
-            file_system, *_ = after_dash.split(" ")
+            before_dash, dummy, after_dash = line.partition(" - ")
+            dummy2, dummy3, device, source, target, *dummy4 = before_dash.split(" ")
+            file_system, *dummy5 = after_dash.split(" ")
             mounts.append(Mount(device, _unescaped(source), _unescaped(target), file_system))
     return mounts
 

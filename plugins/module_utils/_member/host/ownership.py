@@ -24,7 +24,7 @@ print(json.dumps([path for path, use in needs.items() if not os.access(path, use
 """
 
 
-def hand_to(path: str, user: str) -> None:
+def set_owner(path: str, user: str) -> None:
     account = _account(user)
     os.chown(path, account.pw_uid, account.pw_gid)
 
@@ -36,11 +36,11 @@ def let_read(path: str, user: str) -> bool:
     by_group = found.st_mode & stat.S_IRGRP and found.st_gid in os.getgrouplist(account.pw_name, account.pw_gid)
     if account.pw_uid in (0, found.st_uid) or by_group or found.st_mode & stat.S_IROTH:
         return False
-    hand_to(path, user)
+    set_owner(path, user)
     return True
 
 
-def closed_to(user: str, paths: Iterable[str]) -> str:
+def first_unusable(user: str, paths: Iterable[str]) -> str:
     """The first of these files and folders that the user cannot both read and write, or an empty string."""
     account = _account(user)
     groups = os.getgrouplist(account.pw_name, account.pw_gid)
@@ -67,7 +67,7 @@ def has_account(user: str) -> bool:
     return True
 
 
-def out_of_reach(setup: Setup, needs: Mapping[str, int]) -> list[str]:
+def unusable_files(setup: Setup, needs: Mapping[str, int]) -> list[str]:
     """The files that the service could not use, each in the way that it `needs`, such as `os.R_OK`.
 
     A child process asks the kernel as the service's user, so that ACLs and the folders above count too.

@@ -73,7 +73,7 @@ def is_staged(folder: str) -> bool:
 
 
 def swap_in(binary: str) -> None:
-    """Put the staged programs in place. The old ones are kept for `swap_back`."""
+    """Put the staged programs in place. The old ones are kept for `restore_previous`."""
     folder = os.path.dirname(binary)
     if not is_staged(folder):
         raise QuorateError(f"The etcd that was fetched is no longer in {folder}. Run again.")
@@ -86,7 +86,7 @@ def swap_in(binary: str) -> None:
             os.replace(staged_path(folder, program), path)
 
 
-def swap_back(binary: str) -> None:
+def restore_previous(binary: str) -> None:
     if not os.path.exists(previous_path(binary)):
         raise QuorateError(f"The old etcd is no longer in {previous_path(binary)}. Put it there, and run again.")
     for path in _places(binary).values():
@@ -149,7 +149,7 @@ def _open(source: str) -> IO[bytes]:
 def _published_checksum(url: str) -> str:
     """Whoever can alter a plain download can alter the sums too, so they count only if every hop was HTTPS."""
     # A query may hold a secret, and is for the archive alone.
-    base, _, name = url.partition("?")[0].rpartition("/")
+    base, dummy, name = url.partition("?")[0].rpartition("/")
     with tempfile.TemporaryFile() as file:
         try:
             visited = _download(f"{base}/SHA256SUMS", file)

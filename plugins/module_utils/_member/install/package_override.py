@@ -65,8 +65,8 @@ def packaged_program(service: str) -> str:
 
 def _command(setup: Setup, program: str) -> str:
     """The unit's command as it is written, with the other program."""
-    *_, written = load_launch(show(setup.service)).service.texts("ExecStart")
-    command, count = re.subn(rf"(?<![\w/.]){re.escape(setup.binary)}(?![\w/.-])", lambda _: program, written.value)
+    *dummy, written = load_launch(show(setup.service)).service.texts("ExecStart")
+    command, count = re.subn(rf"(?<![\w/.]){re.escape(setup.binary)}(?![\w/.-])", lambda dummy: program, written.value)
     own_name = os.path.basename(_path(setup.service))
     overridden = written.path in setup.drop_ins and os.path.basename(written.path) >= own_name
     if not count or overridden:

@@ -19,7 +19,7 @@ from ..._base.errors import QuorateError
 from ..._base.files import write_file
 from ..._base.poll import attempts
 from ..._model.connection import Connection
-from ..service.service import telling_lines
+from ..service.service import summarize_log
 from ..tls.new_keys import new_private_key
 
 T = TypeVar("T")
@@ -77,7 +77,7 @@ def ask_scratch_etcd(
             command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=architecture_environment()
         )
         try:
-            for _ in attempts(wait, 0.1):
+            for dummy in attempts(wait, 0.1):
                 if process.poll() is not None:
                     break
                 with suppress(QuorateError):
@@ -86,12 +86,12 @@ def ask_scratch_etcd(
             process.terminate()
             process.wait()
         log.seek(0)
-        raise NoStartError(telling_lines(log.read().splitlines()))
+        raise NoStartError(summarize_log(log.read().splitlines()))
 
 
 def _free_urls(count: int) -> list[str]:
     with ExitStack() as stack:
-        probes = [stack.enter_context(socket.socket()) for _ in range(count)]
+        probes = [stack.enter_context(socket.socket()) for dummy in range(count)]
         for probe in probes:
             probe.bind(("127.0.0.1", 0))
         return [f"https://127.0.0.1:{probe.getsockname()[1]}" for probe in probes]

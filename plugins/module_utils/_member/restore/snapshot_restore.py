@@ -16,7 +16,7 @@ from ..._model.backups.backups import REVISION_MARGIN
 from ..._model.members.cluster import Member
 from ..._model.members.initial_cluster import initial_cluster
 from ..data.datadir import require_space, size_of
-from ..host.ownership import hand_to
+from ..host.ownership import set_owner
 
 
 def restore_snapshot(
@@ -83,10 +83,10 @@ def restore_snapshot(
 
 
 def _hand_tree_to(top: str, owner: str) -> None:
-    for folder, _, names in os.walk(top):
-        hand_to(folder, owner)
+    for folder, dummy, names in os.walk(top):
+        set_owner(folder, owner)
         for name in names:
-            hand_to(os.path.join(folder, name), owner)
+            set_owner(os.path.join(folder, name), owner)
 
 
 def _bump(snapshot: str, revision: int) -> int:

@@ -17,7 +17,7 @@ from ..._model.backups.backups import REVISION_MARGIN, backup_named
 from ..._model.members.cluster_causes import at_localhost
 from ..._model.members.joining import checked_name, checked_peer_urls
 from ..data.datadir import read_data
-from ..host.ownership import hand_to
+from ..host.ownership import set_owner
 from .snapshot_restore import restore_snapshot
 
 # The note lies inside `member`, so one rename brings both, and setting the data aside takes it along.
@@ -87,7 +87,7 @@ def _unpack(restore: Callable[[str], Outcome], data_dir: str, owner: str, note: 
         outcome = restore(f"{scratch}/data")
         write_file(f"{scratch}/data/{_NOTE}", note, owner=owner)
         if owner:
-            hand_to(data_dir, owner)
+            set_owner(data_dir, owner)
         os.rename(f"{scratch}/data/member", f"{data_dir}/member")
     finally:
         shutil.rmtree(scratch, ignore_errors=True)

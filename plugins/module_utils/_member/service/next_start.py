@@ -15,7 +15,7 @@ from collections.abc import Iterator
 
 from ..._base.urls import split_list, valid_urls
 from ..._model.node import Data
-from ..._model.outlook import StartObstacle
+from ..._model.outlook import StartProblem
 from ..._model.settings.own_settings import LOG_KEYS, named_files, paths_in
 from ..._model.settings.setting_keys import CONFIG_FILE, is_option
 from ..._model.settings.tls_files import CA_KEYS, TLS_FILE_KEYS
@@ -25,7 +25,7 @@ from ..._runtime.systemd import show
 from ..._storage import wal
 from ..data.datadir import folders_of, log_folder
 from ..host.network import cannot_listen, ports_of
-from ..host.ownership import has_account, out_of_reach
+from ..host.ownership import has_account, unusable_files
 
 # With one of these, the files as they are now say little about the next start.
 _PREPARING_DIRECTIVES = re.compile(
@@ -38,7 +38,7 @@ _REBUILD_FIX = (
 )
 
 
-def start_obstacles(setup: Setup, data: Data) -> tuple[StartObstacle, ...]:
+def find_start_problems(setup: Setup, data: Data) -> tuple[StartProblem, ...]:
     if setup.wrapper and not setup.static_pod:
         return tuple(_of_data(data))
     found = [*_of_moved_data(setup), *_of_data(data), *_of_addresses(setup)]
@@ -51,7 +51,7 @@ def start_obstacles(setup: Setup, data: Data) -> tuple[StartObstacle, ...]:
     return tuple(found)
 
 
-def _of_moved_data(setup: Setup) -> Iterator[StartObstacle]:
+def _of_moved_data(setup: Setup) -> Iterator[StartProblem]:
     """The data directory may be named after ETCD_NAME, which in turn may follow the host's name."""
     if not setup.running:
         return
@@ -62,27 +62,27 @@ def _of_moved_data(setup: Setup) -> Iterator[StartObstacle]:
                 f"etcd keeps its data in {now or 'the data directory'}, and its next start would look in "
                 f"{then or 'the data directory'}."
             )
-            yield StartObstacle(cause, f"Put the old setting back, or set {key}={now} in {_settings_file(setup)}.")
+            yield StartProblem(cause, f"Put the old setting back, or set {key}={now} in {_settings_file(setup)}.")
 
 
-def _of_data(data: Data) -> Iterator[StartObstacle]:
+def _of_data(data: Data) -> Iterator[StartProblem]:
     if not data.exists:
         return
     for folder in filter(os.path.isdir, dict.fromkeys((data.path, log_folder(data)))):
         if os.statvfs(folder).f_flag & os.ST_RDONLY:
             fix = "Look for disk errors with `dmesg`, and mount it for writing again."
-            yield StartObstacle(f"The file system of {folder} is read-only.", fix)
+            yield StartProblem(f"The file system of {folder} is read-only.", fix)
             return
     snap = f"{data.path}/member/snap"
     if not os.path.exists(f"{snap}/db"):
-        yield StartObstacle(f"{snap}/db has been deleted, and only the running process still has it.", _REBUILD_FIX)
+        yield StartProblem(f"{snap}/db has been deleted, and only the running process still has it.", _REBUILD_FIX)
     elif wal.is_purged(log_folder(data)) and not glob.glob(f"{glob.escape(snap)}/*.snap"):
-        yield StartObstacle(
+        yield StartProblem(
             f"The .snap files in {snap} have been deleted, and etcd needs one to read its log.", _REBUILD_FIX
         )
 
 
-def _of_addresses(setup: Setup) -> Iterator[StartObstacle]:
+def _of_addresses(setup: Setup) -> Iterator[StartProblem]:
     """A socket stays bound to an address that the host has lost."""
     held = ports_of(setup.pid)
     if not held:
@@ -94,14 +94,12 @@ def _of_addresses(setup: Setup) -> Iterator[StartObstacle]:
             error = cannot_listen(dataclasses.replace(url, port=0) if url.port in held else url)
             if error and not url.is_wildcard:
                 fix = f"Free that port or give the host that address back, or correct {key}."
-                yield StartObstacle(f"etcd could not listen on {url} again: {error}.", fix, key)
+                yield StartProblem(f"etcd could not listen on {url} again: {error}.", fix, key)
 
 
-def _of_unit(setup: Setup) -> Iterator[StartObstacle]:
+def _of_unit(setup: Setup) -> Iterator[StartProblem]:
     if not has_account(setup.user) and not _prepares_its_start(setup):
-        yield StartObstacle(
-            f"The service runs as {setup.user}, and there is no such user any more.", "Create it again."
-        )
+        yield StartProblem(f"The service runs as {setup.user}, and there is no such user any more.", "Create it again.")
     if not setup.restart_keys:
         # Nothing that etcd was started with is gone.
         return
@@ -112,21 +110,21 @@ def _of_unit(setup: Setup) -> Iterator[StartObstacle]:
         needed.append(setup.config_file)
     for path in needed:
         if not glob.glob(path):
-            yield StartObstacle(f"{path} is missing, and etcd does not start without it.", "Put it back.")
+            yield StartProblem(f"{path} is missing, and etcd does not start without it.", "Put it back.")
 
 
-def _of_missing_files(setup: Setup) -> Iterator[StartObstacle]:
+def _of_missing_files(setup: Setup) -> Iterator[StartProblem]:
     """The member's own certificate and key are left out, because the finding `certificate` reports them."""
     for path, key in _files_to_read(setup).items():
         if (key in CA_KEYS or key not in TLS_FILE_KEYS) and not os.path.exists(path):
-            yield StartObstacle(f"{path} is missing, and {key} names it.", f"Put it back, or correct {key}.", key)
+            yield StartProblem(f"{path} is missing, and {key} names it.", f"Put it back, or correct {key}.", key)
     for key in LOG_KEYS:
         for folder in map(os.path.dirname, paths_in(setup.settings.get(key, ""))):
             if not os.path.isdir(folder):
-                yield StartObstacle(f"{folder} is missing, and {key} names it.", f"Create it, or correct {key}.", key)
+                yield StartProblem(f"{folder} is missing, and {key} names it.", f"Create it, or correct {key}.", key)
 
 
-def _of_permissions(setup: Setup, data: Data) -> Iterator[StartObstacle]:
+def _of_permissions(setup: Setup, data: Data) -> Iterator[StartProblem]:
     if not has_account(setup.user):
         return
     keys = _files_to_read(setup)
@@ -136,12 +134,12 @@ def _of_permissions(setup: Setup, data: Data) -> Iterator[StartObstacle]:
         snap = f"{data.path}/member/snap"
         needs.update(dict.fromkeys((data.path, f"{data.path}/member", log, snap), os.R_OK | os.W_OK | os.X_OK))
         needs.update(dict.fromkeys((*wal.segments(log)[-1:], f"{snap}/db"), os.R_OK | os.W_OK))
-    unusable = out_of_reach(setup, needs)
+    unusable = unusable_files(setup, needs)
     if unusable:
         path = unusable[0]
         cause = f"etcd runs as {setup.user}, and that user can no longer use {path}."
         fix = f"Give {setup.user} access to it again, and to the folders above it."
-        yield StartObstacle(cause, fix, keys.get(path, ""))
+        yield StartProblem(cause, fix, keys.get(path, ""))
 
 
 def _files_to_read(setup: Setup) -> dict[str, str]:
@@ -157,7 +155,7 @@ def _files_to_read(setup: Setup) -> dict[str, str]:
 
 def _prepares_its_start(setup: Setup) -> bool:
     lines = load_launch(show(setup.service)).service.lines
-    return any(_PREPARING_DIRECTIVES.fullmatch(name) for name, _ in lines)
+    return any(_PREPARING_DIRECTIVES.fullmatch(name) for name, dummy in lines)
 
 
 def _settings_file(setup: Setup) -> str:

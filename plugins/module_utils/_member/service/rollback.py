@@ -20,7 +20,7 @@ from ..state.trial_journal import TrialJournal, process_of
 from ..tls.kept_files import replace_file
 
 
-def note_way_back(setup: Setup, member_id: str, trial: BeginTrial) -> TrialJournal:
+def prepare_rollback(setup: Setup, member_id: str, trial: BeginTrial) -> TrialJournal:
     written = {**setup.variables, **setup.settings}
     by_hand = [key for key in setup.restart_keys if key != CONFIG_FILE and not _is_locked(setup, key)]
     by_hand = [key for key in by_hand if setup.running.get(key) != trial.settings.get(key)]
@@ -39,7 +39,7 @@ def note_way_back(setup: Setup, member_id: str, trial: BeginTrial) -> TrialJourn
     )
 
 
-def take_back(setup: Setup, journal: TrialJournal) -> str:
+def roll_back_trial(setup: Setup, journal: TrialJournal) -> str:
     """Restore what the journal has. Return a sentence about any of the operator's own edits that were lost."""
     by_hand = journal.running if journal.has_restarted(setup) else {}
     for path, text in journal.files.items():
@@ -90,4 +90,4 @@ def _roll_back_program(setup: Setup, version: str) -> None:
     elif packaged and version_of(packaged) == version != version_of(archive.previous_path(binary)):
         package_override.return_to_package(setup.service, binary)
     else:
-        archive.swap_back(binary)
+        archive.restore_previous(binary)

@@ -17,7 +17,7 @@ from ..._model.setup import Setup
 from ..._runtime.starts import LONGEST_FAILING_SECONDS
 from ..._storage import wal
 from ..data.datadir import log_folder
-from ..host.ownership import closed_to
+from ..host.ownership import first_unusable
 from .start_stop import runtime_of
 
 _FATAL = re.compile(
@@ -72,13 +72,13 @@ class StartWatch:
         return f"{error} Its journal says: {words}" if words else str(error)
 
 
-def waits_in_vain(setup: Setup, since: float) -> bool:
+def is_stuck_after_snapshot(setup: Setup, since: float) -> bool:
     """Whether a joiner has applied a small snapshot, and does not go on to serve.
 
     It waits to see its own first entry in the log. If the snapshot holds that already, it tries again only after 7 s.
     """
     applied = math.inf
-    for _ in attempts(_SMALL_SNAPSHOT_SECONDS, 0.05):
+    for dummy in attempts(_SMALL_SNAPSHOT_SECONDS, 0.05):
         now = time.monotonic()
         log = "\n".join(runtime_of(setup).log(since, _OUTCOME))
         if _SERVING.search(log):
@@ -92,7 +92,7 @@ def waits_in_vain(setup: Setup, since: float) -> bool:
 
 def last_words(setup: Setup, since: float) -> str:
     """The lines of etcd's log that best explain a failure."""
-    return telling_lines(runtime_of(setup).log(since, _OUTCOME))
+    return summarize_log(runtime_of(setup).log(since, _OUTCOME))
 
 
 def diagnose(setup: Setup, data: Data) -> tuple[Failure, str]:
@@ -103,18 +103,18 @@ def diagnose(setup: Setup, data: Data) -> tuple[Failure, str]:
     lines = _after_last(_SERVING, runtime_of(setup).log(0, _OUTCOME))
     fatal = [line for line in _after_last(_CLEAN_END, lines) if _FATAL.search(line)]
     if any(_REMOVED.search(line) for line in lines):
-        return "removed", telling_lines([line for line in lines if _REMOVED.search(line)])
+        return "removed", summarize_log([line for line in lines if _REMOVED.search(line)])
     # A process that runs on has not crashed, whatever the log says. It may write to another log.
     if not fatal or (process and time.time() - process.started > LONGEST_FAILING_SECONDS):
-        return "", "" if process else telling_lines(lines)
+        return "", "" if process else summarize_log(lines)
     last = " ".join(map(_shortened, fatal[-2:]))
     if _HOST_FAULT.search(last) or not _DAMAGE.search(last):
-        return "failed", telling_lines(fatal)
+        return "failed", summarize_log(fatal)
     # etcd takes a log that it may not read for a missing one, and then complains of something else.
     closed = _unusable_data_path(setup, data)
     if closed:
-        return "failed", f"{telling_lines(fatal)} | permission denied: the user {setup.user} cannot use {closed}"
-    return "damaged", telling_lines(fatal)
+        return "failed", f"{summarize_log(fatal)} | permission denied: the user {setup.user} cannot use {closed}"
+    return "damaged", summarize_log(fatal)
 
 
 def _after_last(pattern: re.Pattern[str], lines: list[str]) -> list[str]:
@@ -127,11 +127,13 @@ def _unusable_data_path(setup: Setup, data: Data) -> str:
     log = log_folder(data)
     snap = f"{data.path}/member/snap"
     with suppress(QuorateError):
-        return closed_to(setup.user, [data.path, f"{data.path}/member", log, *wal.segments(log), snap, f"{snap}/db"])
+        return first_unusable(
+            setup.user, [data.path, f"{data.path}/member", log, *wal.segments(log), snap, f"{snap}/db"]
+        )
     return ""
 
 
-def telling_lines(lines: list[str]) -> str:
+def summarize_log(lines: list[str]) -> str:
     """Join the last four different lines of the worst kind: fatal errors, or else warnings, or else any."""
     lines = [line for line in lines if line.strip() and not _NOISE.search(line)]
     chosen = [line for line in lines if _FATAL.search(line)] or [line for line in lines if _TROUBLE.search(line)]

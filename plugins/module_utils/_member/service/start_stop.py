@@ -66,7 +66,7 @@ def _keep_image_programs(setup: Setup) -> None:
         copy_from_running_pod(setup)
 
 
-def stop_before_data_goes(setup: Setup) -> None:
+def stop_before_moving_data(setup: Setup) -> None:
     """Stop etcd. A pod also gets the state `existing`, so that it cannot create a cluster if it is started."""
     stop_etcd(setup)
     if setup.static_pod:

@@ -36,7 +36,7 @@ class TrialJournal:
     reached_itself: bool = True
 
     @property
-    def has_way_back(self) -> bool:
+    def can_roll_back(self) -> bool:
         return any((self.settings, self.running, self.files, self.version))
 
     def has_restarted(self, setup: Setup) -> bool:

@@ -16,7 +16,7 @@ def initial_cluster(members: Iterable[Member]) -> str:
 
 def listed_peers(text: str) -> tuple[tuple[str, str], ...]:
     """Each entry's name and peer URL."""
-    return tuple((name, url) for name, _, url in (entry.partition("=") for entry in split_list(text)))
+    return tuple((name, url) for name, dummy, url in (entry.partition("=") for entry in split_list(text)))
 
 
 def lists_members(text: str, members: Sequence[Member]) -> bool:
@@ -38,6 +38,6 @@ def _listed_names(members: Iterable[Member]) -> list[tuple[str, Member]]:
     """etcd compares the list by peer URLs alone, but merges entries that share a name. The first keeps its own."""
     named: list[tuple[str, Member]] = []
     for member in members:
-        usable = re.fullmatch(NAME_PATTERN, member.name) and all(member.name != name for name, _ in named)
+        usable = re.fullmatch(NAME_PATTERN, member.name) and all(member.name != name for name, dummy in named)
         named.append((member.name if usable else f"member-{member.id}", member))
     return named

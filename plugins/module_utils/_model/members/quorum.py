@@ -21,7 +21,7 @@ def removal_refusal(cluster: Cluster, member: Member) -> str:
         return ""
     return (
         f"Removing {member.label} would leave {left} healthy of {len(cluster.voters) - 1} voters, and quorum needs "
-        f"{needed}. {first_see_to(cluster, but=member)}"
+        f"{needed}. {fix_for_sick_voters(cluster, but=member)}"
     )
 
 
@@ -39,7 +39,7 @@ def restart_refusal(cluster: Cluster, member: Member) -> str:
         f"and quorum needs {needed}."
     )
     if len(cluster.voters) > 2:
-        return f"{cause} {first_see_to(cluster, 'replace', but=member)}"
+        return f"{cause} {fix_for_sick_voters(cluster, 'replace', but=member)}"
     return f"{cause} Grow the cluster to three, or accept the pause with {ALLOW_DOWNTIME}."
 
 
@@ -54,7 +54,7 @@ def voter_add_refusal(cluster: Cluster) -> str:
         f"and the cluster has {healthy} healthy."
     )
     if sick_voters(cluster):
-        return f"{cause} {first_see_to(cluster)}"
+        return f"{cause} {fix_for_sick_voters(cluster)}"
     return f"{cause} Upgrade to etcd 3.4 or later, which has learners, or accept the pause with {ALLOW_DOWNTIME}."
 
 
@@ -82,7 +82,7 @@ def lost_quorum(cluster: Cluster) -> str:
     )
 
 
-def first_see_to(cluster: Cluster, verb: str = "remove", but: Member | None = None) -> str:
+def fix_for_sick_voters(cluster: Cluster, verb: str = "remove", but: Member | None = None) -> str:
     """The fix for the voters that are not healthy. It never suggests removing one whose health is unknown."""
     if any(voter.unknown for voter in cluster.voters if not (but and voter.id == but.id)):
         return f"First find out the health of {sick_voters(cluster, but)}."

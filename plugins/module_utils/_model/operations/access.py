@@ -49,7 +49,7 @@ class SetAuthentication(Operation):
 
 
 @dataclass(frozen=True)
-class CheckWayIn(Operation):
+class CheckAuthTransport(Operation):
     """Fails unless this host will have a transport to etcd once authentication is on."""
 
     runs_in_check_mode = True
@@ -57,12 +57,12 @@ class CheckWayIn(Operation):
 
 @dataclass(frozen=True)
 class ProveLogin(Operation):
-    """Gives an `objection` unless this run's login is let in as root from this host."""
+    """Gives an `refusal` unless this run's login is let in as root from this host."""
 
 
 @dataclass(frozen=True)
 class ProveCertificateUser(Operation):
-    """Gives an `objection` if etcd accepts these files, and does not let their user read and write."""
+    """Gives an `refusal` if etcd accepts these files, and does not let their user read and write."""
 
     files: TlsFiles
     write: bool

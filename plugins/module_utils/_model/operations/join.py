@@ -18,7 +18,7 @@ class SetStaleDataAside(Operation):
 
 
 @dataclass(frozen=True)
-class PrepareNewcomer(Operation):
+class PrepareJoiner(Operation):
     """Write the whole configuration, with state `existing`: whatever starts etcd now, it creates no cluster."""
 
     runs_in_check_mode = True

@@ -23,7 +23,7 @@ class TakeSnapshot(Operation):
 class StageDownload(Operation):
     """Put a file into the login user's temporary folder, from where it can be fetched as a stream.
 
-    Gives `lent` where that is the file itself, which then belongs to that user until `EndDownload`.
+    Gives `owner_changed` where that is the file itself, which then belongs to that user until `EndDownload`.
     """
 
     path: str
@@ -32,7 +32,7 @@ class StageDownload(Operation):
 
 @dataclass(frozen=True)
 class EndDownload(Operation):
-    """Give a file that was lent back to root."""
+    """Give the downloaded file back to root."""
 
     path: str
 

@@ -1,6 +1,6 @@
 """One member first: a change is recorded, made, tested as clients would use it, and then kept or rolled back.
 
-A proof that fails gives an `objection`, and does not fail its step, because the rollback has yet to run.
+A proof that fails gives an `refusal`, and does not fail its step, because the rollback has yet to run.
 """
 
 from __future__ import annotations
@@ -61,12 +61,12 @@ class KeepChange(Operation):
 
 
 @dataclass(frozen=True)
-class UndoChange(Operation):
+class RollBackChange(Operation):
     """Roll back to what the trial has recorded, and restart the member if it runs with the change."""
 
     member_id: str
     allow_downtime: bool
     # What was found wrong. With one, the operation fails once it has done its work.
-    objection: str = ""
+    refusal: str = ""
     # Without it only the files go back, so that no joiner copies the change. The trial then stays open.
     restart: bool = True

@@ -72,4 +72,4 @@ def failed_initial_check(log: str) -> bool:
 
 def _gates_in(settings: Mapping[str, str]) -> dict[str, str]:
     pairs = (entry.partition("=") for entry in split_list(settings.get(GATES, "")))
-    return {name.strip(): value.strip() for name, _, value in pairs}
+    return {name.strip(): value.strip() for name, dummy, value in pairs}

@@ -43,7 +43,7 @@ def upgrade_steps(world: World, versions: Sequence[str]) -> str:
     return f"Run {commands}."
 
 
-def v2_cure(world: World, placed: PlacedMember) -> str:
+def v2_fix(world: World, placed: PlacedMember) -> str:
     """Deleted keys stay in the log until the next raft snapshot, which a low ETCD_SNAPSHOT_COUNT brings at once."""
     setting = partial(command_for_settings, world)
     files = placed.host.node.access

@@ -10,14 +10,21 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from cryptography import x509
-from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec, padding, rsa
-from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
-
 from ....module_utils._base.errors import QuorateError
 from ....module_utils._base.urls import is_ip, normal_host
+
+try:
+    from cryptography import x509
+    from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
+    from cryptography.hazmat.primitives import hashes, serialization
+    from cryptography.hazmat.primitives.asymmetric import ec, padding, rsa
+    from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
+
+    _USAGES = {"serverAuth": ExtendedKeyUsageOID.SERVER_AUTH, "clientAuth": ExtendedKeyUsageOID.CLIENT_AUTH}
+    _ANY_USAGE = x509.ObjectIdentifier("2.5.29.37.0")
+except ImportError:
+    # ansible-core depends on cryptography. Only its sanity test imports this file without it.
+    pass
 
 ORGANIZATION = "quorate.etcd"
 DAY = 86400
@@ -26,8 +33,6 @@ _CA_DAYS = 3650
 _KEY_NOT_COPIED = "key is not copied"
 # Clients' clocks may run behind the hosts'.
 _BACKDATE = 3600
-_USAGES = {"serverAuth": ExtendedKeyUsageOID.SERVER_AUTH, "clientAuth": ExtendedKeyUsageOID.CLIENT_AUTH}
-_ANY_USAGE = x509.ObjectIdentifier("2.5.29.37.0")
 _BLOCK = re.compile(r"-----BEGIN CERTIFICATE-----.+?-----END CERTIFICATE-----", re.DOTALL)
 
 
@@ -110,7 +115,7 @@ def issuer_of(chain: str, bundle: str) -> Certificate | None:
 def covers(names: Collection[str], host: str) -> bool:
     if host in names:
         return True
-    _, _, domain = host.partition(".")
+    dummy, dummy2, domain = host.partition(".")
     return not is_ip(host) and f"*.{domain}" in names
 
 

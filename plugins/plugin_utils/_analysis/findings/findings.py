@@ -9,7 +9,6 @@ from ....module_utils._model.findings import ERROR, WARNING, ErrorCode, Finding,
 from ....module_utils._model.members.cluster_causes import raised_alarm
 from ..hosts.placement import Placement
 from ..hosts.recovery import can_regain_quorum
-from ..hosts.unmanaged import with_advice_by_hand
 from ..hosts.world import World
 from .apiserver_effects import OF_SERVERS, explains_server_error
 from .rules.apiservers import of_server
@@ -28,6 +27,7 @@ from .rules.safe_defaults import of_safe_defaults
 from .rules.settings import of_settings
 from .rules.unfinished_work import of_unfinished_work
 from .rules.versions import of_versions
+from .unmanaged import with_advice_by_hand
 
 _ORDER = get_args(ErrorCode)
 # While one of these lasts, little else can be judged.

@@ -11,7 +11,7 @@ from ....module_utils._model.settings.setting_keys import flag_of, is_option
 from .kubeadm import place_beside
 from .placement import Placement
 from .setups import is_stacked
-from .shared_settings import holds_own_words
+from .shared_settings import names_host
 from .world import Host
 
 
@@ -31,7 +31,7 @@ def stacked_flags(hosts: Sequence[Host]) -> StackedFlags:
         values = {setup.settings.get(key, "") for setup in setups}
         value = max(values)
         is_variable = any(key in setup.origins and setup.origins[key].kind == "environment" for setup in setups)
-        is_personal = len(values) > 1 or (len(hosts) == 1 and holds_own_words(value, hosts[0]))
+        is_personal = len(values) > 1 or (len(hosts) == 1 and names_host(value, hosts[0]))
         if is_variable or is_personal or MASK in value:
             ignored.append(flag_of(key))
         elif value:

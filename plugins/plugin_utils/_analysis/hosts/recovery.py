@@ -8,19 +8,19 @@ from .placement import PlacedMember, Placement, StaleData, State
 from .world import Host, World
 
 
-def can_regain_quorum(placement: Placement, *, hopeless_too: bool = False) -> bool:
+def can_regain_quorum(placement: Placement, *, include_unstartable: bool = False) -> bool:
     """Whether the cluster lacks quorum, and enough voters run or can be started to get it back."""
     if placement.cluster.has_quorum:
         return False
     voters = len(placement.cluster.voters)
-    lost = len(beyond_help(placement, hopeless_too=hopeless_too))
+    lost = len(lost_voters(placement, include_unstartable=include_unstartable))
     return voters - lost >= quorum(voters)
 
 
-def beyond_help(placement: Placement, *, hopeless_too: bool = False) -> list[Member]:
+def lost_voters(placement: Placement, *, include_unstartable: bool = False) -> list[Member]:
     """The voters that neither run nor can be started from here."""
     running = [placed for placed in placement.members if placed.host.node.setup.pid and not _is_unstartable(placed)]
-    startable = [*stopped_voters(placement, hopeless_too=hopeless_too), *unstarted_voters(placement)]
+    startable = [*stopped_voters(placement, include_unstartable=include_unstartable), *unstarted_voters(placement)]
     available = {placed.member.id for placed in (*running, *startable)}
     return [voter for voter in placement.cluster.voters if not voter.reachable and voter.id not in available]
 
@@ -32,12 +32,14 @@ def unstarted_voters(placement: Placement) -> list[PlacedMember]:
     ]
 
 
-def stopped_voters(placement: Placement, *, hopeless_too: bool = False) -> list[PlacedMember]:
+def stopped_voters(placement: Placement, *, include_unstartable: bool = False) -> list[PlacedMember]:
     """The voters that a start may bring back, including those that systemd restarts over and over."""
     silent = (placed for placed in placement.members if not placed.member.reachable and not placed.member.is_learner)
     down = (placed for placed in silent if not placed.host.node.setup.pid or placed.host.node.failure == "failed")
     return [
-        placed for placed in down if placed.host.node.setup.exists and (hopeless_too or not _is_unstartable(placed))
+        placed
+        for placed in down
+        if placed.host.node.setup.exists and (include_unstartable or not _is_unstartable(placed))
     ]
 
 

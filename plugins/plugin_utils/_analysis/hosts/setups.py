@@ -48,7 +48,7 @@ def forces_new_cluster(host: Host) -> bool:
     return is_forcing_new_cluster(host.node.setup.settings)
 
 
-def start_obstacle(host: Host) -> tuple[str, str] | None:
+def why_it_cannot_start(host: Host) -> tuple[str, str] | None:
     """The cause and the fix if etcd could not be started now. The member may be running all the same."""
     setup = host.node.setup
     if setup.unmanaged:

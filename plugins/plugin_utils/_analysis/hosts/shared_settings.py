@@ -49,7 +49,7 @@ def shared_settings(hosts: Sequence[Host]) -> list[SharedSetting]:
         # Values that differ may agree once each host's names and address are replaced by placeholders.
         may_name_host = votes < len(hosts) or (len(hosts) == 1 and _may_be_personal(key, value))
         if may_name_host and not _NEVER_PERSONAL.search(key):
-            forms = Counter(_with_placeholders(literal[host.name], own_words(host)) for host in hosts)
+            forms = Counter(_with_placeholders(literal[host.name], host_identifiers(host)) for host in hosts)
             form, form_votes = forms.most_common(1)[0]
             if form_votes > votes or len(hosts) == 1:
                 value = form
@@ -58,15 +58,15 @@ def shared_settings(hosts: Sequence[Host]) -> list[SharedSetting]:
     return found
 
 
-def own_words(host: Host) -> tuple[str, str, str, str]:
+def host_identifiers(host: Host) -> tuple[str, str, str, str]:
     """The member's name, inventory name, host name and address."""
     settings = in_force(host.node.setup)
     address = next((url.host for url in valid_urls(split_list(settings.get(PEER_URLS, ""))) if not url.is_loopback), "")
     return settings.get("ETCD_NAME", ""), host.name, host.node.network.hostname, address
 
 
-def holds_own_words(value: str, host: Host) -> bool:
-    return _with_placeholders(value, own_words(host)) != value
+def names_host(value: str, host: Host) -> bool:
+    return _with_placeholders(value, host_identifiers(host)) != value
 
 
 def is_personal(value: str) -> bool:

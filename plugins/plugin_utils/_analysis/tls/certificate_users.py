@@ -67,7 +67,7 @@ def own_user(host: Host) -> str:
 
 def _users_on_member(host: Host, peer_urls: Sequence[str], bundle: str) -> Iterator[CertificateUser]:
     files = host.node.certificates
-    key_files = {leaf.cert_file: leaf.key_file for leaf in trust.member_leaves(host, peer_urls) if leaf.is_etcdctls}
+    key_files = {leaf.cert_file: leaf.key_file for leaf in trust.member_leaves(host, peer_urls) if leaf.is_for_etcdctl}
     beside = (path for path, text in files.beside.items() if _common_name(text) == _HEALTH_CHECK)
     key_files.update({path: f"{posixpath.splitext(path)[0]}.key" for path in beside})
     for path, key_file in key_files.items():

@@ -27,7 +27,7 @@ def can_limit_peers(host: Host, version: str) -> bool:
     return not version or parse_version(version) >= first
 
 
-def is_left_to_us(host: Host) -> bool:
+def manages_peer_names(host: Host) -> bool:
     """Whether this collection issues the peer certificates, and the operator has not said whom the port admits."""
     if host.options.tls == "provided" or host.node.setup.settings.get(ALLOWED_CN):
         return False

@@ -44,12 +44,12 @@ class Leaf:
     allowed_common_names: tuple[str, ...] = ()
 
     @property
-    def is_clients(self) -> bool:
+    def is_client_only(self) -> bool:
         """Whether it is only used as a client certificate. It may then be from a CA that is for clients alone."""
         return self.setting in CLIENT_PAIRS
 
     @property
-    def is_etcdctls(self) -> bool:
+    def is_for_etcdctl(self) -> bool:
         """Whether it is etcdctl's certificate, which etcd itself does not need."""
         return self.setting.startswith("ETCDCTL_")
 
@@ -131,7 +131,7 @@ def member_leaves(host: Host, peer_urls: Sequence[str], coming: Mapping[str, str
     """A member's certificates, with etcdctl's if that exists. `coming` holds settings that the member will get."""
     settings = {**with_client_files(host.node.setup), **(coming or {}), PEER_URLS: ",".join(peer_urls)}
     found = leaves(settings, host.options.tls_names)
-    return [leaf for leaf in found if not leaf.is_etcdctls or host.node.certificates.pems.get(leaf.cert_file)]
+    return [leaf for leaf in found if not leaf.is_for_etcdctl or host.node.certificates.pems.get(leaf.cert_file)]
 
 
 def faults(
@@ -178,7 +178,7 @@ def fatal_faults(host: Host, leaf: Leaf, now: float) -> list[str]:
     They do not show while it runs, because its peers stay connected. A missing name is not one of them, as it harms
     only the clients that use that name.
     """
-    if leaf.is_etcdctls:
+    if leaf.is_for_etcdctl:
         return []
     bundle = host.node.certificates.pems.get(leaf.ca_file, "") if leaf.is_peer else ""
     return leaf_faults(host, replace(leaf, names=(), usages=()), bundle, now)
@@ -212,7 +212,7 @@ def expired_cas(world: World, placed: PlacedMember) -> list[Certificate]:
     """The CAs of the member's certificates that are no longer valid."""
     pems = placed.host.node.certificates.pems
     leaves = member_leaves(placed.host, placed.member.peer_urls)
-    bundles = ((pems.get(leaf.cert_file, ""), pems.get(leaf.ca_file, "")) for leaf in leaves if not leaf.is_etcdctls)
+    bundles = ((pems.get(leaf.cert_file, ""), pems.get(leaf.ca_file, "")) for leaf in leaves if not leaf.is_for_etcdctl)
     expired = []
     for chain, bundle in bundles:
         # A CA may have been issued again for its old key, and lie in the file twice.

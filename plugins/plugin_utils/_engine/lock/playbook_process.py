@@ -16,7 +16,7 @@ def own_name() -> str:
 
 def has_ended(name: str) -> bool:
     """True only if that is certain. Nothing is known of a process on another machine, or in another container."""
-    table, _, pid = name.rpartition(" ")
+    table, dummy, pid = name.rpartition(" ")
     if table == _UNKNOWN or table != _process_table():
         return False
     try:

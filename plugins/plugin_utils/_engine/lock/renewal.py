@@ -19,7 +19,7 @@ def renew_until_done(task: Task, run: Run, turn: Turn) -> None:
     """Returns once the turn's worker has called `mark_done`."""
     batch = OperationBatch(task, run, turn)
     renewed = 0.0
-    for _ in attempts(LONGEST_STEP):
+    for dummy in attempts(LONGEST_STEP):
         if time.monotonic() - renewed > run.claim.ttl / 4:
             batch.queue(RenewLock())
             batch.flush()

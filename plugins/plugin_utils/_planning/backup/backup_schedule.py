@@ -79,7 +79,7 @@ def dropping(host: Host) -> list[Operation]:
     return [RemoveSchedule()] if host.node.backups.schedule else []
 
 
-def dropping_anothers(draft: Draft, placement: Placement, host: Host, name: str) -> list[Operation]:
+def removing_foreign_schedule(draft: Draft, placement: Placement, host: Host, name: str) -> list[Operation]:
     """Remove a joiner's schedule, unless it is this cluster's, as after a `replace` or in a restore."""
     return [] if draft.is_restoring or name in newest_schedule(placement).takers else dropping(host)
 

@@ -96,7 +96,7 @@ def search_schedules_repository(search: Search, world: World, preferred_host: st
     if world.options.backup_repository:
         return
     schedules = [(host, host.node.backups.schedule) for host in world.seen if host.node.backups.has_credentials]
-    newest = max((schedule for _, schedule in schedules if schedule), key=lambda one: one.serial, default=None)
+    newest = max((schedule for dummy, schedule in schedules if schedule), key=lambda one: one.serial, default=None)
     if newest and newest.repository:
         hosts = [host for host, schedule in schedules if schedule == newest]
         _search_repository(search, world, newest.repository, _preferred_first(hosts, preferred_host), is_given=False)

@@ -1,4 +1,4 @@
-"""Steps that give newcomers certificates, and renew those of members."""
+"""Steps that give joiners certificates, and renew those of members."""
 
 from __future__ import annotations
 
@@ -27,24 +27,24 @@ from ..clients import shared_ca
 from ..core import signing
 from ..core.settings import applicable_settings
 from ..core.steps import Draft
-from ..joiner.joiner import Newcomer
+from ..joiner.joiner import Joiner
 from ..joiner.template import Template
 from ..roll.trial import prove
 
 
 def plan_certificates(
-    draft: Draft, placement: Placement, newcomers: Sequence[Newcomer], template: Template, members: Sequence[Member]
+    draft: Draft, placement: Placement, joiners: Sequence[Joiner], template: Template, members: Sequence[Member]
 ) -> dict[str, list[Operation]]:
     """Each joiner's operations. It keeps certificates that are valid, and gets new ones if a CA key is at hand."""
-    _require_read(newcomers)
+    _require_read(joiners)
     peers = [url for member in members for url in member.peer_urls]
-    peers += [url for joiner in newcomers for url in joiner.urls(PEER_URLS)]
+    peers += [url for joiner in joiners for url in joiner.urls(PEER_URLS)]
 
     def bundle_for(leaf: Leaf) -> str:
         bundle = template.bundles.get(leaf.ca_setting, "")
         if bundle or not leaf.ca_file:
             return bundle
-        given = _given_bundle(draft.world, newcomers, leaf)
+        given = _given_bundle(draft.world, joiners, leaf)
         # A live cluster would not trust a CA that is made now.
         if given or members:
             return given
@@ -52,7 +52,7 @@ def plan_certificates(
 
     work = {}
     reasons = []
-    for joiner in newcomers:
+    for joiner in joiners:
         others = [url for url in peers if url not in joiner.urls(PEER_URLS)]
         work[joiner.host.name], unusable = _certifying(draft, placement, joiner, template, bundle_for, others)
         reasons += unusable
@@ -64,7 +64,7 @@ def plan_certificates(
 def _certifying(
     draft: Draft,
     placement: Placement,
-    joiner: Newcomer,
+    joiner: Joiner,
     template: Template,
     bundle_for: Callable[[Leaf], str],
     peers: Sequence[str],
@@ -84,7 +84,7 @@ def _certifying(
         wrong = trust.leaf_faults(host, leaf, bundle, world.now)
         if signer and (wrong or trust.is_due(pems[leaf.cert_file], signer, world)):
             to_issue.append((_named_like_the_models(leaf, joiner, template), signer))
-        elif wrong and leaf.is_etcdctls:
+        elif wrong and leaf.is_for_etcdctl:
             draft.warn(f"{host.name}: etcdctl's {leaf.cert_file} {listed(wrong)}, and none can be issued.")
         elif wrong or (leaf.ca_file and not bundle):
             reasons.append(_unusable(world, host, leaf, wrong))
@@ -93,9 +93,9 @@ def _certifying(
         if leaf.ca_file and not set(pki.read_all(bundle)) <= set(pki.read_all(pems.get(leaf.ca_file, ""))):
             ca_files[leaf.ca_file] = bundle
         copies = signing.missing_ca_keys(host, leaf.ca_file, bundle, world)
-        signing.borrow(draft, (signer for signer, _ in copies))
-        checks_and_copies += [copy for _, copy in copies if copy not in checks_and_copies]
-    signing.borrow(draft, (signer for _, signer in to_issue))
+        signing.borrow(draft, (signer for signer, dummy in copies))
+        checks_and_copies += [copy for dummy, copy in copies if copy not in checks_and_copies]
+    signing.borrow(draft, (signer for dummy, signer in to_issue))
 
     operations = signing.issuing(world, host, to_issue, peers)
     if ca_files:
@@ -110,12 +110,12 @@ def _certifying(
 def _files_that_etcd_reads(leaves: Sequence[Leaf]) -> tuple[str, ...]:
     files: list[str] = []
     for leaf in leaves:
-        if not leaf.is_etcdctls:
+        if not leaf.is_for_etcdctl:
             files += filter(None, (leaf.key_file, leaf.cert_file, leaf.ca_file))
     return tuple(files)
 
 
-def _settings_to_certify(draft: Draft, joiner: Newcomer) -> dict[str, str]:
+def _settings_to_certify(draft: Draft, joiner: Joiner) -> dict[str, str]:
     """In a move to TLS a host may join at an http peer URL. Its certificate must cover the https one that follows."""
     settings = dict(joiner.values)
     if draft.record.tls_move:
@@ -137,14 +137,14 @@ def renew(
     cluster = placement.cluster
     members = sorted(placement.members, key=lambda placed: rolling_order(cluster, placed.member))
     due = [(placed, _to_renew(world, placement, placed, only_from, never_from)) for placed in members]
-    signing.borrow(draft, (signer for _, wanted in due for _, signer in wanted))
+    signing.borrow(draft, (signer for dummy, wanted in due for dummy2, signer in wanted))
     waiting: list[tuple[Host, list[Operation]]] = []
     title = "Renew the certificates of {hosts}, with no restart"
     needs_trial = not draft.clientless
     for placed, wanted in due:
         peers = [url for member in cluster.members if member.id != placed.member.id for url in member.peer_urls]
         operations = signing.issuing(world, placed.host, wanted, peers)
-        served = [leaf for leaf, _ in wanted if not leaf.is_etcdctls]
+        served = [leaf for leaf, dummy in wanted if not leaf.is_for_etcdctl]
         is_serving = placed.member.healthy and not placed.member.is_learner
         if not (needs_trial and served and is_serving):
             waiting.append((placed.host, operations))
@@ -175,7 +175,7 @@ def _to_renew(
         if never_from is not None and issuer == never_from:
             return True
         # A certificate for clients may come from a CA that the rotation does not replace.
-        if leaf.is_clients and issuer and issuer.fingerprint not in old_cas:
+        if leaf.is_client_only and issuer and issuer.fingerprint not in old_cas:
             return False
         return only_from is not None and issuer != only_from
 
@@ -211,15 +211,15 @@ def spread_ca_keys(draft: Draft, placement: Placement) -> None:
         copies = []
         for ca_file, bundle in trust.trusted_files(placed.host).items():
             copies += signing.missing_ca_keys(placed.host, ca_file, bundle, draft.world)
-        signing.borrow(draft, (signer for signer, _ in copies))
-        work.append((placed.host, [operation for _, operation in copies]))
+        signing.borrow(draft, (signer for signer, dummy in copies))
+        work.append((placed.host, [operation for dummy, operation in copies]))
     draft.add("Give {hosts} the CA key", work)
 
 
-def _require_read(newcomers: Sequence[Newcomer]) -> None:
+def _require_read(joiners: Sequence[Joiner]) -> None:
     """Ask for another observation if a joiner's settings name files that have not been looked for on its host."""
     unread = {}
-    for joiner in newcomers:
+    for joiner in joiners:
         files = [value for key, value in joiner.values.items() if key in TLS_FILE_KEYS and value]
         others = named_files(joiner.values)
         if not {*files, *others} <= set(joiner.host.node.certificates.sought):
@@ -229,9 +229,9 @@ def _require_read(newcomers: Sequence[Newcomer]) -> None:
         raise NeedCertificates(unread)
 
 
-def _named_like_the_models(leaf: Leaf, joiner: Newcomer, template: Template) -> Leaf:
+def _named_like_the_models(leaf: Leaf, joiner: Joiner, template: Template) -> Leaf:
     """With authentication on, the common name of etcdctl's certificate is the user."""
-    if not (leaf.is_etcdctls and template.hosts):
+    if not (leaf.is_for_etcdctl and template.hosts):
         return leaf
     models_file = template.settings.get(leaf.setting, "")
     theirs = trust.first_of(template.hosts[0].node.certificates.pems.get(models_file, ""))
@@ -241,13 +241,11 @@ def _named_like_the_models(leaf: Leaf, joiner: Newcomer, template: Template) -> 
     return replace(leaf, common_name=renamed(theirs.common_name, template.model_names, names))
 
 
-def _given_bundle(world: World, newcomers: Sequence[Newcomer], leaf: Leaf) -> str:
+def _given_bundle(world: World, joiners: Sequence[Joiner], leaf: Leaf) -> str:
     """The user's CA, or one on the hosts whose key is there too, as an interrupted run leaves it."""
     if world.options.ca_cert:
         return pki.bundle_of(pki.read_all(world.options.ca_cert))
-    present = [
-        joiner.host.node.certificates.pems.get(joiner.values.get(leaf.ca_setting, ""), "") for joiner in newcomers
-    ]
+    present = [joiner.host.node.certificates.pems.get(joiner.values.get(leaf.ca_setting, ""), "") for joiner in joiners]
     for bundle in filter(None, present):
         if world.options.tls == "provided" or any(trust.signer_for(ca, world) for ca in pki.read_all(bundle)):
             return bundle

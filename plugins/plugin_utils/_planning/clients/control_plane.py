@@ -20,7 +20,7 @@ from ..._analysis.hosts.abilities import abilities_of
 from ..._analysis.hosts.kubeadm import place_beside
 from ..._analysis.hosts.kubeadm_config import stacked_flags, stacked_hosts, wrongly_says_external, wrongly_says_stacked
 from ..._analysis.hosts.placement import Placement
-from ..._analysis.hosts.shared_settings import holds_own_words
+from ..._analysis.hosts.shared_settings import names_host
 from ..._analysis.hosts.world import Host
 from ..core.settings import applicable_settings
 from ..core.steps import Draft
@@ -73,7 +73,7 @@ def keep_settings(draft: Draft, placement: Placement) -> None:
     flags = {}
     for key in sorted({key for settings in wanted for key in settings if is_option(key)}):
         value, *others = {settings.get(key) or None for settings in wanted}
-        if others or (len(hosts) == 1 and holds_own_words(value or "", hosts[0])):
+        if others or (len(hosts) == 1 and names_host(value or "", hosts[0])):
             draft.warn(
                 f"{listed(host.name for host in hosts)}: {key} has a different value on each member, so the "
                 "ConfigMap kubeadm-config cannot keep it. Run this again after each `kubeadm upgrade`, or give "

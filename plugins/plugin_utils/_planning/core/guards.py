@@ -8,9 +8,9 @@ from ....module_utils._model.findings import ERROR, Finding, FindingCode
 from ....module_utils._model.setup import stop_refusal
 from ..._analysis.core.refusal import Refusal, RefusalCode
 from ..._analysis.findings.findings import find
+from ..._analysis.findings.unmanaged import how_it_runs, unmanaged_hosts, way_forward
 from ..._analysis.hosts.placement import Placement
-from ..._analysis.hosts.setups import start_obstacle
-from ..._analysis.hosts.unmanaged import how_it_runs, unmanaged_hosts, way_forward
+from ..._analysis.hosts.setups import why_it_cannot_start
 from ..._analysis.hosts.world import FAILED, Host, World
 from .steps import require
 
@@ -86,7 +86,7 @@ def require_every_member(placement: Placement) -> None:
 
 
 def require_startable(host: Host) -> None:
-    obstacle = start_obstacle(host)
-    if obstacle:
-        cause, remedy = obstacle
+    refusal = why_it_cannot_start(host)
+    if refusal:
+        cause, remedy = refusal
         raise Refusal(f"{host.name}: {cause} So etcd would not start. {remedy}", code=RefusalCode.HOST_NOT_READY)

@@ -91,7 +91,7 @@ def _bad_new_certificates(
     host = placed.host
     in_use = {(leaf.cert_file, leaf.key_file, leaf.ca_file) for leaf in trust.leaves(running)}
     for leaf in trust.leaves({**coming, PEER_URLS: ",".join(placed.member.peer_urls)}):
-        if (leaf.cert_file, leaf.key_file, leaf.ca_file) in in_use or leaf.is_etcdctls:
+        if (leaf.cert_file, leaf.key_file, leaf.ca_file) in in_use or leaf.is_for_etcdctl:
             continue
         bundle = host.node.certificates.pems.get(leaf.ca_file, "") if leaf.is_peer else ""
         wrong = trust.leaf_faults(host, leaf, bundle, world.now)

@@ -60,14 +60,14 @@ def issuing(world: World, host: Host, wanted: Sequence[tuple[Leaf, Signer]], pee
                 common_name=_common_name(host, leaf, old),
                 unit=host.name,
                 names=(*names, *_name_for_the_peer_port(leaf, names)),
-                usages=leaf.usages if leaf.is_etcdctls else BOTH_USAGES,
+                usages=leaf.usages if leaf.is_for_etcdctl else BOTH_USAGES,
                 chain=signer.chain,
             )
         )
     if not requests:
         return []
     issue = IssueCertificates(tuple(requests), world.options.cert_days, world.earliest, tuple(peers))
-    keys = tuple(leaf.key_file for leaf, _ in wanted if not leaf.is_etcdctls)
+    keys = tuple(leaf.key_file for leaf, dummy in wanted if not leaf.is_for_etcdctl)
     return [issue, LetServiceRead(keys)]
 
 
@@ -106,7 +106,7 @@ def missing_ca_keys(host: Host, ca_file: str, bundle: str, world: World) -> list
         signer = signer_for(ca, world)
         if signer and not signer.is_users and ca.public_key not in present:
             # A second CA in the file is the new one of a rotation.
-            usual_path, _, next_path = ca_key_files(ca_file)
+            usual_path, dummy, next_path = ca_key_files(ca_file)
             copies.append((signer, CopyCaKey(ca=ca.pem, path=next_path if position else usual_path)))
     return copies
 

@@ -80,13 +80,13 @@ class Draft:
         busy = [(host, tuple(operations)) for host, operations in work if operations]
         if not busy:
             return
-        for host, _ in busy:
+        for host, dummy in busy:
             require(host)
         before = self.cluster
         self.cluster = then or before
         self.steps.append(
             Step(
-                title=title.replace("{hosts}", listed(host.name for host, _ in busy)),
+                title=title.replace("{hosts}", listed(host.name for host, dummy in busy)),
                 work={host.name: operations for host, operations in busy},
                 on_apiserver=on_apiserver,
                 cluster_id=before.id,

@@ -14,9 +14,9 @@ from ..._analysis.hosts.world import LEFT_OUT, Host, World
 from ..clients.apiservers import follow, is_there
 from ..clients.control_plane import keep_external
 from ..core.guards import require_quorum
-from ..core.job import Job
 from ..core.steps import Draft, Plan
-from ..job_results import ApiServerTable, ClientEndpoints
+from ..declaration.job import Job
+from ..declaration.job_results import ApiServerTable, ClientEndpoints
 
 
 def plan(world: World, placement: Placement) -> Plan:

@@ -8,9 +8,9 @@ from ..backup.backup_schedule import keep_schedule, run_failed_schedule
 from ..backup.pruning import install_restic_for_new_schedule
 from ..backup.snapshot import plan_snapshot
 from ..core.guards import require_sound
-from ..core.job import Job
 from ..core.steps import Draft, Plan
-from ..job_inputs import BackupCalendar, BackupsToPrune
+from ..declaration.job import Job
+from ..declaration.job_inputs import BackupCalendar, BackupsToPrune
 
 
 def plan(world: World, placement: Placement) -> Plan:

@@ -16,12 +16,12 @@ from ..backup.pruning import install_restic_for_new_schedule
 from ..backup.snapshot import plan_snapshot
 from ..certificates import certificates
 from ..core.guards import require_observable, require_quorum, require_sound, with_causes
-from ..core.job import Job
 from ..core.permissions import close_open_files
 from ..core.settings import changed_settings, identity_conflicts, needs_restart
 from ..core.steps import Draft, Plan
-from ..job_inputs import BackupCalendar
-from ..job_results import ClientEndpoints, MemberTable
+from ..declaration.job import Job
+from ..declaration.job_inputs import BackupCalendar
+from ..declaration.job_results import ClientEndpoints, MemberTable
 from ..membership import growth, repair
 from ..membership.bootstrap import bootstrap
 from ..membership.converge import converge
@@ -35,19 +35,19 @@ def plan(world: World, placement: Placement) -> Plan:
     for_replace: tuple[FindingCode, ...] = () if can_regain_quorum(placement) else ("lost-data", "moved")
     findings = require_sound(world, placement, "ca-expired", *for_replace)
     # So does old data on a host that is no member, as nothing joins without quorum.
-    places = [place for place in growth.newcomer_places(placement) if place.member or not can_regain_quorum(placement)]
+    places = [place for place in growth.joiner_places(placement) if place.member or not can_regain_quorum(placement)]
     # A host that somebody has added again by hand is meant to join, once its old data has been given up.
     joining = {place.host.name for place in places if not (place.member and place.host.options.reset_stale_data)}
     removed = [finding for finding in findings if finding.code == "removed-member" and finding.host in joining]
     reasons = [
         # The data of a member that somebody removed by hand is still there: bringing it back is `replace`'s job.
         *with_causes(removed, findings),
-        *growth.blockers(findings, places),
+        *growth.reasons_not_to_join(findings, places),
         *identity_conflicts(placement),
         *growth.tls_mismatch(world, placement),
     ]
     if reasons:
-        consent = "etcd_reset_stale_data" if growth.blockers(findings, places) else ""
+        consent = "etcd_reset_stale_data" if growth.reasons_not_to_join(findings, places) else ""
         raise Refusal(*dict.fromkeys(reasons), code=RefusalCode.UNHEALTHY, consent=consent)
 
     # Each repair is a round of its own, as what follows needs a new look at the hosts.

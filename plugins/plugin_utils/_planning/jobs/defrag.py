@@ -14,8 +14,8 @@ from ..._analysis.core.steps_taken import StepKind, was_taken
 from ..._analysis.hosts.placement import PlacedMember, Placement
 from ..._analysis.hosts.world import World
 from ..core.guards import require_observable, require_quorum
-from ..core.job import Job
 from ..core.steps import Draft, Plan
+from ..declaration.job import Job
 from ..roll import rolling
 
 # etcd grows a database file by this much at a time.

@@ -16,10 +16,10 @@ from ..._analysis.tls import trust
 from ..clients.apiserver_certificates import CLIENT_NAME
 from ..core import signing
 from ..core.guards import require_sound
-from ..core.job import Job
 from ..core.steps import Draft, Plan
-from ..job_inputs import EarlierExport
-from ..job_results import ExportedFiles, MemberTable
+from ..declaration.job import Job
+from ..declaration.job_inputs import EarlierExport
+from ..declaration.job_results import ExportedFiles, MemberTable
 
 # No Kubernetes cluster has this name, as it holds a blank.
 _APPLICATION = "an application"

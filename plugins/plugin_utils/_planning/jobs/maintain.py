@@ -20,9 +20,9 @@ from ..._analysis.hosts.placement import PlacedMember, Placement
 from ..._analysis.hosts.world import World
 from ..clients import apiservers
 from ..core.guards import INCOMPLETE, require_every_member, require_observable, require_sound
-from ..core.job import Job
 from ..core.steps import Draft, Plan
-from ..job_inputs import UserTaskFile
+from ..declaration.job import Job
+from ..declaration.job_inputs import UserTaskFile
 from ..joiner.member_list import sync_member_list
 from ..roll import rolling
 from ..roll.resume import resume

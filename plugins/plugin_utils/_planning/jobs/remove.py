@@ -9,10 +9,10 @@ from ..._analysis.hosts.world import World
 from ..backup.backup_schedule import keep_schedule
 from ..certificates.key_removal import has_deletion
 from ..core.guards import require_sound
-from ..core.job import Job
 from ..core.same_data import require_undisputed
 from ..core.steps import Draft, Plan
 from ..core.targets import Target, find_target, missed_restore, removals_of
+from ..declaration.job import Job
 from ..joiner.member_list import sync_member_list
 from ..membership.removal import needs_retiring, take_out
 

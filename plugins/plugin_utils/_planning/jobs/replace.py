@@ -20,10 +20,10 @@ from ..._analysis.hosts.world import World
 from ..backup.backup_schedule import keep_schedule
 from ..clients import apiservers
 from ..core.guards import require_observable, require_sound, require_startable, with_causes
-from ..core.job import Job
 from ..core.same_data import in_doubt, require_same_data
 from ..core.steps import Draft, Plan, require
 from ..core.targets import Target, earlier_places, find_target
+from ..declaration.job import Job
 from ..joiner.kubeadm import require_joinable
 from ..membership import growth, repair
 from ..membership.converge import converge
@@ -44,7 +44,7 @@ def plan(world: World, placement: Placement) -> Plan:
     draft = Draft(world, placement.cluster, placement.record)
     named = (_host_of(world, placement, word) for word in world.options.replace)
     places = list({place.host.name: place for place in named}.values())
-    reasons = growth.blockers(findings, [place for place in places if not is_damaged(placement, place)])
+    reasons = growth.reasons_not_to_join(findings, [place for place in places if not is_damaged(placement, place)])
     if reasons:
         raise Refusal(*reasons, code=RefusalCode.DATA_AT_RISK, consent="etcd_reset_stale_data")
 

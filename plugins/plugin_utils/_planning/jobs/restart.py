@@ -7,9 +7,9 @@ from ..._analysis.hosts.placement import Placement
 from ..._analysis.hosts.world import World
 from ..clients import control_plane
 from ..core.guards import require_observable, require_sound
-from ..core.job import Job
 from ..core.settings import identity_conflicts
 from ..core.steps import Draft, Plan
+from ..declaration.job import Job
 from ..roll import rolling
 
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from ..._analysis.findings.unmanaged import unmanaged_notes
 from ..._analysis.hosts.placement import Placement
-from ..._analysis.hosts.unmanaged import unmanaged_notes
 from ..._analysis.hosts.world import World
-from ..core.job import Job
 from ..core.steps import Plan
-from ..job_inputs import BackupFolders
-from ..job_results import BackupSummary, FailOnFindings, MemberTable, ReportFile
+from ..declaration.job import Job
+from ..declaration.job_inputs import BackupFolders
+from ..declaration.job_results import BackupSummary, FailOnFindings, MemberTable, ReportFile
 
 
 def plan(world: World, placement: Placement) -> Plan:

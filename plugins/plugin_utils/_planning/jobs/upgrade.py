@@ -10,7 +10,7 @@ from ....module_utils._model.releases import DEFAULT_RELEASE, NO_V2_STORE, serie
 from ....module_utils._model.settings.corruption_checks import translated_checks
 from ....module_utils._model.versions import dotted, matches, minor, parse_version
 from ..._analysis.advice.advice import command
-from ..._analysis.advice.upgrades import upgrade_steps, v2_cure
+from ..._analysis.advice.upgrades import upgrade_steps, v2_fix
 from ..._analysis.core.refusal import Refusal, RefusalCode
 from ..._analysis.core.wording import listed
 from ..._analysis.hosts.abilities import abilities_of
@@ -19,8 +19,8 @@ from ..._analysis.hosts.placement import PlacedMember, Placement
 from ..._analysis.hosts.world import Host, World
 from ..backup.snapshot import plan_snapshot
 from ..core.guards import INCOMPLETE, require_every_member, require_observable, require_sound
-from ..core.job import Job
 from ..core.steps import Draft, Plan
+from ..declaration.job import Job
 from ..roll import rolling
 
 
@@ -89,7 +89,7 @@ def _target(world: World) -> str:
 def _preparing(world: World, placed: PlacedMember, target: str) -> list[Operation]:
     options = placed.host.options
     fetching = FetchEtcd(options.archive, options.archive_checksum, target, tuple(_translated(placed.host, target)))
-    return [CheckV2Store(v2_cure(world, placed)), fetching] if _loses_v2_store(placed, target) else [fetching]
+    return [CheckV2Store(v2_fix(world, placed)), fetching] if _loses_v2_store(placed, target) else [fetching]
 
 
 def _translated(host: Host, target: str) -> dict[str, str | None]:
@@ -135,7 +135,7 @@ def _refusals(world: World, placed: PlacedMember, target: str) -> list[str]:
         return [f"{host.name}: {cause} {upgrade_steps(world, [*stops, target])}"]
     if host.node.v2_keys and _loses_v2_store(placed, target):
         cause = f"The cluster holds {host.node.v2_keys} keys in etcd's v2 store, and etcd {target} would exit on them."
-        return [f"{host.name}: {cause} {v2_cure(world, placed)}"]
+        return [f"{host.name}: {cause} {v2_fix(world, placed)}"]
     return _outdated_settings(host, target)
 
 

@@ -16,10 +16,10 @@ from ..._analysis.hosts.placement import HostPlace, Placement
 from ..._analysis.hosts.world import Host, SnapshotFile, World
 from ..backup.backup_choice import choose_backup, list_of_backups, wanted_backup
 from ..backup.backup_search import installing_restic
-from ..core.job import Job
 from ..core.steps import Draft, Plan
-from ..job_inputs import SourceBackup
-from ..job_results import VerifiedBackup
+from ..declaration.job import Job
+from ..declaration.job_inputs import SourceBackup
+from ..declaration.job_results import VerifiedBackup
 
 
 def plan(world: World, placement: Placement) -> Plan:

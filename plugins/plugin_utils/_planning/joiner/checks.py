@@ -15,22 +15,20 @@ from ..._analysis.hosts.abilities import abilities_of
 from ..._analysis.hosts.identity import PEER_URLS
 from ..._analysis.hosts.world import Host
 from ..core.steps import Draft
-from .joiner import Newcomer
+from .joiner import Joiner
 from .template import CLIENT_URLS
 from .urls import EXTRA_LISTENERS
 
 
-def check_newcomers(
-    draft: Draft, newcomers: Sequence[Newcomer], members: Sequence[Member], peers: Sequence[Host]
-) -> None:
+def check_joiners(draft: Draft, joiners: Sequence[Joiner], members: Sequence[Member], peers: Sequence[Host]) -> None:
     """Refuse what can be seen from here, and add the step that tries ports and paths on the hosts."""
-    check_identities(newcomers, members)
+    check_identities(joiners, members)
     live = [member for member in members if member.reachable]
     urls = valid_urls(url for member in live for url in (*member.peer_urls, *member.client_urls))
     serving = tuple(str(url) for url in urls if not url.is_loopback and not url.is_wildcard)
     work: list[tuple[Host, list[Operation]]] = []
-    for joiner in newcomers:
-        others = [other for other in newcomers if other is not joiner]
+    for joiner in joiners:
+        others = [other for other in joiners if other is not joiner]
         planned = tuple(url for other in others for url in other.urls(PEER_URLS, CLIENT_URLS))
         listening = joiner.urls("ETCD_LISTEN_PEER_URLS", "ETCD_LISTEN_CLIENT_URLS", *EXTRA_LISTENERS)
         if abilities_of(joiner.host).starts_by_itself and joiner.host.node.setup.enabled:
@@ -38,13 +36,13 @@ def check_newcomers(
             listening = ()
         ports = CheckPorts(listen_urls=listening, pid=joiner.host.node.setup.pid)
         work.append((joiner.host, [ports, CheckReach(serving=serving, planned=planned)]))
-    back = CheckReach(planned=tuple(url for joiner in newcomers for url in joiner.urls(PEER_URLS)))
-    names = listed(joiner.host.name for joiner in newcomers)
+    back = CheckReach(planned=tuple(url for joiner in joiners for url in joiner.urls(PEER_URLS)))
+    names = listed(joiner.host.name for joiner in joiners)
     work += [(peer, [back]) for peer in peers]
     draft.add(f"Check the ports and network paths of {names}", work, kind=StepKind.CHECK_JOINERS)
 
 
-def check_identities(newcomers: Sequence[Newcomer], members: Sequence[Member]) -> None:
+def check_identities(joiners: Sequence[Joiner], members: Sequence[Member]) -> None:
     """Refuse a joiner whose URLs cannot work, or whose name or address belongs to a member or another joiner."""
     names = {member.name: f"the member {member.id}" for member in members}
     places = {
@@ -53,9 +51,9 @@ def check_identities(newcomers: Sequence[Newcomer], members: Sequence[Member]) -
         for url in valid_urls((*member.peer_urls, *member.client_urls))
     }
     reasons = []
-    for joiner in newcomers:
+    for joiner in joiners:
         own = {(url.host, url.port) for url in valid_urls(joiner.urls(PEER_URLS, CLIENT_URLS)) if not url.is_loopback}
-        fault = _url_fault(joiner, alone=len(newcomers) + len(members) == 1)
+        fault = _url_fault(joiner, alone=len(joiners) + len(members) == 1)
         if not fault and joiner.name in names:
             fault = f"The name {joiner.name} is a duplicate: {names[joiner.name]} has it. Set etcd_name."
         if not fault and own & set(places):
@@ -71,7 +69,7 @@ def check_identities(newcomers: Sequence[Newcomer], members: Sequence[Member]) -
         raise Refusal(*reasons, code=RefusalCode.BAD_INPUT)
 
 
-def _url_fault(joiner: Newcomer, alone: bool) -> str:
+def _url_fault(joiner: Joiner, alone: bool) -> str:
     texts = joiner.urls(PEER_URLS, CLIENT_URLS)
     peers = valid_urls(joiner.urls(PEER_URLS))
     clients = valid_urls(joiner.urls(CLIENT_URLS))
@@ -84,7 +82,7 @@ def _url_fault(joiner: Newcomer, alone: bool) -> str:
     return ""
 
 
-def _scheme_fault(joiner: Newcomer) -> str:
+def _scheme_fault(joiner: Joiner) -> str:
     for side, key in (("PEER_", PEER_URLS), ("", CLIENT_URLS)):
         schemes = schemes_of(joiner.urls(key))
         if key in joiner.host.options.settings and schemes == {"http"} and joiner.values.get(f"ETCD_{side}CERT_FILE"):

@@ -31,7 +31,7 @@ _SETTLED = ("ETCD_NAME", "ETCD_DATA_DIR", "ETCD_INITIAL_CLUSTER_TOKEN")
 
 
 @dataclass(frozen=True)
-class Newcomer:
+class Joiner:
     host: Host
     settings: dict[str, str | None]
     # For a unit that has to be written.
@@ -56,7 +56,7 @@ class Newcomer:
         return Member(member_id, self.name, self.urls(PEER_URLS), self.urls(CLIENT_URLS), version=version)
 
 
-def newcomer(host: Host, template: Template, registered: Member | None = None) -> Newcomer:
+def joiner_on(host: Host, template: Template, registered: Member | None = None) -> Joiner:
     """`registered` is the host's entry in the member list, if it has been added already and has not started."""
     options = host.options
     setup = host.node.setup
@@ -94,7 +94,7 @@ def newcomer(host: Host, template: Template, registered: Member | None = None) -
     settings["ETCD_INITIAL_CLUSTER_STATE"] = "existing"
     config_file = options.config_file or template.config_file or f"/etc/default/{setup.service}"
     lacking = tuple(text for key, text in lacks.items() if key not in options.settings)
-    return Newcomer(host, settings, config_file, lacking, has_no_model=not template.hosts)
+    return Joiner(host, settings, config_file, lacking, has_no_model=not template.hosts)
 
 
 def _tls_files(host: Host, template: Template, own: Mapping[str, str], words: Sequence[str]) -> dict[str, str | None]:
@@ -120,11 +120,11 @@ def _architecture(host: Host, template: Template) -> dict[str, str]:
     return {}
 
 
-def _in_place(host: Host) -> Newcomer:
+def _in_place(host: Host) -> Joiner:
     """A stacked member keeps the manifest that kubeadm has written for it."""
     own = host.node.setup.settings
     settings = {key: None if key in _UNWANTED else value for key, value in own.items() if MASK not in value}
-    return Newcomer(host, {"ETCD_NAME": "default", **settings, "ETCD_INITIAL_CLUSTER_STATE": "existing"}, "")
+    return Joiner(host, {"ETCD_NAME": "default", **settings, "ETCD_INITIAL_CLUSTER_STATE": "existing"}, "")
 
 
 def _address(host: Host, prepared: bool, registered: Member | None) -> str:
@@ -261,7 +261,7 @@ def _serves_others(own: str, model: str) -> bool:
 
 
 def _renamed(path: str, template: Template, words: Sequence[str]) -> str:
-    """A path such as /etc/ssl/member-node1.pem, for the newcomer. Its folders stay as they are."""
+    """A path such as /etc/ssl/member-node1.pem, for the joiner. Its folders stay as they are."""
     if not template.words:
         return path
     folder, slash, last = path.rpartition("/")

@@ -15,7 +15,7 @@ from ..._analysis.core.wording import listed
 from ..._analysis.hosts.shared_settings import is_personal
 from ..._analysis.hosts.world import Host
 from ..core.steps import Draft
-from .joiner import Newcomer
+from .joiner import Joiner
 from .template import Template
 
 # Every unit that runs etcd has its own of these.
@@ -25,11 +25,11 @@ _BASIC_DIRECTIVES = {
 }
 
 
-def plan_named_files(draft: Draft, newcomers: Sequence[Newcomer], template: Template) -> dict[str, list[Operation]]:
-    """Each newcomer's operations. A file is copied if the members that have it all have the same."""
-    work: dict[str, list[Operation]] = {joiner.host.name: [] for joiner in newcomers}
+def plan_named_files(draft: Draft, joiners: Sequence[Joiner], template: Template) -> dict[str, list[Operation]]:
+    """Each joiner's operations. A file is copied if the members that have it all have the same."""
+    work: dict[str, list[Operation]] = {joiner.host.name: [] for joiner in joiners}
     reasons = []
-    for joiner in newcomers:
+    for joiner in joiners:
         name = joiner.host.name
         digests = joiner.host.node.certificates.digests
         certificates = {joiner.values.get(key) for key in TLS_FILE_KEYS}
@@ -59,13 +59,13 @@ def plan_named_files(draft: Draft, newcomers: Sequence[Newcomer], template: Temp
     return work
 
 
-def say_differences(draft: Draft, newcomers: Sequence[Newcomer], template: Template) -> None:
-    for joiner in newcomers:
+def warn_of_differences(draft: Draft, joiners: Sequence[Joiner], template: Template) -> None:
+    for joiner in joiners:
         for warning in _differences(joiner, template):
             draft.warn(f"{joiner.host.name}: {warning}")
 
 
-def _differences(joiner: Newcomer, template: Template) -> Iterator[str]:
+def _differences(joiner: Joiner, template: Template) -> Iterator[str]:
     for setting in template.disputed:
         if needs_restart(setting.key) and setting.key not in joiner.host.options.settings:
             value = joiner.values.get(setting.key) or joiner.host.node.setup.settings.get(setting.key) or "no value"

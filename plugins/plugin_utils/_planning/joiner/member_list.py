@@ -14,11 +14,11 @@ from ..._analysis.hosts.setups import keeps_member_list
 from ..._analysis.hosts.world import Host
 from ..core.settings import changed_settings, needs_restart
 from ..core.steps import Draft
-from .joiner import Newcomer
+from .joiner import Joiner
 
 
 def sync_member_list(
-    draft: Draft, members: Sequence[PlacedMember], newcomers: Sequence[Newcomer] = (), *, apply_settings: bool = False
+    draft: Draft, members: Sequence[PlacedMember], joiners: Sequence[Joiner] = (), *, apply_settings: bool = False
 ) -> None:
     work = []
     for placed in members:
@@ -26,7 +26,7 @@ def sync_member_list(
             work.append((placed.host, [*_updating(draft, placed.host, apply_settings), *draft.recording(placed.host)]))
     listing = initial_cluster(draft.cluster.members)
     # The last one to join has the whole list already.
-    for joiner in newcomers[:-1]:
+    for joiner in joiners[:-1]:
         if not abilities_of(joiner.host).restarts_when_edited:
             configuring = Configure(settings={"ETCD_INITIAL_CLUSTER": listing}, config_file=joiner.config_file)
             work.append((joiner.host, [configuring]))

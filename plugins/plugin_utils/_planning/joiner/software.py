@@ -1,4 +1,4 @@
-"""Which etcd a newcomer gets, and whether that fits the cluster."""
+"""Which etcd a joiner gets, and whether that fits the cluster."""
 
 from __future__ import annotations
 
@@ -15,10 +15,10 @@ from ..._analysis.hosts.kubeadm import UPGRADE
 from ..._analysis.hosts.world import Host
 from ..core.guards import require_startable
 from ..core.steps import Draft
-from .joiner import Newcomer
+from .joiner import Joiner
 
 
-def providing(draft: Draft, joiner: Newcomer, live_version: str) -> list[Operation]:
+def providing(draft: Draft, joiner: Joiner, live_version: str) -> list[Operation]:
     """The operations that give the joiner an etcd which fits a cluster, or data, of `live_version`."""
     host = joiner.host
     options = host.options
@@ -104,7 +104,7 @@ def _leaves_the_choice(host: Host) -> bool:
 
 
 def coming_version(host: Host) -> str:
-    """The etcd that a newcomer will run. Empty where it is to get one that fits the cluster."""
+    """The etcd that a joiner will run. Empty where it is to get one that fits the cluster."""
     present = host.node.software.version
     desired = host.options.version
     if not abilities_of(host).can_install:

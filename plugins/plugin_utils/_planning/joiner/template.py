@@ -1,4 +1,4 @@
-"""The settings that a newcomer starts from: the members', or those of a new cluster."""
+"""The settings that a joiner starts from: the members', or those of a new cluster."""
 
 from __future__ import annotations
 
@@ -12,10 +12,10 @@ from ....module_utils._model.settings.own_settings import is_own
 from ....module_utils._model.settings.tls_files import CA_KEYS, TLS_FILE_KEYS
 from ....module_utils._model.setup import with_variables_in_force
 from ..._analysis.hosts.identity import PEER_URLS
-from ..._analysis.hosts.shared_settings import SharedSetting, own_words, shared_settings
+from ..._analysis.hosts.shared_settings import SharedSetting, host_identifiers, shared_settings
 from ..._analysis.hosts.world import Host
 from ..._analysis.inputs.options import Options
-from ..._analysis.tls.peer_names import ALLOWED_HOSTNAME, PEER_NAME, can_limit_peers, is_left_to_us
+from ..._analysis.tls.peer_names import ALLOWED_HOSTNAME, PEER_NAME, can_limit_peers, manages_peer_names
 
 CLIENT_URLS = "ETCD_ADVERTISE_CLIENT_URLS"
 _NEW_CLUSTER_URLS = {
@@ -28,7 +28,7 @@ _NEW_CLUSTER_URLS = {
 
 @dataclass(frozen=True)
 class Template:
-    """The settings that a newcomer copies."""
+    """The settings that a joiner copies."""
 
     settings: Mapping[str, str]
     config_file: str = ""
@@ -40,7 +40,7 @@ class Template:
     # The hosts that it is taken from, the model first, and the settings on which they disagree.
     hosts: tuple[Host, ...] = ()
     disputed: tuple[SharedSetting, ...] = ()
-    # The part of etcd_settings that no member has tried yet. A newcomer gets it later, with the others.
+    # The part of etcd_settings that no member has tried yet. A joiner gets it later, with the others.
     untried: Mapping[str, str | None] = field(default_factory=dict)
     # In a restore, the hosts that had a member before. Each keeps its name.
     returning: tuple[str, ...] = ()
@@ -76,7 +76,7 @@ def fresh_template(founder: Host, token: str, version: str) -> Template:
     settings.update(compaction_for({**founder.node.setup.settings, **options.settings}))
     if is_secure:
         settings.update(tls_layout(options))
-        if is_left_to_us(founder) and can_limit_peers(founder, version):
+        if manages_peer_names(founder) and can_limit_peers(founder, version):
             settings[ALLOWED_HOSTNAME] = founder.node.setup.settings.get(ALLOWED_HOSTNAME, PEER_NAME)
     settings["ETCD_INITIAL_CLUSTER_TOKEN"] = options.settings.get("ETCD_INITIAL_CLUSTER_TOKEN") or token
     return Template(settings, version=version)
@@ -96,7 +96,7 @@ def template_of(host: Host, member: Member | None, version: str, others: Sequenc
     if node.data.exists:
         settings["ETCD_DATA_DIR"] = node.data.path
     address = next((url.host for url in valid_urls(split_list(settings[PEER_URLS]))), "")
-    name, inventory_name, hostname, _ = own_words(host)
+    name, inventory_name, hostname, dummy = host_identifiers(host)
     return Template(
         settings,
         config_file="" if node.setup.config_is_yaml else node.setup.config_file,

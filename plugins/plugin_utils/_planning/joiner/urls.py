@@ -1,4 +1,4 @@
-"""A member's URLs, with a newcomer's addresses in them."""
+"""A member's URLs, with a joiner's addresses in them."""
 
 from __future__ import annotations
 

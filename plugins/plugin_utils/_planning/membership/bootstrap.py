@@ -22,8 +22,8 @@ from ..._analysis.hosts.world import Host, World
 from ..backup.backup_schedule import has_schedule
 from ..clients import shared_ca
 from ..core.steps import Draft, Plan
-from ..joiner.checks import check_newcomers
-from ..joiner.joiner import Newcomer, newcomer
+from ..joiner.checks import check_joiners
+from ..joiner.joiner import Joiner, joiner_on
 from ..joiner.member_list import sync_member_list
 from ..joiner.software import founder_among, oldest_version, without_old_etcd
 from ..joiner.template import CLIENT_URLS, fresh_template
@@ -37,22 +37,22 @@ def bootstrap(world: World, placement: Placement) -> Plan:
     as_installed = [without_old_etcd(host) for host in world.hosts]
     first = world.hosts[as_installed.index(founder_among(as_installed))]
     template = fresh_template(first, world.fresh_token, oldest_version(as_installed))
-    founder = newcomer(first, template)
+    founder = joiner_on(first, template)
     # The other hosts get the founder's settings, except those that are each member's own.
     shared = {key: value for key, value in founder.values.items() if not is_own(key)}
     template = replace(template, settings={**template.settings, **shared})
-    newcomers = [founder, *(newcomer(host, template) for host in world.hosts if host is not first)]
-    _require_no_clients(world, newcomers)
+    joiners = [founder, *(joiner_on(host, template) for host in world.hosts if host is not first)]
+    _require_no_clients(world, joiners)
     member_id, cluster_id = founder_ids(founder.urls(PEER_URLS), founder.values["ETCD_INITIAL_CLUSTER_TOKEN"])
 
     draft = Draft(world, Cluster(cluster_id, ()), clientless=True)
     shared_ca.check_new_cluster(draft)
-    check_newcomers(draft, newcomers, (), ())
-    growth.prepare(draft, placement, newcomers, template, ())
+    check_joiners(draft, joiners, (), ())
+    growth.prepare(draft, placement, joiners, template, ())
     founded = replace(with_member(draft.cluster, founder.as_member(member_id, template.version)), leader=member_id)
     draft.add("Create the cluster on {hosts}", [(first, [CreateCluster(member_id=member_id)])], then=founded)
-    growth.join_all(draft, newcomers[1:], template.version)
-    sync_member_list(draft, (), newcomers)
+    growth.join_all(draft, joiners[1:], template.version)
+    sync_member_list(draft, (), joiners)
     return draft.plan(more=has_schedule(world, placement))
 
 
@@ -77,7 +77,7 @@ def _require_permission(world: World, placement: Placement) -> None:
     findings = find(world, placement)
     # A host is not empty if its data lies under another name.
     has_data = [str(finding) for finding in findings if finding.code == "data-left-behind"]
-    about_hosts = growth.blockers(findings, placement.places)
+    about_hosts = growth.reasons_not_to_join(findings, placement.places)
     if has_data:
         raise Refusal(*has_data, *absent, *about_hosts, code=RefusalCode.DATA_AT_RISK)
     if absent:
@@ -104,9 +104,9 @@ def _missing_permission(world: World) -> list[str]:
     ]
 
 
-def _require_no_clients(world: World, newcomers: list[Newcomer]) -> None:
+def _require_no_clients(world: World, joiners: list[Joiner]) -> None:
     """An API server that met an empty cluster in place of its own would see every object as deleted."""
-    urls = [url for joiner in newcomers for url in joiner.urls(CLIENT_URLS, PEER_URLS)]
+    urls = [url for joiner in joiners for url in joiner.urls(CLIENT_URLS, PEER_URLS)]
     for server in world.servers:
         if not server.seen:
             raise Refusal(

@@ -33,18 +33,18 @@ def converge(
     present settings, so after a join new settings need another round.
     """
     world = draft.world
-    newcomers = growth.grow(draft, placement, places, is_checked)
+    joiners = growth.grow(draft, placement, places, is_checked)
     changed = [placed for placed in placement.members if needs_restart(placed.host)]
     if not draft.clientless:
-        control_plane.look_after_servers(draft, placement, [joiner.host for joiner in newcomers])
+        control_plane.look_after_servers(draft, placement, [joiner.host for joiner in joiners])
     if apply_settings:
         # After a join, the restarts go into a draft that is thrown away. So what they would refuse is refused now.
-        restarts = Draft(world, draft.cluster) if newcomers else draft
+        restarts = Draft(world, draft.cluster) if joiners else draft
         rolling.restart(restarts, placement, changed, " with the new settings")
-    if apply_settings and not (newcomers and changed):
+    if apply_settings and not (joiners and changed):
         control_plane.keep_settings(draft, placement)
     certificates.spread_ca_keys(draft, placement)
-    sync_member_list(draft, placement.members, newcomers, apply_settings=apply_settings)
+    sync_member_list(draft, placement.members, joiners, apply_settings=apply_settings)
     _warn_of_versions(draft, placement)
     return draft
 

@@ -1,4 +1,4 @@
-"""Steps that prepare and join newcomers."""
+"""Steps that prepare and join joiners."""
 
 from __future__ import annotations
 
@@ -9,10 +9,10 @@ from ....module_utils._base.urls import schemes_of, split_list
 from ....module_utils._model.findings import Finding
 from ....module_utils._model.members.cluster import Member, client_endpoints, with_member, without_member
 from ....module_utils._model.members.initial_cluster import initial_cluster
-from ....module_utils._model.members.quorum import first_see_to, sick_voters, voter_add_refusal
+from ....module_utils._model.members.quorum import fix_for_sick_voters, sick_voters, voter_add_refusal
 from ....module_utils._model.operations.base import Operation
 from ....module_utils._model.operations.controller import BorrowCaKey
-from ....module_utils._model.operations.join import JoinCluster, PrepareNewcomer, SetStaleDataAside
+from ....module_utils._model.operations.join import JoinCluster, PrepareJoiner, SetStaleDataAside
 from ....module_utils._model.operations.membership import RemoveMember
 from ....module_utils._model.releases import ADDS_WHEN_DEGRADED, SERIES, forgets_promotions, knows_learners
 from ....module_utils._model.settings.own_settings import is_own
@@ -25,7 +25,7 @@ from ..._analysis.core.wording import listed
 from ..._analysis.hosts.abilities import abilities_of
 from ..._analysis.hosts.placement import HostPlace, PlacedMember, Placement, StaleData, State
 from ..._analysis.hosts.world import Host, World
-from ..backup.backup_schedule import dropping_anothers
+from ..backup.backup_schedule import removing_foreign_schedule
 from ..certificates.certificates import plan_certificates
 from ..clients import control_plane
 from ..core.guards import with_causes
@@ -33,15 +33,15 @@ from ..core.same_data import require_same_data
 from ..core.settings import changed_settings
 from ..core.steps import Draft
 from ..joiner import likeness
-from ..joiner.checks import check_identities, check_newcomers
-from ..joiner.joiner import Newcomer, newcomer
+from ..joiner.checks import check_identities, check_joiners
+from ..joiner.joiner import Joiner, joiner_on
 from ..joiner.kubeadm import require_joinable
 from ..joiner.software import providing
 from ..joiner.template import CLIENT_URLS, Template, template_of
 from ..roll.rolling import check_restartable
 
 
-def grow(draft: Draft, placement: Placement, places: Sequence[HostPlace], is_checked: bool = False) -> list[Newcomer]:
+def grow(draft: Draft, placement: Placement, places: Sequence[HostPlace], is_checked: bool = False) -> list[Joiner]:
     """Join these hosts to a cluster that has quorum. Learners that exist go first, as etcd allows only one.
 
     `is_checked` says that this run has tried their ports and network paths already.
@@ -60,31 +60,31 @@ def grow(draft: Draft, placement: Placement, places: Sequence[HostPlace], is_che
     places = sorted(places, key=lambda place: place.member is None)
     _check_joinable(draft, placement, places)
     template = live_template(placement)
-    newcomers = [newcomer(place.host, template, place.member) for place in places]
+    joiners = [joiner_on(place.host, template, place.member) for place in places]
     staying = [member for member in draft.cluster.members if all(place.member != member for place in places)]
     if is_checked:
-        check_identities(newcomers, staying)
+        check_identities(joiners, staying)
     else:
         healthy = [placed.host for placed in placement.members if placed.member.healthy]
-        check_newcomers(draft, newcomers, staying, healthy)
-    prepare(draft, placement, newcomers, template, staying)
+        check_joiners(draft, joiners, staying, healthy)
+    prepare(draft, placement, joiners, template, staying)
     preparing: dict[str, tuple[Operation, ...]] = {}
     if is_checked:
         # Each host is then prepared in the step that joins it. For all but the first, that work falls into the time
         # that etcd makes a new member wait anyway.
         preparing = draft.steps.pop().work
-    for place, joiner in zip(places, newcomers):
+    for place, joiner in zip(places, joiners):
         if place.member and place.member.started:
             # A learner that has lost its data holds nothing, and cannot start again under its old ID.
             work = [(place.host, [RemoveMember(member_id=place.member.id)])]
             draft.add("Remove the dead learner of {hosts}", work, then=without_member(draft.cluster, place.member))
         member_id = place.member.id if place.member and not place.member.started else f"new:{joiner.name}"
         _join(draft, place.host, joiner.as_member(member_id, template.version), preparing.get(place.host.name, ()))
-    return newcomers
+    return joiners
 
 
-def join_all(draft: Draft, newcomers: Sequence[Newcomer], version: str) -> None:
-    for joiner in newcomers:
+def join_all(draft: Draft, joiners: Sequence[Joiner], version: str) -> None:
+    for joiner in joiners:
         _join(draft, joiner.host, joiner.as_member(f"new:{joiner.name}", version))
 
 
@@ -120,21 +120,21 @@ def live_template(placement: Placement) -> Template:
 
 
 def prepare(
-    draft: Draft, placement: Placement, newcomers: Sequence[Newcomer], template: Template, members: Sequence[Member]
+    draft: Draft, placement: Placement, joiners: Sequence[Joiner], template: Template, members: Sequence[Member]
 ) -> None:
-    certificates = plan_certificates(draft, placement, newcomers, template, members)
+    certificates = plan_certificates(draft, placement, joiners, template, members)
     _merge_checks_with_reading_keys(draft)
-    files = likeness.plan_named_files(draft, newcomers, template)
-    likeness.say_differences(draft, newcomers, template)
+    files = likeness.plan_named_files(draft, joiners, template)
+    likeness.warn_of_differences(draft, joiners, template)
     work = []
     so_far = list(members)
-    for joiner in newcomers:
+    for joiner in joiners:
         host = joiner.host
         so_far.append(joiner.as_member("", ""))
         installing = [*providing(draft, joiner, template.version), *certificates[host.name], *files[host.name]]
-        clearing = [*_clearing(host), *dropping_anothers(draft, placement, host, joiner.name)]
+        clearing = [*_clearing(host), *removing_foreign_schedule(draft, placement, host, joiner.name)]
         work.append((host, [*clearing, *installing, configuring(draft, joiner, so_far), *draft.recording(host)]))
-    hosts = [joiner.host for joiner in newcomers]
+    hosts = [joiner.host for joiner in joiners]
     control_plane.stop_servers(draft, control_plane.servers_beside(draft, placement, hosts))
     installs = any(abilities_of(host).can_install for host in hosts)
     verb = "Install and configure" if installs else "Configure"
@@ -152,8 +152,8 @@ def _merge_checks_with_reading_keys(draft: Draft) -> None:
         draft.merge_last_two(f"{first.title}. {second.title}")
 
 
-def configuring(draft: Draft, joiner: Newcomer, members: Sequence[Member]) -> Operation:
-    return PrepareNewcomer(
+def configuring(draft: Draft, joiner: Joiner, members: Sequence[Member]) -> Operation:
+    return PrepareJoiner(
         settings={**joiner.settings, "ETCD_INITIAL_CLUSTER": initial_cluster(members)},
         config_file=joiner.config_file,
         database_size=max((member.db_size for member in draft.cluster.members), default=0),
@@ -161,7 +161,7 @@ def configuring(draft: Draft, joiner: Newcomer, members: Sequence[Member]) -> Op
     )
 
 
-def blockers(findings: Sequence[Finding], places: Sequence[HostPlace]) -> list[str]:
+def reasons_not_to_join(findings: Sequence[Finding], places: Sequence[HostPlace]) -> list[str]:
     """Data that may be somebody's stops a join, unless the operator has given it up."""
     kept = {
         place.host.name
@@ -173,7 +173,7 @@ def blockers(findings: Sequence[Finding], places: Sequence[HostPlace]) -> list[s
     return with_causes([finding for finding in findings if finding.host in stops.get(finding.code, ())], findings)
 
 
-def newcomer_places(placement: Placement) -> list[HostPlace]:
+def joiner_places(placement: Placement) -> list[HostPlace]:
     outside = (
         place for place in placement.places if place.state is State.OUTSIDE and not placement.removal_of(place.host)
     )
@@ -188,7 +188,7 @@ def require_addable(draft: Draft, places: Sequence[HostPlace]) -> None:
     sick = [voter for voter in cluster.voters if not voter.healthy]
     if any(voter.unknown for voter in sick) and not adds_when_degraded:
         raise Refusal(
-            f"{names}: This etcd cannot add a member while one is down. {first_see_to(cluster)}",
+            f"{names}: This etcd cannot add a member while one is down. {fix_for_sick_voters(cluster)}",
             code=RefusalCode.UNHEALTHY,
         )
     if sick and not adds_when_degraded:

@@ -25,15 +25,15 @@ from ..._analysis.hosts.abilities import abilities_of
 from ..._analysis.hosts.identity import PEER_URLS, configured_urls
 from ..._analysis.hosts.placement import HostPlace, PlacedMember, Placement
 from ..._analysis.hosts.recovery import can_regain_quorum, stopped_voters, unstarted_voters
-from ..._analysis.hosts.setups import start_obstacle
+from ..._analysis.hosts.setups import why_it_cannot_start
 from ..core.editing import editing
 from ..core.exposure import require_no_new_plain_port
 from ..core.guards import require_quorum
 from ..core.same_data import require_same_data
 from ..core.settings import changed_settings, check_settings
 from ..core.steps import Draft, require
-from ..joiner.checks import check_newcomers
-from ..joiner.joiner import URL_KEYS, Newcomer, newcomer
+from ..joiner.checks import check_joiners
+from ..joiner.joiner import URL_KEYS, Joiner, joiner_on
 from ..joiner.kubeadm import require_joinable
 from ..joiner.template import CLIENT_URLS, template_of
 from ..roll import rolling
@@ -44,13 +44,13 @@ def revive(draft: Draft, placement: Placement, *, apply_settings: bool = False) 
     """Start the voters that are stopped, and those that somebody added and never got running."""
     # Where nothing else brings quorum back, a damaged member is tried too: somebody may have repaired its data.
     tries_damaged = not draft.cluster.has_quorum and not can_regain_quorum(placement)
-    if tries_damaged and not can_regain_quorum(placement, hopeless_too=True):
+    if tries_damaged and not can_regain_quorum(placement, include_unstartable=True):
         require_quorum(draft.world, placement)
     # While the others have quorum, a member that cannot be started blocks no more than a dead one does.
     stopped = [
         placed
-        for placed in stopped_voters(placement, hopeless_too=tries_damaged)
-        if not (draft.cluster.has_quorum and start_obstacle(placed.host))
+        for placed in stopped_voters(placement, include_unstartable=tries_damaged)
+        if not (draft.cluster.has_quorum and why_it_cannot_start(placed.host))
     ]
     joiners, first_starts = _prepare_unstarted(draft, placement)
     starts = []
@@ -100,12 +100,12 @@ def readdress(draft: Draft, placement: Placement) -> None:
             continue
         is_configured = host.options.address or any(not url.is_loopback for url in configured_urls(host, PEER_URLS))
         if is_configured or len(draft.world.hosts) > 1:
-            real = newcomer(host, template_of(host, member, member.version))
+            real = joiner_on(host, template_of(host, member, member.version))
             if not _has_loopback(real.urls(PEER_URLS)):
                 _move(draft, placement, placed, real)
 
 
-def _move(draft: Draft, placement: Placement, placed: PlacedMember, real: Newcomer) -> None:
+def _move(draft: Draft, placement: Placement, placed: PlacedMember, real: Joiner) -> None:
     host = placed.host
     member = placed.member
     if len(draft.cluster.members) == 1:
@@ -118,7 +118,7 @@ def _move(draft: Draft, placement: Placement, placed: PlacedMember, real: Newcom
     opening = {key: real.values[key] for key in local_keys}
     require_no_new_plain_port(draft.world, placement, host, {**running, **opening})
 
-    def restarting(_: PlacedMember, may_pause: bool) -> Operation:
+    def restarting(dummy: PlacedMember, may_pause: bool) -> Operation:
         return RestartMember(member_id=member.id, settings=settings, allow_downtime=may_pause)
 
     if local_keys:
@@ -144,16 +144,16 @@ def _prepare_unstarted(draft: Draft, placement: Placement) -> tuple[list[PlacedM
     require_joinable(draft.world, placement, places)
     require_same_data(draft, placement)
     template = growth.live_template(placement)
-    newcomers = [newcomer(placed.host, template, placed.member) for placed in unstarted]
+    joiners = [joiner_on(placed.host, template, placed.member) for placed in unstarted]
     others = [member for member in draft.cluster.members if all(member != placed.member for placed in unstarted)]
-    check_newcomers(draft, newcomers, others, ())
-    growth.prepare(draft, placement, newcomers, template, others)
+    check_joiners(draft, joiners, others, ())
+    growth.prepare(draft, placement, joiners, template, others)
     named = [
         PlacedMember(joiner.host, joiner.as_member(placed.member.id, template.version))
-        for joiner, placed in zip(newcomers, unstarted)
+        for joiner, placed in zip(joiners, unstarted)
     ]
     settings = {"ETCD_INITIAL_CLUSTER": initial_cluster([*others, *(placed.member for placed in named)])}
-    config_file = newcomers[0].config_file
+    config_file = joiners[0].config_file
     first_starts = {one.host.name: [editing(one.host, settings, config_file), StartMember()] for one in named}
     return named, first_starts
 

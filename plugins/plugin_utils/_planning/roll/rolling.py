@@ -11,7 +11,7 @@ from ....module_utils._model.operations.member import RestartMember
 from ....module_utils._model.operations.tls import WriteCertificates
 from ....module_utils._model.operations.trial import BeginTrial
 from ....module_utils._model.releases import REFUSES_FLAG_AND_VARIABLE
-from ....module_utils._model.restart_problems import restart_obstacles
+from ....module_utils._model.restart_problems import restart_problems
 from ....module_utils._model.versions import minor
 from ..._analysis.advice.advice import command
 from ..._analysis.core.refusal import DOWNTIME_CONSENT, Refusal, RefusalCode
@@ -123,7 +123,7 @@ def _require_start_after_stop(host: Host) -> None:
     setup = host.node.setup
     # The restart brings these settings, and so may be the fix.
     changing = changed_settings(host)
-    causes = [f"{one.cause} {one.remedy}" for one in restart_obstacles(host.node) if one.key not in changing]
+    causes = [f"{one.cause} {one.remedy}" for one in restart_problems(host.node) if one.key not in changing]
     causes += (f"{disk.shortage} Free some space." for disk in host.node.outlook.disks if disk.shortage)
     if minor(host.node.software.version) >= REFUSES_FLAG_AND_VARIABLE and not set(setup.doubled_keys) <= set(changing):
         causes += (f"{one.cause} {one.remedy}" for one in setup.problems if one.code == "flag-and-variable")

@@ -12,10 +12,10 @@ from ....module_utils._model.members.quorum import restart_refusal
 from ....module_utils._model.operations.base import Operation
 from ....module_utils._model.operations.controller import SettleTrial
 from ....module_utils._model.operations.member import StartMember, WaitUntilHealthy
-from ....module_utils._model.operations.trial import ProveApiServer, ProveMember, UndoChange
+from ....module_utils._model.operations.trial import ProveApiServer, ProveMember, RollBackChange
 from ..._analysis.core.steps_taken import StepKind, was_taken
 from ..._analysis.hosts.placement import PlacedMember, Placement
-from ..._analysis.hosts.setups import start_obstacle
+from ..._analysis.hosts.setups import why_it_cannot_start
 from ..._analysis.hosts.world import Host, World
 from ..._analysis.tls.apiserver_trust import own_endpoints_of
 from ..core.steps import Draft, Plan
@@ -68,15 +68,15 @@ def settle_open_trial(world: World, placement: Placement, *, start: bool = True)
             title = f"Take {trial.change} out of the files on {{hosts}}, whose restart must wait for the other members"
             draft.add(
                 title,
-                [(host, [UndoChange(member.id, allow_downtime=False, restart=False)])],
+                [(host, [RollBackChange(member.id, allow_downtime=False, restart=False)])],
                 kind=StepKind.ROLL_BACK_FILES,
             )
             return draft.plan(more=True)
         if trial.in_force and member.healthy:
             prove(draft, placement, placed, trial.change, may_pause)
             return draft.plan(more=True)
-        work: list[Operation] = [UndoChange(member.id, may_pause)]
-        if start and not host.node.setup.pid and not start_obstacle(host):
+        work: list[Operation] = [RollBackChange(member.id, may_pause)]
+        if start and not host.node.setup.pid and not why_it_cannot_start(host):
             work.append(StartMember())
             if draft.cluster.has_quorum:
                 work.append(WaitUntilHealthy(member.id))

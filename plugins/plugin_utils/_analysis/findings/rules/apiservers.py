@@ -94,7 +94,7 @@ def _of_access(world: World, placement: Placement, host: Host, local: Sequence[s
     elif signer:
         renewal = run("cluster", world)
     if refused:
-        cause = f"kube-apiserver cannot connect to etcd at {listed(refused)} ({next(iter(refused.values()))})."
+        cause = f"kube-apiserver cannot connect to etcd at {listed(refused)} ({next(iter(refused.values()), '')})."
         advice = Advice(
             "Check the firewall, and the members' settings that decide which clients they accept, such as "
             "ETCD_CLIENT_CERT_ALLOWED_HOSTNAME and ETCD_CIPHER_SUITES. With authentication on, "

@@ -46,7 +46,7 @@ def of_certificates(world: World, placement: Placement, placed: PlacedMember) ->
         issuer = pki.issuer_of(chain, bundle)
         if wrong:
             is_harmless = placed.member.healthy and not trust.fatal_faults(host, leaf, world.now)
-            severity = WARNING if is_harmless or leaf.is_etcdctls else ERROR
+            severity = WARNING if is_harmless or leaf.is_for_etcdctl else ERROR
             yield Finding(severity, "certificate", host.name, f"{leaf.cert_file} {listed(wrong)}.", *advice)
         elif issuer and issuer.not_after > world.now and trust.is_due(issuer.pem, None, world):
             cause = f"The CA expires on {pki.day_of(issuer.not_after)}."
@@ -55,7 +55,7 @@ def of_certificates(world: World, placement: Placement, placed: PlacedMember) ->
             yield Finding(severity, "ca-expiry", group, cause, *advice)
         elif certificate and trust.is_due(chain, None, world):
             cause = f"{leaf.cert_file} expires on {pki.day_of(certificate.not_after)}."
-            severity = WARNING if leaf.is_etcdctls else trust.severity_of_expiry(certificate.not_after, world.now)
+            severity = WARNING if leaf.is_for_etcdctl else trust.severity_of_expiry(certificate.not_after, world.now)
             yield Finding(severity, "certificate-expiry", host.name, cause, *advice)
 
 

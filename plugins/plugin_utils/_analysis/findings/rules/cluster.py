@@ -18,15 +18,15 @@ from ...hosts.identity import answers_to
 from ...hosts.kubeadm import JOIN, is_leaving_kubeadm, stacked_members
 from ...hosts.placement import Placement, State
 from ...hosts.recovery import (
-    beyond_help,
     can_regain_quorum,
     held_clusters,
+    lost_voters,
     stopped_voters,
     survivors,
     unstarted_voters,
     with_unreadable_log,
 )
-from ...hosts.setups import start_obstacle
+from ...hosts.setups import why_it_cannot_start
 from ...hosts.world import World
 
 
@@ -64,7 +64,7 @@ def _to_one_cluster(world: World, placement: Placement, rival: CandidateCluster)
     initial_cluster = ""
     if rival.is_lone and rival.hosts:
         initial_cluster = rival.hosts[0].node.setup.settings.get("ETCD_INITIAL_CLUSTER", "")
-    peers = valid_urls(url for _, url in listed_peers(initial_cluster))
+    peers = valid_urls(url for dummy, url in listed_peers(initial_cluster))
     lists_our_hosts = any(answers_to(placed.host, url.host) for placed in placement.members for url in peers)
     # kubeadm lists no other host, and a stacked member creates such a cluster by itself once its data is gone.
     wiped = rival.is_lone and any(place.host in rival.hosts for place in stacked_members(placement))
@@ -120,12 +120,12 @@ def _to_quorum(world: World, placement: Placement) -> Advice:
 def _fix_by_starting(world: World, placement: Placement) -> Advice:
     """The fix for a lost quorum, if enough voters run or can be started."""
     stopped = [placed.host for placed in stopped_voters(placement)]
-    stuck = [host for host in stopped if host.node.failure or start_obstacle(host)]
+    stuck = [host for host in stopped if host.node.failure or why_it_cannot_start(host)]
     if stuck:
         names = listed(host.name for host in stuck)
         text = f"Fix what keeps etcd from starting on {names}, and run {command('cluster', world)}."
         for host in stuck:
-            start_problem = start_obstacle(host)
+            start_problem = why_it_cannot_start(host)
             if start_problem:
                 text += f" {host.name}: {' '.join(start_problem)}"
         return Advice(text.strip() + _if_damaged(world, placement))
@@ -140,7 +140,7 @@ def _fix_by_starting(world: World, placement: Placement) -> Advice:
 
 def _fix_by_restore(world: World, placement: Placement) -> Advice:
     """The fix for a lost quorum, if too few voters are left."""
-    missing = listed(map(placement.where, beyond_help(placement)))
+    missing = listed(map(placement.where, lost_voters(placement)))
     if not survivors(placement).keys() - _damaged(placement):
         return Advice(f"Bring back {missing}. If they are lost for good, run quorate.etcd.restore with a snapshot.")
     restore = _survivor_restore(world, placement, with_loss=bool(_damaged(placement)))
@@ -189,13 +189,13 @@ def _of_membership(world: World, placement: Placement) -> Iterator[Finding]:
         joining = JOIN if stacked else command("cluster", world)
         yield Finding(WARNING, "even-size", group, cause, f"Add a host and run {joining}.")
     for name, count in Counter(member.name for member in cluster.members if member.name).items():
-        twins = [member for member in cluster.members if member.name == name]
+        namesakes = [member for member in cluster.members if member.name == name]
         if count > 1:
             remedy = (
                 "Give one of them a different ETCD_NAME in its configuration file, and run "
                 f"{command('restart', world)}."
             )
-            where = listed(map(placement.where, twins))
+            where = listed(map(placement.where, namesakes))
             yield Finding(ERROR, "duplicate-name", where, f"{count} members are named {name}.", remedy)
 
 

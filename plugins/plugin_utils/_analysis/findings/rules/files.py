@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from .....module_utils._model.findings import ERROR, WARNING, Finding
 from .....module_utils._model.members.initial_cluster import lists_members
 from .....module_utils._model.releases import REFUSES_FLAG_AND_VARIABLE
-from .....module_utils._model.restart_problems import restart_obstacles
+from .....module_utils._model.restart_problems import restart_problems
 from .....module_utils._model.settings.setting_checks import FORCES_NEW_CLUSTER, NOT_ENABLED, restart_owed, state_is_new
 from .....module_utils._model.versions import minor
 from ...advice.advice import Advice, command, run
 from ...core.wording import listed
 from ...hosts.placement import HostPlace, Placement, State
-from ...hosts.setups import forces_new_cluster, is_stacked, keeps_member_list, other_data_dir, start_obstacle
+from ...hosts.setups import forces_new_cluster, is_stacked, keeps_member_list, other_data_dir, why_it_cannot_start
 from ...hosts.world import Host, World
 
 
@@ -52,7 +52,7 @@ def of_files(world: World, placement: Placement, place: HostPlace) -> Iterator[F
         changed.append("the trusted CAs")
     if changed:
         cause = restart_owed(listed(changed))
-        advice = Advice("Fix the error cannot-start first.") if restart_obstacles(host.node) else run("restart", world)
+        advice = Advice("Fix the error cannot-start first.") if restart_problems(host.node) else run("restart", world)
         yield Finding(WARNING, "restart-owed", host.name, cause, *advice)
     is_disabled = setup.unit_file and not setup.enabled and not setup.masked
     if place.state is State.MEMBER and is_disabled:
@@ -61,7 +61,7 @@ def of_files(world: World, placement: Placement, place: HostPlace) -> Iterator[F
 
 def _of_start(place: HostPlace) -> Iterator[Finding]:
     host = place.host
-    start_problem = start_obstacle(host)
+    start_problem = why_it_cannot_start(host)
     if not start_problem:
         return
     cause, fix = start_problem

@@ -14,7 +14,7 @@ from .....module_utils._model.settings.corruption_checks import failed_initial_c
 from ...advice.advice import Advice, command, run
 from ...core.wording import listed
 from ...hosts.placement import HostPlace, Placement, StaleData, State
-from ...hosts.setups import start_obstacle
+from ...hosts.setups import why_it_cannot_start
 from ...hosts.world import Host, World
 from .hosts import setting_aside
 
@@ -109,7 +109,7 @@ def _fix_for_down_member(world: World, cluster: Cluster, member: Member, place: 
             f"Bring its host back or, if it is lost for good, run {command('remove', world, etcd_remove=member.id)}."
         )
     node = place.host.node
-    start_problem = start_obstacle(place.host)
+    start_problem = why_it_cannot_start(place.host)
     if node.failure in ("damaged", "removed") or member.error == CORRUPT:
         return run(
             "replace", world, "Its data cannot be used. Rebuild it with {command}.", etcd_replace=place.host.name

@@ -9,7 +9,7 @@ from dataclasses import replace
 from .....module_utils._model.findings import ERROR, WARNING, Finding
 from .....module_utils._model.members.cluster_causes import nearly_full
 from .....module_utils._model.outlook import LEAST_FREE_BYTES
-from .....module_utils._model.restart_problems import restart_obstacles
+from .....module_utils._model.restart_problems import restart_problems
 from .....module_utils._model.settings.compaction import compacts
 from .....module_utils._model.setup import in_force
 from ...advice.advice import Advice, command, run
@@ -28,7 +28,7 @@ _TO_FREE_SPACE = {"etcd_defrag_compact": "true", "etcd_defrag_min_percent": "0",
 
 def of_outlook(world: World, placement: Placement, placed: PlacedMember) -> Iterator[Finding]:
     host = placed.host
-    for problem in restart_obstacles(host.node):
+    for problem in restart_problems(host.node):
         cause = f"The member runs now, and would not come back from a restart. {problem.cause}"
         yield Finding(ERROR, "cannot-start", host.name, cause, problem.remedy)
     yield from _of_disks(world, placed)

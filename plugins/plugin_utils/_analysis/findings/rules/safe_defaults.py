@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 
 from .....module_utils._base.urls import split_list, valid_urls
 from .....module_utils._model.findings import WARNING, Finding
-from .....module_utils._model.permissions import who_can_get_at
+from .....module_utils._model.permissions import describe_open_files
 from .....module_utils._model.settings.compaction import GROWS_FOR_EVER, HOURLY, compacts
 from .....module_utils._model.settings.listeners import OPEN_TO_THE_NETWORK, open_plain_urls
 from .....module_utils._model.setup import in_force
@@ -149,5 +149,5 @@ def _of_permissions(world: World, host: Host) -> Iterator[Finding]:
     variables = {"etcd_fix_permissions": "true", **folder_variable(world)}
     text = "Take that right away with {command}. It restarts nothing."
     yield Finding(
-        WARNING, "file-permissions", host.name, who_can_get_at(files), *run("cluster", world, text, **variables)
+        WARNING, "file-permissions", host.name, describe_open_files(files), *run("cluster", world, text, **variables)
     )

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from .....module_utils._model.accounts import ROOT, UNPROVED, AccountList
 from .....module_utils._model.operations.access import (
-    CheckWayIn,
+    CheckAuthTransport,
     KeepRole,
     KeepUser,
     ProveCertificateUser,
@@ -27,9 +27,9 @@ from ...._analysis.tls.apiserver_trust import own_endpoints_of
 from ...._analysis.tls.certificate_users import CertificateUser, cannot_log_in, certificate_users, own_user
 from ...clients import apiservers
 from ...core.guards import require_every_member, require_observable, require_quorum
-from ...core.job import Job
 from ...core.steps import Draft, Plan, require
-from ...job_inputs import UsersAndRoles
+from ...declaration.job import Job
+from ...declaration.job_inputs import UsersAndRoles
 from .accounts import afterwards, is_root, keeps_access, require_known_roles, with_root_role
 
 
@@ -153,7 +153,7 @@ def _require_no_lock_out(
 
 def _prepare_hosts(draft: Draft, placement: Placement, turns_on: bool) -> None:
     hosts = [placed.host for placed in placement.members]
-    checking = [(host, [CheckWayIn()]) for host in hosts if turns_on]
+    checking = [(host, [CheckAuthTransport()]) for host in hosts if turns_on]
     draft.add("Check that {hosts} can reach etcd with authentication on", checking)
     due = [host for host in hosts if host.options.auth_user and host.node.backups.access_differs]
     draft.add("Give the backup schedule on {hosts} this run's login", [(host, [KeepScheduleLogin()]) for host in due])

@@ -23,8 +23,8 @@ from ...._analysis.tls.apiserver_trust import own_endpoints_of
 from ...backup.snapshot import plan_snapshot
 from ...clients import apiservers
 from ...core.guards import INCOMPLETE, require_every_member, require_observable, require_sound
-from ...core.job import Job
 from ...core.steps import Draft, Plan, require
+from ...declaration.job import Job
 from ...joiner.member_list import sync_member_list
 from ...membership import repair
 from . import tls_settings
@@ -206,7 +206,7 @@ def _say_what_is_open(draft: Draft, placement: Placement) -> None:
 def _admits_any_client(settings: Mapping[str, str]) -> bool:
     if any(settings.get(key, "").lower() == "true" for key in ("ETCD_AUTO_TLS", "ETCD_PEER_AUTO_TLS")):
         return True
-    return not all(leaf.ca_file for leaf in trust.leaves(settings) if not leaf.is_clients)
+    return not all(leaf.ca_file for leaf in trust.leaves(settings) if not leaf.is_client_only)
 
 
 def _cancel(draft: Draft, placement: Placement, move: TlsMove) -> Plan:

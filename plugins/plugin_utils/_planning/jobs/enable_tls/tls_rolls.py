@@ -19,7 +19,7 @@ from ...._analysis.core.refusal import Refusal, RefusalCode
 from ...._analysis.hosts.placement import PlacedMember, Placement
 from ...certificates.certificates import plan_certificates
 from ...core.steps import Draft
-from ...joiner.joiner import Newcomer
+from ...joiner.joiner import Joiner
 from ...joiner.template import Template
 from ...roll import rolling
 from .tls_settings import Settings, can_limit_all_peers, final_urls, new_certificate_settings, with_peer_scheme
@@ -33,7 +33,7 @@ def issuing(draft: Draft, placement: Placement, members: Sequence[PlacedMember])
         bundles = {**{key: text for key, text in named.items() if text}, **bundles}
     limits_peers = can_limit_all_peers(draft.world, placement)
     wanting = [
-        Newcomer(one.host, {**new_certificate_settings(one, limits_peers), **final_urls(one)}, "") for one in members
+        Joiner(one.host, {**new_certificate_settings(one, limits_peers), **final_urls(one)}, "") for one in members
     ]
     others = [member for member in placement.cluster.members if all(member != one.member for one in members)]
     return plan_certificates(draft, placement, wanting, Template({}, bundles=bundles), others if bundles else ())

@@ -16,7 +16,7 @@ from ...._analysis.hosts.identity import PEER_URLS
 from ...._analysis.hosts.placement import PlacedMember, Placement
 from ...._analysis.hosts.world import World
 from ...._analysis.tls import trust
-from ...._analysis.tls.peer_names import ALLOWED_HOSTNAME, PEER_NAME, can_limit_peers, is_left_to_us
+from ...._analysis.tls.peer_names import ALLOWED_HOSTNAME, PEER_NAME, can_limit_peers, manages_peer_names
 from ...joiner.template import CLIENT_URLS, tls_layout
 
 Settings = Dict[str, Optional[str]]
@@ -80,7 +80,7 @@ def can_limit_all_peers(world: World, placement: Placement) -> bool:
     """Whether every member is sure to get a peer certificate with the name that the peer ports will ask for."""
     for placed in placement.members:
         host = placed.host
-        if not is_left_to_us(host) or not can_limit_peers(host, placed.member.version):
+        if not manages_peer_names(host) or not can_limit_peers(host, placed.member.version):
             return False
         # Such a member keeps its certificate.
         if serves_tls(placed, peers=True) and not in_force(host.node.setup).get(ALLOWED_HOSTNAME):

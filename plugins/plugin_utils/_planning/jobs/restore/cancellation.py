@@ -15,7 +15,7 @@ from ...._analysis.core.refusal import Refusal, RefusalCode
 from ...._analysis.core.wording import listed
 from ...._analysis.hosts.placement import Placement
 from ...._analysis.hosts.recovery import can_regain_quorum, stopped_voters, unfinished_restore
-from ...._analysis.hosts.setups import forces_new_cluster, start_obstacle
+from ...._analysis.hosts.setups import forces_new_cluster, why_it_cannot_start
 from ...._analysis.hosts.world import Host, World
 from ...._analysis.restore_advice import (
     has_set_aside,
@@ -40,11 +40,11 @@ _REVISION_GOES_BACK = (
 )
 
 
-def is_born(world: World, cluster_id: str) -> bool:
+def cluster_has_data(world: World, cluster_id: str) -> bool:
     return any(host.node.data.cluster_id == cluster_id for host in world.seen)
 
 
-def abandon(world: World, placement: Placement, record: Record | None) -> Plan:
+def cancel_restore(world: World, placement: Placement, record: Record | None) -> Plan:
     require_observable(world)
     if not record or not record.restore:
         return _finish_cancelling(world, placement)
@@ -58,7 +58,7 @@ def abandon(world: World, placement: Placement, record: Record | None) -> Plan:
     _bring_old_data_back(draft, record, world.seen)
     if draft.steps:
         return draft.plan(more=True)
-    return cancel(world, placement, "The restore is cancelled.")
+    return resume_old_cluster(world, placement, "The restore is cancelled.")
 
 
 def _finish_cancelling(world: World, placement: Placement) -> Plan:
@@ -179,10 +179,10 @@ def _old_member(record: Record, host: Host) -> OldMember | None:
 
 
 def _may_start(host: Host) -> bool:
-    return not start_obstacle(host) and not forces_new_cluster(host)
+    return not why_it_cannot_start(host) and not forces_new_cluster(host)
 
 
-def cancel(world: World, placement: Placement, why: str) -> Plan:
+def resume_old_cluster(world: World, placement: Placement, why: str) -> Plan:
     """The old cluster gets its record back, and the members and API servers that the restore stopped are started."""
     noted = unfinished_restore(world, placement)
     earlier = (noted and noted.replaced) or Record(placement.cluster.id)

@@ -19,7 +19,7 @@ from ...._analysis.hosts.placement import Placement
 from ...._analysis.hosts.recovery import unfinished_restore
 from ...._analysis.hosts.world import Host, World
 from ...backup.backup_search import has_given_repository
-from ...joiner.joiner import Newcomer, newcomer
+from ...joiner.joiner import Joiner, joiner_on
 from ...joiner.template import Template
 from .revision import first_revision, listed_backups
 from .settings import founder_and_template
@@ -32,11 +32,11 @@ class RestoredCluster:
 
     record: Record
     template: Template
-    founder: Newcomer
+    founder: Joiner
     # The founder's.
     member_id: str
     # All hosts that take part, the founder among them.
-    newcomers: tuple[Newcomer, ...]
+    joiners: tuple[Joiner, ...]
     # For each other host, a sentence on why it does not.
     left_out: dict[str, str]
 
@@ -61,11 +61,11 @@ def restored_cluster(world: World, placement: Placement, restore: Restore) -> Re
 
     reasons = {other.name: _why_left_out(world, other, restore, cluster_id, removed) for other in world.hosts}
     taking_part = [host for host in world.hosts if not reasons[host.name]]
-    newcomers = [founder if host is founder.host else newcomer(host, template) for host in taking_part]
+    joiners = [founder if host is founder.host else joiner_on(host, template) for host in taking_part]
     record = _noted_record(world, cluster_id, restore)
     if not record:
-        members = tuple(_old_member(joiner) for joiner in newcomers if joiner.host.name in old_hosts)
-        unreadable = {one.host.name: one.host.node.data.path for one in newcomers if has_unreadable_data(one.host)}
+        members = tuple(_old_member(joiner) for joiner in joiners if joiner.host.name in old_hosts)
+        unreadable = {one.host.name: one.host.node.data.path for one in joiners if has_unreadable_data(one.host)}
         uses_repository = restore.source.startswith(BACKUP_SOURCE) or bool(world.options.backup_schedule)
         start = RestoreStart(
             revision=first_revision(world, placement),
@@ -79,7 +79,7 @@ def restored_cluster(world: World, placement: Placement, restore: Restore) -> Re
             carried, cluster_id=cluster_id, serial=next_serial(world), restore=restore, restore_start=start
         )
     left_out = {name: reason for name, reason in reasons.items() if reason}
-    return RestoredCluster(record, template, founder, member_id, tuple(newcomers), left_out)
+    return RestoredCluster(record, template, founder, member_id, tuple(joiners), left_out)
 
 
 def carried_record(world: World, placement: Placement) -> Record:
@@ -130,7 +130,7 @@ def has_unreadable_data(host: Host) -> bool:
     return data.exists and not data.disposable and not data.cluster_id
 
 
-def changed_settings_of(joiner: Newcomer) -> dict[str, str | None]:
+def changed_settings_of(joiner: Joiner) -> dict[str, str | None]:
     """The present value of each setting that the restore changes on this host."""
     setup = joiner.host.node.setup
     present = {**setup.variables, **setup.settings}
@@ -176,7 +176,7 @@ def _old_data(host: Host) -> Data:
     return host.node.data if host.node.data.exists else host.node.set_aside
 
 
-def _old_member(joiner: Newcomer) -> OldMember:
+def _old_member(joiner: Joiner) -> OldMember:
     node = joiner.host.node
     settings = {**changed_settings_of(joiner), "ETCD_INITIAL_CLUSTER": node.setup.settings.get("ETCD_INITIAL_CLUSTER")}
     settings = {key: value for key, value in settings.items() if MASK not in (value or "")}

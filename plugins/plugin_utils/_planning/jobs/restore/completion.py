@@ -64,7 +64,7 @@ def complete(world: World, placement: Placement, restore: Restore) -> Plan:
     if draft.steps:
         return draft.plan(more=True)
     # A host that was away when the restore began keeps its data until somebody gives that up.
-    places = [place for place in growth.newcomer_places(placement) if place.stale_data is not StaleData.FOREIGN]
+    places = [place for place in growth.joiner_places(placement) if place.stale_data is not StaleData.FOREIGN]
     places = [place for place in places if not would_mix(world, place.host)]
     # The round that started the founder has checked the ports and network paths of all hosts.
     is_checked = was_taken(world.taken, StepKind.START_RESTORED, restore.founder)

@@ -22,7 +22,7 @@ from ...._analysis.hosts.world import World
 from ...certificates import certificates
 from ...clients.control_plane_files import where_the_files_are
 from ...core.steps import Draft
-from ...joiner.joiner import URL_KEYS, Newcomer
+from ...joiner.joiner import URL_KEYS, Joiner
 from ...joiner.software import coming_version
 from ...joiner.template import CLIENT_URLS
 from .carry_over import RestoredCluster, changed_settings_of, had_authentication, has_same_accounts, has_unreadable_data
@@ -48,7 +48,7 @@ def differences(world: World, placement: Placement, restored: RestoredCluster) -
     return [
         *(f"{world.options.group}: {sentence}" for sentence in of_group),
         *_of_members(placement, restored),
-        *(f"{one.host.name}: {sentence}" for one in restored.newcomers for sentence in _of_host(placement, one)),
+        *(f"{one.host.name}: {sentence}" for one in restored.joiners for sentence in _of_host(placement, one)),
     ]
 
 
@@ -108,7 +108,7 @@ def _of_scheme(world: World, placement: Placement, restored: RestoredCluster) ->
             "Its clients need new endpoints. etcd_tls decides this."
         )
     if not placement.cluster.id:
-        urls = (url for joiner in restored.newcomers for url in joiner.urls(CLIENT_URLS))
+        urls = (url for joiner in restored.joiners for url in joiner.urls(CLIENT_URLS))
         yield f"Clients reach the restored cluster at {listed(urls)}."
 
 
@@ -117,7 +117,7 @@ def _of_ca(world: World, placement: Placement, restored: RestoredCluster) -> Ite
     backup = world.snapshot.backup
     carried = replace(placement, record=restored.record)
     work = certificates.plan_certificates(
-        Draft(world, placement.cluster), carried, restored.newcomers, restored.template, ()
+        Draft(world, placement.cluster), carried, restored.joiners, restored.template, ()
     )
     operations = work[founder.host.name]
     if not gets_new_ca(world, operations):
@@ -181,7 +181,7 @@ def _of_members(placement: Placement, restored: RestoredCluster) -> Iterator[str
             yield f"{placement.where(member)}: Its unfinished removal is dropped, and it is a member afterwards."
 
 
-def _of_host(placement: Placement, joiner: Newcomer) -> Iterator[str]:
+def _of_host(placement: Placement, joiner: Joiner) -> Iterator[str]:
     host = joiner.host
     member = next((place.member for place in placement.places if place.host.name == host.name), None)
     urls = joiner.urls(CLIENT_URLS)
@@ -213,7 +213,7 @@ def _signing_cas(operations: Sequence[Operation]) -> list[str]:
     return [request.ca for operation in issuing for request in operation.requests]
 
 
-def _lacks_the_backups_ca(world: World, founder: Newcomer, operations: Sequence[Operation]) -> bool:
+def _lacks_the_backups_ca(world: World, founder: Joiner, operations: Sequence[Operation]) -> bool:
     backup = world.snapshot.backup
     if not backup or not backup.cas:
         return False

@@ -29,8 +29,8 @@ from ...certificates import certificates
 from ...clients import apiservers
 from ...core.steps import Draft, Plan
 from ...joiner import likeness
-from ...joiner.checks import check_newcomers
-from ...joiner.joiner import Newcomer
+from ...joiner.checks import check_joiners
+from ...joiner.joiner import Joiner
 from ...joiner.kubeadm import require_permission_to_mix
 from ...joiner.software import coming_version, providing
 from ...membership import growth
@@ -43,7 +43,7 @@ _CHECKING = "Check the ports, network paths, free space and etcd"
 _SMALL_SNAPSHOT = 16 << 20
 
 
-def rebuild(world: World, placement: Placement, restore: Restore) -> Plan:
+def start_restore(world: World, placement: Placement, restore: Restore) -> Plan:
     """Everything that may fail comes before anything is stopped. Then the founder starts alone."""
     require_stoppable(placement)
     kubeadms = [host for host in world.seen if abilities_of(host).has_kubeadms_settings]
@@ -51,12 +51,12 @@ def rebuild(world: World, placement: Placement, restore: Restore) -> Plan:
     restored = restored_cluster(world, placement, restore)
     founder = restored.founder
     template = restored.template
-    newcomers = restored.newcomers
+    joiners = restored.joiners
     host = founder.host
-    hosts = [joiner.host for joiner in newcomers]
+    hosts = [joiner.host for joiner in joiners]
     draft = Draft(world, Cluster(restored.record.cluster_id, ()), restored.record, clientless=True)
-    check_newcomers(draft, newcomers, (), ())
-    _provide(draft, placement, restore, newcomers, template.version)
+    check_joiners(draft, joiners, (), ())
+    _provide(draft, placement, restore, joiners, template.version)
     merged_checks = None
     if all(map(_has_its_etcd, hosts)):
         draft.merge_last_two(f"{_CHECKING} of {{hosts}}")
@@ -65,11 +65,11 @@ def rebuild(world: World, placement: Placement, restore: Restore) -> Plan:
     if restore.source == SURVIVOR and try_copy(draft, placement, host, trying):
         return draft.plan(more=True)
     carried = replace(placement, record=restored.record)
-    certifying = certificates.plan_certificates(draft, carried, newcomers, template, ())[host.name]
+    certifying = certificates.plan_certificates(draft, carried, joiners, template, ())[host.name]
     old_ca = _bringing_ca_back(world, placement, founder, certifying)
     if old_ca:
         return old_ca
-    certifying += likeness.plan_named_files(draft, newcomers, template)[host.name]
+    certifying += likeness.plan_named_files(draft, joiners, template)[host.name]
     for difference in differences(world, placement, restored):
         draft.warn(difference)
     if restore.source != SURVIVOR:
@@ -93,7 +93,7 @@ def _stop_old_cluster(draft: Draft, placement: Placement, restored: RestoredClus
     for server in servers_of(draft, restore):
         stopping = StopApiServer(path=server.options.apiserver_config_file)
         draft.add("Stop the API server on {hosts}", [(server, [stopping])], on_apiserver=True)
-    hosts = [joiner.host for joiner in restored.newcomers]
+    hosts = [joiner.host for joiner in restored.joiners]
     if restore.source == SURVIVOR:
         draft.add("Stop etcd on {hosts}", [(host, [StopOldMember()]) for host in hosts])
         staging = _staging(restored, restore, SnapshotFile())
@@ -103,7 +103,7 @@ def _stop_old_cluster(draft: Draft, placement: Placement, restored: RestoredClus
 
 
 def _bringing_ca_back(
-    world: World, placement: Placement, founder: Newcomer, certifying: Sequence[Operation]
+    world: World, placement: Placement, founder: Joiner, certifying: Sequence[Operation]
 ) -> Plan | None:
     """The round that puts the backup's CA where the next round finds it, or None if no such round is needed."""
     backup = world.snapshot.backup
@@ -121,15 +121,15 @@ def _bringing_ca_back(
     return draft.plan(more=True)
 
 
-def _provide(draft: Draft, placement: Placement, restore: Restore, newcomers: Sequence[Newcomer], version: str) -> None:
+def _provide(draft: Draft, placement: Placement, restore: Restore, joiners: Sequence[Joiner], version: str) -> None:
     """The founder's etcd must fit the data, and the others' must fit the founder's."""
     size = draft.world.snapshot.size or max((member.db_size for member in placement.cluster.members), default=0)
-    founder = next(joiner for joiner in newcomers if joiner.host.name == restore.founder)
+    founder = next(joiner for joiner in joiners if joiner.host.name == restore.founder)
     backup = draft.world.snapshot.backup
     # A backup from a repository is downloaded before it is unpacked, and so takes its space twice.
     founders_size = 2 * size if backup and backup.restic_id else size
     work = []
-    for joiner in newcomers:
+    for joiner in joiners:
         data_dir = joiner.values.get("ETCD_DATA_DIR", "")
         if joiner is founder:
             room = CheckSpace(data_dir, size=founders_size, copies=restore.source == SURVIVOR)

@@ -19,22 +19,22 @@ from ...backup.backup_search import installing_restic
 from ...backup.snapshot import require_no_v2_keys
 from ...clients import apiservers
 from ...core.guards import require_observable
-from ...core.job import Job
 from ...core.steps import Plan, require
-from ...job_inputs import BackupCalendar, SourceBackup, SurvivorCopies
+from ...declaration.job import Job
+from ...declaration.job_inputs import BackupCalendar, SourceBackup, SurvivorCopies
 from ...joiner.software import founder_among
-from .cancellation import abandon, cancel, is_born
+from .cancellation import cancel_restore, cluster_has_data, resume_old_cluster
 from .carry_over import had_authentication, removed_hosts, restored_cluster
 from .completion import after_the_end, complete
 from .differences import differences
-from .first_round import rebuild
+from .first_round import start_restore
 from .survivor import SURVIVOR, choose_survivor, copy_has_failed, is_automatic, require_no_majority
 
 
 def plan(world: World, placement: Placement) -> Plan:
     unfinished = unfinished_restore(world, placement)
     if world.options.abandon:
-        return abandon(world, placement, unfinished)
+        return cancel_restore(world, placement, unfinished)
     try:
         return _restore(world, placement, unfinished)
     except Refusal as refusal:
@@ -49,7 +49,7 @@ def _restore(world: World, placement: Placement, unfinished: Record | None) -> P
     options = world.options
     sources = list(filter(None, (options.restore_from, options.restore_backup, options.restore_survivor)))
     if not sources and unfinished:
-        if unfinished.restore and is_born(world, unfinished.cluster_id):
+        if unfinished.restore and cluster_has_data(world, unfinished.cluster_id):
             require_observable(world)
             # The data is in place, so the rest needs no source.
             if placement.cluster.id == unfinished.cluster_id:
@@ -80,7 +80,7 @@ def _restore(world: World, placement: Placement, unfinished: Record | None) -> P
             break
     if options.restore_backup:
         world = replace(world, snapshot=choose_backup(world, placement, wanted_backup(world.options)))
-    return rebuild(world, placement, _begin(world, placement, confirmed, unfinished))
+    return start_restore(world, placement, _begin(world, placement, confirmed, unfinished))
 
 
 def _source(world: World) -> str:
@@ -100,7 +100,7 @@ def _resume(world: World, placement: Placement, record: Record, restore: Restore
     """Go on with the restore that was to create this cluster. None where nothing is left of it to go on with."""
     cluster_id = record.cluster_id
     cluster = placement.cluster
-    born = is_born(world, cluster_id)
+    born = cluster_has_data(world, cluster_id)
     if restore.finished:
         return after_the_end(world, placement, cluster_id, restore) if born else None
     founder = next((host for host in world.seen if host.name == restore.founder), None)
@@ -109,7 +109,9 @@ def _resume(world: World, placement: Placement, record: Record, restore: Restore
         return complete(world, placement, restore)
     if restore.source == SURVIVOR and not born and cluster.id in restore.replaces.split(","):
         if cluster.quorum == "yes":
-            return cancel(world, placement, "The cluster has its quorum back, so the interrupted restore is cancelled.")
+            return resume_old_cluster(
+                world, placement, "The cluster has its quorum back, so the interrupted restore is cancelled."
+            )
         require_no_majority(world, placement)
         if founder and founder.node.data.exists:
             # The old cluster may have taken writes since the copy was made. A new token has it made again.
@@ -123,7 +125,7 @@ def _resume(world: World, placement: Placement, record: Record, restore: Restore
     if not founder or world.snapshot.holder not in ("", restore.founder):
         # With a new token, whatever the lost founder has started cannot mix with this cluster.
         restore = replace(restore, token=world.fresh_token, founder=_another_founder(world, placement, restore).name)
-    return rebuild(world, placement, restore)
+    return start_restore(world, placement, restore)
 
 
 def _another_founder(world: World, placement: Placement, restore: Restore) -> Host:

@@ -15,7 +15,7 @@ from ...._analysis.core.wording import listed
 from ...._analysis.hosts.identity import PEER_URLS, configured_urls
 from ...._analysis.hosts.placement import Placement
 from ...._analysis.hosts.world import Host, World
-from ...joiner.joiner import URL_KEYS, Newcomer, is_prepared, newcomer
+from ...joiner.joiner import URL_KEYS, Joiner, is_prepared, joiner_on
 from ...joiner.software import can_run_on, coming_version, oldest_version
 from ...joiner.template import Template, fresh_template, template_of
 from .survivor import SURVIVOR
@@ -23,15 +23,15 @@ from .survivor import SURVIVOR
 
 def founder_and_template(
     world: World, placement: Placement, restore: Restore, old_hosts: Sequence[str], removed: Sequence[str]
-) -> tuple[Newcomer, Template]:
+) -> tuple[Joiner, Template]:
     """`old_hosts` had a member of the cluster that is replaced. The `removed` hosts stay out of the restore."""
     host = next(host for host in world.seen if host.name == restore.founder)
     if _stays_on_loopback(world, host, old_hosts, removed):
         template = _template(world, placement, host, restore, [host.name], removed)
-        founder = _on_loopback(newcomer(host, template))
+        founder = _on_loopback(joiner_on(host, template))
     else:
         template = _template(world, placement, host, restore, old_hosts, removed)
-        founder = newcomer(host, template)
+        founder = joiner_on(host, template)
     _require_no_new_plain_port(world, founder, old_hosts)
     return founder, template
 
@@ -111,7 +111,7 @@ def _stays_on_loopback(world: World, host: Host, old_hosts: Sequence[str], remov
     return host.name in old_hosts or (bool(urls) and all(url.is_loopback for url in urls))
 
 
-def _require_no_new_plain_port(world: World, founder: Newcomer, old_hosts: Sequence[str]) -> None:
+def _require_no_new_plain_port(world: World, founder: Joiner, old_hosts: Sequence[str]) -> None:
     """A cluster that only its own host could reach must not come back open to the network."""
     opened = open_plain_urls(founder.values)
     if not opened or world.options.tls == "disabled":
@@ -143,7 +143,7 @@ def _would_drop_tls(world: World, host: Host) -> bool:
     return had_tls and _is_on_loopback(host) and not host.node.setup.settings.get("ETCD_CERT_FILE")
 
 
-def _on_loopback(founder: Newcomer) -> Newcomer:
+def _on_loopback(founder: Joiner) -> Joiner:
     own = founder.host.node.setup.settings
     urls = {}
     for key in URL_KEYS:

@@ -72,7 +72,7 @@ def move_keys(draft: Draft, placement: Placement, rotation: Rotation) -> None:
     """The new key takes the old one's name, and a key that nothing replaces is set aside."""
     new, signer = new_ca_of(draft, rotation)
     work = [(placed.host, _key_moves(placed, new, rotation)) for placed in placement.members]
-    copies = any(isinstance(operation, CopyCaKey) for _, operations in work for operation in operations)
+    copies = any(isinstance(operation, CopyCaKey) for dummy, operations in work for operation in operations)
     signing.borrow(draft, [signer] if copies else [])
     draft.add("Replace the old CA's key on {hosts}", work)
 
@@ -108,7 +108,7 @@ def _key_copies(host: Host, rotation: Rotation, signer: trust.Signer) -> list[Op
     for path, text in trust.trusted_files(host).items():
         old = {ca.public_key for ca in pki.read_all(text) if ca.fingerprint in rotation.old}
         if new.spreads or old & set(halves.values()):
-            *_, waiting = ca_key_files(path)
+            *dummy, waiting = ca_key_files(path)
             copies.append(CopyCaKey(ca=new.pem, path=waiting))
     return copies
 

@@ -22,8 +22,8 @@ from ...certificates import certificates
 from ...clients import apiservers, shared_ca
 from ...core import signing
 from ...core.guards import INCOMPLETE, require_every_member, require_observable, require_quorum, require_sound
-from ...core.job import Job
 from ...core.steps import Draft, Plan, require
+from ...declaration.job import Job
 from ...joiner.kubeadm import require_own_ca
 from ...roll import rolling
 from . import ca_files
@@ -128,7 +128,7 @@ def _begin(draft: Draft, placement: Placement) -> Rotation | None:
     for placed in placement.members:
         pems = placed.host.node.certificates.pems
         for leaf in trust.member_leaves(placed.host, placed.member.peer_urls):
-            if not leaf.is_clients:
+            if not leaf.is_client_only:
                 chains.append(pems.get(leaf.cert_file, ""))
                 old.add(pki.issuer_of(chains[-1], pems.get(leaf.ca_file, "")))
     issuers = [ca for ca in old if ca]
@@ -172,7 +172,7 @@ def _spread(draft: Draft, placement: Placement, rotation: Rotation) -> Plan:
 
 def _finish(draft: Draft, placement: Placement, rotation: Rotation) -> Plan:
     world = draft.world
-    new, _ = new_ca_of(draft, rotation)
+    new, dummy = new_ca_of(draft, rotation)
     for server in world.servers:
         require(server)
     servers = apiservers.using(draft, placement)
@@ -267,7 +267,7 @@ def _replace_expired(world: World, placement: Placement) -> Plan:
     if not rotation:
         raise Refusal(f"{group}: etcd_ca_cert has expired. Give a CA that is valid.", code=RefusalCode.BAD_INPUT)
     rotation = replace(rotation, phase=RotationPhase.REPLACING)
-    new, _ = new_ca_of(draft, rotation)
+    new, dummy = new_ca_of(draft, rotation)
     ca_files.note_new_ca(draft, placement, rotation)
     ca_files.write_at_once(draft, placement, ca_files.with_ca(placement, new), "Add the new CA to the files of {hosts}")
     if draft.steps:

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from ....module_utils._model.node import Detail
 from ..._analysis.hosts.placement import Placement
 from ..._analysis.hosts.world import World
-from ..job_inputs import JobInput
-from ..job_results import CLUSTER_STATE, ResultPart
-from .steps import Plan
+from ..core.steps import Plan
+from .job_inputs import JobInput
+from .job_results import CLUSTER_STATE, ResultPart
 
 
 @dataclass(frozen=True)

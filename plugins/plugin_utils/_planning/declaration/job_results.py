@@ -7,15 +7,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ...module_utils._model.findings import Finding
-from .._analysis.findings.findings import find
-from .._analysis.findings.verdict import failure_of
-from .._analysis.hosts.placement import Placement
-from .._analysis.hosts.world import World
-from .._analysis.inputs.options import Options
-from .._analysis.report import report
-from .._analysis.report.backup_report import backup_lines, backup_summary
-from .._analysis.report.client_report import apiserver_lines, client_lines
+from ....module_utils._model.findings import Finding
+from ..._analysis.findings.findings import find
+from ..._analysis.findings.verdict import failure_of
+from ..._analysis.hosts.placement import Placement
+from ..._analysis.hosts.world import World
+from ..._analysis.inputs.options import Options
+from ..._analysis.report import report
+from ..._analysis.report.backup_report import backup_lines, backup_summary
+from ..._analysis.report.client_report import apiserver_lines, client_lines
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core.refusa
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.hosts.identity import PEER_URLS, founder_ids
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.hosts.world import Host
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.inputs.options import Options
-from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.joiner.joiner import newcomer
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.joiner.joiner import joiner_on
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.joiner.template import (
     CLIENT_URLS,
     Template,
@@ -28,7 +28,7 @@ NETWORK = Network("node2", ("192.0.2.2", "198.51.100.2", "2001:db8::2"), "192.0.
 def settings_of(model=(), own=(), ansible_host="", registered=None, **options):
     node = Node(NETWORK, Setup(settings=dict(own)))
     template = Template({**MODEL, **dict(model)}, words=("node1", "node1", "node1", "192.0.2.1"))
-    return newcomer(
+    return joiner_on(
         Host("node2", options=Options(**options), address=ansible_host, node=node), template, registered
     ).settings
 
@@ -82,12 +82,12 @@ def test_it_has_each_kind_of_url_and_folder_that_the_model_has(key, model, own):
 @pytest.mark.parametrize("url", ["unix://etcd.sock:0", "https://203.0.113.1:4001", "https://lb.example:4001"])
 def test_a_url_that_it_cannot_have_is_named(url):
     template = Template({**MODEL, LISTEN_CLIENT: f"{MODEL[LISTEN_CLIENT]},{url}"}, words=("a", "a", "a", "192.0.2.1"))
-    joiner = newcomer(Host("node2", node=Node(NETWORK)), template)
+    joiner = joiner_on(Host("node2", node=Node(NETWORK)), template)
     assert joiner.urls(LISTEN_CLIENT) == ("https://192.0.2.2:4001", "https://127.0.0.1:4001")
     assert joiner.lacks == (f"a URL like {url} in {LISTEN_CLIENT}",)
 
 
-def test_paths_named_for_the_model_are_named_for_the_newcomer():
+def test_paths_named_for_the_model_are_named_for_the_joiner():
     settings = settings_of({"ETCD_CERT_FILE": "/ssl/member-node1.pem", "ETCD_KEY_FILE": "/ssl/node10.key"})
     assert (settings["ETCD_CERT_FILE"], settings["ETCD_KEY_FILE"]) == ("/ssl/member-node2.pem", "/ssl/node10.key")
 
@@ -112,7 +112,7 @@ def test_etcd_settings_do_not_undo_its_identity():
 def test_a_second_cluster_on_a_host_shares_no_port_or_file():
     options = Options(service="etcd-events", client_port=2381, peer_port=2382)
     host = Host("node2", options=options, node=Node(NETWORK, Setup(service="etcd-events")))
-    joiner = newcomer(host, fresh_template(host, "token", ""))
+    joiner = joiner_on(host, fresh_template(host, "token", ""))
     assert joiner.urls(LISTEN_PEER, LISTEN_CLIENT) == (
         "https://192.0.2.2:2382",
         "https://192.0.2.2:2381",
@@ -127,7 +127,7 @@ def test_a_second_cluster_on_a_host_shares_no_port_or_file():
 )
 def test_it_needs_an_address_and_a_name(host, way):
     with pytest.raises(Refusal, match=way):
-        newcomer(host, Template(MODEL))
+        joiner_on(host, Template(MODEL))
 
 
 def test_the_ids_are_those_that_etcd_gives_itself_by_default():

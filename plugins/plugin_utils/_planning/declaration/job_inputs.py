@@ -8,13 +8,13 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any, Protocol
 
-from ...module_utils._model.backups.backups import NONE, is_local
-from ...module_utils._model.operations.observe import BackupQuestions
-from .._analysis.hosts.world import Exported, SnapshotFile, World
-from .._analysis.inputs.accounts import desired_accounts
-from .._analysis.inputs.options import Options
-from .backup.backup_choice import wanted_backup
-from .backup.backup_schedule import require_valid_calendar
+from ....module_utils._model.backups.backups import NONE, is_local
+from ....module_utils._model.operations.observe import BackupQuestions
+from ..._analysis.hosts.world import Exported, SnapshotFile, World
+from ..._analysis.inputs.accounts import desired_accounts
+from ..._analysis.inputs.options import Options
+from ..backup.backup_choice import wanted_backup
+from ..backup.backup_schedule import require_valid_calendar
 
 
 class InputReader(Protocol):

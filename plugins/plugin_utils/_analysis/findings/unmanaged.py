@@ -8,11 +8,11 @@ from dataclasses import replace
 from ....module_utils._base.urls import valid_urls
 from ....module_utils._model.findings import ERROR, Finding, FindingCode
 from ..core.wording import listed
-from ..findings.rules.apiserver_health import of_own_certificates
-from .placement import HostPlace, Placement
-from .recovery import can_regain_quorum, stopped_voters, unstarted_voters
-from .setups import start_obstacle
-from .world import Host, World
+from ..hosts.placement import HostPlace, Placement
+from ..hosts.recovery import can_regain_quorum, stopped_voters, unstarted_voters
+from ..hosts.setups import why_it_cannot_start
+from ..hosts.world import Host, World
+from .rules.apiserver_health import of_own_certificates
 
 # These need nothing but etcd's API and a look at its files.
 JOBS_THAT_WORK = ("status", "backup", "verify_backup", "export", "defrag", "access")
@@ -194,7 +194,7 @@ def _is_for_the_operator(finding: Finding, place: HostPlace) -> bool:
         return False
     if finding.code == "member-down":
         # A member that runs and has no leader needs its network checked. Any other needs a start.
-        return bool(node.setup.pid) and node.failure != "failed" and not start_obstacle(host)
+        return bool(node.setup.pid) and node.failure != "failed" and not why_it_cannot_start(host)
     if finding.code == "disk-space":
         # A member that a full disk has stopped needs a start.
         return place.member.reachable or finding.severity != ERROR
