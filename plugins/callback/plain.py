@@ -1,3 +1,4 @@
+# GNU General Public License v3.0 or later (see COPYING)
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Ansible's default output, without the lines that say nothing about this collection's roles."""
 
