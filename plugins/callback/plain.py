@@ -9,7 +9,7 @@ name: plain
 type: stdout
 short_description: Short, plain output for the roles of quorate.etcd
 version_added: 2.0.0
-author: The quorate.etcd maintainers
+author: The quorate.etcd maintainers (!UNKNOWN)
 description:
   - In this collection's roles, a host that had no work in a task prints nothing, and a failure is printed once, as
     plain text.

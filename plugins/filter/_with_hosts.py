@@ -16,7 +16,7 @@ name: _with_hosts
 short_description: Private to this collection's playbooks
 description:
   - Gives back the name of an inventory group, and fails if a play on it would be skipped. Do not call it yourself.
-author: The quorate.etcd maintainers
+author: The quorate.etcd maintainers (!UNKNOWN)
 """
 
 # These run nothing, and often have no inventory.

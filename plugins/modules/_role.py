@@ -10,13 +10,13 @@ short_description: Run one phase of this collection's roles (private)
 description:
   - The roles' task files call this action. It may change in any release, so use the roles instead.
 version_added: 1.0.0
-author: The quorate.etcd maintainers
+author: The quorate.etcd maintainers (!UNKNOWN)
 options:
   phase:
     description: What to do.
     type: str
     required: true
-    choices: [observe, observe_other, plan, turn, finish]
+    choices: [observe, observe_other, plan, lock, turn, rescue, finish, conclude, verdict]
   job:
     description: The entry point that the run is for.
     type: str
@@ -25,6 +25,9 @@ options:
     type: bool
   with_others:
     description: Whether the hosts of the other group have been observed in this round.
+    type: bool
+  locking:
+    description: Whether the hosts have just tried to take the lock.
     type: bool
   index:
     description: Which step of the plan to take.
