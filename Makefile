@@ -10,7 +10,7 @@ WORKERS ?= 3
 PYTEST_ARGS ?=
 PYTEST = $(AS_ROOT) $(BIN)/pytest --numprocesses=$(WORKERS) --dist=loadgroup $(PYTEST_ARGS)
 
-.PHONY: help setup lint test test-unit test-slow test-compat test-faults test-advice test-kubeadm test-etcd demo molecule docs bench bench-size clean
+.PHONY: help setup lint test test-unit test-slow test-compat test-faults test-faults-third test-advice test-kubeadm test-etcd demo molecule docs bench bench-size clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile
@@ -27,8 +27,9 @@ lint: setup ## Run ruff, mypy, import-linter, ansible-lint and Ansible's sanity 
 	ANSIBLE_COLLECTIONS_PATH="$$($(LAB) collections-path)" $(BIN)/ansible-lint --offline --profile production
 	$(BIN)/python tools/sanity.py
 
-test: lint ## Lint, then run the tests, with a seeded sample of the fault suite
-	$(PYTEST) -m "not slow" --fault-sample=2 tests
+SLOW_SAMPLE ?= 2
+test: lint ## Lint, then run the tests, with a seeded sample of the faults and the slow tests
+	$(PYTEST) --fault-sample=2 --slow-sample=$(SLOW_SAMPLE) tests
 
 test-unit: BIN := $(QUORATE_CACHE)/venv-unit/bin
 test-unit: ## Run the unit tests alone, with no root, no lab and no etcd
@@ -44,6 +45,9 @@ test-compat: setup ## Run the main job on the oldest and the newest ansible-core
 
 test-faults: setup ## Run the whole fault suite
 	$(PYTEST) tests/faults
+
+test-faults-third: setup ## Run a seeded third of the fault suite
+	$(PYTEST) --fault-sample=1/3 tests/faults
 
 test-advice: setup ## Break a cluster in many ways, and follow the advice of status
 	$(PYTEST) tests/advice

@@ -18,7 +18,7 @@ options:
     description: What to do.
     type: str
     required: true
-    choices: [observe, observe_other, plan, turn, finish]
+    choices: [observe, observe_other, plan, lock, turn, rescue, finish, conclude, verdict]
   job:
     description: The entry point that the run is for.
     type: str
@@ -27,6 +27,9 @@ options:
     type: bool
   with_others:
     description: Whether the hosts of the other group have been observed in this round.
+    type: bool
+  locking:
+    description: Whether the hosts have just tried to take the lock.
     type: bool
   index:
     description: Which step of the plan to take.

@@ -75,8 +75,14 @@ def test_every_refusal_has_a_code():
     assert [place for place, keywords in calls if "code" not in keywords] == []
 
 
-def test_each_job_is_one_file():
-    assert set(JOBS) == {path.stem for path in ROOT.glob("plugins/plugin_utils/_planning/jobs/*.py")}
+def test_each_job_is_one_file_or_one_folder():
+    entries = (ROOT / "plugins/plugin_utils/_planning/jobs").iterdir()
+    assert set(JOBS) == {path.stem for path in entries if path.name != "__pycache__"}
+
+
+def test_no_folder_has_more_than_24_files():
+    counts = Counter(path.parent for path in SOURCES)
+    assert {folder: count for folder, count in counts.items() if count > 24} == {}
 
 
 def test_each_operation_is_frozen_and_has_one_handler():

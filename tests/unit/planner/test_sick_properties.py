@@ -13,7 +13,7 @@ from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.findings.ru
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.hosts import health
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning import consent
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.jobs import replace
-from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.jobs.restore import survivor
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.jobs.restore import first_round, survivor
 from support.simulation.diagnosis import commands_in, diagnose, run_fix
 from support.simulation.observation import SNAPSHOT
 from support.simulation.playbook import play
