@@ -230,6 +230,11 @@ releases:
         - The finding ``backup-stale`` is an error, so status fails, when a scheduled
           backup was missed or no member can take the next. Run its fix, which repairs
           the schedule and runs it once.
+        - The members' record has format 2 once it holds anything that an earlier
+          release would misread, such as a move to TLS or a restore. Earlier releases
+          then refuse to run on that cluster. Upgrade the collection on every controller
+          and in every execution environment that manages it. Records of format 1
+          are read as before.
         - The module etcd_snapshot deletes nothing without ``keep``. The default was
           7, so give ``keep`` that value to keep it.
         - The playbooks fail if ``--limit`` leaves out the whole etcd group, if ``--tags``
@@ -278,6 +283,8 @@ releases:
           it cannot reach. Follow the finding. No job restarts a member that would
           not come back.
       bugfixes:
+        - A certificate or key file that is replaced twice within one second keeps
+          both of its old versions.
         - A host of the play that belongs to another cluster no longer gets this cluster's
           ``etcd_result``.
         - A member that systemd restarts while it is checked is no longer reported
@@ -294,6 +301,8 @@ releases:
         - A restore that was cancelled while a host was away is no longer resumed
           from that host's record.
         - A restore tries the run's password on the snapshot before it stops anything.
+        - A run whose plans undo each other now stops and says so, however many plans
+          the circle has. A run also stops after more rounds than any job needs.
         - A unit is no longer stopped if systemd would stop another etcd along with
           it.
         - A word such as ``credential`` or ``timeout`` in a repository's location
@@ -301,6 +310,9 @@ releases:
         - After a restore, the ConfigMap ``kubeadm-config`` describes the etcd that
           runs, with the members' present settings. It used to keep the snapshot's,
           which the next ``kubeadm upgrade`` applied.
+        - An API server keeps the old CA for as long as a member serves it, also when
+          ``cluster`` runs in the middle of a CA rotation. Its CA file is rolled back
+          if it does not get ready with the new one.
         - If restic cannot read a snapshot in the repository, ``etcd_restore_backup=latest``
           is refused, and the error says how to repair the repository. It used to
           mean an older backup. You can still store a backup, and restore one by its
@@ -316,6 +328,9 @@ releases:
           that cannot be reached.
         - With several names in ``ETCD_PEER_CERT_ALLOWED_CN``, a certificate that
           has any of them is valid. All but the first used to be reissued.
+        - '``remove``, ``replace``, ``defrag``, ``access`` and ``enable_tls`` first
+          finish or roll back a change that an interrupted run was testing on one
+          member.'
         - access - a changed password is set while authentication is off.
         - cluster - on kubeadm's stacked etcd, kubelet's probes follow a change of
           ``ETCD_LISTEN_METRICS_URLS``. They stayed behind, so kubelet killed each
@@ -324,6 +339,8 @@ releases:
           no usable listener are refused.
         - cluster - on stacked etcd with the API server down, no longer advise to
           edit ``etcd.external.endpoints``.
+        - enable_tls - a host that joins in the middle of the move gets its address
+          in its peer certificate.
         - etcd_config - a text with a comma or a bracket is quoted when it replaces
           a list in a one-line YAML mapping.
         - etcd_member - it neither adds nor promotes a member while the voters' data
@@ -338,6 +355,10 @@ releases:
         - restore - a survivor whose database is ahead of its write-ahead log, as
           after a power cut, no longer fails with ``state.commit is out of range``.
           Its database is used as it is, and counts when the survivors are compared.
+        - restore - it ends also where a control plane had been removed, whose API
+          server cannot get ready.
+        - rotate_ca - ``etcd_rotate_ca_finish`` is refused while a cancellation is
+          unfinished.
         - rotate_ca, cluster - never give an API server certificates with which it
           would lose a cluster in ``--etcd-servers-overrides``.
         - status - on a host whose journal has more than 600 lines of etcd, it read
@@ -349,6 +370,8 @@ releases:
           of lines of stack traces after it.
         - status reports a restored member that has lost its log as ``lost-data``,
           and no longer as a second cluster.
+        - upgrade - it is refused during a move from kubeadm's stacked etcd, with
+          the same advice as ``status`` gives.
         - upgrade - refuses to replace a binary or a package that another service
           also runs if that service could not start on the new version.
       major_changes:
@@ -377,10 +400,19 @@ releases:
         - Shortened variable names, such as ``etcd_backup_repo``, draw a warning that
           names the real variable.
         - The confirmation of a restore lists everything that will differ afterwards.
+        - The documentation of each module says which Python it needs on the managed
+          host.
         - The module etcd_restore takes ``replaced_revision``.
+        - The new stdout callback ``quorate.etcd.plain`` gives the short output of
+          the roles. Ansible's default callback now prints its usual line for each
+          host and task. The plan, the result and a refusal stay plain text under
+          both.
         - The plan of backup lists the backups that it will delete.
         - The result and the report have their ``time``, each member's ``quota`` and
           ``db_size_in_use``, and each finding's ``ignored``.
+        - When a role refuses or fails at its end, the failed task's ``msg`` points
+          to the text above it. It still holds the whole reason for a ``rescue``,
+          for a JSON callback, and with ``-v``.
         - '``etcd_result`` has the key ``undone``, which lists the work that the run
           has left undone.'
         - defrag and etcd_defrag - they say why a member is not defragmented, with
@@ -392,11 +424,18 @@ releases:
           members that are down, an even size, old versions and a CA near its end.
         - etcd_node_info - the detail ``others`` lists the host's other etcds, and
           ``setup.unmanaged`` marks one without a unit.
+        - maintain - no process runs in the background on the controller any more.
+          The lock is extended to 24 hours while your tasks and the reboot last. If
+          the run is interrupted then, the next run on the same Linux controller releases
+          the lock, and a run elsewhere prints the command that does.
         - restore and verify_backup with no source list the backups, with age, revision
           and number of keys. They also look in the schedule's repository, with the
           passwords that the members have.
         - status - ``etcd_fail_on`` and ``etcd_ignore_findings`` decide which findings
           fail the run.
+        - status - an interrupted ``maintain`` is the finding ``maintenance-unfinished``,
+          and an interrupted ``access`` is ``authentication-unfinished``. An unfinished
+          CA rotation or move to TLS also prints how to cancel it.
         - status - if the lost hosts come back after a restore and form the old cluster
           again, the error is ``two-clusters`` and says that both take writes. It
           stays ``foreign-data`` while the old members have no quorum.
@@ -413,11 +452,11 @@ releases:
           certs renew``.
         - upgrade - etcd's corruption checks become feature gates on the way to 3.6
           and later.
-      release_summary: Backups and restores are safe for a cluster that has a past. A new
-        cluster is safe by default, and a run that has skipped work fails.
-        Some defaults have changed, so read the breaking changes before you upgrade.
-        Each has its upgrade step. Clusters, schedules and backups of 1.0.0 and 1.1.0
-        are taken over as they are.
+      release_summary: Backups and restores are safe for a cluster that has a past.
+        A new cluster is safe by default, and a run that has skipped work fails. Some
+        defaults have changed, so read the breaking changes before you upgrade. Each
+        has its upgrade step. Clusters, schedules and backups of 1.0.0 and 1.1.0 are
+        taken over as they are.
       security_fixes:
         - A verbose run no longer prints the query of the URL in ``etcd_archive``,
           which may be a signature.
@@ -440,11 +479,20 @@ releases:
       - control-plane.yml
       - histories.yml
       - last-start.yml
+      - module-requirements.yml
       - modules-alone.yml
       - other-etcds.yml
+      - plans-that-undo-each-other.yml
       - restarting-member.yml
       - restic.yml
       - safe-defaults.yml
+      - supported-ways-into-ansible.yml
       - survivor-restore.yml
+      - unfinished-work.yml
       - work-left-undone.yml
+    plugins:
+      callback:
+        - description: Short, plain output for the roles of quorate.etcd
+          name: plain
+          namespace: null
     release_date: '2026-12-31'

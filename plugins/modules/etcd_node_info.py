@@ -133,7 +133,9 @@ record:
   returned: success
   type: dict
 lock:
-  description: The C(holder) of the roles' lock on this host, and its C(seconds_left).
+  description:
+    - The C(holder) of the roles' lock on this host, and its C(seconds_left).
+    - C(extension) is null unless the playbook C(maintain) has extended the lock for the time of your tasks.
   returned: success
   type: dict
 trial:

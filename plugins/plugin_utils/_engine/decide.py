@@ -194,9 +194,12 @@ class _Decision:
         since = self.run.waiting_since or time.time()
         left = since + self.options.lock_wait - time.time()
         if left <= 0:
+            if_dead = "The lock of a run that has died frees itself."
+            if first.lock.extension:
+                if_dead = "If that run has died, free its lock as the warning above says."
             raise Refusal(
                 f"{first.name}: The cluster is locked by {first.lock.holder}. Run again when that has ended, or raise "
-                f"etcd_lock_wait (now {self.options.lock_wait} s). The lock of a run that has died frees itself.",
+                f"etcd_lock_wait (now {self.options.lock_wait} s). {if_dead}",
                 code=RefusalCode.LOCKED,
             )
         work: dict[str, tuple[Operation, ...]] = {

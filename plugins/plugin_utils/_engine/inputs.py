@@ -8,8 +8,6 @@ from contextlib import suppress
 from typing import Any
 
 from ansible.errors import AnsibleError
-from ansible.parsing.mod_args import ModuleArgsParser
-from ansible.playbook.block import Block
 
 from ...module_utils._base.errors import QuorateError
 from ...module_utils._base.files import read_optional
@@ -19,6 +17,7 @@ from ...module_utils._model.backups.backups import backup_named
 from ...module_utils._model.versions import dotted, minor
 from .._analysis.core import pki
 from .._analysis.hosts.world import Exported, SnapshotFile
+from .ansible_internals import block_keywords, is_block, parse_action
 from .run import Run
 from .task import TURN, Task
 
@@ -91,14 +90,14 @@ def _parse_tasks(tasks: Any, has_handlers: bool) -> None:
     for entry in tasks:
         if entry.get("notify") and not has_handlers:
             raise QuorateError("a task has `notify`, and the play has no handlers")
-        if Block.is_block(entry):
-            unknown = [key for key in entry if key not in Block.fattributes]
+        if is_block(entry):
+            unknown = [key for key in entry if key not in block_keywords()]
             if unknown:
                 raise QuorateError(f"a block cannot have the key {unknown[0]}")
             for part in ("block", "rescue", "always"):
                 _parse_tasks(entry.get(part) or [], has_handlers)
             continue
-        action, arguments, dummy = ModuleArgsParser(entry, collection_list=entry.get("collections")).parse()
+        action, arguments = parse_action(entry)
         if action.rpartition(".")[2] == "meta" and str(arguments.get("_raw_params")).startswith("end_"):
             raise QuorateError(f"`meta: {arguments['_raw_params']}` would leave the member stopped")
 
