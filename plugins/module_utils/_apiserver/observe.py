@@ -145,6 +145,6 @@ def _with_config_map(server: ApiServer, source: FlagSource) -> ApiServer:
 
 def _cert_is_own(source: FlagSource) -> bool:
     """A file that is mounted into a pod on its own keeps its old content there when it is replaced."""
-    dummy, named, dummy2 = source.flags.tls_files
+    dummy, named, dummy = source.flags.tls_files
     uses = sum(arg.partition("=")[2] == named for arg in source.args if not arg.startswith("--etcd-keyfile="))
     return uses == 1 and (not source.runtime or bool(source.runtime.inside(os.path.dirname(source.tls.cert_file))))

@@ -41,7 +41,8 @@ def working_runtime(source: FlagSource) -> Runtime:
 
 def roll_out(source: FlagSource, edits: Sequence[FileEdit], *, force: bool, wait: float) -> Outcome:
     """Apply `edits` and see the server ready on them. If it is not, go back to the last files that worked."""
-    runtime, before = working_runtime(source), processes(source)
+    runtime = working_runtime(source)
+    before = processes(source)
     was_serving = bool(before) and readiness(source)[0] in (200, 401, 403)
     rollback = rollback_journal.begin(source, edits)
     try:

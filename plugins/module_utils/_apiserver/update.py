@@ -66,13 +66,13 @@ def update(
     given = TlsFiles(ca_file, cert_file, key_file)
     check_tls_paths(given)
     source = discover.require(path)
-    server, outcome = described(source), Outcome()
-    if rollout and (
-        switch_cluster or any(map(address, sum(server.overrides, server.endpoints))) or not server.endpoints
-    ):
+    server = described(source)
+    outcome = Outcome()
+    if rollout and (switch_cluster or _can_be_examined(server)):
         server, cluster, outcome = _examine(source, server, cluster, given)
     if leave_loopback and is_local_only(server) and server.cluster_id in ("", cluster.id):
-        goal, verdict = DesiredEndpoints(cluster.endpoints, server.overrides, follows=True, switches=False), Outcome()
+        goal = DesiredEndpoints(cluster.endpoints, server.overrides, follows=True, switches=False)
+        verdict = Outcome()
     else:
         goal, verdict = _decide(server, cluster, switch=switch_cluster, dialled=rollout, scheme=scheme)
     if scheme and rollout:
@@ -90,18 +90,27 @@ def update(
     if kubeadm_config:
         kubeadm.check_named_file(kubeadm_config, copy)
 
-    live = rollout and not source.kept_stopped and (is_running(source) or rollback_journal.exists(source))
-    owed = live and (restart or (ours and is_owed(source)))
+    may_start = rollout and not source.kept_stopped
+    live = may_start and (is_running(source) or rollback_journal.exists(source))
+    owed = False
+    if live:
+        owed = restart or (ours and is_owed(source))
     outcome += verdict + _apply(source, flags, given, live=live, owed=owed, force=restart, wait=wait, check=check_mode)
     if rollout and not live and flags != source.flags:
         outcome += Outcome(notes=("The API server is not running, and gets the change when it starts.",))
     if ours:
         known = (*server.endpoints, *cluster.endpoints, *cluster.member_urls)
-        for file in [kubeadm_config] if kubeadm_config else kubeadm.usual_files(source, known):
+        files = [kubeadm_config] if kubeadm_config else kubeadm.usual_files(source, known)
+        for file in files:
             outcome += kubeadm.update_file(file, copy, check_mode)
-        if rollout and not leave_loopback and not source.kept_stopped and kubeadm.made_by_kubeadm(source):
+        if may_start and not leave_loopback and kubeadm.made_by_kubeadm(source):
             outcome += kubeadm.update_config_map(source, copy, check_mode)
     return outcome + Outcome(values={"endpoints": list(shown(goal.endpoints)), "path": source.path})
+
+
+def _can_be_examined(server: ApiServer) -> bool:
+    """A server that has endpoints, and none that can be dialled, is judged by its files alone."""
+    return not server.endpoints or any(map(address, sum(server.overrides, server.endpoints)))
 
 
 def _examine(
@@ -150,9 +159,8 @@ def _is_behind_proxy(server: ApiServer, cluster: _TargetCluster) -> bool:
     goal = desired_endpoints(
         server, endpoints=cluster.endpoints, cluster_id=cluster.id, member_urls=cluster.member_urls
     )
-    return (
-        bool(cluster.id) and server.cluster_id == cluster.id and not goal.follows and goal.overrides == server.overrides
-    )
+    keeps_its_endpoints = not goal.follows and goal.overrides == server.overrides
+    return bool(cluster.id) and server.cluster_id == cluster.id and keeps_its_endpoints
 
 
 def _decide(

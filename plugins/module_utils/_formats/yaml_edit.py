@@ -107,7 +107,7 @@ def _without(text: str, collection: YamlNode, positions: Collection[int]) -> str
                 end = following.start
         else:
             # Any other part takes the comma before it along.
-            dummy2, previous = parts[at - 1]
+            dummy, previous = parts[at - 1]
             start = previous.end
             end = final.end
         kept.append(text[done:start])

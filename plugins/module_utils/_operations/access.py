@@ -42,7 +42,9 @@ def keep_role(context: Context, operation: KeepRole) -> Outcome:
         )
     with _client(context) as client:
         accounts = client.accounts()
-        before = None if name not in accounts.roles() else () if name == ROOT else accounts.permissions_of(name)
+        before = None
+        if name in accounts.roles():
+            before = () if name == ROOT else accounts.permissions_of(name)
         after = (before or ()) if operation.permissions is None else operation.permissions
         if not operation.present and before is not None:
             if name == ROOT and client.auth_enabled():
@@ -74,14 +76,16 @@ def _set_permissions(accounts: Accounts, role: str, before: Sequence[Permission]
 
 @handles(KeepUser)
 def keep_user(context: Context, operation: KeepUser) -> Outcome:
-    name, password = checked_account_name(operation.name, "user"), context.secrets.get(operation.password_secret)
+    name = checked_account_name(operation.name, "user")
+    password = context.secrets.get(operation.password_secret)
     password = None if password is None or not operation.present else checked_password(password, name)
     with _client(context) as client:
         accounts = client.accounts()
         before = accounts.roles_of(name) if name in accounts.users() else None
         after = (before or ()) if operation.roles is None else tuple(sorted(set(operation.roles)))
         described = None if before is None else {"name": name, "roles": list(before)}
-        if name == ROOT and not (operation.present and ROOT in after) and client.auth_enabled():
+        keeps_root_role = operation.present and ROOT in after
+        if name == ROOT and not keeps_root_role and client.auth_enabled():
             raise QuorateError(_needed("The user root with the role root"))
         if not operation.present:
             if before is not None and not context.check_mode:
@@ -153,7 +157,8 @@ def _without_password(user: str) -> str:
 @handles(SetAuthentication)
 def set_authentication(context: Context, operation: SetAuthentication) -> Outcome:
     with _client(context) as client:
-        before, accounts = client.auth_enabled(), client.accounts()
+        before = client.auth_enabled()
+        accounts = client.accounts()
         if before == operation.enabled:
             left = not context.check_mode and drop_spare_user(accounts)
             return Outcome(left, values={"enabled": before})
@@ -245,7 +250,11 @@ def _outcome(kind: str, name: str, before: dict[str, Any] | None, after: dict[st
     if before == after:
         return Outcome(values={kind: after})
     old, new = (json.dumps(state, indent=2, ensure_ascii=False) + "\n" if state else "" for state in (before, after))
-    verb = "Changed" if before and after else "Created" if after else "Removed"
+    verb = "Changed"
+    if not after:
+        verb = "Removed"
+    elif not before:
+        verb = "Created"
     return Outcome(
         True, (f"{verb} the {kind} {name}.",), diffs=(Diff(f"{kind} {name}", old, new),), values={kind: after}
     )

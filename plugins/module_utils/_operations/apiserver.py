@@ -69,7 +69,8 @@ def await_apiserver(context: Context, operation: AwaitApiServer) -> Outcome:
 
 @handles(SwapInClientCertificate)
 def swap_in_client_certificate(context: Context, operation: SwapInClientCertificate) -> Outcome:
-    source, text = discover.require(operation.path), read_text(operation.candidate)
+    source = discover.require(operation.path)
+    text = read_text(operation.candidate)
     coming = replace(source.tls, cert_file=operation.candidate, ca_file=operation.ca_file or source.tls.ca_file)
     endpoints = (*operation.endpoints, *source.flags.endpoints)
     try:

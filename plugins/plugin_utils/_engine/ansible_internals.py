@@ -74,7 +74,7 @@ def shell_of(connection: Any) -> Any:
 
 def run_on_busy_connection(connection: Any, command: str) -> bytes:
     """The output of a command, while the connection runs a module. Only OpenSSH's connection can do that."""
-    dummy, output, dummy2 = copy.copy(connection).exec_command(command, sudoable=False)
+    dummy, output, dummy = copy.copy(connection).exec_command(command, sudoable=False)
     return bytes(output)
 
 

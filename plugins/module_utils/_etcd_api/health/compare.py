@@ -66,8 +66,8 @@ def disarm_corrupt(connection: Connection, *, cluster_id: str) -> Outcome:
 
 def _revision_range(data_hash: str) -> str:
     """The revisions that a hash covers. A `data_hash` has the form "MINOR FIRST-LAST/HASH"."""
-    basis, dummy, dummy2 = data_hash.partition("/")
-    dummy3, dummy4, revisions = basis.partition(" ")
+    basis, dummy, dummy = data_hash.partition("/")
+    dummy, dummy, revisions = basis.partition(" ")
     return revisions
 
 

@@ -27,7 +27,7 @@ def addresses_of(pid: int) -> tuple[str, ...]:
     rows = (line.split() for line in _read(f"/proc/{pid}/net/if_inet6").splitlines())
     # The scope 00 is global.
     ipv6 = [
-        str(ipaddress.IPv6Address(int(address, 16))) for address, dummy, dummy2, scope, *dummy3 in rows if scope == "00"
+        str(ipaddress.IPv6Address(int(address, 16))) for address, dummy, dummy, scope, *rest in rows if scope == "00"
     ]
     return tuple(address for address in dict.fromkeys([*ipv4, *ipv6]) if not is_loopback(address))
 

@@ -23,8 +23,8 @@ def read_mounts(process: str = "self") -> list[Mount]:
         for line in file:
             # The number of fields before the dash varies.
             before_dash, dummy, after_dash = line.partition(" - ")
-            dummy2, dummy3, device, source, target, *dummy4 = before_dash.split(" ")
-            file_system, *dummy5 = after_dash.split(" ")
+            dummy, dummy, device, source, target = before_dash.split(" ")[:5]
+            file_system = after_dash.split(" ")[0]
             mounts.append(Mount(device, _unescaped(source), _unescaped(target), file_system))
     return mounts
 

@@ -29,7 +29,7 @@ def read_network(names: Iterable[str]) -> Network:
     ipv4 = re.findall(r"\|-- (\S+)\n\s+/32 host LOCAL", _proc("fib_trie"))
     ipv6 = {}
     for line in _proc("if_inet6").splitlines():
-        digits, dummy, dummy2, scope, dummy3, interface, *dummy4 = line.split()
+        digits, dummy, dummy, scope, dummy, interface = line.split()[:6]
         if scope == _GLOBAL_SCOPE:
             ipv6[str(ipaddress.IPv6Address(int(digits, 16)))] = interface
     addresses = tuple(address for address in dict.fromkeys([*ipv4, *ipv6]) if not is_loopback(address))
@@ -67,7 +67,7 @@ def source_addresses(urls: Iterable[Url]) -> tuple[str, ...]:
     sources = []
     for url in urls:
         with suppress(OSError, UnicodeError):
-            family, dummy, dummy2, dummy3, target = socket.getaddrinfo(url.host, url.port, type=socket.SOCK_DGRAM)[0]
+            family, *dummy, target = socket.getaddrinfo(url.host, url.port, type=socket.SOCK_DGRAM)[0]
             with socket.socket(family, socket.SOCK_DGRAM) as probe:
                 probe.connect(target)
                 sources.append(probe.getsockname()[0])
@@ -94,7 +94,10 @@ def ports_of(pid: int) -> set[int]:
     ports = set()
     for table in ("tcp", "tcp6"):
         for line in _proc(table).splitlines()[1:]:
-            dummy, local_address, dummy2, state, dummy3, dummy4, dummy5, dummy6, dummy7, inode, *dummy8 = line.split()
+            columns = line.split()
+            local_address = columns[1]
+            state = columns[3]
+            inode = columns[9]
             if state == _LISTENING and f"socket:[{inode}]" in held:
                 ports.add(int(local_address.rpartition(":")[2], 16))
     return ports
@@ -104,10 +107,10 @@ def _default_ipv4() -> str:
     """Return the address of the interface whose default route has the lowest metric."""
     default_routes = []
     for line in _proc("route").splitlines()[1:]:
-        interface, destination, dummy, dummy2, dummy3, dummy4, metric, mask, *dummy5 = line.split()
+        interface, destination, *dummy, metric, mask = line.split()[:8]
         if destination == mask == _ANY_IPV4:
             default_routes.append((int(metric), interface))
-    for dummy6, interface in sorted(default_routes, key=lambda route: route[0]):
+    for _metric, interface in sorted(default_routes, key=lambda route: route[0]):
         try:
             with socket.socket() as probe:
                 reply = fcntl.ioctl(probe, _SIOCGIFADDR, struct.pack("256s", interface.encode()))

@@ -115,7 +115,7 @@ def issuer_of(chain: str, bundle: str) -> Certificate | None:
 def covers(names: Collection[str], host: str) -> bool:
     if host in names:
         return True
-    dummy, dummy2, domain = host.partition(".")
+    dummy, dummy, domain = host.partition(".")
     return not is_ip(host) and f"*.{domain}" in names
 
 

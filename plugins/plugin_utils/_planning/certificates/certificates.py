@@ -137,7 +137,7 @@ def renew(
     cluster = placement.cluster
     members = sorted(placement.members, key=lambda placed: rolling_order(cluster, placed.member))
     due = [(placed, _to_renew(world, placement, placed, only_from, never_from)) for placed in members]
-    signing.borrow(draft, (signer for dummy, wanted in due for dummy2, signer in wanted))
+    signing.borrow(draft, (signer for placed, wanted in due for leaf, signer in wanted))
     waiting: list[tuple[Host, list[Operation]]] = []
     title = "Renew the certificates of {hosts}, with no restart"
     needs_trial = not draft.clientless
