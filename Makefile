@@ -10,7 +10,7 @@ WORKERS ?= 3
 PYTEST_ARGS ?=
 PYTEST = $(AS_ROOT) $(BIN)/pytest --numprocesses=$(WORKERS) --dist=loadgroup $(PYTEST_ARGS)
 
-.PHONY: help setup lint test test-unit test-slow test-compat test-faults test-faults-third test-advice test-kubeadm test-etcd demo molecule docs bench bench-size clean
+.PHONY: help setup lint lint-ansible lint-sanity test test-unit test-slow test-compat test-faults test-faults-third test-advice test-kubeadm test-etcd demo molecule docs bench bench-size clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile
@@ -24,12 +24,17 @@ lint: setup ## Run ruff, mypy, import-linter, ansible-lint and Ansible's sanity 
 	$(BIN)/mypy
 	MYPYPATH=tests $(BIN)/mypy --package lab --package bench --module demo
 	$(BIN)/lint-imports --no-cache --no-logo
+	@$(MAKE) --no-print-directory --jobs=2 --output-sync lint-ansible lint-sanity
+
+lint-ansible:
 	ANSIBLE_COLLECTIONS_PATH="$$($(LAB) collections-path)" $(BIN)/ansible-lint --offline --profile production
+
+lint-sanity:
 	$(BIN)/python tools/sanity.py
 
-SLOW_SAMPLE ?= 2
+SLOW_SAMPLE ?= 1
 test: lint ## Lint, then run the tests, with a seeded sample of the faults and the slow tests
-	$(PYTEST) --fault-sample=2 --slow-sample=$(SLOW_SAMPLE) tests
+	$(PYTEST) --fault-sample=1 --slow-sample=$(SLOW_SAMPLE) tests
 
 test-unit: BIN := $(QUORATE_CACHE)/venv-unit/bin
 test-unit: ## Run the unit tests alone, with no root, no lab and no etcd

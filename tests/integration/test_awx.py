@@ -74,6 +74,7 @@ def test_the_templates_cover_the_playbooks_and_ask_for_their_variables():
         assert set(questions(template)) <= set(specs[job]["options"])
 
 
+@pytest.mark.slow
 def test_jobs_share_nothing_but_the_inventory(lab, tmp_path):
     hosts = boot(lab, 3)
     use_own_tls(hosts)

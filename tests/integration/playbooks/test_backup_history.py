@@ -43,6 +43,8 @@ def lone_member(lab):
     return host
 
 
+@pytest.mark.slow
+@pytest.mark.supplied
 def test_a_wiped_cluster_keeps_its_earlier_backups_and_status_leads_back_to_them(lab):
     host = lone_member(lab)
     lab.playbook("backup", vars={"etcd_backup_schedule": SELDOM, "etcd_backup_keep": 2})

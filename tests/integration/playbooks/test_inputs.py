@@ -36,6 +36,8 @@ def test_a_group_without_hosts_fails_the_run(tmp_path, name):
         assert f"{cause}. These groups have hosts: databases." in " ".join(done.stdout.split()), done.stdout
 
 
+@pytest.mark.slow
+@pytest.mark.supplied
 def test_a_misspelt_setting_or_variable_draws_a_warning_and_no_restart(lab):
     (host,) = by_hand(lab, 1)
     pid = host.main_pid()

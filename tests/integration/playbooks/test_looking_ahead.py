@@ -30,6 +30,8 @@ def assert_does_not_come_back(host):
     host.run("systemctl stop etcd; systemctl reset-failed etcd", check=False)
 
 
+@pytest.mark.slow
+@pytest.mark.supplied
 def test_a_full_disk_is_an_error_and_no_job_restarts_its_member(lab):
     hosts = by_hand(lab, 1)
     ahead.leave_one_mebibyte(hosts[0])

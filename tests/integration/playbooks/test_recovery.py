@@ -61,6 +61,9 @@ def test_three_new_hosts_take_over_from_three_destroyed_ones(lab, tmp_path):
     assert etcd.get(new[0], "newer") == "write"
 
 
+@pytest.mark.slow
+@pytest.mark.long
+@pytest.mark.supplied
 def test_a_survivor_keeps_every_write_and_the_lost_members_cannot_mix_in(lab):
     hosts = quiet_old_cluster(lab, 3)
     survivor = etcd.leader(hosts)
