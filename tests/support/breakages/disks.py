@@ -133,9 +133,12 @@ def fill_the_disk(host):
     def has_exited():
         # The log's space is allocated in advance, so etcd notices only when its database must grow.
         fill(host, 1)
-        return "no space left on device" in host.journal(lines=200) and not host.main_pid()
+        if "no space left on device" not in host.journal(lines=200) or host.main_pid():
+            return False
+        # It may come up once more, and serve until the next write that needs space.
+        return host.run("systemctl start etcd", check=False).returncode != 0
 
-    wait_until(has_exited, f"etcd on {host.name} to run out of space", timeout=30)
+    wait_until(has_exited, f"etcd on {host.name} to run out of space", timeout=60)
 
 
 def free_the_disk(host):
