@@ -18,7 +18,7 @@ from ansible_collections.quorate.etcd.plugins.module_utils._operations.access im
 from ansible_collections.quorate.etcd.plugins.module_utils._operations.context import module_context
 from lab import programs
 from support.local_module import module_runner
-from support.scratch_etcd import connection_to
+from support.scratch_etcd import await_leader, connection_to
 from support.setting_samples import REFUSED, TAKEN
 
 GENUINE, ALTERED = b"genuine-canary", b"altered-canary"
@@ -82,6 +82,7 @@ def test_the_clusters_findings_are_warnings(scratch):
     connection = connection_to(*nodes)
     assert cluster_info(connection).warnings == ()
     nodes[2].kill()
+    await_leader(nodes[:2])
     assert "node3 is not healthy" in cluster_info(connection).warnings[0]
     removed = ensure_member(connection, state="absent", name="node3")
     assert removed.warnings == ("Two voting members cannot survive a failure. Add another member.",)

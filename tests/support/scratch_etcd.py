@@ -189,6 +189,12 @@ def leader_of(nodes: list[Node]) -> Node:
     return next(node for node in nodes if (status := node.status())["leader"] == status["header"]["member_id"])
 
 
+def await_leader(nodes: list[Node]) -> None:
+    """After a kill that may have hit the leader. Until the election has ended, the others are not healthy either."""
+    for node in nodes:
+        eventually(lambda node=node: node.ctl("get", "key", check=False).returncode == 0, f"a leader for {node.name}")
+
+
 def tls_node(scratch, version, authority, usages="serverAuth,clientAuth", user="root"):
     """A node that demands client certificates, and the options that get a client in."""
     cert, key = authority.issue("server", usages)

@@ -12,7 +12,7 @@ from ..client.client import Client
 from ..client.connect import connect
 from ..client.metrics import read_metrics
 from ..client.replies import Listing, Status
-from ..wire.errors import EtcdError, SlowLoginError, UnusableTransportError
+from ..wire.errors import LEADER_CHANGED, EtcdError, SlowLoginError, UnusableTransportError
 
 # Long enough for a hand-over of the leadership, during which members know no leader.
 _LEADERLESS_SECONDS = 0.5
@@ -58,7 +58,7 @@ def _probe(connection: Connection, client: Client, cluster_id: str) -> Probe:
     if error and error.unanswered:
         # An election drops the reads that are under way.
         found = dataclasses.replace(found, status=_status(connection, client))
-        if found.status and found.status.has_leader and found.status.raft_term != status.raft_term:
+        if _has_new_leader(error, status, found.status):
             error = _read(client)
     if isinstance(error, UnusableTransportError) and not error.unanswered:
         return dataclasses.replace(found, error=str(error), denied=str(error), unknown=True)
@@ -72,6 +72,13 @@ def _probe(connection: Connection, client: Client, cluster_id: str) -> Probe:
         return dataclasses.replace(found, error=f"it serves no linearizable read: {error.message}")
     denied = str(error) if error and error.denied else ""
     return dataclasses.replace(found, healthy=True, denied=denied, listing=_listing(client))
+
+
+def _has_new_leader(error: EtcdError, before: Status, after: Status | None) -> bool:
+    """The term in a status is that of the last applied entry, so it can still be the old one just after an election."""
+    if not after or not after.has_leader:
+        return False
+    return error.reason == LEADER_CHANGED or after.raft_term != before.raft_term
 
 
 def _status(connection: Connection, client: Client) -> Status:

@@ -15,8 +15,9 @@ from ..._base.errors import QuorateError
 Contact = Literal["refused", "silent", "mute", "answered"]
 
 _PREFIX = re.compile(r"((etcdserver|auth|mvcc|membership): )+")
+LEADER_CHANGED = "leader changed"
 # etcd gave up waiting for its own proposal, which may still be applied.
-_UNDECIDED = ("request timed out", "request cancelled", "leader changed", "server stopped", "context ")
+_UNDECIDED = ("request timed out", "request cancelled", LEADER_CHANGED, "server stopped", "context ")
 ALREADY_COMPACTED = "required revision has been compacted"
 _NO_USER = "user name is empty"
 _DENIALS = (
