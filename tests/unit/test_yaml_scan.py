@@ -5,7 +5,8 @@ import json
 import pytest
 import yaml
 from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
-from ansible_collections.quorate.etcd.plugins.module_utils._formats.yaml_scan import replace_scalar, scan, spell
+from ansible_collections.quorate.etcd.plugins.module_utils._formats.yaml_scalar import replace_scalar, spell
+from ansible_collections.quorate.etcd.plugins.module_utils._formats.yaml_scan import scan
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 

@@ -15,6 +15,7 @@ from .._model.kubernetes.desired_endpoints import (
     is_local_only,
     shares_address,
     uses_cluster,
+    uses_load_balancer,
 )
 from .._model.members.match import spelled_id
 from .._model.settings.tls_files import TlsFiles
@@ -159,8 +160,7 @@ def _is_behind_proxy(server: ApiServer, cluster: _TargetCluster) -> bool:
     goal = desired_endpoints(
         server, endpoints=cluster.endpoints, cluster_id=cluster.id, member_urls=cluster.member_urls
     )
-    keeps_its_endpoints = not goal.follows and goal.overrides == server.overrides
-    return bool(cluster.id) and server.cluster_id == cluster.id and keeps_its_endpoints
+    return uses_load_balancer(server, goal, cluster.id)
 
 
 def _decide(

@@ -10,7 +10,8 @@ from typing import Any
 
 from .._base.errors import QuorateError
 from .traced import line_end, line_ending
-from .yaml_scan import YamlNode, replace_scalar, scan, spell
+from .yaml_scalar import replace_scalar, spell
+from .yaml_scan import YamlNode, scan
 
 
 def set_path(text: str, root: YamlNode | None, path: Sequence[str], value: Any) -> str:

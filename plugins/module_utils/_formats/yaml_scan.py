@@ -11,16 +11,14 @@ from dataclasses import dataclass, field, replace
 from .._base.errors import QuorateError
 from .._base.odd_characters import ODD_BLANK, character_name, odd_character_in
 
-_FIRST = r"""(?:[^\s\-?:,\[\]{}#&*!|>'"%@`]|[-?:](?=\S))"""
-_WORDS = r"(?:[^\s:]|:(?=\S)|[ \t]+(?=[^\s#:]|:\S))*"
+PLAIN_FIRST = r"""(?:[^\s\-?:,\[\]{}#&*!|>'"%@`]|[-?:](?=\S))"""
+PLAIN_REST = r"(?:[^\s:]|:(?=\S)|[ \t]+(?=[^\s#:]|:\S))*"
 _FLOW_WORDS = r"(?:[^\s:,\[\]{}]|:(?=[^\s,\[\]{}])|[ \t]+(?=[^\s#:,\[\]{}]|:[^\s,\[\]{}]))*"
 _PROPERTY = r"[&!][^\s,\[\]{}]*"
-_KEY = rf"""(?:{_PROPERTY}[ \t]+)*(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\n]|'')*'|{_FIRST}{_WORDS})[ \t]*:(?!\S)"""
+_KEY = rf"""(?:{_PROPERTY}[ \t]+)*(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\n]|'')*'|{PLAIN_FIRST}{PLAIN_REST})[ \t]*:(?!\S)"""
 _FOLD = r"[ \t]*(?:\r?\n[ \t]*)+"
 _FORBIDDEN = "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029]|\r(?!\n)"
 _ESCAPES = dict(zip('0abt\tnvfre "/\\N_LP', '\0\a\b\t\t\n\v\f\r\x1b "/\\\x85\xa0\u2028\u2029'))
-# Bare text that a YAML 1.1 or 1.2 reader may take for something other than a string.
-_NOT_TEXT = r"(?i)|~|=|<<|null|y|n|yes|no|on|off|true|false|[-+]?\.(inf|nan)|[-+]?[\d.][-+\d_.:a-fxotz ]*"
 _MAX_DEPTH = 64
 # Bare text that was meant as a key, an item or a flag. YAML takes it for a word, or for more of the value above it.
 _MEANT_AS_STRUCTURE = rf"(?m)\A(?:{ODD_BLANK}+ *-|[\w./-]+:{ODD_BLANK})|^ *-{ODD_BLANK}|\n *{ODD_BLANK}"
@@ -91,87 +89,6 @@ class YamlNode:
 def scan(text: str, source: str = "The file") -> tuple[YamlNode, ...]:
     """The root of each document that is not empty. `source` names the file in errors."""
     return tuple(_Scanner(text, source).documents())
-
-
-def spell(value: str | int, style: str = "plain", *, in_flow: bool = False) -> str:
-    """One line that reads back as `value`: in `style` where that is safe, else in double quotes."""
-    if not isinstance(value, str):
-        return str(value).lower()
-    if value.isprintable() and style == "single":
-        return "'" + value.replace("'", "''") + "'"
-    breaks_flow = in_flow and re.search(r"[,\[\]{}?:]", value)
-    if style == "plain" and _may_be_bare(value) and not breaks_flow:
-        return value
-    return f'"{_escaped(value)}"'
-
-
-def replace_scalar(text: str, node: YamlNode, value: str | int) -> str:
-    """`text` with a new value for `node`, in its own style where that is safe. Numbers and booleans go bare."""
-    if node.plainly().kind != "scalar":
-        raise node.error(f"this is a {node.kind} where a single value belongs. Write one value.")
-    wanted = value if isinstance(value, str) else spell(value)
-    before = [part for root in scan(text, node.source) for part in root.walk()]
-    expected = [(part.kind, wanted if part == node else part.value) for part in before]
-    for edited in _rewrites(text, node, value):
-        try:
-            if [(part.kind, part.value) for root in scan(edited) for part in root.walk()] == expected:
-                return edited
-        except QuorateError:
-            continue
-    raise node.error("this value cannot be replaced without changing others. Put it on one line, in quotes.")
-
-
-def _rewrites(text: str, node: YamlNode, value: str | int) -> Iterator[str]:
-    """Ways to write the value, the smallest change first."""
-    if isinstance(value, str) and node.value and _may_keep_style(node, value):
-        head = _common_prefix_length(node.value, value)
-        tail = _common_prefix_length(node.value[head:][::-1], value[head:][::-1])
-        new = value[head : len(value) - tail]
-        if node.style == "double":
-            new = _escaped(new)
-        elif node.style == "single":
-            new = new.replace("'", "''")
-        # A block scalar takes its indentation from its first line.
-        keeps_indentation = node.style in ("single", "double") or not value[:1].isspace()
-        if keeps_indentation and new.replace("\n", "").isprintable():
-            margin = node.spots[0] - text.rfind("\n", 0, node.spots[0]) - 1
-            new = new.replace("\n", ("\r\n" if "\r\n" in text else "\n") + " " * margin)
-            yield text[: node.spots[head]] + new + text[node.spots[len(node.value) - tail] :]
-    gap = " " if node.start == node.end else ""
-    for style in (node.style, "double"):
-        yield text[: node.start] + gap + spell(value, style, in_flow=node.in_flow) + text[node.end :]
-
-
-def _common_prefix_length(one: str, other: str) -> int:
-    for at, (char, other_char) in enumerate(zip(one, other)):
-        if char != other_char:
-            return at
-    return min(len(one), len(other))
-
-
-def _may_be_bare(value: str) -> bool:
-    is_other_type = re.fullmatch(_NOT_TEXT, value) and not re.fullmatch(r"\d+(\.\d+){3}(:\d+)?", value)
-    return value.isprintable() and bool(re.fullmatch(_FIRST + _WORDS, value, re.ASCII)) and not is_other_type
-
-
-def _may_keep_style(node: YamlNode, value: str) -> bool:
-    if node.style != "plain":
-        return True
-    # Readers differ on ? and : inside brackets, so neither is brought into a bare value that had none.
-    return _may_be_bare(value) and not (node.in_flow and set(value) & (set("?:") - set(node.value)))
-
-
-def _escaped(value: str) -> str:
-    def escape(char: str) -> str:
-        if char in '"\\':
-            return "\\" + char
-        if char.isprintable():
-            return char
-        if char == "\n":
-            return "\\n"
-        return f"\\u{ord(char):04x}" if ord(char) <= 0xFFFF else f"\\U{ord(char):08x}"
-
-    return "".join(map(escape, value))
 
 
 def _folded(gap: str) -> str:
@@ -333,9 +250,9 @@ class _Scanner:
         return replace(self.node("scalar", style, start, self.at), value="".join(value), spots=(*spots, last))
 
     def plain(self, indent: int, flow: bool) -> YamlNode:
-        words = _FLOW_WORDS if flow else _WORDS
+        words = _FLOW_WORDS if flow else PLAIN_REST
         start = self.at
-        pieces = [(start, self.take(_FIRST + words))]
+        pieces = [(start, self.take(PLAIN_FIRST + words))]
         if self.at == start:
             raise self.error("a value is expected")
         while True:

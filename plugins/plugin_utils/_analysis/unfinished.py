@@ -234,4 +234,8 @@ def is_replacing_expired_ca(world: World, placement: Placement) -> bool:
     rotation = placement.record.rotation
     if rotation and rotation.phase == RotationPhase.REPLACING:
         return True
+    return has_expired_ca(world, placement)
+
+
+def has_expired_ca(world: World, placement: Placement) -> bool:
     return any(expired_cas(world, placed) for placed in placement.members)

@@ -23,6 +23,7 @@ from .roll.trial import settle_open_trial
 
 # By the kind of work. Each returns None where it has nothing to do.
 SETTLERS = {TrialPhase: settle_open_trial, MaintenancePhase: resume_suspended}
+_COLUMN_ON_AN_EXPIRED_CA = {"rotate_ca": REPLACE_EXPIRED_CA}
 
 
 def admit(job: Job, world: World, placement: Placement) -> Plan | None:
@@ -32,22 +33,24 @@ def admit(job: Job, world: World, placement: Placement) -> Plan | None:
         return None
     column = _column(world, placement)
     _refuse_for([work for work in unfinished if admission_of(column, work.phase) is Admission.REFUSE], world)
-    for work in unfinished:
-        admission = admission_of(column, work.phase)
-        if admission is Admission.RUN:
-            continue
-        _require_good_input(job, world, placement)
-        require_sound(world, placement)
-        settling = SETTLERS[type(work.phase)](world, placement, start=admission is Admission.SETTLE)
+    to_settle = [work for work in unfinished if admission_of(column, work.phase) is not Admission.RUN]
+    if not to_settle:
+        return None
+    _require_good_input(job, world, placement)
+    require_sound(world, placement)
+    for work in to_settle:
+        start = admission_of(column, work.phase) is Admission.SETTLE
+        settling = SETTLERS[type(work.phase)](world, placement, start=start)
         if settling:
             return settling
     return None
 
 
 def _column(world: World, placement: Placement) -> str:
-    if not is_replacing_expired_ca(world, placement) or world.options.abandon:
-        return world.job
-    return {"rotate_ca": REPLACE_EXPIRED_CA}.get(world.job, world.job)
+    column = _COLUMN_ON_AN_EXPIRED_CA.get(world.job)
+    if column and not world.options.abandon and is_replacing_expired_ca(world, placement):
+        return column
+    return world.job
 
 
 def _refuse_for(unfinished: Sequence[UnfinishedWork], world: World) -> None:

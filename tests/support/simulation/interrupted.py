@@ -5,8 +5,7 @@ from dataclasses import dataclass, field, replace
 from . import building as b
 from .observation import SNAPSHOT
 from .playbook import play
-
-HARM = ("ETCD_CIPHER_SUITES", "TLS_RSA_WITH_RC4_128_SHA")
+from .sickness import HARMFUL_SETTING
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,7 @@ class Run:
 RUNS = {
     "cluster": Run("cluster"),
     "good setting": Run("cluster", {"etcd_settings": {"ETCD_SNAPSHOT_COUNT": "5000"}}),
-    "harmful setting": Run("cluster", {"etcd_settings": dict([HARM])}),
+    "harmful setting": Run("cluster", {"etcd_settings": dict([HARMFUL_SETTING])}),
     "leave kubeadm": Run("cluster", {"etcd_leave_kubeadm": True}),
     "API servers": Run("apiservers"),
     "remove": Run("remove", {"etcd_remove": "node3"}, ("node3",)),
@@ -71,19 +70,19 @@ def expired():
 
 def growing():
     simulated = b.build(3, empty=2, servers=1, tls=True)
-    simulated.harmful = (HARM,)
+    simulated.harmful = (HARMFUL_SETTING,)
     return simulated
 
 
 def stacked():
     simulated = b.build_stacked(3, empty=1)
-    simulated.harmful = (HARM,)
+    simulated.harmful = (HARMFUL_SETTING,)
     return simulated
 
 
 def _with_a_late_host(simulated):
     simulated["node4"].in_inventory = False
-    simulated.harmful = (HARM,)
+    simulated.harmful = (HARMFUL_SETTING,)
     simulated.variables.update(b.LOGIN)
     return simulated
 

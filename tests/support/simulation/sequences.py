@@ -7,8 +7,8 @@ from . import building as b
 from . import sickness
 from .observation import SNAPSHOT
 from .playbook import play
+from .sickness import HARMFUL_SETTING
 
-HARMFUL_SETTING = ("ETCD_CIPHER_SUITES", "TLS_RSA_WITH_RC4_128_SHA")
 _APPLICATION = {
     "etcd_roles": [{"name": "app", "permissions": [{"prefix": "/app/", "access": "readwrite"}]}],
     "etcd_users": [{"name": "app", "password": "of the application", "roles": ["app"]}],

@@ -5,6 +5,9 @@ import random
 from . import building as b
 from .hosts import HEALTH_PAGE, PEER_PORT, TLS_ERRORS
 
+# etcd starts with it, and then serves no client.
+HARMFUL_SETTING = ("ETCD_CIPHER_SUITES", "TLS_RSA_WITH_RC4_128_SHA")
+
 
 def show_the_health_page(simulated, machine):
     machine.obscured = HEALTH_PAGE

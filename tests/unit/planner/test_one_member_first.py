@@ -10,19 +10,19 @@ from support.simulation.diagnosis import diagnose
 from support.simulation.hosts import NOW
 from support.simulation.observation import observe
 from support.simulation.playbook import play
+from support.simulation.sickness import HARMFUL_SETTING
 
-HARM = ("ETCD_CIPHER_SUITES", "TLS_RSA_WITH_RC4_128_SHA")
-BAD = {"etcd_settings": dict([HARM])}
+BAD = {"etcd_settings": dict([HARMFUL_SETTING])}
 
 
 def threatened(members=3, everybody=True, **more):
     simulated = build(members, **more)
-    simulated.harmful, simulated.harms_members_hosts = (HARM,), everybody
+    simulated.harmful, simulated.harms_members_hosts = (HARMFUL_SETTING,), everybody
     return simulated
 
 
 def harmed(simulated):
-    return [m.name for m in simulated.machines if HARM in (*m.settings.items(), *(m.running or {}).items())]
+    return [m.name for m in simulated.machines if HARMFUL_SETTING in (*m.settings.items(), *(m.running or {}).items())]
 
 
 @pytest.mark.parametrize(("job", "everybody"), [("cluster", True), ("cluster", False), ("restart", False)])

@@ -4,8 +4,9 @@ import random
 
 import pytest
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.catalog import JOBS
-from support.simulation.interrupted import HARM, KILLED, RUNS, before_the_kill, killed_at
+from support.simulation.interrupted import KILLED, RUNS, before_the_kill, killed_at
 from support.simulation.recovery import Operator, assert_healthy
+from support.simulation.sickness import HARMFUL_SETTING
 
 _MOMENTS_IN_A_SAMPLE = 2
 
@@ -16,13 +17,13 @@ def check_pair(killed, second):
     if result.end == "refused" and not result.titles:
         # Nothing has changed, and the way back from the kill alone is checked once for all such runs.
         return
-    harmed = [machine.name for machine in simulated.machines if HARM in (machine.running or {}).items()]
+    harmed = [machine.name for machine in simulated.machines if HARMFUL_SETTING in (machine.running or {}).items()]
     assert len(harmed) <= 1, f"{harmed} shut clients out"
     if second == "restore":
         # Its confirmation says that a change on trial can no longer be rolled back, so the operator takes it out.
         for machine in simulated.machines:
-            machine.settings.pop(HARM[0], None)
-            (machine.running or {}).pop(HARM[0], None)
+            machine.settings.pop(HARMFUL_SETTING[0], None)
+            (machine.running or {}).pop(HARMFUL_SETTING[0], None)
     check_recovery(simulated)
 
 

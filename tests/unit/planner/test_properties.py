@@ -10,7 +10,7 @@ from collections import Counter
 import pytest
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.clients import apiservers
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.membership import bootstrap, growth, removal
-from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.roll import rolling
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.roll import pause
 from support.simulation.building import build, inject_faults, power_off
 from support.simulation.cases import JOBS, generate
 from support.simulation.playbook import play
@@ -94,7 +94,7 @@ def test_the_safety_rules_hold_and_a_killed_run_resumes(job):
 @pytest.mark.parametrize(
     ("module", "rule", "broken", "job", "verdict"),
     [
-        (rolling, "restart_refusal", lambda *_: "", "restart", "quorum is lost"),
+        (pause, "restart_refusal", lambda *_: "", "restart", "quorum is lost"),
         (removal, "removal_refusal", lambda *_: "", "remove", "quorum is lost"),
         (growth, "reasons_not_to_join", lambda *_: [], "cluster", "set aside unasked"),
         (apiservers, "using", lambda *_: [], "remove", "loses its last endpoint"),

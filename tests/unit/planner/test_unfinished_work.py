@@ -17,10 +17,11 @@ from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.admit impor
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.catalog import JOBS
 from support.simulation import building as b
 from support.simulation.diagnosis import commands_in, diagnose
-from support.simulation.interrupted import HARM, RUNS, before_the_kill, killed_at
+from support.simulation.interrupted import RUNS, before_the_kill, killed_at
 from support.simulation.observation import PROGRAM, observe
 from support.simulation.playbook import play
 from support.simulation.recovery import Operator
+from support.simulation.sickness import HARMFUL_SETTING
 
 PHASES = [phase for kind in get_args(Phase) for phase in kind if phase is not RotationPhase.FINISHED]
 
@@ -100,7 +101,7 @@ def test_a_trial_is_settled_before_another_member_is_taken_out(second):
     for simulated in on_trial:
         members = set(simulated.raft.entries)
         result = RUNS[second].play(simulated)
-        assert not any(HARM in machine.settings.items() for machine in simulated.machines)
+        assert not any(HARMFUL_SETTING in machine.settings.items() for machine in simulated.machines)
         assert not any(machine.trial for machine in simulated.machines)
         if result.end == "failed":
             assert set(simulated.raft.entries) == members

@@ -12,7 +12,8 @@ from ..._base.files import read_text, write_file
 from ..._base.outcome import Diff, Outcome
 from ..._base.urls import same_urls, split_list, valid_urls
 from ..._formats.yaml_edit import set_list, set_path
-from ..._formats.yaml_scan import YamlNode, replace_scalar, scan
+from ..._formats.yaml_scalar import replace_scalar
+from ..._formats.yaml_scan import YamlNode, scan
 from ..._model.kubernetes.desired_endpoints import shares_address
 from ..._model.settings.tls_files import TlsFiles
 from ..._runtime.manifest import manifest_folders

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from ..._base.errors import QuorateError
 from ..._base.files import FileEdit, read_text, reader
 from ..._formats.flag_edit import FlagEditor
-from ..._formats.yaml_scan import spell
+from ..._formats.yaml_scalar import spell
 from ..._model.kubernetes.kubelet_probes import METRICS_URLS
 from ..._model.settings.setting_keys import CONFIG_FILE, flag_of, is_option
 from ..._model.setup import BY_VARIABLE

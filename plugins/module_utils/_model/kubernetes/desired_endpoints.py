@@ -65,6 +65,12 @@ def uses_cluster(server: ApiServer, *, cluster_id: str, member_urls: Sequence[st
     return any(item.names(cluster_id, member_urls) for item in _lists(server))
 
 
+def uses_load_balancer(server: ApiServer, goal: DesiredEndpoints, cluster_id: str) -> bool:
+    """Whether it reaches the cluster and keeps its endpoints. A loopback address that is meant as such counts too."""
+    reaches_cluster = bool(cluster_id) and server.cluster_id == cluster_id
+    return reaches_cluster and not goal.follows and goal.overrides == server.overrides
+
+
 def is_local_only(server: ApiServer) -> bool:
     """Whether --etcd-servers has loopback addresses alone, as beside kubeadm's stacked etcd."""
     return bool(server.endpoints) and all(map(_is_loopback, server.endpoints))

@@ -11,6 +11,7 @@ from ....module_utils._model.kubernetes.desired_endpoints import (
     desired_endpoints,
     needs_update,
     uses_cluster,
+    uses_load_balancer,
 )
 from ....module_utils._model.members.cluster import client_endpoints
 from ....module_utils._model.operations.apiserver import AwaitApiServer, UpdateApiServer
@@ -160,7 +161,7 @@ def _update(
     # In check mode the endpoints may be those of members that the same plan has yet to add.
     rollout = not draft.world.check_mode and not stopped
     # Without a rollout nothing is dialled, so the host could not tell that a load balancer leads to this cluster.
-    keeps_endpoints = not rollout and not leave_loopback and _uses_load_balancer(host, goal, cluster_id)
+    keeps_endpoints = not rollout and not leave_loopback and uses_load_balancer(server, goal, cluster_id)
     update = UpdateApiServer(
         endpoints=server.endpoints if keeps_endpoints else endpoints,
         path=host.options.apiserver_config_file,
@@ -195,12 +196,6 @@ def _has_our_files(draft: Draft, placement: Placement, host: Host, goal: Desired
     if goal.follows or host.apiserver.cluster_id == draft.cluster.id:
         return True
     return uses(host, placement) and not has_main_clusters_files(host, placement)
-
-
-def _uses_load_balancer(host: Host, goal: DesiredEndpoints, cluster_id: str) -> bool:
-    """A loopback address that is meant as such counts as one."""
-    server = host.apiserver
-    return server.cluster_id == cluster_id and not goal.follows and goal.overrides == server.overrides
 
 
 def _require_no_problem(host: Host) -> None:

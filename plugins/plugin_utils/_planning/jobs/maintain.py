@@ -25,6 +25,7 @@ from ..declaration.job import Job
 from ..declaration.job_inputs import UserTaskFile
 from ..joiner.member_list import sync_member_list
 from ..roll import rolling
+from ..roll.pause import pause_for
 from ..roll.resume import resume
 from ..roll.trial import ask_clients
 
@@ -105,7 +106,7 @@ def _take_out_and_bring_back(draft: Draft, placement: Placement, placed: PlacedM
     world = draft.world
     host = placed.host
     reboot = world.options.maintain_reboot
-    may_pause, remark = rolling.pause_for(draft, placed)
+    may_pause, remark = pause_for(draft, placed)
     suspending = SuspendMember(placed.member.id, may_pause, others_may_pause=world.options.allow_downtime)
     draft.add(f"Stop etcd on {{hosts}}{remark}", [(host, [suspending])])
     if not world.task_file:

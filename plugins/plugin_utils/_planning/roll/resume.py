@@ -7,11 +7,11 @@ from ....module_utils._model.operations.maintain import ResumeMember
 from ..._analysis.hosts.placement import PlacedMember, Placement
 from ..._analysis.hosts.world import World
 from ..core.steps import Draft, Plan
+from .pause import may_pause_writes
 
 
 def resume(draft: Draft, placed: PlacedMember, title: str) -> None:
-    may_pause = draft.world.options.allow_downtime and len(draft.cluster.voters) <= 2
-    work = [(placed.host, [ResumeMember(placed.member.id, may_pause)])]
+    work = [(placed.host, [ResumeMember(placed.member.id, may_pause_writes(draft))])]
     draft.add(title, work, then=with_member(draft.cluster, placed.member))
 
 

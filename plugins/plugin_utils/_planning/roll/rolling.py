@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 
 from ....module_utils._model.members.cluster import rolling_order, with_member
-from ....module_utils._model.members.quorum import restart_refusal
 from ....module_utils._model.operations.base import Operation
 from ....module_utils._model.operations.member import RestartMember
 from ....module_utils._model.operations.tls import WriteCertificates
@@ -14,7 +13,7 @@ from ....module_utils._model.releases import REFUSES_FLAG_AND_VARIABLE
 from ....module_utils._model.restart_problems import restart_problems
 from ....module_utils._model.versions import minor
 from ..._analysis.advice.advice import command
-from ..._analysis.core.refusal import DOWNTIME_CONSENT, Refusal, RefusalCode
+from ..._analysis.core.refusal import Refusal, RefusalCode
 from ..._analysis.core.wording import listed
 from ..._analysis.hosts.placement import PlacedMember, Placement
 from ..._analysis.hosts.setups import forces_new_cluster
@@ -24,6 +23,7 @@ from ..clients import apiservers
 from ..core.guards import require_quorum, require_startable, require_stoppable
 from ..core.settings import changed_settings, check_settings, coming_into_force
 from ..core.steps import Draft
+from .pause import pause_for
 from .trial import prove
 
 
@@ -62,19 +62,6 @@ def roll(
             draft.add(title + remark, [(host, operations)], then=with_member(cluster, member))
         if not draft.clientless:
             apiservers.await_server_beside(draft, placement, placed)
-
-
-def pause_for(draft: Draft, placed: PlacedMember) -> tuple[bool, str]:
-    """Whether writes may pause while this member is away, and what its step's title says of that."""
-    cost = restart_refusal(draft.cluster, placed.member)
-    # Among three or more, quorum is only ever at stake because others are down. No permission covers that.
-    is_small = len(draft.cluster.voters) <= 2
-    may_pause = is_small and (draft.world.options.allow_downtime or draft.clientless)
-    if cost and not may_pause:
-        if is_small and draft.cluster.has_quorum:
-            raise Refusal(f"{placed.host.name}: {cost}", code=RefusalCode.DOWNTIME, consent=DOWNTIME_CONSENT)
-        raise Refusal(f"{placed.host.name}: {cost}", code=RefusalCode.DOWNTIME)
-    return may_pause, "; writes pause meanwhile" if cost else ""
 
 
 def restart(

@@ -19,6 +19,7 @@ from ..._analysis.hosts.setups import why_it_cannot_start
 from ..._analysis.hosts.world import Host, World
 from ..._analysis.tls.apiserver_trust import own_endpoints_of
 from ..core.steps import Draft, Plan
+from .pause import may_pause_writes, needs_every_voter
 
 
 def prove(draft: Draft, placement: Placement, placed: PlacedMember, change: str, may_pause: bool = False) -> None:
@@ -60,7 +61,7 @@ def settle_open_trial(world: World, placement: Placement, *, start: bool = True)
         if not trial:
             continue
         draft = Draft(world, placement.cluster, placement.record)
-        may_pause = world.options.allow_downtime and len(draft.cluster.voters) <= 2
+        may_pause = may_pause_writes(draft)
         if was_taken(world.taken, StepKind.ROLL_BACK_FILES, host.name) and restart_refusal(placement.cluster, member):
             continue
         if trial.in_force and member.healthy and _is_needed_for_quorum(placement, placed):
@@ -87,8 +88,8 @@ def settle_open_trial(world: World, placement: Placement, *, start: bool = True)
 
 
 def _is_needed_for_quorum(placement: Placement, placed: PlacedMember) -> bool:
-    """Among three or more voters that is so only because others are down, and no permission covers a pause then."""
-    return len(placement.cluster.voters) > 2 and bool(restart_refusal(placement.cluster, placed.member))
+    """Only because others are down."""
+    return not needs_every_voter(placement.cluster) and bool(restart_refusal(placement.cluster, placed.member))
 
 
 def _client_host(placement: Placement, placed: PlacedMember, as_before: bool) -> Host:
