@@ -149,10 +149,14 @@ class Host:
         self.tls = None
         self.power_on()
 
-    def readdress(self) -> None:
-        """Come back with the same disk and name at new addresses."""
+    def add_address(self, address: str) -> None:
+        """Have one of `lab.free_address()` too, until the next boot."""
+        self.run(["ip", "address", "add", f"{address}/24", "dev", "eth0"])
+
+    def readdress(self, address: str = "") -> None:
+        """Come back with the same disk and name at new addresses, or at this one, which no running host may have."""
         self.power_off()
-        self._link.number = self._lab.next_number()
+        self._link.number = int((address or self._lab.free_address()).rpartition(".")[2])
         self._lab.publish_names()
         self.power_on()
 

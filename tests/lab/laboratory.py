@@ -115,6 +115,10 @@ class Lab:
     def next_number(self) -> int:
         return next(self._numbers)
 
+    def free_address(self) -> str:
+        """An address of the lab's network that no host has had, or will get by itself."""
+        return network.address(self.next_number())
+
     def publish_names(self) -> None:
         self.names.publish({name: host.address for name, host in self._hosts.items()})
 

@@ -236,6 +236,23 @@
         type: text
         required: false
 
+- name: etcd readdress
+  description: Give members the addresses that their hosts now have, or that etcd_address names
+  playbook: readdress.yml
+  job_slice_count: 1
+  ask_job_type_on_launch: true
+  survey_enabled: true
+  survey_spec:
+    name: etcd readdress
+    description: ""
+    spec:
+      - question_name: May writes pause?
+        variable: etcd_allow_downtime
+        type: multiplechoice
+        choices: ["false", "true"]
+        default: "false"
+        required: false
+
 - name: etcd enable_tls
   description: Move the cluster from HTTP to mutual TLS
   playbook: enable_tls.yml

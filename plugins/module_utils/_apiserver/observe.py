@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from .._base.errors import QuorateError
 from .._base.masking import printable
+from .._formats.flags import last_flag_value
 from .._model.findings import Problem
 from .._model.kubernetes.apiserver import STOPPED, ApiServer, Outage
 from .._model.settings.setting_keys import key_of
@@ -68,7 +69,7 @@ def _observed(source: FlagSource) -> ApiServer:
     from .condition import outage_of
     from .kubeadm import kubeadm
     from .other_clusters import served_certificates
-    from .own_certificates import own_certificates, readable_certificates
+    from .own_certificates import own_certificates, readable_certificates, serving_cert_file
     from .probe import identified, probe
     from .ready import readiness
     from .rollout import is_owed, is_running
@@ -110,6 +111,8 @@ def _observed(source: FlagSource) -> ApiServer:
         outage=outage,
         made_by_kubeadm=by_kubeadm,
         port=source.port,
+        advertise_address=last_flag_value(source.args, "advertise-address"),
+        serving_cert_file=serving_cert_file(source),
         own_certificates=own_certificates(source, by_kubeadm),
         etcd_certificates={_shown_url(url): pem for url, pem in served.items()},
     )

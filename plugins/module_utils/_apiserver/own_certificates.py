@@ -29,6 +29,10 @@ def own_certificates(source: FlagSource, by_kubeadm: bool) -> dict[str, str]:
     return {path: text for path, text in found.items() if text}
 
 
+def serving_cert_file(source: FlagSource) -> str:
+    return source.on_host(last_flag_value(source.args, _SERVING_FLAG))
+
+
 def readable_certificates(path: str) -> str:
     try:
         return certificates_in(path)

@@ -29,3 +29,8 @@ def progress_path(token: str) -> str:
 def suspension_path(service: str) -> str:
     """This file exists while `maintain` has the member stopped, so that no run takes the stop for a failure."""
     return f"{STATE_FOLDER}/suspended/{service}"
+
+
+def relay_folder(service: str) -> str:
+    """This folder exists while `readdress` runs the member behind a relay. etcd's user must be able to enter it."""
+    return f"{RUN_FOLDER}-relay-{service}"

@@ -11,16 +11,19 @@ from .._base.errors import QuorateError
 from .._base.folders import suspension_path
 from .._base.urls import split_list, valid_urls
 from .._etcd_api.client.connect import connect
-from .._etcd_api.health.survey import survey, untouched, v2_keys
+from .._etcd_api.health.evidence import gather_evidence
+from .._etcd_api.health.survey import PROBE_SECONDS, survey, untouched, v2_keys
 from .._model.accounts import UNPROVED
 from .._model.connection import Connection
 from .._model.members.cluster import Cluster, Member
 from .._model.members.initial_cluster import listed_peers
 from .._model.node import Data, Detail, Node
 from .._model.settings.own_settings import is_read_by_etcd
-from .._model.setup import Setup
+from .._model.settings.tls_files import TlsFiles
+from .._model.setup import Setup, in_force
 from .._storage import wal
 from .data.datadir import find_data, find_old_data, log_folder
+from .host.lost_address import as_seen_locally, has_lost_its_address, lost_listeners
 from .host.network import read_network, unreachable
 from .host.software import read_software
 from .service.local_member import LocalMember, peer_urls_of
@@ -48,10 +51,22 @@ def observe(
             "service in `etcd_service`."
         )
     data = find_data(setup, local.data_dir)
-    connection = local.connection(setup)
-    cluster, error = _survey_cluster(local, setup, connection)
+    names = tuple(names)
+    if not setup.pid:
+        data = _with_stored_members(data)
+    has_left_address = _has_left_address(local, setup, data, names)
+    if has_left_address:
+        # With no process, no endpoint is tried for the right certificates.
+        connection = local.connection(replace(setup, pid=0))
+        cluster = None
+        error = "its host has another address"
+    else:
+        connection = local.connection(setup)
+        cluster, error = _survey_cluster(local, setup, connection)
     own = cluster.member(data.member_id) if cluster and cluster.id == data.cluster_id else None
     serving = bool(own and own.reachable and setup.pid)
+    if setup.pid and not serving:
+        data = _with_stored_members(data)
     if serving and not setup.unmanaged and is_package_cluster(setup, cluster, connection):
         data = replace(data, disposable=True)
     if "journal" in details and data.exists:
@@ -62,12 +77,14 @@ def observe(
         from .._etcd_api.health.compare import with_data_hashes
 
         cluster = with_data_hashes(connection, cluster)
-    peer_urls = [url for member in cluster.members for url in member.peer_urls] if cluster else []
+    members = cluster.members if cluster else data.members
+    peer_urls = [url for member in members for url in member.peer_urls]
+    own_urls = split_list(setup.settings.get("ETCD_ADVERTISE_CLIENT_URLS", ""))
     # Any other variable may be another program's secret.
     variables = {key: value for key, value in setup.variables.items() if is_read_by_etcd(key) or key in desired_keys}
     shown = replace(setup, variables=variables)
     node = Node(
-        read_network([*names, *(url.host for url in valid_urls(peer_urls))]),
+        read_network([*names, *(url.host for url in valid_urls((*peer_urls, *own_urls)))]),
         shown,
         read_software(setup, own.version if own and serving else ""),
         data,
@@ -79,6 +96,8 @@ def observe(
         cluster,
         error,
         suspended=os.path.exists(suspension_path(setup.service)),
+        lost_listeners=lost_listeners(setup),
+        has_left_address=has_left_address,
     )
     if node.record.old_cluster_ids:
         node = replace(node, set_aside=find_old_data(setup, node.record))
@@ -125,6 +144,29 @@ def is_package_cluster(setup: Setup, cluster: Cluster | None, connection: Connec
         return False
     urls = [*cluster.members[0].peer_urls, *split_list(setup.settings.get("ETCD_INITIAL_ADVERTISE_PEER_URLS", ""))]
     return all(url.is_loopback for url in valid_urls(urls)) and untouched(connection, connection.endpoints[0]) is True
+
+
+def _with_stored_members(data: Data) -> Data:
+    if not data.member_id:
+        return data
+    from .._etcd_api.snapshots.snapshot_facts import snapshot_facts
+
+    try:
+        return replace(data, members=snapshot_facts(f"{data.path}/member/snap/db").members)
+    except OSError:
+        return data
+
+
+def _has_left_address(local: LocalMember, setup: Setup, data: Data, names: Sequence[str]) -> bool:
+    """A member that is part of a quorum has reached the others, so their addresses are still theirs."""
+    if not has_lost_its_address(setup, data, names):
+        return False
+    if not setup.pid:
+        return True
+    own_files = TlsFiles(*(in_force(setup).get(f"ETCD_{name}_FILE", "") for name in ("TRUSTED_CA", "CERT", "KEY")))
+    clients = Connection(timeout=PROBE_SECONDS).with_tls_files(own_files)
+    evidence = gather_evidence(as_seen_locally(setup), clients, local.peer_connection(setup))
+    return not evidence.unknown
 
 
 def _survey_cluster(local: LocalMember, setup: Setup, connection: Connection) -> tuple[Cluster | None, str]:

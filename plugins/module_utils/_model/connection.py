@@ -22,6 +22,8 @@ class Connection:
     transport: str = "auto"
     # A folder to look in first for etcdctl.
     tools: str = ""
+    # If there are any, the password goes to no etcd that shows another member ID.
+    member_ids: tuple[str, ...] = ()
 
     @property
     def tls_files(self) -> TlsFiles:

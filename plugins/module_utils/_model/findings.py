@@ -20,6 +20,7 @@ ErrorCode = Literal[
     "glued-comment",
     "force-new-cluster",
     "disk-space",
+    "readdress-unfinished",
     "certificate",
     "blocked-peer-port",
     "health-unknown",

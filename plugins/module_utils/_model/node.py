@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 from .backups.backups import HostBackups
 from .disk_times import DiskTimes
 from .lock import Lock
-from .members.cluster import Cluster
+from .members.cluster import Cluster, Member
 from .other_members import OtherMember
 from .outlook import Outlook
 from .permissions import OpenFile
@@ -80,6 +80,8 @@ class Data:
     written: bool = True
     # The database includes entries that cannot be read from the log. Read together with `commit`.
     log_is_short: bool = False
+    # The member list in the database. It is read only while the member does not serve.
+    members: tuple[Member, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -122,6 +124,10 @@ class Node:
     outlook: Outlook = field(default_factory=Outlook)
     # Data that etcd has left behind, because the name of its data directory follows a name that has changed.
     left_behind: tuple[Data, ...] = ()
+    # The addresses on which the settings have etcd listen, and which this host does not have.
+    lost_listeners: tuple[str, ...] = ()
+    # The host has lost its member's address, and the member is in no quorum. So it has asked no other host.
+    has_left_address: bool = False
     # The rest is read on request only.
     open_files: tuple[OpenFile, ...] = ()
     # The cluster has the key in which kube-apiserver notes its compactions.

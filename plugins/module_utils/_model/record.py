@@ -121,6 +121,28 @@ class TlsMove:
 
 
 @dataclass(frozen=True)
+class MovedMember:
+    id: str
+    # The address or DNS name that it is to have.
+    address: str
+    # The addresses and names that it leaves.
+    old_addresses: tuple[str, ...]
+    # By these an API server that has not followed yet is known as this cluster's.
+    old_client_urls: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class AddressMove:
+    """The latest run of `readdress`."""
+
+    members: tuple[MovedMember, ...]
+    finished: bool = False
+
+    def of_member(self, member_id: str) -> MovedMember | None:
+        return next((moved for moved in self.members if moved.id == member_id), None)
+
+
+@dataclass(frozen=True)
 class Record:
     cluster_id: str = ""
     # Among copies of one cluster's record the highest serial counts, as a host may have been down for a change.
@@ -135,6 +157,7 @@ class Record:
     # The newest backup of each earlier history that the operator has given up.
     accepted_resets: tuple[str, ...] = ()
     keys_left: tuple[KeysLeft, ...] = ()
+    address_move: AddressMove | None = None
 
     @property
     def format(self) -> int:
@@ -144,12 +167,18 @@ class Record:
         """
         if self.rotation and self.rotation.phase in (RotationPhase.CANCELLING, RotationPhase.REPLACING):
             return 2
+        if self.unfinished_address_move:
+            return 2
         later_parts = (self.replaced, self.tls_move, self.restore_start, self.accepted_resets, self.keys_left)
         return 2 if any(later_parts) else 1
 
     @property
     def unfinished_rotation(self) -> Rotation | None:
         return None if self.rotation and self.rotation.is_finished else self.rotation
+
+    @property
+    def unfinished_address_move(self) -> AddressMove | None:
+        return None if self.address_move and self.address_move.finished else self.address_move
 
     @property
     def old_cluster_ids(self) -> tuple[str, ...]:

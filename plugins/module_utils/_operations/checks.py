@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 
 from .._base.errors import QuorateError
 from .._base.outcome import Outcome
@@ -11,6 +12,7 @@ from .._base.poll import attempts
 from .._base.urls import Url, valid_urls
 from .._member.host.network import cannot_listen, ports_of, read_network, source_addresses, unreachable
 from .._model.operations.checks import CheckNewDataDir, CheckPeerTls, CheckPorts, CheckReach, CheckSourceAddress
+from .._runtime.relay_units import relayed_pid
 from .context import Context
 from .table import handles
 
@@ -24,7 +26,8 @@ def check_ports(context: Context, operation: CheckPorts) -> Outcome:
         if not taken:
             break
         # systemd may have restarted etcd since the host was observed, as it does with a member that finds no quorum.
-        taken = _taken(operation.listen_urls, context.local.setup().pid)
+        setup = context.local.setup()
+        taken = _taken(operation.listen_urls, setup.pid or relayed_pid(setup.service))
     if taken:
         url, cause = next(iter(taken.items()))
         raise QuorateError(
@@ -37,7 +40,8 @@ def check_ports(context: Context, operation: CheckPorts) -> Outcome:
 def _taken(listen_urls: Iterable[str], pid: int) -> dict[Url, str]:
     """For each URL on which etcd could not listen, the cause. Ports that the process `pid` holds count as free."""
     freed = ports_of(pid)
-    causes = {url: cannot_listen(url) for url in valid_urls(listen_urls) if url.port not in freed}
+    # A socket stays bound to an address that the host has lost, so for such a port the address is still tried.
+    causes = {url: cannot_listen(replace(url, port=0) if url.port in freed else url) for url in valid_urls(listen_urls)}
     return {url: cause for url, cause in causes.items() if cause}
 
 

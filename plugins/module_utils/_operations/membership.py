@@ -2,9 +2,16 @@
 
 from __future__ import annotations
 
+from .._base.errors import QuorateError
 from .._base.outcome import Outcome
 from .._etcd_api.membership import member_state, membership
-from .._model.operations.membership import EnsureMember, RemoveMember, SetPeerUrls
+from .._model.operations.membership import (
+    EnsureMember,
+    RegisterBehindRelay,
+    RemoveMember,
+    SetPeerUrls,
+    StartBehindRelay,
+)
 from .context import Context
 from .table import handles
 
@@ -42,3 +49,23 @@ def ensure_member(context: Context, operation: EnsureMember) -> Outcome:
         wait=context.wait,
         check_mode=context.check_mode,
     )
+
+
+@handles(StartBehindRelay)
+def start_behind_relay(context: Context, operation: StartBehindRelay) -> Outcome:
+    from .._member.data.datadir import find_data
+    from .._member.relay.relayed_member import start_relayed_member
+
+    setup = context.local.setup()
+    data = find_data(setup, context.local.data_dir)
+    if setup.pid or (data.member_id, data.cluster_id) != (operation.member_id, context.cluster_id):
+        raise QuorateError(f"This host no longer has the stopped member {operation.member_id}. Run again.")
+    start_relayed_member(setup, data, operation.urls, operation.routes)
+    return Outcome(changed=True)
+
+
+@handles(RegisterBehindRelay)
+def register(context: Context, operation: RegisterBehindRelay) -> Outcome:
+    from .._member.relay.registration import register_behind_relay
+
+    return register_behind_relay(context.local.setup(), operation.peer_urls, operation.delay, context.wait)

@@ -59,6 +59,12 @@ class LeavingKubeadmPhase(Enum):
     MIXED = "mixed"
 
 
+class AddressMovePhase(Enum):
+    # The members' files may still have addresses on which they cannot start.
+    WITHOUT_QUORUM = "without quorum"
+    WITH_QUORUM = "with quorum"
+
+
 # Each enum is one kind of unfinished work. The members' record stores a rotation's phase, and that of a move to TLS.
 # The others are observed.
 Phase = Union[
@@ -70,6 +76,7 @@ Phase = Union[
     AuthenticationPhase,
     RemovalPhase,
     LeavingKubeadmPhase,
+    AddressMovePhase,
 ]
 
 
@@ -95,6 +102,7 @@ def find_unfinished(world: World, placement: Placement) -> list[UnfinishedWork]:
     found = list(_restore(world, placement))
     if not placement.cluster.id:
         return found
+    found += _address_move(world, placement)
     for kind in (_rotation, _tls_move, _leaving_kubeadm, _removals, _trials, _maintenance, _authentication):
         found += kind(world, placement)
     return found
@@ -116,6 +124,18 @@ def _restore(world: World, placement: Placement) -> Iterator[UnfinishedWork]:
         cause = f"A restore was cancelled, but not yet on {listed(host.name for host in missed)}."
         go_on = Advice(to_cancel_restore(world, missed[0].node.record))
         yield UnfinishedWork(RestorePhase.CANCELLING, "restore-unfinished", (), cause, go_on, severity=ERROR)
+
+
+def _address_move(world: World, placement: Placement) -> Iterator[UnfinishedWork]:
+    if not placement.record.unfinished_address_move:
+        return
+    cause = "The move to new addresses is unfinished."
+    go_on = run("readdress", world, "Finish it with {command}.")
+    cancel = "To go back, set each host's etcd_address to its old address first."
+    if placement.cluster.has_quorum:
+        yield UnfinishedWork(AddressMovePhase.WITH_QUORUM, "readdress-unfinished", (), cause, go_on, cancel)
+    else:
+        yield UnfinishedWork(AddressMovePhase.WITHOUT_QUORUM, "readdress-unfinished", (), cause, go_on, severity=ERROR)
 
 
 def _rotation(world: World, placement: Placement) -> Iterator[UnfinishedWork]:

@@ -10,6 +10,7 @@ from enum import Enum
 
 from ...module_utils._model.record import RotationPhase, TlsMovePhase
 from .._analysis.unfinished import (
+    AddressMovePhase,
     AuthenticationPhase,
     LeavingKubeadmPhase,
     MaintenancePhase,
@@ -65,6 +66,8 @@ REPLACE_EXPIRED_CA = "rotate_ca on an expired CA"
 
 # These are needed on the worst day, so nothing keeps them from running.
 _ALWAYS_NEEDED = ("status", "verify_backup", "restore")
+# Hosts can get new addresses in the middle of any other work, which then cannot go on without this job.
+_MOVING = ("readdress",)
 # These change no member.
 _BESIDE_THE_MEMBERS = ("apiservers", "backup", "export")
 # A job of several runs needs every member, so a lost one must be mended or removed in the middle of it.
@@ -78,17 +81,35 @@ _SECURING = ("access", "enable_tls", "rotate_ca", REPLACE_EXPIRED_CA)
 _DURING_A_RESTORE = Row(
     InRestore.GOES_ON,
     run=_ALWAYS_NEEDED,
-    refuse=(*_BESIDE_THE_MEMBERS, *_MEMBERSHIP, *_ROLLS, *_SECURING),
+    refuse=(*_BESIDE_THE_MEMBERS, *_MEMBERSHIP, *_MOVING, *_ROLLS, *_SECURING),
 )
 # A rotation and a move to TLS both issue certificates and roll the members, each by its own phase.
 _DURING_A_ROTATION = Row(
     InRestore.CARRIED_OVER,
-    run=(*_ALWAYS_NEEDED, *_BESIDE_THE_MEMBERS, *_MEMBERSHIP, *_ROLLS, "access", "rotate_ca", REPLACE_EXPIRED_CA),
+    run=(
+        *_ALWAYS_NEEDED,
+        *_BESIDE_THE_MEMBERS,
+        *_MOVING,
+        *_MEMBERSHIP,
+        *_ROLLS,
+        "access",
+        "rotate_ca",
+        REPLACE_EXPIRED_CA,
+    ),
     refuse=("enable_tls",),
 )
 _DURING_A_MOVE_TO_TLS = Row(
     InRestore.CARRIED_OVER,
-    run=(*_ALWAYS_NEEDED, *_BESIDE_THE_MEMBERS, *_MEMBERSHIP, *_ROLLS, "access", "enable_tls", REPLACE_EXPIRED_CA),
+    run=(
+        *_ALWAYS_NEEDED,
+        *_BESIDE_THE_MEMBERS,
+        *_MOVING,
+        *_MEMBERSHIP,
+        *_ROLLS,
+        "access",
+        "enable_tls",
+        REPLACE_EXPIRED_CA,
+    ),
     refuse=("rotate_ca",),
 )
 # `cluster` would restart members one at a time, and none trusts another until all have the new CA.
@@ -97,6 +118,7 @@ _WHILE_AN_EXPIRED_CA_IS_REPLACED = Row(
     run=(
         *_ALWAYS_NEEDED,
         *_BESIDE_THE_MEMBERS,
+        *_MOVING,
         *_ROLLS,
         "remove",
         "replace",
@@ -111,31 +133,53 @@ _DURING_A_TRIAL = Row(
     InRestore.ENDED,
     run=(*_ALWAYS_NEEDED, *_BESIDE_THE_MEMBERS, REPLACE_EXPIRED_CA),
     settle=("access", "defrag", "enable_tls", "restart", "rotate_ca", "upgrade"),
-    settle_without_start=_MEMBERSHIP,
+    settle_without_start=(*_MEMBERSHIP, *_MOVING),
     refuse=("maintain",),
 )
 # To the other jobs this is a member that is down, and the quorum rules cover that.
 _DURING_MAINTENANCE = Row(
     InRestore.ENDED,
-    run=(*_ALWAYS_NEEDED, *_BESIDE_THE_MEMBERS, *_SECURING, "remove", "replace", "defrag", "restart", "upgrade"),
+    run=(
+        *_ALWAYS_NEEDED,
+        *_BESIDE_THE_MEMBERS,
+        *_MOVING,
+        *_SECURING,
+        "remove",
+        "replace",
+        "defrag",
+        "restart",
+        "upgrade",
+    ),
     settle=("maintain",),
     settle_without_start=("cluster",),
 )
 # `access` goes on with it. Every other job has its own login tested before it changes anything.
 _WHILE_AUTHENTICATION_IS_TURNED_ON = Row(
     InRestore.FOLLOWS_THE_DATA,
-    run=(*_ALWAYS_NEEDED, *_BESIDE_THE_MEMBERS, *_MEMBERSHIP, *_ROLLS, *_SECURING),
+    run=(*_ALWAYS_NEEDED, *_BESIDE_THE_MEMBERS, *_MOVING, *_MEMBERSHIP, *_ROLLS, *_SECURING),
 )
 # The member is an ordinary one until it has left the member list.
 _DURING_A_REMOVAL = Row(
     InRestore.ENDED,
-    run=(*_ALWAYS_NEEDED, *_BESIDE_THE_MEMBERS, *_MEMBERSHIP, *_ROLLS, *_SECURING),
+    run=(*_ALWAYS_NEEDED, *_BESIDE_THE_MEMBERS, *_MOVING, *_MEMBERSHIP, *_ROLLS, *_SECURING),
 )
 # Only `kubeadm upgrade` changes a stacked member's version, and that would rewrite the API servers' endpoints.
 _WHILE_LEAVING_KUBEADM = Row(
     InRestore.CARRIED_OVER,
-    run=(*_ALWAYS_NEEDED, *_BESIDE_THE_MEMBERS, *_MEMBERSHIP, *_SECURING, "defrag", "maintain", "restart"),
+    run=(*_ALWAYS_NEEDED, *_BESIDE_THE_MEMBERS, *_MOVING, *_MEMBERSHIP, *_SECURING, "defrag", "maintain", "restart"),
     refuse=("upgrade",),
+)
+# A member that is started on files with its old address would fail, or dial other machines.
+_WHILE_MOVING_WITHOUT_QUORUM = Row(
+    InRestore.ENDED,
+    run=(*_ALWAYS_NEEDED, *_BESIDE_THE_MEMBERS, *_MOVING, REPLACE_EXPIRED_CA),
+    refuse=(*_MEMBERSHIP, *_ROLLS, "access", "enable_tls", "rotate_ca"),
+)
+# These two would change the URLs and the certificates of members that have two addresses.
+_WHILE_MOVING_WITH_QUORUM = Row(
+    InRestore.ENDED,
+    run=(*_ALWAYS_NEEDED, *_BESIDE_THE_MEMBERS, *_MOVING, *_MEMBERSHIP, *_ROLLS, "access", REPLACE_EXPIRED_CA),
+    refuse=("enable_tls", "rotate_ca"),
 )
 
 # The two stored enums share values, so the kind is part of the key.
@@ -173,6 +217,10 @@ TABLE: dict[type, dict[Phase, Row]] = {
     },
     LeavingKubeadmPhase: {
         LeavingKubeadmPhase.MIXED: _WHILE_LEAVING_KUBEADM,
+    },
+    AddressMovePhase: {
+        AddressMovePhase.WITHOUT_QUORUM: _WHILE_MOVING_WITHOUT_QUORUM,
+        AddressMovePhase.WITH_QUORUM: _WHILE_MOVING_WITH_QUORUM,
     },
 }
 

@@ -40,7 +40,7 @@ def admit(job: Job, world: World, placement: Placement) -> Plan | None:
     require_sound(world, placement)
     for work in to_settle:
         start = admission_of(column, work.phase) is Admission.SETTLE
-        settling = SETTLERS[type(work.phase)](world, placement, start=start)
+        settling = SETTLERS[type(work.phase)](world, placement.with_moved_members, start=start)
         if settling:
             return settling
     return None

@@ -28,6 +28,7 @@ from .jobs import (
 )
 from .jobs.access import access
 from .jobs.enable_tls import enable_tls
+from .jobs.readdress import readdress
 from .jobs.restore import restore
 from .jobs.rotate_ca import rotate_ca
 from .undone import with_undone
@@ -41,6 +42,7 @@ JOBS = {
     "enable_tls": enable_tls.JOB,
     "export": export.JOB,
     "maintain": maintain.JOB,
+    "readdress": readdress.JOB,
     "remove": remove.JOB,
     "replace": replace.JOB,
     "restart": restart.JOB,

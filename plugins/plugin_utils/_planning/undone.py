@@ -167,6 +167,7 @@ CHECKS: dict[str, tuple[Check, ...]] = {
     "enable_tls": (_servers_not_observed,),
     "export": (),
     "maintain": (),
+    "readdress": (_hosts_not_observed, _servers_not_observed),
     "remove": (_servers_not_given_up,),
     "replace": (_servers_not_observed,),
     "restart": (_members_not_restarted,),

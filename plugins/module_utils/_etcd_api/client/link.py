@@ -140,7 +140,11 @@ class Link:
                 if not (error.denied and user):
                     raise
             self.has_answered = True
-        if read_metrics(self._connection, self.endpoint).lacks_leader:
+        metrics = read_metrics(self._connection, self.endpoint)
+        if self._connection.member_ids and metrics.member_id not in ("", *self._connection.member_ids):
+            # A member's old address may lead to another cluster by now.
+            raise EtcdError(self.endpoint, "a member of another cluster answers there")
+        if metrics.lacks_leader:
             # etcd would say so only after a long wait, during which no other thread could log in.
             raise EtcdError(self.endpoint, "etcdserver: no leader")
         with _LOGGING_IN:

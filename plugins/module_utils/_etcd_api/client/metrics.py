@@ -36,12 +36,16 @@ class Metrics:
         return self.number("etcd_mvcc_db_total_size_in_use_in_bytes")
 
     @property
+    def member_id(self) -> str:
+        return self.label("etcd_server_id", "server_id")
+
+    @property
     def lacks_leader(self) -> bool:
         return "\netcd_server_has_leader 0\n" in self.text
 
     def status(self) -> Status | None:
         """Most of a status, for a member that will not give one. The cluster's ID is not among it."""
-        member_id = self.label("etcd_server_id", "server_id")
+        member_id = self.member_id
         if not member_id:
             return None
         return Status(

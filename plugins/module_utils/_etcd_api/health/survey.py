@@ -132,6 +132,7 @@ def _probe_members(connection: Connection, listing: Listing, probes: dict[str, P
     if probes and not unseen():
         return
     advertised = [str(url) for member in unseen() if member.id != skip for url in valid_urls(member.client_urls)]
+    connection = dataclasses.replace(connection, member_ids=tuple(member.id for member in listing.members))
     futures = [
         in_background(functools.partial(probe, connection, url, listing.cluster_id))
         for url in dict.fromkeys((*connection.endpoints, *advertised))

@@ -25,6 +25,8 @@ _MESSAGES = {
     "MemberListResponse": ("1 Header header", "2 *Member members"),
     "MemberPromoteRequest": ("1 uint64 ID",),
     "MemberPromoteResponse": ("1 Header header",),
+    "MemberUpdateRequest": ("1 uint64 ID", "2 *string peerURLs"),
+    "MemberUpdateResponse": ("1 Header header",),
     "KeyValue": ("1 bytes key", "5 bytes value"),
     "RangeRequest": (
         "1 bytes key",

@@ -7,14 +7,19 @@ from collections.abc import Mapping
 from ..._base.errors import QuorateError
 from ..._base.files import FileEdit, read_text, reader
 from ..._formats.flag_edit import FlagEditor
+from ..._formats.yaml_edit import set_path
 from ..._formats.yaml_scalar import spell
 from ..._model.kubernetes.kubelet_probes import METRICS_URLS
 from ..._model.settings.setting_keys import CONFIG_FILE, flag_of, is_option
 from ..._model.setup import BY_VARIABLE
+from ..._runtime.manifest import read_manifest
 from ..._runtime.static_pod import StaticPod
 from .probes import with_probes_following
 from .running import ETCD
 from .static_pod import PATH_KEYS, read_static_pod
+
+_CLIENT_URLS = "ETCD_ADVERTISE_CLIENT_URLS"
+_ANNOTATION = "kubeadm.kubernetes.io/etcd.advertise-client-urls"
 
 
 def manifest_edits(path: str, settings: Mapping[str, str | None]) -> tuple[FileEdit, ...]:
@@ -30,12 +35,24 @@ def manifest_edits(path: str, settings: Mapping[str, str | None]) -> tuple[FileE
         except QuorateError as error:
             cause = str(error).rstrip(".")
             raise QuorateError(f"{key} cannot be changed in {pod.path}: {cause}. Nothing was changed.") from None
-    if METRICS_URLS not in settings:
+    if METRICS_URLS not in settings and _CLIENT_URLS not in settings:
         return editor.edits
     coming = {key: value for key, value in {**setup.settings, **settings}.items() if value}
     before = read_text(pod.path)
-    after = with_probes_following(pod.path, reader(editor.edits)(pod.path) or "", coming)
+    after = reader(editor.edits)(pod.path) or ""
+    if METRICS_URLS in settings:
+        after = with_probes_following(pod.path, after, coming)
+    if _CLIENT_URLS in settings:
+        after = _with_annotation(pod.path, after, coming.get(_CLIENT_URLS, ""))
     return (FileEdit(pod.path, before, after),) if after != before else ()
+
+
+def _with_annotation(path: str, text: str, client_urls: str) -> str:
+    """`kubeadm join`, `reset` and `upgrade` find the members by this annotation."""
+    annotations = read_manifest(path, text, ETCD).pod.get("metadata", "annotations")
+    if not annotations or not client_urls or annotations.text(_ANNOTATION) in ("", client_urls):
+        return text
+    return set_path(text, annotations, [_ANNOTATION], client_urls)
 
 
 def _as_the_pod_sees(pod: StaticPod, key: str, value: str | None) -> str | None:

@@ -56,9 +56,9 @@ def ask_scratch_etcd(
 
     Use only that endpoint. The URLs in the member list come from the data, and may be those of a real member.
     """
-    client_url, peer_url = _free_urls(2)
+    client_url, peer_url = free_urls(2)
     with ExitStack() as stack:
-        certificate, key = _throwaway_certificate(stack.enter_context(tempfile.TemporaryDirectory(dir=data_dir)))
+        certificate, key = throwaway_certificate(stack.enter_context(tempfile.TemporaryDirectory(dir=data_dir)))
         connection = Connection((client_url,), certificate, certificate, key, tools=os.path.dirname(binary))
         command = [
             # If this process is killed, etcd still ends.
@@ -89,7 +89,7 @@ def ask_scratch_etcd(
         raise NoStartError(summarize_log(log.read().splitlines()))
 
 
-def _free_urls(count: int) -> list[str]:
+def free_urls(count: int) -> list[str]:
     with ExitStack() as stack:
         probes = [stack.enter_context(socket.socket()) for dummy in range(count)]
         for probe in probes:
@@ -97,7 +97,7 @@ def _free_urls(count: int) -> list[str]:
         return [f"https://127.0.0.1:{probe.getsockname()[1]}" for probe in probes]
 
 
-def _throwaway_certificate(folder: str) -> tuple[str, str]:
+def throwaway_certificate(folder: str) -> tuple[str, str]:
     """The paths of a certificate that is its own CA, and of its key."""
     certificate = f"{folder}/scratch.crt"
     key = f"{folder}/scratch.key"

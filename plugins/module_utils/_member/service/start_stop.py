@@ -17,6 +17,7 @@ from ..._base.outcome import Outcome, did
 from ..._base.process import end
 from ..._model.setup import Setup, stop_refusal
 from ..._runtime.interface import Runtime
+from ..._runtime.relay_units import stop_relayed_member
 from ..._runtime.systemd import set_enabled
 from ..._runtime.systemd_unit import SystemdUnit
 from ..config.running import ETCD
@@ -36,6 +37,7 @@ def runtime_of(setup: Setup) -> Runtime:
 def start_etcd(setup: Setup) -> None:
     if setup.static_pod:
         require_no_new_cluster(setup)
+    stop_relayed_member(setup.service)
     runtime_of(setup).start()
     with suppress(FileNotFoundError):
         os.unlink(suspension_path(setup.service))
@@ -43,6 +45,7 @@ def start_etcd(setup: Setup) -> None:
 
 def stop_etcd(setup: Setup) -> None:
     refuse(stop_refusal(setup))
+    stop_relayed_member(setup.service)
     if setup.static_pod:
         _keep_image_programs(setup)
     if setup.exists:

@@ -10,7 +10,9 @@ from ..._base.files import read_text, write_file
 from ..._base.folders import STATE_FOLDER
 from ..._base.plain import to_plain
 from ..._model.record import (
+    AddressMove,
     KeysLeft,
+    MovedMember,
     OldMember,
     Record,
     Removal,
@@ -23,7 +25,7 @@ from ..._model.record import (
 )
 
 NEWEST_FORMAT = 2
-_OPTIONAL = ("replaced", "tls_move", "restore_start", "accepted_resets", "keys_left")
+_OPTIONAL = ("replaced", "tls_move", "restore_start", "accepted_resets", "keys_left", "address_move")
 
 
 def record_path(service: str) -> str:
@@ -50,6 +52,11 @@ def _record_from(stored: dict[str, Any]) -> Record:
     def build(kind: Any, fields: dict[str, Any] | None) -> Any:
         return fields and kind(**{key: tuple(item) if isinstance(item, list) else item for key, item in fields.items()})
 
+    address_move = None
+    if stored.get("address_move"):
+        members = tuple(build(MovedMember, member) for member in stored["address_move"]["members"])
+        address_move = AddressMove(members, stored["address_move"]["finished"])
+
     return Record(
         stored["cluster_id"],
         stored["serial"],
@@ -61,6 +68,7 @@ def _record_from(stored: dict[str, Any]) -> Record:
         _start_from(stored["restore_start"]) if stored.get("restore_start") else None,
         tuple(stored.get("accepted_resets", ())),
         tuple(build(KeysLeft, left) for left in stored.get("keys_left", ())),
+        address_move,
     )
 
 

@@ -78,6 +78,9 @@ class ApiServer:
     made_by_kubeadm: bool = False
     # Its --secure-port.
     port: str = "6443"
+    # Its --advertise-address, and the path of its serving certificate.
+    advertise_address: str = ""
+    serving_cert_file: str = ""
     # Its serving certificate and, with kubeadm, the control plane's client certificates, by the path of their file.
     own_certificates: dict[str, str] = field(default_factory=dict)
     # The certificate that each endpoint shows. They are read only for a server that has overrides.

@@ -20,6 +20,7 @@ class StepKind(Enum):
     START_RESTORED = "start-restored"
     WRITE_MEMBER_LIST = "write-member-list"
     RECLAIM_SPACE = "reclaim-space"
+    LISTEN_ON_NEW_ADDRESS = "listen-on-new-address"
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,10 @@ from typing import get_args
 
 from ....module_utils._model.findings import ERROR, WARNING, ErrorCode, Finding, FindingCode
 from ....module_utils._model.members.cluster_causes import raised_alarm
+from ..hosts.moves import missing_voters
 from ..hosts.placement import Placement
 from ..hosts.recovery import can_regain_quorum
-from ..hosts.world import World
+from ..hosts.world import Host, World
 from .apiserver_effects import OF_SERVERS, explains_server_error
 from .rules.apiservers import of_server
 from .rules.backups import of_backups
@@ -21,6 +22,7 @@ from .rules.histories import of_histories
 from .rules.hosts import of_data, of_place
 from .rules.left_behind import of_left_behind
 from .rules.members import of_member
+from .rules.moved import of_moves
 from .rules.outlook import of_outlook
 from .rules.removed_keys import of_removed_keys
 from .rules.safe_defaults import of_safe_defaults
@@ -55,6 +57,7 @@ _AHEAD: set[FindingCode] = {
 def find(world: World, placement: Placement, with_servers: bool = False) -> list[Finding]:
     found = list(of_cluster(world, placement))
     found += of_unfinished_work(world, placement)
+    found += of_moves(world, placement)
     for member in placement.cluster.members:
         found += of_member(world, placement, member)
     for place in placement.places:
@@ -83,7 +86,7 @@ def find(world: World, placement: Placement, with_servers: bool = False) -> list
     errors = [finding for finding in dict.fromkeys(found) if finding.severity == ERROR]
     causes: list[Finding] = []
     effects = []
-    for error in sorted(errors, key=lambda error: _rank(error, placement)):
+    for error in sorted(errors, key=lambda error: _rank(world, error, placement)):
         cause = next((cause for cause in causes if _explains(world, cause, error, placement)), None)
         if cause:
             remedy = f"This is caused by the error {cause.code} on {cause.host}. Fix that first."
@@ -93,7 +96,11 @@ def find(world: World, placement: Placement, with_servers: bool = False) -> list
     return [*causes, *effects, *(finding for finding in dict.fromkeys(found) if finding.severity != ERROR)]
 
 
-def _rank(error: Finding, placement: Placement) -> float:
+def _rank(world: World, error: Finding, placement: Placement) -> float:
+    if error.code in ("moved", "readdress-unfinished"):
+        # `readdress` needs no quorum, but it needs the data of a majority.
+        before = "data-differs" if missing_voters(world, placement) else "certificate"
+        return _ORDER.index(before) - (0.5 if error.code == "readdress-unfinished" else 0.25)
     is_lost = placement.cluster.quorum == "no" and not can_regain_quorum(placement)
     if error.code == "unstarted-voter" and is_lost:
         # Finishing that join would not bring quorum back, so the lost quorum comes first.
@@ -107,6 +114,10 @@ def _explains(world: World, cause: Finding, error: Finding, placement: Placement
         return error.code in ("history-reset", "no-cluster", "no-quorum") or cause.host == error.host
     if error.code in _OF_THE_GROUP:
         return cause.code == "restore-unfinished"
+    if cause.code == error.code == "moved":
+        return False
+    if cause.code == "moved" and error.code == "cannot-start":
+        return cause.host == error.host and bool(_host_named(placement, cause.host).node.lost_listeners)
     if error.code in _AHEAD:
         return error.code == cause.code == "quota"
     if error.code in _OF_FILES or cause.code == "history-reset":
@@ -135,6 +146,10 @@ def _explains(world: World, cause: Finding, error: Finding, placement: Placement
         corrupt = (raised_alarm(alarm) for alarm in placement.cluster.alarms if alarm.kind == "CORRUPT")
         return error.cause in corrupt and (cause.code == "data-differs" or cause.host == error.host)
     return cause.host == error.host or (cause.code == error.code and error.code in ("health-unknown", "data-differs"))
+
+
+def _host_named(placement: Placement, name: str) -> Host:
+    return next(place.host for place in placement.places if place.host.name == name)
 
 
 def _has_stopped_a_member(cause: Finding, placement: Placement) -> bool:

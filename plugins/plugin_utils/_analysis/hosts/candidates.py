@@ -207,11 +207,14 @@ def _progress(view: Cluster) -> tuple[bool, int, int]:
 def _member_from_files(host: Host) -> Member:
     """The host's member as its settings and its data describe it, without a member list."""
     settings = host.node.setup.settings
+    data = host.node.data
+    # etcd ignores the peer URLs in its settings once it has data.
+    registered = next((member.peer_urls for member in data.members if member.id == data.member_id), ())
     return Member(
         host.node.data.member_id,
         settings.get("ETCD_NAME", "default"),
-        split_list(settings.get(PEER_URLS, "")),
+        registered or split_list(settings.get(PEER_URLS, "")),
         split_list(settings.get("ETCD_ADVERTISE_CLIENT_URLS", "")),
         error=host.node.cluster_error,
-        unknown=bool(host.node.setup.pid) and not host.node.cluster,
+        unknown=bool(host.node.setup.pid) and not host.node.cluster and not host.node.has_left_address,
     )

@@ -11,6 +11,7 @@ from ....module_utils._base.urls import Url, normal_host, split_list, valid_urls
 from .world import Host
 
 PEER_URLS = "ETCD_INITIAL_ADVERTISE_PEER_URLS"
+CLIENT_URLS = "ETCD_ADVERTISE_CLIENT_URLS"
 
 
 def desired_name(host: Host) -> str:

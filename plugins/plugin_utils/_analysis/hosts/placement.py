@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from ....module_utils._base.urls import Url, valid_urls, with_scheme
+from ....module_utils._base.urls import Url, is_loopback, valid_urls, with_scheme
 from ....module_utils._model.members.cluster import Cluster, Member
 from ....module_utils._model.members.match import fits
 from ....module_utils._model.record import Record, Removal, TlsMovePhase
 from .candidates import CandidateCluster, find_candidates
 from .health import judged
-from .identity import address_of, answers_to, desired_name
+from .identity import address_of, answers_to, desired_name, inventory_address
 from .world import Host, World
 
 _KEPT_REMOVALS = 200
@@ -80,7 +80,16 @@ class Placement:
     def urls(self) -> tuple[str, ...]:
         """Every URL that is or was this cluster's."""
         entries: list[Member | Removal] = [*self.cluster.members, *self.record.removals]
-        return tuple(dict.fromkeys(url for entry in entries for url in (*entry.client_urls, *entry.peer_urls)))
+        urls = [url for entry in entries for url in (*entry.client_urls, *entry.peer_urls)]
+        if self.record.address_move:
+            urls += (url for moved in self.record.address_move.members for url in moved.old_client_urls)
+        return tuple(dict.fromkeys(urls))
+
+    @property
+    def with_moved_members(self) -> Placement:
+        """This placement, in which a host that has its member's data is a member whatever its address."""
+        places = (replace(one, state=State.MEMBER) if one.state is State.MOVED else one for one in self.places)
+        return replace(self, places=tuple(places))
 
     def place_of(self, member: Member) -> HostPlace | None:
         return next((place for place in self.places if place.member and place.member.id == member.id), None)
@@ -176,7 +185,7 @@ def _match(world: World, cluster: Cluster, holders: set[str]) -> dict[str, Membe
             matched[host.name] = member
 
     def by_url(host: Host, member: Member) -> bool:
-        return any(_is_at(host, url, _resolved(world, url)) for url in valid_urls(member.peer_urls))
+        return any(_is_at(host, url, resolved(world, url.host)) for url in valid_urls(member.peer_urls))
 
     def by_name(host: Host, member: Member) -> bool:
         # A healthy member at another address belongs to another host, which only has the same name.
@@ -230,17 +239,43 @@ def _has_moved(world: World, host: Host, member: Member) -> bool:
     if host.options.address:
         desired = network.own_address(host.options.address)
         return not desired or all(network.own_address(url.host) != desired for url in urls)
-    if any(answers_to(host, url.host, _resolved(world, url)) for url in urls) or not address_of(host):
+    if any(leads_to(world, host, url.host) for url in urls) or not address_of(host):
         return False
+    if host.node.has_left_address or any(is_taken_from(world, host, url.host) for url in urls):
+        return True
     # Behind NAT a host never owns its address. It has moved only if the other hosts cannot reach it there.
+    sightings = sightings_by_others(world, host, member) or [member]
+    # Where no etcd runs, whatever answers at the address is another machine.
+    return not any(seen.reachable or (seen.unknown and host.node.setup.pid) for seen in sightings)
+
+
+def leads_to(world: World, host: Host, name: str) -> bool:
+    """Whether this host owns the address or DNS name, or the inventory says that it is reached there."""
+    if name in host.node.lost_listeners:
+        return False
+    found = {name, *resolved(world, name)}
+    if found & {inventory_address(host), *resolved(world, inventory_address(host))}:
+        return True
+    # Debian maps a host's own name to 127.0.1.1.
+    is_own_name = any(map(is_loopback, host.node.network.resolved.get(name, ())))
+    return is_own_name or answers_to(host, name, found)
+
+
+def is_taken_from(world: World, host: Host, address: str) -> bool:
+    """Whether this host has lost the address for certain: its etcd is set to listen there, or another host has it."""
+    others = (other for other in world.seen if other is not host)
+    return address in host.node.lost_listeners or any(address in other.node.network.addresses for other in others)
+
+
+def sightings_by_others(world: World, host: Host, member: Member) -> list[Member]:
     views = [other.node.cluster for other in world.seen if other is not host and other.node.cluster]
-    sightings = [seen for seen in (view.member(member.id) for view in views) if seen]
-    return not any(seen.reachable or seen.unknown for seen in sightings or [member])
+    return [seen for seen in (view.member(member.id) for view in views) if seen]
 
 
-def _is_at(host: Host, url: Url, resolved: tuple[str, ...]) -> bool:
-    return answers_to(host, url.host, resolved) and host.options.peer_port in (0, url.port)
+def _is_at(host: Host, url: Url, addresses: tuple[str, ...]) -> bool:
+    return answers_to(host, url.host, addresses) and host.options.peer_port in (0, url.port)
 
 
-def _resolved(world: World, url: Url) -> tuple[str, ...]:
-    return tuple(address for host in world.seen for address in host.node.network.resolved.get(url.host, ()))
+def resolved(world: World, name: str) -> tuple[str, ...]:
+    """What any host's resolver gives for a DNS name."""
+    return tuple(address for host in world.seen for address in host.node.network.resolved.get(name, ()))

@@ -33,6 +33,12 @@ ENTRY_POINTS = {
         "Removes a broken member, sets its data aside and joins its host again. A healthy member is left alone, "
         "unless O(etcd_replace_force) is true.",
     ),
+    "readdress": EntryPoint(
+        "Give members new addresses",
+        "Moves each member to the address that its host now has, or that O(etcd_address) names. The cluster keeps its "
+        "ID, its members' IDs and its data. Certificates, files and the API servers follow.",
+        "With quorum it takes one member at a time, and writes go on. Without quorum it needs the data of a majority.",
+    ),
     "restart": EntryPoint(
         "Restart the members one at a time",
         "Each member is healthy again before the next one stops.",
@@ -109,6 +115,7 @@ TAKE_TURNS = (
     "cluster",
     "remove",
     "replace",
+    "readdress",
     "restart",
     "maintain",
     "verify_backup",
@@ -126,13 +133,13 @@ INSTALL = ("cluster", "replace", "verify_backup", "restore", "upgrade")
 # These may prepare a host that has no etcd.
 PREPARE_HOSTS = ("cluster", "replace", "verify_backup", "restore")
 # These issue or check certificates.
-USE_CA = ("cluster", "status", "replace", "restore", "rotate_ca", "enable_tls", "export")
+USE_CA = ("cluster", "status", "replace", "readdress", "restore", "rotate_ca", "enable_tls", "export")
 # These add or remove members.
 CHANGE_MEMBERS = ("cluster", "remove", "replace", "restore")
 # These compare the members' data.
 COMPARE_DATA = ("cluster", "status", "remove", "replace", "backup", "restore")
 # These may change an API server.
-EDIT_APISERVERS = ("cluster", "remove", "replace", "restore", "rotate_ca", "enable_tls", "kube_apiserver")
+EDIT_APISERVERS = ("cluster", "remove", "replace", "readdress", "restore", "rotate_ca", "enable_tls", "kube_apiserver")
 # These use the folder of backups.
 READ_BACKUPS = ("cluster", "status", "backup", "verify_backup", "restore", "upgrade", "enable_tls")
 # These may take a backup.

@@ -40,7 +40,8 @@ class Options:
         "",
         entry_points.ETCD_ROLE,
         "The IPv4 address, IPv6 address or DNS name at which others reach this host. By default, the live member's, "
-        "else C(ansible_host) if the host owns that address, else that of its default route.",
+        "else C(ansible_host) if the host owns that address, else that of its default route. The entry point "
+        "C(readdress) moves a member to it.",
         tidy=normal_host,
         per_host=True,
     )

@@ -122,9 +122,21 @@ def _architecture(host: Host, template: Template) -> dict[str, str]:
 
 def _in_place(host: Host) -> Joiner:
     """A stacked member keeps the manifest that kubeadm has written for it."""
+    if host.node.lost_listeners:
+        raise Refusal(
+            f"{host.name}: {host.node.setup.static_pod} has etcd listen on {listed(host.node.lost_listeners)}, which "
+            f"this host no longer has, so etcd would not start. {_to_correct_manifest(host)}",
+            code=RefusalCode.HOST_NOT_READY,
+        )
     own = host.node.setup.settings
     settings = {key: None if key in _UNWANTED else value for key, value in own.items() if MASK not in value}
     return Joiner(host, {"ETCD_NAME": "default", **settings, "ETCD_INITIAL_CLUSTER_STATE": "existing"}, "")
+
+
+def _to_correct_manifest(host: Host) -> str:
+    if host.node.data.member_id and host.node.failure != "damaged":
+        return "Run quorate.etcd.readdress first, which may be all that is needed."
+    return "Put the new address in its place in the files under /etc/kubernetes, and run again."
 
 
 def _address(host: Host, prepared: bool, registered: Member | None) -> str:

@@ -21,6 +21,7 @@ from ...tls import trust
 from ...tls.apiserver_trust import client_faults, lacks_trust
 from ...tls.shared_ca import ca_to_move_to
 from .apiserver_health import of_outage, of_own_certificates, of_unseen_server
+from .control_plane_address import of_control_plane_address
 from .kubeadm_config import of_config_map
 
 _RENEW_IN_MAIN_CLUSTER = "Run quorate.etcd.cluster for the cluster in --etcd-servers, which issues that certificate."
@@ -36,6 +37,7 @@ def of_server(world: World, placement: Placement, host: Host) -> Iterator[Findin
     if not server.path:
         return
     yield from of_own_certificates(world, host)
+    yield from of_control_plane_address(placement, host)
     yield from of_config_map(world, placement, host)
     place = place_beside(host, placement)
     if not place:

@@ -140,7 +140,9 @@ def _fix_by_starting(world: World, placement: Placement) -> Advice:
 
 def _fix_by_restore(world: World, placement: Placement) -> Advice:
     """The fix for a lost quorum, if too few voters are left."""
-    missing = listed(map(placement.where, lost_voters(placement)))
+    # A host that has moved is up, and has a finding of its own.
+    lost = [placement.where(voter) for voter in lost_voters(placement.with_moved_members)]
+    missing = listed(lost or (host.name for host in world.hosts if not host.seen))
     if not survivors(placement).keys() - _damaged(placement):
         return Advice(f"Bring back {missing}. If they are lost for good, run quorate.etcd.restore with a snapshot.")
     restore = _survivor_restore(world, placement, with_loss=bool(_damaged(placement)))

@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from .....module_utils._model.findings import ERROR, WARNING, Finding
 from ...advice.advice import Advice, command, run
 from ...core.wording import listed
-from ...hosts.kubeadm import JOIN, is_leaving_kubeadm, is_mixed, would_mix
+from ...hosts.kubeadm import JOIN, is_mixed, would_mix
 from ...hosts.placement import HostPlace, Placement, StaleData, State
-from ...hosts.setups import is_stacked
 from ...hosts.world import LEFT_OUT, World
 
 
@@ -35,14 +34,6 @@ def of_place(world: World, placement: Placement, place: HostPlace) -> Iterator[F
             cause += f" It holds the cluster {data.cluster_id} instead, as after a restore of this member alone."
             rebuild = setting_aside("replace", world, place, "Run {command}.", etcd_replace=host.name)
         yield Finding(ERROR, "lost-data", host.name, cause, *rebuild)
-    elif place.state is State.MOVED and place.member:
-        cause = f"The member is registered at {', '.join(place.member.peer_urls)}, and this host has another address."
-        if is_stacked(host) and is_leaving_kubeadm(placement):
-            rebuild = run("remove", world, etcd_remove=host.name)
-        elif is_stacked(host):
-            text = f"Run {{command}}, and then `kubeadm reset` and {JOIN} on the host."
-            rebuild = run("remove", world, text, etcd_remove=host.name)
-        yield Finding(ERROR, "moved", host.name, cause, *rebuild)
     elif place.stale_data is StaleData.FORMER:
         cause = f"{data.path} holds the data of the member {data.member_id}, which the cluster has removed."
         text = (

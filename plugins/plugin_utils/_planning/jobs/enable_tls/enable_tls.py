@@ -22,13 +22,14 @@ from ...._analysis.tls import trust
 from ...._analysis.tls.apiserver_trust import own_endpoints_of
 from ...backup.snapshot import plan_snapshot
 from ...clients import apiservers
+from ...core.editing import require_editable
 from ...core.guards import INCOMPLETE, require_every_member, require_observable, require_sound
 from ...core.steps import Draft, Plan, require
 from ...declaration.job import Job
 from ...joiner.member_list import sync_member_list
 from ...membership import repair
 from . import tls_settings
-from .tls_rolls import checking_peers, issuing, require_editable, roll_peers, roll_settings
+from .tls_rolls import checking_peers, issuing, roll_peers, roll_settings
 from .tls_settings import serves_http, with_certificates, with_peer_scheme, without_certificates, without_http
 
 

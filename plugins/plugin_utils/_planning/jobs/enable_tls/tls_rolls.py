@@ -15,9 +15,9 @@ from .....module_utils._model.operations.trial import BeginTrial
 from .....module_utils._model.settings.tls_files import CA_KEYS
 from .....module_utils._model.setup import in_force
 from ...._analysis.advice.advice import command
-from ...._analysis.core.refusal import Refusal, RefusalCode
 from ...._analysis.hosts.placement import PlacedMember, Placement
 from ...certificates.certificates import plan_certificates
+from ...core.editing import require_editable
 from ...core.steps import Draft
 from ...joiner.joiner import Joiner
 from ...joiner.template import Template
@@ -98,16 +98,6 @@ def checking_peers(draft: Draft, peer_urls: Sequence[Sequence[str]]) -> list[Ope
     secure = tuple(url for urls in peer_urls for url in urls if schemes_of([url]) == {"https"})
     cancel = command("enable_tls", draft.world, etcd_abandon="true")
     return [CheckPeerTls(secure, f"Correct that and run again, or go back to HTTP with {cancel}.")] if secure else []
-
-
-def require_editable(placed: PlacedMember, settings: Settings) -> None:
-    origins = placed.host.node.setup.origins
-    for key in settings:
-        if key in origins and origins[key].locked:
-            raise Refusal(
-                f"{placed.host.name}: {key} has to change, and cannot be edited, as {origins[key].locked}.",
-                code=RefusalCode.UNSUPPORTED,
-            )
 
 
 def _in_turn(draft: Draft, members: Sequence[PlacedMember]) -> list[PlacedMember]:

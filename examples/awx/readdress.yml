@@ -1,0 +1,3 @@
+---
+- name: Give members new addresses
+  ansible.builtin.import_playbook: quorate.etcd.readdress

@@ -1,0 +1,88 @@
+"""A kubeadm control plane whose etcd has a new address, while the rest of it still has the old one."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator
+
+from .....module_utils._base.urls import Url, is_ip
+from .....module_utils._model.findings import ERROR, WARNING, Finding
+from ...hosts.placement import Placement
+from ...hosts.world import Host
+from ...tls import trust
+
+_CONFIGURATION = "/root/kubeadm-readdress.yaml"
+
+
+def of_control_plane_address(placement: Placement, server: Host) -> Iterator[Finding]:
+    move = placement.record.address_move
+    placed = next((placed for placed in placement.members if placed.host.name == server.name), None)
+    if not move or not placed or not server.apiserver.made_by_kubeadm:
+        return
+    moved = move.of_member(placed.member.id)
+    if not moved or not placed.member.healthy:
+        return
+    network = placed.host.node.network
+    address = network.own_address(moved.address)
+    advertised = server.apiserver.advertise_address
+    certificate = trust.first_of(server.apiserver.own_certificates.get(server.apiserver.serving_cert_file, ""))
+    if advertised in moved.old_addresses and address not in ("", advertised):
+        cause = f"etcd has moved to {address}, and kubeadm's other files still have {advertised}."
+    elif advertised == address and certificate and not certificate.covers(address):
+        cause = f"The API server has moved to {address}, and its certificate lacks that address."
+    else:
+        return
+    severity = WARNING if advertised != address and advertised in network.addresses else ERROR
+    commands = "; then ".join(f"`{line}`" for line in _commands(placement, server, placed.member.name, address))
+    fix = (
+        f"Run these there as root: {commands}. Where they have an old address, also correct kubelet's --node-ip, your "
+        "copies of admin.conf, a load balancer, and kubelet.conf on the other nodes."
+    )
+    yield Finding(severity, "moved", server.name, cause, fix)
+
+
+def _commands(placement: Placement, server: Host, node_name: str, address: str) -> list[str]:
+    """Each can be run again. The certificate comes last, so the finding stays until all have been run."""
+    replace_addresses = shlex.quote(_sed_script(placement))
+    port = server.apiserver.port
+    api = shlex.quote(f"--server={Url('https', address, int(port))}")
+    kubectl = f"kubectl --kubeconfig=/etc/kubernetes/admin.conf {api} --tls-server-name=kubernetes"
+    local_settings = (
+        "---",
+        "kind: InitConfiguration",
+        "localAPIEndpoint:",
+        f'  advertiseAddress: "{address}"',
+        f"  bindPort: {port}",
+        "nodeRegistration:",
+        f'  name: "{node_name}"',
+    )
+    files = "*.conf manifests/kube-apiserver.yaml /var/lib/kubelet/kubeadm-flags.env"
+    return [
+        f"cd /etc/kubernetes && sed -i {replace_addresses} {files} && systemctl restart kubelet && "
+        "timeout 300 sh -c 'until grep -qs advertise-address=" + shlex.quote(address) + " /proc/[0-9]*/cmdline "
+        "&& $0 get --raw /readyz; do sleep 3; done' " + shlex.quote(kubectl),
+        f"k={shlex.quote(kubectl)} && "
+        f"$k -n kube-system get cm kubeadm-config kube-proxy --ignore-not-found -o yaml | sed {replace_addresses} | "
+        f"$k replace -f - && $k -n kube-public get cm cluster-info -o yaml | sed {replace_addresses} | $k replace -f - "
+        "&& $k -n kube-system delete pod -l k8s-app=kube-proxy --wait=false && "
+        f"$k -n kube-system get cm kubeadm-config -o jsonpath='{{.data.ClusterConfiguration}}' > {_CONFIGURATION}",
+        f"cd /etc/kubernetes/pki && version=$(grep ^apiVersion {_CONFIGURATION} | head -1) && "
+        f"printf '%s\\n' {shlex.join(local_settings)} \"$version\" | cat {_CONFIGURATION} - > {_CONFIGURATION}.init && "
+        "mv --backup=numbered apiserver.crt apiserver.crt.old && mv --backup=numbered apiserver.key apiserver.key.old "
+        f"&& kubeadm init phase certs apiserver --config {_CONFIGURATION}.init && systemctl restart kubelet && "
+        "(pkill -x 'kube-controller|kube-scheduler' || true)",
+    ]
+
+
+def _sed_script(placement: Placement) -> str:
+    """It has every control plane's addresses, as one of them may be the cluster's endpoint."""
+    move = placement.record.address_move
+    rules = []
+    for placed in placement.members:
+        moved = move.of_member(placed.member.id) if move else None
+        new = placed.host.node.network.own_address(moved.address) if moved else ""
+        if moved and new:
+            olds = [old.replace(".", "\\.") for old in moved.old_addresses if is_ip(old)]
+            rules += [f"s/\\b{old}\\b/{new}/g" for old in olds]
+    # After one rule has changed a line, `t` skips the others, which could change it back.
+    return ";t;".join(rules)

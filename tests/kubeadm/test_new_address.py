@@ -1,0 +1,77 @@
+"""Control planes from the real `kubeadm init` boot at new addresses."""
+
+import re
+
+import pytest
+from lab import control_plane, etcd, kube, wait_until
+from support.advice import run_fix, status
+from support.clusters import refusal, set_aside
+from support.moving import boot_at
+from support.stacked import assert_whole, control_planes
+
+pytestmark = pytest.mark.slow
+KUBECTL = ["kubectl", "--kubeconfig=/etc/kubernetes/admin.conf", "--namespace=kube-system"]
+
+
+def finish_with_kubeadm(lab, server, printed):
+    """Run the commands that `status` prints for this host, which `readdress` has printed too."""
+    host = server.host
+    (finding,) = (one for one in status(lab).errors if (one["code"], one["host"]) == ("moved", host.name))
+    commands = re.findall(r"`([^`]*)`", finding["remedy"])
+    assert commands
+    assert "kubeadm init phase certs apiserver" in " ".join(printed.split())
+    for command in commands:
+        host.run(command, timeout=400)
+    host.run(["cp", "/etc/kubernetes/admin.conf", kube.KUBECONFIG])
+
+
+def serves_the_old_object(host):
+    return host.run([*KUBECTL, "get", "configmap", "precious"], check=False).returncode == 0
+
+
+def renewals(host):
+    leases = [*KUBECTL, "get", "lease", "kube-scheduler", "kube-controller-manager"]
+    return host.run([*leases, "--output=jsonpath={.items[*].spec.renewTime}"]).stdout.split()
+
+
+@pytest.mark.long
+def test_a_single_node(lab, tmp_path):
+    (server,) = control_planes(lab, 1)
+    host = server.host
+    before = etcd.status(host)
+    old = host.address
+    lab.playbook("backup", vars={"etcd_backup_fetch": str(tmp_path)})
+    host.readdress()
+
+    restoring = {"etcd_restore_from": str(next(tmp_path.iterdir())), "etcd_restore_confirm": before.cluster_id}
+    refusal(lab, "restore", {"etcd": [host]}, "which this host no longer has", "quorate.etcd.readdress", vars=restoring)
+    run = run_fix(lab, status(lab).only_error("moved", host))
+    after = etcd.status(host)
+    assert (after.cluster_id, after.member_id) == (before.cluster_id, before.member_id)
+    assert f"{old}:" not in host.read(control_plane.ETCD_MANIFEST)
+
+    finish_with_kubeadm(lab, server, run.output)
+    wait_until(lambda: serves_the_old_object(host), "kubectl to serve the object", 180)
+    assert_whole([server])
+    assert not set_aside(host)
+    assert f"{host.address}:6443" in control_plane.cluster_configuration(server)
+    stale = renewals(host)
+    wait_until(lambda: not set(stale) & set(renewals(host)), "the controllers to lead again", 120)
+    node = [*KUBECTL, "get", "node", host.name, "--output=jsonpath={.status.addresses[*].address}"]
+    wait_until(lambda: host.address in host.run(node).stdout.split(), "kubelet to report its address", 120)
+    assert status(lab).errors == []
+
+
+@pytest.mark.long
+def test_two_control_planes(lab):
+    servers = control_planes(lab, 2)
+    hosts = [server.host for server in servers]
+    before = [member.id for member in etcd.members(hosts[0])]
+    boot_at(hosts, [lab.free_address() for _ in hosts])
+    run = run_fix(lab, status(lab).errors[0])
+    assert [member.id for member in etcd.members(hosts[0])] == before
+    for server in servers:
+        finish_with_kubeadm(lab, server, run.output)
+    for host in hosts:
+        wait_until(lambda host=host: serves_the_old_object(host), "kubectl to serve the object", 180)
+    assert status(lab).errors == []
