@@ -32,7 +32,7 @@ argument_specs:
         description:
           - The IPv4 address, IPv6 address or DNS name at which others reach this host. By default, the
             live member's, else C(ansible_host) if the host owns that address, else that of its default
-            route.
+            route. The entry point C(readdress) moves a member to it.
         type: str
       etcd_client_port: &etcd_client_port
         description:
@@ -442,6 +442,44 @@ argument_specs:
             launch.
         type: raw
         default: false
+      kube_apiserver_group: *kube_apiserver_group
+      kube_apiserver_config_file: *kube_apiserver_config_file
+      kube_apiserver_switch_cluster: *kube_apiserver_switch_cluster
+      kube_apiserver_timeout: *kube_apiserver_timeout
+      etcd_ca_key: *etcd_ca_key
+      etcd_auth_password: *etcd_auth_password
+  readdress:
+    short_description: Give members new addresses
+    description:
+      - Moves each member to the address that its host now has, or that O(etcd_address) names. The cluster
+        keeps its ID, its members' IDs and its data. Certificates, files and the API servers follow.
+      - With quorum it takes one member at a time, and writes go on. Without quorum it needs the data
+        of a majority.
+    options:
+      etcd_group: *etcd_group
+      etcd_name: *etcd_name
+      etcd_address: *etcd_address
+      etcd_client_port: *etcd_client_port
+      etcd_peer_port: *etcd_peer_port
+      etcd_service: *etcd_service
+      etcd_config_file: *etcd_config_file
+      etcd_data_dir: *etcd_data_dir
+      etcd_tls: *etcd_tls
+      etcd_tls_names: *etcd_tls_names
+      etcd_ca_cert: *etcd_ca_cert
+      etcd_cert_days: *etcd_cert_days
+      etcd_cert_renew_days: *etcd_cert_renew_days
+      etcd_client_cert_file: *etcd_client_cert_file
+      etcd_client_key_file: *etcd_client_key_file
+      etcd_server_ca_file: *etcd_server_ca_file
+      etcd_auth_user: *etcd_auth_user
+      etcd_transport: *etcd_transport
+      etcd_timeout: *etcd_timeout
+      etcd_allow_downtime: *etcd_allow_downtime
+      etcd_start_timeout: *etcd_start_timeout
+      etcd_lock_wait: *etcd_lock_wait
+      etcd_lock_ttl: *etcd_lock_ttl
+      etcd_ignore_findings: *etcd_ignore_findings
       kube_apiserver_group: *kube_apiserver_group
       kube_apiserver_config_file: *kube_apiserver_config_file
       kube_apiserver_switch_cluster: *kube_apiserver_switch_cluster

@@ -1,9 +1,9 @@
 """Members get new addresses: as a planned move, and after their hosts have come back elsewhere."""
 
 import pytest
-from lab import Tls, etcd, handbuilt, kubeadm
+from lab import etcd, handbuilt, kubeadm
 from support.advice import assert_healthy, consent, run_fix, status
-from support.backups import SCHEDULE, fire
+from support.backups import SELDOM, fire
 from support.breakages import units
 from support.clusters import assert_voters, by_hand, refusal
 from support.moving import assert_moved, boot_at, follow_status, identity, other_machines_at, witnessed
@@ -46,7 +46,7 @@ def test_all_hosts_boot_at_new_addresses_and_nothing_is_sent_to_the_old_ones(lab
 @pytest.mark.parametrize("version", ["3.3", "3.4", "3.5"])
 def test_members_that_listen_everywhere_move_with_their_backup_schedule(lab, version):
     hosts = by_hand(lab, 3, shape="rpm", etcd=version) if version == "3.3" else old_cluster(lab, 3, etcd=version)
-    lab.playbook("backup", vars=SCHEDULE)
+    lab.playbook("backup", vars={"etcd_backup_schedule": SELDOM})
     before = identity(hosts)
     new = free_addresses(lab, hosts)
     with witnessed(lab, hosts, new):
@@ -153,7 +153,7 @@ def test_a_planned_move_under_an_api_server_keeps_writes_going(lab):
     hosts = old_cluster(lab, 3, shape="kubeadm")
     (control_plane,) = lab.add("api")
     kubeadm.issue_etcd_certificates(control_plane, hosts[0])
-    server = lab.kube.unit(control_plane, [f"https://{h.address}:2379" for h in hosts], tls=Tls(*kubeadm.ETCD_CLIENT))
+    server = lab.kube.unit(control_plane, [f"https://{h.address}:2379" for h in hosts], tls=kubeadm.ETCD_CLIENT)
     server.create_configmap("before")
     before = identity(hosts)
     groups = {"etcd": hosts, "kube_apiserver": [control_plane]}

@@ -111,7 +111,7 @@ def power_on(simulated, machine):
     if machine.powered:
         return
     machine.powered = True
-    machine.running = None
+    machine.running = machine.routes = None
     if machine.enabled and machine.disk and not machine.suspended:
         simulated.start(machine)
 
@@ -119,6 +119,26 @@ def power_on(simulated, machine):
 def reboot(simulated, machine):
     power_off(simulated, machine)
     power_on(simulated, machine)
+
+
+def boot_at(simulated, **addresses):
+    """These hosts lose their power together, and come back at these addresses alone."""
+    for name in addresses:
+        power_off(simulated, simulated[name])
+    for name, address in addresses.items():
+        simulated[name].address = address
+        simulated[name].more_addresses = ()
+        power_on(simulated, simulated[name])
+    simulated.let_time_pass()
+    return simulated
+
+
+def plan_move(simulated, **addresses):
+    """These hosts get a second address, which the inventory gives them as etcd_address."""
+    for name, address in addresses.items():
+        simulated[name].more_addresses += (address,)
+        simulated[name].variables["etcd_address"] = address
+    return simulated
 
 
 def cut_ssh(simulated, machine):

@@ -5,6 +5,7 @@ import pickle
 import time
 from dataclasses import dataclass, field
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 from ansible_collections.quorate.etcd.plugins.module_utils._model.backups.backups import HostBackups
 from ansible_collections.quorate.etcd.plugins.module_utils._model.record import Record
@@ -126,6 +127,20 @@ class Machine:
     folder: tuple = ()
     # Those in a repository that only this host has.
     local_repository: tuple = ()
+    # The addresses that it has beside `address`.
+    more_addresses: tuple = ()
+    # While its member runs behind a relay: the relay's routes.
+    routes: dict | None = None
+
+    @property
+    def addresses(self):
+        return (self.address, *self.more_addresses)
+
+    @property
+    def lost_listeners(self):
+        texts = ",".join(value for key, value in self.settings.items() if key.startswith("ETCD_LISTEN_"))
+        listening = dict.fromkeys(host_of(url) for url in texts.split(",") if url.startswith("http"))
+        return tuple(name for name in listening if name.startswith("192.") and name not in self.addresses)
 
     @property
     def in_reach(self):
@@ -252,12 +267,16 @@ class SimulatedHosts:
 
     def dials(self, source, target):
         """Whether one member gets through to the peer URL under which the other is registered."""
-        scheme = target.raft.entries[target.disk.member_id].peer_url.partition("//")[0]
+        peer_url = target.raft.entries[target.disk.member_id].peer_url
+        scheme = peer_url.partition("//")[0]
         has_files = scheme == "http:" or "ETCD_PEER_CERT_FILE" in source.running
         listens = target.running["ETCD_LISTEN_PEER_URLS"].startswith(scheme)
         if source is target:
             return True
-        return self.connects(source, target) and listens and has_files
+        is_there = peer_url.partition("//")[2] in target.running["ETCD_LISTEN_PEER_URLS"]
+        is_there = is_there or "0.0.0.0" in target.running["ETCD_LISTEN_PEER_URLS"]
+        is_covered = scheme == "http:" or covers(target.certificate("PEER_"), host_of(peer_url))
+        return all((self.connects(source, target), listens, has_files, is_there, is_covered))
 
     def listening_at(self, url, key=CLIENT_URLS):
         def listens(machine):
@@ -295,6 +314,11 @@ class SimulatedHosts:
         for side, key in (("", "ETCD_LISTEN_CLIENT_URLS"), ("PEER_", "ETCD_LISTEN_PEER_URLS")):
             has_files = machine.settings.get(f"ETCD_{side}CERT_FILE") in machine.pems
             assert has_files or "https" not in machine.settings[key], f"{machine.name} lacks its certificate"
+        machine.routes = None
+        if machine.lost_listeners:
+            machine.running = None
+            machine.failure = "failed"
+            return
         machine.running = dict(machine.settings)
         machine.running_version = machine.binary
         machine.ready = False
@@ -336,6 +360,16 @@ class SimulatedHosts:
             machine.disk.accounts = raft.accounts
             entry.name = machine.running["ETCD_NAME"]
             entry.client_url = machine.running[CLIENT_URLS]
+
+
+@functools.cache
+def host_of(url):
+    return urlsplit(url).hostname
+
+
+@functools.cache
+def covers(chain, name):
+    return any(certificate.covers(name) for certificate in pki.read_all(chain)[:1])
 
 
 @functools.cache

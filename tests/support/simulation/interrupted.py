@@ -7,6 +7,8 @@ from .observation import SNAPSHOT
 from .playbook import play
 from .sickness import HARMFUL_SETTING
 
+NEW_ADDRESSES = {f"node{number}": f"192.0.2.{100 + number}" for number in (1, 2, 3)}
+
 
 @dataclass(frozen=True)
 class Run:
@@ -29,6 +31,7 @@ RUNS = {
     "API servers": Run("apiservers"),
     "remove": Run("remove", {"etcd_remove": "node3"}, ("node3",)),
     "replace": Run("replace", {"etcd_replace": "node3", "etcd_replace_force": True}, ("node3",)),
+    "readdress": Run("readdress"),
     "restart": Run("restart"),
     "defrag": Run("defrag", {"etcd_defrag_min_mib": 0, "etcd_defrag_min_percent": 0}),
     "upgrade": Run("upgrade", {"etcd_version": "3.5.32"}),
@@ -64,6 +67,14 @@ def with_client_names():
     return simulated
 
 
+def with_second_addresses():
+    return b.plan_move(secured(), **NEW_ADDRESSES)
+
+
+def at_new_addresses():
+    return b.boot_at(secured(), **NEW_ADDRESSES)
+
+
 def expired():
     return _with_a_late_host(b.build(3, empty=1, servers=1, tls=True, expired=True))
 
@@ -95,6 +106,8 @@ KILLED = {
     "leave kubeadm": (stacked, "leave kubeadm"),
     "remove": (secured, "remove"),
     "replace": (secured, "replace"),
+    "planned move": (with_second_addresses, "readdress"),
+    "move without quorum": (at_new_addresses, "readdress"),
     "restart": (plain, "restart"),
     "upgrade": (plain, "upgrade"),
     "maintain": (plain, "maintain"),

@@ -6,6 +6,7 @@ from ansible_collections.quorate.etcd.plugins.module_utils._model.accounts impor
 from ansible_collections.quorate.etcd.plugins.module_utils._model.backups.backups import RepositoryListing
 from ansible_collections.quorate.etcd.plugins.module_utils._model.backups.history import HistoryMarks
 from ansible_collections.quorate.etcd.plugins.module_utils._model.kubernetes.apiserver import ApiServer
+from ansible_collections.quorate.etcd.plugins.module_utils._model.members.cluster import Member
 from ansible_collections.quorate.etcd.plugins.module_utils._model.node import (
     Certificates,
     Data,
@@ -34,7 +35,7 @@ from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.declaration
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.joiner.template import tls_layout
 
 from .authentication import Accounts
-from .hosts import NOW, public_half
+from .hosts import NOW, PEER_URLS, host_of, public_half
 from .survey import Surveys
 
 PROGRAM = "this release's"
@@ -132,12 +133,13 @@ def _set_aside(machine):
 
 def _node(machine, options, surveys, details):
     setup = _setup(machine)
-    cluster = surveys.view_from(machine)
+    has_left_address = _has_left_address(surveys.simulated, machine, options)
+    cluster = None if has_left_address else surveys.view_from(machine)
     failure = _failure(machine)
     sought = {*tls_layout(options).values(), *(machine.settings.get(key) for key in TLS_FILE_KEYS)} - {None}
     on_disk = machine.pems.get(machine.settings.get("ETCD_TRUSTED_CA_FILE"), "")
     node = Node(
-        Network(machine.name, (machine.address,), machine.address),
+        Network(machine.name, machine.addresses, machine.address),
         setup,
         Software(setup.binary, machine.binary, machine.running_version if machine.up else ""),
         _data(machine),
@@ -157,6 +159,8 @@ def _node(machine, options, surveys, details):
         last_error=_JOURNAL.get(failure, ""),
         failure=failure,
         suspended=machine.suspended,
+        lost_listeners=machine.lost_listeners,
+        has_left_address=has_left_address,
     )
     if not _is_let_in(node):
         return node
@@ -164,6 +168,14 @@ def _node(machine, options, surveys, details):
     if "accounts" in details or ("authentication" in details and UNPROVED in accounts.roles):
         return replace(node, accounts=accounts)
     return node
+
+
+def _has_left_address(simulated, machine, options):
+    entry = machine.raft.entries.get(machine.disk.member_id) if machine.has_sound_data else None
+    if not entry or machine in simulated.quorum_of(machine.raft):
+        return False
+    named = {host_of(url) for url in (entry.peer_url, machine.settings.get(PEER_URLS, "")) if "//192." in url}
+    return bool(named & set(machine.lost_listeners) or named - {*machine.addresses, options.address})
 
 
 def _failure(machine):
@@ -228,7 +240,11 @@ def _data(machine):
     if not disk.readable:
         return Data(path, exists=True, commit=disk.commit)
     untouched = machine.up and not disk.raft.keys
-    return Data(path, "", True, disk.member_id, disk.raft.id, untouched, disk.commit, log_is_short=disk.short_log)
+    data = Data(path, "", True, disk.member_id, disk.raft.id, untouched, disk.commit, log_is_short=disk.short_log)
+    if machine.up and machine.ready:
+        return data
+    entries = disk.raft.entries.items()
+    return replace(data, members=tuple(Member(key, entry.name, (entry.peer_url,)) for key, entry in entries))
 
 
 def _server(simulated, server, options):

@@ -23,7 +23,7 @@ from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.hosts.ident
 from .access_operations import AccessOperations
 from .authentication import KUBERNETES_KEY, Accounts, Login, lets_in_as_root, login_from
 from .failure import Failure, need
-from .hosts import NOW, PEER_URLS, Disk, Entry, Raft, TrialJournal, public_half
+from .hosts import NOW, PEER_URLS, Disk, Entry, Raft, TrialJournal, covers, host_of, public_half
 from .observation import PROGRAM, describe
 
 RELEASES = ("3.5.32", "3.5.30", "3.5.16", "3.4.23", "3.3.27", "3.6.11", "3.4.45", "3.5.33", "3.6.14", "3.7.1")
@@ -173,6 +173,7 @@ class Operations(AccessOperations):
             self.simulated.start(self.host)
 
     def stop_member(self):
+        self.host.routes = None
         self.host.running = None
         self.host.enabled = self.host.enabled and not self.host.stacked
 
@@ -281,7 +282,35 @@ class Operations(AccessOperations):
                 del self.host.keys[path]
 
     def set_peer_urls(self, member_id, peer_urls):
-        self._cluster().entries[member_id].peer_url = peer_urls[0]
+        _set_peer_url(self._cluster(), member_id, peer_urls[0])
+
+    def start_behind_relay(self, member_id, routes, **_):
+        need(not self.host.up and self.host.disk.member_id == member_id, "The member runs, or is another.")
+        self.host.routes = routes if self.host.has_sound_data else None
+
+    def register_behind_relay(self, peer_urls, **_):
+        raft = self.host.raft
+        if self.host.routes is None:
+            return
+        relayed = [m for m in self.simulated.machines if m.powered and m.raft is raft and m.routes is not None]
+        side = [m for m in relayed if m is self.host or self._relays(self.host, m) or self._relays(m, self.host)]
+        need(2 * sum(m.disk.member_id in raft.voters for m in side) > len(raft.voters), "No quorum behind the relays.")
+        for member_id, urls in peer_urls.items():
+            if member_id in raft.voters:
+                _set_peer_url(raft, member_id, urls[0])
+                yield
+
+    def _relays(self, source, target):
+        entry = target.raft.entries.get(target.disk.member_id)
+        route = source.routes.get(entry.peer_url.partition("//")[2]) if entry else None
+        if not route or not self.simulated.connects(source, target):
+            return False
+        assert route.rpartition(":")[0] in target.addresses, f"the relay leads {target.name}'s messages elsewhere"
+        if entry.peer_url.startswith("http:"):
+            return True
+        return covers(target.certificate("PEER_"), host_of(entry.peer_url)) and covers(
+            source.certificate("PEER_"), source.address
+        )
 
     def defragment_member(self, **_):
         need(self.host.disk.member_id in self.host.raft.voters, "rpc not supported for learner")
@@ -516,6 +545,12 @@ class Operations(AccessOperations):
             self.judge.setting_aside(self.host)
             self.host.aside.append(self.host.disk)
             self.host.disk = self.host.trial = None
+
+
+def _set_peer_url(raft, member_id, peer_url):
+    need(_registered(raft, peer_url) in (None, member_id), "Peer URLs already exists")
+    assert not raft.entries[member_id].learner or raft.entries[member_id].peer_url == peer_url, "a learner is updated"
+    raft.entries[member_id].peer_url = peer_url
 
 
 def _registered(raft, peer_url):

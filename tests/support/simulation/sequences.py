@@ -30,6 +30,7 @@ RUNS = {
     "cancel TLS": ("enable_tls", {"etcd_abandon": True}),
     "export": ("export", {"etcd_export_dir": "/export", "etcd_export_allow_used": True}),
     "maintain": ("maintain", {"etcd_maintain_reboot": True}),
+    "readdress": ("readdress", {}),
     "remove": ("remove", {"etcd_remove": "{host}"}),
     "replace": ("replace", {"etcd_replace": "{host}", "etcd_replace_force": True}),
     "restart": ("restart", {}),

@@ -9,7 +9,7 @@ from ..._analysis.core.refusal import Refusal, RefusalCode
 from ..._analysis.core.wording import listed
 from ..._analysis.hosts.abilities import abilities_of
 from ..._analysis.hosts.kubeadm import JOIN, ROTATION, external_members, would_mix
-from ..._analysis.hosts.placement import HostPlace, Placement
+from ..._analysis.hosts.placement import HostPlace, Placement, State
 from ..._analysis.hosts.world import Host, World
 from ..core.guards import require_startable
 from .joiner import is_prepared
@@ -29,6 +29,11 @@ def require_joinable(world: World, placement: Placement, places: Sequence[HostPl
             reasons.append(
                 f"{host.name}: kubeadm runs this cluster's etcd, and this host has no static pod for it. For a stacked "
                 f"member {first} {JOIN} on the host. To move etcd to external hosts, {_LEAVE}."
+            )
+        elif abilities_of(host).has_kubeadms_settings and place.state is State.MOVED:
+            reasons.append(
+                f"{host.name}: {host.node.setup.static_pod} has an address which this host no longer has. Run "
+                f"{command('readdress', world)}, which keeps the member."
             )
         elif abilities_of(host).has_kubeadms_settings and not is_prepared(host):
             reasons.append(
