@@ -5,8 +5,8 @@ from support.broken_states import STATES
 from support.following import break_and_follow
 
 pytestmark = pytest.mark.slow
-# This one needs a whole control plane.
-LONG = ("probes-at-a-closed-port",)
+# These need a whole control plane.
+LONG = ("probes-at-a-closed-port", "control-plane-readdressed")
 
 
 def case_of(state):

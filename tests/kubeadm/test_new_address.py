@@ -1,28 +1,14 @@
 """Control planes from the real `kubeadm init` boot at new addresses."""
 
-import re
-
 import pytest
-from lab import control_plane, etcd, kube, wait_until
+from lab import control_plane, etcd, wait_until
 from support.advice import run_fix, status
 from support.clusters import refusal, set_aside
-from support.moving import boot_at
+from support.moving import boot_at, run_kubeadms_commands
 from support.stacked import assert_whole, control_planes
 
 pytestmark = pytest.mark.slow
 KUBECTL = ["kubectl", "--kubeconfig=/etc/kubernetes/admin.conf", "--namespace=kube-system"]
-
-
-def finish_with_kubeadm(lab, server, printed):
-    """Run the commands that `status` prints for this host, which `readdress` has printed too."""
-    host = server.host
-    (finding,) = (one for one in status(lab).errors if (one["code"], one["host"]) == ("moved", host.name))
-    commands = re.findall(r"`([^`]*)`", finding["remedy"])
-    assert commands
-    assert "kubeadm init phase certs apiserver" in " ".join(printed.split())
-    for command in commands:
-        host.run(command, timeout=400)
-    host.run(["cp", "/etc/kubernetes/admin.conf", kube.KUBECONFIG])
 
 
 def serves_the_old_object(host):
@@ -50,7 +36,8 @@ def test_a_single_node(lab, tmp_path):
     assert (after.cluster_id, after.member_id) == (before.cluster_id, before.member_id)
     assert f"{old}:" not in host.read(control_plane.ETCD_MANIFEST)
 
-    finish_with_kubeadm(lab, server, run.output)
+    assert "kubeadm init phase certs apiserver" in " ".join(run.output.split())
+    run_kubeadms_commands(lab, host)
     wait_until(lambda: serves_the_old_object(host), "kubectl to serve the object", 180)
     assert_whole([server])
     assert not set_aside(host)
@@ -68,10 +55,10 @@ def test_two_control_planes(lab):
     hosts = [server.host for server in servers]
     before = [member.id for member in etcd.members(hosts[0])]
     boot_at(hosts, [lab.free_address() for _ in hosts])
-    run = run_fix(lab, status(lab).errors[0])
+    run_fix(lab, status(lab).errors[0])
     assert [member.id for member in etcd.members(hosts[0])] == before
-    for server in servers:
-        finish_with_kubeadm(lab, server, run.output)
+    for host in hosts:
+        run_kubeadms_commands(lab, host)
     for host in hosts:
         wait_until(lambda host=host: serves_the_old_object(host), "kubectl to serve the object", 180)
     assert status(lab).errors == []

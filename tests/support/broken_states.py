@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 
 from lab import Lab, control_plane, etcd, handbuilt, kube, wait_until
+from support import moving
 from support.breakages import ahead, backups, disks, hands, tls, units
 from support.clusters import boot
 from support.old_clusters import age, old_cluster
@@ -307,6 +308,23 @@ STATES = (
     ),
     State("reinstalled", "lost-data", _reinstall),
     State("readdressed", "moved", lambda scene: scene.last.readdress()),
+    State("all-readdressed", "moved", moving.boot_elsewhere, secured, witnessed=None),
+    State("the-only-host-readdressed", "moved", moving.boot_elsewhere, plain(1), consents=True, witnessed=None),
+    State(
+        "readdress-interrupted",
+        "readdress-unfinished",
+        moving.boot_elsewhere_and_interrupt,
+        witnessed=None,
+        in_a_row=False,
+    ),
+    State(
+        "control-plane-readdressed",
+        "moved",
+        moving.boot_elsewhere,
+        _control_plane,
+        by_hand=lambda scene: moving.run_kubeadms_commands(scene.lab, scene.first),
+        witnessed=None,
+    ),
     State("firewalled", "blocked-peer-port", _block_the_peer_port, by_hand=lambda scene: scene.last.unblock_port(2380)),
     State(
         "client-port-firewalled",

@@ -1,14 +1,16 @@
 """Hosts that get new addresses, and what must be the same afterwards."""
 
 import contextlib
+import re
 import socket
 import threading
 from dataclasses import dataclass
 
-from lab import etcd, network
+from lab import etcd, kube, network
 from lab.shell import run
 from support.advice import assert_healthy, assert_same_data, follow, status
 from support.clusters import assert_unharmed, set_aside
+from support.striking import SHORT_WAITS, TASK
 
 
 @dataclass(frozen=True)
@@ -88,3 +90,25 @@ def assert_moved(hosts, before, *options):
         assert not host.run("ls -d /run/quorate-etcd-relay-*; pgrep relayed-etcd", check=False).stdout
     assert_same_data(hosts, *options)
     assert hosts[-1].etcdctl(*options, "get", "precious", "--print-value-only").stdout == "data\n"
+
+
+def boot_elsewhere(scene):
+    boot_at(scene.hosts, [scene.lab.free_address() for _ in scene.hosts])
+
+
+def boot_elsewhere_and_interrupt(scene):
+    boot_elsewhere(scene)
+    running = scene.lab.start_playbook("readdress", scene.groups, vars=SHORT_WAITS)
+    running.wait_for(f"{TASK}Register the new peer URLs")
+    running.kill()
+
+
+def run_kubeadms_commands(lab, host):
+    """Those that `status` prints for a control plane whose etcd has moved."""
+    (finding,) = (one for one in status(lab).errors if (one["code"], one["host"]) == ("moved", host.name))
+    commands = re.findall(r"`([^`]*)`", finding["remedy"])
+    assert commands
+    for command in commands:
+        host.run(command, timeout=400)
+    # The finding says to correct the copies of admin.conf.
+    host.run(["cp", "/etc/kubernetes/admin.conf", kube.KUBECONFIG])
