@@ -26,6 +26,12 @@ def with_undone(world: World, placement: Placement, plan: Plan) -> Plan:
     return replace(plan, undone=tuple(dict.fromkeys((*plan.undone, *found))))
 
 
+def _members_not_moved(world: World, placement: Placement, plan: Plan) -> Iterator[str]:
+    for place in placement.places:
+        if place.member and not place.host.seen:
+            yield _skipped(world, placement, place.member, "checked for a new address")
+
+
 def _hosts_not_observed(world: World, placement: Placement, plan: Plan) -> Iterator[str]:
     for place in placement.places:
         host = place.host
@@ -167,7 +173,7 @@ CHECKS: dict[str, tuple[Check, ...]] = {
     "enable_tls": (_servers_not_observed,),
     "export": (),
     "maintain": (),
-    "readdress": (_hosts_not_observed, _servers_not_observed),
+    "readdress": (_members_not_moved, _members_not_started, _servers_not_observed),
     "remove": (_servers_not_given_up,),
     "replace": (_servers_not_observed,),
     "restart": (_members_not_restarted,),

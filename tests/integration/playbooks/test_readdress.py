@@ -117,7 +117,7 @@ def test_a_majority_moves_with_authentication_while_one_host_is_lost_and_one_lag
     assert status(lab, **login).errors[0]["fix"]["playbook"] == "quorate.etcd.readdress"
     run = lab.playbook("readdress", vars=login, check=False)
     assert run.rc != 0
-    assert "etcd3: This host is unreachable" in run.output
+    assert "etcd3: The member was not checked for a new address" in run.output
     keys = hosts[1].etcdctl("--user=root:secret", "get", "--prefix", "late/", "--keys-only").stdout.split()
     assert len(keys) == 30
     assert hosts[1].etcdctl("get", "precious", check=False).returncode != 0

@@ -62,7 +62,8 @@ class Judge:
 
     def removing(self, member_id):
         entry = self.simulated.raft.entries[member_id]
-        meant = any(f"//{self.simulated[name].address}:" in entry.peer_url for name in self.named)
+        addresses = [address for name in self.named for address in self.simulated[name].addresses]
+        meant = any(f"//{address}:" in entry.peer_url for address in addresses)
         emptied = entry.learner and not any(m.disk and m.disk.member_id == member_id for m in self.simulated.machines)
         assert meant or emptied, f"{entry} is removed, and was not named"
         unknown = any(machine.disk and machine.disk.member_id == member_id for machine in self.unjudged)

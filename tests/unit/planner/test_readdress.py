@@ -100,7 +100,7 @@ def test_the_address_of_a_lost_host_can_be_taken_over():
     b.boot_at(simulated, node1=OLD["node3"], node2="192.0.2.102")
     result = play(simulated, "readdress")
     assert simulated.has_quorum(simulated.raft)
-    assert "node3: This host is unreachable" in " ".join(result.undone)
+    assert "node3: The member was not checked for a new address" in " ".join(result.undone)
     b.power_on(simulated, simulated["node3"])
     Operator(simulated).follow_the_fixes()
     assert_at(simulated, {"node1": OLD["node3"], "node3": "192.0.2.103"}, member_ids)

@@ -62,7 +62,7 @@ CASES = [
     case("cluster", 3, {"node4": b.found_alone}, "node4: .*another cluster's data.*etcd_reset_stale_data", empty=1),
     case("cluster", 3, {"node2": b.wipe}, "node2: .*no longer has its data.*etcd_replace=node2"),
     case("cluster", 3, {"node1": refound}, "node1: .*no longer has its data"),
-    case("cluster", 3, {"node2": move}, "node2: .*another address.*etcd_replace=node2"),
+    case("cluster", 3, {"node2": move}, "node2: .*another address.*quorate.etcd.readdress"),
     case("cluster", 3, {"node2": b.remove_by_hand}, "node2: .*which the cluster has removed.*etcd_replace=node2"),
     case("cluster", 3, {"node2": b.power_off, "node3": b.power_off}, "no quorum.*Bring back node2 and node3.*restore"),
     case("cluster", 3, {"node2": b.leave_out}, "node2: .*--limit", empty=1),

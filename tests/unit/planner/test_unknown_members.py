@@ -9,7 +9,10 @@ from support.simulation.playbook import play
 
 def test_an_unknown_member_behind_nat_has_not_moved():
     simulated = inject_faults(build(3), node3=s.show_the_peer_port)
-    simulated["node3"].address = "10.0.0.3"
+    behind_nat = simulated["node3"]
+    behind_nat.address = "10.0.0.3"
+    for settings in (behind_nat.settings, behind_nat.running):
+        settings.update(ETCD_LISTEN_PEER_URLS="http://0.0.0.0:2380", ETCD_LISTEN_CLIENT_URLS="http://0.0.0.0:2379")
     assert diagnose(simulated).codes == ["health-unknown"]
     assert not play(simulated, "replace", named=["node3"], etcd_replace="node3").titles
 

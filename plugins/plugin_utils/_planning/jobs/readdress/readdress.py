@@ -41,7 +41,7 @@ def plan(world: World, placement: Placement) -> Plan:
         regain_quorum(draft, members, moves)
         return draft.plan(more=True)
     if not move_with_quorum(draft, members, moves):
-        return draft.plan(more=not draft.undone)
+        return draft.plan(more=True)
     if draft.record.address_move:
         draft.change_record(address_move=replace(draft.record.address_move, finished=True))
     sync_member_list(draft, members.members)

@@ -26,6 +26,7 @@ from ...clients import apiservers
 from ...core.guards import require_sound
 from ...core.settings import coming_into_force
 from ...core.steps import Draft
+from ...membership import repair
 from ...roll import rolling
 from .preparation import with_its_settings
 from .without_quorum import correcting, with_member_list
@@ -57,6 +58,9 @@ def _mend_members(draft: Draft, placement: Placement, moves: Sequence[Move]) -> 
         rolling.check_restartable(with_its_settings(move))
         work = [*correcting(move, moves), StartMember(), WaitUntilHealthy(move.member.id)]
         draft.add("Start etcd on {hosts} at its new address", [(move.host, work)], then=_moved(draft.cluster, move))
+    if not down:
+        # An interrupted run may have stopped members that keep their addresses.
+        repair.revive(draft, placement)
 
 
 def _add_new_addresses(draft: Draft, placement: Placement, moves: Sequence[Move]) -> None:
