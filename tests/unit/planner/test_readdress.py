@@ -186,3 +186,12 @@ def test_a_learner_that_has_moved_joins_again():
 def test_no_job_stops_anything_for_a_static_pod_that_would_not_start(job, variables):
     simulated = b.boot_at(b.build_stacked(1 if job == "restore" else 3), node1="192.0.2.101")
     refused(simulated, "which this host no longer has", "quorate.etcd.readdress", job=job, **variables)
+
+
+def test_a_lone_member_that_serves_at_any_address_asks_for_consent_before_any_step():
+    simulated = b.build(1)
+    simulated["node1"].settings.update(
+        ETCD_LISTEN_PEER_URLS="http://0.0.0.0:2380", ETCD_LISTEN_CLIENT_URLS="http://0.0.0.0:2379"
+    )
+    b.boot_at(simulated, node1="192.0.2.101")
+    refused(simulated, "etcd_allow_downtime")

@@ -28,12 +28,18 @@ from ...core.settings import coming_into_force
 from ...core.steps import Draft
 from ...membership import repair
 from ...roll import rolling
+from ...roll.pause import needs_every_voter, pause_for
 from .preparation import with_its_settings
 from .without_quorum import correcting, with_member_list
 
 
 def move_with_quorum(draft: Draft, placement: Placement, moves: Sequence[Move]) -> bool:
     """Add the next round's steps. Returns whether every member and API server has moved once they are taken."""
+    if needs_every_voter(draft.cluster):
+        # What a later round would refuse is refused now.
+        for move in moves:
+            if move.member.healthy and move.lacking():
+                pause_for(draft, move.placed)
     prepared = len(draft.steps)
     for add_steps in (_mend_members, _add_new_addresses, _follow_with_servers):
         add_steps(draft, placement, moves)
