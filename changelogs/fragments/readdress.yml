@@ -11,5 +11,8 @@ bugfixes:
     restore - on a kubeadm control plane with a new address it stopped everything and then failed. It now refuses first.
   - A change of a stacked member's client URLs now also changes kubeadm's annotation in its manifest.
   - A member is no longer reported as unhealthy because an election has dropped the read that checks it.
+  - >-
+    An API server whose unit was edited while it was stopped no longer starts with its old endpoints. systemd now reads
+    the unit again.
 security_fixes:
   - The password is no longer sent to a member of another cluster that has taken over a member's address.

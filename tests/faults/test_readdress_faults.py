@@ -8,7 +8,7 @@ from support.striking import SHORT_WAITS, host_tasks, kill_at_host_task
 
 pytestmark = pytest.mark.slow
 # The tasks that reach a host in an undisturbed run after all hosts have moved. The second shape has TLS.
-TASKS = {"debian": 14, "kubeadm": 15}
+TASKS = {"debian": 16, "kubeadm": 17}
 
 
 def cases():

@@ -241,4 +241,6 @@ def _apply(
     elif not check:
         for edit in edits:
             edit.apply()
+        if edits and source.runtime:
+            source.runtime.note_edits()
     return outcome

@@ -79,6 +79,10 @@ class Runtime(abc.ABC):
             running_for = min((time.time() - process.started for process in self.processes()), default=None)
         return last_start(starts, outcome, running_for).texts
 
+    def note_edits(self) -> None:
+        """After its files have been edited with no restart, see to it that the next start follows them."""
+        return
+
     def is_running(self) -> bool:
         return bool(self.processes())
 

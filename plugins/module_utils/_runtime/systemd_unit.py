@@ -108,9 +108,12 @@ class SystemdUnit(Runtime):
 
         return read_starts(self.name, since)
 
-    def _queue_job(self, verb: str) -> None:
+    def note_edits(self) -> None:
         if show(self.name).reload_owed:
             reload_units()
+
+    def _queue_job(self, verb: str) -> None:
+        self.note_edits()
         # This also sets the count of restarts to 0.
         systemctl("reset-failed", "--", self.name, check=False)
         systemctl(verb, "--no-block", "--", self.name)

@@ -45,7 +45,7 @@ def _commands(placement: Placement, server: Host, node_name: str, address: str) 
     """Each can be run again. The certificate comes last, so the finding stays until all have been run."""
     replace_addresses = shlex.quote(_sed_script(placement))
     port = server.apiserver.port
-    api = shlex.quote(f"--server={Url('https', address, int(port))}")
+    api = f"--server={Url('https', address, int(port))}"
     kubectl = f"kubectl --kubeconfig=/etc/kubernetes/admin.conf {api} --tls-server-name=kubernetes"
     local_settings = (
         "---",
@@ -57,21 +57,37 @@ def _commands(placement: Placement, server: Host, node_name: str, address: str) 
         f'  name: "{node_name}"',
     )
     files = "*.conf manifests/kube-apiserver.yaml /var/lib/kubelet/kubeadm-flags.env"
-    return [
-        f"cd /etc/kubernetes && sed -i {replace_addresses} {files} && systemctl restart kubelet && "
-        "timeout 300 sh -c 'until grep -qs advertise-address=" + shlex.quote(address) + " /proc/[0-9]*/cmdline "
-        "&& $0 get --raw /readyz; do sleep 3; done' " + shlex.quote(kubectl),
-        f"k={shlex.quote(kubectl)} && "
+    # The brackets keep the pattern from matching this command itself.
+    new_server_is_ready = (
+        f'grep -qs "advertise-addres[s]={address}" /proc/[0-9]*/cmdline && {kubectl} get --raw /readyz'
+    )
+    correct_the_files = (
+        "cd /etc/kubernetes",
+        f"sed -i {replace_addresses} {files}",
+        "systemctl restart kubelet",
+        f"timeout 300 sh -c {shlex.quote(f'until {new_server_is_ready}; do sleep 3; done')}",
+    )
+    correct_the_config_maps = (
+        f"k={shlex.quote(kubectl)}",
         f"$k -n kube-system get cm kubeadm-config kube-proxy --ignore-not-found -o yaml | sed {replace_addresses} | "
-        f"$k replace -f - && $k -n kube-public get cm cluster-info -o yaml | sed {replace_addresses} | $k replace -f - "
-        "&& $k -n kube-system delete pod -l k8s-app=kube-proxy --wait=false && "
+        "$k replace -f -",
+        f"$k -n kube-public get cm cluster-info -o yaml | sed {replace_addresses} | $k replace -f -",
+        "$k -n kube-system delete pod -l k8s-app=kube-proxy --wait=false",
         f"$k -n kube-system get cm kubeadm-config -o jsonpath='{{.data.ClusterConfiguration}}' > {_CONFIGURATION}",
-        f"cd /etc/kubernetes/pki && version=$(grep ^apiVersion {_CONFIGURATION} | head -1) && "
-        f"printf '%s\\n' {shlex.join(local_settings)} \"$version\" | cat {_CONFIGURATION} - > {_CONFIGURATION}.init && "
-        "mv --backup=numbered apiserver.crt apiserver.crt.old && mv --backup=numbered apiserver.key apiserver.key.old "
-        f"&& kubeadm init phase certs apiserver --config {_CONFIGURATION}.init && systemctl restart kubelet && "
+    )
+    issue_the_certificate = (
+        "cd /etc/kubernetes/pki",
+        f"version=$(grep ^apiVersion {_CONFIGURATION})",
+        f"printf '%s\\n' {shlex.join(local_settings)} \"$version\" | cat {_CONFIGURATION} - > {_CONFIGURATION}.init",
+        f"kubeadm config validate --config {_CONFIGURATION}.init",
+        "mv --backup=numbered apiserver.crt apiserver.crt.old",
+        "mv --backup=numbered apiserver.key apiserver.key.old",
+        f"kubeadm init phase certs apiserver --config {_CONFIGURATION}.init",
+        "systemctl restart kubelet",
+        # These two read their kubeconfigs only at their start, and kubelet starts them again.
         "(pkill -x 'kube-controller|kube-scheduler' || true)",
-    ]
+    )
+    return [" && ".join(parts) for parts in (correct_the_files, correct_the_config_maps, issue_the_certificate)]
 
 
 def _sed_script(placement: Placement) -> str:
