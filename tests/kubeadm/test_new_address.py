@@ -38,14 +38,14 @@ def test_a_single_node(lab, tmp_path):
 
     assert "kubeadm init phase certs apiserver" in " ".join(run.output.split())
     run_kubeadms_commands(lab, host)
+    node = [*KUBECTL, "get", "node", host.name, "--output=jsonpath={.status.addresses[*].address}"]
+    wait_until(lambda: host.address in host.run(node, check=False).stdout.split(), "kubelet to report its address", 180)
     wait_until(lambda: serves_the_old_object(host), "kubectl to serve the object", 180)
     assert_whole([server])
     assert not set_aside(host)
     assert f"{host.address}:6443" in control_plane.cluster_configuration(server)
     stale = renewals(host)
     wait_until(lambda: not set(stale) & set(renewals(host)), "the controllers to lead again", 120)
-    node = [*KUBECTL, "get", "node", host.name, "--output=jsonpath={.status.addresses[*].address}"]
-    wait_until(lambda: host.address in host.run(node).stdout.split(), "kubelet to report its address", 120)
     assert status(lab).errors == []
 
 

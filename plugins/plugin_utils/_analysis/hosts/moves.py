@@ -53,6 +53,11 @@ class Move:
         return _mapped(self.member.client_urls, self.advertised)
 
     @property
+    def has_old_address_too(self) -> bool:
+        """Whether the host still has an address that the member leaves, as in a planned move."""
+        return any(map(self.host.node.network.own_address, self.advertised))
+
+    @property
     def is_registered(self) -> bool:
         return same_urls(self.member.peer_urls, self.peer_urls)
 

@@ -83,7 +83,6 @@ def _commands(placement: Placement, server: Host, node_name: str, address: str) 
         "mv --backup=numbered apiserver.crt apiserver.crt.old",
         "mv --backup=numbered apiserver.key apiserver.key.old",
         f"kubeadm init phase certs apiserver --config {_CONFIGURATION}.init",
-        "systemctl restart kubelet",
         # These two read their kubeconfigs only at their start, and kubelet starts them again.
         "(pkill -x 'kube-controller|kube-scheduler' || true)",
     )

@@ -40,6 +40,10 @@ def move_with_quorum(draft: Draft, placement: Placement, moves: Sequence[Move]) 
         for move in moves:
             if move.member.healthy and move.lacking():
                 pause_for(draft, move.placed)
+    for move in moves:
+        if move.member.healthy and not move.has_old_address_too:
+            # It may still advertise an address that is gone. A host that checks the quorum must be told the new one.
+            draft.cluster = with_member(draft.cluster, replace(move.member, client_urls=move.client_urls))
     prepared = len(draft.steps)
     for add_steps in (_mend_members, _add_new_addresses, _follow_with_servers):
         add_steps(draft, placement, moves)
@@ -76,7 +80,7 @@ def _add_new_addresses(draft: Draft, placement: Placement, moves: Sequence[Move]
         name: with_member_list(move, move.lacking(keep_old_listeners=True), moves) for name, move in due.items()
     }
     # Clients try the new address on the first member. There is no way back for one that has lost the old address.
-    planned = [move for move in _leader_last(draft, list(due.values())) if not move.is_lost]
+    planned = [move for move in _leader_last(draft, list(due.values())) if move.has_old_address_too]
     trials = {move.host.name: _trial(move, "the new address", settings[move.host.name]) for move in planned[:1]}
     members = [PlacedMember(move.host, replace(move.member, client_urls=move.client_urls)) for move in due.values()]
     first = len(draft.steps)

@@ -105,8 +105,13 @@ def _register_behind_relays(draft: Draft, placement: Placement, moves: Sequence[
 
 def _in_the_way(placement: Placement, moves: Sequence[Move]) -> list[Member]:
     """The members that are registered at a URL which another is to get. One may have no host that answers."""
-    members = {member.id: member for move in moves for member in move.host.node.data.members}
-    members.update({member.id: member for member in placement.cluster.members})
+    members = {member.id: member for member in placement.cluster.members}
+    if placement.cluster.unlisted:
+        registered = [url for member in members.values() for url in member.peer_urls]
+        for stored in (stored for move in moves for stored in move.host.node.data.members):
+            # Before etcd 3.5, a restored database still lists the members from before the restore.
+            if not share_url(stored.peer_urls, registered):
+                members.setdefault(stored.id, stored)
     found = []
     for member in members.values():
         needed = [url for move in moves if move.member.id != member.id for url in move.peer_urls]
@@ -118,14 +123,15 @@ def _in_the_way(placement: Placement, moves: Sequence[Move]) -> list[Member]:
 def _routes(moves: Sequence[Move], known: Sequence[Member], coming: dict[str, tuple[str, ...]]) -> dict[str, str]:
     """Each leads to a host that has been seen to hold the member's data. A URL of two members leads nowhere."""
     entries = [(member.id, member.peer_urls) for member in known] + list(coming.items())
+    targets = {move.member.id: _places(move.peer_urls)[0] for move in moves}
     claims: dict[str, set[str]] = {}
     for member_id, urls in entries:
-        for place in _places(urls):
-            claims.setdefault(place, set()).add(member_id)
-    targets = {move.member.id: _places(move.peer_urls)[0] for move in moves}
+        if member_id in targets:
+            for place in _places(urls):
+                claims.setdefault(place, set()).add(member_id)
     routes = {}
     for place, (member_id, *others) in claims.items():
-        if not others and member_id in targets:
+        if not others:
             routes[place] = targets[member_id]
     return dict(sorted(routes.items()))
 
