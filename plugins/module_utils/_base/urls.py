@@ -83,6 +83,11 @@ def valid_urls(texts: Iterable[str]) -> tuple[Url, ...]:
     return tuple(urls)
 
 
+def remote_urls(texts: Iterable[str]) -> tuple[str, ...]:
+    """The URLs that another host can use. A loopback or a wildcard address leads each host to itself."""
+    return tuple(str(url) for url in valid_urls(texts) if not url.is_loopback and not url.is_wildcard)
+
+
 def schemes_of(texts: Iterable[str]) -> set[str]:
     return {url.scheme for url in valid_urls(texts)}
 

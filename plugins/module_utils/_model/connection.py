@@ -22,10 +22,16 @@ class Connection:
     transport: str = "auto"
     # A folder to look in first for etcdctl.
     tools: str = ""
+    # The files for the members' peer ports, where they are known.
+    peer_files: TlsFiles | None = None
 
     @property
     def tls_files(self) -> TlsFiles:
         return TlsFiles(self.ca_cert, self.client_cert, self.client_key)
+
+    @property
+    def for_peers(self) -> Connection:
+        return self.with_tls_files(self.peer_files or self.tls_files)
 
     def with_tls_files(self, files: TlsFiles) -> Connection:
         return replace(self, ca_cert=files.ca_file, client_cert=files.cert_file, client_key=files.key_file)

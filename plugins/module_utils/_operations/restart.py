@@ -130,7 +130,7 @@ def step_down(context: Context, setup: Setup, member_id: str, allow_downtime: bo
     refusal = restart_refusal(cluster, member)
     if refusal and not allow_downtime:
         raise QuorateError(refusal)
-    if cluster.leader == member_id and len(cluster.healthy_voters) > 1:
+    if cluster.leader == member_id and len(cluster.working_voters) > 1:
         membership.hand_over(connection, member_id=member_id)
 
 

@@ -48,7 +48,7 @@ def prove_member(context: Context, operation: ProveMember) -> Outcome:
     connection = context.connection(setup)
     journal = read_journal(setup.service)
     behind_nat = journal and not journal.reached_itself and not operation.from_elsewhere
-    listeners = own_endpoints(in_force(setup)) if behind_nat else ()
+    own = own_endpoints(in_force(setup))
 
     def ask() -> str:
         member = existing(survey(connection, alarms=False, thorough=False), operation.member_id)
@@ -58,7 +58,11 @@ def prove_member(context: Context, operation: ProveMember) -> Outcome:
             if not (operation.from_elsewhere and (url.is_loopback or url.is_wildcard))
         ]
         cause = f"It advertises {', '.join(member.client_urls) or 'no URL'}, which no other host can use."
-        for url in (*urls, *listeners):
+        # No certificate covers a wildcard address, so such a member is tried where it listens.
+        has_wildcard = not operation.from_elsewhere and any(url.is_wildcard for url in valid_urls(urls))
+        if behind_nat or has_wildcard:
+            urls += own
+        for url in urls:
             cause = failure_to_serve(
                 partial(connect, connection, url), _KEY, write=operation.write, member_id=member.id
             )

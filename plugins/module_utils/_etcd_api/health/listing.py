@@ -74,14 +74,19 @@ def _ask_client_port(connection: Connection, url: str) -> ListingAnswer:
 
 def _ask_peer_port(connection: Connection, url: str) -> ListingAnswer:
     try:
-        page = fetch(connection, url, "/members")
-        try:
-            cluster_id = format(int(page.headers.get("X-Etcd-Cluster-ID", ""), 16), "x")
-            members = tuple(member_from(entry) for entry in json.loads(page.body))
-        except (ValueError, TypeError, LookupError, AttributeError):
-            raise EtcdError(url, "this is not the peer port of an etcd member") from None
+        listing = listing_at_peer_port(connection, url)
     except QuorateError as error:
         return ListingAnswer(url, error=str(error))
-    if not members:
+    if not listing.members:
         return ListingAnswer(url, error=f"{url}: it lists no members.")
-    return ListingAnswer(url, Listing(cluster_id, "", members))
+    return ListingAnswer(url, listing)
+
+
+def listing_at_peer_port(connection: Connection, url: str, *, verify: bool = True) -> Listing:
+    page = fetch(connection, url, "/members", verify=verify)
+    try:
+        cluster_id = format(int(page.headers.get("X-Etcd-Cluster-ID", ""), 16), "x")
+        members = tuple(member_from(entry) for entry in json.loads(page.body))
+    except (ValueError, TypeError, LookupError, AttributeError):
+        raise EtcdError(url, "this is not the peer port of an etcd member") from None
+    return Listing(cluster_id, "", members)

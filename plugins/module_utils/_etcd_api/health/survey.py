@@ -22,6 +22,7 @@ from ..wire.errors import EtcdError
 from ..wire.web import MAX_BODY, fetch
 from .evidence import Evidence, gather_evidence
 from .listing import find_listing
+from .peer_port import ask_peer_port, has_only_a_peer_port
 from .probe import Probe, probe
 
 PROBE_SECONDS = 2
@@ -49,7 +50,7 @@ def survey(
     member gives no status.
     """
     connection = _with_short_timeout(connection)
-    peer_connection = _with_short_timeout(peer_connection or connection)
+    peer_connection = _with_short_timeout(peer_connection or connection.for_peers)
     found = find_listing(connection, peer_urls, peer_connection)
     listing = found.listing
     probes = {url: Probe(url, error=error) for url, error in found.silent.items()}
@@ -74,10 +75,13 @@ def survey(
         listing = dataclasses.replace(listing, members=current[0])
     _probe_members(connection, listing, probes)
     cluster = _cluster(connection, listing, probes, alarms, blame)
+    elsewhere = [member for member in cluster.members if not member.reachable and has_only_a_peer_port(member)]
+    cluster = _with_peer_ports(cluster, elsewhere, connection, peer_connection)
     if cluster.has_quorum and not thorough:
         return cluster
     look_closer()
     unseen = [member.id for member in cluster.members if member.started and not member.reachable]
+    unseen = [one for one in unseen if all(one != member.id for member in elsewhere)]
     return _with_evidence(
         cluster, {one: evidence[one].result() for one in unseen if not _is_displaced(listing, one, probes)}
     )
@@ -217,9 +221,29 @@ def _is_displaced(listing: Listing, member_id: str, probes: Mapping[str, Probe])
     return any(probes[url].status for url in urls if url in probes)
 
 
+def _with_peer_ports(
+    cluster: Cluster, members: Sequence[Member], connection: Connection, peer_connection: Connection
+) -> Cluster:
+    ask = functools.partial(ask_peer_port, connection, peer_connection, cluster)
+    asking = {member.id: in_background(functools.partial(ask, member)) for member in members}
+    answers = {member_id: future.result() for member_id, future in asking.items()}
+
+    def judged(member: Member) -> Member:
+        answer = answers.get(member.id)
+        if not answer:
+            return member
+        error = f"it advertises {', '.join(member.client_urls)}, which no other host can use, and {answer.remark}"
+        return dataclasses.replace(member, unknown=answer.may_run, silent=answer.silent, error=error)
+
+    voting = tuple(member_id for member_id, answer in answers.items() if answer.votes)
+    return dataclasses.replace(cluster, members=tuple(map(judged, cluster.members)), voting_unseen=voting)
+
+
 def _with_evidence(cluster: Cluster, evidence: Mapping[str, Evidence]) -> Cluster:
     def judged(member: Member) -> Member:
-        found = evidence.get(member.id, Evidence())
+        found = evidence.get(member.id)
+        if not found:
+            return member
         error = f"{member.error.rstrip('.')}. {found.remark}" if found.remark else member.error
         return dataclasses.replace(member, unknown=member.unknown or found.unknown, silent=found.silent, error=error)
 

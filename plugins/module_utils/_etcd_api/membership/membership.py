@@ -103,7 +103,7 @@ def hand_over(
             successor = cluster.member(cluster.leader)
             return did(f"Moved the leadership to {successor.label}.") if asked and successor else Outcome()
         leader = existing(cluster, member_id)
-        others = [voter for voter in cluster.healthy_voters if voter.id != member_id]
+        others = [voter for voter in cluster.working_voters if voter.id != member_id]
         if not (others and leader.reachable):
             return Outcome()
         asked = True

@@ -33,6 +33,7 @@ class LocalMember:
         own = _endpoints_of(setup) if setup.pid or starting else ()
         urls = self.given.endpoints or tuple(dict.fromkeys((*own, *endpoints)))
         connection = replace(self.given, endpoints=urls, tools=os.path.dirname(setup.binary))
+        connection = replace(connection, peer_files=self.peer_connection(setup).tls_files)
         secure = [url for url in valid_urls(urls) if url.scheme == "https"]
         # With no endpoint, the peers will name the client URLs.
         if secure or (not urls and settings.get("ETCD_CERT_FILE")):

@@ -72,6 +72,8 @@ class Cluster:
     quorum_evidence: str = ""
     # Where no host has got the member list: how many hosts were not observed, each of which may hold a voter.
     unlisted: int = 0
+    # The IDs of the members that advertise no URL for other hosts, and whose peer ports show that they vote.
+    voting_unseen: tuple[str, ...] = ()
 
     @property
     def voters(self) -> tuple[Member, ...]:
@@ -80,6 +82,11 @@ class Cluster:
     @property
     def healthy_voters(self) -> tuple[Member, ...]:
         return tuple(member for member in self.voters if member.healthy)
+
+    @property
+    def working_voters(self) -> tuple[Member, ...]:
+        """The voters that keep quorum while another is away. Only the healthy ones can take a call from here."""
+        return tuple(member for member in self.voters if member.healthy or member.id in self.voting_unseen)
 
     @property
     def has_quorum(self) -> bool:

@@ -91,9 +91,10 @@ def fix_for_sick_voters(cluster: Cluster, verb: str = "remove", but: Member | No
 
 def sick_voters(cluster: Cluster, but: Member | None = None) -> str:
     """The voters that are not healthy, each with what is wrong, for a message."""
-    sick = [voter for voter in cluster.voters if not voter.healthy and not (but and voter.id == but.id)]
+    others = [voter for voter in cluster.voters if not (but and voter.id == but.id)]
+    sick = [voter for voter in others if voter not in cluster.working_voters]
     return ", ".join(f"{voter.label} ({voter.error.rstrip('.')})" if voter.error else voter.label for voter in sick)
 
 
 def _healthy_without(cluster: Cluster, member: Member) -> int:
-    return sum(voter.id != member.id for voter in cluster.healthy_voters)
+    return sum(voter.id != member.id for voter in cluster.working_voters)

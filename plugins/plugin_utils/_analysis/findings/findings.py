@@ -14,6 +14,7 @@ from .apiserver_effects import OF_SERVERS, explains_server_error
 from .rules.apiservers import of_server
 from .rules.backups import of_backups
 from .rules.certificates import of_certificates, of_other_certificates, of_unused_cas
+from .rules.client_urls import of_client_urls
 from .rules.cluster import of_cluster
 from .rules.disks import of_disk
 from .rules.files import of_files
@@ -67,6 +68,7 @@ def find(world: World, placement: Placement, with_servers: bool = False) -> list
         found += of_other_certificates(world, placement, placed)
         found += of_disk(placed.host)
         found += of_outlook(world, placement, placed)
+    found += of_client_urls(world, placement)
     found += of_versions(world, placement)
     found += of_settings(world, placement)
     found += of_backups(world, placement)

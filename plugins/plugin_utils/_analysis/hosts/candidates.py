@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from ....module_utils._base.urls import split_list, valid_urls
+from ....module_utils._base.urls import remote_urls, split_list, valid_urls
 from ....module_utils._model.kubernetes.desired_endpoints import uses_cluster
 from ....module_utils._model.members.cluster import DEFAULT_MEMBER_ID, Cluster, Member, quorum
 from ....module_utils._model.members.match import fits
@@ -172,6 +172,9 @@ def _merged(cluster_id: str, holders: Sequence[Host], hosts: Sequence[Host]) -> 
     def best_sighting(member: Member) -> Member:
         sightings = [seen for seen in (view.member(member.id) for view in (best, *views)) if seen]
         seen = max(sightings, key=_rank_of_sighting)
+        if not seen.healthy and not remote_urls(member.client_urls):
+            # Other hosts see only its peer port, which answers without a quorum too.
+            seen = _own_sighting(cluster_id, member, holders) or seen
         data_hash = (compared.member(member.id) or member).data_hash
         return replace(seen, is_learner=member.is_learner, peer_urls=member.peer_urls, data_hash=data_hash)
 
@@ -184,7 +187,17 @@ def _merged(cluster_id: str, holders: Sequence[Host], hosts: Sequence[Host]) -> 
             if not best.member(member_id) and member_id not in gone and not _is_removed(host, best):
                 members.append(_member_from_files(host))
     evidence = next((view.quorum_evidence for view in views if view.quorum_evidence), "")
-    return replace(best, members=tuple(members), quorum_evidence=evidence)
+    # A plan counts only on the members that are seen to be healthy.
+    return replace(best, members=tuple(members), quorum_evidence=evidence, voting_unseen=())
+
+
+def _own_sighting(cluster_id: str, member: Member, holders: Sequence[Host]) -> Member | None:
+    """The member as its own host sees it."""
+    for host in holders:
+        view = host.node.cluster
+        if host.node.data.member_id == member.id and view and view.id == cluster_id:
+            return view.member(member.id)
+    return None
 
 
 def _rank_of_sighting(seen: Member) -> tuple[bool, ...]:

@@ -28,7 +28,7 @@ from ..core import signing
 from ..core.settings import applicable_settings
 from ..core.steps import Draft
 from ..joiner.joiner import Joiner
-from ..joiner.template import Template
+from ..joiner.template import CLIENT_URLS, Template
 from ..roll.trial import prove
 
 
@@ -180,7 +180,7 @@ def _to_renew(
         return only_from is not None and issuer != only_from
 
     wanted = []
-    for leaf in trust.member_leaves(host, placed.member.peer_urls, _coming_peer_names(host)):
+    for leaf in trust.member_leaves(host, placed.member.peer_urls, _coming_names(host)):
         chain = pems.get(leaf.cert_file, "")
         bundle = pems.get(leaf.ca_file, "")
         issuer = pki.issuer_of(chain, bundle)
@@ -199,10 +199,10 @@ def _to_renew(
     return wanted
 
 
-def _coming_peer_names(host: Host) -> dict[str, str]:
-    """Every member needs a fitting certificate before the first one's peer port gets these settings."""
+def _coming_names(host: Host) -> dict[str, str]:
+    """A member needs a fitting certificate before it advertises a new URL, or any peer port gets an allow-list."""
     settings = applicable_settings(host)
-    return {key: settings[key] or "" for key in (ALLOWED_HOSTNAME, ALLOWED_CN) if key in settings}
+    return {key: settings[key] or "" for key in (ALLOWED_HOSTNAME, ALLOWED_CN, CLIENT_URLS) if key in settings}
 
 
 def spread_ca_keys(draft: Draft, placement: Placement) -> None:

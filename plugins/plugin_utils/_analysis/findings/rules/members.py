@@ -54,10 +54,6 @@ def _of_client_port(world: World, placement: Placement, member: Member) -> Itera
         for host in others
         if urls and all(shares_address([url], host.node.unreachable_clients) for url in urls)
     ]
-    if member.healthy and others and not urls:
-        cause = f"It advertises {', '.join(member.client_urls)}, where no other host can reach it."
-        fix = "Give it a real address in ETCD_ADVERTISE_CLIENT_URLS and ETCD_LISTEN_CLIENT_URLS, in etcd_settings."
-        yield Finding(WARNING, "blocked-client-port", placement.where(member), cause, fix)
     if not member.healthy or not blocked_hosts:
         return
     # The firewall may admit only the API servers on purpose.
