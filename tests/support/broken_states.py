@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 
 from lab import Lab, control_plane, etcd, handbuilt, kube, wait_until
-from support.breakages import ahead, backups, disks, hands, tls, units
+from support.breakages import ahead, backups, disks, first_steps, hands, tls, units
 from support.clusters import boot
 from support.old_clusters import age, old_cluster
 from support.stacked import control_planes, pid_of
@@ -158,6 +158,12 @@ def _found_on_localhost(lab):
     age(hosts[:1])
     etcd.put(hosts[0], "precious", "data")
     return Scene(lab, hosts[:1])
+
+
+def _add_to_the_founder_at_the_client_port(scene):
+    scene.hosts.append(scene.lab["etcd2"])
+    first_steps.add_at_the_client_port(scene.last, scene.first)
+    units.wait_leaderless(scene.first)
 
 
 def _leave_foreign_data(scene):
@@ -407,6 +413,21 @@ STATES = (
         lambda s: s.hosts.append(s.lab["etcd2"]),
         _found_on_localhost,
         consents=True,
+    ),
+    State(
+        "added-at-the-client-port-of-a-founder-on-localhost",
+        "no-quorum",
+        _add_to_the_founder_at_the_client_port,
+        _found_on_localhost,
+        consents=True,
+        witnessed=None,
+    ),
+    State(
+        "started-by-the-package-on-every-host",
+        "foreign-data",
+        lambda scene: first_steps.configure_too_late(scene.hosts),
+        lambda lab: Scene(lab, first_steps.started_by_the_package(lab, used=[1])),
+        witnessed=slice(1, 2),
     ),
     # The inventory and the collection's own jobs.
     State(

@@ -80,6 +80,8 @@ class Data:
     written: bool = True
     # The database includes entries that cannot be read from the log. Read together with `commit`.
     log_is_short: bool = False
+    # It is the cluster that a package starts, and its files show that nobody has stored anything or added a member.
+    unused: bool = False
 
 
 @dataclass(frozen=True)

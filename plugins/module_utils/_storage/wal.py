@@ -31,6 +31,11 @@ _STATE_COMMIT = 3
 _REQUEST_HEADER = 100
 # A v3 request has a put, a delete or a transaction in one of these fields.
 _REQUEST_WRITES = {4, 5, 6}
+# And a new lease, user or role in one of these.
+_REQUEST_CREATIONS = {8, 1100, 1200}
+# A v2 request has its path in this field, and is an entry of its own or the second field of one.
+_V2_PATH = 3
+_REQUEST_V2 = 2
 
 _FIRST_SEGMENT = "0000000000000000-0000000000000000.wal"
 _LARGEST_RECORD = 64 << 20
@@ -84,6 +89,35 @@ def has_client_writes(folder: str) -> bool:
         if _REQUEST_HEADER in request and _REQUEST_WRITES & set(request):
             return True
     return False
+
+
+def shows_no_use(folder: str) -> bool:
+    """Whether the log is whole, lists one member, and holds no request that stores a key, a lease or an account."""
+    paths = segments(folder)
+    if [os.path.basename(path) for path in paths] != [_FIRST_SEGMENT]:
+        return False
+    membership_changes = 0
+    for kind, data in _records(paths[0]):
+        if kind != _ENTRY:
+            continue
+        entry = _fields(data)
+        content = entry.get(_ENTRY_DATA, b"")
+        if entry.get(_ENTRY_TYPE):
+            membership_changes += 1
+        elif not isinstance(content, bytes) or _stores_something(_fields(content)):
+            return False
+    return membership_changes == 1
+
+
+def _stores_something(request: dict[int, Any]) -> bool:
+    if _REQUEST_HEADER in request:
+        return bool((_REQUEST_WRITES | _REQUEST_CREATIONS) & set(request))
+    wrapped = request.get(_REQUEST_V2)
+    if _V2_PATH not in request and isinstance(wrapped, bytes):
+        request = _fields(wrapped)
+    path = request.get(_V2_PATH)
+    # etcd keeps its members and its version under /0, and the v2 accounts under /2.
+    return isinstance(path, bytes) and bool(path) and not path.startswith(b"/0")
 
 
 def commit_index(folder: str) -> int:

@@ -34,7 +34,7 @@ from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.declaration
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.joiner.template import tls_layout
 
 from .authentication import Accounts
-from .hosts import NOW, public_half
+from .hosts import NOW, PEER_URLS, public_half
 from .survey import Surveys
 
 PROGRAM = "this release's"
@@ -227,8 +227,11 @@ def _data(machine):
         return Data()
     if not disk.readable:
         return Data(path, exists=True, commit=disk.commit)
-    untouched = machine.up and not disk.raft.keys
-    return Data(path, "", True, disk.member_id, disk.raft.id, untouched, disk.commit, log_is_short=disk.short_log)
+    is_alone_on_localhost = all("localhost" in entry.peer_url for entry in disk.raft.entries.values())
+    unused = not disk.raft.keys and is_alone_on_localhost
+    disposable = unused and machine.up and "localhost" in machine.settings[PEER_URLS]
+    data = Data(path, "", True, disk.member_id, disk.raft.id, disposable, disk.commit, log_is_short=disk.short_log)
+    return replace(data, unused=unused)
 
 
 def _server(simulated, server, options):

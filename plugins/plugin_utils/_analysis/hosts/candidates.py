@@ -25,6 +25,10 @@ class CandidateCluster:
         return len(self.hosts) <= 1 and len(self.cluster.members) <= 1
 
     @property
+    def is_unused(self) -> bool:
+        return bool(self.hosts) and all(host.node.data.unused for host in self.hosts)
+
+    @property
     def urls(self) -> tuple[str, ...]:
         return tuple(url for member in self.cluster.members for url in (*member.client_urls, *member.peer_urls))
 
@@ -63,11 +67,19 @@ def find_candidates(world: World) -> Candidates:
         named = all(host.name in world.options.replace and host.options.reset_stale_data for host in candidate.hosts)
         return named and candidate.is_lone and bool(candidate.hosts)
 
+    def is_worth_keeping(candidate: CandidateCluster) -> bool:
+        """An unused cluster is kept only if the operator has given up another host's data, and not its own."""
+        if not candidate.is_unused:
+            return True
+        giving_up = [host for host in world.seen if host.options.reset_stale_data and not host.node.data.unused]
+        return bool(giving_up) and not any(host.options.reset_stale_data for host in candidate.hosts)
+
     # The most important preference comes first. One that no remaining candidate meets is skipped.
     preferences: tuple[Callable[[CandidateCluster], bool], ...] = (
         lambda candidate: not is_given_up(candidate),
         lambda candidate: not candidate.is_lone,
         is_used,
+        is_worth_keeping,
         lambda candidate: not all(url.is_loopback for url in valid_urls(candidate.urls)),
         lambda candidate: not all(host.options.reset_stale_data for host in candidate.hosts),
     )
@@ -129,7 +141,9 @@ def _candidates(hosts: Sequence[Host]) -> list[CandidateCluster]:
             holders.setdefault((data.cluster_id, separate_host), []).append(host)
     candidates = []
     for (cluster_id, separate_host), group in holders.items():
-        viewers = group if separate_host else hosts
+        # A stopped host gets its view from the peers in its file, whose own clusters may have the very same IDs.
+        running = [host for host in group if host.node.setup.pid]
+        viewers = running if separate_host else hosts
         candidates.append(CandidateCluster(_merged(cluster_id, group, viewers), tuple(group)))
     # A host with no data may still see the cluster that its configuration names.
     for host in hosts:
@@ -150,7 +164,9 @@ def _stands_alone(host: Host, hosts: Sequence[Host]) -> bool:
     """
     view = host.node.cluster
     data = host.node.data
-    if view and view.id == data.cluster_id and len(view.members) > 1:
+    # The view of a stopped host is a peer's, and an unused cluster has never had another member.
+    is_in_larger_cluster = view and view.id == data.cluster_id and len(view.members) > 1
+    if is_in_larger_cluster and not data.unused:
         return False
     others = [other for other in hosts if other is not host and not other.node.data.disposable]
     with_same_id = [other for other in others if other.node.data.cluster_id == data.cluster_id]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from ....module_utils._model.members.cluster import Member, quorum
 from ....module_utils._model.record import Record
 from .placement import PlacedMember, Placement, StaleData, State
+from .stuck_joins import why_join_is_stuck
 from .world import Host, World
 
 
@@ -26,10 +27,12 @@ def lost_voters(placement: Placement, *, include_unstartable: bool = False) -> l
 
 
 def unstarted_voters(placement: Placement) -> list[PlacedMember]:
+    """The voters whose join a start can finish."""
     registered = (place for place in placement.places if place.state is State.REGISTERED)
-    return [
+    voters = [
         PlacedMember(place.host, place.member) for place in registered if place.member and not place.member.is_learner
     ]
+    return [placed for placed in voters if not why_join_is_stuck(placement, placed.member)]
 
 
 def stopped_voters(placement: Placement, *, include_unstartable: bool = False) -> list[PlacedMember]:

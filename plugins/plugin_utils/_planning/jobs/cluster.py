@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from ....module_utils._model.findings import Finding, FindingCode
 from ..._analysis.core.refusal import Refusal, RefusalCode
 from ..._analysis.hosts.kubeadm import external_members, stacked_members
-from ..._analysis.hosts.placement import Placement
+from ..._analysis.hosts.placement import HostPlace, Placement
 from ..._analysis.hosts.recovery import can_regain_quorum
+from ..._analysis.hosts.stuck_joins import why_join_is_stuck
 from ..._analysis.hosts.world import World
 from ..backup.backup_schedule import has_schedule, keep_schedule
 from ..backup.history_reset import accept_history_reset
@@ -58,6 +59,7 @@ def plan(world: World, placement: Placement) -> Plan:
     if not draft.steps:
         require_quorum(world, placement)
         _require_no_damage(world, placement, findings)
+        _require_no_stuck_join(placement, places, findings)
         accept_history_reset(draft, placement)
         repair.readdress(draft, placement)
     if draft.steps:
@@ -86,6 +88,14 @@ def _require_no_damage(world: World, placement: Placement, findings: Sequence[Fi
     damaged = {placed.host.name for placed in placement.members if placed.host.node.failure == "damaged"}
     blocking = [finding for finding in findings if finding.code == "member-down" and finding.host in damaged]
     if blocking and not world.taken:
+        raise Refusal(*with_causes(blocking, findings), code=RefusalCode.UNHEALTHY)
+
+
+def _require_no_stuck_join(placement: Placement, places: Sequence[HostPlace], findings: Sequence[Finding]) -> None:
+    """Only a removal helps such a member, and this job removes none."""
+    stuck = {place.host.name for place in places if place.member and why_join_is_stuck(placement, place.member)}
+    blocking = [one for one in findings if one.code in ("unstarted-voter", "learner") and one.host in stuck]
+    if blocking:
         raise Refusal(*with_causes(blocking, findings), code=RefusalCode.UNHEALTHY)
 
 

@@ -12,6 +12,8 @@ from .....module_utils._model.members.data_hashes import differing, disputed
 from .....module_utils._model.members.initial_cluster import listed_peers
 from .....module_utils._model.members.quorum import lost_quorum
 from ...advice.advice import Advice, command, run
+from ...advice.package_clusters import SAME_ID, package_clusters, to_join_package_clusters
+from ...advice.stuck_joins import to_regain_quorum
 from ...core.wording import listed
 from ...hosts.candidates import CandidateCluster
 from ...hosts.identity import answers_to
@@ -38,7 +40,13 @@ def of_cluster(world: World, placement: Placement) -> Iterator[Finding]:
         remedy = f"Create one with {create}, or bring one back with {command('restore', world)}."
         yield Finding(ERROR, "no-cluster", group, "No host of the group holds a cluster.", remedy)
         return
+    of_packages = package_clusters(world, placement)
     for rival in placement.rivals:
+        if rival.hosts and rival.hosts[0] in of_packages:
+            where = listed(host.name for host in of_packages)
+            cause = f"These hosts hold {len(of_packages)} separate clusters. {SAME_ID}"
+            yield Finding(ERROR, "two-clusters", where, cause, *to_join_package_clusters(world, placement))
+            continue
         ours = listed(placed.host.name for placed in placement.members) or "other hosts"
         cause = f"The group holds two clusters: {rival.cluster.id} here, and {cluster.id} on {ours}."
         where = listed(host.name for host in rival.hosts) or group
@@ -61,24 +69,29 @@ def of_cluster(world: World, placement: Placement) -> Iterator[Finding]:
 
 def _to_one_cluster(world: World, placement: Placement, rival: CandidateCluster) -> str:
     """The fix for two clusters. It names a command only for a cluster of one that was once part of the other."""
-    initial_cluster = ""
-    if rival.is_lone and rival.hosts:
-        initial_cluster = rival.hosts[0].node.setup.settings.get("ETCD_INITIAL_CLUSTER", "")
-    peers = valid_urls(url for dummy, url in listed_peers(initial_cluster))
-    lists_our_hosts = any(answers_to(placed.host, url.host) for placed in placement.members for url in peers)
-    # kubeadm lists no other host, and a stacked member creates such a cluster by itself once its data is gone.
-    wiped = rival.is_lone and any(place.host in rival.hosts for place in stacked_members(placement))
-    if not wiped and not lists_our_hosts:
+    if not _belongs_with_us(placement, rival):
         return (
             "Give each cluster a group of its own. If one is a single member that you do not need, set "
             "etcd_reset_stale_data=true on that host only."
         )
-    name = rival.hosts[0].name
-    rejoin = command("replace", world, etcd_replace=name, etcd_reset_stale_data="true")
+    # A command that named only one of them would be refused because of the others.
+    names = [other.hosts[0].name for other in placement.rivals if _belongs_with_us(placement, other)]
+    rejoin = command("replace", world, etcd_replace=",".join(names), etcd_reset_stale_data="true")
     return (
-        f"To make them one cluster again, run {rejoin}. That sets the data on {name} aside, including any writes that "
-        "only this host has."
+        f"To make them one cluster again, run {rejoin}. That sets the data on {listed(names)} aside, including any "
+        "writes that were made only there."
     )
+
+
+def _belongs_with_us(placement: Placement, rival: CandidateCluster) -> bool:
+    if not rival.is_lone or not rival.hosts:
+        return False
+    initial_cluster = rival.hosts[0].node.setup.settings.get("ETCD_INITIAL_CLUSTER", "")
+    peers = valid_urls(url for dummy, url in listed_peers(initial_cluster))
+    lists_our_hosts = any(answers_to(placed.host, url.host) for placed in placement.members for url in peers)
+    # kubeadm lists no other host, and a stacked member creates such a cluster by itself once its data is gone.
+    wiped = any(place.host in rival.hosts for place in stacked_members(placement))
+    return wiped or lists_our_hosts
 
 
 def _of_returned(world: World, placement: Placement, old: CandidateCluster) -> Finding:
@@ -112,8 +125,14 @@ def _journals(placement: Placement) -> str:
 
 
 def _to_quorum(world: World, placement: Placement) -> Advice:
+    merely_stopped = [placed for placed in stopped_voters(placement) if not placed.host.node.failure]
+    if merely_stopped and package_clusters(world, placement):
+        # `cluster` would start the member, and then fail because of the other hosts' data.
+        return to_join_package_clusters(world, placement)
     if can_regain_quorum(placement):
         return _fix_by_starting(world, placement)
+    if not _damaged(placement):
+        return to_regain_quorum(world, placement) or _fix_by_restore(world, placement)
     return _fix_by_restore(world, placement)
 
 

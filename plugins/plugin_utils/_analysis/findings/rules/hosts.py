@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from .....module_utils._model.findings import ERROR, WARNING, Finding
 from ...advice.advice import Advice, command, run
+from ...advice.package_clusters import SAME_ID, package_clusters, to_join_package_clusters
 from ...core.wording import listed
 from ...hosts.kubeadm import JOIN, is_leaving_kubeadm, is_mixed, would_mix
 from ...hosts.placement import HostPlace, Placement, StaleData, State
@@ -73,7 +74,11 @@ def _fix_for_joining_stacked(world: World) -> Advice:
 def of_data(world: World, placement: Placement, place: HostPlace) -> Iterator[Finding]:
     host = place.host
     data = host.node.data
-    if place.stale_data is StaleData.FOREIGN and not any(host in rival.hosts for rival in placement.rivals):
+    is_foreign = place.stale_data is StaleData.FOREIGN and not any(host in rival.hosts for rival in placement.rivals)
+    if is_foreign and host in package_clusters(world, placement):
+        cause = f"{data.path} holds another cluster's data than {placement.members[0].host.name} does. {SAME_ID}"
+        yield Finding(ERROR, "foreign-data", host.name, cause, *to_join_package_clusters(world, placement))
+    elif is_foreign:
         whose = f"another cluster's data (cluster {data.cluster_id})" if data.cluster_id else "data that cannot be read"
         # `cluster` leaves out a host that is a member already, or that has been removed.
         needs_replace = place.state is State.LOST or placement.removal_of(host)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .....module_utils._base.urls import valid_urls
+from .....module_utils._base.urls import remote_urls, valid_urls
 from .....module_utils._model.findings import ERROR, WARNING, Finding
 from .....module_utils._model.kubernetes.desired_endpoints import shares_address
 from .....module_utils._model.members import cluster_causes
@@ -12,9 +12,11 @@ from .....module_utils._model.members.cluster import CORRUPT, Cluster, Member
 from .....module_utils._model.members.data_hashes import agreeing, differing
 from .....module_utils._model.settings.corruption_checks import failed_initial_check, without_initial_check
 from ...advice.advice import Advice, command, run
+from ...advice.stuck_joins import to_add_again
 from ...core.wording import listed
 from ...hosts.placement import HostPlace, Placement, StaleData, State
 from ...hosts.setups import why_it_cannot_start
+from ...hosts.stuck_joins import why_join_is_stuck
 from ...hosts.world import Host, World
 from .hosts import setting_aside
 
@@ -31,7 +33,8 @@ def of_member(world: World, placement: Placement, member: Member) -> Iterator[Fi
         severity = ERROR if len(world.hosts) > 1 else WARNING
         cause = cluster_causes.at_localhost(member.peer_urls)
         yield Finding(severity, "localhost-peer-url", where, cause, *run("cluster", world))
-    peer_urls = set(map(str, valid_urls(member.peer_urls)))
+    # No firewall is to blame for a peer URL on localhost.
+    peer_urls = set(remote_urls(member.peer_urls))
     blocked_hosts = [host.name for host in world.seen if peer_urls & set(host.node.unreachable_peers)]
     if blocked_hosts and place and _is_running(place):
         cause = f"etcd runs, but {listed(blocked_hosts)} cannot connect to its peer URL {', '.join(member.peer_urls)}."
@@ -69,7 +72,14 @@ def _of_health(world: World, placement: Placement, member: Member, place: HostPl
     where = placement.where(member)
     cluster = placement.cluster
     journal = f" Its journal says: {place.host.node.last_error}" if place and place.host.node.last_error else ""
-    if member.is_learner and not member.unknown:
+    stuck = why_join_is_stuck(placement, member)
+    if stuck and place and place.host.seen:
+        advice = to_add_again(world, placement, member)
+        if member.is_learner:
+            yield Finding(WARNING, "learner", where, f"{cluster_causes.still_a_learner(member)} {stuck}", *advice)
+        else:
+            yield Finding(ERROR, "unstarted-voter", where, f"{cluster_causes.never_started(member)} {stuck}", *advice)
+    elif member.is_learner and not member.unknown:
         cause = cluster_causes.still_a_learner(member)
         yield Finding(WARNING, "learner", where, cause, *_fix_for_join(world, member, place))
     elif not member.started:
