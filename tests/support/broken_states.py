@@ -166,6 +166,12 @@ def _add_to_the_founder_at_the_client_port(scene):
     units.wait_leaderless(scene.first)
 
 
+def _use_the_second_package_cluster(lab):
+    hosts = first_steps.started_by_the_package(lab, used=[1])
+    first_steps.configure_too_late(hosts[1:2], hosts)
+    return Scene(lab, hosts)
+
+
 def _leave_foreign_data(scene):
     units.found_alone(scene.last)
     units.stop(scene.last)
@@ -425,8 +431,8 @@ STATES = (
     State(
         "started-by-the-package-on-every-host",
         "foreign-data",
-        lambda scene: first_steps.configure_too_late(scene.hosts),
-        lambda lab: Scene(lab, first_steps.started_by_the_package(lab, used=[1])),
+        lambda scene: first_steps.configure_too_late([scene.first, scene.last], scene.hosts),
+        _use_the_second_package_cluster,
         witnessed=slice(1, 2),
     ),
     # The inventory and the collection's own jobs.

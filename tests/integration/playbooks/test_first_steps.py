@@ -1,7 +1,7 @@
 """A first cluster from Debian's package has gone wrong, and the printed commands lead to a healthy one."""
 
 import pytest
-from lab import etcd
+from lab import etcd, wait_until
 from support.advice import assert_healthy, commands_in, consent, status
 from support.breakages import first_steps, units
 from support.clusters import assert_voters, by_hand, refusal, set_aside, use_own_tls
@@ -19,7 +19,7 @@ def assert_whole(lab, hosts):
 def test_a_founder_on_localhost_with_a_voter_at_the_client_port_is_rebuilt_with_its_data(lab, tls):
     founder, second = hosts = first_steps.started_by_the_package(lab, used=[0], count=2)
     first_steps.add_at_the_client_port(second, founder, pasted=tls == "disabled")
-    units.wait_leaderless(founder)
+    wait_until(lambda: etcd.status(founder, endpoint=first_steps.LOCAL).leader_id == "0", "the loss of the leader")
     error = status(lab).only_error("no-quorum")
     assert "has the client port" in error["remedy"]
     assert error["fix"] is None
@@ -66,7 +66,7 @@ def test_a_stopped_cluster_with_data_is_not_given_up_for_a_running_one(lab):
 
 def test_where_two_hosts_have_data_a_person_chooses_and_the_other_data_is_kept_aside(lab):
     hosts = first_steps.started_by_the_package(lab, used=[0, 2])
-    etcd.put(hosts[0], "one", "more")
+    etcd.put(hosts[0], "one", "more", endpoint=first_steps.LOCAL)
     first_steps.configure_too_late(hosts)
     report = status(lab)
     error = report.only_error("two-clusters")

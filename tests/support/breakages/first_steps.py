@@ -6,6 +6,8 @@ from support.clusters import boot
 
 from .units import ENV, restart
 
+LOCAL = "http://127.0.0.1:2379"
+
 
 def start_as_the_package_does(host):
     handbuilt.install(host)
@@ -17,8 +19,8 @@ def started_by_the_package(lab, used, count=3, **options):
     hosts = boot(lab, count, **options)
     in_parallel(start_as_the_package_does, hosts)
     for index in used:
-        etcd.put(hosts[index], "precious", "data")
-        etcd.put(hosts[index], "written-on", hosts[index].name)
+        etcd.put(hosts[index], "precious", "data", endpoint=LOCAL)
+        etcd.put(hosts[index], "written-on", hosts[index].name, endpoint=LOCAL)
     return hosts
 
 
@@ -35,11 +37,13 @@ def add_at_the_client_port(host, via, *, pasted=False):
     url = f"http://{host.address}:2379"
 
     def added():
-        return via.etcdctl("member", "add", host.name, f"--peer-urls={url}", check=False).returncode == 0
+        done = via.etcdctl("member", "add", host.name, f"--peer-urls={url}", endpoint=LOCAL, check=False)
+        return done.returncode == 0
 
     wait_until(added, f"{via.name} to accept a member", interval=0.25)
     if pasted:
-        listing = ",".join(f"{member.name or host.name}={member.peer_urls[0]}" for member in etcd.members(via))
+        members = etcd.members(via, endpoint=LOCAL)
+        listing = ",".join(f"{member.name or host.name}={member.peer_urls[0]}" for member in members)
         _configure(host, url, listing, "existing")
 
 
