@@ -14,7 +14,7 @@ from .._etcd_api.client.connect import connect
 from .._etcd_api.health.survey import survey, untouched, v2_keys
 from .._model.accounts import UNPROVED
 from .._model.connection import Connection
-from .._model.members.cluster import DEFAULT_MEMBER_ID, Cluster, Member
+from .._model.members.cluster import Cluster, Member
 from .._model.members.initial_cluster import listed_peers
 from .._model.node import Data, Detail, Node
 from .._model.settings.own_settings import is_read_by_etcd
@@ -54,10 +54,6 @@ def observe(
     serving = bool(own and own.reachable and setup.pid)
     if serving and not setup.unmanaged and is_package_cluster(setup, cluster, connection):
         data = replace(data, disposable=True)
-    if data.member_id == DEFAULT_MEMBER_ID:
-        from .data.unused import is_unused
-
-        data = replace(data, unused=is_unused(data))
     if "journal" in details and data.exists:
         data = _with_written(data, cluster)
     is_leading = bool(cluster and serving and cluster.leader == data.member_id)

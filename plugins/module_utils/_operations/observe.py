@@ -12,6 +12,7 @@ from .._base.process import read_process
 from .._member.service.local_member import LocalMember
 from .._member.state.lock import read_lock
 from .._model.backups.backups import Schedule
+from .._model.members.cluster import DEFAULT_MEMBER_ID
 from .._model.node import Node
 from .._model.operations.observe import BackupQuestions, ObserveApiServer, ObserveHost, SurveyCluster
 from .context import Context
@@ -60,6 +61,10 @@ def _observe_node(local: LocalMember, operation: ObserveHost) -> Node:
         details=operation.details,
         compare_data=operation.compare_data,
     )
+    if node.data.member_id == DEFAULT_MEMBER_ID:
+        from .._member.data.unused import is_unused
+
+        node = replace(node, data=replace(node.data, unused=is_unused(node.data)))
     return with_outlook(node)
 
 
