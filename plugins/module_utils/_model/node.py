@@ -82,6 +82,8 @@ class Data:
     log_is_short: bool = False
     # The member list in the database. It is read only while the member does not serve.
     members: tuple[Member, ...] = ()
+    # It is the cluster that a package starts, and its files show that nobody has stored anything or added a member.
+    unused: bool = False
 
 
 @dataclass(frozen=True)

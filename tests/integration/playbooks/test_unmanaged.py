@@ -7,7 +7,7 @@ from lab import etcd, handbuilt, wait_until
 from support import containers
 from support.advice import assert_healthy, run_fix, status
 from support.breakages import tls
-from support.clusters import PLAIN, boot, found, refusal
+from support.clusters import PLAIN, USUAL, boot, found, refusal
 
 pytestmark = pytest.mark.slow
 WORKING = {"status", "backup", "defrag"}
@@ -32,7 +32,7 @@ def test_a_cluster_in_containers_is_healthy_gets_backups_and_is_not_changed(lab)
     for folder in (containers.DATA, containers.INNER_DATA):
         report = status(lab, with_all=True, etcd_data_dir=folder)
         assert_healthy(report, hosts)
-        assert {finding["code"] for finding in report["findings"]} <= {"slow-disk", "old-version"}
+        assert {finding["code"] for finding in report["findings"]} <= {*USUAL, "old-version"} - {"no-backup"}
     lab.playbook("defrag", vars={"etcd_defrag_compact": True})
     refusal(lab, "cluster", {"etcd": hosts}, "etcd2: etcd runs in a container", vars={"etcd_bootstrap_size": 3})
 

@@ -239,8 +239,11 @@ def _data(machine):
         return Data()
     if not disk.readable:
         return Data(path, exists=True, commit=disk.commit)
-    untouched = machine.up and not disk.raft.keys
-    data = Data(path, "", True, disk.member_id, disk.raft.id, untouched, disk.commit, log_is_short=disk.short_log)
+    is_alone_on_localhost = all("localhost" in entry.peer_url for entry in disk.raft.entries.values())
+    unused = not disk.raft.keys and is_alone_on_localhost
+    disposable = unused and machine.up and "localhost" in machine.settings[PEER_URLS]
+    data = Data(path, "", True, disk.member_id, disk.raft.id, disposable, disk.commit, log_is_short=disk.short_log)
+    data = replace(data, unused=unused)
     if machine.up and machine.ready:
         return data
     entries = disk.raft.entries.items()
