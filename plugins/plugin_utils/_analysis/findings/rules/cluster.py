@@ -28,6 +28,7 @@ from ...hosts.recovery import (
 )
 from ...hosts.setups import why_it_cannot_start
 from ...hosts.world import World
+from .login import of_rejected_login
 
 
 def of_cluster(world: World, placement: Placement) -> Iterator[Finding]:
@@ -47,10 +48,7 @@ def of_cluster(world: World, placement: Placement) -> Iterator[Finding]:
     if cluster.has_quorum:
         yield from (_of_returned(world, placement, old) for old in placement.returned)
     if cluster.denied:
-        remedy = "Set etcd_auth_user and etcd_auth_password to an account with the root role."
-        yield Finding(
-            ERROR, "access-denied", group, f"etcd's authentication rejected this run: {cluster.denied}", remedy
-        )
+        yield of_rejected_login(world, placement)
     elif cluster.quorum == "no":
         yield Finding(
             ERROR, "no-quorum", group, lost_quorum(cluster) + _journals(placement), *_to_quorum(world, placement)
