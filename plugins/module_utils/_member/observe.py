@@ -17,6 +17,7 @@ from .._model.connection import Connection
 from .._model.members.cluster import Cluster, Member
 from .._model.members.initial_cluster import listed_peers
 from .._model.node import Data, Detail, Node
+from .._model.record import Record
 from .._model.settings.own_settings import is_read_by_etcd
 from .._model.setup import Setup
 from .._storage import wal
@@ -62,18 +63,18 @@ def observe(
         from .._etcd_api.health.compare import with_data_hashes
 
         cluster = with_data_hashes(connection, cluster)
-    peer_urls = [url for member in cluster.members for url in member.peer_urls] if cluster else []
+    record = read_record(setup.service)
     # Any other variable may be another program's secret.
     variables = {key: value for key, value in setup.variables.items() if is_read_by_etcd(key) or key in desired_keys}
     shown = replace(setup, variables=variables)
     node = Node(
-        read_network([*names, *(url.host for url in valid_urls(peer_urls))]),
+        read_network([*names, *_hosts_in_urls(setup, cluster, record)]),
         shown,
         read_software(setup, own.version if own and serving else ""),
         data,
         read_certificates(shown, tls_settings, beside="certificates" in details),
         connection.tls_files,
-        read_record(setup.service),
+        record,
         read_lock(setup.service),
         read_trial(setup, data.member_id),
         cluster,
@@ -125,6 +126,17 @@ def is_package_cluster(setup: Setup, cluster: Cluster | None, connection: Connec
         return False
     urls = [*cluster.members[0].peer_urls, *split_list(setup.settings.get("ETCD_INITIAL_ADVERTISE_PEER_URLS", ""))]
     return all(url.is_loopback for url in valid_urls(urls)) and untouched(connection, connection.endpoints[0]) is True
+
+
+def _hosts_in_urls(setup: Setup, cluster: Cluster | None, record: Record) -> list[str]:
+    """The names and addresses of which the planner may ask whose they are."""
+    urls = list(split_list(setup.settings.get("ETCD_INITIAL_ADVERTISE_PEER_URLS", "")))
+    if cluster:
+        urls += [url for member in cluster.members for url in (*member.peer_urls, *member.client_urls)]
+    # A host that joins again keeps the names of its latest member.
+    latest = {removal.host: removal for removal in record.removals}
+    urls += [url for removal in latest.values() for url in (*removal.peer_urls, *removal.client_urls)]
+    return [url.host for url in valid_urls(urls)]
 
 
 def _survey_cluster(local: LocalMember, setup: Setup, connection: Connection) -> tuple[Cluster | None, str]:

@@ -20,6 +20,7 @@ from ..._analysis.hosts.abilities import abilities_of
 from ..._analysis.hosts.identity import PEER_URLS, address_of, answers_to, configured_urls, desired_name
 from ..._analysis.hosts.shared_settings import is_personal, personalized, renamed
 from ..._analysis.hosts.world import Host
+from .former import FormerMember, with_former_urls
 from .template import CLIENT_URLS, Template, without_kubeadms_paths
 from .urls import EXTRA_LISTENERS, mirrored
 
@@ -66,8 +67,9 @@ def joiner_on(host: Host, template: Template, registered: Member | None = None) 
         template = without_kubeadms_paths(template, options)
     prepared = is_prepared(host, template, registered)
     own = {**setup.variables, **setup.settings} if prepared else {}
-    address = _address(host, prepared, registered)
-    name = _name(host, template, prepared)
+    former = template.former.get(host.name, FormerMember())
+    address = _address(host, prepared, registered, former)
+    name = _name(host, template, prepared, former)
     words = (name, host.name, host.node.network.hostname, address)
     settings: dict[str, str | None] = {key: None for key in setup.settings if key in _UNWANTED}
     settings["ETCD_NAME"] = name
@@ -76,6 +78,8 @@ def joiner_on(host: Host, template: Template, registered: Member | None = None) 
     if data_dir:
         settings["ETCD_DATA_DIR"] = data_dir
     urls, lacking_urls = _urls(host, template, own, address)
+    if not prepared:
+        urls.update(_former_urls(urls, former))
     shared, lacking_settings = _shared(host, template, own, words)
     lacks = {**lacking_urls, **lacking_settings}
     settings.update({**urls, **shared})
@@ -127,12 +131,15 @@ def _in_place(host: Host) -> Joiner:
     return Joiner(host, {"ETCD_NAME": "default", **settings, "ETCD_INITIAL_CLUSTER_STATE": "existing"}, "")
 
 
-def _address(host: Host, prepared: bool, registered: Member | None) -> str:
+def _address(host: Host, prepared: bool, registered: Member | None, former: FormerMember) -> str:
     urls: Sequence[Url] = ()
     if registered:
         urls = valid_urls(registered.peer_urls)
     elif prepared:
         urls = configured_urls(host, PEER_URLS)
+    elif former.peer_urls:
+        # The listeners are made from this address, and the host itself may not resolve its DNS name to it.
+        return former.addresses[former.peer_urls[0].host]
     address = next((url.host for url in urls), "") or address_of(host)
     if not address:
         raise Refusal(
@@ -142,7 +149,7 @@ def _address(host: Host, prepared: bool, registered: Member | None) -> str:
     return address
 
 
-def _name(host: Host, template: Template, prepared: bool) -> str:
+def _name(host: Host, template: Template, prepared: bool, former: FormerMember) -> str:
     others = [other for other in template.hosts if other.name != host.name]
     taken = {in_force(other.node.setup).get("ETCD_NAME", "") for other in others}
     chosen = _own_choice(host, "ETCD_NAME") if prepared else ""
@@ -151,6 +158,7 @@ def _name(host: Host, template: Template, prepared: bool) -> str:
     if chosen in taken:
         # A file that was copied from a member may still have that member's name.
         chosen = ""
+    chosen = chosen or former.name
     name = desired_name(host) or chosen or host.name
     if not re.fullmatch(NAME_PATTERN, name):
         raise Refusal(
@@ -177,6 +185,20 @@ def _urls(
         if lacking:
             lacks[key] = f"a URL like {listed(lacking)} in {key}"
     return values, lacks
+
+
+def _former_urls(urls: Mapping[str, str], former: FormerMember) -> dict[str, str]:
+    """The URL settings that keep the DNS names by which peers, clients and SRV records know the member."""
+    sides = (
+        (PEER_URLS, "ETCD_LISTEN_PEER_URLS", former.peer_urls),
+        (CLIENT_URLS, "ETCD_LISTEN_CLIENT_URLS", former.client_urls),
+    )
+    values = {}
+    for advertising, listening, kept in sides:
+        if kept:
+            both = with_former_urls(urls[advertising], urls[listening], kept, former.addresses)
+            values[advertising], values[listening] = both
+    return values
 
 
 def _shared(

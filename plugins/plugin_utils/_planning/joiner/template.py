@@ -16,6 +16,7 @@ from ..._analysis.hosts.shared_settings import SharedSetting, host_identifiers, 
 from ..._analysis.hosts.world import Host
 from ..._analysis.inputs.options import Options
 from ..._analysis.tls.peer_names import ALLOWED_HOSTNAME, PEER_NAME, can_limit_peers, manages_peer_names
+from .former import FormerMember
 
 CLIENT_URLS = "ETCD_ADVERTISE_CLIENT_URLS"
 _NEW_CLUSTER_URLS = {
@@ -44,6 +45,8 @@ class Template:
     untried: Mapping[str, str | None] = field(default_factory=dict)
     # In a restore, the hosts that had a member before. Each keeps its name.
     returning: tuple[str, ...] = ()
+    # By the host's name, what a host that joins again keeps of its former member.
+    former: Mapping[str, FormerMember] = field(default_factory=dict)
 
     @property
     def model_names(self) -> tuple[str, ...]:

@@ -34,6 +34,7 @@ from ..core.settings import changed_settings
 from ..core.steps import Draft
 from ..joiner import likeness
 from ..joiner.checks import check_identities, check_joiners
+from ..joiner.former import former_members
 from ..joiner.joiner import Joiner, joiner_on
 from ..joiner.kubeadm import require_joinable
 from ..joiner.software import providing
@@ -116,7 +117,8 @@ def live_template(placement: Placement) -> Template:
     untried = {
         key: value for key, value in pending[0].items() if all(key in own for own in pending) and not is_own(key)
     }
-    return replace(template, untried=untried, returning=tuple(old.host for old in placement.record.old_members))
+    returning = tuple(old.host for old in placement.record.old_members)
+    return replace(template, untried=untried, returning=returning, former=former_members(placement))
 
 
 def prepare(
