@@ -28,6 +28,7 @@ from ..core.same_data import require_no_doubtful_learner
 from ..core.steps import Draft, require
 from ..core.targets import Target
 from . import stacked_removal
+from .retirement import way_to_retire
 
 
 def take_out(draft: Draft, placement: Placement, targets: Sequence[Target], *, for_good: bool) -> None:
@@ -36,7 +37,7 @@ def take_out(draft: Draft, placement: Placement, targets: Sequence[Target], *, f
     going = sorted(members, key=lambda member: rolling_order(placement.cluster, member))
     staying = [placed for placed in placement.members if placed.member not in going]
     workers = [placed.host for placed in staying if placed.member.healthy and not placed.member.is_learner]
-    _check_removals(draft.world, placement, going, workers)
+    _check_removals(draft.world, placement, going, workers, for_good)
     places = [target.place for target in targets if target.place]
     control_planes = [place.host for place in places if _is_our_control_plane(placement, place)]
     leaving = for_good and stacked_removal.is_leaving(draft.world, placement, control_planes)
@@ -76,14 +77,19 @@ def take_out(draft: Draft, placement: Placement, targets: Sequence[Target], *, f
         key_removal.say_rotation_is_due(draft, placement)
 
 
-def _check_removals(world: World, placement: Placement, going: Sequence[Member], workers: Sequence[Host]) -> None:
+def _check_removals(
+    world: World, placement: Placement, going: Sequence[Member], workers: Sequence[Host], for_good: bool
+) -> None:
     cluster = placement.cluster
     for member in going:
         refusal = removal_refusal(cluster, member)
         if refusal:
             is_last_voter = not member.is_learner and len(cluster.voters) == 1
             code = RefusalCode.DATA_AT_RISK if is_last_voter else RefusalCode.UNHEALTHY
-            raise Refusal(f"{placement.where(member)}: {refusal}", code=code)
+            reasons = [f"{placement.where(member)}: {refusal}"]
+            if for_good and all(voter in going for voter in placement.cluster.voters):
+                reasons.append(way_to_retire(world, placement))
+            raise Refusal(*reasons, code=code)
         cluster = without_member(cluster, member)
     # Only a quorum can say that a member is gone. Its data may otherwise be what the cluster needs to get one back.
     require_quorum(world, placement)
