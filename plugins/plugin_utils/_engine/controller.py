@@ -39,6 +39,7 @@ from ...module_utils._model.operations.controller import (
     IssueCertificates,
     KeepUserWithPassword,
     PassControlPlaneFiles,
+    ResetPassword,
     RunUserTasks,
     SettleAuthentication,
     SettleTrial,
@@ -60,6 +61,7 @@ from .._planning.declaration.job_results import ExportedFiles
 from . import exports, key_store
 from .batch import OperationBatch
 from .inputs import on_controller
+from .root_certificate import queue_password_reset
 from .task import TURN
 from .timer_program import timer_program
 
@@ -199,6 +201,11 @@ def keep_user_with_password(batch: OperationBatch, operation: KeepUserWithPasswo
         batch.queue(operation.user)
     else:
         batch.queue(operation.user, **{operation.user.password_secret: password})
+
+
+@HANDLERS.handles(ResetPassword)
+def reset_password(batch: OperationBatch, operation: ResetPassword) -> None:
+    queue_password_reset(batch, operation)
 
 
 @HANDLERS.handles(CopyCaKey)

@@ -37,6 +37,9 @@ def admit(job: Job, world: World, placement: Placement) -> Plan | None:
     if not to_settle:
         return None
     _require_good_input(job, world, placement)
+    # Nothing can be settled without a login, so the reset of a lost password comes first.
+    if placement.cluster.denied and world.options.auth_reset_password:
+        return None
     require_sound(world, placement)
     for work in to_settle:
         start = admission_of(column, work.phase) is Admission.SETTLE

@@ -13,6 +13,7 @@ from .._analysis.core.refusal import Refusal
 from .._analysis.hosts.placement import Placement
 from .._analysis.hosts.world import LEFT_OUT, Host, World
 from .core.steps import Plan
+from .core.targets import members_to_restart
 from .jobs import apiservers
 
 Check = Callable[[World, Placement, Plan], Iterator[str]]
@@ -57,7 +58,7 @@ def _members_not_started(world: World, placement: Placement, plan: Plan) -> Iter
 
 
 def _members_not_restarted(world: World, placement: Placement, plan: Plan) -> Iterator[str]:
-    for member in placement.cluster.members:
+    for member in members_to_restart(world, placement):
         if not any(placed.member.id == member.id for placed in placement.members):
             yield _skipped(world, placement, member, "restarted")
 

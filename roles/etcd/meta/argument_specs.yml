@@ -26,13 +26,14 @@ argument_specs:
       etcd_name: &etcd_name
         description:
           - This host's member name. By default, the live member's name, else the one in a prepared configuration,
-            else the inventory name. A live member is never renamed.
+            else that of a replaced member whose DNS names stay, else the inventory name. A live member
+            is never renamed.
         type: str
       etcd_address: &etcd_address
         description:
           - The IPv4 address, IPv6 address or DNS name at which others reach this host. By default, the
-            live member's, else C(ansible_host) if the host owns that address, else that of its default
-            route.
+            live member's, else the DNS name of the member that is replaced if it still leads to this
+            host, else C(ansible_host) if the host owns that address, else that of its default route.
         type: str
       etcd_client_port: &etcd_client_port
         description:
@@ -451,7 +452,7 @@ argument_specs:
   restart:
     short_description: Restart the members one at a time
     description:
-      - Each member is healthy again before the next one stops.
+      - Each member is healthy again before the next one stops. O(etcd_restart) chooses the members.
     options:
       etcd_group: *etcd_group
       etcd_name: *etcd_name
@@ -473,6 +474,11 @@ argument_specs:
       etcd_lock_wait: *etcd_lock_wait
       etcd_lock_ttl: *etcd_lock_ttl
       etcd_ignore_findings: *etcd_ignore_findings
+      etcd_restart:
+        description:
+          - A list of the hosts, member names or hexadecimal member IDs to restart. By default, all members.
+          - Quote IDs. YAML reads some, such as C(0123456701234567), as numbers, which then match nothing.
+        type: raw
       kube_apiserver_group: *kube_apiserver_group
       kube_apiserver_config_file: *kube_apiserver_config_file
       etcd_auth_password: *etcd_auth_password
@@ -871,10 +877,19 @@ argument_specs:
       etcd_service: *etcd_service
       etcd_config_file: *etcd_config_file
       etcd_data_dir: *etcd_data_dir
+      etcd_ca_cert: *etcd_ca_cert
       etcd_client_cert_file: *etcd_client_cert_file
       etcd_client_key_file: *etcd_client_key_file
       etcd_server_ca_file: *etcd_server_ca_file
       etcd_auth_user: *etcd_auth_user
+      etcd_auth_reset_password:
+        description:
+          - Permission to give O(etcd_auth_user) the password in O(etcd_auth_password) although the old
+            one is lost. Unless the key of the members' CA is at hand, that restarts one member.
+          - Give it for one run only. In an inventory it would turn a mistyped password into the real
+            one.
+        type: raw
+        default: false
       etcd_transport: *etcd_transport
       etcd_timeout: *etcd_timeout
       etcd_allow_downtime: *etcd_allow_downtime
@@ -884,6 +899,7 @@ argument_specs:
       etcd_ignore_findings: *etcd_ignore_findings
       kube_apiserver_group: *kube_apiserver_group
       kube_apiserver_config_file: *kube_apiserver_config_file
+      etcd_ca_key: *etcd_ca_key
       etcd_auth_password: *etcd_auth_password
       etcd_users:
         description:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from ansible_collections.quorate.etcd.plugins.module_utils._model.accounts import ROOT, UNPROVED
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core import pki
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.inputs.accounts import password_of
 
 from .authentication import User, certificate_user, lets_in_as_root
@@ -46,6 +47,29 @@ class AccessOperations:
         if not enabled and raft.accounts.enabled:
             self.judge.turning_authentication_off(raft)
         raft.accounts = replace(raft.accounts, enabled=enabled)
+
+    def reset_password(self, ca, **_):
+        host = self.host
+        if ca:
+            need(pki.read_all(ca)[0].public_key in self.key_store, "The CA's key was not read.")
+            need(host.running.get("ETCD_CLIENT_CERT_AUTH") == "true" and ca in host.trusted, "The CA is not trusted.")
+        else:
+            need(not host.stacked, "No unit runs this etcd.")
+            yield from self._restart_without_login()
+        raft = host.raft
+        need(host in self.simulated.quorum_of(raft), "The member did not take the new password.")
+        need(raft.accounts.is_root(self.login.user), "etcd has no such user with the role root.")
+        user = raft.accounts.users[self.login.user]._replace(password=self.login.password)
+        raft.accounts = replace(raft.accounts, users={**raft.accounts.users, self.login.user: user})
+        if not ca:
+            yield
+            yield from self._restart_without_login()
+
+    def _restart_without_login(self):
+        self.stop_member()
+        yield
+        self.simulated.start(self.host)
+        self.simulated.let_time_pass()
 
     def check_auth_transport(self):
         self._cluster()

@@ -124,6 +124,9 @@ class Judge:
         is_accepted = self.options.allow_downtime or self.founded or raft.full
         if len(raft.voters) <= 2 and is_accepted:
             return True
+        # Without a login, a member that is down cannot be replaced first.
+        if self.options.auth_reset_password and self.options.allow_downtime:
+            return True
         return self.job == "restore" or (self.job == "rotate_ca" and self.simulated.ca_has_expired)
 
     def _quorate(self):

@@ -35,7 +35,7 @@ def _make(name: str, connection: Connection, endpoint: str) -> Transport:
 
 
 def connect_as_grpc_client(connection: Connection, endpoint: str) -> Client:
-    """A client that sees the member as kube-apiserver does. It reads, and can try a write."""
+    """A client that sees the member as kube-apiserver does. It reads, can try a write, and can set a password."""
     from ..transports.builtin_grpc import BuiltinGrpc
 
     return Client(Link(connection, endpoint, [functools.partial(BuiltinGrpc, connection, endpoint)]))

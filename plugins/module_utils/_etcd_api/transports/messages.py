@@ -39,6 +39,13 @@ _MESSAGES = {
     "RequestOp": ("2 PutRequest request_put",),
     "TxnRequest": ("1 *Compare compare", "2 *RequestOp success"),
     "TxnResponse": ("1 Header header", "2 bool succeeded"),
+    # The library etcd3 has these itself, under names that begin with Auth.
+    "UserChangePasswordRequest": ("1 string name", "2 string password"),
+    "UserChangePasswordResponse": ("1 Header header",),
+    "UserGetRequest": ("1 string name",),
+    "UserGetResponse": ("1 Header header", "2 *string roles"),
+    "UserListRequest": (),
+    "UserListResponse": ("1 Header header", "2 *string users"),
     "StatusRequest": (),
     "StatusResponse": (
         "1 Header header",

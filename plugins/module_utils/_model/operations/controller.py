@@ -147,6 +147,19 @@ class KeepUserWithPassword(ControllerOperation):
 
 
 @dataclass(frozen=True)
+class ResetPassword(ControllerOperation):
+    """Issue a short-lived certificate for root, with which this host gives the run's user the run's password."""
+
+    member_id: str
+    # The time on this host.
+    now: float
+    # A CA that the member trusts. With none, a throwaway CA is made, and the member is restarted to trust it.
+    ca: str = ""
+    chain: str = ""
+    allow_downtime: bool = False
+
+
+@dataclass(frozen=True)
 class SettleAuthentication(ControllerOperation):
     """Keep authentication on if every proof has passed. Otherwise turn it off again and fail."""
 

@@ -167,7 +167,7 @@ def issue(
     unit: str,
     names: Iterable[str],
     usages: Iterable[str],
-    days: int,
+    days: float,
     now: float,
 ) -> str:
     subject = serialization.load_pem_public_key(public_key.encode())

@@ -17,6 +17,7 @@ class StepKind(Enum):
     ROLL_BACK_FILES = "roll-back-files"
     COMPACT = "compact"
     BRING_BACK_CA = "bring-back-ca"
+    RESET_PASSWORD = "reset-password"
     START_RESTORED = "start-restored"
     WRITE_MEMBER_LIST = "write-member-list"
     RECLAIM_SPACE = "reclaim-space"

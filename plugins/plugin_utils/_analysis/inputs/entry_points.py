@@ -35,7 +35,7 @@ ENTRY_POINTS = {
     ),
     "restart": EntryPoint(
         "Restart the members one at a time",
-        "Each member is healthy again before the next one stops.",
+        "Each member is healthy again before the next one stops. O(etcd_restart) chooses the members.",
     ),
     "maintain": EntryPoint(
         "Patch and reboot the members' hosts one at a time",

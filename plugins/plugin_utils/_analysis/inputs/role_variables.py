@@ -32,7 +32,7 @@ class Options:
         "",
         entry_points.ETCD_ROLE,
         "This host's member name. By default, the live member's name, else the one in a prepared configuration, else "
-        "the inventory name. A live member is never renamed.",
+        "that of a replaced member whose DNS names stay, else the inventory name. A live member is never renamed.",
         form=value_forms.MEMBER_NAME,
         per_host=True,
     )
@@ -40,7 +40,8 @@ class Options:
         "",
         entry_points.ETCD_ROLE,
         "The IPv4 address, IPv6 address or DNS name at which others reach this host. By default, the live member's, "
-        "else C(ansible_host) if the host owns that address, else that of its default route.",
+        "else the DNS name of the member that is replaced if it still leads to this host, else C(ansible_host) if the "
+        "host owns that address, else that of its default route.",
         tidy=normal_host,
         per_host=True,
     )
@@ -161,7 +162,7 @@ class Options:
     )
     ca_cert: str = declare(
         "",
-        entry_points.USE_CA,
+        (*entry_points.USE_CA, "access"),
         "The certificate of your own CA as PEM text, not a path. It needs O(etcd_ca_key). Without it, a new cluster "
         "gets a CA whose key every member keeps. For the job C(rotate_ca) it is the new CA.",
         "An intermediate CA comes first, followed by any others between it and the CA that the members trust.",
@@ -206,6 +207,13 @@ class Options:
         "A user with the C(root) role, for a cluster with etcd's own authentication on. It needs "
         "O(etcd_auth_password).",
         per_host=True,
+    )
+    auth_reset_password: bool = declare(
+        False,
+        ("access",),
+        "Permission to give O(etcd_auth_user) the password in O(etcd_auth_password) although the old one is lost. "
+        "Unless the key of the members' CA is at hand, that restarts one member.",
+        "Give it for one run only. In an inventory it would turn a mistyped password into the real one.",
     )
     transport: str = declare(
         "auto",
@@ -323,6 +331,12 @@ class Options:
         ("replace",),
         "Whether to replace the named members although they are healthy, one at a time. That moves each to "
         "O(etcd_data_dir), if you set one. Unlike a plain replacement, it acts again at each launch.",
+    )
+    restart: tuple[str, ...] = declare(
+        (),
+        ("restart",),
+        "A list of the hosts, member names or hexadecimal member IDs to restart. By default, all members.",
+        "Quote IDs. YAML reads some, such as C(0123456701234567), as numbers, which then match nothing.",
     )
     maintain_tasks: str = declare(
         "",
@@ -523,7 +537,7 @@ _OUTSIDE_OPTIONS = (
     Variable(
         "etcd_ca_key",
         Kind.TEXT,
-        entry_points.USE_CA,
+        (*entry_points.USE_CA, "access"),
         ("The private key of O(etcd_ca_cert) as PEM text, with no passphrase. It stays on the controller.",),
     ),
     Variable(

@@ -1,4 +1,4 @@
-"""What a word in etcd_remove or etcd_replace means: a member, a host, or both."""
+"""What a word in etcd_remove, etcd_replace or etcd_restart means: a member, a host, or both."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from ....module_utils._model.record import Removal
 from ..._analysis.core.refusal import Refusal, RefusalCode
 from ..._analysis.core.wording import listed
 from ..._analysis.hosts.placement import HostPlace, Placement
+from ..._analysis.hosts.world import World
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,25 @@ def find_target(placement: Placement, word: str) -> Target:
             code=RefusalCode.BAD_INPUT,
         )
     return Target(member, placement.place_of(member))
+
+
+def members_to_restart(world: World, placement: Placement) -> list[Member]:
+    """Those that etcd_restart names, or else all."""
+    cluster = placement.cluster
+    if not world.options.restart:
+        return list(cluster.members)
+    named = []
+    for word in world.options.restart:
+        member = find_target(placement, word).member
+        if not member:
+            members = listed(f"{placement.where(one)} ({one.id})" for one in cluster.members)
+            raise Refusal(
+                f"{word}: This is not a member of the cluster {cluster.id}. Correct etcd_restart. The members are "
+                f"{members}.",
+                code=RefusalCode.BAD_INPUT,
+            )
+        named.append(member)
+    return [member for member in cluster.members if member in named]
 
 
 def missed_restore(placement: Placement, target: Target) -> bool:

@@ -31,10 +31,14 @@ from ...core.steps import Draft, Plan, require
 from ...declaration.job import Job
 from ...declaration.job_inputs import UsersAndRoles
 from .accounts import afterwards, is_root, keeps_access, require_known_roles, with_root_role
+from .password_reset import is_reset_due, plan_reset
 
 
 def plan(world: World, placement: Placement) -> Plan:
     require_observable(world)
+    if is_reset_due(world, placement):
+        _require_same_password(world)
+        return plan_reset(world, placement)
     require_quorum(world, placement)
     worker, present = _worker(world, placement)
     draft = Draft(world, placement.cluster, placement.record)
@@ -108,12 +112,11 @@ def _users(
 ) -> list[KeepUser]:
     login = world.options.auth_user
     users = list(world.accounts.users)
-    if world.accounts.changes_login:
-        raise Refusal(
-            f"{world.options.group}: etcd_users gives {login} another password than etcd_auth_password, so this run "
-            "would lock itself out. To change it, run with another user that has the role root in etcd_auth_user.",
-            code=RefusalCode.ACCESS_AT_RISK,
-        )
+    _require_same_password(world)
+    # A member's certificate may let this run in as root, although nobody knows the password.
+    is_listed = any(user.name == login for user in users)
+    if world.options.auth_reset_password and is_root(present, login) and not is_listed:
+        users.append(KeepUser(login, planned=True))
     if not turns_on:
         return with_root_role(users, [one.name for one in clients if one.name not in present.users], present)
     if not login:
@@ -125,6 +128,16 @@ def _users(
     require_every_member(placement)
     users = with_root_role(users, (ROOT, login, *(client.name for client in clients)), present)
     return [replace(user, update_password=True) if user.name == login else user for user in users]
+
+
+def _require_same_password(world: World) -> None:
+    if world.accounts.changes_login:
+        raise Refusal(
+            f"{world.options.group}: etcd_users gives {world.options.auth_user} another password than "
+            "etcd_auth_password, so this run would lock itself out. To change it, run with another user that has the "
+            "role root in etcd_auth_user.",
+            code=RefusalCode.ACCESS_AT_RISK,
+        )
 
 
 def _require_no_lock_out(
