@@ -19,6 +19,7 @@ from .._etcd_api.client.connect import connect_as_grpc_client
 from .._etcd_api.health.proof import failure_to_serve, lasting_refusal, refused_connection
 from .._etcd_api.health.survey import survey
 from .._etcd_api.health.watch import ClusterWatch, LoginRejectedError
+from .._member.service.local_member import peer_urls_of
 from .._model.accounts import ROOT, Permission, checked_account_name, checked_password
 from .._model.connection import Connection
 from .._model.members.match import existing
@@ -250,13 +251,14 @@ def reset_password_on_private_listener(context: Context, operation: SetPasswordO
 
 
 def _require_restart_is_safe(context: Context, setup: Setup, operation: SetPasswordOnPrivateListener) -> None:
-    """The usual check would also hand over the leadership, which needs a login. etcd does that itself when it stops."""
-    from .restart import require_can_start_again
+    """The usual checks need a login. Without one, only a peer port gives the member list.
 
+    The leadership is not handed over, which etcd does itself when it stops.
+    """
     if not setup.pid:
         return
-    require_can_start_again(context, setup, operation.member_id)
-    cluster = survey(context.connection(setup))
+    peer_connection = context.local.peer_connection(setup)
+    cluster = survey(context.connection(setup), peer_urls=peer_urls_of(setup), peer_connection=peer_connection)
     refusal = restart_refusal(cluster, existing(cluster, operation.member_id))
     if refusal and not operation.allow_downtime:
         raise QuorateError(refusal)
