@@ -32,7 +32,8 @@ def old_srv_cluster(lab):
     _serve_records(hosts)
     in_parallel(_lay_out, hosts)
     handbuilt.start(*hosts)
-    assert all("got bootstrap cluster from DNS" in _whole_journal(host) for host in hosts)
+    # No file lists the members, so only the records can have brought them together.
+    assert len(etcd.members(hosts[0])) == len(hosts)
     # `age` gives the members a list of each other, which etcd refuses beside discovery.
     for host in hosts:
         host.write(units.ENV, host.read(units.ENV).replace(_DISCOVERY, f"#{_DISCOVERY}"))
@@ -87,7 +88,3 @@ def _lay_out(host):
         "ETCD_LISTEN_CLIENT_URLS": f"http://{host.address}:2379,http://127.0.0.1:2379",
     }
     handbuilt.lay_out(host, settings=settings)
-
-
-def _whole_journal(host):
-    return host.run("journalctl --sync && journalctl --no-pager --unit=etcd").stdout
