@@ -26,11 +26,11 @@ def client_name(host):
     return f"{member_name(host)}.clients.{DOMAIN}"
 
 
-def old_srv_cluster(lab):
-    """Three members with a past and the key `precious`. Neither their names nor their URLs are the inventory's."""
+def old_srv_cluster(lab, named_as_hosts=False):
+    """Three members with a past and the key `precious`. Their URLs have DNS names that the inventory lacks."""
     hosts = boot(lab, 3)
     _serve_records(hosts)
-    in_parallel(_lay_out, hosts)
+    in_parallel(lambda host: _lay_out(host, host.name if named_as_hosts else member_name(host)), hosts)
     handbuilt.start(*hosts)
     # No file lists the members, so only the records can have brought them together.
     assert len(etcd.members(hosts[0])) == len(hosts)
@@ -77,9 +77,9 @@ def _use_server(host, server):
     )
 
 
-def _lay_out(host):
+def _lay_out(host, name):
     settings = {
-        "ETCD_NAME": member_name(host),
+        "ETCD_NAME": name,
         "ETCD_INITIAL_CLUSTER": None,
         "ETCD_DISCOVERY_SRV": DOMAIN,
         "ETCD_INITIAL_ADVERTISE_PEER_URLS": f"http://{peer_name(host)}:2380",
