@@ -6,9 +6,10 @@ from datetime import timedelta
 
 from lab import Lab, control_plane, etcd, handbuilt, kube, wait_until
 from support import moving
-from support.breakages import ahead, backups, disks, first_steps, hands, tls, units
+from support.breakages import ahead, backups, disks, first_steps, hands, logins, tls, units
 from support.clusters import boot
 from support.old_clusters import age, old_cluster
+from support.srv_clusters import lose_the_whole_disk, old_srv_cluster
 from support.stacked import control_planes, pid_of
 
 PASSWORD = "a-long-password"
@@ -473,6 +474,20 @@ STATES = (
         by_hand=_give_the_password,
         witnessed=None,
         afterwards=_disable_authentication,
+    ),
+    State(
+        "root-password-lost",
+        "access-denied",
+        logins.lose_the_password,
+        by_hand=logins.reset_the_password,
+        witnessed=None,
+        in_a_row=False,
+    ),
+    State(
+        "srv-member-lost-its-disk",
+        "lost-data",
+        lambda scene: lose_the_whole_disk(scene.last, scene.hosts),
+        lambda lab: Scene(lab, old_srv_cluster(lab, named_as_hosts=True)),
     ),
     # Backups.
     State(

@@ -18,6 +18,7 @@ from .._model.connection import Connection
 from .._model.members.cluster import Cluster, Member
 from .._model.members.initial_cluster import listed_peers
 from .._model.node import Data, Detail, Node
+from .._model.record import Record
 from .._model.settings.own_settings import is_read_by_etcd
 from .._model.settings.tls_files import TlsFiles
 from .._model.setup import Setup, in_force
@@ -77,20 +78,18 @@ def observe(
         from .._etcd_api.health.compare import with_data_hashes
 
         cluster = with_data_hashes(connection, cluster)
-    members = cluster.members if cluster else data.members
-    peer_urls = [url for member in members for url in member.peer_urls]
-    own_urls = split_list(setup.settings.get("ETCD_ADVERTISE_CLIENT_URLS", ""))
+    record = read_record(setup.service)
     # Any other variable may be another program's secret.
     variables = {key: value for key, value in setup.variables.items() if is_read_by_etcd(key) or key in desired_keys}
     shown = replace(setup, variables=variables)
     node = Node(
-        read_network([*names, *(url.host for url in valid_urls((*peer_urls, *own_urls)))]),
+        read_network([*names, *_hosts_in_urls(setup, data, cluster, record)]),
         shown,
         read_software(setup, own.version if own and serving else ""),
         data,
         read_certificates(shown, tls_settings, beside="certificates" in details),
         connection.tls_files,
-        read_record(setup.service),
+        record,
         read_lock(setup.service),
         read_trial(setup, data.member_id),
         cluster,
@@ -167,6 +166,18 @@ def _has_left_address(local: LocalMember, setup: Setup, data: Data, names: Seque
     clients = Connection(timeout=PROBE_SECONDS).with_tls_files(own_files)
     evidence = gather_evidence(as_seen_locally(setup), clients, local.peer_connection(setup))
     return not evidence.unknown
+
+
+def _hosts_in_urls(setup: Setup, data: Data, cluster: Cluster | None, record: Record) -> list[str]:
+    """The names and addresses of which the planner may ask whose they are."""
+    urls = list(split_list(setup.settings.get("ETCD_INITIAL_ADVERTISE_PEER_URLS", "")))
+    urls += split_list(setup.settings.get("ETCD_ADVERTISE_CLIENT_URLS", ""))
+    members = cluster.members if cluster else data.members
+    urls += [url for member in members for url in (*member.peer_urls, *member.client_urls)]
+    # A host that joins again keeps the names of its latest member.
+    latest = {removal.host: removal for removal in record.removals}
+    urls += [url for removal in latest.values() for url in (*removal.peer_urls, *removal.client_urls)]
+    return [url.host for url in valid_urls(urls)]
 
 
 def _survey_cluster(local: LocalMember, setup: Setup, connection: Connection) -> tuple[Cluster | None, str]:
