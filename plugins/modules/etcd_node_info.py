@@ -171,6 +171,17 @@ outlook:
       its C(remedy) and the C(key) of the setting at fault.
   returned: success
   type: dict
+lost_listeners:
+  description: The addresses on which the settings have etcd listen, and which this host does not have.
+  returned: success
+  type: list
+  elements: str
+has_left_address:
+  description:
+    - Whether this host has lost its member's address while the member is in no quorum. No other host is asked then,
+      because the members' old addresses may belong to other machines.
+  returned: success
+  type: bool
 left_behind:
   description: The data directories that etcd has not used since a rename, each with the keys of RV(data).
   returned: success

@@ -57,15 +57,14 @@ def _commands(placement: Placement, server: Host, node_name: str, address: str) 
         f'  name: "{node_name}"',
     )
     files = "*.conf manifests/kube-apiserver.yaml /var/lib/kubelet/kubeadm-flags.env"
-    # The brackets keep the pattern from matching this command itself.
-    new_server_is_ready = (
-        f'grep -qs "advertise-addres[s]={address}" /proc/[0-9]*/cmdline && {kubectl} get --raw /readyz'
-    )
     correct_the_files = (
         "cd /etc/kubernetes",
+        "systemctl stop kubelet",
         f"sed -i {replace_addresses} {files}",
-        "systemctl restart kubelet",
-        f"timeout 300 sh -c {shlex.quote(f'until {new_server_is_ready}; do sleep 3; done')}",
+        # A kubelet that reaches no API server would leave the old pods running, on the new ones' ports.
+        "(pkill -x 'kube-apiserver|kube-controller|kube-scheduler' || true)",
+        "systemctl start kubelet",
+        f"timeout 300 sh -c {shlex.quote(f'until {kubectl} get --raw /readyz; do sleep 3; done')}",
     )
     correct_the_config_maps = (
         f"k={shlex.quote(kubectl)}",
@@ -83,8 +82,7 @@ def _commands(placement: Placement, server: Host, node_name: str, address: str) 
         "mv --backup=numbered apiserver.crt apiserver.crt.old",
         "mv --backup=numbered apiserver.key apiserver.key.old",
         f"kubeadm init phase certs apiserver --config {_CONFIGURATION}.init",
-        # These two read their kubeconfigs only at their start, and kubelet starts them again.
-        "(pkill -x 'kube-controller|kube-scheduler' || true)",
+        "systemctl restart kubelet",
     )
     return [" && ".join(parts) for parts in (correct_the_files, correct_the_config_maps, issue_the_certificate)]
 
