@@ -285,12 +285,18 @@ releases:
       bugfixes:
         - A certificate or key file that is replaced twice within one second keeps
           both of its old versions.
+        - A change of a stacked member's client URLs now also changes kubeadm's annotation
+          in its manifest.
         - A host of the play that belongs to another cluster no longer gets this cluster's
           ``etcd_result``.
+        - A member is no longer reported as unhealthy because an election has dropped
+          the read that checks it.
         - A member that systemd restarts while it is checked is no longer reported
           as ``unknown``, nor its own ports as in use. That could stop a restore from
           a survivor, since systemd restarts a member without quorum at every start
           timeout.
+        - A member's certificate gets a new address from ``ETCD_ADVERTISE_CLIENT_URLS``
+          before the member restarts with it.
         - A password that also occurs in other text, such as ``etcd``, no longer blanks
           that text in a module's error.
         - A repository in a local folder is read by the host that has it.
@@ -313,6 +319,12 @@ releases:
         - An API server keeps the old CA for as long as a member serves it, also when
           ``cluster`` runs in the middle of a CA rotation. Its CA file is rolled back
           if it does not get ready with the new one.
+        - An API server whose unit was edited while it was stopped no longer starts
+          with its old endpoints. systemd now reads the unit again.
+        - For a member that was added with the client port as its peer URL, or to
+          a founder that is registered as localhost, ``status`` advised a run that
+          could not work. It now prints a removal or, without quorum, a restore that
+          keeps the data.
         - If restic cannot read a snapshot in the repository, ``etcd_restore_backup=latest``
           is refused, and the error says how to repair the repository. It used to
           mean an older backup. You can still store a backup, and restore one by its
@@ -321,8 +333,14 @@ releases:
           as no cluster, or as a cluster without quorum. ``status``, ``backup`` and
           ``defrag`` work on them, and no advice creates or restores a cluster over
           them.
+        - Members that advertise only ``127.0.0.1``, ``localhost`` or ``0.0.0.0``
+          to clients no longer take each other for dead, so rolling changes work.
+          ``status`` prints the command that corrects their URLs.
         - The members' data is compared before every join and removal, so corrupt
           data cannot become the majority's.
+        - Where a package has started a cluster on several hosts, ``status`` prints
+          one command that keeps the cluster with data and joins the other hosts.
+          If several have data, it prints one command for each choice.
         - With restic 0.17 and later, a missing bucket is created, and wrong keys
           or a full store are named at once. They used to be reported as a repository
           that cannot be reached.
@@ -349,6 +367,9 @@ releases:
           longer reports a change.
         - maintain - waits until every other etcd on a host is healthy again, also
           one in a pod or a container.
+        - replace - a member whose URLs have DNS names that still lead to its host
+          keeps its name and those URLs. Before, it was renamed and got URLs with
+          addresses, as in a cluster that was formed by DNS SRV discovery.
         - restore - ``etcd_restore_survivor=auto`` takes the most advanced survivor
           whose copy starts, and passes over damaged ones in the same run. ``status``
           also names that restore where stopped members may turn out to be damaged.
@@ -357,6 +378,8 @@ releases:
           Its database is used as it is, and counts when the survivors are compared.
         - restore - it ends also where a control plane had been removed, whose API
           server cannot get ready.
+        - restore - on a kubeadm control plane with a new address it stopped everything
+          and then failed. It now refuses first.
         - rotate_ca - ``etcd_rotate_ca_finish`` is refused while a cancellation is
           unfinished.
         - rotate_ca, cluster - never give an API server certificates with which it
@@ -415,6 +438,8 @@ releases:
           for a JSON callback, and with ``-v``.
         - '``etcd_result`` has the key ``undone``, which lists the work that the run
           has left undone.'
+        - access - ``etcd_auth_reset_password`` sets a new password for ``etcd_auth_user``
+          when the old one is lost. The finding ``access-denied`` prints the command.
         - defrag and etcd_defrag - they say why a member is not defragmented, with
           its figures.
         - etcd_config - it warns of unknown or misspelt settings, of missing certificate
@@ -428,6 +453,13 @@ releases:
           The lock is extended to 24 hours while your tasks and the reboot last. If
           the run is interrupted then, the next run on the same Linux controller releases
           the lock, and a run elsewhere prints the command that does.
+        - readdress - this new playbook and entry point gives members the addresses
+          that their hosts now have, or that ``etcd_address`` names. It works as a
+          planned move with no pause, and without quorum after all hosts have moved.
+        - remove - the refusal to remove every member prints how to retire the cluster
+          and stop its backup timer.
+        - restart - ``etcd_restart`` names the members to restart. The refusal of
+          ``--limit`` prints that command.
         - restore and verify_backup with no source list the backups, with age, revision
           and number of keys. They also look in the schedule's repository, with the
           passwords that the members have.
@@ -439,6 +471,9 @@ releases:
         - status - if the lost hosts come back after a restore and form the old cluster
           again, the error is ``two-clusters`` and says that both take writes. It
           stays ``foreign-data`` while the old members have no quorum.
+        - status - the finding ``moved`` now comes before the lost quorum that it
+          causes, and its fix is ``readdress``. The finding ``readdress-unfinished``
+          is new.
         - status - the new error ``apiserver-down`` reports a kube-apiserver that
           keeps exiting, is stopped or does not get ready, with the cause from its
           log.
@@ -464,6 +499,8 @@ releases:
           in their results. That covers passwords in ``settings``, logins in URLs,
           a private key given in place of its path, and misspelt options. If etcd_config
           has set a password without ``no_log``, change that password.
+        - The password is no longer sent to a member of another cluster that has taken
+          over a member's address.
         - '``remove`` and ``replace`` delete the private keys that the collection
           has made on the host, including the CA''s key. If the host is unreachable,
           ``remove`` and ``status`` say that ``rotate_ca`` is due. For a host that
@@ -477,12 +514,15 @@ releases:
       - 2.0.0.yml
       - apiserver-health.yml
       - control-plane.yml
+      - first-steps.yml
       - histories.yml
       - last-start.yml
       - module-requirements.yml
       - modules-alone.yml
       - other-etcds.yml
       - plans-that-undo-each-other.yml
+      - readdress.yml
+      - restart-one-and-lost-password.yml
       - restarting-member.yml
       - restic.yml
       - safe-defaults.yml

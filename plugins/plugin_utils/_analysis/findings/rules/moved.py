@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from .....module_utils._model.findings import ERROR, Finding
 from ...advice.advice import Advice, command, run
 from ...core.wording import listed
-from ...hosts.moves import Move, reported_moves
+from ...hosts.move import Move
+from ...hosts.moves import reported_moves
 from ...hosts.placement import Placement
 from ...hosts.world import World
 

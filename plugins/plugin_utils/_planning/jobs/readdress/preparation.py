@@ -12,7 +12,8 @@ from .....module_utils._model.record import AddressMove, MovedMember
 from ...._analysis.core import pki
 from ...._analysis.core.refusal import Refusal, RefusalCode
 from ...._analysis.core.wording import listed
-from ...._analysis.hosts.moves import LISTENERS, Move, missing_voters
+from ...._analysis.hosts.move import LISTENERS, Move
+from ...._analysis.hosts.moves import missing_voters
 from ...._analysis.hosts.placement import Placement
 from ...._analysis.hosts.world import Host
 from ...._analysis.tls import trust

@@ -7,7 +7,8 @@ from dataclasses import replace
 
 from .....module_utils._model.findings import FindingCode
 from ...._analysis.advice.advice import command
-from ...._analysis.hosts.moves import Move, find_moves
+from ...._analysis.hosts.move import Move
+from ...._analysis.hosts.moves import find_moves
 from ...._analysis.hosts.placement import Placement
 from ...._analysis.hosts.world import World
 from ...core.guards import require_observable, require_sound

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from .....module_utils._model.kubernetes.desired_endpoints import address, shares_address
-from .....module_utils._model.members.cluster import Cluster, client_endpoints, with_member
+from .....module_utils._model.members.cluster import Cluster, client_endpoints, rolling_order, with_member
 from .....module_utils._model.members.match import share_url
 from .....module_utils._model.operations.base import Operation
 from .....module_utils._model.operations.member import RestartMember, StartMember, WaitUntilHealthy
@@ -19,7 +19,7 @@ from .....module_utils._model.operations.trial import BeginTrial
 from ...._analysis.advice.advice import command
 from ...._analysis.core.steps_taken import StepKind, was_taken
 from ...._analysis.core.wording import listed
-from ...._analysis.hosts.moves import Move, parked
+from ...._analysis.hosts.move import Move, parked
 from ...._analysis.hosts.placement import PlacedMember, Placement
 from ...._analysis.hosts.world import Host
 from ...clients import apiservers
@@ -62,7 +62,8 @@ def _mend_members(draft: Draft, placement: Placement, moves: Sequence[Move]) -> 
     for move in moves:
         is_stopped = not move.host.node.setup.pid and move.host.node.failure not in ("damaged", "removed")
         is_moving = noted and noted.of_member(move.member.id)
-        if not move.member.healthy and is_moving and (move.lacking() or is_stopped):
+        needs_start = is_stopped or move.lacking()
+        if is_moving and needs_start and not move.member.healthy:
             down.append(move)
     for move in down:
         rolling.check_restartable(with_its_settings(move))
@@ -146,7 +147,7 @@ def _trial(move: Move, change: str, settings: dict[str, str]) -> BeginTrial:
 
 
 def _leader_last(draft: Draft, moves: Sequence[Move]) -> list[Move]:
-    return sorted(moves, key=lambda move: (move.member.healthy, move.member.id == draft.cluster.leader))
+    return sorted(moves, key=lambda move: rolling_order(draft.cluster, move.member))
 
 
 def _register(draft: Draft, placement: Placement, moves: Sequence[Move]) -> None:
@@ -186,7 +187,9 @@ def _moved(cluster: Cluster, move: Move) -> Cluster:
 
 def _has_our_old_endpoints(draft: Draft, placement: Placement, server: Host) -> bool:
     noted = draft.record.address_move
-    old = [url for moved in (noted.members if noted else ()) for url in moved.old_client_urls]
+    if not noted:
+        return False
+    old = [url for moved in noted.members for url in moved.old_client_urls]
     endpoints = server.apiserver.endpoints
     are_all_ours = all(shares_address([url], placement.urls) for url in endpoints)
     return are_all_ours and shares_address(endpoints, old)

@@ -13,7 +13,7 @@ from .....module_utils._model.operations.member import StopMember
 from .....module_utils._model.operations.membership import RegisterBehindRelay, StartBehindRelay
 from ...._analysis.core.refusal import Refusal, RefusalCode
 from ...._analysis.hosts.identity import CLIENT_URLS, PEER_URLS
-from ...._analysis.hosts.moves import PEER_LISTENERS, Move, parked
+from ...._analysis.hosts.move import PEER_LISTENERS, Move, parked
 from ...._analysis.hosts.placement import Placement
 from ...core.editing import editing
 from ...core.guards import require_quorum, require_sound, require_stoppable
