@@ -54,9 +54,11 @@ def test_a_cluster_from_healthy_to_without_quorum(scratch, version):
 
     def through_the_peer_port():
         try:
-            return survey(connection_to(leader, timeout=0.3), peer_urls=[one.peer_url, leader.peer_url])
+            found = survey(connection_to(leader, timeout=0.3), peer_urls=[one.peer_url, leader.peer_url])
         except QuorateError:
             return None
+        # etcd lists the members one by one while it replays its log.
+        return found if len(found.members) == len(nodes) else None
 
     restarted = eventually(through_the_peer_port, "the peer port")
     assert (restarted.id, set(by_name(restarted)), restarted.has_quorum) == (cluster.id, set(by_name(cluster)), False)
