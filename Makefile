@@ -10,7 +10,7 @@ WORKERS ?= 3
 PYTEST_ARGS ?=
 PYTEST = $(AS_ROOT) $(BIN)/pytest --numprocesses=$(WORKERS) --dist=loadgroup $(PYTEST_ARGS)
 
-.PHONY: help setup lint lint-ansible lint-sanity test test-unit test-slow test-compat test-faults test-faults-third test-advice test-kubeadm test-etcd demo molecule docs bench bench-size clean
+.PHONY: help setup lint lint-ansible lint-sanity test test-unit test-slow test-compat test-damage test-faults test-faults-third test-advice test-kubeadm test-etcd demo molecule docs bench bench-size clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile
@@ -47,6 +47,9 @@ test-slow: setup ## Run the longer variants of the tests
 
 test-compat: setup ## Run the main job on the oldest and the newest ansible-core and Python
 	$(PYTEST) -m compat tests/integration
+
+test-damage: setup ## Damage the files of real clusters in 512 seeded ways, and salvage them
+	$(PYTEST) tests/damage
 
 test-faults: setup ## Run the whole fault suite
 	$(PYTEST) tests/faults

@@ -28,7 +28,7 @@ def pytest_collection_modifyitems(items):
     """A file's tests share fixtures, and so a worker. Those that boot hosts for each test go to any."""
     for item in items:
         boots = item.path.parent.name in ("playbooks", "faults", "advice", "kubeadm", "supplied")
-        if not boots and item.path.name != "test_molecule.py":
+        if not boots and item.path.name != "test_molecule.py" and not item.get_closest_marker("xdist_group"):
             item.add_marker(pytest.mark.xdist_group(item.path.stem))
 
 

@@ -7,14 +7,16 @@ from collections.abc import Iterator
 # These are the wire types. A field's tag has the type in its lowest three bits, and the field's number above them.
 _VARINT = 0
 _LENGTH_DELIMITED = 2
+# A group in a regular expression that matches one number.
+NUMBER = rb"([\x80-\xff]{0,9}[\x00-\x7f])"
 
 
 def fields(message: bytes) -> Iterator[tuple[int, int | bytes]]:
     """Yield each field's number and value. Raise ValueError for a cut-off number or an unknown wire type."""
     at = 0
     while at < len(message):
-        tag, at = _varint(message, at)
-        value, at = _varint(message, at)
+        tag, at = varint(message, at)
+        value, at = varint(message, at)
         number = tag >> 3
         wire_type = tag & 7
         if wire_type == _VARINT:
@@ -26,21 +28,35 @@ def fields(message: bytes) -> Iterator[tuple[int, int | bytes]]:
             raise ValueError("unknown wire type")
 
 
-def _varint(data: bytes, start: int) -> tuple[int, int]:
+def varint(data: bytes, start: int = 0) -> tuple[int, int]:
+    """The number at `start`, and the place after it."""
     value = 0
-    for index, byte in enumerate(data[start : start + 10]):
-        value |= (byte & 0x7F) << 7 * index
+    shift = 0
+    for byte in data[start : start + 10]:
+        start += 1
         if byte < 0x80:
-            return value, start + index + 1
+            return value | byte << shift, start
+        value |= (byte & 0x7F) << shift
+        shift += 7
     raise ValueError("unfinished number")
+
+
+def encoded_head(number: int, size: int) -> bytes:
+    """What stands before the content of a field that has this many bytes."""
+    return _as_varint(number << 3 | _LENGTH_DELIMITED) + _as_varint(size)
 
 
 def encoded(number: int, value: int | bytes) -> bytes:
     """One field of a message."""
     if isinstance(value, bytes):
-        return _as_varint(number << 3 | _LENGTH_DELIMITED) + _as_varint(len(value)) + value
+        return encoded_head(number, len(value)) + value
     return _as_varint(number << 3 | _VARINT) + _as_varint(value)
 
 
 def _as_varint(value: int) -> bytes:
-    return bytes([value]) if value < 0x80 else bytes([value & 0x7F | 0x80]) + _as_varint(value >> 7)
+    digits = bytearray()
+    while value >= 0x80:
+        digits.append(value & 0x7F | 0x80)
+        value >>= 7
+    digits.append(value)
+    return bytes(digits)

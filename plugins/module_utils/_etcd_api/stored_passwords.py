@@ -6,7 +6,6 @@ No call gives the hash. It is read from a snapshot, which is deleted at once.
 from __future__ import annotations
 
 import hmac
-import mmap
 import os
 import struct
 import tempfile
@@ -63,8 +62,8 @@ def stored_password(client: Client, user: str) -> StoredPassword:
 
 
 def _read(path: str, user: str) -> StoredPassword:
-    with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        entry = BoltFile(data).bucket(b"authUsers")[as_bytes(user)]
+    with open(path, "rb") as file:
+        entry = BoltFile(file).bucket(b"authUsers")[as_bytes(user)]
     fields: dict[int, Any] = dict(protobuf.fields(entry))
     options = dict(protobuf.fields(fields.get(_OPTIONS, b"")))
     return StoredPassword(fields.get(_HASH, b""), can_be_set=not options.get(_NO_PASSWORD))

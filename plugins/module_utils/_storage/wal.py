@@ -1,27 +1,19 @@
-"""Reading identity and progress from etcd's write-ahead log, which works while etcd is down.
-
-A segment is a row of frames: a 64-bit little-endian length (its top byte gives the padding), then a protobuf record
-with the fields type (1), crc (2) and data (3).
-"""
+"""Reading identity and progress from etcd's write-ahead log, quickly. It works while etcd is down."""
 
 from __future__ import annotations
 
 import glob
+import itertools
 import os
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 from .._base import protobuf
-
-# These are the types of record.
-_METADATA = 1
-_ENTRY = 2
-_STATE = 3
+from . import crc32c
+from .wal_records import ENTRY, METADATA, STATE, unchecked_records
 
 # These are protobuf field numbers, each named after its message and its field.
-_RECORD_TYPE = 1
-_RECORD_DATA = 3
 _METADATA_MEMBER_ID = 1
 _METADATA_CLUSTER_ID = 2
 _ENTRY_TYPE = 1
@@ -37,8 +29,7 @@ _REQUEST_CREATIONS = {8, 1100, 1200}
 _V2_PATH = 3
 _REQUEST_V2 = 2
 
-_FIRST_SEGMENT = "0000000000000000-0000000000000000.wal"
-_LARGEST_RECORD = 64 << 20
+FIRST_SEGMENT = "0000000000000000-0000000000000000.wal"
 
 
 def segments(folder: str) -> list[str]:
@@ -46,40 +37,40 @@ def segments(folder: str) -> list[str]:
 
 
 def identity(folder: str) -> tuple[str, str]:
-    """The member's and the cluster's ID. Every segment begins with them."""
+    """The member's and the cluster's ID. They are in every segment's second record."""
     for path in reversed(segments(folder)):
-        for kind, data in _records(path):
-            if kind == _METADATA:
-                fields = _fields(data)
-                member_id = fields.get(_METADATA_MEMBER_ID)
-                cluster_id = fields.get(_METADATA_CLUSTER_ID)
-                if isinstance(member_id, int) and isinstance(cluster_id, int):
-                    return f"{member_id:x}", f"{cluster_id:x}"
+        with open(path, "rb") as file:
+            records = list(itertools.islice(unchecked_records(file), 2))
+        # With a flipped bit the member would seem to belong to another cluster.
+        for record in records:
+            if record.kind == METADATA and crc32c.update(record.crc_before, record.data) == record.crc:
+                fields = _fields(record.data)
+                return f"{fields.get(_METADATA_MEMBER_ID, 0):x}", f"{fields.get(_METADATA_CLUSTER_ID, 0):x}"
     return "", ""
 
 
 def never_had_leader(folder: str) -> bool:
     """Whether the log holds the initial member list and nothing else. A leader's first act is a normal entry."""
     paths = segments(folder)
-    if [os.path.basename(path) for path in paths] != [_FIRST_SEGMENT]:
+    if [os.path.basename(path) for path in paths] != [FIRST_SEGMENT]:
         return False
     # A normal entry has the type 0. The other types change the member list.
-    return all(_fields(data).get(_ENTRY_TYPE) for kind, data in _records(paths[0]) if kind == _ENTRY)
+    return all(_fields(data).get(_ENTRY_TYPE) for kind, data in _records(paths[0]) if kind == ENTRY)
 
 
 def is_purged(folder: str) -> bool:
     """Whether etcd has deleted the log's first segments, which a raft snapshot had made needless."""
     paths = segments(folder)
-    return bool(paths) and os.path.basename(paths[0]) != _FIRST_SEGMENT
+    return bool(paths) and os.path.basename(paths[0]) != FIRST_SEGMENT
 
 
 def has_client_writes(folder: str) -> bool:
     """Whether a put, a delete or a transaction follows the cluster's creation or restore, or may have."""
     paths = segments(folder)
-    if [os.path.basename(path) for path in paths] != [_FIRST_SEGMENT]:
+    if [os.path.basename(path) for path in paths] != [FIRST_SEGMENT]:
         return True
     for kind, data in _records(paths[0]):
-        if kind != _ENTRY:
+        if kind != ENTRY:
             continue
         content = _fields(data).get(_ENTRY_DATA, b"")
         if not isinstance(content, bytes):
@@ -94,11 +85,11 @@ def has_client_writes(folder: str) -> bool:
 def shows_no_use(folder: str) -> bool:
     """Whether the log is whole, lists one member, and holds no request that stores a key, a lease or an account."""
     paths = segments(folder)
-    if [os.path.basename(path) for path in paths] != [_FIRST_SEGMENT]:
+    if [os.path.basename(path) for path in paths] != [FIRST_SEGMENT]:
         return False
     membership_changes = 0
     for kind, data in _records(paths[0]):
-        if kind != _ENTRY:
+        if kind != ENTRY:
             continue
         entry = _fields(data)
         content = entry.get(_ENTRY_DATA, b"")
@@ -123,7 +114,7 @@ def _stores_something(request: dict[int, Any]) -> bool:
 def commit_index(folder: str) -> int:
     """Return the highest commit index that can be read. Damage hides the later records of its segment."""
     for path in reversed(segments(folder)):
-        commits = (_fields(data).get(_STATE_COMMIT) for kind, data in _records(path) if kind == _STATE)
+        commits = (_fields(data).get(_STATE_COMMIT) for kind, data in _records(path) if kind == STATE)
         commit = max((commit for commit in commits if isinstance(commit, int)), default=0)
         if commit:
             return commit
@@ -135,7 +126,7 @@ def last_index(folder: str) -> int:
     for path in reversed(segments(folder)):
         last = b""
         for kind, data in _records(path):
-            if kind == _ENTRY:
+            if kind == ENTRY:
                 last = data
         index = _fields(last).get(_ENTRY_INDEX)
         if isinstance(index, int):
@@ -145,15 +136,8 @@ def last_index(folder: str) -> int:
 
 def _records(path: str) -> Iterator[tuple[int, bytes]]:
     with open(path, "rb") as file:
-        while True:
-            header = int.from_bytes(file.read(8), "little")
-            length = header & ((1 << 56) - 1)
-            if not 0 < length <= _LARGEST_RECORD:
-                return
-            padding = (header >> 56) & 7 if header >> 63 else 0
-            fields = _fields(file.read(length + padding)[:length])
-            if isinstance(fields.get(_RECORD_DATA), bytes):
-                yield fields.get(_RECORD_TYPE, 0), fields[_RECORD_DATA]
+        for record in unchecked_records(file):
+            yield record.kind, record.data
 
 
 def _fields(message: bytes) -> dict[int, Any]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import itertools
 import json
-import mmap
 import struct
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -15,12 +14,11 @@ from ..._base import protobuf
 from ..._model.backups.database import DatabaseFacts
 from ..._model.backups.history import SAMPLED_REVISIONS, HistoryMarks, Sample
 from ..._storage.bolt import BoltEntry, BoltFile
+from ..._storage.writes import WRITES
 from ..client.replies import member_from
 
 T = TypeVar("T")
 
-# In this bucket, a write's key is its revision, `_` and its sub-revision. A deletion has a `t` after that.
-_WRITES = b"key"
 _REVISION_SIZE = 17
 # The fields of a write.
 _KEY = 1
@@ -45,7 +43,7 @@ def count_keys(path: str) -> int | None:
 
     def count(database: BoltFile) -> int:
         present = set()
-        for entry in database.entries(_WRITES):
+        for entry in database.entries(WRITES):
             key = _fields(database, entry).get(_KEY)
             if _is_deletion(entry):
                 present.discard(hash(key))
@@ -57,20 +55,19 @@ def count_keys(path: str) -> int | None:
 
 
 def _read(path: str, reading: Callable[[BoltFile], T]) -> T | None:
-    with open(path, "rb") as file, suppress(*_DAMAGE):
+    with open(path, "rb") as file:
         for dummy in range(_ATTEMPTS):
-            with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-                database = BoltFile(data)
-                found = None
-                with suppress(*_DAMAGE):
-                    found = reading(database)
-                if not database.has_changed:
-                    return found
+            database = BoltFile(file)
+            found = None
+            with suppress(*_DAMAGE):
+                found = reading(database)
+            if not database.has_changed:
+                return found
     return None
 
 
 def _facts(database: BoltFile) -> DatabaseFacts:
-    newest = next(database.entries(_WRITES, backwards=True), None)
+    newest = next(database.entries(WRITES, backwards=True), None)
     last_write = _number(newest.key) if newest else 0
     accounts = (database.bucket(b"authUsers"), database.bucket(b"authRoles"))
     return DatabaseFacts(
@@ -87,10 +84,10 @@ def _marks(database: BoltFile, last_write: int) -> HistoryMarks:
     meta = database.bucket(b"meta")
     compacting = _number(meta.get(b"scheduledCompactRev", b""))
     compacted = _number(meta.get(b"finishedCompactRev", b""))
-    samples = {_first_put(database, database.entries(_WRITES, backwards=True))}
+    samples = {_first_put(database, database.entries(WRITES, backwards=True))}
     for start in SAMPLED_REVISIONS:
         if start <= last_write:
-            samples.add(_first_put(database, database.entries(_WRITES, start.to_bytes(8, "big"))))
+            samples.add(_first_put(database, database.entries(WRITES, start.to_bytes(8, "big"))))
     return HistoryMarks(
         # A compaction may have dropped the newest write, if that was a deletion.
         revision=max(1, last_write, compacting, compacted),
@@ -113,7 +110,7 @@ def _first_put(database: BoltFile, entries: Iterable[BoltEntry]) -> Sample | Non
 
 def _oldest_keys(database: BoltFile) -> tuple[str, ...]:
     creations = set()
-    for entry in itertools.islice(database.entries(_WRITES), _OLDEST_WRITES):
+    for entry in itertools.islice(database.entries(WRITES), _OLDEST_WRITES):
         fields = _fields(database, entry)
         if fields.get(_CREATE_REVISION) and not fields.get(_LEASE):
             creations.add((fields[_CREATE_REVISION], fields[_KEY]))

@@ -76,10 +76,11 @@ def read_data(path: str, wal_path: str = "") -> Data:
 
 
 def _is_empty(path: str, log: str, member_id: str) -> bool:
-    """A log that does not even name its member is damaged, so it does not count as empty."""
-    if wal.segments(log):
-        return bool(member_id) and wal.never_had_leader(log)
-    return _is_unused(f"{path}/member/snap/db")
+    """Damage can make a log look as if nothing had happened, so the database must show it too."""
+    database = f"{path}/member/snap/db"
+    if wal.segments(log) and not (member_id and wal.never_had_leader(log)):
+        return False
+    return not os.path.exists(database) or _is_unused(database)
 
 
 def _is_unused(database: str) -> bool:

@@ -6,6 +6,7 @@ Every user of a host can connect to loopback. So both of its ports demand a cert
 from __future__ import annotations
 
 import os
+import signal
 import socket
 import subprocess
 import tempfile
@@ -19,7 +20,7 @@ from ..._base.errors import QuorateError
 from ..._base.files import write_file
 from ..._base.poll import attempts
 from ..._model.connection import Connection
-from ..service.service import summarize_log
+from ..service.service import is_fault_of_host, summarize_log
 from ..tls.new_keys import new_private_key
 
 T = TypeVar("T")
@@ -47,6 +48,11 @@ subjectAltName = IP:127.0.0.1
 
 class NoStartError(QuorateError):
     """etcd exited, or did not answer in time. The message is what its log tells."""
+
+    def __init__(self, words: str, has_exited: bool) -> None:
+        super().__init__(words if has_exited else f"etcd did not answer in time. {words}")
+        # Other data would fare no better.
+        self.is_fault_of_host = not has_exited or is_fault_of_host(words)
 
 
 def ask_scratch_etcd(
@@ -82,11 +88,13 @@ def ask_scratch_etcd(
                     break
                 with suppress(QuorateError):
                     return ask(connection)
+            # The kernel kills a process for want of memory, which says nothing about its data.
+            has_exited = process.poll() not in (None, -signal.SIGKILL, 128 + signal.SIGKILL)
         finally:
             process.terminate()
             process.wait()
         log.seek(0)
-        raise NoStartError(summarize_log(log.read().splitlines()))
+        raise NoStartError(summarize_log(log.read().splitlines()), has_exited)
 
 
 def free_urls(count: int) -> list[str]:

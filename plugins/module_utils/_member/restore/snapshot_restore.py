@@ -17,6 +17,11 @@ from ..._model.members.cluster import Member
 from ..._model.members.initial_cluster import initial_cluster
 from ..data.datadir import require_space, size_of
 from ..host.ownership import set_owner
+from ..service.service import is_fault_of_host
+
+
+class UnrestorableError(QuorateError):
+    """etcd's own tool has failed on the snapshot's content."""
 
 
 def restore_snapshot(
@@ -64,7 +69,7 @@ def restore_snapshot(
         with measuring(
             "The restored database has", lambda: size_of(f"{unfinished}/member/snap"), os.path.getsize(snapshot)
         ):
-            run([*command, snapshot], env=environment, timeout=None)
+            _run_tool([*command, snapshot], environment)
         if owner:
             _hand_tree_to(unfinished, owner)
         if not is_drill:
@@ -80,6 +85,15 @@ def restore_snapshot(
         "controller and kubelet, or they keep stale caches."
     )
     return outcome + Outcome(warnings=(warning,))
+
+
+def _run_tool(command: Sequence[str], environment: dict[str, str]) -> None:
+    try:
+        run(command, env=environment, timeout=None)
+    except QuorateError as error:
+        if is_fault_of_host(str(error)):
+            raise
+        raise UnrestorableError(str(error)) from None
 
 
 def _hand_tree_to(top: str, owner: str) -> None:

@@ -34,6 +34,7 @@ _OUTCOME = re.compile("|".join(pattern.pattern for pattern in (_FATAL, _SERVING,
 # With these errors the host is at fault, so replacing the data would not help.
 _HOST_FAULT = re.compile(
     r"(?i)permission denied|no space left|read-only file system|address already in use|too many open"
+    r"|cannot allocate memory|out of memory"
 )
 _DAMAGE = re.compile(
     r"(?i)crc mismatch|checksum|\bwal(pb)?: |read ?WAL|open WAL|snapshot (file )?(doesn't exist|not found|mismatch)"
@@ -108,13 +109,17 @@ def diagnose(setup: Setup, data: Data) -> tuple[Failure, str]:
     if not fatal or (process and time.time() - process.started > LONGEST_FAILING_SECONDS):
         return "", "" if process else summarize_log(lines)
     last = " ".join(map(_shortened, fatal[-2:]))
-    if _HOST_FAULT.search(last) or not _DAMAGE.search(last):
+    if is_fault_of_host(last) or not _DAMAGE.search(last):
         return "failed", summarize_log(fatal)
     # etcd takes a log that it may not read for a missing one, and then complains of something else.
     closed = _unusable_data_path(setup, data)
     if closed:
         return "failed", f"{summarize_log(fatal)} | permission denied: the user {setup.user} cannot use {closed}"
     return "damaged", summarize_log(fatal)
+
+
+def is_fault_of_host(words: str) -> bool:
+    return bool(_HOST_FAULT.search(words))
 
 
 def _after_last(pattern: re.Pattern[str], lines: list[str]) -> list[str]:

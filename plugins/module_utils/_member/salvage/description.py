@@ -1,0 +1,66 @@
+"""Telling what a rebuilt database holds, and what it may lack."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ..._model.salvage.member_files import Revisions, TreeReport
+from ..._model.salvage.rebuilt import Prefix, Rebuilt
+from ..._storage.bolt import BoltFile
+from ..._storage.database_check import LEASES, revision_of
+from ..._storage.key_counts import count_by_prefix, printable
+from ..._storage.writes import StoredWrite
+from .history_fit import write_at
+from .materials import Attempt, Materials
+from .mend import has_lost_accounts, lost_before
+
+_NAMED_PREFIXES = 8
+_NAMED_KEYS = 10
+
+
+def describe(materials: Materials, attempt: Attempt, result: str) -> Rebuilt:
+    recipe = attempt.recipe
+    tree = recipe.tree
+    holes = lost_before(tree, attempt.last_revision) if tree else ()
+
+    def is_doubtful(write: StoredWrite) -> bool:
+        if not tree or not any(hole.overlaps(write.revision, write.revision) for hole in holes):
+            return False
+        return not write_at(materials.database(tree), write.place)
+
+    with open(result, "rb") as file:
+        database = BoltFile(file)
+        revision = revision_of(database)
+        counts = count_by_prefix(database, is_doubtful, _NAMED_KEYS)
+    largest = counts.by_prefix.most_common(_NAMED_PREFIXES)
+    committed = max(materials.lineage.commit, tree.index if tree else recipe.index)
+    rebuilt = Rebuilt(
+        kind=recipe.kind,
+        base=recipe.backup.name if recipe.backup else "",
+        reach=recipe.reach,
+        worth=recipe.worth,
+        log_hosts=tuple(dict.fromkeys(one.host for one in recipe.entries)),
+        uncommitted=max(recipe.reach - committed, 0),
+        is_apart_from_logs=attempt.is_apart_from_logs,
+        revision=revision,
+        keys=sum(counts.by_prefix.values()),
+        largest_prefixes=tuple(Prefix(printable(text), keys) for text, keys in largest),
+        doubtful_keys=counts.marked,
+        first_doubtful_keys=tuple(map(printable, counts.first_marked)),
+    )
+    return _with_losses_of(tree, attempt, replace(rebuilt, base=materials.original_of(tree))) if tree else rebuilt
+
+
+def _with_losses_of(tree: TreeReport, attempt: Attempt, rebuilt: Rebuilt) -> Rebuilt:
+    lost = list(lost_before(tree, attempt.last_revision))
+    has_lost_leases = LEASES.decode() in tree.lost_buckets
+    # A later transaction that compared a lost key may have gone the other way, and so may a put with a lost lease.
+    if (lost or has_lost_leases or has_lost_accounts(tree)) and attempt.recipe.reach > tree.index:
+        lost.append(Revisions(tree.revision + 1))
+    return replace(
+        rebuilt,
+        unchecked_revision=attempt.last_revision or (tree.revision if attempt.recipe.entries else rebuilt.revision),
+        lost=tuple(lost),
+        has_lost_leases=has_lost_leases,
+        has_lost_accounts=has_lost_accounts(tree),
+    )

@@ -1,0 +1,59 @@
+"""Having etcd apply log entries to a database. They are requests and not results, so nothing else can."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Callable, Iterable
+
+from ..._base.digest import sha256_of
+from ..._base.errors import QuorateError
+from ..._etcd_api.client.metrics import read_metrics
+from ..._model.connection import Connection
+from ..._storage import requests
+from ..._storage.wal_records import SECTOR, RaftEntry
+from ..._storage.wal_writer import append_committed, entries_after
+from ..restore.scratch_etcd import LONE_PEER_URL, ask_scratch_etcd
+from ..restore.snapshot_restore import restore_snapshot
+
+# A copy that runs for seconds may let a short lease expire, and is then made again.
+_ATTEMPTS = 3
+
+
+def replay(snapshot: str, entries: Callable[[], Iterable[RaftEntry]], target: str, *, binary: str, wait: float) -> None:
+    """Write the database `target`, on which etcd is then known to start. The member list is not carried over."""
+    copy = f"{target}.data"
+    try:
+        for dummy in range(_ATTEMPTS):
+            shutil.rmtree(copy, ignore_errors=True)
+            if _apply(snapshot, entries(), copy, binary, wait):
+                os.replace(f"{copy}/member/snap/db", target)
+                return
+    finally:
+        shutil.rmtree(copy, ignore_errors=True)
+    raise QuorateError("Leases expired each time before a copy of the data could be stopped. Run again.")
+
+
+def make_snapshot_of(database: str) -> None:
+    """A snapshot is a database of whole sectors with its SHA-256 at the end."""
+    with open(database, "r+b") as file:
+        size = os.path.getsize(database)
+        file.truncate(size - size % SECTOR)
+        file.write(bytes.fromhex(sha256_of(file)))
+
+
+def _apply(snapshot: str, entries: Iterable[RaftEntry], copy: str, binary: str, wait: float) -> bool:
+    """Return whether these entries were all that changed the data."""
+    tools = os.path.dirname(binary)
+    restore_snapshot(snapshot, copy, name="copy", peer_urls=[LONE_PEER_URL], token="copy", tools=tools, is_drill=True)
+    changes = (entry for entry in entries if requests.request_in(entry)[0] in requests.CHANGES)
+    last = append_committed(f"{copy}/member/wal", changes)
+
+    def require_applied(connection: Connection) -> None:
+        """The metrics need no login and no etcdctl, whatever accounts the data has."""
+        metrics = read_metrics(connection, connection.endpoints[0])
+        if metrics.number("etcd_server_proposals_applied_total") <= last.last_index:
+            raise QuorateError("etcd has not applied its write-ahead log yet.")
+
+    ask_scratch_etcd(binary, copy, ["--name=copy"], require_applied, wait)
+    return not any(requests.request_in(entry)[0] == requests.LEASE_REVOKE for entry in entries_after(last))
