@@ -5,12 +5,14 @@ import shutil
 from collections import Counter
 
 import pytest
-from support.damage.histories import make_history
 
 
 @pytest.fixture(scope="session")
 def history_of(tmp_path_factory):
     """A function of the version and the shape. Each history is made once, and must not be changed."""
+    # The collection cannot be imported yet when pytest loads this file.
+    from support.damage.histories import make_history
+
     top = tmp_path_factory.mktemp("histories")
 
     @functools.cache

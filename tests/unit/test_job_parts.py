@@ -25,7 +25,7 @@ class Counted(JobInput):
         return {"task_file": reader.variable("first")}
 
     def read_each_round(self, world, reader):
-        return replace(world, copy_errors={"steps": str(len(world.taken))})
+        return replace(world, backup_program=str(len(world.taken)))
 
 
 class Wrong(JobInput):
@@ -38,7 +38,7 @@ class Bundle(ResultPart):
         self.path = path
 
     def data(self, world, placement):
-        return {"bundle": [world.task_file, world.copy_errors.get("steps")]}
+        return {"bundle": [world.task_file, world.backup_program]}
 
     def lines(self, end):
         return [f"The bundle has {len(end.data['bundle'])} parts."]

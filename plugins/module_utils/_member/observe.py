@@ -134,6 +134,8 @@ def observe(
 
         failure, words = diagnose(setup, data)
         node = replace(node, failure=failure, last_error=words)
+    if "files" in details:
+        node = _with_files(node, serving)
     return node
 
 
@@ -228,6 +230,25 @@ def _with_commit(data: Data, serving: bool) -> Data:
     from .data.committed import with_progress
 
     return replace(data, commit=wal.commit_index(log_folder(data))) if serving else with_progress(data)
+
+
+def _with_files(node: Node, serving: bool) -> Node:
+    """This reads all of the database and the log, so it is done only where they may be needed."""
+    has_quorum = bool(node.cluster and node.cluster.quorum == "yes")
+    wants_own = node.data.exists and not node.data.disposable and not (serving and has_quorum)
+    wants_set_aside = node.set_aside.exists and not has_quorum
+    if not wants_own and not wants_set_aside:
+        return node
+    from .salvage.examine import examine_files
+
+    if wants_set_aside:
+        node = replace(node, files_set_aside=examine_files(node.set_aside))
+    if not wants_own:
+        return node
+    files = examine_files(node.data)
+    # The journal may be gone, or etcd may have failed in words that say nothing of its data.
+    is_down = node.failure == "failed" or not (node.setup.pid or node.failure)
+    return replace(node, files=files, failure="damaged" if files.damage and is_down else node.failure)
 
 
 def _with_unreachable(node: Node, members: Sequence[Member]) -> Node:

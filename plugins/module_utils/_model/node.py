@@ -13,6 +13,7 @@ from .other_members import OtherMember
 from .outlook import Outlook
 from .permissions import OpenFile
 from .record import Record
+from .salvage.member_files import MemberFiles
 from .settings.tls_files import TlsFiles
 from .setup import Setup
 from .trial import Trial
@@ -28,6 +29,7 @@ Detail = Literal[
     "commit",
     "compaction",
     "disk",
+    "files",
     "journal",
     "others",
     "peers",
@@ -35,7 +37,7 @@ Detail = Literal[
     "settings",
     "v2",
 ]
-# Why etcd does not serve, as its process and its journal show:
+# Why etcd does not serve, as its process, its journal and its files show:
 # frozen: the process is stopped by a signal, or answers on no port. A restart helps.
 # damaged: it cannot read its data. removed: the cluster has told it that it is no member.
 # failed: it exits for another cause, which somebody has to fix on the host.
@@ -131,6 +133,9 @@ class Node:
     # The host has lost its member's address, and the member is in no quorum. So it has asked no other host.
     has_left_address: bool = False
     # The rest is read on request only.
+    # What the member's files hold, unless it is part of a quorum. And the same for `set_aside`.
+    files: MemberFiles | None = None
+    files_set_aside: MemberFiles | None = None
     open_files: tuple[OpenFile, ...] = ()
     # The cluster has the key in which kube-apiserver notes its compactions.
     is_compacted_by_kubernetes: bool | None = None

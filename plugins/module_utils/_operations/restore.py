@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 import shutil
+from dataclasses import replace
 
 from .._base.errors import QuorateError
 from .._base.outcome import Outcome, did
+from .._base.packing import pack
 from .._base.poll import attempts
 from .._base.urls import valid_urls
 from .._etcd_api.snapshots.snapshot_facts import snapshot_facts
@@ -17,6 +19,7 @@ from .._member.data.datadir import (
     find_data,
     find_set_aside,
     folders_of,
+    log_folder,
     make_folder,
     read_data,
     require_space,
@@ -28,7 +31,6 @@ from .._member.host.network import unreachable
 from .._member.host.ownership import set_owner
 from .._member.restore.snapshot_login import require_login
 from .._member.restore.snapshot_restore import restore_snapshot
-from .._member.restore.survivor_copy import DamagedDataError, snapshot_from_data
 from .._member.restore.unpack import unpack_once
 from .._member.service.start_stop import set_starts_at_boot, stop_before_moving_data, stop_etcd
 from .._model.accounts import LOSES_AUTHENTICATION
@@ -39,6 +41,7 @@ from .._model.operations.restore import (
     BringOldDataBack,
     CheckSpace,
     DiscardStagedRestore,
+    LendLog,
     SetOldDataAside,
     SetRestoredDataAside,
     StageRestore,
@@ -46,12 +49,17 @@ from .._model.operations.restore import (
     TrySurvivorCopy,
     UnpackSnapshot,
 )
+from .._model.salvage.old_files import OldFiles
+from .._model.salvage.rebuilt import Rebuilt
 from .._model.setup import Setup
 from .._storage import wal
 from .context import Context
 from .table import handles
 
 _FOLLOWERS_SECONDS = 3
+# A scratch etcd reads its whole database and log before it answers.
+_SCRATCH_SECONDS = 600
+_REBUILT = "rebuilt.db"
 
 
 @handles(CheckSpace)
@@ -74,12 +82,7 @@ def stage_restore(context: Context, operation: StageRestore) -> Outcome:
         if operation.backup:
             source = _snapshot_of(context, setup, operation.backup, scratch)
         elif not source:
-            old = _old_data(context, setup, operation.set_aside_of)
-            if setup.pid or not old.exists:
-                raise QuorateError(
-                    "The survivor is running again, or has no data. Run again, so that the host is checked again."
-                )
-            source = snapshot_from_data(old, etcd_program(setup), scratch, max(context.wait, 600))
+            source = _rebuild_after_the_stop(context, setup, operation, scratch)
         _check_authentication(context, operation, source, etcd_program(setup), scratch)
         tools = os.path.dirname(etcd_program(setup))
         return restore_snapshot(
@@ -103,7 +106,7 @@ def _check_authentication(context: Context, operation: StageRestore, snapshot: s
     verified_sha256(snapshot)
     if snapshot_facts(snapshot).auth_enabled:
         if operation.checks_login:
-            require_login(snapshot, context.local.given, binary, scratch, max(context.wait, 600))
+            require_login(snapshot, context.local.given, binary, scratch, max(context.wait, _SCRATCH_SECONDS))
     elif operation.needs_auth:
         raise QuorateError(f"{LOSES_AUTHENTICATION} Nothing was stopped.")
 
@@ -124,19 +127,57 @@ def try_survivor_copy(context: Context, operation: TrySurvivorCopy) -> Outcome:
     """Without quorum nothing is committed, so the files of a member that runs can be copied too."""
     setup = context.local.setup()
     data_dir = _data_dir_of(setup, operation.data_dir)
-    old = _old_data(context, setup, operation.set_aside_of)
-    if context.cluster_id in (read_data(_staged(data_dir)).cluster_id, old.cluster_id):
-        return Outcome(values={"copy_error": ""})
-    if not old.exists:
-        return Outcome(values={"copy_error": "This host has no data of the old cluster."})
+    old = _old_data(context, setup, operation.old_files.set_aside_of)
+    if context.cluster_id and context.cluster_id in (read_data(_staged(data_dir)).cluster_id, old.cluster_id):
+        return Outcome(values={"rebuilt": pack(Rebuilt(was_staged=True))})
     scratch = _empty_scratch(setup, data_dir)
     try:
-        snapshot_from_data(old, etcd_program(setup), scratch, max(context.wait, 600))
-    except DamagedDataError as error:
-        return Outcome(values={"copy_error": str(error)})
+        return Outcome(values={"rebuilt": pack(_rebuild(context, setup, operation.old_files, scratch))})
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
-    return Outcome(values={"copy_error": ""})
+
+
+@handles(LendLog)
+def lend_log(context: Context, operation: LendLog) -> Outcome:
+    from .._member.salvage.lent_log import write_lent_log
+
+    old = _old_data(context, context.local.setup(), operation.set_aside_of)
+    write_lent_log(log_folder(old), operation.first_index, operation.target, context.secrets["log_password"])
+    return Outcome()
+
+
+def _rebuild_after_the_stop(context: Context, setup: Setup, operation: StageRestore, scratch: str) -> str:
+    if setup.pid:
+        raise QuorateError("The survivor is running again. Run again, so that the host is checked again.")
+    rebuilt = _rebuild(context, setup, operation.old_files, scratch)
+    if not rebuilt.kind or rebuilt.worth < operation.least_worth:
+        causes = " ".join(("Less comes of this host's files now than at their trial.", *rebuilt.failures))
+        raise QuorateError(f"{causes} No data was set aside. Run again, so that all hosts are weighed again.")
+    return f"{scratch}/{_REBUILT}"
+
+
+def _rebuild(context: Context, setup: Setup, old_files: OldFiles, scratch: str) -> Rebuilt:
+    from .._member.salvage.lent_log import unpack_lent_log
+    from .._member.salvage.materials import Materials
+    from .._member.salvage.rebuild import rebuild
+
+    old = _old_data(context, setup, old_files.set_aside_of)
+    logs = {old_files.host: log_folder(old)}
+    for number, (lender, path) in enumerate(old_files.lent_logs.items()):
+        logs[lender] = f"{scratch}/lent-log-{number}"
+        unpack_lent_log(path, logs[lender], context.secrets["log_password"])
+    failures = []
+    backups = []
+    for backup in old_files.backups:
+        try:
+            backups.append(replace(backup, path=_snapshot_of(context, setup, backup, scratch)))
+        except QuorateError as error:
+            failures.append(f"The backup {backup.name} cannot be used: {error}")
+    with Materials(old, logs, backups, scratch) as materials:
+        materials.failures += failures
+        materials.gather()
+        binary = etcd_program(setup)
+        return rebuild(materials, f"{scratch}/{_REBUILT}", binary=binary, wait=max(context.wait, _SCRATCH_SECONDS))
 
 
 @handles(DiscardStagedRestore)
@@ -220,7 +261,8 @@ def bring_old_data_back(context: Context, operation: BringOldDataBack) -> Outcom
 
 def _old_data(context: Context, setup: Setup, set_aside_of: tuple[str, ...]) -> Data:
     data = find_data(setup, context.local.data_dir)
-    if not set_aside_of or data.cluster_id in (context.cluster_id, *set_aside_of):
+    has_lost_its_id = data.exists and not data.disposable and not data.cluster_id
+    if not set_aside_of or has_lost_its_id or (data.exists and data.cluster_id in (context.cluster_id, *set_aside_of)):
         return data
     return find_set_aside(*folders_of(setup, setup.settings), set_aside_of)
 

@@ -43,7 +43,7 @@ _REMOVE = 1
 def check_log(folder: str, known_voters: Mapping[int, Iterable[int]] | None = None) -> tuple[LogReport, list[str]]:
     """The report, and a sentence for each damaged segment. `known_voters` has the voters' IDs at some indexes."""
     reading = _Reading()
-    paths = [path for path in segments(folder) if SEGMENT_NAME.fullmatch(os.path.basename(path))]
+    paths = named_segments(folder)
     for path in paths:
         with open(path, "rb") as file:
             reading.read_segment(path, file, is_last=path == paths[-1])
@@ -63,6 +63,11 @@ def entries_of(pieces: Iterable[LogPiece]) -> Iterator[RaftEntry]:
                     break
         if wanted <= piece.last:
             raise OSError(f"{piece.segment} has changed while it was read")
+
+
+def named_segments(folder: str) -> list[str]:
+    """etcd passes over a file with any other name, such as a copy that somebody has made."""
+    return [path for path in segments(folder) if SEGMENT_NAME.fullmatch(os.path.basename(path))]
 
 
 def first_index_of(segment: str) -> int:

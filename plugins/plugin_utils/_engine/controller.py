@@ -7,6 +7,7 @@ import os
 import secrets
 import tempfile
 from contextlib import suppress
+from dataclasses import replace
 
 from ansible.errors import AnsibleError
 
@@ -29,6 +30,7 @@ from ...module_utils._model.operations.controller import (
     BorrowCaKey,
     BorrowControlPlaneFiles,
     BorrowFile,
+    BorrowLog,
     CopyCaKey,
     CopyFile,
     EndMaintenance,
@@ -44,8 +46,10 @@ from ...module_utils._model.operations.controller import (
     SettleAuthentication,
     SettleTrial,
     UpdateTimerProgram,
+    WithBorrowedLogs,
 )
 from ...module_utils._model.operations.maintenance import EndDownload, StageDownload
+from ...module_utils._model.operations.restore import LendLog
 from ...module_utils._model.operations.tls import (
     MakeKeys,
     ProveClientCertificate,
@@ -264,6 +268,27 @@ def fetch_snapshot(batch: OperationBatch, operation: FetchSnapshot) -> None:
                 batch.flush()
     snapshot["fetched"] = target
     batch.task.notes.append(f"Fetched it to {target}.")
+
+
+@HANDLERS.handles(BorrowLog)
+def borrow_log(batch: OperationBatch, operation: BorrowLog) -> None:
+    staged = batch.task.remote_path("log")
+    lending = LendLog(staged, operation.first_index, operation.set_aside_of)
+    batch.queue(lending, log_password=key_store.password(batch.run))
+    batch.flush()
+    try:
+        batch.task.download(staged, key_store.path_of(batch.run, f"the log of {batch.task.target}"))
+    except AnsibleError as error:
+        raise QuorateError(f"Its log could not be fetched: {error} Fix this and run again.") from None
+
+
+@HANDLERS.handles(WithBorrowedLogs)
+def with_borrowed_logs(batch: OperationBatch, operation: WithBorrowedLogs) -> None:
+    lent_logs = {}
+    for number, lender in enumerate(operation.lenders):
+        lent_logs[lender] = batch.task.upload(key_store.path_of(batch.run, f"the log of {lender}"), f"log-{number}")
+    old_files = replace(operation.operation.old_files, lent_logs=lent_logs)
+    batch.queue(replace(operation.operation, old_files=old_files), log_password=key_store.password(batch.run))
 
 
 @HANDLERS.handles(ExportClientFiles)

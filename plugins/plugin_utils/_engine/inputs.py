@@ -5,12 +5,13 @@ from __future__ import annotations
 import json
 import os
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from ansible.errors import AnsibleError
 
 from ...module_utils._base.errors import QuorateError
 from ...module_utils._base.files import read_optional
+from ...module_utils._base.packing import unpack
 from ...module_utils._etcd_api.snapshots.snapshot_facts import snapshot_facts
 from ...module_utils._etcd_api.snapshots.snapshot_file import verified_sha256
 from ...module_utils._model.backups.backups import backup_named
@@ -20,6 +21,8 @@ from .._analysis.hosts.world import Exported, SnapshotFile
 from .ansible_internals import block_keywords, is_block, parse_action
 from .run import Run
 from .task import TURN, Task
+
+T = TypeVar("T")
 
 
 class ControllerReader:
@@ -41,9 +44,9 @@ class ControllerReader:
     def client_files(self, folder: str) -> Exported:
         return read_exported(folder)
 
-    def step_value(self, key: str) -> dict[str, Any]:
+    def step_value(self, key: str, kind: type[T]) -> dict[str, T]:
         kept = kept_values(self._task, self._run)
-        return {host: values[key] for host, values in kept.items() if key in values}
+        return {host: unpack(kind, values[key]) for host, values in kept.items() if key in values}
 
 
 def kept_values(task: Task, run: Run) -> dict[str, dict[str, Any]]:

@@ -24,6 +24,7 @@ try:
 except ImportError:
     # ansible-core depends on cryptography. Only its sanity test imports this file without it.
     pass
+_SEED = os.urandom(32)
 
 
 def scratch_path(run: Run, name: str) -> str:
@@ -31,12 +32,12 @@ def scratch_path(run: Run, name: str) -> str:
 
 
 def put(run: Run, name: str, content: bytes) -> None:
-    write_file(_path(run, name), _CIPHER.encrypt(content), mode=0o600)
+    write_file(path_of(run, name), _CIPHER.encrypt(content), mode=0o600)
 
 
 def get(run: Run, name: str) -> bytes:
     try:
-        with open(_path(run, name), "rb") as file:
+        with open(path_of(run, name), "rb") as file:
             return _CIPHER.decrypt(file.read())
     except InvalidToken:
         raise QuorateError(
@@ -55,5 +56,10 @@ def ca_key(run: Run, ca: str) -> str:
     return get(run, pki.read_all(ca)[0].public_key).decode()
 
 
-def _path(run: Run, name: str) -> str:
+def password(run: Run) -> str:
+    """For a file that is too large for memory, and that the hosts encrypt themselves."""
+    return hashlib.sha256(_SEED + run.claim.token.encode()).hexdigest()
+
+
+def path_of(run: Run, name: str) -> str:
     return scratch_path(run, hashlib.sha256(name.encode()).hexdigest())

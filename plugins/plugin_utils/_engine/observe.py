@@ -93,7 +93,7 @@ def _observed_once(task: Task, job: Job, run: Run | None, locking: list[Operatio
             names=names,
             tls_settings=(tls_layout(options), *asked),
             desired_keys=tuple(options.settings),
-            details=("journal", *job.details),
+            details=("journal", *job.details_for(options)),
             compare_data=_comparing(host, job, run),
             backups=_backup_questions(task, host, job, run),
             backup_folder=options.backup_dir,

@@ -178,9 +178,9 @@ class Task:
         shell = ansible_internals.shell_of(self._action._connection)
         return str(shell.join_path(shell.tmpdir or self._action._make_tmp_path(), name))
 
-    def upload(self, path: str) -> str:
+    def upload(self, path: str, name: str = "upload") -> str:
         try:
-            return str(self._action._transfer_file(path, self.remote_path("upload")))
+            return str(self._action._transfer_file(path, self.remote_path(name)))
         except AnsibleConnectionFailure as error:
             raise Unreachable(_last_line(error)) from None
 

@@ -62,6 +62,8 @@ class Disk:
     wasteful: bool = False
     # The log still tells whose it is, and etcd exits on it.
     torn: bool = False
+    # "log" or "database": reading shows that this file is damaged, and the other is sound. The log is purged.
+    spoiled: str = ""
     # The log ends before the database does, which alone shows the commit index.
     short_log: bool = False
     # What is wrong in its values. etcd runs on as if nothing were.
@@ -162,7 +164,7 @@ class Machine:
 
     @property
     def has_sound_data(self):
-        return bool(self.disk) and self.disk.readable and not self.disk.torn
+        return bool(self.disk) and self.disk.readable and not self.disk.torn and not self.disk.spoiled
 
     @property
     def is_run_by_kubelet(self):

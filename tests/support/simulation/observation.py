@@ -35,6 +35,7 @@ from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.declaration
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.joiner.template import tls_layout
 
 from .authentication import Accounts
+from .files import files_of
 from .hosts import NOW, PEER_URLS, host_of, public_half
 from .survey import Surveys
 
@@ -67,7 +68,7 @@ def observe(simulated, job, variables, comparer="", listers=(), **more):
                 any(isinstance(one, (BackupFolders, SourceBackup)) for one in JOBS[job].inputs)
                 or options.accept_history_reset
             )
-            node = _node(machine, options, surveys, JOBS[job].details)
+            node = _node(machine, options, surveys, JOBS[job].details_for(options))
             node = replace(node, backups=_backups(machine, node, surveys, listed), set_aside=_set_aside(machine))
             hosts.append(replace(host, node=node))
     servers = tuple(_server(simulated, server, common) for server in simulated.servers)
@@ -162,12 +163,21 @@ def _node(machine, options, surveys, details):
         lost_listeners=machine.lost_listeners,
         has_left_address=has_left_address,
     )
+    if "files" in details and not (cluster and cluster.quorum == "yes" and machine.up):
+        node = _with_files(node, machine)
     if not _is_let_in(node):
         return node
     accounts = machine.raft.accounts.listed()
     if "accounts" in details or ("authentication" in details and UNPROVED in accounts.roles):
         return replace(node, accounts=accounts)
     return node
+
+
+def _with_files(node, machine):
+    aside = _disk_set_aside(machine)
+    files = files_of(machine.disk) if node.data.exists and not node.data.disposable else None
+    failure = "damaged" if files and files.damage and not machine.up and node.failure != "removed" else node.failure
+    return replace(node, files=files, files_set_aside=aside and files_of(aside), failure=failure)
 
 
 def _has_left_address(simulated, machine, options):

@@ -15,6 +15,7 @@ from ansible_collections.quorate.etcd.plugins.module_utils._model.backups.backup
 from ansible_collections.quorate.etcd.plugins.module_utils._model.kubernetes.desired_endpoints import desired_endpoints
 from ansible_collections.quorate.etcd.plugins.module_utils._model.kubernetes.kubeadm_flags import differences
 from ansible_collections.quorate.etcd.plugins.module_utils._model.releases import is_old
+from ansible_collections.quorate.etcd.plugins.module_utils._model.salvage.rebuilt import Rebuilt
 from ansible_collections.quorate.etcd.plugins.module_utils._model.settings.corruption_checks import checks_for
 from ansible_collections.quorate.etcd.plugins.module_utils._model.versions import matches, minor, parse_version
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core import pki
@@ -23,6 +24,7 @@ from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.hosts.ident
 from .access_operations import AccessOperations
 from .authentication import KUBERNETES_KEY, Accounts, Login, lets_in_as_root, login_from
 from .failure import Failure, need
+from .files import rebuild
 from .hosts import NOW, PEER_URLS, Disk, Entry, Raft, TrialJournal, covers, host_of, public_half
 from .observation import PROGRAM, describe
 
@@ -331,12 +333,22 @@ class Operations(AccessOperations):
         need(all(voters) and len({machine.disk.flaw for machine in voters}) == 1, "The CORRUPT alarm stays.")
         raft.accused = ()
 
-    def try_survivor_copy(self, set_aside_of, **_):
-        old = self._old_disk(set_aside_of)
-        starts = old and old.readable and not old.torn
-        self.key_store["copy errors"][self.host.name] = "" if starts else "A copy of this member's data does not start."
+    def borrow_log(self, set_aside_of, **_):
+        self.key_store[f"log of {self.host.name}"] = self._old_disk(set_aside_of)
 
-    def stage_restore(self, source, backup, peer_urls, token, set_aside_of, needs_auth, checks_login, **_):
+    def with_borrowed_logs(self, operation, lenders):
+        lent = {lender: self.key_store[f"log of {lender}"] for lender in lenders}
+        return self.perform([replace(operation, old_files=replace(operation.old_files, lent_logs=lent))])
+
+    def try_survivor_copy(self, old_files, **_):
+        is_staged = any(disk and disk.raft.id == self.step.cluster_id for disk in (self.host.staged, self.host.disk))
+        self.key_store["rebuilt"][self.host.name] = Rebuilt(was_staged=True) if is_staged else self._rebuild(old_files)
+
+    def _rebuild(self, old_files):
+        need(set(old_files.backups) <= set(self._backups_in_reach()), "This host lacks the backup.")
+        return rebuild(self.host.name, self._old_disk(old_files.set_aside_of), old_files.lent_logs, old_files.backups)
+
+    def stage_restore(self, source, backup, peer_urls, token, old_files, needs_auth, checks_login, **_):
         host = self.host
         if any(disk and disk.raft.id == self.step.cluster_id for disk in (host.staged, host.disk)):
             return
@@ -353,11 +365,12 @@ class Operations(AccessOperations):
             host.staged.raft.accused = ("dead",) if "CORRUPT" in alarms else ()
             host.staged.accounts = host.staged.raft.accounts = accounts
             return
-        old = self._old_disk(set_aside_of)
-        need(old and not host.up, "The survivor runs, or has no data.")
-        assert old.readable and not old.torn, "members were stopped for a copy that does not start"
+        need(not host.up, "The survivor runs.")
+        rebuilt = self._rebuild(old_files)
+        assert rebuilt.kind, "members were stopped for a copy that does not start"
+        old = self._old_disk(old_files.set_aside_of) or next(iter(old_files.lent_logs.values()))
         host.staged = self._new_cluster_disk(peer_urls[0], token, old.raft.keys)
-        host.staged.commit = old.commit
+        host.staged.commit = rebuilt.reach
         host.staged.flaw = old.flaw
         host.staged.raft.full = old.raft.full
         host.staged.raft.accused = old.raft.accused

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from ..._etcd_api.snapshots.snapshot_facts import snapshot_facts
 from ..._model.salvage.member_files import Revisions, TreeReport
 from ..._model.salvage.rebuilt import Prefix, Rebuilt
 from ..._storage.bolt import BoltFile
@@ -45,6 +46,7 @@ def describe(materials: Materials, attempt: Attempt, result: str) -> Rebuilt:
         revision=revision,
         keys=sum(counts.by_prefix.values()),
         largest_prefixes=tuple(Prefix(printable(text), keys) for text, keys in largest),
+        auth_enabled=snapshot_facts(result).auth_enabled,
         doubtful_keys=counts.marked,
         first_doubtful_keys=tuple(map(printable, counts.first_marked)),
     )

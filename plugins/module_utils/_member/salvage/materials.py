@@ -61,7 +61,7 @@ class Materials(ExitStack):
         self.lineage = Lineage()
 
     def gather(self) -> None:
-        for path in filter(os.path.isfile, database_paths(self._data)):
+        for path in filter(os.path.isfile, database_paths(self._data) if self._data.exists else ()):
             copy = self._copy_of(path)
             self._trees += check_database(copy)[0]
         logs = {host: check_log(folder)[0] for host, folder in self._log_folders.items()}

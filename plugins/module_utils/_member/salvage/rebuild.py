@@ -40,9 +40,7 @@ def rebuild(materials: Materials, target: str, *, binary: str, wait: float) -> R
             _make(materials, attempt, target, binary, wait)
         except (NoStartError, UnrestorableError, WrongResultError) as error:
             if isinstance(error, NoStartError) and error.is_fault_of_host:
-                raise QuorateError(
-                    f"A copy of the data cannot run on this host: {error}. Fix that and run again."
-                ) from None
+                raise QuorateError(f"A copy of the data does not run here: {error}. Fix that and run again.") from None
             failures.append(f"{_title(materials, attempt)} cannot be used: {str(error).rstrip('.')}.")
             continue
         rebuilt = describe(materials, attempt, target)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ..backups.backups import Schedule
 from .access import KeepUser
 from .base import ControllerOperation
+from .restore import StageRestore, TrySurvivorCopy
 
 
 @dataclass(frozen=True)
@@ -200,3 +201,23 @@ class PassControlPlaneFiles(ControllerOperation):
 @dataclass(frozen=True)
 class ExamineTakenSnapshot(ControllerOperation):
     """Warn of what a control plane would need beside the snapshot that this step has taken."""
+
+
+@dataclass(frozen=True)
+class BorrowLog(ControllerOperation):
+    """Have this host's write-ahead log from this index on at hand for the steps that follow."""
+
+    first_index: int
+    set_aside_of: tuple[str, ...]
+
+    @property
+    def would_change(self) -> bool:
+        return False
+
+
+@dataclass(frozen=True)
+class WithBorrowedLogs(ControllerOperation):
+    """Send the operation along with the logs that were borrowed from these hosts."""
+
+    operation: StageRestore | TrySurvivorCopy
+    lenders: tuple[str, ...]

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..backups.backups import Backup
 from ..node import Data
+from ..salvage.old_files import OldFiles
 from .base import Operation, WithSource
 
 
@@ -21,7 +22,7 @@ class CheckSpace(Operation):
 
 @dataclass(frozen=True)
 class StageRestore(WithSource):
-    """Build the new data beside the old: from the snapshot `source`, from `backup`, or else from this host's data."""
+    """Build the new data beside the old: from the snapshot `source`, from `backup`, or else from `old_files`."""
 
     uses_repository = True
 
@@ -29,8 +30,9 @@ class StageRestore(WithSource):
     name: str
     peer_urls: tuple[str, ...]
     token: str
-    # The old cluster's IDs, where this host may have set its data aside already.
-    set_aside_of: tuple[str, ...] = ()
+    old_files: OldFiles = field(default_factory=OldFiles)
+    # It fails if less comes of the old files than at their trial, as the operator has agreed only to that.
+    least_worth: int = 0
     backup: Backup | None = None
     # The revision at which the new cluster begins.
     revision: int = 0
@@ -42,13 +44,24 @@ class StageRestore(WithSource):
 
 @dataclass(frozen=True)
 class TrySurvivorCopy(Operation):
-    """Find out whether a copy of this host's data starts, before anything is stopped. The copy is deleted again.
+    """Find out what can be rebuilt from the old files, before anything is stopped. The copy is deleted again.
 
-    It gives `copy_error`, which is empty if it does. Damaged data does not fail the step, so the next plan can choose.
+    It gives `rebuilt`, packed. Damaged data does not fail the step, so the next plan can choose.
     """
 
+    uses_repository = True
+
     data_dir: str
-    set_aside_of: tuple[str, ...] = ()
+    old_files: OldFiles
+
+
+@dataclass(frozen=True)
+class LendLog(Operation):
+    """Write the log from this index on to a file for the controller, encrypted with the secret `log_password`."""
+
+    target: str
+    first_index: int
+    set_aside_of: tuple[str, ...]
 
 
 @dataclass(frozen=True)

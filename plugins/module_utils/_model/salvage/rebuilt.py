@@ -45,6 +45,9 @@ class Rebuilt:
     first_doubtful_keys: tuple[str, ...] = ()
     has_lost_leases: bool = False
     has_lost_accounts: bool = False
+    auth_enabled: bool = False
+    # An interrupted run has built the new data already, so nothing was tried.
+    was_staged: bool = False
 
     @property
     def has_holes(self) -> bool:

@@ -1,10 +1,10 @@
-"""Which members can be started, whether that brings quorum back, and which survivor holds the most."""
+"""Which members can be started, whether that brings quorum back, and which hosts still hold data."""
 
 from __future__ import annotations
 
 from ....module_utils._model.members.cluster import Member, quorum
 from ....module_utils._model.record import Record
-from .placement import PlacedMember, Placement, StaleData, State
+from .placement import HostPlace, PlacedMember, Placement, StaleData, State
 from .stuck_joins import why_join_is_stuck
 from .world import Host, World
 
@@ -46,25 +46,23 @@ def stopped_voters(placement: Placement, *, include_unstartable: bool = False) -
     ]
 
 
-def survivors(placement: Placement) -> dict[str, int]:
-    """The hosts that hold a member's data, each with the last index that it has committed."""
-    holding = (place for place in placement.places if place.state in (State.MEMBER, State.MOVED))
-    return {
-        place.host.name: max(place.host.node.data.commit, place.member.raft_index) for place in holding if place.member
-    }
+def survivors(placement: Placement) -> list[Host]:
+    """The hosts that hold a member's data."""
+    return [place.host for place in placement.places if place.state in (State.MEMBER, State.MOVED)]
 
 
 def with_unreadable_log(placement: Placement) -> list[Host]:
     """The members' hosts whose log no longer shows which member it belongs to. They do not count as survivors."""
-    lost = (place for place in placement.places if place.state is State.LOST)
-    return [
-        place.host for place in lost if place.stale_data is StaleData.FOREIGN and not place.host.node.data.cluster_id
-    ]
+    # While no member runs, the member list has only those whose log names them.
+    is_list_complete = any(member.reachable for member in placement.cluster.members) and not placement.cluster.unlisted
 
+    def may_be_a_member(place: HostPlace) -> bool:
+        if place.state is State.OUTSIDE:
+            return not is_list_complete and not placement.removal_of(place.host)
+        return place.state is State.LOST
 
-def commit_indexes(placement: Placement) -> dict[str, int]:
-    """How far each member is known to have got. Where the log is unreadable, the database still shows that."""
-    return {**survivors(placement), **{host.name: host.node.data.commit for host in with_unreadable_log(placement)}}
+    foreign = (place for place in placement.places if place.stale_data is StaleData.FOREIGN)
+    return [place.host for place in foreign if not place.host.node.data.cluster_id and may_be_a_member(place)]
 
 
 def held_clusters(world: World, placement: Placement) -> str:
@@ -83,5 +81,5 @@ def unfinished_restore(world: World, placement: Placement) -> Record | None:
 
 
 def _is_unstartable(placed: PlacedMember) -> bool:
-    """Whether the member's journal shows a failure that starting it again does not fix."""
+    """Whether the member's journal or files show a failure that starting it again does not fix."""
     return placed.host.node.failure in ("damaged", "removed")

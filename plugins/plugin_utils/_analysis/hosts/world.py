@@ -10,6 +10,7 @@ from ....module_utils._model.kubernetes.apiserver import ApiServer
 from ....module_utils._model.lock import Lock
 from ....module_utils._model.members.cluster import Cluster, Member
 from ....module_utils._model.node import Node
+from ....module_utils._model.salvage.rebuilt import Rebuilt
 from ..core.steps_taken import StepTaken
 from ..inputs.accounts import DesiredAccounts
 from ..inputs.options import Options
@@ -107,8 +108,8 @@ class World:
     exported: Exported = field(default_factory=Exported)
     # The steps that this run has taken in earlier rounds.
     taken: tuple[StepTaken, ...] = ()
-    # The survivors whose data this run has tried, each with why its copy did not start, or with "" if it did.
-    copy_errors: dict[str, str] = field(default_factory=dict)
+    # The survivors whose data this run has tried, each with what has come of its copy.
+    rebuilt: dict[str, Rebuilt] = field(default_factory=dict)
     check_mode: bool = False
     # In check mode, the cluster as an earlier role's plan would leave it.
     forecast: Cluster | None = None

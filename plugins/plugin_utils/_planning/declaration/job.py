@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from ....module_utils._model.node import Detail
 from ..._analysis.hosts.placement import Placement
 from ..._analysis.hosts.world import World
+from ..._analysis.inputs.options import Options
 from ..core.steps import Plan
 from .job_inputs import JobInput
 from .job_results import CLUSTER_STATE, ResultPart
@@ -29,6 +30,9 @@ class Job:
     inputs: tuple[JobInput, ...] = ()
     # What a run gives at its end, in the order in which it is printed.
     result: tuple[ResultPart, ...] = CLUSTER_STATE
+
+    def details_for(self, options: Options) -> tuple[Detail, ...]:
+        return (*self.details, *(detail for job_input in self.inputs for detail in job_input.details(options)))
 
     @property
     def step_values(self) -> tuple[str, ...]:

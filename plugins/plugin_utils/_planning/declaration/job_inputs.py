@@ -6,15 +6,19 @@ An input does no I/O itself. It says what to read on the controller and what to 
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from ....module_utils._model.backups.backups import NONE, is_local
+from ....module_utils._model.node import Detail
 from ....module_utils._model.operations.observe import BackupQuestions
+from ....module_utils._model.salvage.rebuilt import Rebuilt
 from ..._analysis.hosts.world import Exported, SnapshotFile, World
 from ..._analysis.inputs.accounts import desired_accounts
 from ..._analysis.inputs.options import Options
 from ..backup.backup_choice import wanted_backup
 from ..backup.backup_schedule import require_valid_calendar
+
+T = TypeVar("T")
 
 
 class InputReader(Protocol):
@@ -28,8 +32,8 @@ class InputReader(Protocol):
 
     def client_files(self, folder: str) -> Exported: ...
 
-    def step_value(self, key: str) -> dict[str, Any]:
-        """The value that this run's steps have given under this key, by the host's name."""
+    def step_value(self, key: str, kind: type[T]) -> dict[str, T]:
+        """The value that this run's steps have given under this key, packed, by the host's name."""
 
 
 class JobInput:
@@ -44,6 +48,10 @@ class JobInput:
 
     def read_each_round(self, world: World, reader: InputReader) -> World:
         return world
+
+    def details(self, options: Options) -> tuple[Detail, ...]:
+        """The slower parts of the observation that a host with these options reads, beside the job's."""
+        return ()
 
     def ask_host(self, options: Options, questions: BackupQuestions) -> BackupQuestions:
         """Add to what a host with these options is asked about backups."""
@@ -115,12 +123,15 @@ class SourceBackup(JobInput):
 
 
 class SurvivorCopies(JobInput):
-    """Whether etcd has started on the copy of each survivor's data that this run has tried."""
+    """What the survivors' files hold, and what has come of each copy that this run has tried."""
 
-    step_values = ("copy_error",)
+    step_values = ("rebuilt",)
+
+    def details(self, options: Options) -> tuple[Detail, ...]:
+        return ("files",) if options.restore_survivor else ()
 
     def read_each_round(self, world: World, reader: InputReader) -> World:
-        return replace(world, copy_errors=reader.step_value("copy_error"))
+        return replace(world, rebuilt=reader.step_value("rebuilt", Rebuilt))
 
 
 class EarlierExport(JobInput):

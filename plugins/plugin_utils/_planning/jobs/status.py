@@ -18,7 +18,7 @@ def plan(world: World, placement: Placement) -> Plan:
 JOB = Job(
     plan,
     locks=False,
-    details=("authentication", "certificates", "compaction", "disk", "peers", "permissions", "settings"),
+    details=("authentication", "certificates", "compaction", "disk", "files", "peers", "permissions", "settings"),
     compares_data=True,
     inputs=(BackupFolders(),),
     result=(MemberTable(with_servers=True), BackupSummary(), ReportFile(), FailOnFindings()),

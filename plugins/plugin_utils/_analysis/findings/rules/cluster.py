@@ -30,12 +30,18 @@ from ...hosts.recovery import (
 )
 from ...hosts.setups import why_it_cannot_start
 from ...hosts.world import World
+from ...salvage.advice import needs_salvage, to_salvage
+from ...salvage.holders import damage_on, holders_of
 from .login import of_rejected_login
 
 
 def of_cluster(world: World, placement: Placement) -> Iterator[Finding]:
     cluster = placement.cluster
     group = world.options.group
+    if not cluster.id and holders_of(world, placement):
+        cause = f"No member can start, and no log names its cluster any more.{_damage(placement)}"
+        yield Finding(ERROR, "no-quorum", group, cause, *to_salvage(world, placement))
+        return
     if not cluster.id:
         create = command("cluster", world, etcd_bootstrap_size=str(len(world.hosts)))
         remedy = f"Create one with {create}, or bring one back with {command('restore', world)}."
@@ -58,9 +64,8 @@ def of_cluster(world: World, placement: Placement) -> Iterator[Finding]:
     if cluster.denied:
         yield of_rejected_login(world, placement)
     elif cluster.quorum == "no":
-        yield Finding(
-            ERROR, "no-quorum", group, lost_quorum(cluster) + _journals(placement), *_to_quorum(world, placement)
-        )
+        cause = lost_quorum(cluster) + _damage(placement) + _journals(placement)
+        yield Finding(ERROR, "no-quorum", group, cause, *_to_quorum(world, placement))
     yield from _of_membership(world, placement)
     yield from _of_data(world, placement)
 
@@ -117,6 +122,11 @@ def _of_returned(world: World, placement: Placement, old: CandidateCluster) -> F
     return Finding(ERROR, "two-clusters", listed(names), cause, fix)
 
 
+def _damage(placement: Placement) -> str:
+    hosts = (*survivors(placement), *with_unreadable_log(placement))
+    return "".join(f" On {host.name}:{damage_on(host)}" for host in hosts if damage_on(host))
+
+
 def _journals(placement: Placement) -> str:
     failing = (placed.host for placed in placement.members if placed.host.node.failure and placed.host.node.last_error)
     return "".join(f" The journal of {host.name} says: {host.node.last_error.rstrip('.')}." for host in failing)
@@ -160,7 +170,9 @@ def _fix_by_restore(world: World, placement: Placement) -> Advice:
     # A host that has moved is up, and has a finding of its own.
     lost = [placement.where(voter) for voter in lost_voters(placement.with_moved_members)]
     missing = listed(lost or (host.name for host in world.hosts if not host.seen))
-    if not survivors(placement).keys() - _damaged(placement):
+    if needs_salvage(world, placement):
+        return to_salvage(world, placement)
+    if not _may_be_sound(placement):
         return Advice(f"Bring back {missing}. If they are lost for good, run quorate.etcd.restore with a snapshot.")
     restore = _survivor_restore(world, placement, with_loss=bool(_damaged(placement)))
     return Advice(
@@ -172,11 +184,10 @@ def _fix_by_restore(world: World, placement: Placement) -> Advice:
 def _if_damaged(world: World, placement: Placement) -> str:
     """A sentence on what to do if the stopped voters' data turns out to be damaged.
 
-    Damage shows only at a start, and the collection does not know every message with which etcd reports it.
+    Some damage shows only at a start, and the collection does not know every message with which etcd reports it.
     """
     doubtful = [placed.host.name for placed in stopped_voters(placement)]
-    may_be_sound = survivors(placement).keys() - _damaged(placement)
-    if not doubtful or len(may_be_sound) < 2 or any(voter.unknown for voter in placement.cluster.voters):
+    if not doubtful or len(_may_be_sound(placement)) < 2 or any(voter.unknown for voter in placement.cluster.voters):
         return ""
     return (
         f" Only if quorum does not return because the data on {' or '.join(doubtful)} is damaged, run "
@@ -185,9 +196,13 @@ def _if_damaged(world: World, placement: Placement) -> str:
     )
 
 
+def _may_be_sound(placement: Placement) -> set[str]:
+    return {host.name for host in survivors(placement)} - _damaged(placement)
+
+
 def _damaged(placement: Placement) -> set[str]:
-    """The members' hosts whose data is known to be of no use."""
-    failing = {placed.host.name for placed in placement.members if placed.host.node.failure == "damaged"}
+    """The members' hosts whose data is known to be damaged."""
+    failing = {host.name for host in survivors(placement) if host.node.failure == "damaged" or damage_on(host)}
     return failing | {host.name for host in with_unreadable_log(placement)}
 
 

@@ -11,6 +11,7 @@ from ...core.wording import listed
 from ...hosts.kubeadm import JOIN, is_mixed, would_mix
 from ...hosts.placement import HostPlace, Placement, StaleData, State
 from ...hosts.world import LEFT_OUT, World
+from ...salvage.holders import damage_on
 
 
 def of_place(world: World, placement: Placement, place: HostPlace) -> Iterator[Finding]:
@@ -34,6 +35,8 @@ def of_place(world: World, placement: Placement, place: HostPlace) -> Iterator[F
         if place.stale_data is StaleData.FOREIGN and data.cluster_id:
             cause += f" It holds the cluster {data.cluster_id} instead, as after a restore of this member alone."
             rebuild = setting_aside("replace", world, place, "Run {command}.", etcd_replace=host.name)
+        elif not data.cluster_id:
+            cause += damage_on(host)
         yield Finding(ERROR, "lost-data", host.name, cause, *rebuild)
     elif place.stale_data is StaleData.FORMER:
         cause = f"{data.path} holds the data of the member {data.member_id}, which the cluster has removed."

@@ -18,6 +18,7 @@ from ...hosts.placement import HostPlace, Placement, StaleData, State
 from ...hosts.setups import why_it_cannot_start
 from ...hosts.stuck_joins import why_join_is_stuck
 from ...hosts.world import Host, World
+from ...salvage.holders import damage_on
 from .hosts import setting_aside
 
 
@@ -95,7 +96,7 @@ def _of_health(world: World, placement: Placement, member: Member, place: HostPl
         fix = f"The member may be healthy. Fix what blocks the health check, and run {command('status', world)} again."
         yield Finding(ERROR, "health-unknown", where, cause, fix)
     else:
-        cause = cluster_causes.not_healthy(member)
+        cause = cluster_causes.not_healthy(member) + (damage_on(place.host) if place else "")
         advice = _fix_for_down_member(world, cluster, member, place)
         yield Finding(ERROR, "member-down", where, cause + journal, *advice)
 

@@ -27,6 +27,8 @@ from ...joiner.software import coming_version
 from ...joiner.template import CLIENT_URLS
 from .carry_over import RestoredCluster, changed_settings_of, had_authentication, has_same_accounts, has_unreadable_data
 from .revision import seen_revision
+from .survivor import survivor_on
+from .survivor_copy import report_of
 
 # A restore always writes these settings. One that was unset is not listed as changed: it keeps its default, or the
 # operator is told of the new address.
@@ -35,6 +37,9 @@ _SPELLED_OUT = ("ETCD_NAME", "ETCD_DATA_DIR", *URL_KEYS)
 
 def differences(world: World, placement: Placement, restored: RestoredCluster) -> list[str]:
     """Each line begins with the group, or with the host that it is about."""
+    of_survivor = []
+    if not world.snapshot.path:
+        of_survivor = report_of(world, survivor_on(world, placement, restored.founder.host.name))
     of_group = (
         *_of_data(world, placement),
         *_of_revision(world, placement, restored),
@@ -46,6 +51,7 @@ def differences(world: World, placement: Placement, restored: RestoredCluster) -
         *where_the_files_are(world),
     )
     return [
+        *of_survivor,
         *(f"{world.options.group}: {sentence}" for sentence in of_group),
         *_of_members(placement, restored),
         *(f"{one.host.name}: {sentence}" for one in restored.joiners for sentence in _of_host(placement, one)),
@@ -59,7 +65,6 @@ def gets_new_ca(world: World, operations: Sequence[Operation]) -> bool:
 def _of_data(world: World, placement: Placement) -> Iterator[str]:
     snapshot = world.snapshot
     if not snapshot.path:
-        yield "The restored cluster has the survivor's data. Writes that only the lost members have are lost."
         return
     whose = f"the cluster {snapshot.cluster_id}" if snapshot.cluster_id else "a cluster"
     members = f" with {listed(sorted(member.label for member in snapshot.members))}" if snapshot.members else ""

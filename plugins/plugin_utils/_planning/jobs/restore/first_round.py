@@ -16,7 +16,6 @@ from .....module_utils._model.operations.restore import (
     SetOldDataAside,
     StageRestore,
     StopOldMember,
-    TrySurvivorCopy,
 )
 from .....module_utils._model.record import Restore
 from ...._analysis.core.steps_taken import StepKind, was_taken
@@ -36,7 +35,9 @@ from ...joiner.software import coming_version, providing
 from ...membership import growth
 from .carry_over import RestoredCluster, had_authentication, has_same_accounts, restored_cluster
 from .differences import differences, gets_new_ca
-from .survivor import SURVIVOR, require_stoppable, try_copy
+from .old_majority import require_stoppable
+from .survivor import SURVIVOR, Survivor, survivor_on
+from .survivor_copy import add_rebuild, add_trial, old_files_of, require_consent
 
 _CHECKING = "Check the ports, network paths, free space and etcd"
 # A snapshot up to this size is unpacked while the other hosts are checked. If a check fails, little is left behind.
@@ -61,9 +62,14 @@ def start_restore(world: World, placement: Placement, restore: Restore) -> Plan:
     if all(map(_has_its_etcd, hosts)):
         draft.merge_last_two(f"{_CHECKING} of {{hosts}}")
         merged_checks = draft.steps[-1]
-    trying = TrySurvivorCopy(founder.values.get("ETCD_DATA_DIR", ""), _set_aside_of(host, restore))
-    if restore.source == SURVIVOR and try_copy(draft, placement, host, trying):
-        return draft.plan(more=True)
+    survivor = survivor_on(world, placement, host.name) if restore.source == SURVIVOR else None
+    if survivor and not survivor.rebuilt:
+        add_trial(draft, survivor, restore, founder.values.get("ETCD_DATA_DIR", ""))
+        # Check mode has only one round, and shows the plan for a copy that starts.
+        if not world.check_mode:
+            return draft.plan(more=True)
+    if survivor:
+        require_consent(world, survivor, restore)
     carried = replace(placement, record=restored.record)
     certifying = certificates.plan_certificates(draft, carried, joiners, template, ())[host.name]
     old_ca = _bringing_ca_back(world, placement, founder, certifying)
@@ -78,7 +84,7 @@ def start_restore(world: World, placement: Placement, restore: Restore) -> Plan:
         if 0 < world.snapshot.size <= _SMALL_SNAPSHOT and draft.steps[-2] is merged_checks:
             draft.merge_last_two(f"{_CHECKING} of {{hosts}}. {draft.steps[-1].title}")
     draft.add("Note the restore on {hosts}", [(other, draft.recording(other)) for other in hosts])
-    _stop_old_cluster(draft, placement, restored, restore)
+    _stop_old_cluster(draft, placement, restored, restore, survivor)
 
     member = founder.as_member(restored.member_id, template.version)
     starting = [growth.configuring(draft, founder, [member]), ActivateRestore(), StartMember()]
@@ -88,16 +94,22 @@ def start_restore(world: World, placement: Placement, restore: Restore) -> Plan:
     return draft.plan(more=True)
 
 
-def _stop_old_cluster(draft: Draft, placement: Placement, restored: RestoredCluster, restore: Restore) -> None:
+def _stop_old_cluster(
+    draft: Draft, placement: Placement, restored: RestoredCluster, restore: Restore, survivor: Survivor | None
+) -> None:
     """The API servers stop first. A survivor's data is copied only once no member can take another write."""
     for server in servers_of(draft, restore):
         stopping = StopApiServer(path=server.options.apiserver_config_file)
         draft.add("Stop the API server on {hosts}", [(server, [stopping])], on_apiserver=True)
     hosts = [joiner.host for joiner in restored.joiners]
-    if restore.source == SURVIVOR:
+    if survivor:
         draft.add("Stop etcd on {hosts}", [(host, [StopOldMember()]) for host in hosts])
-        staging = _staging(restored, restore, SnapshotFile())
-        draft.add("Rebuild the data from a copy on {hosts}", [(restored.founder.host, [staging])])
+        staging = replace(
+            _staging(restored, restore, SnapshotFile()),
+            old_files=old_files_of(survivor, restore),
+            least_worth=survivor.rebuilt.worth if survivor.rebuilt else 0,
+        )
+        add_rebuild(draft, "Rebuild the data from a copy on {hosts}", survivor, restore, staging)
     work = [(host, [SetOldDataAside(_followers_of(placement, host, hosts))]) for host in hosts if _may_run(host)]
     draft.add("Stop etcd on {hosts} and set the old data aside", work)
 
@@ -179,7 +191,6 @@ def _staging(restored: RestoredCluster, restore: Restore, snapshot: SnapshotFile
         name=founder.name,
         peer_urls=founder.urls(PEER_URLS),
         token=restore.token,
-        set_aside_of=() if snapshot.path else _set_aside_of(founder.host, restore),
         revision=restored.revision,
     )
 
@@ -198,9 +209,3 @@ def _with_login_checks(world: World, placement: Placement, host: Host, staging: 
         needs_auth=was_on and not world.options.restore_allow_no_auth and not world.snapshot.auth_enabled,
         checks_login=checks_login and world.snapshot.auth_enabled is not False,
     )
-
-
-def _set_aside_of(host: Host, restore: Restore) -> tuple[str, ...]:
-    """A host that takes over from a dead founder may have had its data set aside by this same restore."""
-    noted = host.node.record.restore
-    return tuple(restore.replaces.split(",")) if noted and not noted.finished else ()

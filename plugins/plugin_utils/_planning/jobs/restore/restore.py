@@ -6,12 +6,13 @@ from dataclasses import replace
 
 from .....module_utils._model.accounts import LOSES_AUTHENTICATION
 from .....module_utils._model.backups.backups import BACKUP_SOURCE
+from .....module_utils._model.members.cluster import Cluster
 from .....module_utils._model.record import Record, Restore
 from ...._analysis.core.refusal import Refusal, RefusalCode
 from ...._analysis.core.wording import listed
 from ...._analysis.hosts.kubeadm import place_beside
 from ...._analysis.hosts.placement import Placement
-from ...._analysis.hosts.recovery import can_regain_quorum, held_clusters, survivors, unfinished_restore
+from ...._analysis.hosts.recovery import can_regain_quorum, held_clusters, unfinished_restore
 from ...._analysis.hosts.world import LEFT_OUT, Host, World
 from ...._analysis.restore_advice import to_cancel_restore, to_finish_restore
 from ...backup.backup_choice import choose_backup, list_of_backups, may_mean, wanted_backup
@@ -19,7 +20,7 @@ from ...backup.backup_search import installing_restic
 from ...backup.snapshot import require_no_v2_keys
 from ...clients import apiservers
 from ...core.guards import require_observable
-from ...core.steps import Plan, require
+from ...core.steps import Draft, Plan, require
 from ...declaration.job import Job
 from ...declaration.job_inputs import BackupCalendar, SourceBackup, SurvivorCopies
 from ...joiner.software import founder_among
@@ -28,7 +29,9 @@ from .carry_over import had_authentication, removed_hosts, restored_cluster
 from .completion import after_the_end, complete
 from .differences import differences
 from .first_round import start_restore
-from .survivor import SURVIVOR, choose_survivor, copy_has_failed, is_automatic, require_no_majority
+from .old_majority import require_no_majority
+from .survivor import SURVIVOR, Survivor, choose_survivor
+from .survivor_copy import add_trial, require_usable, to_accept_salvage
 
 
 def plan(world: World, placement: Placement) -> Plan:
@@ -80,7 +83,7 @@ def _restore(world: World, placement: Placement, unfinished: Record | None) -> P
             break
     if options.restore_backup:
         world = replace(world, snapshot=choose_backup(world, placement, wanted_backup(world.options)))
-    return start_restore(world, placement, _begin(world, placement, confirmed, unfinished))
+    return _begin(world, placement, confirmed, unfinished)
 
 
 def _source(world: World) -> str:
@@ -115,7 +118,7 @@ def _resume(world: World, placement: Placement, record: Record, restore: Restore
         require_no_majority(world, placement)
         if founder and founder.node.data.exists:
             # The old cluster may have taken writes since the copy was made. A new token has it made again.
-            restore = replace(restore, token=world.fresh_token, founder=choose_survivor(world, placement).name)
+            restore = replace(restore, token=world.fresh_token, founder=choose_survivor(world, placement).host.name)
     if not record.restore_start and not born:
         # An earlier release has begun it, and what that has unpacked may begin at too low a revision.
         restore = replace(restore, token=world.fresh_token)
@@ -142,17 +145,9 @@ def _another_founder(world: World, placement: Placement, restore: Restore) -> Ho
             code=RefusalCode.DATA_AT_RISK,
             consent="etcd_restore_allow_loss",
         )
-    if placement.cluster.id in restore.replaces.split(",") and survivors(placement):
-        return choose_survivor(world, placement)
-    noted = [host for host in world.seen if host.node.record.restore == restore]
-    named = [host for host in noted if is_automatic(world) or host.name == world.options.restore_survivor]
-    if not named:
-        raise Refusal(
-            f"{world.options.restore_survivor}: This is not a reachable host of the restore. Set "
-            f"etcd_restore_survivor to one of {listed(host.name for host in noted)}.",
-            code=RefusalCode.BAD_INPUT,
-        )
-    return min(named, key=lambda host: copy_has_failed(world, host))
+    if placement.cluster.id in restore.replaces.split(","):
+        require_no_majority(world, placement)
+    return choose_survivor(world, placement).host
 
 
 def _founder_for_snapshot(world: World, placement: Placement) -> Host:
@@ -169,7 +164,7 @@ def _founder_for_snapshot(world: World, placement: Placement) -> Host:
     return next((host for host in hosts if host.name == holder), None) or founder_among(hosts)
 
 
-def _begin(world: World, placement: Placement, confirmed: str, unfinished: Record | None) -> Restore:
+def _begin(world: World, placement: Placement, confirmed: str, unfinished: Record | None) -> Plan:
     """What an unfinished restore has set aside is replaced by this one too."""
     held = {*held_clusters(world, placement).split(","), *(unfinished.old_cluster_ids if unfinished else ())} - {""}
     expected = ",".join(sorted(held)) or "empty"
@@ -178,12 +173,20 @@ def _begin(world: World, placement: Placement, confirmed: str, unfinished: Recor
         if host.presence == LEFT_OUT or not held:
             require(host)
     source = _source(world)
-    founder = choose_survivor(world, placement) if source == SURVIVOR else _founder_for_snapshot(world, placement)
+    survivor = None
+    if source == SURVIVOR:
+        require_no_majority(world, placement)
+        survivor = choose_survivor(world, placement)
+    founder = survivor.host if survivor else _founder_for_snapshot(world, placement)
     restore = Restore(source, expected, world.fresh_token, founder.name)
     if confirmed != expected:
-        raise Refusal(
-            *_confirmation(world, placement, restore), code=RefusalCode.NOT_CONFIRMED, consent="etcd_restore_confirm"
-        )
+        if survivor and survivor.is_salvage and not survivor.rebuilt and not world.check_mode:
+            # Only a trial shows what a salvage brings back, and the confirmation must say that.
+            draft = Draft(world, Cluster("", ()))
+            add_trial(draft, survivor, restore, founder.node.data.path)
+            return draft.plan(more=True)
+        confirmation = _confirmation(world, placement, restore, survivor)
+        raise Refusal(*confirmation, code=RefusalCode.NOT_CONFIRMED, consent="etcd_restore_confirm")
     require_no_v2_keys(world, placement)
     if world.snapshot.auth_enabled is False and had_authentication(world) and not world.options.restore_allow_no_auth:
         raise Refusal(
@@ -191,19 +194,25 @@ def _begin(world: World, placement: Placement, confirmed: str, unfinished: Recor
             code=RefusalCode.ACCESS_AT_RISK,
             consent="etcd_restore_allow_no_auth",
         )
-    return replace(restore, apiservers=tuple(server.name for server in world.servers if _concerns(server, placement)))
+    servers = tuple(server.name for server in world.servers if _concerns(server, placement))
+    return start_restore(world, placement, replace(restore, apiservers=servers))
 
 
-def _confirmation(world: World, placement: Placement, restore: Restore) -> list[str]:
+def _confirmation(world: World, placement: Placement, restore: Restore, survivor: Survivor | None) -> list[str]:
     what = f"replaces the cluster {restore.replaces}, whose data is set aside"
     if restore.replaces == "empty":
         what = "fills hosts that hold no cluster"
+    how = f"To continue, set etcd_restore_confirm={restore.replaces}."
+    if survivor and survivor.is_salvage:
+        require_usable(world, survivor)
+        what = "sets the members' data aside, creates a new cluster from what is left of it"
+        how = to_accept_salvage(world, survivor, restore)
     away = [host.name for host in world.hosts if not host.seen]
     doubt = f"Make sure first that etcd on {listed(away)} is stopped, and not just unreachable. " if away else ""
     return [
         f"{listed(host.name for host in world.seen)}: This restore {what}, and stops the API servers meanwhile.",
         *differences(world, placement, restored_cluster(world, placement, restore)),
-        f"{doubt}To continue, set etcd_restore_confirm={restore.replaces}.",
+        f"{doubt}{how}",
     ]
 
 
@@ -216,4 +225,4 @@ def _concerns(server: Host, placement: Placement) -> bool:
     return not server.apiserver.cluster_id or server.options.apiserver_switch_cluster
 
 
-JOB = Job(plan, details=("commit", "v2"), inputs=(SourceBackup(), SurvivorCopies(), BackupCalendar()))
+JOB = Job(plan, details=("v2",), inputs=(SourceBackup(), SurvivorCopies(), BackupCalendar()))

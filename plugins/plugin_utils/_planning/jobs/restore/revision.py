@@ -5,7 +5,7 @@ from __future__ import annotations
 from .....module_utils._model.backups.backups import REVISION_MARGIN, Backup
 from ...._analysis.backups.histories import known_backups
 from ...._analysis.hosts.placement import Placement
-from ...._analysis.hosts.world import World
+from ...._analysis.hosts.world import Host, World
 
 # The snapshot's cluster may be gone, also where another one stands on its hosts. Its revision is taken to have grown by
 # this many each second.
@@ -14,8 +14,16 @@ REVISIONS_PER_SECOND = 10_000
 
 def seen_revision(world: World, placement: Placement) -> int:
     """The revision of the cluster that is replaced, or 0 where no member and no database shows it."""
-    databases = (host.node.backups.database.revision for host in world.seen if not host.node.data.disposable)
-    return max((*databases, *(member.revision for member in placement.cluster.members)), default=0)
+    databases = (revision for host in world.seen for revision in _stored_revisions(host))
+    rebuilt = (result.revision for result in world.rebuilt.values())
+    return max((*databases, *rebuilt, *(member.revision for member in placement.cluster.members)), default=0)
+
+
+def _stored_revisions(host: Host) -> list[int]:
+    """A quick look at a damaged database can give any number, so a careful reading counts where there is one."""
+    if host.node.files:
+        return [tree.revision for tree in host.node.files.trees]
+    return [] if host.node.data.disposable else [host.node.backups.database.revision]
 
 
 def first_revision(world: World, placement: Placement) -> int:

@@ -1,201 +1,180 @@
-"""Which survivor a restore starts from, and the evidence that no majority of the old cluster is running."""
+"""Which host rebuilds the data in a restore from survivors, and from whose files."""
 
 from __future__ import annotations
 
-from .....module_utils._model.members.cluster import Member, quorum
-from .....module_utils._model.operations.restore import TrySurvivorCopy
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from .....module_utils._model.backups.backups import Backup
+from .....module_utils._model.salvage.member_files import MemberFiles
+from .....module_utils._model.salvage.rebuilt import Rebuilt
+from .....module_utils._model.salvage.recipes import BaseKind, Recipe
 from ...._analysis.advice.advice import command
 from ...._analysis.core.refusal import Refusal, RefusalCode
 from ...._analysis.core.wording import listed
-from ...._analysis.hosts.placement import HostPlace, Placement, State
-from ...._analysis.hosts.recovery import commit_indexes, survivors
+from ...._analysis.hosts.placement import Placement
+from ...._analysis.hosts.recovery import unfinished_restore
 from ...._analysis.hosts.world import Host, World
-from ...core.steps import Draft
+from ...._analysis.salvage.choice import Forecast, Holder, best_result, forecast_for, forecasts, next_to_try
+from ...._analysis.salvage.holders import holders_of
+from ...._analysis.salvage.losses import missing_entries
+from ...backup.backup_search import Search, search_repository
 
 # The source of a restore that has no snapshot.
 SURVIVOR = "survivor"
 
 
-def choose_survivor(world: World, placement: Placement) -> Host:
-    """Choose the best survivor whose copy has not failed in this run.
+@dataclass(frozen=True)
+class Survivor:
+    host: Host
+    forecast: Forecast
+    # All hosts that have files, this one among them.
+    holders: tuple[Holder, ...]
+    # None until this run has tried it.
+    rebuilt: Rebuilt | None
 
-    Only a start shows whether data is damaged, so the caller must go on with `try_copy`.
-    """
-    require_no_majority(world, placement)
-    wanted = _allowed_survivors(world, placement)
-    usable = [host for host in wanted if not copy_has_failed(world, host)]
-    if not usable:
-        raise Refusal(*_copy_failures(world), _fix_for_failed_copies(world, placement), code=RefusalCode.DATA_AT_RISK)
-    best = usable[0]
-    indexes = commit_indexes(placement)
-    ahead = max(indexes, key=indexes.__getitem__)
-    if indexes[ahead] == indexes[best.name] or world.options.restore_allow_loss:
-        return best
-    cause = (
-        f"{best.name}: It has committed up to index {indexes[best.name]}, and {ahead} up to {indexes[ahead]}, so "
-        "writes would be lost."
-    )
-    if is_automatic(world):
-        restore = _restore_command(world, with_loss=True)
-        fix = f"The data on {ahead} cannot be used. To accept the loss, run {restore}."
-    else:
-        fix = (
-            f"Set etcd_restore_survivor={ahead} or, if the data there is damaged, accept the loss with "
-            "etcd_restore_allow_loss=true."
-        )
-    raise Refusal(
-        *_copy_failures(world), f"{cause} {fix}", code=RefusalCode.DATA_AT_RISK, consent="etcd_restore_allow_loss"
-    )
+    @property
+    def is_salvage(self) -> bool:
+        """Whether the data is not simply what a sound member has. That can also turn out at the trial."""
+        rebuilt = self.rebuilt or Rebuilt()
+        if rebuilt.was_staged:
+            return False
+        has_gone_wrong = rebuilt.kind is BaseKind.MENDED or rebuilt.is_apart_from_logs or rebuilt.has_holes
+        return self.forecast.is_salvage or has_gone_wrong
+
+
+def choose_survivor(world: World, placement: Placement) -> Survivor:
+    """Choose the next host whose copy is worth a trial or, if there is none, the one whose trial has brought most."""
+    holders = _holders(world, placement)
+    ranked = _allowed(world, placement, holders)
+    staged = (one for one in ranked if world.rebuilt.get(one.holder.name, Rebuilt()).was_staged)
+    best = next(staged, None) or next_to_try(ranked, world.rebuilt) or best_result(ranked, world.rebuilt)
+    if not best:
+        raise nothing_came_back(world, holders)
+    survivor = _survivor(world, best, holders)
+    if not survivor.rebuilt and not survivor.is_salvage:
+        require_no_lag(world, survivor)
+    return survivor
+
+
+def survivor_on(world: World, placement: Placement, name: str) -> Survivor:
+    """For the founder of a restore that has begun. Where its old files cannot be found, it has built the new data."""
+    holders = _holders(world, placement)
+    holder = next((holder for holder in holders if holder.name == name), Holder(name, "", MemberFiles()))
+    forecast = _forecast_of_named(holder, holders) if not is_automatic(world) else forecast_for(holder, holders)
+    return _survivor(world, forecast or Forecast(holder, Recipe(BaseKind.DATABASE)), holders)
 
 
 def is_automatic(world: World) -> bool:
     return world.options.restore_survivor.lower() in ("auto", "true")
 
 
-def copy_has_failed(world: World, host: Host) -> bool:
-    return bool(world.copy_errors.get(host.name))
+def require_no_lag(world: World, survivor: Survivor) -> None:
+    name = survivor.host.name
+    reach = survivor.rebuilt.reach if survivor.rebuilt else survivor.forecast.recipe.reach
+    if world.options.restore_allow_loss or not missing_entries(reach, survivor.holders):
+        return
+    ahead = max(survivor.holders, key=lambda holder: holder.files.highest_index)
+    cause = (
+        f"{name}: It has committed up to index {reach}, and {ahead.name} up to {ahead.files.highest_index}, so "
+        "writes would be lost."
+    )
+    if is_automatic(world):
+        restore = restore_command(world, with_loss=True)
+        fix = f"The data on {ahead.name} cannot be used. To accept the loss, run {restore}."
+    else:
+        fix = f"Set etcd_restore_survivor={ahead.name} or `auto`, or accept the loss with etcd_restore_allow_loss=true."
+    raise Refusal(
+        *troubles(world, survivor.holders),
+        f"{cause} {fix}",
+        code=RefusalCode.DATA_AT_RISK,
+        consent="etcd_restore_allow_loss",
+    )
 
 
-def try_copy(draft: Draft, placement: Placement, host: Host, trying: TrySurvivorCopy) -> bool:
-    """Start a copy of the founder's data, unless this run has done so. Return whether the round must end there."""
-    world = draft.world
-    if copy_has_failed(world, host):
-        raise Refusal(*_copy_failures(world), _fix_for_failed_copies(world, placement), code=RefusalCode.DATA_AT_RISK)
-    if host.name not in world.copy_errors:
-        draft.add("Try a copy of the data on {hosts}", [(host, [trying])])
-        # Check mode has only one round, and shows the plan for a copy that starts.
-        return not world.check_mode
-    for failure in _copy_failures(world):
-        draft.warn(f"{failure} The restore uses {host.name} instead.")
-    missing = _missing_entries(placement, host)
-    if missing:
-        draft.warn(f"{host.name}: It lacks the last {missing} of the log's entries, so those writes are lost.")
-    return False
+def troubles(world: World, holders: Sequence[Holder]) -> Iterator[str]:
+    """A line for each damaged file, and for each way that a host has tried in vain."""
+    for holder in holders:
+        yield from (f"{holder.name}: {sentence}" for sentence in holder.files.damage)
+    for name, rebuilt in world.rebuilt.items():
+        yield from (f"{name}: {sentence}" for sentence in rebuilt.failures)
 
 
-def _ranked(placement: Placement) -> list[Host]:
-    """The survivors, the most advanced first. Among equals, one that shows no sign of damage leads."""
-    indexes = survivors(placement)
+def nothing_came_back(world: World, holders: Sequence[Holder]) -> Refusal:
+    untried = [one for one in forecasts(holders) if one.holder.name not in world.rebuilt]
+    if untried and not is_automatic(world):
+        best = untried[0]
+        needs_consent = best.is_salvage or bool(missing_entries(best.recipe.reach, holders))
+        restore = restore_command(world, with_loss=needs_consent or world.options.restore_allow_loss)
+        fix = f"{best.holder.name}: More may come of the data on this host. Run {restore}."
+    else:
+        fix = (
+            f"{world.options.group}: No data can be rebuilt from the members' files. Restore a snapshot, with "
+            "etcd_restore_backup or etcd_restore_from."
+        )
+    return Refusal(*troubles(world, holders), fix, code=RefusalCode.DATA_AT_RISK)
 
-    def rank(place: HostPlace) -> tuple[int, bool, bool, bool]:
-        node = place.host.node
-        is_learner = bool(place.member and place.member.is_learner)
-        return -indexes[place.host.name], node.failure == "damaged", node.data.log_is_short, is_learner
 
-    places = [place for place in placement.places if place.host.name in indexes]
-    return [place.host for place in sorted(places, key=rank)]
+def restore_command(world: World, *, with_loss: bool, survivor: str = "auto", confirm: str = "", **more: str) -> str:
+    variables = {"etcd_restore_survivor": survivor}
+    # Without it the command only asks for the confirmation, which nobody has seen yet.
+    if confirm or world.options.restore_confirm:
+        variables["etcd_restore_confirm"] = confirm or ",".join(world.options.restore_confirm)
+    if with_loss:
+        variables["etcd_restore_allow_loss"] = "true"
+    if world.options.backup_dir:
+        variables["etcd_backup_dir"] = world.options.backup_dir
+    return command("restore", world, **variables, **more)
 
 
-def _allowed_survivors(world: World, placement: Placement) -> list[Host]:
-    """The survivors that etcd_restore_survivor allows, the best first."""
+def _survivor(world: World, forecast: Forecast, holders: Sequence[Holder]) -> Survivor:
+    host = next(host for host in world.seen if host.name == forecast.holder.name)
+    return Survivor(host, forecast, tuple(holders), world.rebuilt.get(host.name))
+
+
+def _holders(world: World, placement: Placement) -> list[Holder]:
+    """A repository that is down would delay the restore, so it is searched only if the hosts' own files fall short."""
+    unfinished = unfinished_restore(world, placement)
+    is_going_on = unfinished and unfinished.restore and unfinished.restore.replaces == _confirmed(world)
+    old_ids = unfinished.old_cluster_ids if unfinished and is_going_on else ()
+    holders = holders_of(world, placement, old_ids)
+    best = next(iter(forecasts(holders)), None)
+    is_enough = best and best.recipe.kind is not BaseKind.MENDED and not missing_entries(best.recipe.reach, holders)
+    if is_enough or not holders:
+        return holders
+    search = Search()
+    search_repository(search, world)
+
+    def in_repository(host: Host) -> list[Backup]:
+        return [found.backup for found in search.found.values() if found.holder in ("", host.name)]
+
+    return holders_of(world, placement, old_ids, in_repository)
+
+
+def _confirmed(world: World) -> str:
+    return ",".join(sorted(world.options.restore_confirm))
+
+
+def _allowed(world: World, placement: Placement, holders: Sequence[Holder]) -> list[Forecast]:
+    """The forecasts for the hosts that etcd_restore_survivor allows, the best first."""
     named = world.options.restore_survivor
-    ranked = _ranked(placement)
-    if not ranked:
+    if not holders:
         raise Refusal(
             f"{named}: No reachable host holds a member's data. Restore from a snapshot.", code=RefusalCode.HOST_MISSING
         )
     if is_automatic(world):
-        return ranked
+        return forecasts(holders)
     names = {place.host.name for place in placement.places if place.member and place.member.name == named}
-    wanted = [host for host in ranked if host.name == named or host.name in names]
+    wanted = [holder for holder in holders if holder.name == named or holder.name in names]
     if not wanted:
         raise Refusal(
             f"{named}: This is not a reachable host that holds a member's data. The survivors are "
-            f"{listed(survivors(placement))}.",
+            f"{listed(holder.name for holder in holders)}.",
             code=RefusalCode.BAD_INPUT,
         )
-    return wanted
+    return list(filter(None, (_forecast_of_named(holder, holders) for holder in wanted)))
 
 
-def _copy_failures(world: World) -> list[str]:
-    return [f"{name}: {error}" for name, error in world.copy_errors.items() if error]
-
-
-def _missing_entries(placement: Placement, host: Host) -> int:
-    """How many committed entries another host has, and this one has not."""
-    indexes = commit_indexes(placement)
-    if host.name not in indexes:
-        return 0
-    return max(indexes.values()) - indexes[host.name]
-
-
-def _fix_for_failed_copies(world: World, placement: Placement) -> str:
-    """What to do when the copy has failed for every survivor that etcd_restore_survivor allows."""
-    others = [host for host in _ranked(placement) if not copy_has_failed(world, host)]
-    if not others:
-        return (
-            f"{world.options.group}: No other host has a member's data. Restore a snapshot, with etcd_restore_backup "
-            "or etcd_restore_from."
-        )
-    best = others[0]
-    missing = _missing_entries(placement, best)
-    # `auto` goes on to a third survivor, should this one's copy fail too.
-    restore = _restore_command(world, with_loss=bool(missing) or world.options.restore_allow_loss)
-    if not missing:
-        return f"{best.name}: It has every committed log entry. Run {restore}."
-    return f"{best.name}: It lacks the last {missing} of the log's entries. To accept that loss, run {restore}."
-
-
-def _restore_command(world: World, with_loss: bool) -> str:
-    variables = {"etcd_restore_survivor": "auto"}
-    # Without it the command only asks for the confirmation, which nobody has seen yet.
-    if world.options.restore_confirm:
-        variables["etcd_restore_confirm"] = ",".join(world.options.restore_confirm)
-    if with_loss:
-        variables["etcd_restore_allow_loss"] = "true"
-    return command("restore", world, **variables)
-
-
-def require_no_majority(world: World, placement: Placement) -> None:
-    """Every reachable member and API server must show that there is no quorum. A member that is not seen may be up."""
-    cluster = placement.cluster
-    group = world.options.group
-    if cluster.has_quorum:
-        raise Refusal(
-            f"{group}: The cluster has quorum, so it needs no restore from a survivor. Use "
-            f"{command('remove', world)} or {command('replace', world)}.",
-            code=RefusalCode.BAD_INPUT,
-        )
-    if cluster.quorum == "yes":
-        raise Refusal(
-            f"{group}: The cluster has quorum, as {cluster.quorum_evidence}. A restore from a survivor would make a "
-            f"second cluster beside it. {command('status', world)} shows why this run cannot use the members.",
-            code=RefusalCode.DATA_AT_RISK,
-        )
-    unknown = [
-        f"{placement.where(voter)}: The member {voter.label} runs, and may be part of a quorum: "
-        f"{voter.error.rstrip('.')}. Fix what blocks the health check or, if you are sure that the member is not "
-        "needed, stop it."
-        for voter in cluster.voters
-        if voter.unknown
-    ]
-    if unknown:
-        raise Refusal(*unknown, code=RefusalCode.UNHEALTHY)
-
-
-def require_stoppable(placement: Placement) -> None:
-    """Refuse if old members that this run cannot stop could keep a quorum, and go on taking writes."""
-    cluster = placement.cluster
-    in_reach = [place.member for place in placement.places if place.state is not State.AWAY]
-    may_have_quorum = cluster.quorum != "no"
-
-    def may_be_running(voter: Member) -> bool:
-        if voter.reachable or voter.unknown:
-            return True
-        # If there may be a quorum, the voters that do not answer may be the ones that form it.
-        return may_have_quorum and voter.silent
-
-    away = [placement.where(voter) for voter in cluster.voters if may_be_running(voter) and voter not in in_reach]
-    if may_have_quorum and cluster.unlisted:
-        away += [place.host.name for place in placement.places if place.state is State.AWAY and not place.member]
-    # Without a member list, the members that are away are not known. A quorum that no voter here explains is theirs.
-    has_unknown_voter_here = any(voter.unknown for voter in cluster.voters if voter in in_reach)
-    has_quorum_elsewhere = cluster.quorum_evidence and not has_unknown_voter_here
-    if len(away) >= quorum(len(cluster.voters) + cluster.unlisted) or has_quorum_elsewhere:
-        names = away or [place.host.name for place in placement.places if place.state is State.AWAY]
-        raise Refusal(
-            f"{listed(names) or cluster.id}: etcd may still be running here, where this run cannot reach it, and "
-            "would keep the old cluster running beside the new one. Stop it there, or run again when those hosts are "
-            "reachable.",
-            code=RefusalCode.HOST_MISSING,
-        )
+def _forecast_of_named(holder: Holder, holders: Sequence[Holder]) -> Forecast | None:
+    """The operator may name a sound host in order to leave the others' writes behind."""
+    return forecast_for(holder, [holder] if holder.is_sound else holders)
