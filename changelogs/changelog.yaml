@@ -499,8 +499,10 @@ releases:
           in their results. That covers passwords in ``settings``, logins in URLs,
           a private key given in place of its path, and misspelt options. If etcd_config
           has set a password without ``no_log``, change that password.
-        - The password is no longer sent to a member of another cluster that has taken
-          over a member's address.
+        - The playbooks and the backup timer no longer send the password to an etcd
+          at a member's old address if it shows a member ID that is not the cluster's.
+          A host without etcd data still logs in to the cluster that its settings name
+          when it is observed.
         - '``remove`` and ``replace`` delete the private keys that the collection
           has made on the host, including the CA''s key. If the host is unreachable,
           ``remove`` and ``status`` say that ``rotate_ca`` is due. For a host that

@@ -62,6 +62,7 @@ def _take_turn(run: ScheduledRun, schedule: Schedule, access: Access) -> Schedul
     if not order:
         raise QuorateError("No member that has the schedule answers. Run quorate.etcd.status.")
     connection = access.local.connection(node.setup, client_endpoints(cluster, healthy_first=True))
+    connection = connection.for_members(cluster.id, cluster.member_ids)
 
     def back_up() -> None:
         _back_up(schedule, access, connection, node, cluster)

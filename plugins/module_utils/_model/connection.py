@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from .settings.tls_files import TlsFiles
@@ -22,7 +23,9 @@ class Connection:
     transport: str = "auto"
     # A folder to look in first for etcdctl.
     tools: str = ""
-    # If there are any, the password goes to no etcd that shows another member ID.
+    # The cluster that the login is for, where that is known.
+    cluster_id: str = ""
+    # If there are any, the login goes to no etcd that shows another member ID.
     member_ids: tuple[str, ...] = ()
     # The files for the members' peer ports, where they are known.
     peer_files: TlsFiles | None = None
@@ -34,6 +37,12 @@ class Connection:
     @property
     def for_peers(self) -> Connection:
         return self.with_tls_files(self.peer_files or self.tls_files)
+
+    def for_members(self, cluster_id: str, member_ids: Iterable[str]) -> Connection:
+        """A connection to the members on a member list. It has no login if the list is another cluster's."""
+        if self.cluster_id not in ("", cluster_id):
+            return replace(self, user="", password="")
+        return replace(self, member_ids=tuple(dict.fromkeys((*self.member_ids, *member_ids))))
 
     def with_tls_files(self, files: TlsFiles) -> Connection:
         return replace(self, ca_cert=files.ca_file, client_cert=files.cert_file, client_key=files.key_file)

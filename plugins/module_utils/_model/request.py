@@ -20,9 +20,10 @@ class Request:
     connection: Connection = field(default_factory=lambda: Connection(endpoints=()))
     # Seconds that a member gets to start, or to show progress.
     wait: float = 60
-    # The cluster that the plan is about, and its voters' client URLs at this point of the plan.
+    # The cluster that the plan is about, and its voters' client URLs and its members' IDs at this point of the plan.
     cluster_id: str = ""
     endpoints: tuple[str, ...] = ()
+    member_ids: tuple[str, ...] = ()
     guard: LockGuard | None = None
     # Where long work leaves its figures.
     progress_file: str = ""

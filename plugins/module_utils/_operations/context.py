@@ -30,11 +30,17 @@ class Context:
     set_attributes: Callable[[str], bool] | None = None
     # A public module's settings have passed no planner, so they are checked on the host.
     review_settings: bool = False
+    # The IDs of the cluster's members at this point of the plan.
+    member_ids: tuple[str, ...] = ()
 
     def connection(self, setup: Setup | None = None, *, starting: bool = False) -> Connection:
         if self.given_connection:
             return self.given_connection
-        return self.local.connection(setup or self.local.setup(), self.endpoints, starting=starting)
+        connection = self.local.connection(setup or self.local.setup(), self.endpoints, starting=starting)
+        if not self.cluster_id:
+            return connection
+        # The plan's cluster counts, because this host may hold the data of another one, or none.
+        return replace(connection, cluster_id=self.cluster_id).for_members(self.cluster_id, self.member_ids)
 
 
 def module_context(params: Mapping[str, Any], check_mode: bool) -> Context:

@@ -53,7 +53,9 @@ def perform(request_text: str, secrets_text: str, check_mode: bool) -> Outcome:
     secrets = json.loads(base64.b64decode(secrets_text))
     given = replace(request.connection, password=secrets["password"])
     local = LocalMember(request.service, request.config_file, request.data_dir, given)
-    context = Context(local, check_mode, request.cluster_id, request.endpoints, secrets, request.wait)
+    context = Context(
+        local, check_mode, request.cluster_id, request.endpoints, secrets, request.wait, member_ids=request.member_ids
+    )
     PROGRESS_FILE.set(request.progress_file)
     outcome = Outcome(values={"began": began})
     for operation in request.operations:

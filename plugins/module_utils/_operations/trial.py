@@ -51,7 +51,9 @@ def prove_member(context: Context, operation: ProveMember) -> Outcome:
     own = own_endpoints(in_force(setup))
 
     def ask() -> str:
-        member = existing(survey(connection, alarms=False, thorough=False), operation.member_id)
+        cluster = survey(connection, alarms=False, thorough=False)
+        member = existing(cluster, operation.member_id)
+        to_members = connection.for_members(cluster.id, cluster.member_ids)
         urls = [
             str(url)
             for url in valid_urls(member.client_urls)
@@ -64,7 +66,7 @@ def prove_member(context: Context, operation: ProveMember) -> Outcome:
             urls += own
         for url in urls:
             cause = failure_to_serve(
-                partial(connect, connection, url), _KEY, write=operation.write, member_id=member.id
+                partial(connect, to_members, url), _KEY, write=operation.write, member_id=member.id
             )
             if not cause:
                 break

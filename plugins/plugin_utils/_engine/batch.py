@@ -49,6 +49,7 @@ class OperationBatch:
                     secrets=secrets,
                     cluster_id=step.cluster_id,
                     endpoints=step.endpoints,
+                    member_ids=step.member_ids,
                     guard=self._guard(),
                     progress_file=progress_path(self.run.claim.token),
                 )

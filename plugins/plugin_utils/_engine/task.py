@@ -117,6 +117,7 @@ class Task:
         secrets: Mapping[str, str] | None = None,
         cluster_id: str = "",
         endpoints: tuple[str, ...] = (),
+        member_ids: tuple[str, ...] = (),
         guard: LockGuard | None = None,
         progress_file: str = "",
     ) -> dict[str, Any]:
@@ -140,6 +141,7 @@ class Task:
             wait=options.start_timeout,
             cluster_id=cluster_id,
             endpoints=endpoints,
+            member_ids=member_ids,
             guard=guard,
             progress_file=progress_file,
         )

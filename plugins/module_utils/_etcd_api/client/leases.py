@@ -11,6 +11,8 @@ from ..._model.connection import Connection
 from ..transports.builtin_grpc import BuiltinGrpc
 from ..transports.transport import Message
 from ..wire.errors import EtcdError
+from .login_guard import require_known_member
+from .metrics import read_metrics
 
 
 class Leases:
@@ -18,7 +20,7 @@ class Leases:
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        self._token = ""
+        self._tokens: dict[str, str] = {}
 
     def grant(self, lease_id: int, seconds: int) -> bool:
         """Return False if the lease exists already."""
@@ -58,13 +60,14 @@ class Leases:
         """The transport does not tell why a call is refused, so a login is tried after any refusal."""
         connection = self._connection
         with closing(BuiltinGrpc(connection, endpoint)) as transport:
-            transport.token = self._token
+            transport.token = self._tokens.get(endpoint, "")
             try:
                 return transport.call(method, request, connection.timeout)
             except EtcdError as error:
                 if error.unanswered or not connection.user:
                     raise
+            require_known_member(connection, endpoint, read_metrics(connection, endpoint))
             transport.token = ""
-            self._token = transport.login(connection.user, connection.password, connection.timeout)
-            transport.token = self._token
+            self._tokens[endpoint] = transport.login(connection.user, connection.password, connection.timeout)
+            transport.token = self._tokens[endpoint]
             return transport.call(method, request, connection.timeout)

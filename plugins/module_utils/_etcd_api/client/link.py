@@ -10,7 +10,8 @@ from typing import TypeVar
 from ..._model.connection import Connection
 from ..transports.transport import LOGIN_SECONDS, Message, Transport
 from ..wire.errors import EtcdError, SlowLoginError, UnusableTransportError, comes_from_etcd
-from .metrics import read_metrics
+from .login_guard import require_known_member
+from .metrics import Metrics, read_metrics
 
 T = TypeVar("T")
 
@@ -32,6 +33,7 @@ class Link:
         self._failures: list[EtcdError] = []
         # The token for each method that etcd has denied without one.
         self._tokens: dict[str, str] = {}
+        self._may_log_in = not connection.member_ids
 
     @property
     def transport_name(self) -> str:
@@ -133,6 +135,9 @@ class Link:
 
         tried = tuple(dict.fromkeys((own, shared())))
         for token in tried:
+            # Another endpoint may have granted the token, and in its place etcdctl sends the password itself.
+            if token and not self._may_log_in:
+                self._require_known_member(read_metrics(self._connection, self.endpoint))
             transport.token = self._tokens[method] = token
             try:
                 return send(transport)
@@ -141,9 +146,7 @@ class Link:
                     raise
             self.has_answered = True
         metrics = read_metrics(self._connection, self.endpoint)
-        if self._connection.member_ids and metrics.member_id not in ("", *self._connection.member_ids):
-            # A member's old address may lead to another cluster by now.
-            raise EtcdError(self.endpoint, "a member of another cluster answers there")
+        self._require_known_member(metrics)
         if metrics.lacks_leader:
             # etcd would say so only after a long wait, during which no other thread could log in.
             raise EtcdError(self.endpoint, "etcdserver: no leader")
@@ -159,6 +162,10 @@ class Link:
                 raise
         transport.token = self._tokens[method] = self._login(transport)
         return send(transport)
+
+    def _require_known_member(self, metrics: Metrics) -> None:
+        require_known_member(self._connection, self.endpoint, metrics)
+        self._may_log_in = True
 
     def _login(self, transport: Transport) -> str:
         transport.token = ""

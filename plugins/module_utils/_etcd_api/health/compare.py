@@ -30,6 +30,7 @@ _ROUNDS = 3
 
 def with_data_hashes(connection: Connection, cluster: Cluster) -> Cluster:
     """The cluster with `data_hash` on each voter that gave one."""
+    connection = connection.for_members(cluster.id, cluster.member_ids)
     corrupt = cluster.has_alarm("CORRUPT")
     voters = [voter for voter in cluster.voters if voter.healthy or (corrupt and voter.reachable)]
     if len(cluster.voters) == 1:

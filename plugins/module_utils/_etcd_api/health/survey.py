@@ -53,6 +53,7 @@ def survey(
     peer_connection = _with_short_timeout(peer_connection or connection.for_peers)
     found = find_listing(connection, peer_urls, peer_connection)
     listing = found.listing
+    connection = _for_listed(connection, listing)
     probes = {url: Probe(url, error=error) for url, error in found.silent.items()}
     probing = in_background(functools.partial(_probe_members, connection, listing, probes, skip=listing.member_id))
     evidence: dict[str, Future[Evidence]] = {}
@@ -73,6 +74,7 @@ def survey(
     current = [sighting.listing.members for sighting in seen if sighting.listing]
     if current and listing.members not in current:
         listing = dataclasses.replace(listing, members=current[0])
+        connection = _for_listed(connection, listing)
     _probe_members(connection, listing, probes)
     cluster = _cluster(connection, listing, probes, alarms, blame)
     elsewhere = [member for member in cluster.members if not member.reachable and has_only_a_peer_port(member)]
@@ -120,6 +122,10 @@ def _with_short_timeout(connection: Connection) -> Connection:
     return dataclasses.replace(connection, timeout=min(connection.timeout, PROBE_SECONDS))
 
 
+def _for_listed(connection: Connection, listing: Listing) -> Connection:
+    return connection.for_members(listing.cluster_id, (member.id for member in listing.members))
+
+
 def _leaves(node: Mapping[str, Any]) -> int:
     return sum(_leaves(child) for child in node.get("nodes", ())) or 1
 
@@ -136,7 +142,6 @@ def _probe_members(connection: Connection, listing: Listing, probes: dict[str, P
     if probes and not unseen():
         return
     advertised = [str(url) for member in unseen() if member.id != skip for url in valid_urls(member.client_urls)]
-    connection = dataclasses.replace(connection, member_ids=tuple(member.id for member in listing.members))
     futures = [
         in_background(functools.partial(probe, connection, url, listing.cluster_id))
         for url in dict.fromkeys((*connection.endpoints, *advertised))

@@ -27,10 +27,10 @@ class LoginRejectedError(NoAccessError):
 
 class ClusterWatch:
     def __init__(self, connection: Connection, cluster_id: str = "", *, blame: bool = True) -> None:
-        self.connection = connection
         self._blame = blame
         self._given = connection.endpoints
         self._cluster_id = normal_id(cluster_id) if cluster_id else ""
+        self.connection = dataclasses.replace(connection, cluster_id=self._cluster_id or connection.cluster_id)
 
     def look(self, *, alarms: bool = False) -> Cluster:
         """Survey the cluster. After the first answer, any healthy voter is asked, and another cluster is an error."""
@@ -44,7 +44,10 @@ class ClusterWatch:
             raise LoginRejectedError(cluster.denied)
         self._cluster_id = cluster.id
         endpoints = (*(voter.endpoint for voter in cluster.healthy_voters), *self._given)
-        self.connection = dataclasses.replace(self.connection, endpoints=tuple(dict.fromkeys(endpoints)))
+        connection = self.connection.for_members(cluster.id, cluster.member_ids)
+        self.connection = dataclasses.replace(
+            connection, endpoints=tuple(dict.fromkeys(endpoints)), cluster_id=cluster.id
+        )
         return cluster
 
     def wait_for(

@@ -34,6 +34,8 @@ class LocalMember:
         urls = self.given.endpoints or tuple(dict.fromkeys((*own, *endpoints)))
         connection = replace(self.given, endpoints=urls, tools=os.path.dirname(setup.binary))
         connection = replace(connection, peer_files=self.peer_connection(setup).tls_files)
+        if self.given.user and not self.given.endpoints:
+            connection = self._for_own_cluster(connection, setup)
         secure = [url for url in valid_urls(urls) if url.scheme == "https"]
         # With no endpoint, the peers will name the client URLs.
         if secure or (not urls and settings.get("ETCD_CERT_FILE")):
@@ -45,6 +47,15 @@ class LocalMember:
         pair = ("CLIENT_CERT", "CLIENT_KEY") if settings.get("ETCD_PEER_CLIENT_CERT_FILE") else ("CERT", "KEY")
         files = (settings.get(f"ETCD_PEER_{key}_FILE", "") for key in ("TRUSTED_CA", *pair))
         return Connection(timeout=self.given.timeout, patient=self.given.patient).with_tls_files(TlsFiles(*files))
+
+    def _for_own_cluster(self, connection: Connection, setup: Setup) -> Connection:
+        """An address in the settings may be another cluster's by now, so the data says whose login it is."""
+        from ..data.datadir import find_data
+
+        data = find_data(setup, self.data_dir)
+        if not data.member_id:
+            return connection
+        return replace(connection, cluster_id=data.cluster_id, member_ids=(data.member_id,))
 
 
 def _endpoints_of(setup: Setup) -> tuple[str, ...]:

@@ -76,6 +76,10 @@ class Cluster:
     voting_unseen: tuple[str, ...] = ()
 
     @property
+    def member_ids(self) -> tuple[str, ...]:
+        return tuple(member.id for member in self.members)
+
+    @property
     def voters(self) -> tuple[Member, ...]:
         return tuple(member for member in self.members if not member.is_learner)
 

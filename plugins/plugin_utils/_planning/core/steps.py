@@ -26,6 +26,8 @@ class Step:
     on_apiserver: bool = False
     cluster_id: str = ""
     endpoints: tuple[str, ...] = ()
+    # The members that may be given the login. One that joins in this plan is known once a member lists it.
+    member_ids: tuple[str, ...] = ()
     # After the step.
     voters: int = 0
     spare_failures: int = 0
@@ -91,6 +93,7 @@ class Draft:
                 on_apiserver=on_apiserver,
                 cluster_id=before.id,
                 endpoints=client_endpoints(before, healthy_first=True),
+                member_ids=before.member_ids,
                 voters=len(self.cluster.voters),
                 spare_failures=self.cluster.spare_failures,
                 details=tuple(details),
