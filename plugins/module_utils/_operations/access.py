@@ -34,6 +34,7 @@ from .._model.operations.access import (
     SetPasswordAsRoot,
     SetPasswordOnPrivateListener,
 )
+from .._model.settings.corruption_checks import has_initial_check, without_initial_check
 from .._model.setup import Setup
 from .context import Context
 from .table import handles
@@ -251,17 +252,32 @@ def reset_password_on_private_listener(context: Context, operation: SetPasswordO
 
 
 def _require_restart_is_safe(context: Context, setup: Setup, operation: SetPasswordOnPrivateListener) -> None:
-    """The usual checks need a login. Without one, only a peer port gives the member list.
+    """The usual checks need a login. Without one, only the peer ports give the member list and the data's hashes.
 
     The leadership is not handed over, which etcd does itself when it stops.
     """
+    from .._etcd_api.health.peer_hashes import differing_peers
+    from .restart import data_differs, require_space_to_start
+
     if not setup.pid:
         return
+    require_space_to_start(context, setup)
     peer_connection = context.local.peer_connection(setup)
     cluster = survey(context.connection(setup), peer_urls=peer_urls_of(setup), peer_connection=peer_connection)
-    refusal = restart_refusal(cluster, existing(cluster, operation.member_id))
+    member = existing(cluster, operation.member_id)
+    refusal = restart_refusal(cluster, member)
     if refusal and not operation.allow_downtime:
         raise QuorateError(refusal)
+    if not has_initial_check(setup.settings):
+        return
+    others = [peer.label for peer in differing_peers(peer_connection, cluster, member, peer_urls_of(setup))]
+    if others:
+        # No member can be replaced without a login, so the password has to come first.
+        raise QuorateError(
+            f"{data_differs(others)} Set {without_initial_check(setup.settings)} in {setup.config_file}, restart "
+            f"the service {setup.service}, and run again. Then quorate.etcd.status shows whose data is wrong. Turn "
+            "the check on again afterwards."
+        )
 
 
 def _await_new_login(context: Context, member_id: str) -> Outcome:

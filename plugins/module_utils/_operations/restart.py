@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from .._base.errors import QuorateError, refuse
@@ -98,9 +98,7 @@ def require_can_start_again(context: Context, setup: Setup, member_id: str) -> N
     """
     if not setup.pid:
         return
-    for disk in read_disks(find_data(setup, context.local.data_dir), setup.user):
-        if disk.shortage:
-            raise QuorateError(f"{disk.shortage} etcd would not start again, so it was not stopped. Free some space.")
+    require_space_to_start(context, setup)
     if not has_initial_check(setup.settings):
         return
     from .._etcd_api.health.compare import with_data_hashes
@@ -110,10 +108,20 @@ def require_can_start_again(context: Context, setup: Setup, member_id: str) -> N
     member = cluster.member(member_id)
     others = [voter.label for voter in cluster.voters if member and disagree(member, voter)]
     if others:
-        raise QuorateError(
-            f"The data of this member differs from that of {' and '.join(others)}. etcd's initial corruption check "
-            "can keep it from starting again, so it was not stopped. Run quorate.etcd.status, and fix that first."
-        )
+        raise QuorateError(f"{data_differs(others)} Run quorate.etcd.status, and fix that first.")
+
+
+def require_space_to_start(context: Context, setup: Setup) -> None:
+    for disk in read_disks(find_data(setup, context.local.data_dir), setup.user):
+        if disk.shortage:
+            raise QuorateError(f"{disk.shortage} etcd would not start again, so it was not stopped. Free some space.")
+
+
+def data_differs(others: Sequence[str]) -> str:
+    return (
+        f"The data of this member differs from that of {' and '.join(others)}. etcd's initial corruption check can "
+        "keep it from starting again, so it was not stopped."
+    )
 
 
 def step_down(context: Context, setup: Setup, member_id: str, allow_downtime: bool) -> None:

@@ -1,12 +1,13 @@
 """root's password is lost, and the command that `status` prints sets a new one."""
 
 import base64
+import re
 
 import pytest
 from lab import etcd, wait_until
 from support.advice import assert_healthy, status
 from support.backups import SELDOM, fire
-from support.breakages import tls, units
+from support.breakages import disks, tls, units
 from support.breakages.logins import LOST_PASSWORD, NEW_LOGIN, NEW_PASSWORD, prepare_reset
 from support.clusters import assert_unharmed, boot, by_hand, found, refusal
 from support.old_clusters import age, old_cluster, stop_watcher
@@ -121,6 +122,30 @@ def test_a_cluster_of_one_pauses_and_its_timer_gets_the_password(lab, shape, ver
     printed_reset(lab).run(lab)
     assert_only_the_new_password_works(host)
     assert fire(host) == []
+
+
+def test_no_member_is_stopped_that_the_initial_corruption_check_would_keep_down(lab):
+    hosts = boot(lab, 3)
+    # etcd 3.5 knows its peers at the time of its initial check only from a raft snapshot.
+    found(
+        lab, hosts, {"etcd_tls": "disabled", "etcd_data_dir": disks.DATA, "etcd_settings": {"ETCD_SNAPSHOT_COUNT": 1}}
+    )
+    units.make_leader(hosts[2], hosts)
+    etcd.put(hosts[0], "precious", "data")
+    disks.plant_canary(hosts[2])
+    lose_the_password(hosts[0])
+    wait_until(lambda: hosts[2].run(f"grep -q {disks.GENUINE} {disks.DB}", check=False).returncode == 0, "the canary")
+    disks.alter_canary(hosts[2], disks.DB)
+    variables = {**NEW_LOGIN, **RESET}
+    run = refusal(lab, "access", {"etcd": hosts}, "differs from that of", vars=variables)
+
+    key, value = re.search(r"Set (\w+)=(\S+) in /etc/default/etcd", " ".join(run.output.split())).groups()
+    (host,) = (host for host in hosts if f"{host.name}: The data of this member" in run.output)
+    units.set_to(host, key, value)
+    host.run("systemctl restart etcd")
+    lab.playbook("access", vars=variables)
+    assert_only_the_new_password_works(host)
+    status(lab, **NEW_LOGIN).only_error("data-differs", hosts[2])
 
 
 def kill_during_the_reset(lab, hosts, **variables):

@@ -67,7 +67,7 @@ def _ask(
     connection: Connection, peer_connection: Connection, cluster: Cluster, member: Member, url: str
 ) -> PeerPortAnswer:
     try:
-        listing = listing_at_peer_port(peer_connection, url, verify=_verifies(peer_connection))
+        listing = listing_at_peer_port(peer_connection, url, verify=verifies_peers(peer_connection))
     except QuorateError as error:
         # A fault in this host's own files says nothing of the member.
         contact = error.contact if isinstance(error, EtcdError) else "answered"
@@ -84,7 +84,7 @@ def _ask(
     return PeerPortAnswer("its peer port does not show that it is part of the quorum", may_run=True)
 
 
-def _verifies(peer_connection: Connection) -> bool:
+def verifies_peers(peer_connection: Connection) -> bool:
     """Members that have no CA for their peers, as with --peer-auto-tls, do not verify each other either."""
     return bool(peer_connection.ca_cert)
 
@@ -93,7 +93,7 @@ def _takes_part(
     connection: Connection, peer_connection: Connection, cluster: Cluster, member: Member, url: str
 ) -> bool:
     try:
-        status = fetch(peer_connection, url, _LINEARIZABLE_PAGE, verify=_verifies(peer_connection)).status
+        status = fetch(peer_connection, url, _LINEARIZABLE_PAGE, verify=verifies_peers(peer_connection)).status
     except QuorateError:
         return False
     if status != 404:

@@ -47,9 +47,10 @@ class Web:
         self._http.response_class = _Response
 
     def request(
-        self, path: str, body: bytes | None, headers: Mapping[str, str], timeout: float
+        self, path: str, body: bytes | None, headers: Mapping[str, str], timeout: float, method: str = ""
     ) -> http.client.HTTPResponse:
-        """GET, or POST if there is a body. Read the response inside `guard()`."""
+        """By default GET, or POST if there is a body. Read the response inside `guard()`."""
+        method = method or ("GET" if body is None else "POST")
         with self.guard():
             if self._http.sock and _readable(self._http.sock):  # The member has hung up since the last request.
                 self.close()
@@ -59,7 +60,7 @@ class Web:
             self._http.sock.settimeout(timeout)
             # A port that hangs up in the middle of the request may have said why.
             with contextlib.suppress(BrokenPipeError, ConnectionResetError):
-                self._http.request("GET" if body is None else "POST", path, body, dict(headers))
+                self._http.request(method, path, body, dict(headers))
             response = self._http.getresponse()
             self._has_served = True
             return response
