@@ -4,7 +4,7 @@ import pytest
 from lab import control_plane, etcd, wait_until
 from support.advice import run_fix, status
 from support.clusters import refusal, set_aside
-from support.moving import boot_at, run_kubeadms_commands
+from support.moving import boot_at, kubeadms_commands, run_kubeadms_commands
 from support.stacked import assert_whole, control_planes
 
 pytestmark = pytest.mark.slow
@@ -18,6 +18,15 @@ def serves_the_old_object(host):
 def renewals(host):
     leases = [*KUBECTL, "get", "lease", "kube-scheduler", "kube-controller-manager"]
     return host.run([*leases, "--output=jsonpath={.items[*].spec.renewTime}"]).stdout.split()
+
+
+def assert_a_failure_keeps_the_certificate(host, command):
+    pki = "/etc/kubernetes/pki"
+    before = host.read(f"{pki}/apiserver.crt")
+    host.run(["mv", f"{pki}/ca.key", "/root/ca.key"])
+    assert host.run(command, check=False).returncode != 0
+    host.run(["mv", "/root/ca.key", f"{pki}/ca.key"])
+    assert host.read(f"{pki}/apiserver.crt") == before
 
 
 @pytest.mark.long
@@ -37,7 +46,11 @@ def test_a_single_node(lab, tmp_path):
     assert f"{old}:" not in host.read(control_plane.ETCD_MANIFEST)
 
     assert "kubeadm init phase certs apiserver" in " ".join(run.output.split())
-    run_kubeadms_commands(lab, host)
+    commands = kubeadms_commands(lab, host)
+    run_kubeadms_commands(lab, host, commands[:-1])
+    assert_a_failure_keeps_the_certificate(host, commands[-1])
+    assert kubeadms_commands(lab, host) == commands
+    run_kubeadms_commands(lab, host, commands[-1:])
     node = [*KUBECTL, "get", "node", host.name, "--output=jsonpath={.status.addresses[*].address}"]
     wait_until(lambda: host.address in host.run(node, check=False).stdout.split(), "kubelet to report its address", 180)
     wait_until(lambda: serves_the_old_object(host), "kubectl to serve the object", 180)

@@ -103,12 +103,16 @@ def boot_elsewhere_and_interrupt(scene):
     running.kill()
 
 
-def run_kubeadms_commands(lab, host):
+def kubeadms_commands(lab, host):
     """Those that `status` prints for a control plane whose etcd has moved."""
     (finding,) = (one for one in status(lab).errors if (one["code"], one["host"]) == ("moved", host.name))
     commands = re.findall(r"`([^`]*)`", finding["remedy"])
     assert commands
-    for command in commands:
+    return commands
+
+
+def run_kubeadms_commands(lab, host, commands=None):
+    for command in commands or kubeadms_commands(lab, host):
         host.run(command, timeout=400)
     # The finding says to correct the copies of admin.conf.
     host.run(["cp", "/etc/kubernetes/admin.conf", kube.KUBECONFIG])

@@ -12,6 +12,7 @@ from ...hosts.world import Host
 from ...tls import trust
 
 _CONFIGURATION = "/root/kubeadm-readdress.yaml"
+_NEW_CERTIFICATES = "/etc/kubernetes/pki/readdress"
 
 
 def of_control_plane_address(placement: Placement, server: Host) -> Iterator[Finding]:
@@ -42,12 +43,17 @@ def of_control_plane_address(placement: Placement, server: Host) -> Iterator[Fin
 
 
 def _commands(placement: Placement, server: Host, node_name: str, address: str) -> list[str]:
-    """Each can be run again. The certificate comes last, so the finding stays until all have been run."""
+    """The certificate is replaced last, so the finding stays until all have been run.
+
+    Each can be run again after a failure, unless one control plane's new address is another's old one. The first two
+    would then change that address a second time.
+    """
     replace_addresses = shlex.quote(_sed_script(placement))
     port = server.apiserver.port
     api = f"--server={Url('https', address, int(port))}"
     kubectl = f"kubectl --kubeconfig=/etc/kubernetes/admin.conf {api} --tls-server-name=kubernetes"
     local_settings = (
+        f"certificatesDir: {_NEW_CERTIFICATES}",
         "---",
         "kind: InitConfiguration",
         "localAPIEndpoint:",
@@ -77,11 +83,16 @@ def _commands(placement: Placement, server: Host, node_name: str, address: str) 
     issue_the_certificate = (
         "cd /etc/kubernetes/pki",
         f"version=$(grep ^apiVersion {_CONFIGURATION})",
-        f"printf '%s\\n' {shlex.join(local_settings)} \"$version\" | cat {_CONFIGURATION} - > {_CONFIGURATION}.init",
+        f"grep -v ^certificatesDir: {_CONFIGURATION} > {_CONFIGURATION}.init",
+        f"printf '%s\\n' {shlex.join(local_settings)} \"$version\" >> {_CONFIGURATION}.init",
         f"kubeadm config validate --config {_CONFIGURATION}.init",
-        "mv --backup=numbered apiserver.crt apiserver.crt.old",
-        "mv --backup=numbered apiserver.key apiserver.key.old",
+        # kubeadm replaces no certificate. It gets a folder of its own, so that the old one stays if kubeadm fails.
+        f"rm -rf {_NEW_CERTIFICATES}",
+        f"mkdir {_NEW_CERTIFICATES}",
+        f"ln -s ../ca.crt ../ca.key {_NEW_CERTIFICATES}",
         f"kubeadm init phase certs apiserver --config {_CONFIGURATION}.init",
+        f"mv --backup=numbered {_NEW_CERTIFICATES}/apiserver.key {_NEW_CERTIFICATES}/apiserver.crt .",
+        f"rm -r {_NEW_CERTIFICATES}",
         "systemctl restart kubelet",
     )
     return [" && ".join(parts) for parts in (correct_the_files, correct_the_config_maps, issue_the_certificate)]
