@@ -262,15 +262,15 @@ def _require_restart_is_safe(context: Context, setup: Setup, operation: SetPassw
     if not setup.pid:
         return
     require_space_to_start(context, setup)
-    peer_connection = context.local.peer_connection(setup)
-    cluster = survey(context.connection(setup), peer_urls=peer_urls_of(setup), peer_connection=peer_connection)
+    connection = context.connection(setup)
+    cluster = survey(connection, peer_urls=peer_urls_of(setup))
     member = existing(cluster, operation.member_id)
     refusal = restart_refusal(cluster, member)
     if refusal and not operation.allow_downtime:
         raise QuorateError(refusal)
     if not has_initial_check(setup.settings):
         return
-    others = [peer.label for peer in differing_peers(peer_connection, cluster, member, peer_urls_of(setup))]
+    others = [peer.label for peer in differing_peers(connection.for_peers, cluster, member, peer_urls_of(setup))]
     if others:
         # No member can be replaced without a login, so the password has to come first.
         raise QuorateError(

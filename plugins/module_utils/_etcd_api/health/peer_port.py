@@ -5,10 +5,10 @@ At an address such as 127.0.0.1 each host finds its own member, so an answer the
 
 from __future__ import annotations
 
-import socket
 from dataclasses import dataclass
 
 from ..._base.errors import QuorateError
+from ..._base.routes import route_to
 from ..._base.urls import Url, is_loopback, remote_urls, valid_urls
 from ..._model.connection import Connection
 from ..._model.members.cluster import Cluster, Member
@@ -52,15 +52,9 @@ def ask_peer_port(
 
 
 def _is_this_host(url: Url) -> bool:
-    """A host reaches its own address from that same address. Connecting a datagram socket sends nothing."""
-    try:
-        family, *dummy, target = socket.getaddrinfo(url.host, url.port, type=socket.SOCK_DGRAM)[0]
-        with socket.socket(family, socket.SOCK_DGRAM) as probe:
-            probe.connect(target)
-            source, *dummy = probe.getsockname()
-    except (OSError, UnicodeError):
-        return False
-    return source in target or is_loopback(source)
+    """A host reaches its own address from that same address."""
+    route = route_to(url)
+    return route is not None and (route.source == route.target or is_loopback(route.source))
 
 
 def _ask(

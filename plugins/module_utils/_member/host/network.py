@@ -11,9 +11,9 @@ import socket
 import struct
 import threading
 from collections.abc import Iterable
-from contextlib import suppress
 
 from ..._base.dns import resolve
+from ..._base.routes import route_to
 from ..._base.urls import Url, is_ip, is_loopback
 from ..._model.node import Network
 
@@ -63,15 +63,8 @@ def unreachable(urls: Iterable[Url], *, closed_is_fine: bool = False) -> dict[Ur
 
 
 def source_addresses(urls: Iterable[Url]) -> tuple[str, ...]:
-    """The addresses from which this host would connect. Connecting a datagram socket sends nothing."""
-    sources = []
-    for url in urls:
-        with suppress(OSError, UnicodeError):
-            family, *dummy, target = socket.getaddrinfo(url.host, url.port, type=socket.SOCK_DGRAM)[0]
-            with socket.socket(family, socket.SOCK_DGRAM) as probe:
-                probe.connect(target)
-                sources.append(probe.getsockname()[0])
-    return tuple(dict.fromkeys(sources))
+    """The addresses from which this host would connect."""
+    return tuple(dict.fromkeys(route.source for route in map(route_to, urls) if route))
 
 
 def cannot_listen(url: Url) -> str:

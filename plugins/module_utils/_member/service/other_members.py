@@ -44,7 +44,7 @@ def _look_at(local: LocalMember, process: Process, tools: str) -> OtherMember:
         other = _with_unit(OtherMember(setup.unmanaged), process)
         data = find_data(setup)
         connection = replace(local.connection(setup), tools=tools)
-        cluster = survey(connection, peer_urls=peer_urls_of(setup), peer_connection=local.peer_connection(setup))
+        cluster = survey(connection, peer_urls=peer_urls_of(setup))
     except QuorateError as error:
         return replace(other, error=str(error))
     if not data.member_id:
