@@ -5,7 +5,7 @@ from __future__ import annotations
 import ipaddress
 from dataclasses import replace
 
-from ....module_utils._base.urls import Url, is_ip, valid_urls
+from ....module_utils._base.urls import is_ip, remote_urls, valid_urls
 from ....module_utils._model.members.cluster import quorum
 from ....module_utils._model.record import MovedMember
 from ..core.wording import listed
@@ -57,7 +57,7 @@ def missing_voters(world: World, placement: Placement) -> list[str]:
 
 def _move_of(world: World, placed: PlacedMember, noted: MovedMember | None) -> Move:
     host = placed.host
-    registered = [url.host for url in valid_urls(placed.member.peer_urls) if _is_real(url)]
+    registered = [url.host for url in valid_urls(remote_urls(placed.member.peer_urls))]
     if host.node.setup.unmanaged:
         return Move(host, placed.member, "", {}, {})
     if not registered:
@@ -79,15 +79,12 @@ def _move_of(world: World, placed: PlacedMember, noted: MovedMember | None) -> M
         listening.setdefault(name, counterpart)
         if name != address:
             advertised.setdefault(name, counterpart)
-    for url in valid_urls((*placed.member.peer_urls, *host.node.setup.settings.get(CLIENT_URLS, "").split(","))):
-        if _is_real(url) and url.host not in advertised and url.host != address:
+    client_urls = host.node.setup.settings.get(CLIENT_URLS, "").split(",")
+    for url in valid_urls(remote_urls((*placed.member.peer_urls, *client_urls))):
+        if url.host not in advertised and url.host != address:
             advertised.update(_further_address(world, host, url.host, listening, has_lost_one=bool(lost)))
     move = Move(host, placed.member, address, advertised, listening, is_lost=bool(lost))
     return replace(move, refusal=_refusal(world, move, old))
-
-
-def _is_real(url: Url) -> bool:
-    return not url.is_loopback and not url.is_wildcard
 
 
 def _is_lost(world: World, placed: PlacedMember, name: str) -> bool:

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from ....module_utils._base.urls import remote_urls, split_list, valid_urls
 from ....module_utils._model.members.cluster import Member
-from .identity import PEER_URLS, configured_urls
+from .identity import CLIENT_URLS, PEER_URLS, configured_urls
 from .placement import Placement
 from .world import Host
 
-_CLIENT_URLS = "ETCD_ADVERTISE_CLIENT_URLS"
 _DEFAULT_CLIENT_PORT = 2379
 
 
@@ -50,13 +49,13 @@ def _client_ports(placement: Placement, member: Member) -> set[int]:
 
 
 def _chosen_client_ports(host: Host, member: Member) -> set[int]:
-    given = valid_urls(split_list(host.options.settings.get(_CLIENT_URLS) or ""))
+    given = valid_urls(split_list(host.options.settings.get(CLIENT_URLS) or ""))
     if given:
         return {url.port for url in given}
     if host.options.client_port:
         return {host.options.client_port}
     if _is_configured_as(host, member):
-        return {url.port for url in configured_urls(host, _CLIENT_URLS)}
+        return {url.port for url in configured_urls(host, CLIENT_URLS)}
     return set()
 
 

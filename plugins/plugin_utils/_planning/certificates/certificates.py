@@ -16,7 +16,7 @@ from ....module_utils._model.settings.tls_files import TLS_FILE_KEYS
 from ..._analysis.core import pki
 from ..._analysis.core.refusal import Refusal, RefusalCode
 from ..._analysis.core.wording import listed
-from ..._analysis.hosts.identity import PEER_URLS
+from ..._analysis.hosts.identity import CLIENT_URLS, PEER_URLS
 from ..._analysis.hosts.placement import PlacedMember, Placement
 from ..._analysis.hosts.shared_settings import renamed
 from ..._analysis.hosts.world import Host, NeedCertificates, World
@@ -28,7 +28,7 @@ from ..core import signing
 from ..core.settings import applicable_settings
 from ..core.steps import Draft
 from ..joiner.joiner import Joiner
-from ..joiner.template import CLIENT_URLS, Template
+from ..joiner.template import Template
 from ..roll.trial import prove
 
 

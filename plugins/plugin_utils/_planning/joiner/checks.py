@@ -12,11 +12,10 @@ from ..._analysis.core.refusal import Refusal, RefusalCode
 from ..._analysis.core.steps_taken import StepKind
 from ..._analysis.core.wording import listed
 from ..._analysis.hosts.abilities import abilities_of
-from ..._analysis.hosts.identity import PEER_URLS
+from ..._analysis.hosts.identity import CLIENT_URLS, PEER_URLS
 from ..._analysis.hosts.world import Host
 from ..core.steps import Draft
 from .joiner import Joiner
-from .template import CLIENT_URLS
 from .urls import EXTRA_LISTENERS
 
 

@@ -17,11 +17,11 @@ from ....module_utils._model.setup import in_force, with_variables_in_force
 from ..._analysis.core.refusal import Refusal, RefusalCode
 from ..._analysis.core.wording import listed
 from ..._analysis.hosts.abilities import abilities_of
-from ..._analysis.hosts.identity import PEER_URLS, address_of, answers_to, configured_urls, desired_name
+from ..._analysis.hosts.identity import CLIENT_URLS, PEER_URLS, address_of, answers_to, configured_urls, desired_name
 from ..._analysis.hosts.shared_settings import is_personal, personalized, renamed
 from ..._analysis.hosts.world import Host
 from .former import FormerMember, with_former_urls
-from .template import CLIENT_URLS, Template, without_kubeadms_paths
+from .template import Template, without_kubeadms_paths
 from .urls import EXTRA_LISTENERS, mirrored
 
 URL_KEYS = (PEER_URLS, "ETCD_LISTEN_PEER_URLS", CLIENT_URLS, "ETCD_LISTEN_CLIENT_URLS")

@@ -11,6 +11,7 @@ from ....module_utils._model.settings.compaction import compaction_for
 from ....module_utils._model.settings.own_settings import is_own
 from ....module_utils._model.settings.tls_files import CA_KEYS, TLS_FILE_KEYS
 from ....module_utils._model.setup import with_variables_in_force
+from ..._analysis.hosts.identity import CLIENT_URLS as CLIENT_URLS
 from ..._analysis.hosts.identity import PEER_URLS
 from ..._analysis.hosts.shared_settings import SharedSetting, host_identifiers, shared_settings
 from ..._analysis.hosts.world import Host
@@ -18,7 +19,6 @@ from ..._analysis.inputs.options import Options
 from ..._analysis.tls.peer_names import ALLOWED_HOSTNAME, PEER_NAME, can_limit_peers, manages_peer_names
 from .former import FormerMember
 
-CLIENT_URLS = "ETCD_ADVERTISE_CLIENT_URLS"
 _NEW_CLUSTER_URLS = {
     PEER_URLS: "{0}://member:2380",
     "ETCD_LISTEN_PEER_URLS": "{0}://member:2380",

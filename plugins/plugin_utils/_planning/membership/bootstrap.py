@@ -15,7 +15,7 @@ from ..._analysis.core.refusal import Refusal, RefusalCode
 from ..._analysis.core.wording import listed
 from ..._analysis.findings.findings import find
 from ..._analysis.hosts.abilities import abilities_of
-from ..._analysis.hosts.identity import PEER_URLS, answers_to, founder_ids
+from ..._analysis.hosts.identity import CLIENT_URLS, PEER_URLS, answers_to, founder_ids
 from ..._analysis.hosts.placement import Placement
 from ..._analysis.hosts.recovery import unfinished_restore
 from ..._analysis.hosts.world import Host, World
@@ -26,7 +26,7 @@ from ..joiner.checks import check_joiners
 from ..joiner.joiner import Joiner, joiner_on
 from ..joiner.member_list import sync_member_list
 from ..joiner.software import founder_among, oldest_version, without_old_etcd
-from ..joiner.template import CLIENT_URLS, fresh_template
+from ..joiner.template import fresh_template
 from . import growth
 
 

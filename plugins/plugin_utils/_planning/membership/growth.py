@@ -23,6 +23,7 @@ from ..._analysis.core.refusal import Refusal, RefusalCode
 from ..._analysis.core.steps_taken import StepKind
 from ..._analysis.core.wording import listed
 from ..._analysis.hosts.abilities import abilities_of
+from ..._analysis.hosts.identity import CLIENT_URLS
 from ..._analysis.hosts.placement import HostPlace, PlacedMember, Placement, StaleData, State
 from ..._analysis.hosts.world import Host, World
 from ..backup.backup_schedule import removing_foreign_schedule
@@ -38,7 +39,7 @@ from ..joiner.former import former_members
 from ..joiner.joiner import Joiner, joiner_on
 from ..joiner.kubeadm import require_joinable
 from ..joiner.software import providing
-from ..joiner.template import CLIENT_URLS, Template, template_of
+from ..joiner.template import Template, template_of
 from ..roll.rolling import check_restartable
 
 

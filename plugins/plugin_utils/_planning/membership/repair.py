@@ -22,7 +22,7 @@ from ....module_utils._model.operations.trial import BeginTrial
 from ....module_utils._model.setup import in_force
 from ..._analysis.core.wording import listed
 from ..._analysis.hosts.abilities import abilities_of
-from ..._analysis.hosts.identity import PEER_URLS, configured_urls
+from ..._analysis.hosts.identity import CLIENT_URLS, PEER_URLS, configured_urls
 from ..._analysis.hosts.placement import HostPlace, PlacedMember, Placement
 from ..._analysis.hosts.recovery import can_regain_quorum, stopped_voters, unstarted_voters
 from ..._analysis.hosts.setups import why_it_cannot_start
@@ -35,7 +35,7 @@ from ..core.steps import Draft, require
 from ..joiner.checks import check_joiners
 from ..joiner.joiner import URL_KEYS, Joiner, joiner_on
 from ..joiner.kubeadm import require_joinable
-from ..joiner.template import CLIENT_URLS, template_of
+from ..joiner.template import template_of
 from ..roll import rolling
 from . import growth
 

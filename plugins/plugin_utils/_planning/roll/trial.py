@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 
-from ....module_utils._base.urls import valid_urls
+from ....module_utils._base.urls import remote_urls
 from ....module_utils._model.kubernetes.desired_endpoints import shares_address, uses_cluster
 from ....module_utils._model.members.cluster import with_member
 from ....module_utils._model.members.quorum import restart_refusal
@@ -95,7 +94,7 @@ def _is_needed_for_quorum(placement: Placement, placed: PlacedMember) -> bool:
 def _client_host(placement: Placement, placed: PlacedMember, as_before: bool) -> Host:
     """Another host that has reached the member as it was before, or else any other. Failing that, the member's own."""
     member = placed.member
-    if not _remote(member.client_urls) and not placed.host.node.trial:
+    if not remote_urls(member.client_urls) and not placed.host.node.trial:
         return placed.host
     for other in placement.members:
         view = other.host.node.cluster
@@ -120,16 +119,12 @@ def _as_apiserver(placement: Placement, placed: PlacedMember, host: Host, write:
         endpoints=tuple(
             url for url in own if url not in excused and not shares_address([server.aliases.get(url, url)], theirs)
         ),
-        advertised=() if was_out_of_reach else _remote(member.client_urls),
-        controls=_remote(others),
+        advertised=() if was_out_of_reach else remote_urls(member.client_urls),
+        controls=remote_urls(others),
         write=write,
     )
 
 
 def _may_lead_to(placed: PlacedMember, server: Host, endpoint: str) -> bool:
-    local = server.name == placed.host.name and not _remote([endpoint])
+    local = server.name == placed.host.name and not remote_urls([endpoint])
     return local or shares_address([endpoint], placed.member.client_urls)
-
-
-def _remote(urls: Sequence[str]) -> tuple[str, ...]:
-    return tuple(str(url) for url in valid_urls(urls) if not url.is_loopback and not url.is_wildcard)

@@ -13,11 +13,10 @@ from .....module_utils._model.setup import in_force
 from ...advice.advice import command
 from ...advice.tls_advice import downtime_consent
 from ...core.wording import listed
-from ...hosts.identity import address_of
+from ...hosts.identity import CLIENT_URLS, address_of
 from ...hosts.placement import PlacedMember, Placement
 from ...hosts.world import World
 
-_ADVERTISE = "ETCD_ADVERTISE_CLIENT_URLS"
 _LISTEN = "ETCD_LISTEN_CLIENT_URLS"
 _DEFAULT_URL = "http://localhost:2379"
 
@@ -72,7 +71,7 @@ def _corrected_settings(placed: PlacedMember) -> dict[str, str]:
         advertised.append(str(public))
         if not any(one.is_wildcard for one in same_port):
             added.append(_listener_for(placed, public))
-    settings = {_ADVERTISE: ",".join(dict.fromkeys(advertised))}
+    settings = {CLIENT_URLS: ",".join(dict.fromkeys(advertised))}
     if added:
         kept = _not_covered(listening, added)
         settings[_LISTEN] = ",".join(dict.fromkeys((*map(str, added), *kept)))

@@ -12,12 +12,12 @@ from typing import Dict, Optional
 from .....module_utils._base.urls import same_urls, schemes_of, split_list, with_scheme
 from .....module_utils._model.record import TlsMove
 from .....module_utils._model.setup import in_force
-from ...._analysis.hosts.identity import PEER_URLS
+from ...._analysis.hosts.identity import CLIENT_URLS, PEER_URLS
 from ...._analysis.hosts.placement import PlacedMember, Placement
 from ...._analysis.hosts.world import World
 from ...._analysis.tls import trust
 from ...._analysis.tls.peer_names import ALLOWED_HOSTNAME, PEER_NAME, can_limit_peers, manages_peer_names
-from ...joiner.template import CLIENT_URLS, tls_layout
+from ...joiner.template import tls_layout
 
 Settings = Dict[str, Optional[str]]
 LISTEN_CLIENTS = "ETCD_LISTEN_CLIENT_URLS"
