@@ -102,8 +102,8 @@ def find_unfinished(world: World, placement: Placement) -> list[UnfinishedWork]:
     found = list(_restore(world, placement))
     if not placement.cluster.id:
         return found
-    found += _address_move(world, placement)
-    for kind in (_rotation, _tls_move, _leaving_kubeadm, _removals, _trials, _maintenance, _authentication):
+    kinds = (_address_move, _rotation, _tls_move, _leaving_kubeadm, _removals, _trials, _maintenance, _authentication)
+    for kind in kinds:
         found += kind(world, placement)
     return found
 

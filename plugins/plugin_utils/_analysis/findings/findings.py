@@ -7,7 +7,7 @@ from typing import get_args
 
 from ....module_utils._model.findings import ERROR, WARNING, ErrorCode, Finding, FindingCode
 from ....module_utils._model.members.cluster_causes import raised_alarm
-from ..hosts.moves import missing_voters
+from ..hosts.moves import lacks_voters
 from ..hosts.placement import Placement
 from ..hosts.recovery import can_regain_quorum
 from ..hosts.world import Host, World
@@ -101,7 +101,7 @@ def find(world: World, placement: Placement, with_servers: bool = False) -> list
 def _rank(world: World, error: Finding, placement: Placement) -> float:
     if error.code in ("moved", "readdress-unfinished"):
         # `readdress` needs no quorum, but it needs the data of a majority.
-        before = "data-differs" if missing_voters(world, placement) else "certificate"
+        before = "data-differs" if lacks_voters(world, placement) else "certificate"
         return _ORDER.index(before) - (0.5 if error.code == "readdress-unfinished" else 0.25)
     is_lost = placement.cluster.quorum == "no" and not can_regain_quorum(placement)
     if error.code == "unstarted-voter" and is_lost:

@@ -40,8 +40,8 @@ def reported_moves(world: World, placement: Placement) -> list[Move]:
     return found
 
 
-def missing_voters(world: World, placement: Placement) -> list[str]:
-    """The voters without whose data there can be no quorum at any address. Empty if the hosts have enough."""
+def lacks_voters(world: World, placement: Placement) -> bool:
+    """Whether voters or hosts are missing without whose data there can be no quorum at any address."""
     cluster = placement.cluster
     usable = {
         placed.member.id
@@ -50,9 +50,8 @@ def missing_voters(world: World, placement: Placement) -> list[str]:
     }
     present = [voter for voter in cluster.voters if voter.id in usable or voter.reachable]
     if cluster.has_quorum or len(present) >= quorum(len(cluster.voters) + cluster.unlisted):
-        return []
-    missing = [placement.where(voter) for voter in cluster.voters if voter not in present]
-    return list(dict.fromkeys([*missing, *(host.name for host in world.hosts if not host.seen)]))
+        return False
+    return len(present) < len(cluster.voters) or not all(host.seen for host in world.hosts)
 
 
 def _move_of(world: World, placed: PlacedMember, noted: MovedMember | None) -> Move:

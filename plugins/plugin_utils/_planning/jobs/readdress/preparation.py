@@ -13,7 +13,7 @@ from ...._analysis.core import pki
 from ...._analysis.core.refusal import Refusal, RefusalCode
 from ...._analysis.core.wording import listed
 from ...._analysis.hosts.move import LISTENERS, Move
-from ...._analysis.hosts.moves import missing_voters
+from ...._analysis.hosts.moves import lacks_voters
 from ...._analysis.hosts.placement import Placement
 from ...._analysis.hosts.world import Host
 from ...._analysis.tls import trust
@@ -35,7 +35,7 @@ def prepare(draft: Draft, placement: Placement, moves: Sequence[Move]) -> None:
     reasons += _duplicates(placement, moves)
     if reasons:
         raise Refusal(*reasons, code=RefusalCode.BAD_INPUT)
-    if missing_voters(world, placement):
+    if lacks_voters(world, placement):
         require_sound(world, placement, "no-quorum")
     for move in due:
         require_editable(move.placed, move.lacking())
