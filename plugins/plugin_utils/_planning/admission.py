@@ -63,6 +63,8 @@ class Row:
 
 # `rotate_ca` on an expired CA has a column of its own. The cluster is down, so it cannot wait for other work.
 REPLACE_EXPIRED_CA = "rotate_ca on an expired CA"
+# So has the reset of a lost password. Nothing can be settled without a login, so it comes first.
+RESET_PASSWORD = "access with a lost password"
 
 # These are needed on the worst day, so nothing keeps them from running.
 _ALWAYS_NEEDED = ("status", "verify_backup", "restore")
@@ -75,7 +77,7 @@ _MEMBERSHIP = ("cluster", "remove", "replace")
 # These take one member out at a time, and leave its URLs and certificates as they are.
 _ROLLS = ("defrag", "maintain", "restart", "upgrade")
 # These change how clients get in.
-_SECURING = ("access", "enable_tls", "rotate_ca", REPLACE_EXPIRED_CA)
+_SECURING = ("access", RESET_PASSWORD, "enable_tls", "rotate_ca", REPLACE_EXPIRED_CA)
 
 # Until it ends, the hosts hold two clusters, and only `restore` knows which one is meant.
 _DURING_A_RESTORE = Row(
@@ -93,6 +95,7 @@ _DURING_A_ROTATION = Row(
         *_MEMBERSHIP,
         *_ROLLS,
         "access",
+        RESET_PASSWORD,
         "rotate_ca",
         REPLACE_EXPIRED_CA,
     ),
@@ -107,6 +110,7 @@ _DURING_A_MOVE_TO_TLS = Row(
         *_MEMBERSHIP,
         *_ROLLS,
         "access",
+        RESET_PASSWORD,
         "enable_tls",
         REPLACE_EXPIRED_CA,
     ),
@@ -123,6 +127,7 @@ _WHILE_AN_EXPIRED_CA_IS_REPLACED = Row(
         "remove",
         "replace",
         "access",
+        RESET_PASSWORD,
         "rotate_ca",
         REPLACE_EXPIRED_CA,
     ),
@@ -131,7 +136,7 @@ _WHILE_AN_EXPIRED_CA_IS_REPLACED = Row(
 # The member on trial may shut clients out. No other is taken out meanwhile, and no joiner copies its settings.
 _DURING_A_TRIAL = Row(
     InRestore.ENDED,
-    run=(*_ALWAYS_NEEDED, *_BESIDE_THE_MEMBERS, REPLACE_EXPIRED_CA),
+    run=(*_ALWAYS_NEEDED, *_BESIDE_THE_MEMBERS, REPLACE_EXPIRED_CA, RESET_PASSWORD),
     settle=("access", "defrag", "enable_tls", "restart", "rotate_ca", "upgrade"),
     settle_without_start=(*_MEMBERSHIP, *_MOVING),
     refuse=("maintain",),
@@ -173,12 +178,21 @@ _WHILE_LEAVING_KUBEADM = Row(
 _WHILE_MOVING_WITHOUT_QUORUM = Row(
     InRestore.ENDED,
     run=(*_ALWAYS_NEEDED, *_BESIDE_THE_MEMBERS, *_MOVING, REPLACE_EXPIRED_CA),
-    refuse=(*_MEMBERSHIP, *_ROLLS, "access", "enable_tls", "rotate_ca"),
+    refuse=(*_MEMBERSHIP, *_ROLLS, "access", RESET_PASSWORD, "enable_tls", "rotate_ca"),
 )
 # These two would change the URLs and the certificates of members that have two addresses.
 _WHILE_MOVING_WITH_QUORUM = Row(
     InRestore.ENDED,
-    run=(*_ALWAYS_NEEDED, *_BESIDE_THE_MEMBERS, *_MOVING, *_MEMBERSHIP, *_ROLLS, "access", REPLACE_EXPIRED_CA),
+    run=(
+        *_ALWAYS_NEEDED,
+        *_BESIDE_THE_MEMBERS,
+        *_MOVING,
+        *_MEMBERSHIP,
+        *_ROLLS,
+        "access",
+        RESET_PASSWORD,
+        REPLACE_EXPIRED_CA,
+    ),
     refuse=("enable_tls", "rotate_ca"),
 )
 

@@ -14,7 +14,7 @@ from .._analysis.unfinished import (
     find_unfinished,
     is_replacing_expired_ca,
 )
-from .admission import REPLACE_EXPIRED_CA, Admission, admission_of
+from .admission import REPLACE_EXPIRED_CA, RESET_PASSWORD, Admission, admission_of
 from .core.guards import require_sound
 from .core.steps import Plan
 from .declaration.job import Job
@@ -23,7 +23,6 @@ from .roll.trial import settle_open_trial
 
 # By the kind of work. Each returns None where it has nothing to do.
 SETTLERS = {TrialPhase: settle_open_trial, MaintenancePhase: resume_suspended}
-_COLUMN_ON_AN_EXPIRED_CA = {"rotate_ca": REPLACE_EXPIRED_CA}
 
 
 def admit(job: Job, world: World, placement: Placement) -> Plan | None:
@@ -37,9 +36,6 @@ def admit(job: Job, world: World, placement: Placement) -> Plan | None:
     if not to_settle:
         return None
     _require_good_input(job, world, placement)
-    # Nothing can be settled without a login, so the reset of a lost password comes first.
-    if placement.cluster.denied and world.options.auth_reset_password:
-        return None
     require_sound(world, placement)
     for work in to_settle:
         start = admission_of(column, work.phase) is Admission.SETTLE
@@ -50,9 +46,10 @@ def admit(job: Job, world: World, placement: Placement) -> Plan | None:
 
 
 def _column(world: World, placement: Placement) -> str:
-    column = _COLUMN_ON_AN_EXPIRED_CA.get(world.job)
-    if column and not world.options.abandon and is_replacing_expired_ca(world, placement):
-        return column
+    if world.job == "rotate_ca" and not world.options.abandon and is_replacing_expired_ca(world, placement):
+        return REPLACE_EXPIRED_CA
+    if world.job == "access" and world.options.auth_reset_password and placement.cluster.denied:
+        return RESET_PASSWORD
     return world.job
 
 

@@ -48,7 +48,9 @@ def finding(simulated, code):
 @pytest.mark.parametrize("phase", PHASES, ids=lambda phase: f"{type(phase).__name__}.{phase.name}")
 def test_the_table_has_one_cell_for_each_phase_and_job(phase):
     row = admission.row_of(phase)
-    assert sorted(job for job, _ in row.cells) == sorted((*JOBS, admission.REPLACE_EXPIRED_CA))
+    assert sorted(job for job, _ in row.cells) == sorted(
+        (*JOBS, admission.REPLACE_EXPIRED_CA, admission.RESET_PASSWORD)
+    )
     if row.settle or row.settle_without_start:
         assert type(phase) in SETTLERS
 
