@@ -24,19 +24,24 @@ from .stacked_settings import cut_off_reasons
 _IDENTITY = ("ETCD_NAME", "ETCD_DATA_DIR", "ETCD_WAL_DIR", PEER_URLS)
 
 
-def applicable_settings(host: Host) -> dict[str, str | None]:
+def desired_settings(host: Host, desired: Mapping[str, str | None] | None = None) -> Mapping[str, str | None]:
+    """A job that brings settings of its own gives them as `desired`. They take the place of etcd_settings."""
+    return host.options.settings if desired is None else desired
+
+
+def applicable_settings(host: Host, desired: Mapping[str, str | None] | None = None) -> dict[str, str | None]:
     """The part of etcd_settings that is for a live member. The token is used up once the member has data."""
     return {
         key: value
-        for key, value in host.options.settings.items()
+        for key, value in desired_settings(host, desired).items()
         if key not in (*_IDENTITY, "ETCD_INITIAL_CLUSTER_TOKEN") and not (value and key in host.node.unknown_settings)
     }
 
 
-def changed_settings(host: Host) -> dict[str, str | None]:
+def changed_settings(host: Host, desired: Mapping[str, str | None] | None = None) -> dict[str, str | None]:
     """The part of that which its files lack."""
     written = {**host.node.setup.variables, **host.node.setup.settings}
-    return {key: value for key, value in applicable_settings(host).items() if not _has(written, key, value)}
+    return {key: value for key, value in applicable_settings(host, desired).items() if not _has(written, key, value)}
 
 
 def needs_restart(host: Host) -> bool:
@@ -48,10 +53,10 @@ def needs_restart(host: Host) -> bool:
     return any(setting_keys.needs_restart(key) and key not in host.node.unknown_settings for key in keys)
 
 
-def coming_into_force(host: Host) -> dict[str, str | None]:
+def coming_into_force(host: Host, desired: Mapping[str, str | None] | None = None) -> dict[str, str | None]:
     """What a restart would change: etcd_settings, and edits that wait in the files."""
     setup = host.node.setup
-    return {**{key: setup.settings.get(key) for key in setup.restart_keys}, **changed_settings(host)}
+    return {**{key: setup.settings.get(key) for key in setup.restart_keys}, **changed_settings(host, desired)}
 
 
 def check_settings(world: World, placement: Placement, members: Sequence[PlacedMember]) -> None:

@@ -14,6 +14,7 @@ from ....module_utils._model.restart_problems import restart_problems
 from ....module_utils._model.versions import minor
 from ..._analysis.advice.advice import command
 from ..._analysis.core.refusal import Refusal, RefusalCode
+from ..._analysis.core.steps_taken import StepKind
 from ..._analysis.core.wording import listed
 from ..._analysis.hosts.placement import PlacedMember, Placement
 from ..._analysis.hosts.setups import forces_new_cluster
@@ -21,7 +22,7 @@ from ..._analysis.hosts.world import Host, World
 from ..._analysis.tls import trust
 from ..clients import apiservers
 from ..core.guards import require_quorum, require_startable, require_stoppable
-from ..core.settings import changed_settings, check_settings, coming_into_force
+from ..core.settings import changed_settings, check_settings, coming_into_force, desired_settings
 from ..core.steps import Draft
 from .pause import pause_for
 from .trial import prove
@@ -36,6 +37,7 @@ def roll(
     *,
     before: Mapping[str, Sequence[Operation]] | None = None,
     trials: Mapping[str, BeginTrial] | None = None,
+    kind: StepKind = StepKind.OTHER,
 ) -> None:
     """`work` is told whether the step may pause writes. `before` and `trials` are by the host's name.
 
@@ -56,10 +58,10 @@ def roll(
         serves_clients = not member.is_learner and not draft.clientless
         if trial and trial.settings not in proved and serves_clients:
             proved.append(trial.settings)
-            draft.add(title + remark, [(host, [trial, *operations])], then=with_member(cluster, member))
+            draft.add(title + remark, [(host, [trial, *operations])], then=with_member(cluster, member), kind=kind)
             prove(draft, placement, placed, trial.change, may_pause)
         else:
-            draft.add(title + remark, [(host, operations)], then=with_member(cluster, member))
+            draft.add(title + remark, [(host, operations)], then=with_member(cluster, member), kind=kind)
         if not draft.clientless:
             apiservers.await_server_beside(draft, placement, placed)
 
@@ -93,23 +95,23 @@ def restart(
     roll(draft, placement, members, f"Restart {{hosts}}{why}", work, before=before, trials=trials)
 
 
-def check_restartable(host: Host) -> None:
+def check_restartable(host: Host, desired: Mapping[str, str | None] | None = None) -> None:
+    """`desired` are the settings that the restart brings, if those are not etcd_settings."""
     require_startable(host)
     require_stoppable(host)
     if host.node.setup.pid:
-        _require_start_after_stop(host)
-    if forces_new_cluster(host) and host.options.settings.get("ETCD_FORCE_NEW_CLUSTER", "") is not None:
+        _require_start_after_stop(host, changed_settings(host, desired))
+    if forces_new_cluster(host) and desired_settings(host, desired).get("ETCD_FORCE_NEW_CLUSTER", "") is not None:
         raise Refusal(
             f"{host.name}: ETCD_FORCE_NEW_CLUSTER is on, so a start would drop all other members. Take it out.",
             code=RefusalCode.DATA_AT_RISK,
         )
 
 
-def _require_start_after_stop(host: Host) -> None:
+def _require_start_after_stop(host: Host, changing: Mapping[str, str | None]) -> None:
     """A member that runs is worth more than one that has been stopped and does not start."""
     setup = host.node.setup
-    # The restart brings these settings, and so may be the fix.
-    changing = changed_settings(host)
+    # The restart brings the settings in `changing`, and so may be the fix.
     causes = [f"{one.cause} {one.remedy}" for one in restart_problems(host.node) if one.key not in changing]
     causes += (f"{disk.shortage} Free some space." for disk in host.node.outlook.disks if disk.shortage)
     if minor(host.node.software.version) >= REFUSES_FLAG_AND_VARIABLE and not set(setup.doubled_keys) <= set(changing):

@@ -15,7 +15,6 @@ from ...._analysis.core.wording import listed
 from ...._analysis.hosts.move import LISTENERS, Move
 from ...._analysis.hosts.moves import lacks_voters
 from ...._analysis.hosts.placement import Placement
-from ...._analysis.hosts.world import Host
 from ...._analysis.tls import trust
 from ...core import signing
 from ...core.editing import require_editable
@@ -39,7 +38,7 @@ def prepare(draft: Draft, placement: Placement, moves: Sequence[Move]) -> None:
         require_sound(world, placement, "no-quorum")
     for move in due:
         require_editable(move.placed, move.lacking())
-        rolling.check_restartable(with_its_settings(move))
+        rolling.check_restartable(move.host, move.lacking())
 
     noted = _noted(draft, due)
     if noted != draft.record.address_move:
@@ -52,11 +51,6 @@ def prepare(draft: Draft, placement: Placement, moves: Sequence[Move]) -> None:
     has_certificates = any(len(operations) > 1 for dummy, operations in work)
     title = "Note the move on {hosts}" + (", and issue certificates for both addresses" if has_certificates else "")
     draft.add(title, work)
-
-
-def with_its_settings(move: Move) -> Host:
-    """The host as the checks before a restart are to see it: the new URLs are the settings that it gets."""
-    return replace(move.host, options=replace(move.host.options, settings=dict(move.lacking())))
 
 
 def _pinned_settings(move: Move) -> Iterator[str]:

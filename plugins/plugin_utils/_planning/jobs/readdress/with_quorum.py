@@ -29,7 +29,6 @@ from ...core.steps import Draft
 from ...membership import repair
 from ...roll import rolling
 from ...roll.pause import needs_every_voter, pause_for
-from .preparation import with_its_settings
 from .without_quorum import correcting, with_member_list
 
 
@@ -66,7 +65,7 @@ def _mend_members(draft: Draft, placement: Placement, moves: Sequence[Move]) -> 
         if is_moving and needs_start and not move.member.healthy:
             down.append(move)
     for move in down:
-        rolling.check_restartable(with_its_settings(move))
+        rolling.check_restartable(move.host, move.lacking())
         work = [*correcting(move, moves), StartMember(), WaitUntilHealthy(move.member.id)]
         draft.add("Start etcd on {hosts} at its new address", [(move.host, work)], then=_moved(draft.cluster, move))
     if not down:
@@ -84,10 +83,8 @@ def _add_new_addresses(draft: Draft, placement: Placement, moves: Sequence[Move]
     planned = [move for move in _leader_last(draft, list(due.values())) if move.has_old_address_too]
     trials = {move.host.name: _trial(move, "the new address", settings[move.host.name]) for move in planned[:1]}
     members = [PlacedMember(move.host, replace(move.member, client_urls=move.client_urls)) for move in due.values()]
-    first = len(draft.steps)
-    _roll(draft, placement, members, "Restart {hosts} to serve at its new address", settings, trials)
-    if len(draft.steps) > first:
-        draft.steps[-1] = replace(draft.steps[-1], kind=StepKind.LISTEN_ON_NEW_ADDRESS)
+    title = "Restart {hosts} to serve at its new address"
+    _roll(draft, placement, members, title, settings, trials, StepKind.LISTEN_ON_NEW_ADDRESS)
     _register(draft, placement, moves)
 
 
@@ -134,16 +131,17 @@ def _roll(
     title: str,
     settings: dict[str, dict[str, str]],
     trials: dict[str, BeginTrial],
+    kind: StepKind = StepKind.OTHER,
 ) -> None:
     def restarting(placed: PlacedMember, may_pause: bool) -> Operation:
         return RestartMember(placed.member.id, settings[placed.host.name], may_pause)
 
     rolling.require_valid_certificates(draft.world, members)
-    rolling.roll(draft, placement, members, title, restarting, trials=trials)
+    rolling.roll(draft, placement, members, title, restarting, trials=trials, kind=kind)
 
 
 def _trial(move: Move, change: str, settings: dict[str, str]) -> BeginTrial:
-    return BeginTrial(change, {**coming_into_force(with_its_settings(move)), **settings})
+    return BeginTrial(change, {**coming_into_force(move.host, move.lacking()), **settings})
 
 
 def _leader_last(draft: Draft, moves: Sequence[Move]) -> list[Move]:
