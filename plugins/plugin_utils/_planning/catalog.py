@@ -8,9 +8,9 @@ from .._analysis.core.refusal import Refusal, RefusalCode
 from .._analysis.core.wording import listed
 from .._analysis.findings.unmanaged import works_without_a_unit
 from .._analysis.hosts.placement import Placement, place_hosts
-from .._analysis.hosts.world import LEFT_OUT, World
+from .._analysis.hosts.world import World
 from .admit import admit
-from .core.guards import require_managed
+from .core.guards import left_out_members, require_managed
 from .core.steps import Plan, require
 from .jobs import (
     apiservers,
@@ -79,13 +79,13 @@ def make_plan(world: World) -> Plan:
 
 def _require_members(placement: Placement) -> None:
     """A change needs every live member's host, for the lock and for its files."""
-    left_out = [place for place in placement.places if place.host.presence == LEFT_OUT]
+    left_out = left_out_members(placement)
     for place in left_out:
-        if place.member and place.member.reachable:
+        if place.member:
             require(place.host)
-    unplaced = [member for member in placement.cluster.members if member.reachable and not placement.place_of(member)]
     unknown = [place.host.name for place in left_out if not place.member]
-    if unplaced and unknown:
+    if unknown:
+        unplaced = [one for one in placement.cluster.members if one.reachable and not placement.place_of(one)]
         raise Refusal(
             f"{listed(unknown)}: Not in this play (--limit or serial), and may be the host of the member "
             f"{listed(member.label for member in unplaced)}, which the plan needs. Run again with the whole group.",

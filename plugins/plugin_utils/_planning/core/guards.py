@@ -9,9 +9,9 @@ from ....module_utils._model.setup import stop_refusal
 from ..._analysis.core.refusal import Refusal, RefusalCode
 from ..._analysis.findings.findings import find
 from ..._analysis.findings.unmanaged import how_it_runs, unmanaged_hosts, way_forward
-from ..._analysis.hosts.placement import Placement
+from ..._analysis.hosts.placement import HostPlace, Placement
 from ..._analysis.hosts.setups import why_it_cannot_start
-from ..._analysis.hosts.world import FAILED, Host, World
+from ..._analysis.hosts.world import FAILED, LEFT_OUT, Host, World
 from .steps import require
 
 _ALWAYS: tuple[FindingCode, ...] = (
@@ -77,6 +77,14 @@ def require_stoppable(host: Host) -> None:
     refusal = stop_refusal(host.node.setup)
     if refusal:
         raise Refusal(f"{host.name}: {refusal}", code=RefusalCode.UNSUPPORTED)
+
+
+def left_out_members(placement: Placement) -> list[HostPlace]:
+    """The hosts outside the play that hold a live member, or that may hold one whose host is not known."""
+    live = [member for member in placement.cluster.members if member.reachable]
+    has_unplaced = not all(map(placement.place_of, live))
+    left_out = [place for place in placement.places if place.host.presence == LEFT_OUT]
+    return [place for place in left_out if (place.member.reachable if place.member else has_unplaced)]
 
 
 def require_every_member(placement: Placement) -> None:

@@ -6,9 +6,9 @@ from ..._analysis.advice.advice import command
 from ..._analysis.core.refusal import Refusal, RefusalCode
 from ..._analysis.core.wording import listed
 from ..._analysis.hosts.placement import Placement
-from ..._analysis.hosts.world import LEFT_OUT, World
+from ..._analysis.hosts.world import World
 from ..clients import control_plane
-from ..core.guards import require_observable, require_sound
+from ..core.guards import left_out_members, require_observable, require_sound
 from ..core.settings import identity_conflicts
 from ..core.steps import Draft, Plan
 from ..core.targets import members_to_restart
@@ -37,13 +37,7 @@ def plan(world: World, placement: Placement) -> Plan:
 
 def _require_whole_group(world: World, placement: Placement) -> None:
     """Refuse a --limit that hides a live member's host, and say how to restart only some members instead."""
-    live = [member for member in placement.cluster.members if member.reachable]
-    may_hide_member = not all(map(placement.place_of, live))
-    hidden = []
-    for place in placement.places:
-        is_needed = place.member in live if place.member else may_hide_member
-        if place.host.presence == LEFT_OUT and is_needed:
-            hidden.append(place.host.name)
+    hidden = [place.host.name for place in left_out_members(placement)]
     if not hidden:
         return
     meant = world.options.restart or [placed.host.name for placed in placement.members]
