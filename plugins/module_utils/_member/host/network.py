@@ -11,6 +11,7 @@ import socket
 import struct
 import threading
 from collections.abc import Iterable
+from contextlib import ExitStack
 
 from ..._base.dns import resolve
 from ..._base.routes import route_to
@@ -65,6 +66,15 @@ def unreachable(urls: Iterable[Url], *, closed_is_fine: bool = False) -> dict[Ur
 def source_addresses(urls: Iterable[Url]) -> tuple[str, ...]:
     """The addresses from which this host would connect."""
     return tuple(dict.fromkeys(route.source for route in map(route_to, urls) if route))
+
+
+def free_urls(count: int) -> list[str]:
+    """HTTPS URLs on loopback, each with a port that nothing uses now."""
+    with ExitStack() as stack:
+        probes = [stack.enter_context(socket.socket()) for dummy in range(count)]
+        for probe in probes:
+            probe.bind(("127.0.0.1", 0))
+        return [f"https://127.0.0.1:{probe.getsockname()[1]}" for probe in probes]
 
 
 def cannot_listen(url: Url) -> str:

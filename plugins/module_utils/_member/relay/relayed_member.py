@@ -28,8 +28,9 @@ from ..._model.setup import Setup
 from ..._runtime.relay_units import relay_unit, relayed_unit, stop_relayed_member
 from ..._runtime.systemd import systemctl
 from ..host.image_programs import etcd_program
+from ..host.network import free_urls
 from ..host.ownership import set_owner
-from ..restore.scratch_etcd import free_urls, throwaway_certificate
+from ..restore.scratch_etcd import throwaway_certificate
 from . import relay
 
 # Both units end after this time, in case the run has been killed.

@@ -9,14 +9,13 @@ from __future__ import annotations
 import os
 import re
 import shutil
-import socket
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 from ..._base.architecture import architecture_environment
-from ..._base.command import run, which
+from ..._base.command import which
 from ..._base.errors import QuorateError
 from ..._base.files import write_file
 from ..._base.masking import MASK
@@ -27,8 +26,9 @@ from ..._model.services import unit_name
 from ..._model.settings.setting_keys import is_option
 from ..._model.setup import Setup, in_force
 from ..._runtime.systemd import is_active, reload_units, systemctl
+from ..host.network import free_urls
 from ..host.ownership import set_owner
-from .service import summarize_log
+from .service import last_words
 
 _STOP_SECONDS = 30
 # These describe the usual client listeners, would override the variables, or would send the log to another place.
@@ -78,12 +78,12 @@ class PrivateListener:
 def private_listener(setup: Setup, data: Data, files: ListenerFiles, seconds: float) -> Iterator[PrivateListener]:
     """The member's own unit must be stopped. etcd runs until the block ends, and for `seconds` at most."""
     name = _name(setup)
-    url = _free_url()
+    (url,) = free_urls(1)
     started = time.time()
 
     def require_running() -> None:
         if not is_active(name):
-            raise QuorateError(f"etcd exited. Its journal says: {_last_words(name, started)}")
+            raise QuorateError(f"etcd exited. Its journal says: {last_words(Setup(service=name), started)}")
 
     try:
         _write_folder(setup, data, files, url)
@@ -113,12 +113,6 @@ def _name(setup: Setup) -> str:
 
 def _unit_file(setup: Setup) -> str:
     return f"/run/systemd/system/{_name(setup)}.service"
-
-
-def _free_url() -> str:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return f"https://127.0.0.1:{probe.getsockname()[1]}"
 
 
 def _write_folder(setup: Setup, data: Data, files: ListenerFiles, url: str) -> None:
@@ -168,8 +162,3 @@ def _unit_text(setup: Setup, seconds: float) -> str:
         stop_seconds=_STOP_SECONDS,
         seconds=int(seconds),
     )
-
-
-def _last_words(name: str, since: float) -> str:
-    command = ["journalctl", "--no-pager", "--quiet", "--output=cat", f"--unit={name}", f"--since=@{int(since)}"]
-    return summarize_log(run(command, check=False).stdout.splitlines())
