@@ -23,6 +23,8 @@ from .roll.trial import settle_open_trial
 
 # By the kind of work. Each returns None where it has nothing to do.
 SETTLERS = {TrialPhase: settle_open_trial, MaintenancePhase: resume_suspended}
+_COLUMN_ON_AN_EXPIRED_CA = {"rotate_ca": REPLACE_EXPIRED_CA}
+_COLUMN_WITH_A_LOST_PASSWORD = {"access": RESET_PASSWORD}
 
 
 def admit(job: Job, world: World, placement: Placement) -> Plan | None:
@@ -46,10 +48,11 @@ def admit(job: Job, world: World, placement: Placement) -> Plan | None:
 
 
 def _column(world: World, placement: Placement) -> str:
-    if world.job == "rotate_ca" and not world.options.abandon and is_replacing_expired_ca(world, placement):
-        return REPLACE_EXPIRED_CA
-    if world.job == "access" and world.options.auth_reset_password and placement.cluster.denied:
-        return RESET_PASSWORD
+    column = _COLUMN_ON_AN_EXPIRED_CA.get(world.job)
+    if column and not world.options.abandon and is_replacing_expired_ca(world, placement):
+        return column
+    if world.options.auth_reset_password and placement.cluster.denied:
+        return _COLUMN_WITH_A_LOST_PASSWORD.get(world.job, world.job)
     return world.job
 
 
