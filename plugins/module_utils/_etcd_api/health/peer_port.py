@@ -5,10 +5,10 @@ At an address such as 127.0.0.1 each host finds its own member, so an answer the
 
 from __future__ import annotations
 
-import socket
 from dataclasses import dataclass
 
 from ..._base.errors import QuorateError
+from ..._base.routes import route_to
 from ..._base.urls import Url, is_loopback, remote_urls, valid_urls
 from ..._model.connection import Connection
 from ..._model.members.cluster import Cluster, Member
@@ -52,22 +52,16 @@ def ask_peer_port(
 
 
 def _is_this_host(url: Url) -> bool:
-    """A host reaches its own address from that same address. Connecting a datagram socket sends nothing."""
-    try:
-        family, *dummy, target = socket.getaddrinfo(url.host, url.port, type=socket.SOCK_DGRAM)[0]
-        with socket.socket(family, socket.SOCK_DGRAM) as probe:
-            probe.connect(target)
-            source, *dummy = probe.getsockname()
-    except (OSError, UnicodeError):
-        return False
-    return source in target or is_loopback(source)
+    """A host reaches its own address from that same address."""
+    route = route_to(url)
+    return route is not None and (route.source == route.target or is_loopback(route.source))
 
 
 def _ask(
     connection: Connection, peer_connection: Connection, cluster: Cluster, member: Member, url: str
 ) -> PeerPortAnswer:
     try:
-        listing = listing_at_peer_port(peer_connection, url, verify=_verifies(peer_connection))
+        listing = listing_at_peer_port(peer_connection, url, verify=verifies_peers(peer_connection))
     except QuorateError as error:
         # A fault in this host's own files says nothing of the member.
         contact = error.contact if isinstance(error, EtcdError) else "answered"
@@ -84,7 +78,7 @@ def _ask(
     return PeerPortAnswer("its peer port does not show that it is part of the quorum", may_run=True)
 
 
-def _verifies(peer_connection: Connection) -> bool:
+def verifies_peers(peer_connection: Connection) -> bool:
     """Members that have no CA for their peers, as with --peer-auto-tls, do not verify each other either."""
     return bool(peer_connection.ca_cert)
 
@@ -93,7 +87,7 @@ def _takes_part(
     connection: Connection, peer_connection: Connection, cluster: Cluster, member: Member, url: str
 ) -> bool:
     try:
-        status = fetch(peer_connection, url, _LINEARIZABLE_PAGE, verify=_verifies(peer_connection)).status
+        status = fetch(peer_connection, url, _LINEARIZABLE_PAGE, verify=verifies_peers(peer_connection)).status
     except QuorateError:
         return False
     if status != 404:
