@@ -47,6 +47,7 @@ options:
       commit: The last committed raft index on disk, in RV(data).
       compaction: Whether Kubernetes compacts this cluster, in RV(is_compacted_by_kubernetes).
       disk: How long etcd has waited for its disk, in RV(disk_times).
+      files: What the database and the log hold, and where they are damaged, in RV(files).
       journal: Why etcd stopped, in RV(last_error).
       others: The other etcds that run on this host, in RV(other_members).
       peers: Whether the members' ports can be reached, in RV(unreachable_peers) and RV(unreachable_clients).
@@ -105,6 +106,16 @@ set_aside:
   description:
     - While a restore is unfinished, the old cluster's data that it has moved aside on this host, with the keys of
       RV(data).
+  returned: success
+  type: dict
+files:
+  description:
+    - With the detail V(files), for a member that is in no quorum. C(damage) has a sentence for each damaged file.
+      C(trees) are the states of its database that can be read, and C(log) has the entries that match their checksums.
+  returned: success
+  type: dict
+files_set_aside:
+  description: The same for RV(set_aside), while the restored cluster has no quorum.
   returned: success
   type: dict
 network:

@@ -4,19 +4,19 @@ import http.client
 import random
 import ssl
 import subprocess
+import time
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 from ansible_collections.quorate.etcd.plugins.module_utils._backup.drill import run_drill
+from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
 from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.snapshots.snapshot_facts import snapshot_facts
 from ansible_collections.quorate.etcd.plugins.module_utils._member.data.committed import with_progress
 from ansible_collections.quorate.etcd.plugins.module_utils._member.data.datadir import read_data
 from ansible_collections.quorate.etcd.plugins.module_utils._member.restore import scratch_etcd
-from ansible_collections.quorate.etcd.plugins.module_utils._member.restore.survivor_copy import (
-    DamagedDataError,
-    snapshot_from_data,
-)
+from ansible_collections.quorate.etcd.plugins.module_utils._member.salvage.materials import Materials
+from ansible_collections.quorate.etcd.plugins.module_utils._member.salvage.rebuild import rebuild
 from ansible_collections.quorate.etcd.plugins.module_utils._model.backups.backups import Backup
 from ansible_collections.quorate.etcd.plugins.module_utils._storage import wal
 from lab import programs
@@ -28,10 +28,19 @@ pytestmark = pytest.mark.slow
 every_version = pytest.mark.parametrize("version", ["3.3", "3.4", "3.5"])
 
 
-def snapshot_of(node, folder):
+def rebuilt_from(node, folder, binary=None, wait=30):
     (folder / "work").mkdir(exist_ok=True)
     data = read_data(str(node.folder / node.name))
-    return snapshot_from_data(data, str(programs.etcd(node.version) / "etcd"), str(folder / "work"), 30)
+    with Materials(data, {node.name: f"{data.path}/member/wal"}, (), str(folder / "work")) as materials:
+        materials.gather()
+        binary = binary or programs.etcd(node.version) / "etcd"
+        return rebuild(materials, str(folder / "work/rebuilt.db"), binary=str(binary), wait=wait)
+
+
+def snapshot_of(node, folder):
+    rebuilt = rebuilt_from(node, folder)
+    assert rebuilt.kind and not rebuilt.failures, rebuilt
+    return str(folder / "work/rebuilt.db")
 
 
 def keys_in(snapshot, node, folder):
@@ -137,15 +146,64 @@ def test_a_database_that_is_behind_its_log_gets_the_rest(scratch, tmp_path, vers
     assert keys_in(snapshot_of(survivor, tmp_path), survivor, tmp_path) == 5
 
 
-def test_a_damaged_database_is_not_used_for_being_ahead_of_its_log(scratch, tmp_path):
+def test_a_damaged_database_that_is_ahead_of_its_log_does_not_pass_as_whole(scratch, tmp_path):
     survivor, segment = crashed_after_five_writes(scratch, "3.5")
     segment.write_bytes(cut_log(segment.read_bytes(), b"value-4"))
     database = survivor.folder / survivor.name / "member/snap/db"
     # The key's length now points past the end of its record.
     database.write_bytes(database.read_bytes().replace(b"\x0a\x05key/2", b"\x0a\x7fkey/2"))
     assert progress_of(survivor).log_is_short
-    with pytest.raises(DamagedDataError, match="unmarshal"):
-        snapshot_of(survivor, tmp_path)
+    rebuilt = rebuilt_from(survivor, tmp_path)
+    assert rebuilt.keys == 4
+    assert rebuilt.lost or rebuilt.reach < progress_of(survivor).commit
+
+
+@every_version
+def test_an_entry_past_the_commit_index_is_kept(scratch, tmp_path, version):
+    """After a power cut of all hosts, the commit index that was not synced is lost, and the entry is not."""
+    survivor, *lost = scratch.cluster(3, version)
+    database = survivor.folder / survivor.name / "member/snap/db"
+    assert survivor.put("first", b"value")
+    eventually(lambda: snapshot_facts(str(database)).revision == 2, "the database to have the first write")
+    before = database.read_bytes()
+    assert survivor.put("acknowledged", b"the-last-value")
+    for node in (survivor, *lost):
+        node.kill()
+    database.write_bytes(before)
+    (segment,) = database.parents[1].glob("wal/*.wal")
+    segment.write_bytes(cut_log(segment.read_bytes(), b"the-last-value", keep_entry=True))
+    rebuilt = rebuilt_from(survivor, tmp_path)
+    assert (rebuilt.keys, rebuilt.uncommitted) == (2, 1)
+
+
+def test_a_lease_that_expires_on_the_copy_does_not_change_the_result(scratch, tmp_path, monkeypatch):
+    (survivor,) = scratch.cluster(1)
+    lease = survivor.ctl("lease", "grant", "2").stdout.split()[1].decode()
+    survivor.ctl("put", "held", "value", f"--lease={lease}")
+    survivor.kill()
+    stops = []
+
+    class SlowAtFirst(subprocess.Popen):
+        def terminate(self):
+            stops.append(self)
+            time.sleep(5 if len(stops) == 1 else 0)
+            super().terminate()
+
+    monkeypatch.setattr(scratch_etcd.subprocess, "Popen", SlowAtFirst)
+    assert (rebuilt_from(survivor, tmp_path).keys, len(stops)) == (1, 2)
+
+
+@pytest.mark.parametrize(
+    ("script", "words"),
+    [("echo 'panic: no space left on device'; exit 1", "no space left"), ("exec sleep 20", "did not answer in time")],
+)
+def test_a_fault_of_the_host_is_not_taken_for_damage(scratch, tmp_path, script, words):
+    survivor, _ = crashed_after_five_writes(scratch, "3.5")
+    (tmp_path / "etcdutl").symlink_to(programs.etcd("3.5") / "etcdutl")
+    (tmp_path / "etcd").write_text(f"#!/bin/sh\n{script}\n")
+    (tmp_path / "etcd").chmod(0o755)
+    with pytest.raises(QuorateError, match=words):
+        rebuilt_from(survivor, tmp_path, tmp_path / "etcd", wait=1)
 
 
 def test_no_damage_to_the_files_keeps_a_member_from_being_observed(scratch):

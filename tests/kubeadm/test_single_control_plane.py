@@ -6,6 +6,7 @@ from support.advice import run_fix, status
 from support.backups import SELDOM, fire, result_of
 from support.clusters import refusal, set_aside
 from support.pages import blocks, reader_of
+from support.salvaging import salvage_by_status
 from support.securing import ROOT_LOGIN, SECURED, authentication_is_on
 from support.stacked import MANIFESTS, assert_moved, assert_whole, control_planes, pid_of
 
@@ -130,3 +131,20 @@ def test_a_stacked_member_has_the_schedule_and_comes_back_from_the_repository(la
     assert_whole([server])
     assert server.get_configmap("newer") is None
     assert fire(host) == []
+
+
+def test_a_damaged_database_is_salvaged_with_no_backup(lab):
+    (server,) = control_planes(lab, 1)
+    host = server.host
+    server.create_configmap("in-no-backup")
+    host.run("systemctl stop kubelet && pkill -KILL --exact etcd")
+    host.run("dd if=/dev/urandom of=/var/lib/etcd/member/snap/db bs=4k count=40 conv=notrunc")
+    host.power_off()
+    host.power_on()
+    wait_until(lambda: "The journal of cp1 says" in status(lab).only_error("no-quorum")["cause"], "etcd to fail", 120)
+
+    confirmation = salvage_by_status(lab, "snap/db is damaged")
+    assert "under /registry/clusterroles/" in confirmation and "Nothing is lost" in confirmation
+    assert_whole([server])
+    assert server.get_configmap("in-no-backup")
+    assert set_aside(host)

@@ -189,7 +189,7 @@ def _survey_cluster(local: LocalMember, setup: Setup, connection: Connection) ->
     if not peers and not connection.endpoints:
         return None, "etcd is not running"
     try:
-        return survey(connection, peer_urls=peers, peer_connection=local.peer_connection(setup)), ""
+        return survey(connection, peer_urls=peers), ""
     except QuorateError as error:
         return None, str(error) if setup.pid or connection.endpoints else "etcd is not running"
 

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from .._model.salvage.rebuilt import Prefix
 from .bolt import BoltFile
 from .writes import WRITES, StoredWrite, readable_writes
 
@@ -16,16 +17,19 @@ _MOST_PREFIXES = 10_000
 # A database with more writes is read several times, each time for a share of its keys.
 _WRITES_AT_ONCE = 300_000
 _LONGEST_NAME = 200
+_NAMED_PREFIXES = 8
+_NAMED_KEYS = 10
 
 
 class KeyCounts(NamedTuple):
-    by_prefix: Counter[bytes]
+    keys: int
+    largest_prefixes: tuple[Prefix, ...]
     # Of the keys whose last write is marked: their number, and the first few.
     marked: int
-    first_marked: list[bytes]
+    first_marked: tuple[str, ...]
 
 
-def count_by_prefix(database: BoltFile, is_marked: Callable[[StoredWrite], bool], named: int) -> KeyCounts:
+def count_by_prefix(database: BoltFile, is_marked: Callable[[StoredWrite], bool] = lambda write: False) -> KeyCounts:
     by_prefix: Counter[bytes] = Counter()
     marked = 0
     first_marked: list[bytes] = []
@@ -49,8 +53,11 @@ def count_by_prefix(database: BoltFile, is_marked: Callable[[StoredWrite], bool]
                 places[key] = write.place
         by_prefix.update(present.values())
         marked += len(places)
-        first_marked += (next(readable_writes(database, place)).key for place in sorted(places.values())[:named])
-    return KeyCounts(by_prefix, marked, sorted(first_marked)[:named])
+        first_places = sorted(places.values())[:_NAMED_KEYS]
+        first_marked += (next(readable_writes(database, place)).key for place in first_places)
+    largest = tuple(Prefix(printable(text), keys) for text, keys in by_prefix.most_common(_NAMED_PREFIXES))
+    named = tuple(map(printable, sorted(first_marked)[:_NAMED_KEYS]))
+    return KeyCounts(sum(by_prefix.values()), largest, marked, named)
 
 
 def printable(key: bytes) -> str:

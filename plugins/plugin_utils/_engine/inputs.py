@@ -12,12 +12,16 @@ from ansible.errors import AnsibleError
 from ...module_utils._base.errors import QuorateError
 from ...module_utils._base.files import read_optional
 from ...module_utils._base.packing import unpack
+from ...module_utils._etcd_api.snapshots.given_file import as_snapshot
 from ...module_utils._etcd_api.snapshots.snapshot_facts import snapshot_facts
-from ...module_utils._etcd_api.snapshots.snapshot_file import verified_sha256
 from ...module_utils._model.backups.backups import backup_named
 from ...module_utils._model.versions import dotted, minor
+from ...module_utils._storage.bolt import BoltFile
+from ...module_utils._storage.key_counts import count_by_prefix
 from .._analysis.core import pki
 from .._analysis.hosts.world import Exported, SnapshotFile
+from .._analysis.salvage.losses import keys_by_prefix
+from . import key_store
 from .ansible_internals import block_keywords, is_block, parse_action
 from .run import Run
 from .task import TURN, Task
@@ -36,7 +40,9 @@ class ControllerReader:
         return self._task.own.get(name)
 
     def snapshot(self, path: str, variable: str) -> SnapshotFile:
-        return read_snapshot(existing_file(self._task, path, variable))
+        return read_snapshot(
+            existing_file(self._task, path, variable), key_store.scratch_path(self._run, "snapshot.db")
+        )
 
     def task_file(self, path: str, variable: str) -> str:
         return task_file(self._task, path, variable)
@@ -105,22 +111,35 @@ def _parse_tasks(tasks: Any, has_handlers: bool) -> None:
             raise QuorateError(f"`meta: {arguments['_raw_params']}` would leave the member stopped")
 
 
-def read_snapshot(path: str) -> SnapshotFile:
+def read_snapshot(given: str, scratch: str) -> SnapshotFile:
     """Its version is the minor that wrote it, as an older etcd will not start on it."""
-    digest = verified_sha256(path)
-    facts = snapshot_facts(path)
-    named = backup_named(os.path.basename(path))
+    snapshot = as_snapshot(given, scratch)
+    facts = snapshot_facts(snapshot.path)
+    named = backup_named(os.path.basename(given))
     return SnapshotFile(
-        path=path,
-        sha256=digest,
-        size=os.path.getsize(path),
+        path=snapshot.path,
+        sha256=snapshot.sha256,
+        size=os.path.getsize(snapshot.path),
         version=dotted(minor(facts.version)),
         members=facts.members,
         cluster_id=named.cluster_id if named else "",
-        taken=named.taken if named else os.path.getmtime(path),
+        taken=named.taken if named else os.path.getmtime(given),
         revision=facts.revision,
         auth_enabled=facts.auth_enabled if facts.marks else None,
         accounts=facts.accounts,
+        doubts=(_doubt_of_bare(given, snapshot.path),) if snapshot.was_bare else (),
+        given_path=given,
+        is_bare=snapshot.was_bare,
+    )
+
+
+def _doubt_of_bare(given: str, snapshot: str) -> str:
+    with open(snapshot, "rb") as file:
+        counts = count_by_prefix(BoltFile(file))
+    return (
+        f"{given} is a copy of a member's database. Its pages fit together, and it has "
+        f"{keys_by_prefix(counts.keys, counts.largest_prefixes)}. It may lack that member's newest writes, and it has "
+        "no checksum that would show a changed value."
     )
 
 

@@ -41,7 +41,7 @@ from .survey import Surveys
 
 PROGRAM = "this release's"
 ENV_FILE = "/etc/default/etcd"
-SNAPSHOT = SnapshotFile("/backups/etcd.db", "5" * 64, 1 << 20)
+SNAPSHOT = SnapshotFile("/backups/etcd.db", "5" * 64, 1 << 20, given_path="/backups/etcd.db")
 _JOURNAL = {"damaged": "walpb: crc mismatch", "removed": "the member has been permanently removed from the cluster"}
 
 

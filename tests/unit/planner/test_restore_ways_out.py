@@ -91,13 +91,15 @@ def test_the_old_data_is_named_and_brought_back_when_the_host_with_the_backup_is
     inject_faults(simulated, node1=b.reinstall)
     simulated["node1"].folder, simulated["node1"].aside = (), []
 
-    refusals = (play(simulated, "restore", **one).message for one in (variables, SURVIVOR, {}))
+    refusals = (play(simulated, "restore", **one).message for one in (variables, {}))
     for advice in (advice_of(simulated), *refusals):
         assert "/var/lib/etcd.aside-1 on node2 and /var/lib/etcd.aside-1 on node3" in advice
         world = simulated.copy()
         assert commands_in(advice)[-1].run(world).end == "done"
         assert_serves(world, "precious")
     assert len(commands_in(advice_of(simulated))) == 1
+    assert play(simulated, "restore", **SURVIVOR).end == "done"
+    assert_serves(simulated, "precious")
 
 
 def test_a_host_that_was_away_for_the_cancellation_gets_its_old_data_back_later():

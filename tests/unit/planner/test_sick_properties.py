@@ -13,7 +13,7 @@ from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.findings.ru
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.hosts import health
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning import consent
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.jobs import replace
-from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.jobs.restore import first_round, survivor
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.jobs.restore import first_round, restore
 from support.simulation.diagnosis import commands_in, diagnose, run_fix
 from support.simulation.observation import SNAPSHOT
 from support.simulation.playbook import play
@@ -119,7 +119,7 @@ def _removal_for_all(world, placement, member, place, of_health=members._of_heal
 @pytest.mark.parametrize(
     ("owner", "rule", "broken", "check", "verdict"),
     [
-        (survivor, "require_no_majority", lambda *_: None, no_second_cluster, "beside a live majority"),
+        (restore, "require_no_majority", lambda *_: None, no_second_cluster, "beside a live majority"),
         (first_round, "require_stoppable", lambda *_: None, no_second_cluster, "beside a live majority"),
         (health, "_by_apiservers", lambda *_: "", no_second_cluster, "api1 sees it"),
         (Cluster, "quorum", property(_seen_quorum), no_false_loss_of_quorum, "reported to have no quorum"),

@@ -89,7 +89,7 @@ def test_a_sound_survivor_that_is_behind_damaged_ones_needs_permission(damage):
     assert "writes would be lost" in refused.message
     result = restore_in(refused.message).run(simulated)
     assert_restored_from(simulated, result, "node3")
-    assert any("node3: It lacks the last 3" in warning for warning in result.warnings)
+    assert any("It lacks the last 3 log entries" in warning for warning in result.warnings)
 
 
 def test_permission_to_lose_writes_loses_no_more_than_it_must():

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import os
 import signal
-import socket
 import subprocess
 import tempfile
 from collections.abc import Callable, Sequence
@@ -20,6 +19,7 @@ from ..._base.errors import QuorateError
 from ..._base.files import write_file
 from ..._base.poll import attempts
 from ..._model.connection import Connection
+from ..host.network import free_urls
 from ..service.service import is_fault_of_host, summarize_log
 from ..tls.new_keys import new_private_key
 
@@ -95,14 +95,6 @@ def ask_scratch_etcd(
             process.wait()
         log.seek(0)
         raise NoStartError(summarize_log(log.read().splitlines()), has_exited)
-
-
-def free_urls(count: int) -> list[str]:
-    with ExitStack() as stack:
-        probes = [stack.enter_context(socket.socket()) for dummy in range(count)]
-        for probe in probes:
-            probe.bind(("127.0.0.1", 0))
-        return [f"https://127.0.0.1:{probe.getsockname()[1]}" for probe in probes]
 
 
 def throwaway_certificate(folder: str) -> tuple[str, str]:

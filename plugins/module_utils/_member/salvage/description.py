@@ -6,17 +6,14 @@ from dataclasses import replace
 
 from ..._etcd_api.snapshots.snapshot_facts import snapshot_facts
 from ..._model.salvage.member_files import Revisions, TreeReport
-from ..._model.salvage.rebuilt import Prefix, Rebuilt
+from ..._model.salvage.rebuilt import Rebuilt
 from ..._storage.bolt import BoltFile
 from ..._storage.database_check import LEASES, revision_of
-from ..._storage.key_counts import count_by_prefix, printable
+from ..._storage.key_counts import count_by_prefix
 from ..._storage.writes import StoredWrite
 from .history_fit import write_at
 from .materials import Attempt, Materials
 from .mend import has_lost_accounts, lost_before
-
-_NAMED_PREFIXES = 8
-_NAMED_KEYS = 10
 
 
 def describe(materials: Materials, attempt: Attempt, result: str) -> Rebuilt:
@@ -32,8 +29,7 @@ def describe(materials: Materials, attempt: Attempt, result: str) -> Rebuilt:
     with open(result, "rb") as file:
         database = BoltFile(file)
         revision = revision_of(database)
-        counts = count_by_prefix(database, is_doubtful, _NAMED_KEYS)
-    largest = counts.by_prefix.most_common(_NAMED_PREFIXES)
+        counts = count_by_prefix(database, is_doubtful)
     committed = max(materials.lineage.commit, tree.index if tree else recipe.index)
     rebuilt = Rebuilt(
         kind=recipe.kind,
@@ -44,11 +40,11 @@ def describe(materials: Materials, attempt: Attempt, result: str) -> Rebuilt:
         uncommitted=max(recipe.reach - committed, 0),
         is_apart_from_logs=attempt.is_apart_from_logs,
         revision=revision,
-        keys=sum(counts.by_prefix.values()),
-        largest_prefixes=tuple(Prefix(printable(text), keys) for text, keys in largest),
+        keys=counts.keys,
+        largest_prefixes=counts.largest_prefixes,
         auth_enabled=snapshot_facts(result).auth_enabled,
         doubtful_keys=counts.marked,
-        first_doubtful_keys=tuple(map(printable, counts.first_marked)),
+        first_doubtful_keys=counts.first_marked,
     )
     return _with_losses_of(tree, attempt, replace(rebuilt, base=materials.original_of(tree))) if tree else rebuilt
 

@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ..._base.errors import QuorateError
+from ..._etcd_api.snapshots.snapshot_file import add_checksum
 from ..._model.salvage.rebuilt import Rebuilt
 from ..._model.salvage.recipes import BaseKind
 from ..._storage.bolt import BoltFile
@@ -24,7 +25,7 @@ from .description import describe
 from .history_fit import newest_puts, write_at
 from .materials import Attempt, Materials
 from .mend import write_empty, write_mended
-from .replay import make_snapshot_of, replay
+from .replay import replay
 from .rewind import has_same_later_writes, not_yet_in_database
 
 
@@ -44,7 +45,7 @@ def rebuild(materials: Materials, target: str, *, binary: str, wait: float) -> R
             failures.append(f"{_title(materials, attempt)} cannot be used: {str(error).rstrip('.')}.")
             continue
         rebuilt = describe(materials, attempt, target)
-        make_snapshot_of(target)
+        add_checksum(target)
         return replace(rebuilt, failures=(*materials.failures, *failures))
     return Rebuilt((*materials.failures, *failures))
 
@@ -85,7 +86,7 @@ def _base_snapshot(materials: Materials, attempt: Attempt, path: str) -> str:
             last_revision=attempt.last_revision,
             more_leases=attempt.rewind.revoked_leases if attempt.rewind else (),
         )
-    make_snapshot_of(path)
+    add_checksum(path)
     return path
 
 

@@ -6,12 +6,11 @@ import os
 import shutil
 from collections.abc import Callable, Iterable
 
-from ..._base.digest import sha256_of
 from ..._base.errors import QuorateError
 from ..._etcd_api.client.metrics import read_metrics
 from ..._model.connection import Connection
 from ..._storage import requests
-from ..._storage.wal_records import SECTOR, RaftEntry
+from ..._storage.wal_records import RaftEntry
 from ..._storage.wal_writer import append_committed, entries_after
 from ..restore.scratch_etcd import LONE_PEER_URL, ask_scratch_etcd
 from ..restore.snapshot_restore import restore_snapshot
@@ -32,14 +31,6 @@ def replay(snapshot: str, entries: Callable[[], Iterable[RaftEntry]], target: st
     finally:
         shutil.rmtree(copy, ignore_errors=True)
     raise QuorateError("Leases expired each time before a copy of the data could be stopped. Run again.")
-
-
-def make_snapshot_of(database: str) -> None:
-    """A snapshot is a database of whole sectors with its SHA-256 at the end."""
-    with open(database, "r+b") as file:
-        size = os.path.getsize(database)
-        file.truncate(size - size % SECTOR)
-        file.write(bytes.fromhex(sha256_of(file)))
 
 
 def _apply(snapshot: str, entries: Iterable[RaftEntry], copy: str, binary: str, wait: float) -> bool:

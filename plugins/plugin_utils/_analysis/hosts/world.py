@@ -81,6 +81,10 @@ class SnapshotFile:
     accounts: str = ""
     # Sentences on why a newer backup may exist, where the user has not named this one.
     doubts: tuple[str, ...] = ()
+    # For one on the controller: the file that the user has named. `path` is the snapshot that was made of it.
+    given_path: str = ""
+    # That file holds a copy of a member's database, which has no checksum.
+    is_bare: bool = False
 
 
 @dataclass(frozen=True)

@@ -407,7 +407,8 @@ class Options:
     restore_from: str = declare(
         "",
         ("verify_backup", "restore"),
-        "A snapshot file on the controller.",
+        "A snapshot file on the controller, or a copy of a member's C(member/snap/db). Either may be in a C(.gz), "
+        "C(.zip) or C(.tar) file that unpacks to at most 16 GiB.",
     )
     restore_backup: str = declare(
         "",
@@ -418,8 +419,9 @@ class Options:
     restore_survivor: str = declare(
         "",
         ("restore",),
-        "The host or member whose data to rebuild from when quorum is lost, or V(auto) for the most advanced one. One "
-        "that is behind another needs O(etcd_restore_allow_loss).",
+        "The host or member whose data to rebuild from when quorum is lost, or V(auto) for the one that loses least. "
+        "Where no survivor is sound, the damaged files are salvaged. That, or a survivor that is behind another, needs "
+        "O(etcd_restore_allow_loss).",
     )
     restore_confirm: tuple[str, ...] = declare(
         (),
@@ -431,8 +433,8 @@ class Options:
     restore_allow_loss: bool = declare(
         False,
         ("restore",),
-        "Permission to lose the newest writes. It is needed to restore from a survivor that is behind another, and to "
-        "cancel a restore whose new cluster has started.",
+        "Permission to lose writes. It is needed to salvage damaged files, to restore a copy of a member's database or "
+        "from a survivor that is behind another, and to cancel a restore whose new cluster has started.",
     )
     restore_allow_no_auth: bool = declare(
         False,

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from ....module_utils._model.members.cluster import quorum
 from ....module_utils._model.salvage.member_files import OPEN_END, Revisions
-from ....module_utils._model.salvage.rebuilt import LOST_LEASE_SECONDS, Rebuilt
+from ....module_utils._model.salvage.rebuilt import LOST_LEASE_SECONDS, Prefix, Rebuilt
 from ....module_utils._model.salvage.recipes import BaseKind
 from ..core.wording import counted, duration, listed
 from .choice import Forecast, Holder, agreeing_with, joint_lineage
@@ -48,14 +48,17 @@ def is_unchecked(rebuilt: Rebuilt, founder: Holder, holders: Sequence[Holder]) -
 
 
 def what_came_back(rebuilt: Rebuilt, founder: Holder, holders: Sequence[Holder]) -> list[str]:
-    prefixes = [f"{one.keys} under {one.text}" for one in rebuilt.largest_prefixes if one.text]
-    spread = f": {listed(prefixes)}" if prefixes else ""
     return [
         f"The data comes from {_source(rebuilt.kind, rebuilt.base, founder.name, rebuilt.log_hosts)}.",
-        f"It has the revision {rebuilt.revision} and {counted(rebuilt.keys, 'key')}{spread}.",
+        f"It has the revision {rebuilt.revision} and {keys_by_prefix(rebuilt.keys, rebuilt.largest_prefixes)}.",
         *_of_holes(rebuilt),
         *_of_last_writes(rebuilt, founder, holders),
     ]
+
+
+def keys_by_prefix(keys: int, largest: Sequence[Prefix]) -> str:
+    prefixes = [f"{one.keys} under {one.text}" for one in largest if one.text]
+    return f"{counted(keys, 'key')}, with {listed(prefixes)}" if prefixes else counted(keys, "key")
 
 
 def what_would_come_back(forecast: Forecast, holders: Sequence[Holder]) -> str:

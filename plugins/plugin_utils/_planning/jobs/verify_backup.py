@@ -91,7 +91,7 @@ def _installing(host: Host, snapshot: SnapshotFile) -> list[Operation]:
 
 
 def _as_backup(snapshot: SnapshotFile) -> Backup:
-    name = posixpath.basename(snapshot.path)
+    name = posixpath.basename(snapshot.given_path)
     return Backup(name, snapshot.cluster_id, snapshot.taken, size=snapshot.size, revision=snapshot.revision)
 
 

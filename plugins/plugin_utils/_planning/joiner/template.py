@@ -11,8 +11,7 @@ from ....module_utils._model.settings.compaction import compaction_for
 from ....module_utils._model.settings.own_settings import is_own
 from ....module_utils._model.settings.tls_files import CA_KEYS, TLS_FILE_KEYS
 from ....module_utils._model.setup import with_variables_in_force
-from ..._analysis.hosts.identity import CLIENT_URLS as CLIENT_URLS
-from ..._analysis.hosts.identity import PEER_URLS
+from ..._analysis.hosts.identity import CLIENT_URLS, PEER_URLS
 from ..._analysis.hosts.shared_settings import SharedSetting, host_identifiers, shared_settings
 from ..._analysis.hosts.world import Host
 from ..._analysis.inputs.options import Options

@@ -17,6 +17,7 @@ from ...._analysis.advice.advice import command
 from ...._analysis.core import pki
 from ...._analysis.core.steps_taken import StepKind, was_taken
 from ...._analysis.core.wording import counted, duration, listed
+from ...._analysis.hosts.identity import CLIENT_URLS
 from ...._analysis.hosts.placement import Placement
 from ...._analysis.hosts.world import World
 from ...certificates import certificates
@@ -24,7 +25,6 @@ from ...clients.control_plane_files import where_the_files_are
 from ...core.steps import Draft
 from ...joiner.joiner import URL_KEYS, Joiner
 from ...joiner.software import coming_version
-from ...joiner.template import CLIENT_URLS
 from .carry_over import RestoredCluster, changed_settings_of, had_authentication, has_same_accounts, has_unreadable_data
 from .revision import seen_revision
 from .survivor import survivor_on

@@ -187,6 +187,13 @@ def _begin(world: World, placement: Placement, confirmed: str, unfinished: Recor
             return draft.plan(more=True)
         confirmation = _confirmation(world, placement, restore, survivor)
         raise Refusal(*confirmation, code=RefusalCode.NOT_CONFIRMED, consent="etcd_restore_confirm")
+    if world.snapshot.is_bare and not world.options.restore_allow_loss:
+        raise Refusal(
+            *(f"{world.options.group}: {doubt}" for doubt in world.snapshot.doubts),
+            "To restore it all the same, set etcd_restore_allow_loss=true.",
+            code=RefusalCode.DATA_AT_RISK,
+            consent="etcd_restore_allow_loss",
+        )
     require_no_v2_keys(world, placement)
     if world.snapshot.auth_enabled is False and had_authentication(world) and not world.options.restore_allow_no_auth:
         raise Refusal(
@@ -202,7 +209,8 @@ def _confirmation(world: World, placement: Placement, restore: Restore, survivor
     what = f"replaces the cluster {restore.replaces}, whose data is set aside"
     if restore.replaces == "empty":
         what = "fills hosts that hold no cluster"
-    how = f"To continue, set etcd_restore_confirm={restore.replaces}."
+    with_loss = " and etcd_restore_allow_loss=true" if world.snapshot.is_bare else ""
+    how = f"To continue, set etcd_restore_confirm={restore.replaces}{with_loss}."
     if survivor and survivor.is_salvage:
         require_usable(world, survivor)
         what = "sets the members' data aside, creates a new cluster from what is left of it"

@@ -22,7 +22,7 @@ def variables_to_repeat(world: World, restore: Restore) -> dict[str, str]:
     elif snapshot.backup:
         variables = {"etcd_restore_backup": snapshot.backup.name}
     else:
-        variables = {"etcd_restore_from": snapshot.path}
+        variables = {"etcd_restore_from": snapshot.given_path}
     variables["etcd_restore_confirm"] = restore.replaces
     for name in _REPEATED:
         value, *others = {getattr(host.options, name) for host in world.seen}
