@@ -84,8 +84,8 @@ docs: setup ## Write the roles' argument specs from their variables, and then do
 bench: setup ## Time the everyday jobs against their baselines, reruns at scale, and the parsers
 	$(AS_ROOT) $(PYTHON) -m bench jobs scale parsers
 
-bench-size: setup ## Time backups and restores against their baselines, and watch memory at 100 MB and 1 GB
-	$(AS_ROOT) $(PYTHON) -m bench backups size
+bench-size: setup ## Time backups, restores and salvages against their baselines, and watch memory at 100 MB and 1 GB
+	$(AS_ROOT) $(PYTHON) -m bench backups size salvage
 
 clean: ## Remove labs that a killed run left behind
 	$(AS_ROOT) $(LAB) clean

@@ -6,11 +6,12 @@ import sys
 
 from lab import Lab, programs
 
-from . import backups, jobs, parsers, scale, size
+from . import backups, jobs, parsers, salvage, scale, size
 
 PARTS = {
     "backups": backups.measure,
     "jobs": jobs.measure,
+    "salvage": salvage.measure,
     "scale": scale.measure,
     "size": size.measure,
     "parsers": parsers.measure,

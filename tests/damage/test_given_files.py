@@ -8,6 +8,7 @@ import zipfile
 import pytest
 from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
 from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.snapshots import given_file
+from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.snapshots.snapshot_facts import snapshot_facts
 from support.damage import cases, harm
 
 pytestmark = pytest.mark.xdist_group("damage-3.4-restored")
@@ -74,7 +75,7 @@ def test_every_form_gives_the_same_snapshot(read, history, snapshot, database, f
     plain = read(database).sha256
     found = read(FORMS[form](database))
     assert (found.sha256, found.was_bare) == (plain, True)
-    assert cases.keys_in(found.path) == history.truth.keys
+    assert cases.keys_in(found.path) == history.truth.at(snapshot_facts(found.path).revision)
 
 
 def test_a_bad_file_is_refused_with_its_name_and_the_cause(read, snapshot, database, tmp_path):

@@ -87,6 +87,19 @@ def test_a_lost_page_from_before_the_log_is_reported_and_the_rest_is_served(hist
     assert served_by_etcd(history, result.snapshot, tmp_path) == cases.keys_in(result.snapshot)
 
 
+def test_a_value_that_ends_in_a_blank_page_is_kept_and_named(history_of, tmp_path):
+    history = history_of("3.4", "restored")
+    members, member = only_member(history, tmp_path)
+    with (member / "snap/db").open("r+b") as file:
+        writes = (one for one in readable_writes(BoltFile(file)) if one.value_size > 10_000)
+        write = next(one for one in writes if history.truth.keys.get(one.key) == (one.value, one.revision, 0))
+        end = write.offset + len(write.stored)
+        os.pwrite(file.fileno(), bytes(end % harm.PAGE), end - end % harm.PAGE)
+    result = cases.salvage(history, members, tmp_path)
+    assert f"may be damaged. The first: {write.key.decode()}." in result.report
+    assert set(cases.keys_in(result.snapshot)) == set(history.truth.keys)
+
+
 def harm_to(which):
     return cases.Harm("node1", which, None, "")
 

@@ -11,16 +11,16 @@ def all_keys(host):
     return {one["key"]: (one.get("value"), one["mod_revision"], one.get("lease")) for one in found}
 
 
-def checksums(host, folder):
-    """Of the member's database, log and .snap files below the folder, by their names."""
-    return host.run(f"cd {folder}/member && sha256sum snap/db snap/*.snap wal/*.wal", check=False).stdout
+def checksums(host, database):
+    """Of this database, and of the log and the .snap files that belong to it."""
+    return host.run(f"cd $(dirname {database}) && sha256sum db *.snap ../wal/*.wal").stdout
 
 
 def ask_for_salvage(lab, error):
     """Run the command that the finding prints. Return what the run has said, and the command that it prints."""
     (asking,) = commands_in(error)
     assert "etcd_restore_confirm" not in asking.variables
-    run = lab.start_command(asking.words[1:], check=False).wait()
+    run = lab.start_command(asking.words[1:]).wait(check=False)
     assert run.rc != 0, run.output
     printed = re.findall(r"To accept it, run `([^`]*)`", run.output)
     assert printed, run.output

@@ -11,7 +11,7 @@ from typing import IO
 from .._base import protobuf
 from .._model.salvage.member_files import OPEN_END, Revisions, TreeReport
 from .bolt import IS_BUCKET, BoltFile, BoltGap
-from .writes import WRITES, StoredWrite, is_place, walk_writes
+from .writes import WRITES, StoredWrite, ends_in_blank_page, is_place, walk_writes
 
 META_BUCKET = b"meta"
 LEASES = b"lease"
@@ -133,6 +133,8 @@ def _with_writes(tree: TreeReport, database: BoltFile) -> tuple[TreeReport, list
             is_in_gap = False
         revision = item.revision
         digest = zlib.crc32(item.stored, digest)
+        if ends_in_blank_page(item, database.page_size):
+            tree = replace(tree, has_blank_ends=True)
     if is_in_gap:
         lost[-1] = Revisions(lost[-1].first, OPEN_END)
     return replace(tree, revision=max(revision, tree.compacted), lost=tuple(lost), digest=digest), gaps

@@ -19,6 +19,7 @@ _PLACE_OF_PUT = 17
 _KEY = re.compile(rb"\x0a" + NUMBER)
 _PUT = re.compile(rb"\x10" + NUMBER + rb"\x18" + NUMBER + rb"\x20" + NUMBER + rb"(?:\x2a" + NUMBER + rb")?")
 _LEASE = re.compile(rb"(?:\x30" + NUMBER + rb")?")
+_SUSPECT_ZEROS = 4
 
 
 class StoredWrite(NamedTuple):
@@ -95,6 +96,13 @@ def read_write(database: BoltFile, entry: BoltEntry) -> StoredWrite | None:
     lease = varint(leased.group(1) or b"\0")[0]
     write = StoredWrite(place, stored, revision, sub_revision, key, put.end(), value_size, lease, entry.start)
     return None if _has_blanked_page(write, database.page_size) else write
+
+
+def ends_in_blank_page(write: StoredWrite, page_size: int) -> bool:
+    """Whether the value is all zeros from the very start of a page on. Padding does that too, but seldom."""
+    content = write.stored.rstrip(b"\0")
+    is_long = len(write.stored) - len(content) >= _SUSPECT_ZEROS
+    return is_long and (write.offset + len(content)) % page_size == 0
 
 
 def _has_blanked_page(write: StoredWrite, page_size: int) -> bool:

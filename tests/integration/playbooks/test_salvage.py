@@ -65,7 +65,7 @@ def test_the_newest_root_page_is_zeroed(lab):
     variables = {"etcd_restore_survivor": "auto", "etcd_restore_confirm": etcd.status(host).cluster_id}
     crash(host)
     harm.zero_the_newest_root(host.outside(disks.DB))
-    before = checksums(host, disks.DATA)
+    before = checksums(host, disks.DB)
 
     error = status(lab).only_error("no-quorum")
     assert "snap/db is damaged: its root page" in error["cause"]
@@ -73,7 +73,7 @@ def test_the_newest_root_page_is_zeroed(lab):
     assert "Nothing is lost" in confirmation and "13 keys, with 12 under /new/" in confirmation
     assert accepting.variables == {**variables, "etcd_restore_allow_loss": "true"}
     assert host.run(f"ls {disks.DATA}").stdout.split() == ["member"]
-    assert (checksums(host, disks.DATA), set_aside(host)) == (before, [])
+    assert (checksums(host, disks.DB), set_aside(host)) == (before, [])
 
     accepting.run(lab)
     assert_voters(hosts)
@@ -133,6 +133,7 @@ def test_one_hosts_old_database_goes_on_through_another_hosts_log(lab):
 @pytest.mark.parametrize("where", ["folder", "repository"])
 def test_the_newest_backup_is_rolled_forward_with_authentication_on(lab, where):
     (host,) = hosts = aged(lab, 1)
+    cluster_id = etcd.status(host).cluster_id
     variables = {"etcd_auth_user": "root", "etcd_auth_password": "password"}
     if where == "repository":
         variables |= store.minio(*lab.add("store")).variables
@@ -140,8 +141,7 @@ def test_the_newest_backup_is_rolled_forward_with_authentication_on(lab, where):
     units.enable_authentication(host, "password")
     lab.playbook("backup", {"etcd": hosts}, vars=variables)
     host.etcdctl("--user=root:password", "put", "after-the-backup", "data")
-    variables |= {"etcd_restore_survivor": "auto", "etcd_restore_allow_loss": True}
-    variables["etcd_restore_confirm"] = etcd.status(host, user="root:password").cluster_id
+    variables |= {"etcd_restore_survivor": "auto", "etcd_restore_confirm": cluster_id, "etcd_restore_allow_loss": True}
     crash(host)
     host.run(f"rm {disks.DB}" + (" && rm -r /var/backups/etcd" if where == "repository" else ""))
     run = lab.playbook("restore", {"etcd": hosts}, vars=variables)

@@ -132,16 +132,18 @@ def _outcome(history, harms, result):
     expected = truth.at(rebuilt.revision)
     differing = {key for key in {*keys, *expected} if keys.get(key) != expected.get(key)}
     unexplained = {key for key in differing if not _is_within_the_loss(key, keys.get(key), rebuilt, truth)}
+    unexplained -= {name.encode() for name in rebuilt.first_blanked_keys}
     if unexplained:
-        # Neither leaves a trace in a value's last page or in a key's name.
+        # A value has no checksum, and neither has a key's name.
         can_go_unseen = (harm.flip_bits, harm.zero_pages)
         assert any(one.which == harm.DATABASE and one.kind in can_go_unseen for one in harms), unexplained
         assert "has no checksums" in result.report and losses.NOTHING_IS_LOST not in result.report, unexplained
         return FLIPPED
     claims_every_write = losses.NOTHING_IS_LOST in result.report or "No write is missing" in result.report
     # Files that have all gone back together are those of a cluster that has stopped earlier.
-    assert not claims_every_write or _has_gone_back(harms), "writes are lost, and the report denies it"
-    assert not differing or "NOT whole" in result.report
+    has_every_write = rebuilt.revision == truth.revision and not rebuilt.lost
+    assert has_every_write or not claims_every_write or _has_gone_back(harms), "the report denies a loss"
+    assert not differing or "NOT whole" in result.report or "may be damaged" in result.report
     return PARTIAL if differing else EARLIER
 
 

@@ -10,7 +10,7 @@ from ..._model.salvage.rebuilt import Rebuilt
 from ..._storage.bolt import BoltFile
 from ..._storage.database_check import LEASES, revision_of
 from ..._storage.key_counts import count_by_prefix
-from ..._storage.writes import StoredWrite
+from ..._storage.writes import StoredWrite, ends_in_blank_page
 from .history_fit import write_at
 from .materials import Attempt, Materials
 from .mend import has_lost_accounts, lost_before
@@ -46,7 +46,24 @@ def describe(materials: Materials, attempt: Attempt, result: str) -> Rebuilt:
         doubtful_keys=counts.marked,
         first_doubtful_keys=counts.first_marked,
     )
-    return _with_losses_of(tree, attempt, replace(rebuilt, base=materials.original_of(tree))) if tree else rebuilt
+    if not tree:
+        return rebuilt
+    rebuilt = _with_blanked_keys(materials.database(tree), tree, result, rebuilt)
+    return _with_losses_of(tree, attempt, replace(rebuilt, base=materials.original_of(tree)))
+
+
+def _with_blanked_keys(database: BoltFile, tree: TreeReport, result: str, rebuilt: Rebuilt) -> Rebuilt:
+    """The result may have its values on other pages, so they are judged where they lie in the database."""
+    if not tree.has_blank_ends:
+        return rebuilt
+
+    def is_blanked(write: StoredWrite) -> bool:
+        original = write_at(database, write.place) if write.stored.endswith(b"\0") else None
+        return bool(original and ends_in_blank_page(original, database.page_size))
+
+    with open(result, "rb") as file:
+        counts = count_by_prefix(BoltFile(file), is_blanked)
+    return replace(rebuilt, blanked_keys=counts.marked, first_blanked_keys=counts.first_marked)
 
 
 def _with_losses_of(tree: TreeReport, attempt: Attempt, rebuilt: Rebuilt) -> Rebuilt:

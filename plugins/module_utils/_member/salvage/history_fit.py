@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 from ..._model.salvage.lineage import HostPiece, Lineage
@@ -23,6 +23,8 @@ from ..._storage.writes import StoredWrite, place_of, readable_writes, walk_writ
 _SAMPLED_PUTS = 8
 NEARBY_ENTRIES = 10_000
 _SAMPLED_WRITES = 16
+# So many in a row do not all fail.
+_MANY_TRANSACTIONS = 1000
 
 
 class Fit(Enum):
@@ -31,34 +33,55 @@ class Fit(Enum):
     UNKNOWN = auto()
 
 
+@dataclass
+class _LeadIn:
+    """What the entries up to a database's index hold."""
+
+    entries: int = 0
+    transactions: int = 0
+    # Those of the database's newest puts that they have.
+    found: set[bytes] = field(default_factory=set)
+    # A plain put follows the last entry that has the database's newest put.
+    has_later_put: bool = False
+    # An alarm or authentication may have made puts fail.
+    has_refusals: bool = False
+
+
 def fit_of_log(database: BoltFile, index: int, lineage: Lineage) -> Fit:
     """`index` is the last entry that the database claims to include."""
     newest = newest_puts(database)
     if not newest:
         return Fit.UNKNOWN
     puts = [requests.as_put(put.key, put.value) for put in newest]
-    has_every_put = _has_every_put_after(database, newest[0].revision)
-    has_newest = False
-    has_any = False
-    # Whether a plain put follows the last entry that has the newest put.
-    has_later_put = False
+    lead_in = _read_lead_in(lineage, index, puts)
+    # Without the entries just before the index, the log cannot show that the database lacks any.
+    is_comparable = index <= lineage.last_index and not lead_in.has_refusals
+    is_comparable = is_comparable and _has_every_put_after(database, newest[0].revision)
+    if puts[0] in lead_in.found:
+        return Fit.CONTRADICTS if is_comparable and lead_in.has_later_put else Fit.CONTINUES
+    if lead_in.found and any(puts[0] in entry.content for entry in _nearby(lineage.after(index), index)):
+        return Fit.CONTRADICTS
+    # The newest put may have a flipped bit.
+    if 2 * len(lead_in.found) > len(set(puts)):
+        return Fit.CONTINUES
+    has_all_entries = lineage.starts_empty and lead_in.entries == index
+    has_other_writes = lead_in.has_later_put or has_all_entries or lead_in.transactions >= _MANY_TRANSACTIONS
+    return Fit.CONTRADICTS if is_comparable and has_other_writes else Fit.UNKNOWN
+
+
+def _read_lead_in(lineage: Lineage, index: int, puts: Sequence[bytes]) -> _LeadIn:
+    lead_in = _LeadIn()
     for entry in _nearby(lineage.up_to(min(index, lineage.last_index)), index):
         kind, message = requests.request_in(entry)
-        if kind == requests.ALARM or kind in requests.ACCOUNT_CHANGES:
-            has_every_put = False
+        lead_in.entries += 1
+        lead_in.transactions += kind == requests.TRANSACTION
+        lead_in.has_refusals |= kind == requests.ALARM or kind in requests.ACCOUNT_CHANGES
+        lead_in.found.update(put for put in puts if put in message)
         if puts[0] in message:
-            has_newest = True
-            has_later_put = False
+            lead_in.has_later_put = False
         elif requests.is_plain_put(kind, message):
-            has_later_put = True
-        has_any = has_any or any(put in message for put in puts)
-    lacks_a_put = has_every_put and has_later_put
-    if has_newest:
-        return Fit.CONTRADICTS if lacks_a_put else Fit.CONTINUES
-    if has_any:
-        is_ahead_of_its_index = any(puts[0] in entry.content for entry in _nearby(lineage.after(index), index))
-        return Fit.CONTRADICTS if is_ahead_of_its_index else Fit.CONTINUES
-    return Fit.CONTRADICTS if lacks_a_put and index <= lineage.last_index else Fit.UNKNOWN
+            lead_in.has_later_put = True
+    return lead_in
 
 
 def fit_of_databases(one: BoltFile, other: BoltFile) -> Fit:
@@ -75,8 +98,8 @@ def fit_of_databases(one: BoltFile, other: BoltFile) -> Fit:
 
 
 def newest_puts(database: BoltFile) -> list[StoredWrite]:
-    """The newest comes first."""
-    puts = (write for write in readable_writes(database, backwards=True) if write.is_put)
+    """The newest comes first. One with no value would be found in any request that names its key."""
+    puts = (write for write in readable_writes(database, backwards=True) if write.value_size)
     return list(itertools.islice(puts, _SAMPLED_PUTS))
 
 

@@ -75,6 +75,8 @@ class Materials(ExitStack):
                 del logs[host]
         self.lineage = lineage_of(logs)
         self._fits = {tree: self._fit(tree, self.lineage) for tree in self._trees}
+        for path in {tree.path for tree, fit in self._fits.items() if fit is Fit.CONTRADICTS}:
+            self.failures.append(f"The log does not continue {self._originals[path]}: the two have different writes.")
         self._backups = list(filter(None, map(self._usable, self._given_backups)))
 
     def attempts(self) -> list[Attempt]:

@@ -41,7 +41,7 @@ def find_rewind_point(database: BoltFile, tree: TreeReport, lineage: Lineage) ->
     for write in readable_writes(database, place_of(max(tree.compacted, first_lost - 100 * _CANDIDATES))):
         if write.revision >= first_lost:
             break
-        if write.is_put:
+        if write.value_size:
             candidates.append((write.revision, requests.as_put(write.key, write.value)))
     indexes: dict[int, list[int]] = {place: [] for place in range(len(candidates))}
     revoked: dict[int, int] = {}

@@ -74,6 +74,8 @@ class TreeReport:
     lost_buckets: tuple[str, ...] = ()
     # Members that have the same revision, and have compacted as far, have the same digest of their writes.
     digest: int = 0
+    # Some value ends in a blank page, which may be damage or not.
+    has_blank_ends: bool = False
 
     @property
     def is_whole(self) -> bool:

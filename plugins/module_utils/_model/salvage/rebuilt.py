@@ -43,6 +43,9 @@ class Rebuilt:
     # The keys whose last write was found only on a free page or in a backup. They may have been deleted since.
     doubtful_keys: int = 0
     first_doubtful_keys: tuple[str, ...] = ()
+    # The keys whose values end in a blank page of the database. They are kept, as the zeros may be real.
+    blanked_keys: int = 0
+    first_blanked_keys: tuple[str, ...] = ()
     has_lost_leases: bool = False
     has_lost_accounts: bool = False
     auth_enabled: bool = False

@@ -48,9 +48,9 @@ def forecasts(holders: Sequence[Holder]) -> list[Forecast]:
     def rank(forecast: Forecast) -> tuple[int, ...]:
         worth, kind = forecast.recipe.rank
         tree = forecast.recipe.tree
-        is_outvoted = bool(tree and _is_outvoted(tree, holders))
+        is_suspect = bool(tree and (tree.has_blank_ends or _is_outvoted(tree, holders)))
         is_mended = forecast.recipe.kind is BaseKind.MENDED
-        return worth, is_mended, is_outvoted, forecast.is_salvage, bool(forecast.lenders), kind
+        return worth, is_mended, is_suspect, forecast.is_salvage, bool(forecast.lenders), kind
 
     return sorted(filter(None, (forecast_for(holder, holders) for holder in holders)), key=rank)
 

@@ -104,6 +104,11 @@ def _of_holes(rebuilt: Rebuilt) -> Iterator[str]:
             f"{counted(rebuilt.doubtful_keys, 'key')} with a mod revision in those ranges came from free pages or a "
             f"backup, and may have been deleted since. The first: {', '.join(rebuilt.first_doubtful_keys)}."
         )
+    if rebuilt.blanked_keys:
+        yield (
+            f"The values of {counted(rebuilt.blanked_keys, 'key')} end in a blank page, and may be damaged. The "
+            f"first: {', '.join(rebuilt.first_blanked_keys)}."
+        )
     if rebuilt.has_lost_leases:
         yield f"Leases are lost. Those that keys still have are made again, for {duration(LOST_LEASE_SECONDS)}."
     if rebuilt.has_lost_accounts:
