@@ -20,6 +20,15 @@ def renewals(host):
     return host.run([*leases, "--output=jsonpath={.items[*].spec.renewTime}"]).stdout.split()
 
 
+def assert_a_second_run_keeps_the_config_maps(host, command):
+    # The certificate still lacks the new address.
+    read = [*KUBECTL, "--tls-server-name=kubernetes", "get", "configmap", "kubeadm-config", "--output=yaml"]
+    before = host.run(read).stdout
+    assert "quorate-readdress: move-" in before
+    assert "replaced" not in host.run(command).stdout
+    assert host.run(read).stdout == before
+
+
 def assert_a_failure_keeps_the_certificate(host, command):
     pki = "/etc/kubernetes/pki"
     before = host.read(f"{pki}/apiserver.crt")
@@ -48,6 +57,7 @@ def test_a_single_node(lab, tmp_path):
     assert "kubeadm init phase certs apiserver" in " ".join(run.output.split())
     commands = kubeadms_commands(lab, host)
     run_kubeadms_commands(lab, host, commands[:-1])
+    assert_a_second_run_keeps_the_config_maps(host, commands[1])
     assert_a_failure_keeps_the_certificate(host, commands[-1])
     assert kubeadms_commands(lab, host) == commands
     run_kubeadms_commands(lab, host, commands[-1:])
