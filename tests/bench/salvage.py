@@ -12,7 +12,6 @@ from .memory import MEMORY_LIMIT, watched
 
 MEGABYTES = 1000
 MOST_TIMES_A_RESTORE = 3
-_DATABASE = "/var/lib/etcd/member/snap/db"
 _PAGE = 4096
 
 
@@ -47,8 +46,9 @@ def measure(lab: Lab, runs: int) -> bool:
 
 def _salvage(lab: Lab, host: Host, pages: Sequence[int]) -> tuple[float, float, float]:
     cluster_id = etcd.status(host).cluster_id
-    host.run("systemctl stop etcd && rm -rf /var/lib/etcd.aside-* /var/lib/etcd/aside-*")
-    with host.outside(_DATABASE).open("r+b") as file:
+    host.run("systemctl stop etcd && rm -rf /var/lib/etcd.aside-* /var/lib/etcd/*aside-*")
+    database = host.run("find /var/lib/etcd -path '*/member/snap/db'").stdout.strip()
+    with host.outside(database).open("r+b") as file:
         for page in pages:
             os.pwrite(file.fileno(), bytes(_PAGE), page * _PAGE)
     consent = {"etcd_restore_confirm": cluster_id, "etcd_restore_allow_loss": True}

@@ -32,6 +32,7 @@ from .._member.host.ownership import set_owner
 from .._member.restore.snapshot_login import require_login
 from .._member.restore.snapshot_restore import restore_snapshot
 from .._member.restore.unpack import unpack_once
+from .._member.salvage import kept_trial
 from .._member.service.start_stop import set_starts_at_boot, stop_before_moving_data, stop_etcd
 from .._model.accounts import LOSES_AUTHENTICATION
 from .._model.backups.backups import Backup
@@ -77,7 +78,11 @@ def stage_restore(context: Context, operation: StageRestore) -> Outcome:
     data_dir = _data_dir_of(setup, operation.data_dir)
     if context.cluster_id in (read_data(_staged(data_dir)).cluster_id, find_data(setup, data_dir).cluster_id):
         return Outcome()
-    scratch = _empty_scratch(setup, data_dir)
+    scratch = os.path.dirname(_staged(data_dir))
+    if _can_use_trial(context, setup, operation, scratch):
+        source = f"{scratch}/{_REBUILT}"
+    else:
+        _empty_scratch(setup, data_dir)
     try:
         if operation.backup:
             source = _snapshot_of(context, setup, operation.backup, scratch)
@@ -98,6 +103,16 @@ def stage_restore(context: Context, operation: StageRestore) -> Outcome:
     except (QuorateError, OSError):
         shutil.rmtree(scratch, ignore_errors=True)
         raise
+
+
+def _can_use_trial(context: Context, setup: Setup, operation: StageRestore, scratch: str) -> bool:
+    if operation.source or operation.backup or operation.old_files.lent_logs or setup.pid:
+        return False
+    # Data that an earlier try has staged there has another token.
+    if os.path.exists(f"{scratch}/data"):
+        return False
+    old = _old_data(context, setup, operation.old_files.set_aside_of)
+    return kept_trial.is_kept(scratch, old, operation.least_worth)
 
 
 def _check_authentication(context: Context, operation: StageRestore, snapshot: str, binary: str, scratch: str) -> None:
@@ -131,10 +146,17 @@ def try_survivor_copy(context: Context, operation: TrySurvivorCopy) -> Outcome:
     if context.cluster_id and context.cluster_id in (read_data(_staged(data_dir)).cluster_id, old.cluster_id):
         return Outcome(values={"rebuilt": pack(Rebuilt(was_staged=True))})
     scratch = _empty_scratch(setup, data_dir)
+    state = kept_trial.state_of_files(old)
+    is_kept = False
     try:
-        return Outcome(values={"rebuilt": pack(_rebuild(context, setup, operation.old_files, scratch))})
+        rebuilt = _rebuild(context, setup, operation.old_files, scratch)
+        is_kept = bool(rebuilt.keys) and rebuilt.worth == operation.worth_to_keep and not rebuilt.has_lost_accounts
+        if is_kept:
+            kept_trial.note_kept(scratch, state, rebuilt.worth)
+        return Outcome(values={"rebuilt": pack(rebuilt)})
     finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+        if not is_kept:
+            shutil.rmtree(scratch, ignore_errors=True)
 
 
 @handles(LendLog)

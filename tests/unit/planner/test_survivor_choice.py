@@ -4,6 +4,7 @@ import itertools
 
 import pytest
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core import pki
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core.refusal import Refusal
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.catalog import make_plan
 from support.simulation import building as b
 from support.simulation import sickness as s
@@ -207,3 +208,56 @@ def test_jobs_that_concern_only_the_restored_cluster_still_run(job, variables):
     restored = simulated.raft
     assert play(simulated, job, **variables).end == "done"
     assert simulated.raft is restored and simulated["node2"].up and not simulated["node2"].aside
+
+
+def spoiled(**files):
+    """Three stopped members, of which each has this file damaged and the other sound."""
+    simulated = inject_faults(build(3, servers=1), **dict.fromkeys(NODES, b.stop))
+    for name, file in files.items():
+        simulated[name].disk.spoiled = file
+        simulated[name].disk.commit = 50
+    return simulated
+
+
+def with_an_old_database_and_newer_logs():
+    simulated = spoiled(node1="database", node2="log", node3="database")
+    simulated["node2"].disk.commit = 30
+    return simulated
+
+
+def test_status_leads_through_the_confirmation_of_a_salvage():
+    simulated = with_an_old_database_and_newer_logs()
+    (error,) = diagnose(simulated).errors
+    assert "On node2: Its log is damaged." in error.cause and error.fix is None
+    asked = restore_in(error.remedy).run(simulated)
+    assert asked.end == "refused" and "with the later entries in the log of node1" in asked.message
+    assert simulated.servers[0].running and not any(machine.aside for machine in simulated.machines)
+    result = restore_in(asked.message).run(simulated)
+    assert "Fetch a copy of the log from node1 and node3" in result.titles
+    assert_restored_from(simulated, result, "node2")
+
+
+def test_a_salvage_needs_permission_even_if_it_loses_nothing():
+    simulated = spoiled(**dict.fromkeys(NODES, "log"))
+    refused = play(simulated, "restore", **AUTO)
+    assert refused.end == "refused" and simulated.servers[0].running
+    assert_restored_from(simulated, restore_in(refused.message).run(simulated), "node1")
+
+
+def test_a_sound_survivor_that_is_behind_catches_up_from_a_damaged_members_log():
+    simulated = spoiled(node1="database", node2="database")
+    simulated["node3"].disk.commit = 40
+    assert_restored_from(simulated, play(simulated, "restore", **AUTO), "node3")
+
+
+def test_a_salvage_resumes_wherever_it_is_killed():
+    for simulated in killed_anywhere(with_an_old_database_and_newer_logs(), "restore", **AUTO, **LOSS):
+        assert simulated.takes_writes(simulated.raft) and simulated.raft.keys == "precious"
+
+
+def test_check_mode_forecasts_a_salvage_and_tries_nothing():
+    fresh_ca = pki.new_ca(pki.new_key(), NOW)
+    variables = {"etcd_restore_survivor": "auto"}
+    world = observe(with_an_old_database_and_newer_logs(), "restore", variables, check_mode=True, fresh_ca=fresh_ca)
+    with pytest.raises(Refusal, match="A salvage would begin with /var/lib/etcd/member/snap/db on node2"):
+        make_plan(world)

@@ -44,7 +44,7 @@ class StageRestore(WithSource):
 
 @dataclass(frozen=True)
 class TrySurvivorCopy(Operation):
-    """Find out what can be rebuilt from the old files, before anything is stopped. The copy is deleted again.
+    """Find out what can be rebuilt from the old files, before anything is stopped.
 
     It gives `rebuilt`, packed. Damaged data does not fail the step, so the next plan can choose.
     """
@@ -53,6 +53,8 @@ class TrySurvivorCopy(Operation):
 
     data_dir: str
     old_files: OldFiles
+    # A result of this worth is sure to be restored, and is kept for that. Any other is deleted again.
+    worth_to_keep: int | None = None
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,13 @@ def old_files_of(survivor: Survivor, restore: Restore) -> OldFiles:
 
 
 def add_trial(draft: Draft, survivor: Survivor, restore: Restore, data_dir: str) -> None:
-    trying = TrySurvivorCopy(data_dir, old_files_of(survivor, restore))
+    options = draft.world.options
+    forecast = survivor.forecast
+    is_agreed = ",".join(sorted(options.restore_confirm)) == restore.replaces
+    is_agreed = is_agreed and (options.restore_allow_loss or not survivor.is_salvage)
+    # Another host's log may still grow, which this host could not see.
+    worth_to_keep = forecast.recipe.worth if is_agreed and not forecast.lenders else None
+    trying = TrySurvivorCopy(data_dir, old_files_of(survivor, restore), worth_to_keep)
     add_rebuild(draft, "Try a copy of the data on {hosts}", survivor, restore, trying)
 
 
