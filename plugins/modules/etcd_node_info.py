@@ -98,6 +98,7 @@ data:
       log, which are known while etcd is down. It is C(disposable) if it is shown to hold nothing.
     - With the detail V(commit), C(commit) is the last committed index. For a member that does not serve, its database
       counts too, and C(log_is_short) says that the database has entries which cannot be read from the log.
+    - With the detail V(files), C(first_index) is the index of the log's first entry.
     - It is C(unused) if it is a package's cluster in which nothing was ever stored. For a member that does not serve,
       C(members) is the member list in its database.
   returned: success

@@ -141,8 +141,40 @@
         variable: etcd_restore_survivor
         type: text
         required: false
+      - question_name: The revision to roll a backup forward to, or latest
+        variable: etcd_restore_revision
+        type: text
+        required: false
       - question_name: The ID of the cluster to replace, or empty
         variable: etcd_restore_confirm
+        type: text
+        required: false
+      - question_name: Accept the loss that the first run has described
+        variable: etcd_restore_allow_loss
+        type: multiplechoice
+        choices: ["false", "true"]
+        default: "false"
+        required: false
+
+- name: etcd undelete
+  description: Put deleted keys back
+  playbook: undelete.yml
+  job_slice_count: 1
+  survey_enabled: true
+  survey_spec:
+    name: etcd undelete
+    description: ""
+    spec:
+      - question_name: The prefixes of the keys
+        variable: etcd_undelete_prefix
+        type: text
+        required: false
+      - question_name: Or the Kubernetes namespace
+        variable: etcd_undelete_namespace
+        type: text
+        required: false
+      - question_name: The value that the first run has printed
+        variable: etcd_undelete_confirm
         type: text
         required: false
 

@@ -17,6 +17,7 @@ from .._etcd_api.wire.errors import EtcdError
 from .._member.service.local_member import LocalMember
 from .._model.backups.backups import (
     BACKUP_SOURCE,
+    SAVED_HISTORIES,
     Backup,
     HostBackups,
     RepositoryListing,
@@ -50,7 +51,8 @@ def observe_backups(
 
     restore = node.record.restore
     wanted = (questions.name, restore.source.partition(BACKUP_SOURCE)[2] if restore else "")
-    in_folder = list_folder(questions.folder or (found.schedule or Schedule()).folder)
+    folder = questions.folder or (found.schedule or Schedule()).folder
+    in_folder = list_folder(folder)
     listed = worth_listing(in_folder, wanted)
     # The database is read after the folder, so that no backup is newer than it.
     database = _database(node.data if node.data.exists else node.set_aside)
@@ -58,6 +60,7 @@ def observe_backups(
     found = replace(
         found,
         in_folder=tuple(map(_with_keys, listed)) if questions.count_keys else listed,
+        has_saved_history=os.path.isdir(os.path.join(folder, SAVED_HISTORIES)),
         displaceable=_displaceable(in_folder, coming),
         database=database,
     )

@@ -135,7 +135,8 @@ def observe(
         failure, words = diagnose(setup, data)
         node = replace(node, failure=failure, last_error=words)
     if "files" in details:
-        node = _with_files(node, serving)
+        first_index = wal.first_index(log_folder(data)) if data.exists else 0
+        node = _with_files(replace(node, data=replace(node.data, first_index=first_index)), serving)
     return node
 
 

@@ -82,6 +82,8 @@ class Data:
     written: bool = True
     # The database includes entries that cannot be read from the log. Read together with `commit`.
     log_is_short: bool = False
+    # The index of the log's first entry. Read with the detail `files`.
+    first_index: int = 0
     # The member list in the database. It is read only while the member does not serve.
     members: tuple[Member, ...] = ()
     # It is the cluster that a package starts, and its files show that nobody has stored anything or added a member.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
-from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from .._base.errors import QuorateError
 from .._base.outcome import Outcome, did
@@ -29,13 +29,13 @@ from .._member.data.datadir import (
 from .._member.host.image_programs import etcd_program
 from .._member.host.network import unreachable
 from .._member.host.ownership import set_owner
+from .._member.restore.scratch_etcd import SCRATCH_SECONDS
 from .._member.restore.snapshot_login import require_login
 from .._member.restore.snapshot_restore import restore_snapshot
 from .._member.restore.unpack import unpack_once
 from .._member.salvage import kept_trial
 from .._member.service.start_stop import set_starts_at_boot, stop_before_moving_data, stop_etcd
 from .._model.accounts import LOSES_AUTHENTICATION
-from .._model.backups.backups import Backup
 from .._model.node import Data
 from .._model.operations.restore import (
     ActivateRestore,
@@ -47,6 +47,7 @@ from .._model.operations.restore import (
     SetRestoredDataAside,
     StageRestore,
     StopOldMember,
+    TryRollForward,
     TrySurvivorCopy,
     UnpackSnapshot,
 )
@@ -57,9 +58,10 @@ from .._storage import wal
 from .context import Context
 from .table import handles
 
+if TYPE_CHECKING:
+    from .._backup.rebuilding import Rebuilding
+
 _FOLLOWERS_SECONDS = 3
-# A scratch etcd reads its whole database and log before it answers.
-_SCRATCH_SECONDS = 600
 _REBUILT = "rebuilt.db"
 
 
@@ -76,7 +78,7 @@ def stage_restore(context: Context, operation: StageRestore) -> Outcome:
     setup = context.local.setup()
     source = operation.source
     data_dir = _data_dir_of(setup, operation.data_dir)
-    if context.cluster_id in (read_data(_staged(data_dir)).cluster_id, find_data(setup, data_dir).cluster_id):
+    if _is_staged(context, setup, data_dir):
         return Outcome()
     scratch = os.path.dirname(_staged(data_dir))
     if _can_use_trial(context, setup, operation, scratch):
@@ -84,10 +86,8 @@ def stage_restore(context: Context, operation: StageRestore) -> Outcome:
     else:
         _empty_scratch(setup, data_dir)
     try:
-        if operation.backup:
-            source = _snapshot_of(context, setup, operation.backup, scratch)
-        elif not source:
-            source = _rebuild_after_the_stop(context, setup, operation, scratch)
+        if operation.backup or operation.roll_to is not None or not source:
+            source = _snapshot_to_stage(context, setup, operation, scratch)
         _check_authentication(context, operation, source, etcd_program(setup), scratch)
         tools = os.path.dirname(etcd_program(setup))
         return restore_snapshot(
@@ -103,6 +103,12 @@ def stage_restore(context: Context, operation: StageRestore) -> Outcome:
     except (QuorateError, OSError):
         shutil.rmtree(scratch, ignore_errors=True)
         raise
+
+
+def _is_staged(context: Context, setup: Setup, data_dir: str) -> bool:
+    """Whether this host has the new cluster's data. A trial before the confirmation is for no cluster yet."""
+    held = (read_data(_staged(data_dir)).cluster_id, find_data(setup, data_dir).cluster_id)
+    return bool(context.cluster_id) and context.cluster_id in held
 
 
 def _can_use_trial(context: Context, setup: Setup, operation: StageRestore, scratch: str) -> bool:
@@ -121,20 +127,9 @@ def _check_authentication(context: Context, operation: StageRestore, snapshot: s
     verified_sha256(snapshot)
     if snapshot_facts(snapshot).auth_enabled:
         if operation.checks_login:
-            require_login(snapshot, context.local.given, binary, scratch, max(context.wait, _SCRATCH_SECONDS))
+            require_login(snapshot, context.local.given, binary, scratch, max(context.wait, SCRATCH_SECONDS))
     elif operation.needs_auth:
         raise QuorateError(f"{LOSES_AUTHENTICATION} Nothing was stopped.")
-
-
-def _snapshot_of(context: Context, setup: Setup, backup: Backup, scratch: str) -> str:
-    from .._backup.off_site import download
-    from .._backup.schedule_files import repository_to_use
-
-    repository = repository_to_use(setup.service, context.secrets)
-    if not (backup.restic_id and repository):
-        return backup.path
-    download(repository, backup, f"{scratch}/{backup.name}")
-    return f"{scratch}/{backup.name}"
 
 
 @handles(TrySurvivorCopy)
@@ -142,14 +137,13 @@ def try_survivor_copy(context: Context, operation: TrySurvivorCopy) -> Outcome:
     """Without quorum nothing is committed, so the files of a member that runs can be copied too."""
     setup = context.local.setup()
     data_dir = _data_dir_of(setup, operation.data_dir)
-    old = _old_data(context, setup, operation.old_files.set_aside_of)
-    if context.cluster_id and context.cluster_id in (read_data(_staged(data_dir)).cluster_id, old.cluster_id):
+    if _is_staged(context, setup, data_dir):
         return Outcome(values={"rebuilt": pack(Rebuilt(was_staged=True))})
     scratch = _empty_scratch(setup, data_dir)
-    state = kept_trial.state_of_files(old)
+    state = kept_trial.state_of_files(_old_data(context, setup, operation.old_files.set_aside_of))
     is_kept = False
     try:
-        rebuilt = _rebuild(context, setup, operation.old_files, scratch)
+        rebuilt = _rebuilding(context, setup, operation.old_files, scratch).from_old_files(f"{scratch}/{_REBUILT}")
         is_kept = bool(rebuilt.keys) and rebuilt.worth == operation.worth_to_keep and not rebuilt.has_lost_accounts
         if is_kept:
             kept_trial.note_kept(scratch, state, rebuilt.worth)
@@ -157,6 +151,22 @@ def try_survivor_copy(context: Context, operation: TrySurvivorCopy) -> Outcome:
     finally:
         if not is_kept:
             shutil.rmtree(scratch, ignore_errors=True)
+
+
+@handles(TryRollForward)
+def try_roll_forward(context: Context, operation: TryRollForward) -> Outcome:
+    setup = context.local.setup()
+    data_dir = _data_dir_of(setup, operation.data_dir)
+    if _is_staged(context, setup, data_dir):
+        return Outcome(values={"rebuilt": pack(Rebuilt(was_staged=True))})
+    scratch = _empty_scratch(setup, data_dir)
+    try:
+        rebuilding = _rebuilding(context, setup, operation.old_files, scratch)
+        snapshot = rebuilding.snapshot_of(operation.backup) if operation.backup else operation.source
+        rebuilt = rebuilding.rolled_forward(snapshot, operation.roll_to, f"{scratch}/{_REBUILT}")
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+    return Outcome(values={"rebuilt": pack(rebuilt)})
 
 
 @handles(LendLog)
@@ -168,38 +178,30 @@ def lend_log(context: Context, operation: LendLog) -> Outcome:
     return Outcome()
 
 
-def _rebuild_after_the_stop(context: Context, setup: Setup, operation: StageRestore, scratch: str) -> str:
-    if setup.pid:
+def _snapshot_to_stage(context: Context, setup: Setup, operation: StageRestore, scratch: str) -> str:
+    rebuilding = _rebuilding(context, setup, operation.old_files, scratch)
+    snapshot = rebuilding.snapshot_of(operation.backup) if operation.backup else operation.source
+    target = f"{scratch}/{_REBUILT}"
+    if operation.roll_to is not None:
+        rebuilt = rebuilding.rolled_forward(snapshot, operation.roll_to, target)
+    elif snapshot:
+        return snapshot
+    elif setup.pid:
         raise QuorateError("The survivor is running again. Run again, so that the host is checked again.")
-    rebuilt = _rebuild(context, setup, operation.old_files, scratch)
+    else:
+        rebuilt = rebuilding.from_old_files(target)
     if not rebuilt.kind or rebuilt.worth < operation.least_worth:
-        causes = " ".join(("Less comes of this host's files now than at their trial.", *rebuilt.failures))
+        causes = " ".join(("Less comes of the members' files now than at their trial.", *rebuilt.failures))
         raise QuorateError(f"{causes} No data was set aside. Run again, so that all hosts are weighed again.")
-    return f"{scratch}/{_REBUILT}"
+    return target
 
 
-def _rebuild(context: Context, setup: Setup, old_files: OldFiles, scratch: str) -> Rebuilt:
-    from .._member.salvage.lent_log import unpack_lent_log
-    from .._member.salvage.materials import Materials
-    from .._member.salvage.rebuild import rebuild
+def _rebuilding(context: Context, setup: Setup, old_files: OldFiles, scratch: str) -> Rebuilding:
+    # A restore of a plain snapshot needs none of this, and a host compiles what it imports.
+    from .._backup.rebuilding import Rebuilding
 
     old = _old_data(context, setup, old_files.set_aside_of)
-    logs = {old_files.host: log_folder(old)}
-    for number, (lender, path) in enumerate(old_files.lent_logs.items()):
-        logs[lender] = f"{scratch}/lent-log-{number}"
-        unpack_lent_log(path, logs[lender], context.secrets["log_password"])
-    failures = []
-    backups = []
-    for backup in old_files.backups:
-        try:
-            backups.append(replace(backup, path=_snapshot_of(context, setup, backup, scratch)))
-        except QuorateError as error:
-            failures.append(f"The backup {backup.name} cannot be used: {error}")
-    with Materials(old, logs, backups, scratch) as materials:
-        materials.failures += failures
-        materials.gather()
-        binary = etcd_program(setup)
-        return rebuild(materials, f"{scratch}/{_REBUILT}", binary=binary, wait=max(context.wait, _SCRATCH_SECONDS))
+    return Rebuilding(setup, old, old_files, context.secrets, scratch, max(context.wait, SCRATCH_SECONDS))
 
 
 @handles(DiscardStagedRestore)

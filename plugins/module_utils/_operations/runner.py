@@ -37,11 +37,11 @@ if TYPE_CHECKING:
         member,
         membership,
         observe,
-        permissions,
-        removed_keys,
+        private_files,
         restore,
         tls,
         trial,
+        undelete,
         upgrade,
     )
     from . import lock as _lock  # noqa: F401

@@ -24,10 +24,22 @@ CHANGES = frozenset({PUT, DELETE, TRANSACTION, COMPACTION, LEASE_GRANT, LEASE_RE
 CHANGES |= ACCOUNT_CHANGES
 OTHER = 0
 
+_HAS_LENGTH = 2
 _HEADER = 100
 _PUT_KEY = 1
 _PUT_VALUE = 2
 _LEASE_ID = 1
+
+
+def kind_of(entry: RaftEntry) -> int:
+    """One of CHANGES, or else OTHER."""
+    content = entry.content
+    if entry.changes_members or not content:
+        return OTHER
+    # etcd writes the fields in the order of their numbers, so the kind of most requests is in their first byte.
+    if content[0] & 7 == _HAS_LENGTH and content[0] >> 3 in CHANGES and content[0] < 0x80:
+        return content[0] >> 3
+    return request_in(entry)[0]
 
 
 def request_in(entry: RaftEntry) -> tuple[int, bytes]:

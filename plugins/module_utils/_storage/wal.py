@@ -121,6 +121,18 @@ def commit_index(folder: str) -> int:
     return 0
 
 
+def first_index(folder: str) -> int:
+    """Return the index of the first entry, or 0 if none can be read."""
+    for path in segments(folder):
+        # etcd may be deleting it.
+        with suppress(FileNotFoundError):
+            for kind, data in _records(path):
+                index = _fields(data).get(_ENTRY_INDEX) if kind == ENTRY else None
+                if isinstance(index, int):
+                    return index
+    return 0
+
+
 def last_index(folder: str) -> int:
     """Return the index of the last entry that can be read, whether it is committed or not."""
     for path in reversed(segments(folder)):

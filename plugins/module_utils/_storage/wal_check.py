@@ -40,10 +40,12 @@ _ADD_VOTER = 0
 _REMOVE = 1
 
 
-def check_log(folder: str, known_voters: Mapping[int, Iterable[int]] | None = None) -> tuple[LogReport, list[str]]:
+def check_log(
+    folder: str, known_voters: Mapping[int, Iterable[int]] | None = None, first_index: int = 0
+) -> tuple[LogReport, list[str]]:
     """The report, and a sentence for each damaged segment. `known_voters` has the voters' IDs at some indexes."""
     reading = _Reading()
-    paths = named_segments(folder)
+    paths = segments_from(folder, first_index)
     for path in paths:
         with open(path, "rb") as file:
             reading.read_segment(path, file, is_last=path == paths[-1])
@@ -65,13 +67,12 @@ def entries_of(pieces: Iterable[LogPiece]) -> Iterator[RaftEntry]:
             raise OSError(f"{piece.segment} has changed while it was read")
 
 
-def named_segments(folder: str) -> list[str]:
-    """etcd passes over a file with any other name, such as a copy that somebody has made."""
-    return [path for path in segments(folder) if SEGMENT_NAME.fullmatch(os.path.basename(path))]
-
-
-def first_index_of(segment: str) -> int:
-    return _numbers_in_name(segment)[1]
+def segments_from(folder: str, first_index: int) -> list[str]:
+    """Those that may have this entry or a later one. etcd passes over a file with any other name, such as a copy."""
+    paths = [path for path in segments(folder) if SEGMENT_NAME.fullmatch(os.path.basename(path))]
+    while len(paths) > 1 and _numbers_in_name(paths[1])[1] <= first_index:
+        del paths[0]
+    return paths
 
 
 def _numbers_in_name(segment: str) -> tuple[int, int]:

@@ -125,6 +125,7 @@ def read_snapshot(given: str, scratch: str) -> SnapshotFile:
         cluster_id=named.cluster_id if named else "",
         taken=named.taken if named else os.path.getmtime(given),
         revision=facts.revision,
+        index=facts.index,
         auth_enabled=facts.auth_enabled if facts.marks else None,
         accounts=facts.accounts,
         doubts=(_doubt_of_bare(given, snapshot.path),) if snapshot.was_bare else (),

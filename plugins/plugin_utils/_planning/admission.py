@@ -71,7 +71,7 @@ _ALWAYS_NEEDED = ("status", "verify_backup", "restore")
 # Hosts can get new addresses in the middle of any other work, which then cannot go on without this job.
 _MOVING = ("readdress",)
 # These change no member.
-_BESIDE_THE_MEMBERS = ("apiservers", "backup", "export")
+_BESIDE_THE_MEMBERS = ("apiservers", "backup", "export", "undelete")
 # A job of several runs needs every member, so a lost one must be mended or removed in the middle of it.
 _MEMBERSHIP = ("cluster", "remove", "replace")
 # These take one member out at a time, and leave its URLs and certificates as they are.

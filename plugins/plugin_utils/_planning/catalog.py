@@ -23,6 +23,7 @@ from .jobs import (
     replace,
     restart,
     status,
+    undelete,
     upgrade,
     verify_backup,
 )
@@ -49,6 +50,7 @@ JOBS = {
     "restore": restore.JOB,
     "rotate_ca": rotate_ca.JOB,
     "status": status.JOB,
+    "undelete": undelete.JOB,
     "upgrade": upgrade.JOB,
     "verify_backup": verify_backup.JOB,
 }

@@ -181,6 +181,7 @@ CHECKS: dict[str, tuple[Check, ...]] = {
     "restore": (_servers_not_given_up,),
     "rotate_ca": (_rotation_not_begun, _servers_not_observed),
     "status": (),
+    "undelete": (),
     "upgrade": (),
     "verify_backup": (),
 }

@@ -184,7 +184,7 @@ def make_history(folder, version, shape, seed=1):
         writer.write(400)
         writer.compact()
         if shape == "restored":
-            _restore_by_hand(first, folder / "earlier.db")
+            restore_by_hand(first, folder / "earlier.db")
             writer.connect(first)
         if shape in ("backed up", "three"):
             writer.lengthen_the_log()
@@ -196,7 +196,7 @@ def make_history(folder, version, shape, seed=1):
             writer.connect(first)
             writer.lengthen_the_log()
         if shape == "three":
-            _change_members(scratch, nodes)
+            change_members(scratch, nodes)
         writer.write(200)
         _keep_copies(history, nodes, folder / "early")
         writer.compact()
@@ -240,7 +240,7 @@ def restore_with_etcds_tool(node, snapshot):
     subprocess.run(command, env={"ETCDCTL_API": "3"}, check=True, capture_output=True)
 
 
-def _restore_by_hand(node, snapshot):
+def restore_by_hand(node, snapshot):
     node.ctl("snapshot", "save", str(snapshot))
     node.kill()
     shutil.rmtree(node.folder / node.name)
@@ -248,7 +248,7 @@ def _restore_by_hand(node, snapshot):
     node.start()
 
 
-def _change_members(scratch, nodes):
+def change_members(scratch, nodes):
     joiner = scratch.node(nodes[0].version)
     adding = ("member", "add", joiner.name, "--learner", f"--peer-urls={joiner.peer_url}")
     eventually(lambda: nodes[0].ctl(*adding, check=False).returncode == 0, "a learner to be added")

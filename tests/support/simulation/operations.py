@@ -16,7 +16,9 @@ from ansible_collections.quorate.etcd.plugins.module_utils._model.kubernetes.des
 from ansible_collections.quorate.etcd.plugins.module_utils._model.kubernetes.kubeadm_flags import differences
 from ansible_collections.quorate.etcd.plugins.module_utils._model.releases import is_old
 from ansible_collections.quorate.etcd.plugins.module_utils._model.salvage.rebuilt import Rebuilt
+from ansible_collections.quorate.etcd.plugins.module_utils._model.salvage.recipes import BaseKind
 from ansible_collections.quorate.etcd.plugins.module_utils._model.settings.corruption_checks import checks_for
+from ansible_collections.quorate.etcd.plugins.module_utils._model.undelete import Deletion, KeyGroup, Undeleted
 from ansible_collections.quorate.etcd.plugins.module_utils._model.versions import matches, minor, parse_version
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core import pki
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.hosts.identity import founder_ids
@@ -344,17 +346,37 @@ class Operations(AccessOperations):
         is_staged = any(disk and disk.raft.id == self.step.cluster_id for disk in (self.host.staged, self.host.disk))
         self.key_store["rebuilt"][self.host.name] = Rebuilt(was_staged=True) if is_staged else self._rebuild(old_files)
 
+    def save_history(self, member_id, **_):
+        source = self.simulated.process_of(self.host.raft, member_id)
+        need(source, "The member gives no snapshot.")
+        self._log_in(source)
+
+    def undelete(self, confirm, **_):
+        """The simulation has no keys, so there is always one deletion."""
+        self._log_in(self.host)
+        need(not confirm or self.simulated.takes_writes(self.host.raft), "The cluster takes no writes.")
+        deletion = Deletion(5, 5, "5-5-0123abcd", False, KeyGroup("", 1, ("/app/key",)))
+        self.key_store["undeleted"] = Undeleted(
+            (deletion,), confirmed=deletion if confirm == deletion.confirm else None
+        )
+
+    def try_roll_forward(self, roll_to, **_):
+        accounts = self.simulated.raft.accounts
+        rebuilt = Rebuilt(kind=BaseKind.BACKUP, revision=roll_to, keys=1, auth_enabled=accounts.enabled)
+        self.key_store["rebuilt"][self.host.name] = rebuilt
+
     def _rebuild(self, old_files):
         need(set(old_files.backups) <= set(self._backups_in_reach()), "This host lacks the backup.")
         return rebuild(self.host.name, self._old_disk(old_files.set_aside_of), old_files.lent_logs, old_files.backups)
 
-    def stage_restore(self, source, backup, peer_urls, token, old_files, needs_auth, checks_login, **_):
+    def stage_restore(self, source, backup, peer_urls, token, old_files, needs_auth, checks_login, roll_to, **_):
         host = self.host
         if any(disk and disk.raft.id == self.step.cluster_id for disk in (host.staged, host.disk)):
             return
         if source or backup:
             need(source or backup in self._backups_in_reach(), "This host lacks the backup.")
-            accounts = self._accounts_in(backup)
+            assert roll_to != 0 or not self.simulated.takes_writes(self.simulated.raft), "later writes are lost"
+            accounts = self._accounts_in(backup) if roll_to is None else self.simulated.raft.accounts
             need(accounts.enabled or not needs_auth, "The snapshot has authentication off. Nothing was stopped.")
             if accounts.enabled and checks_login:
                 need(accounts.accepts_as_root(self.login), "The snapshot rejects the login. Nothing was stopped.")

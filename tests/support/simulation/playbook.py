@@ -97,7 +97,7 @@ def _steps(simulated, job, variables, result):
         fresh_ca = pki.new_ca(key, NOW)
         key_store[pki.read_all(fresh_ca)[0].public_key] = key
         kept = pki.new_ca(key, NOW, spreads=False) if job == "rotate_ca" else ""
-        so_far = {"taken": taken, "rebuilt": dict(key_store["rebuilt"])}
+        so_far = {"taken": taken, "rebuilt": dict(key_store["rebuilt"]), "undeleted": key_store.get("undeleted")}
         plan = consult(make_plan, simulated, job, variables, fresh_ca=fresh_ca, fresh_ca_kept=kept, **so_far)
         result.warnings += plan.warnings
         for step in plan.steps:

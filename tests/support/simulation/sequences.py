@@ -41,6 +41,7 @@ RUNS = {
     "finish the rotation": ("rotate_ca", {"etcd_rotate_ca_finish": True}),
     "cancel the rotation": ("rotate_ca", {"etcd_abandon": True}),
     "status": ("status", {}),
+    "undelete": ("undelete", {"etcd_undelete_prefix": "/app/", "etcd_undelete_confirm": "5-5-0123abcd"}),
     "upgrade": ("upgrade", {"etcd_version": "3.5.32"}),
     "drill": ("verify_backup", {"etcd_restore_from": SNAPSHOT.path}),
 }

@@ -115,6 +115,19 @@ class Client:
         put = {"request_put": {"key": _base64(key.encode()), "value": _base64(b"unused")}}
         self._link.read("KV/Txn", {"compare": [version_below_zero], "success": [put]})
 
+    def put_all_if_absent(self, pairs: Sequence[tuple[bytes, bytes]]) -> int:
+        """Write all of these keys and values, and return the revision. If one key exists, write none and return 0."""
+        # A key that is absent has the version 0, and a comparison with no other field tests for that.
+        absent = [{"key": _base64(key)} for key, dummy in pairs]
+        puts = [{"request_put": {"key": _base64(key), "value": _base64(value)}} for key, value in pairs]
+        reply = self._link.change("KV/Txn", {"compare": absent, "success": puts}, _WRITE_SECONDS)
+        return int(reply["header"]["revision"]) if reply.get("succeeded") else 0
+
+    def delete_if_unchanged(self, key: bytes, revision: int) -> bool:
+        unchanged = {"key": _base64(key), "target": _MOD_REVISION, "mod_revision": str(revision)}
+        request = {"compare": [unchanged], "success": [{"request_delete_range": {"key": _base64(key)}}]}
+        return bool(self._link.change("KV/Txn", request, _WRITE_SECONDS).get("succeeded"))
+
     def hash_kv(self, revision: int, *, timeout: float) -> KvHash:
         """The hash of all keys up to `revision`, or with 0 up to the newest. The member scans its whole database."""
         reply = self._link.read("Maintenance/HashKV", {"revision": str(revision)}, timeout)
@@ -157,3 +170,5 @@ def _base64(data: bytes) -> str:
 
 _ANY_KEY = {"key": _base64(b"health"), "count_only": True}
 _LESS = 2
+_MOD_REVISION = 2
+_WRITE_SECONDS = 30

@@ -22,6 +22,7 @@ from .transport import LOGIN_SECONDS, Message, Transport
 _ENVIRONMENT = {"ETCDCTL_API": "3", "NO_PROXY": "*", "no_proxy": "*", "HTTPS_PROXY": "", "https_proxy": ""}
 _PLAIN_COMMANDS = {
     "Cluster/MemberList": ["member", "list"],
+    "KV/Txn": ["txn"],
     "Lease/LeaseLeases": ["lease", "list"],
     "Maintenance/Defragment": ["defrag"],
     "Maintenance/Status": ["endpoint", "status"],
@@ -53,9 +54,6 @@ class Etcdctl(Transport):
         self._check(timeout)
         if request.get("action") == "DEACTIVATE":
             self._refuse_to_disarm_others(request["alarm"], timeout)
-        if method == "KV/Txn":
-            self._run(["txn"], timeout, script=_txn_script(request))
-            return {}
         arguments = _arguments(method, request)
         if method.startswith("Auth/") and not method.endswith(("List", "Get")):
             if method == "Auth/UserAdd" and ":" in request["name"]:
@@ -68,7 +66,7 @@ class Etcdctl(Transport):
         if method in _WITHOUT_JSON:
             self._run(arguments, timeout)
             return {}
-        output = self._run(["--write-out=json", *arguments], timeout)
+        output = self._run(["--write-out=json", *arguments], timeout, script=_txn_script(request))
         try:
             # A prompt for the password may come first.
             reply = json.loads(re.sub(r"^[^[{]*", "", output))
@@ -205,7 +203,27 @@ def _get_arguments(request: Message) -> list[str]:
 
 
 def _txn_script(request: Message) -> str:
-    """The one transaction that the collection sends: a put on the condition that the key's version is below zero."""
-    put = request["success"][0]["request_put"]
-    key, value = (json.dumps(base64.b64decode(put[name]).decode()) for name in ("key", "value"))
-    return f'version({key}) < "0"\n\nput {key} {value}\n\n\n'
+    """What `etcdctl txn` reads, for the transactions that the collection sends. Empty for any other call."""
+    if "compare" not in request:
+        return ""
+    lines = []
+    for compare in request["compare"]:
+        key = _quoted(compare["key"])
+        if "mod_revision" in compare:
+            lines.append(f'mod({key}) = "{int(compare["mod_revision"])}"')
+        else:
+            lines.append(f'version({key}) {"<" if compare.get("result") else "="} "0"')
+    lines.append("")
+    for operation in request["success"]:
+        put = operation.get("request_put")
+        if put:
+            lines.append(f"put -- {_quoted(put['key'])} {_quoted(put['value'])}")
+        else:
+            lines.append(f"del -- {_quoted(operation['request_delete_range']['key'])}")
+    return "\n".join(lines) + "\n\n\n"
+
+
+def _quoted(encoded: str) -> str:
+    """Every byte is escaped, as a key or a value may hold any."""
+    digits = base64.b64decode(encoded).hex(" ")
+    return '"\\x' + digits.replace(" ", "\\x") + '"' if digits else '""'

@@ -36,9 +36,10 @@ _MESSAGES = {
         "9 bool count_only",
     ),
     "RangeResponse": ("1 Header header", "2 *KeyValue kvs", "4 int64 count"),
-    "Compare": ("1 uint64 result", "3 bytes key"),
+    "Compare": ("1 uint64 result", "2 uint64 target", "3 bytes key", "6 int64 mod_revision"),
     "PutRequest": ("1 bytes key", "2 bytes value"),
-    "RequestOp": ("2 PutRequest request_put",),
+    "DeleteRangeRequest": ("1 bytes key",),
+    "RequestOp": ("2 PutRequest request_put", "3 DeleteRangeRequest request_delete_range"),
     "TxnRequest": ("1 *Compare compare", "2 *RequestOp success"),
     "TxnResponse": ("1 Header header", "2 bool succeeded"),
     # The library etcd3 has these itself, under names that begin with Auth.

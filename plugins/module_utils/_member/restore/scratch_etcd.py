@@ -27,6 +27,8 @@ T = TypeVar("T")
 
 # For data that is restored to be given to a scratch etcd. Its member is alone, so nothing connects to this URL.
 LONE_PEER_URL = "https://127.0.0.1:2380"
+# A scratch etcd reads its whole database and log before it answers, which may take this long.
+SCRATCH_SECONDS = 600
 # No alarm is raised for the size of a copy.
 _QUOTA = 1 << 36
 _STOP_SECONDS = 60

@@ -14,7 +14,7 @@ from enum import Enum, auto
 from ..._model.salvage.lineage import HostPiece, Lineage
 from ..._storage import requests
 from ..._storage.bolt import BoltFile
-from ..._storage.database_check import ALARMS, AUTH, compaction_of
+from ..._storage.database_check import ALARMS, AUTH, compaction_of, revision_of
 from ..._storage.wal_check import entries_of
 from ..._storage.wal_records import RaftEntry
 from ..._storage.writes import StoredWrite, place_of, readable_writes, walk_writes
@@ -95,6 +95,23 @@ def fit_of_databases(one: BoltFile, other: BoltFile) -> Fit:
         if twin and twin.stored != write.stored:
             fit = Fit.CONTRADICTS
     return fit
+
+
+def has_same_puts(witness: BoltFile, result: BoltFile, after: int) -> bool:
+    """Whether a database that was rolled forward from the revision `after` has the puts that a member has made.
+
+    The member has compacted many of them away, and one of the rest may be damaged.
+    """
+    last = revision_of(result)
+    compacted = compaction_of(result)
+    verdicts = []
+    for start in {after + 1, max(after + 1, last - 4 * _SAMPLED_WRITES)}:
+        puts = (write for write in readable_writes(witness, place_of(start)) if write.is_put)
+        for put in itertools.islice(puts, _SAMPLED_WRITES):
+            twin = write_at(result, put.place)
+            if put.revision <= last and (twin or put.revision > compacted):
+                verdicts.append(bool(twin and twin.stored == put.stored))
+    return verdicts.count(False) <= max(verdicts.count(True), 1)
 
 
 def newest_puts(database: BoltFile) -> list[StoredWrite]:

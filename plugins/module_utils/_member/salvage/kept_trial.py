@@ -1,4 +1,4 @@
-"""The result of a trial, kept for the restore that follows in the same run. It counts only while no file has changed."""
+"""The result of a trial, kept for the restore that follows. It counts only while no file has changed."""
 
 from __future__ import annotations
 

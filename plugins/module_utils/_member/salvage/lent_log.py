@@ -6,14 +6,14 @@ import os
 import shutil
 import subprocess
 import tarfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import IO, cast
 
 from ..._base.command import which
 from ..._base.errors import QuorateError
 from ..._storage.disk import BLOCK, is_blank, read_at, size_of_file
-from ..._storage.wal_check import SEGMENT_NAME, first_index_of, named_segments
+from ..._storage.wal_check import SEGMENT_NAME, segments_from
 from .history_fit import NEARBY_ENTRIES
 
 # The password is random and long, so deriving the key needs no more than every version of openssl has.
@@ -22,9 +22,7 @@ _CIPHER = ("enc", "-aes-256-ctr", "-md", "sha256", "-pass", "env:PASSWORD")
 
 def write_lent_log(folder: str, first_index: int, target: str, password: str) -> None:
     """Some earlier entries go along, which show whether the log continues a database."""
-    paths = named_segments(folder)
-    while len(paths) > 1 and first_index_of(paths[1]) <= first_index - NEARBY_ENTRIES:
-        del paths[0]
+    paths = segments_from(folder, first_index - NEARBY_ENTRIES)
     # The login user fetches it, and owns this folder.
     owner = os.stat(os.path.dirname(target))
     with open(os.open(target, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as encrypted:
@@ -33,7 +31,15 @@ def write_lent_log(folder: str, first_index: int, target: str, password: str) ->
             _write_archive(paths, cast("IO[bytes]", process.stdin))
 
 
-def unpack_lent_log(source: str, folder: str, password: str) -> None:
+def unpack_lent_logs(sources: Mapping[str, str], scratch: str, password: str) -> dict[str, str]:
+    """The folder of each host's log."""
+    folders = {host: f"{scratch}/lent-log-{number}" for number, host in enumerate(sources)}
+    for host, folder in folders.items():
+        _unpack(sources[host], folder, password)
+    return folders
+
+
+def _unpack(source: str, folder: str, password: str) -> None:
     """Each record has its own checksum, so a transfer that has gone wrong shows as damage."""
     os.mkdir(folder, 0o700)
     with open(source, "rb") as encrypted, _openssl("-d", password, encrypted, subprocess.PIPE) as process:

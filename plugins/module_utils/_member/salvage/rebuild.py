@@ -15,14 +15,12 @@ from ..._etcd_api.snapshots.snapshot_file import add_checksum
 from ..._model.salvage.rebuilt import Rebuilt
 from ..._model.salvage.recipes import BaseKind
 from ..._storage.bolt import BoltFile
-from ..._storage.database_check import compaction_of
 from ..._storage.wal_check import entries_of
 from ..._storage.wal_records import RaftEntry
-from ..._storage.writes import StoredWrite
 from ..restore.scratch_etcd import NoStartError
 from ..restore.snapshot_restore import UnrestorableError
 from .description import describe
-from .history_fit import newest_puts, write_at
+from .history_fit import has_same_puts
 from .materials import Attempt, Materials
 from .mend import write_empty, write_mended
 from .replay import replay
@@ -59,7 +57,7 @@ def _make(materials: Materials, attempt: Attempt, target: str, binary: str, wait
 
     base = f"{target}.base"
     try:
-        replay(_base_snapshot(materials, attempt, base), entries, target, binary=binary, wait=wait)
+        replay(_base_snapshot(materials, attempt, base), entries, target, binary, wait)
     finally:
         with suppress(FileNotFoundError):
             os.unlink(base)
@@ -97,18 +95,10 @@ def _require_same_writes(materials: Materials, attempt: Attempt, result: BoltFil
     if attempt.rewind and recipe.tree:
         is_same = has_same_later_writes(materials.database(recipe.tree), result, attempt.rewind.revision)
     elif not recipe.tree:
-        for tree in materials.trees_in_the_logs:
-            puts = newest_puts(materials.database(tree)) if tree.index <= recipe.reach else []
-            kept = [put for put in puts if put.revision > compaction_of(result)]
-            # One put may differ because the database is damaged.
-            is_same &= sum(not _has_write(result, put) for put in kept) <= len(kept) // 2 or len(kept) < 2
+        after = recipe.backup.revision if recipe.backup else 0
+        is_same = all(has_same_puts(materials.database(tree), result, after) for tree in materials.trees_in_the_logs)
     if not is_same:
         raise WrongResultError("the log gives other writes than the member's database has")
-
-
-def _has_write(database: BoltFile, write: StoredWrite) -> bool:
-    found = write_at(database, write.place)
-    return bool(found and found.stored == write.stored)
 
 
 def _title(materials: Materials, attempt: Attempt) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from ..._base.errors import QuorateError
 from ..._etcd_api.client.metrics import read_metrics
@@ -19,13 +19,25 @@ from ..restore.snapshot_restore import restore_snapshot
 _ATTEMPTS = 3
 
 
-def replay(snapshot: str, entries: Callable[[], Iterable[RaftEntry]], target: str, *, binary: str, wait: float) -> None:
-    """Write the database `target`, on which etcd is then known to start. The member list is not carried over."""
+def replay(
+    snapshot: str,
+    entries: Callable[[], Iterable[RaftEntry]],
+    target: str,
+    binary: str,
+    wait: float,
+    left_out: Collection[int] = (),
+) -> None:
+    """Write the database `target`, on which etcd is then known to start.
+
+    The member list is not carried over, and neither are the requests of the kinds in `left_out`.
+    """
+    kinds = requests.CHANGES - set(left_out)
     copy = f"{target}.data"
     try:
         for dummy in range(_ATTEMPTS):
             shutil.rmtree(copy, ignore_errors=True)
-            if _apply(snapshot, entries(), copy, binary, wait):
+            changes = (entry for entry in entries() if requests.kind_of(entry) in kinds)
+            if _apply(snapshot, changes, copy, binary, wait):
                 os.replace(f"{copy}/member/snap/db", target)
                 return
     finally:
@@ -37,8 +49,7 @@ def _apply(snapshot: str, entries: Iterable[RaftEntry], copy: str, binary: str, 
     """Return whether these entries were all that changed the data."""
     tools = os.path.dirname(binary)
     restore_snapshot(snapshot, copy, name="copy", peer_urls=[LONE_PEER_URL], token="copy", tools=tools, is_drill=True)
-    changes = (entry for entry in entries if requests.request_in(entry)[0] in requests.CHANGES)
-    last = append_committed(f"{copy}/member/wal", changes)
+    last = append_committed(f"{copy}/member/wal", entries)
 
     def require_applied(connection: Connection) -> None:
         """The metrics need no login and no etcdctl, whatever accounts the data has."""
@@ -47,4 +58,4 @@ def _apply(snapshot: str, entries: Iterable[RaftEntry], copy: str, binary: str, 
             raise QuorateError("etcd has not applied its write-ahead log yet.")
 
     ask_scratch_etcd(binary, copy, ["--name=copy"], require_applied, wait)
-    return not any(requests.request_in(entry)[0] == requests.LEASE_REVOKE for entry in entries_after(last))
+    return not any(requests.kind_of(entry) == requests.LEASE_REVOKE for entry in entries_after(last))

@@ -62,7 +62,7 @@ def find_rewind_point(database: BoltFile, tree: TreeReport, lineage: Lineage) ->
 def not_yet_in_database(entries: Iterator[RaftEntry], tree: TreeReport) -> Iterator[RaftEntry]:
     """Leave out the changes of accounts that it has already. Compactions would drop the writes that are compared."""
     for entry in entries:
-        kind, dummy = requests.request_in(entry)
+        kind = requests.kind_of(entry)
         if kind != requests.COMPACTION and not (kind in requests.ACCOUNT_CHANGES and entry.number <= tree.index):
             yield entry
 

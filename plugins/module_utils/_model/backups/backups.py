@@ -13,6 +13,8 @@ from .database import DatabaseFacts
 from .history import HistoryMarks
 
 DEFAULT_FOLDER = "/var/backups/etcd"
+# The subfolder in which `undelete` saves the live history.
+SAVED_HISTORIES = "undelete"
 # The number that a new schedule stores, if the user gives none.
 DEFAULT_KEEP = 7
 # More revisions than a busy cluster makes in weeks. A restore begins this far above the highest revision that it knows.
@@ -129,6 +131,8 @@ class HostBackups:
     # The rest is read on request only.
     calendar_error: str = ""
     in_folder: tuple[Backup, ...] | None = None
+    # `undelete` has saved the live history beside them.
+    has_saved_history: bool = False
     # As in a RepositoryListing.
     displaceable: tuple[str, ...] = ()
     # What the member's own database says, or else the one that an unfinished restore has set aside.

@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Union
 
 from ..backups.backups import Schedule
 from .access import KeepUser
 from .base import ControllerOperation
-from .restore import StageRestore, TrySurvivorCopy
+from .restore import StageRestore, TryRollForward, TrySurvivorCopy
+from .undelete import Undelete
+
+# Each of these has `old_files`.
+UsesLogs = Union[StageRestore, TryRollForward, TrySurvivorCopy, Undelete]
 
 
 @dataclass(frozen=True)
@@ -219,5 +224,5 @@ class BorrowLog(ControllerOperation):
 class WithBorrowedLogs(ControllerOperation):
     """Send the operation along with the logs that were borrowed from these hosts."""
 
-    operation: StageRestore | TrySurvivorCopy
+    operation: UsesLogs
     lenders: tuple[str, ...]

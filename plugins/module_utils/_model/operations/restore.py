@@ -34,6 +34,8 @@ class StageRestore(WithSource):
     # It fails if less comes of the old files than at their trial, as the operator has agreed only to that.
     least_worth: int = 0
     backup: Backup | None = None
+    # The snapshot or the backup is rolled forward to this revision, through the logs in `old_files`.
+    roll_to: int | None = None
     # The revision at which the new cluster begins.
     revision: int = 0
     # It fails if the snapshot has authentication off.
@@ -55,6 +57,18 @@ class TrySurvivorCopy(Operation):
     old_files: OldFiles
     # A result of this worth is sure to be restored, and is kept for that. Any other is deleted again.
     worth_to_keep: int | None = None
+
+
+@dataclass(frozen=True)
+class TryRollForward(WithSource):
+    """Roll a copy of the snapshot `source`, or of `backup`, forward, and delete it. It gives `rebuilt`, packed."""
+
+    uses_repository = True
+
+    backup: Backup | None
+    data_dir: str
+    old_files: OldFiles
+    roll_to: int
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,8 @@ class StepKind(Enum):
     ROLL_BACK_FILES = "roll-back-files"
     COMPACT = "compact"
     BRING_BACK_CA = "bring-back-ca"
+    BORROW_LOGS = "borrow-logs"
+    SAVE_HISTORY = "save-history"
     RESET_PASSWORD = "reset-password"
     START_RESTORED = "start-restored"
     WRITE_MEMBER_LIST = "write-member-list"

@@ -11,6 +11,7 @@ from ....module_utils._model.lock import Lock
 from ....module_utils._model.members.cluster import Cluster, Member
 from ....module_utils._model.node import Node
 from ....module_utils._model.salvage.rebuilt import Rebuilt
+from ....module_utils._model.undelete import ReadBack, Undeleted
 from ..core.steps_taken import StepTaken
 from ..inputs.accounts import DesiredAccounts
 from ..inputs.options import Options
@@ -70,6 +71,8 @@ class SnapshotFile:
     cluster_id: str = ""
     taken: float = 0
     revision: int = 0
+    # The last log entry that it includes, or 0 where that shows only once it has been downloaded.
+    index: int = 0
     # For one that is not on the controller: the backup and, unless every host can get it, the host that can.
     backup: Backup | None = None
     holder: str = ""
@@ -114,6 +117,9 @@ class World:
     taken: tuple[StepTaken, ...] = ()
     # The survivors whose data this run has tried, each with what has come of its copy.
     rebuilt: dict[str, Rebuilt] = field(default_factory=dict)
+    # What `undelete` has found and written in this run, and what the API server has made of that.
+    undeleted: Undeleted | None = None
+    read_back: ReadBack | None = None
     check_mode: bool = False
     # In check mode, the cluster as an earlier role's plan would leave it.
     forecast: Cluster | None = None

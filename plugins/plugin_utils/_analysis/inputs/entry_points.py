@@ -66,6 +66,12 @@ ENTRY_POINTS = {
         "It needs one of O(etcd_restore_backup), O(etcd_restore_from) and O(etcd_restore_survivor). With none, it "
         "lists the backups that it can see.",
     ),
+    "undelete": EntryPoint(
+        "Put deleted keys back into the live cluster",
+        "Finds the keys under O(etcd_undelete_prefix), or the objects of O(etcd_undelete_namespace), as they were "
+        "before their deletion. It writes only keys that are absent, and stops nothing.",
+        "Without O(etcd_undelete_confirm) it changes no key, and lists what would come back.",
+    ),
     "upgrade": EntryPoint(
         "Upgrade etcd one member at a time",
         "Fetches the version in O(etcd_version), or in the file name of O(etcd_archive), onto every host. Then it "
@@ -141,12 +147,12 @@ COMPARE_DATA = ("cluster", "status", "remove", "replace", "backup", "restore")
 # These may change an API server.
 EDIT_APISERVERS = ("cluster", "remove", "replace", "readdress", "restore", "rotate_ca", "enable_tls", "kube_apiserver")
 # These use the folder of backups.
-READ_BACKUPS = ("cluster", "status", "backup", "verify_backup", "restore", "upgrade", "enable_tls")
+READ_BACKUPS = ("cluster", "status", "backup", "verify_backup", "restore", "undelete", "upgrade", "enable_tls")
 # These may take a backup.
 TAKE_BACKUPS = ("cluster", "backup", "restore", "upgrade", "enable_tls")
 # These can copy their backup to the controller.
 FETCH_BACKUPS = ("cluster", "backup", "upgrade", "enable_tls")
 # These use a restic repository.
-USE_REPOSITORY = ("cluster", "backup", "verify_backup", "restore")
+USE_REPOSITORY = ("cluster", "backup", "verify_backup", "restore", "undelete")
 # These set the backup schedule.
 SET_SCHEDULE = ("cluster", "backup", "restore")

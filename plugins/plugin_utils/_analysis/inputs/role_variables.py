@@ -416,6 +416,14 @@ class Options:
         "V(latest), a backup's name, or a cluster's ID for that cluster's latest. It is taken from "
         "O(etcd_backup_repository) if that is given, else from the hosts' folders.",
     )
+    restore_revision: str = declare(
+        "",
+        ("restore",),
+        "The revision to which the backup or snapshot is rolled forward through the members' logs, or V(latest) for "
+        "their last write. With it, V(latest) in O(etcd_restore_backup) means the newest backup that is not past it.",
+        form=value_forms.REVISION,
+        tidy=str.lower,
+    )
     restore_survivor: str = declare(
         "",
         ("restore",),
@@ -440,6 +448,23 @@ class Options:
         False,
         ("restore",),
         "Permission to restore a snapshot that has authentication off over a cluster that has it on.",
+    )
+    undelete_prefix: tuple[str, ...] = declare(
+        (),
+        ("undelete",),
+        "The prefix of the keys to put back, or a list of several. A comma or a blank separates two prefixes.",
+    )
+    undelete_namespace: str = declare(
+        "",
+        ("undelete",),
+        "The Kubernetes namespace whose objects are put back. It needs a running API server in the inventory.",
+        form=value_forms.KUBERNETES_NAME,
+    )
+    undelete_confirm: str = declare(
+        "",
+        ("undelete",),
+        "The deletion to undo. Without it the job changes no key, lists the deletions, and prints a value for each.",
+        form=value_forms.DELETION,
     )
     defrag_compact: bool = declare(
         False,
@@ -527,8 +552,8 @@ class Options:
     )
     apiserver_timeout: int = declare(
         180,
-        entry_points.EDIT_APISERVERS,
-        "Seconds that an API server gets to become ready after a change, before that is rolled back.",
+        (*entry_points.EDIT_APISERVERS, "undelete"),
+        "Seconds that an API server gets to become ready after a change, before that is rolled back, or to answer.",
         lowest=1,
         per_host=True,
     )

@@ -14,6 +14,7 @@ from .declaration import Form
 
 CALENDAR = Form(r"[\w*][\w*:,./~+ -]*", "a systemd calendar expression, such as `daily` or `*-*-* 00/6:00`")
 COMMON_NAME = Form(r"[ -~]{1,64}", "one line of ASCII text, with 64 characters at most")
+DELETION = Form(r"[0-9]{1,18}-[0-9]{1,18}-[0-9a-f]{8}", "the value that a run without it has printed")
 HOST_PATH = Form(r"/[^\0\n]*", "an absolute path")
 KUBERNETES_NAME = Form(
     r"[a-z0-9]([a-z0-9.-]{0,61}[a-z0-9])?", "a Kubernetes name: lower-case letters, digits and dashes"
@@ -23,6 +24,7 @@ REPOSITORY = Form(
     rf"{NONE}|(local:)?/.*|(sftp|rest|s3|swift|b2|azure|gs|rclone):.+",
     "a restic repository, such as s3:https://HOST/BUCKET, sftp:USER@HOST:/FOLDER or an absolute path",
 )
+REVISION = Form(r"latest|[1-9][0-9]{0,17}", "a revision such as 48213, or `latest`")
 SHA256 = Form(r"[0-9a-f]{64}", "a SHA-256 in hexadecimal")
 VERSION = Form(r"3\.\d+(\.\d+)?", "a version such as 3.5 or 3.5.33")
 

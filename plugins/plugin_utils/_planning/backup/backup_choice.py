@@ -197,6 +197,7 @@ def _as_snapshot(found: FoundBackup, doubts: tuple[str, ...]) -> SnapshotFile:
         cluster_id=backup.cluster_id,
         taken=backup.taken,
         revision=backup.revision,
+        index=backup.marks.index if backup.marks else 0,
         backup=backup,
         holder=found.holder,
         repository=found.repository,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ....module_utils._model.operations.removed_keys import DeleteKeys
+from ....module_utils._model.operations.private_files import DeleteKeys
 from ....module_utils._model.record import KeysLeft
 from ..._analysis.advice.advice import command
 from ..._analysis.core import pki

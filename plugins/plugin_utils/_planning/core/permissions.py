@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ....module_utils._model.backups.backups import Schedule
-from ....module_utils._model.operations.permissions import CloseOpenFiles
+from ....module_utils._model.operations.private_files import CloseOpenFiles
 from ..._analysis.hosts.placement import Placement
 from .steps import Draft
 

@@ -12,6 +12,7 @@ from ....module_utils._model.backups.backups import NONE, is_local
 from ....module_utils._model.node import Detail
 from ....module_utils._model.operations.observe import BackupQuestions
 from ....module_utils._model.salvage.rebuilt import Rebuilt
+from ....module_utils._model.undelete import ReadBack, Undeleted
 from ..._analysis.hosts.world import Exported, SnapshotFile, World
 from ..._analysis.inputs.accounts import desired_accounts
 from ..._analysis.inputs.options import Options
@@ -132,6 +133,17 @@ class SurvivorCopies(JobInput):
 
     def read_each_round(self, world: World, reader: InputReader) -> World:
         return replace(world, rebuilt=reader.step_value("rebuilt", Rebuilt))
+
+
+class UndeleteProgress(JobInput):
+    """What the steps of `undelete` have given so far."""
+
+    step_values = ("undeleted", "read_back")
+
+    def read_each_round(self, world: World, reader: InputReader) -> World:
+        undeleted = next(iter(reader.step_value("undeleted", Undeleted).values()), None)
+        read_back = next(iter(reader.step_value("read_back", ReadBack).values()), None)
+        return replace(world, undeleted=undeleted, read_back=read_back)
 
 
 class EarlierExport(JobInput):

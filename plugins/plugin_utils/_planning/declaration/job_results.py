@@ -16,6 +16,7 @@ from ..._analysis.inputs.options import Options
 from ..._analysis.report import report
 from ..._analysis.report.backup_report import backup_lines, backup_summary
 from ..._analysis.report.client_report import apiserver_lines, client_lines
+from ..._analysis.report.undelete_report import undone_lines
 
 
 @dataclass(frozen=True)
@@ -105,6 +106,22 @@ class VerifiedBackup(ResultPart):
 
     def lines(self, end: EndOfRun) -> list[str]:
         return list(backup_lines(end.data))
+
+
+class UndeletedKeys(ResultPart):
+    """The deletion that was undone. The job needs the input UndeleteProgress."""
+
+    def data(self, world: World, placement: Placement) -> dict[str, Any]:
+        found = world.undeleted
+        if not found or not found.confirmed:
+            return {}
+        taken_out = [one.stored.key for one in world.read_back.unreadable] if world.read_back else []
+        skipped = sum(group.count for group in found.confirmed.skipped)
+        counts = {"written": found.written, "skipped": skipped, "taken_out": taken_out}
+        return {"undeleted": {"revision_before": found.confirmed.first - 1, **counts}}
+
+    def lines(self, end: EndOfRun) -> list[str]:
+        return list(undone_lines(end.world.undeleted)) if end.world.undeleted else []
 
 
 class ExportedFiles(ResultPart):

@@ -27,6 +27,7 @@ from ...joiner.joiner import URL_KEYS, Joiner
 from ...joiner.software import coming_version
 from .carry_over import RestoredCluster, changed_settings_of, had_authentication, has_same_accounts, has_unreadable_data
 from .revision import seen_revision
+from .rolling_forward import what_is_rolled_forward
 from .survivor import survivor_on
 from .survivor_copy import report_of
 
@@ -41,7 +42,7 @@ def differences(world: World, placement: Placement, restored: RestoredCluster) -
     if not world.snapshot.path:
         of_survivor = report_of(world, survivor_on(world, placement, restored.founder.host.name))
     of_group = (
-        *_of_data(world, placement),
+        *_of_data(world, placement, restored),
         *_of_revision(world, placement, restored),
         *_of_scheme(world, placement, restored),
         *_of_ca(world, placement, restored),
@@ -62,7 +63,7 @@ def gets_new_ca(world: World, operations: Sequence[Operation]) -> bool:
     return any(pki.read_all(ca) == pki.read_all(world.fresh_ca) for ca in _signing_cas(operations))
 
 
-def _of_data(world: World, placement: Placement) -> Iterator[str]:
+def _of_data(world: World, placement: Placement, restored: RestoredCluster) -> Iterator[str]:
     snapshot = world.snapshot
     if not snapshot.path:
         return
@@ -76,7 +77,10 @@ def _of_data(world: World, placement: Placement) -> Iterator[str]:
     yield from snapshot.doubts
     keys = snapshot.backup.keys if snapshot.backup else None
     counting = "" if keys is None else f" and {counted(keys, 'key')}"
-    yield f"It has the revision {snapshot.revision}{counting}. Later writes are not in the restored cluster."
+    if world.options.restore_revision:
+        yield what_is_rolled_forward(world, restored.founder.host.name)
+    else:
+        yield f"It has the revision {snapshot.revision}{counting}. Later writes are not in the restored cluster."
     if any(host.node.v2_keys for host in world.seen):
         yield "The keys in etcd's v2 store are lost."
 

@@ -18,6 +18,7 @@ from .....module_utils._model.operations.restore import (
     StopOldMember,
 )
 from .....module_utils._model.record import Restore
+from .....module_utils._model.salvage.old_files import LATEST_REVISION
 from ...._analysis.core.steps_taken import StepKind, was_taken
 from ...._analysis.hosts.abilities import abilities_of
 from ...._analysis.hosts.identity import PEER_URLS
@@ -36,6 +37,7 @@ from ...membership import growth
 from .carry_over import RestoredCluster, had_authentication, has_same_accounts, restored_cluster
 from .differences import differences, gets_new_ca
 from .old_majority import require_stoppable
+from .rolling_forward import add_roll_forward, add_roll_forward_trial, as_rolled_forward, revision_to_reach
 from .survivor import SURVIVOR, Survivor, survivor_on
 from .survivor_copy import add_rebuild, add_trial, old_files_of, require_consent
 
@@ -47,6 +49,8 @@ _SMALL_SNAPSHOT = 16 << 20
 def start_restore(world: World, placement: Placement, restore: Restore) -> Plan:
     """Everything that may fail comes before anything is stopped. Then the founder starts alone."""
     require_stoppable(placement)
+    if revision_to_reach(world) is not None:
+        world = as_rolled_forward(world, restore.founder)
     kubeadms = [host for host in world.seen if abilities_of(host).has_kubeadms_settings]
     require_permission_to_mix(world, placement, kubeadms)
     restored = restored_cluster(world, placement, restore)
@@ -63,8 +67,9 @@ def start_restore(world: World, placement: Placement, restore: Restore) -> Plan:
         draft.merge_last_two(f"{_CHECKING} of {{hosts}}")
         merged_checks = draft.steps[-1]
     survivor = survivor_on(world, placement, host.name) if restore.source == SURVIVOR else None
-    if survivor and not survivor.rebuilt:
-        add_trial(draft, survivor, restore, founder.values.get("ETCD_DATA_DIR", ""))
+    revision = revision_to_reach(world)
+    if (survivor or revision is not None) and host.name not in world.rebuilt:
+        add_trial_of_source(draft, host, restore, survivor, founder.values.get("ETCD_DATA_DIR", ""))
         # Check mode has only one round, and shows the plan for a copy that starts.
         if not world.check_mode:
             return draft.plan(more=True)
@@ -78,7 +83,10 @@ def start_restore(world: World, placement: Placement, restore: Restore) -> Plan:
     certifying += likeness.plan_named_files(draft, joiners, template)[host.name]
     for difference in differences(world, placement, restored):
         draft.warn(difference)
-    if restore.source != SURVIVOR:
+    if revision:
+        staging = _with_login_checks(world, placement, host, _staging(restored, restore, world.snapshot))
+        add_roll_forward(draft, host, restore, staging)
+    elif not survivor and revision is None:
         staging = _with_login_checks(world, placement, host, _staging(restored, restore, world.snapshot))
         draft.add("Verify and unpack the snapshot on {hosts}", [(host, [staging])])
         if 0 < world.snapshot.size <= _SMALL_SNAPSHOT and draft.steps[-2] is merged_checks:
@@ -94,10 +102,18 @@ def start_restore(world: World, placement: Placement, restore: Restore) -> Plan:
     return draft.plan(more=True)
 
 
+def add_trial_of_source(draft: Draft, host: Host, restore: Restore, survivor: Survivor | None, data_dir: str) -> None:
+    """For data that has to be built from the members' files, and so shows only at a trial what it holds."""
+    if survivor:
+        add_trial(draft, survivor, restore, data_dir)
+    else:
+        add_roll_forward_trial(draft, host, restore, data_dir)
+
+
 def _stop_old_cluster(
     draft: Draft, placement: Placement, restored: RestoredCluster, restore: Restore, survivor: Survivor | None
 ) -> None:
-    """The API servers stop first. A survivor's data is copied only once no member can take another write."""
+    """The API servers stop first. Data that is to have the last write is built once no member can take another."""
     for server in servers_of(draft, restore):
         stopping = StopApiServer(path=server.options.apiserver_config_file)
         draft.add("Stop the API server on {hosts}", [(server, [stopping])], on_apiserver=True)
@@ -110,6 +126,9 @@ def _stop_old_cluster(
             least_worth=survivor.rebuilt.worth if survivor.rebuilt else 0,
         )
         add_rebuild(draft, "Rebuild the data from a copy on {hosts}", survivor, restore, staging)
+    elif revision_to_reach(draft.world) == LATEST_REVISION:
+        draft.add("Stop etcd on {hosts}", [(host, [StopOldMember()]) for host in hosts])
+        add_roll_forward(draft, restored.founder.host, restore, _staging(restored, restore, draft.world.snapshot))
     work = [(host, [SetOldDataAside(_followers_of(placement, host, hosts))]) for host in hosts if _may_run(host)]
     draft.add("Stop etcd on {hosts} and set the old data aside", work)
 
@@ -140,6 +159,8 @@ def _provide(draft: Draft, placement: Placement, restore: Restore, joiners: Sequ
     backup = draft.world.snapshot.backup
     # A backup from a repository is downloaded before it is unpacked, and so takes its space twice.
     founders_size = 2 * size if backup and backup.restic_id else size
+    # One that is rolled forward may be there twice more.
+    founders_size += 2 * size if draft.world.options.restore_revision else 0
     work = []
     for joiner in joiners:
         data_dir = joiner.values.get("ETCD_DATA_DIR", "")

@@ -28,10 +28,11 @@ from .cancellation import cancel_restore, cluster_has_data, resume_old_cluster
 from .carry_over import had_authentication, removed_hosts, restored_cluster
 from .completion import after_the_end, complete
 from .differences import differences
-from .first_round import start_restore
+from .first_round import add_trial_of_source, start_restore
 from .old_majority import require_no_majority
+from .rolling_forward import as_rolled_forward, backup_to_restore, require_logs
 from .survivor import SURVIVOR, Survivor, choose_survivor
-from .survivor_copy import add_trial, require_usable, to_accept_salvage
+from .survivor_copy import require_usable, to_accept_salvage
 
 
 def plan(world: World, placement: Placement) -> Plan:
@@ -71,18 +72,24 @@ def _restore(world: World, placement: Placement, unfinished: Record | None) -> P
             *(() if sources else list_of_backups(world)),
             code=RefusalCode.BAD_INPUT,
         )
+    if options.restore_revision and options.restore_survivor:
+        raise Refusal(
+            f"{options.group}: etcd_restore_revision rolls a backup forward. Give it with etcd_restore_backup or "
+            "etcd_restore_from, and not with etcd_restore_survivor.",
+            code=RefusalCode.BAD_INPUT,
+        )
     require_observable(world)
     confirmed = ",".join(sorted(options.restore_confirm))
     records = sorted((host.node.record for host in world.seen), key=lambda record: -record.serial)
     # A host that was away may still have the record of a restore that has been cancelled since.
     for record in (one for one in records if not one.is_cancelled(records)):
-        if record.restore and record.restore.replaces == confirmed and _is_from(world, record.restore.source):
+        if record.restore and record.restore.replaces == confirmed and _is_from(world, record):
             resumed = _resume(world, placement, record, record.restore)
             if resumed:
                 return resumed
             break
     if options.restore_backup:
-        world = replace(world, snapshot=choose_backup(world, placement, wanted_backup(world.options)))
+        world = replace(world, snapshot=backup_to_restore(world, placement))
     return _begin(world, placement, confirmed, unfinished)
 
 
@@ -91,8 +98,13 @@ def _source(world: World) -> str:
     return BACKUP_SOURCE + backup.name if backup else world.snapshot.sha256 or SURVIVOR
 
 
-def _is_from(world: World, source: str) -> bool:
+def _is_from(world: World, record: Record) -> bool:
     """`latest` goes on meaning the backup with which the restore began, whatever has been taken since."""
+    source = record.restore.source if record.restore else ""
+    # A finished restore no longer has its variables.
+    noted = record.restore_start.variables if record.restore_start else {}
+    if noted and noted.get("etcd_restore_revision", "") != world.options.restore_revision:
+        return False
     if not world.options.restore_backup:
         return source == _source(world)
     name = source.partition(BACKUP_SOURCE)[2]
@@ -179,11 +191,16 @@ def _begin(world: World, placement: Placement, confirmed: str, unfinished: Recor
         survivor = choose_survivor(world, placement)
     founder = survivor.host if survivor else _founder_for_snapshot(world, placement)
     restore = Restore(source, expected, world.fresh_token, founder.name)
+    if world.options.restore_revision:
+        require_logs(world, restore)
+        world = as_rolled_forward(world, founder.name)
     if confirmed != expected:
-        if survivor and survivor.is_salvage and not survivor.rebuilt and not world.check_mode:
-            # Only a trial shows what a salvage brings back, and the confirmation must say that.
+        # Only a trial shows what these bring back, and the confirmation must say that.
+        needs_trial = survivor.is_salvage if survivor else bool(world.options.restore_revision)
+        can_try = bool(founder.node.software.version or founder.node.data.exists) and not world.check_mode
+        if needs_trial and can_try and founder.name not in world.rebuilt:
             draft = Draft(world, Cluster("", ()))
-            add_trial(draft, survivor, restore, founder.node.data.path)
+            add_trial_of_source(draft, founder, restore, survivor, founder.node.data.path)
             return draft.plan(more=True)
         confirmation = _confirmation(world, placement, restore, survivor)
         raise Refusal(*confirmation, code=RefusalCode.NOT_CONFIRMED, consent="etcd_restore_confirm")

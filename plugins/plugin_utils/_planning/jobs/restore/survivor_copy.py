@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from .....module_utils._model.operations.base import Operation
-from .....module_utils._model.operations.controller import BorrowLog, WithBorrowedLogs
+from .....module_utils._model.operations.controller import BorrowLog
 from .....module_utils._model.operations.restore import StageRestore, TrySurvivorCopy
 from .....module_utils._model.record import Restore
 from .....module_utils._model.salvage.old_files import OldFiles
@@ -12,13 +11,14 @@ from .....module_utils._model.salvage.recipes import BaseKind
 from ...._analysis.core.refusal import Refusal, RefusalCode
 from ...._analysis.hosts.world import Host, World
 from ...._analysis.salvage.losses import what_came_back, what_would_come_back, witnesses_of_every_write
+from ...core.borrowed_logs import add_with_logs
 from ...core.steps import Draft
 from .carry_over import had_authentication
 from .survivor import Survivor, nothing_came_back, require_no_lag, restore_command, troubles
 
 
 def old_files_of(survivor: Survivor, restore: Restore) -> OldFiles:
-    return OldFiles(survivor.host.name, _set_aside_of(survivor.host, restore), survivor.forecast.holder.backups)
+    return OldFiles(survivor.host.name, set_aside_of(survivor.host, restore), survivor.forecast.holder.backups)
 
 
 def add_trial(draft: Draft, survivor: Survivor, restore: Restore, data_dir: str) -> None:
@@ -36,13 +36,11 @@ def add_rebuild(
     draft: Draft, title: str, survivor: Survivor, restore: Restore, operation: StageRestore | TrySurvivorCopy
 ) -> None:
     forecast = survivor.forecast
-    lenders = [host for host in draft.world.seen if host.name in forecast.lenders]
     # A damaged database may be rewound to any entry.
     first_index = 0 if forecast.recipe.kind is BaseKind.MENDED else forecast.recipe.index
-    borrowing = [(host, [BorrowLog(first_index, _set_aside_of(host, restore))]) for host in lenders]
-    draft.add("Fetch a copy of the log from {hosts}", borrowing)
-    rebuilding: Operation = WithBorrowedLogs(operation, forecast.lenders) if lenders else operation
-    draft.add(title, [(survivor.host, [rebuilding])])
+    lenders = {host.name: host for host in draft.world.seen}
+    borrowing = {name: BorrowLog(first_index, set_aside_of(lenders[name], restore)) for name in forecast.lenders}
+    add_with_logs(draft, title, survivor.host, operation, borrowing)
 
 
 def report_of(world: World, survivor: Survivor) -> list[str]:
@@ -98,7 +96,7 @@ def _loses_authentication(world: World, rebuilt: Rebuilt) -> bool:
     return rebuilt.has_lost_accounts or bool(rebuilt.kind and not rebuilt.auth_enabled and had_authentication(world))
 
 
-def _set_aside_of(host: Host, restore: Restore) -> tuple[str, ...]:
+def set_aside_of(host: Host, restore: Restore) -> tuple[str, ...]:
     """A host that takes over from a dead founder may have had its data set aside by this same restore."""
     noted = host.node.record.restore
     return tuple(restore.replaces.split(",")) if noted and not noted.finished else ()

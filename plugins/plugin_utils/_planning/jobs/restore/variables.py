@@ -9,7 +9,8 @@ from .survivor import SURVIVOR
 
 # Beside the source and the confirmation, these options say which restore is meant.
 _REPEATED = (
-    *("restore_allow_loss", "restore_allow_no_auth", "allow_v2_loss", "backup_dir", "leave_kubeadm"),
+    *("restore_revision", "restore_allow_loss", "restore_allow_no_auth"),
+    *("allow_v2_loss", "backup_dir", "leave_kubeadm"),
     *("tls", "install", "version", "archive", "archive_checksum", "apiserver_switch_cluster"),
     *("tls_names", "cert_days", "backup_schedule", "backup_keep"),
 )

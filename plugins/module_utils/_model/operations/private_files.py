@@ -1,4 +1,4 @@
-"""Operations on the private keys of a host that is no longer a member."""
+"""Operations that take a member's files and keys away from those who must not have them."""
 
 from __future__ import annotations
 
@@ -17,3 +17,10 @@ class DeleteKeys(Operation):
     ca_keys: dict[str, str]
     # The public halves of the CA keys that may go. A file that holds any other key stays.
     ca_public_keys: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class CloseOpenFiles(Operation):
+    """Change the modes of the keys, data, snapshots and settings that every user can read or change."""
+
+    backup_folder: str

@@ -1,4 +1,4 @@
-"""Deleting the private keys with which a removed host could still read the cluster, or issue certificates."""
+"""Closing a member's files to its host's other users, and deleting the private keys of a host that is removed."""
 
 from __future__ import annotations
 
@@ -14,8 +14,10 @@ from .._base.outcome import Outcome, did
 from .._base.process import find_processes
 from .._member.config.discover import STATIC_POD, discover, etcd_units
 from .._member.config.static_pod import read_static_pod
+from .._member.data.datadir import find_data
+from .._member.data.permissions import close_open_files
 from .._member.tls.certificates import public_key
-from .._model.operations.removed_keys import DeleteKeys
+from .._model.operations.private_files import CloseOpenFiles, DeleteKeys
 from .._model.services import short_name
 from .._model.settings.tls_files import REPLACED
 from .._model.setup import Setup, in_force
@@ -24,6 +26,13 @@ from .table import handles
 
 # How openssl prints the organization in the subject of a certificate that the collection has issued.
 _OWN_SUBJECT = re.compile(r"(?m)^subject=.*\bO ?= ?quorate\.etcd\b")
+
+
+@handles(CloseOpenFiles)
+def close_files(context: Context, operation: CloseOpenFiles) -> Outcome:
+    setup = context.local.setup()
+    paths = close_open_files(setup, find_data(setup, context.local.data_dir), operation.backup_folder)
+    return did(f"Closed {', '.join(paths)} to other users.") if paths else Outcome()
 
 
 @handles(DeleteKeys)

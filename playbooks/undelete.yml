@@ -1,0 +1,10 @@
+---
+- name: Put deleted keys back into etcd
+  hosts: "{{ etcd_group | default('etcd', true) | quorate.etcd._with_hosts(groups) }}"
+  gather_facts: false
+  tasks:
+    - name: Run the role etcd
+      ansible.builtin.import_role:
+        name: quorate.etcd.etcd
+        rolespec_validate: false
+        tasks_from: undelete
