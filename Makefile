@@ -85,7 +85,7 @@ bench: setup ## Time the everyday jobs against their baselines, reruns at scale,
 	$(AS_ROOT) $(PYTHON) -m bench jobs scale parsers
 
 bench-size: setup ## Time backups, restores and salvages against their baselines, and watch memory at 100 MB and 1 GB
-	$(AS_ROOT) $(PYTHON) -m bench backups size salvage
+	$(AS_ROOT) $(PYTHON) -m bench backups size salvage roll-forward
 
 clean: ## Remove labs that a killed run left behind
 	$(AS_ROOT) $(LAB) clean

@@ -6,11 +6,12 @@ import sys
 
 from lab import Lab, programs
 
-from . import backups, jobs, parsers, salvage, scale, size
+from . import backups, jobs, parsers, roll_forward, salvage, scale, size
 
 PARTS = {
     "backups": backups.measure,
     "jobs": jobs.measure,
+    "roll-forward": roll_forward.measure,
     "salvage": salvage.measure,
     "scale": scale.measure,
     "size": size.measure,

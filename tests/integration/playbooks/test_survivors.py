@@ -46,8 +46,20 @@ def test_auto_passes_over_two_members_whose_damage_no_journal_shows(lab):
     survivors.spoil_the_database(damaged[1])
     assert "restore" in status(lab).playbooks
     run = lab.playbook("restore", vars=variables)
-    assert f"Try a copy of the data on {damaged[0].name}" in run.output
+    assert "does not match its CRC" in run.output and "both of its meta pages are unreadable" in run.output
     assert f"Start the restored cluster on {sound.name}" in run.output
+    assert_voters(hosts)
+    assert [etcd.get(damaged[0], key) for key in (disks.CANARY, "late")] == [disks.GENUINE, "the-late-write"]
+
+
+def test_a_sound_member_that_is_behind_gets_the_rest_from_the_damaged_members_logs(lab):
+    *damaged, sound = hosts = by_hand(lab, 3)
+    variables = from_the_best(sound)
+    disks.plant_canary(sound)
+    survivors.stop_two_of_three(hosts, behind=True)
+    for host in damaged:
+        disks.alter_canary(host, f"{disks.WAL}/*.wal")
+    lab.playbook("restore", vars=variables)
     assert_voters(hosts)
     assert [etcd.get(damaged[0], key) for key in (disks.CANARY, "late")] == [disks.GENUINE, "the-late-write"]
 
@@ -58,10 +70,11 @@ def test_the_restore_that_status_names_works_where_the_sound_member_is_behind(la
     disks.plant_canary(sound)
     survivors.stop_two_of_three(hosts, behind=True)
     for host in damaged:
-        disks.alter_canary(host, f"{disks.WAL}/*.wal")
+        # The commit index still shows that there was a write.
+        host.run(f"sed -i s/the-late-write/the-lost-write/ {disks.WAL}/*.wal && truncate --size=0 {disks.DB}")
     pid = sound.main_pid()
     run = lab.playbook("restore", vars=variables, check=False)
-    assert run.rc != 0 and "writes would be lost" in run.output and "crc mismatch" in run.output, run.output
+    assert run.rc != 0 and "writes would be lost" in run.output and "match its CRC" in run.output, run.output
     assert (sound.main_pid(), set_aside(sound)) == (pid, [])
     printed = Command.parse(run.output.rpartition("accept the loss, run `")[2].partition("`")[0])
 
