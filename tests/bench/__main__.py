@@ -22,7 +22,7 @@ PARTS = {
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=PARTS)
-    parser.add_argument("--runs", type=int, default=3, help="the runs behind each median of backups, jobs and scale")
+    parser.add_argument("--runs", type=int, default=3, help="the runs behind each median")
     arguments = parser.parse_args()
     print(f"etcd {programs.etcd_version('3.5')}, {os.cpu_count()} cores")
     with Lab(keep_bytecode=False) as lab:

@@ -44,7 +44,7 @@ def salvage(lab):
     return hosts, "restore", {"etcd_restore_survivor": "auto", **variables}
 
 
-TASKS = {undelete: 4, roll_forward: 15, salvage: 13}
+TASKS = {undelete: 4, roll_forward: 16, salvage: 15}
 
 
 def named(value):

@@ -5,7 +5,7 @@ import os
 import random
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.module_utils._base.protobuf import encoded
+from ansible_collections.quorate.etcd.plugins.module_utils._base.protobuf import as_varint, encoded, number_in, varint
 from ansible_collections.quorate.etcd.plugins.module_utils._storage import crc32c, disk, key_counts
 from ansible_collections.quorate.etcd.plugins.module_utils._storage.bolt import BoltFile
 from ansible_collections.quorate.etcd.plugins.module_utils._storage.bolt_writer import write_database
@@ -31,8 +31,8 @@ def test_the_fast_ways_agree_with_the_definition(size):
     assert crc32c.update(77, data) == crc
     assert crc32c.are_all_right([(77, data, crc), (crc, b"x", crc_bit_by_bit(crc, b"x"))])
     assert not crc32c.are_all_right([(77, data, crc ^ 1), (crc ^ 1, b"x", crc_bit_by_bit(crc, b"x"))])
-    old, new = (crc_bit_by_bit(0, start) for start in (b"old", b"a new start"))
-    assert crc32c.with_other_start(crc_bit_by_bit(old, data), old, new, size) == crc_bit_by_bit(new, data)
+    after = crc_bit_by_bit(5, b"older" + data)
+    assert crc32c.with_other_start(after, size, (5, b"older"), (9, b"another")) == crc_bit_by_bit(9, b"another" + data)
 
 
 @pytest.mark.parametrize("count", [0, 1, 2, 101, 102, 103, 203, 10_400])
@@ -75,3 +75,9 @@ def test_a_page_that_the_disk_cannot_read_comes_as_zeros(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "pread", failing)
     with open(tmp_path / "file", "rb") as file:
         assert disk.read_at(file, 96, 20_000) == b"x" * 4000 + bytes(4096) + b"x" * 4808
+
+
+def test_numbers_of_every_length_read_back():
+    for value in (0, *((1 << bits) - less for bits in range(1, 64) for less in (0, 1))):
+        assert varint(as_varint(value)) == (value, max(-(-value.bit_length() // 7), 1))
+        assert number_in(as_varint(value)) == value

@@ -41,19 +41,27 @@ def varint(data: bytes, start: int = 0) -> tuple[int, int]:
     raise ValueError("unfinished number")
 
 
+def number_in(digits: bytes) -> int:
+    """The value of a match of NUMBER. A log has several in each record, so the usual ones are read without a loop."""
+    if len(digits) > 5:
+        return varint(digits)[0]
+    bits = int.from_bytes(digits, "little")
+    return bits & 0x7F | bits >> 1 & 0x3F80 | bits >> 2 & 0x1FC000 | bits >> 3 & 0xFE00000 | bits >> 4 & 0x7F0000000
+
+
 def encoded_head(number: int, size: int) -> bytes:
     """What stands before the content of a field that has this many bytes."""
-    return _as_varint(number << 3 | _LENGTH_DELIMITED) + _as_varint(size)
+    return as_varint(number << 3 | _LENGTH_DELIMITED) + as_varint(size)
 
 
 def encoded(number: int, value: int | bytes) -> bytes:
     """One field of a message."""
     if isinstance(value, bytes):
         return encoded_head(number, len(value)) + value
-    return _as_varint(number << 3 | _VARINT) + _as_varint(value)
+    return as_varint(number << 3 | _VARINT) + as_varint(value)
 
 
-def _as_varint(value: int) -> bytes:
+def as_varint(value: int) -> bytes:
     digits = bytearray()
     while value >= 0x80:
         digits.append(value & 0x7F | 0x80)

@@ -6,11 +6,13 @@ division of polynomials, in which adding is XOR, and lets Python's long integers
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Iterable
 from functools import lru_cache
 
 _POLYNOMIAL = 0x82F63B78
 _ALL_ONES = 0xFFFFFFFF
+_REGISTER = struct.Struct("<I")
 # The CRC's polynomial divides x^209 + x^144 + x^54 + x^39 + x^14 + 1, and also each power of two of that. So a block
 # can be dropped from the front of a message if it is added to the blocks that lie this far behind it.
 _FOLD_DISTANCES = (65, 155, 170, 195, 209)
@@ -30,23 +32,30 @@ def update(crc: int, data: bytes) -> int:
 def are_all_right(steps: Iterable[tuple[int, bytes, int]]) -> bool:
     """Whether `update(before, data) == after` for each step. This is much faster than asking for each one."""
     # With its own CRC at its end a message leaves no remainder, and neither does a row of such messages.
-    messages = (
-        _with_register(before ^ _ALL_ONES, data + (after ^ _ALL_ONES).to_bytes(4, "little"))
-        for before, data, after in steps
-    )
-    return _shift_in(0, _folded(b"".join(messages))) == 0
+    row = bytearray()
+    for before, data, after in steps:
+        start = len(row)
+        row += data
+        row += _REGISTER.pack(after ^ _ALL_ONES)
+        _REGISTER.pack_into(row, start, _REGISTER.unpack_from(row, start)[0] ^ before ^ _ALL_ONES)
+    return _shift_in(0, _folded(bytes(row))) == 0
 
 
-def with_other_start(crc_at_end: int, crc_of_start: int, crc_of_other_start: int, length_of_rest: int) -> int:
-    """The CRC of a message whose start is replaced. The rest is not read, so damage in it still shows afterwards."""
-    difference = crc_of_start ^ crc_of_other_start
-    power = 0
-    while length_of_rest:
-        if length_of_rest & 1:
-            difference = _after_zeros(difference, power)
-        length_of_rest >>= 1
-        power += 1
-    return crc_at_end ^ difference
+def with_other_start(after: int, rest: int, old: tuple[int, bytes], new: tuple[int, bytes]) -> int:
+    """The CRC after a message whose start is replaced. Each start is given with the CRC before it.
+
+    The last `rest` bytes stay, and are not read. So damage in them still shows afterwards.
+    """
+    difference = _shift_in(old[0] ^ _ALL_ONES, old[1]) ^ _shift_in(new[0] ^ _ALL_ONES, new[1])
+    for lowest, second, third, highest in _tables_for(rest):
+        low_half = lowest[difference & 0xFF] ^ second[difference >> 8 & 0xFF]
+        difference = low_half ^ third[difference >> 16 & 0xFF] ^ highest[difference >> 24]
+    return after ^ difference
+
+
+@lru_cache(maxsize=4096)
+def _tables_for(zeros: int) -> list[list[list[int]]]:
+    return [_zero_tables(power) for power in range(zeros.bit_length()) if zeros >> power & 1]
 
 
 def _with_register(register: int, data: bytes) -> bytes:

@@ -9,12 +9,13 @@ from dataclasses import replace
 from typing import IO
 
 from .._base import protobuf
-from .._base.protobuf import NUMBER, varint
+from .._base.protobuf import NUMBER, number_in
 from .._model.salvage.member_files import LogPiece, LogReport, LogRun
 from .disk import size_of_file
 from .wal import FIRST_SEGMENT, segments
 from .wal_records import (
     CRC,
+    ENTRY,
     HIGHEST_TERM,
     METADATA,
     SECTOR,
@@ -24,8 +25,9 @@ from .wal_records import (
     WalBreak,
     WalRecord,
     checked_records,
-    entry_in,
-    unchecked_records,
+    entries_from,
+    entry_head,
+    usual_number,
 )
 
 # A segment's name has its number in the row, and the index at which it begins.
@@ -57,7 +59,7 @@ def entries_of(pieces: Iterable[LogPiece]) -> Iterator[RaftEntry]:
     for piece in pieces:
         wanted = piece.first
         with open(piece.segment, "rb") as file:
-            for entry in filter(None, map(entry_in, unchecked_records(file, piece.offset, piece.crc))):
+            for entry in entries_from(file, piece.offset, piece.crc):
                 if entry.number == wanted:
                     yield entry
                     wanted += 1
@@ -140,10 +142,8 @@ class _Reading:
 
     def _take(self, record: WalRecord) -> bool:
         """Return whether the data fits the record's type."""
-        entry = entry_in(record)
-        if entry:
-            self._take_entry(entry)
-            return True
+        if record.kind == ENTRY:
+            return self._take_entry(record)
         if record.kind == STATE:
             return self._take_state(record.data)
         if record.kind == SNAPSHOT:
@@ -152,18 +152,21 @@ class _Reading:
             return bool(_TWO_NUMBERS.fullmatch(record.data))
         return record.kind == CRC and not record.data
 
-    def _take_entry(self, entry: RaftEntry) -> None:
+    def _take_entry(self, record: WalRecord) -> bool:
+        head = entry_head(record.data)
+        if not head:
+            return False
+        index, term, member_change = head
         piece = self._pieces[-1] if self._pieces else None
-        goes_on = piece and entry.number == self._last + 1 and piece.term == entry.term
-        if not (piece and goes_on and piece.segment == self._segment):
-            self._begin_piece(entry)
-        self._last = entry.number
-        if entry.changes_members:
-            self._member_changes[entry.number] = entry.content
+        if not piece or index != self._last + 1 or piece.term != term or piece.segment != self._segment:
+            self._begin_piece(index, term, record)
+        self._last = index
+        if member_change:
+            self._member_changes[index] = member_change
+        return True
 
-    def _begin_piece(self, entry: RaftEntry) -> None:
+    def _begin_piece(self, index: int, term: int, record: WalRecord) -> None:
         """An entry replaces the one that has its index, and all after that."""
-        index = entry.number
         if index > self._last + 1:
             self._close_run()
         self._end_piece()
@@ -174,14 +177,13 @@ class _Reading:
         if index <= self._last:
             self._commit = min(self._commit, index - 1)
             self._member_changes = {at: change for at, change in self._member_changes.items() if at < index}
-        record = entry.record
-        self._pieces.append(LogPiece(entry.term, index, index, self._segment, record.start, record.crc_before))
+        self._pieces.append(LogPiece(term, index, index, self._segment, record.start, record.crc_before))
 
     def _take_state(self, data: bytes) -> bool:
         found = _STATE.fullmatch(data)
-        if not found or not 0 < varint(found.group(1))[0] < HIGHEST_TERM:
+        if not found or not 0 < usual_number(found.group(1)) < HIGHEST_TERM:
             return False
-        commit = varint(found.group(3))[0]
+        commit = number_in(found.group(3))
         self._highest = max(self._highest, commit)
         # A higher index was committed on a leader whose entries this member has not got, and may contradict.
         if commit <= self._last:
@@ -190,9 +192,9 @@ class _Reading:
 
     def _take_snapshot(self, data: bytes) -> bool:
         found = _TWO_NUMBERS.match(data)
-        if not found or varint(found.group(2))[0] >= HIGHEST_TERM:
+        if not found or number_in(found.group(2)) >= HIGHEST_TERM:
             return False
-        index, term = (varint(number)[0] for number in found.groups())
+        index, term = map(number_in, found.groups())
         self._highest = max(self._highest, index)
         self._is_restored |= index > 0 and term == 1
         self._end_piece()

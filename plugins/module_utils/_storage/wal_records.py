@@ -8,11 +8,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import IO, NamedTuple
 
-from .._base.protobuf import NUMBER, encoded, encoded_head, varint
+from .._base.protobuf import NUMBER, as_varint, encoded, encoded_head, number_in
 from . import crc32c
-from .disk import BLOCK, blocks_of, is_blank, read_at, size_of_file
+from .disk import BLOCK, blocks_of, is_blank, read_at
 
 # These are the types of record.
 METADATA = 1
@@ -27,11 +28,13 @@ _LARGEST_RECORD = 64 << 20
 _RECORD = re.compile(rb"\x08([\x01-\x05])\x10([\x80-\xff]{0,4}[\x00-\x7f])(?:\x1a" + NUMBER + rb")?")
 _RECORD_START = re.compile(rb"\x08[\x01-\x05]\x10")
 _ENTRY = re.compile(rb"\x08([\x00-\x02])\x10" + NUMBER + rb"\x18" + NUMBER + rb"(?:\x22" + NUMBER + rb")?")
+_RECORD_AND_ENTRY = re.compile(_RECORD.pattern + b"(?:" + _ENTRY.pattern + b")?")
 # No cluster has held this many elections. A member's ID in the place of a term shows a record of the wrong type.
 HIGHEST_TERM = 1 << 32
 # The checksums of this much are verified at once.
-_BATCH_BYTES = 2 << 20
-_BATCH_RECORDS = 10_000
+_BATCH_BYTES = 4 << 20
+# A log has few different sizes and terms, so what follows from one is worked out once.
+_CACHED = 4096
 
 
 class WalRecord(NamedTuple):
@@ -59,29 +62,32 @@ class RaftEntry(NamedTuple):
     changes_members: bool
     # A request, or a change of the member list.
     content: bytes
-    record: WalRecord
+    # What stands before the content in its record, and the CRCs around the two.
+    crc_before: int
+    start: bytes
+    crc: int
 
 
 def unchecked_records(file: IO[bytes], offset: int = 0, crc: int = 0) -> Iterator[WalRecord]:
     """The records from this offset on, up to the first frame that holds none."""
-    size = size_of_file(file)
     header = read_at(file, offset, _FRAME_HEADER)
     while True:
-        length, padded = _lengths(header)
-        end = offset + _FRAME_HEADER + padded
-        if not length or end > size:
-            return
+        length = _length_in(header)
+        padded = length + -length % 8
+        # Each read takes the next frame's header along.
         body = read_at(file, offset + _FRAME_HEADER, padded + _FRAME_HEADER)
-        found = _RECORD.match(body)
-        if not found:
+        found = _RECORD.match(body, 0, length)
+        if not found or len(body) < padded:
             return
-        kind, stored_crc, data_size = found.groups()
-        after = varint(stored_crc)[0]
-        if found.end() + varint(data_size or b"\0")[0] != length or after >> 32:
+        kind, stored_crc, data_size = found.groups(b"\0")
+        data = body[found.end() : length]
+        after = number_in(stored_crc)
+        if len(data) != usual_number(data_size) or after >> 32:
             return
         # A segment's first record tells where the CRC of the segment before it has ended.
-        before = after if kind[0] == CRC and not offset else crc
-        yield WalRecord(kind[0], body[found.end() : length], before, after, offset, end)
+        before = after if not offset and kind[0] == CRC else crc
+        end = offset + _FRAME_HEADER + padded
+        yield WalRecord(kind[0], data, before, after, offset, end)
         header = body[padded:]
         offset = end
         crc = after
@@ -106,42 +112,80 @@ def checked_records(file: IO[bytes]) -> Iterator[WalRecord | WalBreak]:
         crc = following.crc
 
 
-def entry_in(record: WalRecord) -> RaftEntry | None:
-    found = _ENTRY.match(record.data) if record.kind == ENTRY else None
+def entry_head(data: bytes) -> tuple[int, int, bytes] | None:
+    """An entry's index and term, and its content if it changes the member list. None if the data is no entry."""
+    found = _ENTRY.match(data)
     if not found:
         return None
-    kind, term, index, size = found.groups()
-    content = record.data[found.end() :]
-    entry = RaftEntry(varint(index)[0], varint(term)[0], kind != b"\0", content, record)
-    is_whole = len(content) == varint(size or b"\0")[0]
-    return entry if is_whole and entry.number and 0 < entry.term < HIGHEST_TERM else None
+    kind, term_digits, index_digits, size = found.groups(b"\0")
+    term = usual_number(term_digits)
+    index = number_in(index_digits)
+    if len(data) - found.end() != usual_number(size) or not index or not 0 < term < HIGHEST_TERM:
+        return None
+    return index, term, b"" if kind == b"\0" else data[found.end() :]
+
+
+def entries_from(file: IO[bytes], offset: int, crc: int) -> Iterator[RaftEntry]:
+    """The entries in records that have been checked before."""
+    header = read_at(file, offset, _FRAME_HEADER)
+    while True:
+        length = _length_in(header)
+        padded = length + -length % 8
+        body = read_at(file, offset + _FRAME_HEADER, padded + _FRAME_HEADER)
+        found = _RECORD_AND_ENTRY.match(body, 0, length)
+        if not found:
+            return
+        record_kind, stored_crc, kind, term, index = found.group(1, 2, 4, 5, 6)
+        after = number_in(stored_crc)
+        if index and record_kind[0] == ENTRY:
+            start = body[found.end(3) : found.end()]
+            content = body[found.end() : length]
+            yield RaftEntry(number_in(index), usual_number(term), kind != b"\0", content, crc, start, after)
+        header = body[padded:]
+        offset += _FRAME_HEADER + padded
+        crc = after
 
 
 def frame_of(kind: int, data: bytes, crc: int) -> bytes:
-    head = encoded(1, kind) + encoded(2, crc) + encoded_head(3, len(data))
-    length = len(head) + len(data)
+    stored_crc = as_varint(crc)
+    before, after, padding = _frame_parts(kind, len(stored_crc), len(data))
+    return b"".join((before, stored_crc, after, data, padding))
+
+
+@lru_cache(maxsize=_CACHED)
+def _frame_parts(kind: int, crc_size: int, data_size: int) -> tuple[bytes, bytes, bytes]:
+    """What stands before the CRC, between that and the data, and after the data."""
+    start = encoded(1, kind) + b"\x10"
+    middle = encoded_head(3, data_size)
+    length = len(start) + crc_size + len(middle) + data_size
+    return _header_of(length) + start, middle, bytes(-length % 8)
+
+
+def _header_of(length: int) -> bytes:
     padding = -length % 8
-    header = length | (0x80 | padding) << 56 if padding else length
-    return b"".join((header.to_bytes(_FRAME_HEADER, "little"), head, data, bytes(padding)))
+    return length.to_bytes(7, "little") + bytes([0x80 | padding if padding else 0])
 
 
-def _lengths(header: bytes) -> tuple[int, int]:
-    """The record's length without its padding and with it. Both are 0 if this is no frame's header."""
+@lru_cache(maxsize=_CACHED)
+def _length_in(header: bytes) -> int:
+    """The record's length without its padding, or 0 if this is no frame's header."""
     length = int.from_bytes(header[:7], "little")
-    padding = -length % 8
-    if length > _LARGEST_RECORD or header[7:] != (bytes([0x80 | padding]) if padding else b"\0"):
-        return 0, 0
-    return length, length + padding
+    return length if length <= _LARGEST_RECORD and header == _header_of(length) else 0
+
+
+@lru_cache(maxsize=_CACHED)
+def usual_number(digits: bytes) -> int:
+    return number_in(digits)
 
 
 def _batches(records: Iterator[WalRecord]) -> Iterator[list[WalRecord]]:
-    batch: list[WalRecord] = []
-    for record in records:
-        batch.append(record)
-        if record.end - batch[0].start > _BATCH_BYTES or len(batch) == _BATCH_RECORDS:
-            yield batch
-            batch = []
-    if batch:
+    for first in records:
+        batch = [first]
+        end = first.start + _BATCH_BYTES
+        for record in records:
+            batch.append(record)
+            if record.end > end:
+                break
         yield batch
 
 

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
-from .._base.protobuf import encoded, encoded_head
+from .._base.protobuf import as_varint, encoded, encoded_head
 from . import crc32c
+from .disk import BLOCK
 from .wal import segments
-from .wal_records import ENTRY, STATE, RaftEntry, entry_in, frame_of, unchecked_records
+from .wal_records import ENTRY, STATE, RaftEntry, entries_from, frame_of, unchecked_records
 
 # A restore writes one entry for each member, in the first term.
 _RESTORED_INDEX = 1
 _TERM = 1
+# An entry has its type, its term, its index and its content.
+_BEFORE_THE_INDEX = encoded(1, 0) + encoded(2, _TERM) + b"\x18"
 
 
 class LogEnd(NamedTuple):
@@ -30,18 +34,15 @@ def append_committed(folder: str, entries: Iterable[RaftEntry]) -> LogEnd:
     """
     (segment,) = segments(folder)
     index = _RESTORED_INDEX
-    with open(segment, "r+b") as file:
+    with open(segment, "r+b", buffering=BLOCK) as file:
         (last,) = deque(unchecked_records(file), maxlen=1)
         crc = last.crc
         file.seek(last.end)
         for entry in entries:
             index += 1
             size = len(entry.content)
-            old = entry.record
-            old_start = old.data[: len(old.data) - size]
-            start = encoded(1, 0) + encoded(2, _TERM) + encoded(3, index) + encoded_head(4, size)
-            crc_of_old_start = crc32c.update(old.crc_before, old_start)
-            crc = crc32c.with_other_start(old.crc, crc_of_old_start, crc32c.update(crc, start), size)
+            start = _BEFORE_THE_INDEX + as_varint(index) + _before_the_content(size)
+            crc = crc32c.with_other_start(entry.crc, size, (entry.crc_before, entry.start), (crc, start))
             file.write(frame_of(ENTRY, start + entry.content, crc))
         state = encoded(1, _TERM) + encoded(2, 0) + encoded(3, index)
         file.write(frame_of(STATE, state, crc32c.update(crc, state)))
@@ -52,4 +53,9 @@ def entries_after(end: LogEnd) -> Iterator[RaftEntry]:
     """What etcd has added since, by itself."""
     for number, segment in enumerate(segments(end.folder)):
         with open(segment, "rb") as file:
-            yield from filter(None, map(entry_in, unchecked_records(file, 0 if number else end.offset)))
+            yield from entries_from(file, 0 if number else end.offset, 0)
+
+
+@lru_cache(maxsize=4096)
+def _before_the_content(size: int) -> bytes:
+    return encoded_head(4, size)

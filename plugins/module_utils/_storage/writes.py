@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .._base.protobuf import NUMBER, varint
+from .._base.protobuf import NUMBER, number_in
 from .bolt import BoltEntry, BoltFile, BoltGap
 from .disk import is_blank
 
@@ -80,20 +80,20 @@ def read_write(database: BoltFile, entry: BoltEntry) -> StoredWrite | None:
     found = _KEY.match(stored)
     if not found:
         return None
-    key_end = min(found.end() + varint(found.group(1))[0], len(stored) + 1)
+    key_end = min(found.end() + number_in(found.group(1)), len(stored) + 1)
     key = stored[found.end() : key_end]
     if len(place) > _PLACE_OF_PUT:
         deletion = StoredWrite(place, stored, revision, sub_revision, key, offset=entry.start)
         return deletion if key_end == len(stored) else None
     put = _PUT.match(stored, key_end)
-    if not put or varint(put.group(2))[0] != revision or varint(put.group(1))[0] > revision:
+    if not put or number_in(put.group(2)) != revision or number_in(put.group(1)) > revision:
         return None
-    value_size = varint(put.group(4) or b"\0")[0]
+    value_size = number_in(put.group(4) or b"\0")
     value_end = put.end() + value_size
     leased = _LEASE.fullmatch(stored, value_end) if value_end <= len(stored) else None
     if not leased:
         return None
-    lease = varint(leased.group(1) or b"\0")[0]
+    lease = number_in(leased.group(1) or b"\0")
     write = StoredWrite(place, stored, revision, sub_revision, key, put.end(), value_size, lease, entry.start)
     return None if _has_blanked_page(write, database.page_size) else write
 

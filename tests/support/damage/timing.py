@@ -5,6 +5,8 @@ import http.client
 import json
 import os
 import shutil
+import statistics
+import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -39,15 +41,14 @@ def write(node, writer):
     return max(revisions.values())
 
 
-def timed(name, work):
+def seconds_of(work):
     os.sync()
     started = time.monotonic()
-    result = work()
-    print(name, time.monotonic() - started, sep="\t", flush=True)
-    return result
+    work()
+    return time.monotonic() - started
 
 
-def main(folder):
+def main(folder, runs):
     with Scratch(folder) as scratch:
         timers = {"ETCD_HEARTBEAT_INTERVAL": "100", "ETCD_ELECTION_TIMEOUT": "1000"}
         (node,) = scratch.cluster(1, settings={**timers, "ETCD_SNAPSHOT_COUNT": str(10 * WRITES)})
@@ -59,9 +60,12 @@ def main(folder):
         assert last >= WRITES
         node.process.terminate()
         node.process.wait()
-        # With the backup's database in place of its own, the member applies the same entries when it starts.
-        shutil.copy(folder / "backup.db", member / "snap/db")
-        os.truncate(member / "snap/db", (folder / "backup.db").stat().st_size - 32)
+        shutil.copytree(member, folder / "as-written")
+
+        def put_the_backup_in_place():
+            """With the backup's database in place of its own, the member applies the same entries when it starts."""
+            shutil.copy(folder / "backup.db", member / "snap/db")
+            os.truncate(member / "snap/db", (folder / "backup.db").stat().st_size - 32)
 
         def replay():
             node.start()
@@ -69,20 +73,28 @@ def main(folder):
             node.process.terminate()
             node.process.wait()
 
-        def rolling():
+        def roll(revision=0, witness=f"{folder}/as-written/snap/db"):
             binary = str(programs.etcd(node.version) / "etcd")
-            return RollForward(
-                str(folder / "backup.db"), {"host": str(member / "wal")}, str(member / "snap/db"), binary, 600
-            )
+            rolling = RollForward(f"{folder}/backup.db", {"host": f"{folder}/as-written/wal"}, witness, binary, 600)
+            target = f"{folder}/rolled.db"
+            end = rolling.to_revision(revision, target) if revision else rolling.to_the_end(target)
+            assert end.revision == (revision or last)
 
-        timed("etcd's own replay", replay)
-        target = str(folder / "rolled.db")
-        assert timed("Rolled forward to the end", lambda: rolling().to_the_end(target)).revision == last
-        assert (
-            timed("Rolled forward to a revision", lambda: rolling().to_revision(last - 1, target)).revision == last - 1
-        )
+        ways = {
+            "etcd's own replay": replay,
+            "Rolled forward to the end": roll,
+            "To a revision that a member still has": lambda: roll(last - 1),
+            "To a revision with no write left near it": lambda: roll(last - 1, witness=""),
+        }
+        timings = {name: [] for name in ways}
+        for _ in range(runs):
+            put_the_backup_in_place()
+            for name, work in ways.items():
+                timings[name].append(seconds_of(work))
+        for name, seconds in timings.items():
+            print(name, statistics.median(seconds), sep="\t")
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory(dir="/var/tmp") as temporary:
-        main(Path(temporary))
+        main(Path(temporary), int(sys.argv[1]))

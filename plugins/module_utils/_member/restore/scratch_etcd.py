@@ -85,7 +85,7 @@ def ask_scratch_etcd(
             command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=architecture_environment()
         )
         try:
-            for dummy in attempts(wait, 0.1):
+            for dummy in attempts(wait, 0.05):
                 if process.poll() is not None:
                     break
                 with suppress(QuorateError):

@@ -17,6 +17,8 @@ from ..restore.snapshot_restore import restore_snapshot
 
 # A copy that runs for seconds may let a short lease expire, and is then made again.
 _ATTEMPTS = 3
+# A lone member elects itself within a random share of its election timeout. A raft snapshot would only take time.
+_FLAGS = ("--name=copy", "--heartbeat-interval=10", "--election-timeout=100", "--snapshot-count=100000000")
 
 
 def replay(
@@ -57,5 +59,5 @@ def _apply(snapshot: str, entries: Iterable[RaftEntry], copy: str, binary: str, 
         if metrics.number("etcd_server_proposals_applied_total") <= last.last_index:
             raise QuorateError("etcd has not applied its write-ahead log yet.")
 
-    ask_scratch_etcd(binary, copy, ["--name=copy"], require_applied, wait)
+    ask_scratch_etcd(binary, copy, _FLAGS, require_applied, wait)
     return not any(requests.kind_of(entry) == requests.LEASE_REVOKE for entry in entries_after(last))

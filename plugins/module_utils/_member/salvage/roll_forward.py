@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import glob
+import itertools
 import os
+from collections import deque
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from ..._base.errors import QuorateError
@@ -21,6 +23,8 @@ from .replay import replay
 
 # Each of these makes one revision at most, and no other request makes any.
 _MAY_WRITE = (requests.PUT, requests.DELETE, requests.TRANSACTION, requests.LEASE_REVOKE)
+# A put is sought within so many revisions, the nearest first.
+_LANDMARK_DISTANCES = (16, 1000, 100_000)
 
 
 class OutOfReachError(QuorateError):
@@ -34,6 +38,30 @@ class Position:
     snapshot: str
     index: int
     revision: int
+
+
+@dataclass(frozen=True)
+class _Limit:
+    """A revision that must not be passed, and a put that is known to have been made at that revision or before it."""
+
+    revision: int
+    landmark: StoredWrite | None = None
+
+    def within(self, entries: Iterator[RaftEntry], revision_before: int) -> Iterator[RaftEntry]:
+        highest = revision_before
+        if self.landmark:
+            highest = self.landmark.revision
+            put = requests.as_put(self.landmark.key, self.landmark.value)
+            for entry in entries:
+                yield entry
+                if put in entry.content:
+                    break
+        while highest < self.revision:
+            following = next(entries, None)
+            if not following:
+                return
+            highest += requests.kind_of(following) in _MAY_WRITE
+            yield following
 
 
 class RollForward:
@@ -58,7 +86,7 @@ class RollForward:
 
     def to_the_end(self, target: str, *, keep_history: bool = False) -> Position:
         """As far as the logs lead. With `keep_history`, their compactions are left out."""
-        return self._replay(self.start, self._reach, target, keep_history)
+        return self._replay(self.start, self._reach, target, keep_history=keep_history)
 
     def to_revision(self, revision: int, target: str) -> Position:
         """Stop at the entry that has made this revision, so that the leases and the users are those of that moment.
@@ -68,19 +96,17 @@ class RollForward:
         """
         if revision < self.start.revision:
             raise OutOfReachError(f"The backup has the revision {self.start.revision} already. Choose an older backup.")
-        position = self._replay(self.start, self._safe_stop(self.start, revision), target)
-        later = f"{target}.later"
-        try:
-            if position.revision < revision:
-                end = self._replay(position, self._reach, later, keep_history=True)
-                if end.revision < revision:
-                    raise self.out_of_reach(end)
-            while position.revision < revision and position.index < self._reach:
-                stop = max(self._safe_stop(position, revision), self._likely_stop(position, revision, later))
-                position = self._replay(position, stop, target)
-        finally:
-            with suppress(FileNotFoundError):
-                os.unlink(later)
+        landmark = self._landmark(revision)
+        position = self._replay(self.start, self._reach, target, _Limit(revision, landmark))
+        if position.revision > revision:
+            # No entry had the landmark's put, as its value was kept from an earlier one, or is damaged.
+            position = self._replay(self.start, self._reach, target, _Limit(revision))
+        if position.revision < revision:
+            try:
+                position = self._close_in(position, revision, target)
+            finally:
+                for path in glob.glob(f"{glob.escape(target)}.*"):
+                    os.unlink(path)
         if position.revision != revision:
             raise OutOfReachError(f"The log does not lead to the revision {revision}, but to {position.revision}.")
         return position
@@ -95,6 +121,26 @@ class RollForward:
         if end.revision == self.start.revision:
             return OutOfReachError(f"{cause} Only its own revision {end.revision} can be reached from this backup.")
         return OutOfReachError(f"{cause} The revisions {self.start.revision} to {end.revision} can be reached.")
+
+    def _close_in(self, position: Position, revision: int, target: str) -> Position:
+        end = self._replay(position, self._reach, f"{target}.end", keep_history=True)
+        if end.revision < revision:
+            raise self.out_of_reach(end)
+        # The entry that is sought lies after `position`, and not after this one.
+        limit = end.index
+        while True:
+            safe = _Limit(revision).within(self._entries(position.index, limit), position.revision)
+            stop = max((self._likely_stop(position, revision, end.snapshot), *(entry.number for entry in safe)))
+            position = self._replay(position, stop, target)
+            if position.revision >= revision or position.index >= limit:
+                return position
+            # Clients that wait for a lock may have tried the same put for hours, so the distance is halved too.
+            middle = self._replay(position, (position.index + limit + 1) // 2, f"{target}.middle")
+            if middle.revision < revision:
+                os.replace(middle.snapshot, target)
+                position = replace(middle, snapshot=target)
+            else:
+                limit = middle.index
 
     def _require_same_history(self) -> None:
         with open(self.start.snapshot, "rb") as file:
@@ -113,26 +159,38 @@ class RollForward:
         pieces = (one.piece for one in self.pieces if one.piece.last > after and one.piece.first <= last)
         return entries_of(replace(one, first=max(one.first, after + 1), last=min(one.last, last)) for one in pieces)
 
-    def _replay(self, start: Position, stop: int, target: str, keep_history: bool = False) -> Position:
+    def _replay(
+        self, start: Position, stop: int, target: str, limit: _Limit | None = None, keep_history: bool = False
+    ) -> Position:
+        last = start.index
+
+        def entries() -> Iterator[RaftEntry]:
+            nonlocal last
+            found = self._entries(start.index, stop)
+            for entry in limit.within(found, start.revision) if limit else found:
+                last = entry.number
+                yield entry
+
         left_out = (requests.COMPACTION,) if keep_history else ()
-        replay(start.snapshot, lambda: self._entries(start.index, stop), target, self._binary, self._wait, left_out)
+        replay(start.snapshot, entries, target, self._binary, self._wait, left_out)
         if self._witness:
             with open(self._witness, "rb") as witness, open(target, "rb") as result:
                 if not has_same_puts(BoltFile(witness), BoltFile(result), self.start.revision):
                     raise self._of_another_history()
         add_checksum(target)
-        return Position(target, stop, snapshot_facts(target).revision)
+        return Position(target, last, snapshot_facts(target).revision)
 
-    def _safe_stop(self, start: Position, revision: int) -> int:
-        """The last entry up to which no more revisions can be made than are wanted."""
-        wanted = revision - start.revision
-        if not wanted:
-            return start.index
-        for entry in self._entries(start.index, self._reach):
-            wanted -= requests.kind_of(entry) in _MAY_WRITE
-            if not wanted:
-                return entry.number
-        return self._reach
+    def _landmark(self, revision: int) -> StoredWrite | None:
+        """The last put up to this revision that the member's database still has."""
+        if not self._witness:
+            return None
+        with open(self._witness, "rb") as file:
+            for distance in _LANDMARK_DISTANCES:
+                writes = readable_writes(BoltFile(file), place_of(max(revision - distance, self.start.revision + 1)))
+                earlier = itertools.takewhile(lambda write: write.revision <= revision, writes)
+                for write in deque((write for write in earlier if write.value_size), maxlen=1):
+                    return write
+        return None
 
     def _likely_stop(self, start: Position, revision: int, later: str) -> int:
         """Match each revision with the first entry that could have made it. That is the true one, or an earlier one."""
