@@ -357,6 +357,8 @@ releases:
           no usable listener are refused.
         - cluster - on stacked etcd with the API server down, no longer advise to
           edit ``etcd.external.endpoints``.
+        - cluster, replace - a data directory whose log was cut short by damage no
+          longer counts as empty if its database has been used.
         - enable_tls - a host that joins in the middle of the move gets its address
           in its peer certificate.
         - etcd_config - a text with a comma or a bracket is quoted when it replaces
@@ -373,6 +375,9 @@ releases:
         - restore - ``etcd_restore_survivor=auto`` takes the most advanced survivor
           whose copy starts, and passes over damaged ones in the same run. ``status``
           also names that restore where stopped members may turn out to be damaged.
+        - restore - a restore from a survivor keeps the log entries past the commit
+          index, which may have been acknowledged. A full disk or a time-out during
+          its trial no longer counts as damaged data.
         - restore - a survivor whose database is ahead of its write-ahead log, as
           after a power cut, no longer fails with ``state.commit is out of range``.
           Its database is used as it is, and counts when the survivors are compared.
@@ -407,9 +412,14 @@ releases:
           by hand or a reverted disk, retention keeps the earlier backups, status
           has the error ``history-reset``, and ``latest`` does not choose between
           the two. ``etcd_accept_history_reset`` accepts the new history.
+        - restore - where no survivor is sound, ``etcd_restore_survivor`` salvages
+          the members' damaged databases and logs, with ``etcd_restore_allow_loss``.
+          The confirmation says what has come back, and what is or may be lost.
         - status reports what an older cluster lacks as ``no-compaction``, ``plain-http``,
           ``peer-port-open`` and ``file-permissions``. Each has a fix that works while
           the cluster serves.
+        - undelete - the new playbook and entry point puts the keys under a prefix,
+          or a Kubernetes namespace, back into the live cluster.
       minor_changes:
         - A plain snapshot and the drill say which of the control plane's files a
           backup lacks. A restore says where they are, and prints the command that
@@ -460,9 +470,14 @@ releases:
           and stop its backup timer.
         - restart - ``etcd_restart`` names the members to restart. The refusal of
           ``--limit`` prints that command.
+        - restore - ``etcd_restore_revision`` rolls a backup forward through the members'
+          logs, to a revision or to ``latest``.
         - restore and verify_backup with no source list the backups, with age, revision
           and number of keys. They also look in the schedule's repository, with the
           passwords that the members have.
+        - restore, verify_backup - ``etcd_restore_from`` takes a copy of a member's
+          database, and a ``.gz``, ``.zip`` or ``.tar`` file. Restoring such a copy
+          needs ``etcd_restore_allow_loss``.
         - status - ``etcd_fail_on`` and ``etcd_ignore_findings`` decide which findings
           fail the run.
         - status - an interrupted ``maintain`` is the finding ``maintenance-unfinished``,
@@ -471,6 +486,9 @@ releases:
         - status - if the lost hosts come back after a restore and form the old cluster
           again, the error is ``two-clusters`` and says that both take writes. It
           stays ``foreign-data`` while the old members have no quorum.
+        - status - it says which file of a member that is in no quorum is damaged,
+          and whether the members' logs reach back to the newest backup. ``etcd_node_info``
+          has the new detail ``files``.
         - status - the finding ``moved`` now comes before the lost quorum that it
           causes, and its fix is ``readdress``. The finding ``readdress-unfinished``
           is new.
@@ -501,8 +519,8 @@ releases:
           has set a password without ``no_log``, change that password.
         - The playbooks and the backup timer no longer send the password to an etcd
           at a member's old address if it shows a member ID that is not the cluster's.
-          A host without etcd data still logs in to the cluster that its settings name
-          when it is observed.
+          A host without etcd data still logs in to the cluster that its settings
+          name when it is observed.
         - '``remove`` and ``replace`` delete the private keys that the collection
           has made on the host, including the CA''s key. If the host is unreachable,
           ``remove`` and ``status`` say that ``rotate_ca`` is due. For a host that
@@ -528,6 +546,7 @@ releases:
       - restarting-member.yml
       - restic.yml
       - safe-defaults.yml
+      - salvage.yml
       - supported-ways-into-ansible.yml
       - survivor-restore.yml
       - unfinished-work.yml

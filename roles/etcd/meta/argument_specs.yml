@@ -288,7 +288,8 @@ argument_specs:
         default: false
       kube_apiserver_timeout: &kube_apiserver_timeout
         description:
-          - Seconds that an API server gets to become ready after a change, before that is rolled back.
+          - Seconds that an API server gets to become ready after a change, before that is rolled back,
+            or to answer.
         type: raw
         default: 180
       etcd_ca_key: &etcd_ca_key
@@ -635,7 +636,8 @@ argument_specs:
       etcd_backup_repository: *etcd_backup_repository
       etcd_restore_from: &etcd_restore_from
         description:
-          - A snapshot file on the controller.
+          - A snapshot file on the controller, or a copy of a member's C(member/snap/db). Either may be
+            in a C(.gz), C(.zip) or C(.tar) file that unpacks to at most 16 GiB.
         type: str
       etcd_restore_backup: &etcd_restore_backup
         description:
@@ -701,10 +703,17 @@ argument_specs:
       etcd_backup_repository: *etcd_backup_repository
       etcd_restore_from: *etcd_restore_from
       etcd_restore_backup: *etcd_restore_backup
+      etcd_restore_revision:
+        description:
+          - The revision to which the backup or snapshot is rolled forward through the members' logs,
+            or V(latest) for their last write. With it, V(latest) in O(etcd_restore_backup) means the
+            newest backup that is not past it.
+        type: str
       etcd_restore_survivor:
         description:
-          - The host or member whose data to rebuild from when quorum is lost, or V(auto) for the most
-            advanced one. One that is behind another needs O(etcd_restore_allow_loss).
+          - The host or member whose data to rebuild from when quorum is lost, or V(auto) for the one
+            that loses least. Where no survivor is sound, the damaged files are salvaged. That, or a survivor
+            that is behind another, needs O(etcd_restore_allow_loss).
         type: str
       etcd_restore_confirm:
         description:
@@ -714,8 +723,9 @@ argument_specs:
         type: raw
       etcd_restore_allow_loss:
         description:
-          - Permission to lose the newest writes. It is needed to restore from a survivor that is behind
-            another, and to cancel a restore whose new cluster has started.
+          - Permission to lose writes. It is needed to salvage damaged files, to restore a copy of a member's
+            database or from a survivor that is behind another, and to cancel a restore whose new cluster
+            has started.
         type: raw
         default: false
       etcd_restore_allow_no_auth:
@@ -728,6 +738,51 @@ argument_specs:
       kube_apiserver_switch_cluster: *kube_apiserver_switch_cluster
       kube_apiserver_timeout: *kube_apiserver_timeout
       etcd_ca_key: *etcd_ca_key
+      etcd_auth_password: *etcd_auth_password
+      etcd_backup_password: *etcd_backup_password
+      etcd_backup_environment: *etcd_backup_environment
+  undelete:
+    short_description: Put deleted keys back into the live cluster
+    description:
+      - Finds the keys under O(etcd_undelete_prefix), or the objects of O(etcd_undelete_namespace), as
+        they were before their deletion. It writes only keys that are absent, and stops nothing.
+      - Without O(etcd_undelete_confirm) it changes no key, and lists what would come back.
+    options:
+      etcd_group: *etcd_group
+      etcd_name: *etcd_name
+      etcd_address: *etcd_address
+      etcd_client_port: *etcd_client_port
+      etcd_peer_port: *etcd_peer_port
+      etcd_service: *etcd_service
+      etcd_config_file: *etcd_config_file
+      etcd_data_dir: *etcd_data_dir
+      etcd_client_cert_file: *etcd_client_cert_file
+      etcd_client_key_file: *etcd_client_key_file
+      etcd_server_ca_file: *etcd_server_ca_file
+      etcd_auth_user: *etcd_auth_user
+      etcd_transport: *etcd_transport
+      etcd_timeout: *etcd_timeout
+      etcd_ignore_findings: *etcd_ignore_findings
+      etcd_backup_dir: *etcd_backup_dir
+      etcd_backup_repository: *etcd_backup_repository
+      etcd_undelete_prefix:
+        description:
+          - The prefix of the keys to put back, or a list of several. A comma or a blank separates two
+            prefixes.
+        type: raw
+      etcd_undelete_namespace:
+        description:
+          - The Kubernetes namespace whose objects are put back. It needs a running API server in the
+            inventory.
+        type: str
+      etcd_undelete_confirm:
+        description:
+          - The deletion to undo. Without it the job changes no key, lists the deletions, and prints a
+            value for each.
+        type: str
+      kube_apiserver_group: *kube_apiserver_group
+      kube_apiserver_config_file: *kube_apiserver_config_file
+      kube_apiserver_timeout: *kube_apiserver_timeout
       etcd_auth_password: *etcd_auth_password
       etcd_backup_password: *etcd_backup_password
       etcd_backup_environment: *etcd_backup_environment

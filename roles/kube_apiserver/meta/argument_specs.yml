@@ -48,6 +48,7 @@ argument_specs:
         default: false
       kube_apiserver_timeout:
         description:
-          - Seconds that an API server gets to become ready after a change, before that is rolled back.
+          - Seconds that an API server gets to become ready after a change, before that is rolled back,
+            or to answer.
         type: raw
         default: 180
