@@ -5,6 +5,7 @@ import shutil
 from dataclasses import dataclass
 
 import pytest
+from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
 from ansible_collections.quorate.etcd.plugins.module_utils._member.salvage.roll_forward import (
     OutOfReachError,
     RollForward,
@@ -115,6 +116,21 @@ def test_a_revision_is_found_among_many_transactions_that_fail_with_the_same_put
         rolling._replay = lambda *arguments, **more: replays.append(1) or real(*arguments, **more)
         assert rolling.to_revision(revision - 1, str(tmp_path / "rolled.db")).revision == revision - 1
         assert len(replays) < 40
+
+
+@pytest.mark.slow
+def test_a_copy_stops_before_it_fills_the_disk(tmp_path, monkeypatch):
+    writer = Writer(0)
+    with Scratch(tmp_path) as scratch:
+        (node,) = nodes = scratch.cluster(1)
+        writer.connect(node)
+        node.ctl("snapshot", "save", str(tmp_path / "backup.db"))
+        writer.lengthen_the_log()
+        usage = shutil.disk_usage(tmp_path)._replace(free=170 << 20)
+        monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
+        with pytest.raises(QuorateError, match="no space for a copy of the data"):
+            rolling_of(tmp_path / "backup.db", nodes).to_the_end(str(tmp_path / "rolled.db"))
+    assert not list(tmp_path.glob("rolled*"))
 
 
 @pytest.mark.slow

@@ -27,9 +27,9 @@ def test_every_link_leads_somewhere():
 @pytest.mark.long
 def test_every_example_runs(lab, tmp_path):
     # These pages have tests of their own.
-    assert {*PAGES, "kubeadm", "off-site-backups", "secure", "patroni", "monitoring", "control-plane-files"} == {
-        page.stem for page in ROOT.glob("docs/how-to/*.md")
-    }
+    others = {"kubeadm", "off-site-backups", "secure", "patroni", "monitoring", "control-plane-files"}
+    others |= {"readdress", "salvage", "undelete"}
+    assert {*PAGES, *others} == {page.stem for page in ROOT.glob("docs/how-to/*.md")}
     hosts, clone = boot(lab, 3), tmp_path / "clone"
     subprocess.run(["git", "clone", "--quiet", ROOT, clone], check=True)
     (inventory,) = blocks("README.md", "ini")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import time
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -23,6 +24,7 @@ from .._model.backups.backups import (
     RepositoryListing,
     Schedule,
     ScheduledRun,
+    backup_named,
     is_local,
 )
 from .._model.backups.database import DatabaseFacts
@@ -34,6 +36,8 @@ from .folder import list_folder
 from .restic import Repository, ResticError, UnreadableSnapshotsError
 from .schedule_files import Access
 from .stamp import read_stamp
+
+_A_DAY = 24 * 3600
 
 
 def observe_backups(
@@ -60,7 +64,7 @@ def observe_backups(
     found = replace(
         found,
         in_folder=tuple(map(_with_keys, listed)) if questions.count_keys else listed,
-        has_saved_history=os.path.isdir(os.path.join(folder, SAVED_HISTORIES)),
+        has_saved_history=_has_saved_history(folder, node.data.cluster_id),
         displaceable=_displaceable(in_folder, coming),
         database=database,
     )
@@ -68,6 +72,12 @@ def observe_backups(
         repository = schedule_files.repository_to_use(node.setup.service, secrets)
         found = replace(found, in_repository=_listing(repository, wanted, in_folder, coming))
     return found
+
+
+def _has_saved_history(folder: str, cluster_id: str) -> bool:
+    paths = glob.glob(f"{glob.escape(folder)}/{SAVED_HISTORIES}/*.db")
+    saved = (backup_named(os.path.basename(path)) for path in paths)
+    return any(one and one.cluster_id == cluster_id and time.time() - one.taken < _A_DAY for one in saved)
 
 
 def _schedule_state(node: Node, local: LocalMember, repository: Repository | None) -> HostBackups:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from .._base.errors import QuorateError
@@ -81,10 +82,12 @@ def stage_restore(context: Context, operation: StageRestore) -> Outcome:
     if _is_staged(context, setup, data_dir):
         return Outcome()
     scratch = os.path.dirname(_staged(data_dir))
-    if _can_use_trial(context, setup, operation, scratch):
-        source = f"{scratch}/{_REBUILT}"
+    if _can_use_trial(context, setup, operation, _trial_folder(data_dir)):
+        source = f"{_trial_folder(data_dir)}/{_REBUILT}"
+        # Data that an earlier try has staged there has another token.
+        shutil.rmtree(_staged(data_dir), ignore_errors=True)
     else:
-        _empty_scratch(setup, data_dir)
+        _make_empty(setup, data_dir, scratch)
     try:
         if operation.backup or operation.roll_to is not None or not source:
             source = _snapshot_to_stage(context, setup, operation, scratch)
@@ -114,9 +117,6 @@ def _is_staged(context: Context, setup: Setup, data_dir: str) -> bool:
 def _can_use_trial(context: Context, setup: Setup, operation: StageRestore, scratch: str) -> bool:
     if operation.source or operation.backup or operation.old_files.lent_logs or setup.pid:
         return False
-    # Data that an earlier try has staged there has another token.
-    if os.path.exists(f"{scratch}/data"):
-        return False
     old = _old_data(context, setup, operation.old_files.set_aside_of)
     return kept_trial.is_kept(scratch, old, operation.least_worth)
 
@@ -139,7 +139,8 @@ def try_survivor_copy(context: Context, operation: TrySurvivorCopy) -> Outcome:
     data_dir = _data_dir_of(setup, operation.data_dir)
     if _is_staged(context, setup, data_dir):
         return Outcome(values={"rebuilt": pack(Rebuilt(was_staged=True))})
-    scratch = _empty_scratch(setup, data_dir)
+    scratch = _trial_folder(data_dir)
+    _make_empty(setup, data_dir, scratch)
     state = kept_trial.state_of_files(_old_data(context, setup, operation.old_files.set_aside_of))
     is_kept = False
     try:
@@ -150,7 +151,7 @@ def try_survivor_copy(context: Context, operation: TrySurvivorCopy) -> Outcome:
         return Outcome(values={"rebuilt": pack(rebuilt)})
     finally:
         if not is_kept:
-            shutil.rmtree(scratch, ignore_errors=True)
+            _end_trial(scratch)
 
 
 @handles(TryRollForward)
@@ -159,13 +160,14 @@ def try_roll_forward(context: Context, operation: TryRollForward) -> Outcome:
     data_dir = _data_dir_of(setup, operation.data_dir)
     if _is_staged(context, setup, data_dir):
         return Outcome(values={"rebuilt": pack(Rebuilt(was_staged=True))})
-    scratch = _empty_scratch(setup, data_dir)
+    scratch = _trial_folder(data_dir)
+    _make_empty(setup, data_dir, scratch)
     try:
         rebuilding = _rebuilding(context, setup, operation.old_files, scratch)
         snapshot = rebuilding.snapshot_of(operation.backup) if operation.backup else operation.source
         rebuilt = rebuilding.rolled_forward(snapshot, operation.roll_to, f"{scratch}/{_REBUILT}")
     finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+        _end_trial(scratch)
     return Outcome(values={"rebuilt": pack(rebuilt)})
 
 
@@ -291,12 +293,22 @@ def _old_data(context: Context, setup: Setup, set_aside_of: tuple[str, ...]) -> 
     return find_set_aside(*folders_of(setup, setup.settings), set_aside_of)
 
 
-def _empty_scratch(setup: Setup, data_dir: str) -> str:
-    scratch = os.path.dirname(_staged(data_dir))
+def _make_empty(setup: Setup, data_dir: str, scratch: str) -> None:
     make_folder(data_dir, setup.user)
     shutil.rmtree(scratch, ignore_errors=True)
-    os.mkdir(scratch, 0o700)
-    return scratch
+    for folder in (os.path.dirname(_staged(data_dir)), scratch):
+        os.makedirs(folder, 0o700, exist_ok=True)
+
+
+def _trial_folder(data_dir: str) -> str:
+    """It lies beside the staged data, which a trial leaves alone. That may be an unfinished restore's."""
+    return f"{os.path.dirname(_staged(data_dir))}/trial"
+
+
+def _end_trial(scratch: str) -> None:
+    shutil.rmtree(scratch, ignore_errors=True)
+    with suppress(OSError):
+        os.rmdir(os.path.dirname(scratch))
 
 
 def _data_dir_of(setup: Setup, data_dir: str) -> str:

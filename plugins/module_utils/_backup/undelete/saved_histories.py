@@ -24,7 +24,7 @@ def save_history(connection: Connection, backup_folder: str, cluster_id: str, me
     folder = folder_of_histories(backup_folder)
     taken = take_snapshot(connection, folder=folder, cluster_id=cluster_id, member_id=member_id, allow_v2_loss=True)
     path = str(taken.values["path"])
-    _prune([saved for saved in newest_first(list_folder(folder)) if saved.cluster_id == cluster_id], path)
+    _prune(newest_first(list_folder(folder)), path)
     return path
 
 
@@ -36,10 +36,10 @@ def saved_histories(backup_folder: str, cluster_id: str) -> list[Backup]:
 
 def _prune(saved: list[Backup], new_path: str) -> None:
     """A snapshot with no compaction after it adds nothing to a newer one. Of the rest, the first of a week stays."""
-    compactions: dict[int, Backup] = {}
+    compactions: dict[tuple[str, int], Backup] = {}
     for one in saved:
         if one.marks and (one.path == new_path or time.time() - one.taken < _KEPT_SECONDS):
-            compactions.setdefault(one.marks.compacting, one)
+            compactions.setdefault((one.cluster_id, one.marks.compacting), one)
     useful = list(compactions.values())
     kept = {new_path, *(one.path for one in (*useful[: _MOST_KEPT - 1], *useful[-1:]))}
     for one in saved:

@@ -14,6 +14,7 @@ from ..._base.command import which
 from ..._base.errors import QuorateError
 from ..._storage.disk import BLOCK, is_blank, read_at, size_of_file
 from ..._storage.wal_check import SEGMENT_NAME, segments_from
+from ..data.datadir import require_space
 from .history_fit import NEARBY_ENTRIES
 
 # The password is random and long, so deriving the key needs no more than every version of openssl has.
@@ -35,6 +36,7 @@ def unpack_lent_logs(sources: Mapping[str, str], scratch: str, password: str) ->
     """The folder of each host's log."""
     folders = {host: f"{scratch}/lent-log-{number}" for number, host in enumerate(sources)}
     for host, folder in folders.items():
+        require_space(scratch, os.path.getsize(sources[host]), f"the log of {host}")
         _unpack(sources[host], folder, password)
     return folders
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 from ..._base.errors import QuorateError
 from ..._etcd_api.client.metrics import read_metrics
@@ -12,11 +12,13 @@ from ..._model.connection import Connection
 from ..._storage import requests
 from ..._storage.wal_records import RaftEntry
 from ..._storage.wal_writer import append_committed, entries_after
+from ..data.datadir import require_space
 from ..restore.scratch_etcd import LONE_PEER_URL, ask_scratch_etcd
 from ..restore.snapshot_restore import restore_snapshot
 
 # A copy that runs for seconds may let a short lease expire, and is then made again.
 _ATTEMPTS = 3
+_SPACE_CHECK_BYTES = 16 << 20
 # A lone member elects itself within a random share of its election timeout. A raft snapshot would only take time.
 _FLAGS = ("--name=copy", "--heartbeat-interval=10", "--election-timeout=100", "--snapshot-count=100000000")
 
@@ -51,7 +53,7 @@ def _apply(snapshot: str, entries: Iterable[RaftEntry], copy: str, binary: str, 
     """Return whether these entries were all that changed the data."""
     tools = os.path.dirname(binary)
     restore_snapshot(snapshot, copy, name="copy", peer_urls=[LONE_PEER_URL], token="copy", tools=tools, is_drill=True)
-    last = append_committed(f"{copy}/member/wal", entries)
+    last = append_committed(f"{copy}/member/wal", _while_there_is_space(entries, copy))
 
     def require_applied(connection: Connection) -> None:
         """The metrics need no login and no etcdctl, whatever accounts the data has."""
@@ -61,3 +63,15 @@ def _apply(snapshot: str, entries: Iterable[RaftEntry], copy: str, binary: str, 
 
     ask_scratch_etcd(binary, copy, _FLAGS, require_applied, wait)
     return not any(requests.kind_of(entry) == requests.LEASE_REVOKE for entry in entries_after(last))
+
+
+def _while_there_is_space(entries: Iterable[RaftEntry], copy: str) -> Iterator[RaftEntry]:
+    """A live member may share the disk. The database will grow by about as much as goes into the log."""
+    written = 0
+    checked = 0
+    for entry in entries:
+        written += len(entry.content)
+        if written > checked + _SPACE_CHECK_BYTES:
+            require_space(copy, written, "a copy of the data with the log's writes")
+            checked = written
+        yield entry

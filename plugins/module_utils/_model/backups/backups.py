@@ -131,7 +131,7 @@ class HostBackups:
     # The rest is read on request only.
     calendar_error: str = ""
     in_folder: tuple[Backup, ...] | None = None
-    # `undelete` has saved the live history beside them.
+    # `undelete` has saved the live history beside them within the last day.
     has_saved_history: bool = False
     # As in a RepositoryListing.
     displaceable: tuple[str, ...] = ()
