@@ -3,11 +3,13 @@
 import hashlib
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from ansible_collections.quorate.etcd.plugins.module_utils._member.data.datadir import read_data
 from ansible_collections.quorate.etcd.plugins.module_utils._model.salvage.recipes import BaseKind
 from ansible_collections.quorate.etcd.plugins.module_utils._storage.bolt import BoltFile
+from ansible_collections.quorate.etcd.plugins.module_utils._storage.wal_check import check_log
 from ansible_collections.quorate.etcd.plugins.module_utils._storage.writes import readable_writes
 from support.damage import cases, harm
 from support.damage.histories import Writer, make_history, restore_with_etcds_tool
@@ -190,3 +192,17 @@ def test_one_members_old_database_goes_on_through_the_logs_of_two_others(history
     result = cases.salvage(history, members, tmp_path)
     assert set(result.rebuilt.log_hosts) == {"node2", "node3"}
     assert cases.keys_in(result.snapshot) == history.truth.keys
+
+
+@slow
+def test_a_log_that_is_being_written_shows_no_damage(tmp_path):
+    with Scratch(tmp_path) as scratch, ThreadPoolExecutor(1) as pool:
+        (node,) = scratch.cluster(1)
+        writer = Writer(0)
+        writer.connect(node)
+        writing = pool.submit(writer.write, 1500)
+        reports = []
+        while not writing.done():
+            reports.append(check_log(str(tmp_path / node.name / "member/wal")))
+        writing.result()
+    assert reports and all(damage == [] and len(report.runs) == 1 for report, damage in reports)

@@ -1,6 +1,7 @@
 """Reading a bbolt file, which is what etcd's database and its snapshots are. It reads only the pages that it needs.
 
 Only the two meta pages have a checksum. Every other page is checked against its parent and against its own layout.
+Its numbers are in the byte order of the machine.
 """
 
 from __future__ import annotations
@@ -14,16 +15,16 @@ from typing import IO, NamedTuple
 from .disk import is_blank, read_at, size_of_file
 
 # A page begins with its number, its flags, its count of elements, and the number of further pages that it takes.
-PAGE_HEADER = struct.Struct("<QHHI")
+PAGE_HEADER = struct.Struct("=QHHI")
 # An element has the distance from itself to its key. The keys and values follow the elements without a space.
-BRANCH_ELEMENT = struct.Struct("<IIQ")
-LEAF_ELEMENT = struct.Struct("<IIII")
+BRANCH_ELEMENT = struct.Struct("=IIQ")
+LEAF_ELEMENT = struct.Struct("=IIII")
 ELEMENT_SIZE = 16
 # A bucket's value begins with its root page. A small bucket has 0 there, and its one page after this header.
-BUCKET_HEADER = struct.Struct("<QQ")
+BUCKET_HEADER = struct.Struct("=QQ")
 # The magic number, the format, the page size, flags, the root bucket's header, the free list's page, the number of
 # pages in use and the transaction's ID. A checksum of these follows.
-META = struct.Struct("<IIIIQQQQQ")
+META = struct.Struct("=IIIIQQQQQ")
 # These are the flags of pages, and the flag of an element that is a bucket.
 BRANCH = 1
 LEAF = 2
@@ -135,7 +136,7 @@ class BoltFile:
             if self._read_metas(size):
                 return size
         for size in _PAGE_SIZES:
-            if any(read_at(self._file, number * size, 8) == struct.pack("<Q", number) for number in range(2, 16)):
+            if any(read_at(self._file, number * size, 8) == struct.pack("=Q", number) for number in range(2, 16)):
                 return size
         return _PAGE_SIZES[0]
 
@@ -231,4 +232,4 @@ def checksum_of_meta(data: bytes) -> bytes:
     value = 0xCBF29CE484222325
     for byte in data:
         value = (value ^ byte) * 0x100000001B3 % 2**64
-    return value.to_bytes(8, "little")
+    return struct.pack("=Q", value)

@@ -101,8 +101,12 @@ def checked_records(file: IO[bytes]) -> Iterator[WalRecord | WalBreak]:
         for batch in _batches(unchecked_records(file, offset, crc)):
             yield from _verified(batch)
             offset = batch[-1].end
+            crc = batch[-1].crc
         if all(map(is_blank, blocks_of(file, offset))):
             return
+        if next(unchecked_records(file, offset, crc), None):
+            # etcd has added it meanwhile.
+            continue
         # The record at which the reading goes on cannot be verified, as the CRC before it is lost.
         following = _next_record(file, offset + _FRAME_HEADER)
         yield WalBreak(offset, "a record cannot be read", may_be_torn=not following)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gzip
-import lzma
 import os
 import shutil
 import tarfile
@@ -35,7 +34,6 @@ _UNPACKING_ERRORS = (
     EOFError,
     RuntimeError,
     gzip.BadGzipFile,
-    lzma.LZMAError,
     tarfile.TarError,
     zipfile.BadZipFile,
     zlib.error,
