@@ -95,6 +95,8 @@ def test_with_authentication_an_unreadable_secret_is_taken_out_and_a_restore_rea
     before = uids(server)
     lab.playbook("access", vars=SECURED)
     server.kubectl("delete", "namespace", "shop", "--timeout=180s")
+    # An API server does not get ready while it has a Secret that it cannot decrypt.
+    server.kubectl("delete", "secrets", "--all", "--all-namespaces")
     new_key = encryption.new_key("second")
     use_keys(server, new_key)
     _, confirming, revision = listing(lab, etcd_undelete_namespace="shop", **ROOT_LOGIN)

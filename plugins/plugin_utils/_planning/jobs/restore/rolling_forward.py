@@ -81,7 +81,8 @@ def as_rolled_forward(world: World, founder: str) -> World:
     """The world in which the snapshot has the authentication that the trial has shown. A failed trial is refused."""
     rebuilt = world.rebuilt.get(founder)
     if not rebuilt or rebuilt.was_staged:
-        return world
+        # The log may turn authentication on or off, so the backup does not tell.
+        return replace(world, snapshot=replace(world.snapshot, auth_enabled=None, accounts=""))
     if not rebuilt.kind:
         raise Refusal(
             *(f"{founder}: {failure}" for failure in rebuilt.failures),
