@@ -4,10 +4,11 @@ import itertools
 import shutil
 
 import pytest
+from lab import programs
 from support.damage import cases
 
 SHAPES = ("young", "backed up", "restored", "three")
-VERSIONS = ("3.4", "3.5")
+VERSIONS = ("3.4", programs.DEFAULT)
 CASES_OF_EACH = 64
 IN_MAKE_TEST = (("3.5", "backed up"), ("3.4", "restored"))
 CASES_IN_MAKE_TEST = 4

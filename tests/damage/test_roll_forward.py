@@ -57,7 +57,7 @@ def rolling_of(backup, nodes):
 
 
 def seeds():
-    for version in ("3.4", "3.5.16", "3.5"):
+    for version in ("3.4", "3.5.16", programs.DEFAULT):
         for seed in range(4):
             yield pytest.param(version, seed, marks=[] if (version, seed) == ("3.5", 0) else [pytest.mark.slow])
 

@@ -192,6 +192,8 @@ def test_a_namespace_comes_back_as_it_was_before_it_was_marked(cluster, is_encry
     assert len(cluster.undelete(deletion.confirm, namespace="shop").objects) == 4
     assert cluster.keys("/registry/") == {**dict.fromkeys(wanted, stored(uid="1")), namespace: active}
     assert len(cluster.undelete(deletion.confirm, namespace="shop").objects) == 4
+    owned = {"prefixes": ("/registry/replicasets/shop/r",)}
+    assert cluster.undelete(cluster.undelete(**owned).deletions[0].confirm, **owned).written == 1
 
 
 @slow

@@ -53,6 +53,27 @@ def test_keys_from_after_the_backup_come_back_after_a_compaction_with_authentica
 
 
 @slow
+def test_status_says_that_the_logs_reach_back_only_where_no_gap_can_hide(lab):
+    """A member that joins an old cluster begins with a snapshot."""
+    first, *_ = hosts = quiet_old_cluster(lab, 1, 2)
+    elsewhere = {"etcd_backup_dir": "/srv/backups"}
+    lab.playbook("backup", {"etcd": [first]})
+    first.etcdctl("put", "later", "write")
+    units.restart(first)
+    lab.playbook("cluster", {"etcd": hosts})
+    report = status(lab)
+    assert report["newest_backup"]["can_roll_forward"] is None and "take a backup" in report.run.output
+    lab.playbook("backup", vars=elsewhere)
+    assert status(lab, **elsewhere)["newest_backup"]["can_roll_forward"] is True
+
+    lab.playbook("replace", vars={"etcd_replace": first.name, "etcd_replace_force": True})
+    report = status(lab)
+    assert report["newest_backup"]["can_roll_forward"] is False and "logs do not reach back" in report.run.output
+    lab.playbook("backup")
+    assert status(lab)["newest_backup"]["can_roll_forward"] is True
+
+
+@slow
 def test_the_backup_is_in_a_repository_and_only_other_members_logs_reach_back_to_it(lab):
     first, second, _ = hosts = quiet_old_cluster(lab, 3)
     groups = {"etcd": hosts}

@@ -140,9 +140,10 @@ def _outcome(history, harms, result):
         assert "has no checksums" in result.report and losses.NOTHING_IS_LOST not in result.report, unexplained
         return FLIPPED
     claims_every_write = losses.NOTHING_IS_LOST in result.report or "No write is missing" in result.report
-    # Files that have all gone back together are those of a cluster that has stopped earlier.
     has_every_write = rebuilt.revision == truth.revision and not rebuilt.lost
-    assert has_every_write or not claims_every_write or _has_gone_back(harms), "the report denies a loss"
+    if claims_every_write and not has_every_write:
+        assert _has_gone_back(history, harms, rebuilt), "the report denies a loss"
+        assert losses.UNLESS_PUT_BACK in result.report
     assert not differing or "NOT whole" in result.report or "may be damaged" in result.report
     return PARTIAL if differing else EARLIER
 
@@ -158,6 +159,12 @@ def _is_within_the_loss(key, state, rebuilt, truth):
     return any(lost.overlaps(at, at) for lost in rebuilt.lost for at in last)
 
 
-def _has_gone_back(harms):
+def _has_gone_back(history, harms, rebuilt):
+    """An older log beside a database that shows nothing later looks like a member that has stopped earlier."""
     older_logs = {one.host for one in harms if one.which == harm.LOG and one.kind is harm.put_back_an_older_copy}
-    return any(one.host in older_logs and one.which == harm.DATABASE for one in harms)
+    harmed_databases = {one.host for one in harms if one.which == harm.DATABASE}
+    for host in older_logs:
+        stored = snapshot_facts(str(history.members[host] / "member/snap/db")).revision
+        if host in harmed_databases or stored <= rebuilt.revision:
+            return True
+    return False

@@ -177,7 +177,7 @@ def make_history(folder, version, shape, seed=1):
     writer = Writer(f"{seed} {version} {shape}")
     (folder / "live").mkdir()
     with Scratch(folder / "live") as scratch:
-        settings = {key: value for key, value in _SETTINGS.items() if version == "3.5" or "TOKEN" not in key}
+        settings = {key: value for key, value in _SETTINGS.items() if version != "3.4" or "TOKEN" not in key}
         nodes = scratch.cluster(3 if shape == "three" else 1, version, settings)
         first = nodes[0]
         writer.connect(first)

@@ -5,12 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ....module_utils._model.backups.backups import Backup
-from ....module_utils._model.backups.history import contradicts
 from ..backups.backups import newest_in_folders, newest_schedule, newest_uploaded
+from ..backups.log_reach import logs_reach_back
 from ..core.wording import counted, duration, in_bytes, in_utc, listed
 from ..hosts.placement import Placement
 from ..hosts.world import World
+
+_REACH_OF_LOGS = {
+    True: "The members' logs reach back to it, so `undelete` and `restore` can reach the revisions since.",
+    False: "The members' logs do not reach back to it. Take backups more often, or raise ETCD_MAX_WALS.",
+    None: (
+        "Only a minority of the members' logs begin before it, and a member that has caught up by a snapshot has a gap "
+        "in its log. To be sure that later revisions can be reached, take a backup."
+    ),
+}
 
 
 def backup_summary(world: World, placement: Placement) -> dict[str, Any]:
@@ -32,19 +40,8 @@ def _newest(world: World, placement: Placement) -> dict[str, Any] | None:
         "taken": in_utc(backup.taken),
         "age": max(int(world.clocks[host.name] - backup.taken), 0),
         "repository": newest_schedule(placement).repository if uploaded and uploaded.name == backup.name else "",
-        "can_roll_forward": _can_roll_forward(placement, backup),
+        "can_roll_forward": logs_reach_back(placement, backup.marks) if backup.marks else False,
     }
-
-
-def _can_roll_forward(placement: Placement, backup: Backup) -> bool:
-    """Whether some member's log begins before the backup ends, and is of the same history."""
-    marks = backup.marks
-    for placed in placement.members:
-        node = placed.host.node
-        own = node.backups.database.marks
-        if marks and 0 < node.data.first_index <= marks.index + 1 and not (own and contradicts(marks, own)):
-            return True
-    return False
 
 
 def backup_lines(result: Mapping[str, Any]) -> Iterator[str]:
@@ -56,10 +53,7 @@ def backup_lines(result: Mapping[str, Any]) -> Iterator[str]:
         yield f"The backup is {_described(taken)}{fetched}"
     if newest:
         yield f"The newest backup is {duration(newest['age'])} old: {_described(newest)}"
-        if newest["can_roll_forward"]:
-            yield "The members' logs reach back to it, so `undelete` and `restore` can reach the revisions since."
-        else:
-            yield "The members' logs do not reach back to it. Take backups more often, or raise ETCD_MAX_WALS."
+        yield _REACH_OF_LOGS[newest["can_roll_forward"]]
     elif "newest_backup" in result and result["members"]:
         yield "No host of the group has a backup of this cluster in its folder."
     if schedule:

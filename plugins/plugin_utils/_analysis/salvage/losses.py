@@ -12,6 +12,7 @@ from ..core.wording import counted, duration, listed
 from .choice import Forecast, Holder, agreeing_with, joint_lineage
 
 NOTHING_IS_LOST = "Nothing is lost"
+UNLESS_PUT_BACK = "That holds unless somebody has put back older files or an older disk, which the files cannot show."
 _NAMED_RANGES = 10
 
 
@@ -132,6 +133,7 @@ def _of_last_writes(rebuilt: Rebuilt, founder: Holder, holders: Sequence[Holder]
     elif witnesses:
         verdict = "No write is missing" if unchecked else NOTHING_IS_LOST
         yield f"{verdict}: it reaches the end of the log of {listed(witnesses)}, where every acknowledged write is."
+        yield UNLESS_PUT_BACK
     else:
         yield f"{later} may be lost: only a lost member, or a damaged end of a log, could have any."
     if unchecked:
