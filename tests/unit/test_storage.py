@@ -3,10 +3,11 @@
 import errno
 import os
 import random
+import tracemalloc
 
 import pytest
 from ansible_collections.quorate.etcd.plugins.module_utils._base.protobuf import as_varint, encoded, number_in, varint
-from ansible_collections.quorate.etcd.plugins.module_utils._storage import crc32c, disk, key_counts
+from ansible_collections.quorate.etcd.plugins.module_utils._storage import crc32c, disk, key_counts, wal_records
 from ansible_collections.quorate.etcd.plugins.module_utils._storage.bolt import BoltFile
 from ansible_collections.quorate.etcd.plugins.module_utils._storage.bolt_writer import write_database
 
@@ -81,3 +82,19 @@ def test_numbers_of_every_length_read_back():
     for value in (0, *((1 << bits) - less for bits in range(1, 64) for less in (0, 1))):
         assert varint(as_varint(value)) == (value, max(-(-value.bit_length() // 7), 1))
         assert number_in(as_varint(value)) == value
+
+
+@pytest.mark.parametrize("sizes", [(1, 500, 5000, 3 << 20, 2), (490,) * 5000])
+def test_records_are_read_across_blocks_and_a_damaged_length_takes_no_memory(tmp_path, sizes):
+    segment = tmp_path / "segment"
+    contents = [random.Random(size).randbytes(size) for size in sizes]
+    frames = [wal_records.frame_of(wal_records.ENTRY, content, 7) for content in contents]
+    with_wrong_length = (60 << 20).to_bytes(8, "little") + frames[0][8:]
+    segment.write_bytes(b"".join((*frames, with_wrong_length)))
+    with segment.open("r+b") as file:
+        file.truncate(64 << 20)
+        tracemalloc.start()
+        found = [record.data for record in wal_records.unchecked_records(file)]
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    assert found == contents and peak < 16 << 20

@@ -9,6 +9,8 @@ _VARINT = 0
 _LENGTH_DELIMITED = 2
 # A group in a regular expression that matches one number.
 NUMBER = rb"([\x80-\xff]{0,9}[\x00-\x7f])"
+# Most numbers of 32 bits have this many digits.
+_DIGITS_OF_A_CRC = 5
 
 
 def fields(message: bytes) -> Iterator[tuple[int, int | bytes]]:
@@ -42,11 +44,14 @@ def varint(data: bytes, start: int = 0) -> tuple[int, int]:
 
 
 def number_in(digits: bytes) -> int:
-    """The value of a match of NUMBER. A log has several in each record, so the usual ones are read without a loop."""
-    if len(digits) > 5:
-        return varint(digits)[0]
-    bits = int.from_bytes(digits, "little")
-    return bits & 0x7F | bits >> 1 & 0x3F80 | bits >> 2 & 0x1FC000 | bits >> 3 & 0xFE00000 | bits >> 4 & 0x7F0000000
+    """The value of a match of NUMBER. A log has several in each record, so this checks nothing."""
+    if len(digits) == _DIGITS_OF_A_CRC:
+        first, second, third, fourth, fifth = digits
+        return (first - 128) + (second - 128) * 128 + (third - 128) * 128**2 + (fourth - 128) * 128**3 + fifth * 128**4
+    value = 0
+    for digit in digits[::-1]:
+        value = value * 128 + digit % 128
+    return value
 
 
 def encoded_head(number: int, size: int) -> bytes:

@@ -38,7 +38,7 @@ def are_all_right(steps: Iterable[tuple[int, bytes, int]]) -> bool:
         row += data
         row += _REGISTER.pack(after ^ _ALL_ONES)
         _REGISTER.pack_into(row, start, _REGISTER.unpack_from(row, start)[0] ^ before ^ _ALL_ONES)
-    return _shift_in(0, _folded(bytes(row))) == 0
+    return _shift_in(0, _folded(row)) == 0
 
 
 def with_other_start(after: int, rest: int, old: tuple[int, bytes], new: tuple[int, bytes]) -> int:
@@ -62,14 +62,16 @@ def _with_register(register: int, data: bytes) -> bytes:
     return (int.from_bytes(data[:4], "little") ^ register).to_bytes(4, "little") + data[4:]
 
 
-def _folded(data: bytes) -> bytes:
+def _folded(data: bytes | bytearray) -> bytes:
     """A short message that leaves the same remainder."""
     first, second, third, fourth, fifth = _FOLD_DISTANCES
     while len(data) >= 4 * _KEPT_BLOCKS * _SMALLEST_BLOCK:
         size = 1 << ((len(data) // (4 * _KEPT_BLOCKS)).bit_length() - 1)
-        # Zeros in front change no remainder.
-        view = memoryview(bytes(-len(data) % size) + data)
-        blocks = [int.from_bytes(view[start : start + size], "little") for start in range(0, len(view), size)]
+        view = memoryview(data)
+        # The first block is filled up with zeros in front, which change no remainder.
+        odd = len(data) % size
+        blocks = [int.from_bytes(bytes(size - odd) + view[:odd], "little")]
+        blocks += (int.from_bytes(view[start : start + size], "little") for start in range(odd, len(view), size))
         for number in range(len(blocks) - _KEPT_BLOCKS):
             block = blocks[number]
             blocks[number + first] ^= block
@@ -78,7 +80,7 @@ def _folded(data: bytes) -> bytes:
             blocks[number + fourth] ^= block
             blocks[number + fifth] ^= block
         data = b"".join(block.to_bytes(size, "little") for block in blocks[-_KEPT_BLOCKS:])
-    return data
+    return bytes(data)
 
 
 def _shift_in(register: int, data: bytes) -> int:

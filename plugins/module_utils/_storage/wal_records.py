@@ -25,6 +25,7 @@ SNAPSHOT = 5
 SECTOR = 512
 _FRAME_HEADER = 8
 _LARGEST_RECORD = 64 << 20
+_LONGEST_RECORD_HEAD = 24
 _RECORD = re.compile(rb"\x08([\x01-\x05])\x10([\x80-\xff]{0,4}[\x00-\x7f])(?:\x1a" + NUMBER + rb")?")
 _RECORD_START = re.compile(rb"\x08[\x01-\x05]\x10")
 _ENTRY = re.compile(rb"\x08([\x00-\x02])\x10" + NUMBER + rb"\x18" + NUMBER + rb"(?:\x22" + NUMBER + rb")?")
@@ -70,25 +71,15 @@ class RaftEntry(NamedTuple):
 
 def unchecked_records(file: IO[bytes], offset: int = 0, crc: int = 0) -> Iterator[WalRecord]:
     """The records from this offset on, up to the first frame that holds none."""
-    header = read_at(file, offset, _FRAME_HEADER)
-    while True:
-        length = _length_in(header)
-        padded = length + -length % 8
-        # Each read takes the next frame's header along.
-        body = read_at(file, offset + _FRAME_HEADER, padded + _FRAME_HEADER)
-        found = _RECORD.match(body, 0, length)
-        if not found or len(body) < padded:
-            return
+    for found, end in _frames(file, offset, _RECORD):
         kind, stored_crc, data_size = found.groups(b"\0")
-        data = body[found.end() : length]
+        data = found.string[found.end() : found.endpos]
         after = number_in(stored_crc)
         if len(data) != usual_number(data_size) or after >> 32:
             return
         # A segment's first record tells where the CRC of the segment before it has ended.
         before = after if not offset and kind[0] == CRC else crc
-        end = offset + _FRAME_HEADER + padded
         yield WalRecord(kind[0], data, before, after, offset, end)
-        header = body[padded:]
         offset = end
         crc = after
 
@@ -131,22 +122,14 @@ def entry_head(data: bytes) -> tuple[int, int, bytes] | None:
 
 def entries_from(file: IO[bytes], offset: int, crc: int) -> Iterator[RaftEntry]:
     """The entries in records that have been checked before."""
-    header = read_at(file, offset, _FRAME_HEADER)
-    while True:
-        length = _length_in(header)
-        padded = length + -length % 8
-        body = read_at(file, offset + _FRAME_HEADER, padded + _FRAME_HEADER)
-        found = _RECORD_AND_ENTRY.match(body, 0, length)
-        if not found:
-            return
+    for found, dummy in _frames(file, offset, _RECORD_AND_ENTRY):
         record_kind, stored_crc, kind, term, index = found.group(1, 2, 4, 5, 6)
         after = number_in(stored_crc)
         if index and record_kind[0] == ENTRY:
-            start = body[found.end(3) : found.end()]
-            content = body[found.end() : length]
+            content_start = found.end()
+            start = found.string[found.end(3) : content_start]
+            content = found.string[content_start : found.endpos]
             yield RaftEntry(number_in(index), usual_number(term), kind != b"\0", content, crc, start, after)
-        header = body[padded:]
-        offset += _FRAME_HEADER + padded
         crc = after
 
 
@@ -154,6 +137,37 @@ def frame_of(kind: int, data: bytes, crc: int) -> bytes:
     stored_crc = as_varint(crc)
     before, after, padding = _frame_parts(kind, len(stored_crc), len(data))
     return b"".join((before, stored_crc, after, data, padding))
+
+
+def _frames(file: IO[bytes], offset: int, pattern: re.Pattern[bytes]) -> Iterator[tuple[re.Match[bytes], int]]:
+    """For each frame, the pattern's match in its record, which ends at `endpos`, and the offset of the next frame."""
+    # Some callers want one record alone, so the reads start small.
+    read_size = SECTOR
+    while True:
+        head = read_at(file, offset, _FRAME_HEADER + _LONGEST_RECORD_HEAD)
+        length, frame_size = _sizes_in(head[:_FRAME_HEADER])
+        # A damaged length must not have much memory allocated.
+        if length != _length_of_record(head[_FRAME_HEADER:], length):
+            return
+        block = read_at(file, offset, max(read_size, frame_size))
+        at = 0
+        while at + frame_size <= len(block) and length:
+            found = pattern.match(block, at + _FRAME_HEADER, at + _FRAME_HEADER + length)
+            if not found:
+                return
+            at += frame_size
+            yield found, offset + at
+            length, frame_size = _sizes_in(block[at : at + _FRAME_HEADER])
+        if not at:
+            return
+        offset += at
+        read_size = min(8 * read_size, BLOCK)
+
+
+def _length_of_record(head: bytes, limit: int) -> int:
+    """As the record itself gives it, within its first `limit` bytes."""
+    found = _RECORD.match(head, 0, limit)
+    return found.end() + number_in(found.group(3) or b"\0") if found else 0
 
 
 @lru_cache(maxsize=_CACHED)
@@ -171,10 +185,12 @@ def _header_of(length: int) -> bytes:
 
 
 @lru_cache(maxsize=_CACHED)
-def _length_in(header: bytes) -> int:
-    """The record's length without its padding, or 0 if this is no frame's header."""
+def _sizes_in(header: bytes) -> tuple[int, int]:
+    """The record's length, and the size of its whole frame. Both are 0 if this is no frame's header."""
     length = int.from_bytes(header[:7], "little")
-    return length if length <= _LARGEST_RECORD and header == _header_of(length) else 0
+    if not 0 < length <= _LARGEST_RECORD or header != _header_of(length):
+        return 0, 0
+    return length, _FRAME_HEADER + length + -length % 8
 
 
 @lru_cache(maxsize=_CACHED)

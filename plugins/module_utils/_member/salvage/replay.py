@@ -9,10 +9,12 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from ..._base.errors import QuorateError
 from ..._etcd_api.client.metrics import read_metrics
 from ..._model.connection import Connection
+from ..._model.versions import minor
 from ..._storage import requests
 from ..._storage.wal_records import RaftEntry
 from ..._storage.wal_writer import append_committed, entries_after
 from ..data.datadir import require_space
+from ..host.software import version_of
 from ..restore.scratch_etcd import LONE_PEER_URL, ask_scratch_etcd
 from ..restore.snapshot_restore import restore_snapshot
 
@@ -61,8 +63,14 @@ def _apply(snapshot: str, entries: Iterable[RaftEntry], copy: str, binary: str, 
         if metrics.number("etcd_server_proposals_applied_total") <= last.last_index:
             raise QuorateError("etcd has not applied its write-ahead log yet.")
 
-    ask_scratch_etcd(binary, copy, _FLAGS, require_applied, wait)
+    ask_scratch_etcd(binary, copy, _flags_for(binary), require_applied, wait)
     return not any(requests.kind_of(entry) == requests.LEASE_REVOKE for entry in entries_after(last))
+
+
+def _flags_for(binary: str) -> tuple[str, ...]:
+    """A copy need not survive a crash, and its syncs would hold up a live member on the same disk."""
+    # With this flag, some releases of 3.4 do not write their log at all.
+    return (*_FLAGS, "--unsafe-no-fsync") if minor(version_of(binary)) >= (3, 5) else _FLAGS
 
 
 def _while_there_is_space(entries: Iterable[RaftEntry], copy: str) -> Iterator[RaftEntry]:
