@@ -105,7 +105,7 @@ def has_same_puts(witness: BoltFile, result: BoltFile, after: int) -> bool:
     last = revision_of(result)
     compacted = compaction_of(result)
     verdicts = []
-    for start in {after + 1, max(after + 1, last - 4 * _SAMPLED_WRITES)}:
+    for start in sorted({after + 1, max(after + 1, last - 4 * _SAMPLED_WRITES)}):
         puts = (write for write in readable_writes(witness, place_of(start)) if write.is_put)
         for put in itertools.islice(puts, _SAMPLED_WRITES):
             twin = write_at(result, put.place)

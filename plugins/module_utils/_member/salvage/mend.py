@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import heapq
-import itertools
 from collections.abc import Iterable, Iterator, Sequence
 
 from ..._base.protobuf import encoded
@@ -81,11 +80,13 @@ def _all_writes(
 ) -> Iterator[StoredWrite]:
     strays = stray_writes(database, lost_before(tree, last_revision), backup)
     merged = heapq.merge(readable_writes(database), strays, key=lambda write: write.place)
-    for dummy, same_place in itertools.groupby(merged, key=lambda write: (write.revision, write.sub_revision)):
-        write = next(same_place)
+    previous = None
+    for write in merged:
         if last_revision != OPEN_END and write.revision > last_revision:
             return
-        yield write
+        if (write.revision, write.sub_revision) != previous:
+            yield write
+        previous = (write.revision, write.sub_revision)
 
 
 def _readable(database: BoltFile, bucket: bytes) -> Iterator[tuple[bytes, bytes]]:
