@@ -25,7 +25,8 @@ def test_the_drill_fails_on_one_changed_byte_and_cleans_up(lab, tmp_path):
         change_one_byte(path)
         refusal(lab, "verify_backup", groups, "does not match its checksum", vars=source)
     host.run(f"truncate --size=-1000 {FOLDER}/{fetched.name}")
-    refusal(lab, "verify_backup", groups, "it is truncated", vars=LATEST)
+    refusal(lab, "verify_backup", groups, "truncated", vars=LATEST)
+    refusal(lab, "verify_backup", groups, "it is truncated", vars={"etcd_restore_backup": fetched.name})
     assert (host.fingerprint(), host.main_pid(), in_folder(host)) == before
 
 

@@ -128,7 +128,8 @@ def _newest_good(world: World, placement: Placement, backups: Sequence[Backup], 
         # A backup in a repository that every host can reach has no holder.
         where = search.found[good[0].name].holder or world.options.group
         raise Refusal(
-            f"{where}: The newest backup, {good[0].path}, is damaged. Set etcd_restore_backup to the name of another.",
+            f"{where}: The newest backup, {good[0].path}, is damaged or truncated. Set etcd_restore_backup to the "
+            "name of another.",
             *_backup_list(world, search),
             code=RefusalCode.DATA_AT_RISK,
         )
