@@ -172,7 +172,8 @@ class TestDefrag:
 
         assert compact(connection).changed
         members = survey(connection).members
-        assert all(member.db_size > 2 * MIB > 8 * member.db_size_in_use for member in members)
+        for member in members:
+            assert member.db_size > 2 * MIB > 8 * member.db_size_in_use
         assert not compact(connection).changed
         for member in members:
             assert defragment(connection, member_id=member.id).changed
