@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -23,12 +24,18 @@ ACCOUNT_CHANGES = frozenset({1000, 1011, 1100, 1101, 1103, 1104, 1105, 1200, 120
 CHANGES = frozenset({PUT, DELETE, TRANSACTION, COMPACTION, LEASE_GRANT, LEASE_REVOKE, ALARM, LEASE_CHECKPOINT})
 CHANGES |= ACCOUNT_CHANGES
 OTHER = 0
+# It stands for the value of a put with `ignore_value`, which keeps the one that the key has.
+KEPT_VALUE = b"\0the value that the key has"
 
 _HAS_LENGTH = 2
 _HEADER = 100
 _PUT_KEY = 1
 _PUT_VALUE = 2
+_PUT_IGNORES_VALUE = 5
 _LEASE_ID = 1
+# A transaction has operations for success and for failure. Each is a message with one field, as a request is.
+_BRANCHES = (2, 3)
+_KINDS_OF_OPERATIONS = {2: PUT, 4: TRANSACTION}
 
 
 def kind_of(entry: RaftEntry) -> int:
@@ -57,6 +64,18 @@ def as_put(key: bytes, value: bytes) -> bytes:
     return protobuf.encoded(_PUT_KEY, key) + (protobuf.encoded(_PUT_VALUE, value) if value else b"")
 
 
+def puts_in(entry: RaftEntry) -> Iterator[tuple[bytes, bytes]]:
+    """The key and the value of every put that it asks for, whether etcd has carried that out or not."""
+    waiting = [request_in(entry)]
+    while waiting:
+        kind, message = waiting.pop()
+        if kind == PUT:
+            put = _fields(message)
+            yield put.get(_PUT_KEY, b""), KEPT_VALUE if put.get(_PUT_IGNORES_VALUE) else put.get(_PUT_VALUE, b"")
+        elif kind == TRANSACTION:
+            waiting += _operations_of(message)
+
+
 def is_plain_put(kind: int, message: bytes) -> bool:
     """Whether it has a key, a value and nothing more. Only an alarm or authentication can make such a put fail."""
     return kind == PUT and set(_fields(message)) == {_PUT_KEY, _PUT_VALUE}
@@ -64,6 +83,14 @@ def is_plain_put(kind: int, message: bytes) -> bool:
 
 def lease_of(message: bytes) -> int:
     return int(_fields(message).get(_LEASE_ID, 0))
+
+
+def _operations_of(transaction: bytes) -> Iterator[tuple[int, bytes]]:
+    with suppress(ValueError):
+        for number, operation in protobuf.fields(transaction):
+            if number in _BRANCHES and isinstance(operation, bytes):
+                for kind, message in _fields(operation).items():
+                    yield _KINDS_OF_OPERATIONS.get(kind, OTHER), message
 
 
 def _fields(message: bytes) -> dict[int, Any]:

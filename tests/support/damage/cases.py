@@ -10,6 +10,7 @@ from ansible_collections.quorate.etcd.plugins.module_utils._member.salvage.mater
 from ansible_collections.quorate.etcd.plugins.module_utils._member.salvage.rebuild import rebuild
 from ansible_collections.quorate.etcd.plugins.module_utils._model.backups.backups import Backup
 from ansible_collections.quorate.etcd.plugins.module_utils._storage.bolt import BoltFile
+from ansible_collections.quorate.etcd.plugins.module_utils._storage.key_counts import printable
 from ansible_collections.quorate.etcd.plugins.module_utils._storage.writes import readable_writes
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.salvage import choice, losses
 from lab import programs
@@ -21,6 +22,7 @@ from .histories import copy_files
 WHOLE = "whole"
 EARLIER = "true at an earlier revision"
 PARTIAL = "partial, within the reported loss"
+NAMED = "with changed keys that the report names"
 FLIPPED = "with a changed value that no checksum covers"
 NOTHING = "nothing came back"
 
@@ -125,6 +127,7 @@ def _outcome(history, harms, result):
     assert rebuilt.keys == len(keys)
     assert rebuilt.revision == snapshot_facts(str(result.snapshot)).revision
     if keys == truth.keys and rebuilt.revision == truth.revision:
+        assert not rebuilt.changed_keys, "a sound key is said to be changed"
         if losses.NOTHING_IS_LOST in result.report:
             assert snapshot_facts(str(result.snapshot)).auth_enabled == history.has_auth
             assert leases_in(result.snapshot) == set(history.leases)
@@ -133,6 +136,9 @@ def _outcome(history, harms, result):
     differing = {key for key in {*keys, *expected} if keys.get(key) != expected.get(key)}
     unexplained = {key for key in differing if not _is_within_the_loss(key, keys.get(key), rebuilt, truth)}
     unexplained -= {name.encode() for name in rebuilt.first_blanked_keys}
+    has_named_keys = bool(unexplained) and "probably changed" in result.report
+    if has_named_keys:
+        unexplained -= _keys_behind(rebuilt.first_changed_keys, keys, truth)
     if unexplained:
         # A value has no checksum, and neither has a key's name.
         can_go_unseen = (harm.flip_bits, harm.zero_pages)
@@ -144,8 +150,17 @@ def _outcome(history, harms, result):
     if claims_every_write and not has_every_write:
         assert _has_gone_back(history, harms, rebuilt), "the report denies a loss"
         assert losses.UNLESS_PUT_BACK in result.report
+    if has_named_keys:
+        return NAMED
     assert not differing or "NOT whole" in result.report or "may be damaged" in result.report
     return PARTIAL if differing else EARLIER
+
+
+def _keys_behind(names, keys, truth):
+    """The keys with these printed names, and for a name that the disk has changed, the key that was really written."""
+    named = {key for key in keys if printable(key) in names}
+    strange = {keys[key][1] for key in named if keys[key][1] not in truth.revisions_of(key)}
+    return named | {key for at, key, _ in truth.events if at in strange}
 
 
 def _is_within_the_loss(key, state, rebuilt, truth):

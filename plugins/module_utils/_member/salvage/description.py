@@ -49,6 +49,7 @@ def describe(materials: Materials, attempt: Attempt, result: str) -> Rebuilt:
     if not tree:
         return rebuilt
     rebuilt = _with_blanked_keys(materials.database(tree), tree, result, rebuilt)
+    rebuilt = _with_changed_keys(materials, attempt, tree, result, rebuilt)
     return _with_losses_of(tree, attempt, replace(rebuilt, base=materials.original_of(tree)))
 
 
@@ -64,6 +65,20 @@ def _with_blanked_keys(database: BoltFile, tree: TreeReport, result: str, rebuil
     with open(result, "rb") as file:
         counts = count_by_prefix(BoltFile(file), is_blanked)
     return replace(rebuilt, blanked_keys=counts.marked, first_blanked_keys=counts.first_marked)
+
+
+def _with_changed_keys(
+    materials: Materials, attempt: Attempt, tree: TreeReport, result: str, rebuilt: Rebuilt
+) -> Rebuilt:
+    """Those that were written after the point of a rewind have come from the log."""
+    changed = materials.changed_puts(tree)
+    kept = {place for place, revision in changed.items() if not attempt.rewind or revision <= attempt.rewind.revision}
+    rebuilt = replace(rebuilt, corrected_writes=materials.corrected[tree.path])
+    if not kept:
+        return rebuilt
+    with open(result, "rb") as file:
+        counts = count_by_prefix(BoltFile(file), lambda write: write.place in kept)
+    return replace(rebuilt, changed_keys=counts.marked, first_changed_keys=counts.first_marked)
 
 
 def _with_losses_of(tree: TreeReport, attempt: Attempt, rebuilt: Rebuilt) -> Rebuilt:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -13,7 +14,7 @@ from ..._etcd_api.snapshots.snapshot_file import verified_sha256
 from ..._model.backups.backups import Backup
 from ..._model.node import Data
 from ..._model.salvage.lineage import Lineage, lineage_of
-from ..._model.salvage.member_files import OPEN_END, TreeReport
+from ..._model.salvage.member_files import OPEN_END, Revisions, TreeReport
 from ..._model.salvage.recipes import BaseKind, Recipe, recipe_from_backup, recipe_from_tree, recipes_for
 from ..._storage.bolt import BoltFile
 from ..._storage.bolt_writer import write_metas
@@ -21,6 +22,7 @@ from ..._storage.database_check import check_database
 from ..._storage.disk import blocks_of
 from ..._storage.wal_check import check_log
 from ..data.datadir import require_space
+from .changed_writes import correct_from_backup, puts_not_in_log
 from .examine import database_paths
 from .history_fit import Fit, fit_of_databases, fit_of_log
 from .mend import lost_before
@@ -58,6 +60,9 @@ class Materials(ExitStack):
         self._backups: list[Backup] = []
         self._fits: dict[TreeReport, Fit] = {}
         self._databases: dict[tuple[str, int], BoltFile] = {}
+        self._changed_puts: dict[TreeReport, dict[bytes, int]] = {}
+        # For each copy of a database, the number of its writes that a backup has corrected.
+        self.corrected: Counter[str] = Counter()
         self.lineage = Lineage()
 
     def gather(self) -> None:
@@ -79,13 +84,29 @@ class Materials(ExitStack):
             self.failures.append(f"The log does not continue {self._originals[path]}: the two have different writes.")
         self._backups = list(filter(None, map(self._usable, self._given_backups)))
 
-    def attempts(self) -> list[Attempt]:
+    def attempts(self) -> Iterator[Attempt]:
         """The best comes first."""
         attempts = [Attempt(recipe) for recipe in recipes_for((), (), self.lineage)]
         attempts += (self._with_backup(backup) for backup in self._backups)
         for tree in self._trees:
             attempts += self._with_tree(tree)
-        return sorted(attempts, key=lambda attempt: (attempt.is_apart_from_logs, attempt.recipe.rank))
+        tried = set()
+        for attempt in sorted(attempts, key=lambda attempt: (attempt.is_apart_from_logs, attempt.recipe.rank)):
+            # Comparing a database with the log takes time, so that waits until the database is needed.
+            for variant in (self._before_changed_puts(attempt), attempt):
+                if variant and variant not in tried:
+                    tried.add(variant)
+                    yield variant
+
+    def changed_puts(self, tree: TreeReport) -> Mapping[bytes, int]:
+        """The places and revisions of the puts that differ from the log, once a backup has corrected what it can."""
+        if tree not in self._changed_puts:
+            backup = self.backup_beside(tree)
+            if backup:
+                self.corrected[tree.path] += correct_from_backup(self.database(tree), tree.path, backup)
+            lineage = self.lineage if self._fits[tree] is not Fit.CONTRADICTS else Lineage()
+            self._changed_puts[tree] = puts_not_in_log(self.database(tree), tree.index, lineage)
+        return self._changed_puts[tree]
 
     @property
     def trees_in_the_logs(self) -> list[TreeReport]:
@@ -113,8 +134,7 @@ class Materials(ExitStack):
     def _with_tree(self, tree: TreeReport) -> Iterator[Attempt]:
         is_apart = self._fits[tree] is Fit.CONTRADICTS
         lineage = Lineage() if is_apart else self.lineage
-        backups = self._backups if not tree.is_whole and self.backup_beside(tree) else []
-        recipe = recipe_from_tree(tree, backups, lineage)
+        recipe = recipe_from_tree(tree, self._backups_for_holes(tree), lineage)
         yield Attempt(recipe, is_apart_from_logs=is_apart)
         if tree.is_whole:
             # etcd may fail on a part that a restore does not need, such as the member list.
@@ -122,10 +142,29 @@ class Materials(ExitStack):
             return
         point = find_rewind_point(self.database(tree), tree, lineage)
         if point:
-            earlier = replace(tree, lost=tuple(lost_before(tree, point.revision)))
-            holes = recipe_from_tree(earlier, backups, lineage).holes
-            entries = tuple(lineage.after(point.index))
-            yield Attempt(Recipe(BaseKind.REWOUND, point.index, entries, tree, holes=holes), point)
+            yield self._rewound(tree, point)
+
+    def _before_changed_puts(self, attempt: Attempt) -> Attempt | None:
+        """An attempt that lets the log bring those of them again that were written since the compaction."""
+        tree = attempt.recipe.tree
+        if not tree:
+            return None
+        recent = [revision for revision in self.changed_puts(tree).values() if revision > tree.compacted]
+        if not recent or 0 < attempt.last_revision < min(recent):
+            return None
+        changed = Revisions(min(recent), min(recent))
+        damage = tuple(sorted((*tree.lost, changed), key=lambda lost: lost.first))
+        point = find_rewind_point(self.database(tree), replace(tree, lost=damage), self.lineage)
+        return self._rewound(tree, point) if point else None
+
+    def _rewound(self, tree: TreeReport, point: RewindPoint) -> Attempt:
+        earlier = replace(tree, lost=tuple(lost_before(tree, point.revision)))
+        holes = recipe_from_tree(earlier, self._backups_for_holes(tree), self.lineage).holes
+        entries = tuple(self.lineage.after(point.index))
+        return Attempt(Recipe(BaseKind.REWOUND, point.index, entries, tree, holes=holes), point)
+
+    def _backups_for_holes(self, tree: TreeReport) -> list[Backup]:
+        return self._backups if not tree.is_whole and self.backup_beside(tree) else []
 
     def _with_backup(self, backup: Backup) -> Attempt:
         """A backup of an earlier history may have a higher index than today's data, so it needs evidence."""

@@ -93,7 +93,8 @@ def _require_same_writes(materials: Materials, attempt: Attempt, result: BoltFil
     recipe = attempt.recipe
     is_same = True
     if attempt.rewind and recipe.tree:
-        is_same = has_same_later_writes(materials.database(recipe.tree), result, attempt.rewind.revision)
+        changed = materials.changed_puts(recipe.tree)
+        is_same = has_same_later_writes(materials.database(recipe.tree), result, attempt.rewind.revision, changed)
     elif not recipe.tree:
         after = recipe.backup.revision if recipe.backup else 0
         is_same = all(has_same_puts(materials.database(tree), result, after) for tree in materials.trees_in_the_logs)

@@ -7,7 +7,7 @@ then. The leases and the accounts have no history, and the result counts only if
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 
 from ..._model.salvage.lineage import Lineage
@@ -67,11 +67,14 @@ def not_yet_in_database(entries: Iterator[RaftEntry], tree: TreeReport) -> Itera
             yield entry
 
 
-def has_same_later_writes(database: BoltFile, result: BoltFile, revision: int) -> bool:
-    """Whether each write after this revision that can be read of the database is in the result too."""
+def has_same_later_writes(database: BoltFile, result: BoltFile, revision: int, changed: Container[bytes]) -> bool:
+    """Whether each write after this revision that can be read of the database is in the result too.
+
+    A write at one of the places in `changed` is damaged, and only has to be there.
+    """
     theirs = readable_writes(result, place_of(revision + 1))
     for write in readable_writes(database, place_of(revision + 1)):
         twin = next((other for other in theirs if other.place >= write.place), None)
-        if not twin or (twin.place, twin.stored) != (write.place, write.stored):
+        if not twin or twin.place != write.place or (twin.stored != write.stored and write.place not in changed):
             return False
     return True

@@ -46,6 +46,11 @@ class Rebuilt:
     # The keys whose values end in a blank page of the database. They are kept, as the zeros may be real.
     blanked_keys: int = 0
     first_blanked_keys: tuple[str, ...] = ()
+    # The keys whose last write the log should have, and has not. They are kept as the database has them.
+    changed_keys: int = 0
+    first_changed_keys: tuple[str, ...] = ()
+    # So many writes of the database differed from a backup, and are taken from that.
+    corrected_writes: int = 0
     has_lost_leases: bool = False
     has_lost_accounts: bool = False
     auth_enabled: bool = False

@@ -82,13 +82,15 @@ def next_to_try(ranked: Sequence[Forecast], results: Mapping[str, Rebuilt]) -> F
     if not best or not waiting:
         return waiting
     result = results[best.holder.name]
-    return waiting if result.is_apart_from_logs or waiting.recipe.worth > result.worth else None
+    if result.is_apart_from_logs or waiting.recipe.worth > result.worth:
+        return waiting
+    return waiting if result.changed_keys and waiting.recipe.worth == result.worth else None
 
 
 def best_result(ranked: Sequence[Forecast], results: Mapping[str, Rebuilt]) -> Forecast | None:
     def rank(forecast: Forecast) -> tuple[int, ...]:
         result = results[forecast.holder.name]
-        return result.is_apart_from_logs, -result.worth, result.has_holes
+        return result.is_apart_from_logs, -result.worth, result.has_holes, result.changed_keys
 
     succeeded = (one for one in ranked if results.get(one.holder.name, Rebuilt()).kind)
     return min(succeeded, key=rank, default=None)

@@ -53,6 +53,7 @@ def what_came_back(rebuilt: Rebuilt, founder: Holder, holders: Sequence[Holder])
         f"The data comes from {_source(rebuilt.kind, rebuilt.base, founder.name, rebuilt.log_hosts)}.",
         f"It has the revision {rebuilt.revision} and {keys_by_prefix(rebuilt.keys, rebuilt.largest_prefixes)}.",
         *_of_holes(rebuilt),
+        *_of_changed_writes(rebuilt, founder, holders),
         *_of_last_writes(rebuilt, founder, holders),
     ]
 
@@ -116,6 +117,17 @@ def _of_holes(rebuilt: Rebuilt) -> Iterator[str]:
         yield "The users and roles are lost, and authentication is OFF afterwards."
 
 
+def _of_changed_writes(rebuilt: Rebuilt, founder: Holder, holders: Sequence[Holder]) -> Iterator[str]:
+    if rebuilt.corrected_writes:
+        yield f"The backup corrects {counted(rebuilt.corrected_writes, 'write')} that the disk has changed."
+    if rebuilt.changed_keys and is_unchecked(rebuilt, founder, holders):
+        yield (
+            f"The disk has probably changed the name or the value of {counted(rebuilt.changed_keys, 'key')}: the log "
+            "lacks that write, and has those around it. Such a key is kept, so check it afterwards. The first: "
+            f"{', '.join(rebuilt.first_changed_keys)}."
+        )
+
+
 def _of_last_writes(rebuilt: Rebuilt, founder: Holder, holders: Sequence[Holder]) -> Iterator[str]:
     witnesses = witnesses_of_every_write(rebuilt, holders)
     unchecked = is_unchecked(rebuilt, founder, holders)
@@ -139,7 +151,7 @@ def _of_last_writes(rebuilt: Rebuilt, founder: Holder, holders: Sequence[Holder]
     if unchecked:
         yield (
             f"A database has no checksums. If its disk has changed a key or a value that was written up to the "
-            f"revision {rebuilt.unchecked_revision}, that does not show."
+            f"revision {rebuilt.unchecked_revision}, that may not show."
         )
 
 
