@@ -17,6 +17,10 @@ from .health.watch import ClusterWatch
 from .membership.membership import hand_over, wait_caught_up
 from .wire.errors import ALREADY_COMPACTED, EtcdError
 
+# One commit stores the compaction. Its pages are free once the reader of the older data has ended, which etcd does in
+# the background and so sometimes a commit later. The commit after that counts them.
+_COMMITS_UNTIL_PAGES_COUNT_AS_FREE = 3
+
 
 def defragment(
     connection: Connection, *, member_id: str, cluster_id: str = "", allow_downtime: bool = False
@@ -64,18 +68,8 @@ def compact(connection: Connection, *, cluster_id: str = "") -> Outcome:
     with watch.client(first) as client:
         revision = client.revision()
     changed = _compact_at(watch, first, revision)
-    # etcd counts freed pages only after a further commit. Asking again waits until that member has compacted, and
-    # from 3.5 forces the commit.
-    for voter in cluster.healthy_voters:
-        _compact_at(watch, voter, revision)
-    if any(minor(voter.version) < COMPACTION_COMMITS for voter in cluster.healthy_voters):
-        # Older ones need a write, and this is the one that changes nothing and is allowed under a NOSPACE alarm.
-        voter = _with_quorum(watch.look()).healthy_voters[0]
-        with watch.client(voter) as client:
-            client.update_member(voter.id, voter.peer_urls)
-        watch.look()  # Its reads return once each voter has applied the write.
-    for voter in cluster.healthy_voters:
-        _compact_at(watch, voter, revision)
+    for _ in range(_COMMITS_UNTIL_PAGES_COUNT_AS_FREE):
+        _commit_on_each_voter(watch, cluster, revision)
     return did(f"Compacted the history up to revision {revision}.") if changed else Outcome()
 
 
@@ -171,6 +165,20 @@ def _warnings(watch: ClusterWatch, cluster: Cluster, is_stale: bool) -> Outcome:
         *cluster_warnings.of_versions(now),
     )
     return Outcome(warnings=warnings)
+
+
+def _commit_on_each_voter(watch: ClusterWatch, cluster: Cluster, compacted_revision: int) -> None:
+    # Asking again waits until that member has compacted, and from 3.5 forces a commit.
+    for voter in cluster.healthy_voters:
+        _compact_at(watch, voter, compacted_revision)
+    if any(minor(voter.version) < COMPACTION_COMMITS for voter in cluster.healthy_voters):
+        # Older ones need a write, and this is the one that changes nothing and is allowed under a NOSPACE alarm.
+        voter = _with_quorum(watch.look()).healthy_voters[0]
+        with watch.client(voter) as client:
+            client.update_member(voter.id, voter.peer_urls)
+        watch.look()  # Its reads return once each voter has applied the write.
+        for voter in cluster.healthy_voters:
+            _compact_at(watch, voter, compacted_revision)
 
 
 def _compact_at(watch: ClusterWatch, member: Member, revision: int) -> bool:
