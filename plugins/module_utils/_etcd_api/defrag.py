@@ -68,7 +68,7 @@ def compact(connection: Connection, *, cluster_id: str = "") -> Outcome:
     with watch.client(first) as client:
         revision = client.revision()
     changed = _compact_at(watch, first, revision)
-    for _ in range(_COMMITS_UNTIL_PAGES_COUNT_AS_FREE):
+    for _commit in range(_COMMITS_UNTIL_PAGES_COUNT_AS_FREE):
         _commit_on_each_voter(watch, cluster, revision)
     return did(f"Compacted the history up to revision {revision}.") if changed else Outcome()
 

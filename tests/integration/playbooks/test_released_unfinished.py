@@ -62,7 +62,7 @@ def test_a_suspended_member_is_started_and_the_other_etcd_in_its_marker_is_waite
 
     run = lab.playbook("maintain", vars=variables, check=False)
     assert "which an interrupted run had stopped" in run.output, run.output
-    assert "events.service, which runs another etcd here, has not come back" in run.output, run.output
+    assert "The other etcd that ran here in events.service has not come back" in run.output, run.output
     assert etcd.get(host, "precious") == "data"
 
     host.run(events)

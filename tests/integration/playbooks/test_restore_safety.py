@@ -30,16 +30,26 @@ def test_a_survivor_is_not_restored_while_an_api_server_sees_a_quorum(lab):
 
 
 @slow
-def test_a_corrupt_survivor_stops_nothing_and_one_that_is_behind_serves_with_permission(lab):
+def test_the_log_of_a_survivor_that_is_behind_fills_the_hole_in_that_of_a_corrupt_one(lab):
+    behind, ahead, *_ = hosts = by_hand(lab, 5)
+    confirm = {"etcd_restore_confirm": etcd.status(behind).cluster_id}
+    hands.leave_a_corrupt_survivor_ahead(hosts)
+    lab.playbook("restore", vars={**confirm, "etcd_restore_survivor": "auto"})
+    assert_voters([behind, ahead])
+    assert etcd.get(ahead, disks.CANARY) == disks.GENUINE
+    assert [etcd.get(ahead, f"late/{number}") for number in range(3)] == ["write"] * 3
+
+
+@slow
+def test_a_named_survivor_that_is_behind_stops_nothing_and_serves_with_permission(lab):
     behind, ahead, *_ = hosts = by_hand(lab, 5)
     confirm = {"etcd_restore_confirm": etcd.status(behind).cluster_id}
     hands.leave_a_corrupt_survivor_ahead(hosts)
     pids = behind.main_pid(), ahead.main_pid()
-    for survivor in ("auto", behind.name):
-        run = lab.playbook("restore", vars={**confirm, "etcd_restore_survivor": survivor}, check=False)
-        assert run.rc != 0, run.output
-        assert (behind.main_pid(), ahead.main_pid()) == pids, run.output
-        assert "etcd_restore_allow_loss" in run.output, run.output
+    run = lab.playbook("restore", vars={**confirm, "etcd_restore_survivor": behind.name}, check=False)
+    assert run.rc != 0, run.output
+    assert (behind.main_pid(), ahead.main_pid()) == pids, run.output
+    assert "etcd_restore_allow_loss" in run.output, run.output
     lab.playbook("restore", vars={**confirm, "etcd_restore_survivor": behind.name, "etcd_restore_allow_loss": True})
     assert_voters([behind, ahead])
     assert (etcd.get(ahead, disks.CANARY), etcd.get(ahead, "late/0")) == (disks.GENUINE, None)
