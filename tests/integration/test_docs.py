@@ -54,6 +54,9 @@ def test_every_example_runs(lab, tmp_path):
                 script = script.replace("SNAPSHOT", next((clone / "snapshots").iterdir()).name)
             with reboots.allowed(hosts):
                 follow(script)
+            if "state=stopped" in script:
+                assert not any(host.main_pid() for host in hosts)
+                follow("ansible-playbook -i inventory.ini quorate.etcd.cluster")
     assert_voters(hosts)
 
 
@@ -67,6 +70,9 @@ def test_the_page_on_securing_leads_from_http_to_users(lab, tmp_path):
     (tmp_path / "access.yml").write_text(*blocks(page, "yaml"))
     (tmp_path / "vault.yml").write_text("{vault_etcd_root: first, vault_etcd_shop: second}\n")
     for script in blocks(page, "sh"):
+        if "etcd_auth_reset_password" in script:
+            with (tmp_path / "inventory.ini").open("a") as inventory:
+                inventory.write("[etcd:vars]\netcd_auth_user=root\netcd_auth_password=reset\n")
         follow(script)
     use_own_tls(hosts)
     assert (tmp_path / "etcd-client/endpoints").read_text() == ",".join(
@@ -84,6 +90,6 @@ def test_the_page_on_securing_leads_from_http_to_users(lab, tmp_path):
     def access(user, password, **variables):
         lab.playbook("access", vars={"etcd_auth_user": user, "etcd_auth_password": password, **variables})
 
-    access("root", "first", etcd_users=[{"name": "admin", "password": "third", "roles": ["root"]}])
+    access("root", "reset", etcd_users=[{"name": "admin", "password": "third", "roles": ["root"]}])
     access("admin", "third", etcd_users=[{"name": "root", "password": "fourth"}])
     access("root", "fourth")

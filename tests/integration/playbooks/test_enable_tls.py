@@ -98,7 +98,7 @@ def test_members_join_and_are_replaced_between_the_runs(lab):
 
 @slow
 def test_peers_that_refuse_each_others_certificates_stop_the_move_before_quorum_is_at_stake(lab):
-    hosts = by_hand(lab, 3, settings={"ETCD_PEER_CERT_ALLOWED_HOSTNAME": "nobody.lab.test"})
+    hosts = by_hand(lab, 3, settings={"ETCD_PEER_CRL_FILE": "/etc/hostname"})
     with lab.witness(hosts) as witness:
         run = lab.playbook("enable_tls", check=False)
         assert run.rc and "cannot connect to a peer over TLS" in run.output, run.output
