@@ -73,14 +73,13 @@ def test_the_restore_that_status_names_works_where_the_sound_member_is_behind(la
         # The commit index still shows that there was a write.
         host.run(f"sed -i s/the-late-write/the-lost-write/ {disks.WAL}/*.wal && truncate --size=0 {disks.DB}")
     pid = sound.main_pid()
-    run = lab.playbook("restore", vars=variables, check=False)
+    (advised,) = [one for one in commands_in(status(lab).only_error("no-quorum")) if one.playbook.endswith("restore")]
+    assert advised.variables == variables
+    run = lab.start_command(advised.words[1:]).wait(check=False)
     assert run.rc != 0 and "writes would be lost" in run.output and "match its CRC" in run.output, run.output
     assert (sound.main_pid(), set_aside(sound)) == (pid, [])
     printed = Command.parse(run.output.rpartition("accept the loss, run `")[2].partition("`")[0])
-
-    (restore,) = [one for one in commands_in(status(lab).only_error("no-quorum")) if one.playbook.endswith("restore")]
-    assert restore.fix == printed.fix
-    restore.run(lab)
+    printed.run(lab)
     assert_voters(hosts)
     assert [etcd.get(damaged[0], key) for key in (disks.CANARY, "late")] == [disks.GENUINE, None]
 

@@ -74,6 +74,12 @@ def test_auto_finds_the_sound_survivor_in_one_run(sound, damages):
 def test_status_names_a_restore_that_works(damages, behind):
     simulated = with_one_sound("node3", damages, behind)
     restore = restore_in(diagnose(simulated).errors[0].remedy)
+    assert "etcd_restore_allow_loss" not in restore.variables
+    if behind:
+        refused = restore.run(simulated)
+        assert_stopped_nothing(simulated, refused, "node3")
+        assert "writes would be lost" in refused.message
+        restore = restore_in(refused.message)
     assert_restored_from(simulated, restore.run(simulated), "node3")
 
 

@@ -174,7 +174,7 @@ def _fix_by_restore(world: World, placement: Placement) -> Advice:
         return to_salvage(world, placement)
     if not _may_be_sound(placement):
         return Advice(f"Bring back {missing}. If they are lost for good, run quorate.etcd.restore with a snapshot.")
-    restore = _survivor_restore(world, placement, with_loss=bool(_damaged(placement)))
+    restore = _survivor_restore(world, placement)
     return Advice(
         f"Bring back {missing}. If they are lost for good, make sure that they stay off, and run {restore}. That loses "
         "the writes which only they have, and stops the API servers meanwhile."
@@ -191,8 +191,8 @@ def _if_damaged(world: World, placement: Placement) -> str:
         return ""
     return (
         f" Only if quorum does not return because the data on {' or '.join(doubtful)} is damaged, run "
-        f"{_survivor_restore(world, placement, with_loss=True)}. That loses the writes which only damaged or lost "
-        "members have, and stops the API servers meanwhile."
+        f"{_survivor_restore(world, placement)}. That loses the writes which only lost members have, and stops the API "
+        "servers meanwhile. If damage would cost more, it first says what, and stops."
     )
 
 
@@ -206,11 +206,9 @@ def _damaged(placement: Placement) -> set[str]:
     return failing | {host.name for host in with_unreadable_log(placement)}
 
 
-def _survivor_restore(world: World, placement: Placement, with_loss: bool) -> str:
-    variables = {"etcd_restore_survivor": "auto", "etcd_restore_confirm": held_clusters(world, placement)}
-    if with_loss:
-        variables["etcd_restore_allow_loss"] = "true"
-    return command("restore", world, **variables)
+def _survivor_restore(world: World, placement: Placement) -> str:
+    """It has no etcd_restore_allow_loss, which would accept a salvage before anybody has read what that loses."""
+    return command("restore", world, etcd_restore_survivor="auto", etcd_restore_confirm=held_clusters(world, placement))
 
 
 def _of_membership(world: World, placement: Placement) -> Iterator[Finding]:

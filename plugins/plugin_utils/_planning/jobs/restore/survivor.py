@@ -104,7 +104,8 @@ def nothing_came_back(world: World, holders: Sequence[Holder]) -> Refusal:
     untried = [one for one in forecasts(holders) if one.holder.name not in world.rebuilt]
     if untried and not is_automatic(world):
         best = untried[0]
-        needs_consent = best.is_salvage or bool(missing_entries(best.recipe.reach, holders))
+        # Only its own trial says what a salvage loses, and then asks.
+        needs_consent = not best.is_salvage and bool(missing_entries(best.recipe.reach, holders))
         restore = restore_command(world, with_loss=needs_consent or world.options.restore_allow_loss)
         fix = f"{best.holder.name}: More may come of the data on this host. Run {restore}."
     else:
