@@ -46,7 +46,12 @@ def test_a_small_cluster_moves_once_its_pause_is_accepted(lab, version, shape, s
     hosts = by_hand(lab, size, shape=shape, etcd=version)
     for variables in ({}, FINISH):
         refusal(lab, "enable_tls", {"etcd": hosts}, "etcd_allow_downtime", vars=variables)
-        lab.playbook("enable_tls", vars={**variables, "etcd_allow_downtime": True})
+        # On a busy machine an old etcd can lose its race at every start of one run, which then goes back.
+        for _ in range(3):
+            run = lab.playbook("enable_tls", vars={**variables, "etcd_allow_downtime": True}, check=False)
+            if "etcd before 3.4.25 and 3.5.8 has this fault" not in run.output:
+                break
+        assert run.rc == 0, run.output
     assert_tls_alone(hosts)
 
 
