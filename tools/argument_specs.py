@@ -55,7 +55,7 @@ _Dumper.add_representer(_Named, _Dumper.represent_named)
 def _option(variable: Variable) -> _Named:
     option: dict[str, Any] = {
         "description": list(variable.description),
-        "type": "str" if variable.kind is Kind.TEXT else "raw",
+        "type": "str" if variable.kind is Kind.TEXT and not variable.takes_list else "raw",
     }
     if variable.default is not None:
         option["default"] = variable.default

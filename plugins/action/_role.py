@@ -13,6 +13,7 @@ from ..plugin_utils._engine import output
 from ..plugin_utils._engine.barrier import FailedElsewhere
 from ..plugin_utils._engine.decide import decide
 from ..plugin_utils._engine.finish import RunFailed, conclude, finish
+from ..plugin_utils._engine.fleet import phases as fleet
 from ..plugin_utils._engine.observe import observe, observe_other
 from ..plugin_utils._engine.task import Task
 from ..plugin_utils._engine.turn import rescue, take_lock, take_turn
@@ -38,7 +39,8 @@ class ActionModule(ActionBase):
         try:
             # In a forked worker, each collection also copies the pages that it shares with Ansible.
             with rare_collections():
-                result = _PHASES[self._task.args["phase"]](task)
+                phases = fleet.PHASES if fleet.serves_fleet(task) else _PHASES
+                result = phases[self._task.args["phase"]](task)
         except RunFailed as error:
             return output.run_failure(task.result, str(error), task.can_be_rescued)
         except FailedElsewhere as error:

@@ -73,6 +73,10 @@ class CallbackModule(DefaultCallback):
         if not _is_shortened(result) or _has_news(values_of_result(result)):
             super().v2_runner_item_on_ok(result)
 
+    def v2_runner_on_skipped(self, result: Any) -> None:
+        if not _is_shortened(result):
+            super().v2_runner_on_skipped(result)
+
     def v2_runner_on_failed(self, result: Any, ignore_errors: bool = False) -> None:
         values = values_of_result(result)
         # Without that key, the result is censored by no_log, or the failure is one of Ansible's own.

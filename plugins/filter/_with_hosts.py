@@ -4,9 +4,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from ansible.errors import AnsibleFilterError
 
+from ..module_utils._base.errors import QuorateError
+from ..plugin_utils._analysis.inputs.groups import named_groups
 from ..plugin_utils._analysis.report.input_warnings import no_such_group
 from ..plugin_utils._engine.ansible_internals import command_line_option
 from ..plugin_utils._engine.command_line import why_skipped
@@ -15,7 +18,7 @@ DOCUMENTATION = r"""
 name: _with_hosts
 short_description: Private to this collection's playbooks
 description:
-  - Gives back the name of an inventory group, and fails if a play on it would be skipped. Do not call it yourself.
+  - Gives back the names of inventory groups, and fails if a play on them would be skipped. Do not call it yourself.
 author: The quorate.etcd maintainers (!UNKNOWN)
 """
 
@@ -23,16 +26,22 @@ author: The quorate.etcd maintainers (!UNKNOWN)
 _DRY_OPTIONS = ("syntax", "listhosts", "listtasks", "listtags")
 
 
-def with_hosts(group: str, groups: Mapping[str, Sequence[str]]) -> str:
-    group = str(group).strip()
+def with_hosts(given: Any, groups: Mapping[str, Sequence[str]]) -> str:
+    try:
+        named = named_groups(given)
+    except QuorateError as error:
+        raise AnsibleFilterError(str(error)) from None
+    pattern = ",".join(named)
     if any(command_line_option(name) for name in _DRY_OPTIONS):
-        return group
-    if not groups.get(group):
-        raise AnsibleFilterError(f"{no_such_group(group, groups)} Name etcd's group with -e etcd_group=NAME.")
-    cause = why_skipped(group, groups)
-    if cause:
-        raise AnsibleFilterError(cause)
-    return group
+        return pattern
+    for group in named:
+        if not groups.get(group):
+            raise AnsibleFilterError(f"{no_such_group(group, groups)} Name etcd's group with -e etcd_group=NAME.")
+    # If only some clusters of a fleet are left out, the run itself names them.
+    causes = [why_skipped(group, groups) for group in named]
+    if all(causes):
+        raise AnsibleFilterError(causes[0])
+    return pattern
 
 
 class FilterModule:

@@ -53,6 +53,7 @@ options:
       peers: Whether the members' ports can be reached, in RV(unreachable_peers) and RV(unreachable_clients).
       permissions: The files that other users can read or change, in RV(open_files).
       settings: The settings that this etcd does not know, in RV(unknown_settings).
+      speed: How fast the member is at present, in RV(speed). This can take three seconds.
       v2: The keys of the v2 API, in RV(v2_keys).
   endpoints:
     description: Client URLs to ask for the cluster. By default, those on which this host's etcd listens.
@@ -164,6 +165,14 @@ disk_times:
       its process started. Null if the member does not serve its metrics.
     - Each has the C(count) of its samples, and C(buckets) as pairs of a bound in seconds and the number of samples that
       took no longer.
+  returned: success
+  type: dict
+speed:
+  description:
+    - With the detail V(speed), the C(round_trips) to the other members in seconds, and the recent C(elections). Null if
+      the member does not serve its metrics.
+    - If its disk has ever been slow, the member is watched for some C(seconds). The histograms C(wal_fsync) and
+      C(backend_commit) and the counts, such as C(writes) and C(slow_requests), cover that time.
   returned: success
   type: dict
 unknown_settings:

@@ -1,4 +1,4 @@
-"""`python -m bench [backups] [jobs] [scale] [size] [parsers]`"""
+"""`python -m bench PART...`"""
 
 import argparse
 import os
@@ -6,10 +6,12 @@ import sys
 
 from lab import Lab, programs
 
-from . import backups, jobs, parsers, roll_forward, salvage, scale, size
+from . import backups, fleet, inspection, jobs, parsers, roll_forward, salvage, scale, size
 
 PARTS = {
     "backups": backups.measure,
+    "fleet": fleet.measure,
+    "inspect": inspection.measure,
     "jobs": jobs.measure,
     "roll-forward": roll_forward.measure,
     "salvage": salvage.measure,

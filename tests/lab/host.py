@@ -6,6 +6,7 @@ import shlex
 import shutil
 import uuid
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from subprocess import CompletedProcess
 from typing import TYPE_CHECKING, Any
@@ -175,6 +176,9 @@ class Host:
     def reconnect(self) -> None:
         self._link.partitioned = self._link.unplugged = False
         self._link.apply()
+
+    def cable_cut_open(self) -> AbstractContextManager[tuple[str, str]]:
+        return self._link.cut_open()
 
     def block_port(self, port: int, reject: bool = False) -> None:
         """Drop, or refuse, what anyone else sends to this TCP port."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -112,6 +114,22 @@ class Link:
         else:
             _ip(f"link set {self._port} master {BRIDGE}", *self._forget())
         run("nsenter", f"--net={self.namespace}", "nft", "-f", "-", input=self._firewall())
+
+    @contextmanager
+    def cut_open(self) -> Iterator[tuple[str, str]]:
+        """Gives the two loose ends, between which the caller copies the frames: the host's, and the bridge's."""
+        loose, on_bridge = f"loose{self.number}", f"spare{self.number}"
+        _ip(
+            f"link add {loose} arp off type veth peer name {on_bridge}",
+            f"link set {loose} up",
+            f"link set {on_bridge} master {BRIDGE} up",
+            f"link set {self._port} nomaster arp off",
+        )
+        try:
+            yield self._port, loose
+        finally:
+            _ip(f"link delete {loose}")
+            self.apply()
 
     def _forget(self) -> list[str]:
         return [f"neighbour flush to {form(self.number)} dev {BRIDGE}" for form in (address, address6)]

@@ -11,8 +11,8 @@ PLAIN = {"etcd_tls": "disabled"}
 PACKAGE = {"etcd_install": "package"}
 # The year in the names of the backups and folders that an old cluster has from its past.
 PAST_YEAR = 2024
-# A busy machine can draw the first on any member. Few tests take a backup, and hand-built clusters have the rest.
-USUAL = ("slow-disk", "no-backup", "no-compaction", "plain-http", "peer-port-open")
+# A busy machine can draw the first two. Few tests take a backup, and hand-built clusters have the rest.
+USUAL = ("slow-disk", "unstable-leader", "no-backup", "no-compaction", "plain-http", "peer-port-open")
 
 
 def boot(lab, count, **options):

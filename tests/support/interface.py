@@ -72,7 +72,8 @@ def _changes(was, now):
     for key in ("type", "elements", "default"):
         # As text, because Python takes 0 for false.
         before, after = (json.dumps(side.get(key), sort_keys=True) for side in (was, now))
-        if before != after:
+        # The type `raw` takes any value.
+        if before != after and (key, now.get(key)) != ("type", "raw"):
             yield f"changed its {key} from {before} to {after}"
     if now.get("required") and not was.get("required"):
         yield "became required"

@@ -87,7 +87,7 @@ def test_the_argument_specs_are_the_options():
     for name, default in options.items():
         unset = default in ("", (), {}) or name.endswith("_port") or name in ("etcd_timeout", "etcd_backup_keep")
         assert VARIABLES[name].get("default") == (None if unset else default), name
-        assert VARIABLES[name]["type"] == ("str" if isinstance(default, str) else "raw"), name
+        assert VARIABLES[name]["type"] == ("str" if isinstance(default, str) and name != "etcd_group" else "raw"), name
     choices = {name: option["choices"] for name, option in VARIABLES.items() if "choices" in option}
     assert choices == {one.name: [*one.choices, ""] for one in OPTION_VARIABLES.values() if one.choices}
 

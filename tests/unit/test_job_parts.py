@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core.refusal import Refusal, RefusalCode
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.fleet.files import ResultFile
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.declaration.job import Job
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.declaration.job_inputs import JobInput
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.declaration.job_results import ResultPart
@@ -43,8 +44,11 @@ class Bundle(ResultPart):
     def lines(self, end):
         return [f"The bundle has {len(end.data['bundle'])} parts."]
 
-    def files(self, end):
-        return {str(self.path): "content"}
+    def attachments(self, end):
+        return {"part": "content"}
+
+    def files(self, reports, render):
+        return [ResultFile(str(self.path), reports[0].attachments["part"], "It", "etcd_example")]
 
 
 class Failing(ResultPart):
@@ -56,7 +60,7 @@ def test_what_an_input_reads_reaches_the_result_that_the_job_declares(hosts, tmp
     counted = Counted()
     hosts.define(Job(hosts.plan, inputs=(counted,), result=(Bundle(tmp_path / "bundle"),)))
     play = Play(hosts, {"first": "read once"}).end()
-    assert play.lines == ["The bundle has 2 parts."]
+    assert play.lines == ["The bundle has 2 parts.", f"It is in {tmp_path}/bundle."]
     assert r"\"bundle\": [\"read once\", \"3\"]" in play.registered
     assert (counted.reads, (tmp_path / "bundle").read_text()) == (1, "content")
 

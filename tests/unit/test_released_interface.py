@@ -107,6 +107,7 @@ def test_an_incompatible_change_is_named(was, now, change):
     ("was", "now"),
     [
         ({"required": True}, {}),
+        ({"type": "str"}, {"type": "raw"}),
         ({"aliases": ["a"]}, {"aliases": ["b", "a"]}),
         ({"choices": ["a"]}, {"choices": ["b", "a"]}),
         ({"choices": ["a"]}, {}),

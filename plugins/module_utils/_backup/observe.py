@@ -57,7 +57,7 @@ def observe_backups(
     wanted = (questions.name, restore.source.partition(BACKUP_SOURCE)[2] if restore else "")
     folder = questions.folder or (found.schedule or Schedule()).folder
     in_folder = list_folder(folder)
-    listed = worth_listing(in_folder, wanted)
+    listed = _listed(in_folder, wanted, questions)
     # The database is read after the folder, so that no backup is newer than it.
     database = _database(node.data if node.data.exists else node.set_aside)
     coming = _coming_backups(node.data, database) if questions.find_displaceable else []
@@ -70,8 +70,12 @@ def observe_backups(
     )
     if questions.list_repository:
         repository = schedule_files.repository_to_use(node.setup.service, secrets)
-        found = replace(found, in_repository=_listing(repository, wanted, in_folder, coming))
+        found = replace(found, in_repository=_listing(repository, wanted, in_folder, coming, questions))
     return found
+
+
+def _listed(backups: Sequence[Backup], wanted: Collection[str], questions: BackupQuestions) -> tuple[Backup, ...]:
+    return tuple(backups) if questions.list_all else worth_listing(backups, wanted)
 
 
 def _has_saved_history(folder: str, cluster_id: str) -> bool:
@@ -166,7 +170,11 @@ def _with_keys(backup: Backup) -> Backup:
 
 
 def _listing(
-    repository: Repository | None, wanted: Collection[str], in_folder: Sequence[Backup], coming: Sequence[Backup]
+    repository: Repository | None,
+    wanted: Collection[str],
+    in_folder: Sequence[Backup],
+    coming: Sequence[Backup],
+    questions: BackupQuestions,
 ) -> RepositoryListing:
     from .off_site import list_repository, with_marks_from
 
@@ -186,4 +194,5 @@ def _listing(
     except QuorateError as error:
         return RepositoryListing(error=str(error), is_missing=isinstance(error, ResticError) and error.is_missing)
     backups = with_marks_from(in_folder, stored)
-    return RepositoryListing(worth_listing(backups, wanted), _displaceable(backups, coming), unreadable=unreadable)
+    listed = _listed(backups, wanted, questions)
+    return RepositoryListing(listed, _displaceable(backups, coming), unreadable=unreadable)

@@ -22,6 +22,8 @@ _URL_USER = re.compile(r"(?<=://)(?:[^\s/@,]{1,256}|[^\s/@:,]{0,256}:(?!\d+[/,])
 # As etcdctl and curl take a login. Two numbers are a container's user and group.
 _USER_FLAG = re.compile(r"""(?<![\w-])((?:--user[= ]|-u )\s*["']?(?!\d+:\d+\b)[^\s:"']+:)["']?[^\s"']+""")
 _PRIVATE_KEY = re.compile(r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*PRIVATE KEY-----|\Z)")
+# etcd logs some requests whole, such as a transaction inside another.
+_LOGGED_VALUE = re.compile(r"""(?s)(\b(?:value|Val|PrevValue|password|hashedPassword|simple_token):)\\*".*""")
 
 
 def is_secret(key: str) -> bool:
@@ -31,6 +33,13 @@ def is_secret(key: str) -> bool:
 def printable(text: str) -> str:
     """`text` with the bytes that are not UTF-8 spelled as escapes, so that it survives JSON."""
     return text.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")
+
+
+def without_control_characters(text: str) -> str:
+    """The text as one line, which cannot move a terminal's cursor. Tabs stay."""
+    if text.isprintable():
+        return text
+    return "".join(one if one.isprintable() or one == "\t" else one.encode("unicode_escape").decode() for one in text)
 
 
 def masked(text: str) -> str:
@@ -50,6 +59,11 @@ def masked(text: str) -> str:
 def without_credentials(text: str) -> str:
     """Mask the keys and logins in a sentence. Unlike `masked`, this keeps the text after "password:"."""
     return without_url_logins(_USER_FLAG.sub(rf"\1{MASK}", _PRIVATE_KEY.sub(MASK, text)))
+
+
+def without_values(line: str) -> str:
+    """A line of etcd's log, up to the first value or password in a request. Where that ends is not certain."""
+    return _LOGGED_VALUE.sub(rf"\1{MASK}", line)
 
 
 def without_url_logins(text: str) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -105,9 +106,14 @@ def observe(
     if cluster and own and serving:
         node = _with_stored_details(node, connection, cluster, own, details)
     if "disk" in details and serving:
-        from .service.disk_times import read_disk_times
+        from .service.own_metrics import metrics_reader
 
-        node = replace(node, disk_times=read_disk_times(local, setup, data.member_id))
+        metrics = metrics_reader(local, setup, data.member_id)()
+        node = replace(node, disk_times=metrics.disk_times(time.time()) if metrics.text else None)
+    if "speed" in details and cluster and own and serving:
+        from .inspection.speed import measure_speed
+
+        node = replace(node, speed=measure_speed(local, setup, own, cluster.reachable_peers_of(own)))
     if "others" in details:
         from .service.other_members import find_other_members
 

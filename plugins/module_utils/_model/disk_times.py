@@ -10,6 +10,17 @@ class Histogram:
     count: int = 0
     # Each bound in seconds, the lowest first, with how many samples took no longer. The rest took longer than all.
     buckets: tuple[tuple[float, int], ...] = ()
+    # The seconds that all samples took together.
+    total: float = 0
+
+    @property
+    def average(self) -> float | None:
+        return self.total / self.count if self.count else None
+
+    def since(self, earlier: Histogram) -> Histogram:
+        before = dict(earlier.buckets)
+        buckets = tuple((bound, within - before.get(bound, 0)) for bound, within in self.buckets)
+        return Histogram(self.count - earlier.count, buckets, self.total - earlier.total)
 
 
 @dataclass(frozen=True)

@@ -80,8 +80,10 @@ WarningCode = Literal[
     "rotation-unfinished",
     "settings-differ",
     "slow-disk",
+    "slow-network",
     "tls-unfinished",
     "unknown-setting",
+    "unstable-leader",
     "unused-ca",
 ]
 FindingCode = Union[ErrorCode, WarningCode]

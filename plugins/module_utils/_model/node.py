@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 from .backups.backups import HostBackups
 from .disk_times import DiskTimes
+from .inspection.speed import Speed
 from .lock import Lock
 from .members.cluster import Cluster, Member
 from .other_members import OtherMember
@@ -35,6 +36,7 @@ Detail = Literal[
     "peers",
     "permissions",
     "settings",
+    "speed",
     "v2",
 ]
 # Why etcd does not serve, as its process, its journal and its files show:
@@ -144,6 +146,7 @@ class Node:
     v2_keys: int | None = None
     accounts: AccountList | None = None
     disk_times: DiskTimes | None = None
+    speed: Speed | None = None
     other_members: tuple[OtherMember, ...] = ()
     # Members' peer URLs to which this host cannot connect.
     unreachable_peers: tuple[str, ...] = ()

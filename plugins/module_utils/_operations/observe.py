@@ -6,15 +6,25 @@ import os
 import time
 from dataclasses import replace
 
+from .._base.errors import QuorateError
 from .._base.folders import schedule_folder
 from .._base.outcome import Outcome
+from .._base.packing import pack
 from .._base.process import read_process
 from .._member.service.local_member import LocalMember
 from .._member.state.lock import read_lock
 from .._model.backups.backups import Schedule
 from .._model.members.cluster import DEFAULT_MEMBER_ID
 from .._model.node import Node
-from .._model.operations.observe import BackupQuestions, ObserveApiServer, ObserveHost, SurveyCluster
+from .._model.operations.observe import (
+    BackupQuestions,
+    CollectDiagnostics,
+    MeasureSpace,
+    ObserveApiServer,
+    ObserveHost,
+    SurveyCluster,
+    WatchMember,
+)
 from .context import Context
 from .table import handles
 
@@ -23,6 +33,8 @@ _FURTHER_LOOKS = 2
 _SECONDS_BETWEEN_LOOKS = 1
 # A process that is younger may not have opened its ports yet.
 _STARTING_SECONDS = 3
+# Reading a large database keeps a core busy, which etcd may need.
+_NICENESS = 10
 
 
 @handles(ObserveHost)
@@ -91,3 +103,39 @@ def survey_cluster(context: Context, operation: SurveyCluster) -> Outcome:
     from .._etcd_api.health.report import cluster_info
 
     return cluster_info(context.connection(), peer_urls=operation.peer_urls)
+
+
+@handles(WatchMember)
+def watch_member(context: Context, operation: WatchMember) -> Outcome:
+    from .._member.inspection.speed import measure_speed
+
+    local = context.local
+    speed = measure_speed(local, local.setup(), operation.member, operation.peers, operation.seconds)
+    return Outcome(values={"speed": pack(speed)} if speed else {})
+
+
+@handles(MeasureSpace)
+def measure_database(context: Context, operation: MeasureSpace) -> Outcome:
+    """A file that cannot be read fails no step, so that the rest is still reported."""
+    from .._member.data.datadir import find_data
+    from .._model.inspection.space import Space
+    from .._storage.space import measure_space
+
+    os.nice(_NICENESS)
+    path = f"{find_data(context.local.setup(), context.local.data_dir).path}/member/snap/db"
+    try:
+        with open(path, "rb") as file:
+            space = measure_space(file)
+    except OSError as error:
+        space = Space(error=f"{path} cannot be read: {error.strerror}.")
+    except QuorateError as error:
+        space = Space(error=f"{path} cannot be read. {error}")
+    return Outcome(values={"space": pack(space)})
+
+
+@handles(CollectDiagnostics)
+def collect(context: Context, operation: CollectDiagnostics) -> Outcome:
+    from .._member.inspection.diagnostics import collect_diagnostics
+
+    diagnostics = collect_diagnostics(context.local, context.local.setup(), operation.member_id)
+    return Outcome(values={"diagnostics": pack(diagnostics)})

@@ -8,7 +8,7 @@ import re
 from contextlib import suppress
 from datetime import datetime
 
-from .starts import Line, Start, has_enough_lines
+from .starts import LINES, Line, Start, has_enough_lines
 
 # How many bytes are read from the end. Each is tried only if the one before was not enough.
 _SIZES = (1 << 18, 1 << 21, 1 << 24)
@@ -17,14 +17,14 @@ _TIME = re.compile(r"([-\d]+T[:\d]+)(\.\d+)?(Z|[+-]\d\d:\d\d)")
 _PARTIAL = "P"
 
 
-def read_start(path: str, since: float) -> Start:
+def read_start(path: str, since: float, wanted: int = LINES) -> Start:
     lines: list[Line] = []
     with suppress(OSError), open(path, "rb") as file:
         length = os.path.getsize(path)
         for size in _SIZES:
             file.seek(max(length - size, 0))
             lines = _parse(file.read(size).decode(errors="replace"))
-            if size >= length or has_enough_lines(line.text for line in lines):
+            if size >= length or has_enough_lines((line.text for line in lines), wanted):
                 break
     return Start(tuple(line for line in lines if line.time >= since), os.path.basename(path) != "0.log")
 

@@ -12,7 +12,7 @@ from typing import ClassVar
 from .._base.files import FileEdit, Reader
 from .._base.process import Process
 from .._formats.flags import Flag
-from .starts import Start, last_start
+from .starts import LINES, Start, last_start
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Runtime(abc.ABC):
         """Return a counter of the exits since the last start. It gives infinity once the runtime has given up."""
 
     @abc.abstractmethod
-    def starts(self, since: float) -> list[Start]:
+    def starts(self, since: float, lines: int = LINES) -> list[Start]:
         """Its newest starts, oldest first, with the lines written since that time, in seconds of the epoch."""
 
     def log(self, since: float, outcome: re.Pattern[str]) -> list[str]:

@@ -13,7 +13,7 @@ from typing import Any
 from .._base.command import run, which
 from .._model.services import unit_name
 from . import systemd
-from .starts import Line, Start, has_enough_lines
+from .starts import LINES, Line, Start, has_enough_lines
 
 # How many entries are asked for. Each is tried only if the one before was not enough.
 _COUNTS = (100, 800, 6400, 51200)
@@ -33,7 +33,7 @@ class Entry:
     announces_start: bool
 
 
-def read_starts(service: str, since: float) -> list[Start]:
+def read_starts(service: str, since: float, lines: int = LINES) -> list[Start]:
     """The newest starts, oldest first, with what they have logged since that time. Empty if none can be read."""
     if not which("journalctl"):
         return []
@@ -41,7 +41,7 @@ def read_starts(service: str, since: float) -> list[Start]:
     for count in _COUNTS:
         newest = _newest_entries(unit_name(service), count)
         recent = list(itertools.takewhile(lambda entry: entry.line.time >= since, reversed(newest)))
-        if len(recent) < count or has_enough_lines(entry.line.text for entry in recent):
+        if len(recent) < count or has_enough_lines((entry.line.text for entry in recent), lines):
             break
     return divide(reversed(recent))
 

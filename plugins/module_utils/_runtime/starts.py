@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-# So many of the newest lines are read, apart from stack traces.
+# By default so many of the newest lines are read, apart from stack traces.
 LINES = 600
 # A start that has lasted this long has got past whatever ended the one before it.
 _STARTING_SECONDS = 10
@@ -42,8 +42,8 @@ def is_stack_trace(text: str) -> bool:
     return bool(_STACK_TRACE.match(text))
 
 
-def has_enough_lines(texts: Iterable[str]) -> bool:
-    return sum(not is_stack_trace(text) for text in texts) >= LINES
+def has_enough_lines(texts: Iterable[str], wanted: int) -> bool:
+    return sum(not is_stack_trace(text) for text in texts) >= wanted
 
 
 def last_start(starts: Sequence[Start], outcome: re.Pattern[str], running_for: float | None) -> Start:

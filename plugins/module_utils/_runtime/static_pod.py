@@ -21,7 +21,7 @@ from .._model.findings import Problem
 from .interface import Program, Runtime
 from .kubelet import NOT_RUNNING, kubelet_process, may_start_again, restart_kubelet
 from .manifest import Manifest, duplicates_of, home_path, parked_path, pod_name, read_manifest
-from .starts import Start
+from .starts import LINES, Start
 
 # kubelet gets this long to end a pod's process. Then the process is ended with signals.
 _END_SECONDS = 5
@@ -104,15 +104,15 @@ class StaticPod(Runtime):
 
         return exits
 
-    def starts(self, since: float) -> list[Start]:
+    def starts(self, since: float, lines: int = LINES) -> list[Start]:
         """If no container has logged anything, return kubelet's own lines about the pod."""
         from . import container_log, journal
 
-        starts = [container_log.read_start(path, since) for path in self._log_files(since)[-2:]]
+        starts = [container_log.read_start(path, since, lines) for path in self._log_files(since)[-2:]]
         if any(start.lines for start in starts):
             return starts
-        lines = (line for start in journal.read_starts("kubelet", since)[-1:] for line in start.lines)
-        return [Start(tuple(line for line in lines if self._program.name in line.text))]
+        of_kubelet = (line for start in journal.read_starts("kubelet", since)[-1:] for line in start.lines)
+        return [Start(tuple(line for line in of_kubelet if self._program.name in line.text))]
 
     def is_stopped(self) -> bool:
         return self.kept_stopped or not kubelet_process()

@@ -14,7 +14,7 @@ from .._formats.flags import Flag, parse_flags
 from .._model.services import unit_name
 from .interface import Program, Runtime
 from .launch import load_launch
-from .starts import Start
+from .starts import LINES, Start
 from .systemd import Unit, reload_units, remove_drop_in, show, systemctl
 
 _KEEP_STOPPED = "/etc/systemd/system/{unit}.d/zz-quorate-held.conf"
@@ -103,10 +103,10 @@ class SystemdUnit(Runtime):
 
         return exits
 
-    def starts(self, since: float) -> list[Start]:
+    def starts(self, since: float, lines: int = LINES) -> list[Start]:
         from .journal import read_starts
 
-        return read_starts(self.name, since)
+        return read_starts(self.name, since, lines)
 
     def note_edits(self) -> None:
         if show(self.name).reload_owed:

@@ -55,6 +55,21 @@ class BoltGap(NamedTuple):
 class BoltMeta(NamedTuple):
     transaction: int
     root: int
+    # The number of pages, the free ones among them. The file may be longer.
+    pages: int = 0
+
+
+class KeyRange(NamedTuple):
+    first: bytes = b""
+    before: bytes | None = None
+    backwards: bool = False
+
+    def select(self, entries: list[BoltEntry]) -> list[BoltEntry]:
+        if self.first:
+            entries = [entry for entry in entries if entry.key >= self.first]
+        if self.before is not None:
+            entries = [entry for entry in entries if entry.key < self.before]
+        return entries[::-1] if self.backwards else entries
 
 
 class BoltFile:
@@ -70,6 +85,8 @@ class BoltFile:
         self.root = root or (self.metas[0].root if self.metas else 0)
         # The number after that of the highest page which has been read.
         self.pages_seen = 2
+        # The size of all pages that have been read.
+        self.bytes_read = 0
         # A commit may have made the file longer while its meta pages were read.
         self.size = size_of_file(file)
 
@@ -92,7 +109,11 @@ class BoltFile:
                 raise ValueError(f"the page {item.page} {item.cause}")
             yield item
 
-    def walk(self, bucket: bytes, first: bytes = b"", *, backwards: bool = False) -> Iterator[BoltEntry | BoltGap]:
+    def walk(
+        self, bucket: bytes, first: bytes = b"", *, backwards: bool = False, before: bytes | None = None
+    ) -> Iterator[BoltEntry | BoltGap]:
+        """The entries from `first`, and up to `before` without that one."""
+        wanted = KeyRange(first, before, backwards)
         try:
             found = self.buckets().get(bucket)
             if not found:
@@ -103,13 +124,13 @@ class BoltFile:
             yield BoltGap(self.root, str(error))
             return
         if root:
-            yield from self._walk_below(root, None, None, first, backwards, 0)
+            yield from self._walk_below(root, None, None, wanted, 0)
         else:
-            yield from (entry for entry in inline[:: -1 if backwards else 1] if entry.key >= first)
+            yield from wanted.select(inline)
 
     def buckets(self) -> dict[bytes, BoltEntry]:
         found = {}
-        for item in self._walk_below(self.root, None, None, b"", False, 0):
+        for item in self._walk_below(self.root, None, None, KeyRange(), 0):
             if isinstance(item, BoltGap):
                 raise ValueError(item.cause)
             if item.flags != IS_BUCKET or item.end - item.start < BUCKET_HEADER.size:
@@ -147,11 +168,11 @@ class BoltFile:
             if content[META.size :] == checksum_of_meta(content[: META.size]):
                 fields = META.unpack_from(content)
                 if fields[2] == page_size:
-                    metas.append(BoltMeta(transaction=fields[8], root=fields[4]))
+                    metas.append(BoltMeta(transaction=fields[8], root=fields[4], pages=fields[7]))
         return sorted(metas, reverse=True)
 
     def _walk_below(
-        self, number: int, lowest: bytes | None, limit: bytes | None, first: bytes, backwards: bool, depth: int
+        self, number: int, lowest: bytes | None, limit: bytes | None, wanted: KeyRange, depth: int
     ) -> Iterator[BoltEntry | BoltGap]:
         """The page must begin with the key `lowest`, and end below `limit`. So no page is reached along two paths."""
         try:
@@ -163,13 +184,14 @@ class BoltFile:
             yield BoltGap(number, str(error))
             return
         if flags == LEAF:
-            yield from (entry for entry in entries[:: -1 if backwards else 1] if entry.key >= first)
+            yield from wanted.select(entries)
             return
         keys = [entry.key for entry in entries]
         limits = [*keys[1:], limit]
-        places = range(max(bisect.bisect_right(keys, first) - 1, 0), len(keys))
-        for place in places[:: -1 if backwards else 1]:
-            yield from self._walk_below(entries[place].start, keys[place], limits[place], first, backwards, depth + 1)
+        end = len(keys) if wanted.before is None else bisect.bisect_left(keys, wanted.before)
+        places = range(max(bisect.bisect_right(keys, wanted.first) - 1, 0), end)
+        for place in places[:: -1 if wanted.backwards else 1]:
+            yield from self._walk_below(entries[place].start, keys[place], limits[place], wanted, depth + 1)
 
     def _read_page(self, number: int) -> tuple[int, list[BoltEntry]]:
         """The flags and the entries. The `start` of a branch's entry is the number of a page."""
@@ -187,6 +209,7 @@ class BoltFile:
         if used < end - self.page_size or (flags == BRANCH and not entries):
             raise ValueError("has a wrong header")
         self.pages_seen = max(self.pages_seen, number + overflow + 1)
+        self.bytes_read += end - offset
         return flags, entries
 
     def _inline_entries(self, bucket: BoltEntry) -> list[BoltEntry]:

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from .._base.masking import without_control_characters
 from .._model.salvage.rebuilt import Prefix
 from .bolt import BoltFile
 from .writes import WRITES, StoredWrite, readable_writes
@@ -16,7 +17,7 @@ _PREFIX = re.compile(rb"/?(?:[^/]{0,100}/){0,2}")
 _MOST_PREFIXES = 10_000
 # A database with more writes is read several times, each time for a share of its keys.
 _WRITES_AT_ONCE = 300_000
-_LONGEST_NAME = 200
+LONGEST_NAME = 200
 _NAMED_PREFIXES = 8
 _NAMED_KEYS = 10
 
@@ -62,8 +63,8 @@ def count_by_prefix(database: BoltFile, is_marked: Callable[[StoredWrite], bool]
 
 def printable(key: bytes) -> str:
     """A key is any bytes, and must not move a terminal's cursor or begin a line of its own."""
-    text = key[:_LONGEST_NAME].decode("utf-8", "backslashreplace")
-    return "".join(one if one.isprintable() else one.encode("unicode_escape").decode() for one in text)
+    text = key[:LONGEST_NAME].decode("utf-8", "backslashreplace")
+    return without_control_characters(text).replace("\t", "\\t")
 
 
 def _prefix_of(key: bytes) -> bytes:

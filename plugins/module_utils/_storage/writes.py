@@ -20,6 +20,9 @@ _KEY = re.compile(rb"\x0a" + NUMBER)
 _PUT = re.compile(rb"\x10" + NUMBER + rb"\x18" + NUMBER + rb"\x20" + NUMBER + rb"(?:\x2a" + NUMBER + rb")?")
 _LEASE = re.compile(rb"(?:\x30" + NUMBER + rb")?")
 _SUSPECT_ZEROS = 4
+# Nearly every key ends within so many bytes, and the numbers after it take no more than so many.
+_HEAD_SIZE = 512
+_LONGEST_NUMBERS = 44
 
 
 class StoredWrite(NamedTuple):
@@ -44,6 +47,18 @@ class StoredWrite(NamedTuple):
     @property
     def value(self) -> bytes:
         return self.stored[self.value_start : self.value_start + self.value_size]
+
+
+class WriteHead(NamedTuple):
+    """A write without its value."""
+
+    key: bytes
+    revision: int
+    # The number of puts since the key was created. It is 0 for a deletion.
+    version: int
+    value_size: int
+    # With its place.
+    stored_size: int
 
 
 def place_of(revision: int) -> bytes:
@@ -96,6 +111,27 @@ def read_write(database: BoltFile, entry: BoltEntry) -> StoredWrite | None:
     lease = number_in(leased.group(1) or b"\0")
     write = StoredWrite(place, stored, revision, sub_revision, key, put.end(), value_size, lease, entry.start)
     return None if _has_blanked_page(write, database.page_size) else write
+
+
+def read_head(database: BoltFile, entry: BoltEntry) -> WriteHead | None:
+    """This checks less than `read_write`, and is several times faster. None unless it begins as a write does."""
+    place, start, end, dummy = entry
+    size = end - start
+    revision = int.from_bytes(place[:8], "big")
+    head = database.value(entry, _HEAD_SIZE)
+    found = _KEY.match(head)
+    if not found:
+        return None if size else WriteHead(b"", revision, 0, 0, len(place))
+    key_end = found.end() + number_in(found.group(1))
+    if key_end + _LONGEST_NUMBERS > len(head) < size:
+        head = database.value(entry, key_end + _LONGEST_NUMBERS)
+    key = head[found.end() : key_end]
+    if len(place) > _PLACE_OF_PUT:
+        return WriteHead(key, revision, 0, 0, len(place) + size) if key_end == size else None
+    put = _PUT.match(head, key_end)
+    if not put or number_in(put.group(2)) != revision:
+        return None
+    return WriteHead(key, revision, number_in(put.group(3)), number_in(put.group(4) or b"\0"), len(place) + size)
 
 
 def ends_in_blank_page(write: StoredWrite, page_size: int) -> bool:

@@ -29,18 +29,37 @@ from .._planning.catalog import make_plan
 from .._planning.core.steps import Plan, Step, plan_lines
 from . import agenda, cycles, gather, inputs, key_store
 from .output import say
-from .result import result_of
+from .result import result_of, write_files
 from .run import APISERVER_LOCK, LEAVE, RELEASE, TAKE, Run, new_run
 from .task import LOCK, PLAN, Task
 
+# The task files that can come next, beside the one that is written for a plan's steps.
+OBSERVE_AGAIN = "_again.yml"
+OBSERVE_OTHERS = "_others.yml"
+REFUSE = "_refuse.yml"
+REPORT = "_report.yml"
+
 
 def decide(task: Task) -> dict[str, Any]:
+    decision = decision_for(task)
+    if "agenda" in decision:
+        say(decision.get("lines", ()))
+    report = decision.pop("report", None)
+    if report:
+        written, unwritten = write_files(task, unpack(Run, decision["run"]).job, [report])
+        decision["lines"] += written
+        decision["failure"] = " ".join(filter(None, (decision["failure"], *unwritten)))
+    return decision
+
+
+def decision_for(task: Task) -> dict[str, Any]:
+    """What comes next for one cluster. It prints nothing, and writes none of the run's files."""
     arguments = task.arguments
     resumed = arguments.get("again") or arguments.get("with_others") or arguments.get("locking")
     run = task.run() if resumed else new_run(str(task.arguments["job"]), Options.lock_ttl, task.own.text("awx_job_id"))
     warnings: list[str] = []
     try:
-        options = task.own.options()
+        options = task.options()
         if not resumed:
             run = _begun(task, run, options)
         if not arguments.get("locking"):
@@ -51,13 +70,18 @@ def decide(task: Task) -> dict[str, Any]:
         result = decision.make()
     except (QuorateError, OSError) as error:
         reasons = error.reasons if isinstance(error, Refusal) else (f"{task.host}: {error}",)
-        outcome = "Stopped after the steps above." if run.taken else "Refused. Nothing was changed."
-        result = {"next": "_refuse.yml", "run": pack(run), "lines": [*reasons, outcome]}
+        result = refusal(run, reasons)
     if "lines" in result:
         result["lines"] = [*(f"WARNING {warning}" for warning in warnings), *result["lines"]]
-    if "agenda" in result:
-        say(result.get("lines", ()))
+    if "report" in result:
+        verdict = [*(f"ERROR {text}" for text in result["undone"]), *filter(None, [result["failure"]])]
+        result["report"] = replace(result["report"], lines=(*result["lines"], *verdict))
     return result
+
+
+def refusal(run: Run, reasons: Sequence[str]) -> dict[str, Any]:
+    outcome = "Stopped after the steps above." if run.taken else "Refused. Nothing was changed."
+    return {"next": REFUSE, "run": pack(run), "reasons": list(reasons), "lines": [*reasons, outcome]}
 
 
 def _begun(task: Task, run: Run, options: Options) -> Run:
@@ -109,7 +133,7 @@ class _Decision:
                 return self._report(world, Plan(undone=self.run.undone))
             return self._plan(world)
         except NeedServers:
-            return self._next("_others.yml", others=gather.other_names(self.task, self.run, self.options, self.own))
+            return self._next(OBSERVE_OTHERS, others=gather.other_names(self.task, self.run, self.options, self.own))
         except NeedHashes as need:
             return self._observe_again(comparer=need.host)
         except NeedListing as need:
@@ -135,7 +159,7 @@ class _Decision:
         count = self.run.extra_observations + 1
         cycles.require_few_observations([host.name for host in self.own], count)
         self.run = replace(self.run, extra_observations=count, **questions)
-        return self._next("_again.yml")
+        return self._next(OBSERVE_AGAIN)
 
     def _plan(self, world: World) -> dict[str, Any]:
         locks = self.run.job.locks and not self.task.check_mode
@@ -216,7 +240,9 @@ class _Decision:
 
     def _act(self, world: World, plan: Plan, locks: bool) -> dict[str, Any]:
         cycles.require_progress(world, self.run.plans, plan)
-        self._store_ca_keys(world)
+        # A job that serves a fleet signs nothing, and the host that plans cannot read another cluster's key.
+        if not self.run.job.serves_fleet:
+            self._store_ca_keys(world)
         self.run = replace(
             self.run,
             taken=(*self.run.taken, *(step.as_taken for step in plan.steps)),
@@ -225,7 +251,7 @@ class _Decision:
             final=not plan.more,
             undone=plan.undone,
         )
-        if self.task.check_mode:
+        if self.task.check_mode and not self.run.job.only_reads:
             self.run = replace(self.run, forecast=plan.forecast, final=True)
         elif locks and not plan.more:
             self.run = replace(self.run, lock=RELEASE)
@@ -254,8 +280,7 @@ class _Decision:
                 inputs.existing_file(self.task, source, "etcd_archive")
 
     def _report(self, world: World, plan: Plan) -> dict[str, Any]:
-        result = result_of(self.task, self.run, world, plan.warnings)
-        return self._next("_report.yml", undone=list(plan.undone), **result)
+        return self._next(REPORT, **result_of(self.task, self.run, world, plan))
 
     def _next(self, file: str, **more: Any) -> dict[str, Any]:
         return {"next": file, "run": pack(self.run), **more}

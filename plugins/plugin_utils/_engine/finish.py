@@ -28,7 +28,7 @@ def finish(task: Task) -> dict[str, Any]:
     if "result" not in plan:
         return {}
     host = seen_in(task.registered(SEEN))
-    result = {**json.loads(str(plan["result"])), "undone": _undone(task)}
+    result = json.loads(str(plan["result"]))
     if task.host == task.hosts_in_play[0]:
         # As `set_stats` gives them. Ansible ignores those of a task that fails, which `conclude` may.
         stats = {"quorate_etcd": {str(plan["group"]): result}}

@@ -14,12 +14,13 @@ from .._analysis.core.refusal import Refusal, RefusalCode
 from .._analysis.core.wording import listed
 from .._analysis.hosts.setups import is_stacked
 from .._analysis.hosts.world import INVALID, LEFT_OUT, Host, World
+from .._analysis.inputs.conversion import words_in
 from .._analysis.inputs.options import Options, variable_of
 from .._analysis.report.input_warnings import no_such_group
 from .._planning.declaration.job import Job
 from .observe import seen_in, unobserved
 from .run import Run
-from .task import OTHERS, SEEN, Task
+from .task import SEEN, Task
 from .timer_program import timer_program
 
 
@@ -71,7 +72,8 @@ def _require_one_cluster(task: Task, run: Run, options: Options) -> None:
         for host in hosts:
             value = getattr(host.options, name)
             if host.presence == INVALID:
-                value = task.of(host.name).text(variable).strip() or first
+                given = words_in(task.of(host.name).get(variable) or "")
+                value = first if first in given else ",".join(given) or first
             if value != first:
                 others.setdefault(value, []).append(host.name)
         if others:
@@ -103,7 +105,7 @@ def other_hosts(task: Task, run: Run, options: Options, own: tuple[Host, ...]) -
     if not run.has_others:
         return None
     allowed = task.within_limit()
-    hosts = (seen_in(result) for result in task.registered(OTHERS)["results"])
+    hosts = (seen_in(result) for result in task.observations_of_others(names))
     return _valid(tuple(replace(host, off_limits=host.name not in allowed) for host in hosts))
 
 

@@ -34,7 +34,8 @@ def observe(task: Task) -> dict[str, Any]:
         except QuorateError:
             barrier.release_lock(task, run)
             raise
-    if run and task.host in run.unreachable:
+    is_still_true = bool(run and run.turns and job.only_reads)
+    if is_still_true or (run and task.host in run.unreachable):
         return {"seen": task.registered(SEEN)["seen"]}
     locking = _locking(task, run) if run else []
     return {"seen": pack(_observed(task, job, run, locking, as_apiserver=job.on_apiservers))}

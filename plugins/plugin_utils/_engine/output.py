@@ -24,7 +24,8 @@ def say(lines: Iterable[str], color: str | None = None) -> None:
     # A callback that prints JSON has the lines in the task's result, and text beside that would spoil the JSON.
     if _prints_json():
         return
-    colors = {"WARNING": constants.COLOR_WARN, "ERROR": constants.COLOR_ERROR}
+    colors = dict.fromkeys(("ERROR", "FAILED", "NO-QUORUM"), constants.COLOR_ERROR)
+    colors["WARNING"] = constants.COLOR_WARN
     for line in lines:
         first_word = line.partition(" ")[0]
         Display().display(line, color=color or colors.get(first_word))
@@ -36,11 +37,13 @@ def host_failure(result: dict[str, Any], reason: str) -> dict[str, Any]:
 
 
 def run_failure(result: dict[str, Any], reason: str, can_be_rescued: bool) -> dict[str, Any]:
-    """Print why the run as a whole fails, and give the failed task's result.
-
-    The default callback prints that result as JSON. So it repeats the text only for those who need it as data.
-    """
+    """Print why the run as a whole fails, and give the failed task's result."""
     say(reason.splitlines(), constants.COLOR_ERROR)
+    return printed_failure(result, reason, can_be_rescued)
+
+
+def printed_failure(result: dict[str, Any], reason: str, can_be_rescued: bool) -> dict[str, Any]:
+    """The default callback prints a failed task's result, so it repeats the text only where it is needed as data."""
     if can_be_rescued or _prints_json() or Display().verbosity:
         return {**result, "failed": True, "msg": reason, PRINTED: True}
     without_text = {key: value for key, value in result.items() if key != "lines"}

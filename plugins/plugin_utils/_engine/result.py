@@ -6,6 +6,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from ...module_utils._base.errors import QuorateError
 from ...module_utils._base.files import write_file
 from ...module_utils._base.plain import to_plain
 from ...module_utils._model.findings import Finding
@@ -13,44 +14,66 @@ from .._analysis.findings.verdict import with_ignored
 from .._analysis.hosts.placement import Placement, place_hosts
 from .._analysis.hosts.world import World
 from .._analysis.report import report
+from .._analysis.report.cluster_report import ClusterReport
 from .._planning.consent import with_consents
+from .._planning.core.steps import Plan
 from .._planning.declaration.job import Job
 from .._planning.declaration.job_results import EndOfRun
-from . import inputs
+from . import exports, inputs
 from .run import Run
 from .task import Task
 
 
-def result_of(task: Task, run: Run, world: World, warnings: Sequence[str]) -> dict[str, Any]:
+def result_of(task: Task, run: Run, world: World, plan: Plan) -> dict[str, Any]:
     """Put together the parts that the job has declared."""
     parts = run.job.result
     placement = place_hosts(world)
     findings = _findings(run.job, world, placement)
-    is_preview = task.check_mode and bool(run.taken or run.forecast)
+    is_preview = task.check_mode and bool(run.taken or run.forecast) and not run.job.only_reads
 
     # After a preview the findings would name what the steps are about to fix.
     data = report.summary(placement, [] if is_preview else findings, world.now)
     for part in parts:
         data.update(part.data(world, placement))
     data.update(_step_values(task, run))
-    end = EndOfRun(world, placement, task.own.options(), findings, data, is_preview)
+    data["undone"] = list(plan.undone)
+    end = EndOfRun(world, placement, findings, data, is_preview)
 
-    if not task.check_mode:
-        for part in parts:
-            for path, text in part.files(end).items():
-                write_file(inputs.on_controller(path), text)
-    lines = [f"WARNING {warning}" for warning in warnings]
+    lines = [f"WARNING {warning}" for warning in plan.warnings]
     for part in parts:
         lines += part.lines(end)
     if is_preview:
         lines.append("Check mode: nothing was changed.")
-    failures = [part.failure(end) for part in parts]
+    failure = " ".join(filter(None, (part.failure(end) for part in parts)))
+    group = world.options.group
+    result = json.dumps(to_plain(data))
+    attachments = {name: text for part in parts for name, text in part.attachments(end).items()}
+    fails = bool(failure or plan.undone)
     return {
         "lines": lines,
-        "failure": " ".join(filter(None, failures)),
-        "group": world.options.group,
-        "result": json.dumps(to_plain(data)),
+        "failure": failure,
+        "undone": data["undone"],
+        "group": group,
+        "result": result,
+        "report": ClusterReport(group, task.options(), result=result, fails=fails, attachments=attachments),
     }
+
+
+def write_files(task: Task, job: Job, reports: Sequence[ClusterReport]) -> tuple[list[str], list[str]]:
+    """Write the job's files. Returns a sentence for each file that is written, and one for each that is not."""
+    written: list[str] = []
+    unwritten: list[str] = []
+    if task.check_mode:
+        return written, unwritten
+    for part in job.result:
+        for file in part.files(reports, exports.render_page):
+            path = inputs.on_controller(file.path)
+            try:
+                write_file(path, file.content, mode=file.mode)
+                written.append(f"{file.title} is in {path}.")
+            except QuorateError as error:
+                unwritten.append(f"{file.variable}: {error}")
+    return written, unwritten
 
 
 def _findings(job: Job, world: World, placement: Placement) -> list[Finding]:

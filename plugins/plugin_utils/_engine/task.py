@@ -95,6 +95,18 @@ class Task:
         found = variables.get(variable)
         return found if isinstance(found, Mapping) else {}
 
+    def options(self) -> Options:
+        """Those that count for the whole run."""
+        return self.own.options()
+
+    def loop_results(self, host: str) -> list[Mapping[str, Any]]:
+        """The hosts of the other group, as this host has observed them by delegation."""
+        return list(self.registered(OTHERS, host).get("results", ()))
+
+    def observations_of_others(self, names: Sequence[str]) -> list[Mapping[str, Any]]:
+        """The results of observing these hosts of the other group."""
+        return self.loop_results(self.host)
+
     def run(self) -> Run:
         return unpack(Run, self.registered(PLAN)["run"])
 

@@ -9,6 +9,7 @@ from typing import Any
 from ansible.errors import AnsibleError
 
 from ...module_utils._base.errors import QuorateError
+from .._analysis.inputs.groups import GROUP_VARIABLE, named_groups
 from .._analysis.inputs.options import Options, options_from
 from .._analysis.report.input_warnings import near_misses
 
@@ -37,7 +38,10 @@ class Variables:
         return near_misses({str(name) for name in self._values})
 
     def options(self) -> Options:
-        return options_from(self.get)
+        return options_from(self.get, self._values.get("group_names", ()))
+
+    def named_groups(self) -> tuple[str, ...]:
+        return named_groups(self.get(GROUP_VARIABLE))
 
 
 def _cause(name: str, error: AnsibleError) -> str:

@@ -67,7 +67,7 @@ REPLACE_EXPIRED_CA = "rotate_ca on an expired CA"
 RESET_PASSWORD = "access with a lost password"
 
 # These are needed on the worst day, so nothing keeps them from running.
-_ALWAYS_NEEDED = ("status", "verify_backup", "restore")
+_ALWAYS_NEEDED = ("status", "inspect", "verify_backup", "restore")
 # Hosts can get new addresses in the middle of any other work, which then cannot go on without this job.
 _MOVING = ("readdress",)
 # These change no member.

@@ -29,6 +29,7 @@ from .jobs import (
 )
 from .jobs.access import access
 from .jobs.enable_tls import enable_tls
+from .jobs.inspect import inspect
 from .jobs.readdress import readdress
 from .jobs.restore import restore
 from .jobs.rotate_ca import rotate_ca
@@ -42,6 +43,7 @@ JOBS = {
     "defrag": defrag.JOB,
     "enable_tls": enable_tls.JOB,
     "export": export.JOB,
+    "inspect": inspect.JOB,
     "maintain": maintain.JOB,
     "readdress": readdress.JOB,
     "remove": remove.JOB,

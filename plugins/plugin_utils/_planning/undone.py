@@ -173,6 +173,7 @@ CHECKS: dict[str, tuple[Check, ...]] = {
     "defrag": (_members_not_defragmented,),
     "enable_tls": (_servers_not_observed,),
     "export": (),
+    "inspect": (),
     "maintain": (),
     "readdress": (_members_not_moved, _members_not_started, _servers_not_observed),
     "remove": (_servers_not_given_up,),

@@ -15,7 +15,9 @@ argument_specs:
         description:
           - The inventory group of etcd's hosts. For the playbooks give it as an extra variable, because
             a play's C(hosts) sees no inventory variable.
-        type: str
+          - For C(status), C(backup) and C(inspect) it may name the groups of several clusters, as a list
+            or with commas.
+        type: raw
         default: etcd
       etcd_bootstrap_size:
         description:
@@ -338,9 +340,10 @@ argument_specs:
       etcd_transport: *etcd_transport
       etcd_timeout: *etcd_timeout
       etcd_verify_data: *etcd_verify_data
-      etcd_report_file:
+      etcd_report_file: &etcd_report_file
         description:
-          - A file on the controller that gets the report as JSON. Check mode does not write it.
+          - A file on the controller that gets the report as JSON, or as a web page if its name ends in
+            C(.html). Check mode does not write it.
         type: str
       etcd_fail_on:
         description:
@@ -357,6 +360,49 @@ argument_specs:
       kube_apiserver_config_file: *kube_apiserver_config_file
       etcd_ca_key: *etcd_ca_key
       etcd_auth_password: *etcd_auth_password
+  inspect:
+    short_description: Say what fills the database, why the cluster is slow, and which backups exist
+    description:
+      - Reports all that C(status) does. It also watches the members' metrics for a few seconds, and reads
+        one member's database file. It changes nothing, and it works under an alarm and while etcd is
+        down.
+    options:
+      etcd_group: *etcd_group
+      etcd_name: *etcd_name
+      etcd_address: *etcd_address
+      etcd_client_port: *etcd_client_port
+      etcd_peer_port: *etcd_peer_port
+      etcd_service: *etcd_service
+      etcd_config_file: *etcd_config_file
+      etcd_data_dir: *etcd_data_dir
+      etcd_tls: *etcd_tls
+      etcd_tls_names: *etcd_tls_names
+      etcd_ca_cert: *etcd_ca_cert
+      etcd_cert_days: *etcd_cert_days
+      etcd_cert_renew_days: *etcd_cert_renew_days
+      etcd_client_cert_file: *etcd_client_cert_file
+      etcd_client_key_file: *etcd_client_key_file
+      etcd_server_ca_file: *etcd_server_ca_file
+      etcd_auth_user: *etcd_auth_user
+      etcd_transport: *etcd_transport
+      etcd_timeout: *etcd_timeout
+      etcd_verify_data: *etcd_verify_data
+      etcd_report_file: *etcd_report_file
+      etcd_inspect_bundle:
+        description:
+          - A file on the controller that gets a support bundle, with the report and each member's settings,
+            metrics and log. It is a zip file if its name ends in C(.zip), and otherwise a C(.tar.gz).
+            Check mode does not write it.
+        type: str
+      etcd_ignore_findings: *etcd_ignore_findings
+      etcd_backup_dir: *etcd_backup_dir
+      etcd_backup_repository: *etcd_backup_repository
+      kube_apiserver_group: *kube_apiserver_group
+      kube_apiserver_config_file: *kube_apiserver_config_file
+      etcd_ca_key: *etcd_ca_key
+      etcd_auth_password: *etcd_auth_password
+      etcd_backup_password: *etcd_backup_password
+      etcd_backup_environment: *etcd_backup_environment
   remove:
     short_description: Take members out
     description:

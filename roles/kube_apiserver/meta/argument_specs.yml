@@ -18,7 +18,9 @@ argument_specs:
         description:
           - The inventory group of etcd's hosts. For the playbooks give it as an extra variable, because
             a play's C(hosts) sees no inventory variable.
-        type: str
+          - For C(status), C(backup) and C(inspect) it may name the groups of several clusters, as a list
+            or with commas.
+        type: raw
         default: etcd
       etcd_lock_wait:
         description:

@@ -1,4 +1,4 @@
-"""The page on monitoring, followed with a real Prometheus, and real faults for its alerts and for `slow-disk`."""
+"""The page on monitoring, followed with a real Prometheus, and real faults for its alerts."""
 
 import itertools
 import re
@@ -84,18 +84,6 @@ def fill_near_the_quota(hosts):
             host.etcdctl("put", f"bulk/{next(numbers)}", input="x" * (QUOTA // 200))
 
 
-def slow_disks(lab, hosts, **variables):
-    report = status(lab, {"etcd": hosts}, with_all=True, **variables)
-    assert report.errors == []
-    return {finding["host"]: finding for finding in report["findings"] if finding["code"] == "slow-disk"}
-
-
-def assert_slow(finding):
-    syncs, commits = re.findall(r"is over (\d+) ms, and should be under (\d+) ms", finding["cause"])
-    assert (int(syncs[0]) >= 32, syncs[1], int(commits[0]) >= 32, commits[1]) == (True, "10", True, "25")
-    assert (finding["severity"], finding["fix"]) == ("warning", None)
-
-
 @pytest.mark.parametrize(
     "options",
     [pytest.param({}, marks=pytest.mark.supplied), {"etcd": "3.3"}, {"etcd": "3.4"}],
@@ -108,7 +96,6 @@ def test_a_healthy_cluster_draws_no_alert_and_each_fault_draws_its_own(lab, opti
     server = watch(one, hosts)
 
     write_slowly(three)
-    assert_slow(slow_disks(lab, hosts)[three.name])
     # A busy machine can slow the other members too.
     slow = {("EtcdSlowWalSync", target(three)), ("EtcdSlowCommit", target(three))}
     wait_until(lambda: slow <= server.firing(), "the alerts for the disk", interval=0.5)
@@ -170,18 +157,15 @@ def test_slow_disk_with_authentication_and_a_client_port_for_grpc_alone(lab):
     for command in ("user add root:secret", "user grant-role root root", "auth enable"):
         host.etcdctl(*command.split())
     login = {"etcd_auth_user": "root", "etcd_auth_password": "secret"}
-    assert slow_disks(lab, hosts, **login) == {}
-
     write_slowly(host, "--user=root:secret")
-    assert_slow(slow_disks(lab, hosts, **login)[host.name])
+    with slow_disk.delayed(host, 40):
+        findings = status(lab, {"etcd": hosts}, with_all=True, **login)["findings"]
+    assert [finding["host"] for finding in findings if finding["code"] == "slow-disk"] == [host.name]
     assert lab.module(host, NODE_INFO, user="root", password="secret")["disk_times"] is None
     times = lab.module(host, NODE_INFO, user="root", password="secret", details=["disk"])["disk_times"]
     assert times["wal_fsync"]["count"] > 100
     assert times["seconds"] > 0
     assert [bound for bound, _ in times["backend_commit"]["buckets"]][4:6] == [0.016, 0.032]
-
-    lab.playbook("restart", vars={**login, "etcd_allow_downtime": True})
-    assert slow_disks(lab, hosts, **login) == {}
 
 
 def test_a_plain_listener_serves_where_a_tls_file_cannot_be_loaded(lab):

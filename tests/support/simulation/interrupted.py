@@ -38,6 +38,7 @@ RUNS = {
     "maintain": Run("maintain", {"etcd_maintain_reboot": True}),
     "turn authentication on": Run("access", {"etcd_auth_enabled": True}),
     "backup": Run("backup"),
+    "inspect": Run("inspect"),
     "undelete": Run("undelete", {"etcd_undelete_prefix": "/app/", "etcd_undelete_confirm": "5-5-0123abcd"}),
     "restore": Run("restore", {"etcd_restore_from": SNAPSHOT.path}),
     "cancel restore": Run("restore", {"etcd_abandon": True, "etcd_restore_allow_loss": True}),

@@ -12,6 +12,7 @@ from ansible_collections.quorate.etcd.plugins.module_utils._model.backups.backup
     Schedule,
     ScheduledRun,
 )
+from ansible_collections.quorate.etcd.plugins.module_utils._model.inspection.space import Space
 from ansible_collections.quorate.etcd.plugins.module_utils._model.kubernetes.desired_endpoints import desired_endpoints
 from ansible_collections.quorate.etcd.plugins.module_utils._model.kubernetes.kubeadm_flags import differences
 from ansible_collections.quorate.etcd.plugins.module_utils._model.releases import is_old
@@ -56,7 +57,7 @@ class Operations(AccessOperations):
 
     check_ports = check_reach = check_source_address = let_service_read = check_space = fetch_etcd = _changes_nothing
     check_v2_store = fetch_snapshot = prove_peer_certificate = restart_controllers = _changes_nothing
-    check_new_data_dir = examine_taken_snapshot = _changes_nothing
+    check_new_data_dir = examine_taken_snapshot = watch_member = collect_diagnostics = _changes_nothing
     borrow_control_plane_files = pass_control_plane_files = _changes_nothing
 
     def check_peer_tls(self, peer_urls, **_):
@@ -345,6 +346,9 @@ class Operations(AccessOperations):
     def try_survivor_copy(self, old_files, **_):
         is_staged = any(disk and disk.raft.id == self.step.cluster_id for disk in (self.host.staged, self.host.disk))
         self.key_store["rebuilt"][self.host.name] = Rebuilt(was_staged=True) if is_staged else self._rebuild(old_files)
+
+    def measure_space(self):
+        self.key_store["spaces"][self.host.name] = Space(live_values=1)
 
     def save_history(self, member_id, **_):
         source = self.simulated.process_of(self.host.raft, member_id)

@@ -89,7 +89,7 @@ def _steps(simulated, job, variables, result):
     """Each step, with the CA keys that the controller holds for this run."""
     done = ()
     taken = ()
-    key_store = {"rebuilt": {}}
+    key_store = {"rebuilt": {}, "spaces": {}}
     if variables.get("etcd_ca_cert"):
         key_store[pki.public_half(variables["etcd_ca_key"])] = variables["etcd_ca_key"]
     for _ in range(_MOST_ROUNDS):
@@ -98,6 +98,7 @@ def _steps(simulated, job, variables, result):
         key_store[pki.read_all(fresh_ca)[0].public_key] = key
         kept = pki.new_ca(key, NOW, spreads=False) if job == "rotate_ca" else ""
         so_far = {"taken": taken, "rebuilt": dict(key_store["rebuilt"]), "undeleted": key_store.get("undeleted")}
+        so_far["spaces"] = dict(key_store["spaces"])
         plan = consult(make_plan, simulated, job, variables, fresh_ca=fresh_ca, fresh_ca_kept=kept, **so_far)
         result.warnings += plan.warnings
         for step in plan.steps:

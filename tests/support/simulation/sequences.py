@@ -29,6 +29,7 @@ RUNS = {
     "finish TLS": ("enable_tls", {"etcd_enable_tls_finish": True}),
     "cancel TLS": ("enable_tls", {"etcd_abandon": True}),
     "export": ("export", {"etcd_export_dir": "/export", "etcd_export_allow_used": True}),
+    "inspect": ("inspect", {"etcd_inspect_bundle": "/bundle"}),
     "maintain": ("maintain", {"etcd_maintain_reboot": True}),
     "readdress": ("readdress", {}),
     "remove": ("remove", {"etcd_remove": "{host}"}),

@@ -6,20 +6,26 @@ import re
 from dataclasses import dataclass
 
 from ..._model.connection import Connection
-from ..._model.disk_times import Histogram
+from ..._model.disk_times import DiskTimes, Histogram
 from ..wire.errors import EtcdError
 from ..wire.web import fetch
 from .replies import Status
+
+WAL_FSYNC = "etcd_disk_wal_fsync_duration_seconds"
+BACKEND_COMMIT = "etcd_disk_backend_commit_duration_seconds"
 
 
 @dataclass(frozen=True)
 class Metrics:
     text: str
 
-    def number(self, series: str) -> int:
+    def value(self, series: str) -> float:
         """The value of a series, given with its labels. 0 if it is missing."""
-        found = re.search(rf"^{re.escape(series)} ([\d.e+]+)$", self.text, re.MULTILINE)
-        return int(float(found.group(1))) if found else 0
+        found = re.search(rf"^{re.escape(series)} ([\d.e+-]+)$", self.text, re.MULTILINE)
+        return float(found.group(1)) if found else 0
+
+    def number(self, series: str) -> int:
+        return int(self.value(series))
 
     def label(self, name: str, label: str) -> str:
         found = re.search(rf'^{name}{{{label}="([^"]*)"}} 1$', self.text, re.MULTILINE)
@@ -29,7 +35,16 @@ class Metrics:
         """Read a histogram that has no labels. It is empty if the page lacks it."""
         found = re.findall(rf'^{name}_bucket{{le="([\d.e+-]+)"}} ([\d.e+]+)$', self.text, re.MULTILINE)
         buckets = sorted((float(bound), int(float(within))) for bound, within in found)
-        return Histogram(self.number(f"{name}_count"), tuple(buckets))
+        return Histogram(self.number(f"{name}_count"), tuple(buckets), self.value(f"{name}_sum"))
+
+    @property
+    def started(self) -> int:
+        """When the process started, in seconds of the epoch. 0 if the page does not say."""
+        return self.number("process_start_time_seconds")
+
+    def disk_times(self, now: float) -> DiskTimes:
+        age = max(int(now) - self.started, 0) if self.started else 0
+        return DiskTimes(self.histogram(WAL_FSYNC), self.histogram(BACKEND_COMMIT), age)
 
     @property
     def db_size_in_use(self) -> int:

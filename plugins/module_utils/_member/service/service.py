@@ -9,7 +9,7 @@ import time
 from contextlib import suppress
 
 from ..._base.errors import QuorateError
-from ..._base.masking import masked
+from ..._base.masking import masked, without_values
 from ..._base.poll import attempts
 from ..._base.process import read_process
 from ..._model.node import Data, Failure
@@ -153,4 +153,4 @@ def _shortened(line: str) -> str:
     except (ValueError, AttributeError):
         line = re.sub(r"^\d{4}-\S+ \S+ \w \| ", "", line)
     # etcd logs each of its variables with the value.
-    return (masked(line) if "environment variable" in line else line)[:400]
+    return without_values(masked(line) if "environment variable" in line else line)[:400]

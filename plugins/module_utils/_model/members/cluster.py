@@ -117,6 +117,9 @@ class Cluster:
     def has_alarm(self, kind: str) -> bool:
         return any(alarm.kind == kind for alarm in self.alarms)
 
+    def reachable_peers_of(self, own: Member) -> tuple[Member, ...]:
+        return tuple(member for member in self.members if member.reachable and member.id != own.id)
+
     def member(self, member_id: str) -> Member | None:
         return next((member for member in self.members if member.id == member_id), None)
 

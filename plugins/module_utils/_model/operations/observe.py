@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from ..members.cluster import Member
 from ..node import Detail
 from .base import Operation
 
@@ -25,6 +26,8 @@ class BackupQuestions:
     find_displaceable: bool = False
     # Whether to count the keys of a listed backup that has no note of them.
     count_keys: bool = False
+    # Whether to list all backups, and not only the newest few.
+    list_all: bool = False
     # A backup that is listed however old it is.
     name: str = ""
 
@@ -69,3 +72,30 @@ class SurveyCluster(Operation):
 
     # They are asked if no endpoint gives the member list.
     peer_urls: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class WatchMember(Operation):
+    """Gives `speed`, packed, unless the member serves no metrics."""
+
+    runs_in_check_mode = True
+
+    member: Member
+    peers: tuple[Member, ...]
+    seconds: float
+
+
+@dataclass(frozen=True)
+class MeasureSpace(Operation):
+    """Gives `space`, packed, from this host's database file."""
+
+    runs_in_check_mode = True
+
+
+@dataclass(frozen=True)
+class CollectDiagnostics(Operation):
+    """Gives `diagnostics`, packed."""
+
+    runs_in_check_mode = True
+
+    member_id: str

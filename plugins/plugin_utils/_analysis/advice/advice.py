@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -35,6 +35,11 @@ def run(job: str, world: World, text: str = "Run {command}.", **variables: str) 
     return Advice(text.replace("{command}", command_of(fix, world)), fix)
 
 
+def with_inspection(advice: Advice, world: World) -> Advice:
+    """For a database that is full, or nearly so."""
+    return Advice(f"{advice.remedy} To see what fills the database, run {command('inspect', world)}.", advice.fix)
+
+
 def command(job: str, world: World, **variables: str) -> str:
     """The command line that runs a playbook on this cluster."""
     return command_of(_fix(job, world, variables), world)
@@ -49,13 +54,17 @@ def command_for_settings(world: World, **settings: str | None) -> str:
 def command_of(fix: Fix, world: World) -> str:
     if fix == world.pausing_fix:
         fix = with_downtime_allowed(fix)
-    words = ["ansible-playbook"]
-    for source in world.inventory:
-        words += ["-i", source]
-    words.append(fix.playbook)
+    words = playbook_words(fix.playbook, world.inventory)
     for name, value in fix.variables:
         words += ["-e", _assignment(name, value)]
     return f"`{shlex.join(words)}`"
+
+
+def playbook_words(playbook: str, inventory: Iterable[str]) -> list[str]:
+    words = ["ansible-playbook"]
+    for source in inventory:
+        words += ["-i", source]
+    return [*words, playbook]
 
 
 def with_downtime_allowed(fix: Fix) -> Fix:

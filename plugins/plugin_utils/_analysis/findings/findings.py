@@ -17,7 +17,6 @@ from .rules.backups import of_backups
 from .rules.certificates import of_certificates, of_other_certificates, of_unused_cas
 from .rules.client_urls import of_client_urls
 from .rules.cluster import of_cluster
-from .rules.disks import of_disk
 from .rules.files import of_files
 from .rules.histories import of_histories
 from .rules.hosts import of_data, of_place
@@ -28,6 +27,7 @@ from .rules.outlook import of_outlook
 from .rules.removed_keys import of_removed_keys
 from .rules.safe_defaults import of_safe_defaults
 from .rules.settings import of_settings
+from .rules.speed import of_speed
 from .rules.unfinished_work import of_unfinished_work
 from .rules.versions import of_versions
 from .unmanaged import with_advice_by_hand
@@ -69,8 +69,8 @@ def find(world: World, placement: Placement, with_servers: bool = False) -> list
     for placed in placement.members:
         found += of_certificates(world, placement, placed)
         found += of_other_certificates(world, placement, placed)
-        found += of_disk(placed.host)
         found += of_outlook(world, placement, placed)
+    found += of_speed(world, placement)
     found += of_client_urls(world, placement)
     found += of_versions(world, placement)
     found += of_settings(world, placement)

@@ -15,7 +15,7 @@ from ..hosts.world import Host, World
 from .rules.apiserver_health import of_own_certificates
 
 # These need nothing but etcd's API and a look at its files.
-JOBS_THAT_WORK = ("status", "backup", "verify_backup", "export", "defrag", "access")
+JOBS_THAT_WORK = ("status", "inspect", "backup", "verify_backup", "export", "defrag", "access")
 _GUIDE = "docs/containers.md"
 
 _START = "Start etcd there as it is usually started. If it runs or exits, read its own log."
@@ -46,7 +46,11 @@ _BY_HAND: dict[FindingCode, str] = {
     "no-compaction": "Start the members with --auto-compaction-mode=periodic --auto-compaction-retention=1h, in turn.",
     "plain-http": "Give the members and their clients certificates, or keep all other hosts away with a firewall.",
     "peer-port-open": "Give the peers a CA of their own, or limit them with --peer-cert-allowed-hostname.",
-    "quota": "Run quorate.etcd.defrag with etcd_defrag_compact=true, or raise --quota-backend-bytes.",
+    "quota": (
+        "quorate.etcd.inspect says what fills it. Run quorate.etcd.defrag with etcd_defrag_compact=true, or raise "
+        "--quota-backend-bytes."
+    ),
+    "slow-network": "Check the network there. If the distance is intended, raise --election-timeout on all members.",
     "history-reset": (
         "To get the earlier data back, restore that backup with `etcdutl snapshot restore`. If today's data is what "
         "you want, move the earlier backups elsewhere."
@@ -78,6 +82,7 @@ _FOR_ANY_MEMBER: set[FindingCode] = {
     "slow-disk",
     "unreadable-apiserver",
     "unreadable-line",
+    "unstable-leader",
 }
 
 

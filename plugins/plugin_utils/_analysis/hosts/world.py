@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 from ....module_utils._model.backups.backups import Backup, RepositoryListing
 from ....module_utils._model.findings import Fix
+from ....module_utils._model.inspection.diagnostics import Diagnostics
+from ....module_utils._model.inspection.space import Space
 from ....module_utils._model.kubernetes.apiserver import ApiServer
 from ....module_utils._model.lock import Lock
 from ....module_utils._model.members.cluster import Cluster, Member
@@ -120,6 +122,9 @@ class World:
     # What `undelete` has found and written in this run, and what the API server has made of that.
     undeleted: Undeleted | None = None
     read_back: ReadBack | None = None
+    # What the steps of `inspect` have read, by the host's name.
+    spaces: dict[str, Space] = field(default_factory=dict)
+    diagnostics: dict[str, Diagnostics] = field(default_factory=dict)
     check_mode: bool = False
     # In check mode, the cluster as an earlier role's plan would leave it.
     forecast: Cluster | None = None

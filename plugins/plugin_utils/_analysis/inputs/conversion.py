@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from ansible.module_utils.parsing.convert_bool import boolean
@@ -25,7 +25,7 @@ def converted(variable: Variable, given: Any) -> Any:
     if variable.kind is Kind.DICTIONARY:
         return _settings(given)
     if variable.kind is Kind.LIST:
-        return _words(variable, given)
+        return words_in(given, variable.tidy)
     return _text(variable, given)
 
 
@@ -43,7 +43,7 @@ def _number(variable: Variable, given: Any) -> int:
     return int(given)
 
 
-def _words(variable: Variable, given: Any) -> tuple[str, ...]:
+def words_in(given: Any, tidy: Callable[[str], str] = str) -> tuple[str, ...]:
     items = given if isinstance(given, (list, tuple)) else [given]
     if any(item is None or isinstance(item, (Mapping, list, tuple)) for item in items):
         raise QuorateError("Give a list of strings, or one comma-separated string.")
@@ -53,7 +53,7 @@ def _words(variable: Variable, given: Any) -> tuple[str, ...]:
             # A list that was given as text still has its brackets and quotes.
             word = written.strip("[]\"'")
             if word:
-                words.append(variable.tidy(word))
+                words.append(tidy(word))
     return tuple(dict.fromkeys(words))
 
 

@@ -45,6 +45,8 @@ class Variable:
     tidy: Callable[[str], str] = str
     # Hosts may have different values. Any other variable counts for the whole run, and must be the same on all.
     per_host: bool = False
+    # It is a text in `Options`, and may be given as a list as well.
+    takes_list: bool = False
 
 
 def declare(default: _Value, entry_points: tuple[str, ...], *description: str, **details: Any) -> _Value:

@@ -24,6 +24,11 @@ ENTRY_POINTS = {
         "Report health and drift",
         "Changes nothing on the hosts, and fails when it finds an error. O(etcd_fail_on) makes warnings count too.",
     ),
+    "inspect": EntryPoint(
+        "Say what fills the database, why the cluster is slow, and which backups exist",
+        "Reports all that C(status) does. It also watches the members' metrics for a few seconds, and reads one "
+        "member's database file. It changes nothing, and it works under an alarm and while etcd is down.",
+    ),
     "remove": EntryPoint(
         "Take members out",
         "Takes the named members' endpoints from the API servers, removes the members, and sets their data aside.",
@@ -116,6 +121,8 @@ ENTRY_POINTS = {
 
 BOTH_ROLES = tuple(ENTRY_POINTS)
 ETCD_ROLE = tuple(name for name, entry in ENTRY_POINTS.items() if entry.role == "etcd")
+# These take the groups of several clusters in etcd_group.
+SERVE_A_FLEET = ("status", "backup", "inspect")
 # These take the lock or start an etcd.
 TAKE_TURNS = (
     "cluster",
@@ -139,20 +146,30 @@ INSTALL = ("cluster", "replace", "verify_backup", "restore", "upgrade")
 # These may prepare a host that has no etcd.
 PREPARE_HOSTS = ("cluster", "replace", "verify_backup", "restore")
 # These issue or check certificates.
-USE_CA = ("cluster", "status", "replace", "readdress", "restore", "rotate_ca", "enable_tls", "export")
+USE_CA = ("cluster", "status", "inspect", "replace", "readdress", "restore", "rotate_ca", "enable_tls", "export")
 # These add or remove members.
 CHANGE_MEMBERS = ("cluster", "remove", "replace", "restore")
 # These compare the members' data.
-COMPARE_DATA = ("cluster", "status", "remove", "replace", "backup", "restore")
+COMPARE_DATA = ("cluster", "status", "inspect", "remove", "replace", "backup", "restore")
 # These may change an API server.
 EDIT_APISERVERS = ("cluster", "remove", "replace", "readdress", "restore", "rotate_ca", "enable_tls", "kube_apiserver")
 # These use the folder of backups.
-READ_BACKUPS = ("cluster", "status", "backup", "verify_backup", "restore", "undelete", "upgrade", "enable_tls")
+READ_BACKUPS = (
+    "cluster",
+    "status",
+    "inspect",
+    "backup",
+    "verify_backup",
+    "restore",
+    "undelete",
+    "upgrade",
+    "enable_tls",
+)
 # These may take a backup.
 TAKE_BACKUPS = ("cluster", "backup", "restore", "upgrade", "enable_tls")
 # These can copy their backup to the controller.
 FETCH_BACKUPS = ("cluster", "backup", "upgrade", "enable_tls")
 # These use a restic repository.
-USE_REPOSITORY = ("cluster", "backup", "verify_backup", "restore", "undelete")
+USE_REPOSITORY = ("cluster", "inspect", "backup", "verify_backup", "restore", "undelete")
 # These set the backup schedule.
 SET_SCHEDULE = ("cluster", "backup", "restore")

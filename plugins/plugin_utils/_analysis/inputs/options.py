@@ -4,23 +4,27 @@ from __future__ import annotations
 
 import dataclasses
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from ....module_utils._base.errors import QuorateError
 from ..core import pki
 from .conversion import converted
 from .declaration import variable_of
+from .groups import GROUP_VARIABLE, named_groups, own_group
 from .repository import repository_secret
 from .role_variables import OPTION_VARIABLES, Options
 
 __all__ = ["Options", "options_from", "variable_of", "version_in_name", "with_variables"]
 
 
-def options_from(lookup: Callable[[str], Any]) -> Options:
+def options_from(lookup: Callable[[str], Any], groups_of_host: Collection[str] = ()) -> Options:
+    """Where etcd_group names several groups, the options have the one that the host is in."""
     values = {}
     for field, variable in OPTION_VARIABLES.items():
         given = lookup(variable.name)
+        if variable.name == GROUP_VARIABLE:
+            given = own_group(named_groups(given), groups_of_host)
         if _is_unset(given):
             continue
         try:

@@ -21,6 +21,8 @@ class Options:
         entry_points.BOTH_ROLES,
         "The inventory group of etcd's hosts. For the playbooks give it as an extra variable, because a play's "
         "C(hosts) sees no inventory variable.",
+        "For C(status), C(backup) and C(inspect) it may name the groups of several clusters, as a list or with commas.",
+        takes_list=True,
     )
     bootstrap_size: int = declare(
         0,
@@ -292,8 +294,15 @@ class Options:
     )
     report_file: str = declare(
         "",
-        ("status",),
-        "A file on the controller that gets the report as JSON. Check mode does not write it.",
+        ("status", "inspect"),
+        "A file on the controller that gets the report as JSON, or as a web page if its name ends in C(.html). Check "
+        "mode does not write it.",
+    )
+    inspect_bundle: str = declare(
+        "",
+        ("inspect",),
+        "A file on the controller that gets a support bundle, with the report and each member's settings, metrics and "
+        "log. It is a zip file if its name ends in C(.zip), and otherwise a C(.tar.gz). Check mode does not write it.",
     )
     fail_on: str = declare(
         "error",

@@ -9,7 +9,7 @@ from ....module_utils._model.findings import Finding
 from ....module_utils._model.members.cluster import Cluster, Member, client_endpoints
 from ....module_utils._model.members.data_hashes import all_agree, differing, disputed
 from ..core import pki
-from ..core.wording import counted, in_bytes, in_utc
+from ..core.wording import aligned, counted, in_bytes, in_utc
 from ..hosts.placement import Placement
 from ..hosts.setups import quota_of
 from ..hosts.world import Host
@@ -39,7 +39,7 @@ def table_lines(result: dict[str, Any]) -> list[str]:
     lines = []
     if result["members"]:
         lines += _member_table(result["members"])
-        lines.append(f"The cluster {result['cluster_id']} {_quorum_phrase(result)}.")
+        lines.append(quorum_sentence(result))
         if result["data_agrees"] and len(result["members"]) > 1:
             lines.append("All voters have the same data.")
     return [*lines, *backup_lines(result), *finding_lines(result["findings"])]
@@ -48,14 +48,14 @@ def table_lines(result: dict[str, Any]) -> list[str]:
 def _member_table(members: Sequence[dict[str, Any]]) -> list[str]:
     rows = [["MEMBER", "HOST", "ID", "ROLE", "HEALTH", "VERSION", "DB SIZE", "RAFT LAG", "CERT EXPIRES"]]
     rows += [_row(member) for member in members]
-    columns = []
-    for heading, *cells in zip(*rows):
+    if not any(member["certificate_expires"] for member in members):
         # A cluster without TLS needs no column for certificates.
-        if heading == "CERT EXPIRES" and set(cells) == {"-"}:
-            continue
-        width = max(map(len, (heading, *cells)))
-        columns.append([cell.ljust(width) for cell in (heading, *cells)])
-    return ["  ".join(row).rstrip() for row in zip(*columns)]
+        rows = [row[:-1] for row in rows]
+    return aligned(rows)
+
+
+def quorum_sentence(result: dict[str, Any]) -> str:
+    return f"The cluster {result['cluster_id']} {_quorum_phrase(result)}."
 
 
 def _quorum_phrase(result: dict[str, Any]) -> str:

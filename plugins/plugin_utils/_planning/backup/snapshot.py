@@ -65,7 +65,7 @@ def plan_snapshot(draft: Draft, placement: Placement, *, is_backup: bool = False
         work.append(FetchSnapshot(folder=options.backup_fetch))
     if is_backup:
         work = with_control_plane_files(draft, placement, source.host, work, is_stored=bool(repository))
-    draft.add(title, [(source.host, work)], details=deletions)
+    draft.add(title, [(source.host, work)], details=deletions, repository=repository)
 
 
 def _repository(world: World, schedule: Schedule) -> str:

@@ -34,6 +34,8 @@ class Step:
     # Lines that the plan shows below the title.
     details: tuple[str, ...] = ()
     kind: StepKind = StepKind.OTHER
+    # The backup repository that it writes to. The clusters of a fleet take turns at one repository.
+    repository: str = ""
 
     @property
     def as_taken(self) -> StepTaken:
@@ -77,6 +79,7 @@ class Draft:
         on_apiserver: bool = False,
         details: Sequence[str] = (),
         kind: StepKind = StepKind.OTHER,
+        repository: str = "",
     ) -> None:
         """Add a step unless it has no work. `{hosts}` in the title stands for those that have some."""
         busy = [(host, tuple(operations)) for host, operations in work if operations]
@@ -98,6 +101,7 @@ class Draft:
                 spare_failures=self.cluster.spare_failures,
                 details=tuple(details),
                 kind=kind,
+                repository=repository,
             )
         )
 

@@ -13,6 +13,17 @@ from ..core.steps import Plan
 from .job_inputs import JobInput
 from .job_results import CLUSTER_STATE, ResultPart
 
+# The parts of the observation that the findings of `status` need, apart from those on speed.
+STATUS_DETAILS: tuple[Detail, ...] = (
+    "authentication",
+    "certificates",
+    "compaction",
+    "files",
+    "peers",
+    "permissions",
+    "settings",
+)
+
 
 @dataclass(frozen=True)
 class Job:
@@ -20,6 +31,10 @@ class Job:
     plan: Callable[[World, Placement], Plan]
     # It changes the cluster, and so takes the lock.
     locks: bool = True
+    # etcd_group may name several clusters, which it then serves side by side. Such a job takes no lock.
+    serves_fleet: bool = False
+    # Its steps change nothing, so the hosts are not observed again after them.
+    only_reads: bool = False
     # The play is on the API servers' group, and etcd's hosts are reached by delegation.
     on_apiservers: bool = False
     # The slower parts of the observation that it needs.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,12 +9,13 @@ from typing import Any
 from ....module_utils._model.findings import Finding
 from ..._analysis.findings.findings import find
 from ..._analysis.findings.verdict import failure_of
+from ..._analysis.fleet.files import Renderer, ResultFile, report_files
 from ..._analysis.hosts.placement import Placement
 from ..._analysis.hosts.world import World
-from ..._analysis.inputs.options import Options
 from ..._analysis.report import report
 from ..._analysis.report.backup_report import backup_lines, backup_summary
 from ..._analysis.report.client_report import apiserver_lines, client_lines
+from ..._analysis.report.cluster_report import ClusterReport
 from ..._analysis.report.undelete_report import undone_lines
 
 
@@ -25,8 +25,6 @@ class EndOfRun:
 
     world: World
     placement: Placement
-    # Those of the host for which the controller plans.
-    options: Options
     findings: Sequence[Finding]
     # All that goes into etcd_result.
     data: dict[str, Any]
@@ -49,9 +47,13 @@ class ResultPart:
     def lines(self, end: EndOfRun) -> list[str]:
         return []
 
-    def files(self, end: EndOfRun) -> dict[str, str]:
-        """The text of each file on the controller, by its path. None is written in check mode."""
+    def attachments(self, end: EndOfRun) -> dict[str, str]:
+        """Texts that `files` needs, and that do not belong into etcd_result."""
         return {}
+
+    def files(self, reports: Sequence[ClusterReport], render: Renderer) -> list[ResultFile]:
+        """The files on the controller, for all clusters of the run. None is written in check mode."""
+        return []
 
     def failure(self, end: EndOfRun) -> str:
         """The message with which the run fails, or an empty string."""
@@ -136,11 +138,8 @@ class ExportedFiles(ResultPart):
 class ReportFile(ResultPart):
     """etcd_report_file."""
 
-    def files(self, end: EndOfRun) -> dict[str, str]:
-        if not end.options.report_file:
-            return {}
-        content = {"format": report.REPORT_FORMAT, "group": end.world.options.group, **end.data}
-        return {end.options.report_file: json.dumps(content, indent=2) + "\n"}
+    def files(self, reports: Sequence[ClusterReport], render: Renderer) -> list[ResultFile]:
+        return report_files(reports, render)
 
 
 class FailOnFindings(ResultPart):

@@ -24,4 +24,11 @@ def plan(world: World, placement: Placement) -> Plan:
     return draft.plan()
 
 
-JOB = Job(plan, locks=False, details=("v2",), compares_data=True, inputs=(BackupsToPrune(), BackupCalendar()))
+JOB = Job(
+    plan,
+    locks=False,
+    serves_fleet=True,
+    details=("v2",),
+    compares_data=True,
+    inputs=(BackupsToPrune(), BackupCalendar()),
+)

@@ -6,7 +6,7 @@ from ..._analysis.findings.unmanaged import unmanaged_notes
 from ..._analysis.hosts.placement import Placement
 from ..._analysis.hosts.world import World
 from ..core.steps import Plan
-from ..declaration.job import Job
+from ..declaration.job import STATUS_DETAILS, Job
 from ..declaration.job_inputs import BackupFolders
 from ..declaration.job_results import BackupSummary, FailOnFindings, MemberTable, ReportFile
 
@@ -18,7 +18,8 @@ def plan(world: World, placement: Placement) -> Plan:
 JOB = Job(
     plan,
     locks=False,
-    details=("authentication", "certificates", "compaction", "disk", "files", "peers", "permissions", "settings"),
+    serves_fleet=True,
+    details=(*STATUS_DETAILS, "speed"),
     compares_data=True,
     inputs=(BackupFolders(),),
     result=(MemberTable(with_servers=True), BackupSummary(), ReportFile(), FailOnFindings()),

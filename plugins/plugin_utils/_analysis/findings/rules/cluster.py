@@ -11,7 +11,7 @@ from .....module_utils._model.members import cluster_causes
 from .....module_utils._model.members.data_hashes import differing, disputed
 from .....module_utils._model.members.initial_cluster import listed_peers
 from .....module_utils._model.members.quorum import lost_quorum
-from ...advice.advice import Advice, command, run
+from ...advice.advice import Advice, command, run, with_inspection
 from ...advice.package_clusters import SAME_ID, package_clusters, to_join_package_clusters
 from ...advice.stuck_joins import to_regain_quorum
 from ...core.wording import listed
@@ -253,7 +253,7 @@ def _of_data(world: World, placement: Placement) -> Iterator[Finding]:
     for alarm in cluster.alarms:
         named = cluster.member(alarm.member_id)
         where = placement.where(named) if named else group
-        advice = run("defrag", world, etcd_defrag_compact="true")
+        advice = with_inspection(run("defrag", world, etcd_defrag_compact="true"), world)
         if alarm.kind != "NOSPACE":
             place = placement.place_of(named) if named else None
             text = "Run {command}, which disarms it once the members' data agree."

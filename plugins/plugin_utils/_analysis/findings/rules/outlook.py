@@ -12,7 +12,7 @@ from .....module_utils._model.outlook import LEAST_FREE_BYTES
 from .....module_utils._model.restart_problems import restart_problems
 from .....module_utils._model.settings.compaction import compacts
 from .....module_utils._model.setup import in_force
-from ...advice.advice import Advice, command, run
+from ...advice.advice import Advice, command, run, with_inspection
 from ...core.wording import in_bytes
 from ...hosts.placement import PlacedMember, Placement
 from ...hosts.setups import quota_of
@@ -73,7 +73,9 @@ def _of_quota(world: World, placement: Placement, placed: PlacedMember) -> Itera
     if is_urgent and not placement.cluster.has_alarm("NOSPACE"):
         severity = ERROR
         cause += " At 100%, the cluster takes no more writes."
-    yield Finding(severity, "quota", placed.host.name, cause, *_fix_for_quota(world, placed, quota))
+    yield Finding(
+        severity, "quota", placed.host.name, cause, *with_inspection(_fix_for_quota(world, placed, quota), world)
+    )
 
 
 def _fix_for_quota(world: World, placed: PlacedMember, quota: int) -> Advice:

@@ -1,0 +1,52 @@
+"""Whether a member's disk is too slow for etcd at present, as its own histograms prove."""
+
+from __future__ import annotations
+
+from ....module_utils._model.disk_times import Histogram
+from ....module_utils._model.inspection.speed import BACKEND_COMMIT_LIMIT, WAL_FSYNC_LIMIT
+from ..core.wording import in_milliseconds
+from ..hosts.world import Host
+
+# A few stalls among many fast samples are no slow disk.
+MIN_SLOW_SAMPLES = 10
+# A very slow disk gets few syncs done, so this many are enough if most of them are slow.
+_MIN_SAMPLES_IF_MOST = 3
+
+FOR_A_SLOW_DISK = "Give etcd a faster disk or one of its own, and check that the host is not short of CPU."
+
+
+def slow_disk_of(host: Host) -> str:
+    """What shows that the disk is slow, or an empty string."""
+    speed = host.node.speed
+    data = host.node.data
+    if not speed:
+        return ""
+    measures = (
+        (speed.wal_fsync, WAL_FSYNC_LIMIT, f"syncs of the write-ahead log in {data.wal_path or data.path}"),
+        (speed.backend_commit, BACKEND_COMMIT_LIMIT, f"commits of the database in {data.path}"),
+    )
+    sentences = []
+    for histogram, limit, what in measures:
+        proved = _exceeded_bound(histogram)
+        if proved and proved[0] >= limit:
+            bound, slow = proved
+            sentences.append(
+                f"In the last {speed.seconds:.1f} s, {slow} of {histogram.count} {what} took over "
+                f"{in_milliseconds(bound)}. 99% should take under {in_milliseconds(limit)}."
+            )
+    return " ".join(sentences)
+
+
+def _exceeded_bound(histogram: Histogram) -> tuple[float, int] | None:
+    """The most seconds that too many samples are proved to be over, and their number.
+
+    Nothing is interpolated. Samples between 8 and 16 ms may all have taken 9, so they prove 8 and no more.
+    """
+    slower = ((bound, histogram.count - within) for bound, within in histogram.buckets)
+    return max(((bound, slow) for bound, slow in slower if _are_too_many(slow, histogram.count)), default=None)
+
+
+def _are_too_many(slow: int, count: int) -> bool:
+    if slow >= MIN_SLOW_SAMPLES:
+        return 100 * slow > count
+    return slow >= _MIN_SAMPLES_IF_MOST and 2 * slow >= count
