@@ -12,6 +12,7 @@ from support.securing import as_user
 from support.upgrades import CURRENT
 
 PAGES = ("cluster", "status", "remove-and-replace", "maintenance", "upgrade", "certificates", "backup-and-restore")
+PAGES += ("inspect",)
 
 
 def test_every_link_leads_somewhere():
@@ -28,7 +29,7 @@ def test_every_link_leads_somewhere():
 def test_every_example_runs(lab, tmp_path):
     # These pages have tests of their own.
     others = {"kubeadm", "off-site-backups", "secure", "patroni", "monitoring", "control-plane-files"}
-    others |= {"readdress", "salvage", "undelete"}
+    others |= {"readdress", "salvage", "undelete", "fleet"}
     assert {*PAGES, *others} == {page.stem for page in ROOT.glob("docs/how-to/*.md")}
     hosts, clone = boot(lab, 3), tmp_path / "clone"
     subprocess.run(["git", "clone", "--quiet", ROOT, clone], check=True)

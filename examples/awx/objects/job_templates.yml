@@ -34,6 +34,11 @@
   playbook: status.yml
   job_slice_count: 1
 
+- name: etcd inspect
+  description: Say what fills the database, why the cluster is slow, and which backups exist
+  playbook: inspect.yml
+  job_slice_count: 1
+
 - name: etcd remove
   description: Take members out
   playbook: remove.yml

@@ -7,6 +7,7 @@ etcd has reused a page of the old one.
 
 from __future__ import annotations
 
+import collections
 import heapq
 import math
 from collections.abc import Iterator
@@ -125,15 +126,23 @@ def _outline(file: IO[bytes]) -> tuple[int, int, int]:
         if not database.metas:
             raise QuorateError("It is empty, or both of its meta pages are damaged.")
         try:
+            of_other_buckets = _size_of_other_buckets(database)
             compacted = int.from_bytes(database.bucket(b"meta").get(b"finishedCompactRev", b"")[:8], "big")
-            for bucket in set(database.buckets()) - {WRITES}:
-                sum(1 for dummy in database.walk(bucket))
         except ValueError as error:
             if database.has_changed:
                 continue
             raise QuorateError(f"It is damaged: {error}.") from None
-        return database.metas[0].pages * database.page_size, compacted, database.bytes_read
+        return database.metas[0].pages * database.page_size, compacted, of_other_buckets
     raise QuorateError("It changes too fast to be read.")
+
+
+def _size_of_other_buckets(database: BoltFile) -> int:
+    """With the two meta pages. Every walk reads the root anew, which counts with the writes."""
+    others = set(database.buckets()) - {WRITES}
+    of_root = database.bytes_read
+    for bucket in others:
+        collections.deque(database.walk(bucket), maxlen=0)
+    return 2 * database.page_size + database.bytes_read - (1 + len(others)) * of_root
 
 
 def _count(walk: NewestFirst, compacted: int, share: int, shares: int) -> Tally:

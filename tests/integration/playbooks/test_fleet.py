@@ -11,6 +11,7 @@ from lab.shell import in_parallel
 from support.advice import Command
 from support.clusters import USUAL, boot
 from support.inspecting import Page, files_in
+from support.pages import blocks, reader_of
 
 ACCEPTED = {"etcd_ignore_findings": [*USUAL, "old-version", "state-new", "initial-cluster"]}
 
@@ -172,3 +173,12 @@ def test_groups_that_are_misspelt_share_a_host_or_are_left_out(lab):
     assert overview(unwritable) == [("OK", "east"), ("OK", "west")]
     alone = lab.playbook("status", groups, vars={"etcd_group": ["west", "west"]})
     assert "\nSTATE " not in alone.output
+
+
+@pytest.mark.slow
+def test_the_pages_command(lab, tmp_path):
+    groups = fleet_of(lab, paris=1, oslo=1, tokyo=1)
+    sections = (f"[{name}]\n{host.name} ansible_host={host.address}\n" for name, (host,) in groups.items())
+    (tmp_path / "inventory.ini").write_text("".join(sections))
+    reader_of(lab, tmp_path)(*blocks("docs/how-to/fleet.md", "sh"))
+    assert all(name in Page((tmp_path / "fleet.html").read_text()).text for name in groups)

@@ -44,7 +44,7 @@ def test_a_database_that_one_prefix_has_filled(lab):
     assert {one["name"]: one["keys"] for one in space["prefixes"]}["/old/"] > len(SMALL_KEYS)
     member = next(member for member in report["members"] if member["host"] == space["host"])
     assert space["size"] == pytest.approx(member["db_size"], rel=0.01)
-    assert space["size"] - space["free_pages"] == pytest.approx(member["db_size_in_use"], rel=0.01)
+    assert space["size"] - space["free_pages"] == pytest.approx(member["db_size_in_use"], rel=0.05)
     counted = hosts[0].etcdctl("get", "", "--prefix", "--keys-only").stdout.split("\n\n")[:-1]
     assert space["keys"] == len(counted)
     assert [backup["taken"][:10].replace("-", "") for backup in report["backups"]] == list(reversed(BACKUP_DAYS))

@@ -30,6 +30,8 @@ def in_utc(moment: float) -> str:
 
 
 def in_bytes(size: int) -> str:
+    if 0 < size < 1000:
+        return f"{size} B"
     return f"{size / 1e6:.1f} MB" if size >= 1e6 else f"{size / 1e3:.0f} kB"
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Any
 
-from ..core.wording import counted, in_bytes
+from ..core.wording import counted, in_bytes, listed
 from ..report import inspection_report
 from ..report.backup_report import backup_lines
 from ..report.cluster_report import ClusterReport
@@ -38,12 +38,21 @@ def _cluster(report: ClusterReport) -> dict[str, Any]:
         **shown,
         "quorum": quorum_sentence(data) if data["members"] else "",
         "members": [_member(member, data["time"]) for member in data["members"]],
-        "findings": data["findings"],
+        "findings": _merged(data["findings"]),
         "backup_sentences": list(backup_lines(data)),
         "backups": inspection_report.backup_table(data.get("backups", ())),
         "space": space and _space(space),
         "speed": speed and {"table": inspection_report.speed_table(speed), "verdicts": speed["verdicts"]},
     }
+
+
+def _merged(findings: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """A finding that reads the same on several hosts is shown once."""
+    hosts: dict[tuple[Any, ...], list[str]] = {}
+    keys = ("severity", "code", "cause", "remedy", "ignored")
+    for finding in findings:
+        hosts.setdefault(tuple(finding[key] for key in keys), []).append(finding["host"])
+    return [{**dict(zip(keys, values)), "host": listed(names)} for values, names in hosts.items()]
 
 
 def _member(member: Mapping[str, Any], now: str) -> dict[str, Any]:
