@@ -10,3 +10,5 @@ minor_changes:
   - etcd_node_info - the new detail ``speed`` measures how fast the member is at present.
 security_fixes:
   - A line of etcd's log that a message quotes is cut where a key's value or a password would begin.
+bugfixes:
+  - status says how to rejoin a lost majority that comes back after two restores. It used to take it for a foreign cluster.

@@ -158,6 +158,8 @@ class Record:
     accepted_resets: tuple[str, ...] = ()
     keys_left: tuple[KeysLeft, ...] = ()
     address_move: AddressMove | None = None
+    # The IDs of the clusters that the restores before the latest one have replaced. A lost host may come back with one.
+    earlier_clusters: tuple[str, ...] = ()
 
     @property
     def format(self) -> int:
@@ -188,6 +190,12 @@ class Record:
         if self.restore_start:
             return tuple(dict.fromkeys(member.cluster_id for member in self.restore_start.members))
         return tuple(word for word in self.restore.replaces.split(",") if word != "empty")
+
+    @property
+    def replaced_cluster_ids(self) -> tuple[str, ...]:
+        """The clusters that any restore has replaced on the way to this one."""
+        latest = self.restore.replaces.split(",") if self.restore else []
+        return tuple(dict.fromkeys(one for one in (*self.earlier_clusters, *latest) if one != "empty"))
 
     @property
     def new_cluster_ids(self) -> tuple[str, ...]:

@@ -21,6 +21,15 @@ EACH_KIND = pytest.mark.parametrize(
 STACKED = Shape(servers=3, tls=True, stacked=True)
 # Sequences that have shown a fault. They stay here, as a seed draws another sequence once the generator changes.
 FOUND = {
+    "a lost majority that comes back after two restores": Sequence(
+        Shape(empty=1),
+        (
+            Event("power off", "node1"),
+            Event("power off", "node3"),
+            Event("restore a survivor"),
+            Event("restore the snapshot"),
+        ),
+    ),
     "a restore after a control plane was removed": Sequence(
         STACKED, (Event("remove", "node3"), Event("restore the snapshot"))
     ),

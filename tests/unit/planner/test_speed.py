@@ -161,8 +161,8 @@ def test_each_cause_gets_its_finding_and_its_verdict(state, findings, verdicts):
 
 @pytest.mark.parametrize("milliseconds", [0.1, 49, 50, 80, 130, 400, 1500])
 def test_the_advised_timers_end_the_finding_and_etcd_takes_them(milliseconds):
-    timers = links.timers_for([links.Link(("a", "b"), milliseconds / 1000, 1000)])
-    assert not links.Link(("a", "b"), 1.2 * milliseconds / 1000, timers.election_timeout).is_too_slow
+    timers = links.timers_for([links.PeerLink(("a", "b"), milliseconds / 1000, 1000)])
+    assert not links.PeerLink(("a", "b"), 1.2 * milliseconds / 1000, timers.election_timeout).is_too_slow
     assert 500 <= 5 * timers.heartbeat <= timers.election_timeout <= 50_000
 
 

@@ -25,7 +25,15 @@ from ..._model.record import (
 )
 
 NEWEST_FORMAT = 2
-_OPTIONAL = ("replaced", "tls_move", "restore_start", "accepted_resets", "keys_left", "address_move")
+_OPTIONAL = (
+    "replaced",
+    "tls_move",
+    "restore_start",
+    "accepted_resets",
+    "keys_left",
+    "address_move",
+    "earlier_clusters",
+)
 
 
 def record_path(service: str) -> str:
@@ -69,6 +77,7 @@ def _record_from(stored: dict[str, Any]) -> Record:
         tuple(stored.get("accepted_resets", ())),
         tuple(build(KeysLeft, left) for left in stored.get("keys_left", ())),
         address_move,
+        tuple(stored.get("earlier_clusters", ())),
     )
 
 

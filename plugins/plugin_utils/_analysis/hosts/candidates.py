@@ -49,8 +49,7 @@ def find_candidates(world: World) -> Candidates:
         return Candidates(next(iter(candidates), None))
     records = [host.node.record for host in world.seen]
     cancelled = [record for record in records if record.is_cancelled(records)]
-    restores = [record.restore for record in records if record.restore and record not in cancelled]
-    replaced = {old for restore in restores for old in restore.replaces.split(",")}
+    replaced = {old for record in records if record not in cancelled for old in record.replaced_cluster_ids}
     of_cancelled_restores = {new for record in cancelled for new in record.new_cluster_ids}
 
     def is_used(candidate: CandidateCluster) -> bool:

@@ -29,7 +29,7 @@ class Timers(NamedTuple):
     election_timeout: int = 1000
 
 
-class Link(NamedTuple):
+class PeerLink(NamedTuple):
     hosts: tuple[str, str]
     # In seconds.
     round_trip: float
@@ -47,24 +47,24 @@ def timers_of(host: Host) -> Timers:
     return Timers(*(int(text) if text.isdecimal() else default for text, default in zip(given, Timers())))
 
 
-def links_of(placement: Placement) -> list[Link]:
+def links_of(placement: Placement) -> list[PeerLink]:
     """Each pair of members of which one has timed the other. If both have, the faster result counts."""
     links = []
     for one, other in combinations(placement.members, 2):
         measured = [seconds for seconds in (_round_trip(one, other), _round_trip(other, one)) if seconds is not None]
         if measured:
             timeout = min(timers_of(one.host).election_timeout, timers_of(other.host).election_timeout)
-            links.append(Link((one.host.name, other.host.name), min(measured), timeout))
+            links.append(PeerLink((one.host.name, other.host.name), min(measured), timeout))
     return links
 
 
-def far_host(slow: Sequence[Link], links: Sequence[Link]) -> str:
+def far_host(slow: Sequence[PeerLink], links: Sequence[PeerLink]) -> str:
     """The host that all slow links lead to, while the others are near each other. Otherwise an empty string."""
     shared = set.intersection(*(set(link.hosts) for link in slow)) if slow else set()
     return shared.pop() if len(shared) == 1 and len(slow) < len(links) else ""
 
 
-def described(slow: Sequence[Link], links: Sequence[Link]) -> str:
+def described(slow: Sequence[PeerLink], links: Sequence[PeerLink]) -> str:
     worst = in_milliseconds(max(link.round_trip for link in slow))
     rest = [link.round_trip for link in links if link not in slow]
     far = far_host(slow, links)
@@ -74,7 +74,7 @@ def described(slow: Sequence[Link], links: Sequence[Link]) -> str:
     return f"A round trip {which} takes up to {worst}, and one between the others {in_milliseconds(max(rest))}."
 
 
-def timers_for(links: Sequence[Link]) -> Timers:
+def timers_for(links: Sequence[PeerLink]) -> Timers:
     """The heartbeat is near the longest round trip, and neither timer is below etcd's default."""
     round_trip = 1000 * max((link.round_trip for link in links), default=0)
     timeout = min(
@@ -88,7 +88,7 @@ def command_for_timers(world: World, timers: Timers) -> str:
     return command("cluster", world, etcd_settings=json.dumps(settings))
 
 
-def for_slow_links(world: World, links: Sequence[Link]) -> str:
+def for_slow_links(world: World, links: Sequence[PeerLink]) -> str:
     """Longer timers also hide a slow disk, and delay every failover. So they are advised, and are no automatic fix."""
     return (
         "Check the network there. If the distance is intended, lengthen the timers with "

@@ -13,7 +13,7 @@ from ..hosts.world import Host, World
 from . import links
 from .disks import FOR_A_SLOW_DISK, slow_disk_of
 from .elections import unstable_leader
-from .links import Link, Timers, timers_of
+from .links import PeerLink, Timers, timers_of
 
 # A host is far from the others if its round trips take this many seconds, and so many times as long as theirs.
 _FAR = 0.010
@@ -73,7 +73,7 @@ def _of_disks(watched: Sequence[tuple[Host, Speed]]) -> Iterator[SpeedVerdict]:
         yield SpeedVerdict("disk", host.name, text, FOR_A_SLOW_DISK)
 
 
-def _of_network(world: World, measured: Sequence[Link]) -> Iterator[SpeedVerdict]:
+def _of_network(world: World, measured: Sequence[PeerLink]) -> Iterator[SpeedVerdict]:
     too_slow = [link for link in measured if link.is_too_slow]
     if too_slow and len(too_slow) == len(measured):
         timeout = min(link.election_timeout for link in too_slow)
@@ -114,7 +114,7 @@ def _of_load(watched: Sequence[tuple[Host, Speed]]) -> Iterator[SpeedVerdict]:
 
 
 def _of_timers(
-    world: World, placement: Placement, watched: Sequence[tuple[Host, Speed]], measured: Sequence[Link]
+    world: World, placement: Placement, watched: Sequence[tuple[Host, Speed]], measured: Sequence[PeerLink]
 ) -> Iterator[SpeedVerdict]:
     timers = {host.name: timers_of(host) for host, dummy in watched}
     slowest = max(timers, key=lambda name: timers[name].heartbeat)

@@ -33,8 +33,7 @@ def refusal_of_fleet(task: Task, fleet: Sequence[str]) -> list[str]:
     name = str(task.arguments["job"])
     job = JOBS[name]
     if not job.serves_fleet:
-        # The API servers are updated by the playbook `cluster`.
-        return refusals.one_at_a_time("cluster" if job.on_apiservers else name, fleet, task.inventory)
+        return refusals.one_at_a_time(name, fleet, task.inventory)
     return refusals.shared_hosts(fleet, task.groups)
 
 

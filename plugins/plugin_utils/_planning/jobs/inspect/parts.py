@@ -89,7 +89,7 @@ def _backups(world: World, placement: Placement) -> list[dict[str, Any]]:
             found[backup.name] = backup
             places.setdefault(backup.name, []).append(host.name)
     # A repository may hold the backups of other clusters as well.
-    cluster_ids = {placement.cluster.id, *placement.record.old_cluster_ids}
+    cluster_ids = {placement.cluster.id, *placement.record.replaced_cluster_ids}
     for name, stored in search_backups(world).found.items():
         if name in found or stored.backup.cluster_id in cluster_ids or not placement.cluster.id:
             found.setdefault(name, stored.backup)

@@ -97,6 +97,7 @@ def carried_record(world: World, placement: Placement) -> Record:
         accepted_resets=old.accepted_resets,
         keys_left=old.keys_left,
         replaced=old,
+        earlier_clusters=old.replaced_cluster_ids,
     )
 
 
