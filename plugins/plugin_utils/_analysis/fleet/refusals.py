@@ -11,10 +11,10 @@ from ..core.wording import listed
 from ..inputs.entry_points import ETCD_ROLE, SERVE_A_FLEET
 
 
-def one_at_a_time(job: str, named: Sequence[str], inventory: Sequence[str]) -> list[str]:
+def one_at_a_time(entry_point: str, named: Sequence[str], inventory: Sequence[str]) -> list[str]:
     """The loop ends at the first failure, so that a bad change reaches no further cluster."""
     # The role kube_apiserver has no playbook of its own.
-    playbook = job if job in ETCD_ROLE else "cluster"
+    playbook = entry_point if entry_point in ETCD_ROLE else "cluster"
     run = shlex.join(playbook_words(f"quorate.etcd.{playbook}", inventory))
     loop = f'(for group in {shlex.join(named)}; do {run} -e "etcd_group=$group" || exit; done)'
     return [
