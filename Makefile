@@ -82,7 +82,7 @@ docs: setup ## Write the roles' argument specs from their variables, and then do
 	$(BIN)/python tools/reference.py
 
 bench: setup ## Time the everyday jobs against their baselines, reruns at scale, a fleet, and the parsers
-	$(AS_ROOT) $(PYTHON) -m bench jobs scale fleet parsers
+	$(AS_ROOT) $(PYTHON) -m bench jobs far-away scale fleet parsers
 
 bench-size: setup ## Time backups, restores, salvages and inspect against their baselines, and watch memory at 100 MB and 1 GB
 	$(AS_ROOT) $(PYTHON) -m bench backups size inspect salvage roll-forward

@@ -22,6 +22,13 @@ options:
     description: The password and private keys that the operations need, as JSON in base64.
     type: str
     required: true
+  digest:
+    description: The digest of the code that carries out the operations.
+    type: str
+    required: true
+  code:
+    description: That code, as a zip file in base64. Without it, a host that lacks the code says so and does nothing.
+    type: str
 """
 
 EXAMPLES = r"""
@@ -30,26 +37,39 @@ EXAMPLES = r"""
     name: quorate.etcd.etcd
 """
 
+import base64
+import importlib
+import sys
 from typing import Any
 
+from ..module_utils._base.startup.code_cache import PACKAGE, find_code, store_code
 from ..module_utils._base.startup.garbage import rare_collections
-from ..module_utils._base.startup.module import MaskingModule, respond
-from ..module_utils._base.startup.zip_import import compile_once
+from ..module_utils._base.startup.module import MaskingModule
 
 ARGUMENTS: dict[str, dict[str, Any]] = {
     # It holds settings and URLs, and a URL's query may be a secret.
     "request": {"type": "str", "required": True, "no_log": True},
     "secrets": {"type": "str", "required": True, "no_log": True},
+    "digest": {"type": "str", "required": True},
+    # It is no secret, and far too long for a log.
+    "code": {"type": "str", "no_log": True},
 }
 
 
 def main() -> None:
     module = MaskingModule(ARGUMENTS, supports_check_mode=True)
-    compile_once()
+    digest = module.params["digest"]
+    folder = find_code(digest)
+    if not folder and not module.params["code"]:
+        module.exit_json(lacks_code=True)
+    if not folder:
+        try:
+            folder = store_code(digest, base64.b64decode(module.params["code"]), module.tmpdir)
+        except OSError as error:
+            module.fail_json(msg=f"The step's code cannot be unpacked: {error}. Fix this and run again.")
+    sys.path.insert(0, folder)
     with rare_collections():
-        from ..module_utils._operations.runner import perform
-
-        respond(module, lambda: perform(module.params["request"], module.params["secrets"], module.check_mode))
+        importlib.import_module(f"{PACKAGE}.module_utils._operations.runner").run_step(module)
 
 
 if __name__ == "__main__":

@@ -6,10 +6,11 @@ import sys
 
 from lab import Lab, programs
 
-from . import backups, fleet, inspection, jobs, parsers, roll_forward, salvage, scale, size
+from . import backups, far_away, fleet, inspection, jobs, parsers, roll_forward, salvage, scale, size
 
 PARTS = {
     "backups": backups.measure,
+    "far-away": far_away.measure,
     "fleet": fleet.measure,
     "inspect": inspection.measure,
     "jobs": jobs.measure,

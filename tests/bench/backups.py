@@ -6,6 +6,7 @@ import shutil
 import tempfile
 import time
 from collections import defaultdict
+from collections.abc import Sequence
 from statistics import median
 
 from lab import Host, Lab, etcd
@@ -15,7 +16,8 @@ from .common import fill, ready_hosts, ssh, table
 from .jobs import TLS, baselines
 
 MEGABYTES = 300
-FETCH_LIMIT, RESTORE_LIMIT = 1.5, 2.5
+FETCH_LIMIT = 1.5
+RESTORE_LIMIT = 2
 
 
 def measure(lab: Lab, runs: int) -> bool:
@@ -23,20 +25,22 @@ def measure(lab: Lab, runs: int) -> bool:
 
 
 def _fetch(lab: Lab, runs: int) -> bool:
-    (host,) = ready_hosts(lab, 1, disk=True)
-    lab.playbook("cluster", vars={"etcd_bootstrap_size": 1, "etcd_tls": "disabled"})
-    empty = median(_fetched(lab) for _ in range(runs))
-    fill(host, MEGABYTES)
-    pairs = [(_by_hand(lab, host), _fetched(lab)) for _ in range(runs)]
-    by_hand, full = (median(seconds) for seconds in zip(*pairs, strict=True))
-    ratio = (full - empty) / by_hand
-    table(
-        [
-            (f"Backup of {MEGABYTES} MB, fetched", "Of an empty database", "etcdctl and scp", "Ratio", "Target"),
-            (f"{full:.1f} s", f"{empty:.1f} s", f"{by_hand:.1f} s", f"{ratio:.2f}", FETCH_LIMIT),
-        ]
-    )
-    return ratio <= FETCH_LIMIT
+    """The target is for the time that the data adds. The whole run also has Ansible's start and two observations."""
+    headings = ("Backup", "Of an empty database", "etcdctl and scp", "Ratio", "Without the empty one", "Target")
+    rows: list[Sequence[object]] = [(f"{MEGABYTES} MB on three members, fetched", *headings)]
+    ratios = []
+    for case, compressible in {"Data that compresses": True, "Data that does not": False}.items():
+        hosts = ready_hosts(lab, 3, disk=True)
+        lab.playbook("cluster", vars={"etcd_bootstrap_size": 3, "etcd_tls": "disabled"})
+        empty = median(_fetched(lab) for _ in range(runs))
+        fill(hosts[0], MEGABYTES, compressible)
+        pairs = [(_by_hand(lab, hosts[0]), _fetched(lab)) for _ in range(runs)]
+        by_hand, full = (median(seconds) for seconds in zip(*pairs, strict=True))
+        ratios.append((full - empty) / by_hand)
+        times = (f"{seconds:.1f} s" for seconds in (full, empty, by_hand))
+        rows.append((case, *times, f"{full / by_hand:.2f}", f"{ratios[-1]:.2f}", FETCH_LIMIT))
+    table(rows)
+    return max(ratios) <= FETCH_LIMIT
 
 
 def _fetched(lab: Lab) -> float:
@@ -50,7 +54,7 @@ def _by_hand(lab: Lab, host: Host) -> float:
     with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
         started = time.monotonic()
         ssh(lab, host, "etcdctl snapshot save snapshot.db")
-        run("scp", "-F", lab.ssh.config, f"{host.address}:snapshot.db", folder)
+        run("scp", "-F", lab.ssh.config, "-o", "ControlPath=none", f"{host.address}:snapshot.db", folder)
         seconds = time.monotonic() - started
     ssh(lab, host, "rm snapshot.db")
     return seconds

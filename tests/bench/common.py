@@ -10,7 +10,11 @@ _FILL = """
 import base64, http.client, json, os, sys
 gateway = http.client.HTTPConnection("127.0.0.1", 2379)
 for number in range(int(sys.argv[1])):
-    pair = {"key": str(number).encode(), "value": os.urandom(1_000_000)}
+    value = os.urandom(1_000_000)
+    if sys.argv[2] == "True":
+        names = (value[n : n + 4].hex().encode() for n in range(0, 80_000, 4))
+        value = b"".join(b'{"name":"%b","phase":"Running","ready":false},' % name for name in names)
+    pair = {"key": str(number).encode(), "value": value}
     gateway.request("POST", "/v3/kv/put", json.dumps({k: base64.b64encode(v).decode() for k, v in pair.items()}))
     reply = gateway.getresponse()
     assert reply.status == 200, reply.read()
@@ -26,12 +30,14 @@ def ready_hosts(lab: Lab, count: int, disk: bool = False) -> list[Host]:
     return hosts
 
 
-def fill(host: Host, megabytes: int) -> None:
-    host.run(["python3", "-c", _FILL, str(megabytes)])
+def fill(host: Host, megabytes: int, compressible: bool = False) -> None:
+    """Random bytes, as encrypted Secrets are, or else text that is like JSON."""
+    host.run(["python3", "-c", _FILL, str(megabytes), str(compressible)])
 
 
 def ssh(lab: Lab, host: Host, command: str) -> str:
-    return run("ssh", "-F", lab.ssh.config, host.address, command).stdout
+    """The connection that it leaves open is compressed, as one of Ansible's is."""
+    return run("ssh", "-C", "-F", lab.ssh.config, host.address, command).stdout
 
 
 def table(rows: Sequence[Sequence[object]]) -> None:

@@ -18,13 +18,13 @@ TLS = Tls("/etc/etcd/pki/ca.crt", "/etc/etcd/pki/server.crt", "/etc/etcd/pki/ser
 # Each job's limit, in units of S and of P.
 TARGETS = {
     "New cluster of 3": (1, 2.5),
-    "Rerun on 3": (0, 0.5),
+    "Rerun on 3": (0, 0.4),
     "status on 3": (0, 0.8),
-    "1 to 3": (1, 1.5),
-    "3 to 5": (1, 1.5),
+    "1 to 3": (1, 1.0),
+    "3 to 5": (1, 1.3),
 }
 # These are shown, and have no target.
-OTHERS = {"1 to 3, with an API server": 1, "Rolling restart of 3": 0, "Rerun on 3, without pipelining": 0}
+OTHERS = {"Rerun on 3, after their reboot": 0, "1 to 3, with an API server": 1, "Rolling restart of 3": 0}
 LONGEST_PAUSE = 0.25
 
 
@@ -59,13 +59,9 @@ def measure(lab: Lab, runs: int) -> bool:
         timed("New cluster of 3", "cluster", hosts[:3], etcd_bootstrap_size=3)
         timed("Rerun on 3", "cluster", hosts[:3])
         timed("status on 3", "status", hosts[:3])
-        timed(
-            "Rerun on 3, without pipelining",
-            "cluster",
-            hosts[:3],
-            ansible_pipelining=False,
-            ansible_ssh_pipelining=False,
-        )
+        for host in hosts[:3]:
+            host.run("rm -r /run/quorate-etcd-code")
+        timed("Rerun on 3, after their reboot", "cluster", hosts[:3])
         timed("3 to 5", "cluster", hosts, hosts[:3])
 
         hosts = ready_hosts(lab, 3)

@@ -22,7 +22,7 @@ def write_json(path: Path, value: object) -> Path:
 
 def write(
     path: Path,
-    ssh_config: Path,
+    ssh_options: str,
     groups: Groups,
     host_vars: Mapping[str, Variables],
     group_vars: Mapping[str, Variables],
@@ -34,7 +34,7 @@ def write(
         "ansible_python_interpreter": "/usr/bin/python3",
         "ansible_pipelining": True,
         "ansible_host_key_checking": False,
-        "ansible_ssh_args": f"-F {ssh_config}",
+        "ansible_ssh_common_args": ssh_options,
     }
     content: dict[str, dict[str, Any]] = {"all": {"vars": connection}}
     for group, hosts in groups.items():

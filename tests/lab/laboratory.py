@@ -50,7 +50,7 @@ class Lab:
     controller_address = network.CONTROLLER
 
     def __init__(self, keep_bytecode: bool = True) -> None:
-        """A benchmark turns ``keep_bytecode`` off, as real hosts compile every module at every call."""
+        """A benchmark turns ``keep_bytecode`` off, as real hosts share no compiled modules."""
         self._keep_bytecode = keep_bytecode
         self._hosts: dict[str, Host] = {}
         self._numbers = itertools.count(_FIRST_NUMBER)
@@ -141,7 +141,7 @@ class Lab:
         """Write an inventory. Without ``groups``, every host is in ``etcd``."""
         return inventory.write(
             self.workspace.scratch("inventory") / "hosts.json",
-            self.ssh.config,
+            self.ssh.options_for_ansible,
             {"etcd": self._hosts.values()} if groups is None else groups,
             host_vars or {},
             group_vars or {},

@@ -30,6 +30,9 @@ class Ssh:
         }
         self.config.write_text("".join(f"{key} {value}\n" for key, value in settings.items()))
 
+        # Ansible keeps its own `ssh_args`, which compress. With this path it shares the lab's connections.
+        self.options_for_ansible = f"-F {self.config} -o ControlPath={settings['ControlPath']}"
+
     def hang_up(self, *destinations: str) -> None:
         """Close shared connections, on which the next task would otherwise wait for a host that has gone."""
         for destination in destinations:

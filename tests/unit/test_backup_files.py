@@ -10,7 +10,7 @@ from ansible_collections.quorate.etcd.plugins.module_utils._backup.restic import
 from ansible_collections.quorate.etcd.plugins.module_utils._base import folders
 from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
 from ansible_collections.quorate.etcd.plugins.module_utils._model.backups.backups import Schedule
-from ansible_collections.quorate.etcd.plugins.plugin_utils._engine.timer_program import timer_program
+from ansible_collections.quorate.etcd.plugins.plugin_utils._engine.transfer.host_code import timer_program
 
 NAME = "etcd-c1-20260102T030405.000000Z.db"
 TAGS_1 = [

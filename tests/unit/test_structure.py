@@ -94,17 +94,6 @@ def test_each_operation_is_frozen_and_has_one_handler():
     assert set(table.HANDLERS.handlers) == kinds - on_controller
 
 
-def test_ansible_ships_every_file_of_handlers():
-    runner = (ROOT / "plugins/module_utils/_operations/runner.py").read_text()
-    imported = {
-        name.name
-        for node in ast.walk(ast.parse(runner))
-        if isinstance(node, ast.ImportFrom) and node.level == 1 and not node.module
-        for name in node.names
-    }
-    assert imported == {kind.__module__.rpartition(".")[2] for kind in operations()} - {"controller"}
-
-
 @pytest.mark.parametrize(
     "value",
     [

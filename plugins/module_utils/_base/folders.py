@@ -4,6 +4,8 @@ from __future__ import annotations
 
 # This folder is emptied by a reboot. It holds locks, and notes on running processes.
 RUN_FOLDER = "/run/quorate-etcd"
+# This folder holds the code of the steps, in a subfolder for each release.
+CODE_FOLDER = f"{RUN_FOLDER}-code"
 # This folder survives a reboot. It holds the members' record, and the API servers' rollback journals.
 STATE_FOLDER = "/var/lib/quorate-etcd"
 # Where kubeadm puts its static pods.

@@ -177,7 +177,7 @@ def lend_log(context: Context, operation: LendLog) -> Outcome:
 
     old = _old_data(context, context.local.setup(), operation.set_aside_of)
     write_lent_log(log_folder(old), operation.first_index, operation.target, context.secrets["log_password"])
-    return Outcome()
+    return Outcome(values={"lent_size": os.path.getsize(operation.target)})
 
 
 def _snapshot_to_stage(context: Context, setup: Setup, operation: StageRestore, scratch: str) -> str:

@@ -8,12 +8,12 @@ import json
 import time
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from .._base.errors import QuorateError
 from .._base.outcome import Outcome
 from .._base.packing import pack, unpack
 from .._base.progress import PROGRESS_FILE
+from .._base.startup.module import MaskingModule, respond
 from .._member.service.local_member import LocalMember
 from .._member.state import lock
 from .._model.lock import LockGuard
@@ -21,30 +21,9 @@ from .._model.request import Request
 from .context import Context
 from .table import handler_of
 
-if TYPE_CHECKING:
-    # Ansible ships the files that it sees imported. Each is compiled on the host only if a step uses it.
-    from . import (  # noqa: F401
-        access,
-        apiserver,
-        backup,
-        checks,
-        control_plane_files,
-        install,
-        join,
-        kubeadm,
-        maintain,
-        maintenance,
-        member,
-        membership,
-        observe,
-        private_files,
-        restore,
-        tls,
-        trial,
-        undelete,
-        upgrade,
-    )
-    from . import lock as _lock  # noqa: F401
+
+def run_step(module: MaskingModule) -> None:
+    respond(module, lambda: perform(module.params["request"], module.params["secrets"], module.check_mode))
 
 
 def perform(request_text: str, secrets_text: str, check_mode: bool) -> Outcome:

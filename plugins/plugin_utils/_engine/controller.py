@@ -67,7 +67,7 @@ from .batch import OperationBatch
 from .inputs import on_controller
 from .root_certificate import queue_password_reset
 from .task import TURN
-from .timer_program import timer_program
+from .transfer.host_code import timer_program
 
 HANDLERS: HandlerTable[OperationBatch, None] = HandlerTable()
 
@@ -254,7 +254,7 @@ def fetch_snapshot(batch: OperationBatch, operation: FetchSnapshot) -> None:
         os.makedirs(os.path.dirname(target), 0o700, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".partial-", dir=os.path.dirname(target)) as private:
             partial = os.path.join(private, "snapshot")
-            batch.task.download(staged, partial)
+            batch.task.download(staged, partial, snapshot["size"])
             if verified_sha256(partial) != snapshot["sha256"]:
                 raise QuorateError("The file changed during the transfer.")
             os.chmod(partial, 0o600)
@@ -275,9 +275,9 @@ def borrow_log(batch: OperationBatch, operation: BorrowLog) -> None:
     staged = batch.task.remote_path("log")
     lending = LendLog(staged, operation.first_index, operation.set_aside_of)
     batch.queue(lending, log_password=key_store.password(batch.run))
-    batch.flush()
+    size = batch.flush()["lent_size"]
     try:
-        batch.task.download(staged, key_store.path_of(batch.run, f"the log of {batch.task.target}"))
+        batch.task.download(staged, key_store.path_of(batch.run, f"the log of {batch.task.target}"), size)
     except AnsibleError as error:
         raise QuorateError(f"Its log could not be fetched: {error} Fix this and run again.") from None
 

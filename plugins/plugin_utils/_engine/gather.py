@@ -21,7 +21,7 @@ from .._planning.declaration.job import Job
 from .observe import seen_in, unobserved
 from .run import Run
 from .task import SEEN, Task
-from .timer_program import timer_program
+from .transfer.host_code import timer_program
 
 
 class PlayGroups(NamedTuple):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import json
+import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -20,6 +21,8 @@ from .._analysis.inputs.options import Options
 from .._analysis.inputs.repository import repository_secret
 from . import ansible_internals
 from .run import Run
+from .transfer.host_code import CODE_DIGEST, step_code
+from .transfer.large_files import copy_file
 from .variables import Variables
 
 # The variables in which the roles register each phase's result.
@@ -162,22 +165,29 @@ class Task:
             given["repository"] = repository_secret(self.of_target.get)
         hidden = json.dumps(given)
         arguments = {"request": pack(request), "secrets": base64.b64encode(hidden.encode()).decode()}
-        try:
-            reply = self._action._execute_module("quorate.etcd._step", arguments, task_vars=self.vars)
-        except AnsibleConnectionFailure as error:
-            raise Unreachable(_last_line(error)) from None
+        reply = self._run_step(arguments)
+        if reply.get("lacks_code"):
+            reply = self._run_step({**arguments, "code": base64.b64encode(step_code()).decode()})
         self.result["changed"] |= bool(reply.get("changed"))
-        for key in ("warnings", "diff"):
-            if reply.get(key):
-                self.result[key] = [*self.result.get(key, ()), *reply[key]]
-        if reply.get("ansible_facts"):
-            self.result["ansible_facts"] = reply["ansible_facts"]
         if reply.get("failed"):
             crash = reply.get("module_stderr") or reply.get("module_stdout")
             raise QuorateError(reply.get("cause") or f"{reply.get('msg')} {_last_line(crash or '')}".strip())
         if reply.get("msg"):
             self.notes.append(reply["msg"])
         return unpack(dict, reply["packed"])
+
+    def _run_step(self, arguments: Mapping[str, str]) -> Mapping[str, Any]:
+        try:
+            given = {**arguments, "digest": CODE_DIGEST}
+            reply: Mapping[str, Any] = self._action._execute_module("quorate.etcd._step", given, task_vars=self.vars)
+        except AnsibleConnectionFailure as error:
+            raise Unreachable(_last_line(error)) from None
+        for key in ("warnings", "diff"):
+            if reply.get(key):
+                self.result[key] = [*self.result.get(key, ()), *reply[key]]
+        if reply.get("ansible_facts"):
+            self.result["ansible_facts"] = reply["ansible_facts"]
+        return reply
 
     def run_beside(self, command: str) -> str:
         """The output of a command, while a module is at work. Only OpenSSH's connection takes two at once."""
@@ -194,12 +204,17 @@ class Task:
 
     def upload(self, path: str, name: str = "upload") -> str:
         try:
-            return str(self._action._transfer_file(path, self.remote_path(name)))
+            remote = self.remote_path(name)
+            copy_file(
+                self._action._connection, os.path.getsize(path), lambda: self._action._transfer_file(path, remote)
+            )
         except AnsibleConnectionFailure as error:
             raise Unreachable(_last_line(error)) from None
+        return remote
 
-    def download(self, remote: str, local: str) -> None:
-        self._action._connection.fetch_file(remote, local)
+    def download(self, remote: str, local: str, size: int) -> None:
+        connection = self._action._connection
+        copy_file(connection, size, lambda: connection.fetch_file(remote, local))
 
 
 def _last_line(error: object) -> str:

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from ansible_collections.quorate.etcd.plugins.plugin_utils._engine.timer_program import timer_program
+from ansible_collections.quorate.etcd.plugins.plugin_utils._engine.transfer.host_code import timer_program
 from lab import Tls, etcd, store
 from support.advice import status
 from support.backups import SCHEDULE_FOLDER, SELDOM, fire, has_timer, result_of

@@ -6,6 +6,7 @@ import pytest
 from ansible_collections.quorate.etcd.plugins.module_utils._base.packing import pack
 from ansible_collections.quorate.etcd.plugins.module_utils._model.operations.maintain import SuspendMember
 from ansible_collections.quorate.etcd.plugins.module_utils._model.request import Request
+from ansible_collections.quorate.etcd.plugins.plugin_utils._engine.transfer.host_code import CODE_DIGEST
 from lab import etcd, programs, reboots
 from support import containers
 from support.breakages import tls
@@ -73,7 +74,7 @@ def test_a_container_that_stays_away_ends_the_run_and_a_host_checks_again_before
     pid = host.main_pid()
     request = Request((SuspendMember(before.member_id, False),), cluster_id=before.cluster_id)
     secrets = base64.b64encode(b'{"password": ""}').decode()
-    result = lab.module(host, "quorate.etcd._step", request=pack(request), secrets=secrets)
+    result = lab.module(host, "quorate.etcd._step", request=pack(request), secrets=secrets, digest=CODE_DIGEST)
     assert result["failed"] and "that leaves 1 healthy of 3 voters" in result["msg"], result
     assert host.main_pid() == pid
 
