@@ -41,10 +41,12 @@ def as_json(**fields):
         "+ etcdctl --user root:MARKED member list",
         "dialling https://user:MARKED@proxy.example:3128",
         "+ echo the-known-MARKED",
+        "2020-01-01 10:00:00.1 D | auth: authorized root, token is MARKED.12",
+        "2020-01-01 10:00:00.1 D | etcdserver/api/v2http: [PUT] /v2/keys/k?value=MARKED&prevValue=MARKED remote:a",
     ],
 )
 def test_no_value_password_or_token_is_left_in_a_line(line):
-    (text,) = shown(line, secrets=["the-known-MARKED"])
+    (text,) = shown(line, secrets=["the-known-MARKED", "token", "value"])
     assert "MARKED" not in text and text[:7] == line[:7]
 
 

@@ -38,10 +38,8 @@ def measured(path):
         return space.measure_space(file)
 
 
-@pytest.mark.parametrize("memory", [space._MEMORY, 8000], ids=["one walk", "several walks"])
 @pytest.mark.parametrize("seed", range(6))
-def test_the_keys_and_their_old_revisions_are_counted_exactly(tmp_path, monkeypatch, seed, memory):
-    monkeypatch.setattr(space, "_MEMORY", memory)
+def test_the_keys_and_their_old_revisions_are_counted_exactly(tmp_path, seed):
     dice = random.Random(seed)
     keys = [b"/%c/%d" % (dice.choice(b"abc"), number) for number in range(300)] + [b"/a/" + b"long" * 300]
     changes = [(dice.choice(keys[-dice.choice((5, 301)) :]), dice.choice((None, 0, 40, 9000))) for _ in range(3000)]
@@ -59,13 +57,22 @@ def test_the_keys_and_their_old_revisions_are_counted_exactly(tmp_path, monkeypa
         assert writes - 2 <= key.revisions <= writes
 
 
+def test_the_most_rewritten_key_is_found_among_more_than_are_counted(tmp_path, monkeypatch):
+    monkeypatch.setattr(space, "_MOST_REWRITTEN", 100)
+    changes = [(b"/many/%d" % number, 10) for number in range(3000)] * 2 + [(b"/hot", 10)] * 500
+    write_history(tmp_path / "db", random.Random(1).sample(changes, len(changes)))
+    found = measured(tmp_path / "db")
+    assert (found.keys, found.rewritten_keys[0].name, found.rewritten_keys[0].revisions) == (3001, "/hot", 499)
+
+
 def test_a_prefix_with_very_many_below_it_stays_exact_in_bounded_memory(tmp_path, monkeypatch):
     monkeypatch.setattr(prefix_sizes, "_MOST_PREFIXES", 100)
     changes = [(b"/jobs/%d/state/now" % number, 100) for number in range(5000)]
+    changes += [(b"/jobs/lock", 1)]
     changes += [(b"/other/deep/down/%d" % number, 3000) for number in range(50)]
-    write_history(tmp_path / "db", random.Random(1).sample(changes, len(changes)))
+    write_history(tmp_path / "db", [*random.Random(1).sample(changes, len(changes)), (b"/jobs/lock", 1)])
     assert [(one.name, one.keys) for one in measured(tmp_path / "db").prefixes] == [
-        ("/jobs/", 5000),
+        ("/jobs/", 5001),
         ("/other/deep/down/", 50),
     ]
 

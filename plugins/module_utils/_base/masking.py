@@ -23,7 +23,9 @@ _URL_USER = re.compile(r"(?<=://)(?:[^\s/@,]{1,256}|[^\s/@:,]{0,256}:(?!\d+[/,])
 _USER_FLAG = re.compile(r"""(?<![\w-])((?:--user[= ]|-u )\s*["']?(?!\d+:\d+\b)[^\s:"']+:)["']?[^\s"']+""")
 _PRIVATE_KEY = re.compile(r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*PRIVATE KEY-----|\Z)")
 # etcd logs some requests whole, such as a transaction inside another.
-_LOGGED_VALUE = re.compile(r"""(?s)(\b(?:value|Val|PrevValue|password|hashedPassword|simple_token):)\\*".*""")
+_LOGGED_VALUE = re.compile(
+    r"""(?s)(\b(?:value|Val|PrevValue|password|hashedPassword|simple_token):(?=\\*")|\b(?:value|prevValue)=).*"""
+)
 
 
 def is_secret(key: str) -> bool:

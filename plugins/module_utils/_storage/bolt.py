@@ -87,6 +87,8 @@ class BoltFile:
         self.pages_seen = 2
         # The size of all pages that have been read.
         self.bytes_read = 0
+        # The offset and the content of the page that was read last. Most values that are asked for lie in it.
+        self._last_page = (0, b"")
         # A commit may have made the file longer while its meta pages were read.
         self.size = size_of_file(file)
 
@@ -99,8 +101,12 @@ class BoltFile:
         return {entry.key: self.value(entry) for entry in self.entries(name)}
 
     def value(self, entry: BoltEntry, limit: int | None = None) -> bytes:
-        size = entry.end - entry.start
-        return read_at(self._file, entry.start, size if limit is None else min(size, limit))
+        start = entry.start
+        end = entry.end if limit is None or entry.end < start + limit else start + limit
+        offset, content = self._last_page
+        if offset <= start and end - offset <= len(content):
+            return content[start - offset : end - offset]
+        return read_at(self._file, start, end - start)
 
     def entries(self, bucket: bytes, first: bytes = b"", *, backwards: bool = False) -> Iterator[BoltEntry]:
         """The bucket's entries in the order of their keys, leaving out those before `first`."""
@@ -210,6 +216,7 @@ class BoltFile:
             raise ValueError("has a wrong header")
         self.pages_seen = max(self.pages_seen, number + overflow + 1)
         self.bytes_read += end - offset
+        self._last_page = (offset, content)
         return flags, entries
 
     def _inline_entries(self, bucket: BoltEntry) -> list[BoltEntry]:

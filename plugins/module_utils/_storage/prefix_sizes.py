@@ -58,10 +58,6 @@ class PrefixSizes:
             self._merge_the_smallest()
         return self._direct[prefix_of(key)]
 
-    def add(self, other: PrefixSizes) -> None:
-        for prefix, sizes in other._direct.items():
-            self.of_key(prefix).add(sizes)
-
     @property
     def of_all(self) -> Sizes:
         everything = Sizes()
@@ -121,7 +117,8 @@ class PrefixSizes:
         """The shorter prefix stays exact. A merged one that comes again is counted from there on."""
         while len(self._direct) > _MOST_PREFIXES // 2:
             by_size = sorted(self._direct, key=lambda prefix: self._direct[prefix].total)
-            for prefix in by_size[: len(by_size) * 2 // 3]:
+            # The shorter ones go first, so that none passes on what it has just taken in.
+            for prefix in sorted(by_size[: len(by_size) * 2 // 3], key=len):
                 sizes = self._direct.pop(prefix)
                 self._direct[_parent_of(prefix)].add(sizes)
 

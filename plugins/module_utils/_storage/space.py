@@ -9,10 +9,8 @@ from __future__ import annotations
 
 import collections
 import heapq
-import math
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import IO
+from collections.abc import Iterator, Mapping
+from typing import IO, NamedTuple
 
 from .._base.errors import QuorateError
 from .._model.inspection.space import LargeKey, RewrittenKey, Space
@@ -22,17 +20,29 @@ from .prefix_sizes import PrefixSizes
 from .writes import WRITES, WriteHead, read_head
 
 _LISTED_KEYS = 10
-# So many bytes are spent on the keys that have old revisions. With more, each walk counts a share of the keys.
-_MEMORY = 70_000_000
-_MEMORY_OF_A_KEY = 150
+# The old revisions of so many keys are counted. Beyond that, the keys with the fewest are forgotten.
+_MOST_REWRITTEN = 50_000
 # A key's old revisions are kept as one number, which has their count above their size.
 _ONE_REVISION = 1 << 40
 # A walk that finds its next page reused so often in a row takes it for damaged.
 _ATTEMPTS = 20
 
 
-class _OutOfMemory(Exception):
-    pass
+class SeenKeys:
+    """A set of keys that takes six bytes for each, where Python's own would take over a hundred."""
+
+    def __init__(self) -> None:
+        self._shelves = [bytearray() for dummy in range(1 << 16)]
+
+    def has_met(self, key: bytes, remember: bool) -> bool:
+        """Whether the key has been remembered before."""
+        digest = hash(key).to_bytes(8, "little", signed=True)
+        shelf = self._shelves[digest[0] << 8 | digest[1]]
+        if digest[2:] in shelf:
+            return True
+        if remember:
+            shelf += digest[2:]
+        return False
 
 
 class NewestFirst:
@@ -70,32 +80,17 @@ class NewestFirst:
             self._database = BoltFile(self._file)
 
 
-@dataclass
-class Tally:
-    prefixes: PrefixSizes = field(default_factory=PrefixSizes)
-    # Both have a figure and the key.
-    largest: list[tuple[int, bytes]] = field(default_factory=list)
-    rewritten: list[tuple[int, bytes]] = field(default_factory=list)
-
-    def add(self, other: Tally) -> None:
-        self.prefixes.add(other.prefixes)
-        self.largest = heapq.nlargest(_LISTED_KEYS, self.largest + other.largest)
-        self.rewritten = heapq.nlargest(_LISTED_KEYS, self.rewritten + other.rewritten)
+class Tally(NamedTuple):
+    prefixes: PrefixSizes
+    # Both have a figure and the key, the highest first.
+    largest: list[tuple[int, bytes]]
+    rewritten: list[tuple[int, bytes]]
 
 
 def measure_space(file: IO[bytes]) -> Space:
     size, compacted, of_other_buckets = _outline(file)
-    shares = 1
-    while True:
-        tally = Tally()
-        try:
-            for share in range(shares):
-                walk = NewestFirst(file)
-                tally.add(_count(walk, compacted, share, shares))
-            break
-        except _OutOfMemory:
-            # The rest of the file is likely to be like the part that was read.
-            shares *= min(max(math.ceil(1.1 * size / walk.bytes_of_pages), 2), 8)
+    walk = NewestFirst(file)
+    tally = _count(walk, compacted)
     everything = tally.prefixes.of_all
     # A page is never quite full, so the keys share all that their pages take.
     of_writes = min(walk.bytes_of_pages, max(size - of_other_buckets, 0))
@@ -145,34 +140,35 @@ def _size_of_other_buckets(database: BoltFile) -> int:
     return 2 * database.page_size + database.bytes_read - (1 + len(others)) * of_root
 
 
-def _count(walk: NewestFirst, compacted: int, share: int, shares: int) -> Tally:
+def _count(walk: NewestFirst, compacted: int) -> Tally:
     """The first write that is met of a key is its present state, and all further ones are old revisions."""
-    tally = Tally(largest=[(-1, b"")] * _LISTED_KEYS)
+    prefixes = PrefixSizes()
+    largest = [(-1, b"")] * _LISTED_KEYS
+    seen = SeenKeys()
     old_of_key: dict[bytes, int] = {}
-    memory = 0
     for key, revision, version, value_size, stored_size in walk:
-        if not key or (shares > 1 and hash(key) % shares != share):
+        if not key:
             continue
         size = stored_size + ELEMENT_SIZE
-        sizes = tally.prefixes.of_key(key)
-        if key in old_of_key:
-            sizes.old += size
-            old_of_key[key] += _ONE_REVISION + size
-            continue
+        sizes = prefixes.of_key(key)
         is_deletion = not version
-        if is_deletion:
+        # A key's first put follows no other put, and a compaction leaves one write of each key.
+        may_have_older = is_deletion or (version > 1 and revision > compacted)
+        if seen.has_met(key, may_have_older):
+            sizes.old += size
+            old_of_key[key] = old_of_key.get(key, 0) + _ONE_REVISION + size
+            if len(old_of_key) > _MOST_REWRITTEN:
+                old_of_key = {key: old for old, key in _most_rewritten(old_of_key, _MOST_REWRITTEN // 10)}
+        elif is_deletion:
             sizes.old += size
         else:
             sizes.keys += 1
             sizes.live += size
-            if value_size > tally.largest[0][0]:
-                heapq.heapreplace(tally.largest, (value_size, key))
-        # A key's first put follows no other put, and a compaction leaves one write of each key. Those need no memory.
-        if is_deletion or (version > 1 and revision > compacted):
-            old_of_key[key] = 0
-            memory += _MEMORY_OF_A_KEY + len(key)
-            if memory > _MEMORY:
-                raise _OutOfMemory
-    tally.largest = [(value_size, key) for value_size, key in tally.largest if key]
-    tally.rewritten = heapq.nlargest(_LISTED_KEYS, ((old, key) for key, old in old_of_key.items() if old))
-    return tally
+            if value_size > largest[0][0]:
+                heapq.heapreplace(largest, (value_size, key))
+    largest = [(value_size, key) for value_size, key in sorted(largest, reverse=True) if key]
+    return Tally(prefixes, largest, _most_rewritten(old_of_key, _LISTED_KEYS))
+
+
+def _most_rewritten(old_of_key: Mapping[bytes, int], count: int) -> list[tuple[int, bytes]]:
+    return [(old_of_key[key], key) for key in sorted(old_of_key, key=old_of_key.__getitem__, reverse=True)[:count]]

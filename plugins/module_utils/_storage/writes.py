@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -23,6 +24,8 @@ _SUSPECT_ZEROS = 4
 # Nearly every key ends within so many bytes, and the numbers after it take no more than so many.
 _HEAD_SIZE = 512
 _LONGEST_NUMBERS = 44
+# The same sizes and versions come again and again.
+_recurring_number = functools.lru_cache(maxsize=8192)(number_in)
 
 
 class StoredWrite(NamedTuple):
@@ -115,23 +118,27 @@ def read_write(database: BoltFile, entry: BoltEntry) -> StoredWrite | None:
 
 def read_head(database: BoltFile, entry: BoltEntry) -> WriteHead | None:
     """This checks less than `read_write`, and is several times faster. None unless it begins as a write does."""
-    place, start, end, dummy = entry
-    size = end - start
+    place = entry.key
+    size = entry.end - entry.start
     revision = int.from_bytes(place[:8], "big")
     head = database.value(entry, _HEAD_SIZE)
     found = _KEY.match(head)
     if not found:
         return None if size else WriteHead(b"", revision, 0, 0, len(place))
-    key_end = found.end() + number_in(found.group(1))
+    key_start = found.end()
+    key_end = key_start + _recurring_number(found[1])
     if key_end + _LONGEST_NUMBERS > len(head) < size:
         head = database.value(entry, key_end + _LONGEST_NUMBERS)
-    key = head[found.end() : key_end]
+    key = head[key_start:key_end]
     if len(place) > _PLACE_OF_PUT:
         return WriteHead(key, revision, 0, 0, len(place) + size) if key_end == size else None
     put = _PUT.match(head, key_end)
-    if not put or number_in(put.group(2)) != revision:
+    if not put:
         return None
-    return WriteHead(key, revision, number_in(put.group(3)), number_in(put.group(4) or b"\0"), len(place) + size)
+    dummy, named_revision, version, value_size = put.groups(b"\0")
+    if _recurring_number(named_revision) != revision:
+        return None
+    return WriteHead(key, revision, _recurring_number(version), _recurring_number(value_size), len(place) + size)
 
 
 def ends_in_blank_page(write: StoredWrite, page_size: int) -> bool:

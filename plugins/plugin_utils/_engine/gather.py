@@ -105,7 +105,7 @@ def other_hosts(task: Task, run: Run, options: Options, own: tuple[Host, ...]) -
     if not run.has_others:
         return None
     allowed = task.within_limit()
-    hosts = (seen_in(result) for result in task.observations_of_others(names))
+    hosts = task.observations_of_others(names)
     return _valid(tuple(replace(host, off_limits=host.name not in allowed) for host in hosts))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -70,8 +71,11 @@ def write_files(task: Task, job: Job, reports: Sequence[ClusterReport]) -> tuple
             path = inputs.on_controller(file.path)
             try:
                 write_file(path, file.content, mode=file.mode)
+                if file.mode:
+                    # A file that was there already has kept its own mode.
+                    os.chmod(path, file.mode)
                 written.append(f"{file.title} is in {path}.")
-            except QuorateError as error:
+            except (QuorateError, OSError) as error:
                 unwritten.append(f"{file.variable}: {error}")
     return written, unwritten
 

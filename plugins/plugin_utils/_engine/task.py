@@ -17,6 +17,7 @@ from ...module_utils._model.connection import Connection
 from ...module_utils._model.lock import LockGuard
 from ...module_utils._model.operations.base import Operation
 from ...module_utils._model.request import Request
+from .._analysis.hosts.world import Host
 from .._analysis.inputs.options import Options
 from .._analysis.inputs.repository import repository_secret
 from . import ansible_internals
@@ -106,9 +107,9 @@ class Task:
         """The hosts of the other group, as this host has observed them by delegation."""
         return list(self.registered(OTHERS, host).get("results", ()))
 
-    def observations_of_others(self, names: Sequence[str]) -> list[Mapping[str, Any]]:
-        """The results of observing these hosts of the other group."""
-        return self.loop_results(self.host)
+    def observations_of_others(self, names: Sequence[str]) -> list[Host]:
+        """These hosts of the other group, as they have been observed."""
+        return [unpack(Host, result["seen"]) for result in self.loop_results(self.host)]
 
     def run(self) -> Run:
         return unpack(Run, self.registered(PLAN)["run"])
@@ -182,6 +183,9 @@ class Task:
             reply: Mapping[str, Any] = self._action._execute_module("quorate.etcd._step", given, task_vars=self.vars)
         except AnsibleConnectionFailure as error:
             raise Unreachable(_last_line(error)) from None
+        except AnsibleError as error:
+            # Such as a missing password for sudo. Ansible would drop the host, or the one that stands in for it.
+            raise QuorateError(_last_line(error)) from None
         for key in ("warnings", "diff"):
             if reply.get(key):
                 self.result[key] = [*self.result.get(key, ()), *reply[key]]

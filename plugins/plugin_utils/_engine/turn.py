@@ -49,7 +49,7 @@ def take_turn(task: Task) -> dict[str, Any]:
             _keep_lock(task, run, turn)
         if task.host in turn.workers:
             task.result[WORKED] = True
-            values = _work(task, run, turn)
+            values = _read(task, run, turn) if run.job.only_reads else _work(task, run, turn)
     except Unreachable as error:
         raise QuorateError(f"The host was lost during this step ({error}). Run again: it resumes.") from None
     except (QuorateError, OSError):
@@ -96,6 +96,15 @@ def _kept(task: Task, run: Run) -> dict[str, Any]:
 
 def _mark(run: Run, turn: Turn, kept: dict[str, Any], locked: bool | None = None) -> dict[str, Any]:
     return {"token": run.claim.token, "number": turn.number, "kept": json.dumps(to_plain(kept)), "locked": locked}
+
+
+def _read(task: Task, run: Run, turn: Turn) -> dict[str, Any]:
+    """What the other hosts have read is still worth a report."""
+    try:
+        return _work(task, run, turn)
+    except (QuorateError, OSError) as error:
+        task.warn(f"{task.target}: This step has failed here, and the report lacks its part. {error}")
+        return {}
 
 
 def _work(task: Task, run: Run, turn: Turn) -> dict[str, Any]:

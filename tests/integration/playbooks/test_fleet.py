@@ -107,6 +107,10 @@ def test_each_cluster_has_its_own_variables_api_servers_and_result(lab, tmp_path
     assert {"etcd-bundle/east/etcd1/metrics.txt", "etcd-bundle/west/timeline.log"} <= set(files)
     assert len(json.loads(files["etcd-bundle/report.json"])["clusters"]) == 2
 
+    server.run("rm /etc/sudoers.d/*")
+    without_sudo = findings({"east_api": [server]}, {"kube_apiserver_group": "east_api"})
+    assert [host for _, host in without_sudo["east"]] == ["api1"] and without_sudo["west"] == []
+
 
 @pytest.mark.slow
 def test_a_failed_backup_and_a_wrong_variable_stop_no_other_and_one_repository_is_shared(lab):
@@ -152,7 +156,7 @@ def test_a_job_that_changes_a_cluster_prints_a_loop_that_works(lab):
 
 
 @pytest.mark.slow
-def test_groups_that_are_misspelt_share_a_host_or_are_left_out(lab):
+def test_groups_that_are_misspelt_share_a_host_or_are_left_out(lab, tmp_path):
     groups = fleet_of(lab, east=1, west=1)
 
     def status(named, groups=groups, **options):
@@ -163,7 +167,9 @@ def test_groups_that_are_misspelt_share_a_host_or_are_left_out(lab):
     assert "The inventory has no group wset" in status("east,wset").output
     sharing = groups | {"events": groups["east"]}
     assert "etcd1: The groups east and events both have this host" in status("east,events", sharing).output
-    limited = status("east,west", args=["--limit", "west"])
+    path = tmp_path / "fleet.json"
+    limited = status("east,west", args=["--limit", "west", "-e", f"etcd_report_file={path}"])
+    assert [cluster["state"] for cluster in json.loads(path.read_text())["clusters"]] == ["failed", "ok"]
     assert overview(limited) == [("FAILED", "east"), ("OK", "west")]
     assert "east: No host of this group is in the play" in limited.output
     unwritable = lab.playbook(

@@ -6,6 +6,7 @@ import stat
 
 import pytest
 from lab import etcd, slow_disk, store
+from support.breakages.units import make_leader
 from support.clusters import by_hand, found
 from support.gateway import encoded
 from support.inspecting import Page, files_in, inspect
@@ -102,3 +103,18 @@ def test_a_stacked_member_gives_its_containers_log(lab, tmp_path):
     assert "kube-system" in [namespace["name"] for namespace in report["space"]["namespaces"]]
     assert report["speed"]["members"][0]["wal_fsync"]
     assert "ready to serve client requests" in files_in(bundle.read_bytes())["etcd-bundle/etcd/timeline.log"]
+
+
+@pytest.mark.slow
+def test_a_host_that_is_lost_meanwhile_costs_only_its_own_part(lab, tmp_path):
+    one, _, three = hosts = by_hand(lab, 3)
+    make_leader(one, hosts)
+    bundle = tmp_path / "bundle.tgz"
+    bundle.write_text("from yesterday")
+    running = lab.start_playbook("inspect", vars={"etcd_inspect_bundle": str(bundle)})
+    running.wait_for("Watch the metrics")
+    hosts[1].power_off()
+    assert f"The database on {three.name} has" in running.wait().output
+    assert stat.S_IMODE(bundle.stat().st_mode) == 0o600
+    timeline = files_in(bundle.read_bytes())["etcd-bundle/etcd/timeline.log"]
+    assert timeline.startswith("# etcd2: This host has failed during this run") and "Z etcd3 " in timeline

@@ -26,7 +26,7 @@ _BEGINS_A_RECORD = re.compile(r'\{"level":"\w+","ts":|\d{4}[-/]\d\d[-/]\d\d[ T]\
 # etcd logs each variable that begins with ETCD_, also one that it does not know. The bundle has the settings anyway.
 _LOGGED_VARIABLE = re.compile(r'(?s)("variable-value":|environment[ -]variable(?:":"| )\w+=).*')
 # A login's token, in a sentence of etcd 3.3 or 3.4.
-_LOGGED_TOKEN = re.compile(r"(?<=token )\S+\.\S+")
+_LOGGED_TOKEN = re.compile(r"(\btoken (?:is )?)\S+\.\S+")
 # A shorter secret would mask harmless words, and so could be guessed from them.
 _SHORTEST_SECRET = 4
 _CLUSTER_TOKEN = "ETCD_INITIAL_CLUSTER_TOKEN"
@@ -65,10 +65,15 @@ def masked_lines(lines: Iterable[Line], secrets: Collection[str]) -> Iterator[tu
         follows_cut_line = len(text) >= _MAY_BE_CUT
         if is_rest:
             continue
+        # A secret that spans the cut is still whole in twice the length.
+        text = text[: 2 * _LONGEST_LINE]
+        for pattern in (_LOGGED_VARIABLE, _LOGGED_TOKEN):
+            text = pattern.sub(rf"\1{MASK}", text)
+        text = masked(without_values(text))
+        # These come last, because a password such as `token` would hide the words that the patterns look for.
         for secret in known:
             text = text.replace(secret, MASK)
-        text = _LOGGED_VARIABLE.sub(rf"\1{MASK}", text[:_LONGEST_LINE])
-        yield line.time, masked(without_values(_LOGGED_TOKEN.sub(MASK, text)))
+        yield line.time, text[:_LONGEST_LINE]
 
 
 def _newest(log: list[tuple[float, str]]) -> list[tuple[float, str]]:

@@ -16,7 +16,7 @@ class StepKind(Enum):
     END_MAINTENANCE = "end-maintenance"
     ROLL_BACK_FILES = "roll-back-files"
     COMPACT = "compact"
-    INSPECT = "inspect"
+    MEASURE_SPACE = "measure-space"
     BRING_BACK_CA = "bring-back-ca"
     BORROW_LOGS = "borrow-logs"
     SAVE_HISTORY = "save-history"

@@ -20,5 +20,8 @@ def _uses(server: Host, hosts: Sequence[Host]) -> bool:
     answering = {apiserver.cluster_id, *apiserver.override_cluster_ids} - {""}
     if answering:
         return any(host.node.data.cluster_id in answering for host in hosts)
+    # A server beside a stacked member has only a loopback address, and one on a lost host shows nothing.
+    if any(host.name == server.name for host in hosts):
+        return True
     urls = valid_urls(url for endpoints in apiserver.endpoint_lists for url in endpoints)
     return any(answers_to(host, url.host) for host in hosts for url in urls)

@@ -30,7 +30,9 @@ def state_of(report: ClusterReport) -> ClusterState:
     if report.reasons:
         return ClusterState.FAILED
     data = report.data
-    if data["members"] and data["quorum"] == "no":
+    # Where no member can start, there may be no member list.
+    is_lost = any(finding["code"] in ("no-quorum", "no-cluster") for finding in data["findings"])
+    if is_lost or (data["members"] and data["quorum"] == "no"):
         return ClusterState.NO_QUORUM
     if _errors(data):
         return ClusterState.ERROR
@@ -48,7 +50,7 @@ def worst_first(reports: Iterable[ClusterReport]) -> list[ClusterReport]:
             return (place,)
         data = report.data
         has_sick_member = any(member["health"] != "healthy" for member in data["members"])
-        spare_failures = data["spare_failures"] if has_sick_member else len(data["members"])
+        spare_failures = data["spare_failures"] if has_sick_member else 0
         return place, not has_sick_member, spare_failures, -len(_errors(data)), -len(_open_findings(data))
 
     return sorted(reports, key=rank)

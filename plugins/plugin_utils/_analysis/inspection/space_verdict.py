@@ -87,7 +87,7 @@ def _of_live_values(world: World, placement: Placement, host: Host, space: Space
     elif prefixes:
         prefix = _longest(prefixes)
         text += f" Under {prefix.name}, {counted(prefix.keys, 'key')} take {in_bytes(prefix.live_values)}."
-        deletion = _deletion(placement, prefix.name)
+        deletion = "" if _serves_kubernetes(world, placement) else _deletion(placement, prefix.name)
         if deletion:
             deleting = f"If nobody needs any key under that prefix, take a backup, run {deletion}, and then run"
     remedy = f"{deleting} {_compacting(world)}."
@@ -98,6 +98,14 @@ def _of_live_values(world: World, placement: Placement, host: Host, space: Space
         is_full = placement.cluster.has_alarm("NOSPACE")
         remedy += f", and then disarm the alarm with {command('defrag', world)}." if is_full else "."
     return SpaceVerdict("live-values", space.live_values, text, remedy)
+
+
+def _serves_kubernetes(world: World, placement: Placement) -> bool:
+    """An API server can keep its keys under any prefix."""
+    servers = (server.apiserver for server in world.observed_servers or ())
+    if any(placement.cluster.id in (server.cluster_id, *server.override_cluster_ids) for server in servers):
+        return True
+    return any(host.node.is_compacted_by_kubernetes for host in world.seen)
 
 
 def _deletion(placement: Placement, prefix: str) -> str:

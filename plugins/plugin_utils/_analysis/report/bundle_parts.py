@@ -42,7 +42,8 @@ def _timeline(world: World) -> str:
     for host in world.hosts:
         diagnostics = world.diagnostics.get(host.name)
         if not diagnostics:
-            notes.append(f"{host.name}: This host {host.absence}, so its log is missing.")
+            cause = "has failed during this run" if host.seen else host.absence
+            notes.append(f"{host.name}: This host {cause}, so its log is missing.")
             continue
         if diagnostics.log_error:
             notes.append(f"{host.name}: {diagnostics.log_error}")

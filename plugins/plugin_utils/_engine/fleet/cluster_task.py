@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from ....module_utils._base.errors import QuorateError
 from ..._analysis.fleet.apiservers import belongs_elsewhere
-from ..._analysis.hosts.world import Host
-from ..._analysis.inputs.options import Options
+from ..._analysis.hosts.world import FAILED, INVALID, Host
+from ..._analysis.inputs.options import Options, variable_of
 from ..observe import seen_in
 from ..task import PLAN, SEEN, Task
 
 # The key of the registered plan that has each cluster's own plan, as JSON.
 CLUSTERS = "clusters"
+_FILES = ("report_file", "inspect_bundle")
 
 
 class ClusterTask(Task):
@@ -44,19 +47,29 @@ class PlanningTask(ClusterTask):
 
     def options(self) -> Options:
         """As the cluster's first host has read them. No other host can see its play's and its role's variables."""
-        if not self.hosts_in_play:
-            return Options(group=self._group)
-        return replace(seen_in(self.registered(SEEN)).options, group=self._group)
+        first = seen_in(self.registered(SEEN)) if self.hosts_in_play else None
+        if first and first.presence != INVALID:
+            return replace(first.options, group=self._group)
+        return Options(group=self._group, **{name: self._file_named_for(name) for name in _FILES})
 
-    def observations_of_others(self, names: Sequence[str]) -> list[Mapping[str, Any]]:
+    def _file_named_for(self, name: str) -> Any:
+        """A cluster whose options cannot be read must not be missing from the fleet's files."""
+        variable = variable_of(name)
+        with suppress(QuorateError):
+            of_cluster = (self.of(host).text(variable) for host in self.group(self._group)[:1])
+            return (next(of_cluster, "") or self.own.text(variable)).strip()
+        return ""
+
+    def observations_of_others(self, names: Sequence[str]) -> list[Host]:
         """The fleet's API servers are observed once, and by all hosts of the play together."""
         results = (result for host in self._task.hosts_in_play for result in self._task.loop_results(host))
-        by_name = {seen_in(result).name: result for result in results}
+        by_name = {server.name: server for server in map(seen_in, results)}
         own = self._observed(self._group)
         apiserver_group = self.options().apiserver_group
         others = (self._observed(group) for group in self._fleet if group != self._group)
         sharing = [hosts for hosts in others if hosts and hosts[0].options.apiserver_group == apiserver_group]
-        return [by_name[name] for name in names if not belongs_elsewhere(seen_in(by_name[name]), own, sharing)]
+        servers = (by_name.get(name, Host(name, FAILED, "the host that stood in for it has failed")) for name in names)
+        return [server for server in servers if not belongs_elsewhere(server, own, sharing)]
 
     def _observed(self, group: str) -> list[Host]:
         in_play = self._task.hosts_in_play

@@ -22,22 +22,22 @@ _ABOUT_AS_LARGE = 0.9
 def plan(world: World, placement: Placement) -> Plan:
     draft = Draft(world, placement.cluster, placement.record)
     search = search_backups(world)
-    is_first_round = not was_taken(world.taken, StepKind.INSPECT)
+    is_first_round = not world.taken
     if is_first_round:
         # The members are watched first, so that reading a database does not slow them meanwhile.
         _watch_members(draft, placement)
     holders = _holders_of_data(placement)
     has_space = any(not space.error for space in world.spaces.values())
-    untried = [host for host in holders if host.name not in world.spaces]
+    untried = [host for host in holders if not was_taken(world.taken, StepKind.MEASURE_SPACE, host.name)]
     if untried and not has_space:
-        draft.add("Read the database on {hosts}", [(untried[0], [MeasureSpace()])], kind=StepKind.INSPECT)
+        draft.add("Read the database on {hosts}", [(untried[0], [MeasureSpace()])], kind=StepKind.MEASURE_SPACE)
     if is_first_round and world.options.inspect_bundle:
         work = [(host, [CollectDiagnostics(host.node.data.member_id)]) for host in world.seen]
-        draft.add("Collect the settings, metrics and log of {hosts}", work, kind=StepKind.INSPECT)
+        draft.add("Collect the settings, metrics and log of {hosts}", work)
     if draft.steps:
         return draft.plan(more=True)
     errors = [f"{name}: {space.error}" for name, space in world.spaces.items() if space.error]
-    if holders and not has_space:
+    if not has_space:
         draft.leave_undone(f"{world.options.group}: The space was not measured. Follow the findings, and run again.")
     for warning in (*unmanaged_notes(world), *errors, *search.failures):
         draft.warn(warning)
@@ -53,7 +53,7 @@ def _watch_members(draft: Draft, placement: Placement) -> None:
         for placed in placement.members
         if placed.host.node.setup.pid
     ]
-    draft.add(f"Watch the metrics of {{hosts}} for {_WATCHED_SECONDS} s", work, kind=StepKind.INSPECT)
+    draft.add(f"Watch the metrics of {{hosts}} for {_WATCHED_SECONDS} s", work)
 
 
 def _holders_of_data(placement: Placement) -> Sequence[Host]:
