@@ -114,11 +114,11 @@ class PrefixSizes:
         return totals
 
     def _merge_the_smallest(self) -> None:
-        """The shorter prefix stays exact. A merged one that comes again is counted from there on."""
+        """A prefix that has longer ones below it stays exact. A merged one is counted anew if it comes again."""
         while len(self._direct) > _MOST_PREFIXES // 2:
-            by_size = sorted(self._direct, key=lambda prefix: self._direct[prefix].total)
-            # The shorter ones go first, so that none passes on what it has just taken in.
-            for prefix in sorted(by_size[: len(by_size) * 2 // 3], key=len):
+            with_longer_ones = {parent for prefix in self._direct for parent in _parents_of(prefix)}
+            by_size = sorted(self._direct.keys() - with_longer_ones, key=lambda prefix: self._direct[prefix].total)
+            for prefix in by_size[: 1 + len(by_size) * 2 // 3]:
                 sizes = self._direct.pop(prefix)
                 self._direct[_parent_of(prefix)].add(sizes)
 
