@@ -13,7 +13,6 @@ from ansible_collections.quorate.etcd.plugins.module_utils._model.settings.corru
     INITIAL_CHECK,
     checks_for,
     has_initial_check,
-    translated_checks,
     without_initial_check,
 )
 
@@ -41,15 +40,6 @@ def test_the_operators_choice_stays():
     assert checks_for("3.5.33", {INITIAL_CHECK: None}) == {HASH_CHECK: "true"}
     assert checks_for("3.6.14", {INITIAL_CHECK: "false"}) == {GATES: "CompactHashCheck=true"}
     assert checks_for("3.6.14", {GATES: "LeaseCheckpoint=true"}) == {}
-
-
-def test_an_upgrade_turns_the_flags_into_gates_and_keeps_their_values():
-    old = {INITIAL_CHECK: "true", HASH_CHECK: "false", "ETCD_EXPERIMENTAL_CORRUPT_CHECK_TIME": "12h", GATES: "A=true"}
-    assert translated_checks(old, "3.5.33") == {}
-    changes = translated_checks(old, "3.6")
-    new = {key: value for key, value in {**old, **changes}.items() if value}
-    assert new == {GATES: "A=true,InitialCorruptCheck=true,CompactHashCheck=false", "ETCD_CORRUPT_CHECK_TIME": "12h"}
-    assert translated_checks(new, "3.7") == {}
 
 
 @pytest.mark.parametrize(

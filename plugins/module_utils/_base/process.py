@@ -16,6 +16,7 @@ from .poll import attempts
 _GRACE_SECONDS = 30
 # These are positions in /proc/PID/stat, counted from the field after the program's name.
 _STATE_FIELD = 0
+_GROUP_FIELD = 2
 _START_TIME_FIELD = 19
 
 
@@ -72,6 +73,17 @@ def find_processes(program: str) -> tuple[Process, ...]:
     found = (read_process(pid) for pid in pids if _read(pid, "comm") == program[:15] + "\n")
     own = (process for process in found if process and os.path.basename(process.argv[0]) == program)
     return tuple(sorted(own, key=lambda process: process.started))
+
+
+def find_group(group: int) -> tuple[Process, ...]:
+    """The processes of this process group that have not ended."""
+    found = []
+    for pid in (int(name) for name in os.listdir("/proc") if name.isdigit()):
+        fields = (_read(pid, "stat") or "").rpartition(")")[2].split()
+        process = read_process(pid) if fields and int(fields[_GROUP_FIELD]) == group else None
+        if process:
+            found.append(process)
+    return tuple(found)
 
 
 def _read(pid: int, name: str) -> str | None:

@@ -58,6 +58,7 @@ WarningCode = Literal[
     "change-unfinished",
     "data-dir-differs",
     "data-in-memory",
+    "downgrade-unfinished",
     "even-size",
     "file-permissions",
     "kubeadm-config-differs",

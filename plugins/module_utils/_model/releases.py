@@ -1,12 +1,13 @@
 """All that is known of etcd's releases, and of those that kubeadm accepts.
 
-Last checked on 2026-12-28, against etcd's changelogs of 2026-08-20 and kubeadm 1.34.3. Which flags a release has is
-not listed: its program is asked.
+It was last checked on the day CHECKED_ON, against etcd's releases of 2026-11-18 and kubeadm 1.34.3. Which flags a
+release has is not listed: its program is asked. Those that have changed their form are in `settings/renamed.py`.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from datetime import date, datetime, timezone
 
 from .versions import dotted, minor, parse_version
 
@@ -14,7 +15,8 @@ from .versions import dotted, minor, parse_version
 @dataclass(frozen=True)
 class Series:
     newest: str
-    supported: bool = True
+    # The last day of support, where etcd has named one or it has passed.
+    supported_until: date = date.max
     # The release that a cluster must have reached before it enters this minor.
     entered_from: str = ""
     # What the releases before each of these can do to the data, the oldest fix first.
@@ -23,13 +25,15 @@ class Series:
     dropped_values: dict[str, str] = field(default_factory=dict)
 
 
+CHECKED_ON = date(2027, 1, 1)
 _DEFRAG_RACE = "can corrupt a member that is defragmented while it receives a snapshot"
 
 SERIES: dict[tuple[int, ...], Series] = {
-    (3, 3): Series("3.3.27", supported=False),
-    (3, 4): Series("3.4.45", supported=False, data_faults={"3.4.38": _DEFRAG_RACE}),
+    (3, 3): Series("3.3.27", supported_until=date(2021, 10, 15)),
+    (3, 4): Series("3.4.45", supported_until=date(2026, 6, 1), data_faults={"3.4.38": _DEFRAG_RACE}),
     (3, 5): Series(
-        "3.5.33",
+        "3.5.36",
+        supported_until=date(2027, 7, 8),
         data_faults={
             "3.5.3": "can lose committed writes on a member that is killed",
             "3.5.6": "can give a member wrong revisions if it dies during a defragmentation",
@@ -38,17 +42,25 @@ SERIES: dict[tuple[int, ...], Series] = {
         dropped_values={"ETCD_LOGGER": "capnslog"},
     ),
     (3, 6): Series(
-        "3.6.14",
+        "3.6.17",
         entered_from="3.5.32",
         data_faults={"3.6.5": _DEFRAG_RACE},
         dropped_values={"ETCD_V2_DEPRECATION": "not-yet", "ETCD_DISCOVERY_FALLBACK": "proxy"},
     ),
-    (3, 7): Series("3.7.1", entered_from="3.6.11"),
+    (3, 7): Series("3.7.4", entered_from="3.6.11"),
 }
-# What a new cluster gets from the archive, and what an unsupported one is led to. Most tests run on this minor.
+# What a new cluster gets from the archive. Most tests run on this minor.
 DEFAULT_RELEASE = SERIES[3, 5].newest
-# By the minor of Kubernetes, the oldest external etcd that kubeadm accepts from then on.
-KUBEADM_MINIMUMS: dict[tuple[int, ...], str] = {(1, 31): "3.5.11", (1, 34): "3.5.24"}
+# By the release of Kubernetes, the oldest external etcd that kubeadm accepts from then on. Late patches have raised it.
+KUBEADM_MINIMUMS: dict[tuple[int, ...], str] = {
+    (1, 31): "3.5.11",
+    (1, 31, 14): "3.5.24",
+    (1, 32): "3.5.11",
+    (1, 32, 10): "3.5.24",
+    (1, 33): "3.5.11",
+    (1, 33, 6): "3.5.24",
+    (1, 34): "3.5.24",
+}
 
 # The first release with each behaviour.
 LEARNERS = (3, 4)
@@ -64,13 +76,32 @@ V2_CHECK_READS_THE_LOG = (3, 5, 32)
 NO_V2_STORE = (3, 6)
 FEATURE_GATES = (3, 6)
 MEMBER_LIST_HAS_CONSISTENCY = (3, 6)
+# Only from 3.6 on can a cluster go one minor down.
+OLDEST_DOWNGRADE_TARGET = (3, 5)
 # These do not save a promotion in the v3 store, which 3.6 takes its members from. Its `entered_from` repairs that.
 _FORGET_PROMOTIONS = ((3, 5, 1), (3, 5, 19))
+# Every start of etcd 3.5 leaves a v2 request in the log. These panic if they replay one.
+_PANIC_ON_V2_REQUESTS = ((3, 7, 0), (3, 7, 3))
 
 
 def series_of(version: str) -> Series:
     """A minor that the table lacks has no newest release. It counts as supported if it is a later one."""
-    return SERIES.get(minor(version)) or Series("", supported=minor(version) > max(SERIES))
+    unlisted = Series("", supported_until=date.max if minor(version) > max(SERIES) else date.min)
+    return SERIES.get(minor(version), unlisted)
+
+
+def day_of(seconds: float) -> date:
+    return datetime.fromtimestamp(seconds, timezone.utc).date()
+
+
+def is_supported(version: str, today: date) -> bool:
+    """A clock that is behind does not bring a release back into support."""
+    return max(today, CHECKED_ON) <= series_of(version).supported_until
+
+
+def oldest_supported_release(today: date) -> str:
+    """The newest release of the oldest minor that has support, to which an unsupported cluster is led."""
+    return next(series.newest for series in SERIES.values() if is_supported(series.newest, today))
 
 
 def whole_release(version: str) -> str:
@@ -97,15 +128,19 @@ def stops_on_the_way(version: str, target: str) -> list[str]:
 
 
 def kubeadm_minimum(kubernetes: str) -> tuple[str, str]:
-    """The oldest external etcd that this Kubernetes accepts, and since which minor. With none, the newest is meant."""
-    since = max((known for known in KUBEADM_MINIMUMS if not kubernetes or known <= minor(kubernetes)), default=())
+    """The oldest external etcd that this Kubernetes accepts, and since which release. With none, the newest."""
+    earlier = (known for known in KUBEADM_MINIMUMS if not kubernetes or known <= parse_version(kubernetes))
+    since = max(earlier, default=())
     return KUBEADM_MINIMUMS.get(since, ""), dotted(since)
 
 
 def is_old(version: str) -> bool:
-    """Whether a cluster on this release would get the finding `old-version`. A minor stands for its newest release."""
+    """Whether a new cluster avoids this release. A minor stands for its newest release.
+
+    The calendar plays no part, so that the same playbook installs the same etcd on any day.
+    """
     release = whole_release(version) or version
-    if not series_of(release).supported or data_fault(release):
+    if not is_supported(release, CHECKED_ON) or data_fault(release):
         return True
     minimum, dummy = kubeadm_minimum("")
     return parse_version(release) < parse_version(minimum)
@@ -124,6 +159,11 @@ def raises_revision(version: str) -> bool:
 
 def forgets_promotions(version: str) -> bool:
     first, last = _FORGET_PROMOTIONS
+    return first <= parse_version(version) <= last
+
+
+def panics_on_v2_requests(version: str) -> bool:
+    first, last = _PANIC_ON_V2_REQUESTS
     return first <= parse_version(version) <= last
 
 

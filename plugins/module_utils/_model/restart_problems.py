@@ -30,7 +30,10 @@ def _of_program(node: Node) -> Iterator[StartProblem]:
         yield StartProblem(f"{software.binary} has been replaced by a file that does not run.", fix)
         return
     members = node.cluster.members if node.cluster else ()
-    oldest = min((minor(member.version) for member in members if member.version), default=())
+    versions = [member.version for member in members]
+    if node.cluster:
+        versions.append(node.cluster.downgrade_target)
+    oldest = min((minor(version) for version in versions if version), default=())
     if not oldest or software.version == software.running_version:
         return
     minors_ahead = minor(software.version)[1] - oldest[1]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from .._base.errors import QuorateError
@@ -11,19 +11,23 @@ from .._base.files import FileEdit
 from .._base.outcome import Outcome, did
 from .._member.config.edit import apply_edits, plan_edits, revert_edits
 from .._member.data.datadir import find_data
-from .._member.host.known_settings import dropped_settings
+from .._member.host.known_settings import dropped_settings, has_flag
 from .._member.host.software import read_software, version_of
 from .._member.install import archive, package_override, packages
 from .._member.service.shared_program import check_sharers
+from .._member.service.v2_requests import would_replay_v2_request
 from .._member.service.v2_store import v2_checker, v2_content
 from .._model.operations.upgrade import CheckV2Store, FetchEtcd, UpgradeMember
-from .._model.releases import NO_V2_STORE
+from .._model.releases import NO_V2_STORE, panics_on_v2_requests
+from .._model.settings.renamed import keys_in_place_of, translated
 from .._model.setup import Setup
 from .._model.versions import matches, minor
 from .._runtime.systemd import reload_units
 from .context import Context
 from .restart import restart_with_rollback, with_trial_rollback
 from .table import handles
+
+_NOTHING_CHANGED = "No member has got another version in this run."
 
 
 @handles(CheckV2Store)
@@ -53,7 +57,7 @@ def fetch_etcd(context: Context, operation: FetchEtcd) -> Outcome:
     binary = os.path.realpath(setup.binary)
     installed = version_of(binary)
     if matches(installed, version):
-        return _check_settings(setup, binary, operation.translated)
+        return _check_takeover(context, setup, binary, operation)
     packaged = packages.owns(binary)
     folder = package_override.folder_for(setup.service) if packaged else os.path.dirname(binary)
     offered = packages.offering(version, certain=True) if packaged and not operation.source else ""
@@ -63,22 +67,33 @@ def fetch_etcd(context: Context, operation: FetchEtcd) -> Outcome:
         packages.install(offered, download_only=True)
         with packages.unpacked_etcd(offered, archive.FOLDER) as program:
             shared = check_sharers(setup, program, packages.upstream(offered))
-            return (
-                did(f"Fetched the etcd package {offered}.")
-                + _check_settings(setup, program, operation.translated)
-                + shared
-            )
+            checked = _check_takeover(context, setup, program, operation)
+            return did(f"Fetched the etcd package {offered}.") + checked + shared
     if packaged:
         package_override.require_possible(setup)
-    staged = archive.stage(operation.source, operation.checksum, version, folder)
+    staged = _stage(setup, operation, folder)
     try:
         program = archive.staged_path(folder)
         # A member that leaves its package gets a program of its own.
         shared = Outcome() if packaged else check_sharers(setup, program, staged)
-        return did(f"Fetched etcd {staged}.") + _check_settings(setup, program, operation.translated) + shared
+        return did(f"Fetched etcd {staged}.") + _check_takeover(context, setup, program, operation) + shared
     except QuorateError:
         archive.discard(folder)
         raise
+
+
+def _stage(setup: Setup, operation: FetchEtcd, folder: str) -> str:
+    """The way back to the very release that this host has had needs no download."""
+    kept = [archive.previous_programs(os.path.realpath(setup.binary))]
+    packaged = package_override.packaged_program(setup.service)
+    if packaged:
+        kept.append(archive.places(packaged))
+    if not operation.source:
+        for programs in kept:
+            if version_of(programs["etcd"]) == operation.version:
+                archive.stage_copies(programs, folder)
+                return operation.version
+    return archive.stage(operation.source, operation.checksum, operation.version, folder)
 
 
 @handles(UpgradeMember)
@@ -118,27 +133,50 @@ def _put_in_place(setup: Setup, version: str) -> tuple[Outcome, Callable[[], obj
         program = f"{folder}/etcd"
         note = f"{package_override.leave_package(setup, program)} now runs {program} in place of the package's etcd."
         return did(note), partial(package_override.return_to_package, setup.service, program)
-    offered = packages.offering(version)
+    offered, old_package = packages.each_offering(version, version_of(binary))
     if not offered:
         raise QuorateError(f"No package offers etcd {version} any more. Run again.")
-    packages.install(offered)
+    _install_package(offered)
+    return Outcome(), partial(_install_package, old_package) if old_package else None
+
+
+def _install_package(version: str) -> None:
+    packages.install(version)
     reload_units()
-    return Outcome(), None
 
 
-def _check_settings(setup: Setup, program: str, translated: Collection[str]) -> Outcome:
+def _check_takeover(context: Context, setup: Setup, program: str, operation: FetchEtcd) -> Outcome:
     version = version_of(program)
     if not version:
         # A package's program may need libraries that only come with the package.
         return Outcome(warnings=("The new etcd cannot be run before it is installed, so its flags were not checked.",))
+    if panics_on_v2_requests(version) and would_replay_v2_request(find_data(setup, context.local.data_dir)):
+        raise QuorateError(
+            f"This member's log still has entries of etcd 3.5, on which etcd {version} would panic at its start. "
+            f"{operation.log_fix} {_NOTHING_CHANGED}"
+        )
     reasons = []
-    for key, successor in dropped_settings(setup, program).items():
-        if key in translated:
-            continue
-        reason = f"etcd {version} has dropped {key}. Take it out of {setup.origins[key].path}."
-        if successor:
-            reason += f" Its new name is {successor}, to be set after the upgrade."
-        reasons.append(reason)
+    for key in dropped_settings(setup, program):
+        successors = keys_in_place_of(key, setup.settings[key], version)
+        lacking = [successor for successor in successors if not has_flag(program, successor)]
+        if lacking:
+            reasons.append(
+                f"etcd {version} has neither {key} nor {' nor '.join(lacking)}, which would take its place. Take that "
+                f"setting out of {setup.origins[key].path}."
+            )
+        elif key not in operation.translated:
+            reasons.append(_to_change_by_hand(setup, key, successors, version))
     if reasons:
-        raise QuorateError(f"{' '.join(reasons)} Then run again. No member has been upgraded by this run.")
+        raise QuorateError(f"{' '.join(reasons)} Then run again. {_NOTHING_CHANGED}")
     return Outcome()
+
+
+def _to_change_by_hand(setup: Setup, key: str, successors: Sequence[str], version: str) -> str:
+    path = setup.origins[key].path
+    if not successors:
+        return f"etcd {version} does not have {key}. Take it out of {path}."
+    changes = translated(setup.settings, version)
+    assignments = " and ".join(f"{successor}={changes[successor]}" for successor in successors)
+    return (
+        f"etcd {version} does not have {key}, and this run cannot rewrite it. In {path}, replace it by {assignments}."
+    )

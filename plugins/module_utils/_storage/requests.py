@@ -59,6 +59,11 @@ def request_in(entry: RaftEntry) -> tuple[int, bytes]:
     return OTHER, b""
 
 
+def is_v2_request(entry: RaftEntry) -> bool:
+    """Only a v3 request has a header."""
+    return bool(entry.content) and not entry.changes_members and _HEADER not in _fields(entry.content)
+
+
 def as_put(key: bytes, value: bytes) -> bytes:
     """These bytes are in every request that puts this value, alone or in a transaction."""
     return protobuf.encoded(_PUT_KEY, key) + (protobuf.encoded(_PUT_VALUE, value) if value else b"")

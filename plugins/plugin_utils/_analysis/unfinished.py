@@ -13,10 +13,13 @@ from typing import Union
 from ...module_utils._model.accounts import UNPROVED
 from ...module_utils._model.findings import ERROR, WARNING, Finding, FindingCode
 from ...module_utils._model.record import RotationPhase, TlsMovePhase
+from ...module_utils._model.versions import matches, parse_version
 from .advice.advice import Advice, command, run
 from .advice.rotation_advice import can_be_cancelled, to_go_on_rotating
 from .advice.tls_advice import downtime_consent
+from .advice.upgrades import downgrade_command
 from .core.wording import listed
+from .hosts.downgrade import downgrade_target, members_above
 from .hosts.kubeadm import is_leaving_kubeadm, stacked_members
 from .hosts.placement import Placement
 from .hosts.recovery import unfinished_restore
@@ -65,6 +68,11 @@ class AddressMovePhase(Enum):
     WITH_QUORUM = "with quorum"
 
 
+class DowngradePhase(Enum):
+    # etcd has lowered the cluster's version. It ends that by itself once all members run the older minor.
+    ENABLED = "enabled"
+
+
 # Each enum is one kind of unfinished work. The members' record stores a rotation's phase, and that of a move to TLS.
 # The others are observed.
 Phase = Union[
@@ -77,6 +85,7 @@ Phase = Union[
     RemovalPhase,
     LeavingKubeadmPhase,
     AddressMovePhase,
+    DowngradePhase,
 ]
 
 
@@ -102,7 +111,17 @@ def find_unfinished(world: World, placement: Placement) -> list[UnfinishedWork]:
     found = list(_restore(world, placement))
     if not placement.cluster.id:
         return found
-    kinds = (_address_move, _rotation, _tls_move, _leaving_kubeadm, _removals, _trials, _maintenance, _authentication)
+    kinds = (
+        _address_move,
+        _rotation,
+        _tls_move,
+        _leaving_kubeadm,
+        _removals,
+        _trials,
+        _maintenance,
+        _authentication,
+        _downgrade,
+    )
     for kind in kinds:
         found += kind(world, placement)
     return found
@@ -247,6 +266,24 @@ def _authentication(world: World, placement: Placement) -> Iterator[UnfinishedWo
         go_on = Advice(f"Run {command('access', world, etcd_auth_enabled='true')} with the same login as before.")
         cancel = f"To leave it off, run {turn_off}."
     yield UnfinishedWork(phase, "authentication-unfinished", (), cause, go_on, cancel)
+
+
+def _downgrade(world: World, placement: Placement) -> Iterator[UnfinishedWork]:
+    if downgrade_target(placement):
+        yield unfinished_downgrade(world, placement)
+
+
+def unfinished_downgrade(world: World, placement: Placement) -> UnfinishedWork:
+    """etcd knows only the minor. The members that are done show which release was meant."""
+    target = downgrade_target(placement)
+    versions = (member.version for member in placement.cluster.members)
+    release = max((version for version in versions if matches(version, target)), key=parse_version, default=target)
+    if matches(world.options.version, target):
+        release = world.options.version
+    cause = f"A downgrade to etcd {target} is under way, and no member can join until it has ended."
+    go_on = Advice(f"Finish it with {downgrade_command(world, release, **downtime_consent(placement))}.")
+    cancel = _to_cancel("upgrade", world, placement) if members_above(placement, target) else ""
+    return UnfinishedWork(DowngradePhase.ENABLED, "downgrade-unfinished", (), cause, go_on, cancel)
 
 
 def is_replacing_expired_ca(world: World, placement: Placement) -> bool:

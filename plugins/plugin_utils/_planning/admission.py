@@ -12,6 +12,7 @@ from ...module_utils._model.record import RotationPhase, TlsMovePhase
 from .._analysis.unfinished import (
     AddressMovePhase,
     AuthenticationPhase,
+    DowngradePhase,
     LeavingKubeadmPhase,
     MaintenancePhase,
     Phase,
@@ -195,6 +196,12 @@ _WHILE_MOVING_WITH_QUORUM = Row(
     ),
     refuse=("enable_tls", "rotate_ca"),
 )
+# etcd lets no member join. `cluster` still starts one that is down, and refuses only a join.
+_DURING_A_DOWNGRADE = Row(
+    InRestore.FOLLOWS_THE_DATA,
+    run=(*_ALWAYS_NEEDED, *_BESIDE_THE_MEMBERS, *_MOVING, *_ROLLS, *_SECURING, "cluster", "remove"),
+    refuse=("replace",),
+)
 
 # The two stored enums share values, so the kind is part of the key.
 TABLE: dict[type, dict[Phase, Row]] = {
@@ -235,6 +242,9 @@ TABLE: dict[type, dict[Phase, Row]] = {
     AddressMovePhase: {
         AddressMovePhase.WITHOUT_QUORUM: _WHILE_MOVING_WITHOUT_QUORUM,
         AddressMovePhase.WITH_QUORUM: _WHILE_MOVING_WITH_QUORUM,
+    },
+    DowngradePhase: {
+        DowngradePhase.ENABLED: _DURING_A_DOWNGRADE,
     },
 }
 

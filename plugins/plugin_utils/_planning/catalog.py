@@ -24,7 +24,6 @@ from .jobs import (
     restart,
     status,
     undelete,
-    upgrade,
     verify_backup,
 )
 from .jobs.access import access
@@ -32,6 +31,7 @@ from .jobs.enable_tls import enable_tls
 from .jobs.readdress import readdress
 from .jobs.restore import restore
 from .jobs.rotate_ca import rotate_ca
+from .jobs.upgrade import upgrade
 from .undone import with_undone
 
 JOBS = {

@@ -685,8 +685,8 @@ argument_specs:
       etcd_verify_data: *etcd_verify_data
       etcd_abandon: &etcd_abandon
         description:
-          - Cancel the unfinished restore, CA rotation or move to TLS. The job refuses if it is too late
-            for that.
+          - Cancel the unfinished restore, CA rotation, move to TLS or downgrade. The job refuses if it
+            is too late for that.
         type: raw
         default: false
       etcd_reset_stale_data: *etcd_reset_stale_data
@@ -791,7 +791,7 @@ argument_specs:
     description:
       - Fetches the version in O(etcd_version), or in the file name of O(etcd_archive), onto every host.
         Then it takes a snapshot and upgrades each member in the way it was installed, by package or by
-        archive.
+        archive. With O(etcd_allow_downgrade), it also goes to an older release.
     options:
       etcd_group: *etcd_group
       etcd_name: *etcd_name
@@ -810,7 +810,13 @@ argument_specs:
       etcd_auth_user: *etcd_auth_user
       etcd_transport: *etcd_transport
       etcd_timeout: *etcd_timeout
+      etcd_abandon: *etcd_abandon
       etcd_allow_downtime: *etcd_allow_downtime
+      etcd_allow_downgrade:
+        description:
+          - 'Permission to go to an older release: an earlier patch or, from etcd 3.6 on, the minor before.'
+        type: raw
+        default: false
       etcd_allow_v2_loss: *etcd_allow_v2_loss
       etcd_start_timeout: *etcd_start_timeout
       etcd_lock_wait: *etcd_lock_wait

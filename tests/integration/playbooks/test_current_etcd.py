@@ -11,9 +11,12 @@ from support.clusters import PLAIN, assert_unharmed, assert_voters, boot, by_han
 from support.upgrades import (
     CURRENT,
     DROP_IN,
+    V2_ACCOUNTS,
+    V2_KEY,
     archive_of,
+    environment,
     follow_the_v2_cure,
-    leave_v2_keys_behind,
+    leave_v2_data_behind,
     stopped_early,
     versions,
 )
@@ -31,18 +34,17 @@ def old_version(lab, groups=None, **variables):
 @pytest.mark.supplied
 def test_a_packaged_etcd_moves_to_the_archive_and_a_reinstall_does_not_bring_it_back(lab):
     # No etcd knows the second setting, so it stands in nobody's way.
-    hosts = by_hand(lab, 3, etcd="3.4", settings={FREELIST: "true", "ETCD_OF_OUR_OWN": "1"})
-    new, files = programs.etcd_version("3.5"), ("/lib/systemd/system/etcd.service", "/etc/default/etcd")
-    renamed = "Its new name is ETCD_BACKEND_BBOLT_FREELIST_TYPE"
-    stopped_early(lab, hosts, archive_of("3.5"), f"has dropped {FREELIST}. Take it out of {files[1]}", renamed)
-    for host in hosts:
-        host.run(f"sed -i /{FREELIST}/d {files[1]}")
-    before = [host.read(path) for host in hosts for path in files]
+    hosts = by_hand(lab, 3, etcd="3.4", settings={FREELIST: "map", "ETCD_OF_OUR_OWN": "1"})
+    new, unit = programs.etcd_version("3.5"), "/lib/systemd/system/etcd.service"
+    units = [host.read(unit) for host in hosts]
     with lab.witness(hosts) as witness:
         lab.playbook("upgrade", vars=archive_of("3.5"))
     assert_unharmed(witness, pause=2)
     assert versions(hosts) == [new] * 3
-    assert [host.read(path) for host in hosts for path in files] == before
+    assert [host.read(unit) for host in hosts] == units
+    for settings in map(environment, hosts):
+        assert FREELIST not in settings
+        assert (settings["ETCD_BACKEND_BBOLT_FREELIST_TYPE"], settings["ETCD_OF_OUR_OWN"]) == ("map", "1")
 
     hosts[0].run("apt-get install --yes --reinstall etcd-server && systemctl restart etcd")
     assert programs.etcd_version("3.4") in hosts[0].run("/usr/bin/etcd --version").stdout
@@ -237,7 +239,7 @@ def test_a_package_is_asked_for_its_flags_before_it_is_installed(lab):
     (host,) = hosts = by_hand(lab, 1, etcd="3.4", settings={"DAEMON_ARGS": "--debug"})
     host.offer("3.5")
     variables = {"etcd_version": "3.5", "etcd_allow_downtime": True}
-    stopped_early(lab, hosts, variables, "has dropped ETCD_DEBUG. Take it out of /etc/default/etcd")
+    stopped_early(lab, hosts, variables, "does not have ETCD_DEBUG. Take it out of /etc/default/etcd")
     assert host.run("ls -A /usr/local/bin").stdout == ""
 
 
@@ -246,7 +248,7 @@ def test_a_package_is_asked_for_its_flags_before_it_is_installed(lab):
 def test_v2_keys_behind_a_disabled_api_stop_the_upgrade_to_36_until_the_cure_is_followed(lab):
     hosts = boot(lab, 3, etcd=CURRENT)
     found(lab, hosts, {"etcd_settings": {"ETCD_ENABLE_V2": True}})
-    leave_v2_keys_behind(hosts)
+    leave_v2_data_behind(hosts, *V2_KEY)
     # etcdutl would delete this, as what an earlier defragmentation has left.
     in_use = hosts[0].run("find /var/lib/etcd -name snap").stdout.strip() + "/db.tmp.1"
     hosts[0].write(in_use, "")
@@ -258,3 +260,43 @@ def test_v2_keys_behind_a_disabled_api_stop_the_upgrade_to_36_until_the_cure_is_
     stopped_early(lab, hosts, variables, f"Put the etcdutl of etcd {DEFAULT_RELEASE} into /usr/bin")
     hosts[1].run("mv /root/etcdutl /usr/bin/")
     assert "v2store" not in stopped_early(lab, hosts, variables, "linux-amd64.tar.gz cannot be downloaded").output
+
+
+@slow
+def test_the_cure_also_ends_where_the_v2_store_has_only_users_and_roles(lab):
+    hosts = by_hand(lab, 3, etcd=CURRENT, settings={"ETCD_ENABLE_V2": "true"})
+    leave_v2_data_behind(hosts, *V2_ACCOUNTS)
+    variables = {"etcd_version": "3.6"}
+    run = stopped_early(lab, hosts, variables, "`etcdutl check v2store` has detected custom")
+    follow_the_v2_cure(lab, hosts[0], run.output)
+    assert "v2store" not in stopped_early(lab, hosts, variables, "linux-amd64.tar.gz cannot be downloaded").output
+
+
+@slow
+def test_a_later_member_gets_its_old_package_back(lab):
+    hosts = by_hand(lab, 3, etcd="3.5.16")
+    for host in hosts:
+        host.offer("3.5")
+    # The leader goes last.
+    last = etcd.leader(hosts)
+    last.write(FUSSY, "[Service]\nExecStartPre=/bin/sh -c 'etcd --version | grep 3.5.16'\n")
+    last.run("systemctl daemon-reload")
+    new = programs.etcd_version("3.5")
+    run = lab.playbook("upgrade", vars={"etcd_version": new}, check=False)
+    assert "rolled back, and the member is healthy again" in run.output, run.output
+    assert versions(hosts) == ["3.5.16" if host is last else new for host in hosts]
+
+
+@slow
+def test_programs_from_the_archive_get_their_label_and_a_denied_start_names_fapolicyd(lab):
+    """A lab host can run neither SELinux nor fapolicyd. So restorecon only takes notes, and systemd denies the start."""
+    (host,) = by_hand(lab, 1, etcd="3.5.16")
+    folder = "/usr/local/lib/quorate-etcd/etcd/bin"
+    host.write("/usr/local/bin/etcdctl", '#!/bin/sh\nexec /usr/bin/etcdctl "$@"\n', mode=0o755)
+    host.write("/usr/sbin/restorecon", '#!/bin/sh\nls "$@" >> /root/labelled\n', mode=0o755)
+    host.write(FUSSY, f"[Service]\nNoExecPaths=-{folder}\n")
+    host.run("systemctl daemon-reload && systemd-run --unit=fapolicyd sleep infinity")
+    run = lab.playbook("upgrade", vars={**archive_of("3.5"), "etcd_allow_downtime": True}, check=False)
+    assert f"`allow perm=any all : path={folder}/etcd`" in run.output, run.output
+    assert "rolled back, and the member is healthy again" in run.output
+    assert host.read("/root/labelled").split() == [f"{folder}/{name}" for name in ("etcdctl", "etcdutl", "etcd")]

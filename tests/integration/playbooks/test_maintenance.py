@@ -17,7 +17,7 @@ def test_packages_go_from_34_to_35_and_a_killed_upgrade_resumes(lab):
     groups, variables = {"etcd": members}, {"etcd_version": "3.5", "etcd_lock_ttl": 3}
     for host in hosts:
         host.offer("3.5")
-    refusal(lab, "upgrade", groups, "never downgraded", vars={"etcd_version": "3.3"})
+    refusal(lab, "upgrade", groups, "downgrades end at 3.5", vars={"etcd_version": "3.3"})
     refusal(lab, "upgrade", groups, "in one step", vars={"etcd_version": "3.6"})
     advice = r"only `ansible-playbook -i \S+ quorate.etcd.upgrade`"
     assert re.search(advice, lab.playbook("cluster", groups, vars=variables).output)

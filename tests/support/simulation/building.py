@@ -78,6 +78,17 @@ def build_stacked(members, *, empty=0, auth=False):
     return simulated
 
 
+def restart_with(simulated, settings, version=""):
+    """Every member gets these settings, and this etcd, as by an operator's own hand."""
+    for machine in simulated.machines:
+        if machine.disk:
+            machine.binary = version or machine.binary
+            machine.settings.update(settings)
+            simulated.start(machine)
+    simulated.let_time_pass()
+    return simulated
+
+
 def new_ca(now=NOW):
     key = pki.new_key()
     return pki.new_ca(key, now), key

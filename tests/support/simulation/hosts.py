@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from ansible_collections.quorate.etcd.plugins.module_utils._model.backups.backups import HostBackups
 from ansible_collections.quorate.etcd.plugins.module_utils._model.record import Record
+from ansible_collections.quorate.etcd.plugins.module_utils._model.versions import minor
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core import pki
 
 from .authentication import Accounts, Login, serves_kubernetes
@@ -47,6 +48,9 @@ class Raft:
     # The members that a CORRUPT alarm names. etcd gives the ID 0 where it does not know whom to blame.
     accused: tuple = ()
     accounts: Accounts = field(default_factory=Accounts)
+    # The cluster's minor, below which no member starts, and the one to which an enabled downgrade leads.
+    version: tuple = ()
+    downgrade: str = ""
 
     @property
     def voters(self):
@@ -362,6 +366,15 @@ class SimulatedHosts:
             machine.disk.accounts = raft.accounts
             entry.name = machine.running["ETCD_NAME"]
             entry.client_url = machine.running[CLIENT_URLS]
+        if len(side) == len(raft.entries):
+            _decide_version(raft, {minor(machine.running_version) for machine in side})
+
+
+def _decide_version(raft, minors):
+    """The leader does this only while every member answers."""
+    raft.version = minor(raft.downgrade) or max(raft.version, min(minors))
+    if minors == {minor(raft.downgrade)}:
+        raft.downgrade = ""
 
 
 @functools.cache

@@ -30,7 +30,7 @@ from .files import rebuild
 from .hosts import NOW, PEER_URLS, Disk, Entry, Raft, TrialJournal, covers, host_of, public_half
 from .observation import PROGRAM, describe
 
-RELEASES = ("3.5.32", "3.5.30", "3.5.16", "3.4.23", "3.3.27", "3.6.11", "3.4.45", "3.5.33", "3.6.14", "3.7.1")
+RELEASES = ("3.5.32", "3.5.30", "3.5.16", "3.4.23", "3.3.27", "3.6.11", "3.4.45", "3.5.36", "3.6.17", "3.7.4")
 
 
 class Operations(AccessOperations):
@@ -118,9 +118,26 @@ class Operations(AccessOperations):
     def upgrade_member(self, version, settings, **_):
         if not matches(self.host.binary, version):
             self.host.binary = _release(version)
+        assert minor(self.host.binary) >= self.host.raft.version, "server version is lower than the cluster's"
         self.configure(settings)
         yield
         yield from self._restart()
+
+    def enable_downgrade(self, **arguments):
+        raft = self._cluster()
+        need(minor(arguments["minor"]) == (3, raft.version[1] - 1), "invalid downgrade target version")
+        raft.downgrade = arguments["minor"]
+
+    def await_older_storage(self, **arguments):
+        self.simulated.let_time_pass()
+        need(self.host.raft.version == minor(arguments["minor"]), "The storage version stays.")
+
+    def cancel_downgrade(self, **_):
+        self._cluster().downgrade = ""
+
+    def await_end_of_downgrade(self):
+        self.simulated.let_time_pass()
+        assert not self.host.raft.downgrade, "the downgrade cannot end"
 
     def set_stale_data_aside(self, **_):
         self.stop_before_removal()
@@ -536,6 +553,7 @@ class Operations(AccessOperations):
         need(all(voters) or oldest >= (3, 5, 30), "unhealthy cluster")
         need(not learner or len(raft.voters) == len(raft.entries), "too many learner members in cluster")
         need(all("localhost" not in entry.peer_url for entry in raft.entries.values()), "A member is out of reach.")
+        assert not raft.downgrade, "no member can join during a downgrade"
         self.judge.adding(raft)
         member_id = self.simulated.draw()
         # etcd 3.3 does not know the request's field, and adds a voter.

@@ -5,6 +5,7 @@ from dataclasses import replace
 from urllib.parse import urlsplit
 
 from ansible_collections.quorate.etcd.plugins.module_utils._model.members.cluster import CORRUPT, Alarm, Cluster, Member
+from ansible_collections.quorate.etcd.plugins.module_utils._model.versions import minor
 
 from .authentication import lets_in_as_root, login_from
 from .hosts import HEALTH_PAGE, PEER_URLS, TLS_ERRORS
@@ -73,7 +74,8 @@ class Surveys:
             alarms += (Alarm(raft.voters[0], "NOSPACE"),)
         cluster = Cluster(raft.id, members, alarms=alarms if any(member.reachable for member in members) else ())
         if cluster.has_quorum:
-            return replace(cluster, leader=raft.leader)
+            is_told = any(minor(member.version) >= (3, 6) for member in cluster.healthy_voters)
+            return replace(cluster, leader=raft.leader, downgrade_target=raft.downgrade if is_told else "")
         return replace(cluster, quorum_evidence=next((evidence for _, evidence in sightings if evidence), ""))
 
     def _sighting(self, raft, member_id, side, cut_off):
@@ -112,7 +114,7 @@ class Surveys:
 
         def hashed(member):
             machine = self.simulated.process_of(raft, member.id)
-            minor = machine.running_version.rpartition(".")[0]
-            return replace(member, data_hash=f"{minor} 0-{machine.disk.commit}/{machine.disk.flaw or 'intact'}")
+            series = machine.running_version.rpartition(".")[0]
+            return replace(member, data_hash=f"{series} 0-{machine.disk.commit}/{machine.disk.flaw or 'intact'}")
 
         return replace(view, members=tuple(hashed(member) if member in asked else member for member in view.members))

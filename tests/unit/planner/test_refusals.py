@@ -109,13 +109,13 @@ CASES = [
     ),
     case("backup", 3, {"node1": keep_v2_keys}, "4 keys in etcd's v2 store"),
     case("upgrade", 3, {}, "No version was given"),
-    case("upgrade", 3, {}, "never downgraded", etcd_version="3.4"),
+    case("upgrade", 3, {}, "downgrades end at 3.5", etcd_version="3.4"),
     case("upgrade", 3, {}, "3.5.16 is older than the 3.5.30", etcd_version="3.5.16"),
     case(
-        "upgrade", 3, {}, "in one step.*etcd_version=3.5.33`, then .*etcd_version=3.6`", version=OLD, etcd_version="3.6"
+        "upgrade", 3, {}, "in one step.*etcd_version=3.5.36`, then .*etcd_version=3.6`", version=OLD, etcd_version="3.6"
     ),
-    case("upgrade", 3, {}, "to 3.6 in one step.*etcd_version=3.5.33", etcd_version="3.6"),
-    case("upgrade", 3, {}, "to 3.7 in one step.*etcd_version=3.5.33", etcd_version="3.7"),
+    case("upgrade", 3, {}, "to 3.6 in one step.*etcd_version=3.5.36", etcd_version="3.6"),
+    case("upgrade", 3, {}, "to 3.7 in one step.*etcd_version=3.5.36", etcd_version="3.7"),
     case("upgrade", 3, {"node2": b.stop}, "node2: The member is not healthy", etcd_version="3.5.32"),
     case("upgrade", 3, {"node2": move}, "another address", etcd_version="3.5.32"),
     case("upgrade", 3, {"node2": b.unlist}, "has no host in the group", etcd_version="3.5.32"),

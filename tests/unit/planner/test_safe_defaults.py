@@ -62,8 +62,8 @@ def test_an_old_etcd_on_a_host_is_replaced_for_a_new_cluster_and_kept_for_an_old
 
 
 def test_an_upgrade_to_feature_gates_keeps_the_checks():
-    simulated = created(etcd_version="3.5.33")
-    assert play(simulated, "upgrade", etcd_version="3.6.14").end == "done"
+    simulated = created(etcd_version="3.5.36")
+    assert play(simulated, "upgrade", etcd_version="3.6.17").end == "done"
     for machine in simulated.machines:
         assert machine.running[GATES] == "InitialCorruptCheck=true,CompactHashCheck=true"
         assert not [key for key in machine.running if "EXPERIMENTAL" in key]

@@ -141,6 +141,13 @@ class Client:
     def defragment(self, *, timeout: float | None = None) -> None:
         self._link.change("Maintenance/Defragment", {}, timeout)
 
+    def enable_downgrade(self, minor_version: str) -> None:
+        """etcd first validates that this is the minor before the cluster's."""
+        self._link.change("Maintenance/Downgrade", {"action": _ENABLE_DOWNGRADE, "version": minor_version})
+
+    def cancel_downgrade(self) -> None:
+        self._link.change("Maintenance/Downgrade", {"action": _CANCEL_DOWNGRADE})
+
     def snapshot(self, path: str) -> None:
         """Stream this member's database into a file, which the caller must keep private and verify."""
         self._link.snapshot(path)
@@ -169,6 +176,8 @@ def _base64(data: bytes) -> str:
 
 
 _ANY_KEY = {"key": _base64(b"health"), "count_only": True}
+_ENABLE_DOWNGRADE = 1
+_CANCEL_DOWNGRADE = 2
 _LESS = 2
 _MOD_REVISION = 2
 _WRITE_SECONDS = 30

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ..._model.members.cluster import Alarm, Member
 from ..._model.releases import STATUS_HAS_APPLIED_INDEX
-from ..._model.versions import minor
+from ..._model.versions import dotted, minor
 from ..transports.transport import Message
 
 _ALARM_KINDS = {1: "NOSPACE", 2: "CORRUPT"}
@@ -32,6 +32,9 @@ class Status:
     raft_index: int = 0
     raft_applied_index: int = 0
     revision: int = 0
+    # etcd reports these two from 3.6: the minor whose format its data has, and the one to which a downgrade leads.
+    storage_version: str = ""
+    downgrade_target: str = ""
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,7 @@ def status_from(reply: Message) -> Status:
     # The only index that etcd 3.3 reports is the applied one.
     version = minor(reply.get("version", ""))
     applied = "raftIndex" if version and version < STATUS_HAS_APPLIED_INDEX else "raftAppliedIndex"
+    downgrade = reply.get("downgradeInfo") or {}
     return Status(
         member_id=hex_id(header.get("member_id")),
         cluster_id=hex_id(header.get("cluster_id")),
@@ -77,6 +81,8 @@ def status_from(reply: Message) -> Status:
         raft_index=int(reply.get("raftIndex", 0)),
         raft_applied_index=int(reply.get(applied, 0)),
         revision=int(header.get("revision", 0)),
+        storage_version=dotted(minor(reply.get("storageVersion", ""))),
+        downgrade_target=dotted(minor(downgrade.get("targetVersion", ""))) if downgrade.get("enabled") else "",
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
@@ -12,6 +13,7 @@ from ..._model.connection import Connection
 from ..._model.members import cluster_causes as causes
 from ..._model.members.cluster import Cluster, Member
 from ..._model.members.quorum import no_quorum
+from ..._model.releases import day_of
 from ..._model.versions import parse_version
 from ..client.metrics import read_metrics
 
@@ -83,5 +85,7 @@ def of_versions(cluster: Cluster) -> Iterator[str]:
     versions = sorted({member.version for member in cluster.members if member.version}, key=parse_version)
     if len(versions) > 1:
         yield f"The members run etcd {' and '.join(versions)}. Bring all of them to {versions[-1]}."
-    for cause in filter(None, map(causes.old_release, versions)):
-        yield f"{cause} Upgrade it with the playbook quorate.etcd.upgrade."
+    for version in versions:
+        cause = causes.old_release(version, day_of(time.time()))
+        if cause:
+            yield f"{cause} Upgrade it with the playbook quorate.etcd.upgrade."

@@ -19,7 +19,7 @@ from ..wire.web import fetch
 from .listing import listing_at_peer_port
 
 # From etcd 3.5 on, this page is served only after a linearizable read.
-_LINEARIZABLE_PAGE = "/downgrade/enabled"
+_DOWNGRADE_PAGE = "/downgrade/enabled"
 _CONNECTED_PEERS = "etcd_network_active_peers"
 _COUNTS_CONNECTED_PEERS = (3, 4)
 
@@ -83,11 +83,20 @@ def verifies_peers(peer_connection: Connection) -> bool:
     return bool(peer_connection.ca_cert)
 
 
+def has_downgrade_enabled(peer_connection: Connection, url: str) -> bool:
+    """etcd 3.5 tells this nowhere else. The answer is no if the port gives none."""
+    try:
+        page = fetch(peer_connection, url, _DOWNGRADE_PAGE, verify=False)
+    except QuorateError:
+        return False
+    return page.status == 200 and page.body.strip() == b"true"
+
+
 def _takes_part(
     connection: Connection, peer_connection: Connection, cluster: Cluster, member: Member, url: str
 ) -> bool:
     try:
-        status = fetch(peer_connection, url, _LINEARIZABLE_PAGE, verify=verifies_peers(peer_connection)).status
+        status = fetch(peer_connection, url, _DOWNGRADE_PAGE, verify=verifies_peers(peer_connection)).status
     except QuorateError:
         return False
     if status != 404:

@@ -180,7 +180,8 @@ def _cluster(
     alarms = _alarms(connection, seen, ask_alarms)
     members = tuple(_member(member, best[member.id], probes, alarms if blame else ()) for member in listing.members)
     denied = next((found.denied for found in seen if found.denied), "")
-    cluster = Cluster(listing.cluster_id, members, leader, alarms, denied)
+    downgrade_target = max((status.downgrade_target for status in statuses), default="")
+    cluster = Cluster(listing.cluster_id, members, leader, alarms, denied, downgrade_target=downgrade_target)
     return cluster if cluster.has_quorum else dataclasses.replace(cluster, leader="")
 
 

@@ -28,7 +28,13 @@ _PLAIN_COMMANDS = {
     "Maintenance/Status": ["endpoint", "status"],
 }
 # Some versions print no JSON for these, or crash when asked for it. Their replies hold nothing that we need.
-_WITHOUT_JSON = ("Cluster/MemberPromote", "KV/Compact", "Maintenance/Defragment", "Maintenance/MoveLeader")
+_WITHOUT_JSON = (
+    "Cluster/MemberPromote",
+    "KV/Compact",
+    "Maintenance/Defragment",
+    "Maintenance/Downgrade",
+    "Maintenance/MoveLeader",
+)
 _FAILURE = re.compile(r"^(?:Error: +(.+)|Failed to .*? \((.+)\))$", re.MULTILINE)
 _LEARNER = "etcdserver: rpc not supported for learner"
 _SNAPSHOT_SECONDS = 6 * 3600
@@ -172,6 +178,8 @@ def _arguments(method: str, request: Message) -> list[str]:
     peer_urls = "--peer-urls=" + ",".join(request.get("peerURLs", ()))
     if method == "KV/Range":
         return _get_arguments(request)
+    if method == "Maintenance/Downgrade":
+        return ["downgrade", "enable", request["version"]] if "version" in request else ["downgrade", "cancel"]
     commands = {
         **_PLAIN_COMMANDS,
         # etcdctl wants a name, which it never sends.

@@ -41,6 +41,7 @@ _PATHS = {
     "Lease/LeaseLeases": "kv/lease/leases",
     "Maintenance/Alarm": "maintenance/alarm",
     "Maintenance/Defragment": "maintenance/defragment",
+    "Maintenance/Downgrade": "maintenance/downgrade",
     "Maintenance/HashKV": "maintenance/hashkv",
     "Maintenance/MoveLeader": "maintenance/transfer-leadership",
     "Maintenance/Snapshot": "maintenance/snapshot",

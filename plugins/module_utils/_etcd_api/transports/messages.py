@@ -10,6 +10,9 @@ _MESSAGES = {
     "AuthRoleRevokePermissionRequest": ("1 string role", "2 bytes key", "3 bytes range_end"),
     "AuthenticateRequest": ("1 string name", "2 string password"),
     "AuthenticateResponse": ("1 Header header", "2 string token"),
+    "DowngradeInfo": ("1 bool enabled", "2 string targetVersion"),
+    "DowngradeRequest": ("1 uint64 action", "2 string version"),
+    "DowngradeResponse": ("1 Header header",),
     "LeaseGrantRequest": ("1 int64 TTL", "2 int64 ID"),
     "LeaseGrantResponse": ("1 Header header", "2 int64 ID"),
     "LeaseKeepAliveRequest": ("1 int64 ID",),
@@ -61,6 +64,8 @@ _MESSAGES = {
         "8 *string errors",
         "9 int64 dbSizeInUse",
         "10 bool isLearner",
+        "11 string storageVersion",
+        "13 DowngradeInfo downgradeInfo",
     ),
 }
 

@@ -25,7 +25,7 @@ def unknown_settings(binary: str, keys: Iterable[str]) -> dict[str, str]:
         flags = set(re.findall(r"(?m)^\s*--?([a-z][\w-]+)", _output_of(binary, "--help"))) if to_check else set()
         # The help is written by hand, and leaves some flags out.
         unlisted = [key for key in to_check if flags and is_option(key) and flag_of(key) not in flags]
-        unknown = [key for key in unlisted if not _has_flag(binary, key)]
+        unknown = [key for key in unlisted if not has_flag(binary, key)]
         return _with_nearest(unknown, to_check, flags)
     return {}
 
@@ -55,26 +55,24 @@ def _with_nearest(unknown: Iterable[str], to_check: Iterable[str], flags: Collec
     return nearest
 
 
-def dropped_settings(setup: Setup, program: str) -> dict[str, str]:
-    """The member's settings that `program` lacks, each with its new name if it has one.
+def dropped_settings(setup: Setup, program: str) -> list[str]:
+    """The member's settings that `program` lacks.
 
     A variable that the running etcd does not know either has no effect now, and will have none.
     """
     keys = [key for key in sorted(setup.settings) if is_option(key) and key not in _WITHOUT_FLAG]
-    lacking = [key for key in keys if not _has_flag(program, key)]
-    in_effect = [key for key in lacking if _is_in_effect(setup, key)]
-    promoted = {key: key.replace("ETCD_EXPERIMENTAL_", "ETCD_") for key in in_effect}
-    return {key: name if name != key and _has_flag(program, name) else "" for key, name in promoted.items()}
+    lacking = [key for key in keys if not has_flag(program, key)]
+    return [key for key in lacking if _is_in_effect(setup, key)]
 
 
 def _is_in_effect(setup: Setup, key: str) -> bool:
     if setup.origins[key].kind == "flag":
         return True
     # This path runs the process's program even after its file has been replaced.
-    return bool(setup.pid) and _has_flag(f"/proc/{setup.pid}/exe", key)
+    return bool(setup.pid) and has_flag(f"/proc/{setup.pid}/exe", key)
 
 
-def _has_flag(binary: str, key: str) -> bool:
+def has_flag(binary: str, key: str) -> bool:
     return "provided but not defined" not in _output_of(binary, f"--{flag_of(key)}=", "--version")
 
 

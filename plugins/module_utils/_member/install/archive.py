@@ -10,6 +10,7 @@ import shutil
 import tarfile
 import tempfile
 import zlib
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import IO
 
@@ -19,7 +20,9 @@ from ..._base.errors import QuorateError
 from ..._base.files import make_open_folder
 from ..._base.masking import MASK
 from ..._model.releases import whole_release
+from ..._model.settings.tls_files import TlsFiles
 from ..._model.versions import matches
+from ..host.security_modules import restore_label
 from ..host.software import version_of
 
 FOLDER = "/usr/local/bin"
@@ -64,6 +67,21 @@ def stage(source: str, checksum: str, wanted: str, folder: str) -> str:
     return version
 
 
+def stage_copies(programs: Mapping[str, str], folder: str) -> None:
+    """Stage programs that this host has already. They are given by their usual names."""
+    make_open_folder(folder)
+    discard(folder)
+    for program, path in programs.items():
+        if os.path.isfile(path):
+            with open(path, "rb") as content:
+                _write_staged(content, folder, program)
+
+
+def previous_programs(binary: str) -> dict[str, str]:
+    """Where the programs are kept that the last swap has replaced."""
+    return {program: previous_path(path) for program, path in places(binary).items()}
+
+
 def staged_path(folder: str, program: str = "etcd") -> str:
     return f"{folder}/.{program}.staged"
 
@@ -77,19 +95,20 @@ def swap_in(binary: str) -> None:
     folder = os.path.dirname(binary)
     if not is_staged(folder):
         raise QuorateError(f"The etcd that was fetched is no longer in {folder}. Run again.")
-    for program, path in _places(binary).items():
+    for program, path in places(binary).items():
         with suppress(FileNotFoundError):
             os.unlink(previous_path(path))
         if os.path.exists(staged_path(folder, program)):
             if os.path.lexists(path):
                 os.link(path, previous_path(path), follow_symlinks=False)
             os.replace(staged_path(folder, program), path)
+            restore_label(path)
 
 
 def restore_previous(binary: str) -> None:
     if not os.path.exists(previous_path(binary)):
         raise QuorateError(f"The old etcd is no longer in {previous_path(binary)}. Put it there, and run again.")
-    for path in _places(binary).values():
+    for path in places(binary).values():
         if os.path.lexists(previous_path(path)):
             os.replace(previous_path(path), path)
 
@@ -114,7 +133,7 @@ def previous_path(path: str) -> str:
     return f"{os.path.dirname(path)}/.{os.path.basename(path)}.previous"
 
 
-def _places(binary: str) -> dict[str, str]:
+def places(binary: str) -> dict[str, str]:
     return {program: binary if program == "etcd" else f"{os.path.dirname(binary)}/{program}" for program in PROGRAMS}
 
 
@@ -127,14 +146,18 @@ def _unpack(archive: IO[bytes], folder: str) -> None:
                 program = os.path.basename(entry.name)
                 content = tar.extractfile(entry) if entry.isfile() and program in PROGRAMS else None
                 if content:
-                    with open(staged_path(folder, program), "wb") as file:
-                        shutil.copyfileobj(content, file, 1 << 20)
-                        os.fchmod(file.fileno(), 0o755)
-                        file.flush()
-                        os.fsync(file.fileno())
+                    _write_staged(content, folder, program)
     except (tarfile.TarError, EOFError, zlib.error, OSError) as error:
         discard(folder)
         raise QuorateError(f"The archive cannot be unpacked into {folder}: {error}. Nothing was installed.") from None
+
+
+def _write_staged(content: IO[bytes], folder: str, program: str) -> None:
+    with open(staged_path(folder, program), "wb") as file:
+        shutil.copyfileobj(content, file, 1 << 20)
+        os.fchmod(file.fileno(), 0o755)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def _open(source: str) -> IO[bytes]:
@@ -174,14 +197,18 @@ def _download(url: str, file: IO[bytes]) -> list[str]:
     import http.client
     import urllib.request
 
+    from ..._etcd_api.wire.tls import tls_context
+
     visited = []
 
     class RequestRecorder(urllib.request.BaseHandler):
         def default_open(self, request: urllib.request.Request) -> None:
             visited.append(request.full_url)
 
+    # From Python 3.13 the default context refuses a CA without keyUsage, which curl and apt accept.
+    https = urllib.request.HTTPSHandler(context=tls_context(TlsFiles()))
     try:
-        with urllib.request.build_opener(RequestRecorder).open(url, timeout=30) as response:
+        with urllib.request.build_opener(RequestRecorder, https).open(url, timeout=30) as response:
             shutil.copyfileobj(response, file, 1 << 20)
     except (OSError, http.client.HTTPException, ValueError) as error:
         raise QuorateError(

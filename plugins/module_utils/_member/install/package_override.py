@@ -19,7 +19,7 @@ from . import archive
 
 _DROP_IN = """\
 # quorate.etcd has upgraded this member from etcd's archive. Change its command here.
-# Keep this file while the package's etcd is older than the archive's: it must not open the data.
+# Keep this file while the package's etcd is another version than the archive's: it must not open the data.
 # The package's etcd: {packaged}
 [Service]
 ExecStart=

@@ -32,6 +32,12 @@ def offering(version: str, *, certain: bool = False) -> str:
     return offered(lambda candidate: matches(candidate, version), certain=certain)
 
 
+def each_offering(*wanted: str) -> list[str]:
+    """Like `offering` for several versions, with one look at the package sources."""
+    listed = versions()
+    return [next((one for one in listed if matches(upstream(one), version)), "") for version in wanted]
+
+
 def versions(*, certain: bool = False) -> list[str]:
     """List the versions that the package sources offer.
 

@@ -11,6 +11,7 @@ import subprocess
 import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
+from functools import partial
 from typing import TypeVar
 
 from ..._base.architecture import architecture_environment
@@ -18,6 +19,7 @@ from ..._base.command import run
 from ..._base.errors import QuorateError
 from ..._base.files import write_file
 from ..._base.poll import attempts
+from ..._base.process import are_gone, find_group
 from ..._model.connection import Connection
 from ..host.network import free_urls
 from ..service.service import is_fault_of_host, summarize_log
@@ -82,7 +84,12 @@ def ask_scratch_etcd(
         ]
         log = stack.enter_context(open(f"{data_dir}/log", "w+", encoding="utf-8", errors="replace"))
         process = subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=architecture_environment()
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            env=architecture_environment(),
+            start_new_session=True,
         )
         try:
             for dummy in attempts(wait, 0.05):
@@ -93,10 +100,20 @@ def ask_scratch_etcd(
             # The kernel kills a process for want of memory, which says nothing about its data.
             has_exited = process.poll() not in (None, -signal.SIGKILL, 128 + signal.SIGKILL)
         finally:
-            process.terminate()
-            process.wait()
+            _stop(process)
         log.seek(0)
         raise NoStartError(summarize_log(log.read().splitlines()), has_exited)
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    """The `timeout` of uutils passes no signal on to etcd, so every process of its group gets one."""
+    with suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGTERM)
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(_STOP_SECONDS)
+    if not are_gone(partial(find_group, process.pid), _STOP_SECONDS):
+        os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
 
 
 def throwaway_certificate(folder: str) -> tuple[str, str]:

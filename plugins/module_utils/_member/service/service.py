@@ -18,6 +18,7 @@ from ..._runtime.starts import LONGEST_FAILING_SECONDS
 from ..._storage import wal
 from ..data.datadir import log_folder
 from ..host.ownership import first_unusable
+from ..host.security_modules import note_on_fapolicyd
 from .start_stop import runtime_of
 
 _FATAL = re.compile(
@@ -70,7 +71,9 @@ class StartWatch:
 
     def explain(self, error: Exception) -> str:
         words = last_words(self._setup, self._since)
-        return f"{error} Its journal says: {words}" if words else str(error)
+        if not words:
+            return str(error)
+        return f"{error} Its journal says: {words}{note_on_fapolicyd(self._setup.binary, words)}"
 
 
 def is_stuck_after_snapshot(setup: Setup, since: float) -> bool:

@@ -6,7 +6,7 @@ import os
 
 from ..._base.errors import QuorateError
 from ..._base.outcome import Outcome
-from ..._model.releases import NO_V2_STORE, stops_on_the_way
+from ..._model.releases import NO_V2_STORE, panics_on_v2_requests, series_of, stops_on_the_way
 from ..._model.services import unit_name
 from ..._model.setup import Setup
 from ..._model.versions import dotted, minor, parse_version
@@ -17,6 +17,7 @@ from ..config.service_state import read_service
 from ..data.datadir import find_data
 from ..host.known_settings import dropped_settings
 from ..host.software import read_software, version_of
+from .v2_requests import would_replay_v2_request
 from .v2_store import v2_checker, v2_content
 
 
@@ -51,8 +52,13 @@ def _refusal(setup: Setup, sharer: Setup, program: str, version: str) -> str:
     present = software.running_version or software.version
     if parse_version(software.version) > parse_version(version):
         return (
-            f", which is etcd {software.version} already, and an older one could not open its data. Copy "
+            f", which is etcd {software.version} already, and must not get an older one unasked. Copy "
             f"/proc/{setup.pid}/exe into a folder of its own, have {setup.service} call that copy, and run again."
+        )
+    if panics_on_v2_requests(version) and would_replay_v2_request(find_data(sharer)):
+        return (
+            f", and etcd {version} would panic on the entries of etcd 3.5 in its log. Take etcd "
+            f"{series_of(version).newest} or later."
         )
     if not present or minor(present) == minor(version):
         return ""
@@ -62,7 +68,7 @@ def _refusal(setup: Setup, sharer: Setup, program: str, version: str) -> str:
             f", and could not go from etcd {present} to {version} at its next start. First run quorate.etcd.upgrade "
             f"with etcd_service={sharer.service} and etcd_version={stops[0]}."
         )
-    dropped = dropped_settings(sharer, program) if version_of(program) else {}
+    dropped = dropped_settings(sharer, program) if version_of(program) else []
     if dropped:
         places = ", ".join(f"{key} out of {sharer.origins[key].path}" for key in dropped)
         return f", and has settings that etcd {version} has dropped. Take {places}, and run again."

@@ -6,8 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ..._base.urls import split_list, valid_urls
+from ..releases import FEATURE_GATES
 from ..settings.own_settings import is_own
+from ..settings.renamed import keys_in_place_of
 from ..settings.setting_keys import key_of, needs_restart
+from ..versions import dotted, minor
 from .desired_endpoints import address, shares_address
 
 # What one release of kubeadm or another writes unasked, beside a member's name, addresses, folder and certificates.
@@ -35,6 +38,17 @@ class StackedFlags:
 
 def is_kubeadm_default(name: str, value: str | None) -> bool:
     return value in _KUBEADM_DEFAULTS.get(name, ())
+
+
+def breaks_kubeadm_upgrade(name: str, version: str) -> bool:
+    """Whether this flag in the ConfigMap would stop the etcd that a later `kubeadm upgrade` brings after `version`.
+
+    For etcd 3.6 kubeadm writes the new forms of its own flags, and etcd exits if it gets both. etcd 3.7 exits on any
+    old form.
+    """
+    if not keys_in_place_of(key_of(name), "true", dotted(FEATURE_GATES)):
+        return False
+    return name in _KUBEADM_DEFAULTS or minor(version) >= FEATURE_GATES
 
 
 def differences(flags: StackedFlags, extra_args: Mapping[str, str]) -> dict[str, str | None]:

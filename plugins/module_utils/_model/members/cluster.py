@@ -74,6 +74,8 @@ class Cluster:
     unlisted: int = 0
     # The IDs of the members that advertise no URL for other hosts, and whose peer ports show that they vote.
     voting_unseen: tuple[str, ...] = ()
+    # While etcd has a downgrade enabled: the minor to which it leads. Members before 3.6 do not tell.
+    downgrade_target: str = ""
 
     @property
     def member_ids(self) -> tuple[str, ...]:

@@ -6,9 +6,10 @@ Each function gives the cause, or an empty text where there is none. The caller 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from datetime import date
 
 from ..._base.urls import valid_urls
-from ..releases import data_fault, series_of
+from ..releases import data_fault, is_supported
 from .cluster import Alarm, Member
 
 # The share of its quota from which a database is reported.
@@ -64,9 +65,9 @@ def disputed_data(names: str) -> str:
     return f"The data of {names} differs, and no majority shows which is right."
 
 
-def old_release(version: str) -> str:
+def old_release(version: str, today: date) -> str:
     faults = []
-    if not series_of(version).supported:
+    if not is_supported(version, today):
         faults.append("is out of support")
     if data_fault(version):
         faults.append(data_fault(version))

@@ -22,12 +22,14 @@ class CheckV2Store(Operation):
 class FetchEtcd(WithArchive):
     """Get the new version onto the host without using it, so that no download can fail in the middle of the upgrade.
 
-    Fails if the new program lacks a setting that the member has.
+    Fails if the new program lacks a setting that the member has, or could not replay its log.
     """
 
     version: str
-    # The settings that the upgrade replaces by their new form.
+    # The settings that the upgrade replaces by the form that this version takes.
     translated: tuple[str, ...] = ()
+    # What the operator is told to do about a log that it could not replay.
+    log_fix: str = ""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The commands and fixes that lead to a newer etcd."""
+"""The commands and fixes that lead to another etcd."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Sequence
 from functools import partial
 
+from ....module_utils._model.releases import series_of
 from ....module_utils._model.versions import matches
 from ..hosts.placement import PlacedMember
 from ..hosts.world import World
@@ -43,6 +44,20 @@ def upgrade_steps(world: World, versions: Sequence[str]) -> str:
     return f"Run {commands}."
 
 
+def downgrade_command(world: World, version: str, **more: str) -> str:
+    return command("upgrade", world, **upgrade_variables(world, version), etcd_allow_downgrade="true", **more)
+
+
+def log_fix(world: World, version: str) -> str:
+    """A start replays only the entries after the newest raft snapshot, which a low ETCD_SNAPSHOT_COUNT brings."""
+    setting = partial(command_for_settings, world)
+    return (
+        f"Take etcd {series_of(version).newest} or later. Or force a raft snapshot with "
+        f"{setting(ETCD_SNAPSHOT_COUNT='1')}, then {setting(ETCD_SNAPSHOT_COUNT=_usual_snapshot_count(world))}, and "
+        "run again."
+    )
+
+
 def v2_fix(world: World, placed: PlacedMember) -> str:
     """Deleted keys stay in the log until the next raft snapshot, which a low ETCD_SNAPSHOT_COUNT brings at once."""
     setting = partial(command_for_settings, world)
@@ -57,7 +72,10 @@ def v2_fix(world: World, placed: PlacedMember) -> str:
     return (
         f"etcd_allow_v2_loss does not help here. Turn the v2 API on with {setting(ETCD_ENABLE_V2='true')}. Copy what "
         f"you need. As root on this host, delete each key that `{etcdctl} ls /` lists with `{etcdctl} rm --recursive "
-        f"KEY`. To get them out of the log, run {setting(ETCD_ENABLE_V2=None, ETCD_SNAPSHOT_COUNT='1')}, then "
+        f"KEY`. The v2 API also has users and roles of its own. With the same command, delete those that `user list` "
+        "and `role list` show with `user remove NAME` and `role remove NAME`, apart from the role root. If it asks "
+        "for credentials, begin with `--username=root auth disable`. To get all that out of the log, run "
+        f"{setting(ETCD_ENABLE_V2=None, ETCD_SNAPSHOT_COUNT='1')}, then "
         f"{setting(ETCD_SNAPSHOT_COUNT=_usual_snapshot_count(world))}. Then upgrade again."
     )
 

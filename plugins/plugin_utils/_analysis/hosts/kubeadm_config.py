@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ....module_utils._base.masking import MASK
 from ....module_utils._model.kubernetes.desired_endpoints import is_local_only
-from ....module_utils._model.kubernetes.kubeadm_flags import StackedFlags, names_another_etcd
+from ....module_utils._model.kubernetes.kubeadm_flags import StackedFlags, breaks_kubeadm_upgrade, names_another_etcd
 from ....module_utils._model.settings.setting_keys import flag_of, is_option
 from .kubeadm import place_beside
 from .placement import Placement
@@ -23,6 +23,7 @@ def stacked_flags(hosts: Sequence[Host]) -> StackedFlags:
     """The flags that the manifests share, and those that cannot go into the ConfigMap.
 
     A container's environment variable is one of those, because etcd refuses a setting that is also given as a flag.
+    So is a flag whose name is outdated.
     """
     shared = {}
     ignored = []
@@ -32,7 +33,8 @@ def stacked_flags(hosts: Sequence[Host]) -> StackedFlags:
         value = max(values)
         is_variable = any(key in setup.origins and setup.origins[key].kind == "environment" for setup in setups)
         is_personal = len(values) > 1 or (len(hosts) == 1 and names_host(value, hosts[0]))
-        if is_variable or is_personal or MASK in value:
+        is_outdated = any(breaks_kubeadm_upgrade(flag_of(key), host.node.software.version) for host in hosts)
+        if is_variable or is_personal or is_outdated or MASK in value:
             ignored.append(flag_of(key))
         elif value:
             shared[flag_of(key)] = value

@@ -75,7 +75,8 @@ ENTRY_POINTS = {
     "upgrade": EntryPoint(
         "Upgrade etcd one member at a time",
         "Fetches the version in O(etcd_version), or in the file name of O(etcd_archive), onto every host. Then it "
-        "takes a snapshot and upgrades each member in the way it was installed, by package or by archive.",
+        "takes a snapshot and upgrades each member in the way it was installed, by package or by archive. "
+        "With O(etcd_allow_downgrade), it also goes to an older release.",
     ),
     "defrag": EntryPoint(
         "Defragment the members one at a time",

@@ -241,8 +241,9 @@ class Options:
     )
     abandon: bool = declare(
         False,
-        ("restore", "rotate_ca", "enable_tls"),
-        "Cancel the unfinished restore, CA rotation or move to TLS. The job refuses if it is too late for that.",
+        ("restore", "rotate_ca", "enable_tls", "upgrade"),
+        "Cancel the unfinished restore, CA rotation, move to TLS or downgrade. The job refuses if it is too late for "
+        "that.",
     )
     reset_stale_data: bool = declare(
         False,
@@ -255,6 +256,11 @@ class Options:
         entry_points.TAKE_TURNS,
         "Permission for a step that must pause writes, such as restarting one of one or two members, or a join that "
         "costs quorum on etcd 3.3.",
+    )
+    allow_downgrade: bool = declare(
+        False,
+        ("upgrade",),
+        "Permission to go to an older release: an earlier patch or, from etcd 3.6 on, the minor before.",
     )
     allow_v2_loss: bool = declare(
         False,

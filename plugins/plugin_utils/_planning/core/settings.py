@@ -18,7 +18,7 @@ from ..._analysis.hosts.setups import quota_in
 from ..._analysis.hosts.world import Host, World
 from ..._analysis.tls import trust
 from .exposure import require_no_new_plain_port, shut_out_peers
-from .stacked_settings import cut_off_reasons
+from .stacked_settings import cut_off_reasons, outdated_name_reasons
 
 # Changing one of these would give a live member another identity, or other data.
 _IDENTITY = ("ETCD_NAME", "ETCD_DATA_DIR", "ETCD_WAL_DIR", PEER_URLS)
@@ -69,6 +69,7 @@ def check_settings(world: World, placement: Placement, members: Sequence[PlacedM
         coming = {key: value for key, value in {**running, **coming_into_force(host)}.items() if value}
         if abilities_of(host).has_kubeadms_settings:
             reasons += _fixed_in_static_pod(host)
+            reasons += outdated_name_reasons(host, changed_settings(host))
         # Beside TLS, a plain listener is something that the operator has plainly asked for.
         if "https" not in schemes_of(listening_urls(running)):
             require_no_new_plain_port(world, placement, host, coming)

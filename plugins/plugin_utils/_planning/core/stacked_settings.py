@@ -1,13 +1,19 @@
-"""Settings that would cut a stacked member off from kubelet, or from the API server beside it."""
+"""Settings that would cut a stacked member off from kubelet or from the API server beside it, or break its upgrade."""
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator, Mapping
 
 from ....module_utils._base.urls import split_list, valid_urls
 from ....module_utils._model.kubernetes.apiserver import ApiServer
 from ....module_utils._model.kubernetes.desired_endpoints import address
+from ....module_utils._model.kubernetes.kubeadm_flags import breaks_kubeadm_upgrade, is_kubeadm_default
 from ....module_utils._model.kubernetes.kubelet_probes import METRICS_URLS, is_listening, probe_target
+from ....module_utils._model.releases import FEATURE_GATES
+from ....module_utils._model.settings.renamed import GATES, gates_as_text, gates_in, translated
+from ....module_utils._model.settings.setting_keys import flag_of
+from ....module_utils._model.versions import dotted, minor
 from ..._analysis.hosts.world import Host, World
 
 _CLIENT_URLS = "ETCD_LISTEN_CLIENT_URLS"
@@ -35,6 +41,24 @@ def cut_off_reasons(world: World, host: Host, running: Mapping[str, str], coming
     for key in changed:
         yield from _of_taken_ports(host, server, key, coming.get(key, ""))
     yield from _of_lost_endpoints(host, server, running.get(_CLIENT_URLS, ""), coming.get(_CLIENT_URLS, ""))
+
+
+def outdated_name_reasons(host: Host, changing: Mapping[str, str | None]) -> Iterator[str]:
+    """These would go into kubeadm's ConfigMap, and outlive the etcd that knows them."""
+    version = host.node.software.version
+    for key, value in changing.items():
+        if not value or not breaks_kubeadm_upgrade(flag_of(key), version) or is_kubeadm_default(flag_of(key), value):
+            continue
+        asked = translated({key: value}, dotted(FEATURE_GATES))
+        if GATES in asked:
+            # The member keeps its other gates.
+            gates = {**gates_in(host.node.setup.settings), **gates_in({GATES: asked[GATES] or ""})}
+            asked[GATES] = gates_as_text(gates)
+        cause = f"{host.name}: With {key} in kubeadm's ConfigMap, etcd would exit after a later `kubeadm upgrade`."
+        if minor(version) >= FEATURE_GATES:
+            yield f"{cause} Put `{json.dumps(asked)}` into etcd_settings instead."
+        else:
+            yield f"{cause} Leave it to kubeadm until that has brought etcd 3.6, which takes `{json.dumps(asked)}`."
 
 
 def _of_taken_ports(host: Host, server: ApiServer, key: str, value: str) -> Iterator[str]:

@@ -12,6 +12,7 @@ from ....module_utils._model.members.initial_cluster import initial_cluster
 from ....module_utils._model.members.quorum import fix_for_sick_voters, sick_voters, voter_add_refusal
 from ....module_utils._model.operations.base import Operation
 from ....module_utils._model.operations.controller import BorrowCaKey
+from ....module_utils._model.operations.downgrade import CancelDowngrade
 from ....module_utils._model.operations.join import JoinCluster, PrepareJoiner, SetStaleDataAside
 from ....module_utils._model.operations.membership import RemoveMember
 from ....module_utils._model.releases import ADDS_WHEN_DEGRADED, SERIES, forgets_promotions, knows_learners
@@ -23,9 +24,11 @@ from ..._analysis.core.refusal import Refusal, RefusalCode
 from ..._analysis.core.steps_taken import StepKind
 from ..._analysis.core.wording import listed
 from ..._analysis.hosts.abilities import abilities_of
+from ..._analysis.hosts.downgrade import downgrade_target
 from ..._analysis.hosts.identity import CLIENT_URLS
 from ..._analysis.hosts.placement import HostPlace, PlacedMember, Placement, StaleData, State
 from ..._analysis.hosts.world import Host, World
+from ..._analysis.unfinished import unfinished_downgrade
 from ..backup.backup_schedule import removing_foreign_schedule
 from ..certificates.certificates import plan_certificates
 from ..clients import control_plane
@@ -51,6 +54,8 @@ def grow(draft: Draft, placement: Placement, places: Sequence[HostPlace], is_che
     learners = [placed for placed in placement.members if placed.member.is_learner]
     if learners or places:
         require_same_data(draft, placement)
+    if places:
+        _require_no_downgrade(draft, placement)
     for placed in learners:
         if not placed.host.node.setup.pid:
             check_restartable(placed.host)
@@ -234,6 +239,18 @@ def _join(draft: Draft, host: Host, member: Member, preparing: Sequence[Operatio
         then=with_member(cluster, replace(member, is_learner=False)),
         kind=StepKind.JOIN,
     )
+
+
+def _require_no_downgrade(draft: Draft, placement: Placement) -> None:
+    """etcd rejects every joiner meanwhile. A snapshot that was taken during a downgrade still has that enabled."""
+    if not downgrade_target(placement):
+        return
+    if not draft.is_restoring:
+        finding = unfinished_downgrade(draft.world, placement).as_finding(draft.world)
+        raise Refusal(str(finding), code=RefusalCode.UNFINISHED_WORK)
+    founder = next(placed for placed in placement.members if placed.member.healthy)
+    work = [(founder.host, [CancelDowngrade(founder.member.id)])]
+    draft.add("Cancel the downgrade that the restored data has enabled, from {hosts}", work)
 
 
 def _check_joinable(draft: Draft, placement: Placement, places: Sequence[HostPlace]) -> None:

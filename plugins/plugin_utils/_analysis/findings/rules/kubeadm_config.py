@@ -6,8 +6,11 @@ import json
 from collections.abc import Iterator, Mapping
 
 from .....module_utils._model.findings import WARNING, Finding
-from .....module_utils._model.kubernetes.kubeadm_flags import differences
-from .....module_utils._model.settings.setting_keys import key_of
+from .....module_utils._model.kubernetes.kubeadm_flags import breaks_kubeadm_upgrade, differences
+from .....module_utils._model.releases import FEATURE_GATES
+from .....module_utils._model.settings.renamed import translated
+from .....module_utils._model.settings.setting_keys import flag_of, key_of
+from .....module_utils._model.versions import minor
 from ...advice.advice import Advice, run
 from ...core.wording import listed
 from ...hosts.kubeadm_config import (
@@ -45,6 +48,7 @@ def _of_flags(world: World, placement: Placement, extra_args: Mapping[str, str])
     # A change that is still on trial may be undone, and has a finding of its own.
     if not hosts or not all_members_are_seen(placement) or any(host.node.trial for host in hosts):
         return
+    yield from _of_outdated_names(world, hosts[0], extra_args)
     differing = differences(stacked_flags(hosts), extra_args)
     if not differing:
         return
@@ -54,6 +58,26 @@ def _of_flags(world: World, placement: Placement, extra_args: Mapping[str, str])
     )
     cause = f"{_SUBJECT} differs from etcd's manifests, which `kubeadm upgrade` would rewrite from it: {details}."
     yield Finding(WARNING, "kubeadm-config-differs", world.options.group, cause, *_fix_for_flags(world, differing))
+
+
+def _of_outdated_names(world: World, host: Host, extra_args: Mapping[str, str]) -> Iterator[Finding]:
+    """A flag that the members lack is among the differences instead."""
+    version = host.node.software.version
+    settings = host.node.setup.settings
+    outdated = [flag_of(key) for key in settings if breaks_kubeadm_upgrade(flag_of(key), version)]
+    if minor(version) >= FEATURE_GATES:
+        text = "To give the members and the ConfigMap the new form, run {command}."
+        advice = run("cluster", world, text, etcd_settings=json.dumps(translated(settings, version)))
+    else:
+        # kubeadm itself writes these into the manifests.
+        outdated = [name for name in outdated if extra_args.get(name)]
+        advice = Advice("Take it out of etcd.local.extraArgs with `kubectl -n kube-system edit cm kubeadm-config`.")
+    if outdated:
+        cause = (
+            f"A later etcd has another form of {listed(f'--{name}' for name in outdated)}. `kubeadm upgrade` drops "
+            "the old one or, if the ConfigMap kubeadm-config has it, starts an etcd that exits on it."
+        )
+        yield Finding(WARNING, "kubeadm-config-differs", world.options.group, cause, *advice)
 
 
 def _fix_for_flags(world: World, differing: Mapping[str, str | None]) -> Advice:

@@ -6,11 +6,19 @@ from collections.abc import Iterator, Sequence
 
 from .....module_utils._model.findings import WARNING, Finding
 from .....module_utils._model.members.cluster_causes import old_release
-from .....module_utils._model.releases import DEFAULT_RELEASE, kubeadm_minimum, series_of, stops_on_the_way
+from .....module_utils._model.releases import (
+    day_of,
+    kubeadm_minimum,
+    oldest_supported_release,
+    series_of,
+    stops_on_the_way,
+)
 from .....module_utils._model.versions import parse_version
 from ...advice.advice import Advice, command, run
-from ...advice.upgrades import has_other_archive, upgrade_steps, upgrade_variables
+from ...advice.tls_advice import downtime_consent
+from ...advice.upgrades import downgrade_command, has_other_archive, upgrade_steps, upgrade_variables
 from ...core.wording import listed
+from ...hosts.downgrade import downgrade_target
 from ...hosts.kubeadm import UPGRADE, is_leaving_kubeadm, stacked_members
 from ...hosts.placement import Placement
 from ...hosts.world import World
@@ -23,9 +31,14 @@ _AFTER_LEAVING = Advice("First finish the move from kubeadm's stacked etcd to ex
 def of_versions(world: World, placement: Placement) -> Iterator[Finding]:
     group = world.options.group
     stacked = stacked_members(placement)
+    # A downgrade has a finding of its own, and the way to a newer etcd begins with its end.
+    if downgrade_target(placement):
+        return
     versions = sorted({member.version for member in placement.cluster.members if member.version}, key=parse_version)
     if len(versions) > 1:
         advice = run("upgrade", world, etcd_version=versions[-1])
+        going_down = downgrade_command(world, versions[0], **downtime_consent(placement))
+        advice = Advice(f"{advice.remedy} If they are meant to go down, run {going_down} instead.", advice.fix)
         if any(place.member and place.member.version != versions[-1] for place in stacked):
             advice = _BY_KUBEADM
         if is_leaving_kubeadm(placement):
@@ -33,7 +46,7 @@ def of_versions(world: World, placement: Placement) -> Iterator[Finding]:
         yield Finding(WARNING, "mixed-versions", group, f"The members run etcd {listed(versions)}.", *advice)
     # kubeadm's minimum is for an external etcd.
     kubernetes = None if stacked else _kubernetes_version(world)
-    causes = [cause for version in versions for cause in _why_old(version, kubernetes)]
+    causes = [cause for version in versions for cause in _why_old(world, version, kubernetes)]
     if causes:
         advice = _BY_KUBEADM if stacked else _way_to_current(world, versions)
         if is_leaving_kubeadm(placement):
@@ -46,9 +59,10 @@ def _kubernetes_version(world: World) -> str:
     return max((server.apiserver.version for server in world.observed_servers or ()), key=parse_version, default="")
 
 
-def _why_old(version: str, kubernetes: str | None) -> Iterator[str]:
-    if old_release(version):
-        yield old_release(version)
+def _why_old(world: World, version: str, kubernetes: str | None) -> Iterator[str]:
+    cause = old_release(version, day_of(world.now))
+    if cause:
+        yield cause
     if kubernetes is None:
         return
     minimum, since = kubeadm_minimum(kubernetes)
@@ -60,9 +74,10 @@ def _why_old(version: str, kubernetes: str | None) -> Iterator[str]:
 def _way_to_current(world: World, versions: Sequence[str]) -> Advice:
     archive = version_in_name(world.options.archive)
     newest = versions[-1]
-    target = max(newest, series_of(newest).newest or newest, DEFAULT_RELEASE, key=parse_version)
+    supported = oldest_supported_release(day_of(world.now))
+    target = max(newest, series_of(newest).newest or newest, supported, key=parse_version)
     # A site without internet access may have an archive that is new enough, although it is not the newest.
-    if archive and not any(_why_old(archive, "")) and parse_version(archive) >= parse_version(newest):
+    if archive and not any(_why_old(world, archive, "")) and parse_version(archive) >= parse_version(newest):
         target = archive
     first, *later = [*stops_on_the_way(versions[0], target), target]
     if any(host.node.setup.wrapper == "container" for host in world.seen):
