@@ -6,6 +6,8 @@ import io
 import ssl
 import tarfile
 import threading
+import urllib.error
+import urllib.request
 from types import SimpleNamespace
 
 import pytest
@@ -90,3 +92,18 @@ def test_no_error_quotes_the_query(ports, tmp_path, path):
     with pytest.raises(QuorateError) as error:
         stage(f"https://127.0.0.1:{ports.secure}/{path}", "", "3.5", str(tmp_path / "bin"))
     assert "hunter2" not in str(error.value)
+
+
+def test_a_mirror_whose_ca_lacks_key_usage_serves_python_313_too(ports, tmp_path, monkeypatch):
+    """That Python's default context has this flag, and the scratch CA has no keyUsage."""
+
+    def strict():
+        context = ssl.create_default_context()
+        context.verify_flags |= ssl.VERIFY_X509_STRICT
+        return context
+
+    monkeypatch.setattr(ssl, "_create_default_https_context", strict)
+    url = f"https://127.0.0.1:{ports.secure}/{NAME}"
+    with pytest.raises(urllib.error.URLError, match="key usage"):
+        urllib.request.build_opener().open(url)
+    assert stage(url, "", "3.5", str(tmp_path / "bin")) == "3.5.33"

@@ -183,6 +183,16 @@ def dnf_packages(program: str) -> Path:
     return cache.folder(f"programs/apt-{program}", build)
 
 
+def uutils() -> Path:
+    """The one program that holds all of uutils' coreutils, and acts by the name under which it is called."""
+
+    def build(folder: Path) -> None:
+        with tempfile.TemporaryDirectory() as scratch:
+            debian.extract_programs(debian.download("bookworm", ["rust-coreutils"], Path(scratch)), folder)
+
+    return cache.folder("programs/uutils", build) / "coreutils"
+
+
 def old_openssl() -> Path:
     """OpenSSL 1.0.2. The program finds its libraries beside it."""
 

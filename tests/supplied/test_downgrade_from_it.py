@@ -31,7 +31,12 @@ def assert_all_run(lab, hosts, version):
             assert "ETCD_FEATURE_GATES" not in settings
         else:
             assert GATES.items() <= settings.items()
-    assert status(lab, {"etcd": hosts})["findings"] == []
+    assert findings_of(lab, hosts) == []
+
+
+def findings_of(lab, hosts, **variables):
+    """Every hand-built member has the state `new`."""
+    return [one for one in status(lab, {"etcd": hosts}, **variables)["findings"] if one["code"] != "state-new"]
 
 
 def refuse_the_older_etcd(host):
@@ -46,9 +51,9 @@ def take_any_etcd(hosts):
 
 
 def downgrade_finding(lab, hosts, **variables):
-    (finding,) = status(lab, {"etcd": hosts}, **variables)["findings"]
-    assert finding["code"] == "downgrade-unfinished"
-    return finding
+    findings = findings_of(lab, hosts, **variables)
+    assert [finding["code"] for finding in findings] == ["downgrade-unfinished"], json.dumps(findings)
+    return findings[0]
 
 
 def test_by_package_and_a_member_joins_at_once(lab):

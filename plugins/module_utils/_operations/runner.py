@@ -29,6 +29,7 @@ if TYPE_CHECKING:
         backup,
         checks,
         control_plane_files,
+        downgrade,
         install,
         join,
         kubeadm,

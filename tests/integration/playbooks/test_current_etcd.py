@@ -289,7 +289,7 @@ def test_a_later_member_gets_its_old_package_back(lab):
 
 @slow
 def test_programs_from_the_archive_get_their_label_and_a_denied_start_names_fapolicyd(lab):
-    """A lab host can run neither SELinux nor fapolicyd. So restorecon only takes notes, and systemd denies the start."""
+    """A lab host has neither SELinux nor fapolicyd. So restorecon only takes notes, and systemd denies the start."""
     (host,) = by_hand(lab, 1, etcd="3.5.16")
     folder = "/usr/local/lib/quorate-etcd/etcd/bin"
     host.write("/usr/local/bin/etcdctl", '#!/bin/sh\nexec /usr/bin/etcdctl "$@"\n', mode=0o755)

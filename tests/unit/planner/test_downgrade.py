@@ -105,6 +105,7 @@ def test_status_knows_a_killed_downgrade_and_both_of_its_ways_work(way, minor):
         assert bool(found) == bool(simulated.raft.downgrade)
         if found:
             assert not findings(simulated, "mixed-versions")
+            assert not findings(simulated, "settings-differ") or any(machine.trial for machine in simulated.machines)
             assert commands_in(found[0].remedy)[way].run(simulated).end == "done"
             assert {version[:3] for version in versions(simulated)} == {minor}
             assert not simulated.raft.downgrade

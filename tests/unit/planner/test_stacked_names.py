@@ -55,8 +55,9 @@ def test_on_35_such_a_flag_is_reported_in_the_config_map_and_is_never_put_there(
     simulated = restart_with(build_stacked(3), {INTERVAL: "9s"})
     simulated.kubeadm["local"] = {"experimental-watch-progress-notify-interval": "9s"}
     (finding,) = config_findings(simulated)
-    assert "Take it out of etcd.local.extraArgs" in finding.remedy
-    simulated.kubeadm["local"] = {}
+    result = run_fix(simulated, finding)
+    assert [title.split()[0] for title in result.titles] == ["Keep"]
+    assert any("`kubeadm upgrade` drops it" in warning for warning in result.warnings)
     assert play(simulated, "cluster", etcd_settings={"ETCD_MAX_WALS": "7"}).end == "done"
     assert extra_args(simulated) == {"max-wals": "7"}
     assert not config_findings(simulated)

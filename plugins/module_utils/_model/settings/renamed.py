@@ -69,6 +69,10 @@ def keys_in_place_of(key: str, value: str, version: str) -> list[str]:
     return [new_key for new_key, new_value in translated({key: value}, version).items() if new_value]
 
 
+def has_another_form(key: str) -> bool:
+    return key == GATES or key in GATE_OF or key.replace("ETCD_EXPERIMENTAL_", "ETCD_", 1) in _PREFIX_LOST_IN
+
+
 def takes_both_forms(version: str) -> bool:
     return FEATURE_GATES <= minor(version) < NO_EXPERIMENTAL_FLAGS
 

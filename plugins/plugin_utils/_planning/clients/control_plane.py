@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ....module_utils._model.kubernetes.desired_endpoints import shares_address
+from ....module_utils._model.kubernetes.kubeadm_flags import breaks_kubeadm_upgrade, is_kubeadm_default
 from ....module_utils._model.operations.apiserver import StartApiServer, StopApiServer
 from ....module_utils._model.operations.kubeadm import (
     DeclareEtcdExternal,
@@ -70,7 +71,7 @@ def keep_settings(draft: Draft, placement: Placement) -> None:
     if hosts and any(wrongly_says_external(server, placement) for server in draft.world.servers):
         _describe_stacked(draft, placement)
     wanted = [applicable_settings(host) for host in hosts]
-    flags = {}
+    flags: dict[str, str | None] = {}
     for key in sorted({key for settings in wanted for key in settings if is_option(key)}):
         value, *others = {settings.get(key) or None for settings in wanted}
         if others or (len(hosts) == 1 and names_host(value or "", hosts[0])):
@@ -79,6 +80,13 @@ def keep_settings(draft: Draft, placement: Placement) -> None:
                 "ConfigMap kubeadm-config cannot keep it. Run this again after each `kubeadm upgrade`, or give "
                 "kubeadm a patch with --patches."
             )
+        elif any(breaks_kubeadm_upgrade(flag_of(key), host.node.software.version) for host in hosts):
+            flags[flag_of(key)] = None
+            if value and not is_kubeadm_default(flag_of(key), value):
+                draft.warn(
+                    f"{listed(host.name for host in hosts)}: {key} stays out of the ConfigMap kubeadm-config, because "
+                    "a later etcd would exit on it. So `kubeadm upgrade` drops it. From etcd 3.6, set its new form."
+                )
         else:
             flags[flag_of(key)] = value
     if not flags:

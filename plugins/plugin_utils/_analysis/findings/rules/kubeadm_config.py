@@ -71,7 +71,9 @@ def _of_outdated_names(world: World, host: Host, extra_args: Mapping[str, str]) 
     else:
         # kubeadm itself writes these into the manifests.
         outdated = [name for name in outdated if extra_args.get(name)]
-        advice = Advice("Take it out of etcd.local.extraArgs with `kubectl -n kube-system edit cm kubeadm-config`.")
+        as_they_are = json.dumps({key_of(name): settings[key_of(name)] for name in outdated})
+        text = "To take it out of the ConfigMap, with no restart, run {command}."
+        advice = run("cluster", world, text, etcd_settings=as_they_are)
     if outdated:
         cause = (
             f"A later etcd has another form of {listed(f'--{name}' for name in outdated)}. `kubeadm upgrade` drops "

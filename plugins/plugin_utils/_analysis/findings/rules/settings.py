@@ -7,8 +7,10 @@ from collections.abc import Iterator
 
 from .....module_utils._base.masking import MASK
 from .....module_utils._model.findings import WARNING, Finding
+from .....module_utils._model.settings.renamed import has_another_form
 from .....module_utils._model.settings.setting_checks import unknown_setting
 from .....module_utils._model.settings.setting_keys import needs_restart
+from .....module_utils._model.versions import minor
 from ...advice.advice import command
 from ...hosts.placement import Placement
 from ...hosts.shared_settings import SharedSetting, is_personal, shared_settings
@@ -18,9 +20,12 @@ from ...hosts.world import World
 def of_settings(world: World, placement: Placement) -> Iterator[Finding]:
     hosts = [placed.host for placed in placement.members if placed.host.node.setup.exists]
     unknown = {key for host in hosts for key in host.node.unknown_settings}
+    minors = {minor(host.node.software.version) for host in hosts}
     for setting in shared_settings(hosts):
         intended = all(host.options.settings.get(setting.key) == setting.disputed.get(host.name) for host in hosts)
         intended |= bool(placement.record.tls_move) and setting.key.endswith("CLIENT_CERT_AUTH")
+        # Half way through an upgrade or a downgrade, each member has the form that its version takes.
+        intended |= len(minors) > 1 and has_another_form(setting.key)
         if intended or setting.key in unknown:
             continue
         if setting.disputed and needs_restart(setting.key):
