@@ -90,7 +90,7 @@ def test_a_first_member_that_fails_goes_back_and_the_downgrade_goes_on_as_status
     run = lab.playbook("upgrade", {"etcd": hosts}, vars={"etcd_version": OLDER_MINOR, **ALLOWED}, check=False)
     assert "rolled back, and the member is healthy again" in run.output, run.output
     assert versions(hosts) == [programs.etcd_version(NEW)] * 3
-    refusal(lab, "cluster", {"etcd": [*hosts, spare]}, "no member can join until it has ended")
+    refusal(lab, "cluster", {"etcd": [*hosts, spare]}, "No member can join until it has ended")
     take_any_etcd(hosts)
     go_on, _ = commands_in(downgrade_finding(lab, hosts))
     go_on.run(lab)
@@ -98,19 +98,25 @@ def test_a_first_member_that_fails_goes_back_and_the_downgrade_goes_on_as_status
 
 
 @pytest.mark.parametrize("transport", ["gateway", "etcdctl"])
-def test_a_downgrade_that_stopped_at_the_last_member_is_cancelled_as_status_says_with_no_archive_at_hand(
-    lab, transport
-):
+def test_a_downgrade_that_was_enabled_by_hand_can_be_cancelled(lab, transport):
+    (host,) = hosts = by_hand(lab, 1, settings=GATES)
+    host.etcdctl("downgrade", "enable", OLDER_MINOR)
+    wait_until(lambda: storage_version(host) == minor(OLD), "the older format")
+    _, cancel = commands_in(downgrade_finding(lab, hosts, etcd_transport=transport))
+    cancel.run(lab)
+    wait_until(lambda: storage_version(host) == minor(NEW), "the newer format")
+
+
+def test_a_downgrade_that_stopped_at_the_last_member_is_cancelled_with_no_archive_at_hand(lab):
     hosts = boot(lab, 3, etcd=None)
     found(lab, hosts, {**archive_of(NEW), "etcd_tls": "disabled"})
     etcd.put(hosts[0], "precious", "data")
     last = etcd.leader(hosts)
     refuse_the_older_etcd(last)
-    variables = {"etcd_transport": transport}
     with lab.witness(hosts) as witness:
-        assert lab.playbook("upgrade", vars={**archive_of(OLD), **ALLOWED, **variables}, check=False).rc
+        assert lab.playbook("upgrade", vars={**archive_of(OLD), **ALLOWED}, check=False).rc
         assert versions(hosts) == [programs.etcd_version(NEW if host is last else OLD) for host in hosts]
-        _, cancel = commands_in(downgrade_finding(lab, hosts, **variables))
+        _, cancel = commands_in(downgrade_finding(lab, hosts))
         cancel.run(lab)
     assert_unharmed(witness, pause=1)
     assert_all_run(lab, hosts, NEW)

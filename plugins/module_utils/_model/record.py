@@ -143,6 +143,19 @@ class AddressMove:
 
 
 @dataclass(frozen=True)
+class Downgrade:
+    """An unfinished downgrade. Without this note, it could look like an unfinished upgrade.
+
+    etcd does not know of one to an earlier patch, and a leader on 3.5 ends one before all members are done.
+    """
+
+    # The release that the members ran before, to which a cancellation leads.
+    origin: str
+    # The release or the minor that was asked for.
+    target: str
+
+
+@dataclass(frozen=True)
 class Record:
     cluster_id: str = ""
     # Among copies of one cluster's record the highest serial counts, as a host may have been down for a change.
@@ -158,6 +171,8 @@ class Record:
     accepted_resets: tuple[str, ...] = ()
     keys_left: tuple[KeysLeft, ...] = ()
     address_move: AddressMove | None = None
+    # A release that does not know this key may drop it, which costs only the advice of `status`.
+    downgrade: Downgrade | None = None
 
     @property
     def format(self) -> int:

@@ -29,7 +29,6 @@ if TYPE_CHECKING:
         backup,
         checks,
         control_plane_files,
-        downgrade,
         install,
         join,
         kubeadm,

@@ -9,25 +9,31 @@ from functools import partial
 from .._base.errors import QuorateError
 from .._base.files import FileEdit
 from .._base.outcome import Outcome, did
+from .._etcd_api import downgrade
 from .._member.config.edit import apply_edits, plan_edits, revert_edits
 from .._member.data.datadir import find_data
-from .._member.host.known_settings import dropped_settings, has_flag
 from .._member.host.software import read_software, version_of
 from .._member.install import archive, package_override, packages
+from .._member.service.local_member import peer_urls_of
 from .._member.service.shared_program import check_sharers
-from .._member.service.v2_requests import would_replay_v2_request
+from .._member.service.takeover import check_takeover
 from .._member.service.v2_store import v2_checker, v2_content
-from .._model.operations.upgrade import CheckV2Store, FetchEtcd, UpgradeMember
-from .._model.releases import NO_V2_STORE, panics_on_v2_requests
-from .._model.settings.renamed import keys_in_place_of, translated
+from .._model.operations.upgrade import (
+    AwaitEndOfDowngrade,
+    AwaitOlderStorage,
+    CancelDowngrade,
+    CheckV2Store,
+    EnableDowngrade,
+    FetchEtcd,
+    UpgradeMember,
+)
+from .._model.releases import NO_V2_STORE
 from .._model.setup import Setup
 from .._model.versions import matches, minor
 from .._runtime.systemd import reload_units
 from .context import Context
 from .restart import restart_with_rollback, with_trial_rollback
 from .table import handles
-
-_NOTHING_CHANGED = "No member has got another version in this run."
 
 
 @handles(CheckV2Store)
@@ -53,11 +59,12 @@ def check_v2_store(context: Context, operation: CheckV2Store) -> Outcome:
 @handles(FetchEtcd)
 def fetch_etcd(context: Context, operation: FetchEtcd) -> Outcome:
     setup = context.local.setup()
+    data = find_data(setup, context.local.data_dir)
     version = operation.version
     binary = os.path.realpath(setup.binary)
     installed = version_of(binary)
     if matches(installed, version):
-        return _check_takeover(context, setup, binary, operation)
+        return check_takeover(setup, data, binary, operation)
     packaged = packages.owns(binary)
     folder = package_override.folder_for(setup.service) if packaged else os.path.dirname(binary)
     offered = packages.offering(version, certain=True) if packaged and not operation.source else ""
@@ -67,7 +74,7 @@ def fetch_etcd(context: Context, operation: FetchEtcd) -> Outcome:
         packages.install(offered, download_only=True)
         with packages.unpacked_etcd(offered, archive.FOLDER) as program:
             shared = check_sharers(setup, program, packages.upstream(offered))
-            checked = _check_takeover(context, setup, program, operation)
+            checked = check_takeover(setup, data, program, operation)
             return did(f"Fetched the etcd package {offered}.") + checked + shared
     if packaged:
         package_override.require_possible(setup)
@@ -76,7 +83,7 @@ def fetch_etcd(context: Context, operation: FetchEtcd) -> Outcome:
         program = archive.staged_path(folder)
         # A member that leaves its package gets a program of its own.
         shared = Outcome() if packaged else check_sharers(setup, program, staged)
-        return did(f"Fetched etcd {staged}.") + _check_takeover(context, setup, program, operation) + shared
+        return did(f"Fetched etcd {staged}.") + check_takeover(setup, data, program, operation) + shared
     except QuorateError:
         archive.discard(folder)
         raise
@@ -145,38 +152,31 @@ def _install_package(version: str) -> None:
     reload_units()
 
 
-def _check_takeover(context: Context, setup: Setup, program: str, operation: FetchEtcd) -> Outcome:
-    version = version_of(program)
-    if not version:
-        # A package's program may need libraries that only come with the package.
-        return Outcome(warnings=("The new etcd cannot be run before it is installed, so its flags were not checked.",))
-    if panics_on_v2_requests(version) and would_replay_v2_request(find_data(setup, context.local.data_dir)):
-        raise QuorateError(
-            f"This member's log still has entries of etcd 3.5, on which etcd {version} would panic at its start. "
-            f"{operation.log_fix} {_NOTHING_CHANGED}"
-        )
-    reasons = []
-    for key in dropped_settings(setup, program):
-        successors = keys_in_place_of(key, setup.settings[key], version)
-        lacking = [successor for successor in successors if not has_flag(program, successor)]
-        if lacking:
-            reasons.append(
-                f"etcd {version} has neither {key} nor {' nor '.join(lacking)}, which would take its place. Take that "
-                f"setting out of {setup.origins[key].path}."
-            )
-        elif key not in operation.translated:
-            reasons.append(_to_change_by_hand(setup, key, successors, version))
-    if reasons:
-        raise QuorateError(f"{' '.join(reasons)} Then run again. {_NOTHING_CHANGED}")
+@handles(EnableDowngrade)
+def enable_downgrade(context: Context, operation: EnableDowngrade) -> Outcome:
+    downgrade.enable(context.connection(), operation.member_id, operation.minor)
+    return did(f"The downgrade to etcd {operation.minor} is enabled.")
+
+
+@handles(AwaitOlderStorage)
+def await_older_storage(context: Context, operation: AwaitOlderStorage) -> Outcome:
+    downgrade.await_storage_version(context.connection(), operation.member_id, operation.minor, context.wait)
     return Outcome()
 
 
-def _to_change_by_hand(setup: Setup, key: str, successors: Sequence[str], version: str) -> str:
-    path = setup.origins[key].path
-    if not successors:
-        return f"etcd {version} does not have {key}. Take it out of {path}."
-    changes = translated(setup.settings, version)
-    assignments = " and ".join(f"{successor}={changes[successor]}" for successor in successors)
-    return (
-        f"etcd {version} does not have {key}, and this run cannot rewrite it. In {path}, replace it by {assignments}."
+@handles(CancelDowngrade)
+def cancel_downgrade(context: Context, operation: CancelDowngrade) -> Outcome:
+    downgrade.cancel(context.connection(), operation.member_id)
+    return did("etcd has cancelled the downgrade.")
+
+
+@handles(AwaitEndOfDowngrade)
+def await_end_of_downgrade(context: Context, operation: AwaitEndOfDowngrade) -> Outcome:
+    setup = context.local.setup()
+    if downgrade.ends_soon(context.local.peer_connection(setup), peer_urls_of(setup)):
+        return Outcome()
+    warning = (
+        "All members run the older etcd, and the leader has not yet ended the downgrade. No member can join until it "
+        "has. It does so at the interval of etcd's setting downgrade-check-time, which must not be 0."
     )
+    return Outcome(warnings=(warning,))

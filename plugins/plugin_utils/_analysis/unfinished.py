@@ -13,13 +13,12 @@ from typing import Union
 from ...module_utils._model.accounts import UNPROVED
 from ...module_utils._model.findings import ERROR, WARNING, Finding, FindingCode
 from ...module_utils._model.record import RotationPhase, TlsMovePhase
-from ...module_utils._model.versions import matches, parse_version
 from .advice.advice import Advice, command, run
 from .advice.rotation_advice import can_be_cancelled, to_go_on_rotating
 from .advice.tls_advice import downtime_consent
 from .advice.upgrades import downgrade_command
 from .core.wording import listed
-from .hosts.downgrade import downgrade_target, members_above
+from .hosts.downgrade import can_go_back, downgrade_under_way, enabled_downgrade
 from .hosts.kubeadm import is_leaving_kubeadm, stacked_members
 from .hosts.placement import Placement
 from .hosts.recovery import unfinished_restore
@@ -69,7 +68,9 @@ class AddressMovePhase(Enum):
 
 
 class DowngradePhase(Enum):
-    # etcd has lowered the cluster's version. It ends that by itself once all members run the older minor.
+    # Only the record has it.
+    NOTED = "noted"
+    # etcd has it enabled, and ends that by itself.
     ENABLED = "enabled"
 
 
@@ -120,7 +121,7 @@ def find_unfinished(world: World, placement: Placement) -> list[UnfinishedWork]:
         _trials,
         _maintenance,
         _authentication,
-        _downgrade,
+        unfinished_downgrade,
     )
     for kind in kinds:
         found += kind(world, placement)
@@ -268,22 +269,18 @@ def _authentication(world: World, placement: Placement) -> Iterator[UnfinishedWo
     yield UnfinishedWork(phase, "authentication-unfinished", (), cause, go_on, cancel)
 
 
-def _downgrade(world: World, placement: Placement) -> Iterator[UnfinishedWork]:
-    if downgrade_target(placement):
-        yield unfinished_downgrade(world, placement)
-
-
-def unfinished_downgrade(world: World, placement: Placement) -> UnfinishedWork:
-    """etcd knows only the minor. The members that are done show which release was meant."""
-    target = downgrade_target(placement)
-    versions = (member.version for member in placement.cluster.members)
-    release = max((version for version in versions if matches(version, target)), key=parse_version, default=target)
-    if matches(world.options.version, target):
-        release = world.options.version
-    cause = f"A downgrade to etcd {target} is under way, and no member can join until it has ended."
-    go_on = Advice(f"Finish it with {downgrade_command(world, release, **downtime_consent(placement))}.")
-    cancel = _to_cancel("upgrade", world, placement) if members_above(placement, target) else ""
-    return UnfinishedWork(DowngradePhase.ENABLED, "downgrade-unfinished", (), cause, go_on, cancel)
+def unfinished_downgrade(world: World, placement: Placement) -> Iterator[UnfinishedWork]:
+    downgrade = downgrade_under_way(placement)
+    if not downgrade:
+        return
+    phase = DowngradePhase.NOTED
+    cause = f"A downgrade to etcd {downgrade.target} is unfinished."
+    if enabled_downgrade(placement):
+        phase = DowngradePhase.ENABLED
+        cause += " No member can join until it has ended."
+    go_on = Advice(f"Finish it with {downgrade_command(world, downgrade.target, **downtime_consent(placement))}.")
+    cancel = _to_cancel("upgrade", world, placement) if can_go_back(placement, downgrade) else ""
+    yield UnfinishedWork(phase, "downgrade-unfinished", (), cause, go_on, cancel)
 
 
 def is_replacing_expired_ca(world: World, placement: Placement) -> bool:

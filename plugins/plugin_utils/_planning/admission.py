@@ -196,8 +196,13 @@ _WHILE_MOVING_WITH_QUORUM = Row(
     ),
     refuse=("enable_tls", "rotate_ca"),
 )
-# etcd lets no member join. `cluster` still starts one that is down, and refuses only a join.
+# To the other jobs this is a cluster whose members run two versions.
 _DURING_A_DOWNGRADE = Row(
+    InRestore.ENDED,
+    run=(*_ALWAYS_NEEDED, *_BESIDE_THE_MEMBERS, *_MOVING, *_MEMBERSHIP, *_ROLLS, *_SECURING),
+)
+# etcd lets no member join. `cluster` still starts one that is down, and refuses only a join.
+_WHILE_A_DOWNGRADE_IS_ENABLED = Row(
     InRestore.FOLLOWS_THE_DATA,
     run=(*_ALWAYS_NEEDED, *_BESIDE_THE_MEMBERS, *_MOVING, *_ROLLS, *_SECURING, "cluster", "remove"),
     refuse=("replace",),
@@ -244,7 +249,8 @@ TABLE: dict[type, dict[Phase, Row]] = {
         AddressMovePhase.WITH_QUORUM: _WHILE_MOVING_WITH_QUORUM,
     },
     DowngradePhase: {
-        DowngradePhase.ENABLED: _DURING_A_DOWNGRADE,
+        DowngradePhase.NOTED: _DURING_A_DOWNGRADE,
+        DowngradePhase.ENABLED: _WHILE_A_DOWNGRADE_IS_ENABLED,
     },
 }
 

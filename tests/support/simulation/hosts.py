@@ -367,13 +367,15 @@ class SimulatedHosts:
             entry.name = machine.running["ETCD_NAME"]
             entry.client_url = machine.running[CLIENT_URLS]
         if len(side) == len(raft.entries):
-            _decide_version(raft, {minor(machine.running_version) for machine in side})
+            minors = {machine.disk.member_id: minor(machine.running_version) for machine in side}
+            _decide_version(raft, set(minors.values()), minors[raft.leader])
 
 
-def _decide_version(raft, minors):
+def _decide_version(raft, minors, leaders_minor):
     """The leader does this only while every member answers."""
     raft.version = minor(raft.downgrade) or max(raft.version, min(minors))
-    if minors == {minor(raft.downgrade)}:
+    # A leader on 3.5 does not wait for the other members.
+    if minors == {minor(raft.downgrade)} or leaders_minor == (3, 5):
         raft.downgrade = ""
 
 

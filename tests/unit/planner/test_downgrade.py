@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from ansible_collections.quorate.etcd.plugins.module_utils._member.state import record
 from ansible_collections.quorate.etcd.plugins.module_utils._model.settings.corruption_checks import GATES, INITIAL_CHECK
 from support.simulation import building as b
 from support.simulation.diagnosis import commands_in, diagnose
@@ -62,8 +63,8 @@ def test_the_refusal_prints_the_downgrade(version, target, members):
 def test_the_snapshot_comes_first_then_one_member_and_the_leader_last():
     titles = play(cluster("3.6.17"), "upgrade", **DOWN).titles
     assert [" ".join(title.split()[:2]) for title in titles] == [
-        *("Fetch etcd", "Take a", "Enable the", "Wait until"),
-        *("Downgrade node2", "Read and", "Keep etcd", "Downgrade node3", "Downgrade node1", "Wait until"),
+        *("Fetch etcd", "Take a", "Note the", "Enable the", "Wait until"),
+        *("Downgrade node2", "Read and", "Keep etcd", "Downgrade node3", "Downgrade node1", "Wait until", "Note the"),
     ]
 
 
@@ -76,7 +77,7 @@ def test_neither_a_patch_nor_a_half_done_upgrade_needs_the_api():
     patch = play(cluster("3.6.17"), "upgrade", etcd_version="3.6.11", etcd_allow_downgrade=True)
     assert versions(half_upgraded) == {"3.5.36"}
     assert (going_down.end, patch.end) == ("done", "done")
-    assert not [title for title in (*going_down.titles, *patch.titles) if "the downgrade" in title]
+    assert not [title for title in (*going_down.titles, *patch.titles) if title.startswith("Enable")]
 
 
 def test_two_minors_down_take_two_runs():
@@ -95,20 +96,22 @@ def test_a_killed_downgrade_goes_on():
         assert not simulated.raft.downgrade
 
 
-@pytest.mark.parametrize(("way", "minor"), [(0, "3.5"), (1, "3.6")], ids=["go on", "cancel"])
-def test_status_knows_a_killed_downgrade_and_both_of_its_ways_work(way, minor):
+@pytest.mark.parametrize("origin", ["3.5.36", "3.6.17"])
+@pytest.mark.parametrize("way", [0, -1], ids=["go on", "cancel"])
+def test_status_knows_a_killed_downgrade_and_both_of_its_ways_work(origin, way):
     followed = 0
-    for simulated in every_kill(cluster("3.6.17", GATE), **DOWN):
+    for simulated in every_kill(cluster(origin, GATE), etcd_version="3.5.32", etcd_allow_downgrade=True):
         if not all(machine.up for machine in simulated.machines):
             assert play(simulated, "cluster").end == "done"
         found = findings(simulated, "downgrade-unfinished")
-        assert bool(found) == bool(simulated.raft.downgrade)
+        assert found or (len(versions(simulated)) == 1 and not simulated.raft.downgrade)
         if found:
             assert not findings(simulated, "mixed-versions")
-            assert not findings(simulated, "settings-differ") or any(machine.trial for machine in simulated.machines)
-            assert commands_in(found[0].remedy)[way].run(simulated).end == "done"
-            assert {version[:3] for version in versions(simulated)} == {minor}
-            assert not simulated.raft.downgrade
+            assert not findings(simulated, "settings-differ")
+            command = commands_in(found[0].remedy)[way]
+            assert command.run(simulated).end == "done"
+            assert versions(simulated) == {origin if "etcd_abandon" in command.variables else "3.5.32"}
+            assert not findings(simulated, "downgrade-unfinished")
             followed += 1
     assert followed > 5
 
@@ -120,6 +123,25 @@ def test_a_killed_cancellation_can_go_either_way(variables, version):
         assert versions(simulated) == {version}
         assert not simulated.raft.downgrade
         assert all((GATES in machine.running) == (version == "3.6.17") for machine in simulated.machines)
+
+
+def test_it_is_too_late_to_cancel_once_all_members_have_the_older_minor():
+    simulated = cluster("3.6.17")
+    play(simulated, "upgrade", kill_before="Note the end", **DOWN)
+    refused = play(simulated, "upgrade", etcd_abandon=True)
+    assert (refused.end, refused.titles) == ("refused", [])
+    (finish,) = commands_in(refused.message)
+    assert finish.run(simulated).end == "done"
+    assert not findings(simulated, "downgrade-unfinished")
+
+
+def test_the_note_is_stored_in_the_first_format(tmp_path, monkeypatch):
+    monkeypatch.setattr(record, "STATE_FOLDER", str(tmp_path))
+    noted = half_way()["node1"].record
+    record.write_record("etcd", noted)
+    assert record.read_record("etcd") == noted
+    stored = json.loads((tmp_path / "etcd.json").read_text())
+    assert (stored["format"], stored["downgrade"]) == (1, {"origin": "3.6.17", "target": "3.5.36"})
 
 
 def test_a_finished_downgrade_leaves_nothing_to_cancel():

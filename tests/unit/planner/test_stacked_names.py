@@ -47,7 +47,7 @@ def test_on_35_only_a_flag_that_kubeadm_will_write_in_its_new_form_is_refused():
     restart_with(simulated, {}, "3.6.17")
     (finding,) = config_findings(simulated)
     assert run_fix(simulated, finding).end == "done"
-    assert extra_args(simulated) == {"feature-gates": "CompactHashCheck=true"}
+    assert extra_args(simulated) == {"feature-gates": "CompactHashCheck=true", "watch-progress-notify-interval": "5s"}
     assert not config_findings(simulated)
 
 

@@ -11,6 +11,7 @@ from ..._base.folders import STATE_FOLDER
 from ..._base.plain import to_plain
 from ..._model.record import (
     AddressMove,
+    Downgrade,
     KeysLeft,
     MovedMember,
     OldMember,
@@ -25,7 +26,7 @@ from ..._model.record import (
 )
 
 NEWEST_FORMAT = 2
-_OPTIONAL = ("replaced", "tls_move", "restore_start", "accepted_resets", "keys_left", "address_move")
+_OPTIONAL = ("replaced", "tls_move", "restore_start", "accepted_resets", "keys_left", "address_move", "downgrade")
 
 
 def record_path(service: str) -> str:
@@ -69,6 +70,7 @@ def _record_from(stored: dict[str, Any]) -> Record:
         tuple(stored.get("accepted_resets", ())),
         tuple(build(KeysLeft, left) for left in stored.get("keys_left", ())),
         address_move,
+        build(Downgrade, stored.get("downgrade")),
     )
 
 

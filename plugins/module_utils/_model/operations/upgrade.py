@@ -43,3 +43,31 @@ class UpgradeMember(Operation):
     is_final: bool
     # What changes along with the program. None removes a key.
     settings: Mapping[str, str | None] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class EnableDowngrade(Operation):
+    """Have the cluster lower its version to this minor. From then on, members of that minor can start."""
+
+    member_id: str
+    minor: str
+
+
+@dataclass(frozen=True)
+class AwaitOlderStorage(Operation):
+    """Wait until the member has rewritten its data in the format of this minor."""
+
+    member_id: str
+    minor: str
+
+
+@dataclass(frozen=True)
+class CancelDowngrade(Operation):
+    """The member must run the newer minor. The cluster raises its version again once all members do."""
+
+    member_id: str
+
+
+@dataclass(frozen=True)
+class AwaitEndOfDowngrade(Operation):
+    """The leader ends a downgrade by itself, at the latest some seconds after the last member is done."""

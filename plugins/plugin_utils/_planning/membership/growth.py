@@ -12,9 +12,9 @@ from ....module_utils._model.members.initial_cluster import initial_cluster
 from ....module_utils._model.members.quorum import fix_for_sick_voters, sick_voters, voter_add_refusal
 from ....module_utils._model.operations.base import Operation
 from ....module_utils._model.operations.controller import BorrowCaKey
-from ....module_utils._model.operations.downgrade import CancelDowngrade
 from ....module_utils._model.operations.join import JoinCluster, PrepareJoiner, SetStaleDataAside
 from ....module_utils._model.operations.membership import RemoveMember
+from ....module_utils._model.operations.upgrade import CancelDowngrade
 from ....module_utils._model.releases import ADDS_WHEN_DEGRADED, SERIES, forgets_promotions, knows_learners
 from ....module_utils._model.settings.own_settings import is_own
 from ....module_utils._model.setup import in_force
@@ -24,7 +24,7 @@ from ..._analysis.core.refusal import Refusal, RefusalCode
 from ..._analysis.core.steps_taken import StepKind
 from ..._analysis.core.wording import listed
 from ..._analysis.hosts.abilities import abilities_of
-from ..._analysis.hosts.downgrade import downgrade_target
+from ..._analysis.hosts.downgrade import enabled_downgrade
 from ..._analysis.hosts.identity import CLIENT_URLS
 from ..._analysis.hosts.placement import HostPlace, PlacedMember, Placement, StaleData, State
 from ..._analysis.hosts.world import Host, World
@@ -243,11 +243,11 @@ def _join(draft: Draft, host: Host, member: Member, preparing: Sequence[Operatio
 
 def _require_no_downgrade(draft: Draft, placement: Placement) -> None:
     """etcd rejects every joiner meanwhile. A snapshot that was taken during a downgrade still has that enabled."""
-    if not downgrade_target(placement):
+    if not enabled_downgrade(placement):
         return
     if not draft.is_restoring:
-        finding = unfinished_downgrade(draft.world, placement).as_finding(draft.world)
-        raise Refusal(str(finding), code=RefusalCode.UNFINISHED_WORK)
+        (downgrade,) = unfinished_downgrade(draft.world, placement)
+        raise Refusal(str(downgrade.as_finding(draft.world)), code=RefusalCode.UNFINISHED_WORK)
     founder = next(placed for placed in placement.members if placed.member.healthy)
     work = [(founder.host, [CancelDowngrade(founder.member.id)])]
     draft.add("Cancel the downgrade that the restored data has enabled, from {hosts}", work)

@@ -21,6 +21,7 @@ def of_settings(world: World, placement: Placement) -> Iterator[Finding]:
     hosts = [placed.host for placed in placement.members if placed.host.node.setup.exists]
     unknown = {key for host in hosts for key in host.node.unknown_settings}
     minors = {minor(host.node.software.version) for host in hosts}
+    minors |= {minor(member.version) for member in placement.cluster.members if member.version}
     for setting in shared_settings(hosts):
         intended = all(host.options.settings.get(setting.key) == setting.disputed.get(host.name) for host in hosts)
         intended |= bool(placement.record.tls_move) and setting.key.endswith("CLIENT_CERT_AUTH")

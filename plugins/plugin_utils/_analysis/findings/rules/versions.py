@@ -18,7 +18,7 @@ from ...advice.advice import Advice, command, run
 from ...advice.tls_advice import downtime_consent
 from ...advice.upgrades import downgrade_command, has_other_archive, upgrade_steps, upgrade_variables
 from ...core.wording import listed
-from ...hosts.downgrade import downgrade_target
+from ...hosts.downgrade import downgrade_under_way
 from ...hosts.kubeadm import UPGRADE, is_leaving_kubeadm, stacked_members
 from ...hosts.placement import Placement
 from ...hosts.world import World
@@ -32,7 +32,7 @@ def of_versions(world: World, placement: Placement) -> Iterator[Finding]:
     group = world.options.group
     stacked = stacked_members(placement)
     # A downgrade has a finding of its own, and the way to a newer etcd begins with its end.
-    if downgrade_target(placement):
+    if downgrade_under_way(placement):
         return
     versions = sorted({member.version for member in placement.cluster.members if member.version}, key=parse_version)
     if len(versions) > 1:

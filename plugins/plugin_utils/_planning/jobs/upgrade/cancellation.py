@@ -1,55 +1,74 @@
-"""Cancelling a downgrade, which etcd allows while one member still runs the newer minor."""
+"""Cancelling a downgrade, which is possible while one member still has the minor that all had before."""
 
 from __future__ import annotations
 
-from .....module_utils._model.operations.downgrade import CancelDowngrade
-from .....module_utils._model.versions import minor, parse_version
+from .....module_utils._model.operations.upgrade import CancelDowngrade
+from .....module_utils._model.versions import matches
 from ...._analysis.advice.advice import command
 from ...._analysis.advice.upgrades import has_other_archive
 from ...._analysis.core.refusal import Refusal, RefusalCode
 from ...._analysis.core.wording import listed
-from ...._analysis.hosts.downgrade import downgrade_target, members_above
+from ...._analysis.hosts.downgrade import can_go_back, downgrade_under_way, enabled_downgrade, members_above
 from ...._analysis.hosts.placement import PlacedMember, Placement
 from ...._analysis.hosts.world import World
+from ...._analysis.unfinished import unfinished_downgrade
 from ...core.guards import require_quorum
 from ...core.steps import Draft, Plan
 from ...roll import rolling
-from . import version_change
+from . import downgrade, version_change
 
 
 def plan(world: World, placement: Placement) -> Plan:
-    """The members go back first. So an interrupted run still finds the downgrade enabled, and can go either way."""
+    """The members go back first. So an interrupted run still finds the downgrade, and can go either way."""
     require_quorum(world, placement)
-    target = downgrade_target(placement)
-    newer = [placed for placed in members_above(placement, target) if placed.member.healthy]
-    if not target or not newer:
-        return _with_nothing_to_cancel(world, placement)
-    release = max((placed.member.version for placed in newer), key=parse_version)
-    draft = Draft(world, placement.cluster, placement.record)
-    due = [placed for placed in placement.members if _has_older_minor(placed, release)]
-    missing = _missing_members(placement)
-    if due and missing:
-        # A lost member can be replaced only once the downgrade has ended, so that must not wait for it.
-        draft.leave_undone(
-            f"{listed(placed.host.name for placed in due)}: The downgrade is cancelled, but etcd {target} stays here "
-            f"because {listed(missing)} is not healthy. Fix that as {command('status', world)} says, and then run "
-            f"{command('upgrade', world, etcd_version=release)}."
+    begun = downgrade_under_way(placement)
+    if not begun:
+        nothing = (
+            f"{world.options.group}: No downgrade is under way, so there is nothing to cancel. For a newer etcd, set "
+            "etcd_version and leave etcd_abandon out."
         )
-    elif due:
-        _bring_back(draft, placement, due, release)
-    draft.add("Cancel the downgrade, from {hosts}", [(newer[0].host, [CancelDowngrade(newer[0].member.id)])])
+        return Plan(warnings=() if world.taken else (nothing,))
+    if not can_go_back(placement, begun):
+        (work,) = unfinished_downgrade(world, placement)
+        raise Refusal(
+            str(work.as_finding(world)),
+            "It is too late to cancel, as every member has the older minor. Upgrade afterwards.",
+            code=RefusalCode.UNFINISHED_WORK,
+        )
+    draft = Draft(world, placement.cluster, placement.record)
+    missing = _missing_members(placement)
+    if missing:
+        return _without_all_members(draft, placement, missing)
+    due = [placed for placed in placement.members if not _has_release(placed, begun.origin)]
+    if due:
+        _bring_back(draft, placement, due, begun.origin)
+    _cancel_in_etcd(draft, placement)
+    downgrade.forget(draft, placement)
     return draft.plan()
 
 
-def _has_older_minor(placed: PlacedMember, release: str) -> bool:
+def _has_release(placed: PlacedMember, release: str) -> bool:
     """An interrupted run may have replaced the program, and not yet restarted the member."""
-    versions = (placed.member.version, placed.host.node.software.version)
-    return any(minor(version) < minor(release) for version in versions if version)
+    return matches(placed.member.version, release) and matches(placed.host.node.software.version, release)
 
 
 def _missing_members(placement: Placement) -> list[str]:
     usable = [placed.member.id for placed in placement.members if placed.member.healthy]
     return [placement.where(member) for member in placement.cluster.members if member.id not in usable]
+
+
+def _without_all_members(draft: Draft, placement: Placement, missing: list[str]) -> Plan:
+    """A lost member can be replaced only once etcd has ended the downgrade, so that must not wait for it."""
+    world = draft.world
+    reason = (
+        f"{listed(missing)}: The member is not healthy, so no member gets its former etcd back. Fix that as "
+        f"{command('status', world)} says, and then run {command('upgrade', world, etcd_abandon='true')}."
+    )
+    _cancel_in_etcd(draft, placement)
+    if not draft.steps:
+        raise Refusal(reason, code=RefusalCode.UNHEALTHY)
+    draft.leave_undone(reason)
+    return draft.plan()
 
 
 def _bring_back(draft: Draft, placement: Placement, due: list[PlacedMember], release: str) -> None:
@@ -63,20 +82,13 @@ def _bring_back(draft: Draft, placement: Placement, due: list[PlacedMember], rel
         (placed.host, [version_change.fetching(world, placed, release, with_archive=with_archive)]) for placed in due
     ]
     version_change.prepare(draft, placement, release, work)
-    version_change.roll_out(draft, placement, due, release, "Return", raises_cluster=False)
+    version_change.roll_out(draft, placement, due, release, "Return", raises_cluster=True)
 
 
-def _with_nothing_to_cancel(world: World, placement: Placement) -> Plan:
-    missing = _missing_members(placement)
-    if missing:
-        raise Refusal(
-            f"{listed(missing)}: The member is not healthy, and no other shows a downgrade that can be cancelled. "
-            f"Run {command('status', world)}.",
-            code=RefusalCode.UNHEALTHY,
-        )
-    versions = sorted({member.version for member in placement.cluster.members}, key=parse_version)
-    nothing = (
-        f"{world.options.group}: No downgrade to another minor is under way, so there is nothing to cancel. The "
-        f"members run etcd {listed(versions)}. For a newer one, set etcd_version and leave etcd_abandon out."
-    )
-    return Plan(warnings=() if world.taken else (nothing,))
+def _cancel_in_etcd(draft: Draft, placement: Placement) -> None:
+    """Only the newer etcdctl has the command."""
+    enabled = enabled_downgrade(placement)
+    newer = [placed for placed in members_above(placement, enabled) if placed.member.healthy]
+    if enabled and newer:
+        work = [(newer[0].host, [CancelDowngrade(newer[0].member.id)])]
+        draft.add("Cancel the downgrade in etcd, from {hosts}", work)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from .....module_utils._model.operations.downgrade import AwaitEndOfDowngrade, AwaitOlderStorage, EnableDowngrade
+from .....module_utils._model.operations.upgrade import AwaitEndOfDowngrade, AwaitOlderStorage, EnableDowngrade
+from .....module_utils._model.record import Downgrade
 from .....module_utils._model.releases import OLDEST_DOWNGRADE_TARGET
 from .....module_utils._model.versions import dotted, minor, parse_version
 from ...._analysis.advice.advice import command
@@ -10,7 +11,7 @@ from ...._analysis.advice.tls_advice import downtime_consent
 from ...._analysis.advice.upgrades import downgrade_command
 from ...._analysis.core.refusal import Refusal, RefusalCode
 from ...._analysis.core.wording import listed
-from ...._analysis.hosts.downgrade import downgrade_target, members_above
+from ...._analysis.hosts.downgrade import can_go_back, downgrade_under_way, enabled_downgrade, members_above
 from ...._analysis.hosts.placement import PlacedMember, Placement
 from ...._analysis.hosts.world import World
 from ...._analysis.unfinished import unfinished_downgrade
@@ -23,9 +24,10 @@ def goes_down(placed: PlacedMember, target: str) -> bool:
 
 
 def require_same_minor_as_begun(world: World, placement: Placement, target: str) -> None:
-    begun = downgrade_target(placement)
+    begun = enabled_downgrade(placement)
     if begun and minor(begun) != minor(target):
-        raise Refusal(str(unfinished_downgrade(world, placement).as_finding(world)), code=RefusalCode.UNFINISHED_WORK)
+        (work,) = unfinished_downgrade(world, placement)
+        raise Refusal(str(work.as_finding(world)), code=RefusalCode.UNFINISHED_WORK)
 
 
 def require_possible(world: World, placement: Placement, target: str) -> None:
@@ -66,6 +68,26 @@ def require_possible(world: World, placement: Placement, target: str) -> None:
         )
 
 
+def note(draft: Draft, placement: Placement, target: str) -> None:
+    begun = downgrade_under_way(placement)
+    versions = [member.version for member in placement.cluster.members]
+    if begun and can_go_back(placement, begun):
+        versions.append(begun.origin)
+    draft.change_record(downgrade=Downgrade(max(versions, key=parse_version), target))
+    _write_record(draft, placement, "Note the downgrade on {hosts}")
+
+
+def forget(draft: Draft, placement: Placement) -> None:
+    """Once all members run one version, in whichever direction they have come to it."""
+    if draft.record.downgrade:
+        draft.change_record(downgrade=None)
+        _write_record(draft, placement, "Note the end of the downgrade on {hosts}")
+
+
+def _write_record(draft: Draft, placement: Placement, title: str) -> None:
+    draft.add(title, [(placed.host, draft.recording(placed.host)) for placed in placement.members])
+
+
 def lower_the_cluster(draft: Draft, placement: Placement, target: str) -> None:
     """The steps after which the older minor can start on every member's data."""
     older = dotted(minor(target))
@@ -81,13 +103,13 @@ def lower_the_cluster(draft: Draft, placement: Placement, target: str) -> None:
 
 
 def await_the_end(draft: Draft, placement: Placement, target: str) -> None:
-    if downgrade_target(placement) or _needs_enabling(placement, target):
+    if enabled_downgrade(placement) or _needs_enabling(placement, target):
         host = placement.members[0].host
         draft.add("Wait until etcd has ended the downgrade, on {hosts}", [(host, [AwaitEndOfDowngrade()])])
 
 
 def _needs_enabling(placement: Placement, target: str) -> bool:
     """A cluster in which one member still runs the older minor has never raised its version."""
-    if downgrade_target(placement):
+    if enabled_downgrade(placement):
         return False
     return all(minor(member.version) > minor(target) for member in placement.cluster.members if member.version)

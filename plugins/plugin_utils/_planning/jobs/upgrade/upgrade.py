@@ -11,7 +11,7 @@ from ...._analysis.advice.upgrades import upgrade_steps, v2_fix
 from ...._analysis.core.refusal import Refusal, RefusalCode
 from ...._analysis.core.wording import listed
 from ...._analysis.hosts.abilities import abilities_of
-from ...._analysis.hosts.downgrade import downgrade_target
+from ...._analysis.hosts.downgrade import downgrade_under_way
 from ...._analysis.hosts.kubeadm import UPGRADE
 from ...._analysis.hosts.placement import PlacedMember, Placement
 from ...._analysis.hosts.world import World
@@ -39,17 +39,19 @@ def plan(world: World, placement: Placement) -> Plan:
         work = [(placed.host, _preparing(world, placed, target)) for placed in due]
         version_change.prepare(draft, placement, target, work)
         if any(downgrade.goes_down(placed, target) for placed in due):
+            downgrade.note(draft, placement, target)
             downgrade.lower_the_cluster(draft, placement, target)
             version_change.roll_out(draft, placement, due, target, "Downgrade", raises_cluster=False)
         else:
             version_change.roll_out(draft, placement, due, target, "Upgrade", raises_cluster=True)
     downgrade.await_the_end(draft, placement, target)
+    downgrade.forget(draft, placement)
     return draft.plan()
 
 
 def _is_due(placement: Placement, placed: PlacedMember, target: str) -> bool:
     # An interrupted cancellation may have put the newer program back under a member that runs the older one.
-    has_newer_program = downgrade_target(placement) and not matches(placed.host.node.software.version, target)
+    has_newer_program = downgrade_under_way(placement) and not matches(placed.host.node.software.version, target)
     return bool(has_newer_program) or not matches(placed.member.version, target)
 
 
