@@ -26,7 +26,16 @@ from ..._model.record import (
 )
 
 NEWEST_FORMAT = 2
-_OPTIONAL = ("replaced", "tls_move", "restore_start", "accepted_resets", "keys_left", "address_move", "downgrade")
+_OPTIONAL = (
+    "replaced",
+    "tls_move",
+    "restore_start",
+    "accepted_resets",
+    "keys_left",
+    "address_move",
+    "earlier_clusters",
+    "downgrade",
+)
 
 
 def record_path(service: str) -> str:
@@ -70,6 +79,7 @@ def _record_from(stored: dict[str, Any]) -> Record:
         tuple(stored.get("accepted_resets", ())),
         tuple(build(KeysLeft, left) for left in stored.get("keys_left", ())),
         address_move,
+        tuple(stored.get("earlier_clusters", ())),
         build(Downgrade, stored.get("downgrade")),
     )
 
