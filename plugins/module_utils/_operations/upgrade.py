@@ -3,20 +3,30 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from .._base.errors import QuorateError
 from .._base.files import FileEdit
 from .._base.outcome import Outcome, did
+from .._etcd_api import downgrade
 from .._member.config.edit import apply_edits, plan_edits, revert_edits
 from .._member.data.datadir import find_data
-from .._member.host.known_settings import dropped_settings
 from .._member.host.software import read_software, version_of
 from .._member.install import archive, package_override, packages
+from .._member.service.local_member import peer_urls_of
 from .._member.service.shared_program import check_sharers
+from .._member.service.takeover import check_takeover
 from .._member.service.v2_store import v2_checker, v2_content
-from .._model.operations.upgrade import CheckV2Store, FetchEtcd, UpgradeMember
+from .._model.operations.upgrade import (
+    AwaitEndOfDowngrade,
+    AwaitOlderStorage,
+    CancelDowngrade,
+    CheckV2Store,
+    EnableDowngrade,
+    FetchEtcd,
+    UpgradeMember,
+)
 from .._model.releases import NO_V2_STORE
 from .._model.setup import Setup
 from .._model.versions import matches, minor
@@ -49,11 +59,12 @@ def check_v2_store(context: Context, operation: CheckV2Store) -> Outcome:
 @handles(FetchEtcd)
 def fetch_etcd(context: Context, operation: FetchEtcd) -> Outcome:
     setup = context.local.setup()
+    data = find_data(setup, context.local.data_dir)
     version = operation.version
     binary = os.path.realpath(setup.binary)
     installed = version_of(binary)
     if matches(installed, version):
-        return _check_settings(setup, binary, operation.translated)
+        return check_takeover(setup, data, binary, operation)
     packaged = packages.owns(binary)
     folder = package_override.folder_for(setup.service) if packaged else os.path.dirname(binary)
     offered = packages.offering(version, certain=True) if packaged and not operation.source else ""
@@ -63,22 +74,33 @@ def fetch_etcd(context: Context, operation: FetchEtcd) -> Outcome:
         packages.install(offered, download_only=True)
         with packages.unpacked_etcd(offered, archive.FOLDER) as program:
             shared = check_sharers(setup, program, packages.upstream(offered))
-            return (
-                did(f"Fetched the etcd package {offered}.")
-                + _check_settings(setup, program, operation.translated)
-                + shared
-            )
+            checked = check_takeover(setup, data, program, operation)
+            return did(f"Fetched the etcd package {offered}.") + checked + shared
     if packaged:
         package_override.require_possible(setup)
-    staged = archive.stage(operation.source, operation.checksum, version, folder)
+    staged = _stage(setup, operation, folder)
     try:
         program = archive.staged_path(folder)
         # A member that leaves its package gets a program of its own.
         shared = Outcome() if packaged else check_sharers(setup, program, staged)
-        return did(f"Fetched etcd {staged}.") + _check_settings(setup, program, operation.translated) + shared
+        return did(f"Fetched etcd {staged}.") + check_takeover(setup, data, program, operation) + shared
     except QuorateError:
         archive.discard(folder)
         raise
+
+
+def _stage(setup: Setup, operation: FetchEtcd, folder: str) -> str:
+    """The way back to the very release that this host has had needs no download."""
+    kept = [archive.previous_programs(os.path.realpath(setup.binary))]
+    packaged = package_override.packaged_program(setup.service)
+    if packaged:
+        kept.append(archive.places(packaged))
+    if not operation.source:
+        for programs in kept:
+            if version_of(programs["etcd"]) == operation.version:
+                archive.stage_copies(programs, folder)
+                return operation.version
+    return archive.stage(operation.source, operation.checksum, operation.version, folder)
 
 
 @handles(UpgradeMember)
@@ -118,27 +140,43 @@ def _put_in_place(setup: Setup, version: str) -> tuple[Outcome, Callable[[], obj
         program = f"{folder}/etcd"
         note = f"{package_override.leave_package(setup, program)} now runs {program} in place of the package's etcd."
         return did(note), partial(package_override.return_to_package, setup.service, program)
-    offered = packages.offering(version)
+    offered, old_package = packages.each_offering(version, version_of(binary))
     if not offered:
         raise QuorateError(f"No package offers etcd {version} any more. Run again.")
-    packages.install(offered)
+    _install_package(offered)
+    return Outcome(), partial(_install_package, old_package) if old_package else None
+
+
+def _install_package(version: str) -> None:
+    packages.install(version)
     reload_units()
-    return Outcome(), None
 
 
-def _check_settings(setup: Setup, program: str, translated: Collection[str]) -> Outcome:
-    version = version_of(program)
-    if not version:
-        # A package's program may need libraries that only come with the package.
-        return Outcome(warnings=("The new etcd cannot be run before it is installed, so its flags were not checked.",))
-    reasons = []
-    for key, successor in dropped_settings(setup, program).items():
-        if key in translated:
-            continue
-        reason = f"etcd {version} has dropped {key}. Take it out of {setup.origins[key].path}."
-        if successor:
-            reason += f" Its new name is {successor}, to be set after the upgrade."
-        reasons.append(reason)
-    if reasons:
-        raise QuorateError(f"{' '.join(reasons)} Then run again. No member has been upgraded by this run.")
+@handles(EnableDowngrade)
+def enable_downgrade(context: Context, operation: EnableDowngrade) -> Outcome:
+    downgrade.enable(context.connection(), operation.member_id, operation.minor)
+    return did(f"The downgrade to etcd {operation.minor} is enabled.")
+
+
+@handles(AwaitOlderStorage)
+def await_older_storage(context: Context, operation: AwaitOlderStorage) -> Outcome:
+    downgrade.await_storage_version(context.connection(), operation.member_id, operation.minor, context.wait)
     return Outcome()
+
+
+@handles(CancelDowngrade)
+def cancel_downgrade(context: Context, operation: CancelDowngrade) -> Outcome:
+    downgrade.cancel(context.connection(), operation.member_id)
+    return did("etcd has cancelled the downgrade.")
+
+
+@handles(AwaitEndOfDowngrade)
+def await_end_of_downgrade(context: Context, operation: AwaitEndOfDowngrade) -> Outcome:
+    setup = context.local.setup()
+    if downgrade.ends_soon(context.local.peer_connection(setup), peer_urls_of(setup)):
+        return Outcome()
+    warning = (
+        "All members run the older etcd, and the leader has not yet ended the downgrade. No member can join until it "
+        "has. It does so at the interval of etcd's setting downgrade-check-time, which must not be 0."
+    )
+    return Outcome(warnings=(warning,))

@@ -16,7 +16,9 @@ from ...module_utils._model.record import RotationPhase, TlsMovePhase
 from .advice.advice import Advice, command, run
 from .advice.rotation_advice import can_be_cancelled, to_go_on_rotating
 from .advice.tls_advice import downtime_consent
+from .advice.upgrades import downgrade_command
 from .core.wording import listed
+from .hosts.downgrade import can_go_back, downgrade_under_way, enabled_downgrade
 from .hosts.kubeadm import is_leaving_kubeadm, stacked_members
 from .hosts.placement import Placement
 from .hosts.recovery import unfinished_restore
@@ -65,6 +67,13 @@ class AddressMovePhase(Enum):
     WITH_QUORUM = "with quorum"
 
 
+class DowngradePhase(Enum):
+    # Only the record has it.
+    NOTED = "noted"
+    # etcd has it enabled, and ends that by itself.
+    ENABLED = "enabled"
+
+
 # Each enum is one kind of unfinished work. The members' record stores a rotation's phase, and that of a move to TLS.
 # The others are observed.
 Phase = Union[
@@ -77,6 +86,7 @@ Phase = Union[
     RemovalPhase,
     LeavingKubeadmPhase,
     AddressMovePhase,
+    DowngradePhase,
 ]
 
 
@@ -102,7 +112,17 @@ def find_unfinished(world: World, placement: Placement) -> list[UnfinishedWork]:
     found = list(_restore(world, placement))
     if not placement.cluster.id:
         return found
-    kinds = (_address_move, _rotation, _tls_move, _leaving_kubeadm, _removals, _trials, _maintenance, _authentication)
+    kinds = (
+        _address_move,
+        _rotation,
+        _tls_move,
+        _leaving_kubeadm,
+        _removals,
+        _trials,
+        _maintenance,
+        _authentication,
+        unfinished_downgrade,
+    )
     for kind in kinds:
         found += kind(world, placement)
     return found
@@ -247,6 +267,20 @@ def _authentication(world: World, placement: Placement) -> Iterator[UnfinishedWo
         go_on = Advice(f"Run {command('access', world, etcd_auth_enabled='true')} with the same login as before.")
         cancel = f"To leave it off, run {turn_off}."
     yield UnfinishedWork(phase, "authentication-unfinished", (), cause, go_on, cancel)
+
+
+def unfinished_downgrade(world: World, placement: Placement) -> Iterator[UnfinishedWork]:
+    downgrade = downgrade_under_way(placement)
+    if not downgrade:
+        return
+    phase = DowngradePhase.NOTED
+    cause = f"A downgrade to etcd {downgrade.target} is unfinished."
+    if enabled_downgrade(placement):
+        phase = DowngradePhase.ENABLED
+        cause += " No member can join until it has ended."
+    go_on = Advice(f"Finish it with {downgrade_command(world, downgrade.target, **downtime_consent(placement))}.")
+    cancel = _to_cancel("upgrade", world, placement) if can_go_back(placement, downgrade) else ""
+    yield UnfinishedWork(phase, "downgrade-unfinished", (), cause, go_on, cancel)
 
 
 def is_replacing_expired_ca(world: World, placement: Placement) -> bool:

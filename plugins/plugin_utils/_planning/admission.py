@@ -12,6 +12,7 @@ from ...module_utils._model.record import RotationPhase, TlsMovePhase
 from .._analysis.unfinished import (
     AddressMovePhase,
     AuthenticationPhase,
+    DowngradePhase,
     LeavingKubeadmPhase,
     MaintenancePhase,
     Phase,
@@ -195,6 +196,17 @@ _WHILE_MOVING_WITH_QUORUM = Row(
     ),
     refuse=("enable_tls", "rotate_ca"),
 )
+# To the other jobs this is a cluster whose members run two versions.
+_DURING_A_DOWNGRADE = Row(
+    InRestore.ENDED,
+    run=(*_ALWAYS_NEEDED, *_BESIDE_THE_MEMBERS, *_MOVING, *_MEMBERSHIP, *_ROLLS, *_SECURING),
+)
+# etcd lets no member join. `cluster` still starts one that is down, and refuses only a join.
+_WHILE_A_DOWNGRADE_IS_ENABLED = Row(
+    InRestore.FOLLOWS_THE_DATA,
+    run=(*_ALWAYS_NEEDED, *_BESIDE_THE_MEMBERS, *_MOVING, *_ROLLS, *_SECURING, "cluster", "remove"),
+    refuse=("replace",),
+)
 
 # The two stored enums share values, so the kind is part of the key.
 TABLE: dict[type, dict[Phase, Row]] = {
@@ -235,6 +247,10 @@ TABLE: dict[type, dict[Phase, Row]] = {
     AddressMovePhase: {
         AddressMovePhase.WITHOUT_QUORUM: _WHILE_MOVING_WITHOUT_QUORUM,
         AddressMovePhase.WITH_QUORUM: _WHILE_MOVING_WITH_QUORUM,
+    },
+    DowngradePhase: {
+        DowngradePhase.NOTED: _DURING_A_DOWNGRADE,
+        DowngradePhase.ENABLED: _WHILE_A_DOWNGRADE_IS_ENABLED,
     },
 }
 

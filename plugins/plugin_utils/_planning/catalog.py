@@ -24,7 +24,6 @@ from .jobs import (
     restart,
     status,
     undelete,
-    upgrade,
     verify_backup,
 )
 from .jobs.access import access
@@ -33,6 +32,7 @@ from .jobs.inspect import inspect
 from .jobs.readdress import readdress
 from .jobs.restore import restore
 from .jobs.rotate_ca import rotate_ca
+from .jobs.upgrade import upgrade
 from .undone import with_undone
 
 JOBS = {

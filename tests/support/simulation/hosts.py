@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from ansible_collections.quorate.etcd.plugins.module_utils._model.backups.backups import HostBackups
 from ansible_collections.quorate.etcd.plugins.module_utils._model.record import Record
+from ansible_collections.quorate.etcd.plugins.module_utils._model.versions import minor
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core import pki
 
 from .authentication import Accounts, Login, serves_kubernetes
@@ -47,6 +48,9 @@ class Raft:
     # The members that a CORRUPT alarm names. etcd gives the ID 0 where it does not know whom to blame.
     accused: tuple = ()
     accounts: Accounts = field(default_factory=Accounts)
+    # The cluster's minor, below which no member starts, and the one to which an enabled downgrade leads.
+    version: tuple = ()
+    downgrade: str = ""
 
     @property
     def voters(self):
@@ -362,6 +366,17 @@ class SimulatedHosts:
             machine.disk.accounts = raft.accounts
             entry.name = machine.running["ETCD_NAME"]
             entry.client_url = machine.running[CLIENT_URLS]
+        if len(side) == len(raft.entries):
+            minors = {machine.disk.member_id: minor(machine.running_version) for machine in side}
+            _decide_version(raft, set(minors.values()), minors[raft.leader])
+
+
+def _decide_version(raft, minors, leaders_minor):
+    """The leader does this only while every member answers."""
+    raft.version = minor(raft.downgrade) or max(raft.version, min(minors))
+    # A leader on 3.5 does not wait for the other members.
+    if minors == {minor(raft.downgrade)} or leaders_minor == (3, 5):
+        raft.downgrade = ""
 
 
 @functools.cache

@@ -11,6 +11,7 @@ from ..._base.folders import STATE_FOLDER
 from ..._base.plain import to_plain
 from ..._model.record import (
     AddressMove,
+    Downgrade,
     KeysLeft,
     MovedMember,
     OldMember,
@@ -33,6 +34,7 @@ _OPTIONAL = (
     "keys_left",
     "address_move",
     "earlier_clusters",
+    "downgrade",
 )
 
 
@@ -78,6 +80,7 @@ def _record_from(stored: dict[str, Any]) -> Record:
         tuple(build(KeysLeft, left) for left in stored.get("keys_left", ())),
         address_move,
         tuple(stored.get("earlier_clusters", ())),
+        build(Downgrade, stored.get("downgrade")),
     )
 
 
