@@ -64,7 +64,7 @@ def main() -> None:
         module.exit_json(lacks_code=True)
     if not folder:
         try:
-            folder = store_code(digest, base64.b64decode(module.params["code"]), module.tmpdir)
+            folder = store_code(digest, base64.b64decode(module.params["code"]))
         except OSError as error:
             module.fail_json(msg=f"The step's code cannot be unpacked: {error}. Fix this and run again.")
     sys.path.insert(0, folder)

@@ -7,9 +7,11 @@ FOLDER = "/run/quorate-etcd-code"
 pytestmark = pytest.mark.slow
 
 
-def calls_of(lab, playbook="status", **variables):
+def calls_of(lab):
     """How often the module is run on the one host."""
-    return lab.playbook(playbook, vars=variables, args=["-vvv"]).output.count("Using module file")
+    output = lab.playbook("status", args=["-vvv"]).output
+    assert "[WARNING]" not in output
+    return output.count("Using module file")
 
 
 def test_the_code_is_sent_once_kept_for_root_alone_and_not_needed_to_be_kept(lab):
@@ -29,7 +31,7 @@ def test_the_code_is_sent_once_kept_for_root_alone_and_not_needed_to_be_kept(lab
 
     host.run(f"rm -r {FOLDER}/* && mount -t tmpfs -o size=64k,mode=700 full {FOLDER}")
     assert calls_of(lab) == 2
-    assert host.run(["ls", FOLDER]).stdout == ""
+    assert host.run(f"ls {FOLDER}; ls -d /tmp/quorate-etcd-*", check=False).stdout == ""
 
 
 def test_a_large_snapshot_is_copied_uncompressed_or_else_through_the_shared_session(lab, tmp_path):

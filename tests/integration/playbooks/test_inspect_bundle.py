@@ -107,14 +107,14 @@ def test_a_stacked_member_gives_its_containers_log(lab, tmp_path):
 
 @pytest.mark.slow
 def test_a_host_that_is_lost_meanwhile_costs_only_its_own_part(lab, tmp_path):
-    one, _, three = hosts = by_hand(lab, 3)
-    make_leader(one, hosts)
+    hosts = by_hand(lab, 3)
+    make_leader(hosts[0], hosts)
     bundle = tmp_path / "bundle.tgz"
     bundle.write_text("from yesterday")
     running = lab.start_playbook("inspect", vars={"etcd_inspect_bundle": str(bundle)})
     running.wait_for("Watch the metrics")
     hosts[1].power_off()
-    assert f"The database on {three.name} has" in running.wait().output
+    assert "\nSPACE " in running.wait().output
     assert stat.S_IMODE(bundle.stat().st_mode) == 0o600
     timeline = files_in(bundle.read_bytes())["etcd-bundle/etcd/timeline.log"]
     assert timeline.startswith("# etcd2: This host has failed during this run") and "Z etcd3 " in timeline

@@ -5,6 +5,7 @@ Ansible would send all of it with every call, and the host would compile it ever
 
 from __future__ import annotations
 
+import atexit
 import io
 import os
 import shutil
@@ -32,14 +33,19 @@ def find_code(digest: str) -> str:
     return ""
 
 
-def store_code(digest: str, archive: bytes, temporary_folder: str) -> str:
+def store_code(digest: str, archive: bytes) -> str:
     """Return the folder to import the code from. If it cannot be kept, as when /run is full, it serves one call."""
     with suppress(OSError):
         os.makedirs(CODE_FOLDER, 0o700, exist_ok=True)
         if _is_private(CODE_FOLDER):
             _delete_unused()
             _unpack(archive, CODE_FOLDER, digest)
-    return find_code(digest) or _unpack(archive, temporary_folder, digest)
+    folder = find_code(digest)
+    if folder:
+        return folder
+    temporary = tempfile.mkdtemp(prefix="quorate-etcd-")
+    atexit.register(shutil.rmtree, temporary, ignore_errors=True)
+    return _unpack(archive, temporary, digest)
 
 
 def _is_private(folder: str) -> bool:
