@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from ..._etcd_api.snapshots.snapshot_facts import snapshot_facts
@@ -9,7 +10,7 @@ from ..._model.salvage.member_files import Revisions, TreeReport
 from ..._model.salvage.rebuilt import Rebuilt
 from ..._storage.bolt import BoltFile
 from ..._storage.database_check import LEASES, revision_of
-from ..._storage.key_counts import count_by_prefix
+from ..._storage.key_counts import KeyCounts, count_by_prefix
 from ..._storage.writes import StoredWrite, ends_in_blank_page
 from .history_fit import write_at
 from .materials import Attempt, Materials
@@ -62,8 +63,7 @@ def _with_blanked_keys(database: BoltFile, tree: TreeReport, result: str, rebuil
         original = write_at(database, write.place) if write.stored.endswith(b"\0") else None
         return bool(original and ends_in_blank_page(original, database.page_size))
 
-    with open(result, "rb") as file:
-        counts = count_by_prefix(BoltFile(file), is_blanked)
+    counts = _count_marked(result, is_blanked)
     return replace(rebuilt, blanked_keys=counts.marked, first_blanked_keys=counts.first_marked)
 
 
@@ -71,14 +71,18 @@ def _with_changed_keys(
     materials: Materials, attempt: Attempt, tree: TreeReport, result: str, rebuilt: Rebuilt
 ) -> Rebuilt:
     """Those that were written after the point of a rewind have come from the log."""
-    changed = materials.changed_puts(tree)
+    changed = materials.correct_changed_puts(tree)
     kept = {place for place, revision in changed.items() if not attempt.rewind or revision <= attempt.rewind.revision}
     rebuilt = replace(rebuilt, corrected_writes=materials.corrected[tree.path])
     if not kept:
         return rebuilt
-    with open(result, "rb") as file:
-        counts = count_by_prefix(BoltFile(file), lambda write: write.place in kept)
+    counts = _count_marked(result, lambda write: write.place in kept)
     return replace(rebuilt, changed_keys=counts.marked, first_changed_keys=counts.first_marked)
+
+
+def _count_marked(path: str, is_marked: Callable[[StoredWrite], bool]) -> KeyCounts:
+    with open(path, "rb") as file:
+        return count_by_prefix(BoltFile(file), is_marked)
 
 
 def _with_losses_of(tree: TreeReport, attempt: Attempt, rebuilt: Rebuilt) -> Rebuilt:

@@ -98,8 +98,8 @@ class Materials(ExitStack):
                     tried.add(variant)
                     yield variant
 
-    def changed_puts(self, tree: TreeReport) -> Mapping[bytes, int]:
-        """The places and revisions of the puts that differ from the log, once a backup has corrected what it can."""
+    def correct_changed_puts(self, tree: TreeReport) -> Mapping[bytes, int]:
+        """Correct the copy from a backup, once. Returns the places and revisions of the puts that still differ."""
         if tree not in self._changed_puts:
             backup = self.backup_beside(tree)
             if backup:
@@ -149,7 +149,7 @@ class Materials(ExitStack):
         tree = attempt.recipe.tree
         if not tree:
             return None
-        recent = [revision for revision in self.changed_puts(tree).values() if revision > tree.compacted]
+        recent = [revision for revision in self.correct_changed_puts(tree).values() if revision > tree.compacted]
         if not recent or 0 < attempt.last_revision < min(recent):
             return None
         changed = Revisions(min(recent), min(recent))

@@ -93,7 +93,7 @@ def _require_same_writes(materials: Materials, attempt: Attempt, result: BoltFil
     recipe = attempt.recipe
     is_same = True
     if attempt.rewind and recipe.tree:
-        changed = materials.changed_puts(recipe.tree)
+        changed = materials.correct_changed_puts(recipe.tree)
         is_same = has_same_later_writes(materials.database(recipe.tree), result, attempt.rewind.revision, changed)
     elif not recipe.tree:
         after = recipe.backup.revision if recipe.backup else 0
