@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from ....module_utils._base.errors import QuorateError
-from ....module_utils._base.urls import Url, normal_host, split_list, valid_urls
+from ....module_utils._base.urls import Url, is_ip, normal_host, split_list, valid_urls
 from .world import Host
 
 PEER_URLS = "ETCD_INITIAL_ADVERTISE_PEER_URLS"
@@ -25,6 +25,14 @@ def address_of(host: Host) -> str:
     network = host.node.network
     in_inventory = inventory_address(host)
     return in_inventory if network.own_address(in_inventory) else network.default_address
+
+
+def listen_address(host: Host, address: str) -> str:
+    """etcd listens only on an address that the host owns, and never on a name. Otherwise it must listen on all."""
+    owned = host.node.network.own_address(address)
+    if owned:
+        return owned
+    return "::" if is_ip(address) and ":" in address else "0.0.0.0"
 
 
 def inventory_address(host: Host) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ....module_utils._base.urls import Url, is_ip, is_loopback, split_list, valid_urls
+from ..._analysis.hosts.identity import listen_address
 from ..._analysis.hosts.world import Host
 
 # Listeners that etcd has only if it is told to. They keep their ports, and may well be on loopback alone.
@@ -19,7 +20,7 @@ _IPV6_HOST_BITS = 80
 def mirrored(host: Host, key: str, model: str, model_address: str, address: str) -> tuple[str, list[str]]:
     """The joiner's value for the setting `key`, made from the model's value, and the model's URLs that it lacks."""
     listens = "LISTEN" in key
-    bound = _listen_address(host, address)
+    bound = listen_address(host, address)
     models = valid_urls(split_list(model))
     lacking = [text for text in split_list(model) if not valid_urls([text])]
 
@@ -51,14 +52,6 @@ def mirrored(host: Host, key: str, model: str, model_address: str, address: str)
     if listens:
         urls = _without_covered_listeners(urls)
     return ",".join(dict.fromkeys(map(str, urls))), lacking
-
-
-def _listen_address(host: Host, address: str) -> str:
-    """etcd listens only on an address that the host owns, and never on a name. Otherwise it must listen on all."""
-    owned = host.node.network.own_address(address)
-    if owned:
-        return owned
-    return "::" if is_ip(address) and ":" in address else "0.0.0.0"
 
 
 def _given_port(host: Host, key: str) -> int:

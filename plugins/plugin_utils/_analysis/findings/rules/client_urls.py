@@ -13,7 +13,7 @@ from .....module_utils._model.setup import in_force
 from ...advice.advice import command
 from ...advice.tls_advice import downtime_consent
 from ...core.wording import listed
-from ...hosts.identity import CLIENT_URLS, address_of
+from ...hosts.identity import CLIENT_URLS, address_of, listen_address
 from ...hosts.placement import PlacedMember, Placement
 from ...hosts.world import World
 
@@ -70,7 +70,7 @@ def _corrected_settings(placed: PlacedMember) -> dict[str, str]:
         public = replace(url, host=_address(placed))
         advertised.append(str(public))
         if not any(one.is_wildcard for one in same_port):
-            added.append(_listener_for(placed, public))
+            added.append(replace(public, host=listen_address(placed.host, public.host)))
     settings = {CLIENT_URLS: ",".join(dict.fromkeys(advertised))}
     if added:
         kept = _not_covered(listening, added)
@@ -86,11 +86,6 @@ def _address(placed: PlacedMember) -> str:
     """The other members reach this host at its peer URL, so that address is known to work."""
     peers = valid_urls(remote_urls(placed.member.peer_urls))
     return peers[0].host if peers else address_of(placed.host)
-
-
-def _listener_for(placed: PlacedMember, url: Url) -> Url:
-    """etcd listens only on an address that the host owns. Behind NAT it must listen on all."""
-    return replace(url, host=placed.host.node.network.own_address(url.host) or "0.0.0.0")
 
 
 def _not_covered(listening: tuple[str, ...], added: list[Url]) -> list[str]:
