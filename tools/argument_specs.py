@@ -19,7 +19,8 @@ from plugins.plugin_utils._analysis.inputs.role_variables import VARIABLES
 ROOT = Path(__file__).resolve().parents[1]
 _NOTICE = """\
 ---
-# Written by tools/argument_specs.py from role_variables.py and entry_points.py. Change those, and run `make docs`.
+# Written by tools/argument_specs.py from role_variables.py, entry_points.py and meta/rules. Change those, and run
+# `make docs`.
 # Booleans, numbers, lists and dictionaries are `raw`, because Ansible's own types refuse what a survey gives, such as
 # a blank. The roles convert and check them.
 # The secrets lack `no_log`, with which ansible-core 2.15 refuses a Vault-encrypted value. Validation quotes only a
@@ -65,13 +66,21 @@ def _option(variable: Variable) -> _Named:
     return _Named(variable.name, option)
 
 
+def rules_of(entry_point: str) -> dict[str, list[str]]:
+    """Its rules and limits, as paragraphs under their titles."""
+    path = ROOT / "roles" / "etcd" / "meta" / "rules" / f"{entry_point}.yml"
+    return dict(yaml.safe_load(path.read_text())) if path.exists() else {}
+
+
 def _specs(role: str) -> dict[str, _Named]:
     options = {name: _option(variable) for name, variable in VARIABLES.items()}
     specs = {}
     for name, entry_point in ENTRY_POINTS.items():
         if entry_point.role != role:
             continue
-        spec = _Named(name, {"short_description": entry_point.summary, "description": list(entry_point.description)})
+        rules = [text for title, texts in rules_of(name).items() for text in (f"B({title})", *texts)]
+        description = [*entry_point.description, *rules]
+        spec = _Named(name, {"short_description": entry_point.summary, "description": description})
         spec["options"] = {key: option for key, option in options.items() if name in VARIABLES[key].entry_points}
         if entry_point.is_main:
             specs["main"] = spec

@@ -1,5 +1,5 @@
 #!/usr/bin/env python
-"""Write docs/reference from the plugins' documentation and the roles' argument specs."""
+"""Write docs/reference from the plugins' documentation, the roles' argument specs and the planner's tables."""
 
 from __future__ import annotations
 
@@ -9,13 +9,21 @@ import json
 import re
 import sys
 from collections.abc import Mapping
+from itertools import dropwhile, takewhile
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from plugins.plugin_utils._analysis.findings.meanings import MEANINGS
+from plugins.plugin_utils._planning.admission import TABLE
+
 ROOT = Path(__file__).resolve().parents[1]
 FOLDER = ROOT / "docs" / "reference"
+# In an entry point's description, a paragraph that is all bold is the title of some rules.
+_TITLE = re.compile(r"B\((.*)\)")
 _NOTICE = "<!-- Written by tools/reference.py. Change the source and run it again. -->"
 
 
@@ -28,6 +36,10 @@ def pages() -> dict[str, str]:
         found[f"role-{role}.md"] = _role_page(role, specs)
         summary = yaml.safe_load(path.with_name("main.yml").read_text())["galaxy_info"]["description"]
         index.append([f"[{role}](role-{role}.md)", "role", summary])
+        for job, spec in specs.items():
+            if job != "main" and _has_rules(spec):
+                found[f"job-{job}.md"] = _job_page(job, spec)
+                index.append([f"[{job}](job-{job}.md)", "job", spec["short_description"]])
     for path in sorted(ROOT.glob("plugins/modules/[!_]*.py")):
         texts = _constants(path)
         documentation = _with_fragments(yaml.safe_load(texts["DOCUMENTATION"]))
@@ -38,6 +50,10 @@ def pages() -> dict[str, str]:
         documentation = _with_fragments(yaml.safe_load(texts["DOCUMENTATION"]))
         found[f"callback-{path.stem}.md"] = _callback_page(documentation, texts.get("EXAMPLES", ""))
         index.append([f"[{path.stem}](callback-{path.stem}.md)", "callback", documentation["short_description"]])
+    found["findings.md"] = _findings_page()
+    index.append(["[Findings](findings.md)", "table", "The code of each problem that a job can report"])
+    found["unfinished-work.md"] = _unfinished_work_page()
+    index.append(["[Unfinished work](unfinished-work.md)", "table", "What each job does while another is unfinished"])
     found["README.md"] = ["# Reference", _table(["Name", "Kind", "Job"], index)]
     return {name: "\n\n".join([_NOTICE, *blocks]) + "\n" for name, blocks in found.items()}
 
@@ -93,7 +109,7 @@ def _module_page(documentation: Mapping[str, Any], examples: str, returned: Mapp
     return [
         f"# quorate.etcd.{documentation['module']}",
         f"{documentation['short_description']}.",
-        *map(_text, [*_listed(documentation["description"]), *documentation["notes"]]),
+        *map(_text, _listed(documentation["description"])),
         " ".join(modes + needs),
         "## Options",
         _table(["Option", "Type", "Default", "Meaning"], _option_rows(documentation["options"])),
@@ -101,6 +117,8 @@ def _module_page(documentation: Mapping[str, Any], examples: str, returned: Mapp
         f"```yaml\n{examples.strip()}\n```",
         "## Return values",
         _table(["Key", "Type", "Returned", "Meaning"], _return_rows(returned)),
+        *(["## Notes"] if documentation["notes"] else []),
+        *map(_text, documentation["notes"]),
     ]
 
 
@@ -128,7 +146,9 @@ def _role_page(role: str, specs: Mapping[str, Any]) -> list[str]:
         for name, option in spec["options"].items():
             users = tuple(job for job in jobs if name in jobs[job]["options"])
             sections.setdefault(users, {})[name] = option
-    entries = [[f"`{job}`", f"{spec['short_description']}. {_text(spec['description'])}"] for job, spec in jobs.items()]
+    entries = [
+        [f"[`{job}`](job-{job}.md)" if _has_rules(spec) else f"`{job}`", _purpose(spec)] for job, spec in jobs.items()
+    ]
     blocks = [
         f"# Role quorate.etcd.{role}",
         _table(["Entry point", "Job"], entries),
@@ -140,6 +160,45 @@ def _role_page(role: str, specs: Mapping[str, Any]) -> list[str]:
         title = "every entry point" if len(users) == len(jobs) else ", ".join(users)
         blocks += [f"## For {title}", _table(["Variable", "Default", "Meaning"], rows)]
     return blocks
+
+
+def _has_rules(spec: Mapping[str, Any]) -> bool:
+    return any(map(_TITLE.fullmatch, spec["description"]))
+
+
+def _purpose(spec: Mapping[str, Any]) -> str:
+    before_the_rules = takewhile(lambda text: not _TITLE.fullmatch(text), spec["description"])
+    return f"{spec['short_description']}. {_text(list(before_the_rules))}"
+
+
+def _job_page(job: str, spec: Mapping[str, Any]) -> list[str]:
+    blocks = [
+        f"# The rules of quorate.etcd.{job}",
+        f"{_purpose(spec)} The [role's page](role-etcd.md) has its variables.",
+    ]
+    for text in dropwhile(lambda text: not _TITLE.fullmatch(text), spec["description"]):
+        title = _TITLE.fullmatch(text)
+        blocks.append(f"## {title[1]}" if title else _text(text))
+    return blocks
+
+
+def _findings_page() -> list[str]:
+    blocks = ["# Findings", "A finding's code ends its printed line, and is also in the report and in `etcd_result`."]
+    for subject, meanings in MEANINGS.items():
+        rows = [[f"`{code}`", meaning.severity, meaning.text] for code, meaning in meanings.items()]
+        blocks += [f"## {subject}", _table(["Code", "Severity", "Meaning"], rows)]
+    return blocks
+
+
+def _unfinished_work_page() -> list[str]:
+    rows = []
+    for kind, phases in TABLE.items():
+        work = re.sub(r"(?<=.)([A-Z])", r" \1", kind.__name__.removesuffix("Phase")).capitalize()
+        for phase, row in phases.items():
+            jobs = (sorted((*row.settle, *row.settle_without_start)), sorted(row.refuse))
+            rows.append([work, phase.name.replace("_", " ").lower(), *map(", ".join, jobs), row.in_restore.value])
+    headings = ["Work", "Phase", "These settle it first", "These are refused", "In a restore"]
+    return ["# Unfinished work", "A job that a row does not name runs as usual.", _table(headings, rows)]
 
 
 def _type(option: Mapping[str, Any]) -> str:

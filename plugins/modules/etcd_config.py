@@ -20,6 +20,7 @@ description:
 extends_documentation_fragment:
   - quorate.etcd.attributes
   - quorate.etcd.requirements
+  - quorate.etcd.config_files
   - ansible.builtin.files
 attributes:
   check_mode:

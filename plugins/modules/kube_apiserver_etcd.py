@@ -21,6 +21,7 @@ notes:
   - "Run it on one API server at a time, for example with C(serial: 1), or use the role C(quorate.etcd.kube_apiserver)."
   - The diff shows the etcd flags and not the whole file, which may hold secrets.
 extends_documentation_fragment:
+  - quorate.etcd.apiserver_files
   - quorate.etcd.attributes
   - quorate.etcd.requirements
 attributes:

@@ -4,19 +4,24 @@ import re
 import subprocess
 
 import pytest
-from lab import etcd, reboots, release_site
+from lab import etcd, handbuilt, reboots, release_site
 from lab.checkout import ROOT
 from support.clusters import assert_voters, boot, by_hand, use_own_tls
 from support.pages import blocks, reader_of
 from support.securing import as_user
 from support.upgrades import CURRENT
 
-PAGES = ("cluster", "status", "remove-and-replace", "maintenance", "upgrade", "certificates", "backup-and-restore")
-PAGES += ("inspect",)
+PAGES = ("cluster", "status", "remove-and-replace", "maintenance", "upgrade", "export", "certificates")
+PAGES += ("events", "inspect", "backup", "restore")
 
 
 def test_every_link_leads_somewhere():
-    for page in (ROOT / "README.md", *ROOT.glob("docs/**/*.md")):
+    for page in (
+        ROOT / "README.md",
+        ROOT / "tests/README.md",
+        ROOT / "tests/lab/README.md",
+        *ROOT.glob("docs/**/*.md"),
+    ):
         for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
             target = page.parent / path if path else page
             assert target.exists(), (page, path)
@@ -24,11 +29,32 @@ def test_every_link_leads_somewhere():
             assert not anchor or anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
 
 
+def test_the_index_has_every_page_and_the_manual_is_short():
+    pages = [page for page in ROOT.glob("docs/**/*.md") if page.parent.name != "reference"]
+    index = ROOT / "docs/README.md"
+    assert [
+        page for page in pages if page != index and f"({page.relative_to(index.parent)})" not in index.read_text()
+    ] == []
+    assert sum(len(page.read_text().split()) for page in (ROOT / "README.md", *pages)) <= 24_000
+
+
+@pytest.mark.slow
+def test_the_readmes_playbook_joins_a_host_with_the_modules_alone(lab, tmp_path):
+    *members, new = hosts = by_hand(lab, 3, spares=1)
+    handbuilt.lay_out(new)
+    (playbook,) = blocks("README.md", "yaml")
+    playbook = playbook.replace("192.0.2.11", members[0].address).replace("192.0.2.14", new.address)
+    assert "192.0.2." not in playbook
+    (tmp_path / "join.yml").write_text(playbook)
+    lab.playbook(tmp_path / "join.yml")
+    assert_voters(hosts)
+
+
 @pytest.mark.slow
 @pytest.mark.long
 def test_every_example_runs(lab, tmp_path):
     # These pages have tests of their own.
-    others = {"kubeadm", "off-site-backups", "secure", "patroni", "monitoring", "control-plane-files"}
+    others = {"kubeadm", "off-site-backups", "tls", "users", "patroni", "monitoring", "control-plane-files"}
     others |= {"readdress", "salvage", "undelete", "fleet"}
     assert {*PAGES, *others} == {page.stem for page in ROOT.glob("docs/how-to/*.md")}
     hosts, clone = boot(lab, 3), tmp_path / "clone"
@@ -63,14 +89,14 @@ def test_every_example_runs(lab, tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.long
-def test_the_page_on_securing_leads_from_http_to_users(lab, tmp_path):
-    hosts, page, follow = by_hand(lab, 3), "docs/how-to/secure.md", reader_of(lab, tmp_path)
+def test_the_pages_on_securing_lead_from_http_to_users(lab, tmp_path):
+    hosts, page, follow = by_hand(lab, 3), "docs/how-to/users.md", reader_of(lab, tmp_path)
     (tmp_path / "inventory.ini").write_text(
         "[etcd]\n" + "".join(f"{one.name} ansible_host={one.address}\n" for one in hosts)
     )
     (tmp_path / "access.yml").write_text(*blocks(page, "yaml"))
     (tmp_path / "vault.yml").write_text("{vault_etcd_root: first, vault_etcd_shop: second}\n")
-    for script in blocks(page, "sh"):
+    for script in (*blocks("docs/how-to/tls.md", "sh"), *blocks(page, "sh")):
         if "etcd_auth_reset_password" in script:
             with (tmp_path / "inventory.ini").open("a") as inventory:
                 inventory.write("[etcd:vars]\netcd_auth_user=root\netcd_auth_password=reset\n")

@@ -1,4 +1,9 @@
-"""The journal of a rollout that has not been seen to succeed. It holds the old files, for a later run to put back."""
+"""The journal of a rollout that has not been seen to succeed. It holds the old files, for a later run to put back.
+
+The rollback journal, `/var/lib/quorate-etcd/kube-apiserver/NAME.json`, exists from an edit until the server is ready
+again. NAME is the unit's name or the manifest's path, percent-encoded. The file is JSON with `format` 1. Its key
+`files` lists each file's path, old text and new text. The server's etcd CA file is among them if it changes.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,11 @@
-"""The files in which a member keeps its backup schedule. They are a stored format."""
+"""The files in which a member keeps its backup schedule. They are a stored format.
+
+The backup schedule, in `/var/lib/quorate-etcd/backup/SERVICE/`, consists of JSON files with `format` 1 that only root
+can read. `schedule.json` is the schedule itself, and the copy with the highest `serial` is used. `member.json` and
+`credentials.json` say how to reach etcd and the repository. `last-run.json` and `uploaded.json` hold results.
+`backup.pyz` is the collection's code that the timer runs, and `backup.sh` finds a Python for it. `cluster` and `backup`
+keep both up to date.
+"""
 
 from __future__ import annotations
 

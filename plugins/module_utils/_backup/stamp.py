@@ -2,6 +2,9 @@
 
 It is lost, copied and reverted along with the data. So it shows that the history has changed even where the new data
 looks like a later state of the old.
+
+The stamp, `member/quorate-backups.json` in the data directory, is JSON with `format` 1. It has the `member_id`, a
+`token`, the `count` of backups, and the random words of the `recent` ones.
 """
 
 from __future__ import annotations

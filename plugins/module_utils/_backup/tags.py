@@ -1,4 +1,13 @@
-"""What a backup says of itself, as the tags of a restic snapshot. So one call lists all backups with their facts."""
+"""What a backup says of itself, as the tags of a restic snapshot. So one call lists all backups with their facts.
+
+A backup in a repository is a restic snapshot. It contains the etcd snapshot, `ca.crt`, `peer-ca.crt` if the peers have
+a different CA, and the CA keys that were next to these files. It has the tags `quorate.etcd` and `format=1`. It also
+has these tags in the form `KEY=value`: `cluster`, `quorum`, `name`, `revision`, `keys`, `version`, `size`, `sha256`,
+`member`, `client-url`, `ca` and `ca-key`. A newer format is refused. These tags are optional: `peer-url`, `auth` and
+`accounts`, and for its history `history`, `sample`, `oldest-keys` and `stamp`. For Kubernetes, `data` and
+`encrypted-with`. A backup that has the folder `control-plane` also has `control-plane-host`, `control-plane-read`,
+`encryption-config`, `signing-key` and `known-key`.
+"""
 
 from __future__ import annotations
 

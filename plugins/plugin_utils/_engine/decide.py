@@ -1,4 +1,9 @@
-"""The phase `plan`: ask the planner, and say which task file comes next."""
+"""The phase `plan`: ask the planner, and say which task file comes next.
+
+A run first observes the hosts without the lock, and then locks all of them at once. If no other run has held the lock
+since that observation began, the observation is still good. Otherwise the run releases the lock, locks the host whose
+name sorts first and then the others, and observes again. So of two runs that start together, exactly one goes on.
+"""
 
 from __future__ import annotations
 

@@ -1,6 +1,12 @@
 """What each job does about unfinished work: it runs, it settles that work first, or it is refused.
 
 The table has no default. A new job or a new phase needs a decision in every row, and a test fails until it has one.
+
+`cluster`, `remove` and `replace` run in the middle of a rotation or a move to TLS, because those need every member.
+During a rotation, an API server keeps a CA for as long as any member serves it, or cannot be seen.
+
+If the rollback of a trial would cost quorum because another member is down, only the files go back. The trial then
+stays open until the job has mended the other member, and no joiner copies settings from the member on trial.
 """
 
 from __future__ import annotations

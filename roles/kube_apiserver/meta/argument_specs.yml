@@ -1,5 +1,6 @@
 ---
-# Written by tools/argument_specs.py from role_variables.py and entry_points.py. Change those, and run `make docs`.
+# Written by tools/argument_specs.py from role_variables.py, entry_points.py and meta/rules. Change those, and run
+# `make docs`.
 # Booleans, numbers, lists and dictionaries are `raw`, because Ansible's own types refuse what a survey gives, such as
 # a blank. The roles convert and check them.
 # The secrets lack `no_log`, with which ansible-core 2.15 refuses a Vault-encrypted value. Validation quotes only a

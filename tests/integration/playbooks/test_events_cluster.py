@@ -11,7 +11,7 @@ from support.pages import blocks
 
 pytestmark = pytest.mark.slow
 (SCRIPT,) = [
-    text for text in blocks("docs/how-to/cluster.md", "sh") if "etcd_bootstrap_size" in text and "events" in text
+    text for text in blocks("docs/how-to/events.md", "sh") if "etcd_bootstrap_size" in text and "events" in text
 ]
 DOCUMENTED = Command.parse(shlex.join(shlex.split(SCRIPT.replace("\\\n", " ")))).variables
 EVENTS = {"etcd_service": DOCUMENTED["etcd_service"]}

@@ -42,6 +42,6 @@ def test_a_misspelt_code_is_refused():
 
 
 def test_the_docs_give_the_severity_of_every_code():
-    rows = re.findall(r"(?m)^\| `([a-z-]+)` \| ([^|]+) \|", (ROOT / "docs/how-to/status.md").read_text())
+    rows = re.findall(r"(?m)^\| `([a-z-]+)` \| ([^|]+) \|", (ROOT / "docs/reference/findings.md").read_text())
     assert sorted(code for code, _ in rows) == sorted(CODES)
     assert {code for code, severity in rows if ERROR in severity} == set(get_args(ErrorCode))

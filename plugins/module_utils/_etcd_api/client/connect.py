@@ -1,4 +1,19 @@
-"""A client for one member, over the transport that was asked for or the first that works."""
+"""A client for one member, over the transport that was asked for or the first that works.
+
+With `auto`, the first of these that works is used:
+
+- `gateway` calls etcd's JSON API with Python's standard library. It needs nothing installed, and works almost always.
+- `etcdctl` needs that program. It is used if the gateway is turned off, if the port serves only gRPC, if OpenSSL
+  rejects the server certificate, or if that certificate lacks the usage `clientAuth`. It is also used if authentication
+  is on and the client certificate has a common name.
+- `etcd3` needs the Python library of that name. It is meant for an execution environment that has no etcdctl.
+
+`etcd3` is not the default, for two reasons. The collection installs no Python packages on managed hosts. And the
+library's message definitions are older than learners, so the collection must declare the missing ones at run time.
+
+An API server's endpoints are tested over gRPC, because that is the protocol that the API server uses. For this the same
+client has a small built-in transport. It stores nothing, and you cannot select it.
+"""
 
 from __future__ import annotations
 

@@ -3,6 +3,9 @@
 It is a file on each host, so it works without quorum and under an alarm. It lies in /run and counts in monotonic
 time, so neither a reboot nor a clock change can leave it stuck. Only an extended lock has a copy on disk, because the
 work for which it is extended may reboot the host.
+
+The copy of an extended lock, `/var/lib/quorate-etcd/SERVICE.lock`, is read only after a reboot. It is JSON with
+`token`, `holder`, `expires` and `process`.
 """
 
 from __future__ import annotations

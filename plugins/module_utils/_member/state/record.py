@@ -1,4 +1,19 @@
-"""Reading and writing the members' record on this host."""
+"""Reading and writing the members' record on this host.
+
+The record, `/var/lib/quorate-etcd/SERVICE.json`, is JSON with `format` 1 or 2. It holds the removals, and the phase of
+a restore or a CA rotation. During a restore, the optional key `replaced` holds the old cluster's record, and
+`restore_start` the old members, their settings and the run's variables. Its `revision` stays afterwards. The optional
+key `accepted_resets` names the newest backup of each history that was given up, and `earlier_clusters` the clusters
+that earlier restores have replaced. During a move to TLS, the optional key `tls_move` holds its `phase`, and whether it
+began with `plain_peers` and `plain_clients`. The optional key `keys_left` names the removed hosts whose keys were not
+seen deleted, with the CAs that were trusted then. The optional key `address_move` has each moved member's `id`,
+`address`, `old_addresses` and `old_client_urls`, and stays once it is `finished`. The optional key `downgrade` has the
+`origin` and the `target` of an unfinished one. If the members' copies differ, the one with the highest `serial` is
+used. A newer format is refused. Format 2 has the same keys. It is written if an optional key is set, other than a
+finished move, `downgrade` or `earlier_clusters`, or if a rotation is being cancelled or replaces an expired CA, so that
+releases before 2.0.0 refuse what they would misread. Their backup timer reads the record too, so a host gets the
+current `backup.pyz` before such a record.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,11 @@
-"""What a rollback of this member's trial needs. The file outlives the run, so that the next run can end the trial."""
+"""What a rollback of this member's trial needs. The file outlives the run, so that the next run can end the trial.
+
+The trial journal, `/var/lib/quorate-etcd/trials/SERVICE.json`, exists from the start of a change until that change is
+kept or rolled back. It is JSON with `format` 1, and only root can read it. It holds the `change`, the `member_id`, the
+`process` that ran before the change, whether the change `restarts` etcd, and whether the host `reached_itself` at an
+advertised URL. The keys `settings`, `running`, `files` and `version` hold what a rollback needs. A newer format is
+refused.
+"""
 
 from __future__ import annotations
 

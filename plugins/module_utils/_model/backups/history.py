@@ -2,6 +2,24 @@
 
 etcd derives a cluster's ID from its URLs and token. So a wiped disk, a second `kubeadm init`, a restore by hand and a
 reverted virtual machine each begin another history under the same ID, and its revision may soon pass the old one's.
+
+A backup is deleted only if something shows that the new one has grown out of it, and nothing speaks against that.
+Clocks play no part. There are two kinds of evidence:
+
+- The stamp. Before each backup, the host counts it in a file inside its member's data directory, and adds a random
+  word. That file is lost, copied and reverted along with the data. Two backups of one member are of one history only if
+  the later stamp remembers the earlier.
+- The data. A stored write never changes, and only a compaction takes it away. So each backup has short digests of the
+  first write from the revisions 1, 8, 64 and so on, and of its oldest keys. The revision, the raft index and the term
+  must also have gone forward together.
+
+The data alone decides between the backups of different members, and for the module `etcd_snapshot`, which looks at no
+data directory. It then cannot tell a history from another that wrote the same oldest keys at the same revisions, has
+passed its revision and index, and has compacted every sampled write in which they differed. And if every old key has
+been deleted and compacted, it takes one history for two. Backups of release 1.1.0 have no stamp either.
+
+`status` reads the same facts from the running members' database files. It reads a few pages, and starts again if etcd
+commits meanwhile.
 """
 
 from __future__ import annotations

@@ -1,4 +1,10 @@
-"""Sorting one cluster's backups into histories, and which of them a new backup may displace."""
+"""Sorting one cluster's backups into histories, and which of them a new backup may displace.
+
+One backup may be all that keeps two histories apart, as when a member has taken it after a revert and another member
+has taken all later ones. For each other history and each member with backups in it, retention keeps the newest backup
+of the present history whose stamp contradicts that member's last one, and the newest that contradicts it in any way.
+Usually the new backup is both. The short listing that a host sends to the controller has these backups too.
+"""
 
 from __future__ import annotations
 

@@ -1,0 +1,29 @@
+---
+What is refused:
+  - >-
+    C(etcd_remove) takes host names, member names, member IDs or peer addresses, as a list or separated by commas. The
+    member may be dead, and its host does not have to be in the inventory. Each entry must match exactly, and must not
+    match more than one member. If an entry matches no member and no earlier removal, the playbook refuses, and removes
+    nothing. In YAML, put IDs in quotes, because some look like numbers.
+  - >-
+    The playbook refuses to remove the last member, and any removal that would cost quorum. It compares the members'
+    data first, and a member whose data differs from the majority's does not count as healthy. If the data differs and
+    there is no majority, the removal would decide which data stays. It then needs C(etcd_verify_data=false).
+Private keys that stay:
+  - >-
+    The run names a key that you have provided. Delete it yourself.
+  - >-
+    On a control plane, C(kubeadm reset) deletes kubeadm's keys.
+  - >-
+    If another etcd or an API server on that host uses the key, give that program a key of its own, and run C(remove)
+    again.
+  - >-
+    If it is the last copy of a CA's key that is not copied to every member, copy it to a member, and run C(remove)
+    again.
+  - >-
+    If the host is unreachable, or is not in the inventory, run C(rotate_ca), or run C(remove) again once the host is
+    back.
+  - >-
+    In the last three cases the run says that a new CA is due. C(status) repeats that as the finding C(removed-host),
+    until a rotation is finished or the keys are deleted. An unreachable host also keeps the backup schedule's
+    passwords, so change those if it does not come back.
