@@ -9,29 +9,31 @@ class ModuleDocFragment:
 options: {}
 notes:
   - >-
-    If you set C(etcd_service), the collection uses that systemd unit. Otherwise it uses the unit named C(etcd), or else
-    the only unit that runs etcd. If there are several such units, the run stops and asks you to name one. Units and
-    drop-ins are read from disk, so the collection also sees a change that systemd has not loaded yet.
+    The playbooks edit a host's configuration as this module does. Their variables C(etcd_service) and
+    C(etcd_config_file) stand for the options C(service) and C(path).
+  - >-
+    If no unit is named C(etcd) and several run etcd, the run stops and asks you to name one. Units and drop-ins are
+    read from disk, so the collection also sees a change that systemd has not loaded yet.
   - >-
     A setting is changed in the place from which etcd gets it. If an option is set by a flag, the collection never adds
-    a variable for it, because etcd 3.4 and later refuse to start with both.
+    a variable for it, because etcd 3.4 and later refuse to start with both. These are the places:
   - >-
-    In an env file, the last assignment is edited. If you remove the setting, all of its assignments are removed.
+    - In an env file, the last assignment is edited. If you remove the setting, all of its assignments are removed.
   - >-
-    An C(Environment=) line in a file under C(/etc) is edited. For one in a package's unit, the env file is edited,
+    - An C(Environment=) line in a file under C(/etc) is edited. For one in a package's unit, the env file is edited,
     which overrides the unit.
   - >-
-    A flag in a unit or drop-in under C(/etc) is edited, even inside C(sh -c). So is a flag in C(ETCD_OPTS),
+    - A flag in a unit or drop-in under C(/etc) is edited, even inside C(sh -c). So is a flag in C(ETCD_OPTS),
     C(DAEMON_ARGS) or another variable.
   - >-
-    For C(--name="${ETCD_NAME}"), as in the RPM's unit, the variable is edited. Only etcd 3.3 starts with this form.
+    - For C(--name="${ETCD_NAME}"), as in the RPM's unit, the variable is edited. Only etcd 3.3 starts with this form.
   - >-
-    A YAML or JSON file that C(--config-file) or C(ETCD_CONFIG_FILE) names is edited. etcd then ignores flags and
+    - A YAML or JSON file that C(--config-file) or C(ETCD_CONFIG_FILE) names is edited. etcd then ignores flags and
     variables.
   - >-
-    The C(--env-file) of docker, podman or nerdctl is edited, with values that have no quotes.
+    - The C(--env-file) of docker, podman or nerdctl is edited, with values that have no quotes.
   - >-
-    Behind a wrapper script, the unit's env file is edited, or the file that you name.
+    - Behind a wrapper script, the unit's env file is edited, or the file that you name.
   - >-
     A new setting is added after its commented-out default, or else at the end of the file. It gets the same quotes and
     line ending as the rest of the file. If the unit reads no env file, the drop-in C(zz-quorate-etcd.conf) makes it
@@ -42,75 +44,74 @@ notes:
     as C(ETCD_PEER_CERT_FILE) go under C(peer-transport-security). Durations are written in nanoseconds, because etcd
     accepts no other unit there.
   - >-
-    Before it writes a file, the collection parses the new text to check the edit. It replaces the file atomically, and
-    keeps its other content, owner, mode, extended attributes and symlinks. It reloads systemd if a unit or a drop-in
-    has changed. Diffs hide credentials in URLs, and the values of settings that look like passwords.
+    An edited file keeps its other content, owner, mode, extended attributes and symlinks.
   - >-
-    Refused: the flag is in a package's unit. A package upgrade would undo the edit. Run C(systemctl edit --full etcd)
-    to copy the unit to C(/etc).
+    In the following cases nothing is changed, and the message names the file and the line:
   - >-
-    Refused: you want to remove a setting that a package's unit sets. An upgrade would undo that too. Set it to C("")
-    instead, which etcd treats as not set.
+    - The flag is in a package's unit. A package upgrade would undo the edit. Run C(systemctl edit --full etcd) to copy
+    the unit to C(/etc).
   - >-
-    Refused: a flag is built from a variable, as in C(--name=etcd-${N}), or two options use the same variable. The edit
-    could change other options. Write the value directly in the flag.
+    - You want to remove a setting that a package's unit sets. An upgrade would undo that too. Set it to C("") instead,
+    which etcd treats as not set.
   - >-
-    Refused: a script or a shell computes the value. Only the running process shows the result. Change the script.
+    - A flag is built from a variable, as in C(--name=etcd-${N}), or two options use the same variable. The edit could
+    change other options. Write the value directly in the flag.
   - >-
-    Refused: the new value contains a line break. It would no longer be read as one value. Give a single line.
+    - A script or a shell computes the value. Only the running process shows the result. Change the script.
   - >-
-    Refused: the setting has a quote that is not closed, or systemd rejects the file. An edit could lose other lines, or
-    make them take effect. Fix the line first.
+    - The new value contains a line break. It would no longer be read as one value. Give a single line.
   - >-
-    Refused: the YAML uses anchors or merge keys. The value then depends on another place in the file. Write the values
-    out.
+    - The setting has a quote that is not closed, or systemd rejects the file. An edit could lose other lines, or make
+    them take effect. Fix the line first.
   - >-
-    Refused: the YAML has a tab, a no-break space or a typographic dash where it needs a space or a hyphen. The message
-    names the character and its column. Type the line again.
+    - The YAML uses anchors or merge keys. The value then depends on another place in the file. Write the values out.
   - >-
-    Refused: the option does not exist in etcd's YAML format, for example C(ETCD_PEER_CRL_FILE). etcd would ignore it.
+    - The YAML has a tab, a no-break space or a typographic dash where it needs a space or a hyphen. The message names
+    the character and its column. Type the line again.
+  - >-
+    - The option does not exist in etcd's YAML format, for example C(ETCD_PEER_CRL_FILE). etcd would ignore it.
     Configure etcd with flags or variables instead.
   - >-
-    Refused: the file is UTF-16, is larger than 1 MiB, or is a pipe. Check the path, or save the file as UTF-8.
+    - The file is UTF-16, is larger than 1 MiB, or is a pipe. Check the path, or save the file as UTF-8.
   - >-
-    It refuses a misspelt choice, C(8GB) for bytes, C(100ms) for milliseconds, C(0100) (which etcd reads as octal), and
-    a duration with no unit or in days. It refuses a URL with no scheme, with no port or with a path, and a DNS name to
-    listen on. It refuses an election timeout below five heartbeats, and the compaction mode C(revision) with a
-    duration.
+    The module and C(etcd_settings) refuse a misspelt choice, C(8GB) for bytes, C(100ms) for milliseconds, C(0100)
+    (which etcd reads as octal), and a duration with no unit or in days. They refuse a URL with no scheme, with no port
+    or with a path, and a DNS name to listen on. They refuse an election timeout below five heartbeats, and the
+    compaction mode C(revision) with a duration.
   - >-
     Where the meaning is plain, a value is written as etcd spells it: C(yes) as C(true), C(8e9) as C(8000000000), and a
     URL without its final slash.
   - >-
-    It refuses a quota that the database already exceeds, and a password in an C(ETCD_) variable, because etcd writes
-    all of those to its log.
+    The module also refuses a quota that the database already exceeds, and a password in an C(ETCD_) variable, because
+    etcd writes all of those to its log.
   - >-
-    It also warns of a certificate or key that lacks its other half, of C(ETCD_FORCE_NEW_CLUSTER), and of the cluster
-    state C(new) on a member that has data.
+    It writes these with a warning: a certificate or key that lacks its other half, C(ETCD_FORCE_NEW_CLUSTER), and the
+    cluster state C(new) on a member that has data.
   - >-
     systemd does not read an env file as a shell does. The module warns of the following lines, and C(status) reports
-    them as C(glued-comment), C(unreadable-line) or C(flag-and-variable). Each is followed by what etcd receives.
+    the first as C(glued-comment), the last as C(flag-and-variable), and the rest as C(unreadable-line):
   - >-
-    C(ETCD_NAME="a"  #note): C(a#note). When the collection changes this setting, it moves the comment to its own line.
+    - C(ETCD_NAME="a"  #note) gives etcd the value C(a#note). When the collection changes this setting, it moves the
+    comment to its own line.
   - >-
-    C(export ETCD_NAME=a): Nothing.
+    - C(export ETCD_NAME=a) is ignored.
   - >-
-    A setting directly after a byte order mark: Nothing.
+    - A setting directly after a byte order mark is ignored.
   - >-
-    A setting after a comment that ends in a backslash: Nothing, if systemd is older than 254.
+    - A setting after a comment that ends in a backslash is ignored, if systemd is older than 254.
   - >-
-    V(ETCD_NAME=$(hostname\)): The literal text V($(hostname\)).
+    - V(ETCD_NAME=$(hostname\)) gives etcd the literal text V($(hostname\)).
   - >-
-    An indented continuation line in C(ETCD_INITIAL_CLUSTER): A member name that contains spaces.
+    - An indented continuation line in C(ETCD_INITIAL_CLUSTER) gives a member name that contains spaces.
   - >-
-    A quote that is not closed: The following lines, as part of the value.
+    - A quote that is not closed makes the following lines part of the value.
   - >-
-    A NUL byte, or bytes outside a comment that are not UTF-8: Nothing from the whole file.
+    - A NUL byte, or bytes outside a comment that are not UTF-8, make systemd ignore the whole file.
   - >-
-    An option that is both a flag and a variable: Both. etcd 3.4 and later then refuse to start.
+    - An option that is both a flag and a variable keeps etcd 3.4 and later from starting.
   - >-
     A member needs a restart if its running process has different settings than its files, for example after an
-    interrupted run. C(status) reports this as C(restart-owed). Bootstrap settings such as C(ETCD_INITIAL_CLUSTER) do
-    not count, because a member that has data ignores them.
+    interrupted run. C(status) reports this as C(restart-owed).
   - >-
     A running process does not show which values it read from a YAML file. The collection therefore saves the old values
     under C(/run/quorate-etcd/) before it edits such a file. If you edit the file by hand, there are no saved values.

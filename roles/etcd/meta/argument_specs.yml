@@ -12,11 +12,12 @@ argument_specs:
       - Creates a cluster where that is allowed, joins the hosts that are no members, applies settings
         and renews certificates. It never removes a member.
       - B(A new cluster)
-      - It is created only if every host is reachable and holds no etcd data. The one-member cluster that
-        Debian's package starts counts as no data, as long as it runs and nobody has written to it.
-      - The defaults are in C(ETCD_PEER_CERT_ALLOWED_HOSTNAME) (unless you provide the certificates),
-        C(ETCD_AUTO_COMPACTION_MODE), C(ETCD_AUTO_COMPACTION_RETENTION), C(ETCD_EXPERIMENTAL_INITIAL_CORRUPT_CHECK)
-        and C(ETCD_EXPERIMENTAL_COMPACT_HASH_CHECK_ENABLED).
+      - A cluster is created only if every host is reachable and holds no etcd data. The one-member cluster
+        that Debian's package starts counts as no data, as long as it runs and nobody has written to it.
+      - C(ETCD_PEER_CERT_ALLOWED_HOSTNAME) admits only members to the peer port, unless you provide the
+        certificates. C(ETCD_AUTO_COMPACTION_MODE) and C(ETCD_AUTO_COMPACTION_RETENTION) discard old revisions.
+        C(ETCD_EXPERIMENTAL_INITIAL_CORRUPT_CHECK) compares a member's data at its start, and C(ETCD_EXPERIMENTAL_COMPACT_HASH_CHECK_ENABLED)
+        after each compaction.
       - From etcd 3.6, the last two are in C(ETCD_FEATURE_GATES). If you set that yourself, include C(InitialCorruptCheck=true)
         and C(CompactHashCheck=true). Before 3.5.5, the leader compares every 12 hours instead. etcd 3.5
         makes its check at the start only once the member has a raft snapshot.
@@ -29,10 +30,11 @@ argument_specs:
         the host gets the package. The installation is not allowed to start the service.
       - 3. Otherwise the host gets etcd's official release archive in C(/usr/local/bin), with a user and
         a sandboxed unit. The version is that of the running cluster, or 3.5.36 for a new one.
-      - For a cluster that already runs an old etcd, no version is too old. A restore keeps the etcd that
-        a host has.
-      - The query of C(etcd_archive)'s URL, such as a signature, is never printed. If a joining host has
-        another version than C(etcd_version), that is replaced.
+      - An etcd is too old if it would get the finding C(old-version). For a cluster that already runs
+        an old etcd, no version is too old. A restore keeps the etcd that a host has.
+      - C(etcd_install=archive) skips the package. An archive on the controller is checked only if you
+        give C(etcd_archive_checksum). The query of C(etcd_archive)'s URL, such as a signature, is never
+        printed. If a joining host has another version than C(etcd_version), that is replaced.
       - B(A new member)
       - A new member copies every setting that the existing members share, with its own name and addresses
         filled in. That includes variables such as C(GOMAXPROCS), C(ETCDCTL_CERT) and C(ETCD_UNSUPPORTED_ARCH),
@@ -62,7 +64,7 @@ argument_specs:
         the upgrade to 3.6. You get a warning when a member joins on these versions. Upgrading to 3.5.32
         or later repairs it.
       - B(What it does with a cluster that was built by hand)
-      - It starts a member that is stopped.
+      - The playbook starts a member that is stopped.
       - It finishes a join, even if that has cost the cluster its quorum.
       - If a member was added in a way that lets it never start, it refuses, and prints the way out.
       - If the first member is registered as localhost, it registers the member's real address.
@@ -81,22 +83,25 @@ argument_specs:
         ports. So restarts, upgrades and defragmentation work as usual. But the members' data cannot be
         compared, and if all members are like this, no host can join.
       - C(status) warns with C(blocked-client-port), and prints a command with each host's corrected settings.
-        It restarts those members in turn, and keeps their local listeners. With TLS and the CA's key,
-        it first adds the address to their certificates.
+        That command restarts those members in turn, and keeps their local listeners. With TLS and the
+        CA's key, it first adds the address to their certificates.
       - B(Settings)
-      - The playbook refuses a setting that would change a member's identity or its data.
+      - The playbook refuses a setting that would change a member's identity or its data. It also refuses
+        a value that etcd would refuse or misread, as M(quorate.etcd.etcd_config) does.
       - If the host's etcd does not know a setting, you get a warning, and the setting is not written.
         The playbook cannot check this if a script or a container starts etcd.
       - If the same run also adds members, they join with the old settings, and then get the new ones
         like the other members.
-      - B(Renewing certificates)
+      - B(Your own CA)
       - Your own CA can be an intermediate below the CA that the members trust. Put it first in C(etcd_ca_cert),
         followed by any other intermediates between the two. Each issued certificate then includes that
         chain.
-      - Nothing restarts, because the private key stays the same and etcd reads the new file at the next
-        TLS handshake. The old file is kept as C(NAME.replaced-TIME). The new certificates are tested
-        on one member first. Their dates come from the host whose clock is furthest behind. If a member's
-        certificate is from another CA, such as a public one, you must renew it yourself.
+      - B(Renewing certificates)
+      - When a member's certificate is renewed, nothing restarts, because the private key stays the same
+        and etcd reads the new file at the next TLS handshake. The old file is kept as C(NAME.replaced-TIME).
+        The new certificates are tested on one member first. Their dates come from the host whose clock
+        is furthest behind. If a member's certificate is from another CA, such as a public one, you must
+        renew it yourself.
       - A certificate that a member's settings name, such as kubespray's C(admin-HOST.pem) in C(ETCDCTL_CERT),
         is renewed and reissued together with the member's own. It keeps its common name. A new member
         gets one too.
@@ -107,12 +112,13 @@ argument_specs:
         restarts with new C(--etcd-*file) flags.
       - Any other certificate in a member's certificate folders is not renewed. C(status) and C(rotate_ca)
         report it as C(other-certificate) when you need to replace it.
-      - An API server's CA file is not overwritten either, because Kubernetes may use it for other things.
-        A new CA file also goes into C(/etc/kubernetes/pki/quorate-etcd). The exception is a CA file that
-        the etcd member on the same host also uses. A CA rotation changes that file.
+      - An API server's CA file is not overwritten, because Kubernetes may use it for other things. A
+        new CA file goes into C(/etc/kubernetes/pki/quorate-etcd). The exception is a CA file that the
+        etcd member on the same host also uses. A CA rotation changes that file.
       - B(Settings of kubeadm's stacked members)
-      - The ConfigMap has one value for all members. If a value differs between members, or contains the
-        only member's name or address, it is not added to the ConfigMap, and you get a warning.
+      - The ConfigMap C(kubeadm-config) has one value for all members. If a value differs between members,
+        or contains the only member's name or address, it is not added to the ConfigMap, and you get a
+        warning.
       - If you set a flag that kubeadm adds by itself to C(null), it is deleted, but the next C(kubeadm
         upgrade) adds it again.
       - kubelet's probes follow a change of C(ETCD_LISTEN_METRICS_URLS), also when the change is rolled
@@ -131,7 +137,7 @@ argument_specs:
         between members, draws no warning. A flag from kubeadm's C(--patches) does, because an upgrade
         without that option drops it.
       - B(What a run does on a kubeadm control plane)
-      - It moves a manifest to C(/etc/kubernetes/manifests.held/) to stop the pod. kubelet loads every
+      - A run moves a manifest to C(/etc/kubernetes/manifests.held/) to stop the pod. kubelet loads every
         file in its own folder, so the manifest must leave it. If the run is interrupted at that point,
         C(cluster) moves the manifest back.
       - It adds C(--initial-cluster-state=existing) before it moves a member's data. The member then cannot
@@ -151,10 +157,10 @@ argument_specs:
         \ the programs are copied from this pod."
       - B(Mistakes in the input)
       - 'Every playbook fails in these cases, before it changes anything:'
-      - The etcd group is empty or does not exist. The message lists the groups that do have hosts.
-      - C(--limit) or C(--tags) would skip all of its work.
-      - C(kube_apiserver_group) names a group that is not in the inventory.
-      - A variable that applies to the whole run, such as C(etcd_allow_downtime), differs between hosts.
+      - '- The etcd group is empty or does not exist. The message lists the groups that do have hosts.'
+      - '- C(--limit) or C(--tags) would skip all of its work.'
+      - '- C(kube_apiserver_group) names a group that is not in the inventory.'
+      - '- A variable that applies to the whole run, such as C(etcd_allow_downtime), differs between hosts.'
       - A variable that looks like a misspelling or an abbreviation of one of the collection's draws a
         warning.
     options:
@@ -470,17 +476,19 @@ argument_specs:
       - 'A running etcd holds its files open, and keeps the settings and addresses that it started with.
         So it can serve for months with a fault that shows at its next start. C(status) reports these
         as errors, and no playbook restarts such a member:'
-      - Its disk has under 96 MiB or 32 inodes free, or is read-only.
-      - Its database or its C(.snap) files have been deleted, or its user can no longer use its data or
-        its keys.
-      - Its data directory would be another one, after an edit or because the host has been renamed.
-      - A CA file, a key, a required env file or the folder of its log file is missing.
-      - Its certificate has expired or does not match its key, or its peers would no longer accept it.
-      - It could not listen again, because the host has lost that address or another program has the port.
-      - Its unit is masked, its user or its program is gone, or kubelet is stopped or probes the wrong
-        port.
-      - Its program has been replaced by a version that cannot take over, or would exit on a flag or a
-        value.
+      - '- Its disk has under 96 MiB or 32 inodes free, or is read-only.'
+      - '- Its database or its C(.snap) files have been deleted, or its user can no longer use its data
+        or its keys.'
+      - '- Its data directory would be another one, after an edit or because the host has been renamed.'
+      - '- A CA file, a key, a required env file or the folder of its log file is missing.'
+      - '- Its certificate has expired or does not match its key, or its peers would no longer accept
+        it.'
+      - '- It could not listen again, because the host has lost that address or another program has the
+        port.'
+      - '- Its unit is masked, its user or its program is gone, or kubelet is stopped or probes the wrong
+        port.'
+      - '- Its program has been replaced by a version that cannot take over, or would exit on a flag or
+        a value.'
       - C(disk-space) is a warning when the disk lacks 357 MB for the log plus room for a second copy
         of the database.
       - The checks of files are left out if a script or a container starts etcd, or if the unit prepares
@@ -489,23 +497,23 @@ argument_specs:
         on a member that is in no quorum, as that reads all of them.
       - B(Health and quorum)
       - 'Each member has one of five states:'
-      - 'C(healthy): at least one host got a linearizable read from it, and its data is not known to differ
-        from the others''.'
-      - 'C(unhealthy): it answers but has no leader, or its data differs, or a CORRUPT alarm names it.'
-      - 'C(down): its ports refuse connections or do not answer, or its process is frozen or keeps exiting,
+      - '- C(healthy): at least one host got a linearizable read from it, and its data is not known to
+        differ from the others''.'
+      - '- C(unhealthy): it answers but has no leader, or its data differs, or a CORRUPT alarm names it.'
+      - '- C(down): its ports refuse connections or do not answer, or its process is frozen or keeps exiting,
         or it has not found a quorum since it started.'
-      - 'C(unstarted): it was added to the cluster, and has never run.'
-      - 'C(unknown): it runs, but the playbook cannot check it. The reason can be a TLS error, a login
+      - '- C(unstarted): it was added to the cluster, and has never run.'
+      - '- C(unknown): it runs, but the playbook cannot check it. The reason can be a TLS error, a login
         that does not finish, no usable transport, or a client port that cannot be reached.'
       - An C(unknown) member is treated as neither healthy nor down. No playbook replaces it, or restores
         the cluster because of it. If the member is only slow, raise C(etcd_timeout). If none of the host's
         CA files verifies the server certificates, name the right file in C(etcd_server_ca_file).
       - 'The cluster''s C(quorum) has one of three values:'
-      - 'C(yes): a voting member is healthy, or its C(/health) or C(/metrics) page shows a leader, or
+      - '- C(yes): a voting member is healthy, or its C(/health) or C(/metrics) page shows a leader, or
         an API server sees a leader.'
-      - 'C(unknown): the C(unknown) members may form a majority, alone or together with members that do
-        not answer.'
-      - 'C(no): neither is the case. If no reachable member or API server can reach a host, the playbook
+      - '- C(unknown): the C(unknown) members may form a majority, alone or together with members that
+        do not answer.'
+      - '- C(no): neither is the case. If no reachable member or API server can reach a host, the playbook
         cannot tell whether that host is powered off or only cut off from the network.'
       - B(Comparing the data)
       - C(status), C(backup), C(remove), C(replace) and every join ask each voting member for a hash of
@@ -521,19 +529,20 @@ argument_specs:
       - B(API servers that are down)
       - 'C(status) asks each API server''s C(/readyz). It reports the error C(apiserver-down), with the
         most telling line from the log of the server''s last start, in these cases:'
-      - The server keeps exiting, or systemd or kubelet does not get it started.
-      - It is stopped. That includes a masked unit, and a kubeadm node whose manifest has been moved away.
-      - It has run for longer than C(kube_apiserver_timeout) seconds, and is not ready.
-      - Its host is unreachable.
+      - '- The server keeps exiting, or systemd or kubelet does not get it started.'
+      - '- It is stopped. That includes a masked unit, and a kubeadm node whose manifest has been moved
+        away.'
+      - '- It has run for longer than C(kube_apiserver_timeout) seconds, and is not ready.'
+      - '- Its host is unreachable.'
       - C(status) waits for up to 30 seconds for a server that is starting. One that needs longer draws
         the warning C(pending) until that timeout has passed. If an error in etcd keeps the server down,
         C(apiserver-down) is listed as its effect.
       - B(Speed)
-      - C(status) has the findings of C(inspect) on speed. It watches a member for up to 2.5 seconds,
-        and only if its disk has ever been slow. C(unstable-leader) means three elections in the last
-        hour, by the members' logs. A leader that hands over, as before a restart, does not count. Where
-        the log is not readable or has no C(info) lines, the average since the member's start is used,
-        and handovers count too.
+      - C(status) reports C(slow-disk), C(slow-network) and C(unstable-leader), as C(inspect) does. It
+        watches a member for up to 2.5 seconds, and only if its disk has ever been slow. C(unstable-leader)
+        means three elections in the last hour, by the members' logs. A leader that hands over, as before
+        a restart, does not count. Where the log is not readable or has no C(info) lines, the average
+        since the member's start is used, and handovers count too.
     options:
       etcd_group: *etcd_group
       etcd_name: *etcd_name
@@ -592,13 +601,14 @@ argument_specs:
         Three are enough if they are half of all. The finding is C(slow-disk).
       - The network is named if some round trips take a twentieth of the election timeout, which by default
         gives 50 ms. The finding is C(slow-network).
-      - It is also named, with no finding, if some take 10 ms, and ten times as long as the fastest.
+      - The network is also named, with no finding, if some round trips take 10 ms, and ten times as long
+        as the fastest.
       - The load is named if a member with a fast disk had five requests over 100 ms, or has 1,000 entries
         to apply.
       - The timers are named if all round trips take a twentieth of the election timeout. The finding
         is C(slow-network).
-      - They are also named if one member's election timeout is under five of another's heartbeats, or
-        is under 1 s while heartbeats are late or the leader is unstable.
+      - The timers are also named, with no finding, if one member's election timeout is under five of
+        another's heartbeats, or is under 1 s while heartbeats are late or the leader is unstable.
       - etcd's advice is that 99% of the log's syncs take under 10 ms, and of the commits under 25 ms.
         Its buckets double from 1 ms, so 16 and 32 ms are the first bounds that prove more. The times
         include waiting for a CPU. A round trip is a TCP handshake with the peer port, as the kernel has
@@ -646,25 +656,28 @@ argument_specs:
     description:
       - Takes the named members' endpoints from the API servers, removes the members, and sets their data
         aside.
-      - B(What is refused)
+      - B(Naming the members)
       - C(etcd_remove) takes host names, member names, member IDs or peer addresses, as a list or separated
         by commas. The member may be dead, and its host does not have to be in the inventory. Each entry
         must match exactly, and must not match more than one member. If an entry matches no member and
         no earlier removal, the playbook refuses, and removes nothing. In YAML, put IDs in quotes, because
-        some look like numbers.
+        some look like numbers. The members are removed one at a time.
+      - B(What is refused)
       - The playbook refuses to remove the last member, and any removal that would cost quorum. It compares
         the members' data first, and a member whose data differs from the majority's does not count as
         healthy. If the data differs and there is no majority, the removal would decide which data stays.
         It then needs C(etcd_verify_data=false).
       - B(Private keys that stay)
-      - The run names a key that you have provided. Delete it yourself.
-      - On a control plane, C(kubeadm reset) deletes kubeadm's keys.
-      - If another etcd or an API server on that host uses the key, give that program a key of its own,
-        and run C(remove) again.
-      - If it is the last copy of a CA's key that is not copied to every member, copy it to a member,
-        and run C(remove) again.
-      - If the host is unreachable, or is not in the inventory, run C(rotate_ca), or run C(remove) again
-        once the host is back.
+      - 'The playbook deletes the keys that the collection has made on the removed host. A key stays in
+        these cases:'
+      - '- You have provided it. The run names it, and you delete it yourself.'
+      - '- It is kubeadm''s, on a control plane. C(kubeadm reset) deletes it.'
+      - '- Another etcd or an API server on that host uses it. Give that program a key of its own, and
+        run C(remove) again.'
+      - '- It is the last copy of a CA''s key that is not copied to every member. Copy it to a member,
+        and run C(remove) again.'
+      - '- The host is unreachable, or is not in the inventory. Run C(rotate_ca), or run C(remove) again
+        once the host is back.'
       - In the last three cases the run says that a new CA is due. C(status) repeats that as the finding
         C(removed-host), until a rotation is finished or the keys are deleted. An unreachable host also
         keeps the backup schedule's passwords, so change those if it does not come back.
@@ -706,18 +719,22 @@ argument_specs:
       - Removes a broken member, sets its data aside and joins its host again. A healthy member is left
         alone, unless O(etcd_replace_force) is true.
       - B(The new member)
+      - The old member is removed as by C(remove). The host's old private keys are deleted if the join
+        can give it new ones. After the join, the API servers get its endpoint back.
       - If the old member's peer or client URLs have DNS names that still lead to its host, the new member
         keeps those URLs and the old name. C(etcd_address) and C(etcd_name) override that. In a cluster
         that was formed by DNS SRV discovery, it gets C(ETCD_INITIAL_CLUSTER) in place of C(ETCD_DISCOVERY_SRV),
         and your DNS records stay valid.
       - Before version 3.5.30, etcd adds no member while another voting member is down. Start that member
         or remove it first.
+      - B(Members whose data differs)
       - A member whose data differs from the majority's is not healthy, even if it is the leader. You
         must name all such members in one run, so that none of them passes its data on to a new member.
         Name a learner too, because it may have copied the wrong data. The playbook also disarms a CORRUPT
         alarm.
-      - B(A healthy member)
-      - If you name several hosts, they are replaced one at a time, and the leader goes last.
+      - B(Replacing a healthy member)
+      - This needs C(etcd_replace_force=true). If you name several hosts, they are replaced one at a time,
+        and the leader goes last.
       - All members must be healthy, and there must be at least two. While one of three is being replaced,
         the cluster cannot survive another failure.
       - kubeadm decides the folder of a stacked member. Mount the new disk at that path with your own
@@ -805,18 +822,19 @@ argument_specs:
         member, and to the members of the cluster that the plan is about. While a host is observed, and
         for the timer, that is the cluster whose data the host holds.
       - 'Another cluster can still get the password in these cases:'
-      - Its C(/metrics) cannot be read at the client URL, as with C(ETCD_LISTEN_CLIENT_HTTP_URLS).
-      - It has the same member ID. etcd derives the ID of a founding member from its peer URL and the
-        cluster token, so give each cluster its own token.
-      - A host without etcd data is observed, and its own etcd or its C(ETCD_INITIAL_CLUSTER) leads to
-        that cluster.
-      - You give its URL to a module in C(endpoints).
+      - '- Its C(/metrics) cannot be read at the client URL, as with C(ETCD_LISTEN_CLIENT_HTTP_URLS).'
+      - '- It has the same member ID. etcd derives the ID of a founding member from its peer URL and the
+        cluster token, so give each cluster its own token.'
+      - '- A host without etcd data is observed, and its own etcd or its C(ETCD_INITIAL_CLUSTER) leads
+        to that cluster.'
+      - '- You give its URL to a module in C(endpoints).'
       - B(Certificates)
       - A certificate that lacks the new address is issued again from its CA, with its key and all its
         old names. If no member has the CA's key, give it in C(etcd_ca_cert) and C(etcd_ca_key), or first
         put certificates there that cover both addresses.
       - B(Repeating the commands for a kubeadm control plane)
-      - You can run them again, also if the control planes have each other's old addresses. The kubeconfigs
+      - For a kubeadm control plane, the run prints three commands that correct Kubernetes' own files.
+        You can run them again, also if the control planes have each other's old addresses. The kubeconfigs
         and the manifest get a comment such as C(# quorate-readdress=move-1a2b3c4d) together with the
         change, and the ConfigMaps get it as an annotation. The commands skip whatever has this move's
         mark. A later move, also a move back, has another mark.
@@ -882,9 +900,9 @@ argument_specs:
         that changes the members first finishes the test, or rolls the change back. Only C(maintain) refuses
         instead, and C(restore) ends the test.
       - 'Three changes cannot be rolled back:'
-      - a CA file that you replaced by hand;
-      - a package upgrade, if no package repository still offers the old version;
-      - an upgrade to a new minor version in a cluster of one member.
+      - '- a CA file that you replaced by hand;'
+      - '- a package upgrade, if no package repository still offers the old version;'
+      - '- an upgrade to a new minor version in a cluster of one member.'
     options:
       etcd_group: *etcd_group
       etcd_name: *etcd_name
@@ -926,9 +944,8 @@ argument_specs:
         a member's settings by hand, apply them with C(restart) first, which can roll them back.
       - If one of your tasks fails, the playbook does not reboot that host. It brings the member back,
         and stops.
-      - Every run works on every host. After an interruption, it first starts the member that was stopped,
-        and then begins again. Write your tasks so that they can run twice.
-      - The run keeps its lock for up to 24 hours of tasks and reboot on each host.
+      - After an interruption, the next run first starts the member that was stopped, and then begins
+        again with the first host.
       - If your tasks install another minor version of etcd, the playbook stops after the first host.
         Go on with C(upgrade), or put the old version back and hold its package.
       - 'The playbook refuses a task file that would end the whole run, for example through C(meta: end_play),
@@ -941,7 +958,8 @@ argument_specs:
         back. Nothing runs in the background.
       - If the run is interrupted during that time, the extended lock stays. The next run on the same
         Linux controller sees that its process has ended, and releases it. Any other run, also after a
-        reboot of the controller or in another AWX job, prints the command that frees the lock, and waits.
+        reboot of the controller or in another AWX job, prints who holds the lock and the command that
+        frees it. It waits, and goes on once the lock is free.
       - B(Other etcd clusters on the same hosts)
       - Your tasks or the reboot may stop any other etcd on a host, be it a second unit, a pod, a container
         or a process that was started by hand. Before anything stops, the playbook checks the cluster
@@ -1004,9 +1022,12 @@ argument_specs:
       - A snapshot file contains neither the CA nor the keys in etcd's v2 store. If the cluster has v2
         keys, C(backup) and C(restore) refuse, unless you set C(etcd_allow_v2_loss=true).
       - B(Histories)
-      - Retention does not delete the backups of an earlier history, in the folder or in the repository.
+      - A history is the data that a cluster has had since it was last wiped, reverted or restored by
+        hand. Retention does not delete the backups of an earlier history, in the folder or in the repository.
         If another member takes over the backups, it also keeps the first member's newest one, which shows
         that the histories differ.
+      - C(status) reports C(history-reset) even before the next backup. To accept today's data, run C(cluster)
+        with C(etcd_accept_history_reset). That names one backup, so it does not accept a later reset.
       - C(etcd_restore_backup=latest) is refused while there are two histories, unless you have accepted
         the reset. The refusal prints the command for that. This includes an earlier history of an empty
         cluster, which C(status) does not report.
@@ -1016,12 +1037,12 @@ argument_specs:
       - 'After a revert, the new data can look like a later state of the old once it has passed the old
         revision and has been compacted. Only that file then shows the reset, and it knows only its own
         member''s backups. So retention can delete backups of the earlier history in these cases:'
-      - All of them, if release 1.1.0 or the module C(etcd_snapshot) took them.
-      - All of them in the repository, if the member that took them takes none after the revert.
-      - All but the newest in the repository, if that member takes its last one before the old revision
-        is passed.
-      - C(status) may then no longer report the reset either. To be safe after a revert, copy the backups
-        that you need to another folder, or to a repository that no schedule uses.
+      - '- All of them, if release 1.1.0 or the module C(etcd_snapshot) took them.'
+      - '- All of them in the repository, if the member that took them takes none after the revert.'
+      - '- All but the newest in the repository, if that member takes its last one before the old revision
+        is passed.'
+      - C(status) may then no longer report the reset either. So copy the backups that you need to another
+        folder, or to a repository that no schedule uses.
       - B(A new schedule)
       - Without C(etcd_backup_keep) a new schedule keeps 7 backups, and is refused if a member's folder
         or the repository has more than that already, or if the repository cannot be read. A repository
@@ -1040,13 +1061,11 @@ argument_specs:
         taken without quorum are counted separately. A restored cluster has a new ID, so delete the old
         cluster's backups yourself, with C(restic forget). That also goes for a backup of release 1.1.0
         whose file is no longer in the folder.
-      - If restic cannot read a snapshot, C(latest) is refused, because that snapshot may be the newest
-        backup. The error names its file. Put a good copy back, or move the file out of the repository.
-        Until then, new backups are stored and you can restore a backup by its name, but no space is freed.
-        If the schedule's repository cannot be reached at all and you give no C(etcd_backup_repository),
+      - If restic cannot read a snapshot, C(etcd_restore_backup=latest) is refused, because that snapshot
+        may be the newest backup. The error names its file. Put a good copy back, or move the file out
+        of the repository. Until then, new backups are stored and you can restore a backup by its name,
+        but no space is freed. If the schedule's repository cannot be reached at all and you give no C(etcd_backup_repository),
         C(latest) may use the members' folders, and says so.
-      - A name that the repository lacks is sought in the members' folders too. With C(etcd_backup_repository),
-        C(latest) means the repository alone.
       - A host that dies while it deletes old backups leaves the repository locked. restic keeps such
         a lock for 30 minutes, because it cannot know that the host is dead. Until then, new backups stay
         on the member and their upload fails. You can still restore. If nothing else uses the repository,
@@ -1059,8 +1078,8 @@ argument_specs:
       - You can restore without this collection. Each backup is a restic snapshot that contains a normal
         etcd snapshot and the CA's PEM files. Read it with C(restic restore) and C(etcdutl snapshot restore).
       - B(The control plane's files)
-      - Below C(/control-plane/shared), a backup has the file of C(--encryption-provider-config), the
-        service account keys, the client CAs with their keys, and the rest of kubeadm's C(pki) folder.
+      - Below C(/control-plane/shared), a backup in a repository has the file of C(--encryption-provider-config),
+        the service account keys, the client CAs with their keys, and the rest of kubeadm's C(pki) folder.
         Below C(/control-plane/node), it has the certificates that kubeadm issues anew for each node,
         such as C(apiserver.crt).
       - Below these folders, each file has the path that it had on its host. The files may take 192 KiB
@@ -1068,9 +1087,9 @@ argument_specs:
       - If the API server is on the member's host, every backup reads the files. Otherwise a run of C(backup)
         reads them from one API server, and a scheduled backup copies them from the cluster's newest backup
         that has them.
-      - The files pass through the controller, and appear in no output. On the etcd host they lie in a
-        private folder during the upload, and are then deleted. If no API server can be read, the run
-        warns, and copies them from an earlier backup.
+      - Files that C(backup) reads from another host pass through the controller, and appear in no output.
+        On the etcd host they lie in a private folder during the upload, and are then deleted. If no API
+        server can be read, the run warns, and copies them from an earlier backup.
       - An encrypted value begins with the name of its key. If a backup finds a name that its copy of
         the configuration lacks, it warns that the copy is out of date, and so do the drill and a restore.
         A new CA, or a new secret under an old name, cannot be noticed in this way. The drill and a restore
@@ -1160,15 +1179,17 @@ argument_specs:
         none, it lists the backups that it can see.
       - B(Where it looks for a backup)
       - C(etcd_restore_backup) looks in C(etcd_backup_repository) if you set that, and then in the hosts'
-        backup folders for a name that it lacks. Otherwise it looks in the folders and, if those may not
-        be enough, in the schedule's repository. If there are backups of several clusters, C(latest) means
-        those of the cluster that the hosts hold now. If that leaves a choice, the run stops and lists
-        the backups.
+        backup folders for a name that the repository lacks. C(latest) then means the repository alone.
+        Without that variable, it looks in the folders and, if those may not be enough, in the schedule's
+        repository. If there are backups of several clusters, C(latest) means those of the cluster that
+        the hosts hold now. If that leaves a choice, the run stops and lists the backups.
       - B(Files that you can give)
       - C(etcd_restore_from) takes a snapshot, or a copy of a member's C(member/snap/db). Either may be
         in a C(.gz), C(.zip), C(.tar) or C(.tar.gz) file that holds one database. The content decides,
         whatever the name. A file is unpacked in Ansible's temporary folder on the controller, and is
         refused if it would take more than 16 GiB.
+      - The confirmation reads the snapshot's cluster ID and time from the file name that C(backup) gave
+        it.
       - A copy of a database has no checksum, and may lack its member's newest writes. The run checks
         that its pages fit together, and counts its keys. To restore it, add C(etcd_restore_allow_loss=true).
         C(verify_backup) needs no permission.
@@ -1187,18 +1208,24 @@ argument_specs:
       - HTTP or TLS stays as it was. New hosts get the snapshot's schemes. Another C(etcd_tls) changes
         that.
       - Addresses and names stay, unless a host has a new address. A lone member on localhost stays there.
-      - The CA stays. New hosts get it from the repository, or else a new one.
-      - The version and the settings stay, unless C(etcd_version) or C(etcd_settings) differ. kubeadm's
-        ConfigMap is corrected.
+      - The CA stays. New hosts get it from the repository, or else a new one. If the cluster had a separate
+        CA for peers, that is in the backup as C(peer-ca.crt), but it is not restored.
+      - The version and the settings stay, unless C(etcd_version) or C(etcd_settings) differ.
+      - With kubeadm, a restore brings back the ConfigMap C(kubeadm-config) as it was in the snapshot.
+        So the playbook writes the members' settings into it again, and takes out those that they no longer
+        have. If the snapshot is from before a move to external hosts, it replaces C(etcd.local) with
+        C(etcd.external) again.
       - A removed host stays out, also if it is still in the inventory.
       - A CA rotation or a move to TLS is as unfinished as it was. Go on with it.
       - The backup schedule goes on. New hosts have none until you set C(etcd_backup_schedule).
       - Users, roles and passwords are those of the snapshot, because they are part of the data.
       - The cluster gets a new ID.
+      - B(Authentication)
       - If the cluster has authentication on and the snapshot has it off, the restore is refused. To go
         on, set C(etcd_restore_allow_no_auth=true), and run C(access) afterwards. If the snapshot has
         it on, give the password from the time of the snapshot in C(etcd_auth_password). It is tried before
         anything is stopped.
+      - B(The revision)
       - 'A watcher that is ahead of the cluster would miss writes without any error. So the restored cluster
         begins one billion above the highest revision that the run can see: in the members, their files,
         their record of an earlier restore, and the backups. Every earlier revision counts as compacted,
@@ -1206,12 +1233,6 @@ argument_specs:
         the margin grows by 10,000 for each second of the backup''s age.'
       - etcd 3.4 before 3.4.27, 3.5 before 3.5.10, and older versions cannot raise the revision. The confirmation
         says so, and you must restart every client that watches, such as Kubernetes' controllers and kubelets.
-      - If the cluster had a separate CA for peers, that is in the backup as C(peer-ca.crt), but it is
-        not restored.
-      - A restore also brings back the ConfigMap C(kubeadm-config) as it was in the snapshot. So the playbook
-        writes the members' settings into it again, and takes out those that they no longer have. If the
-        snapshot is from before a move to external hosts, it replaces C(etcd.local) with C(etcd.external)
-        again.
       - B(From a survivor)
       - Before it stops anything, the playbook starts a copy of the survivor's data, to see that it works.
         That copy listens on the loopback address and serves only this run, for which the host needs openssl.
@@ -1220,15 +1241,15 @@ argument_specs:
         which may have been acknowledged. With C(auto), it adds newer entries from the other survivors'
         logs. The remaining steps are those of any restore.
       - 'The playbook refuses in these cases:'
-      - A reachable member or API server shows that the cluster has quorum.
-      - A member's health is unknown, so it may be part of a quorum.
-      - Another member has newer data. If that data cannot be used, the run prints the command with C(etcd_restore_allow_loss=true),
-        which accepts the loss of the writes that only it has.
+      - '- A reachable member or API server shows that the cluster has quorum.'
+      - '- A member''s health is unknown, so it may be part of a quorum.'
+      - '- Another member has newer data. If that data cannot be used, the run prints the command with
+        C(etcd_restore_allow_loss=true), which accepts the loss of the writes that only it has.'
       - B(What the confirmation of a salvage says)
       - 'C(Nothing is lost): The data reaches the end of logs that show no damage there, and every majority
         includes one of them. A checksum, or another member''s equal database, covers every value.'
-      - 'C(No write is missing): The same, but some values come from a database alone. etcd keeps no checksum
-        for those, so a flipped bit in a key or a value may not show.'
+      - 'C(No write is missing): The data reaches as far, but some values come from a database alone.
+        etcd keeps no checksum for those, so a flipped bit in a key or a value may not show.'
       - 'C(It lacks the last N log entries): The data is the cluster''s as it was at the revision that
         is given. Later writes are lost.'
       - 'C(Writes after the revision N may be lost): No file shows a later write, but a lost member or
@@ -1254,14 +1275,14 @@ argument_specs:
         then applies the later entries. The entries come from all members'' logs, so one log fills the
         holes in another. The base that leads furthest is taken. Of equals, the one that comes first here
         is taken:'
-      - The newest backup, if it is in a host's folder or in the repository, and the logs reach back to
-        it.
-      - No data, if the logs reach back to the cluster's first write, and it did not begin with a restore.
-      - A database that is sound or too old, or of which only the last transaction is damaged.
-      - A database, cut back to before its damage, if that is in writes since the last compaction, and
-        the logs have those.
-      - What can be read of a database, if nothing else is left. Its holes are filled from its free pages
-        and from the backup.
+      - 1. The newest backup, if it is in a host's folder or in the repository, and the logs reach back
+        to it.
+      - 2. No data, if the logs reach back to the cluster's first write, and it did not begin with a restore.
+      - 3. A database that is sound or too old, or of which only the last transaction is damaged.
+      - 4. A database, cut back to before its damage, if that is in writes since the last compaction,
+        and the logs have those.
+      - 5. What can be read of a database, if nothing else is left. Its holes are filled from its free
+        pages and from the backup.
       - A log is applied only if it does not contradict the base's newest writes, because a cluster's
         ID can have several histories. With a host's name in place of C(auto), the base comes from that
         host. If that host is sound, so does the log.
@@ -1269,8 +1290,7 @@ argument_specs:
         as far as those reach. A changed write is corrected from the backup, or from the log if it is
         newer than the last compaction. An older one that the log covers is named. Leases and records
         of deletions are not compared.
-      - The host needs free space for two copies of its data directory. Another host's log travels through
-        the controller, encrypted with a key that only the run has.
+      - Another host's log travels through the controller, encrypted with a key that only the run has.
       - B(After an interruption)
       - To finish, run the same command again. Once the new cluster has started, it needs no source and
         no confirmation.
@@ -1288,9 +1308,9 @@ argument_specs:
       - B(Starting an API server by hand)
       - 'A restore keeps each API server stopped, even across a reboot, and starts it again at the end.
         To start one by hand:'
-      - A static pod. Move its manifest from C(/etc/kubernetes/manifests.held/) back to C(/etc/kubernetes/manifests/).
-      - A service. Delete the drop-in C(/etc/systemd/system/UNIT.d/zz-quorate-held.conf), run C(systemctl
-        daemon-reload), and start the service.
+      - '- For a static pod, move its manifest from C(/etc/kubernetes/manifests.held/) back to C(/etc/kubernetes/manifests/).'
+      - '- For a service, delete the drop-in C(/etc/systemd/system/UNIT.d/zz-quorate-held.conf), run C(systemctl
+        daemon-reload), and start the service.'
     options:
       etcd_group: *etcd_group
       etcd_name: *etcd_name
@@ -1386,10 +1406,10 @@ argument_specs:
       - 'The listing is of the newest deletion. It also names the four before that and the largest, each
         with its own value for C(etcd_undelete_confirm). etcd keeps no time with a write, so deletions
         are told apart by their revisions:'
-      - Keys that were deleted one by one, with at most 50 revisions between two, are one deletion.
-      - The deletion of a range is apart from those of single keys, and from an earlier range if a write
-        lies between them.
-      - A namespace's deletion begins with the write that marks it as terminating.
+      - '- Keys that were deleted one by one, with at most 50 revisions between two, are one deletion.'
+      - '- The deletion of a range is apart from those of single keys, and from an earlier range if a
+        write lies between them.'
+      - '- A namespace''s deletion begins with the write that marks it as terminating.'
       - B(Where the keys come from)
       - The live history has every deletion since the last compaction.
       - A backup that is rolled forward through the members' logs has every deletion since that backup,
@@ -1398,19 +1418,19 @@ argument_specs:
         The listing says so, as some may have been deleted on purpose.
       - The backups are those in one member's folder or, if it has none, in the repository. A temporary
         etcd rolls one forward beside the live member, and needs space for three copies of the database.
-      - The live history is a snapshot in the subfolder C(undelete) of the backup folder. It is no backup,
-        and no retention counts it. Each run deletes those that are older than a week, and keeps four
-        at most. Delete the subfolder when you are done. A selection with more than 300,000 writes is
-        refused.
+      - The run saves the live history as a snapshot in the subfolder C(undelete) of the backup folder.
+        It is no backup, and no retention counts it. Each run deletes those that are older than a week,
+        and keeps four at most. Delete the subfolder when you are done. A selection with more than 300,000
+        writes is refused.
       - B(A namespace)
       - 'The objects come back with their UIDs, also if they are encrypted at rest. The namespace must
         be gone or active, and not still terminating. Its keys must lie under C(/registry/). These are
         skipped:'
-      - Events, pods, and keys with a lease, because they describe a moment that has passed.
-      - Objects that have an owner, because the garbage collector could delete them again. The owner's
+      - '- Events, pods, and keys with a lease, because they describe a moment that has passed.'
+      - '- Objects that have an owner, because the garbage collector could delete them again. The owner''s
         controller makes new ones. To get one back all the same, such as a Secret that an operator generated,
-        give its key in C(etcd_undelete_prefix).
-      - Objects that were being deleted already, because somebody meant that.
+        give its key in C(etcd_undelete_prefix).'
+      - '- Objects that were being deleted already, because somebody meant that.'
       - Then each object is read through an API server, because one value that it cannot decrypt would
         make every list of that resource fail. An object that it cannot read is taken out again, and the
         run fails with its name. Give the server the old encryption key or the resource's definition,
@@ -1468,12 +1488,13 @@ argument_specs:
       - B(Where the etcd comes from)
       - An etcd from a package gets the new package, if apt or dnf offers that version. Its scripts are
         not allowed to restart etcd.
-      - It gets an archive if no repository offers the version, or if you have set C(etcd_archive).
+      - An etcd from a package gets an archive if no repository offers the version, or if you have set
+        C(etcd_archive).
       - A binary that belongs to no package is replaced by the one from an archive.
       - For a container, or kubeadm's static pod, the playbook refuses, and tells you how to upgrade there.
       - The archive is your C(etcd_archive), or else etcd's official one. For a minor version, that is
-        the newest release in the table. The way back to the release that an archive has replaced needs
-        no download.
+        the newest release that the collection knows. The way back to the release that an archive has
+        replaced needs no download.
       - B(From a package to the archive)
       - The binaries go into C(/usr/local/bin). If that folder already has one of etcd's binaries, or
         if the service is not named C(etcd), they go into C(/usr/local/lib/quorate-etcd/SERVICE/bin).
@@ -1482,27 +1503,31 @@ argument_specs:
       - The drop-in C(/etc/systemd/system/SERVICE.service.d/zz-quorate-archive.conf) repeats the unit's
         C(ExecStart=) with the new binary, so that no update of the package brings the package's etcd
         back.
-      - From now on, make any change to etcd's command line in that drop-in.
+      - After this move, make any change to etcd's command line in that drop-in.
       - Keep the package installed, because the unit belongs to it.
       - If your service starts the package's etcd from a script, first have the script start a copy in
         C(/usr/local/bin).
       - B(What is refused)
-      - Skipping a minor version, up or down. You also need 3.5.32 or later before 3.6, and 3.6.11 or
-        later before 3.7. The message lists every step.
-      - A downgrade to 3.4, unless a member still runs it. Restore a snapshot that 3.4 has taken.
-      - 3.7.0 to 3.7.3, while a member's log has entries of 3.5, on which they panic. Take 3.7.4, or force
-        a raft snapshot as the message says.
-      - A version on which another service that runs the same binary could not start. That service gets
-        the binary at its next start. Bring both clusters to one version before each step, or give one
-        its own copy. A downgrade needs the copy.
-      - A cluster that is unhealthy, has an alarm, or has a learner. Run C(status), and fix what it reports.
-      - A setting that the version has in no form. Delete it from the file that the message names. The
-        playbook asks the binary for its flags, so C(--check), which downloads nothing, does not find
-        these settings.
-      - Keys in the v2 store, when you upgrade to 3.5 or older. Migrate them, or set C(etcd_allow_v2_loss=true).
-      - v2 keys, users or roles, when you upgrade to 3.6, even behind a disabled v2 API. etcd 3.6 would
-        exit on them, so no variable overrides this. Follow the message. The check needs the running version's
-        etcdutl on each member.
+      - 'The playbook refuses the following:'
+      - '- Skipping a minor version, up or down. You also need 3.5.32 or later before 3.6, and 3.6.11
+        or later before 3.7. The message lists every step.'
+      - '- A downgrade to 3.4, unless a member still runs it. Restore a snapshot that 3.4 has taken.'
+      - '- 3.7.0 to 3.7.3, while a member''s log has entries of 3.5, on which they panic. Take 3.7.4,
+        or force a raft snapshot as the message says.'
+      - '- A version on which another service that runs the same binary could not start. That service
+        gets the binary at its next start. Bring both clusters to one version before each step, or give
+        one its own copy. A downgrade needs the copy.'
+      - '- A cluster that is unhealthy, has an alarm, or has a learner. Run C(status), and fix what it
+        reports.'
+      - '- A setting that the version has in no form. Delete it from the file that the message names.
+        The playbook asks the binary for its flags, so C(--check), which downloads nothing, does not find
+        these settings.'
+      - '- Keys in the v2 store, when you upgrade to 3.5 or older. Migrate them, or set C(etcd_allow_v2_loss=true).'
+      - '- v2 keys, users or roles, when you upgrade to 3.6, even behind a disabled v2 API. etcd 3.6 would
+        exit on them, so no variable overrides this. Follow the message. The check needs the running version''s
+        etcdutl on each member.'
+      - B(During a downgrade)
+      - While etcd has a downgrade enabled, C(replace) and every join are refused.
     options:
       etcd_group: *etcd_group
       etcd_name: *etcd_name
@@ -1591,9 +1616,9 @@ argument_specs:
       - The new CA's key goes to the hosts that had the old key, and in the end it has the old key's file
         name. The key is on every member only if the collection created the CA for a new cluster, or with
         C(etcd_tls=generate).
-      - To rotate to your own CA, set C(etcd_ca_cert) and C(etcd_ca_key) in all of these runs. That CA
-        must already be valid. The old key is then renamed to C(NAME.replaced-TIME). You cannot switch
-        to yet another CA while a rotation is in progress.
+      - If you give your own CA in C(etcd_ca_cert) and C(etcd_ca_key), it must already be valid. The old
+        key is then renamed to C(NAME.replaced-TIME). You cannot switch to yet another CA while a rotation
+        is in progress.
     options:
       etcd_group: *etcd_group
       etcd_name: *etcd_name
@@ -1639,8 +1664,8 @@ argument_specs:
       - Gives the members certificates, moves the peers and the API servers to TLS, and serves clients
         over both schemes. HTTP stays on until a run with O(etcd_enable_tls_finish).
       - B(The first run)
-      - 1. After a snapshot, it gives every member certificates. The CA is created, or is your own, as
-        for a new cluster.
+      - 1. After a snapshot, the playbook gives every member certificates. The CA is created, or is your
+        own, as for a new cluster.
       - 2. It restarts each member, so that its client port serves both HTTP and HTTPS.
       - 3. It restarts each member again, so that the members use TLS between each other. Before each
         restart, it checks that the member can connect to those that use TLS already.
@@ -1703,11 +1728,12 @@ argument_specs:
         out.
       - B(Turning authentication on)
       - 'First the playbook creates C(root), and gives the role C(root) to the clients that it can see:'
-      - C(etcd_auth_user), for the playbooks and scheduled backups. Snapshots and changes of the member
-        list need it.
-      - The common name of each API server's certificate. Current versions of etcd demand it for compaction.
-      - C(kube-etcd-healthcheck-client), because kubeadm changes the member list with this certificate.
-      - The common name of a certificate that a member's settings name for etcdctl. That is the administrator's.
+      - '- C(etcd_auth_user), for the playbooks and scheduled backups. Snapshots and changes of the member
+        list need the role.'
+      - '- The common name of each API server''s certificate. Current versions of etcd demand the role
+        for compaction.'
+      - '- C(kube-etcd-healthcheck-client), because kubeadm changes the member list with this certificate.'
+      - '- The common name of a certificate that a member''s settings name for etcdctl. That is the administrator''s.'
       - Then it turns authentication on, which needs no restart, and logs in as each of them. If one is
         shut out, the playbook turns authentication off again and fails. If the run is interrupted in
         between, run it again. Until then the cluster has the role C(quorate-etcd-unproved), which marks
@@ -1715,6 +1741,8 @@ argument_specs:
       - The playbook refuses any change that would lock out an API server or the playbooks themselves.
         An API server can log in only with a certificate that has a common name, so it needs TLS. After
         you add an API server whose certificate has a new common name, run C(access) again.
+      - The module C(etcd_auth) cannot see your API servers. It warns if the cluster holds Kubernetes'
+        keys and no user could be an API server's.
       - B(Passwords)
       - A password is changed only if it differs. While authentication is off, etcd takes no login, so
         the host compares the password with its hash in a temporary snapshot. If the database is over
@@ -1726,8 +1754,8 @@ argument_specs:
       - B(Resetting a lost password)
       - etcd takes a certificate with the common name C(root) for that user. The playbook makes one that
         lasts for minutes, and stores its key nowhere.
-      - If the cluster has C(ETCD_CLIENT_CERT_AUTH), and the CA's key is on a member or in C(etcd_ca_key),
-        that CA signs the certificate and nothing restarts.
+      - The first way is for a cluster that has C(ETCD_CLIENT_CERT_AUTH), if the CA's key is on a member
+        or in C(etcd_ca_key). That CA signs the certificate, and nothing restarts.
       - The second way is for any other cluster, including plain HTTP. One member stops, runs for a moment
         with a loopback listener that trusts only a throwaway CA, and starts as usual. Its files do not
         change.

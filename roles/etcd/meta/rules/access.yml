@@ -3,13 +3,14 @@ Turning authentication on:
   - >-
     First the playbook creates C(root), and gives the role C(root) to the clients that it can see:
   - >-
-    C(etcd_auth_user), for the playbooks and scheduled backups. Snapshots and changes of the member list need it.
+    - C(etcd_auth_user), for the playbooks and scheduled backups. Snapshots and changes of the member list need the
+    role.
   - >-
-    The common name of each API server's certificate. Current versions of etcd demand it for compaction.
+    - The common name of each API server's certificate. Current versions of etcd demand the role for compaction.
   - >-
-    C(kube-etcd-healthcheck-client), because kubeadm changes the member list with this certificate.
+    - C(kube-etcd-healthcheck-client), because kubeadm changes the member list with this certificate.
   - >-
-    The common name of a certificate that a member's settings name for etcdctl. That is the administrator's.
+    - The common name of a certificate that a member's settings name for etcdctl. That is the administrator's.
   - >-
     Then it turns authentication on, which needs no restart, and logs in as each of them. If one is shut out, the
     playbook turns authentication off again and fails. If the run is interrupted in between, run it again. Until then
@@ -19,6 +20,9 @@ Turning authentication on:
     The playbook refuses any change that would lock out an API server or the playbooks themselves. An API server can log
     in only with a certificate that has a common name, so it needs TLS. After you add an API server whose certificate
     has a new common name, run C(access) again.
+  - >-
+    The module C(etcd_auth) cannot see your API servers. It warns if the cluster holds Kubernetes' keys and no user
+    could be an API server's.
 Passwords:
   - >-
     A password is changed only if it differs. While authentication is off, etcd takes no login, so the host compares the
@@ -33,8 +37,8 @@ Resetting a lost password:
     etcd takes a certificate with the common name C(root) for that user. The playbook makes one that lasts for minutes,
     and stores its key nowhere.
   - >-
-    If the cluster has C(ETCD_CLIENT_CERT_AUTH), and the CA's key is on a member or in C(etcd_ca_key), that CA signs the
-    certificate and nothing restarts.
+    The first way is for a cluster that has C(ETCD_CLIENT_CERT_AUTH), if the CA's key is on a member or in
+    C(etcd_ca_key). That CA signs the certificate, and nothing restarts.
   - >-
     The second way is for any other cluster, including plain HTTP. One member stops, runs for a moment with a loopback
     listener that trusts only a throwaway CA, and starts as usual. Its files do not change.

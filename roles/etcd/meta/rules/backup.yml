@@ -8,8 +8,12 @@ Snapshots:
     C(restore) refuse, unless you set C(etcd_allow_v2_loss=true).
 Histories:
   - >-
-    Retention does not delete the backups of an earlier history, in the folder or in the repository. If another member
-    takes over the backups, it also keeps the first member's newest one, which shows that the histories differ.
+    A history is the data that a cluster has had since it was last wiped, reverted or restored by hand. Retention does
+    not delete the backups of an earlier history, in the folder or in the repository. If another member takes over the
+    backups, it also keeps the first member's newest one, which shows that the histories differ.
+  - >-
+    C(status) reports C(history-reset) even before the next backup. To accept today's data, run C(cluster) with
+    C(etcd_accept_history_reset). That names one backup, so it does not accept a later reset.
   - >-
     C(etcd_restore_backup=latest) is refused while there are two histories, unless you have accepted the reset. The
     refusal prints the command for that. This includes an earlier history of an empty cluster, which C(status) does not
@@ -23,14 +27,14 @@ Histories:
     compacted. Only that file then shows the reset, and it knows only its own member's backups. So retention can delete
     backups of the earlier history in these cases:
   - >-
-    All of them, if release 1.1.0 or the module C(etcd_snapshot) took them.
+    - All of them, if release 1.1.0 or the module C(etcd_snapshot) took them.
   - >-
-    All of them in the repository, if the member that took them takes none after the revert.
+    - All of them in the repository, if the member that took them takes none after the revert.
   - >-
-    All but the newest in the repository, if that member takes its last one before the old revision is passed.
+    - All but the newest in the repository, if that member takes its last one before the old revision is passed.
   - >-
-    C(status) may then no longer report the reset either. To be safe after a revert, copy the backups that you need to
-    another folder, or to a repository that no schedule uses.
+    C(status) may then no longer report the reset either. So copy the backups that you need to another folder, or to a
+    repository that no schedule uses.
 A new schedule:
   - >-
     Without C(etcd_backup_keep) a new schedule keeps 7 backups, and is refused if a member's folder or the repository
@@ -53,13 +57,11 @@ How scheduled backups work:
     counted separately. A restored cluster has a new ID, so delete the old cluster's backups yourself, with C(restic
     forget). That also goes for a backup of release 1.1.0 whose file is no longer in the folder.
   - >-
-    If restic cannot read a snapshot, C(latest) is refused, because that snapshot may be the newest backup. The error
-    names its file. Put a good copy back, or move the file out of the repository. Until then, new backups are stored and
-    you can restore a backup by its name, but no space is freed. If the schedule's repository cannot be reached at all
-    and you give no C(etcd_backup_repository), C(latest) may use the members' folders, and says so.
-  - >-
-    A name that the repository lacks is sought in the members' folders too. With C(etcd_backup_repository), C(latest)
-    means the repository alone.
+    If restic cannot read a snapshot, C(etcd_restore_backup=latest) is refused, because that snapshot may be the newest
+    backup. The error names its file. Put a good copy back, or move the file out of the repository. Until then, new
+    backups are stored and you can restore a backup by its name, but no space is freed. If the schedule's repository
+    cannot be reached at all and you give no C(etcd_backup_repository), C(latest) may use the members' folders, and says
+    so.
   - >-
     A host that dies while it deletes old backups leaves the repository locked. restic keeps such a lock for 30 minutes,
     because it cannot know that the host is dead. Until then, new backups stay on the member and their upload fails. You
@@ -76,9 +78,9 @@ How scheduled backups work:
     the CA's PEM files. Read it with C(restic restore) and C(etcdutl snapshot restore).
 The control plane's files:
   - >-
-    Below C(/control-plane/shared), a backup has the file of C(--encryption-provider-config), the service account keys,
-    the client CAs with their keys, and the rest of kubeadm's C(pki) folder. Below C(/control-plane/node), it has the
-    certificates that kubeadm issues anew for each node, such as C(apiserver.crt).
+    Below C(/control-plane/shared), a backup in a repository has the file of C(--encryption-provider-config), the
+    service account keys, the client CAs with their keys, and the rest of kubeadm's C(pki) folder. Below
+    C(/control-plane/node), it has the certificates that kubeadm issues anew for each node, such as C(apiserver.crt).
   - >-
     Below these folders, each file has the path that it had on its host. The files may take 192 KiB in all. If other
     files in C(pki) exceed that, the largest are left out, and a warning names them.
@@ -86,9 +88,9 @@ The control plane's files:
     If the API server is on the member's host, every backup reads the files. Otherwise a run of C(backup) reads them
     from one API server, and a scheduled backup copies them from the cluster's newest backup that has them.
   - >-
-    The files pass through the controller, and appear in no output. On the etcd host they lie in a private folder during
-    the upload, and are then deleted. If no API server can be read, the run warns, and copies them from an earlier
-    backup.
+    Files that C(backup) reads from another host pass through the controller, and appear in no output. On the etcd host
+    they lie in a private folder during the upload, and are then deleted. If no API server can be read, the run warns,
+    and copies them from an earlier backup.
   - >-
     An encrypted value begins with the name of its key. If a backup finds a name that its copy of the configuration
     lacks, it warns that the copy is out of date, and so do the drill and a restore. A new CA, or a new secret under an

@@ -1,12 +1,13 @@
 ---
 A new cluster:
   - >-
-    It is created only if every host is reachable and holds no etcd data. The one-member cluster that Debian's package
-    starts counts as no data, as long as it runs and nobody has written to it.
+    A cluster is created only if every host is reachable and holds no etcd data. The one-member cluster that Debian's
+    package starts counts as no data, as long as it runs and nobody has written to it.
   - >-
-    The defaults are in C(ETCD_PEER_CERT_ALLOWED_HOSTNAME) (unless you provide the certificates),
-    C(ETCD_AUTO_COMPACTION_MODE), C(ETCD_AUTO_COMPACTION_RETENTION), C(ETCD_EXPERIMENTAL_INITIAL_CORRUPT_CHECK) and
-    C(ETCD_EXPERIMENTAL_COMPACT_HASH_CHECK_ENABLED).
+    C(ETCD_PEER_CERT_ALLOWED_HOSTNAME) admits only members to the peer port, unless you provide the certificates.
+    C(ETCD_AUTO_COMPACTION_MODE) and C(ETCD_AUTO_COMPACTION_RETENTION) discard old revisions.
+    C(ETCD_EXPERIMENTAL_INITIAL_CORRUPT_CHECK) compares a member's data at its start, and
+    C(ETCD_EXPERIMENTAL_COMPACT_HASH_CHECK_ENABLED) after each compaction.
   - >-
     From etcd 3.6, the last two are in C(ETCD_FEATURE_GATES). If you set that yourself, include
     C(InitialCorruptCheck=true) and C(CompactHashCheck=true). Before 3.5.5, the leader compares every 12 hours instead.
@@ -25,10 +26,12 @@ How etcd is installed:
     3. Otherwise the host gets etcd's official release archive in C(/usr/local/bin), with a user and a sandboxed unit.
     The version is that of the running cluster, or 3.5.36 for a new one.
   - >-
-    For a cluster that already runs an old etcd, no version is too old. A restore keeps the etcd that a host has.
+    An etcd is too old if it would get the finding C(old-version). For a cluster that already runs an old etcd, no
+    version is too old. A restore keeps the etcd that a host has.
   - >-
-    The query of C(etcd_archive)'s URL, such as a signature, is never printed. If a joining host has another version
-    than C(etcd_version), that is replaced.
+    C(etcd_install=archive) skips the package. An archive on the controller is checked only if you give
+    C(etcd_archive_checksum). The query of C(etcd_archive)'s URL, such as a signature, is never printed. If a joining
+    host has another version than C(etcd_version), that is replaced.
 A new member:
   - >-
     A new member copies every setting that the existing members share, with its own name and addresses filled in. That
@@ -63,7 +66,7 @@ A new member:
     3.6. You get a warning when a member joins on these versions. Upgrading to 3.5.32 or later repairs it.
 What it does with a cluster that was built by hand:
   - >-
-    It starts a member that is stopped.
+    The playbook starts a member that is stopped.
   - >-
     It finishes a join, even if that has cost the cluster its quorum.
   - >-
@@ -92,27 +95,29 @@ Members that advertise localhost:
     defragmentation work as usual. But the members' data cannot be compared, and if all members are like this, no host
     can join.
   - >-
-    C(status) warns with C(blocked-client-port), and prints a command with each host's corrected settings. It restarts
-    those members in turn, and keeps their local listeners. With TLS and the CA's key, it first adds the address to
-    their certificates.
+    C(status) warns with C(blocked-client-port), and prints a command with each host's corrected settings. That command
+    restarts those members in turn, and keeps their local listeners. With TLS and the CA's key, it first adds the
+    address to their certificates.
 Settings:
   - >-
-    The playbook refuses a setting that would change a member's identity or its data.
+    The playbook refuses a setting that would change a member's identity or its data. It also refuses a value that etcd
+    would refuse or misread, as M(quorate.etcd.etcd_config) does.
   - >-
     If the host's etcd does not know a setting, you get a warning, and the setting is not written. The playbook cannot
     check this if a script or a container starts etcd.
   - >-
     If the same run also adds members, they join with the old settings, and then get the new ones like the other
     members.
-Renewing certificates:
+Your own CA:
   - >-
     Your own CA can be an intermediate below the CA that the members trust. Put it first in C(etcd_ca_cert), followed by
     any other intermediates between the two. Each issued certificate then includes that chain.
+Renewing certificates:
   - >-
-    Nothing restarts, because the private key stays the same and etcd reads the new file at the next TLS handshake. The
-    old file is kept as C(NAME.replaced-TIME). The new certificates are tested on one member first. Their dates come
-    from the host whose clock is furthest behind. If a member's certificate is from another CA, such as a public one,
-    you must renew it yourself.
+    When a member's certificate is renewed, nothing restarts, because the private key stays the same and etcd reads the
+    new file at the next TLS handshake. The old file is kept as C(NAME.replaced-TIME). The new certificates are tested
+    on one member first. Their dates come from the host whose clock is furthest behind. If a member's certificate is
+    from another CA, such as a public one, you must renew it yourself.
   - >-
     A certificate that a member's settings name, such as kubespray's C(admin-HOST.pem) in C(ETCDCTL_CERT), is renewed
     and reissued together with the member's own. It keeps its common name. A new member gets one too.
@@ -127,13 +132,13 @@ Renewing certificates:
     Any other certificate in a member's certificate folders is not renewed. C(status) and C(rotate_ca) report it as
     C(other-certificate) when you need to replace it.
   - >-
-    An API server's CA file is not overwritten either, because Kubernetes may use it for other things. A new CA file
-    also goes into C(/etc/kubernetes/pki/quorate-etcd). The exception is a CA file that the etcd member on the same host
-    also uses. A CA rotation changes that file.
+    An API server's CA file is not overwritten, because Kubernetes may use it for other things. A new CA file goes into
+    C(/etc/kubernetes/pki/quorate-etcd). The exception is a CA file that the etcd member on the same host also uses. A
+    CA rotation changes that file.
 Settings of kubeadm's stacked members:
   - >-
-    The ConfigMap has one value for all members. If a value differs between members, or contains the only member's name
-    or address, it is not added to the ConfigMap, and you get a warning.
+    The ConfigMap C(kubeadm-config) has one value for all members. If a value differs between members, or contains the
+    only member's name or address, it is not added to the ConfigMap, and you get a warning.
   - >-
     If you set a flag that kubeadm adds by itself to C(null), it is deleted, but the next C(kubeadm upgrade) adds it
     again.
@@ -157,7 +162,7 @@ Settings of kubeadm's stacked members:
     from kubeadm's C(--patches) does, because an upgrade without that option drops it.
 What a run does on a kubeadm control plane:
   - >-
-    It moves a manifest to C(/etc/kubernetes/manifests.held/) to stop the pod. kubelet loads every file in its own
+    A run moves a manifest to C(/etc/kubernetes/manifests.held/) to stop the pod. kubelet loads every file in its own
     folder, so the manifest must leave it. If the run is interrupted at that point, C(cluster) moves the manifest back.
   - >-
     It adds C(--initial-cluster-state=existing) before it moves a member's data. The member then cannot create a new
@@ -167,9 +172,9 @@ What a run does on a kubeadm control plane:
     server. It makes two calls, and each takes 34 s to fail while the member is down. Restarting kubelet saves one of
     them. The playbook C(restart) keeps the pod, so it does not have this delay.
   - >-
-    It restarts kubelet if kubelet is too slow. The limits are 10 s to delete a pod, 20 s to restart a container, and 5
-    s to start a new pod. After a reboot without an API server, kubelet deletes no pods, and it waits for minutes before
-    it retries a failed container. Restarting kubelet does not stop any container.
+    It restarts kubelet if kubelet is too slow. The limits are 10 s to delete a pod, 20 s to restart a container, and
+    5 s to start a new pod. After a reboot without an API server, kubelet deletes no pods, and it waits for minutes
+    before it retries a failed container. Restarting kubelet does not stop any container.
   - >-
     It copies etcd, etcdctl and etcdutl from the image to C(/var/lib/quorate-etcd/image-programs/), because the node
     does not have them. You may delete the copies. If an image of etcd 3.6 or later has no etcdutl, a restore asks you
@@ -181,12 +186,12 @@ Mistakes in the input:
   - >-
     Every playbook fails in these cases, before it changes anything:
   - >-
-    The etcd group is empty or does not exist. The message lists the groups that do have hosts.
+    - The etcd group is empty or does not exist. The message lists the groups that do have hosts.
   - >-
-    C(--limit) or C(--tags) would skip all of its work.
+    - C(--limit) or C(--tags) would skip all of its work.
   - >-
-    C(kube_apiserver_group) names a group that is not in the inventory.
+    - C(kube_apiserver_group) names a group that is not in the inventory.
   - >-
-    A variable that applies to the whole run, such as C(etcd_allow_downtime), differs between hosts.
+    - A variable that applies to the whole run, such as C(etcd_allow_downtime), differs between hosts.
   - >-
     A variable that looks like a misspelling or an abbreviation of one of the collection's draws a warning.

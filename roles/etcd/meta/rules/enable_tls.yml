@@ -1,7 +1,8 @@
 ---
 The first run:
   - >-
-    1. After a snapshot, it gives every member certificates. The CA is created, or is your own, as for a new cluster.
+    1. After a snapshot, the playbook gives every member certificates. The CA is created, or is your own, as for a new
+    cluster.
   - >-
     2. It restarts each member, so that its client port serves both HTTP and HTTPS.
   - >-

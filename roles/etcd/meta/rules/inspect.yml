@@ -14,14 +14,14 @@ When a cause of slowness is named:
     The network is named if some round trips take a twentieth of the election timeout, which by default gives 50 ms. The
     finding is C(slow-network).
   - >-
-    It is also named, with no finding, if some take 10 ms, and ten times as long as the fastest.
+    The network is also named, with no finding, if some round trips take 10 ms, and ten times as long as the fastest.
   - >-
     The load is named if a member with a fast disk had five requests over 100 ms, or has 1,000 entries to apply.
   - >-
     The timers are named if all round trips take a twentieth of the election timeout. The finding is C(slow-network).
   - >-
-    They are also named if one member's election timeout is under five of another's heartbeats, or is under 1 s while
-    heartbeats are late or the leader is unstable.
+    The timers are also named, with no finding, if one member's election timeout is under five of another's heartbeats,
+    or is under 1 s while heartbeats are late or the leader is unstable.
   - >-
     etcd's advice is that 99% of the log's syncs take under 10 ms, and of the commits under 25 ms. Its buckets double
     from 1 ms, so 16 and 32 ms are the first bounds that prove more. The times include waiting for a CPU. A round trip

@@ -6,10 +6,8 @@ Your tasks:
   - >-
     If one of your tasks fails, the playbook does not reboot that host. It brings the member back, and stops.
   - >-
-    Every run works on every host. After an interruption, it first starts the member that was stopped, and then begins
-    again. Write your tasks so that they can run twice.
-  - >-
-    The run keeps its lock for up to 24 hours of tasks and reboot on each host.
+    After an interruption, the next run first starts the member that was stopped, and then begins again with the first
+    host.
   - >-
     If your tasks install another minor version of etcd, the playbook stops after the first host. Go on with C(upgrade),
     or put the old version back and hold its package.
@@ -26,7 +24,7 @@ The lock during your tasks:
   - >-
     If the run is interrupted during that time, the extended lock stays. The next run on the same Linux controller sees
     that its process has ended, and releases it. Any other run, also after a reboot of the controller or in another AWX
-    job, prints the command that frees the lock, and waits.
+    job, prints who holds the lock and the command that frees it. It waits, and goes on once the lock is free.
 Other etcd clusters on the same hosts:
   - >-
     Your tasks or the reboot may stop any other etcd on a host, be it a second unit, a pod, a container or a process

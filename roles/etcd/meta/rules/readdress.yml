@@ -31,14 +31,14 @@ The password and the old addresses:
   - >-
     Another cluster can still get the password in these cases:
   - >-
-    Its C(/metrics) cannot be read at the client URL, as with C(ETCD_LISTEN_CLIENT_HTTP_URLS).
+    - Its C(/metrics) cannot be read at the client URL, as with C(ETCD_LISTEN_CLIENT_HTTP_URLS).
   - >-
-    It has the same member ID. etcd derives the ID of a founding member from its peer URL and the cluster token, so give
-    each cluster its own token.
+    - It has the same member ID. etcd derives the ID of a founding member from its peer URL and the cluster token, so
+    give each cluster its own token.
   - >-
-    A host without etcd data is observed, and its own etcd or its C(ETCD_INITIAL_CLUSTER) leads to that cluster.
+    - A host without etcd data is observed, and its own etcd or its C(ETCD_INITIAL_CLUSTER) leads to that cluster.
   - >-
-    You give its URL to a module in C(endpoints).
+    - You give its URL to a module in C(endpoints).
 Certificates:
   - >-
     A certificate that lacks the new address is issued again from its CA, with its key and all its old names. If no
@@ -46,9 +46,10 @@ Certificates:
     both addresses.
 Repeating the commands for a kubeadm control plane:
   - >-
-    You can run them again, also if the control planes have each other's old addresses. The kubeconfigs and the manifest
-    get a comment such as C(# quorate-readdress=move-1a2b3c4d) together with the change, and the ConfigMaps get it as an
-    annotation. The commands skip whatever has this move's mark. A later move, also a move back, has another mark.
+    For a kubeadm control plane, the run prints three commands that correct Kubernetes' own files. You can run them
+    again, also if the control planes have each other's old addresses. The kubeconfigs and the manifest get a comment
+    such as C(# quorate-readdress=move-1a2b3c4d) together with the change, and the ConfigMaps get it as an annotation.
+    The commands skip whatever has this move's mark. A later move, also a move back, has another mark.
   - >-
     What you correct by hand has no mark, and kubeadm drops the mark when it writes a file or ConfigMap anew. If one
     control plane has another's old address, the commands would then change that address a second time.

@@ -1,27 +1,29 @@
 ---
-What is refused:
+Naming the members:
   - >-
     C(etcd_remove) takes host names, member names, member IDs or peer addresses, as a list or separated by commas. The
     member may be dead, and its host does not have to be in the inventory. Each entry must match exactly, and must not
     match more than one member. If an entry matches no member and no earlier removal, the playbook refuses, and removes
-    nothing. In YAML, put IDs in quotes, because some look like numbers.
+    nothing. In YAML, put IDs in quotes, because some look like numbers. The members are removed one at a time.
+What is refused:
   - >-
     The playbook refuses to remove the last member, and any removal that would cost quorum. It compares the members'
     data first, and a member whose data differs from the majority's does not count as healthy. If the data differs and
     there is no majority, the removal would decide which data stays. It then needs C(etcd_verify_data=false).
 Private keys that stay:
   - >-
-    The run names a key that you have provided. Delete it yourself.
+    The playbook deletes the keys that the collection has made on the removed host. A key stays in these cases:
   - >-
-    On a control plane, C(kubeadm reset) deletes kubeadm's keys.
+    - You have provided it. The run names it, and you delete it yourself.
   - >-
-    If another etcd or an API server on that host uses the key, give that program a key of its own, and run C(remove)
+    - It is kubeadm's, on a control plane. C(kubeadm reset) deletes it.
+  - >-
+    - Another etcd or an API server on that host uses it. Give that program a key of its own, and run C(remove) again.
+  - >-
+    - It is the last copy of a CA's key that is not copied to every member. Copy it to a member, and run C(remove)
     again.
   - >-
-    If it is the last copy of a CA's key that is not copied to every member, copy it to a member, and run C(remove)
-    again.
-  - >-
-    If the host is unreachable, or is not in the inventory, run C(rotate_ca), or run C(remove) again once the host is
+    - The host is unreachable, or is not in the inventory. Run C(rotate_ca), or run C(remove) again once the host is
     back.
   - >-
     In the last three cases the run says that a new CA is due. C(status) repeats that as the finding C(removed-host),

@@ -27,8 +27,8 @@ One member first:
   - >-
     Three changes cannot be rolled back:
   - >-
-    a CA file that you replaced by hand;
+    - a CA file that you replaced by hand;
   - >-
-    a package upgrade, if no package repository still offers the old version;
+    - a package upgrade, if no package repository still offers the old version;
   - >-
-    an upgrade to a new minor version in a cluster of one member.
+    - an upgrade to a new minor version in a cluster of one member.

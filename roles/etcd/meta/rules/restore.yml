@@ -2,14 +2,17 @@
 Where it looks for a backup:
   - >-
     C(etcd_restore_backup) looks in C(etcd_backup_repository) if you set that, and then in the hosts' backup folders for
-    a name that it lacks. Otherwise it looks in the folders and, if those may not be enough, in the schedule's
-    repository. If there are backups of several clusters, C(latest) means those of the cluster that the hosts hold now.
-    If that leaves a choice, the run stops and lists the backups.
+    a name that the repository lacks. C(latest) then means the repository alone. Without that variable, it looks in the
+    folders and, if those may not be enough, in the schedule's repository. If there are backups of several clusters,
+    C(latest) means those of the cluster that the hosts hold now. If that leaves a choice, the run stops and lists the
+    backups.
 Files that you can give:
   - >-
     C(etcd_restore_from) takes a snapshot, or a copy of a member's C(member/snap/db). Either may be in a C(.gz),
     C(.zip), C(.tar) or C(.tar.gz) file that holds one database. The content decides, whatever the name. A file is
     unpacked in Ansible's temporary folder on the controller, and is refused if it would take more than 16 GiB.
+  - >-
+    The confirmation reads the snapshot's cluster ID and time from the file name that C(backup) gave it.
   - >-
     A copy of a database has no checksum, and may lack its member's newest writes. The run checks that its pages fit
     together, and counts its keys. To restore it, add C(etcd_restore_allow_loss=true). C(verify_backup) needs no
@@ -35,10 +38,14 @@ What a restore keeps:
   - >-
     Addresses and names stay, unless a host has a new address. A lone member on localhost stays there.
   - >-
-    The CA stays. New hosts get it from the repository, or else a new one.
+    The CA stays. New hosts get it from the repository, or else a new one. If the cluster had a separate CA for peers,
+    that is in the backup as C(peer-ca.crt), but it is not restored.
   - >-
-    The version and the settings stay, unless C(etcd_version) or C(etcd_settings) differ. kubeadm's ConfigMap is
-    corrected.
+    The version and the settings stay, unless C(etcd_version) or C(etcd_settings) differ.
+  - >-
+    With kubeadm, a restore brings back the ConfigMap C(kubeadm-config) as it was in the snapshot. So the playbook
+    writes the members' settings into it again, and takes out those that they no longer have. If the snapshot is from
+    before a move to external hosts, it replaces C(etcd.local) with C(etcd.external) again.
   - >-
     A removed host stays out, also if it is still in the inventory.
   - >-
@@ -49,10 +56,12 @@ What a restore keeps:
     Users, roles and passwords are those of the snapshot, because they are part of the data.
   - >-
     The cluster gets a new ID.
+Authentication:
   - >-
     If the cluster has authentication on and the snapshot has it off, the restore is refused. To go on, set
     C(etcd_restore_allow_no_auth=true), and run C(access) afterwards. If the snapshot has it on, give the password from
     the time of the snapshot in C(etcd_auth_password). It is tried before anything is stopped.
+The revision:
   - >-
     A watcher that is ahead of the cluster would miss writes without any error. So the restored cluster begins one
     billion above the highest revision that the run can see: in the members, their files, their record of an earlier
@@ -61,12 +70,6 @@ What a restore keeps:
   - >-
     etcd 3.4 before 3.4.27, 3.5 before 3.5.10, and older versions cannot raise the revision. The confirmation says so,
     and you must restart every client that watches, such as Kubernetes' controllers and kubelets.
-  - >-
-    If the cluster had a separate CA for peers, that is in the backup as C(peer-ca.crt), but it is not restored.
-  - >-
-    A restore also brings back the ConfigMap C(kubeadm-config) as it was in the snapshot. So the playbook writes the
-    members' settings into it again, and takes out those that they no longer have. If the snapshot is from before a move
-    to external hosts, it replaces C(etcd.local) with C(etcd.external) again.
 From a survivor:
   - >-
     Before it stops anything, the playbook starts a copy of the survivor's data, to see that it works. That copy listens
@@ -77,19 +80,19 @@ From a survivor:
   - >-
     The playbook refuses in these cases:
   - >-
-    A reachable member or API server shows that the cluster has quorum.
+    - A reachable member or API server shows that the cluster has quorum.
   - >-
-    A member's health is unknown, so it may be part of a quorum.
+    - A member's health is unknown, so it may be part of a quorum.
   - >-
-    Another member has newer data. If that data cannot be used, the run prints the command with
+    - Another member has newer data. If that data cannot be used, the run prints the command with
     C(etcd_restore_allow_loss=true), which accepts the loss of the writes that only it has.
 What the confirmation of a salvage says:
   - >-
     C(Nothing is lost): The data reaches the end of logs that show no damage there, and every majority includes one of
     them. A checksum, or another member's equal database, covers every value.
   - >-
-    C(No write is missing): The same, but some values come from a database alone. etcd keeps no checksum for those, so a
-    flipped bit in a key or a value may not show.
+    C(No write is missing): The data reaches as far, but some values come from a database alone. etcd keeps no checksum
+    for those, so a flipped bit in a key or a value may not show.
   - >-
     C(It lacks the last N log entries): The data is the cluster's as it was at the revision that is given. Later writes
     are lost.
@@ -127,15 +130,16 @@ How a salvage chooses:
     later entries. The entries come from all members' logs, so one log fills the holes in another. The base that leads
     furthest is taken. Of equals, the one that comes first here is taken:
   - >-
-    The newest backup, if it is in a host's folder or in the repository, and the logs reach back to it.
+    1. The newest backup, if it is in a host's folder or in the repository, and the logs reach back to it.
   - >-
-    No data, if the logs reach back to the cluster's first write, and it did not begin with a restore.
+    2. No data, if the logs reach back to the cluster's first write, and it did not begin with a restore.
   - >-
-    A database that is sound or too old, or of which only the last transaction is damaged.
+    3. A database that is sound or too old, or of which only the last transaction is damaged.
   - >-
-    A database, cut back to before its damage, if that is in writes since the last compaction, and the logs have those.
+    4. A database, cut back to before its damage, if that is in writes since the last compaction, and the logs have
+    those.
   - >-
-    What can be read of a database, if nothing else is left. Its holes are filled from its free pages and from the
+    5. What can be read of a database, if nothing else is left. Its holes are filled from its free pages and from the
     backup.
   - >-
     A log is applied only if it does not contradict the base's newest writes, because a cluster's ID can have several
@@ -146,8 +150,7 @@ How a salvage chooses:
     A changed write is corrected from the backup, or from the log if it is newer than the last compaction. An older one
     that the log covers is named. Leases and records of deletions are not compared.
   - >-
-    The host needs free space for two copies of its data directory. Another host's log travels through the controller,
-    encrypted with a key that only the run has.
+    Another host's log travels through the controller, encrypted with a key that only the run has.
 After an interruption:
   - >-
     To finish, run the same command again. Once the new cluster has started, it needs no source and no confirmation.
@@ -166,7 +169,7 @@ Starting an API server by hand:
   - >-
     A restore keeps each API server stopped, even across a reboot, and starts it again at the end. To start one by hand:
   - >-
-    A static pod. Move its manifest from C(/etc/kubernetes/manifests.held/) back to C(/etc/kubernetes/manifests/).
+    - For a static pod, move its manifest from C(/etc/kubernetes/manifests.held/) back to C(/etc/kubernetes/manifests/).
   - >-
-    A service. Delete the drop-in C(/etc/systemd/system/UNIT.d/zz-quorate-held.conf), run C(systemctl daemon-reload),
-    and start the service.
+    - For a service, delete the drop-in C(/etc/systemd/system/UNIT.d/zz-quorate-held.conf), run C(systemctl
+    daemon-reload), and start the service.
