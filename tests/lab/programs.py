@@ -188,7 +188,9 @@ def uutils() -> Path:
 
     def build(folder: Path) -> None:
         with tempfile.TemporaryDirectory() as scratch:
-            debian.extract_programs(debian.download("bookworm", ["rust-coreutils"], Path(scratch)), folder)
+            (package,) = debian.download("bookworm", ["rust-coreutils"], Path(scratch))
+            run("dpkg-deb", "--extract", package, scratch)
+            shutil.copy(f"{scratch}/usr/bin/coreutils", folder)
 
     return cache.folder("programs/uutils", build) / "coreutils"
 

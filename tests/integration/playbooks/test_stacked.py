@@ -1,7 +1,11 @@
 """One real kubeadm control plane, which is the usual small cluster. tests/kubeadm has the longer cases."""
 
+import json
+import re
+
 import pytest
-from lab import control_plane, etcd
+from ansible_collections.quorate.etcd.plugins.module_utils._model.versions import minor
+from lab import control_plane, etcd, programs
 from support.clusters import findings, refusal, set_aside
 from support.stacked import LEAVE, assert_moved, assert_whole, control_planes, flags_of, pid_of, witnessed
 from support.watchers import assert_watcher_is_told
@@ -62,3 +66,19 @@ def test_one_stacked_member_becomes_three_external_ones(lab, tmp_path):
     afterwards = {"etcd": hosts[1:], "kube_apiserver": hosts[:1]}
     assert lab.playbook("cluster", afterwards).changed == 0
     assert findings(lab, tmp_path, afterwards) == set()
+
+
+@pytest.mark.slow
+@pytest.mark.supplied
+def test_the_old_form_of_a_flag_that_kubeadm_writes_itself_never_reaches_the_config_map(lab):
+    (server,) = control_planes(lab, 1)
+    groups, downtime = {"etcd": [server.host]}, {"etcd_allow_downtime": True}
+    old_form = {"ETCD_EXPERIMENTAL_WATCH_PROGRESS_NOTIFY_INTERVAL": "9s"}
+    run = refusal(lab, "cluster", groups, "etcd would exit after", vars={"etcd_settings": old_form, **downtime})
+    new_form = json.loads(re.search(r"`(\{.*?\})`", run.output).group(1))
+    assert new_form == {**dict.fromkeys(old_form), "ETCD_WATCH_PROGRESS_NOTIFY_INTERVAL": "9s"}
+    if minor(programs.DEFAULT) >= (3, 6):
+        lab.playbook("cluster", groups, vars={"etcd_settings": new_form, **downtime})
+        rendered = control_plane.rendered(server, "etcd local", "etcd.yaml")
+        assert [word for word in rendered if "watch-progress" in word] == ["--watch-progress-notify-interval=9s"]
+    assert "experimental" not in control_plane.cluster_configuration(server)
