@@ -289,6 +289,8 @@ releases:
           in its manifest.
         - A host of the play that belongs to another cluster no longer gets this cluster's
           ``etcd_result``.
+        - A host on which Ansible cannot become root is reported as one that cannot
+          be observed, and stays in the play.
         - A member is no longer reported as unhealthy because an election has dropped
           the read that checks it.
         - A member that systemd restarts while it is checked is no longer reported
@@ -309,6 +311,8 @@ releases:
         - A restore tries the run's password on the snapshot before it stops anything.
         - A run whose plans undo each other now stops and says so, however many plans
           the circle has. A run also stops after more rounds than any job needs.
+        - A temporary etcd is also stopped on a host whose ``timeout`` is that of
+          uutils.
         - A unit is no longer stopped if systemd would stop another etcd along with
           it.
         - A word such as ``credential`` or ``timeout`` in a repository's location
@@ -321,6 +325,8 @@ releases:
           if it does not get ready with the new one.
         - An API server whose unit was edited while it was stopped no longer starts
           with its old endpoints. systemd now reads the unit again.
+        - An ``ETCD_EXPERIMENTAL_`` setting on which etcd would exit after ``kubeadm
+          upgrade`` stays out of kubeadm's ConfigMap.
         - For a member that was added with the client port as its peer URL, or to
           a founder that is registered as localhost, ``status`` advised a run that
           could not work. It now prints a removal or, without quorum, a restore that
@@ -336,6 +342,9 @@ releases:
         - Members that advertise only ``127.0.0.1``, ``localhost`` or ``0.0.0.0``
           to clients no longer take each other for dead, so rolling changes work.
           ``status`` prints the command that corrects their URLs.
+        - Programs from an archive get their SELinux label, and a start that fapolicyd
+          may have denied names it.
+        - Python 3.13 downloads the archive from a mirror whose CA has no ``keyUsage``.
         - The members' data is compared before every join and removal, so corrupt
           data cannot become the majority's.
         - Where a package has started a cluster on several hosts, ``status`` prints
@@ -398,10 +407,15 @@ releases:
           of lines of stack traces after it.
         - status reports a restored member that has lost its log as ``lost-data``,
           and no longer as a second cluster.
+        - status says how to rejoin a lost majority that comes back after two restores.
+          It used to take it for a foreign cluster.
         - upgrade - it is refused during a move from kubeadm's stacked etcd, with
           the same advice as ``status`` gives.
+        - upgrade - refuse etcd 3.7.0 to 3.7.3 while a member's log has entries of
+          3.5, on which they panic.
         - upgrade - refuses to replace a binary or a package that another service
           also runs if that service could not start on the new version.
+        - upgrade - the advice for v2 data also covers users and roles.
       major_changes:
         - A new cluster has etcd's corruption checks, a peer port that admits only
           the members' peer certificates and, where the collection writes the unit,
@@ -412,21 +426,35 @@ releases:
           by hand or a reverted disk, retention keeps the earlier backups, status
           has the error ``history-reset``, and ``latest`` does not choose between
           the two. ``etcd_accept_history_reset`` accepts the new history.
+        - inspect - the new playbook and entry point says what fills the database,
+          why the cluster is slow and which backups exist. ``etcd_inspect_bundle``
+          writes a support bundle.
         - restore - where no survivor is sound, ``etcd_restore_survivor`` salvages
           the members' damaged databases and logs, with ``etcd_restore_allow_loss``.
           The confirmation says what has come back, and what is or may be lost.
         - status reports what an older cluster lacks as ``no-compaction``, ``plain-http``,
           ``peer-port-open`` and ``file-permissions``. Each has a fix that works while
           the cluster serves.
+        - status, backup and inspect serve several clusters in one run, if ``etcd_group``
+          names their groups.
         - undelete - the new playbook and entry point puts the keys under a prefix,
           or a Kubernetes namespace, back into the live cluster.
       minor_changes:
+        - A host keeps the code of the roles' steps in ``/run/quorate-etcd-code``
+          until its next reboot, which makes every later step faster. Only root can
+          read or change it, and nothing runs between calls.
+        - A large snapshot, log or archive is copied to or from a near host in an
+          SSH session of its own, without Ansible's default compression.
         - A plain snapshot and the drill say which of the control plane's files a
           backup lacks. A restore says where they are, and prints the command that
           gets them out. ``verified_backup`` has the new keys ``control_plane_files``
           and ``lacks``.
+        - An ``etcd_report_file`` whose name ends in ``.html`` gets a web page. It
+          used to get JSON.
         - An error in a manifest or other YAML names a tab, a no-break space or a
           like character, with its line and column.
+        - Each job's rules and limits are part of its entry point's description, which
+          ``ansible-doc -t role`` shows.
         - If a member's scheduled backup fails, the next member takes it. The timer
           finds another Python if its own is gone, and backup and cluster replace
           a stored password that no longer works.
@@ -443,6 +471,9 @@ releases:
         - The plan of backup lists the backups that it will delete.
         - The result and the report have their ``time``, each member's ``quota`` and
           ``db_size_in_use``, and each finding's ``ignored``.
+        - The table of releases has 3.5.36, 3.6.17 and 3.7.4, the minimums of late
+          kubeadm patches, and dates of support, which ``old-version`` follows. A
+          new cluster gets 3.5.36.
         - When a role refuses or fails at its end, the failed task's ``msg`` points
           to the text above it. It still holds the whole reason for a ``rescue``,
           for a JSON callback, and with ``-v``.
@@ -459,6 +490,8 @@ releases:
           members that are down, an even size, old versions and a CA near its end.
         - etcd_node_info - the detail ``others`` lists the host's other etcds, and
           ``setup.unmanaged`` marks one without a unit.
+        - etcd_node_info - the new detail ``speed`` measures how fast the member is
+          at present.
         - maintain - no process runs in the background on the controller any more.
           The lock is extended to 24 hours while your tasks and the reboot last. If
           the run is interrupted then, the next run on the same Linux controller releases
@@ -500,17 +533,28 @@ releases:
           which ``kubeadm upgrade`` would change etcd.
         - status has the new warnings ``no-backup`` and ``unused-ca``. rotate_ca also
           drops a CA that an earlier rotation left.
+        - status has the new warnings ``slow-network`` and ``unstable-leader``. ``slow-disk``
+          judges the present, and no longer the time since etcd started.
         - status, cluster - name Kubernetes' own certificates on an API server's host
           when they expire soon or have expired, and print the commands for ``kubeadm
           certs renew``.
+        - upgrade - a later member that does not start gets its old package back,
+          if a repository still offers that.
         - upgrade - etcd's corruption checks become feature gates on the way to 3.6
           and later.
+        - upgrade - rewrite every setting that has another form in the coming version,
+          in both directions.
+        - upgrade - with ``etcd_allow_downgrade``, go to an earlier patch release
+          or, from etcd 3.6, one minor version down. ``status`` reports ``downgrade-unfinished``
+          meanwhile, and ``etcd_abandon`` cancels it.
       release_summary: Backups and restores are safe for a cluster that has a past.
         A new cluster is safe by default, and a run that has skipped work fails. Some
         defaults have changed, so read the breaking changes before you upgrade. Each
         has its upgrade step. Clusters, schedules and backups of 1.0.0 and 1.1.0 are
         taken over as they are.
       security_fixes:
+        - A line of etcd's log that a message quotes is cut where a key's value or
+          a password would begin.
         - A verbose run no longer prints the query of the URL in ``etcd_archive``,
           which may be a signature.
         - The modules no longer write secrets to the host's journal, or echo them
@@ -535,6 +579,7 @@ releases:
       - apiserver-health.yml
       - control-plane.yml
       - first-steps.yml
+      - fleet-and-inspect.yml
       - histories.yml
       - last-start.yml
       - module-requirements.yml
@@ -547,13 +592,15 @@ releases:
       - restic.yml
       - safe-defaults.yml
       - salvage.yml
+      - speed.yml
       - supported-ways-into-ansible.yml
       - survivor-restore.yml
       - unfinished-work.yml
+      - versions.yml
       - work-left-undone.yml
     plugins:
       callback:
         - description: Short, plain output for the roles of quorate.etcd
           name: plain
           namespace: null
-    release_date: '2026-12-31'
+    release_date: '2027-01-01'
