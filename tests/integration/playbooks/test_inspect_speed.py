@@ -95,7 +95,7 @@ def test_reads_of_many_keys_are_load_on_the_member_that_serves_them(lab):
     def read_all(gateway, number):
         gateway.call("kv/range", key=encoded("/many/"), range_end=encoded("/many0"), sort_target="MOD", limit="1")
 
-    with under_load(two, read_all):
+    with under_load(two, read_all, clients=2):
         report = inspect(lab)
     assert speed_causes(report) == [("load", "etcd2")]
     assert "took too long" in two.journal()

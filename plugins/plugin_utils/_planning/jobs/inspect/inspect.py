@@ -14,7 +14,7 @@ from ...declaration.job import STATUS_DETAILS, Job
 from ...declaration.job_results import BackupSummary, MemberTable, ReportFile
 from .parts import AllBackups, Bundle, Inspection, Measurements, search_backups
 
-_WATCHED_SECONDS = 5
+_WATCHED_SECONDS = 3
 # A follower's database is read in place of the leader's, unless it has less than this share of the size.
 _ABOUT_AS_LARGE = 0.9
 
