@@ -27,7 +27,7 @@ def fleet_of(lab, **sizes):
 def overview(run):
     """The state and the group in each line of the table with which the output ends."""
     table = run.output.rpartition("\nSTATE ")[2].partition("\n\n")[0].partition("\nfatal")[0]
-    assert run.output.rpartition(table)[2].lstrip().startswith("PLAY RECAP"), run.output
+    assert run.output.rpartition(table)[2].lstrip().startswith(("PLAY RECAP", "NO MORE HOSTS")), run.output
     return [tuple(line.split()[:2]) for line in table.splitlines()[1:]]
 
 
