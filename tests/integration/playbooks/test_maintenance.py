@@ -50,7 +50,7 @@ def test_an_archive_upgrades_a_hand_installed_binary_and_a_joiner_gets_what_fits
     lab.playbook("remove", vars={"etcd_remove": "etcd4"})
 
     groups, variables = {"etcd": hosts}, {"etcd_archive": str(programs.etcd_archive("3.5")[0])}
-    stopped_early(lab, hosts, variables, "has dropped ETCD_DEBUG")
+    stopped_early(lab, hosts, variables, "does not have ETCD_DEBUG")
     lab.playbook("cluster", groups, vars={"etcd_settings": {"ETCD_DEBUG": None}})
     hosts[2].run("systemctl stop etcd")
     refusal(lab, "upgrade", groups, "etcd3: The member is not healthy", vars=variables)

@@ -48,7 +48,7 @@ def test_dnf_installs_and_upgrades_and_cannot_bring_an_old_etcd_back(lab, progra
     stopped_early(lab, hosts, {"etcd_version": "3.5"}, "etcd1: dnf cannot tell which etcd it has")
     hosts[0].run("mv /srv/away /srv/rpms")
     dnf.offer(hosts, "3.5")
-    stopped_early(lab, hosts, {"etcd_version": "3.5"}, "has dropped ETCD_DEBUG. Take it out of /etc/etcd/etcd.conf")
+    stopped_early(lab, hosts, {"etcd_version": "3.5"}, "does not have ETCD_DEBUG. Take it out of /etc/etcd/etcd.conf")
     for host in hosts:
         host.run("sed -i /^ETCD_DEBUG/d /etc/etcd/etcd.conf")
     with lab.witness(hosts) as witness:
