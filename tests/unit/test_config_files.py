@@ -4,7 +4,12 @@ import os
 
 import pytest
 from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
-from ansible_collections.quorate.etcd.plugins.module_utils._base.files import FileEdit, read_text, write_file
+from ansible_collections.quorate.etcd.plugins.module_utils._base.files import (
+    ALL_BUT_OWNER,
+    FileEdit,
+    read_text,
+    write_file,
+)
 from ansible_collections.quorate.etcd.plugins.module_utils._base.masking import masked
 
 
@@ -41,6 +46,24 @@ def test_writes_through_a_symlink_and_keeps_the_mode(tmp_path):
     write_file(str(link), "2", mode=0o600)
     assert (link.is_symlink(), real.read_text(), real.stat().st_mode & 0o777) == (True, "2", 0o640)
     assert os.listdir(real.parent) == ["real"]
+
+
+@pytest.mark.parametrize("old", [None, "old", "secret"])
+def test_a_secret_takes_the_place_of_an_open_file_only_once_it_is_closed(tmp_path, monkeypatch, old):
+    path = tmp_path / "file"
+    if old:
+        path.write_text(old)
+        path.chmod(0o664)
+    modes_at_the_rename = []
+
+    def replace(source, target):
+        modes_at_the_rename.append(os.stat(source).st_mode & 0o777)
+        os.rename(source, target)
+
+    monkeypatch.setattr(os, "replace", replace)
+    changes = [write_file(str(path), "secret", forbidden=ALL_BUT_OWNER) for attempt in range(2)]
+    assert (changes, modes_at_the_rename) == ([True, False], [0o600])
+    assert (path.read_text(), path.stat().st_mode & 0o777) == ("secret", 0o600)
 
 
 def test_an_edit_can_be_taken_back_and_spares_a_concurrent_one(tmp_path):

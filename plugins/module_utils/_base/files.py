@@ -19,6 +19,7 @@ from .outcome import Diff
 Reader = Callable[[str], Optional[str]]
 
 MAX_BYTES = 1 << 20
+ALL_BUT_OWNER = stat.S_IRWXG | stat.S_IRWXO
 _UTF16_AND_UTF32_BOMS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
 
 
@@ -49,11 +50,14 @@ def read_optional(path: str) -> str | None:
     return data.decode("utf-8", "surrogateescape")
 
 
-def write_file(path: str, content: str | bytes, *, mode: int | None = None, owner: str = "") -> bool:
+def write_file(
+    path: str, content: str | bytes, *, mode: int | None = None, owner: str = "", forbidden: int = 0
+) -> bool:
     """Replace the file atomically, through symlinks, and say whether that changed it.
 
     An existing file keeps its owner, mode and extended attributes (ACL, SELinux label). A new one gets `mode`
-    (default 0644) and `owner` with that user's group.
+    (default 0644) and `owner` with that user's group. The new content is never in a file whose mode has one of the
+    `forbidden` bits.
     """
     data = content.encode("utf-8", "surrogateescape") if isinstance(content, str) else content
     target = os.path.realpath(path)
@@ -62,18 +66,18 @@ def write_file(path: str, content: str | bytes, *, mode: int | None = None, owne
     temporary = os.path.join(folder, f".{os.path.basename(target)[:100]}.{os.urandom(4).hex()}.tmp")
     try:
         exists = os.path.exists(target)
-        if exists and _has_content(target, data):
+        if exists and _has_content(target, data) and not os.stat(target).st_mode & forbidden:
             return False
         make_open_folder(folder)
         with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as stream:
             stream.write(data)
             stream.flush()
             if exists:
-                _copy_attributes(target, stream.fileno())
+                _copy_attributes(target, stream.fileno(), forbidden)
             else:
                 if owner:
                     os.fchown(stream.fileno(), *_uid_and_gid(owner, path))
-                os.fchmod(stream.fileno(), 0o644 if mode is None else mode)
+                os.fchmod(stream.fileno(), (0o644 if mode is None else mode) & ~forbidden)
             os.fsync(stream.fileno())
         os.replace(temporary, target)
     except OSError as error:
@@ -145,14 +149,18 @@ def _uid_and_gid(owner: str, path: str) -> tuple[int, int]:
     return user.pw_uid, user.pw_gid
 
 
-def _copy_attributes(original: str, descriptor: int) -> None:
+def _copy_attributes(original: str, descriptor: int, forbidden: int) -> None:
     found = os.stat(original)
     os.fchown(descriptor, found.st_uid, found.st_gid)
-    os.fchmod(descriptor, stat.S_IMODE(found.st_mode))
+    os.fchmod(descriptor, stat.S_IMODE(found.st_mode) & ~forbidden)
+    # The kernel keeps these two itself: they are digests of the old content.
+    left_out = ["security.ima", "security.evm"]
+    if found.st_mode & forbidden:
+        # An ACL includes the mode, and would bring the forbidden bits back.
+        left_out.append("system.posix_acl_access")
     try:
         for name in os.listxattr(original):
-            # The kernel keeps these two itself: they are digests of the old content.
-            if name not in ("security.ima", "security.evm"):
+            if name not in left_out:
                 os.setxattr(descriptor, name, os.getxattr(original, name))
     except OSError as error:
         if error.errno != errno.ENOTSUP:

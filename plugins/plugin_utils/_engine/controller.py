@@ -13,7 +13,7 @@ from ansible.errors import AnsibleError
 
 from ...module_utils._base.dispatch import HandlerTable
 from ...module_utils._base.errors import QuorateError
-from ...module_utils._base.files import read_text, write_file
+from ...module_utils._base.files import ALL_BUT_OWNER, read_text, write_file
 from ...module_utils._base.folders import credentials_path
 from ...module_utils._etcd_api.snapshots.snapshot_file import verified_sha256
 from ...module_utils._model.accounts import UNPROVED
@@ -332,9 +332,6 @@ def export_client_files(batch: OperationBatch, operation: ExportClientFiles) -> 
     else:
         files["endpoints"] = ",".join(operation.endpoints) + "\n"
     for name, text in files.items():
-        path = f"{folder}/{name}"
-        private = name in exports.PRIVATE
-        if private and os.path.exists(path):
-            os.chmod(path, 0o600)
-        batch.task.result["changed"] |= write_file(path, text, mode=0o600 if private else 0o644)
+        forbidden = ALL_BUT_OWNER if name in exports.PRIVATE else 0
+        batch.task.result["changed"] |= write_file(f"{folder}/{name}", text, forbidden=forbidden)
     batch.values[ExportedFiles.KEY] = {"path": folder, "files": sorted(files)}

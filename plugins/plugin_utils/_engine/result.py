@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import json
-import os
 from collections.abc import Sequence
 from typing import Any
 
 from ...module_utils._base.errors import QuorateError
-from ...module_utils._base.files import write_file
+from ...module_utils._base.files import ALL_BUT_OWNER, write_file
 from ...module_utils._base.plain import to_plain
 from ...module_utils._model.findings import Finding
 from .._analysis.findings.verdict import with_ignored
@@ -70,10 +69,7 @@ def write_files(task: Task, job: Job, reports: Sequence[ClusterReport]) -> tuple
         for file in part.files(reports, exports.render_page):
             path = inputs.on_controller(file.path)
             try:
-                write_file(path, file.content, mode=file.mode)
-                if file.mode:
-                    # A file that was there already has kept its own mode.
-                    os.chmod(path, file.mode)
+                write_file(path, file.content, forbidden=ALL_BUT_OWNER if file.is_private else 0)
                 written.append(f"{file.title} is in {path}.")
             except (QuorateError, OSError) as error:
                 unwritten.append(f"{file.variable}: {error}")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shutil
+import stat
 import time
 
 from ..._base.files import read_optional, write_file
@@ -14,7 +15,11 @@ _PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----.+?-----END [A-Z ]
 
 
 def replace_file(path: str, content: bytes, mode: int) -> bool:
-    """Write a file, and keep the one that it replaces. `mode` is for a new file."""
+    """Write a file, and keep the one that it replaces. `mode` is for a new file.
+
+    A new private key is closed to other users, even where the old file was open to them.
+    """
+    old = b""
     if os.path.exists(path):
         with open(path, "rb") as file:
             old = file.read()
@@ -23,7 +28,12 @@ def replace_file(path: str, content: bytes, mode: int) -> bool:
         kept = kept_path(path)
         write_file(kept, old, mode=0o600)
         shutil.copymode(path, kept)
-    return write_file(path, content, mode=mode)
+    brings_key = bool(set(_keys_in(content)) - set(_keys_in(old)))
+    return write_file(path, content, mode=mode, forbidden=stat.S_IRWXO if brings_key else 0)
+
+
+def _keys_in(content: bytes) -> list[str]:
+    return _PRIVATE_KEY.findall(content.decode("utf-8", "surrogateescape"))
 
 
 def write_certificate(path: str, text: str) -> bool:

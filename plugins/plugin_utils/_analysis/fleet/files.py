@@ -30,7 +30,7 @@ class ResultFile(NamedTuple):
     # What it is, as the start of a sentence, and the variable that has named it.
     title: str
     variable: str
-    mode: int | None = None
+    is_private: bool = False
 
 
 def report_files(reports: Sequence[ClusterReport], render: Renderer) -> list[ResultFile]:
@@ -51,7 +51,7 @@ def bundle_files(reports: Sequence[ClusterReport], render: Renderer) -> list[Res
             texts.update({f"{folder_name(report.group)}/{name}": text for name, text in report.attachments.items()})
         contents = {f"{_FOLDER_IN_BUNDLE}/{name}": text.encode() for name, text in texts.items()}
         archive = _zipped(contents) if path.lower().endswith(".zip") else _tarred(contents)
-        files.append(ResultFile(path, archive, "The bundle", "etcd_inspect_bundle", mode=0o600))
+        files.append(ResultFile(path, archive, "The bundle", "etcd_inspect_bundle", is_private=True))
     return files
 
 
