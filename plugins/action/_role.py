@@ -46,7 +46,7 @@ class ActionModule(ActionBase):
         except FailedElsewhere as error:
             return output.host_failure(task.result, str(error))
         except (QuorateError, OSError) as error:
-            return output.host_failure(task.result, " ".join((f"{task.target}:", *task.notes, str(error))))
+            return output.host_failure(task.result, task.failure_text(error))
         result = {**task.result, **result}
         if task.notes:
             result["msg"] = " ".join(task.notes)

@@ -17,6 +17,13 @@ class Histogram:
     def average(self) -> float | None:
         return self.total / self.count if self.count else None
 
+    def slower_than(self, limit: float) -> dict[float, int]:
+        """For each bound from `limit` up, the number of samples that are proved to have taken longer.
+
+        Nothing is interpolated. Samples between 8 and 16 ms may all have taken 9, so they prove 8 and no more.
+        """
+        return {bound: self.count - within for bound, within in self.buckets if bound >= limit}
+
     def since(self, earlier: Histogram) -> Histogram:
         before = dict(earlier.buckets)
         buckets = tuple((bound, within - before.get(bound, 0)) for bound, within in self.buckets)

@@ -9,10 +9,9 @@ from ...module_utils._base.errors import QuorateError
 from .._analysis.hosts.world import Host
 from . import barrier
 from .gather import groups_of
-from .observe import seen_in
 from .output import say
 from .run import TAKE, Run
-from .task import END, PLAN, SEEN, Task
+from .task import END, PLAN, SEEN, Task, seen_in
 
 
 class RunFailed(QuorateError):

@@ -18,9 +18,9 @@ from .._analysis.inputs.conversion import words_in
 from .._analysis.inputs.options import Options, variable_of
 from .._analysis.report.input_warnings import no_such_group
 from .._planning.declaration.job import Job
-from .observe import seen_in, unobserved
+from .observe import unobserved
 from .run import Run
-from .task import SEEN, Task
+from .task import SEEN, Task, seen_in
 from .transfer.host_code import timer_program
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from ...module_utils._base.errors import QuorateError
-from ...module_utils._base.packing import pack, unpack
+from ...module_utils._base.packing import pack
 from ...module_utils._model.operations.base import Operation
 from ...module_utils._model.operations.lock import TakeLock
 from ...module_utils._model.operations.observe import BackupQuestions, ObserveApiServer, ObserveHost
@@ -45,10 +45,6 @@ def observe_other(task: Task) -> dict[str, Any]:
     """Observe a host of the other group, by delegation."""
     run = task.run()
     return {"seen": pack(_observed(task, run.job, run, [], as_apiserver=not run.job.on_apiservers))}
-
-
-def seen_in(result: Any) -> Host:
-    return unpack(Host, result["seen"])
 
 
 def _locking(task: Task, run: Run) -> list[Operation]:

@@ -7,6 +7,7 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
@@ -109,13 +110,17 @@ class Task:
 
     def observations_of_others(self, names: Sequence[str]) -> list[Host]:
         """These hosts of the other group, as they have been observed."""
-        return [unpack(Host, result["seen"]) for result in self.loop_results(self.host)]
+        return [seen_in(result) for result in self.loop_results(self.host)]
 
     def run(self) -> Run:
         return unpack(Run, self.registered(PLAN)["run"])
 
     def warn(self, warning: str) -> None:
         self.result["warnings"] = [*self.result.get("warnings", ()), warning]
+
+    def failure_text(self, error: Exception) -> str:
+        """The host, what was done there before the error, and the error."""
+        return " ".join((f"{self.target}:", *self.notes, str(error)))
 
     def find_file(self, path: str, folder: str = "files") -> str:
         """A file in that folder of the caller's role or playbook, as `copy` would find it."""
@@ -219,6 +224,17 @@ class Task:
     def download(self, remote: str, local: str, size: int) -> None:
         connection = self._action._connection
         copy_file(connection, size, lambda: connection.fetch_file(remote, local))
+
+
+def seen_in(result: Mapping[str, Any]) -> Host:
+    """The observation in a registered result."""
+    return _unpacked_host(str(result["seen"]))
+
+
+@cache
+def _unpacked_host(packed: str) -> Host:
+    """The planning of a fleet reads every host once for each cluster."""
+    return unpack(Host, packed)
 
 
 def _last_line(error: object) -> str:

@@ -12,11 +12,10 @@ from ...module_utils._model.operations.lock import TakeLock
 from . import barrier, controller
 from .batch import OperationBatch
 from .lock import extension, renewal
-from .observe import seen_in
 from .output import WORKED
 from .progress import showing_progress
 from .run import Run, Turn
-from .task import SEEN, TURN, Task, Unreachable
+from .task import SEEN, TURN, Task, Unreachable, seen_in
 
 # Any job may take a snapshot, and the run's result names it. The job declares what else is kept from its steps.
 _ALWAYS_KEPT = ("snapshot",)

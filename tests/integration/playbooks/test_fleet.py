@@ -141,7 +141,7 @@ def test_a_job_that_changes_a_cluster_prints_a_loop_that_works(lab):
     for job in ("cluster", "restart"):
         run = lab.playbook(job, groups, vars=variables, check=False)
         assert (run.rc, run.changed) == (2, 0)
-        assert "Only status, backup and inspect serve several clusters in one run" in run.output
+        assert "Only backup, inspect and status serve several clusters in one run" in run.output
     (loop,) = re.findall(r"`(\(for .*)`", run.output)
     assert Command.parse(loop.partition("do ")[2].partition(" ||")[0]).playbook == "quorate.etcd.restart"
     environment = {**lab.environment(), "PATH": f"{ansible_bin()}:/usr/bin:/bin"}

@@ -11,7 +11,6 @@ from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.fleet.apise
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.fleet.overview import worst_first
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.hosts.placement import place_hosts
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.hosts.world import UNREACHABLE, Host
-from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.inputs.entry_points import SERVE_A_FLEET
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.inspection.space_verdict import space_verdicts
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.report.cluster_report import ClusterReport
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.catalog import JOBS
@@ -42,9 +41,9 @@ def test_the_order_from_the_worst_to_the_best():
     assert worst_first(reversed(reports)) == reports
 
 
-def test_the_jobs_that_serve_a_fleet_are_the_ones_that_the_refusal_names_and_take_no_lock():
-    assert {name for name, job in JOBS.items() if job.serves_fleet} == set(SERVE_A_FLEET)
-    assert not any(JOBS[name].locks for name in SERVE_A_FLEET)
+def test_the_jobs_that_serve_a_fleet_take_no_lock():
+    locks = {name: job.locks for name, job in JOBS.items() if job.serves_fleet}
+    assert locks == {"status": False, "backup": False, "inspect": False}
 
 
 @pytest.mark.parametrize(

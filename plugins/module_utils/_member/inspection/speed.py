@@ -17,7 +17,7 @@ from ..._base.urls import valid_urls
 from ..._etcd_api.client.connect import connect
 from ..._etcd_api.client.metrics import BACKEND_COMMIT, WAL_FSYNC, Metrics
 from ..._model.connection import Connection
-from ..._model.inspection.speed import BACKEND_COMMIT_LIMIT, WAL_FSYNC_LIMIT, Speed, slower_than
+from ..._model.inspection.speed import BACKEND_COMMIT_LIMIT, WAL_FSYNC_LIMIT, Speed
 from ..._model.members.cluster import Member
 from ..._model.setup import Setup
 from ..service.local_member import LocalMember
@@ -71,8 +71,8 @@ def difference(first: Metrics, second: Metrics, seconds: float) -> Speed:
     if first.started != second.started:
         first = Metrics("")
 
-    def counted(*series: str) -> float:
-        return sum(second.value(name) - first.value(name) for name in series)
+    def counted(name: str) -> float:
+        return second.value(name) - first.value(name)
 
     def of_store(name: str) -> int:
         """etcd 3.3 has only the second name, and 3.6 only the first."""
@@ -95,7 +95,9 @@ def difference(first: Metrics, second: Metrics, seconds: float) -> Speed:
 
 
 def _slow_syncs(speed: Speed) -> int:
-    return slower_than(speed.wal_fsync, WAL_FSYNC_LIMIT) + slower_than(speed.backend_commit, BACKEND_COMMIT_LIMIT)
+    of_log = speed.wal_fsync.slower_than(WAL_FSYNC_LIMIT)
+    of_database = speed.backend_commit.slower_than(BACKEND_COMMIT_LIMIT)
+    return max(of_log.values(), default=0) + max(of_database.values(), default=0)
 
 
 def _watch(

@@ -45,8 +45,3 @@ class Speed:
     # In seconds, to the peer port of each other member, by its ID.
     round_trips: dict[str, float] = field(default_factory=dict)
     elections: Elections = field(default_factory=Elections)
-
-
-def slower_than(histogram: Histogram, limit: float) -> int:
-    """The number of samples that are proved to have taken longer. Nothing is interpolated within a bucket."""
-    return max((histogram.count - within for bound, within in histogram.buckets if bound >= limit), default=0)

@@ -17,7 +17,7 @@ from ..report.bundle_parts import folder_name
 from ..report.cluster_report import ClusterReport
 from ..report.report import REPORT_FORMAT
 from . import page
-from .overview import overview_lines, state_of, worst_first
+from .overview import lines_of_clusters, overview_lines, state_of, worst_first
 
 # It is given the name of a template, and its values.
 Renderer = Callable[[str, Mapping[str, Any]], str]
@@ -84,9 +84,7 @@ def _of_cluster(report: ClusterReport) -> dict[str, Any]:
 
 
 def _text(reports: Sequence[ClusterReport]) -> str:
-    lines = overview_lines(reports)
-    for report in worst_first(reports):
-        lines += ["", f"{report.group}:", *report.lines]
+    lines = [*overview_lines(reports), *lines_of_clusters(reports)]
     return "".join(f"{line}\n" for line in lines)
 
 

@@ -56,6 +56,14 @@ def worst_first(reports: Iterable[ClusterReport]) -> list[ClusterReport]:
     return sorted(reports, key=rank)
 
 
+def lines_of_clusters(reports: Iterable[ClusterReport]) -> list[str]:
+    """What a run on each cluster alone would print, under the name of its group."""
+    lines = []
+    for report in worst_first(reports):
+        lines += ["", f"{report.group}:", *report.lines]
+    return lines
+
+
 def overview_lines(reports: Iterable[ClusterReport]) -> list[str]:
     heading = ["STATE", "CLUSTER", "HEALTHY", "VERSION", "DB SIZE", "BACKUP", "FINDINGS"]
     return aligned([heading, *map(overview_row, worst_first(reports))])

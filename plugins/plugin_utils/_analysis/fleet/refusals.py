@@ -8,17 +8,19 @@ from itertools import combinations
 
 from ..advice.advice import playbook_words
 from ..core.wording import listed
-from ..inputs.entry_points import ETCD_ROLE, SERVE_A_FLEET
+from ..inputs.entry_points import ETCD_ROLE
 
 
-def one_at_a_time(entry_point: str, named: Sequence[str], inventory: Sequence[str]) -> list[str]:
+def one_at_a_time(
+    entry_point: str, named: Sequence[str], inventory: Sequence[str], fleet_jobs: Sequence[str]
+) -> list[str]:
     """The loop ends at the first failure, so that a bad change reaches no further cluster."""
     # The role kube_apiserver has no playbook of its own.
     playbook = entry_point if entry_point in ETCD_ROLE else "cluster"
     run = shlex.join(playbook_words(f"quorate.etcd.{playbook}", inventory))
     loop = f'(for group in {shlex.join(named)}; do {run} -e "etcd_group=$group" || exit; done)'
     return [
-        f"{listed(named)}: Only {listed(SERVE_A_FLEET)} serve several clusters in one run. Take one cluster after the "
+        f"{listed(named)}: Only {listed(fleet_jobs)} serve several clusters in one run. Take one cluster after the "
         f"other, and add your other options to this command: `{loop}`. In a playbook, give each cluster its own play."
     ]
 

@@ -122,8 +122,6 @@ ENTRY_POINTS = {
 
 BOTH_ROLES = tuple(ENTRY_POINTS)
 ETCD_ROLE = tuple(name for name, entry in ENTRY_POINTS.items() if entry.role == "etcd")
-# These take the groups of several clusters in etcd_group.
-SERVE_A_FLEET = ("status", "backup", "inspect")
 # These take the lock or start an etcd.
 TAKE_TURNS = (
     "cluster",

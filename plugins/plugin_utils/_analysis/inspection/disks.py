@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from ....module_utils._model.disk_times import Histogram
 from ....module_utils._model.inspection.speed import BACKEND_COMMIT_LIMIT, WAL_FSYNC_LIMIT
 from ..core.wording import in_milliseconds
 from ..hosts.world import Host
@@ -27,23 +26,15 @@ def slow_disk_of(host: Host) -> str:
     )
     sentences = []
     for histogram, limit, what in measures:
-        proved = _exceeded_bound(histogram)
-        if proved and proved[0] >= limit:
-            bound, slow = proved
+        slower = histogram.slower_than(limit)
+        exceeded = [bound for bound, slow in slower.items() if _are_too_many(slow, histogram.count)]
+        if exceeded:
+            bound = max(exceeded)
             sentences.append(
-                f"In the last {speed.seconds:.1f} s, {slow} of {histogram.count} {what} took over "
+                f"In the last {speed.seconds:.1f} s, {slower[bound]} of {histogram.count} {what} took over "
                 f"{in_milliseconds(bound)}. 99% should take under {in_milliseconds(limit)}."
             )
     return " ".join(sentences)
-
-
-def _exceeded_bound(histogram: Histogram) -> tuple[float, int] | None:
-    """The most seconds that too many samples are proved to be over, and their number.
-
-    Nothing is interpolated. Samples between 8 and 16 ms may all have taken 9, so they prove 8 and no more.
-    """
-    slower = ((bound, histogram.count - within) for bound, within in histogram.buckets)
-    return max(((bound, slow) for bound, slow in slower if _are_too_many(slow, histogram.count)), default=None)
 
 
 def _are_too_many(slow: int, count: int) -> bool:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ....module_utils._model.inspection.space import GroupSpace, ResourceSpace, Space
+from ....module_utils._model.kubernetes.desired_endpoints import uses_cluster
 from ....module_utils._model.kubernetes.stored_keys import REGISTRY
 from ..advice.advice import command
 from ..advice.etcdctl import etcdctl_command
@@ -103,7 +104,7 @@ def _of_live_values(world: World, placement: Placement, host: Host, space: Space
 def _serves_kubernetes(world: World, placement: Placement) -> bool:
     """An API server can keep its keys under any prefix."""
     servers = (server.apiserver for server in world.observed_servers or ())
-    if any(placement.cluster.id in (server.cluster_id, *server.override_cluster_ids) for server in servers):
+    if any(uses_cluster(server, cluster_id=placement.cluster.id, member_urls=placement.urls) for server in servers):
         return True
     return any(host.node.is_compacted_by_kubernetes for host in world.seen)
 

@@ -12,8 +12,7 @@ from ....module_utils._base.errors import QuorateError
 from ..._analysis.fleet.apiservers import belongs_elsewhere
 from ..._analysis.hosts.world import FAILED, INVALID, Host
 from ..._analysis.inputs.options import Options, variable_of
-from ..observe import seen_in
-from ..task import PLAN, SEEN, Task
+from ..task import PLAN, SEEN, Task, seen_in
 
 # The key of the registered plan that has each cluster's own plan, as JSON.
 CLUSTERS = "clusters"

@@ -10,7 +10,7 @@ from typing import Any
 from ....module_utils._base.packing import pack, unpack
 from ..._analysis.core.wording import counted
 from ..._analysis.fleet import refusals
-from ..._analysis.fleet.overview import failure_of_fleet, overview_lines, worst_first
+from ..._analysis.fleet.overview import failure_of_fleet, lines_of_clusters, overview_lines
 from ..._analysis.inputs.options import Options
 from ..._analysis.report.cluster_report import ClusterReport
 from ..._analysis.report.input_warnings import no_such_group
@@ -31,9 +31,9 @@ ClusterPlan = dict[str, Any]
 def refusal_of_fleet(task: Task, fleet: Sequence[str]) -> list[str]:
     """Why the run as a whole is refused. That is known before any host is observed."""
     name = str(task.arguments["job"])
-    job = JOBS[name]
-    if not job.serves_fleet:
-        return refusals.one_at_a_time(name, fleet, task.inventory)
+    fleet_jobs = sorted(other for other, job in JOBS.items() if job.serves_fleet)
+    if name not in fleet_jobs:
+        return refusals.one_at_a_time(name, fleet, task.inventory, fleet_jobs)
     return refusals.shared_hosts(fleet, task.groups)
 
 
@@ -136,9 +136,7 @@ def conclude(task: Task) -> dict[str, Any]:
     """Print each cluster's result, and then the overview. A file that cannot be written hides neither."""
     runs = [unpack(Run, plan["run"]) for plan in plans_of(task).values()]
     reports = [unpack(ClusterReport, key_store.get(run, "report").decode()) for run in runs]
-    lines = []
-    for report in worst_first(reports):
-        lines += ["", f"{report.group}:", *report.lines]
+    lines = lines_of_clusters(reports)
     written, unwritten = write_files(task, runs[0].job, reports)
     failure = " ".join(filter(None, (failure_of_fleet(reports), *unwritten)))
     lines += ["", *written, *([failure] if failure else []), *overview_lines(reports)]

@@ -60,7 +60,7 @@ def take_turn(task: Task) -> dict[str, Any]:
     except FailedElsewhere:
         return mark
     except (QuorateError, OSError) as error:
-        cause = " ".join((f"{task.target}:", *task.notes, str(error)))
+        cause = task.failure_text(error)
         task.notes.clear()
         # The mark keeps its number, so the cluster's other hosts stop at their next barrier.
         return {**mark, FAILURE: {"token": cluster.run().claim.token, "cause": cause}}
