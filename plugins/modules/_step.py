@@ -69,7 +69,7 @@ def main() -> None:
             module.fail_json(msg=f"The step's code cannot be unpacked: {error}. Fix this and run again.")
     sys.path.insert(0, folder)
     with rare_collections():
-        importlib.import_module(f"{PACKAGE}.module_utils._operations.runner").run_step(module)
+        importlib.import_module(f"{PACKAGE}.module_utils._operations.step.runner").run_step(module)
 
 
 if __name__ == "__main__":

@@ -55,7 +55,7 @@ from ..module_utils._base.startup.module import MaskingModule, respond
 from ..module_utils._etcd_api.client.connection import CONNECTION_ARGUMENTS
 from ..module_utils._model.operations.access import SetAuthentication
 from ..module_utils._operations.access import set_authentication
-from ..module_utils._operations.context import module_context
+from ..module_utils._operations.step.context import module_context
 
 ARGUMENTS = {
     **CONNECTION_ARGUMENTS,

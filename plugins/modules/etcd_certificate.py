@@ -108,7 +108,7 @@ from typing import Any
 
 from ..module_utils._base.startup.module import MaskingModule, respond
 from ..module_utils._model.operations.tls import ReadKeyPair
-from ..module_utils._operations.context import Context
+from ..module_utils._operations.step.context import Context
 from ..module_utils._operations.tls import read_key_pair
 
 _USAGES = ["serverAuth", "clientAuth"]

@@ -130,8 +130,8 @@ from ..module_utils._base.startup.module import MaskingModule, respond
 from ..module_utils._member.config.review import of_open_file
 from ..module_utils._member.service.local_member import LocalMember
 from ..module_utils._model.operations.member import Configure
-from ..module_utils._operations.context import Context
 from ..module_utils._operations.member import configure
+from ..module_utils._operations.step.context import Context
 
 ARGUMENTS: dict[str, dict[str, Any]] = {
     "settings": {"type": "dict", "required": True},

@@ -82,8 +82,8 @@ defragmented:
 from ..module_utils._base.startup.module import MaskingModule, respond
 from ..module_utils._etcd_api.client.connection import CONNECTION_ARGUMENTS
 from ..module_utils._model.operations.maintenance import ReclaimSpace
-from ..module_utils._operations.context import module_context
 from ..module_utils._operations.maintenance import reclaim_space
+from ..module_utils._operations.step.context import module_context
 
 ARGUMENTS = {
     **CONNECTION_ARGUMENTS,

@@ -163,8 +163,8 @@ members:
 from ..module_utils._base.startup.module import MaskingModule, respond
 from ..module_utils._etcd_api.client.connection import CONNECTION_ARGUMENTS
 from ..module_utils._model.operations.observe import SurveyCluster
-from ..module_utils._operations.context import module_context
 from ..module_utils._operations.observe import survey_cluster
+from ..module_utils._operations.step.context import module_context
 
 ARGUMENTS = {
     **CONNECTION_ARGUMENTS,

@@ -139,8 +139,8 @@ settings:
 from ..module_utils._base.startup.module import MaskingModule, respond
 from ..module_utils._etcd_api.client.connection import CONNECTION_ARGUMENTS
 from ..module_utils._model.operations.membership import EnsureMember
-from ..module_utils._operations.context import module_context
 from ..module_utils._operations.membership import ensure_member
+from ..module_utils._operations.step.context import module_context
 
 ARGUMENTS = {
     **CONNECTION_ARGUMENTS,

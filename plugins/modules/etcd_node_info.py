@@ -278,8 +278,8 @@ from ..module_utils._member.node_warnings import node_warnings
 from ..module_utils._member.service.local_member import LocalMember
 from ..module_utils._model.node import Detail
 from ..module_utils._model.operations.observe import ObserveHost
-from ..module_utils._operations.context import Context
 from ..module_utils._operations.observe import observe_host
+from ..module_utils._operations.step.context import Context
 
 ARGUMENTS: dict[str, dict[str, Any]] = {
     **CONNECTION_ARGUMENTS,

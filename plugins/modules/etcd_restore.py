@@ -96,8 +96,8 @@ from typing import Any
 
 from ..module_utils._base.startup.module import MaskingModule, respond
 from ..module_utils._model.operations.restore import UnpackSnapshot
-from ..module_utils._operations.context import Context
 from ..module_utils._operations.restore import unpack_snapshot
+from ..module_utils._operations.step.context import Context
 
 ARGUMENTS: dict[str, dict[str, Any]] = {
     "snapshot": {"type": "path", "required": True},

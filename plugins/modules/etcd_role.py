@@ -79,7 +79,7 @@ from ..module_utils._etcd_api.client.connection import CONNECTION_ARGUMENTS
 from ..module_utils._model.accounts import ACCESS, permissions_from
 from ..module_utils._model.operations.access import KeepRole
 from ..module_utils._operations.access import keep_role
-from ..module_utils._operations.context import module_context
+from ..module_utils._operations.step.context import module_context
 
 _PERMISSION = {
     "prefix": {"type": "str"},

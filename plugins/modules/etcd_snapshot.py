@@ -112,8 +112,8 @@ from ..module_utils._etcd_api.client.connection import CONNECTION_ARGUMENTS
 from ..module_utils._etcd_api.health.same_data import snapshot_source
 from ..module_utils._model.backups.retention import Retention
 from ..module_utils._model.operations.maintenance import TakeSnapshot
-from ..module_utils._operations.context import module_context
 from ..module_utils._operations.maintenance import take_snapshot
+from ..module_utils._operations.step.context import module_context
 
 ARGUMENTS = {
     **CONNECTION_ARGUMENTS,

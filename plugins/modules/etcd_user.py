@@ -81,7 +81,7 @@ from ..module_utils._base.startup.module import MaskingModule, respond
 from ..module_utils._etcd_api.client.connection import CONNECTION_ARGUMENTS
 from ..module_utils._model.operations.access import KeepUser
 from ..module_utils._operations.access import keep_user
-from ..module_utils._operations.context import module_context
+from ..module_utils._operations.step.context import module_context
 
 ARGUMENTS = {
     **CONNECTION_ARGUMENTS,

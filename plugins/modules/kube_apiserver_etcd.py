@@ -126,7 +126,7 @@ from ..module_utils._base.startup.module import MaskingModule, respond
 from ..module_utils._model.operations.apiserver import UpdateApiServer
 from ..module_utils._model.settings.tls_files import TlsFiles
 from ..module_utils._operations.apiserver import update_apiserver
-from ..module_utils._operations.context import Context
+from ..module_utils._operations.step.context import Context
 
 ARGUMENTS: dict[str, dict[str, Any]] = {
     "endpoints": {"type": "list", "elements": "str", "required": True},

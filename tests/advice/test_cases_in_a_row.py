@@ -6,7 +6,8 @@ import pytest
 from lab import etcd, handbuilt
 from support.advice import consent, status
 from support.breakages import units
-from support.broken_states import STATES, Plain, Scene
+from support.broken_states.scenes import Plain, Scene
+from support.broken_states.states import STATES
 from support.clusters import assert_voters
 from support.following import break_and_follow
 from support.old_clusters import LARGE_KEYS, LEASED_KEYS, old_cluster

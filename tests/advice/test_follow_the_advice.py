@@ -1,7 +1,7 @@
 """Break an old cluster, and do what `status` says until it is healthy."""
 
 import pytest
-from support.broken_states import STATES
+from support.broken_states.states import STATES
 from support.following import break_and_follow
 
 pytestmark = pytest.mark.slow

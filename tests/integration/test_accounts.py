@@ -13,8 +13,8 @@ from ansible_collections.quorate.etcd.plugins.module_utils._model.operations.acc
     SetAuthentication,
 )
 from ansible_collections.quorate.etcd.plugins.module_utils._operations.access import keep_user, set_authentication
-from ansible_collections.quorate.etcd.plugins.module_utils._operations.context import module_context
-from ansible_collections.quorate.etcd.plugins.module_utils._operations.table import handler_of
+from ansible_collections.quorate.etcd.plugins.module_utils._operations.step.context import module_context
+from ansible_collections.quorate.etcd.plugins.module_utils._operations.step.table import handler_of
 from lab import programs
 from support.local_module import module_runner
 from support.scratch_certificates import Authority

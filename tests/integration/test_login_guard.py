@@ -12,7 +12,7 @@ from ansible_collections.quorate.etcd.plugins.module_utils._etcd_api.health.watc
 from ansible_collections.quorate.etcd.plugins.module_utils._member.service.local_member import LocalMember
 from ansible_collections.quorate.etcd.plugins.module_utils._model.connection import Connection
 from ansible_collections.quorate.etcd.plugins.module_utils._model.setup import Setup
-from ansible_collections.quorate.etcd.plugins.module_utils._operations.context import Context
+from ansible_collections.quorate.etcd.plugins.module_utils._operations.step.context import Context
 from lab import programs
 from support.scratch_etcd import connection_to
 

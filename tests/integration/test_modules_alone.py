@@ -15,7 +15,7 @@ from ansible_collections.quorate.etcd.plugins.module_utils._model.operations.acc
 from ansible_collections.quorate.etcd.plugins.module_utils._model.settings.option_types import ALL_OPTIONS, option_name
 from ansible_collections.quorate.etcd.plugins.module_utils._model.settings.setting_keys import key_of
 from ansible_collections.quorate.etcd.plugins.module_utils._operations.access import keep_user, set_authentication
-from ansible_collections.quorate.etcd.plugins.module_utils._operations.context import module_context
+from ansible_collections.quorate.etcd.plugins.module_utils._operations.step.context import module_context
 from lab import programs
 from support.local_module import module_runner
 from support.scratch_etcd import await_leader, connection_to

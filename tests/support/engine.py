@@ -15,8 +15,8 @@ from ansible_collections.quorate.etcd.plugins.module_utils._member.state import 
 from ansible_collections.quorate.etcd.plugins.module_utils._model.node import Node
 from ansible_collections.quorate.etcd.plugins.module_utils._model.operations.member import Configure
 from ansible_collections.quorate.etcd.plugins.module_utils._model.operations.observe import ObserveHost
-from ansible_collections.quorate.etcd.plugins.module_utils._operations import table
-from ansible_collections.quorate.etcd.plugins.module_utils._operations.runner import perform
+from ansible_collections.quorate.etcd.plugins.module_utils._operations.step import table
+from ansible_collections.quorate.etcd.plugins.module_utils._operations.step.runner import perform
 from ansible_collections.quorate.etcd.plugins.plugin_utils._engine.decide import decide
 from ansible_collections.quorate.etcd.plugins.plugin_utils._engine.finish import finish
 from ansible_collections.quorate.etcd.plugins.plugin_utils._engine.observe import observe

@@ -16,8 +16,8 @@ from ansible_collections.quorate.etcd.plugins.module_utils._model.operations.mem
 )
 from ansible_collections.quorate.etcd.plugins.module_utils._model.record import Record, Removal
 from ansible_collections.quorate.etcd.plugins.module_utils._model.request import Request
-from ansible_collections.quorate.etcd.plugins.module_utils._operations import table
-from ansible_collections.quorate.etcd.plugins.plugin_utils._engine import controller
+from ansible_collections.quorate.etcd.plugins.module_utils._operations.step import table
+from ansible_collections.quorate.etcd.plugins.plugin_utils._engine.handlers.table import CONTROLLER_HANDLERS
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.catalog import JOBS
 from lab.checkout import ROOT
 
@@ -89,7 +89,7 @@ def test_each_operation_is_frozen_and_has_one_handler():
     kinds = set(operations())
     on_controller = {kind for kind in kinds if issubclass(kind, ControllerOperation)}
     assert all(kind.__dataclass_params__.frozen for kind in kinds)
-    assert set(controller.HANDLERS.handlers) == on_controller
+    assert set(CONTROLLER_HANDLERS) == on_controller
     assert all(table.handler_of(kind) for kind in kinds - on_controller)
     assert set(table.HANDLERS.handlers) == kinds - on_controller
 

@@ -26,8 +26,8 @@ from .._model.operations.apiserver import (
     UpdateApiServer,
     WriteApiServerCa,
 )
-from .context import Context
-from .table import handles
+from .step.context import Context
+from .step.table import handles
 
 
 @handles(UpdateApiServer)

@@ -30,8 +30,8 @@ from .._model.operations.backup import (
     WriteSchedule,
     WriteTimerProgram,
 )
-from .context import Context
-from .table import handles
+from .step.context import Context
+from .step.table import handles
 
 _NO_CREDENTIALS = "This host has no password for the repository. Give etcd_backup_repository and etcd_backup_password."
 

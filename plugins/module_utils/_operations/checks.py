@@ -13,8 +13,8 @@ from .._base.urls import Url, valid_urls
 from .._member.host.network import cannot_listen, ports_of, read_network, source_addresses, unreachable
 from .._model.operations.checks import CheckNewDataDir, CheckPeerTls, CheckPorts, CheckReach, CheckSourceAddress
 from .._runtime.relay_units import relayed_pid
-from .context import Context
-from .table import handles
+from .step.context import Context
+from .step.table import handles
 
 _RESTART_SECONDS = 2
 

@@ -6,8 +6,8 @@ from .._base.errors import QuorateError
 from .._base.outcome import Outcome
 from .._model.backups.control_plane_files import kept_elsewhere, what_is_lacking
 from .._model.operations.control_plane_files import ExamineSnapshot, HoldControlPlaneFiles, ReadControlPlaneFiles
-from .context import Context
-from .table import handles
+from .step.context import Context
+from .step.table import handles
 
 
 @handles(ReadControlPlaneFiles)

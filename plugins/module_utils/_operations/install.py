@@ -19,8 +19,8 @@ from .._model.services import VENDOR_FOLDERS
 from .._model.setup import Setup
 from .._model.versions import matches, minor, parse_version
 from .._runtime.systemd import reload_units, set_enabled, show
-from .context import Context
-from .table import handles
+from .step.context import Context
+from .step.table import handles
 
 
 @handles(InstallEtcd)

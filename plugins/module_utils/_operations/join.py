@@ -40,9 +40,9 @@ from .._model.releases import DEFAULT_RELEASE
 from .._model.settings.corruption_checks import checks_for
 from .._model.settings.own_settings import LOG_KEYS, paths_in
 from .._model.setup import Setup
-from .context import Context
 from .member import configure, edit_manifest
-from .table import handles
+from .step.context import Context
+from .step.table import handles
 
 
 @handles(SetStaleDataAside)

@@ -22,8 +22,8 @@ from .._model.operations.kubeadm import (
     KeepFlagsInKubeadm,
     RestartControllers,
 )
-from .context import Context
-from .table import handles
+from .step.context import Context
+from .step.table import handles
 
 _UNCHANGED = "The kubeadm-config ConfigMap was not changed"
 

@@ -8,8 +8,8 @@ from .._base.outcome import Outcome
 from .._base.poll import attempts
 from .._member.state import lock
 from .._model.operations.lock import AwaitLock, ExtendLock, ReleaseLock, RenewLock, TakeLock
-from .context import Context
-from .table import handles
+from .step.context import Context
+from .step.table import handles
 
 
 @handles(TakeLock)

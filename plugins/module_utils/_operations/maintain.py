@@ -16,10 +16,10 @@ from .._model.operations.maintain import ResumeMember, SuspendMember
 from .._model.operations.member import WaitUntilHealthy
 from .._model.other_members import OtherMember, outage_refusals
 from .._runtime.systemd import is_active
-from .context import Context
 from .member import wait_until_healthy
 from .restart import require_can_start_again, serve_both_schemes, step_down
-from .table import handles
+from .step.context import Context
+from .step.table import handles
 
 _SECONDS_BETWEEN_LOOKS = 0.5
 

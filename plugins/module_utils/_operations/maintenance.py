@@ -19,8 +19,8 @@ from .._model.operations.maintenance import (
     StageDownload,
     TakeSnapshot,
 )
-from .context import Context
-from .table import handles
+from .step.context import Context
+from .step.table import handles
 
 
 @handles(TakeSnapshot)

@@ -32,9 +32,9 @@ from .._model.operations.member import (
     WaitUntilHealthy,
     WriteRecord,
 )
-from .context import Context
 from .restart import await_member, restart_with_rollback, step_down, with_trial_rollback
-from .table import handles
+from .step.context import Context
+from .step.table import handles
 
 
 @handles(Configure)

@@ -12,8 +12,8 @@ from .._model.operations.membership import (
     SetPeerUrls,
     StartBehindRelay,
 )
-from .context import Context
-from .table import handles
+from .step.context import Context
+from .step.table import handles
 
 
 @handles(RemoveMember)

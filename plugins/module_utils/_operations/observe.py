@@ -25,8 +25,8 @@ from .._model.operations.observe import (
     SurveyCluster,
     WatchMember,
 )
-from .context import Context
-from .table import handles
+from .step.context import Context
+from .step.table import handles
 
 # A member that keeps exiting is observed this many more times, and is then reported as it is.
 _FURTHER_LOOKS = 2

@@ -21,8 +21,8 @@ from .._model.operations.private_files import CloseOpenFiles, DeleteKeys
 from .._model.services import short_name
 from .._model.settings.tls_files import REPLACED
 from .._model.setup import Setup, in_force
-from .context import Context
-from .table import handles
+from .step.context import Context
+from .step.table import handles
 
 # How openssl prints the organization in the subject of a certificate that the collection has issued.
 _OWN_SUBJECT = re.compile(r"(?m)^subject=.*\bO ?= ?quorate\.etcd\b")

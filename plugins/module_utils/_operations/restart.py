@@ -18,7 +18,7 @@ from .._model.members.data_hashes import disagree
 from .._model.members.quorum import restart_refusal
 from .._model.settings.corruption_checks import has_initial_check
 from .._model.setup import Setup, in_force
-from .context import Context
+from .step.context import Context
 
 _STARTS = 4
 

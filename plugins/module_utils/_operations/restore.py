@@ -56,8 +56,8 @@ from .._model.salvage.old_files import OldFiles
 from .._model.salvage.rebuilt import Rebuilt
 from .._model.setup import Setup
 from .._storage import wal
-from .context import Context
-from .table import handles
+from .step.context import Context
+from .step.table import handles
 
 if TYPE_CHECKING:
     from .._backup.rebuilding import Rebuilding

@@ -33,8 +33,8 @@ from .._model.operations.tls import (
     WriteCertificates,
     WritePrivateFile,
 )
-from .context import Context
-from .table import handles
+from .step.context import Context
+from .step.table import handles
 
 
 @handles(MakeKeys)

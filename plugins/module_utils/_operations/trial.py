@@ -25,8 +25,8 @@ from .._model.operations.trial import (
     RollBackChange,
 )
 from .._model.setup import in_force
-from .context import Context
-from .table import handles
+from .step.context import Context
+from .step.table import handles
 
 # The key that etcd's own health check reads.
 _KEY = "health"

@@ -10,8 +10,8 @@ from .._base.packing import pack
 from .._etcd_api.health.watch import ClusterWatch
 from .._model.members.cluster import Member
 from .._model.operations.undelete import CheckApiLogin, ReadObjectsBack, SaveHistory, TakeOutObjects, Undelete
-from .context import Context
-from .table import handles
+from .step.context import Context
+from .step.table import handles
 
 
 @handles(SaveHistory)

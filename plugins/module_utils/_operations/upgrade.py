@@ -31,9 +31,9 @@ from .._model.releases import NO_V2_STORE
 from .._model.setup import Setup
 from .._model.versions import matches, minor
 from .._runtime.systemd import reload_units
-from .context import Context
 from .restart import restart_with_rollback, with_trial_rollback
-from .table import handles
+from .step.context import Context
+from .step.table import handles
 
 
 @handles(CheckV2Store)

@@ -59,25 +59,32 @@ class NewestFirst:
         return self._read_in_earlier_trees + self._database.bytes_read
 
     def __iter__(self) -> Iterator[WriteHead]:
+        """A running member may reuse a page during the walk. Then the walk goes on in the member's newest tree."""
         before = None
         attempts = 0
         while True:
-            for item in self._database.walk(WRITES, backwards=True, before=before):
-                if not isinstance(item, BoltGap):
-                    head = read_head(self._database, item)
-                    if head:
-                        before = item.key
-                        attempts = 0
-                        yield head
-                        continue
-                if attempts < _ATTEMPTS and self._database.has_changed:
-                    attempts += 1
+            for key, head in self._heads_before(before):
+                if head:
+                    before = key
+                    attempts = 0
+                    yield head
+                elif attempts < _ATTEMPTS and self._database.has_changed:
                     break
-                self.unreadable += 1
+                else:
+                    self.unreadable += 1
             else:
                 return
+            attempts += 1
             self._read_in_earlier_trees = self.bytes_of_pages
             self._database = BoltFile(self._file)
+
+    def _heads_before(self, before: bytes | None) -> Iterator[tuple[bytes, WriteHead | None]]:
+        """What cannot be read has no head."""
+        for item in self._database.walk(WRITES, backwards=True, before=before):
+            if isinstance(item, BoltGap):
+                yield b"", None
+            else:
+                yield item.key, read_head(self._database, item)
 
 
 class Tally(NamedTuple):

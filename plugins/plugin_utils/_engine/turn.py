@@ -9,8 +9,9 @@ from ...module_utils._base.errors import QuorateError
 from ...module_utils._base.plain import to_plain
 from ...module_utils._model.operations.base import ControllerOperation
 from ...module_utils._model.operations.lock import TakeLock
-from . import barrier, controller
+from . import barrier
 from .batch import OperationBatch
+from .handlers.table import CONTROLLER_HANDLERS
 from .lock import extension, renewal
 from .output import WORKED
 from .progress import showing_progress
@@ -113,7 +114,7 @@ def _work(task: Task, run: Run, turn: Turn) -> dict[str, Any]:
             if task.check_mode and not operation.runs_in_check_mode:
                 task.result["changed"] |= operation.would_change
             elif isinstance(operation, ControllerOperation):
-                controller.HANDLERS.handlers[type(operation)](batch, operation)
+                CONTROLLER_HANDLERS[type(operation)](batch, operation)
             else:
                 batch.queue(operation)
         return batch.flush()

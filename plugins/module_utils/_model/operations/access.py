@@ -49,25 +49,6 @@ class SetAuthentication(Operation):
 
 
 @dataclass(frozen=True)
-class SetPasswordAsRoot(Operation):
-    """Give the run's user the run's password. The key of root's certificate is the secret `root_key`."""
-
-    member_id: str
-    certificate: str
-
-
-@dataclass(frozen=True)
-class SetPasswordOnPrivateListener(Operation):
-    """The same through a listener that trusts `ca` alone, whose key is the secret `server_key`. etcd is restarted."""
-
-    member_id: str
-    certificate: str
-    ca: str
-    server_certificate: str
-    allow_downtime: bool
-
-
-@dataclass(frozen=True)
 class CheckAuthTransport(Operation):
     """Fails unless this host will have a transport to etcd once authentication is on."""
 
@@ -76,12 +57,12 @@ class CheckAuthTransport(Operation):
 
 @dataclass(frozen=True)
 class ProveLogin(Operation):
-    """Gives an `refusal` unless this run's login is let in as root from this host."""
+    """Gives a `refusal` unless this run's login is let in as root from this host."""
 
 
 @dataclass(frozen=True)
 class ProveCertificateUser(Operation):
-    """Gives an `refusal` if etcd accepts these files, and does not let their user read and write."""
+    """Gives a `refusal` if etcd accepts these files, and does not let their user read and write."""
 
     files: TlsFiles
     write: bool

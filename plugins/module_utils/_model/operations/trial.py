@@ -1,6 +1,6 @@
 """One member first: a change is recorded, made, tested as clients would use it, and then kept or rolled back.
 
-A proof that fails gives an `refusal`, and does not fail its step, because the rollback has yet to run.
+A proof that fails gives a `refusal`, and does not fail its step, because the rollback has yet to run.
 """
 
 from __future__ import annotations

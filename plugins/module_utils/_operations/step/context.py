@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from .._etcd_api.client.connection import connection_from
-from .._member.service.local_member import LocalMember
-from .._model.connection import Connection
-from .._model.setup import Setup
+from ..._etcd_api.client.connection import connection_from
+from ..._member.service.local_member import LocalMember
+from ..._model.connection import Connection
+from ..._model.setup import Setup
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ import importlib
 from collections.abc import Callable
 from typing import Any
 
-from .._base.dispatch import HandlerTable
-from .._base.outcome import Outcome
-from .._model.operations.base import Operation
+from ..._base.dispatch import HandlerTable
+from ..._base.outcome import Outcome
+from ..._model.operations.base import Operation
 from .context import Context
 
 HANDLERS: HandlerTable[Context, Outcome] = HandlerTable()
@@ -17,5 +17,5 @@ handles = HANDLERS.handles
 
 def handler_of(kind: type[Operation]) -> Callable[[Context, Any], Outcome]:
     """A file of handlers enters the table when it is loaded. It has the name of the file that holds its operations."""
-    importlib.import_module(f"{__package__}.{kind.__module__.rpartition('.')[2]}")
+    importlib.import_module(f"..{kind.__module__.rpartition('.')[2]}", __package__)
     return HANDLERS.handlers[kind]

@@ -9,15 +9,15 @@ import time
 from collections.abc import Iterator
 from dataclasses import replace
 
-from .._base.errors import QuorateError
-from .._base.outcome import Outcome
-from .._base.packing import pack, unpack
-from .._base.progress import PROGRESS_FILE
-from .._base.startup.module import MaskingModule, respond
-from .._member.service.local_member import LocalMember
-from .._member.state import lock
-from .._model.lock import LockGuard
-from .._model.request import Request
+from ..._base.errors import QuorateError
+from ..._base.outcome import Outcome
+from ..._base.packing import pack, unpack
+from ..._base.progress import PROGRESS_FILE
+from ..._base.startup.module import MaskingModule, respond
+from ..._member.service.local_member import LocalMember
+from ..._member.state import lock
+from ..._model.lock import LockGuard
+from ..._model.request import Request
 from .context import Context
 from .table import handler_of
 

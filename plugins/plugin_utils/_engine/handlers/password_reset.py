@@ -4,18 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...module_utils._model.accounts import ROOT
-from ...module_utils._model.operations.access import SetPasswordAsRoot, SetPasswordOnPrivateListener
-from ...module_utils._model.operations.controller import ResetPassword
-from .._analysis.core import pki
-from . import key_store
-from .batch import OperationBatch
+from ....module_utils._base.dispatch import HandlerTable
+from ....module_utils._model.accounts import ROOT
+from ....module_utils._model.operations.controller import ResetPassword
+from ....module_utils._model.operations.password_reset import SetPasswordAsRoot, SetPasswordOnPrivateListener
+from ..._analysis.core import pki
+from .. import key_store
+from ..batch import OperationBatch
+
+HANDLERS: HandlerTable[OperationBatch, None] = HandlerTable()
 
 # The certificates last this long beyond the time that a member gets to start.
 _SPARE_SECONDS = 600
 
 
-def queue_password_reset(batch: OperationBatch, operation: ResetPassword) -> None:
+@HANDLERS.handles(ResetPassword)
+def reset_password(batch: OperationBatch, operation: ResetPassword) -> None:
     if operation.ca:
         ca = operation.ca
         ca_key = key_store.ca_key(batch.run, ca)
