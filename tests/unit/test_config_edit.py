@@ -74,6 +74,13 @@ def test_edits_an_env_file(path, before, wanted, after):
         ),
         ("name: a\n", {"AUTO_COMPACTION_RETENTION": 1}, 'name: a\nauto-compaction-retention: "1"\n'),
         ("name: a\n", {"GRPC_KEEPALIVE_TIMEOUT": "1m0.5s"}, "name: a\ngrpc-keepalive-timeout: 60500000000\n"),
+        ("name: a\n", {"GRPC_KEEPALIVE_TIMEOUT": ".5s"}, "name: a\ngrpc-keepalive-timeout: 500000000\n"),
+        ("name: a\n", {"BACKEND_BATCH_INTERVAL": "5\u00b5s"}, "name: a\nbackend-batch-interval: 5000\n"),
+        (
+            "name: a\n",
+            {"EXPERIMENTAL_WAIT_CLUSTER_READY_TIMEOUT": "5s"},
+            "name: a\nexperimental-wait-cluster-ready-timeout: 5000000000\n",
+        ),
         ("name: a\n", {"PEER_CERT_FILE": "/c"}, "name: a\npeer-transport-security:\n  cert-file: /c\n"),
         (
             "client-transport-security: # tls\nname: a\n",
@@ -106,6 +113,8 @@ def test_edits_yaml(path, before, wanted, after):
         ("# head\rname: a\r", {"NAME": "b"}, "cannot be read as YAML"),
         ("name: a\n", {"PEER_CRL_FILE": "/c"}, "no such option"),
         ("name: a\n", {"GRPC_KEEPALIVE_TIMEOUT": 5}, "not a duration"),
+        ("name: a\n", {"PRE_VOTE": 1}, "only true or false"),
+        ("name: a\n", {"MAX_WALS": "0x10"}, "only as 16"),
     ],
 )
 def test_refuses_with_the_cause(path, content, wanted, cause):

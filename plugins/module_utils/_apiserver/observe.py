@@ -76,7 +76,7 @@ def _observed(source: FlagSource) -> ApiServer:
 
     server = described(source)
     endpoints = sum(server.overrides, server.endpoints)
-    server = identified(server, probe(endpoints, source.tls, _PROBE_SECONDS))
+    server = identified(server, probe(endpoints, source.tls, source.health_key, _PROBE_SECONDS))
     outage = outage_of(source, wait=_may_get_ready(server))
     running = is_running(source)
     # The server may get through where this probe does not. Its own readiness includes a read from etcd.

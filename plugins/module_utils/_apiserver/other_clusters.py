@@ -16,6 +16,7 @@ from .._model.kubernetes.desired_endpoints import address
 from .._model.settings.tls_files import TlsFiles
 from .probe import as_dialled
 from .proof import refusal_of
+from .source.flag_source import FlagSource
 
 
 def served_certificates(endpoints: Iterable[str], tls: TlsFiles, timeout: float) -> dict[str, str]:
@@ -40,11 +41,17 @@ def served_certificates(endpoints: Iterable[str], tls: TlsFiles, timeout: float)
     return {endpoint: answer.result() for endpoint, answer in asked.items() if answer in done and answer.result()}
 
 
-def require_still_served(lists: Iterable[Sequence[str]], present: TlsFiles, coming: TlsFiles) -> None:
+def new_refusal(source: FlagSource, endpoints: Sequence[str], coming: TlsFiles) -> str:
+    """Why a cluster that serves the API server now would not with these files, or an empty string."""
+    cause = refusal_of(endpoints, coming, source.health_key)
+    return cause if cause and not refusal_of(endpoints, source.tls, source.health_key) else ""
+
+
+def require_still_served(source: FlagSource, lists: Iterable[Sequence[str]], coming: TlsFiles) -> None:
     """Refuse files with which the server would lose a cluster that it can use now. Each list is one cluster's."""
     for endpoints in lists:
-        cause = refusal_of(endpoints, coming)
-        if cause and not refusal_of(endpoints, present):
+        cause = new_refusal(source, endpoints, coming)
+        if cause:
             raise QuorateError(
                 f"With its new certificates, the API server could not connect to its other etcd cluster at "
                 f"{', '.join(endpoints)} ({cause}), so it keeps the old ones. That cluster must trust the same CA. "

@@ -22,9 +22,6 @@ from .._model.settings.tls_files import TlsFiles
 
 T = TypeVar("T")
 
-# The key that kube-apiserver's own health check reads.
-_HEALTH_KEY = "/registry/health"
-
 
 @dataclass(frozen=True)
 class EndpointAnswer:
@@ -42,7 +39,7 @@ class EndpointAnswer:
         return bool(self.cluster_id) and not self.is_learner and not self.is_peer_port
 
 
-def probe(endpoints: Iterable[str], tls: TlsFiles, timeout: float) -> dict[str, EndpointAnswer]:
+def probe(endpoints: Iterable[str], tls: TlsFiles, health_key: str, timeout: float) -> dict[str, EndpointAnswer]:
     """Ask all endpoints at once. Sockets and SQL addresses are left out."""
     urls = {}
     for endpoint in endpoints:
@@ -52,7 +49,7 @@ def probe(endpoints: Iterable[str], tls: TlsFiles, timeout: float) -> dict[str, 
     connection = Connection(timeout=timeout).with_tls_files(tls)
 
     def ask(endpoint: str, url: Url) -> Future[EndpointAnswer]:
-        return in_background(lambda: _ask(connection, as_dialled(endpoint, url, tls)))
+        return in_background(lambda: _ask(connection, as_dialled(endpoint, url, tls), health_key))
 
     asked = {endpoint: ask(endpoint, url) for endpoint, url in urls.items()}
     # A name look-up has no time-out of its own.
@@ -87,11 +84,11 @@ def identified(server: ApiServer, answers: Mapping[str, EndpointAnswer]) -> ApiS
     )
 
 
-def _ask(connection: Connection, url: Url) -> EndpointAnswer:
+def _ask(connection: Connection, url: Url, health_key: str) -> EndpointAnswer:
     try:
         with connect_as_grpc_client(connection, str(url)) as client:
             # With authentication on, some versions keep the status from all but root.
-            status = _unless_refused(client.status) or client.identity(_HEALTH_KEY)
+            status = _unless_refused(client.status) or client.identity(health_key)
             listing = _unless_refused(client.members)
     except QuorateError as error:
         return EndpointAnswer(error=error.message if isinstance(error, EtcdError) else str(error).rstrip("."))

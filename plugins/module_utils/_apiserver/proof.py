@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 from .._etcd_api.client.connect import connect_as_grpc_client
 from .._etcd_api.health.proof import failure_to_serve, lasting_refusal
-from .._formats.flags import last_flag_value
 from .._model.connection import Connection
 from .._model.kubernetes.desired_endpoints import address
 from .._model.settings.tls_files import TlsFiles
@@ -22,15 +21,13 @@ def apiserver_refusal(
     """Why the server would not be served, or an empty string."""
     source = discover.require(path)
     connection = Connection(timeout=_SECONDS).with_tls_files(source.tls)
-    # With authentication on, the server may have no right to any key outside its prefix.
-    key = f"/{last_flag_value(source.args, 'etcd-prefix', '/registry').strip('/')}/health"
 
     def failure(endpoint: str) -> str:
         url = address(endpoint)
         if not url:
             return ""
         dialled = str(as_dialled(endpoint, url, source.tls))
-        return failure_to_serve(lambda: connect_as_grpc_client(connection, dialled), key, write=write)
+        return failure_to_serve(lambda: connect_as_grpc_client(connection, dialled), source.health_key, write=write)
 
     def ask() -> str:
         # An earlier step of this run may have taken an endpoint away.
@@ -49,11 +46,11 @@ def apiserver_refusal(
     return lasting_refusal(ask)
 
 
-def refusal_of(endpoints: Sequence[str], tls: TlsFiles) -> str:
+def refusal_of(endpoints: Sequence[str], tls: TlsFiles, health_key: str) -> str:
     """Why no endpoint lets a client with these files in, or an empty string."""
 
     def ask() -> str:
-        answers = probe(endpoints, tls, _SECONDS).values()
+        answers = probe(endpoints, tls, health_key, _SECONDS).values()
         return "" if any(answer.serves for answer in answers) else next((answer.error for answer in answers), "")
 
     return lasting_refusal(ask)

@@ -84,7 +84,7 @@ def update(
     given = given if ours else TlsFiles()
     if rollout and server.overrides and _coming_files(source, given) != source.tls:
         staying = (urls for urls in server.endpoint_lists if urls in (goal.endpoints, *goal.overrides))
-        require_still_served(staying, source.tls, _coming_files(source, given))
+        require_still_served(source, staying, _coming_files(source, given))
     flags = _flags(source, goal, given)
     copy = replace(kubeadm.KubeadmEndpoints.of(flags, server.aliases), tls=given)
     copy = copy if goal.follows else replace(copy, endpoints=())
@@ -120,14 +120,12 @@ def _examine(
     """Dial the new endpoints and the old ones, with the certificates that the server will have."""
     tls = _coming_files(source, given)
     old_urls = sum(server.overrides, server.endpoints)
-    answers = probe((*cluster.endpoints, *old_urls), tls, _PROBE_SECONDS)
+    answers = probe((*cluster.endpoints, *old_urls), tls, source.health_key, _PROBE_SECONDS)
     before = dict(answers)
     if tls != source.tls:
         # Another cluster may answer to the old certificates only.
-        again = probe(
-            [url for url in old_urls if url in answers and not answers[url].serves], source.tls, _PROBE_SECONDS
-        )
-        before.update(again)
+        silent = [url for url in old_urls if url in answers and not answers[url].serves]
+        before.update(probe(silent, source.tls, source.health_key, _PROBE_SECONDS))
     server = identified(server, before)
     try:
         found, warnings = answering_cluster({url: answers[url] for url in cluster.endpoints}, cluster.id)
@@ -147,7 +145,7 @@ def _coming_files(source: FlagSource, given: TlsFiles) -> TlsFiles:
 def _require_answer(source: FlagSource, server: ApiServer, goal: DesiredEndpoints, given: TlsFiles) -> None:
     """A load balancer that passes plain HTTP on need not pass TLS on."""
     for old, new in zip((server.endpoints, *server.overrides), (goal.endpoints, *goal.overrides)):
-        cause = refusal_of(new, _coming_files(source, given)) if new != old else ""
+        cause = refusal_of(new, _coming_files(source, given), source.health_key) if new != old else ""
         if cause:
             raise QuorateError(
                 f"The API server cannot connect to etcd at {', '.join(new)} ({cause}), so it keeps its endpoints. A "

@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from .._base.pem import certificates_in
 from .._member.tls.kept_files import replace_file
 from .._model.backups.backups import Backup
-from .._model.settings.tls_files import ca_key_files
+from .._model.settings.tls_files import ca_key_files, trusted_ca_file
 from . import restic
 from .restic import Repository
 
@@ -23,9 +23,7 @@ _END = "-----END CERTIFICATE-----"
 
 def ca_files(settings: Mapping[str, str]) -> dict[str, bytes]:
     """The CAs that the member trusts, and the keys that lie beside them, by their names in a backup."""
-    paths = (
-        settings.get(f"ETCD_{side}TRUSTED_CA_FILE") or settings.get(f"ETCD_{side}CA_FILE", "") for side in ("", "PEER_")
-    )
+    paths = (trusted_ca_file(settings), trusted_ca_file(settings, is_peer=True))
     files = {}
     for name, path in zip((CA_FILE, _PEER_CA_FILE), filter(os.path.isfile, dict.fromkeys(paths))):
         files[name] = certificates_in(path).encode()

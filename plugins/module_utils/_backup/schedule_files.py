@@ -15,10 +15,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
-from .._base.errors import QuorateError
 from .._base.files import read_optional, write_file
 from .._base.folders import credentials_path, schedule_folder
 from .._base.plain import to_plain
+from .._base.stored import DamagedError, parse_stored
 from .._member.service.local_member import LocalMember
 from .._model.backups.backups import NONE, Backup, Schedule, ScheduledRun
 from .._model.connection import Connection
@@ -147,11 +147,8 @@ def _path(service: str, name: str) -> str:
 def _read(path: str, build: Callable[[dict[str, Any]], T]) -> T | None:
     """A damaged file counts as a missing one, which a run writes anew. It must not stop the work on a sick cluster."""
     try:
-        stored = json.loads(read_optional(path) or "")
-        if stored.pop("format") > FORMAT:
-            raise QuorateError(f"{path} was written by a newer quorate.etcd. Upgrade the collection.")
-        return build(stored)
-    except (ValueError, KeyError, TypeError, AttributeError):
+        return parse_stored(path, read_optional(path) or "", FORMAT, build)
+    except DamagedError:
         return None
 
 

@@ -14,6 +14,10 @@ from .poll import attempts
 
 # kubelet waits this long between SIGTERM and SIGKILL too.
 _GRACE_SECONDS = 30
+# The kernel counts a process's start in hundredths of a second.
+_TICK = 0.02
+# The kernel follows this many symbolic links too.
+_MAX_LINKS = 40
 # These are positions in /proc/PID/stat, counted from the field after the program's name.
 _STATE_FIELD = 0
 _GROUP_FIELD = 2
@@ -36,6 +40,13 @@ class Process:
     executable: str
     # A signal or a debugger has stopped it.
     stopped: bool = False
+
+    def is_older_than(self, path: str) -> bool:
+        """A modification time in the future is ignored, because it would cause a restart at every run."""
+        try:
+            return self.started + _TICK < os.stat(path).st_mtime <= time.time()
+        except (OSError, ValueError):
+            return False
 
 
 def read_process(pid: int) -> Process | None:
@@ -84,6 +95,27 @@ def find_group(group: int) -> tuple[Process, ...]:
         if process:
             found.append(process)
     return tuple(found)
+
+
+def without_links(pid: int, path: str) -> str:
+    """An absolute link in a container would lead to the host's own files, so links are followed by hand."""
+    resolved = "/"
+    remaining = path.split("/")
+    links = 0
+    while remaining:
+        step = os.path.normpath(os.path.join(resolved, remaining.pop(0)))
+        try:
+            target = os.readlink(f"/proc/{pid}/root{step}") if step != "/" and links < _MAX_LINKS else ""
+        except OSError:
+            target = ""
+        if not target:
+            resolved = step
+            continue
+        links += 1
+        remaining = [*target.split("/"), *remaining]
+        if target.startswith("/"):
+            resolved = "/"
+    return resolved
 
 
 def _read(pid: int, name: str) -> str | None:

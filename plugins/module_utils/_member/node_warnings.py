@@ -41,7 +41,7 @@ def node_warnings(node: Node) -> Iterator[str]:
 
 
 def _of_member(setup: Setup) -> Iterator[str]:
-    uses_discovery = "ETCD_DISCOVERY" in setup.settings or "ETCD_DISCOVERY_SRV" in setup.settings
+    uses_discovery = setting_checks.uses_discovery(setup.settings)
     if setup.settings.get("ETCD_INITIAL_CLUSTER_STATE", "new") == "new" and not uses_discovery:
         yield f"{setting_checks.state_is_new(is_joining=False)} Set it to `existing`, with etcd_config."
     if not setup.enabled and not setup.masked:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 
 from .._apiserver import rollback_journal, stop_start
-from .._apiserver.other_clusters import require_still_served
-from .._apiserver.proof import refusal_of
+from .._apiserver.other_clusters import new_refusal, require_still_served
 from .._apiserver.ready import wait_ready
 from .._apiserver.rollout import is_running
 from .._apiserver.source import discover
@@ -26,6 +26,7 @@ from .._model.operations.apiserver import (
     UpdateApiServer,
     WriteApiServerCa,
 )
+from .._model.settings.tls_files import TlsFiles
 from .step.context import Context
 from .step.table import handles
 
@@ -74,12 +75,10 @@ def swap_in_client_certificate(context: Context, operation: SwapInClientCertific
     coming = replace(source.tls, cert_file=operation.candidate, ca_file=operation.ca_file or source.tls.ca_file)
     endpoints = (*operation.endpoints, *source.flags.endpoints)
     try:
-        cause = refusal_of(endpoints, coming)
-        if not cause:
-            require_still_served((urls for dummy, urls in source.flags.overrides), source.tls, coming)
+        cause = _try_files(source, endpoints, coming)
     finally:
         os.unlink(operation.candidate)
-    if cause and not refusal_of(endpoints, source.tls):
+    if cause:
         raise QuorateError(
             f"etcd rejects the API server's new certificate ({cause}), so it keeps its old one. Check that the CA may "
             "issue client certificates, and run again."
@@ -99,15 +98,23 @@ def write_apiserver_ca(context: Context, operation: WriteApiServerCa) -> Outcome
     return Outcome(write_certificate(operation.ca_file, operation.text))
 
 
+def _try_files(source: FlagSource, endpoints: Sequence[str], coming: TlsFiles) -> str:
+    """Why the server would lose its main cluster with these files. It raises an error if it would lose another."""
+    cause = new_refusal(source, endpoints, coming)
+    if not cause:
+        require_still_served(source, (urls for dummy, urls in source.flags.overrides), coming)
+    return cause
+
+
 def _require_still_trusted(source: FlagSource, operation: WriteApiServerCa) -> None:
     """The server reads the file at any start, so the new text is tried under another name first."""
     candidate = f"{operation.ca_file}.new"
     write_file(candidate, operation.text, mode=0o644)
     try:
-        cause = refusal_of(source.flags.endpoints, replace(source.tls, ca_file=candidate))
+        cause = _try_files(source, source.flags.endpoints, replace(source.tls, ca_file=candidate))
     finally:
         os.unlink(candidate)
-    if cause and not refusal_of(source.flags.endpoints, source.tls):
+    if cause:
         raise QuorateError(
             f"With its new CA file the API server could not connect to etcd ({cause}), so it keeps the old one. Run "
             "quorate.etcd.status to see which certificates the members serve."

@@ -43,7 +43,7 @@ def reset_password_on_private_listener(context: Context, operation: SetPasswordO
     setup = context.local.setup()
     data = find_data(setup, context.local.data_dir)
     if data.member_id != operation.member_id:
-        raise QuorateError(f"{data.path} no longer holds the member {operation.member_id}. Run again.")
+        raise QuorateError(f"This host no longer holds the member {operation.member_id}. Run again.")
     _require_restart_is_safe(context, setup, operation)
     files = ListenerFiles(operation.ca, operation.server_certificate, context.secrets["server_key"])
     root_key = context.secrets["root_key"]

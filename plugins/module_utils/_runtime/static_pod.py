@@ -12,6 +12,7 @@ from contextlib import suppress
 
 from .._base.errors import QuorateError, refuse
 from .._base.files import FileEdit, Reader, read_text, reader
+from .._base.paths import through_mounts
 from .._base.poll import attempts
 from .._base.process import Process, are_gone, end, terminate
 from .._formats.flags import Flag, spelled
@@ -128,10 +129,10 @@ class StaticPod(Runtime):
         return "" if kubelet_process() else NOT_RUNNING
 
     def on_host(self, path: str) -> str:
-        return _translated(path, self.manifest.mounts) or path
+        return through_mounts(path, self.manifest.mounts) or path
 
     def inside(self, path: str) -> str:
-        seen = _translated(path, tuple((host, own) for own, host in self.manifest.mounts))
+        seen = through_mounts(path, tuple((host, own) for own, host in self.manifest.mounts))
         return seen if seen and self.on_host(seen) == path else ""
 
     def with_access_to(self, paths: Sequence[str], edits: tuple[FileEdit, ...]) -> tuple[FileEdit, ...]:
@@ -212,11 +213,3 @@ def _move(source: str, target: str) -> None:
     shutil.copy2(source, hidden, follow_symlinks=False)
     os.replace(hidden, target)
     return os.unlink(source)
-
-
-def _translated(path: str, prefixes: tuple[tuple[str, str], ...]) -> str:
-    """`path` with the longest matching prefix exchanged. Empty when none matches."""
-    for old, new in sorted(prefixes, key=lambda pair: -len(pair[0])):
-        if path == old or path.startswith(old.rstrip("/") + "/"):
-            return new.rstrip("/") + path[len(old.rstrip("/")) :]
-    return ""

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ...module_utils._base.urls import schemes_of, split_list
 from ...module_utils._model.members.cluster import rolling_order
 from ...module_utils._model.members.quorum import restart_refusal
+from ...module_utils._model.settings.tls_files import trusted_ca_file
 from ...module_utils._model.settings.value_checks import is_true
 from ...module_utils._model.setup import in_force, stop_refusal
 from .hosts.placement import PlacedMember, Placement
@@ -59,7 +60,7 @@ def _signer_trusted_by(world: World, placement: Placement, placed: PlacedMember)
     # In both cases the member might turn away a new certificate from the CA in its file.
     if node.certificates.trust_changed or settings.get("ETCD_CLIENT_CERT_ALLOWED_HOSTNAME"):
         return None
-    bundle = node.certificates.pems.get(settings.get("ETCD_TRUSTED_CA_FILE", ""), "")
+    bundle = node.certificates.pems.get(trusted_ca_file(settings), "")
     return trust.find_signer(bundle, world, placement)
 
 

@@ -124,6 +124,17 @@ def test_a_cluster_of_one_pauses_and_its_timer_gets_the_password(lab, shape, ver
     assert fire(host) == []
 
 
+def test_a_peer_key_that_only_a_group_of_the_unit_can_read_serves_the_reset_too(lab):
+    (host,) = tls.cluster(lab, 1, tls.Authority())
+    host.write("/etc/systemd/system/etcd.service.d/keys.conf", "[Service]\nSupplementaryGroups=keys\n")
+    host.run(f"groupadd keys && rm -f {tls.PKI}/ca.key && chown root:keys {tls.PKI}/*.key && chmod 640 {tls.PKI}/*.key")
+    host.run("systemctl daemon-reload && systemctl restart etcd")
+    etcd.wait_healthy(host)
+    lose_the_password(host)
+    printed_reset(lab).run(lab)
+    assert_only_the_new_password_works(host)
+
+
 def test_no_member_is_stopped_that_the_initial_corruption_check_would_keep_down(lab):
     hosts = boot(lab, 3)
     # etcd 3.5 knows its peers at the time of its initial check only from a raft snapshot.

@@ -49,7 +49,12 @@ def test_it_is_written_as_stored(path):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [(STORED.replace('"format": 1', '"format": 3'), "newer quorate.etcd"), (STORED[:80], "damaged"), ("[]", "damaged")],
+    [
+        (STORED.replace('"format": 1', '"format": 3'), "newer quorate.etcd"),
+        (STORED[:80], "damaged"),
+        ("[]", "damaged"),
+        (json.dumps({**json.loads(STORED), "restore": "x"}), "damaged"),
+    ],
 )
 def test_a_newer_or_damaged_file_is_refused(path, text, cause):
     path.write_text(text)

@@ -41,6 +41,11 @@ class FlagSource:
         return last_flag_value(self.args, "secure-port", "6443")
 
     @property
+    def health_key(self) -> str:
+        """The key that its own health check reads. With authentication on, it may have no right outside its prefix."""
+        return f"/{last_flag_value(self.args, 'etcd-prefix', '/registry').strip('/')}/health"
+
+    @property
     def kept_stopped(self) -> bool:
         return bool(self.runtime and self.runtime.kept_stopped)
 

@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 import os
-import time
 
 from ..._base.process import Process, find_processes
 from ..._formats.flags import flag_values, last_flag_value, spelled_argv
 from ..._runtime.interface import Program
 from .flag_source import FlagSource
 from .flags import SERVERS, EtcdFlags
-
-# A process's start is known to a clock tick only.
-_TICK = 0.02
 
 
 def servers() -> list[Process]:
@@ -64,17 +60,9 @@ def has_flags(source: FlagSource, process: Process) -> bool:
     """A program that reads the file itself shows no flags. It has them if it is younger than the file."""
     if flag_values(_args(process), SERVERS):
         return EtcdFlags.of(_args(process)).same_as(source.flags)
-    return not _is_newer(source.path, process)
+    return not process.is_older_than(source.path)
 
 
 def is_current(source: FlagSource, process: Process) -> bool:
     """The CA file is read at the start only."""
-    return has_flags(source, process) and not _is_newer(source.tls.ca_file, process)
-
-
-def _is_newer(path: str, process: Process) -> bool:
-    """A modification time in the future is ignored, because it would cause a restart at every run."""
-    try:
-        return process.started + _TICK < os.stat(path).st_mtime <= time.time()
-    except (OSError, ValueError):
-        return False
+    return has_flags(source, process) and not process.is_older_than(source.tls.ca_file)

@@ -6,6 +6,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ..._base.paths import through_mounts
 from ..._formats.flags import parse_flags
 from ..._formats.words import Word
 
@@ -29,10 +30,7 @@ class Container:
 
     def on_host(self, path: str) -> str:
         """Where the host has a file that etcd sees, or an empty string."""
-        for inside in sorted(self.mounts, key=len, reverse=True):
-            if f"{path}/".startswith(inside.rstrip("/") + "/"):
-                return os.path.normpath(f"{self.mounts[inside]}/{path[len(inside) :]}")
-        return ""
+        return through_mounts(path, self.mounts.items())
 
 
 def parse_run(arguments: Sequence[Word]) -> Container | None:

@@ -14,6 +14,7 @@ from ..._model.settings.setting_keys import CONFIG_FILE
 from ..._model.settings.setting_values import without_secrets
 from ..._model.settings.tls_files import TLS_FILE_KEYS
 from ..._model.setup import Origin, Setup
+from ..host.network import addresses_of
 from . import namespaces
 from .running import shown_by
 
@@ -33,7 +34,7 @@ def setup_of_process(process: Process) -> Setup:
         pid=pid,
         running=setup.settings,
         own_network=own_network,
-        own_addresses=namespaces.addresses_of(pid) if own_network else (),
+        own_addresses=addresses_of(pid) if own_network else (),
     )
 
 

@@ -49,8 +49,6 @@ def review_plan(given: Mapping[str, str | None], plan: SettingsEdit) -> Outcome:
     version = version_of(binary) if binary else ""
     for key, value in values.items():
         refuse(_version_refusal(key, value, version))
-        if after.yaml:
-            refuse(_yaml_refusal(key, value))
     warnings = list(_of_secrets(values, after, plan.changed_keys, knows_all_settings))
     unknown = unknown_settings(binary, values) if version else unknown_to_any_release(values)
     for key, nearest in sorted(unknown.items()):
@@ -84,15 +82,6 @@ def _version_refusal(key: str, value: str, version: str) -> str:
             return f"etcd {version} does not start with {key}={value}. Leave it out."
     if key == "ETCD_LOG_LEVEL" and minor(version) == (3, 4) and not value.islower():
         return f"etcd {version} does not start with {key}={value}. Write it in small letters."
-    return ""
-
-
-def _yaml_refusal(key: str, value: str) -> str:
-    name = option_types.option_name(key)
-    if name in option_types.BOOLEANS and value.lower() not in ("true", "false"):
-        return f"{key} cannot be {value!r} in etcd's YAML file. Give true or false."
-    if name in option_types.NUMBERS and value != str(number_in(value)):
-        return f"{key} cannot be {value!r} in etcd's YAML file. Give it as {number_in(value)}."
     return ""
 
 

@@ -7,7 +7,9 @@ from decimal import Decimal
 
 from ..._base.errors import QuorateError
 from ..._formats.yaml_scan import YamlNode
+from ..._model.settings.option_types import BOOLEANS, DURATIONS, NUMBERS, option_name
 from ..._model.settings.setting_keys import flag_of, key_of
+from ..._model.settings.value_checks import number_in
 
 _CLIENT = "client-transport-security"
 _PEER = "peer-transport-security"
@@ -26,11 +28,8 @@ _KEYS = {path: key for key, path in _NESTED.items()}
 _FLAG_ONLY = re.compile(r"ETCD_(CONFIG_FILE|\w+_CRL_FILE|RAFT_(READ|WRITE)_TIMEOUT|\w*SKIP_CLIENT_SAN_VERIFICATION)")
 _LIST = re.compile(r"ETCD_(CIPHER_SUITES|LOG_OUTPUTS|\w+_ALLOWED_(CN|HOSTNAME))")
 _TEXT = re.compile(r"ETCD_(PROXY|\w*(NAME|TOKEN|RETENTION|DIR|FILE|_ID|PREFIX|PASSWORD|USER))")
-_DURATION = re.compile(
-    r"ETCD_(GRPC_KEEPALIVE_\w+|\w*(BATCH_INTERVAL|CHECK_TIME|SLEEP_INTERVAL|NOTIFY_INTERVAL|_DURATION))"
-)
 _NANOSECONDS = {"h": 3600 * 10**9, "m": 60 * 10**9, "s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
-_DURATION_PART = r"(\d{1,18}(?:\.\d{1,9})?)(ms|us|ns|h|m|s)"
+_DURATION_PART = r"(\d{1,18}(?:\.\d{0,9})?|\.\d{1,9})(ms|us|ns|h|m|s)"
 _BOOLEANS = {**dict.fromkeys(("true", "yes", "on"), "true"), **dict.fromkeys(("false", "no", "off"), "false")}
 
 
@@ -60,7 +59,7 @@ def read_value(key: str, node: YamlNode) -> str:
 
 def normal_value(key: str, value: str, bare_nanoseconds: bool = False) -> str:
     """The spelling in which `read_value` gives this value back."""
-    if _DURATION.fullmatch(key):
+    if option_name(key) in DURATIONS:
         total = int(value) if bare_nanoseconds and re.fullmatch(r"\d{1,19}", value) else _nanoseconds(value)
         if total is not None:
             unit = next(unit for unit, size in _NANOSECONDS.items() if total % size == 0) if total else "s"
@@ -74,17 +73,23 @@ def typed_value(key: str, value: str) -> str | int | list[str]:
         return value.split(",") if value else []
     if _TEXT.fullmatch(key):
         return value
-    if _DURATION.fullmatch(key):
+    if option_name(key) in DURATIONS:
         total = _nanoseconds(value)
         if total is None:
             raise QuorateError("its value is not a duration such as 5s or 1h30m")
         return total
     if value.lower() in ("true", "false"):
         return value.lower() == "true"
+    if value and option_name(key) in BOOLEANS:
+        raise QuorateError("etcd's YAML file takes only true or false for it")
+    number = number_in(value) if option_name(key) in NUMBERS else None
+    if number is not None and value != str(number):
+        raise QuorateError(f"etcd's YAML file takes that number only as {number}")
     return int(value) if re.fullmatch(r"0|-?[1-9][0-9]{0,19}", value) else value
 
 
 def _nanoseconds(duration: str) -> int | None:
+    duration = duration.replace("\u00b5s", "us")
     if not re.fullmatch(f"0|({_DURATION_PART})+", duration):
         return None
     return int(sum(Decimal(number) * _NANOSECONDS[unit] for number, unit in re.findall(_DURATION_PART, duration)))

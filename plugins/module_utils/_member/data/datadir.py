@@ -146,6 +146,17 @@ def make_folder(path: str, user: str) -> None:
         set_owner(path, user)
 
 
+def access_to_start(data: Data) -> dict[str, int]:
+    """The folders and files that etcd opens at every start, each with the access that it needs, as for `os.access`."""
+    if not data.exists:
+        return {}
+    log = log_folder(data)
+    snap = f"{data.path}/member/snap"
+    folders = (data.path, f"{data.path}/member", log, snap)
+    files = (*wal.segments(log)[-1:], f"{snap}/db")
+    return {**dict.fromkeys(folders, os.R_OK | os.W_OK | os.X_OK), **dict.fromkeys(files, os.R_OK | os.W_OK)}
+
+
 def size_of(path: str) -> int:
     total = 0
     for folder, dummy, names in os.walk(path):

@@ -15,13 +15,12 @@ from ..._base.errors import QuorateError
 from ..._base.files import write_file
 from ..._base.folders import STATE_FOLDER
 from ..._base.poll import attempts
-from ..._base.process import Process, end, find_processes, read_process
+from ..._base.process import Process, end, find_processes, read_process, without_links
 from ..._model.setup import Setup
 from ..._runtime.kubelet import NOT_RUNNING, kubelet_process, restart_kubelet
 
 _FOLDER = f"{STATE_FOLDER}/image-programs"
 _PROGRAMS = ("etcd", "etcdctl", "etcdutl")
-_MAX_LINKS = 8
 _HELPER = "quorate-etcd-programs"
 _HELPER_SECONDS = 20
 
@@ -111,13 +110,9 @@ def _copy(process: Process, image: str) -> None:
 
 
 def _in_container(process: Process, program: str) -> str:
-    """An absolute link in the container would lead to the host's own files, so links are followed by hand."""
     root = f"/proc/{process.pid}/root"
     for folder in (process.environment or {}).get("PATH", "").split(":"):
-        path = f"{folder}/{program}"
-        for dummy in range(_MAX_LINKS):
-            with suppress(OSError):
-                path = os.path.normpath(os.path.join(os.path.dirname(path), os.readlink(root + path)))
+        path = without_links(process.pid, f"{folder}/{program}")
         if os.path.isfile(root + path):
             return root + path
     return ""

@@ -26,14 +26,26 @@ _LISTENING = "0A"
 _ANY_IPV4 = "00000000"
 
 
-def read_network(names: Iterable[str]) -> Network:
-    ipv4 = re.findall(r"\|-- (\S+)\n\s+/32 host LOCAL", _proc("fib_trie"))
+def addresses_of(process: int | str) -> tuple[str, ...]:
+    """The addresses in the process's network namespace, less loopback and link-local ones."""
+    ipv4 = re.findall(r"\|-- (\S+)\n\s+/32 host LOCAL", _proc("fib_trie", process))
+    addresses = dict.fromkeys([*ipv4, *_ipv6_interfaces(process)])
+    return tuple(address for address in addresses if not is_loopback(address))
+
+
+def _ipv6_interfaces(process: int | str) -> dict[str, str]:
+    """The interface of each global IPv6 address."""
     ipv6 = {}
-    for line in _proc("if_inet6").splitlines():
+    for line in _proc("if_inet6", process).splitlines():
         digits, dummy, dummy, scope, dummy, interface = line.split()[:6]
         if scope == _GLOBAL_SCOPE:
             ipv6[str(ipaddress.IPv6Address(int(digits, 16)))] = interface
-    addresses = tuple(address for address in dict.fromkeys([*ipv4, *ipv6]) if not is_loopback(address))
+    return ipv6
+
+
+def read_network(names: Iterable[str]) -> Network:
+    addresses = addresses_of("self")
+    ipv6 = _ipv6_interfaces("self")
     candidates = {address for address in addresses if address not in ipv6} or set(ipv6)
     only_address = candidates.pop() if len(candidates) == 1 else ""
     default = _default_ipv4() or _default_ipv6(ipv6) or only_address
@@ -133,9 +145,9 @@ def _default_ipv6(interface_of: dict[str, str]) -> str:
     return next((address for address, interface in interface_of.items() if interface in interfaces), "")
 
 
-def _proc(table: str) -> str:
+def _proc(table: str, process: int | str = "self") -> str:
     try:
-        with open(f"/proc/net/{table}", encoding="ascii", errors="replace") as file:
+        with open(f"/proc/{process}/net/{table}", encoding="ascii", errors="replace") as file:
             return file.read()
     except OSError:
         return ""

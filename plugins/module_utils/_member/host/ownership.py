@@ -7,7 +7,7 @@ import os
 import pwd
 import stat
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from ..._base.command import run
 from ..._base.errors import QuorateError
@@ -38,25 +38,6 @@ def let_read(path: str, user: str) -> bool:
         return False
     set_owner(path, user)
     return True
-
-
-def first_unusable(user: str, paths: Iterable[str]) -> str:
-    """The first of these files and folders that the user cannot both read and write, or an empty string."""
-    account = _account(user)
-    groups = os.getgrouplist(account.pw_name, account.pw_gid)
-    if account.pw_uid == 0:
-        return ""
-    for path in filter(os.path.exists, paths):
-        found = os.stat(path)
-        if found.st_uid == account.pw_uid:
-            needed = stat.S_IRUSR | stat.S_IWUSR
-        elif found.st_gid in groups:
-            needed = stat.S_IRGRP | stat.S_IWGRP
-        else:
-            needed = stat.S_IROTH | stat.S_IWOTH
-        if found.st_mode & needed != needed:
-            return path
-    return ""
 
 
 def has_account(user: str) -> bool:

@@ -23,14 +23,13 @@ from ..._base.folders import relay_folder
 from ..._base.urls import parse_url
 from ..._model.connection import Connection
 from ..._model.node import Data
-from ..._model.services import unit_name
 from ..._model.setup import Setup
 from ..._runtime.relay_units import relay_unit, relayed_unit, stop_relayed_member
-from ..._runtime.systemd import systemctl
 from ..host.image_programs import etcd_program
 from ..host.network import free_urls
 from ..host.ownership import set_owner
 from ..restore.scratch_etcd import throwaway_certificate
+from ..service.account import account_properties
 from . import relay
 
 # Both units end after this time, in case the run has been killed.
@@ -51,7 +50,6 @@ _OWN_SETTINGS = {
     "ETCD_INITIAL_CLUSTER_STATE": "existing",
     "ETCD_CLIENT_CERT_AUTH": "true",
 }
-_ACCOUNT_PROPERTIES = "Group,SupplementaryGroups,UMask,WorkingDirectory"
 
 
 def start_relayed_member(setup: Setup, data: Data, urls: Mapping[str, str], routes: Mapping[str, str]) -> None:
@@ -91,7 +89,7 @@ def start_relayed_member(setup: Setup, data: Data, urls: Mapping[str, str], rout
         "HTTPS_PROXY": f"http://127.0.0.1:{relay_port}",
     }
     options = [f"--setenv={name}={value}" for name, value in environment.items() if value]
-    options += [f"--property={line}" for line in (f"BindsTo={relay_unit(setup.service)}", *_account_of(setup))]
+    options += [f"--property={line}" for line in (f"BindsTo={relay_unit(setup.service)}", *account_properties(setup))]
     _start_unit(relayed_unit(setup.service), options, [program])
 
 
@@ -100,15 +98,6 @@ def relayed_connection(service: str) -> Connection:
     folder = relay_folder(service)
     certificate = f"{folder}/scratch.crt"
     return Connection((read_text(f"{folder}/client-url"),), certificate, certificate, f"{folder}/scratch.key")
-
-
-def _account_of(setup: Setup) -> list[str]:
-    """The properties under which the member makes its files, so that it can use those that this etcd makes."""
-    lines = [f"User={setup.user}"]
-    if setup.unit_file:
-        lines += systemctl("show", f"--property={_ACCOUNT_PROPERTIES}", "--", unit_name(setup.service)).splitlines()
-    # systemd shows a working directory that may be missing with a `!`, and takes it with a `-`.
-    return [line.replace("=!", "=-") for line in lines if not line.endswith("=")]
 
 
 def _start_unit(name: str, options: list[str], command: list[str]) -> None:

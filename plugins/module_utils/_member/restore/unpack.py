@@ -16,7 +16,7 @@ from ..._etcd_api.snapshots.snapshot_file import verified_sha256
 from ..._model.backups.backups import REVISION_MARGIN, backup_named
 from ..._model.members.cluster_causes import at_localhost
 from ..._model.members.joining import checked_name, checked_peer_urls
-from ..data.datadir import read_data
+from ..data.datadir import make_folder, read_data
 from ..host.ownership import set_owner
 from .snapshot_restore import restore_snapshot
 
@@ -81,7 +81,7 @@ def _unpack(restore: Callable[[str], Outcome], data_dir: str, owner: str, note: 
     """The scratch folder is inside the data directory, which may be a file system of its own."""
     scratch = f"{data_dir}/{_SCRATCH}"
     is_new = not os.path.isdir(data_dir)
-    os.makedirs(data_dir, 0o700, exist_ok=True)
+    make_folder(data_dir, "")
     shutil.rmtree(scratch, ignore_errors=True)
     try:
         outcome = restore(f"{scratch}/data")

@@ -23,7 +23,7 @@ from ..._model.setup import Setup
 from ..._runtime.launch import load_launch
 from ..._runtime.systemd import show
 from ..._storage import wal
-from ..data.datadir import folders_of, log_folder
+from ..data.datadir import access_to_start, folders_of, log_folder
 from ..host.network import cannot_listen, ports_of
 from ..host.ownership import has_account, unusable_files
 
@@ -128,13 +128,7 @@ def _of_permissions(setup: Setup, data: Data) -> Iterator[StartProblem]:
     if not has_account(setup.user):
         return
     keys = _files_to_read(setup)
-    needs = dict.fromkeys(keys, os.R_OK)
-    if data.exists:
-        log = log_folder(data)
-        snap = f"{data.path}/member/snap"
-        needs.update(dict.fromkeys((data.path, f"{data.path}/member", log, snap), os.R_OK | os.W_OK | os.X_OK))
-        needs.update(dict.fromkeys((*wal.segments(log)[-1:], f"{snap}/db"), os.R_OK | os.W_OK))
-    unusable = unusable_files(setup, needs)
+    unusable = unusable_files(setup, {**dict.fromkeys(keys, os.R_OK), **access_to_start(data)})
     if unusable:
         path = unusable[0]
         cause = f"etcd runs as {setup.user}, and that user can no longer use {path}."

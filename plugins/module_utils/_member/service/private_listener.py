@@ -28,6 +28,7 @@ from ..._model.setup import Setup, in_force
 from ..._runtime.systemd import is_active, reload_units, systemctl
 from ..host.network import free_urls
 from ..host.ownership import set_owner
+from .account import account_properties
 from .service import last_words
 
 _STOP_SECONDS = 30
@@ -45,8 +46,7 @@ After={member_unit}
 OnFailure={member_unit}
 
 [Service]
-User={user}
-WorkingDirectory={working_directory}
+{account}
 RuntimeDirectory={name}
 RuntimeDirectoryMode=0700
 EnvironmentFile=/run/{name}/settings
@@ -155,8 +155,7 @@ def _settings(setup: Setup, data: Data, folder: str, url: str) -> dict[str, str]
 def _unit_text(setup: Setup, seconds: float) -> str:
     return _UNIT.format(
         member_unit=unit_name(setup.service),
-        user=setup.user or "root",
-        working_directory=double_percents(setup.working_directory),
+        account=double_percents("\n".join(account_properties(setup))),
         name=_name(setup),
         timeout=which("timeout"),
         stop_seconds=_STOP_SECONDS,

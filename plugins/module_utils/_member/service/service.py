@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import json
 import math
+import os
 import re
 import time
-from contextlib import suppress
 
 from ..._base.errors import QuorateError
 from ..._base.masking import masked, without_values
@@ -16,8 +16,8 @@ from ..._model.node import Data, Failure
 from ..._model.setup import Setup
 from ..._runtime.starts import LONGEST_FAILING_SECONDS
 from ..._storage import wal
-from ..data.datadir import log_folder
-from ..host.ownership import first_unusable
+from ..data.datadir import access_to_start, log_folder
+from ..host.ownership import has_account, unusable_files
 from ..host.security_modules import note_on_fapolicyd
 from .start_stop import runtime_of
 
@@ -130,15 +130,11 @@ def _after_last(pattern: re.Pattern[str], lines: list[str]) -> list[str]:
 
 
 def _unusable_data_path(setup: Setup, data: Data) -> str:
-    if not data.exists:
+    """A start that has failed may have needed an older segment of the log too."""
+    if not data.exists or not has_account(setup.user):
         return ""
-    log = log_folder(data)
-    snap = f"{data.path}/member/snap"
-    with suppress(QuorateError):
-        return first_unusable(
-            setup.user, [data.path, f"{data.path}/member", log, *wal.segments(log), snap, f"{snap}/db"]
-        )
-    return ""
+    segments = dict.fromkeys(wal.segments(log_folder(data)), os.R_OK | os.W_OK)
+    return next(iter(unusable_files(setup, {**access_to_start(data), **segments})), "")
 
 
 def summarize_log(lines: list[str]) -> str:

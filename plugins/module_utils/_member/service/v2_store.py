@@ -32,7 +32,7 @@ def v2_checker(folder: str) -> str:
 def v2_content(checker: str, data: Data) -> str:
     """What etcdutl has detected, in its own words. Empty where there is nothing."""
     if not data.exists:
-        raise QuorateError(f"{data.path} holds no data whose v2 store could be checked. Run quorate.etcd.status.")
+        raise QuorateError("This host holds no data whose v2 store could be checked. Run quorate.etcd.status.")
     for dummy in range(_ATTEMPTS):
         # etcdutl takes the folder for unused: it deletes the file of a defragmentation, and renames a snapshot that
         # is being written. So it gets links.

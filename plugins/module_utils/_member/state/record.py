@@ -24,6 +24,7 @@ from ..._base.errors import QuorateError
 from ..._base.files import read_text, write_file
 from ..._base.folders import STATE_FOLDER
 from ..._base.plain import to_plain
+from ..._base.stored import DamagedError, parse_stored
 from ..._model.record import (
     AddressMove,
     Downgrade,
@@ -61,16 +62,11 @@ def read_record(service: str) -> Record:
     path = record_path(service)
     try:
         with open(path, "rb"):
-            stored = json.loads(read_text(path))
-        if stored["format"] > NEWEST_FORMAT:
-            raise QuorateError(f"{path} was written by a newer quorate.etcd. Upgrade the collection.")
-        return _record_from(stored)
+            return parse_stored(path, read_text(path), NEWEST_FORMAT, _record_from)
     except (FileNotFoundError, PermissionError):
         return Record()
-    except (ValueError, KeyError, TypeError) as error:
-        raise QuorateError(
-            f"{path} is damaged ({error!r}). Move it away: the next run copies it from another member."
-        ) from None
+    except DamagedError as error:
+        raise QuorateError(f"{error} Move it away: the next run copies it from another member.") from None
 
 
 def _record_from(stored: dict[str, Any]) -> Record:

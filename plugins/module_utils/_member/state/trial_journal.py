@@ -19,6 +19,7 @@ from ..._base.files import read_text, write_file
 from ..._base.folders import STATE_FOLDER
 from ..._base.plain import to_plain
 from ..._base.process import read_process
+from ..._base.stored import DamagedError, parse_stored
 from ..._model.setup import Setup
 from ..._model.trial import Trial
 
@@ -69,12 +70,9 @@ def read_journal(service: str) -> TrialJournal | None:
     if not os.access(path, os.R_OK):
         return None
     try:
-        stored = json.loads(read_text(path))
-        if stored.pop("format") > _FORMAT:
-            raise QuorateError(f"{path} was written by a newer quorate.etcd. Upgrade the collection.")
-        return TrialJournal(**stored)
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise QuorateError(f"{path} is damaged ({error!r}). Move it away, and run quorate.etcd.status.") from None
+        return parse_stored(path, read_text(path), _FORMAT, lambda stored: TrialJournal(**stored))
+    except DamagedError as error:
+        raise QuorateError(f"{error} Move it away, and run quorate.etcd.status.") from None
 
 
 def write_journal(service: str, journal: TrialJournal) -> None:

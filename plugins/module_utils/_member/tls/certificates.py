@@ -26,8 +26,6 @@ from ..._model.settings.tls_files import (
 from ..._model.setup import Setup, in_force, with_client_files
 from .main_cluster import main_clusters_ca_file
 
-# The kernel counts a process's start in hundredths of a second.
-_TICK = 0.02
 _DIGEST_DIGITS = 6
 _MAX_FILES_BESIDE = 400
 _SYSTEM_FOLDERS = ("/etc/ssl/certs", "/etc/pki/tls/certs")
@@ -55,7 +53,7 @@ def read_certificates(setup: Setup, more: Iterable[Mapping[str, str]] = (), *, b
         pems,
         {path: public_key(path) for path in set(key_files) if os.path.isfile(path)},
         tuple(sorted({*files(TLS_FILE_KEYS), *others})),
-        process is not None and any(os.path.getmtime(path) > process.started + _TICK for path in loaded),
+        process is not None and any(map(process.is_older_than, loaded)),
         {path: _digest(path) for path in others if os.access(path, os.R_OK)},
         _certificates_beside(loaded, public) if beside else {},
     )

@@ -13,7 +13,7 @@ from typing import Literal
 from ..._base.errors import QuorateError
 from ..._base.pem import certificates_in
 from ..._base.urls import Url
-from ..._model.settings.tls_files import CA_KEYS, TlsFiles
+from ..._model.settings.tls_files import CA_KEYS, TlsFiles, trusted_ca_file
 
 # Client certificates that people keep beside the CA, for clusters whose own certificates are for serving only.
 _CLIENT_FILES = ("healthcheck-client", "client", "etcd-client", "../apiserver-etcd-client")
@@ -25,7 +25,7 @@ _Verdict = Literal["works", "untrusted", "rejected", "silent"]
 
 def choose_tls_files(settings: Mapping[str, str], given: TlsFiles, urls: Sequence[Url]) -> TlsFiles:
     """What the user has not given is found by trying it at `urls`. Where nothing answers, the usual files count."""
-    trusted = settings.get("ETCD_TRUSTED_CA_FILE") or settings.get("ETCD_CA_FILE", "")
+    trusted = trusted_ca_file(settings)
     ca_file = given.ca_file or trusted
     pairs = [(given.cert_file, given.key_file)] if given.cert_file else _client_pairs(settings, ca_file)
     choices = [TlsFiles(ca_file, *pair) for pair in pairs] or [TlsFiles(ca_file)]

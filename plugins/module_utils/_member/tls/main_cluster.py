@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ..._base.errors import QuorateError
 from ..._model.kubernetes.events_cluster import is_for_events
+from ..._model.settings.tls_files import trusted_ca_file
 from ..._model.setup import in_force
 
 
@@ -21,4 +22,4 @@ def main_clusters_ca_file() -> str | None:
     # A package has a unit too, even if it was installed for the events' cluster alone.
     if not settings.get("ETCD_ADVERTISE_CLIENT_URLS"):
         return None
-    return settings.get("ETCD_TRUSTED_CA_FILE") or settings.get("ETCD_CA_FILE", "")
+    return trusted_ca_file(settings)

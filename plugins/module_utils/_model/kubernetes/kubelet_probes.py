@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from ..._base.urls import Url, is_ip, split_list, valid_urls
+from ..settings.tls_files import trusted_ca_file
 
 METRICS_URLS = "ETCD_LISTEN_METRICS_URLS"
 
@@ -15,7 +16,7 @@ def probe_target(settings: Mapping[str, str]) -> Url | None:
     if not urls:
         return None
     # With a trusted CA, etcd asks for a client certificate, and kubelet has none.
-    if urls[0].scheme == "https" and settings.get("ETCD_TRUSTED_CA_FILE"):
+    if urls[0].scheme == "https" and trusted_ca_file(settings):
         return None
     return urls[0]
 

@@ -17,9 +17,14 @@ NOT_ENABLED = "The service is not enabled, so the member stays down after a rebo
 _TLS_MIN = "ETCD_TLS_MIN_VERSION"
 _TLS_MAX = "ETCD_TLS_MAX_VERSION"
 _CIPHERS = "ETCD_CIPHER_SUITES"
-_WAYS_TO_BOOTSTRAP = ("ETCD_INITIAL_CLUSTER", "ETCD_DISCOVERY", "ETCD_DISCOVERY_SRV", "ETCD_DISCOVERY_ENDPOINTS")
+DISCOVERY_KEYS = ("ETCD_DISCOVERY", "ETCD_DISCOVERY_SRV", "ETCD_DISCOVERY_ENDPOINTS")
+_WAYS_TO_BOOTSTRAP = ("ETCD_INITIAL_CLUSTER", *DISCOVERY_KEYS)
 # With less room than this, the first writes would raise the alarm NOSPACE.
 _HEADROOM = 1 << 20
+
+
+def uses_discovery(settings: Mapping[str, str]) -> bool:
+    return any(settings.get(key) for key in DISCOVERY_KEYS)
 
 
 def check_values(given: Mapping[str, str | None], others: Mapping[str, str] | None = None) -> None:

@@ -26,6 +26,17 @@ TLS_FILE_KEYS = CA_KEYS + CERT_KEYS + KEY_KEYS
 REPLACED = ".replaced-"
 
 
+def ca_setting(settings: Mapping[str, str], *, is_peer: bool = False) -> str:
+    """The setting that names the port's CA file, or an empty string. etcd 3.3 has a second, older name for it."""
+    prefix = "ETCD_PEER_" if is_peer else "ETCD_"
+    return next((key for key in (f"{prefix}TRUSTED_CA_FILE", f"{prefix}CA_FILE") if settings.get(key)), "")
+
+
+def trusted_ca_file(settings: Mapping[str, str], *, is_peer: bool = False) -> str:
+    """The path of the CA file for the clients or for the peers, or an empty string."""
+    return settings.get(ca_setting(settings, is_peer=is_peer), "")
+
+
 def ca_key_files(ca_file: str) -> tuple[str, ...]:
     """Where a CA's key may lie: as kubeadm and we name it, as cfssl does, and the next one during a rotation."""
     stem = posixpath.splitext(ca_file)[0]
@@ -34,7 +45,7 @@ def ca_key_files(ca_file: str) -> tuple[str, ...]:
 
 def health_check_settings(settings: Mapping[str, str]) -> dict[str, str]:
     """kubeadm keeps that pair beside the CA."""
-    stem = posixpath.join(posixpath.dirname(settings.get("ETCD_TRUSTED_CA_FILE", "")), "healthcheck-client")
+    stem = posixpath.join(posixpath.dirname(trusted_ca_file(settings)), "healthcheck-client")
     return {"ETCDCTL_CERT": f"{stem}.crt", "ETCDCTL_KEY": f"{stem}.key"} if stem.startswith("/") else {}
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Mapping
 
-from ....module_utils._model.settings.setting_checks import is_forcing_new_cluster
+from ....module_utils._model.settings.setting_checks import is_forcing_new_cluster, uses_discovery
 from ....module_utils._model.setup import in_force
 from .world import Host
 
@@ -22,8 +22,7 @@ def keeps_member_list(host: Host) -> bool:
 
     etcd refuses a member list together with discovery, and kubelet would restart a pod whose list is edited.
     """
-    setup = host.node.setup
-    return not (is_stacked(host) or setup.settings.get("ETCD_DISCOVERY") or setup.settings.get("ETCD_DISCOVERY_SRV"))
+    return not (is_stacked(host) or uses_discovery(host.node.setup.settings))
 
 
 def other_data_dir(host: Host) -> str:

@@ -9,7 +9,15 @@ from dataclasses import dataclass, replace
 from ....module_utils._base.urls import split_list, valid_urls
 from ....module_utils._model.findings import ERROR, WARNING
 from ....module_utils._model.record import Rotation, RotationPhase
-from ....module_utils._model.settings.tls_files import CERT_KEYS, CLIENT_PAIRS, ETCDCTL_CA_KEYS, KEY_KEYS, REPLACED
+from ....module_utils._model.settings.tls_files import (
+    CERT_KEYS,
+    CLIENT_PAIRS,
+    ETCDCTL_CA_KEYS,
+    KEY_KEYS,
+    REPLACED,
+    ca_setting,
+    trusted_ca_file,
+)
 from ....module_utils._model.setup import in_force, with_client_files
 from ..core import pki
 from ..core.pki import Certificate
@@ -76,7 +84,7 @@ def leaves(settings: Mapping[str, str], more_names: Sequence[str] = ()) -> list[
         is_client = setting in CLIENT_PAIRS
         if is_client and (cert_file in found or not settings.get(key_setting)):
             continue
-        ca_setting = _ca_setting(settings, is_peer)
+        key_of_ca = ca_setting(settings, is_peer=is_peer)
         names = list(found[cert_file].names) if cert_file in found else []
         if is_peer:
             names += _peer_names(settings)
@@ -85,14 +93,14 @@ def leaves(settings: Mapping[str, str], more_names: Sequence[str] = ()) -> list[
         usages: tuple[str, ...] = ("serverAuth",)
         if is_client:
             usages = ("clientAuth",)
-        elif is_peer and ca_setting and not settings.get("ETCD_PEER_CLIENT_CERT_FILE"):
+        elif is_peer and key_of_ca and not settings.get("ETCD_PEER_CLIENT_CERT_FILE"):
             # The member also presents this certificate when it connects to its peers.
             usages = BOTH_USAGES
         found[cert_file] = Leaf(
             cert_file=cert_file,
             key_file=settings.get(key_setting, ""),
-            ca_setting=ca_setting,
-            ca_file=settings.get(ca_setting, ""),
+            ca_setting=key_of_ca,
+            ca_file=settings.get(key_of_ca, ""),
             names=tuple(dict.fromkeys(names)),
             usages=usages,
             is_peer=is_peer,
@@ -101,12 +109,6 @@ def leaves(settings: Mapping[str, str], more_names: Sequence[str] = ()) -> list[
             allowed_common_names=split_list(settings.get(ALLOWED_CN, "")) if is_peer else (),
         )
     return list(found.values())
-
-
-def _ca_setting(settings: Mapping[str, str], is_peer: bool) -> str:
-    """The setting that names the port's CA file, or an empty string if none is set."""
-    prefix = "ETCD_PEER_" if is_peer else "ETCD_"
-    return next((key for key in (f"{prefix}TRUSTED_CA_FILE", f"{prefix}CA_FILE") if settings.get(key)), "")
 
 
 def _peer_names(settings: Mapping[str, str]) -> list[str]:
@@ -322,7 +324,7 @@ def client_bundle(placement: Placement) -> str:
     """The CAs by which the members know their clients."""
     for placed in placement.members:
         settings = in_force(placed.host.node.setup)
-        path = settings.get("ETCD_TRUSTED_CA_FILE") or settings.get("ETCD_CA_FILE", "")
+        path = trusted_ca_file(settings)
         if path in placed.host.node.certificates.pems:
             return placed.host.node.certificates.pems[path]
     return ""

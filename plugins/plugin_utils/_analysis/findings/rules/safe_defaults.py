@@ -10,6 +10,7 @@ from .....module_utils._model.findings import WARNING, Finding
 from .....module_utils._model.permissions import describe_open_files
 from .....module_utils._model.settings.compaction import GROWS_FOR_EVER, HOURLY, compacts
 from .....module_utils._model.settings.listeners import OPEN_TO_THE_NETWORK, open_plain_urls
+from .....module_utils._model.settings.tls_files import trusted_ca_file
 from .....module_utils._model.setup import in_force
 from ...advice.advice import Advice, command, run
 from ...advice.tls_advice import downtime_consent
@@ -73,7 +74,7 @@ def _of_plain_http(world: World, members: list[PlacedMember]) -> Iterator[Findin
 def _of_peer_port(world: World, placement: Placement, members: list[PlacedMember]) -> Iterator[Finding]:
     group = world.options.group
     secure = [placed for placed in members if _has_tls_for_peers(in_force(placed.host.node.setup))]
-    unchecked = [placed.host.name for placed in secure if not _ca_file(placed.host, "ETCD_PEER_")]
+    unchecked = [placed.host.name for placed in secure if not _ca_file(placed.host, is_peer=True)]
     if unchecked:
         cause = f"The peer port of {listed(unchecked)} asks for no certificate, so anybody can act as a member."
         fix = (
@@ -96,10 +97,8 @@ def _has_tls_for_peers(settings: Mapping[str, str]) -> bool:
     return any(url.scheme == "https" and not url.is_loopback for url in urls)
 
 
-def _ca_file(host: Host, prefix: str) -> str:
-    """The path of the CA file for the clients, or for the peers."""
-    settings = in_force(host.node.setup)
-    return settings.get(f"{prefix}TRUSTED_CA_FILE") or settings.get(f"{prefix}CA_FILE", "")
+def _ca_file(host: Host, *, is_peer: bool) -> str:
+    return trusted_ca_file(in_force(host.node.setup), is_peer=is_peer)
 
 
 def _admits_clients(host: Host) -> bool:
@@ -108,8 +107,8 @@ def _admits_clients(host: Host) -> bool:
     if limits_peers(settings) and not is_ignored:
         return False
     pems = host.node.certificates.pems
-    of_clients = pki.read_all(pems.get(_ca_file(host, "ETCD_"), ""))
-    of_peers = pki.read_all(pems.get(_ca_file(host, "ETCD_PEER_"), ""))
+    of_clients = pki.read_all(pems.get(_ca_file(host, is_peer=False), ""))
+    of_peers = pki.read_all(pems.get(_ca_file(host, is_peer=True), ""))
     return bool({ca.public_key for ca in of_clients} & {ca.public_key for ca in of_peers})
 
 

@@ -12,6 +12,7 @@ from .....module_utils._model.operations.base import Operation
 from .....module_utils._model.operations.controller import IssueCertificates
 from .....module_utils._model.releases import raises_revision
 from .....module_utils._model.settings.compaction import RETENTION, compacts
+from .....module_utils._model.settings.tls_files import trusted_ca_file
 from .....module_utils._model.versions import matches, parse_version
 from ...._analysis.advice.advice import command
 from ...._analysis.core import pki
@@ -226,7 +227,7 @@ def _lacks_the_backups_ca(world: World, founder: Joiner, operations: Sequence[Op
     backup = world.snapshot.backup
     if not backup or not backup.cas:
         return False
-    on_host = founder.host.node.certificates.pems.get(founder.values.get("ETCD_TRUSTED_CA_FILE", ""), "")
+    on_host = founder.host.node.certificates.pems.get(trusted_ca_file(founder.values), "")
     bundles = (*_signing_cas(operations), world.options.ca_cert, on_host)
     known = {ca.fingerprint for bundle in bundles for ca in pki.read_all(bundle)}
     return bool(known) and not known & set(backup.cas)

@@ -19,6 +19,7 @@ from .....module_utils._model.operations.restore import (
 )
 from .....module_utils._model.record import Restore
 from .....module_utils._model.salvage.old_files import LATEST_REVISION
+from .....module_utils._model.settings.tls_files import trusted_ca_file
 from ...._analysis.core.steps_taken import StepKind, was_taken
 from ...._analysis.hosts.abilities import abilities_of
 from ...._analysis.hosts.identity import PEER_URLS
@@ -138,7 +139,7 @@ def _bringing_ca_back(
 ) -> Plan | None:
     """The round that puts the backup's CA where the next round finds it, or None if no such round is needed."""
     backup = world.snapshot.backup
-    ca_file = founder.values.get("ETCD_TRUSTED_CA_FILE", "")
+    ca_file = trusted_ca_file(founder.values)
     if not (backup and backup.ca_keys and ca_file):
         return None
     if not gets_new_ca(world, certifying):
