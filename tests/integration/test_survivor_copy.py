@@ -135,6 +135,14 @@ def test_a_database_that_is_ahead_of_its_log_keeps_every_write(scratch, tmp_path
     assert keys_in(snapshot_of(survivor, tmp_path), survivor, tmp_path) == 5
 
 
+def test_a_copy_of_a_segment_under_another_name_is_passed_over_as_etcd_does(scratch):
+    _, segment = crashed_after_five_writes(scratch, "3.5")
+    folder = str(segment.parent)
+    before = (wal.commit_index(folder), wal.last_index(folder))
+    segment.with_name("old.wal").write_bytes(cut_log(segment.read_bytes(), b"value-2"))
+    assert (wal.commit_index(folder), wal.last_index(folder)) == before
+
+
 @every_version
 def test_a_database_that_is_behind_its_log_gets_the_rest(scratch, tmp_path, version):
     survivor = scratch.cluster(3, version)[0]

@@ -133,7 +133,8 @@ def test_certificates_are_renewed_under_kubeadms_names(lab, servers, hosts):
 
     old, processes, due = certificates(), pids(hosts) + pids(hosts, "kube-apiserver"), {"etcd_cert_renew_days": 400}
     warnings = status(lab, **due)["findings"]
-    assert [finding["code"] for finding in warnings] == ["certificate-expiry"] * len(old)
+    # Each host has one more for Kubernetes' own certificates, which kubeadm renews.
+    assert [finding["code"] for finding in warnings] == ["certificate-expiry"] * (len(old) + len(hosts))
     with witnessed(lab, hosts):
         lab.playbook("cluster", vars=due)
     for before, after in zip(old, certificates(), strict=True):
@@ -141,7 +142,9 @@ def test_certificates_are_renewed_under_kubeadms_names(lab, servers, hosts):
         assert (after.common_name, after.public_key) == (before.common_name, before.public_key)
         assert set(before.names) <= set(after.names)
     assert pids(hosts) + pids(hosts, "kube-apiserver") == processes
-    assert status(lab, **due)["findings"] == []
+    left = status(lab, **due)["findings"]
+    assert sorted(finding["host"] for finding in left) == [host.name for host in hosts]
+    assert all("kubeadm certs renew all" in finding["remedy"] for finding in left)
     listed = json.loads(hosts[0].run("kubeadm certs check-expiration --output=json").stdout)["certificates"]
     assert sum(entry["residualTime"] > 700 * pki.DAY for entry in listed) == len(names)
     assert_whole(servers)
@@ -208,9 +211,9 @@ def test_the_pod_of_a_member_that_was_removed_by_hand_is_stopped_before_its_data
     manifests, data = host.outside("/etc/kubernetes/manifests"), host.outside("/var/lib/etcd")
     hosts[0].etcdctl("member", "remove", etcd.status(host).member_id)
     with sampling(lambda: not (data / "member").exists() and (manifests / "etcd.yaml").exists(), 0.01) as exposed:
-        run = lab.playbook("remove", vars={"etcd_remove": host.name})
+        run = lab.playbook("remove", vars={"etcd_remove": host.name}, args=["-v"])
     assert not any(exposed)
-    assert "Stopped and disabled" not in run.output
+    assert "Stopped the static pod." in run.output
     assert "The API server here uses only this member, so it stays stopped" in run.output
     assert (pid_of(host, "etcd"), pid_of(host, "kube-apiserver")) == (0, 0)
     assert not host.exists("/var/lib/etcd/member")

@@ -157,11 +157,7 @@ def test_the_files_of_an_api_server_on_another_host_are_borrowed_and_carried_for
     assert stored(f"{kubeadm.PKI}/ca.key") == api.read(f"{kubeadm.PKI}/ca.key")
     assert "lacks" not in last_scheduled(member)
 
-    pid = server.pid()
-    api.write(encryption.CONFIG, encryption.configuration(encryption.new_key("second"), first), mode=0o600)
-    api.run(["kill", "-KILL", pid])
-    wait_until(lambda: server.pid() not in (0, pid), "the API server to start again", 120)
-    server.wait_ready()
+    encryption.use_keys(server, encryption.new_key("second"), first)
     encryption.create_secret(server, "newer")
     assert fire(member) == []
     assert "is out of date: it lacks the key aescbc:second" in last_scheduled(member)

@@ -56,14 +56,6 @@ def uids(server):
     return in_shop(server, "get", "namespace/shop", *FOUR, "--output=jsonpath={.items[*].metadata.uid}").split()
 
 
-def use_keys(server, *keys):
-    pid = server.pid()
-    server.host.write(encryption.CONFIG, encryption.configuration(*keys), mode=0o600)
-    server.host.run(["kill", "-KILL", pid])
-    wait_until(lambda: server.pid() not in (0, pid), "the API server to start again", 120)
-    server.wait_ready()
-
-
 def test_a_namespace_comes_back_after_a_compaction_and_stays(lab):
     server, _ = with_a_shop(lab)
     host = server.host
@@ -98,14 +90,14 @@ def test_with_authentication_an_unreadable_secret_is_taken_out_and_a_restore_rea
     # An API server does not get ready while it has a Secret that it cannot decrypt.
     server.kubectl("delete", "secrets", "--all", "--all-namespaces")
     new_key = encryption.new_key("second")
-    use_keys(server, new_key)
+    encryption.use_keys(server, new_key)
     _, confirming, revision = listing(lab, etcd_undelete_namespace="shop", **ROOT_LOGIN)
     variables = {**confirming.variables, **ROOT_LOGIN}
 
     run = lab.playbook("undelete", vars=variables, check=False)
     assert run.rc != 0 and "/registry/secrets/shop/late was taken out again" in run.output, run.output
     assert "late" not in in_shop(server, "get", "secrets") and in_shop(server, "get", "widget/w")
-    use_keys(server, new_key, old_key)
+    encryption.use_keys(server, new_key, old_key)
     lab.playbook("undelete", vars=variables)
     assert uids(server) == before
 

@@ -47,7 +47,6 @@ class Lab:
     handbuilt = handbuilt
     kube = kube
     programs = programs
-    controller_address = network.CONTROLLER
 
     def __init__(self, keep_bytecode: bool = True) -> None:
         """A benchmark turns ``keep_bytecode`` off, as real hosts share no compiled modules."""

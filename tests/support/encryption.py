@@ -4,6 +4,8 @@ import base64
 import json
 import secrets
 
+from lab import wait_until
+
 CONFIG = "/etc/kubernetes/encryption/config.yaml"
 # For kubeadm's ClusterConfiguration. The pod knows the file under another name than the host.
 API_SERVER = {
@@ -30,3 +32,12 @@ def create_secret(server, name):
 def read_secret(server, name):
     found = server.kubectl("get", "secret", name, "--namespace=kube-system", "--output=jsonpath={.data.word}")
     return base64.b64decode(found.stdout).decode()
+
+
+def use_keys(server, *keys):
+    """The API server reads its configuration only when it starts."""
+    pid = server.pid()
+    server.host.write(CONFIG, configuration(*keys), mode=0o600)
+    server.host.run(["kill", "-KILL", pid])
+    wait_until(lambda: server.pid() not in (0, pid), "the API server to start again", 120)
+    server.wait_ready()

@@ -10,7 +10,7 @@ from lab import etcd, kube, network
 from lab.shell import run
 from support.advice import assert_healthy, assert_same_data, follow, status
 from support.clusters import assert_unharmed, set_aside
-from support.striking import SHORT_WAITS, TASK
+from support.striking import SHORT_WAITS, kill_at
 
 
 @dataclass(frozen=True)
@@ -98,9 +98,7 @@ def boot_elsewhere(scene):
 
 def boot_elsewhere_and_interrupt(scene):
     boot_elsewhere(scene)
-    running = scene.lab.start_playbook("readdress", scene.groups, vars=SHORT_WAITS)
-    running.wait_for(f"{TASK}Register the new peer URLs")
-    running.kill()
+    kill_at(scene.lab, "readdress", scene.groups, "Register the new peer URLs", SHORT_WAITS)
 
 
 def kubeadms_commands(lab, host):

@@ -27,6 +27,13 @@ def kill_at_host_task(run, task):
     run.kill()
 
 
+def kill_at(lab, job, groups, step, variables):
+    """Start the job, and kill the controller as soon as it prints this step."""
+    run = lab.start_playbook(job, groups, vars=variables)
+    run.wait_for(TASK + step)
+    run.kill()
+
+
 def _titles(output):
     return re.findall(rf"{re.escape(TASK)}(.*)\]", output)
 
@@ -48,4 +55,7 @@ def strike(run, step, hosts, harm):
 
 def assert_converges_or_names(run, host):
     assert "Traceback" not in run.output
-    assert host.name in run.output.rpartition(TASK)[2] or host.name in run.output.partition("[ERROR]")[2], run.output
+    # The recap names every host.
+    said = run.output.partition("PLAY RECAP")[0]
+    is_named = host.name in said.rpartition(TASK)[2] or host.name in said.partition("[ERROR]")[2]
+    assert run.rc == 0 or is_named, run.output

@@ -1,6 +1,7 @@
 """Reading, replacing and showing files."""
 
 import os
+import time
 
 import pytest
 from ansible_collections.quorate.etcd.plugins.module_utils._base.errors import QuorateError
@@ -11,6 +12,7 @@ from ansible_collections.quorate.etcd.plugins.module_utils._base.files import (
     write_file,
 )
 from ansible_collections.quorate.etcd.plugins.module_utils._base.masking import masked
+from ansible_collections.quorate.etcd.plugins.module_utils._base.process import read_process
 
 
 def test_keeps_every_byte(tmp_path):
@@ -109,3 +111,11 @@ def test_a_diff_holds_no_secret(text):
 def test_shows_what_only_sounds_secret():
     text = "ETCD_INITIAL_CLUSTER_TOKEN=t\n--token-auth-file=/f\nETCD_INITIAL_CLUSTER=a=http://h:1,b@c=http://i:1\n"
     assert masked(text + "# \udce9") == text + "# \\xe9"
+
+
+@pytest.mark.parametrize(("seconds_from_now", "is_newer"), [(0, True), (-86400, False), (86400, False)])
+def test_a_file_that_is_dated_in_the_future_asks_for_no_restart(tmp_path, seconds_from_now, is_newer):
+    path = tmp_path / "ca.crt"
+    path.touch()
+    os.utime(path, (0, time.time() + seconds_from_now))
+    assert read_process(os.getpid()).is_older_than(str(path)) == is_newer

@@ -108,7 +108,7 @@ def _observed(local: LocalMember, wait: float) -> Node:
 
 
 def _membership(node: Node) -> tuple[Cluster, Member]:
-    if node.record.restore and not node.record.restore.finished:
+    if node.record.unfinished_restore:
         raise QuorateError("A restore is unfinished, so no backup is taken. Finish it with quorate.etcd.restore.")
     if not node.cluster:
         raise QuorateError(f"No member answers ({node.cluster_error.rstrip('.')}). Run quorate.etcd.status.")

@@ -19,10 +19,6 @@ _WATCH_SECONDS = 0.2
 _CLEAN_UP_SECONDS = 5
 
 
-class CommandTimeoutError(QuorateError):
-    pass
-
-
 class CommandStoppedError(QuorateError):
     """A watched program was stopped before its end."""
 
@@ -64,7 +60,7 @@ def run(
             check=False,
         )
     except subprocess.TimeoutExpired:
-        raise CommandTimeoutError(f"`{' '.join(argv)}` did not end within {timeout} s.") from None
+        raise QuorateError(f"`{' '.join(argv)}` did not end within {timeout} s.") from None
     except OSError as error:
         raise QuorateError(f"{program} cannot be run: {error.strerror}.") from None
     if check and done.returncode:

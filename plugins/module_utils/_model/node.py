@@ -157,3 +157,8 @@ class Node:
     # What the journal says, where etcd holds data or has failed, and does not serve.
     last_error: str = ""
     failure: Failure = ""
+
+    @property
+    def has_unusable_data(self) -> bool:
+        """Whether etcd has said that it will never start on this data."""
+        return self.failure in ("damaged", "removed")

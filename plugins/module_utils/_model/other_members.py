@@ -81,4 +81,4 @@ def _refusal(other: OtherMember, others: Sequence[OtherMember], own_id: str, all
 
 def _healthy_elsewhere(cluster: Cluster, others: Sequence[OtherMember], own_id: str) -> int:
     here = {own_id, *(other.member_id for other in others if other.cluster and other.cluster.id == cluster.id)}
-    return sum(voter.id not in here for voter in cluster.healthy_voters)
+    return sum(voter.id not in here for voter in cluster.working_voters)

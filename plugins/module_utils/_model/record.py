@@ -41,6 +41,11 @@ class Restore:
     apiservers: tuple[str, ...] = ()
     finished: bool = False
 
+    @property
+    def replaced_ids(self) -> list[str]:
+        """The IDs of the clusters that it replaces, or the word `empty` where the hosts held none."""
+        return self.replaces.split(",")
+
 
 @dataclass(frozen=True)
 class OldMember:
@@ -190,6 +195,10 @@ class Record:
         return 2 if any(later_parts) else 1
 
     @property
+    def unfinished_restore(self) -> Restore | None:
+        return None if self.restore and self.restore.finished else self.restore
+
+    @property
     def unfinished_rotation(self) -> Rotation | None:
         return None if self.rotation and self.rotation.is_finished else self.rotation
 
@@ -204,12 +213,12 @@ class Record:
             return ()
         if self.restore_start:
             return tuple(dict.fromkeys(member.cluster_id for member in self.restore_start.members))
-        return tuple(word for word in self.restore.replaces.split(",") if word != "empty")
+        return tuple(word for word in self.restore.replaced_ids if word != "empty")
 
     @property
     def replaced_cluster_ids(self) -> tuple[str, ...]:
         """The clusters that any restore has replaced on the way to this one."""
-        latest = self.restore.replaces.split(",") if self.restore else []
+        latest = self.restore.replaced_ids if self.restore else []
         return tuple(dict.fromkeys(one for one in (*self.earlier_clusters, *latest) if one != "empty"))
 
     @property
@@ -221,7 +230,7 @@ class Record:
         """Whether this is the record of a restore that a replaced cluster has outlived, as on a host that was away."""
         if not self.restore or self.restore.finished:
             return False
-        replaced = self.restore.replaces.split(",")
+        replaced = self.restore.replaced_ids
         return any(other.cluster_id in replaced and other.serial > self.serial for other in records)
 
     @property

@@ -23,10 +23,7 @@ UNIT_FOLDERS = (
     "/lib/systemd/system",
     "/usr/lib/systemd/system",
 )
-_PROPERTIES = (
-    "Id,LoadState,ActiveState,SubState,UnitFileState,FragmentPath,DropInPaths,MainPID,InvocationID,NeedDaemonReload,"
-    "NRestarts,Result"
-)
+_PROPERTIES = "Id,LoadState,ActiveState,UnitFileState,FragmentPath,DropInPaths,MainPID,InvocationID,NeedDaemonReload"
 
 
 @dataclass(frozen=True)
@@ -37,15 +34,12 @@ class Unit:
     path: str = ""
     # In the order that they are read, those that systemd has not loaded yet included.
     drop_ins: tuple[str, ...] = ()
-    # systemd's ActiveState, SubState and Result
+    # systemd's ActiveState
     state: str = "inactive"
-    sub_state: str = "dead"
-    result: str = "success"
     enabled: bool = False
     masked: bool = False
     main_pid: int = 0
     invocation: str = ""
-    restarts: int = 0
     # The unit's files have changed since systemd read them.
     reload_owed: bool = False
 
@@ -111,13 +105,10 @@ def show(service: str) -> Unit:
         path=path,
         drop_ins=tuple(drop_ins),
         state=shown.get("ActiveState", "inactive"),
-        sub_state=shown.get("SubState", "dead"),
-        result=shown.get("Result", "success"),
         enabled=shown.get("UnitFileState") == "enabled",
         masked=masked,
         main_pid=int(shown.get("MainPID") or 0),
         invocation=shown.get("InvocationID", ""),
-        restarts=int(shown.get("NRestarts") or 0),
         reload_owed=unseen or shown.get("NeedDaemonReload") == "yes",
     )
 

@@ -11,17 +11,15 @@ from typing import IO
 from .._base import protobuf
 from .._model.salvage.member_files import OPEN_END, Revisions, TreeReport
 from .bolt import IS_BUCKET, BoltFile, BoltGap
+from .meta import COMPACTION_KEYS, INDEX_KEY, META_BUCKET, stored_number
 from .writes import WRITES, StoredWrite, ends_in_blank_page, is_place, walk_writes
 
-META_BUCKET = b"meta"
 LEASES = b"lease"
 ALARMS = b"alarm"
 AUTH = b"auth"
 ACCOUNT_BUCKETS = (AUTH, b"authRoles", b"authUsers")
 MEMBER_BUCKETS = (b"cluster", b"members", b"members_removed")
 BUCKETS = (WRITES, META_BUCKET, LEASES, ALARMS, *ACCOUNT_BUCKETS, *MEMBER_BUCKETS)
-INDEX_KEY = b"consistent_index"
-COMPACTION_KEYS = (b"finishedCompactRev", b"scheduledCompactRev")
 # An empty database has the revision 1.
 FIRST_WRITE = 2
 # Beyond this many, the last range of lost revisions takes in all that follow.
@@ -59,13 +57,13 @@ def check_open_database(file: IO[bytes]) -> tuple[list[TreeReport], str]:
 def compaction_of(database: BoltFile) -> int:
     """The revision of the last compaction that has begun."""
     meta = database.bucket(META_BUCKET)
-    return max(_number(meta.get(key, b"")) for key in COMPACTION_KEYS)
+    return max(stored_number(meta.get(key, b"")) for key in COMPACTION_KEYS)
 
 
 def revision_of(database: BoltFile) -> int:
     """A compaction may have dropped the newest write, if that was a deletion."""
     newest = next(database.entries(WRITES, backwards=True), None)
-    return max(FIRST_WRITE - 1, _number(newest.key) if newest else 0, compaction_of(database))
+    return max(FIRST_WRITE - 1, stored_number(newest.key) if newest else 0, compaction_of(database))
 
 
 def _checked_writes(database: BoltFile, compacted: int) -> Iterator[StoredWrite | BoltGap]:
@@ -97,7 +95,9 @@ def _check_tree(file: IO[bytes], root: int) -> tuple[TreeReport | None, str]:
         meta = database.bucket(META_BUCKET)
     except ValueError as error:
         return None, f"its root page {root} {error}"
-    tree = TreeReport(file.name, root, 0, _number(meta.get(INDEX_KEY, b"")), _number(meta.get(b"term", b"")))
+    tree = TreeReport(
+        file.name, root, 0, stored_number(meta.get(INDEX_KEY, b"")), stored_number(meta.get(b"term", b""))
+    )
     tree, gaps = _with_writes(replace(tree, compacted=compaction_of(database)), database)
     # A flipped bit in its name would make etcd begin a bucket anew, with no lease or with authentication off.
     lost_buckets = [name for name in (LEASES, *ACCOUNT_BUCKETS) if name not in names and set(names) - set(BUCKETS)]
@@ -152,7 +152,7 @@ def _first_gap(database: BoltFile, bucket: bytes) -> BoltGap | None:
 def _is_well_formed(bucket: bytes, key: bytes, value: bytes) -> bool:
     """The record of a lease, a user or a role begins with what it is stored under."""
     if bucket == LEASES:
-        return value.startswith(protobuf.encoded(1, _number(key)))
+        return value.startswith(protobuf.encoded(1, stored_number(key)))
     if bucket == AUTH:
         return key == b"authRevision" or (key == b"authEnabled" and value in (b"\0", b"\1"))
     return bucket not in ACCOUNT_BUCKETS or value.startswith(protobuf.encoded(1, key))
@@ -166,7 +166,7 @@ def _trees_without_meta(file: IO[bytes], database: BoltFile) -> Iterator[TreeRep
         has_writes |= is_place(entries[0].key)
         if entries[0].flags == IS_BUCKET:
             with suppress(ValueError, KeyError):
-                newest = max(newest, (_number(BoltFile(file, number).bucket(META_BUCKET)[INDEX_KEY]), number))
+                newest = max(newest, (stored_number(BoltFile(file, number).bucket(META_BUCKET)[INDEX_KEY]), number))
     tree = _check_tree(file, newest[1])[0] if newest[1] else None
     if tree:
         yield tree if tree.is_whole else _with_open_end(tree)
@@ -179,7 +179,3 @@ def _with_open_end(tree: TreeReport) -> TreeReport:
     if tree.lost and tree.lost[-1].last == OPEN_END:
         return tree
     return replace(tree, lost=(*tree.lost, Revisions(max(tree.revision, FIRST_WRITE))))
-
-
-def _number(stored: bytes) -> int:
-    return int.from_bytes(stored[:8], "big")

@@ -10,6 +10,7 @@ from .._base import protobuf
 from .wal_records import RaftEntry
 
 # A v3 request is a message with a header, and with one field whose number is its kind.
+HEADER = 100
 PUT = 4
 DELETE = 5
 TRANSACTION = 6
@@ -28,7 +29,6 @@ OTHER = 0
 KEPT_VALUE = b"\0the value that the key has"
 
 _HAS_LENGTH = 2
-_HEADER = 100
 _PUT_KEY = 1
 _PUT_VALUE = 2
 _PUT_IGNORES_VALUE = 5
@@ -52,7 +52,7 @@ def kind_of(entry: RaftEntry) -> int:
 def request_in(entry: RaftEntry) -> tuple[int, bytes]:
     """The kind, which is one of CHANGES or else OTHER, and the request's own message."""
     fields = {} if entry.changes_members else _fields(entry.content)
-    if _HEADER in fields:
+    if HEADER in fields:
         for number, value in fields.items():
             if number in CHANGES:
                 return number, value
@@ -61,7 +61,7 @@ def request_in(entry: RaftEntry) -> tuple[int, bytes]:
 
 def is_v2_request(entry: RaftEntry) -> bool:
     """Only a v3 request has a header."""
-    return bool(entry.content) and not entry.changes_members and _HEADER not in _fields(entry.content)
+    return bool(entry.content) and not entry.changes_members and HEADER not in _fields(entry.content)
 
 
 def as_put(key: bytes, value: bytes) -> bytes:

@@ -16,6 +16,7 @@ from .._base.errors import QuorateError
 from .._model.inspection.space import LargeKey, RewrittenKey, Space
 from .bolt import ELEMENT_SIZE, BoltFile, BoltGap
 from .key_counts import printable
+from .meta import FINISHED_COMPACTION_KEY, META_BUCKET, stored_number
 from .prefix_sizes import PrefixSizes
 from .writes import WRITES, WriteHead, read_head
 
@@ -129,7 +130,7 @@ def _outline(file: IO[bytes]) -> tuple[int, int, int]:
             raise QuorateError("It is empty, or both of its meta pages are damaged.")
         try:
             of_other_buckets = _size_of_other_buckets(database)
-            compacted = int.from_bytes(database.bucket(b"meta").get(b"finishedCompactRev", b"")[:8], "big")
+            compacted = stored_number(database.bucket(META_BUCKET).get(FINISHED_COMPACTION_KEY, b""))
         except ValueError as error:
             if database.has_changed:
                 continue

@@ -5,12 +5,13 @@ from __future__ import annotations
 import glob
 import itertools
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 from .._base import protobuf
-from . import crc32c
+from . import crc32c, requests
 from .wal_records import ENTRY, METADATA, STATE, unchecked_records
 
 # These are protobuf field numbers, each named after its message and its field.
@@ -20,25 +21,30 @@ _ENTRY_TYPE = 1
 _ENTRY_INDEX = 3
 _ENTRY_DATA = 4
 _STATE_COMMIT = 3
-_REQUEST_HEADER = 100
-# A v3 request has a put, a delete or a transaction in one of these fields.
-_REQUEST_WRITES = {4, 5, 6}
-# And a new lease, user or role in one of these.
-_REQUEST_CREATIONS = {8, 1100, 1200}
+_REQUEST_WRITES = {requests.PUT, requests.DELETE, requests.TRANSACTION}
+# These create a lease, a user or a role.
+_REQUEST_CREATIONS = {requests.LEASE_GRANT, 1100, 1200}
 # A v2 request has its path in this field, and is an entry of its own or the second field of one.
 _V2_PATH = 3
 _REQUEST_V2 = 2
 
+SEGMENT_NAME = re.compile(r"([0-9a-f]{16})-([0-9a-f]{16})\.wal")
 FIRST_SEGMENT = "0000000000000000-0000000000000000.wal"
 
 
 def segments(folder: str) -> list[str]:
+    """With any copies that somebody has made, as these may hold data too."""
     return sorted(glob.glob(os.path.join(glob.escape(folder), "*.wal")))
+
+
+def own_segments(folder: str) -> list[str]:
+    """Those that etcd reads. It passes over a file with any other name."""
+    return [path for path in segments(folder) if SEGMENT_NAME.fullmatch(os.path.basename(path))]
 
 
 def identity(folder: str) -> tuple[str, str]:
     """The member's and the cluster's ID. They are in every segment's second record."""
-    for path in reversed(segments(folder)):
+    for path in reversed(own_segments(folder)):
         with open(path, "rb") as file:
             records = list(itertools.islice(unchecked_records(file), 2))
         # With a flipped bit the member would seem to belong to another cluster.
@@ -60,7 +66,7 @@ def never_had_leader(folder: str) -> bool:
 
 def is_purged(folder: str) -> bool:
     """Whether etcd has deleted the log's first segments, which a raft snapshot had made needless."""
-    paths = segments(folder)
+    paths = own_segments(folder)
     return bool(paths) and os.path.basename(paths[0]) != FIRST_SEGMENT
 
 
@@ -77,7 +83,7 @@ def has_client_writes(folder: str) -> bool:
             # The entry is damaged, and may have been a write.
             return True
         request = _fields(content)
-        if _REQUEST_HEADER in request and _REQUEST_WRITES & set(request):
+        if requests.HEADER in request and _REQUEST_WRITES & set(request):
             return True
     return False
 
@@ -101,7 +107,7 @@ def shows_no_use(folder: str) -> bool:
 
 
 def _stores_something(request: dict[int, Any]) -> bool:
-    if _REQUEST_HEADER in request:
+    if requests.HEADER in request:
         return bool((_REQUEST_WRITES | _REQUEST_CREATIONS) & set(request))
     wrapped = request.get(_REQUEST_V2)
     if _V2_PATH not in request and isinstance(wrapped, bytes):
@@ -113,7 +119,7 @@ def _stores_something(request: dict[int, Any]) -> bool:
 
 def commit_index(folder: str) -> int:
     """Return the highest commit index that can be read. Damage hides the later records of its segment."""
-    for path in reversed(segments(folder)):
+    for path in reversed(own_segments(folder)):
         commits = (_fields(data).get(_STATE_COMMIT) for kind, data in _records(path) if kind == STATE)
         commit = max((commit for commit in commits if isinstance(commit, int)), default=0)
         if commit:
@@ -123,7 +129,7 @@ def commit_index(folder: str) -> int:
 
 def first_index(folder: str) -> int:
     """Return the index of the first entry, or 0 if none can be read."""
-    for path in segments(folder):
+    for path in own_segments(folder):
         # etcd may be deleting it.
         with suppress(FileNotFoundError):
             for kind, data in _records(path):
@@ -135,7 +141,7 @@ def first_index(folder: str) -> int:
 
 def last_index(folder: str) -> int:
     """Return the index of the last entry that can be read, whether it is committed or not."""
-    for path in reversed(segments(folder)):
+    for path in reversed(own_segments(folder)):
         last = b""
         for kind, data in _records(path):
             if kind == ENTRY:

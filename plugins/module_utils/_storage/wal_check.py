@@ -12,7 +12,7 @@ from .._base import protobuf
 from .._base.protobuf import NUMBER, number_in
 from .._model.salvage.member_files import LogPiece, LogReport, LogRun
 from .disk import size_of_file
-from .wal import FIRST_SEGMENT, segments
+from .wal import FIRST_SEGMENT, own_segments
 from .wal_records import (
     CRC,
     ENTRY,
@@ -30,8 +30,6 @@ from .wal_records import (
     usual_number,
 )
 
-# A segment's name has its number in the row, and the index at which it begins.
-SEGMENT_NAME = re.compile(r"([0-9a-f]{16})-([0-9a-f]{16})\.wal")
 # A record's type is not under its CRC, so the data must have the very form of that type.
 _STATE = re.compile(rb"\x08" + NUMBER + rb"\x10" + NUMBER + rb"\x18" + NUMBER)
 _TWO_NUMBERS = re.compile(rb"\x08" + NUMBER + rb"\x10" + NUMBER)
@@ -70,8 +68,8 @@ def entries_of(pieces: Iterable[LogPiece]) -> Iterator[RaftEntry]:
 
 
 def segments_from(folder: str, first_index: int) -> list[str]:
-    """Those that may have this entry or a later one. etcd passes over a file with any other name, such as a copy."""
-    paths = [path for path in segments(folder) if SEGMENT_NAME.fullmatch(os.path.basename(path))]
+    """Those that may have this entry or a later one."""
+    paths = own_segments(folder)
     while len(paths) > 1 and _numbers_in_name(paths[1])[1] <= first_index:
         del paths[0]
     return paths

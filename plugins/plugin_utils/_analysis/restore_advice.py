@@ -76,7 +76,7 @@ def missed_the_cancellation(world: World, placement: Placement) -> list[Host]:
     """The hosts that still have the record of a restore which was cancelled on the others."""
 
     def has_missed(own: Record) -> bool:
-        is_unfinished = bool(own.restore and not own.restore.finished)
+        is_unfinished = bool(own.unfinished_restore)
         return is_unfinished and own.cluster_id != placement.record.cluster_id and own.serial < placement.record.serial
 
     return [host for host in world.seen if has_missed(host.node.record)]

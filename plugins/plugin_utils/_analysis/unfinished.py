@@ -15,7 +15,7 @@ from ...module_utils._model.findings import ERROR, WARNING, Finding, FindingCode
 from ...module_utils._model.record import RotationPhase, TlsMovePhase
 from .advice.advice import Advice, command, run
 from .advice.rotation_advice import can_be_cancelled, to_go_on_rotating
-from .advice.tls_advice import downtime_consent
+from .advice.tls_advice import cancel_command, downtime_consent, finish_command
 from .advice.upgrades import downgrade_command
 from .core.wording import listed
 from .hosts.downgrade import can_go_back, downgrade_under_way, enabled_downgrade
@@ -189,7 +189,7 @@ def _tls_move(world: World, placement: Placement) -> Iterator[UnfinishedWork]:
     elif move.phase == TlsMovePhase.BOTH:
         cause = "The peers use TLS, and every member serves clients over both HTTP and HTTPS."
         export = command("export", world, etcd_export_for="application", etcd_export_dir="etcd-client")
-        finish = command("enable_tls", world, etcd_enable_tls_finish="true", **downtime_consent(placement))
+        finish = finish_command("enable_tls", world, placement)
         go_on = Advice(
             f"Give each remaining client the files of {export}, and change its endpoints to https. Then turn HTTP "
             f"off with {finish}."
@@ -204,7 +204,7 @@ def _tls_move(world: World, placement: Placement) -> Iterator[UnfinishedWork]:
 
 
 def _to_cancel(job: str, world: World, placement: Placement) -> str:
-    return f"To cancel it, run {command(job, world, etcd_abandon='true', **downtime_consent(placement))}."
+    return f"To cancel it, run {cancel_command(job, world, placement)}."
 
 
 def _leaving_kubeadm(world: World, placement: Placement) -> Iterator[UnfinishedWork]:

@@ -6,15 +6,11 @@ import subprocess
 
 import pytest
 from lab import etcd, handbuilt, programs
+from support.breakages.hands import back_up
 from support.clusters import PACKAGE, assert_voters, boot, by_hand, fill, found, refusal, set_aside, use_own_tls
 from support.watchers import assert_watcher_is_told, quiet_old_cluster
 
 slow = pytest.mark.slow
-
-
-def back_up(lab, folder, groups=None, **variables):
-    lab.playbook("backup", groups, vars={"etcd_backup_fetch": str(folder), **variables})
-    return max(folder.iterdir(), key=lambda path: path.stat().st_mtime)
 
 
 def everything(host, prefix):

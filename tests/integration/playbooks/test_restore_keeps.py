@@ -7,6 +7,7 @@ from support.backups import SELDOM, fire, in_folder
 from support.breakages import hands, units
 from support.clusters import assert_voters, boot, findings, found, refusal, set_aside
 from support.old_clusters import age, stop_watcher
+from support.striking import kill_at
 from support.watchers import assert_watcher_is_told, connected_watcher, quiet_old_cluster
 
 pytestmark = pytest.mark.slow
@@ -145,9 +146,7 @@ def test_the_confirmation_names_an_older_etcd_and_a_revision_that_cannot_be_rais
 
 
 def kill_restore_at(lab, step, variables):
-    run = lab.start_playbook("restore", vars={**variables, "etcd_lock_ttl": 3})
-    run.wait_for(f"{hands.TASK}{step}")
-    run.kill()
+    kill_at(lab, "restore", None, step, {**variables, "etcd_lock_ttl": 3})
 
 
 def test_the_old_data_comes_back_when_the_host_with_the_backup_is_wiped_in_mid_restore(lab):

@@ -9,16 +9,10 @@ from support.advice import assert_healthy, status
 from support.breakages import disks, units
 from support.clusters import assert_voters, by_hand, refusal, set_aside
 from support.damage import harm
-from support.old_clusters import old_cluster, stop_watcher
 from support.salvaging import all_keys, ask_for_salvage, checksums, salvage_by_status
+from support.watchers import quiet_old_cluster
 
 slow = pytest.mark.slow
-
-
-def aged(lab, members, **options):
-    hosts = old_cluster(lab, members, **options)
-    stop_watcher(hosts[0])
-    return hosts
 
 
 def crash(*hosts):
@@ -45,7 +39,7 @@ def assert_back(lab, hosts, keys):
 @slow
 @pytest.mark.parametrize("version", ["3.4", "3.5"])
 def test_the_only_members_database_is_older_than_its_newest_snap_file(lab, version):
-    (host,) = hosts = aged(lab, 1, etcd=version)
+    (host,) = hosts = quiet_old_cluster(lab, 1, etcd=version)
     units.stop(host)
     host.run(f"cp -p {disks.DB} /root/db && systemctl start etcd")
     write_past_a_raft_snapshot(host)
@@ -84,7 +78,7 @@ def test_the_newest_root_page_is_zeroed(lab):
 
 @slow
 def test_the_newest_root_page_of_an_old_cluster_is_zeroed(lab):
-    (host,) = hosts = aged(lab, 1)
+    (host,) = hosts = quiet_old_cluster(lab, 1)
     keys = all_keys(host)
     variables = {"etcd_restore_survivor": "auto", "etcd_restore_confirm": etcd.status(host).cluster_id}
     units.stop(host)
@@ -99,7 +93,7 @@ def test_the_newest_root_page_of_an_old_cluster_is_zeroed(lab):
 
 @slow
 def test_every_members_log_has_a_crc_mismatch(lab):
-    hosts = aged(lab, 3)
+    hosts = quiet_old_cluster(lab, 3)
     disks.plant_canary(hosts[0])
     keys = all_keys(hosts[0])
     for host in hosts:
@@ -115,7 +109,7 @@ def test_every_members_log_has_a_crc_mismatch(lab):
 
 @slow
 def test_one_hosts_old_database_goes_on_through_another_hosts_log(lab):
-    *others, first = hosts = aged(lab, 3)
+    *others, first = hosts = quiet_old_cluster(lab, 3)
     units.stop(first)
     etcd.put(others[0], "only-in-the-logs", "a-secret-value")
     keys = all_keys(others[0])
@@ -132,7 +126,7 @@ def test_one_hosts_old_database_goes_on_through_another_hosts_log(lab):
 @slow
 @pytest.mark.parametrize("where", ["folder", "repository"])
 def test_the_newest_backup_is_rolled_forward_with_authentication_on(lab, where):
-    (host,) = hosts = aged(lab, 1)
+    (host,) = hosts = quiet_old_cluster(lab, 1)
     cluster_id = etcd.status(host).cluster_id
     variables = {"etcd_auth_user": "root", "etcd_auth_password": "password"}
     if where == "repository":
@@ -152,7 +146,7 @@ def test_the_newest_backup_is_rolled_forward_with_authentication_on(lab, where):
 
 @slow
 def test_the_only_backup_is_a_copy_of_the_database_or_is_packed(lab, tmp_path):
-    (host,) = hosts = aged(lab, 1)
+    (host,) = hosts = quiet_old_cluster(lab, 1)
     groups = {"etcd": hosts}
     keys = all_keys(host)
     host.etcdctl("snapshot", "save", "/root/snapshot.db")
@@ -176,7 +170,7 @@ def test_the_only_backup_is_a_copy_of_the_database_or_is_packed(lab, tmp_path):
 
 @slow
 def test_a_damaged_copy_of_a_database_is_salvaged_as_the_refusal_says(lab, tmp_path):
-    (host,) = hosts = aged(lab, 1)
+    (host,) = hosts = quiet_old_cluster(lab, 1)
     keys = all_keys(host)
     wait_until(lambda: b"precious" in host.read_bytes(disks.DB), "the database's commit")
     units.stop(host)

@@ -10,7 +10,7 @@ from support.backups import SELDOM, fire
 from support.clusters import OWN_TLS, assert_voters, boot, by_hand, found
 from support.releases import NEWEST, Release
 from support.securing import ROOT_LOGIN, authentication_is_on
-from support.striking import SHORT_WAITS, TASK
+from support.striking import SHORT_WAITS, kill_at
 
 pytestmark = pytest.mark.slow
 PAUSE = {"etcd_allow_downtime": True, **SHORT_WAITS}
@@ -20,12 +20,6 @@ _ONLY_WITH_BOTH_CAS = "/etc/systemd/system/kube-apiserver.service.d/both-cas.con
 
 def named(report, code):
     return [finding for finding in report["findings"] if finding["code"] == code]
-
-
-def kill_at(lab, job, groups, step, variables):
-    run = lab.start_playbook(job, groups, vars=variables)
-    run.wait_for(TASK + step)
-    run.kill()
 
 
 def test_an_api_server_keeps_the_old_ca_while_it_is_served_and_gets_it_back_if_it_does_not_start(lab):

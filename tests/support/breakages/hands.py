@@ -80,8 +80,8 @@ def leave_a_corrupt_survivor_ahead(hosts):
     assert raft_index(ahead) - raft_index(behind) == 3
 
 
-def back_up(lab, folder, groups=None):
-    lab.playbook("backup", groups, vars={"etcd_backup_fetch": str(folder)})
+def back_up(lab, folder, groups=None, **variables):
+    lab.playbook("backup", groups, vars={"etcd_backup_fetch": str(folder), **variables})
     return max(folder.iterdir(), key=lambda path: path.stat().st_mtime)
 
 

@@ -182,3 +182,9 @@ def test_no_way_to_accept_is_printed_where_the_data_continues_no_backup():
     simulated["node1"].folder = backups[:-1]
     message = play(simulated, "verify_backup", **LATEST).message
     assert ("2 histories" in message, commands_in(message)) == (True, [])
+
+
+def test_the_drill_passes_over_an_etcd_that_is_too_new_for_a_restore():
+    simulated = build(3, empty=1)
+    simulated.repository = (replace(backup("c1", 1), version="3.3"),)
+    assert play(simulated, "verify_backup", **LATEST, **OFF_SITE).titles[0].startswith("Install etcd on node4")

@@ -129,3 +129,13 @@ def test_the_table_leads_only_to_releases_that_it_finds_good():
 def test_steps_that_the_sites_archive_is_not_for_say_so():
     refused = play(build(3, version="3.4.23"), "upgrade", etcd_archive="/srv/etcd-v3.6.17-linux-amd64.tar.gz")
     assert "Point etcd_archive at the archive of the version that each step names" in refused.message
+
+
+def test_the_fix_for_mixed_versions_keeps_the_archive_of_this_run():
+    simulated = build(3, version="3.5.30")
+    simulated["node2"].binary = "3.5.36"
+    simulated.start(simulated["node2"])
+    simulated.let_time_pass()
+    archive = "/srv/etcd-v3.5.36-linux-amd64.tar.gz"
+    (finding,) = [one for one in diagnose(simulated, etcd_archive=archive).findings if one.code == "mixed-versions"]
+    assert dict(finding.fix.variables) == {"etcd_version": "3.5.36", "etcd_archive": archive}

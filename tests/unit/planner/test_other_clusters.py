@@ -71,3 +71,9 @@ def test_a_new_minor_version_on_one_host_stops_maintain_and_its_advice_works():
     (advice,) = commands_in(refused.message)
     assert advice.run(simulated).end == "done"
     assert play(simulated, "maintain", **REBOOT).end == "done"
+
+
+def test_voters_that_vote_and_cannot_be_asked_from_here_keep_the_other_clusters_quorum():
+    member = other("up", "unknown", "unknown")
+    seen_to_vote = replace(member, cluster=replace(member.cluster, voting_unseen=("1", "2")))
+    assert not outage_refusals([seen_to_vote], "own", False)

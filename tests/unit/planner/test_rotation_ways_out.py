@@ -89,3 +89,11 @@ def test_the_advice_finishes_the_replacement_of_an_expired_ca_wherever_it_is_kil
             assert commands_in(finding.remedy)[0].run(simulated).end == "done", (moment, finding)
         assert old not in simulated["node1"].trusted, moment
         assert_on_one_ca(simulated, simulated["node1"].trusted, moment)
+
+
+def test_the_command_that_ends_the_first_run_finishes_the_rotation_of_a_single_member():
+    simulated = build(1, tls=True)
+    first = play(simulated, "rotate_ca", **PAUSE)
+    (finish,) = [command for command in commands_in(" ".join(first.warnings)) if command.job == "rotate_ca"]
+    assert finish.run(simulated).end == "done"
+    assert simulated["node1"].trusted.count("BEGIN") == 1

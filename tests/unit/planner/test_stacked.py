@@ -1,10 +1,14 @@
 """kubeadm's stacked etcd. The simulated kubelet fails a test as soon as it could create a cluster."""
 
+from dataclasses import replace
+
 import pytest
+from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.catalog import make_plan
 from support.simulation import building as b
 from support.simulation import sickness as s
 from support.simulation.building import build_stacked, inject_faults
 from support.simulation.diagnosis import commands_in, diagnose, run_fix
+from support.simulation.observation import observe
 from support.simulation.playbook import killed_anywhere, play
 
 LOOPBACK = ("https://127.0.0.1:2379",)
@@ -198,3 +202,13 @@ def test_the_move_is_cancelled_by_removing_the_external_members():
     play(simulated, "remove", named=["node4", "node5"], etcd_remove="node4,node5")
     del simulated.machines[3:]
     assert_whole(simulated)
+
+
+def test_an_api_server_that_is_ready_and_tells_no_cluster_id_is_waited_for_too():
+    world = observe(build_stacked(3), "restart", {})
+    servers = tuple(
+        replace(server, apiserver=replace(server.apiserver, cluster_id="", sees_quorum=("",)))
+        for server in world.servers
+    )
+    titles = [step.title for step in make_plan(replace(world, observed_servers=servers)).steps]
+    assert sum("is ready again" in title for title in titles) == 3

@@ -267,3 +267,12 @@ def test_check_mode_forecasts_a_salvage_and_tries_nothing():
     world = observe(with_an_old_database_and_newer_logs(), "restore", variables, check_mode=True, fresh_ca=fresh_ca)
     with pytest.raises(Refusal, match="A salvage would begin with /var/lib/etcd/member/snap/db on node2"):
         make_plan(world)
+
+
+@pytest.mark.parametrize("word", ["address", "id"])
+def test_the_survivor_can_be_named_as_any_other_job_takes_a_member(word):
+    simulated = inject_faults(build(3), node1=b.stop, node3=b.stop)
+    survivor = simulated["node2"]
+    named = survivor.address if word == "address" else survivor.disk.member_id
+    result = play(simulated, "restore", etcd_restore_survivor=named, etcd_restore_confirm="c1")
+    assert_restored_from(simulated, result, "node2")

@@ -12,7 +12,8 @@ With `auto`, the first of these that works is used:
 library's message definitions are older than learners, so the collection must declare the missing ones at run time.
 
 An API server's endpoints are tested over gRPC, because that is the protocol that the API server uses. For this the same
-client has a small built-in transport. It stores nothing, and you cannot select it.
+client has a small built-in transport. It also resets a lost password, grants leases, and registers a
+moved member's peer URLs. You cannot select it.
 """
 
 from __future__ import annotations

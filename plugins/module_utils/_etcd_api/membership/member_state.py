@@ -9,7 +9,7 @@ from ..._base.errors import QuorateError, refuse
 from ..._base.outcome import Diff, Outcome, did
 from ..._base.urls import parse_url, same_urls
 from ..._model.connection import Connection
-from ..._model.members.cluster import Cluster, Member, commit_index
+from ..._model.members.cluster import Cluster, Member, commit_index, without_member
 from ..._model.members.joining import (
     checked_name,
     checked_peer_urls,
@@ -155,8 +155,7 @@ class _MemberChange:
         if self._check_mode:
             refuse(removal_refusal(self.cluster, member))
             self.outcome += did(f"Would remove {member.label}.")
-            others = tuple(other for other in self.cluster.members if other.id != member.id)
-            self.cluster = dataclasses.replace(self.cluster, members=others)
+            self.cluster = without_member(self.cluster, member)
             return
         self.outcome += membership.remove(
             self._watch.connection, member_id=member.id, cluster_id=self.cluster.id, wait=self._wait

@@ -14,6 +14,14 @@ from ..._base import protobuf
 from ..._model.backups.database import DatabaseFacts
 from ..._model.backups.history import SAMPLED_REVISIONS, HistoryMarks, Sample
 from ..._storage.bolt import BoltEntry, BoltFile
+from ..._storage.meta import (
+    FINISHED_COMPACTION_KEY,
+    INDEX_KEY,
+    META_BUCKET,
+    SCHEDULED_COMPACTION_KEY,
+    TERM_KEY,
+    stored_number,
+)
 from ..._storage.writes import WRITES
 from ..client.replies import member_from
 
@@ -68,7 +76,7 @@ def _read(path: str, reading: Callable[[BoltFile], T]) -> T | None:
 
 def _facts(database: BoltFile) -> DatabaseFacts:
     newest = next(database.entries(WRITES, backwards=True), None)
-    last_write = _number(newest.key) if newest else 0
+    last_write = stored_number(newest.key) if newest else 0
     accounts = (database.bucket(b"authUsers"), database.bucket(b"authRoles"))
     return DatabaseFacts(
         version=database.bucket(b"cluster").get(b"clusterVersion", b"").decode(),
@@ -81,9 +89,9 @@ def _facts(database: BoltFile) -> DatabaseFacts:
 
 
 def _marks(database: BoltFile, last_write: int) -> HistoryMarks:
-    meta = database.bucket(b"meta")
-    compacting = _number(meta.get(b"scheduledCompactRev", b""))
-    compacted = _number(meta.get(b"finishedCompactRev", b""))
+    meta = database.bucket(META_BUCKET)
+    compacting = stored_number(meta.get(SCHEDULED_COMPACTION_KEY, b""))
+    compacted = stored_number(meta.get(FINISHED_COMPACTION_KEY, b""))
     samples = {_first_put(database, database.entries(WRITES, backwards=True))}
     for start in SAMPLED_REVISIONS:
         if start <= last_write:
@@ -91,8 +99,8 @@ def _marks(database: BoltFile, last_write: int) -> HistoryMarks:
     return HistoryMarks(
         # A compaction may have dropped the newest write, if that was a deletion.
         revision=max(1, last_write, compacting, compacted),
-        index=_number(meta.get(b"consistent_index", b"")),
-        term=_number(meta.get(b"term", b"")),
+        index=stored_number(meta.get(INDEX_KEY, b"")),
+        term=stored_number(meta.get(TERM_KEY, b"")),
         compacting=compacting,
         compacted=compacted,
         samples=tuple(sorted(sample for sample in samples if sample)),
@@ -104,7 +112,7 @@ def _first_put(database: BoltFile, entries: Iterable[BoltEntry]) -> Sample | Non
     """Versions of etcd differ in which deletions a compaction keeps, so none is sampled."""
     for entry in entries:
         if not _is_deletion(entry):
-            return Sample(_number(entry.key), _number(entry.key[9:]), _digest(database.value(entry)))
+            return Sample(stored_number(entry.key), stored_number(entry.key[9:]), _digest(database.value(entry)))
     return None
 
 
@@ -129,10 +137,6 @@ def _fields(database: BoltFile, entry: BoltEntry) -> dict[int, Any]:
 
 def _is_deletion(entry: BoltEntry) -> bool:
     return len(entry.key) > _REVISION_SIZE
-
-
-def _number(stored: bytes) -> int:
-    return int.from_bytes(stored[:8], "big")
 
 
 def _digest(data: bytes) -> str:

@@ -1,4 +1,4 @@
-"""gRPC through the standard library, for the few small calls that show whether a gRPC client is served.
+"""gRPC through the standard library, for a few small calls, such as those that show that a gRPC client is served.
 
 kube-apiserver speaks gRPC, so an answer here proves its address, its certificates and the cluster's identity at once.
 The JSON gateway cannot stand in for that, and a control-plane host seldom has etcdctl. Users cannot choose this

@@ -153,7 +153,7 @@ def access_to_start(data: Data) -> dict[str, int]:
     log = log_folder(data)
     snap = f"{data.path}/member/snap"
     folders = (data.path, f"{data.path}/member", log, snap)
-    files = (*wal.segments(log)[-1:], f"{snap}/db")
+    files = (*wal.own_segments(log)[-1:], f"{snap}/db")
     return {**dict.fromkeys(folders, os.R_OK | os.W_OK | os.X_OK), **dict.fromkeys(files, os.R_OK | os.W_OK)}
 
 

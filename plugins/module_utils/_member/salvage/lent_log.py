@@ -13,7 +13,8 @@ from typing import IO, cast
 from ..._base.command import which
 from ..._base.errors import QuorateError
 from ..._storage.disk import BLOCK, is_blank, read_at, size_of_file
-from ..._storage.wal_check import SEGMENT_NAME, segments_from
+from ..._storage.wal import SEGMENT_NAME
+from ..._storage.wal_check import segments_from
 from ..data.datadir import require_space
 from .history_fit import NEARBY_ENTRIES
 

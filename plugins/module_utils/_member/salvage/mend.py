@@ -10,7 +10,8 @@ from ..._model.salvage.member_files import OPEN_END, Revisions, TreeReport
 from ..._model.salvage.rebuilt import LOST_LEASE_SECONDS
 from ..._storage.bolt import BoltEntry, BoltFile
 from ..._storage.bolt_writer import write_database
-from ..._storage.database_check import ACCOUNT_BUCKETS, ALARMS, BUCKETS, COMPACTION_KEYS, LEASES, META_BUCKET
+from ..._storage.database_check import ACCOUNT_BUCKETS, ALARMS, BUCKETS, LEASES
+from ..._storage.meta import COMPACTION_KEYS, META_BUCKET
 from ..._storage.writes import WRITES, StoredWrite, readable_writes
 from .stray_writes import stray_writes
 

@@ -133,7 +133,7 @@ def _unusable_data_path(setup: Setup, data: Data) -> str:
     """A start that has failed may have needed an older segment of the log too."""
     if not data.exists or not has_account(setup.user):
         return ""
-    segments = dict.fromkeys(wal.segments(log_folder(data)), os.R_OK | os.W_OK)
+    segments = dict.fromkeys(wal.own_segments(log_folder(data)), os.R_OK | os.W_OK)
     return next(iter(unusable_files(setup, {**access_to_start(data), **segments})), "")
 
 

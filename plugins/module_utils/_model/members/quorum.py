@@ -38,9 +38,14 @@ def restart_refusal(cluster: Cluster, member: Member) -> str:
         f"Writes would stop while {member.label} is down: that leaves {left} healthy of {len(cluster.voters)} voters, "
         f"and quorum needs {needed}."
     )
-    if len(cluster.voters) > 2:
+    if not needs_every_voter(cluster):
         return f"{cause} {fix_for_sick_voters(cluster, 'replace', but=member)}"
     return f"{cause} Grow the cluster to three, or accept the pause with {ALLOW_DOWNTIME}."
+
+
+def needs_every_voter(cluster: Cluster) -> bool:
+    """Among three or more, quorum is only ever at stake because others are down. No permission covers that."""
+    return len(cluster.voters) <= 2
 
 
 def voter_add_refusal(cluster: Cluster) -> str:

@@ -12,6 +12,8 @@ HEARTBEAT = "ETCD_HEARTBEAT_INTERVAL"
 ELECTION = "ETCD_ELECTION_TIMEOUT"
 # What etcd uses where they are not set.
 DEFAULTS = {HEARTBEAT: "100", ELECTION: "1000"}
+# etcd asks for an election timeout of so many heartbeats.
+HEARTBEATS_IN_A_TIMEOUT = 5
 FORCES_NEW_CLUSTER = "ETCD_FORCE_NEW_CLUSTER is on: at its next start this member would drop all the others."
 NOT_ENABLED = "The service is not enabled, so the member stays down after a reboot."
 _TLS_MIN = "ETCD_TLS_MIN_VERSION"
@@ -40,7 +42,7 @@ def check_values(given: Mapping[str, str | None], others: Mapping[str, str] | No
 def _conflicts(settings: Mapping[str, str]) -> Iterator[tuple[Collection[str], str]]:
     heartbeat = number_in(settings.get(HEARTBEAT, ""))
     election = number_in(settings.get(ELECTION, ""))
-    if heartbeat and election and election < 5 * heartbeat:
+    if heartbeat and election and election < HEARTBEATS_IN_A_TIMEOUT * heartbeat:
         refusal = (
             f"{ELECTION} would be {election} and {HEARTBEAT} {heartbeat}, and etcd does not start unless the first is "
             "at least five times the second. Set both together."

@@ -13,6 +13,7 @@ from ....module_utils._model.findings import Fix
 from ..core.refusal import DOWNTIME_CONSENT
 from ..hosts.kubeadm import is_mixed
 from ..hosts.world import LEFT_OUT, World
+from ..inputs.entry_points import changes_members
 from ..inputs.options import Options, variable_of
 
 # The options that say which cluster is meant, and how it is reached.
@@ -20,8 +21,6 @@ _SELECTORS = (
     *("service", "config_file", "data_dir", "client_port", "peer_port", "tls_dir", "apiserver_config_file"),
     *("client_cert_file", "client_key_file", "server_ca_file", "transport", "timeout"),
 )
-# On the way out of kubeadm these need the permission that began it.
-_CHANGE_MEMBERS = {"cluster", "remove", "replace", "restore"}
 
 
 class Advice(NamedTuple):
@@ -72,7 +71,8 @@ def with_downtime_allowed(fix: Fix) -> Fix:
 
 
 def _fix(job: str, world: World, variables: Mapping[str, str]) -> Fix:
-    leaving = {"etcd_leave_kubeadm": "true"} if is_mixed(world) and _CHANGE_MEMBERS & {job} else {}
+    # On the way out of kubeadm, a change of the members needs the permission that began it.
+    leaving = {"etcd_leave_kubeadm": "true"} if is_mixed(world) and changes_members(job) else {}
     return Fix(job, tuple({**variables, **leaving, **_selection(world)}.items()))
 
 

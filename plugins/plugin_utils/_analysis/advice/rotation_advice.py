@@ -5,8 +5,8 @@ from __future__ import annotations
 from ....module_utils._model.record import Rotation, RotationPhase
 from ..hosts.placement import Placement
 from ..hosts.world import World
-from .advice import Advice, command, run
-from .tls_advice import downtime_consent
+from .advice import Advice, run
+from .tls_advice import finish_command
 
 
 def to_go_on_rotating(world: World, placement: Placement) -> Advice:
@@ -15,7 +15,7 @@ def to_go_on_rotating(world: World, placement: Placement) -> Advice:
     if not rotation:
         return run("rotate_ca", world)
     if rotation.phase == RotationPhase.TRUSTED:
-        finish = command("rotate_ca", world, etcd_rotate_ca_finish="true", **downtime_consent(placement))
+        finish = finish_command("rotate_ca", world, placement)
         return Advice(f"Once every client has a certificate from the new CA, continue with {finish}.")
     if rotation.phase == RotationPhase.FINISHING:
         return run("rotate_ca", world, "Continue with {command}.", etcd_rotate_ca_finish="true")

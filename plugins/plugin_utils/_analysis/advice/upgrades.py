@@ -11,7 +11,7 @@ from ....module_utils._model.versions import matches
 from ..hosts.placement import PlacedMember
 from ..hosts.world import World
 from ..inputs.options import version_in_name
-from .advice import command, command_for_settings
+from .advice import Advice, command, command_for_settings, run
 
 
 def upgrade_variables(world: World, version: str) -> dict[str, str]:
@@ -42,6 +42,13 @@ def upgrade_steps(world: World, versions: Sequence[str]) -> str:
         checksum = " give its SHA-256 in etcd_archive_checksum," if world.options.archive_checksum else ""
         return f"Point etcd_archive at the archive of the version that each step names,{checksum} and run {commands}."
     return f"Run {commands}."
+
+
+def to_upgrade(world: World, versions: Sequence[str]) -> Advice:
+    """The fix is the first of these upgrades, unless somebody has to find another archive for it."""
+    first = versions[0]
+    fix = None if has_other_archive(world, first) else run("upgrade", world, **upgrade_variables(world, first)).fix
+    return Advice(upgrade_steps(world, versions), fix)
 
 
 def downgrade_command(world: World, version: str, **more: str) -> str:

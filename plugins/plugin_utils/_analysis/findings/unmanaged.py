@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 
-from ....module_utils._base.urls import valid_urls
+from ....module_utils._base.urls import remote_urls
 from ....module_utils._model.findings import ERROR, Finding, FindingCode
 from ..core.wording import listed
 from ..hosts.placement import HostPlace, Placement
@@ -205,5 +205,5 @@ def _is_for_the_operator(finding: Finding, place: HostPlace) -> bool:
         return place.member.reachable or finding.severity != ERROR
     if finding.code == "blocked-client-port":
         # A member that advertises no real address needs other settings. Otherwise a firewall is the cause.
-        return any(not url.is_loopback and not url.is_wildcard for url in valid_urls(place.member.client_urls))
+        return bool(remote_urls(place.member.client_urls))
     return False

@@ -44,9 +44,7 @@ def lacks_voters(world: World, placement: Placement) -> bool:
     """Whether voters or hosts are missing without whose data there can be no quorum at any address."""
     cluster = placement.cluster
     usable = {
-        placed.member.id
-        for placed in placement.with_moved_members.members
-        if placed.host.node.failure not in ("damaged", "removed")
+        placed.member.id for placed in placement.with_moved_members.members if not placed.host.node.has_unusable_data
     }
     present = [voter for voter in cluster.voters if voter.id in usable or voter.reachable]
     if cluster.has_quorum or len(present) >= quorum(len(cluster.voters) + cluster.unlisted):

@@ -74,12 +74,12 @@ def held_clusters(world: World, placement: Placement) -> str:
 def unfinished_restore(world: World, placement: Placement) -> Record | None:
     """The record is the new cluster's, and is written while the hosts still hold the old one, or hold none."""
     for record in sorted((host.node.record for host in world.seen), key=lambda record: -record.serial):
-        concerned = ("", record.cluster_id, *(record.restore.replaces.split(",") if record.restore else ()))
+        concerned = ("", record.cluster_id, *(record.restore.replaced_ids if record.restore else ()))
         if record.serial and placement.cluster.id in concerned:
-            return record if record.restore and not record.restore.finished else None
+            return record if record.unfinished_restore else None
     return None
 
 
 def _is_unstartable(placed: PlacedMember) -> bool:
     """Whether the member's journal or files show a failure that starting it again does not fix."""
-    return placed.host.node.failure in ("damaged", "removed")
+    return placed.host.node.has_unusable_data

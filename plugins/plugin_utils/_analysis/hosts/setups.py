@@ -6,6 +6,7 @@ import posixpath
 from collections.abc import Mapping
 
 from ....module_utils._model.settings.setting_checks import is_forcing_new_cluster, uses_discovery
+from ....module_utils._model.settings.value_checks import number_in
 from ....module_utils._model.setup import in_force
 from .world import Host
 
@@ -37,10 +38,10 @@ def quota_of(host: Host) -> int:
 
 def quota_in(settings: Mapping[str, str]) -> int:
     """The quota in bytes, or 0 if it is turned off."""
-    quota = settings.get("ETCD_QUOTA_BACKEND_BYTES") or "0"
-    if not quota.isdigit():
+    quota = number_in(settings.get("ETCD_QUOTA_BACKEND_BYTES") or "0")
+    if quota is None or quota < 0:
         return 0
-    return int(quota) or _DEFAULT_QUOTA
+    return quota or _DEFAULT_QUOTA
 
 
 def forces_new_cluster(host: Host) -> bool:

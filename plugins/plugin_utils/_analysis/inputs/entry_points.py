@@ -172,3 +172,7 @@ FETCH_BACKUPS = ("cluster", "backup", "upgrade", "enable_tls")
 USE_REPOSITORY = ("cluster", "inspect", "backup", "verify_backup", "restore", "undelete")
 # These set the backup schedule.
 SET_SCHEDULE = ("cluster", "backup", "restore")
+
+
+def changes_members(entry_point: str) -> bool:
+    return entry_point in CHANGE_MEMBERS

@@ -8,14 +8,14 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import NamedTuple
 
+from ....module_utils._model.settings.setting_checks import DEFAULTS, ELECTION, HEARTBEAT
+from ....module_utils._model.settings.value_checks import number_in
 from ....module_utils._model.setup import in_force
 from ..advice.advice import command
 from ..core.wording import in_milliseconds, listed
 from ..hosts.placement import PlacedMember, Placement
 from ..hosts.world import Host, World
 
-HEARTBEAT = "ETCD_HEARTBEAT_INTERVAL"
-ELECTION_TIMEOUT = "ETCD_ELECTION_TIMEOUT"
 # etcd asks for an election timeout of ten round trips at least. A link is reported when it has used half of that.
 _ROUND_TRIPS_IN_A_TIMEOUT = 20
 _ADVISED_ROUND_TRIPS = 30
@@ -25,8 +25,8 @@ _LONGEST_TIMEOUT = 50_000
 class Timers(NamedTuple):
     """In milliseconds, as etcd takes them."""
 
-    heartbeat: int = 100
-    election_timeout: int = 1000
+    heartbeat: int = int(DEFAULTS[HEARTBEAT])
+    election_timeout: int = int(DEFAULTS[ELECTION])
 
 
 class PeerLink(NamedTuple):
@@ -43,8 +43,8 @@ class PeerLink(NamedTuple):
 
 def timers_of(host: Host) -> Timers:
     settings = in_force(host.node.setup)
-    given = (settings.get(HEARTBEAT, ""), settings.get(ELECTION_TIMEOUT, ""))
-    return Timers(*(int(text) if text.isdecimal() else default for text, default in zip(given, Timers())))
+    given = (settings.get(HEARTBEAT, ""), settings.get(ELECTION, ""))
+    return Timers(*(number_in(text) or default for text, default in zip(given, Timers())))
 
 
 def links_of(placement: Placement) -> list[PeerLink]:
@@ -84,7 +84,7 @@ def timers_for(links: Sequence[PeerLink]) -> Timers:
 
 
 def command_for_timers(world: World, timers: Timers) -> str:
-    settings = {HEARTBEAT: str(timers.heartbeat), ELECTION_TIMEOUT: str(timers.election_timeout)}
+    settings = {HEARTBEAT: str(timers.heartbeat), ELECTION: str(timers.election_timeout)}
     return command("cluster", world, etcd_settings=json.dumps(settings))
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ....module_utils._model.inspection.speed import Speed
+from ....module_utils._model.settings.setting_checks import HEARTBEATS_IN_A_TIMEOUT
 from ..core.wording import counted, in_milliseconds, listed
 from ..hosts.placement import Placement
 from ..hosts.world import Host, World
@@ -21,8 +22,6 @@ _FAR_TIMES = 10
 # A member is overloaded if it has had so many slow requests while it was watched, or has so many entries to apply.
 _SLOW_REQUESTS = 5
 _UNAPPLIED = 1000
-# etcd asks for an election timeout of so many heartbeats.
-_HEARTBEATS_IN_A_TIMEOUT = 5
 
 SpeedCause = Literal["disk", "network", "load", "timers", "unknown", "none"]
 
@@ -122,7 +121,7 @@ def _of_timers(
     heartbeat = timers[slowest].heartbeat
     timeout = timers[hastiest].election_timeout
     is_restless = unstable_leader(placement) or any(speed.late_heartbeats for dummy, speed in watched)
-    if timeout < _HEARTBEATS_IN_A_TIMEOUT * heartbeat:
+    if timeout < HEARTBEATS_IN_A_TIMEOUT * heartbeat:
         text = (
             f"The members' timers do not fit together. {hastiest} calls an election after {timeout} ms, and {slowest} "
             f"would send a heartbeat only every {heartbeat} ms."

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ....module_utils._model.salvage.recipes import BaseKind
 from ..advice.advice import Advice, command
+from ..backups.histories import folder_variable
 from ..core.wording import listed
 from ..hosts.placement import Placement
 from ..hosts.world import World
@@ -28,8 +29,7 @@ def to_salvage(world: World, placement: Placement) -> Advice:
     if not best:
         return Advice(f"{first}The files hold nothing to begin with. Run quorate.etcd.restore with a snapshot.")
     variables = {"etcd_restore_survivor": "auto"}
-    if world.options.backup_dir:
-        variables["etcd_backup_dir"] = world.options.backup_dir
+    variables.update(folder_variable(world))
     return Advice(
         f"{first}{what_would_come_back(best, holders)} Run {command('restore', world, **variables)}. That tries it on "
         "a copy, says what has come back, and asks before it changes anything."

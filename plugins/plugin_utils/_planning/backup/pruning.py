@@ -79,7 +79,7 @@ def _listings_for_new_schedule(draft: Draft, placement: Placement) -> list[tuple
     options = world.options
     is_new = options.backup_schedule not in ("", NONE) and not newest_schedule(placement).calendar
     # The cluster that a restore creates has no backups, and a store that is down must not hold the restore up.
-    is_restoring = bool(placement.record.restore and not placement.record.restore.finished)
+    is_restoring = bool(placement.record.unfinished_restore)
     needs_counting = is_new and not options.backup_keep and has_given_repository(world)
     if not needs_counting or is_restoring:
         return []

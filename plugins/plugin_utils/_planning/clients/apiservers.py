@@ -14,6 +14,7 @@ from ....module_utils._model.kubernetes.desired_endpoints import (
     uses_load_balancer,
 )
 from ....module_utils._model.members.cluster import client_endpoints
+from ....module_utils._model.members.quorum import needs_every_voter
 from ....module_utils._model.operations.apiserver import AwaitApiServer, UpdateApiServer
 from ....module_utils._model.record import TlsMove
 from ....module_utils._model.settings.tls_files import TlsFiles
@@ -44,7 +45,7 @@ def uses(server: Host, placement: Placement) -> bool:
 def give_all_endpoints(draft: Draft, placement: Placement, resting: Sequence[PlacedMember]) -> None:
     """Before members rest in turn, give all the voters to a server that has one working endpoint only."""
     # With fewer voters a rest pauses the whole cluster, and another endpoint would not help.
-    if len(draft.cluster.voters) < 3 or not any(placed.member.reachable for placed in resting):
+    if needs_every_voter(draft.cluster) or not any(placed.member.reachable for placed in resting):
         return
     live = [server for server in draft.world.servers if server.apiserver.running and uses(server, placement)]
     # Those beside stacked members take turns as well, so one of several is always ready.
@@ -58,14 +59,20 @@ def give_all_endpoints(draft: Draft, placement: Placement, resting: Sequence[Pla
             )
 
 
-def await_server_beside(draft: Draft, placement: Placement, placed: PlacedMember) -> None:
+def await_server_beside(draft: Draft, placed: PlacedMember) -> None:
     """After a stacked member's turn. The next one's would otherwise leave two API servers out at once."""
     if not abilities_of(placed.host).has_own_apiserver:
         return
     for server in draft.world.servers:
-        if is_tied(server, placed) and placement.cluster.id in server.apiserver.sees_quorum:
-            waiting = AwaitApiServer(server.options.apiserver_config_file, server.options.apiserver_timeout)
-            draft.add("Wait until the API server on {hosts} is ready again", [(placed.host, [waiting])])
+        if is_tied(server, placed):
+            await_ready_again(draft, server, placed.host)
+
+
+def await_ready_again(draft: Draft, server: Host, host: Host) -> None:
+    """A server that was not ready before is not waited for. One that was may not have told its cluster's ID."""
+    if server.apiserver.sees_quorum:
+        waiting = AwaitApiServer(server.options.apiserver_config_file, server.options.apiserver_timeout)
+        draft.add("Wait until the API server on {hosts} is ready again", [(host, [waiting])])
 
 
 def is_tied(server: Host, placed: PlacedMember) -> bool:

@@ -98,3 +98,10 @@ def require_startable(host: Host) -> None:
     if refusal:
         cause, remedy = refusal
         raise Refusal(f"{host.name}: {cause} So etcd would not start. {remedy}", code=RefusalCode.HOST_NOT_READY)
+
+
+def no_healthy_host(world: World) -> Refusal:
+    return Refusal(
+        f"{world.options.group}: No host of a healthy member is in the play. Run again with them included.",
+        code=RefusalCode.HOST_MISSING,
+    )

@@ -68,7 +68,7 @@ class Draft:
 
     @property
     def is_restoring(self) -> bool:
-        return bool(self.record.restore and not self.record.restore.finished)
+        return bool(self.record.unfinished_restore)
 
     def add(
         self,

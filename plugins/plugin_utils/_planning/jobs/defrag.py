@@ -13,7 +13,7 @@ from ..._analysis.core.refusal import Refusal, RefusalCode
 from ..._analysis.core.steps_taken import StepKind, was_taken
 from ..._analysis.hosts.placement import PlacedMember, Placement
 from ..._analysis.hosts.world import World
-from ..core.guards import require_observable, require_quorum
+from ..core.guards import no_healthy_host, require_observable, require_quorum
 from ..core.steps import Draft, Plan
 from ..declaration.job import Job
 from ..roll import rolling
@@ -29,10 +29,7 @@ def plan(world: World, placement: Placement) -> Plan:
     options = world.options
     healthy = [placed for placed in placement.members if placed.member.healthy]
     if not healthy:
-        raise Refusal(
-            f"{options.group}: No host of a healthy member is in the play. Run again with them included.",
-            code=RefusalCode.HOST_MISSING,
-        )
+        raise no_healthy_host(world)
     full = placement.cluster.has_alarm("NOSPACE")
 
     def work(placed: PlacedMember, may_pause: bool) -> Operation:

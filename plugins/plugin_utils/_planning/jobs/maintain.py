@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ....module_utils._model.members.cluster import rolling_order
-from ....module_utils._model.operations.apiserver import AwaitApiServer
 from ....module_utils._model.operations.controller import EndMaintenance, RunUserTasks
 from ....module_utils._model.operations.maintain import SuspendMember
 from ....module_utils._model.other_members import loses_quorum, outage_refusals
 from ....module_utils._model.versions import minor, parse_version
 from ..._analysis.advice.advice import command
+from ..._analysis.advice.upgrades import upgrade_variables
 from ..._analysis.core.refusal import DOWNTIME_CONSENT, Refusal, RefusalCode
 from ..._analysis.core.steps_taken import StepKind, was_taken
 from ..._analysis.core.wording import listed
@@ -82,7 +82,8 @@ def _require_one_minor_version(world: World, placement: Placement) -> None:
     raise Refusal(
         f"{ahead}: etcd {newest} is installed here, and not every member runs that minor version. Going on could "
         "upgrade the cluster with no check and no snapshot. First run "
-        f"{command('upgrade', world, etcd_version=newest)}, or put the old version back and hold its package.",
+        f"{command('upgrade', world, **upgrade_variables(world, newest))}, or put the old version back and hold "
+        "its package.",
         code=RefusalCode.UNSUPPORTED,
     )
 
@@ -120,9 +121,7 @@ def _take_out_and_bring_back(draft: Draft, placement: Placement, placed: PlacedM
     ask_clients(draft, placement, placed)
     # The next host's turn would otherwise leave two API servers out at once.
     for server in (server for server in world.servers if server.name == host.name and server.apiserver.running):
-        if server.apiserver.sees_quorum:
-            waiting = AwaitApiServer(server.options.apiserver_config_file, server.options.apiserver_timeout)
-            draft.add("Wait until the API server on {hosts} is ready again", [(host, [waiting])])
+        apiservers.await_ready_again(draft, server, host)
         if reboot and apiservers.only_one_runs(world):
             draft.warn(
                 f"{host.name}: This is the only API server that runs, so the API is unavailable during the reboot."

@@ -26,7 +26,7 @@ from ..._analysis.report.undelete_report import deletion_lines, when_deleted
 from ..backup.backup_search import Search, installing_restic, search_repository
 from ..clients import apiservers
 from ..core.borrowed_logs import add_with_logs
-from ..core.guards import require_sound
+from ..core.guards import no_healthy_host, require_sound
 from ..core.steps import Draft, Plan
 from ..declaration.job import Job
 from ..declaration.job_inputs import BackupFolders, UndeleteProgress
@@ -72,10 +72,7 @@ def _worker(world: World, placement: Placement) -> PlacedMember:
     """The member whose host has the history that an earlier run has saved, or else the newest backup."""
     healthy = [placed for placed in placement.members if placed.member in placement.cluster.healthy_voters]
     if not healthy:
-        raise Refusal(
-            f"{world.options.group}: No host of a healthy member is in the play. Run again with them included.",
-            code=RefusalCode.HOST_MISSING,
-        )
+        raise no_healthy_host(world)
     newest = newest_in_folders(placement)
 
     def rank(placed: PlacedMember) -> tuple[bool, bool, bool]:

@@ -8,7 +8,6 @@ from ....module_utils._model.backups.backups import Backup
 from ....module_utils._model.operations.backup import VerifyBackup
 from ....module_utils._model.operations.base import Operation
 from ....module_utils._model.operations.install import InstallEtcd
-from ....module_utils._model.versions import minor
 from ..._analysis.backups.backups import newest_schedule
 from ..._analysis.core.refusal import Refusal, RefusalCode
 from ..._analysis.core.wording import listed
@@ -20,6 +19,7 @@ from ..core.steps import Draft, Plan
 from ..declaration.job import Job
 from ..declaration.job_inputs import SourceBackup
 from ..declaration.job_results import VerifiedBackup
+from ..joiner.software import can_run_on
 
 
 def plan(world: World, placement: Placement) -> Plan:
@@ -72,7 +72,7 @@ def _host_for(world: World, placement: Placement, snapshot: SnapshotFile) -> Hos
 def _fits(host: Host, snapshot: SnapshotFile) -> bool:
     version = host.node.software.version
     if version:
-        return minor(version) >= minor(snapshot.version)
+        return not snapshot.version or can_run_on(version, snapshot.version)
     is_empty = not host.node.setup.exists and not host.node.setup.unmanaged
     return is_empty and host.options.install != "none"
 

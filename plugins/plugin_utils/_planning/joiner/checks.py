@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ....module_utils._base.urls import schemes_of, valid_urls
+from ....module_utils._base.urls import remote_urls, schemes_of, valid_urls
 from ....module_utils._model.members.cluster import Member
 from ....module_utils._model.operations.base import Operation
 from ....module_utils._model.operations.checks import CheckPorts, CheckReach
@@ -23,8 +23,7 @@ def check_joiners(draft: Draft, joiners: Sequence[Joiner], members: Sequence[Mem
     """Refuse what can be seen from here, and add the step that tries ports and paths on the hosts."""
     check_identities(joiners, members)
     live = [member for member in members if member.reachable]
-    urls = valid_urls(url for member in live for url in (*member.peer_urls, *member.client_urls))
-    serving = tuple(str(url) for url in urls if not url.is_loopback and not url.is_wildcard)
+    serving = remote_urls(url for member in live for url in (*member.peer_urls, *member.client_urls))
     work: list[tuple[Host, list[Operation]]] = []
     for joiner in joiners:
         others = [other for other in joiners if other is not joiner]

@@ -153,8 +153,7 @@ def _prepare_unstarted(draft: Draft, placement: Placement) -> tuple[list[PlacedM
         for joiner, placed in zip(joiners, unstarted)
     ]
     settings = {"ETCD_INITIAL_CLUSTER": initial_cluster([*others, *(placed.member for placed in named)])}
-    config_file = joiners[0].config_file
-    first_starts = {one.host.name: [editing(one.host, settings, config_file), StartMember()] for one in named}
+    first_starts = {one.host.name: [editing(one.host, settings, one.config_file), StartMember()] for one in joiners}
     return named, first_starts
 
 

@@ -2,16 +2,10 @@
 
 from __future__ import annotations
 
-from ....module_utils._model.members.cluster import Cluster
-from ....module_utils._model.members.quorum import restart_refusal
+from ....module_utils._model.members.quorum import needs_every_voter, restart_refusal
 from ..._analysis.core.refusal import DOWNTIME_CONSENT, Refusal, RefusalCode
 from ..._analysis.hosts.placement import PlacedMember
 from ..core.steps import Draft
-
-
-def needs_every_voter(cluster: Cluster) -> bool:
-    """Among three or more, quorum is only ever at stake because others are down. No permission covers that."""
-    return len(cluster.voters) <= 2
 
 
 def may_pause_writes(draft: Draft) -> bool:

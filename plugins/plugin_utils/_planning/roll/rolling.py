@@ -63,7 +63,7 @@ def roll(
         else:
             draft.add(title + remark, [(host, operations)], then=with_member(cluster, member), kind=kind)
         if not draft.clientless:
-            apiservers.await_server_beside(draft, placement, placed)
+            apiservers.await_server_beside(draft, placed)
 
 
 def restart(

@@ -7,7 +7,7 @@ from dataclasses import replace
 from ....module_utils._base.urls import remote_urls
 from ....module_utils._model.kubernetes.desired_endpoints import shares_address, uses_cluster
 from ....module_utils._model.members.cluster import with_member
-from ....module_utils._model.members.quorum import restart_refusal
+from ....module_utils._model.members.quorum import needs_every_voter, restart_refusal
 from ....module_utils._model.operations.base import Operation
 from ....module_utils._model.operations.controller import SettleTrial
 from ....module_utils._model.operations.member import StartMember, WaitUntilHealthy
@@ -18,7 +18,7 @@ from ..._analysis.hosts.setups import why_it_cannot_start
 from ..._analysis.hosts.world import Host, World
 from ..._analysis.tls.apiserver_trust import own_endpoints_of
 from ..core.steps import Draft, Plan
-from .pause import may_pause_writes, needs_every_voter
+from .pause import may_pause_writes
 
 
 def prove(draft: Draft, placement: Placement, placed: PlacedMember, change: str, may_pause: bool = False) -> None:

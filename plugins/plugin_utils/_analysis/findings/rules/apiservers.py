@@ -11,6 +11,7 @@ from .....module_utils._model.kubernetes.events_cluster import is_for_events
 from .....module_utils._model.members.cluster import client_endpoints
 from .....module_utils._model.record import RotationPhase
 from ...advice.advice import Advice, command, run
+from ...advice.tls_advice import finish_command
 from ...core import pki
 from ...core.wording import listed
 from ...hosts.apiserver_lists import foreign_lists, has_main_clusters_files, own_lists
@@ -137,7 +138,7 @@ def _has_another_ca(placement: Placement, host: Host) -> bool:
 
 def _to_main_clusters_ca(world: World, placement: Placement) -> Advice:
     """This is no automatic fix, as the second run locks out other clients with certificates from this cluster's CA."""
-    finish = command("rotate_ca", world, etcd_rotate_ca_finish="true")
+    finish = finish_command("rotate_ca", world, placement)
     remedy = f"Move this cluster to that CA with {command('rotate_ca', world)}, and then {finish}."
     rotation = placement.record.rotation
     if rotation and rotation.phase in (RotationPhase.TRUSTED, RotationPhase.FINISHING):

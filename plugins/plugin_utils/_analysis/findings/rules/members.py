@@ -51,7 +51,7 @@ def _is_running(place: HostPlace) -> bool:
 
 def _of_client_port(world: World, placement: Placement, member: Member) -> Iterator[Finding]:
     """Report a member that serves on its own host, while another host can connect to none of its client URLs."""
-    urls = {str(url) for url in valid_urls(member.client_urls) if not url.is_loopback and not url.is_wildcard}
+    urls = set(remote_urls(member.client_urls))
     others = [placed.host for placed in placement.members if placed.member.id != member.id and placed.host.node.cluster]
     blocked_hosts = [
         host.name
@@ -117,7 +117,7 @@ def _fix_for_down_member(world: World, cluster: Cluster, member: Member, place: 
         )
     node = place.host.node
     start_problem = why_it_cannot_start(place.host)
-    if node.failure in ("damaged", "removed") or member.error == CORRUPT:
+    if node.has_unusable_data or member.error == CORRUPT:
         return run(
             "replace", world, "Its data cannot be used. Rebuild it with {command}.", etcd_replace=place.host.name
         )

@@ -14,9 +14,9 @@ from .....module_utils._model.releases import (
     stops_on_the_way,
 )
 from .....module_utils._model.versions import parse_version
-from ...advice.advice import Advice, command, run
+from ...advice.advice import Advice, command
 from ...advice.tls_advice import downtime_consent
-from ...advice.upgrades import downgrade_command, has_other_archive, upgrade_steps, upgrade_variables
+from ...advice.upgrades import downgrade_command, to_upgrade
 from ...core.wording import listed
 from ...hosts.downgrade import downgrade_under_way
 from ...hosts.kubeadm import UPGRADE, is_leaving_kubeadm, stacked_members
@@ -36,7 +36,7 @@ def of_versions(world: World, placement: Placement) -> Iterator[Finding]:
         return
     versions = sorted({member.version for member in placement.cluster.members if member.version}, key=parse_version)
     if len(versions) > 1:
-        advice = run("upgrade", world, etcd_version=versions[-1])
+        advice = to_upgrade(world, versions[-1:])
         going_down = downgrade_command(world, versions[0], **downtime_consent(placement))
         advice = Advice(f"{advice.remedy} If they are meant to go down, run {going_down} instead.", advice.fix)
         if any(place.member and place.member.version != versions[-1] for place in stacked):
@@ -83,5 +83,4 @@ def _way_to_current(world: World, versions: Sequence[str]) -> Advice:
     if any(host.node.setup.wrapper == "container" for host in world.seen):
         change = f"Change the containers' image to etcd {', then to '.join([first, *later])}"
         return Advice(f"{change}, and run {command('restart', world)} after each change.")
-    fix = None if has_other_archive(world, first) else run("upgrade", world, **upgrade_variables(world, first)).fix
-    return Advice(upgrade_steps(world, [first, *later]), fix)
+    return to_upgrade(world, [first, *later])

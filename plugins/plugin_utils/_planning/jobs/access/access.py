@@ -26,7 +26,7 @@ from ...._analysis.hosts.world import Host, World
 from ...._analysis.tls.apiserver_trust import own_endpoints_of
 from ...._analysis.tls.certificate_users import CertificateUser, cannot_log_in, certificate_users, own_user
 from ...clients import apiservers
-from ...core.guards import require_every_member, require_observable, require_quorum
+from ...core.guards import no_healthy_host, require_every_member, require_observable, require_quorum
 from ...core.steps import Draft, Plan, require
 from ...declaration.job import Job
 from ...declaration.job_inputs import UsersAndRoles
@@ -67,10 +67,7 @@ def _worker(world: World, placement: Placement) -> tuple[Host, AccountList]:
     for host in (placed.host for placed in placement.members):
         if host.node.accounts:
             return host, host.node.accounts
-    raise Refusal(
-        f"{world.options.group}: No host of a healthy member is in the play. Run again with them included.",
-        code=RefusalCode.HOST_MISSING,
-    )
+    raise no_healthy_host(world)
 
 
 def _api_servers(draft: Draft, placement: Placement, turns_on: bool) -> list[Host]:

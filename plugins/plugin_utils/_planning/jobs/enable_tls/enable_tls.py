@@ -10,8 +10,10 @@ from .....module_utils._base.urls import split_list, valid_urls
 from .....module_utils._model.kubernetes.desired_endpoints import address, shares_address
 from .....module_utils._model.record import TlsMove, TlsMovePhase
 from .....module_utils._model.releases import races_on_both_schemes
+from .....module_utils._model.settings.value_checks import is_true
 from .....module_utils._model.setup import in_force
 from ...._analysis.advice.advice import command
+from ...._analysis.advice.tls_advice import cancel_command, finish_command
 from ...._analysis.core.pki import covers
 from ...._analysis.core.refusal import Refusal, RefusalCode
 from ...._analysis.core.wording import listed
@@ -41,7 +43,7 @@ def plan(world: World, placement: Placement) -> Plan:
     move = placement.record.tls_move
     draft = Draft(world, placement.cluster, placement.record)
     if move and move.phase == TlsMovePhase.CANCELLING and options.enable_tls_finish:
-        cancel = command("enable_tls", world, etcd_abandon="true")
+        cancel = cancel_command("enable_tls", world, placement)
         raise Refusal(
             f"{options.group}: The move to TLS is being cancelled. Finish that first, with {cancel}.",
             code=RefusalCode.UNFINISHED_WORK,
@@ -66,7 +68,7 @@ def plan(world: World, placement: Placement) -> Plan:
             code=RefusalCode.UNFINISHED_WORK,
         )
     if move and move.phase == TlsMovePhase.FINISHING and not options.enable_tls_finish:
-        finish = command("enable_tls", world, etcd_enable_tls_finish="true")
+        finish = finish_command("enable_tls", world, placement)
         raise Refusal(
             f"{options.group}: HTTP is being turned off. Continue with {finish}.", code=RefusalCode.UNFINISHED_WORK
         )
@@ -205,7 +207,7 @@ def _say_what_is_open(draft: Draft, placement: Placement) -> None:
 
 
 def _admits_any_client(settings: Mapping[str, str]) -> bool:
-    if any(settings.get(key, "").lower() == "true" for key in ("ETCD_AUTO_TLS", "ETCD_PEER_AUTO_TLS")):
+    if any(is_true(settings.get(key, "")) for key in ("ETCD_AUTO_TLS", "ETCD_PEER_AUTO_TLS")):
         return True
     return not all(leaf.ca_file for leaf in trust.leaves(settings) if not leaf.is_client_only)
 
@@ -215,7 +217,7 @@ def _cancel(draft: Draft, placement: Placement, move: TlsMove) -> Plan:
     world = draft.world
     members = placement.members
     if move.phase == TlsMovePhase.FINISHING and not all(without_http(placed) for placed in members):
-        finish = command("enable_tls", world, etcd_enable_tls_finish="true")
+        finish = finish_command("enable_tls", world, placement)
         raise Refusal(
             f"{world.options.group}: The move to TLS can no longer be cancelled, as a member has dropped HTTP. Finish "
             f"it with {finish}.",

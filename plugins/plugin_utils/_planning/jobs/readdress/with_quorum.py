@@ -12,6 +12,7 @@ from dataclasses import replace
 from .....module_utils._model.kubernetes.desired_endpoints import address, shares_address
 from .....module_utils._model.members.cluster import Cluster, client_endpoints, rolling_order, with_member
 from .....module_utils._model.members.match import share_url
+from .....module_utils._model.members.quorum import needs_every_voter
 from .....module_utils._model.operations.base import Operation
 from .....module_utils._model.operations.member import RestartMember, StartMember, WaitUntilHealthy
 from .....module_utils._model.operations.membership import SetPeerUrls
@@ -28,7 +29,7 @@ from ...core.settings import coming_into_force
 from ...core.steps import Draft
 from ...membership import repair
 from ...roll import rolling
-from ...roll.pause import needs_every_voter, pause_for
+from ...roll.pause import pause_for
 from .without_quorum import correcting, with_member_list
 
 
@@ -59,7 +60,7 @@ def _mend_members(draft: Draft, placement: Placement, moves: Sequence[Move]) -> 
     noted = draft.record.address_move
     down = []
     for move in moves:
-        is_stopped = not move.host.node.setup.pid and move.host.node.failure not in ("damaged", "removed")
+        is_stopped = not move.host.node.setup.pid and not move.host.node.has_unusable_data
         is_moving = noted and noted.of_member(move.member.id)
         needs_start = is_stopped or move.lacking()
         if is_moving and needs_start and not move.member.healthy:

@@ -27,7 +27,7 @@ _TURN_SECONDS = 15
 def regain_quorum(draft: Draft, placement: Placement, moves: Sequence[Move]) -> None:
     """Add the next round's steps: the relays, or the files, or the start."""
     _require_known_health(draft, placement, moves)
-    usable = [move for move in moves if move.host.node.failure not in ("damaged", "removed")]
+    usable = [move for move in moves if not move.host.node.has_unusable_data]
     if _needs_relays(draft, usable):
         _register_behind_relays(draft, placement, usable)
         return

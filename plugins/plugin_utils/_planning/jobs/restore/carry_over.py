@@ -1,7 +1,7 @@
 """What a restore carries over from the cluster that it replaces. It changes the data and nothing else.
 
-The hosts and the record are decided here, the settings in `restore_settings.py` and the revision in
-`restore_revision.py`. `restore_differences.py` tells the operator of what cannot be carried over.
+The hosts and the record are decided here, the settings in `settings.py` and the revision in `revision.py`.
+`differences.py` tells the operator of what cannot be carried over.
 """
 
 from __future__ import annotations
@@ -169,7 +169,7 @@ def _noted_record(world: World, cluster_id: str, restore: Restore) -> Record | N
 
 def _holds_replaced_member(host: Host, restore: Restore) -> bool:
     data = _old_data(host)
-    return data.cluster_id in restore.replaces.split(",") and not data.disposable
+    return data.cluster_id in restore.replaced_ids and not data.disposable
 
 
 def _old_data(host: Host) -> Data:
@@ -204,6 +204,6 @@ def _why_left_out(world: World, host: Host, restore: Restore, cluster_id: str, r
     # cluster no longer looks empty once it is stopped.
     if host.name == restore.founder or (noted and not noted.finished):
         return ""
-    if data.disposable or data.cluster_id in ("", cluster_id, *restore.replaces.split(",")):
+    if data.disposable or data.cluster_id in ("", cluster_id, *restore.replaced_ids):
         return ""
     return f"This host holds the cluster {data.cluster_id}, and is left out of the restore."

@@ -122,7 +122,7 @@ def _resume(world: World, placement: Placement, record: Record, restore: Restore
     can_go_on = cluster.has_quorum or (len(cluster.members) > 1 and bool(founder or can_regain_quorum(placement)))
     if born and cluster.id == cluster_id and can_go_on:
         return complete(world, placement, restore)
-    if restore.source == SURVIVOR and not born and cluster.id in restore.replaces.split(","):
+    if restore.source == SURVIVOR and not born and cluster.id in restore.replaced_ids:
         if cluster.quorum == "yes":
             return resume_old_cluster(
                 world, placement, "The cluster has its quorum back, so the interrupted restore is cancelled."
@@ -157,7 +157,7 @@ def _another_founder(world: World, placement: Placement, restore: Restore) -> Ho
             code=RefusalCode.DATA_AT_RISK,
             consent="etcd_restore_allow_loss",
         )
-    if placement.cluster.id in restore.replaces.split(","):
+    if placement.cluster.id in restore.replaced_ids:
         require_no_majority(world, placement)
     return choose_survivor(world, placement).host
 

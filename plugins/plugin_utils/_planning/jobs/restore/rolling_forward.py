@@ -110,8 +110,8 @@ def what_is_rolled_forward(world: World, founder: str) -> str:
 
 def _hosts_with_logs(world: World, restore: Restore) -> list[Host]:
     """An unfinished restore may have set the logs aside."""
-    cluster_ids = {world.snapshot.cluster_id or one for one in restore.replaces.split(",")}
-    cluster_ids &= set(restore.replaces.split(","))
+    cluster_ids = {world.snapshot.cluster_id or one for one in restore.replaced_ids}
+    cluster_ids &= set(restore.replaced_ids)
     return [host for host in world.seen if {host.node.data.cluster_id, host.node.set_aside.cluster_id} & cluster_ids]
 
 

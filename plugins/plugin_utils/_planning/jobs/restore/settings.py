@@ -56,7 +56,7 @@ def _template(
 
     hosts = (host for host in world.seen if host.name not in removed and host.node.setup.exists)
     models = sorted(filter(is_model, hosts), key=rank)
-    replaced = placement.cluster.members if placement.cluster.id in restore.replaces.split(",") else ()
+    replaced = placement.cluster.members if placement.cluster.id in restore.replaced_ids else ()
     template = _with_old_schemes(founder, (*replaced, *world.snapshot.members))
     if models:
         old = template_of(models[0], None, "", models[1:])

@@ -6,10 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from .....module_utils._model.backups.backups import Backup
+from .....module_utils._model.members.match import means
 from .....module_utils._model.salvage.member_files import MemberFiles
 from .....module_utils._model.salvage.rebuilt import Rebuilt
 from .....module_utils._model.salvage.recipes import BaseKind, Recipe
 from ...._analysis.advice.advice import command
+from ...._analysis.backups.histories import folder_variable
 from ...._analysis.core.refusal import Refusal, RefusalCode
 from ...._analysis.core.wording import listed
 from ...._analysis.hosts.placement import Placement
@@ -123,8 +125,7 @@ def restore_command(world: World, *, with_loss: bool, survivor: str = "auto", co
         variables["etcd_restore_confirm"] = confirm or ",".join(world.options.restore_confirm)
     if with_loss:
         variables["etcd_restore_allow_loss"] = "true"
-    if world.options.backup_dir:
-        variables["etcd_backup_dir"] = world.options.backup_dir
+    variables.update(folder_variable(world))
     return command("restore", world, **variables, **more)
 
 
@@ -165,7 +166,7 @@ def _allowed(world: World, placement: Placement, holders: Sequence[Holder]) -> l
         )
     if is_automatic(world):
         return forecasts(holders)
-    names = {place.host.name for place in placement.places if place.member and place.member.name == named}
+    names = {place.host.name for place in placement.places if place.member and means(named, place.member)}
     wanted = [holder for holder in holders if holder.name == named or holder.name in names]
     if not wanted:
         raise Refusal(

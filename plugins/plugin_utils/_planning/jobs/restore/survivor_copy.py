@@ -99,4 +99,4 @@ def _loses_authentication(world: World, rebuilt: Rebuilt) -> bool:
 def set_aside_of(host: Host, restore: Restore) -> tuple[str, ...]:
     """A host that takes over from a dead founder may have had its data set aside by this same restore."""
     noted = host.node.record.restore
-    return tuple(restore.replaces.split(",")) if noted and not noted.finished else ()
+    return tuple(restore.replaced_ids) if noted and not noted.finished else ()

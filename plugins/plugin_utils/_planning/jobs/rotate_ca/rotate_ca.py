@@ -9,6 +9,7 @@ from .....module_utils._model.operations.member import StartMember, StopMember, 
 from .....module_utils._model.record import Rotation, RotationPhase
 from ...._analysis.advice.advice import command
 from ...._analysis.advice.rotation_advice import can_be_cancelled
+from ...._analysis.advice.tls_advice import cancel_command, finish_command
 from ...._analysis.core import pki
 from ...._analysis.core.refusal import DOWNTIME_CONSENT, Refusal, RefusalCode
 from ...._analysis.core.wording import listed
@@ -55,7 +56,7 @@ def plan(world: World, placement: Placement) -> Plan:
     if options.abandon:
         return _cancel(draft, placement, rotation)
     if rotation.phase != RotationPhase.CANCELLING:
-        _require_same_ca(world, rotation)
+        _require_same_ca(world, placement, rotation)
     next_steps = _WHEN_ASKED_TO_FINISH if options.rotate_ca_finish else _OTHERWISE
     return next_steps[rotation.phase](draft, placement, rotation)
 
@@ -80,7 +81,7 @@ def _refuse_to_finish_early(draft: Draft, placement: Placement, rotation: Rotati
 
 def _refuse_to_finish_a_cancelled_one(draft: Draft, placement: Placement, rotation: Rotation) -> Plan:
     """Going on with the cancellation would end with exit 0, and with the old CA still in use."""
-    cancel = command("rotate_ca", draft.world, etcd_abandon="true")
+    cancel = cancel_command("rotate_ca", draft.world, placement)
     raise Refusal(
         f"{draft.world.options.group}: The rotation is being cancelled, so it cannot be finished. First end the "
         f"cancellation with {cancel}. Then begin a new rotation.",
@@ -89,7 +90,7 @@ def _refuse_to_finish_a_cancelled_one(draft: Draft, placement: Placement, rotati
 
 
 def _refuse_to_go_back(draft: Draft, placement: Placement, rotation: Rotation) -> Plan:
-    finish = command("rotate_ca", draft.world, etcd_rotate_ca_finish="true")
+    finish = finish_command("rotate_ca", draft.world, placement)
     raise Refusal(
         f"{draft.world.options.group}: The old CA is being dropped. Run {finish}.", code=RefusalCode.UNFINISHED_WORK
     )
@@ -100,19 +101,19 @@ def _move_api_servers(draft: Draft, placement: Placement, rotation: Rotation) ->
     apiservers.follow(draft, placement, apiservers.using(draft, placement), with_tls=True)
     draft.warn(
         f"{world.options.group}: Both CAs are trusted. Give every other client the files of "
-        f"{command('export', world)}, then run {command('rotate_ca', world, etcd_rotate_ca_finish='true')}."
+        f"{command('export', world)}, then run {finish_command('rotate_ca', world, placement)}."
     )
     return draft.plan()
 
 
-def _require_same_ca(world: World, rotation: Rotation) -> None:
+def _require_same_ca(world: World, placement: Placement, rotation: Rotation) -> None:
     """The inventory may well still hold the old CA."""
     given = trust.first_of(world.options.ca_cert)
     new = pki.read_all(rotation.new)[0]
     if given and given != new and given.fingerprint not in rotation.old:
         way = "Finish it first."
         if can_be_cancelled(rotation):
-            cancel = command("rotate_ca", world, etcd_abandon="true")
+            cancel = cancel_command("rotate_ca", world, placement)
             way = f"To use the other, first cancel this rotation with {cancel}."
         raise Refusal(
             f"{world.options.group}: A rotation to the CA {new.common_name} is under way, and etcd_ca_cert holds "
@@ -203,7 +204,7 @@ def _cancel(draft: Draft, placement: Placement, rotation: Rotation) -> Plan:
     group = world.options.group
     new = pki.read_all(rotation.new)[0]
     if not can_be_cancelled(rotation):
-        finish = command("rotate_ca", world, etcd_rotate_ca_finish="true")
+        finish = finish_command("rotate_ca", world, placement)
         raise Refusal(
             f"{group}: The rotation can no longer be cancelled, as the old CA is being dropped. Run {finish}.",
             code=RefusalCode.UNFINISHED_WORK,
