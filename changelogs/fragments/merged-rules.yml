@@ -1,5 +1,5 @@
 bugfixes:
-  - A CA file that is dated in the future no longer asks for a restart at every run.
+  - A CA file or etcd's YAML file that is dated in the future no longer asks for a restart at every run.
   - >-
     A value that etcd refuses in its YAML file, such as ``1`` for a truth value, is refused by the playbooks too before
     it is written.

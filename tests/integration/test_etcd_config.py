@@ -309,8 +309,10 @@ def test_yaml_gets_the_types_that_etcd_accepts(host):
     ]
     assert call(host, "apply_and_revert", settings={"ETCD_MAX_WALS": "9"})["restart_keys"] == ["ETCD_MAX_WALS"]
     assert call(host, "discover")["restart_keys"] == []
-    host.run(f"systemctl restart etcd; echo 'max-wals: 3' >>{YAML}; touch --date='+1 second' {YAML}")
+    host.run(f"systemctl restart etcd; echo 'max-wals: 3' >>{YAML}; touch --date=tomorrow {YAML}")
     assert call(host, "discover")["restart_keys"] == ["ETCD_CONFIG_FILE"]
+    host.run("systemctl restart etcd")
+    assert call(host, "discover")["restart_keys"] == []
 
 
 def test_a_unit_that_reads_no_file_gets_a_drop_in(host):

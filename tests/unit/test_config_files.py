@@ -1,6 +1,7 @@
 """Reading, replacing and showing files."""
 
 import os
+import subprocess
 import time
 
 import pytest
@@ -13,6 +14,7 @@ from ansible_collections.quorate.etcd.plugins.module_utils._base.files import (
 )
 from ansible_collections.quorate.etcd.plugins.module_utils._base.masking import masked
 from ansible_collections.quorate.etcd.plugins.module_utils._base.process import read_process
+from lab import wait_until
 
 
 def test_keeps_every_byte(tmp_path):
@@ -113,9 +115,12 @@ def test_shows_what_only_sounds_secret():
     assert masked(text + "# \udce9") == text + "# \\xe9"
 
 
-@pytest.mark.parametrize(("seconds_from_now", "is_newer"), [(0, True), (-86400, False), (86400, False)])
-def test_a_file_that_is_dated_in_the_future_asks_for_no_restart(tmp_path, seconds_from_now, is_newer):
+@pytest.mark.parametrize(("seconds_from_now", "is_newer"), [(0, True), (-86400, False), (86400, True)])
+def test_no_date_of_a_file_asks_for_more_than_one_restart(tmp_path, seconds_from_now, is_newer):
     path = tmp_path / "ca.crt"
     path.touch()
     os.utime(path, (0, time.time() + seconds_from_now))
     assert read_process(os.getpid()).is_older_than(str(path)) == is_newer
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as restarted:
+        process = wait_until(lambda: read_process(restarted.pid), "the process to show its arguments")
+        assert not process.is_older_than(str(path))

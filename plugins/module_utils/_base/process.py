@@ -14,8 +14,8 @@ from .poll import attempts
 
 # kubelet waits this long between SIGTERM and SIGKILL too.
 _GRACE_SECONDS = 30
-# The kernel counts a process's start in hundredths of a second.
-_TICK = 0.02
+# The kernel gives a process's start in ticks of 10 ms, and a program needs longer than this to reach its files.
+_CLOCK_SLACK = 0.03
 # The kernel follows this many symbolic links too.
 _MAX_LINKS = 40
 # These are positions in /proc/PID/stat, counted from the field after the program's name.
@@ -42,11 +42,14 @@ class Process:
     stopped: bool = False
 
     def is_older_than(self, path: str) -> bool:
-        """A modification time in the future is ignored, because it would cause a restart at every run."""
+        """A date in the future would cause a restart at every run, so the time at which it was set counts then."""
         try:
-            return self.started + _TICK < os.stat(path).st_mtime <= time.time()
+            status = os.stat(path)
         except (OSError, ValueError):
             return False
+        now = time.time()
+        changed = status.st_mtime if status.st_mtime <= now else status.st_ctime
+        return self.started + _CLOCK_SLACK < changed <= now
 
 
 def read_process(pid: int) -> Process | None:

@@ -20,8 +20,6 @@ from ..._runtime.systemd import Unit
 from .reading import Reading, flag_value, flags_by_key
 
 _NOTE_VERSION = 1
-# The kernel gives a process's start in ticks of 10 ms, and etcd needs longer than this to reach its file.
-_CLOCK_SLACK = 0.03
 _CONTAINER_RUNTIMES = ("", "docker.service", "containerd.service", "crio.service")
 # scratch_etcd.py gives its certificate this name.
 _SCRATCH_CERTIFICATE = "scratch.crt"
@@ -100,8 +98,7 @@ def files_at_start(
             return {str(key): str(value) for key, value in note["settings"].items()}
     except (ValueError, KeyError, TypeError, AttributeError):
         pass
-    changed = (os.stat(path).st_mtime > process.started + _CLOCK_SLACK for path in paths if os.path.exists(path))
-    return None if any(changed) else settings
+    return None if any(map(process.is_older_than, paths)) else settings
 
 
 def keep_note(unit: Unit, process: Process, settings: Mapping[str, str]) -> None:
