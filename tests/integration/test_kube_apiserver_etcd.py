@@ -288,7 +288,7 @@ class TestStaticPod:
 
 @pytest.mark.parametrize("version", ["3.3", pytest.param("3.5.16", marks=pytest.mark.slow), "3.5"])
 def test_the_cluster_is_identified_with_authentication_on(lab, version):
-    """The client is no root, and its certificate's name keeps it from the gateway."""
+    """The client may read nothing but its own prefix, and its certificate's name keeps it from the gateway."""
     (host,) = lab.hosts("etcd1", etcd=version)
     urls = lab.handbuilt.cluster([host], "kubeadm")
     cluster_id, user = lab.etcd.status(host).cluster_id, "kube-apiserver-etcd-client"
@@ -297,11 +297,11 @@ def test_the_cluster_is_identified_with_authentication_on(lab, version):
         "user grant-role root root",
         f"user add {user}:secret",
         "role add kube",
-        "role grant-permission --prefix kube readwrite /registry/",
+        "role grant-permission --prefix kube readwrite /tenant/",
         f"user grant-role {user} kube",
         "auth enable",
     ):
         host.etcdctl(*command.split())
     flags = zip(("cafile", "certfile", "keyfile", "servers"), (*kubeadm.ETCD_CLIENT, urls[0]), strict=True)
-    host.write("/etc/args", "".join(f"--etcd-{name}={value}\n" for name, value in flags))
+    host.write("/etc/args", "".join(f"--etcd-{name}={value}\n" for name, value in (*flags, ("prefix", "/tenant"))))
     assert Node(host).call("observe.observe", path="/etc/args")["cluster_id"] == cluster_id

@@ -5,6 +5,7 @@ from lab import etcd
 from support.advice import status
 from support.clusters import assert_unharmed, assert_voters, by_hand, findings, refusal
 from support.securing import ABANDON, FINISH, ROOT_LOGIN, SECURED, answers_over_http, assert_tls_alone, exported
+from support.upgrades import printed_commands
 
 slow = pytest.mark.slow
 
@@ -107,9 +108,17 @@ def test_peers_that_refuse_each_others_certificates_stop_the_move_before_quorum_
     with lab.witness(hosts) as witness:
         run = lab.playbook("enable_tls", check=False)
         assert run.rc and "cannot connect to a peer over TLS" in run.output, run.output
-        assert "etcd_abandon=true" in run.output
-        lab.playbook("enable_tls", vars=ABANDON)
+        printed_commands(run.output)[0].run(lab)
     assert_unharmed(witness, pause=2)
+    assert all(url.startswith("http://") for member in etcd.members(hosts[0]) for url in member.peer_urls)
+
+
+@slow
+def test_the_printed_way_back_to_http_works_for_two_members_too(lab):
+    hosts = by_hand(lab, 2, settings={"ETCD_PEER_CRL_FILE": "/etc/hostname"})
+    run = lab.playbook("enable_tls", vars={"etcd_allow_downtime": True}, check=False)
+    assert run.rc and "cannot connect to a peer over TLS" in run.output, run.output
+    printed_commands(run.output)[0].run(lab)
     assert all(url.startswith("http://") for member in etcd.members(hosts[0]) for url in member.peer_urls)
 
 

@@ -171,7 +171,7 @@ def _serve_both(draft: Draft, placement: Placement, move: TlsMove) -> None:
         roll_settings(draft, placement, settings_of, title, trial="the certificates")
     elif roll_peers(draft, placement, "https") and (draft.steps or move.phase == TlsMovePhase.STARTING):
         if move.plain_peers and len(members) > 1:
-            checking = checking_peers(draft, [member.peer_urls for member in draft.cluster.members])
+            checking = checking_peers(draft, placement, [member.peer_urls for member in draft.cluster.members])
             draft.add("Check that {hosts} reach each other over TLS", [(one.host, checking) for one in members])
         if move.phase == TlsMovePhase.STARTING:
             draft.change_record(tls_move=replace(move, phase=TlsMovePhase.BOTH))

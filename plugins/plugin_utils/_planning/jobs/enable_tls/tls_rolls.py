@@ -14,7 +14,7 @@ from .....module_utils._model.operations.membership import SetPeerUrls
 from .....module_utils._model.operations.trial import BeginTrial
 from .....module_utils._model.settings.tls_files import CA_KEYS
 from .....module_utils._model.setup import in_force
-from ...._analysis.advice.advice import command
+from ...._analysis.advice.tls_advice import cancel_command
 from ...._analysis.hosts.placement import PlacedMember, Placement
 from ...certificates.certificates import plan_certificates
 from ...core.editing import require_editable
@@ -78,7 +78,7 @@ def roll_peers(draft: Draft, placement: Placement, scheme: str) -> bool:
     before = {}
     ready = [one for one in placement.members if one not in due]
     for placed in turns:
-        checking = checking_peers(draft, [registered[one.host.name] for one in ready])
+        checking = checking_peers(draft, placement, [registered[one.host.name] for one in ready])
         before[placed.host.name] = [*checking, SetPeerUrls(placed.member.id, registered[placed.host.name])]
         ready.append(placed)
     for placed in turns:
@@ -93,10 +93,10 @@ def roll_peers(draft: Draft, placement: Placement, scheme: str) -> bool:
     return len(turns) == len(due)
 
 
-def checking_peers(draft: Draft, peer_urls: Sequence[Sequence[str]]) -> list[Operation]:
+def checking_peers(draft: Draft, placement: Placement, peer_urls: Sequence[Sequence[str]]) -> list[Operation]:
     """A member takes no https peer URL before it is shown to get through to all that have one."""
     secure = tuple(url for urls in peer_urls for url in urls if schemes_of([url]) == {"https"})
-    cancel = command("enable_tls", draft.world, etcd_abandon="true")
+    cancel = cancel_command("enable_tls", draft.world, placement)
     return [CheckPeerTls(secure, f"Correct that and run again, or go back to HTTP with {cancel}.")] if secure else []
 
 
