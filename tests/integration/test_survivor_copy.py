@@ -3,7 +3,6 @@
 import http.client
 import random
 import ssl
-import subprocess
 import time
 from contextlib import closing
 from pathlib import Path
@@ -72,6 +71,19 @@ def client_with(*certificate_and_key):
     return context
 
 
+def before_each_stop(monkeypatch, action):
+    """Call `action` with the process of each scratch etcd just before it is stopped, when it is certain to serve."""
+    stop = scratch_etcd._stop
+
+    def act_and_stop(process):
+        try:
+            action(process)
+        finally:
+            stop(process)
+
+    monkeypatch.setattr(scratch_etcd, "_stop", act_and_stop)
+
+
 @every_version
 def test_a_scratch_etcd_serves_only_the_holder_of_its_key(scratch, tmp_path, monkeypatch, version):
     survivor, *lost = scratch.cluster(3, version)
@@ -83,21 +95,15 @@ def test_a_scratch_etcd_serves_only_the_holder_of_its_key(scratch, tmp_path, mon
     strangers = [None, client_with(), client_with(*Authority(tmp_path).issue("root", "clientAuth"))]
     served = []
 
-    class Watched(subprocess.Popen):
-        """Tries both ports of a scratch etcd just before it is stopped, when it is certain to serve."""
+    def try_both_ports(process):
+        flags = dict(word.split("=", 1) for word in process.args if "=" in word)
+        ports = [int(flags[f"--listen-{side}-urls"].rpartition(":")[2]) for side in ("client", "peer")]
+        assert not any(answers(port, stranger) for port in ports for stranger in strangers)
+        key = Path(flags["--key-file"])
+        assert (key.stat().st_mode | key.parent.stat().st_mode) & 0o077 == 0
+        served.extend(answers(port, client_with(flags["--cert-file"], key)) for port in ports)
 
-        def terminate(self):
-            flags = dict(word.split("=", 1) for word in self.args if "=" in word)
-            ports = [int(flags[f"--listen-{side}-urls"].rpartition(":")[2]) for side in ("client", "peer")]
-            try:
-                assert not any(answers(port, stranger) for port in ports for stranger in strangers)
-                key = Path(flags["--key-file"])
-                assert (key.stat().st_mode | key.parent.stat().st_mode) & 0o077 == 0
-                served.extend(answers(port, client_with(flags["--cert-file"], key)) for port in ports)
-            finally:
-                super().terminate()
-
-    monkeypatch.setattr(scratch_etcd.subprocess, "Popen", Watched)
+    before_each_stop(monkeypatch, try_both_ports)
     snapshot = snapshot_of(survivor, tmp_path)
     assert snapshot_facts(snapshot).revision == 6
     assert keys_in(snapshot, survivor, tmp_path) == 5
@@ -191,13 +197,11 @@ def test_a_lease_that_expires_on_the_copy_does_not_change_the_result(scratch, tm
     survivor.kill()
     stops = []
 
-    class SlowAtFirst(subprocess.Popen):
-        def terminate(self):
-            stops.append(self)
-            time.sleep(5 if len(stops) == 1 else 0)
-            super().terminate()
+    def be_slow_at_first(process):
+        stops.append(process)
+        time.sleep(5 if len(stops) == 1 else 0)
 
-    monkeypatch.setattr(scratch_etcd.subprocess, "Popen", SlowAtFirst)
+    before_each_stop(monkeypatch, be_slow_at_first)
     assert (rebuilt_from(survivor, tmp_path).keys, len(stops)) == (1, 2)
 
 

@@ -10,6 +10,7 @@ import time
 import pytest
 import yaml
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core import pki
+from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.tls.peer_names import PEER_NAME
 from lab import Tls, etcd, handbuilt, kubeadm
 from support.clusters import (
     OWN_TLS,
@@ -105,8 +106,9 @@ def test_a_new_cluster_has_mutual_tls_and_keeps_its_secrets(lab, tmp_path):
     assert lab.playbook("cluster", groups).changed == 0
 
     own = Authority(hosts[0].read(f"{PKI}/ca.crt"), hosts[0].read(f"{PKI}/ca.key"))
-    names = [controller_address(hosts[0])]
-    for port in (2379, 2380):
+    of_a_client = [controller_address(hosts[0])]
+    assert not served(hosts[0], 2380, tmp_path, own.issue(of_a_client))
+    for port, names in ((2379, of_a_client), (2380, [*of_a_client, PEER_NAME])):
         assert served(hosts[0], port, tmp_path, own.issue(names))
         assert not served(hosts[0], port, tmp_path)
         assert not served(hosts[0], port, tmp_path, Authority().issue(names))
@@ -134,7 +136,8 @@ def test_the_users_ca_signs_renews_without_a_restart_and_never_reaches_a_host(la
     lab.playbook("cluster", vars=ca.variables, host_vars={"etcd2": {"etcd_tls_names": "db.example.org"}})
     client = ca.issue([controller_address(hosts[0])])
     assert soon != served(hosts[0], 2379, tmp_path, client) == hosts[0].read(f"{PKI}/server.crt")
-    assert expired != served(hosts[1], 2380, tmp_path, client) == hosts[1].read(f"{PKI}/peer.crt")
+    peer = ca.issue([controller_address(hosts[0]), PEER_NAME])
+    assert expired != served(hosts[1], 2380, tmp_path, peer) == hosts[1].read(f"{PKI}/peer.crt")
     assert pki.read_all(served(hosts[1], 2379, tmp_path, client))[0].covers("db.example.org")
     assert ([host.main_pid() for host in hosts], hosts[0].read(f"{PKI}/peer.crt")) == (pids, kept)
 
