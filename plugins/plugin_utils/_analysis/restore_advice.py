@@ -10,7 +10,7 @@ from .advice.advice import Advice, command, run
 from .backups.histories import known_backups
 from .core.wording import listed
 from .hosts.placement import Placement
-from .hosts.recovery import can_regain_quorum
+from .hosts.recovery import can_regain_quorum, has_lost_its_majority
 from .hosts.world import Host, World
 
 _AND_REPOSITORY = ", and your variables for the backup repository"
@@ -19,6 +19,10 @@ _AND_REPOSITORY = ", and your variables for the backup repository"
 def to_end_restore(world: World, placement: Placement, record: Record) -> Advice:
     """Only finishing a restore whose cluster serves, or can be started, needs no decision."""
     new = [host for host in world.seen if host.node.data.cluster_id == record.cluster_id]
+    if placement.cluster.id == record.cluster_id and has_lost_its_majority(placement):
+        can_cancel = not record.old_cluster_ids or holders_of_old_data(world, record)
+        cancel = to_cancel_restore(world, record) if can_cancel else ""
+        return Advice(f"{to_begin_again(world, record)} {cancel}".strip())
     if new and record.restore and any(host.name == record.restore.founder for host in new):
         start = record.restore_start or RestoreStart()
         variables = {name: value for name, value in start.variables.items() if not name.startswith("etcd_restore_")}
@@ -46,6 +50,18 @@ def to_finish_restore(world: World, record: Record) -> str:
     return f"To finish it, run {command('restore', world, **start.variables)}{repository}."
 
 
+def to_begin_again(world: World, record: Record) -> str:
+    start = record.restore_start
+    how = "quorate.etcd.restore with the same variables and etcd_restore_allow_loss=true"
+    if start:
+        how = command("restore", world, **{**start.variables, "etcd_restore_allow_loss": "true"})
+        how += _AND_REPOSITORY if start.needs_repository else ""
+    return (
+        "Too many members of the new cluster have lost their data, so it cannot get its quorum back. To set it aside, "
+        f"with any writes that it has taken, and restore again, run {how}."
+    )
+
+
 def to_cancel_restore(world: World, record: Record) -> str:
     founder = unseen_founder(world, record)
     exists = bool(founder or new_members(world.seen, record))
@@ -61,7 +77,25 @@ def to_cancel_restore(world: World, record: Record) -> str:
 
 
 def new_members(hosts: Iterable[Host], record: Record) -> list[Host]:
-    return [host for host in hosts if host.node.data.cluster_id in record.new_cluster_ids]
+    """Data whose log is unreadable names no cluster. It is the new one's where the restore has written its token."""
+
+    def is_new(host: Host) -> bool:
+        data = host.node.data
+        if data.exists and not data.disposable and not data.cluster_id:
+            return has_restores_token(host, record)
+        return data.cluster_id in record.new_cluster_ids
+
+    return list(filter(is_new, hosts))
+
+
+def has_restores_token(host: Host, record: Record) -> bool:
+    token = host.node.setup.settings.get("ETCD_INITIAL_CLUSTER_TOKEN")
+    return record.restore is not None and token == record.restore.token
+
+
+def holders_of_old_data(world: World, record: Record) -> list[Host]:
+    old_ids = record.old_cluster_ids
+    return [host for host in world.seen if has_set_aside(host, record) or host.node.data.cluster_id in old_ids]
 
 
 def unseen_founder(world: World, record: Record) -> str:

@@ -10,7 +10,7 @@ import pytest
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core import pki
 from lab import etcd, kubeadm, programs
 from support.advice import Command, run_fix, status
-from support.breakages import tls, units
+from support.breakages import disks, tls, units
 from support.clusters import assert_unharmed, assert_voters, by_hand, fill, raft_index, refusal
 from support.striking import SHORT_WAITS, TASK
 
@@ -133,6 +133,22 @@ def test_the_next_run_settles_a_trial_that_was_interrupted(lab):
     assert [finding["code"] for finding in status(lab)["findings"]] == ["settings-differ"]
     assert lab.playbook("cluster").changed == 0
     assert (etcd.status(hosts[0]).revision, raft_index(hosts[0])) == (revision, index)
+
+
+@slow
+def test_a_member_that_loses_its_data_during_a_trial_joins_again_without_the_change(lab):
+    hosts = by_hand(lab, 3)
+    run = lab.start_playbook("cluster", vars={**SHORT_WAITS, "etcd_settings": ON_LOOPBACK})
+    run.wait_for(f"{TASK}Read and write through")
+    run.kill()
+    (name,) = (finding["host"] for finding in status(lab)["findings"] if finding["code"] == "change-unfinished")
+    (on_trial,) = (host for host in hosts if host.name == name)
+    disks.wipe(on_trial)
+    run_fix(lab, status(lab).only_error("lost-data"))
+    assert_voters(hosts)
+    report = status(lab)
+    assert report.errors == []
+    assert "change-unfinished" not in [finding["code"] for finding in report["findings"]]
 
 
 @slow

@@ -4,7 +4,7 @@ import pytest
 from lab import etcd, handbuilt
 from support.advice import commands_in, status
 from support.backups import SELDOM, fire, in_folder
-from support.breakages import hands, units
+from support.breakages import disks, hands, units
 from support.clusters import assert_voters, boot, findings, found, refusal, set_aside
 from support.old_clusters import age, stop_watcher
 from support.striking import kill_at
@@ -192,3 +192,30 @@ def test_a_restore_whose_cluster_runs_is_cancelled_with_consent(lab, tmp_path):
     assert not any('COUNT="77"' in host.read("/etc/etcd/etcd.conf") for host in hosts)
     assert status(lab).errors == []
     assert all(host.run("systemctl is-enabled etcd").stdout == "enabled\n" for host in hosts)
+
+
+def restore_and_lose_the_founders_log(lab, tmp_path):
+    """Returns the hosts, and the commands of `status`. The new cluster had two voters, so its quorum is gone."""
+    hosts = quiet_old_cluster(lab, 3)
+    variables = hands.restore_variables(lab, tmp_path, hosts[0])
+    etcd.put(hosts[0], "newer", "write")
+    kill_restore_at(lab, "Join etcd3", variables)
+    disks.delete_the_log(hosts[0])
+    refusal(lab, "restore", {"etcd": hosts}, "cannot get its quorum back", vars=variables)
+    return hosts, commands_in(status(lab).only_error("restore-unfinished"))
+
+
+def test_a_restore_whose_cluster_has_lost_its_majority_begins_again(lab, tmp_path):
+    hosts, (begin_again, _cancel) = restore_and_lose_the_founders_log(lab, tmp_path)
+    begin_again.run(lab)
+    assert_voters(hosts)
+    assert (etcd.get(hosts[2], "precious"), etcd.get(hosts[2], "newer")) == ("data", None)
+    assert status(lab).errors == []
+
+
+def test_a_restore_whose_cluster_has_lost_its_majority_is_cancelled(lab, tmp_path):
+    hosts, (_begin_again, cancel) = restore_and_lose_the_founders_log(lab, tmp_path)
+    cancel.run(lab)
+    assert_voters(hosts)
+    assert etcd.get(hosts[0], "newer") == "write"
+    assert status(lab).errors == []

@@ -153,7 +153,8 @@ def plan_move(simulated, **addresses):
 
 
 def cut_ssh(simulated, machine):
-    machine.ssh = False
+    for unreachable in (machine, *(server for server in simulated.servers if server.name == machine.name)):
+        unreachable.ssh = False
 
 
 def leave_out(simulated, machine):
@@ -165,7 +166,7 @@ def unlist(simulated, machine):
 
 
 def wipe(simulated, machine):
-    machine.running = machine.disk = machine.trial = None
+    machine.running = machine.disk = None
 
 
 def unlink_data(simulated, machine):
@@ -175,6 +176,7 @@ def unlink_data(simulated, machine):
 def reinstall(simulated, machine):
     machine.stacked = False
     wipe(simulated, machine)
+    machine.trial = None
     machine.binary = ""
     machine.enabled = False
     machine.record = Record()

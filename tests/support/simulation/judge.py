@@ -74,7 +74,10 @@ class Judge:
         if not disk.raft.keys:
             return
         if self.job == "restore":
-            assert disk.raft.id in self.options.restore_confirm or not disk.readable, "unconfirmed data is set aside"
+            confirmed = set(self.options.restore_confirm)
+            if self.options.restore_allow_loss and machine.record.unfinished_restore:
+                confirmed.update(machine.record.new_cluster_ids)
+            assert disk.raft.id in confirmed or not disk.readable, "unconfirmed data is set aside"
         elif disk.raft is self.simulated.raft and disk.readable:
             assert disk.member_id not in disk.raft.entries, f"the member on {machine.name} loses its data"
             assert machine.name in self.named, f"the old data on {machine.name} is set aside unasked"

@@ -392,7 +392,7 @@ class Operations(AccessOperations):
 
     def stage_restore(self, source, backup, peer_urls, token, old_files, needs_auth, checks_login, roll_to, **_):
         host = self.host
-        if any(disk and disk.raft.id == self.step.cluster_id for disk in (host.staged, host.disk)):
+        if self.step.cluster_id in (_named_cluster(host.staged), _named_cluster(host.disk)):
             return
         if source or backup:
             need(source or backup in self._backups_in_reach(), "This host lacks the backup.")
@@ -420,13 +420,13 @@ class Operations(AccessOperations):
         host.staged.accounts = host.staged.raft.accounts = old.accounts
 
     def stop_old_member(self):
-        if not self.host.disk or self.host.raft.id != self.step.cluster_id:
+        if _named_cluster(self.host.disk) != self.step.cluster_id:
             self.stop_before_removal()
 
     def set_old_data_aside(self, **_):
         self.stop_old_member()
         yield
-        if self.host.disk and self.host.raft.id != self.step.cluster_id:
+        if self.host.disk and _named_cluster(self.host.disk) != self.step.cluster_id:
             self._set_aside()
 
     def activate_restore(self):
@@ -445,7 +445,7 @@ class Operations(AccessOperations):
         host.enabled = False
         yield
         if host.disk:
-            need(host.raft.id == cluster_id, "The data has changed.")
+            need(_named_cluster(host.disk) == cluster_id, "The data has changed.")
             assert self.judge.options.restore_allow_loss, "the restored cluster is given up without permission"
             host.aside.append(host.disk)
             host.disk = None
@@ -620,3 +620,10 @@ def _release(version):
 
 def _public_key_of(ca):
     return pki.read_all(ca)[0].public_key
+
+
+def _named_cluster(disk):
+    """The ID that a host can read from the log. None where there is no data."""
+    if not disk:
+        return None
+    return disk.raft.id if disk.readable else ""

@@ -13,6 +13,8 @@ _MOST_COMMANDS = 12
 def mend_the_hosts(simulated):
     """What no playbook can do: the hosts get their power and their network back."""
     simulated.blocked = set()
+    for server in simulated.servers:
+        server.ssh = True
     for machine in simulated.machines:
         machine.ssh = True
         b.power_on(simulated, machine)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.hosts.placement import PlacedMember
 from ansible_collections.quorate.etcd.plugins.plugin_utils._planning.jobs.enable_tls.tls_settings import without_http
-from support.simulation.building import PKI, build, inject_faults, new_ca, power_off, stop, wipe
+from support.simulation.building import LOGIN, PKI, build, inject_faults, new_ca, power_off, stop, wipe
 from support.simulation.diagnosis import commands_in, diagnose
 from support.simulation.observation import observe
 from support.simulation.playbook import killed_anywhere, play
@@ -212,3 +212,13 @@ def test_a_member_that_sets_no_advertised_url_keeps_the_one_that_etcd_chose():
     setup = replace(host.node.setup, settings=settings, running=settings)
     placed = PlacedMember(replace(host, node=replace(host.node, setup=setup)), member)
     assert without_http(placed)["ETCD_ADVERTISE_CLIENT_URLS"] == "https://192.0.2.1:2379"
+
+
+def test_authentication_is_not_turned_on_while_the_api_server_goes_back_to_http():
+    simulated = in_between()
+    play(simulated, "enable_tls", kill_at=1, **ABANDON)
+    turning_on = {**LOGIN, "etcd_auth_enabled": True}
+    refused = play(simulated, "access", **turning_on)
+    assert (refused.end, refused.titles) == ("refused", []) and "is being cancelled" in refused.message
+    assert [one.run(simulated).end for one in commands_in(refused.message)] == ["done", "done"]
+    done(simulated, "access", **turning_on)

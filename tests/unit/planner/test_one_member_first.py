@@ -191,3 +191,11 @@ def test_a_rotation_keeps_the_clients_own_ca_and_puts_no_key_beside_etcdctls_cop
     assert pki.read_all(pems[f"{PKI}/ca.crt"])[1:] == pki.read_all(clients[0])
     assert (pems["/home/ca.crt"], pems[f"{PKI}/admin.crt"]) == (pems[f"{PKI}/ca.crt"], admin)
     assert {path for _, path in ca_keys(simulated)} == {f"{PKI}/ca.key"}
+
+
+def test_a_joiner_gets_no_setting_that_only_a_failed_member_was_given():
+    simulated = threatened(3, everybody=False, servers=1, empty=1)
+    inject_faults(simulated, node1=stop)
+    simulated["node1"].settings.update([HARMFUL_SETTING])
+    assert play(simulated, "cluster", **BAD).end == "failed"
+    assert (simulated["node4"].up, harmed(simulated)) == (True, ["node1"])

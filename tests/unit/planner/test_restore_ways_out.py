@@ -306,3 +306,40 @@ def test_a_restore_that_an_earlier_release_began_gets_a_revision_and_a_way_back(
     assert simulated["node2"].record.restore_start.revision >= 10**9
     assert play(simulated, "restore", etcd_abandon=True, **LOSS).end == "done"
     assert_serves(simulated, "precious")
+
+
+def half_restored(variables, faults):
+    """The new cluster has two voters when the faults strike, and so loses its quorum for good."""
+    simulated = build(3, servers=1) if variables is FILE else inject_faults(build(3, servers=1), **LOST_QUORUM)
+    play(simulated, "restore", kill_before="Join node3", **variables)
+    assert len(simulated.raft.voters) == 2
+    return inject_faults(simulated, **faults)
+
+
+LOST_QUORUM = {"node2": b.wipe, "node3": b.wipe}
+EACH_LOSS = pytest.mark.parametrize(
+    "faults", [{"node1": b.damage}, {"node1": b.wipe}, {"node2": b.damage}, {"node2": b.reinstall}]
+)
+
+
+@EACH_LOSS
+@pytest.mark.parametrize(("variables", "keys"), [(FILE, "snapshot"), (SURVIVOR, "precious")])
+def test_a_restore_whose_new_cluster_has_lost_its_majority_begins_again_with_consent(variables, keys, faults):
+    broken = half_restored(variables, faults)
+    refused = play(broken, "restore", **variables)
+    assert (refused.end, refused.titles) == ("refused", [])
+    again = commands_in(advice_of(broken))[0]
+    assert again in commands_in(refused.message)
+    for moment, simulated in killed_at_every_moment(broken, **again.variables):
+        if diagnose(simulated).errors:
+            result = commands_in(advice_of(simulated))[0].run(simulated)
+            assert result.end == "done", (moment, result)
+        assert_serves(simulated, keys, moment)
+
+
+@EACH_LOSS
+def test_a_restore_whose_new_cluster_has_lost_its_majority_is_cancelled(faults):
+    simulated = half_restored(FILE, faults)
+    result = commands_in(advice_of(simulated))[-1].run(simulated)
+    assert result.end == "done", result
+    assert_serves(simulated, "precious")

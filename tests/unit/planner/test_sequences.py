@@ -42,6 +42,25 @@ FOUND = {
     "a member is lost while another has a harmful setting on trial": Sequence(
         Shape(servers=1, tls=True), (Event("try a harmful setting", kill_at=5), Event("wipe", "node1"))
     ),
+    "the member that has a harmful setting on trial is lost": Sequence(
+        Shape(servers=2, tls=True), (Event("try a harmful setting", kill_at=7), Event("wipe", "node2"))
+    ),
+    "a learner is left in the middle of a rotation": Sequence(
+        Shape(members=1, empty=1, servers=1, tls=True),
+        (Event("begin a rotation", kill_at=4), Event("try a harmful setting", kill_at=15)),
+    ),
+    "the founder of a half-restored cluster is damaged": Sequence(
+        Shape(servers=1), (Event("restore the snapshot", kill_at=34), Event("damage", "node1"))
+    ),
+    "a half-restored cluster loses its majority, and the old data is gone": Sequence(
+        Shape(servers=1, tls=True, auth=True),
+        (
+            Event("reinstall", "node1"),
+            Event("damage", "node3"),
+            Event("restore the snapshot", kill_at=44),
+            Event("reinstall", "node2"),
+        ),
+    ),
 }
 
 

@@ -53,6 +53,8 @@ _AHEAD: set[FindingCode] = {
     "certificate-expiry",
     "ca-expiry",
 }
+# The jobs that finish this work refuse while a member is a learner.
+_AFTER_A_JOIN: set[FindingCode] = {"rotation-unfinished", "tls-unfinished", "downgrade-unfinished"}
 
 
 def find(world: World, placement: Placement, with_servers: bool = False) -> list[Finding]:
@@ -95,7 +97,10 @@ def find(world: World, placement: Placement, with_servers: bool = False) -> list
             effects.append(replace(error, severity=WARNING, remedy=remedy, fix=None, is_effect=True))
         else:
             causes.append(error)
-    return [*causes, *effects, *(finding for finding in dict.fromkeys(found) if finding.severity != ERROR)]
+    warnings = [finding for finding in dict.fromkeys(found) if finding.severity != ERROR]
+    if any(warning.code == "learner" for warning in warnings):
+        warnings.sort(key=lambda warning: warning.code in _AFTER_A_JOIN)
+    return [*causes, *effects, *warnings]
 
 
 def _rank(world: World, error: Finding, placement: Placement) -> float:

@@ -18,6 +18,14 @@ def can_regain_quorum(placement: Placement, *, include_unstartable: bool = False
     return voters - lost >= quorum(voters)
 
 
+def has_lost_its_majority(placement: Placement) -> bool:
+    """Whether so many voters are seen to have lost their data that no host's return would bring quorum back."""
+    voters = placement.cluster.voters
+    held = [place for place in placement.places if place.member in voters and place.host.seen]
+    lost = [place for place in held if place.state is State.LOST or place.host.node.has_unusable_data]
+    return bool(lost) and not placement.cluster.has_quorum and len(voters) - len(lost) < quorum(len(voters))
+
+
 def lost_voters(placement: Placement, *, include_unstartable: bool = False) -> list[Member]:
     """The voters that neither run nor can be started from here."""
     running = [placed for placed in placement.members if placed.host.node.setup.pid and not _is_unstartable(placed)]
@@ -74,7 +82,7 @@ def held_clusters(world: World, placement: Placement) -> str:
 def unfinished_restore(world: World, placement: Placement) -> Record | None:
     """The record is the new cluster's, and is written while the hosts still hold the old one, or hold none."""
     for record in sorted((host.node.record for host in world.seen), key=lambda record: -record.serial):
-        concerned = ("", record.cluster_id, *(record.restore.replaced_ids if record.restore else ()))
+        concerned = ("", *record.new_cluster_ids, *(record.restore.replaced_ids if record.restore else ()))
         if record.serial and placement.cluster.id in concerned:
             return record if record.unfinished_restore else None
     return None

@@ -40,7 +40,7 @@ class Template:
     # The hosts that it is taken from, the model first, and the settings on which they disagree.
     hosts: tuple[Host, ...] = ()
     disputed: tuple[SharedSetting, ...] = ()
-    # The part of etcd_settings that no member has tried yet. A joiner gets it later, with the others.
+    # The part of etcd_settings that the model is still waiting for. A joiner gets it later, with the others.
     untried: Mapping[str, str | None] = field(default_factory=dict)
     # In a restore, the hosts that had a member before. Each keeps its name.
     returning: tuple[str, ...] = ()

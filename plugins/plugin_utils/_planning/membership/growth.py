@@ -98,11 +98,14 @@ def join_all(draft: Draft, joiners: Sequence[Joiner], version: str) -> None:
 def live_template(placement: Placement) -> Template:
     """The settings that a joiner copies from the live cluster. The soundest member is its model."""
 
+    def pending(placed: PlacedMember) -> dict[str, str | None]:
+        return {key: value for key, value in changed_settings(placed.host).items() if not is_own(key)}
+
     def rank(placed: PlacedMember) -> tuple[bool, ...]:
         # An interrupted move to TLS may leave one member registered under another scheme than it listens on.
         listening = in_force(placed.host.node.setup).get("ETCD_LISTEN_PEER_URLS", "http://localhost:2380")
         half_moved = not schemes_of(placed.member.peer_urls) <= schemes_of(split_list(listening))
-        return half_moved, not placed.member.healthy, not placed.member.started
+        return half_moved, not placed.member.healthy, not placed.member.started, not pending(placed)
 
     # A member on trial may run with a setting that shuts clients out.
     proved = [placed for placed in placement.members if not placed.host.node.trial]
@@ -118,11 +121,9 @@ def live_template(placement: Placement) -> Template:
     version = min(versions or [model.host.node.software.version], key=parse_version)
     others = [placed.host for placed in models if placed.host.node.setup.exists and placed.host is not model.host]
     template = template_of(model.host, model.member, version, others)
-    # A change that every member is still waiting for has never been tried, so a joiner must not start with it.
-    pending = [changed_settings(placed.host) for placed in models]
-    untried = {
-        key: value for key, value in pending[0].items() if all(key in own for own in pending) and not is_own(key)
-    }
+    # A change that a member is still waiting for may never have been tried: one that had failed gets it with no trial.
+    # So such a member is the model, and a joiner starts without the change.
+    untried = pending(model)
     returning = tuple(old.host for old in placement.record.old_members)
     return replace(template, untried=untried, returning=returning, former=former_members(placement))
 

@@ -13,7 +13,7 @@ from ....module_utils._model.operations.controller import SettleTrial
 from ....module_utils._model.operations.member import StartMember, WaitUntilHealthy
 from ....module_utils._model.operations.trial import ProveApiServer, ProveMember, RollBackChange
 from ..._analysis.core.steps_taken import StepKind, was_taken
-from ..._analysis.hosts.placement import PlacedMember, Placement
+from ..._analysis.hosts.placement import PlacedMember, Placement, State
 from ..._analysis.hosts.setups import why_it_cannot_start
 from ..._analysis.hosts.world import Host, World
 from ..._analysis.tls.apiserver_trust import own_endpoints_of
@@ -83,6 +83,18 @@ def settle_open_trial(world: World, placement: Placement, *, start: bool = True)
         title = f"Undo {trial.change} on {{hosts}}, which an interrupted run has not proved"
         draft.add(title, [(host, work)], then=with_member(draft.cluster, member))
         return draft.plan(more=True)
+    return _undo_without_member(world, placement)
+
+
+def _undo_without_member(world: World, placement: Placement) -> Plan | None:
+    """A host that has lost its member during a trial keeps its files, and would join again with the change."""
+    for place in placement.places:
+        host = place.host
+        if place.state in (State.LOST, State.OUTSIDE) and host.node.trial and not host.node.setup.pid:
+            draft = Draft(world, placement.cluster, placement.record)
+            title = f"Undo {host.node.trial.change} on {{hosts}}, which an interrupted run has not proved"
+            draft.add(title, [(host, [RollBackChange(member_id="", allow_downtime=False)])])
+            return draft.plan(more=True)
     return None
 
 

@@ -158,6 +158,10 @@ After an interruption:
     If the host that was to start the new cluster is lost, the same command uses another host. If you are restoring from
     a survivor, add C(etcd_restore_allow_loss=true). If the backup is lost with the host, choose another, or cancel.
   - >-
+    If so many members of the new cluster lose their data that it cannot get its quorum back, give the source again and
+    add C(etcd_restore_allow_loss=true). The restore sets that cluster aside, with any writes that it has taken, and
+    begins again.
+  - >-
     To cancel, run C(restore) with C(etcd_abandon=true). It brings back the data that the restore has set aside, and the
     old settings. Then it starts the members and the API servers. A host that was away is an error in C(status) when it
     is back, and you run the same command again. An etcd that the restore has installed stays.

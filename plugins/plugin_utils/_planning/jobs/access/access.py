@@ -18,7 +18,9 @@ from .....module_utils._model.operations.backup import KeepScheduleLogin
 from .....module_utils._model.operations.base import Operation
 from .....module_utils._model.operations.controller import KeepUserWithPassword, SettleAuthentication
 from .....module_utils._model.operations.trial import ProveApiServer
+from .....module_utils._model.record import TlsMovePhase
 from ...._analysis.advice.advice import command, command_for_settings
+from ...._analysis.advice.tls_advice import cancel_command
 from ...._analysis.core.refusal import Refusal, RefusalCode
 from ...._analysis.core.wording import listed
 from ...._analysis.hosts.placement import Placement
@@ -86,6 +88,14 @@ def _api_servers(draft: Draft, placement: Placement, turns_on: bool) -> list[Hos
 
 
 def _require_login(world: World, placement: Placement, server: Host) -> None:
+    move = placement.record.tls_move
+    if move and move.phase == TlsMovePhase.CANCELLING and move.plain_clients:
+        raise Refusal(
+            f"{server.name}: The move to TLS is being cancelled, and over HTTP this API server cannot log in. "
+            f"Finish the cancellation with {cancel_command('enable_tls', world, placement)}. Then move to TLS again "
+            f"with {command('enable_tls', world)}, before you turn authentication on.",
+            code=RefusalCode.ACCESS_AT_RISK,
+        )
     refusal = cannot_log_in(placement, server)
     if not refusal:
         return

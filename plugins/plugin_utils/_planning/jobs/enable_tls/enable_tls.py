@@ -249,8 +249,8 @@ def _require_no_api_server(draft: Draft, placement: Placement) -> None:
     servers = apiservers.using(draft, placement)
     if servers:
         raise Refusal(
-            f"{servers[0].name}: Authentication is on, and this API server cannot log in over HTTP. Finish the move, "
-            f"or first turn authentication off with {command('access', draft.world, etcd_auth_enabled='false')}.",
+            f"{servers[0].name}: Authentication is on, and this API server cannot log in over HTTP. To cancel the "
+            f"move, first turn authentication off with {command('access', draft.world, etcd_auth_enabled='false')}.",
             code=RefusalCode.ACCESS_AT_RISK,
         )
 

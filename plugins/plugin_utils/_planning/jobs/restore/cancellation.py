@@ -18,7 +18,9 @@ from ...._analysis.hosts.recovery import can_regain_quorum, stopped_voters, unfi
 from ...._analysis.hosts.setups import forces_new_cluster, why_it_cannot_start
 from ...._analysis.hosts.world import Host, World
 from ...._analysis.restore_advice import (
+    has_restores_token,
     has_set_aside,
+    holders_of_old_data,
     missed_the_cancellation,
     new_members,
     to_cancel_restore,
@@ -85,7 +87,7 @@ def _finish_cancelling(world: World, placement: Placement) -> Plan:
 
 def _require_cancellable(world: World, record: Record) -> None:
     """The new cluster is given up only if the old one can start again."""
-    holders = _holders_of_old_data(world, record)
+    holders = holders_of_old_data(world, record)
     finish = to_finish_restore(world, record)
     if record.old_cluster_ids and not holders:
         raise Refusal(
@@ -122,7 +124,7 @@ def _require_consent(world: World, record: Record, names: Sequence[str], finish:
 
 def _warn_of_what_stays(draft: Draft, record: Record) -> None:
     world = draft.world
-    for host in _holders_of_old_data(world, record):
+    for host in holders_of_old_data(world, record):
         old = _old_member(record, host)
         if old and _minors_ahead(host, old):
             draft.warn(
@@ -136,11 +138,6 @@ def _warn_of_what_stays(draft: Draft, record: Record) -> None:
             draft.warn(
                 f"{host.name}: Its old data, whose log is unreadable, stays in {path}.aside-* or {path}/aside-*."
             )
-
-
-def _holders_of_old_data(world: World, record: Record) -> list[Host]:
-    old_ids = record.old_cluster_ids
-    return [host for host in world.seen if has_set_aside(host, record) or host.node.data.cluster_id in old_ids]
 
 
 def _minors_ahead(host: Host, old: OldMember) -> int:
@@ -166,12 +163,11 @@ def _has_new_member(host: Host, record: Record) -> bool:
     """Whether it has the new cluster's data, or the restore has begun to make it a member."""
     data = host.node.data
     setup = host.node.setup
-    if data.cluster_id in record.new_cluster_ids:
+    if new_members([host], record):
         return True
     is_blank = not data.exists or data.disposable
-    is_configured = record.restore and setup.settings.get("ETCD_INITIAL_CLUSTER_TOKEN") == record.restore.token
     may_have_started = data.exists or setup.enabled or setup.pid
-    return bool(is_blank and is_configured and may_have_started)
+    return bool(is_blank and has_restores_token(host, record) and may_have_started)
 
 
 def _old_member(record: Record, host: Host) -> OldMember | None:

@@ -12,7 +12,7 @@ from ...._analysis.core.refusal import Refusal, RefusalCode
 from ...._analysis.core.wording import listed
 from ...._analysis.hosts.kubeadm import place_beside
 from ...._analysis.hosts.placement import Placement
-from ...._analysis.hosts.recovery import can_regain_quorum, held_clusters, unfinished_restore
+from ...._analysis.hosts.recovery import can_regain_quorum, has_lost_its_majority, held_clusters, unfinished_restore
 from ...._analysis.hosts.world import LEFT_OUT, Host, World
 from ...._analysis.restore_advice import to_cancel_restore, to_finish_restore
 from ...backup.backup_choice import choose_backup, list_of_backups, may_mean, wanted_backup
@@ -120,7 +120,10 @@ def _resume(world: World, placement: Placement, record: Record, restore: Restore
         return after_the_end(world, placement, cluster_id, restore) if born else None
     founder = next((host for host in world.seen if host.name == restore.founder), None)
     can_go_on = cluster.has_quorum or (len(cluster.members) > 1 and bool(founder or can_regain_quorum(placement)))
-    if born and cluster.id == cluster_id and can_go_on:
+    if cluster.id == cluster_id and has_lost_its_majority(placement) and world.options.restore_allow_loss:
+        # With a new token, what is left of that cluster is set aside, and cannot mix with this one.
+        restore = replace(restore, token=world.fresh_token)
+    elif born and cluster.id == cluster_id and can_go_on:
         return complete(world, placement, restore)
     if restore.source == SURVIVOR and not born and cluster.id in restore.replaced_ids:
         if cluster.quorum == "yes":
