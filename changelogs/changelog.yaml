@@ -283,14 +283,20 @@ releases:
           it cannot reach. Follow the finding. No job restarts a member that would
           not come back.
       bugfixes:
+        - A CA file or etcd's YAML file that is dated in the future no longer asks
+          for a restart at every run.
         - A certificate or key file that is replaced twice within one second keeps
           both of its old versions.
         - A change of a stacked member's client URLs now also changes kubeadm's annotation
           in its manifest.
+        - A copy of a log segment under another name, such as ``old.wal``, is passed
+          over as etcd does.
         - A host of the play that belongs to another cluster no longer gets this cluster's
           ``etcd_result``.
         - A host on which Ansible cannot become root is reported as one that cannot
           be observed, and stays in the play.
+        - A host that loses its data while a change is on trial there joins again
+          without that change.
         - A member is no longer reported as unhealthy because an election has dropped
           the read that checks it.
         - A member that systemd restarts while it is checked is no longer reported
@@ -299,9 +305,15 @@ releases:
           timeout.
         - A member's certificate gets a new address from ``ETCD_ADVERTISE_CLIENT_URLS``
           before the member restarts with it.
+        - A new member gets no setting that has so far reached only a member which
+          had failed to start.
         - A password that also occurs in other text, such as ``etcd``, no longer blanks
           that text in a module's error.
+        - A quota or a timer that is written as ``0x200000000`` or ``5_000`` is read
+          as etcd reads it.
         - A repository in a local folder is read by the host that has it.
+        - A restore and the reset of a password find a CA that is named in etcd 3.3's
+          ``ETCD_CA_FILE``.
         - A restore begins above the revision of the cluster that it replaces. A second
           restore used to move it back, so that watchers missed writes.
         - A restore keeps plain HTTP on hosts with new addresses, a lone member on
@@ -309,12 +321,17 @@ releases:
         - A restore that was cancelled while a host was away is no longer resumed
           from that host's record.
         - A restore tries the run's password on the snapshot before it stops anything.
+        - A restore whose new cluster loses its majority before the end can be begun
+          again with ``etcd_restore_allow_loss=true``, or be cancelled even where
+          a member's new log is unreadable. ``status`` prints both commands.
         - A run whose plans undo each other now stops and says so, however many plans
           the circle has. A run also stops after more rounds than any job needs.
         - A temporary etcd is also stopped on a host whose ``timeout`` is that of
           uutils.
         - A unit is no longer stopped if systemd would stop another etcd along with
           it.
+        - A value that etcd refuses in its YAML file, such as ``1`` for a truth value,
+          is refused by the playbooks too before it is written.
         - A word such as ``credential`` or ``timeout`` in a repository's location
           no longer decides which cause an error gives.
         - After a restore, the ConfigMap ``kubeadm-config`` describes the etcd that
@@ -325,8 +342,12 @@ releases:
           if it does not get ready with the new one.
         - An API server whose unit was edited while it was stopped no longer starts
           with its old endpoints. systemd now reads the unit again.
+        - An API server's new CA file is tried on its other etcd clusters too, and
+          its endpoints are tested with a key under its ``--etcd-prefix``.
         - An ``ETCD_EXPERIMENTAL_`` setting on which etcd would exit after ``kubeadm
           upgrade`` stays out of kubeadm's ConfigMap.
+        - Authentication is not turned on while a cancelled move to TLS takes an API
+          server back to HTTP.
         - For a member that was added with the client port as its peer URL, or to
           a founder that is registered as localhost, ``status`` advised a run that
           could not work. It now prints a removal or, without quorum, a restore that
@@ -342,11 +363,20 @@ releases:
         - Members that advertise only ``127.0.0.1``, ``localhost`` or ``0.0.0.0``
           to clients no longer take each other for dead, so rolling changes work.
           ``status`` prints the command that corrects their URLs.
+        - No member list is written beside ``ETCD_DISCOVERY_ENDPOINTS``, with which
+          etcd would not start.
         - Programs from an archive get their SELinux label, and a start that fapolicyd
           may have denied names it.
         - Python 3.13 downloads the archive from a mirror whose CA has no ``keyUsage``.
+        - The drill of a backup uses no etcd that is too new for a restore of that
+          backup.
         - The members' data is compared before every join and removal, so corrupt
           data cannot become the majority's.
+        - The printed commands that finish or cancel ``rotate_ca`` and ``enable_tls``
+          have ``etcd_allow_downtime`` where the cluster needs it, and the fix for
+          ``mixed-versions`` keeps ``etcd_archive``.
+        - The reset of a lost password works where only a group of the unit can read
+          the peer key.
         - Where a package has started a cluster on several hosts, ``status`` prints
           one command that keeps the cluster with data and joins the other hosts.
           If several have data, it prints one command for each choice.
@@ -355,9 +385,12 @@ releases:
           that cannot be reached.
         - With several names in ``ETCD_PEER_CERT_ALLOWED_CN``, a certificate that
           has any of them is valid. All but the first used to be reissued.
+        - '``etcd_restore_survivor`` also takes a member''s ID, peer URL or address.'
         - '``remove``, ``replace``, ``defrag``, ``access`` and ``enable_tls`` first
           finish or roll back a change that an interrupted run was testing on one
           member.'
+        - '``status`` lists an unfinished join before the rotation, the move to TLS
+          or the downgrade that waits for it.'
         - access - a changed password is set while authentication is off.
         - cluster - on kubeadm's stacked etcd, kubelet's probes follow a change of
           ``ETCD_LISTEN_METRICS_URLS``. They stayed behind, so kubelet killed each
@@ -555,6 +588,8 @@ releases:
       security_fixes:
         - A line of etcd's log that a message quotes is cut where a key's value or
           a password would begin.
+        - A new private key that replaces a file which other users could read is closed
+          to them. It used to keep that file's mode.
         - A verbose run no longer prints the query of the URL in ``etcd_archive``,
           which may be a signature.
         - The modules no longer write secrets to the host's journal, or echo them
@@ -577,11 +612,13 @@ releases:
     fragments:
       - 2.0.0.yml
       - apiserver-health.yml
+      - closed-keys.yml
       - control-plane.yml
       - first-steps.yml
       - fleet-and-inspect.yml
       - histories.yml
       - last-start.yml
+      - merged-rules.yml
       - module-requirements.yml
       - modules-alone.yml
       - other-etcds.yml
@@ -592,6 +629,7 @@ releases:
       - restic.yml
       - safe-defaults.yml
       - salvage.yml
+      - second-fault.yml
       - speed.yml
       - supported-ways-into-ansible.yml
       - survivor-restore.yml
@@ -603,4 +641,4 @@ releases:
         - description: Short, plain output for the roles of quorate.etcd
           name: plain
           namespace: null
-    release_date: '2027-01-01'
+    release_date: '2027-01-02'
