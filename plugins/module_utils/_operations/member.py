@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 
 from .._base.errors import QuorateError
@@ -32,6 +33,8 @@ from .._model.operations.member import (
     WaitUntilHealthy,
     WriteRecord,
 )
+from .._model.settings.setting_checks import is_forcing_new_cluster
+from .._model.settings.setting_keys import FORCE_NEW_CLUSTER
 from .restart import await_member, restart_with_rollback, step_down, with_trial_rollback
 from .step.context import Context
 from .step.table import handles
@@ -74,8 +77,30 @@ def keep_record(context: Context, operation: WriteRecord) -> Outcome:
 @handles(StartMember)
 def start_member(context: Context, operation: StartMember) -> Outcome:
     setup = context.local.setup()
+    if not operation.settings_if_it_exits:
+        start_etcd(setup)
+        return Outcome(changed=not setup.pid)
+    if not _exits_after_a_start(context, operation.member_id):
+        return Outcome(changed=True)
+    stop_etcd(setup)
+    if runtime_of(setup).follows_files:
+        edited = edit_manifest(context, EditManifest(operation.settings_if_it_exits))
+    else:
+        edited = configure(context, Configure(operation.settings_if_it_exits))
+    start_etcd(context.local.setup())
+    return edited
+
+
+def _exits_after_a_start(context: Context, member_id: str) -> bool:
+    """A member that runs on and does not serve is left to the operation that waits for it."""
+    # A crash loop is ended first, so that only this start counts.
+    stop_etcd(context.local.setup())
+    setup = context.local.setup()
+    watch = StartWatch(setup)
     start_etcd(setup)
-    return Outcome(changed=not setup.pid)
+    with suppress(QuorateError):
+        await_member(context, member_id, watch)
+    return watch.has_exited
 
 
 @handles(StopMember)
@@ -122,9 +147,13 @@ def restart_member(context: Context, operation: RestartMember) -> Outcome:
         applied.extend(edit.plan_edits(setup, operation.settings) if runtime_of(setup).follows_files else edits)
         edit.apply_edits(setup, applied)
 
+    def revert() -> None:
+        edit.revert_edits(setup, applied)
+        if applied and is_forcing_new_cluster(setup.settings):
+            edit.apply_edits(setup, edit.plan_edits(setup, {FORCE_NEW_CLUSTER: None}))
+
     if not context.check_mode:
-        revert = (lambda: edit.revert_edits(setup, applied)) if edits else None
-        rollback = with_trial_rollback(context, setup, operation.member_id, revert)
+        rollback = with_trial_rollback(context, setup, operation.member_id, revert if edits else None)
         restart_with_rollback(
             context, setup, operation.member_id, operation.allow_downtime, rollback, change if edits else None
         )

@@ -17,6 +17,7 @@ from .._member.state.trial_journal import end_journal, read_journal
 from .._model.members.data_hashes import disagree
 from .._model.members.quorum import restart_refusal
 from .._model.settings.corruption_checks import has_initial_check
+from .._model.settings.setting_checks import is_forcing_new_cluster
 from .._model.setup import Setup, in_force
 from .step.context import Context
 
@@ -58,7 +59,7 @@ def restart_with_rollback(
     try:
         if change and is_pod:
             change()
-        start_etcd(setup)
+        start_as_edited(context, setup)
         await_member(context, member_id, watch)
         serve_both_schemes(context, member_id, allow_downtime)
     except QuorateError as error:
@@ -163,6 +164,11 @@ def serve_both_schemes(context: Context, member_id: str, allow_downtime: bool) -
     )
 
 
+def start_as_edited(context: Context, setup: Setup) -> None:
+    """`setup` is from before an edit, which may have taken out the one setting that forbids a start."""
+    start_etcd(context.local.setup() if is_forcing_new_cluster(setup.settings) else setup)
+
+
 def await_member(context: Context, member_id: str, watch: StartWatch) -> None:
     membership.wait_caught_up(
         context.connection(starting=True),
@@ -179,7 +185,7 @@ def _recover(context: Context, setup: Setup, member_id: str, rollback: Callable[
     stop_etcd(setup)
     note = rollback() or ""
     with suppress(QuorateError):
-        start_etcd(setup)
+        start_as_edited(context, setup)
         await_member(context, member_id, StartWatch(setup))
         return f"The change was rolled back, and the member is healthy again. {note}"
     return f"The change was rolled back, but the member is still down. {note}"

@@ -64,7 +64,10 @@ argument_specs:
         the upgrade to 3.6. You get a warning when a member joins on these versions. Upgrading to 3.5.32
         or later repairs it.
       - B(What it does with a cluster that was built by hand)
-      - The playbook starts a member that is stopped.
+      - The playbook starts a member that is stopped, on its present files. If etcd exits on those, the
+        member gets C(etcd_settings) untested, because they may be the fix.
+      - No job starts a member while C(ETCD_FORCE_NEW_CLUSTER) is on, and no rollback brings that setting
+        back. With the value C(null) in C(etcd_settings), this playbook takes it out first.
       - It finishes a join, even if that has cost the cluster its quorum.
       - If a member was added in a way that lets it never start, it refuses, and prints the way out.
       - If the first member is registered as localhost, it registers the member's real address.

@@ -129,8 +129,10 @@ def test_the_next_run_settles_a_trial_that_was_interrupted(lab):
     run.wait_for(f"{TASK}Read and write through")
     run.kill()
     run_fix(lab, next(finding for finding in status(lab)["findings"] if finding["code"] == "change-unfinished"))
-    revision, index = etcd.status(hosts[0]).revision, raft_index(hosts[0])
+    revision = etcd.status(hosts[0]).revision
     assert [finding["code"] for finding in status(lab)["findings"]] == ["settings-differ"]
+    # Where a disk has ever been slow, status makes the members sync, and that takes raft entries.
+    index = raft_index(hosts[0])
     assert lab.playbook("cluster").changed == 0
     assert (etcd.status(hosts[0]).revision, raft_index(hosts[0])) == (revision, index)
 

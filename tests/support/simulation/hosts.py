@@ -320,6 +320,7 @@ class SimulatedHosts:
         for side, key in (("", "ETCD_LISTEN_CLIENT_URLS"), ("PEER_", "ETCD_LISTEN_PEER_URLS")):
             has_files = machine.settings.get(f"ETCD_{side}CERT_FILE") in machine.pems
             assert has_files or "https" not in machine.settings[key], f"{machine.name} lacks its certificate"
+        assert "ETCD_FORCE_NEW_CLUSTER" not in machine.settings, f"{machine.name} drops all other members"
         machine.routes = None
         if machine.lost_listeners:
             machine.running = None

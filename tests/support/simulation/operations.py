@@ -187,11 +187,14 @@ class Operations(AccessOperations):
     def write_record(self, record, **_):
         self.host.record = record
 
-    def start_member(self):
+    def start_member(self, settings_if_it_exits=None, **_):
         self.host.suspended = False
         self.host.enabled = self.host.enabled or self.host.stacked
         if not self.host.up:
             self.host.disk = self.host.disk or self._first_start()
+            self.simulated.start(self.host)
+        if settings_if_it_exits and not self.host.up:
+            self.configure(settings_if_it_exits)
             self.simulated.start(self.host)
 
     def stop_member(self):
@@ -274,7 +277,7 @@ class Operations(AccessOperations):
         if restart:
             host.trial = None
         host.binary = journal.binary
-        self.configure(journal.settings)
+        self.configure({key: value for key, value in journal.settings.items() if key != "ETCD_FORCE_NEW_CLUSTER"})
         host.pems.update(journal.pems)
         if restart and host.up and journal.starts not in (None, host.starts):
             yield from self._restart()

@@ -10,7 +10,7 @@ from ..._base.files import read_optional
 from ..._base.masking import MASK, masked_value
 from ..._base.urls import split_list, valid_urls
 from ..._model.operations.trial import BeginTrial
-from ..._model.settings.setting_keys import CONFIG_FILE
+from ..._model.settings.setting_keys import CONFIG_FILE, FORCE_NEW_CLUSTER
 from ..._model.setup import Setup, in_force
 from ..._runtime.systemd import reload_units
 from ..config.edit import apply_edits, plan_edits
@@ -40,12 +40,18 @@ def prepare_rollback(setup: Setup, member_id: str, trial: BeginTrial) -> TrialJo
 
 
 def roll_back_trial(setup: Setup, journal: TrialJournal) -> str:
-    """Restore what the journal has. Return a sentence about any of the operator's own edits that were lost."""
-    by_hand = journal.running if journal.has_restarted(setup) else {}
+    """Restore what the journal has. Return a sentence about any of the operator's own edits that were lost.
+
+    ETCD_FORCE_NEW_CLUSTER never comes back, because the next start would drop all other members.
+    """
+    by_hand = dict(journal.running) if journal.has_restarted(setup) else {}
+    by_hand.pop(FORCE_NEW_CLUSTER, None)
+    settings = {**journal.settings, **by_hand}
+    settings.pop(FORCE_NEW_CLUSTER, None)
     for path, text in journal.files.items():
         replace_file(path, text.encode("utf-8", "surrogateescape"), 0o644)
-    if journal.settings or by_hand:
-        apply_edits(setup, plan_edits(setup, {**journal.settings, **by_hand}))
+    if settings:
+        apply_edits(setup, plan_edits(setup, settings))
     if journal.version and version_of(setup.binary) != journal.version:
         _roll_back_program(setup, journal.version)
     lost = [key for key in by_hand if key not in journal.settings]

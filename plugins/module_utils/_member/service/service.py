@@ -58,13 +58,14 @@ class StartWatch:
         self._since = time.time() - lookback
         self._exits = runtime_of(setup).count_exits()
         self._checked = time.monotonic()
+        self.has_exited = False
 
     def __call__(self) -> None:
         if time.monotonic() - self._checked < _CHECK_SECONDS:
             return
-        exits = self._exits()
+        self.has_exited = bool(self._exits())
         self._checked = time.monotonic()
-        if exits:
+        if self.has_exited:
             raise QuorateError(
                 "etcd exited." if self._setup.static_pod else f"The service {self._setup.service} exited."
             )

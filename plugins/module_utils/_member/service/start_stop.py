@@ -15,6 +15,7 @@ from ..._base.errors import QuorateError, refuse
 from ..._base.folders import suspension_path
 from ..._base.outcome import Outcome, did
 from ..._base.process import end
+from ..._model.settings.setting_checks import FORCES_NEW_CLUSTER, is_forcing_new_cluster
 from ..._model.setup import Setup, stop_refusal
 from ..._runtime.interface import Runtime
 from ..._runtime.relay_units import stop_relayed_member
@@ -35,6 +36,8 @@ def runtime_of(setup: Setup) -> Runtime:
 
 
 def start_etcd(setup: Setup) -> None:
+    if is_forcing_new_cluster(setup.settings):
+        raise QuorateError(f"{FORCES_NEW_CLUSTER} So it was not started. Take it out, and run again.")
     if setup.static_pod:
         require_no_new_cluster(setup)
     stop_relayed_member(setup.service)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from ..record import Record
@@ -45,6 +45,10 @@ class WriteRecord(Operation):
 @dataclass(frozen=True)
 class StartMember(Operation):
     """Start etcd on its data. Waiting is a separate operation, as members that start together need each other."""
+
+    member_id: str = ""
+    # With these the start is watched. If etcd exits, it gets them and is started again.
+    settings_if_it_exits: Mapping[str, str | None] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 
 from ..._base.errors import QuorateError
 from .compaction import MODE, RETENTION
+from .setting_keys import FORCE_NEW_CLUSTER
 from .value_checks import is_true, number_in, value_refusal
 
 HEARTBEAT = "ETCD_HEARTBEAT_INTERVAL"
@@ -89,4 +90,4 @@ def restart_owed(changed: str) -> str:
 
 
 def is_forcing_new_cluster(settings: Mapping[str, str]) -> bool:
-    return is_true(settings.get("ETCD_FORCE_NEW_CLUSTER", ""))
+    return is_true(settings.get(FORCE_NEW_CLUSTER, ""))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 CONFIG_FILE = "ETCD_CONFIG_FILE"
+FORCE_NEW_CLUSTER = "ETCD_FORCE_NEW_CLUSTER"
 UNSUPPORTED_ARCH = "ETCD_UNSUPPORTED_ARCH"
 
 # They sound like bootstrap options, but etcd reads them at every start.

@@ -24,16 +24,15 @@ from .stacked_settings import cut_off_reasons, outdated_name_reasons
 _IDENTITY = ("ETCD_NAME", "ETCD_DATA_DIR", "ETCD_WAL_DIR", PEER_URLS)
 
 
-def desired_settings(host: Host, desired: Mapping[str, str | None] | None = None) -> Mapping[str, str | None]:
-    """A job that brings settings of its own gives them as `desired`. They take the place of etcd_settings."""
-    return host.options.settings if desired is None else desired
-
-
 def applicable_settings(host: Host, desired: Mapping[str, str | None] | None = None) -> dict[str, str | None]:
-    """The part of etcd_settings that is for a live member. The token is used up once the member has data."""
+    """The part of etcd_settings that is for a live member. The token is used up once the member has data.
+
+    A job that brings settings of its own gives them as `desired`. They take the place of etcd_settings.
+    """
+    settings = host.options.settings if desired is None else desired
     return {
         key: value
-        for key, value in desired_settings(host, desired).items()
+        for key, value in settings.items()
         if key not in (*_IDENTITY, "ETCD_INITIAL_CLUSTER_TOKEN") and not (value and key in host.node.unknown_settings)
     }
 

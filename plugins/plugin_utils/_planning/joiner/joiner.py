@@ -12,7 +12,7 @@ from ....module_utils._model.members.cluster import NAME_PATTERN, Member
 from ....module_utils._model.services import VENDOR_FOLDERS
 from ....module_utils._model.settings.own_settings import is_own
 from ....module_utils._model.settings.setting_checks import DISCOVERY_KEYS
-from ....module_utils._model.settings.setting_keys import UNSUPPORTED_ARCH, is_option
+from ....module_utils._model.settings.setting_keys import FORCE_NEW_CLUSTER, UNSUPPORTED_ARCH, is_option
 from ....module_utils._model.settings.tls_files import TLS_FILE_KEYS
 from ....module_utils._model.setup import in_force, with_variables_in_force
 from ..._analysis.core.refusal import Refusal, RefusalCode
@@ -27,7 +27,7 @@ from .urls import EXTRA_LISTENERS, mirrored
 
 URL_KEYS = (PEER_URLS, "ETCD_LISTEN_PEER_URLS", CLIENT_URLS, "ETCD_LISTEN_CLIENT_URLS")
 # With any of these, a joiner would create or discover another cluster.
-_UNWANTED = ("ETCD_FORCE_NEW_CLUSTER", *DISCOVERY_KEYS)
+_UNWANTED = (FORCE_NEW_CLUSTER, *DISCOVERY_KEYS)
 # etcd_settings decides these only if no variable and no live member does.
 _SETTLED = ("ETCD_NAME", "ETCD_DATA_DIR", "ETCD_INITIAL_CLUSTER_TOKEN")
 

@@ -19,13 +19,14 @@ from ....module_utils._model.operations.member import (
 )
 from ....module_utils._model.operations.membership import SetPeerUrls
 from ....module_utils._model.operations.trial import BeginTrial
+from ....module_utils._model.settings.setting_keys import FORCE_NEW_CLUSTER
 from ....module_utils._model.setup import in_force
 from ..._analysis.core.wording import listed
 from ..._analysis.hosts.abilities import abilities_of
 from ..._analysis.hosts.identity import CLIENT_URLS, PEER_URLS, configured_urls
 from ..._analysis.hosts.placement import HostPlace, PlacedMember, Placement
 from ..._analysis.hosts.recovery import can_regain_quorum, stopped_voters, unstarted_voters
-from ..._analysis.hosts.setups import why_it_cannot_start
+from ..._analysis.hosts.setups import forces_new_cluster, why_it_cannot_start
 from ..core.editing import editing
 from ..core.exposure import require_no_new_plain_port
 from ..core.guards import require_quorum
@@ -55,8 +56,8 @@ def revive(draft: Draft, placement: Placement, *, apply_settings: bool = False) 
     joiners, first_starts = _prepare_unstarted(draft, placement)
     starts = []
     for placed in stopped:
-        rolling.check_restartable(placed.host)
-        starts.append((placed.host, [*_new_settings(draft, placement, placed, apply_settings), StartMember()]))
+        rolling.check_restartable(placed.host, placed.host.options.settings)
+        starts.append((placed.host, _starting(draft, placement, placed, apply_settings)))
     # A rolling restart is the usual fix for a frozen process, but it needs quorum.
     frozen = [
         placed for placed in placement.members if placed.host.node.failure == "frozen" and not draft.cluster.has_quorum
@@ -75,20 +76,22 @@ def revive(draft: Draft, placement: Placement, *, apply_settings: bool = False) 
     draft.add("Wait until {hosts} can serve", work, then=then)
 
 
-def _new_settings(draft: Draft, placement: Placement, placed: PlacedMember, apply_settings: bool) -> list[Operation]:
-    """A stopped member starts on its present files, and gets etcd_settings later. There are two exceptions."""
+def _starting(draft: Draft, placement: Placement, placed: PlacedMember, apply_settings: bool) -> list[Operation]:
+    """A stopped member starts on its present files, and gets etcd_settings later, unless that cannot wait."""
     cluster = draft.cluster
-    settings = changed_settings(placed.host)
-    if placed.host.node.failure:
-        # The new settings may be the fix, and the member serves nobody without them.
-        return [editing(placed.host, settings)]
-    if not settings or not apply_settings:
-        return []
-    if cluster.has_quorum or len(cluster.voters) + cluster.unlisted > 2:
-        return []
-    # In so small a cluster a later restart would pause writes. The next round settles the trial.
-    check_settings(draft.world, placement, [placed])
-    return [BeginTrial("the new settings", settings), editing(placed.host, settings)]
+    host = placed.host
+    settings = changed_settings(host)
+    first: list[Operation] = []
+    if forces_new_cluster(host):
+        # This has been refused unless etcd_settings takes it out.
+        first.append(editing(host, {FORCE_NEW_CLUSTER: settings.pop(FORCE_NEW_CLUSTER)}))
+    would_pause_writes = not cluster.has_quorum and len(cluster.voters) + cluster.unlisted <= 2
+    if settings and apply_settings and would_pause_writes and not host.node.failure:
+        # In so small a cluster a later restart would pause writes. The next round settles the trial.
+        check_settings(draft.world, placement, [placed])
+        return [*first, BeginTrial("the new settings", settings), editing(host, settings), StartMember()]
+    # Where etcd exits on its present files, the new settings may be the fix.
+    return [*first, StartMember(placed.member.id, settings_if_it_exits=settings)]
 
 
 def readdress(draft: Draft, placement: Placement) -> None:

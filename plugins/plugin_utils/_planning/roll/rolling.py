@@ -11,6 +11,7 @@ from ....module_utils._model.operations.tls import WriteCertificates
 from ....module_utils._model.operations.trial import BeginTrial
 from ....module_utils._model.releases import REFUSES_FLAG_AND_VARIABLE
 from ....module_utils._model.restart_problems import restart_problems
+from ....module_utils._model.settings.setting_keys import FORCE_NEW_CLUSTER
 from ....module_utils._model.versions import minor
 from ..._analysis.advice.advice import command
 from ..._analysis.core.refusal import Refusal, RefusalCode
@@ -22,7 +23,7 @@ from ..._analysis.hosts.world import Host, World
 from ..._analysis.tls import trust
 from ..clients import apiservers
 from ..core.guards import require_quorum, require_startable, require_stoppable
-from ..core.settings import changed_settings, check_settings, coming_into_force, desired_settings
+from ..core.settings import changed_settings, check_settings, coming_into_force
 from ..core.steps import Draft
 from .pause import pause_for
 from .trial import prove
@@ -77,7 +78,7 @@ def restart(
     before: dict[str, Sequence[Operation]] = {}
     trials = {}
     for host in (placed.host for placed in members):
-        check_restartable(host)
+        check_restartable(host, host.options.settings)
         files = (ca_files or {}).get(host.name, {})
         settings = coming_into_force(host)
         before[host.name] = [WriteCertificates(files)] if files else []
@@ -96,12 +97,13 @@ def restart(
 
 
 def check_restartable(host: Host, desired: Mapping[str, str | None] | None = None) -> None:
-    """`desired` are the settings that the restart brings, if those are not etcd_settings."""
+    """`desired` are the settings that are written before the start. Without them it starts on its present files."""
+    desired = desired or {}
     require_startable(host)
     require_stoppable(host)
     if host.node.setup.pid:
         _require_start_after_stop(host, changed_settings(host, desired))
-    if forces_new_cluster(host) and desired_settings(host, desired).get("ETCD_FORCE_NEW_CLUSTER", "") is not None:
+    if forces_new_cluster(host) and desired.get(FORCE_NEW_CLUSTER, "") is not None:
         raise Refusal(
             f"{host.name}: ETCD_FORCE_NEW_CLUSTER is on, so a start would drop all other members. Take it out.",
             code=RefusalCode.DATA_AT_RISK,

@@ -66,7 +66,11 @@ A new member:
     3.6. You get a warning when a member joins on these versions. Upgrading to 3.5.32 or later repairs it.
 What it does with a cluster that was built by hand:
   - >-
-    The playbook starts a member that is stopped.
+    The playbook starts a member that is stopped, on its present files. If etcd exits on those, the member gets
+    C(etcd_settings) untested, because they may be the fix.
+  - >-
+    No job starts a member while C(ETCD_FORCE_NEW_CLUSTER) is on, and no rollback brings that setting back. With the
+    value C(null) in C(etcd_settings), this playbook takes it out first.
   - >-
     It finishes a join, even if that has cost the cluster its quorum.
   - >-
