@@ -299,6 +299,8 @@ releases:
           without that change.
         - A member is no longer reported as unhealthy because an election has dropped
           the read that checks it.
+        - A member that is down gets ``etcd_settings`` untested only if etcd exits
+          on its present files. That now also mends flags which etcd refuses.
         - A member that systemd restarts while it is checked is no longer reported
           as ``unknown``, nor its own ports as in use. That could stop a restore from
           a survivor, since systemd restarts a member without quorum at every start
@@ -363,6 +365,9 @@ releases:
         - Members that advertise only ``127.0.0.1``, ``localhost`` or ``0.0.0.0``
           to clients no longer take each other for dead, so rolling changes work.
           ``status`` prints the command that corrects their URLs.
+        - No job starts a member while ``ETCD_FORCE_NEW_CLUSTER`` is on. A stopped
+          member and an upgrade did so where ``etcd_settings`` was still to take it
+          out, and a rollback wrote it back. The member then dropped all others.
         - No member list is written beside ``ETCD_DISCOVERY_ENDPOINTS``, with which
           etcd would not start.
         - Programs from an archive get their SELinux label, and a start that fapolicyd
@@ -623,6 +628,7 @@ releases:
       - modules-alone.yml
       - other-etcds.yml
       - plans-that-undo-each-other.yml
+      - present-files.yml
       - readdress.yml
       - restart-one-and-lost-password.yml
       - restarting-member.yml

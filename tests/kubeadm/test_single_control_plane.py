@@ -87,6 +87,20 @@ def test_what_stops_the_only_member_needs_permission_and_a_kubelet_that_follows_
     assert_whole([server])
 
 
+def test_a_member_that_exits_on_its_flags_gets_the_settings_that_mend_them(lab):
+    (server,) = control_planes(lab, 1)
+    host = server.host
+    host.run("systemctl stop kubelet && pkill -KILL --exact etcd")
+    # sshd has this port.
+    flag = "--listen-client-http-urls=https://0.0.0.0:22"
+    host.run(f"sed -i 's|^    - etcd$|&\\n    - {flag}|' {control_plane.ETCD_MANIFEST}")
+    host.run("systemctl start kubelet")
+    wait_until(lambda: "The journal of cp1 says" in status(lab).only_error("no-quorum")["cause"], "etcd to fail", 120)
+    lab.playbook("cluster", vars={"etcd_settings": {"ETCD_LISTEN_CLIENT_HTTP_URLS": None}})
+    server.wait_ready()
+    assert_whole([server])
+
+
 def test_the_printed_etcdctl_command_runs_and_authentication_leaves_kubeadm_working(lab):
     (server,) = control_planes(lab, 1)
     host = server.host
