@@ -59,10 +59,10 @@ def test_a_member_that_an_interrupted_run_left_stopped_is_not_started_with_the_s
     (on_trial,) = (host for host in hosts if "ETCD_SNAPSHOT_COUNT" in host.read(units.ENV))
     units.stop(on_trial)
     units.set_to(on_trial, FORCE, "true")
-    run = lab.playbook("cluster", check=False)
+    run = lab.playbook("restart", check=False)
     assert "So it was not started. Take it out, and run again." in run.output, run.output
     units.set_to(on_trial, FORCE, None)
-    lab.playbook("cluster")
+    lab.playbook("restart")
     assert_whole(hosts)
 
 
