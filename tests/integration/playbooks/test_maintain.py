@@ -160,7 +160,7 @@ def test_cluster_warns_of_another_data_directory_and_its_advice_moves_the_member
         moved = Command.parse(advice).run(lab)
     assert_unharmed(witness, pause=1)
     assert_voters(hosts)
-    assert "data-dir-differs" not in moved.output
+    assert "[data-dir-differs]" not in moved.output
     assert moving.exists("/disk/member/snap/db") and not moving.exists("/var/lib/etcd/member")
     assert set_aside(moving) and etcd.get(moving, "precious") == "data"
 

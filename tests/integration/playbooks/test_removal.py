@@ -134,14 +134,15 @@ def removed_by_hand(host):
 
 @slow
 @pytest.mark.parametrize("harm", [new_address, corrupt_database, corrupt_log, removed_by_hand])
-def test_cluster_points_to_replace_and_replace_mends(lab, harm):
+def test_cluster_points_to_the_way_forward_and_replace_mends(lab, harm):
     hosts = by_hand(lab, 3)
     server = lab.kube.unit(hosts[0], urls(hosts))
     groups = {"etcd": hosts, "kube_apiserver": hosts[:1]}
     harm(hosts[2])
     run = lab.playbook("cluster", groups, check=False)
     assert run.rc != 0
-    assert "quorate.etcd.replace" in run.output, run.output
+    # A member that has only moved can keep its data, and replacing it is the second choice.
+    assert f"quorate.etcd.{'readdress' if harm is new_address else 'replace'}" in run.output, run.output
     lab.playbook("replace", groups, vars={"etcd_replace": "etcd3"})
     assert_voters(hosts)
     assert len(set_aside(hosts[2])) == 1
