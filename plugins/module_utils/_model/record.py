@@ -74,6 +74,8 @@ class RestoreStart:
     needs_repository: bool = False
     # The IDs of the clusters that earlier, unfinished tries were to create.
     earlier_tries: tuple[str, ...] = ()
+    # Their tokens. Where a log is unreadable, only the token in the configuration says whose data it is.
+    earlier_tokens: tuple[str, ...] = ()
     # The data directory of each host whose data is set aside although its log does not say whose it is.
     unreadable: dict[str, str] = field(default_factory=dict)
 
@@ -225,6 +227,13 @@ class Record:
     def new_cluster_ids(self) -> tuple[str, ...]:
         """While a restore is unfinished: the clusters that it may have created."""
         return (self.cluster_id, *(self.restore_start.earlier_tries if self.restore_start else ()))
+
+    @property
+    def new_tokens(self) -> tuple[str, ...]:
+        """While a restore is unfinished: the values of ETCD_INITIAL_CLUSTER_TOKEN that it may have written."""
+        if not self.restore:
+            return ()
+        return (self.restore.token, *(self.restore_start.earlier_tokens if self.restore_start else ()))
 
     def is_cancelled(self, records: Iterable[Record]) -> bool:
         """Whether this is the record of a restore that a replaced cluster has outlived, as on a host that was away."""

@@ -43,23 +43,24 @@ def to_end_restore(world: World, placement: Placement, record: Record) -> Advice
 
 
 def to_finish_restore(world: World, record: Record) -> str:
-    start = record.restore_start
-    if not start:
+    if not record.restore_start:
         return "To finish it, run quorate.etcd.restore again with the same variables."
-    repository = _AND_REPOSITORY if start.needs_repository else ""
-    return f"To finish it, run {command('restore', world, **start.variables)}{repository}."
+    return f"To finish it, run {_same_restore(world, record.restore_start)}."
 
 
 def to_begin_again(world: World, record: Record) -> str:
-    start = record.restore_start
     how = "quorate.etcd.restore with the same variables and etcd_restore_allow_loss=true"
-    if start:
-        how = command("restore", world, **{**start.variables, "etcd_restore_allow_loss": "true"})
-        how += _AND_REPOSITORY if start.needs_repository else ""
+    if record.restore_start:
+        how = _same_restore(world, record.restore_start, etcd_restore_allow_loss="true")
     return (
         "Too many members of the new cluster have lost their data, so it cannot get its quorum back. To set it aside, "
         f"with any writes that it has taken, and restore again, run {how}."
     )
+
+
+def _same_restore(world: World, start: RestoreStart, **more: str) -> str:
+    repository = _AND_REPOSITORY if start.needs_repository else ""
+    return command("restore", world, **{**start.variables, **more}) + repository
 
 
 def to_cancel_restore(world: World, record: Record) -> str:
@@ -89,8 +90,7 @@ def new_members(hosts: Iterable[Host], record: Record) -> list[Host]:
 
 
 def has_restores_token(host: Host, record: Record) -> bool:
-    token = host.node.setup.settings.get("ETCD_INITIAL_CLUSTER_TOKEN")
-    return record.restore is not None and token == record.restore.token
+    return host.node.setup.settings.get("ETCD_INITIAL_CLUSTER_TOKEN") in record.new_tokens
 
 
 def holders_of_old_data(world: World, record: Record) -> list[Host]:
@@ -123,7 +123,16 @@ def has_set_aside(host: Host, record: Record) -> bool:
         return False
     if not record.restore_start:
         return True
-    return any((old.host, old.id) == (host.name, aside.member_id) for old in record.old_members)
+    is_old_member = any((old.host, old.id) == (host.name, aside.member_id) for old in record.old_members)
+    return is_old_member and not has_lost_its_configuration(host, record)
+
+
+def has_lost_its_configuration(host: Host, record: Record) -> bool:
+    """Whether an old member's host was installed anew during the restore. Its disk may still have the old data."""
+    # Only a lone member does without this setting. The record has its old value if the restore was to change it.
+    key = "ETCD_LISTEN_PEER_URLS"
+    had_it = any(old.host == host.name and key not in old.settings for old in record.old_members)
+    return had_it and len(record.old_members) > 1 and key not in host.node.setup.settings
 
 
 def _is_backup_gone(world: World, record: Record) -> bool:

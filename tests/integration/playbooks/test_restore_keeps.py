@@ -213,6 +213,15 @@ def test_a_restore_whose_cluster_has_lost_its_majority_begins_again(lab, tmp_pat
     assert status(lab).errors == []
 
 
+def test_a_restore_that_began_again_is_cancelled_beside_the_unreadable_data_of_its_first_try(lab, tmp_path):
+    hosts, (begin_again, _cancel) = restore_and_lose_the_founders_log(lab, tmp_path)
+    kill_restore_at(lab, "Stop etcd on", begin_again.variables)
+    commands_in(status(lab).only_error("restore-unfinished"))[-1].run(lab)
+    assert_voters(hosts)
+    assert etcd.get(hosts[0], "newer") == "write"
+    assert status(lab).errors == []
+
+
 def test_a_restore_whose_cluster_has_lost_its_majority_is_cancelled(lab, tmp_path):
     hosts, (_begin_again, cancel) = restore_and_lose_the_founders_log(lab, tmp_path)
     cancel.run(lab)

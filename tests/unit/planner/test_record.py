@@ -77,7 +77,7 @@ def test_copies_that_parted_while_hosts_were_away_lose_no_removal():
     [
         {"tls_move": TlsMove(TlsMovePhase.BOTH)},
         {"replaced": Record("b0", 3)},
-        {"restore_start": RestoreStart(1000)},
+        {"restore_start": RestoreStart(1000, earlier_tries=("c2",), earlier_tokens=("a token",))},
         {"accepted_resets": ("etcd-c1-20260101T000000Z.db",)},
         {"keys_left": (KeysLeft("node3", "a003", ("0a1b",)),)},
         {"rotation": Rotation(("0a1b",), "the new CA", RotationPhase.CANCELLING)},

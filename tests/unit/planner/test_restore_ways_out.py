@@ -343,3 +343,25 @@ def test_a_restore_whose_new_cluster_has_lost_its_majority_is_cancelled(faults):
     result = commands_in(advice_of(simulated))[-1].run(simulated)
     assert result.end == "done", result
     assert_serves(simulated, "precious")
+
+
+@EACH_LOSS
+def test_a_restore_that_began_again_is_cancelled_at_any_moment(faults):
+    broken = half_restored(FILE, faults)
+    again = commands_in(advice_of(broken))[0]
+    for moment, simulated in killed_at_every_moment(broken, until="Join node3", **again.variables):
+        result = play(simulated, "restore", etcd_abandon=True, **LOSS)
+        assert result.end == "done", (moment, result)
+        assert_serves(simulated, "precious", moment)
+
+
+def test_a_cancellation_leaves_the_old_data_aside_on_a_host_that_was_installed_anew():
+    simulated = half_restored(FILE, {"node2": b.reinstall})
+    play(simulated, "restore", kill_before="Join node2", **FILE, **LOSS)
+    result = play(simulated, "restore", etcd_abandon=True, **LOSS)
+    assert any("node2: Its old data stays in" in warning for warning in result.warnings)
+    assert (simulated["node2"].disk, len(simulated["node2"].aside)) == (None, 1)
+    (lost,) = diagnose(simulated).errors
+    assert commands_in(lost.remedy)[0].run(simulated).end == "done"
+    assert diagnose(simulated).errors == []
+    assert_serves(simulated, "precious")

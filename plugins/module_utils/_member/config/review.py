@@ -13,7 +13,7 @@ from ..._base.outcome import Outcome
 from ..._model.node import Data
 from ..._model.releases import SERIES
 from ..._model.settings import option_types, setting_checks
-from ..._model.settings.setting_keys import is_option
+from ..._model.settings.setting_keys import FORCE_NEW_CLUSTER, is_option
 from ..._model.settings.value_checks import number_in
 from ..._model.setup import Setup, in_force
 from ..._model.versions import minor
@@ -55,7 +55,7 @@ def review_plan(given: Mapping[str, str | None], plan: SettingsEdit) -> Outcome:
         cause = setting_checks.unknown_setting(version, key, nearest)
         reader = " Unless the script or the container reads it, correct" if setup.wrapper else " Correct"
         warnings.append(f"{cause}{reader} it, and set {key} to null.")
-    if "ETCD_FORCE_NEW_CLUSTER" not in given or values.get("ETCD_FORCE_NEW_CLUSTER"):
+    if FORCE_NEW_CLUSTER not in given or values.get(FORCE_NEW_CLUSTER):
         warnings += _of_forcing(after)
     if knows_all_settings:
         warnings += _of_missing_partners(given, after)

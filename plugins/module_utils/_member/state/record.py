@@ -105,7 +105,8 @@ def _tls_move_from(stored: dict[str, Any]) -> TlsMove:
 
 def _start_from(stored: dict[str, Any]) -> RestoreStart:
     members = tuple(OldMember(**member) for member in stored["members"])
-    return RestoreStart(**{**stored, "members": members, "earlier_tries": tuple(stored["earlier_tries"])})
+    earlier = {key: tuple(stored.get(key, ())) for key in ("earlier_tries", "earlier_tokens")}
+    return RestoreStart(**{**stored, "members": members, **earlier})
 
 
 def write_record(service: str, record: Record) -> bool:

@@ -121,8 +121,8 @@ def live_template(placement: Placement) -> Template:
     version = min(versions or [model.host.node.software.version], key=parse_version)
     others = [placed.host for placed in models if placed.host.node.setup.exists and placed.host is not model.host]
     template = template_of(model.host, model.member, version, others)
-    # A change that a member is still waiting for may never have been tried: one that had failed gets it with no trial.
-    # So such a member is the model, and a joiner starts without the change.
+    # A change that a member is still waiting for may never have been tried: a member whose etcd exits on its present
+    # files gets it with no trial. So one that waits is the model, and a joiner starts without the change.
     untried = pending(model)
     returning = tuple(old.host for old in placement.record.old_members)
     return replace(template, untried=untried, returning=returning, former=former_members(placement))

@@ -18,6 +18,7 @@ from ...._analysis.hosts.recovery import can_regain_quorum, stopped_voters, unfi
 from ...._analysis.hosts.setups import forces_new_cluster, why_it_cannot_start
 from ...._analysis.hosts.world import Host, World
 from ...._analysis.restore_advice import (
+    has_lost_its_configuration,
     has_restores_token,
     has_set_aside,
     holders_of_old_data,
@@ -137,6 +138,10 @@ def _warn_of_what_stays(draft: Draft, record: Record) -> None:
             path = unreadable[host.name]
             draft.warn(
                 f"{host.name}: Its old data, whose log is unreadable, stays in {path}.aside-* or {path}/aside-*."
+            )
+        elif host.node.set_aside.exists and has_lost_its_configuration(host, record):
+            draft.warn(
+                f"{host.name}: Its old data stays in {host.node.set_aside.path}, because etcd's configuration is gone."
             )
 
 

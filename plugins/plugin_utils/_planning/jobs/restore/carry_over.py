@@ -73,6 +73,7 @@ def restored_cluster(world: World, placement: Placement, restore: Restore) -> Re
             variables=variables_to_repeat(world, restore),
             needs_repository=has_given_repository(world) and uses_repository,
             earlier_tries=earlier.new_cluster_ids if earlier else (),
+            earlier_tokens=earlier.new_tokens if earlier else (),
             unreadable=begun.unreadable if begun else unreadable,
         )
         record = replace(
