@@ -1306,7 +1306,8 @@ argument_specs:
       - To cancel, run C(restore) with C(etcd_abandon=true). It brings back the data that the restore
         has set aside, and the old settings. Then it starts the members and the API servers. A host that
         was away is an error in C(status) when it is back, and you run the same command again. An etcd
-        that the restore has installed stays.
+        that the restore has installed stays. A host that has lost etcd's configuration meanwhile keeps
+        its old data aside, and C(status) says how to replace its member.
       - To cancel once the new cluster has started, add C(etcd_restore_allow_loss=true). The new cluster's
         data is set aside, with any writes that it has taken. The revision goes back, so restart the clients
         that have watched it. The same holds if the host that was to start it cannot be reached. Make
