@@ -16,8 +16,6 @@ from ansible_collections.quorate.etcd.plugins.module_utils._model.inspection.spa
 from ansible_collections.quorate.etcd.plugins.module_utils._model.kubernetes.desired_endpoints import desired_endpoints
 from ansible_collections.quorate.etcd.plugins.module_utils._model.kubernetes.kubeadm_flags import differences
 from ansible_collections.quorate.etcd.plugins.module_utils._model.releases import is_old
-from ansible_collections.quorate.etcd.plugins.module_utils._model.salvage.rebuilt import Rebuilt
-from ansible_collections.quorate.etcd.plugins.module_utils._model.salvage.recipes import BaseKind
 from ansible_collections.quorate.etcd.plugins.module_utils._model.settings.corruption_checks import checks_for
 from ansible_collections.quorate.etcd.plugins.module_utils._model.undelete import Deletion, KeyGroup, Undeleted
 from ansible_collections.quorate.etcd.plugins.module_utils._model.versions import matches, minor, parse_version
@@ -25,16 +23,16 @@ from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.core import
 from ansible_collections.quorate.etcd.plugins.plugin_utils._analysis.hosts.identity import founder_ids
 
 from .access_operations import AccessOperations
-from .authentication import KUBERNETES_KEY, Accounts, Login, lets_in_as_root, login_from
+from .authentication import KUBERNETES_KEY, Login, lets_in_as_root, login_from
 from .failure import Failure, need
-from .files import rebuild
 from .hosts import NOW, PEER_URLS, Disk, Entry, Raft, TrialJournal, covers, host_of, public_half
 from .observation import PROGRAM, describe
+from .restore_operations import RestoreOperations
 
 RELEASES = ("3.5.32", "3.5.30", "3.5.16", "3.4.23", "3.3.27", "3.6.11", "3.4.45", "3.5.36", "3.6.17", "3.7.4")
 
 
-class Operations(AccessOperations):
+class Operations(AccessOperations, RestoreOperations):
     """One host's part in one step. The operation `JoinCluster` is the method `join_cluster`."""
 
     def __init__(self, simulated, judge, key_store, step, host, variables):
@@ -226,9 +224,6 @@ class Operations(AccessOperations):
     def end_maintenance(self):
         need(not self.key_store["tasks failed"] and "refusal" not in self.key_store, "The maintenance stops.")
 
-    def discard_staged_restore(self):
-        self.host.staged = None
-
     def wait_until_healthy(self, member_id):
         self.simulated.let_time_pass()
         need(self.host.up and self.host.disk.member_id == member_id, "The member does not run.")
@@ -356,17 +351,6 @@ class Operations(AccessOperations):
         need(all(voters) and len({machine.disk.flaw for machine in voters}) == 1, "The CORRUPT alarm stays.")
         raft.accused = ()
 
-    def borrow_log(self, set_aside_of, **_):
-        self.key_store[f"log of {self.host.name}"] = self._old_disk(set_aside_of)
-
-    def with_borrowed_logs(self, operation, lenders):
-        lent = {lender: self.key_store[f"log of {lender}"] for lender in lenders}
-        return self.perform([replace(operation, old_files=replace(operation.old_files, lent_logs=lent))])
-
-    def try_survivor_copy(self, old_files, **_):
-        is_staged = any(disk and disk.raft.id == self.step.cluster_id for disk in (self.host.staged, self.host.disk))
-        self.key_store["rebuilt"][self.host.name] = Rebuilt(was_staged=True) if is_staged else self._rebuild(old_files)
-
     def measure_space(self):
         self.key_store["spaces"][self.host.name] = Space(live_values=1)
 
@@ -383,83 +367,6 @@ class Operations(AccessOperations):
         self.key_store["undeleted"] = Undeleted(
             (deletion,), confirmed=deletion if confirm == deletion.confirm else None
         )
-
-    def try_roll_forward(self, roll_to, **_):
-        accounts = self.simulated.raft.accounts
-        rebuilt = Rebuilt(kind=BaseKind.BACKUP, revision=roll_to, keys=1, auth_enabled=accounts.enabled)
-        self.key_store["rebuilt"][self.host.name] = rebuilt
-
-    def _rebuild(self, old_files):
-        need(set(old_files.backups) <= set(self._backups_in_reach()), "This host lacks the backup.")
-        return rebuild(self.host.name, self._old_disk(old_files.set_aside_of), old_files.lent_logs, old_files.backups)
-
-    def stage_restore(self, source, backup, peer_urls, token, old_files, needs_auth, checks_login, roll_to, **_):
-        host = self.host
-        if self.step.cluster_id in (_named_cluster(host.staged), _named_cluster(host.disk)):
-            return
-        if source or backup:
-            need(source or backup in self._backups_in_reach(), "This host lacks the backup.")
-            assert roll_to != 0 or not self.simulated.takes_writes(self.simulated.raft), "later writes are lost"
-            accounts = self._accounts_in(backup) if roll_to is None else self.simulated.raft.accounts
-            need(accounts.enabled or not needs_auth, "The snapshot has authentication off. Nothing was stopped.")
-            if accounts.enabled and checks_login:
-                need(accounts.accepts_as_root(self.login), "The snapshot rejects the login. Nothing was stopped.")
-            keys = backup.name if backup else "snapshot"
-            host.staged = self._new_cluster_disk(peer_urls[0], token, keys)
-            alarms = self.simulated.snapshot_alarms
-            host.staged.raft.full = "NOSPACE" in alarms
-            host.staged.raft.accused = ("dead",) if "CORRUPT" in alarms else ()
-            host.staged.accounts = host.staged.raft.accounts = accounts
-            return
-        need(not host.up, "The survivor runs.")
-        rebuilt = self._rebuild(old_files)
-        assert rebuilt.kind, "members were stopped for a copy that does not start"
-        old = self._old_disk(old_files.set_aside_of) or next(iter(old_files.lent_logs.values()))
-        host.staged = self._new_cluster_disk(peer_urls[0], token, old.raft.keys)
-        host.staged.commit = rebuilt.reach
-        host.staged.flaw = old.flaw
-        host.staged.raft.full = old.raft.full
-        host.staged.raft.accused = old.raft.accused
-        host.staged.accounts = host.staged.raft.accounts = old.accounts
-
-    def stop_old_member(self):
-        if _named_cluster(self.host.disk) != self.step.cluster_id:
-            self.stop_before_removal()
-
-    def set_old_data_aside(self, **_):
-        self.stop_old_member()
-        yield
-        if self.host.disk and _named_cluster(self.host.disk) != self.step.cluster_id:
-            self._set_aside()
-
-    def activate_restore(self):
-        host = self.host
-        if host.staged:
-            need(not host.disk, "The data directory is not empty.")
-            self.judge.restoring(host.staged)
-            host.disk = host.staged
-            host.staged = None
-            self.simulated.raft = host.raft
-        need(host.disk and host.raft.id == self.step.cluster_id, "The restored data is missing.")
-
-    def set_restored_data_aside(self, cluster_id):
-        host = self.host
-        self.stop_before_removal()
-        host.enabled = False
-        yield
-        if host.disk:
-            need(_named_cluster(host.disk) == cluster_id, "The data has changed.")
-            assert self.judge.options.restore_allow_loss, "the restored cluster is given up without permission"
-            host.aside.append(host.disk)
-            host.disk = None
-
-    def bring_old_data_back(self, aside):
-        host = self.host
-        need(not host.disk, "The data directory is not empty.")
-        host.disk = next(disk for disk in reversed(host.aside) if disk.member_id == aside.member_id)
-        host.aside.remove(host.disk)
-        host.enabled = not host.stacked
-        self.simulated.raft = host.raft
 
     def update_api_server(self, endpoints, member_urls, switch_cluster, rollout, tls, leave_loopback, scheme, **_):
         server = self.host
@@ -539,11 +446,6 @@ class Operations(AccessOperations):
     def _backups_in_reach(self):
         return (*self.simulated.repository, *self.host.folder, *self.host.local_repository)
 
-    def _accounts_in(self, backup):
-        if backup:
-            return self.simulated.backup_accounts.get(backup.name, Accounts())
-        return self.simulated.snapshot_accounts or Accounts()
-
     def _cluster(self):
         """The step's cluster, for a call that needs quorum and the role root."""
         reached = [self.host, *map(self.simulated.listening_at, self.step.endpoints)]
@@ -583,12 +485,6 @@ class Operations(AccessOperations):
         leader = self.simulated.process_of(raft, raft.leader)
         return Disk(raft, member_id, flaw=leader.disk.flaw if leader else "")
 
-    def _old_disk(self, set_aside_of):
-        disk = self.host.disk
-        if not set_aside_of or (disk and disk.raft.id in (self.step.cluster_id, *set_aside_of)):
-            return disk
-        return next((disk for disk in reversed(self.host.aside) if disk.raft.id in set_aside_of), None)
-
     def _new_cluster_disk(self, peer_url, token, keys):
         member_id, cluster_id = founder_ids([peer_url], token)
         return Disk(Raft(cluster_id, keys, {member_id: Entry(peer_url)}), member_id)
@@ -623,10 +519,3 @@ def _release(version):
 
 def _public_key_of(ca):
     return pki.read_all(ca)[0].public_key
-
-
-def _named_cluster(disk):
-    """The ID that a host can read from the log. None where there is no data."""
-    if not disk:
-        return None
-    return disk.raft.id if disk.readable else ""
