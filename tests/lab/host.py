@@ -103,6 +103,11 @@ class Host:
         """The unit's main process as the host numbers it, or 0."""
         return int(self.run(["/bin/systemctl", "show", "--property=MainPID", "--value", unit]).stdout)
 
+    def environment(self) -> dict[str, str]:
+        """The variables with which etcd runs."""
+        entries = self.read(f"/proc/{self.main_pid()}/environ").split("\0")
+        return dict(entry.split("=", 1) for entry in entries if entry)
+
     def journal(self, unit: str = "etcd", lines: int = 50) -> str:
         return self.run(["journalctl", "--no-pager", "--output=cat", f"--lines={lines}", f"--unit={unit}"]).stdout
 

@@ -8,7 +8,7 @@ from ansible_collections.quorate.etcd.plugins.module_utils._model.versions impor
 from lab import etcd, programs, wait_until
 from support.advice import assert_same_data, commands_in, status
 from support.clusters import assert_unharmed, assert_voters, boot, by_hand, found, refusal
-from support.upgrades import archive_of, environment, versions
+from support.upgrades import archive_of, versions
 
 pytestmark = [pytest.mark.slow, pytest.mark.supplied]
 NEW = programs.DEFAULT
@@ -24,7 +24,8 @@ def assert_all_run(lab, hosts, version):
     assert_voters(hosts)
     assert_same_data(hosts)
     assert etcd.get(hosts[-1], "precious") == "data"
-    for settings in map(environment, hosts):
+    for host in hosts:
+        settings = host.environment()
         if minor(version) == (3, 5):
             assert settings["ETCD_EXPERIMENTAL_INITIAL_CORRUPT_CHECK"] == "true"
             assert settings["ETCD_EXPERIMENTAL_COMPACT_HASH_CHECK_ENABLED"] == "true"

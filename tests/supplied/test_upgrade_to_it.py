@@ -10,7 +10,6 @@ from support.upgrades import (
     CURRENT,
     V2_KEY,
     archive_of,
-    environment,
     follow_the_v2_cure,
     leave_v2_data_behind,
     printed_commands,
@@ -61,13 +60,14 @@ def test_from_35_through_every_minor_with_the_log_and_the_checks_of_35(lab):
     if OLD != CURRENT:
         # The inventory keeps this one in its old form, until the last minor no longer takes that.
         lab.playbook("upgrade", vars={**archive_of(OLD), "etcd_settings": {check: "true"}})
-        assert check in environment(hosts[0])
+        assert check in hosts[0].environment()
     if panics_on_v2_requests(programs.etcd_version(NEW)):
         run = stopped_early(lab, hosts, archive_of(NEW), "still has entries of etcd 3.5")
         for command in printed_commands(run.output):
             command.run(lab)
     upgrade(lab, hosts, archive_of(NEW))
-    for settings in map(environment, hosts):
+    for host in hosts:
+        settings = host.environment()
         assert settings["ETCD_FEATURE_GATES"] == "InitialCorruptCheck=true"
         assert settings["ETCD_CORRUPT_CHECK_TIME"] == "1h"
         assert not [key for key in settings if "EXPERIMENTAL" in key]

@@ -41,12 +41,6 @@ def printed_commands(output):
     return [Command.parse(line) for line in dict.fromkeys(re.findall(r"`(ansible-playbook [^`]*)`", output))]
 
 
-def environment(host):
-    """The settings with which etcd runs."""
-    pairs = (entry.partition("=") for entry in host.read(f"/proc/{host.main_pid()}/environ").split("\0"))
-    return {key: value for key, _, value in pairs if key.startswith("ETCD_")}
-
-
 def leave_v2_data_behind(hosts, *commands):
     """On members with the v2 API: what these commands store reaches a raft snapshot, and then the API is turned off."""
     first = hosts[0]

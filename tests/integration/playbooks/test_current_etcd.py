@@ -14,7 +14,6 @@ from support.upgrades import (
     V2_ACCOUNTS,
     V2_KEY,
     archive_of,
-    environment,
     follow_the_v2_cure,
     leave_v2_data_behind,
     stopped_early,
@@ -42,7 +41,8 @@ def test_a_packaged_etcd_moves_to_the_archive_and_a_reinstall_does_not_bring_it_
     assert_unharmed(witness, pause=2)
     assert versions(hosts) == [new] * 3
     assert [host.read(unit) for host in hosts] == units
-    for settings in map(environment, hosts):
+    for host in hosts:
+        settings = host.environment()
         assert FREELIST not in settings
         assert (settings["ETCD_BACKEND_BBOLT_FREELIST_TYPE"], settings["ETCD_OF_OUR_OWN"]) == ("map", "1")
 

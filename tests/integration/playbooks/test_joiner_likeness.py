@@ -21,10 +21,6 @@ print(json.dumps(call(sys.argv[2], "kv/range", {"key": "cHJlY2lvdXM="}, {"Author
 """
 
 
-def environment(host):
-    return dict(item.split("=", 1) for item in host.read(f"/proc/{host.main_pid()}/environ").split("\0") if item)
-
-
 @pytest.mark.slow
 @pytest.mark.supplied
 def test_a_joiner_has_the_members_settings_files_and_urls(lab):
@@ -57,7 +53,7 @@ def test_a_joiner_has_the_members_settings_files_and_urls(lab):
     assert joiner.run(f"stat -c '%U %a' {JWT}.key").stdout == "etcd 600\n"
     answer = members[0].run(["python3", "-c", _READ_ELSEWHERE, members[0].address, joiner.address, PASSWORD])
     assert json.loads(answer.stdout)["count"] == "1"
-    assert environment(joiner).items() >= {
+    assert joiner.environment().items() >= {
         ("ETCD_ADVERTISE_CLIENT_URLS", f"http://{joiner.address}:2379,http://[{joiner.address6}]:2379"),
         ("ETCD_LISTEN_METRICS_URLS", f"http://{joiner.address}:2381"),
         ("ETCD_LOG_OUTPUTS", "stderr,/var/log/etcd/etcd3.log"),

@@ -18,11 +18,11 @@ from support.upgrades import CURRENT, archive_of, versions
 
 slow = pytest.mark.slow
 DEFAULTS = {
-    "ETCD_AUTO_COMPACTION_MODE=periodic",
-    "ETCD_AUTO_COMPACTION_RETENTION=1h",
-    "ETCD_EXPERIMENTAL_INITIAL_CORRUPT_CHECK=true",
-    "ETCD_EXPERIMENTAL_COMPACT_HASH_CHECK_ENABLED=true",
-    "ETCD_PEER_CERT_ALLOWED_HOSTNAME=peer.etcd.invalid",
+    "ETCD_AUTO_COMPACTION_MODE": "periodic",
+    "ETCD_AUTO_COMPACTION_RETENTION": "1h",
+    "ETCD_EXPERIMENTAL_INITIAL_CORRUPT_CHECK": "true",
+    "ETCD_EXPERIMENTAL_COMPACT_HASH_CHECK_ENABLED": "true",
+    "ETCD_PEER_CERT_ALLOWED_HOSTNAME": "peer.etcd.invalid",
 }
 # etcd 3.5 knows its peers at the time of its initial check only from a raft snapshot.
 WITH_RAFT_SNAPSHOTS = {**PLAIN, "etcd_data_dir": disks.DATA, "etcd_settings": {"ETCD_SNAPSHOT_COUNT": 1}}
@@ -32,10 +32,6 @@ LOCALHOST_ONLY = dict.fromkeys(
         *("ETCD_LISTEN_CLIENT_URLS", "ETCD_ADVERTISE_CLIENT_URLS"),
     )
 )
-
-
-def environment(host):
-    return set(host.read(f"/proc/{host.main_pid()}/environ").split("\0"))
 
 
 def is_sandboxed(host):
@@ -73,7 +69,7 @@ def test_a_new_cluster_on_debian_12_has_every_default_and_no_finding(lab, tmp_pa
     with release_site.serving(tmp_path / "site", hosts, CURRENT):
         found(lab, hosts, {"etcd_backup_schedule": SELDOM})
     assert versions(hosts) == [DEFAULT_RELEASE]
-    assert environment(host) >= DEFAULTS
+    assert host.environment().items() >= DEFAULTS.items()
     assert is_sandboxed(host)
     assert codes(lab) == set()
     application = exported(lab, None, tmp_path)
@@ -94,7 +90,7 @@ def test_without_the_archive_the_refusal_names_both_ways_and_each_works(lab, ins
     found(lab, [first], {"etcd_install": way})
     found(lab, [second], archive_of(CURRENT))
     assert versions(hosts) == [programs.etcd_version("3.4"), DEFAULT_RELEASE]
-    assert "ETCD_EXPERIMENTAL_CORRUPT_CHECK_TIME=12h" in environment(first)
+    assert first.environment()["ETCD_EXPERIMENTAL_CORRUPT_CHECK_TIME"] == "12h"
     assert codes(lab, {"etcd": [first]}) == {"old-version", "no-backup"}
     assert codes(lab, {"etcd": [second]}) == {"no-backup"}
 
@@ -111,7 +107,7 @@ def test_joiners_restores_upgrades_and_a_new_ca_keep_the_defaults(lab, tmp_path)
         use_own_tls(hosts)
         assert_voters(hosts)
         for host in hosts:
-            assert environment(host) >= DEFAULTS
+            assert host.environment().items() >= DEFAULTS.items()
             assert is_sandboxed(host)
         assert codes(lab, **login) <= {"no-backup"}
 
@@ -144,7 +140,7 @@ def test_a_restore_onto_empty_hosts_has_the_defaults(lab, tmp_path):
     hosts = boot(lab, 2)
     run = lab.playbook("restore", vars={"etcd_restore_from": str(snapshot), "etcd_restore_confirm": "empty"})
     assert "It compacts its history" in run.output
-    assert [environment(host) >= DEFAULTS for host in hosts] == [True, True]
+    assert [host.environment().items() >= DEFAULTS.items() for host in hosts] == [True, True]
 
 
 @slow
