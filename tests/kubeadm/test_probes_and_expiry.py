@@ -110,10 +110,11 @@ def test_expired_certificates_lead_to_kubeadm_certs_renew(lab):
     host.run(restart)
 
     def renewals():
-        leases = ("lease/kube-scheduler", "lease/kube-controller-manager")
-        return server.kubectl("get", "-n", "kube-system", *leases, "-o", "jsonpath={..renewTime}").stdout.split()
+        # A controller that was still starting when the year passed has no lease yet.
+        leases = ("lease/kube-scheduler", "lease/kube-controller-manager", "--ignore-not-found")
+        return set(server.kubectl("get", "-n", "kube-system", *leases, "-o", "jsonpath={..renewTime}").stdout.split())
 
     earlier = renewals()
-    wait_until(lambda: not set(renewals()) & set(earlier), "the controllers to work again", 120)
+    wait_until(lambda: len(renewals() - earlier) == 2, "both controllers to work again", 120)
     assert_whole([server])
     assert status(lab)["findings"] == []
