@@ -373,6 +373,9 @@ releases:
         - Programs from an archive get their SELinux label, and a start that fapolicyd
           may have denied names it.
         - Python 3.13 downloads the archive from a mirror whose CA has no ``keyUsage``.
+        - Removing or replacing a member soon after its host had vanished could pause
+          all writes for 5 seconds or more, because the leader was blocked in a write
+          to that host. The removal now waits until that write has ended.
         - The drill of a backup uses no etcd that is too new for a restore of that
           backup.
         - The members' data is compared before every join and removal, so corrupt
@@ -617,6 +620,7 @@ releases:
     fragments:
       - 2.0.0.yml
       - apiserver-health.yml
+      - blocked.yml
       - closed-keys.yml
       - control-plane.yml
       - first-steps.yml

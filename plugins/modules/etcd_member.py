@@ -69,6 +69,8 @@ options:
 notes:
   - etcd 3.5.1 to 3.5.19 do not save a promotion in the v3 store, which can break the upgrade to 3.6. The module warns
     when it promotes on one of them. Upgrading to 3.5.32 or later first repairs the store.
+  - Soon after a host has vanished, the leader can be blocked for seconds in a write to it, and a removal in that time
+    pauses all writes. If the task runs on the leader's host, it sees that and waits.
 seealso:
   - module: quorate.etcd.etcd_config
   - module: quorate.etcd.etcd_info

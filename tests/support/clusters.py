@@ -59,7 +59,7 @@ def assert_unharmed(witness, pause=None):
     assert result.acknowledged > 0
     assert result.missing == []
     assert not result.foreign
-    assert pause is None or result.longest_pause <= pause
+    assert pause is None or result.longest_pause <= pause, f"Writes paused for {result.longest_pause:.2f} s."
 
 
 def refusal(lab, playbook, groups, *texts, **options):

@@ -3,14 +3,33 @@
 import threading
 
 import pytest
-from lab import etcd, handbuilt, wait_until
-from support.clusters import assert_unharmed, assert_voters, boot, by_hand, found, refusal, set_aside, use_own_tls
+from lab import control_plane, etcd, handbuilt, wait_until
+from support.clusters import assert_unharmed, assert_voters, boot, by_hand, fill, found, refusal, set_aside, use_own_tls
+from support.striking import TASK
 
 slow = pytest.mark.slow
 
 
 def urls(hosts):
     return [f"http://{host.address}:2379" for host in hosts]
+
+
+@slow
+@pytest.mark.parametrize("shape", ["debian", "kubeadm"])
+def test_writes_go_on_where_the_leader_is_blocked_in_a_write_to_the_dead_member(lab, shape):
+    hosts = by_hand(lab, 3, shape=shape)
+    _first, leader, dead = hosts
+    etcd.leader(hosts).etcdctl("move-leader", etcd.status(leader).member_id)
+    dead.power_off()
+    tls = control_plane.HEALTH_CHECK.read_from(leader) if shape == "kubeadm" else None
+    with lab.witness(hosts[:2], tls=tls) as witness:
+        run = lab.start_playbook("remove", vars={"etcd_remove": dead.name})
+        run.wait_for(TASK + "Remove")
+        # This is more than the kernel buffers for one connection.
+        fill(leader, 5)
+        run.wait()
+    assert_unharmed(witness, pause=1.5)
+    assert_voters(hosts[:2])
 
 
 @slow

@@ -18,6 +18,7 @@ from ..client.client import Client
 from ..health.watch import ClusterWatch
 from ..wire.errors import EtcdError
 from ..wire.web import knock
+from .blocked_streams import STREAMS_PER_PEER, wait_out_blocked_streams
 from .change import ChangeRequest, change
 
 
@@ -77,6 +78,12 @@ def remove(
         refuse(removal_refusal(cluster, member))
         if cluster.leader == member_id and member.reachable:
             handed = hand_over(watch.connection, member_id=member_id, cluster_id=cluster.id, wait=wait, blame=blame)
+            cluster = watch.look()
+            refuse(removal_refusal(cluster, member))
+        for dummy in range(STREAMS_PER_PEER):
+            leader = cluster.member(cluster.leader)
+            if member.reachable or not leader or not wait_out_blocked_streams(leader.peer_urls):
+                break
             cluster = watch.look()
             refuse(removal_refusal(cluster, member))
         others = [voter for voter in cluster.healthy_voters if voter.id != member_id]

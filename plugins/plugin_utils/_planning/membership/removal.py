@@ -65,7 +65,7 @@ def take_out(draft: Draft, placement: Placement, targets: Sequence[Target], *, f
         stacked_removal.stop_if_wiped(draft, placement, member, control_planes)
         title = f"Remove {placement.where(member)} from the cluster"
         work = [RemoveMember(member.id, shown_corrupt=member in differing(placement.cluster))]
-        draft.add(title, [(workers[0], work)], then=without_member(draft.cluster, member))
+        draft.add(title, [(_worker_for(placement, member, workers), work)], then=without_member(draft.cluster, member))
         _retire(draft, placement, Target(member, placement.place_of(member)), leaving, for_good)
     for place in gone:
         _retire(draft, placement, Target(None, place), leaving, for_good)
@@ -75,6 +75,14 @@ def take_out(draft: Draft, placement: Placement, targets: Sequence[Target], *, f
             key_removal.delete_keys(draft, placement, place.host, rest, for_good=for_good)
     if for_good:
         key_removal.say_rotation_is_due(draft, placement)
+
+
+def _worker_for(placement: Placement, member: Member, workers: Sequence[Host]) -> Host:
+    """Only the leader's host shows whether the leader is blocked in a write to a dead member."""
+    leaders = [placed.host for placed in placement.members if placed.member.id == placement.cluster.leader]
+    if not member.reachable and leaders and leaders[0] in workers:
+        return leaders[0]
+    return workers[0]
 
 
 def _check_removals(

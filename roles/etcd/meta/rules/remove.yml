@@ -5,6 +5,11 @@ Naming the members:
     member may be dead, and its host does not have to be in the inventory. Each entry must match exactly, and must not
     match more than one member. If an entry matches no member and no earlier removal, the playbook refuses, and removes
     nothing. In YAML, put IDs in quotes, because some look like numbers. The members are removed one at a time.
+A host that has just died:
+  - >-
+    The leader keeps writing to a host that has vanished without closing its connections, until it is blocked for 5 to 10
+    seconds. A removal in that time would stop all writes, so the playbook waits until it is over. It cannot see that if
+    the leader's host is not in the play, or if etcd runs in a container with a network of its own.
 What is refused:
   - >-
     The playbook refuses to remove the last member, and any removal that would cost quorum. It compares the members'
