@@ -8,9 +8,9 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterable
-from contextlib import suppress
 
 from ..._base.poll import attempts
+from ..._base.proc_net import ESTABLISHED, tcp_sockets
 from ..._base.urls import valid_urls
 
 # When the first stream is closed, the leader sends its entries on the second, which may then block too.
@@ -21,8 +21,6 @@ _BLOCKED_SECONDS = 16
 _MOVES_OF_A_FREE_STREAM = 2
 # A live peer acknowledges within this time, and the leader sends its next entries within it.
 _MOMENT_SECONDS = 0.3
-# The tables in /proc/net use this code for an open connection.
-_ESTABLISHED = "01"
 
 
 def wait_out_blocked_streams(peer_urls: Iterable[str]) -> bool:
@@ -51,13 +49,5 @@ def wait_out_blocked_streams(peer_urls: Iterable[str]) -> bool:
 
 def _backlogs(ports: set[int]) -> dict[str, int]:
     """The bytes that the other side has not acknowledged, for each connection to these ports that has any."""
-    backlogs = {}
-    for table in ("tcp", "tcp6"):
-        with suppress(OSError), open(f"/proc/self/net/{table}", encoding="ascii") as file:
-            for line in file.readlines()[1:]:
-                local_address, remote_address, state, queues = line.split()[1:5]
-                local_port = int(local_address.rpartition(":")[2], 16)
-                unacknowledged = int(queues.partition(":")[0], 16)
-                if state == _ESTABLISHED and local_port in ports and unacknowledged:
-                    backlogs[remote_address] = unacknowledged
-    return backlogs
+    connections = (one for one in tcp_sockets() if one.state == ESTABLISHED and one.local_port in ports)
+    return {one.remote: one.send_queue for one in connections if one.send_queue}

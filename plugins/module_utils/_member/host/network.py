@@ -14,21 +14,21 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 
 from ..._base.dns import resolve
+from ..._base.proc_net import LISTENING, read_table, tcp_sockets
 from ..._base.routes import route_to
 from ..._base.urls import Url, is_ip, is_loopback
 from ..._model.node import Network
 
 _SIOCGIFADDR = 0x8915
 _CONNECT_SECONDS = 2
-# The tables in /proc/net use these codes for an IPv6 address's scope, a socket's state and the IPv4 address 0.0.0.0.
+# The tables in /proc/net use these codes for an IPv6 address's scope and for the IPv4 address 0.0.0.0.
 _GLOBAL_SCOPE = "00"
-_LISTENING = "0A"
 _ANY_IPV4 = "00000000"
 
 
 def addresses_of(process: int | str) -> tuple[str, ...]:
     """The addresses in the process's network namespace, less loopback and link-local ones."""
-    ipv4 = re.findall(r"\|-- (\S+)\n\s+/32 host LOCAL", _proc("fib_trie", process))
+    ipv4 = re.findall(r"\|-- (\S+)\n\s+/32 host LOCAL", read_table("fib_trie", process))
     addresses = dict.fromkeys([*ipv4, *_ipv6_interfaces(process)])
     return tuple(address for address in addresses if not is_loopback(address))
 
@@ -36,7 +36,7 @@ def addresses_of(process: int | str) -> tuple[str, ...]:
 def _ipv6_interfaces(process: int | str) -> dict[str, str]:
     """The interface of each global IPv6 address."""
     ipv6 = {}
-    for line in _proc("if_inet6", process).splitlines():
+    for line in read_table("if_inet6", process).splitlines():
         digits, dummy, dummy, scope, dummy, interface = line.split()[:6]
         if scope == _GLOBAL_SCOPE:
             ipv6[str(ipaddress.IPv6Address(int(digits, 16)))] = interface
@@ -106,22 +106,14 @@ def ports_of(pid: int) -> set[int]:
         held = {os.path.realpath(f"/proc/{pid}/fd/{fd}").rpartition("/")[2] for fd in os.listdir(f"/proc/{pid}/fd")}
     except OSError:
         return set()
-    ports = set()
-    for table in ("tcp", "tcp6"):
-        for line in _proc(table).splitlines()[1:]:
-            columns = line.split()
-            local_address = columns[1]
-            state = columns[3]
-            inode = columns[9]
-            if state == _LISTENING and f"socket:[{inode}]" in held:
-                ports.add(int(local_address.rpartition(":")[2], 16))
-    return ports
+    listening = (one for one in tcp_sockets() if one.state == LISTENING)
+    return {one.local_port for one in listening if f"socket:[{one.inode}]" in held}
 
 
 def _default_ipv4() -> str:
     """Return the address of the interface whose default route has the lowest metric."""
     default_routes = []
-    for line in _proc("route").splitlines()[1:]:
+    for line in read_table("route").splitlines()[1:]:
         interface, destination, *dummy, metric, mask = line.split()[:8]
         if destination == mask == _ANY_IPV4:
             default_routes.append((int(metric), interface))
@@ -138,16 +130,8 @@ def _default_ipv4() -> str:
 
 def _default_ipv6(interface_of: dict[str, str]) -> str:
     interfaces = []
-    for line in _proc("ipv6_route").splitlines():
+    for line in read_table("ipv6_route").splitlines():
         destination, prefix_length, *dummy, interface = line.split()
         if prefix_length == "00" and not int(destination, 16):
             interfaces.append(interface)
     return next((address for address, interface in interface_of.items() if interface in interfaces), "")
-
-
-def _proc(table: str, process: int | str = "self") -> str:
-    try:
-        with open(f"/proc/{process}/net/{table}", encoding="ascii", errors="replace") as file:
-            return file.read()
-    except OSError:
-        return ""

@@ -69,29 +69,30 @@ def read_record(service: str) -> Record:
         raise QuorateError(f"{error} Move it away: the next run copies it from another member.") from None
 
 
-def _record_from(stored: dict[str, Any]) -> Record:
-    def build(kind: Any, fields: dict[str, Any] | None) -> Any:
-        return fields and kind(**{key: tuple(item) if isinstance(item, list) else item for key, item in fields.items()})
+def _build(kind: Any, fields: dict[str, Any] | None) -> Any:
+    return fields and kind(**{key: tuple(item) if isinstance(item, list) else item for key, item in fields.items()})
 
+
+def _record_from(stored: dict[str, Any]) -> Record:
     address_move = None
     if stored.get("address_move"):
-        members = tuple(build(MovedMember, member) for member in stored["address_move"]["members"])
+        members = tuple(_build(MovedMember, member) for member in stored["address_move"]["members"])
         address_move = AddressMove(members, stored["address_move"]["finished"])
 
     return Record(
         stored["cluster_id"],
         stored["serial"],
-        tuple(build(Removal, removal) for removal in stored["removals"]),
-        build(Restore, stored["restore"]),
+        tuple(_build(Removal, removal) for removal in stored["removals"]),
+        _build(Restore, stored["restore"]),
         _rotation_from(stored["rotation"]) if stored["rotation"] else None,
         _record_from(stored["replaced"]) if stored.get("replaced") else None,
         _tls_move_from(stored["tls_move"]) if stored.get("tls_move") else None,
         _start_from(stored["restore_start"]) if stored.get("restore_start") else None,
         tuple(stored.get("accepted_resets", ())),
-        tuple(build(KeysLeft, left) for left in stored.get("keys_left", ())),
+        tuple(_build(KeysLeft, left) for left in stored.get("keys_left", ())),
         address_move,
         tuple(stored.get("earlier_clusters", ())),
-        build(Downgrade, stored.get("downgrade")),
+        _build(Downgrade, stored.get("downgrade")),
     )
 
 
@@ -104,9 +105,9 @@ def _tls_move_from(stored: dict[str, Any]) -> TlsMove:
 
 
 def _start_from(stored: dict[str, Any]) -> RestoreStart:
-    members = tuple(OldMember(**member) for member in stored["members"])
-    earlier = {key: tuple(stored.get(key, ())) for key in ("earlier_tries", "earlier_tokens")}
-    return RestoreStart(**{**stored, "members": members, **earlier})
+    members = [OldMember(**member) for member in stored["members"]]
+    start: RestoreStart = _build(RestoreStart, {**stored, "members": members})
+    return start
 
 
 def write_record(service: str, record: Record) -> bool:
