@@ -46,7 +46,7 @@ class Job:
                 )
                 assert listed.count("=http") == len(staying)
             for key, value in self.variables.get("etcd_settings", {}).items():
-                assert f"{key}={value}\0".encode() in host.read_bytes(f"/proc/{host.main_pid()}/environ")
+                assert host.environment()[key] == str(value)
 
 
 JOBS = {

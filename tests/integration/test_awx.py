@@ -93,7 +93,7 @@ def test_jobs_share_nothing_but_the_inventory(lab, tmp_path):
     assert lab.etcd.get(hosts[2], "precious") == "data"
     assert hosts[2].read(OWN_TLS.ca) == credential["certificate"]
     assert pki.read_all(hosts[2].read(OWN_TLS.cert))[0].covers("b.lab.test")
-    assert "ETCD_SNAPSHOT_COUNT=5000" in hosts[2].read(f"/proc/{hosts[2].main_pid('etcd')}/environ")
+    assert hosts[2].environment()["ETCD_SNAPSHOT_COUNT"] == "5000"
     assert not any(host.exists("/etc/etcd/pki/ca.key") for host in hosts)
 
     urls = [f"https://{host.address}:2379" for host in hosts]

@@ -31,7 +31,7 @@ def names_in(host, pattern):
 
 def running_settings(host):
     """Less those that count at a member's first start alone, which the collection changes without a restart."""
-    variables = host.run(f"cat /proc/{host.main_pid()}/environ").stdout.split("\0")
+    variables = (f"{key}={value}" for key, value in host.environment().items())
     return {line for line in variables if line.startswith("ETCD_") and not line.startswith("ETCD_INITIAL_CLUSTER")}
 
 

@@ -149,8 +149,7 @@ def _programs(host):
 
 
 def _member_on(host):
-    environment = host.run(f"cat /proc/{host.main_pid()}/environ").stdout.split("\0")
-    settings = dict(line.partition("=")[::2] for line in environment)
+    settings = host.environment()
     peer_url = settings.get("ETCD_INITIAL_ADVERTISE_PEER_URLS", "http://localhost:2380")
     return _Member(settings["ETCD_NAME"], peer_url, settings["ETCD_DATA_DIR"])
 

@@ -42,8 +42,7 @@ def assert_tls_alone(hosts):
         assert all(url.startswith("https://") for url in (*member.peer_urls, *member.client_urls))
     for host in hosts:
         assert not answers_over_http(host, 2379) and not answers_over_http(host, 2380)
-        settings = host.read(f"/proc/{host.main_pid()}/environ").split("\0")
-        assert not [line for line in settings if "LISTEN" in line and "http://" in line]
+        assert not [key for key, value in host.environment().items() if "LISTEN" in key and "http://" in value]
 
 
 def as_user(host, login, *command):

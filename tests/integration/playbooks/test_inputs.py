@@ -82,8 +82,8 @@ def test_typed_values_mean_what_they_meant_and_a_rerun_settles(lab):
         lab, "cluster", {"etcd": hosts}, "etcd2: etcd_allow_downtime is not the same as on etcd1", host_vars=differing
     )
     lab.playbook("cluster", vars={"etcd_settings": typed})
-    process = hosts[0].read(f"/proc/{hosts[0].main_pid()}/environ").split("\0")
-    assert {"ETCD_LOG_LEVEL=debug", "ETCD_HOST_WHITELIST=*,${X}", "GOMAXPROCS=3"} <= set(process)
+    expected = {"ETCD_LOG_LEVEL": "debug", "ETCD_HOST_WHITELIST": "*,${X}", "GOMAXPROCS": "3"}
+    assert expected.items() <= hosts[0].environment().items()
     assert lab.playbook("cluster", vars={"etcd_settings": typed}).changed == 0
     assert status(lab)["findings"] == []
     lab.playbook("remove", vars={"etcd_remove": int(etcd.status(hosts[2]).member_id, 16)})

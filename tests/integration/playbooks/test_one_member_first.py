@@ -100,7 +100,7 @@ def test_a_setting_that_shuts_other_hosts_out_is_undone(lab, settings, cause):
 def test_a_member_that_cannot_reach_its_own_advertised_url_is_proved_where_it_listens(lab):
     (host,) = by_hand(lab, 1, settings={"ETCD_ADVERTISE_CLIENT_URLS": "http://127.0.0.1:2399"})
     lab.playbook("cluster", vars={"etcd_settings": {"ETCD_MAX_WALS": 9}, "etcd_allow_downtime": True})
-    assert "ETCD_MAX_WALS=9\0" in host.read(f"/proc/{host.main_pid()}/environ")
+    assert host.environment()["ETCD_MAX_WALS"] == "9"
     undone(lab, "cluster", None, "too many operations", etcd_settings={"ETCD_MAX_TXN_OPS": 0}, etcd_allow_downtime=True)
 
 

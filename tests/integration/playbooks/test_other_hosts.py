@@ -96,4 +96,4 @@ def test_the_variable_for_an_unsupported_architecture_is_kept(lab):
     lab.playbook("cluster")
     assert_voters(hosts)
     assert etcd.get(hosts[2], "precious") == "data"
-    assert "ETCD_UNSUPPORTED_ARCH=arm64" in hosts[2].read(f"/proc/{hosts[2].main_pid()}/environ")
+    assert hosts[2].environment()["ETCD_UNSUPPORTED_ARCH"] == "arm64"

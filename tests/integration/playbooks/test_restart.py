@@ -21,7 +21,7 @@ def test_settings_roll_with_the_leader_last_and_a_bad_one_is_rolled_back(lab):
         run = lab.playbook("cluster", vars=settings)
     assert_unharmed(witness, pause=2)
     assert (len(restarted(run)), restarted(run)[-1]) == (3, leader.name)
-    assert all(b"ETCD_SNAPSHOT_COUNT=5000\0" in host.read_bytes(f"/proc/{host.main_pid()}/environ") for host in hosts)
+    assert all(host.environment()["ETCD_SNAPSHOT_COUNT"] == "5000" for host in hosts)
     assert lab.playbook("cluster", vars=settings).changed == 0
 
     files, pids = [host.read("/etc/default/etcd") for host in hosts], [host.main_pid() for host in hosts]
