@@ -850,6 +850,9 @@ argument_specs:
         anew. If one control plane has another's old address, the commands would then change that address
         a second time.
       - B(Limits)
+      - A clone of a member's host has not moved, and its data is outdated. The playbook refuses if two
+        hosts hold one member's data, or if the member still runs on another machine. If that machine
+        is down and not in the play, the playbook cannot tell a clone from a moved host.
       - A learner cannot move, because most releases of etcd make it a voter. C(replace) joins it again.
       - An unfinished restore must be finished or cancelled first, and an expired CA replaced. If all
         hosts have moved as well, use C(restore).

@@ -4,8 +4,8 @@ import pytest
 from lab import etcd, handbuilt, kubeadm
 from support.advice import assert_healthy, consent, run_fix, status
 from support.backups import SELDOM, fire
-from support.breakages import units
-from support.clusters import assert_voters, by_hand, refusal
+from support.breakages import hands, units
+from support.clusters import assert_unharmed, assert_voters, by_hand, refusal
 from support.moving import assert_moved, boot_at, follow_status, identity, other_machines_at, witnessed
 from support.old_clusters import old_cluster, stop_watcher
 
@@ -214,3 +214,18 @@ def test_an_api_server_follows_although_another_cluster_has_an_old_address(lab):
     server.wait_ready()
     assert server.etcd_servers() == [f"http://{host.address}:2379" for host in hosts]
     assert server.get_configmap("before") == {"name": "before"}
+
+
+@slow
+def test_a_clone_is_not_given_the_member_that_runs_on_its_original(lab):
+    hosts = by_hand(lab, 3)
+    (clone,) = lab.add("clone")
+    hands.clone(hosts[2], clone)
+    clone.write(units.ENV, hosts[2].read(units.ENV))
+    before = identity(hosts)
+    with lab.witness(hosts) as witness:
+        refusal(lab, "readdress", {"etcd": [*hosts, clone]}, "etcd3 and clone: These hosts hold the same member's data")
+        refusal(lab, "readdress", {"etcd": [*hosts[:2], clone]}, "clone: This host holds a copy of the data of etcd3")
+    assert_unharmed(witness)
+    assert identity(hosts) == before
+    assert_healthy(status(lab, {"etcd": hosts}), hosts)

@@ -1,5 +1,6 @@
 """New addresses in the simulation, whose judge fails a run that loses quorum or an API server's last endpoint."""
 
+import copy
 import itertools
 
 import pytest
@@ -104,6 +105,23 @@ def test_the_address_of_a_lost_host_can_be_taken_over():
     b.power_on(simulated, simulated["node3"])
     Operator(simulated).follow_the_fixes()
     assert_at(simulated, {"node1": OLD["node3"], "node3": "192.0.2.103"}, member_ids)
+
+
+@pytest.mark.parametrize("job", ["readdress", "cluster", "restart"])
+@pytest.mark.parametrize(
+    ("original", "named"),
+    [(None, "node3 and node4"), (b.stop, "node3 and node4"), (b.unlist, "node4"), (b.cut_ssh, "node4")],
+)
+def test_a_clone_is_not_taken_for_a_member_that_has_moved(job, original, named):
+    simulated = b.build(3, empty=1)
+    member, clone = simulated["node3"], simulated["node4"]
+    clone.binary, clone.settings, clone.disk = member.binary, dict(member.settings), copy.copy(member.disk)
+    if original:
+        original(simulated, member)
+    diagnosis = diagnose(simulated)
+    assert [(error.code, error.host) for error in diagnosis.errors] == [("duplicate-host", named)]
+    assert not any("readdress" in finding.remedy for finding in diagnosis.findings)
+    refused(simulated, diagnosis.errors[0].cause, job=job)
 
 
 def test_a_minority_is_told_which_hosts_are_lost_and_not_that_it_is_lost_itself():

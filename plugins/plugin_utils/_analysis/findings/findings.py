@@ -16,6 +16,7 @@ from .rules.apiservers import of_server
 from .rules.backups import of_backups
 from .rules.certificates import of_certificates, of_other_certificates, of_unused_cas
 from .rules.client_urls import of_client_urls
+from .rules.clones import of_clones
 from .rules.cluster import of_cluster
 from .rules.files import of_files
 from .rules.histories import of_histories
@@ -66,6 +67,7 @@ def find(world: World, placement: Placement, with_servers: bool = False) -> list
     for place in placement.places:
         found += of_place(world, placement, place)
         found += of_data(world, placement, place)
+        found += of_clones(placement, place)
         if place.host.seen:
             found += of_files(world, placement, place)
     for placed in placement.members:

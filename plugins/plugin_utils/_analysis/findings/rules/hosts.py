@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from .....module_utils._model.findings import ERROR, WARNING, Finding
 from ...advice.advice import Advice, command, run
 from ...advice.package_clusters import SAME_ID, package_clusters, to_join_package_clusters
-from ...core.wording import listed
 from ...hosts.kubeadm import JOIN, is_mixed, would_mix
 from ...hosts.placement import HostPlace, Placement, StaleData, State
 from ...hosts.world import LEFT_OUT, World
@@ -82,12 +81,6 @@ def of_data(world: World, placement: Placement, place: HostPlace) -> Iterator[Fi
         else:
             advice = setting_aside("cluster", world, place, text)
         yield Finding(ERROR, "foreign-data", host.name, f"{data.path} holds {whose}.", *advice)
-    same_member = [
-        other.host.name for other in placement.members if place.member and other.member.id == place.member.id
-    ]
-    if len(same_member) > 1:
-        fix = "List each machine once. If one is a clone, stop its etcd and move its data away."
-        yield Finding(ERROR, "duplicate-host", listed(same_member), "These hosts hold the same member's data.", fix)
 
 
 def setting_aside(job: str, world: World, place: HostPlace, text: str, **variables: str) -> Advice:
