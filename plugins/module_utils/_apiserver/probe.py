@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from .._base.background import in_background
-from .._base.dns import resolve
 from .._base.errors import QuorateError
+from .._base.network.dns import resolve
 from .._base.urls import Url, valid_urls
 from .._etcd_api.client.connect import connect_as_grpc_client
 from .._etcd_api.wire.errors import EtcdError

@@ -8,7 +8,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ..._base.errors import QuorateError
-from ..._base.routes import route_to
+from ..._base.network.routes import route_to
 from ..._base.urls import Url, is_loopback, remote_urls, valid_urls
 from ..._model.connection import Connection
 from ..._model.members.cluster import Cluster, Member

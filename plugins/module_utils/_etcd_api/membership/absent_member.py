@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..._base.dns import resolve
 from ..._base.errors import QuorateError
+from ..._base.network.dns import resolve
 from ..._base.urls import Url, is_ip, valid_urls
 from ..._model.members.cluster import Cluster, Member
 from ..._model.members.match import means, spelled_id

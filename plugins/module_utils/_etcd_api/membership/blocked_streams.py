@@ -9,8 +9,8 @@ from __future__ import annotations
 import time
 from collections.abc import Iterable
 
+from ..._base.network.proc_net import ESTABLISHED, tcp_sockets
 from ..._base.poll import attempts
-from ..._base.proc_net import ESTABLISHED, tcp_sockets
 from ..._base.urls import valid_urls
 
 # When the first stream is closed, the leader sends its entries on the second, which may then block too.

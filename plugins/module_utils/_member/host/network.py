@@ -13,9 +13,9 @@ import threading
 from collections.abc import Iterable
 from contextlib import ExitStack
 
-from ..._base.dns import resolve
-from ..._base.proc_net import LISTENING, read_table, tcp_sockets
-from ..._base.routes import route_to
+from ..._base.network.dns import resolve
+from ..._base.network.proc_net import LISTENING, read_table, tcp_sockets
+from ..._base.network.routes import route_to
 from ..._base.urls import Url, is_ip, is_loopback
 from ..._model.node import Network
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import socket
 from typing import NamedTuple
 
-from .urls import Url
+from ..urls import Url
 
 
 class Route(NamedTuple):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import socket
 
-from .urls import is_ip
+from ..urls import is_ip
 
 
 def resolve(host: str) -> tuple[str, ...]:
