@@ -31,8 +31,11 @@ def names_in(host, pattern):
 
 def running_settings(host):
     """Less those that count at a member's first start alone, which the collection changes without a restart."""
-    variables = (f"{key}={value}" for key, value in host.environment().items())
-    return {line for line in variables if line.startswith("ETCD_") and not line.startswith("ETCD_INITIAL_CLUSTER")}
+    return {
+        key: value
+        for key, value in host.environment().items()
+        if key.startswith("ETCD_") and not key.startswith("ETCD_INITIAL_CLUSTER")
+    }
 
 
 class TestAnOldCluster:

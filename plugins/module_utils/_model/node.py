@@ -159,6 +159,11 @@ class Node:
     failure: Failure = ""
 
     @property
+    def is_running(self) -> bool:
+        """Whether etcd has a process, and not only one that systemd restarts over and over."""
+        return bool(self.setup.pid) and self.failure != "failed"
+
+    @property
     def has_unusable_data(self) -> bool:
         """Whether etcd has said that it will never start on this data."""
         return self.failure in ("damaged", "removed")

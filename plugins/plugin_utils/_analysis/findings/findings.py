@@ -62,12 +62,12 @@ def find(world: World, placement: Placement, with_servers: bool = False) -> list
     found = list(of_cluster(world, placement))
     found += of_unfinished_work(world, placement)
     found += of_moves(world, placement)
+    found += of_clones(placement)
     for member in placement.cluster.members:
         found += of_member(world, placement, member)
     for place in placement.places:
         found += of_place(world, placement, place)
         found += of_data(world, placement, place)
-        found += of_clones(placement, place)
         if place.host.seen:
             found += of_files(world, placement, place)
     for placed in placement.members:

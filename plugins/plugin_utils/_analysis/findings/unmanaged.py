@@ -199,7 +199,7 @@ def _is_for_the_operator(finding: Finding, place: HostPlace) -> bool:
         return False
     if finding.code == "member-down":
         # A member that runs and has no leader needs its network checked. Any other needs a start.
-        return bool(node.setup.pid) and node.failure != "failed" and not why_it_cannot_start(host)
+        return node.is_running and not why_it_cannot_start(host)
     if finding.code == "disk-space":
         # A member that a full disk has stopped needs a start.
         return place.member.reachable or finding.severity != ERROR

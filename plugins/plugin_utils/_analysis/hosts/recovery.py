@@ -46,7 +46,7 @@ def unstarted_voters(placement: Placement) -> list[PlacedMember]:
 def stopped_voters(placement: Placement, *, include_unstartable: bool = False) -> list[PlacedMember]:
     """The voters that a start may bring back, including those that systemd restarts over and over."""
     silent = (placed for placed in placement.members if not placed.member.reachable and not placed.member.is_learner)
-    down = (placed for placed in silent if not placed.host.node.setup.pid or placed.host.node.failure == "failed")
+    down = (placed for placed in silent if not placed.host.node.is_running)
     return [
         placed
         for placed in down

@@ -79,9 +79,10 @@ def take_out(draft: Draft, placement: Placement, targets: Sequence[Target], *, f
 
 def _worker_for(placement: Placement, member: Member, workers: Sequence[Host]) -> Host:
     """Only the leader's host shows whether the leader is blocked in a write to a dead member."""
-    leaders = [placed.host for placed in placement.members if placed.member.id == placement.cluster.leader]
-    if not member.reachable and leaders and leaders[0] in workers:
-        return leaders[0]
+    leader = placement.cluster.member(placement.cluster.leader)
+    place = placement.place_of(leader) if leader else None
+    if not member.reachable and place and place.host in workers:
+        return place.host
     return workers[0]
 
 
