@@ -852,7 +852,8 @@ argument_specs:
       - B(Limits)
       - A clone of a member's host has not moved, and its data is outdated. The playbook refuses if two
         hosts hold one member's data, or if the member still runs on another machine. If that machine
-        is down and not in the play, the playbook cannot tell a clone from a moved host.
+        is not in the play, the playbook tells a clone from a moved host only while etcd runs on that
+        machine and not on the clone.
       - A learner cannot move, because most releases of etcd make it a voter. C(replace) joins it again.
       - An unfinished restore must be finished or cancelled first, and an expired CA replaced. If all
         hosts have moved as well, use C(restore).

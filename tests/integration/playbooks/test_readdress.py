@@ -229,3 +229,23 @@ def test_a_clone_is_not_given_the_member_that_runs_on_its_original(lab):
     assert_unharmed(witness)
     assert identity(hosts) == before
     assert_healthy(status(lab, {"etcd": hosts}), hosts)
+
+
+@slow
+def test_a_clone_of_a_member_with_a_dns_name_is_not_started(lab):
+    hosts = by_hand(lab, 3)
+    lab.playbook("readdress", host_vars={host.name: {"etcd_address": host.fqdn} for host in hosts})
+    (clone,) = lab.add("clone")
+    hands.clone(hosts[2], clone)
+    clone.write(units.ENV, hosts[2].read(units.ENV).replace(hosts[2].address, "0.0.0.0"))
+    inventory = {"etcd": [*hosts[:2], clone]}
+    with lab.witness(hosts) as witness:
+        assert status(lab, inventory).error_codes == ["duplicate-host"]
+        refusal(lab, "cluster", inventory, "clone: This host holds a copy of the data of etcd3")
+        # On Debian a host maps its own name to 127.0.1.1, and the clone has the name of its original.
+        clone.write("/run/hosts", f"127.0.1.1 {hosts[2].fqdn}\n" + clone.read("/etc/hosts").replace(hosts[2].fqdn, ""))
+        clone.run("mount --bind /run/hosts /etc/hosts")
+        for job in ("cluster", "restart", "readdress"):
+            refusal(lab, job, inventory, "clone: This host holds a copy of the data of etcd3")
+    assert_unharmed(witness)
+    assert_healthy(status(lab, {"etcd": hosts}), hosts)

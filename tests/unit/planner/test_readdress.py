@@ -112,10 +112,14 @@ def test_the_address_of_a_lost_host_can_be_taken_over():
     ("original", "named"),
     [(None, "node3 and node4"), (b.stop, "node3 and node4"), (b.unlist, "node4"), (b.cut_ssh, "node4")],
 )
-def test_a_clone_is_not_taken_for_a_member_that_has_moved(job, original, named):
+@pytest.mark.parametrize("listens_everywhere", [False, True])
+def test_a_clone_is_not_taken_for_a_member_that_has_moved(job, original, named, listens_everywhere):
     simulated = b.build(3, empty=1)
     member, clone = simulated["node3"], simulated["node4"]
     clone.binary, clone.settings, clone.disk = member.binary, dict(member.settings), copy.copy(member.disk)
+    if listens_everywhere:
+        clone.settings["ETCD_LISTEN_PEER_URLS"] = "http://0.0.0.0:2380"
+        clone.settings["ETCD_LISTEN_CLIENT_URLS"] = "http://0.0.0.0:2379"
     if original:
         original(simulated, member)
     diagnosis = diagnose(simulated)

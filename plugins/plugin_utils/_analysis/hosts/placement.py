@@ -239,26 +239,35 @@ def _has_moved(world: World, host: Host, member: Member) -> bool:
     if host.options.address:
         desired = network.own_address(host.options.address)
         return not desired or all(network.own_address(url.host) != desired for url in urls)
+    sightings = sightings_by_others(world, host, member) or [member]
+    # A member that answers while no etcd runs here is on another machine. A clone shares that machine's name.
+    runs_elsewhere = not host.node.is_running and any(seen.reachable for seen in sightings)
+    if runs_elsewhere and not any(_is_found_at(world, host, url.host) for url in urls):
+        return True
     if any(leads_to(world, host, url.host) for url in urls) or not address_of(host):
         return False
     if host.node.has_left_address or any(is_taken_from(world, host, url.host) for url in urls):
         return True
     # Behind NAT a host never owns its address. It has moved only if the other hosts cannot reach it there.
-    sightings = sightings_by_others(world, host, member) or [member]
     # Where no etcd runs, whatever answers at the address is another machine.
     return not any(seen.reachable or (seen.unknown and host.node.setup.pid) for seen in sightings)
 
 
 def leads_to(world: World, host: Host, name: str) -> bool:
+    """Whether this host is found at the address or DNS name, or takes the name for its own."""
+    # Debian maps a host's own name to 127.0.1.1.
+    is_own_name = any(map(is_loopback, host.node.network.resolved.get(name, ())))
+    return (is_own_name and name not in host.node.lost_listeners) or _is_found_at(world, host, name)
+
+
+def _is_found_at(world: World, host: Host, name: str) -> bool:
     """Whether this host owns the address or DNS name, or the inventory says that it is reached there."""
     if name in host.node.lost_listeners:
         return False
     found = {name, *resolved(world, name)}
     if found & {inventory_address(host), *resolved(world, inventory_address(host))}:
         return True
-    # Debian maps a host's own name to 127.0.1.1.
-    is_own_name = any(map(is_loopback, host.node.network.resolved.get(name, ())))
-    return is_own_name or answers_to(host, name, found)
+    return answers_to(host, name, found)
 
 
 def is_taken_from(world: World, host: Host, address: str) -> bool:
