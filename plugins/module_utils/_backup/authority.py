@@ -8,7 +8,7 @@ import ssl
 import tempfile
 from collections.abc import Mapping, Sequence
 
-from .._base.pem import certificates_in
+from .._base.pem import certificate_blocks, certificates_in
 from .._member.tls.kept_files import replace_file
 from .._model.backups.backups import Backup
 from .._model.settings.tls_files import ca_key_files, trusted_ca_file
@@ -18,7 +18,6 @@ from .restic import Repository
 # The files' names in a backup. The first is the CA by which the members know their clients.
 CA_FILE = "ca.crt"
 _PEER_CA_FILE = "peer-ca.crt"
-_END = "-----END CERTIFICATE-----"
 
 
 def ca_files(settings: Mapping[str, str]) -> dict[str, bytes]:
@@ -35,8 +34,8 @@ def ca_files(settings: Mapping[str, str]) -> dict[str, bytes]:
 
 
 def fingerprints(files: Mapping[str, bytes]) -> tuple[str, ...]:
-    blocks = (block.strip() for block in files.get(CA_FILE, b"").decode().split(_END))
-    return tuple(hashlib.sha256(ssl.PEM_cert_to_DER_cert(f"{block}\n{_END}")).hexdigest() for block in blocks if block)
+    blocks = certificate_blocks(files.get(CA_FILE, b"").decode())
+    return tuple(hashlib.sha256(ssl.PEM_cert_to_DER_cert(block)).hexdigest() for block in blocks)
 
 
 def key_names(files: Mapping[str, bytes]) -> tuple[str, ...]:

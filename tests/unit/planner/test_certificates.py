@@ -127,3 +127,8 @@ def test_the_advice_for_a_peer_certificate_from_another_ca_works():
     machine.running = None
     assert commands_in(finding.remedy)[0].run(simulated).end == "done"
     assert trusts(machine.trusted, machine.certificate("PEER_"))
+
+
+def test_a_certificate_that_was_cut_short_does_not_hide_the_next_in_its_bundle():
+    cut, whole = (pki.new_ca(pki.new_key(), NOW) for _ in range(2))
+    assert [certificate.pem for certificate in pki.read_all(f"{cut[:200]}\n{whole}")] == [whole]

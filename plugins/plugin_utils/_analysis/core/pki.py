@@ -5,12 +5,12 @@ from __future__ import annotations
 import datetime
 import functools
 import ipaddress
-import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 from ....module_utils._base.errors import QuorateError
+from ....module_utils._base.pem import certificate_blocks
 from ....module_utils._base.urls import is_ip, normal_host
 
 try:
@@ -33,7 +33,6 @@ _CA_DAYS = 3650
 _KEY_NOT_COPIED = "key is not copied"
 # Clients' clocks may run behind the hosts'.
 _BACKDATE = 3600
-_BLOCK = re.compile(r"-----BEGIN CERTIFICATE-----.+?-----END CERTIFICATE-----", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -92,7 +91,7 @@ class Certificate:
 def read_all(text: str) -> tuple[Certificate, ...]:
     """The certificates in PEM text. One that is damaged is left out."""
     found = []
-    for block in _BLOCK.findall(text):
+    for block in certificate_blocks(text):
         try:
             found.append(_certificate(x509.load_pem_x509_certificate(block.encode())))
         except (ValueError, UnsupportedAlgorithm):

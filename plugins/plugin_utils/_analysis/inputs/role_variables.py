@@ -11,6 +11,8 @@ from ..core import pki
 from . import entry_points, value_forms
 from .declaration import Kind, Variable, declare, declared_in
 
+_QUOTE_IDS = "Quote IDs. YAML reads some, such as C(0123456701234567), as numbers, which then match nothing."
+
 
 @dataclass(frozen=True)
 class Options:
@@ -334,7 +336,7 @@ class Options:
         (),
         ("remove",),
         "A list of the hosts, member names or hexadecimal member IDs to remove. The job needs it.",
-        "Quote IDs. YAML reads some, such as C(0123456701234567), as numbers, which then match nothing.",
+        _QUOTE_IDS,
     )
     replace: tuple[str, ...] = declare(
         (),
@@ -351,7 +353,7 @@ class Options:
         (),
         ("restart",),
         "A list of the hosts, member names or hexadecimal member IDs to restart. By default, all members.",
-        "Quote IDs. YAML reads some, such as C(0123456701234567), as numbers, which then match nothing.",
+        _QUOTE_IDS,
     )
     maintain_tasks: str = declare(
         "",
@@ -451,7 +453,7 @@ class Options:
         ("restore",),
         "The ID of the cluster that is replaced, a list if the hosts hold several, or V(empty) if they hold none. "
         "Without it the job stops and prints the value.",
-        "Quote IDs. YAML reads some, such as C(0123456701234567), as numbers, which then match nothing.",
+        _QUOTE_IDS,
     )
     restore_allow_loss: bool = declare(
         False,
