@@ -50,6 +50,15 @@ class Member:
         return bool(self.name)
 
     @property
+    def is_identified(self) -> bool:
+        """Whether what answered is this member, and not one of another cluster that was founded at the same URL.
+
+        The two can have the same ID. A status that is made from metrics has neither a term nor the cluster's ID.
+        """
+        is_known_from_metrics_alone = self.unknown and not self.raft_term
+        return self.reachable and not is_known_from_metrics_alone
+
+    @property
     def label(self) -> str:
         return self.name or f"{self.id} ({', '.join(self.peer_urls)})"
 

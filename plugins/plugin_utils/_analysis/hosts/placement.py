@@ -241,7 +241,7 @@ def _has_moved(world: World, host: Host, member: Member) -> bool:
         return not desired or all(network.own_address(url.host) != desired for url in urls)
     sightings = sightings_by_others(world, host, member) or [member]
     # A member that answers while no etcd runs here is on another machine. A clone shares that machine's name.
-    runs_elsewhere = not host.node.is_running and any(seen.reachable for seen in sightings)
+    runs_elsewhere = not host.node.is_running and any(seen.is_identified for seen in sightings)
     if runs_elsewhere and not any(_is_found_at(world, host, url.host) for url in urls):
         return True
     if any(leads_to(world, host, url.host) for url in urls) or not address_of(host):

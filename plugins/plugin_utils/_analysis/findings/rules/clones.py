@@ -24,7 +24,7 @@ def of_clones(placement: Placement) -> Iterator[Finding]:
             cause = "These hosts hold the same member's data."
             fix = "List each machine once. If one is a clone, stop its etcd and move its data away."
             yield Finding(ERROR, "duplicate-host", listed(holders[member.id]), cause, fix)
-        elif place.state is State.MOVED and member.reachable and not place.host.node.is_running:
+        elif place.state is State.MOVED and member.is_identified and not place.host.node.is_running:
             cause = (
                 f"This host holds a copy of the data of {member.label}, which runs on another machine, at "
                 f"{listed(member.peer_urls)}."
