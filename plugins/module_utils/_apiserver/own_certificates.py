@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from .._base.pem import certificate_blocks, certificates_in
+from .._base.pem import certificate_blocks
+from .._base.pem_files import certificates_in
 from .._formats.flags import last_flag_value
 from .kube_api import logins_in
 from .source.flag_source import FlagSource

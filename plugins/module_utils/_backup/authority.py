@@ -8,7 +8,8 @@ import ssl
 import tempfile
 from collections.abc import Mapping, Sequence
 
-from .._base.pem import certificate_blocks, certificates_in
+from .._base.pem import certificate_blocks
+from .._base.pem_files import certificates_in
 from .._member.tls.kept_files import replace_file
 from .._model.backups.backups import Backup
 from .._model.settings.tls_files import ca_key_files, trusted_ca_file

@@ -11,7 +11,7 @@ from .._base.errors import QuorateError
 from .._base.files import write_file
 from .._base.folders import RUN_FOLDER
 from .._base.outcome import Outcome, did
-from .._base.pem import certificates_in
+from .._base.pem_files import certificates_in
 from .._base.urls import valid_urls
 from .._etcd_api.client.connect import connect, connect_as_grpc_client
 from .._etcd_api.health.proof import refused_connection

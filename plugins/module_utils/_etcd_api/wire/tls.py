@@ -5,7 +5,7 @@ from __future__ import annotations
 import ssl
 
 from ..._base.errors import QuorateError
-from ..._base.pem import certificates_in
+from ..._base.pem_files import certificates_in
 from ..._model.settings.tls_files import TlsFiles
 
 # ssl.VERIFY_X509_PARTIAL_CHAIN, which has no name before Python 3.10.

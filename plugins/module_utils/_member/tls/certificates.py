@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Mapping
 from ..._base.command import run, which
 from ..._base.digest import sha256_of
 from ..._base.files import MAX_BYTES
-from ..._base.pem import certificates_in
+from ..._base.pem_files import certificates_in
 from ..._base.process import read_process
 from ..._model.kubernetes.events_cluster import MAIN_CLUSTERS_CA, is_for_events
 from ..._model.node import Certificates

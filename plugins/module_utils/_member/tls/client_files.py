@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import Literal
 
 from ..._base.errors import QuorateError
-from ..._base.pem import certificates_in
+from ..._base.pem_files import certificates_in
 from ..._base.urls import Url
 from ..._model.settings.tls_files import CA_KEYS, TlsFiles, trusted_ca_file
 
